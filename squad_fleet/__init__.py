@@ -1,0 +1,1 @@
+"""Turn labelled issues into verified draft pull requests, across a fleet of repositories."""

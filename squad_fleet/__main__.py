@@ -1,0 +1,3 @@
+from squad_fleet.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The GitHub Action: an event becomes one use case, then outputs and a summary."""

@@ -1,0 +1,1 @@
+"""The `squad` command: each module parses arguments, calls a use case and renders it."""

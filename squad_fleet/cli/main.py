@@ -1,0 +1,28 @@
+"""The entry point: runs one command and turns its errors into a line and an exit status."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
+
+from squad_fleet.cli.app import build_command
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.host import Host
+
+
+def run(arguments: Sequence[str], host: Host) -> int:
+    try:
+        with redirect_stdout(host.stdout), redirect_stderr(host.stderr):
+            build_command().main(list(arguments), prog_name="squad", obj=host)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except (SquadError, OSError) as error:
+        host.progress(f"squad: {error}")
+        return error.exit_status if isinstance(error, SquadError) else 1
+    return 0
+
+
+def main() -> None:
+    # Actions cancels a job with SIGINT and then SIGTERM; both must unwind the same way.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:], Host.of_this_process()))

@@ -1,0 +1,36 @@
+"""What the commands share: the `--json` flag, tables and examples in help."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import typer
+
+from squad_fleet.core.escape import one_line, terminal
+from squad_fleet.core.host import Host
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def examples(*commands: str) -> str:
+    """An epilog whose lines are not re-wrapped."""
+    return "\b\nExamples:\n" + "\n".join(f"  {command}" for command in commands)
+
+
+def print_json(host: Host, result: object) -> None:
+    from pydantic_core import to_jsonable_python
+
+    # An escaped bracket reads back the same but cannot start an Actions log command.
+    host.say(json.dumps(to_jsonable_python(result), indent=2).replace("##[", "##\\u005b"))
+
+
+def print_table(host: Host, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(name, overflow="fold") for name in header), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(terminal(host.secrets.redact(one_line(str(cell))))) for cell in row))
+    width = None if host.stdout.isatty() else 10_000
+    Console(file=host.stdout, width=width, no_color=bool(host.env.get("NO_COLOR"))).print(table)

@@ -1,0 +1,25 @@
+"""Errors that a user can act on. Each message names the cause and the next step."""
+
+
+class SquadError(Exception):
+    """The work failed."""
+
+    exit_status = 1
+
+
+class BadInput(SquadError):
+    """An argument, a file or a setting cannot be used."""
+
+    exit_status = 2
+
+
+class Refused(SquadError):
+    """A policy forbids it: authority, a cycle, a budget or a secret."""
+
+    exit_status = 3
+
+
+class Unfinished(SquadError):
+    """Nothing is lost, but the work needs a person or another run."""
+
+    exit_status = 4

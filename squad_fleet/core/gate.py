@@ -1,0 +1,30 @@
+"""The point at which a policy can stop an outward action."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from squad_fleet.core.errors import Unfinished
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    """As policies list it: `commit.push`, `pr.create`, `issue.create`, `memory.update`, ..."""
+    summary: str
+    content: str
+    """What a person is shown. An approval holds for exactly this, so a rerun must repeat it."""
+    issue: int | None = None
+    """The issue whose work this is. An approval is asked for there, and resumes it."""
+    count: int = 1
+    files_changed: int = 0
+    cost_usd: float = 0.0
+
+
+class AwaitingApproval(Unfinished):
+    """A person has been asked; the job ends and is run again when they agree."""
+
+
+class Gate(Protocol):
+    def permit(self, action: Action) -> AbstractContextManager[None]:
+        """Wraps the action. Raises AwaitingApproval or Refused instead of letting it start."""

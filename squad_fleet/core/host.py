@@ -1,0 +1,57 @@
+"""Everything that a command takes from its process. No other module reads these globals."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self, TextIO
+
+from squad_fleet.core.clock import Clock, SystemClock
+from squad_fleet.core.escape import terminal
+from squad_fleet.core.secrets import Secrets
+
+
+@dataclass(frozen=True)
+class Host:
+    env: Mapping[str, str]
+    cwd: Path
+    clock: Clock
+    stdin: TextIO
+    stdout: TextIO
+    stderr: TextIO
+
+    @classmethod
+    def of_this_process(cls) -> Self:
+        return cls(dict(os.environ), Path.cwd(), SystemClock(), sys.stdin, sys.stdout, sys.stderr)
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return Secrets.in_environment(self.env)
+
+    @property
+    def home(self) -> Path:
+        return Path(self.env.get("HOME") or Path.home())
+
+    @property
+    def cache_dir(self) -> Path:
+        return Path(self.env.get("XDG_CACHE_HOME") or self.home / ".cache") / "squad-fleet"
+
+    @property
+    def interactive(self) -> bool:
+        return self.stdin.isatty()
+
+    def say(self, result: str) -> None:
+        print(terminal(self.secrets.redact(result)), file=self.stdout, flush=True)
+
+    def progress(self, news: str) -> None:
+        print(terminal(self.secrets.redact(news)), file=self.stderr, flush=True)
+
+    def ask(self, question: str) -> str:
+        """The line that the user types; empty at the end of input."""
+        print(terminal(question), end=" ", file=self.stderr, flush=True)
+        return self.stdin.readline().strip()
+
+    def confirm(self, question: str) -> bool:
+        return self.ask(f"{question} [y/N]").lower() in {"y", "yes"}

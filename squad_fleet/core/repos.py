@@ -1,0 +1,46 @@
+"""Names of repositories and issues, as people type them."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+_REPOSITORY = re.compile(
+    r"(?:\w+://[^/]+/|[\w.-]+@[\w.-]+:|(?:[\w-]+\.)+[a-z]+/)?"
+    r"(?P<name>\w[\w.-]*/(?!\.\.?/?$)[\w.-]+?)(?:\.git)?/?",
+    re.ASCII | re.IGNORECASE,
+)
+_ISSUE = re.compile(r"(?:(?P<repo>\S+?)(?:#|/issues/|/pull/)|#)?(?P<number>\d{1,10})/?(?:[#?]\S*)?")
+
+
+def parse_repo(text: str) -> str:
+    """`owner/name` from itself or from any URL of the repository. Raises ValueError."""
+    if found := _REPOSITORY.fullmatch(text.strip()):
+        return found["name"]
+    raise ValueError(f"{text!r} is not a repository; write it as owner/name")
+
+
+def same_repo(one: str, other: str) -> bool:
+    return one.casefold() == other.casefold()
+
+
+@dataclass(frozen=True)
+class IssueRef:
+    repo: str
+    number: int
+
+    @classmethod
+    def parse(cls, text: str, default_repo: str = "") -> Self:
+        """From `12`, `#12`, `owner/name#12` or a URL. Raises ValueError."""
+        found = _ISSUE.fullmatch(text.strip())
+        if not found or not (found["repo"] or default_repo):
+            raise ValueError(f"{text!r} is not an issue; write a number, owner/name#12 or a URL")
+        return cls(parse_repo(found["repo"] or default_repo), int(found["number"]))
+
+    def __str__(self) -> str:
+        return f"{self.repo}#{self.number}"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, IssueRef) and str(self).casefold() == str(other).casefold()
+
+    def __hash__(self) -> int:
+        return hash(str(self).casefold())

@@ -1,0 +1,37 @@
+"""The one retry policy: a few attempts, further and further apart."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import tenacity
+
+from squad_fleet.core.clock import Clock
+from squad_fleet.core.errors import SquadError
+
+T = TypeVar("T")
+
+
+class Transient(SquadError):
+    """Worth another attempt, after `wait` seconds if the other side named a time."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+def retrying(attempt: Callable[[], T], clock: Clock, attempts: int = 5, pause: float = 1.0) -> T:
+    """Repeats `attempt` while it raises Transient; the last error is raised as it is."""
+    backoff = tenacity.wait_exponential_jitter(pause, max=60 * pause, jitter=pause)
+
+    def wait(state: tenacity.RetryCallState) -> float:
+        error = state.outcome.exception() if state.outcome else None
+        named = error.wait if isinstance(error, Transient) else None
+        return backoff(state) if named is None else named
+
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(Transient),
+        stop=tenacity.stop_after_attempt(attempts),
+        wait=wait,
+        sleep=clock.sleep,
+        reraise=True,
+    )(attempt)

@@ -1,0 +1,19 @@
+"""A clock on which waiting takes no time."""
+
+import threading
+from datetime import UTC, datetime, timedelta
+
+
+class SimulatedClock:
+    """Stands still until someone sleeps, and then jumps."""
+
+    def __init__(self, start: datetime | None = None) -> None:
+        self._now = start or datetime.now(UTC).replace(microsecond=0)
+        self._lock = threading.Lock()
+
+    def now(self) -> datetime:
+        return self._now
+
+    def sleep(self, seconds: float) -> None:
+        with self._lock:
+            self._now += timedelta(seconds=max(seconds, 0))

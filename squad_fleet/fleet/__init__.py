@@ -1,0 +1,1 @@
+"""Squads in many repositories: discovery, delegation and polling."""

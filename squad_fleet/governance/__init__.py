@@ -1,0 +1,1 @@
+"""SQUAD.md: budgets, approvals, triggers, routines and machines."""

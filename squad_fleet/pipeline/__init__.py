@@ -1,0 +1,1 @@
+"""The roles that turn a task into a verified change."""

@@ -1,0 +1,1 @@
+"""Test evidence from our own runs of a commit."""

@@ -1,0 +1,1 @@
+"""The specialists of a project and what they remember."""

@@ -1,0 +1,1 @@
+"""Builds the use cases from the host and joins the features to each other."""

@@ -1,0 +1,1 @@
+"""Git, work copies, the sandbox and state kept in refs."""

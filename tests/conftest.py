@@ -1,0 +1,47 @@
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from squad_fleet.demo.clock import SimulatedClock
+from tests.support.cli import Squad, clean_environment
+
+pytest_plugins = [
+    f"tests.support.{file.stem}" for file in Path(__file__).parent.glob("support/*_fixtures.py")
+]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=50,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Libraries read the environment by themselves, so no real key or address stays in it."""
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in clean_environment(home).items():
+        monkeypatch.setenv(name, value)
+    return home
+
+
+@pytest.fixture
+def clock():
+    return SimulatedClock(datetime(2026, 6, 1, 9, 0, tzinfo=UTC))
+
+
+@pytest.fixture
+def squad(tmp_path, home, clock):
+    project = tmp_path / "project"
+    project.mkdir()
+    return Squad(project, clean_environment(home), clock)
