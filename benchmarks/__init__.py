@@ -1,0 +1,1 @@
+"""Measurements against the project's targets. Run them with `script/benchmark`."""
