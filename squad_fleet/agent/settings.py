@@ -1,0 +1,68 @@
+"""Which models work, where they run, and how much a run may use."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from squad_fleet.core.data import Settings
+
+
+def role_key(role: str) -> str:
+    """`Product Owner`, `product-owner` and `product_owner` are one role."""
+    return "_".join(role.lower().replace("-", " ").replace("_", " ").split())
+
+
+class Price(Settings):
+    """Dollars for a million tokens."""
+
+    input: float = Field(gt=0)
+    """What the model reads. Writing to the prompt cache counts as 1.25 times this."""
+    output: float = Field(gt=0)
+    """What the model writes, thinking included."""
+    cache_read: float | None = Field(default=None, ge=0)
+    """What it reads from the prompt cache. A tenth of `input` if left out."""
+
+
+class ModelSettings(Settings):
+    model: str = Field(default="sonnet", min_length=1)
+    """`sonnet`, `opus` or `haiku` for the current one, or a model id."""
+    models: dict[str, str] = {}
+    """Another model for some roles, such as `reviewer = "opus"`."""
+    cheap_model: str = Field(default="haiku", min_length=1)
+    """The model for small jobs, such as routing and summaries."""
+    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
+    """How hard the model thinks. The model's own default if left out."""
+    provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
+    """Where the model runs."""
+    budget: float = Field(default=5.0, gt=0)
+    """The most dollars that one run may spend."""
+    max_turns: int = Field(default=300, gt=0)
+    """The most model calls in one run, all roles together."""
+    max_minutes: float = Field(default=45, gt=0)
+    """No model call starts later than this into a run. Keep it below the job's time limit."""
+    prices: dict[str, Price] = {}
+    """Prices by model id, for a model that has no published price or a negotiated one."""
+    max_unpriced_tokens: int = Field(default=2_000_000, gt=0)
+    """The most tokens that one run may use on models without a price, cached ones included."""
+
+    @field_validator("effort", "provider", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    def model_for(self, role: str) -> str:
+        chosen = {role_key(name): model for name, model in self.models.items()}
+        return chosen.get(role_key(role)) or self.model
+
+
+class McpServer(Settings):
+    """A Model Context Protocol server that speaks over standard input and output."""
+
+    command: str = Field(min_length=1)
+    """The program that starts the server."""
+    args: list[str] = []
+    """Its arguments."""
+    secret: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
+    """The name of the one environment variable that the server is given."""
+    timeout: float = Field(default=60, gt=0)
+    """Seconds to wait for the server to start, and for each answer."""
