@@ -1,0 +1,10 @@
+"""The `[team]` table of the config."""
+
+from pydantic import Field
+
+from squad_fleet.core.data import Settings
+
+
+class TeamSettings(Settings):
+    memory_server: str | None = Field(default=None, min_length=1)
+    """The `[mcp.<name>]` server that has `search_memory` and `save_memory`, for semantic search."""
