@@ -1,0 +1,159 @@
+"""ContextKit's handoff file, edited in place so that whatever others wrote in it stays."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Self
+
+from squad_fleet.core.markdown import parse, words
+from squad_fleet.pipeline.roles import ALL_ROLES, Role
+
+_CLOSED_FENCE = re.compile(r"^(`{3,}+|~{3,}+).*\n(?:.*\n)*?\1[`~]*[ \t]*$", re.MULTILINE)
+_HEADING = re.compile(r" {0,3}(#{2,3}) +(.*)")
+# Lines of free text that would be read as structure get a backslash, as in Markdown.
+_STRUCTURE = re.compile(r"\\* *(?:#{2,3} |---+\s*$|status *:|```|~~~)", re.IGNORECASE)
+
+
+class Handoff:
+    def __init__(self, text: str) -> None:
+        self._lines = text.split("\n")
+
+    @classmethod
+    def new(cls, task: str, created: datetime) -> Self:
+        header = f"# Squad Handoff\n\ntask:\nstatus: po\ncreated: {created:%Y-%m-%dT%H:%M:%SZ}\n"
+        sections = (f"## {role.section}\n\nstatus: pending\n" for role in ALL_ROLES)
+        handoff = cls("\n---\n\n".join([header, *sections]))
+        handoff.set_field("task", task)
+        return handoff
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines)
+
+    @property
+    def status(self) -> str:
+        """Whose turn it is: a role's key, one of the `-clarify` states, or `done`."""
+        return self.field("status").lower()
+
+    @status.setter
+    def status(self, value: str) -> None:
+        self.set_field("status", value)
+
+    def field(self, key: str, role: Role | None = None) -> str:
+        """A `key: value` line of the header, or of the role's section."""
+        line = self._field_line(key, self._fields(role))
+        return "" if line is None else self._lines[line].partition(":")[2].strip()
+
+    def set_field(self, key: str, value: str, role: Role | None = None) -> None:
+        if role:
+            self._ensure_section(role)
+        span, written = self._fields(role), f"{key}: {' '.join(value.splitlines())}".rstrip()
+        if (line := self._field_line(key, span)) is None:
+            self._lines.insert(span.stop, written)
+        else:
+            self._lines[line] = written
+
+    def read(self, role: Role, title: str) -> str:
+        span = self._part(role, title) or range(0)
+        lines = self._lines[span.start : span.stop]
+        return "\n".join(_each_structural(lines, add="", drop="\\")).strip("\n")
+
+    def write(self, role: Role, title: str, text: str) -> None:
+        """Replaces one part of the role's section. An empty part is never added."""
+        escaped = _each_structural(text.strip("\n").split("\n"), add="\\", drop="")
+        body = ["", *escaped] if text.strip() else []
+        if (span := self._part(role, title)) is not None:
+            self._lines[span.start : span.stop] = body
+        elif body:
+            end = self._ensure_section(role).stop
+            self._lines[end:end] = ["", f"### {title}", *body]
+
+    def append(self, role: Role, title: str, text: str) -> None:
+        self.write(role, title, f"{self.read(role, title)}\n{text}")
+
+    def items(self, role: Role, title: str) -> list[str]:
+        """The entries of a list, without their check boxes."""
+        found = (item for part in parse(self.read(role, title)).walk() for item in part.items)
+        return [re.sub(r"^\[[ xX]\] *", "", item.text) for item in found if item.depth == 1]
+
+    def excerpt(self, roles: Iterable[Role]) -> str:
+        """The sections of these roles that hold anything."""
+        spans = (span for role in roles if (span := self._section(role)) is not None)
+        sections = ("\n".join(self._lines[span.start - 1 : span.stop]) for span in spans)
+        return "\n\n".join(section for section in sections if "\n### " in section)
+
+    def _section(self, role: Role) -> range | None:
+        wanted = _section_name(role.section)
+        sections = self._below(2, range(len(self._lines)))
+        return next((span for title, span in sections if _section_name(title) == wanted), None)
+
+    def _ensure_section(self, role: Role) -> range:
+        if (span := self._section(role)) is not None:
+            return span
+        later = (self._section(other) for other in ALL_ROLES[ALL_ROLES.index(role) + 1 :])
+        section = [f"## {role.section}", "", "status: pending", ""]
+        if (following := next((span for span in later if span is not None), None)) is None:
+            self._lines += ["", "---", "", *section]
+        else:
+            self._lines[following.start - 1 : following.start - 1] = [*section, "---", ""]
+        return self._ensure_section(role)
+
+    def _part(self, role: Role, title: str) -> range | None:
+        parts = self._below(3, self._section(role) or range(0))
+        return next((span for found, span in parts if words(found) == words(title)), None)
+
+    def _fields(self, role: Role | None) -> range:
+        """The lines before the first heading of the file, or of the role's section."""
+        span = (self._section(role) or range(0, 0)) if role else range(len(self._lines))
+        first = next((line for line, _, _ in self._headings() if line in span), span.stop)
+        return self._trimmed(span.start, first)
+
+    def _field_line(self, key: str, span: range) -> int | None:
+        pattern = re.compile(rf"\s*{re.escape(key)}\s*:", re.IGNORECASE)
+        return next((line for line in span if pattern.match(self._lines[line])), None)
+
+    def _below(self, level: int, span: range) -> Iterator[tuple[str, range]]:
+        """Each heading of that level with the lines under it."""
+        starts = [
+            (n, title) for n, depth, title in self._headings() if depth == level and n in span
+        ]
+        stops = [*(line for line, _ in starts[1:]), span.stop]
+        for (start, title), stop in zip(starts, stops, strict=False):
+            yield title, self._trimmed(start + 1, stop)
+
+    def _headings(self) -> Iterator[tuple[int, int, str]]:
+        fenced = _fenced_lines(self._lines)
+        for number, line in enumerate(self._lines):
+            if number not in fenced and (found := _HEADING.match(line)):
+                yield number, len(found[1]), found[2]
+
+    def _trimmed(self, start: int, stop: int) -> range:
+        """Without the empty lines and the rule that separate it from what follows."""
+        while stop > start and self._lines[stop - 1].rstrip(" ") in {"", "---"}:
+            stop -= 1
+        return range(start, stop)
+
+
+def bullets(entries: Iterable[str], marker: str = "-") -> str:
+    return "\n".join(f"{marker} {' '.join(entry.split())}" for entry in entries)
+
+
+def _section_name(title: str) -> str:
+    """Numbers and the `(Optional)` suffix differ between ContextKit's versions."""
+    return re.sub(r"^\d+ | optional$", "", words(title))
+
+
+def _each_structural(lines: list[str], add: str, drop: str) -> list[str]:
+    fenced = _fenced_lines(lines)
+    return [
+        add + line.removeprefix(drop) if number not in fenced and _STRUCTURE.match(line) else line
+        for number, line in enumerate(lines)
+    ]
+
+
+def _fenced_lines(lines: list[str]) -> set[int]:
+    text, fenced, line, position = "\n".join(lines), set[int](), 0, 0
+    for fence in _CLOSED_FENCE.finditer(text):
+        line += text.count("\n", position, fence.start())
+        position = fence.start()
+        fenced.update(range(line, line + fence[0].count("\n") + 1))
+    return fenced

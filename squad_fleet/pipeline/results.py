@@ -1,0 +1,190 @@
+"""What each role hands in. The docstrings are the model's instructions for each field."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from squad_fleet.core.data import Settings
+from squad_fleet.pipeline.handoff import bullets
+
+MAX_QUESTIONS = 5
+
+
+class Lesson(Settings):
+    text: str = Field(min_length=1, max_length=300)
+    """One sentence that makes sense without this task."""
+    is_decision: bool = False
+    """True for a choice that later work should follow; false for a fact about the project."""
+
+
+class Result(Settings):
+    lessons: list[Lesson] = Field(default=[], max_length=3)
+    """What later tasks should know and could not easily see in the code. Usually nothing."""
+
+    def parts(self) -> dict[str, str]:
+        """The text for the role's section of the handoff, by heading."""
+        raise NotImplementedError
+
+
+class Spec(Result):
+    user_story: str = ""
+    """Who wants what, and why, in a sentence or two."""
+    criteria: list[str] = Field(default=[], max_length=20)
+    """Observable behaviours, each of which one test can check."""
+    edge_cases: list[str] = []
+    out_of_scope: list[str] = []
+    questions: list[str] = Field(default=[], max_length=MAX_QUESTIONS)
+    """Only if the work cannot start without a person's answers. No code is written then."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not self.criteria and not self.questions:
+            raise ValueError("give acceptance criteria, or the questions that stand in their way")
+        return self
+
+    def parts(self) -> dict[str, str]:
+        numbered = (f"Q{number}: {text}" for number, text in enumerate(self.questions, 1))
+        return {
+            "User Story": self.user_story,
+            "Acceptance Criteria": bullets(self.criteria, "- [ ]"),
+            "Edge Cases": bullets(self.edge_cases),
+            "Out of Scope": bullets(self.out_of_scope),
+            "Questions for PO": bullets(numbered),
+        }
+
+
+class Proposal(Settings):
+    squad: str
+    """The name of a squad from the list that you were given."""
+    request: str = Field(min_length=1)
+    """What they should build, for a reader who cannot see this repository. Start with a title."""
+    criteria: list[str] = Field(min_length=1)
+
+
+class Resolution(Settings):
+    question: str
+    answer: str
+    rationale: str
+
+
+class Plan(Result):
+    approach: str = Field(min_length=1)
+    """The cause or the design, and the existing code that it builds on."""
+    files: list[str] = []
+    """Each file to change, as `path: why`."""
+    trade_offs: list[str] = []
+    steps: list[str] = []
+    resolutions: list[Resolution] = []
+    """Your ruling on each open question that the spec lists."""
+    delegations: list[Proposal] = Field(default=[], max_length=3)
+    """Parts that belong to another squad's repository and must be merged there first."""
+
+    def parts(self) -> dict[str, str]:
+        rulings = (
+            f'Q: "{each.question}" → Resolved: "{each.answer}" — Rationale: "{each.rationale}"'
+            for each in self.resolutions
+        )
+        return {
+            "Approach": self.approach,
+            "Files to Change": bullets(self.files),
+            "Trade-offs": bullets(self.trade_offs),
+            "Implementation Steps": bullets(self.steps, "1."),
+        } | ({"Open Question Resolutions": bullets(rulings)} if self.resolutions else {})
+
+
+class Reply(Settings):
+    request: int = Field(ge=1)
+    """The number of the request."""
+    text: str = Field(min_length=1)
+    """What you changed, or why you did not, for the person who asked."""
+
+
+CommitType = Literal["feat", "fix", "docs", "refactor", "perf", "test", "build", "chore"]
+
+
+class Implementation(Result):
+    commit_type: CommitType
+    commit_subject: str = Field(min_length=1, max_length=64)
+    """Imperative, in lower case, without the type or a full stop."""
+    summary: str = Field(min_length=1)
+    """For the maintainer: what the whole change does and why, in a few sentences. No test claims."""
+    changes: list[str] = []
+    """Each changed file, as `path: what changed`."""
+    deviations: list[str] = []
+    """Where you left the plan, and why."""
+    nothing_to_change: bool = False
+    """True if the repository already does what is asked. Give the reason as the summary."""
+    replies: list[Reply] = []
+    """One for each numbered follow-up request, if there are any."""
+
+    def parts(self) -> dict[str, str]:
+        return {
+            "Changes Made": bullets(self.changes),
+            "Decisions & Deviations": bullets(self.deviations),
+        }
+
+
+class Coverage(Settings):
+    criterion: int = Field(ge=1)
+    """The criterion's place in the spec's list, from 1."""
+    tests: list[str]
+    """The tests that check it, named as the test runner prints them."""
+
+
+class TestReport(Result):
+    tests_written: list[str] = []
+    """Each test file that you added or changed, as `path: what it checks`."""
+    coverage: list[Coverage] = []
+    notes: str = ""
+    """Criteria without a test and why; any test that fails, and the fault that it shows."""
+
+    def parts(self) -> dict[str, str]:
+        return {"Tests Written": bullets(self.tests_written), "Coverage Notes": self.notes}
+
+
+class Review(Result):
+    checklist: list[str] = []
+    """For each acceptance criterion, whether the diff meets it and where."""
+    issues: list[str] = Field(default=[], max_length=20)
+    """What must change before a merge, each as `path:line: fault and consequence`."""
+    verdict: Literal["PASS", "NEEDS-WORK"]
+
+    @model_validator(mode="after")
+    def _gives_reasons(self) -> Self:
+        if (self.verdict == "NEEDS-WORK") != bool(self.issues):
+            raise ValueError("the verdict is NEEDS-WORK if, and only if, there are issues")
+        return self
+
+    def parts(self) -> dict[str, str]:
+        return {
+            "Checklist": bullets(self.checklist),
+            "Issues Found": bullets(self.issues),
+            "Verdict": self.verdict,
+        }
+
+
+class PeerReview(Result):
+    valid: list[str] = []
+    """Faults that you confirmed in the code, each as `path:line: fault and consequence`."""
+    dismissed: list[str] = []
+    """Suspicions that you checked and found harmless, with the reason."""
+
+    def parts(self) -> dict[str, str]:
+        return {
+            "Valid Findings": bullets(self.valid),
+            "Dismissed Findings": bullets(self.dismissed),
+            "Verdict": "NEEDS-WORK" if self.valid else "PASS",
+        }
+
+
+class Documentation(Result):
+    files: list[str] = []
+    """Each file that you added or changed, as `path: what changed`."""
+    notes: str = ""
+
+    def parts(self) -> dict[str, str]:
+        return {"Files Documented": bullets(self.files), "Doc Notes": self.notes}
+
+
+class Answer(Settings):
+    answer: str = Field(min_length=1)

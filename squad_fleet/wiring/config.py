@@ -1,0 +1,34 @@
+"""`.squad/config.toml`: the settings of every feature in one optional file."""
+
+from pydantic import Field
+
+from squad_fleet.agent.settings import McpServer, ModelSettings
+from squad_fleet.core.data import parse_toml, validate
+from squad_fleet.core.files import Files, read_text
+from squad_fleet.fleet.settings import FleetSettings
+from squad_fleet.governance.settings import GovernanceSettings
+from squad_fleet.pipeline.evidence.settings import CheckSettings
+from squad_fleet.pipeline.settings import PipelineSettings
+from squad_fleet.team.settings import TeamSettings
+from squad_fleet.workspace.settings import SandboxSettings
+
+CONFIG_PATH = ".squad/config.toml"
+
+
+class Config(PipelineSettings, SandboxSettings, CheckSettings, ModelSettings):
+    fleet: FleetSettings = Field(default_factory=FleetSettings)
+    """Discovery, delegation and polling."""
+    team: TeamSettings = Field(default_factory=TeamSettings)
+    """The specialists and their memory."""
+    governance: GovernanceSettings = Field(default_factory=GovernanceSettings)
+    """How `SQUAD.md` budgets and approvals apply."""
+    mcp: dict[str, McpServer] = Field(default_factory=dict)
+    """Model Context Protocol servers, by name."""
+
+
+def parse_config(text: str, name: str = CONFIG_PATH) -> Config:
+    return validate(Config, parse_toml(text, name), name)
+
+
+def load_config(files: Files) -> Config:
+    return parse_config(read_text(files, CONFIG_PATH) or "")
