@@ -1,7 +1,8 @@
 """The point at which a policy can stop an outward action."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from squad_fleet.core.errors import Unfinished
@@ -19,6 +20,10 @@ class Action:
     count: int = 1
     files_changed: int = 0
     cost_usd: float = 0.0
+    resume: Mapping[str, str] = field(default_factory=dict)
+    """What is needed, beside `issue`, to start the work again once it is approved."""
+    private: bool = False
+    """It involves a private place, so a public repository must not show or store it."""
 
 
 class AwaitingApproval(Unfinished):
