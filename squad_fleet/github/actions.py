@@ -1,0 +1,82 @@
+"""GitHub Actions: starting workflows, and reading why they failed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from squad_fleet.core.files import MEGABYTE
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import Forbidden, NotFound, Unclear
+
+FAILED = {"failure", "timed_out", "startup_failure"}
+_LOG_TAIL = 2 * MEGABYTE
+
+
+@dataclass(frozen=True)
+class FailedJob:
+    name: str
+    url: str
+    steps: list[str]
+    """The names of those that failed."""
+    log: str | None
+    """The end of the raw log; None if it has expired or cannot be read."""
+
+
+def dispatch_workflow(
+    github: GitHub, repo: str, workflow: str, ref: str, inputs: Mapping[str, str]
+) -> None:
+    """At least once: a lost answer is sent again, so the job must bear being started twice."""
+    path = f"/repos/{repo}/actions/workflows/{quote(workflow, safe='')}/dispatches"
+    github.write("POST", path, {"ref": ref, "inputs": dict(inputs)}, repeatable=True)
+
+
+def dispatch_event(github: GitHub, repo: str, kind: str, payload: Mapping[str, Any]) -> None:
+    """A `repository_dispatch` event, at least once."""
+    body = {"event_type": kind, "client_payload": dict(payload)}
+    github.write("POST", f"/repos/{repo}/dispatches", body, repeatable=True)
+
+
+def failed_runs(github: GitHub, repo: str, commit: str) -> list[int]:
+    """The workflows whose latest run on `commit` failed, by the id of that run."""
+    runs = github.pages(f"/repos/{repo}/actions/runs", "workflow_runs", head_sha=commit)
+    latest = {run["workflow_id"]: run for run in sorted(runs, key=lambda run: run["id"])}
+    return [run["id"] for run in latest.values() if run["conclusion"] in FAILED]
+
+
+def failed_jobs(github: GitHub, repo: str, run: int) -> list[FailedJob]:
+    return [
+        FailedJob(
+            job["name"],
+            job.get("html_url") or "",
+            [step["name"] for step in job.get("steps") or [] if step["conclusion"] in FAILED],
+            _log(github, repo, job["id"]),
+        )
+        for job in github.pages(f"/repos/{repo}/actions/runs/{run}/jobs", "jobs")
+        if job["conclusion"] in FAILED
+    ]
+
+
+def may_open_pull_requests(github: GitHub, repo: str) -> bool | None:
+    """None if the token may not read the setting, which takes an administrator."""
+    try:
+        settings = github.get(f"/repos/{repo}/actions/permissions/workflow")
+    except (Forbidden, NotFound):
+        return None
+    return bool(settings["can_approve_pull_request_reviews"])
+
+
+def _log(github: GitHub, repo: str, job: int) -> str | None:
+    call = github.call("GET", f"/repos/{repo}/actions/jobs/{job}/logs", conditional=False)
+    try:
+        answer = github.transport.send(call)
+        tail = answer.content[-_LOG_TAIL:]
+        if answer.has_redirect_location:
+            with github.wire.download(answer.headers["location"]) as download:
+                if not download.is_success:
+                    return None
+                for chunk in download.iter_bytes(_LOG_TAIL):
+                    tail = (tail + chunk)[-_LOG_TAIL:]
+    except (Forbidden, NotFound, Unclear):
+        return None
+    return tail.decode("utf-8-sig", errors="replace")

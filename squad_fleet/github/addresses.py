@@ -1,0 +1,51 @@
+"""Where GitHub is: github.com, or the server that the environment names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlsplit
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.repos import IssueRef
+
+PUBLIC_SERVER = "https://github.com"
+
+
+@dataclass(frozen=True)
+class Addresses:
+    server: str
+    api: str
+    graphql: str
+
+    @classmethod
+    def in_environment(cls, env: Mapping[str, str]) -> Self:
+        server = _address(env, "GITHUB_SERVER_URL", PUBLIC_SERVER)
+        api = _address(env, "GITHUB_API_URL", _api_of(server))
+        graphql = _address(env, "GITHUB_GRAPHQL_URL", f"{api.removesuffix('/v3')}/graphql")
+        return cls(server, api, graphql)
+
+    def repo_url(self, repo: str) -> str:
+        return f"{self.server}/{repo}"
+
+    def clone_url(self, repo: str) -> str:
+        return f"{self.repo_url(repo)}.git"
+
+    def issue_url(self, issue: IssueRef) -> str:
+        return f"{self.repo_url(issue.repo)}/issues/{issue.number}"
+
+
+def same_origin(one: str, other: str) -> bool:
+    return urlsplit(one.lower())[:2] == urlsplit(other.lower())[:2]
+
+
+def _api_of(server: str) -> str:
+    if server == PUBLIC_SERVER or server.endswith(".ghe.com"):
+        return server.replace("://", "://api.")
+    return f"{server}/api/v3"
+
+
+def _address(env: Mapping[str, str], name: str, default: str) -> str:
+    address = env.get(name, "").strip().rstrip("/") or default
+    if not address.startswith(("https://", "http://")):
+        raise BadInput(f"{name} is {address!r}. Set it to a URL that starts with https://.")
+    return address

@@ -1,0 +1,63 @@
+"""Turns GitHub's refusals into errors whose message names the fix."""
+
+from typing import Any
+
+import httpx
+
+from squad_fleet.core.escape import one_line
+from squad_fleet.core.text import shorten
+from squad_fleet.github import errors
+
+
+def parsed(response: httpx.Response) -> Any:
+    try:
+        return response.json() if response.content else None
+    except ValueError as error:
+        raise errors.Unavailable(
+            "GitHub's answer is not JSON. Check GITHUB_API_URL and any proxy in between."
+        ) from error
+
+
+def message(response: httpx.Response) -> str:
+    """GitHub's own words, with the details of a failed validation."""
+    try:
+        body = response.json()
+        details = [_detail(item) for item in body.get("errors") or []]
+        said = ": ".join(filter(None, [body.get("message"), *details]))
+    except (ValueError, AttributeError, TypeError):
+        said = ""
+    return shorten(one_line(said), 300).rstrip(".") or f"HTTP {response.status_code}"
+
+
+def error_for(response: httpx.Response, request: str, credential: str) -> errors.GitHubError:
+    """`request` and `credential` are names for people: `GET /repos/a/b`, `GITHUB_TOKEN`."""
+    said = message(response)
+    match response.status_code:
+        case 401:
+            return errors.BadCredentials(f"GitHub rejects {credential} ({said}). Replace it.")
+        case 403 | 422 if "not permitted to create or approve pull requests" in said:
+            return errors.PullRequestsForbidden(
+                "GitHub Actions may not open pull requests here. Turn on Settings → Actions → "
+                'General → "Allow GitHub Actions to create and approve pull requests".'
+            )
+        case 403:
+            needed = response.headers.get("x-accepted-github-permissions", "access")
+            return errors.Forbidden(
+                f"GitHub refused {request} ({said}). Give {credential} {needed}."
+            )
+        case 404:
+            return errors.NotFound(
+                f"GitHub found nothing for {request}. "
+                f"Check the name, and that {credential} can see the repository."
+            )
+        case 410 | 451:
+            return errors.Gone(f"GitHub cannot serve {request} ({said}). Use another one.")
+        case status if status >= 500:
+            return errors.Unclear(f"GitHub answered {status} to {request}. Try again later.")
+    return errors.Rejected(f"GitHub rejected {request}: {said}.")
+
+
+def _detail(item: Any) -> str:
+    if isinstance(item, dict):
+        return str(item.get("message") or f"{item.get('field')} {item.get('code')}")
+    return str(item)

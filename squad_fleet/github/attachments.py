@@ -1,0 +1,117 @@
+"""Fetches the images that were uploaded into an issue, and nothing from anywhere else."""
+
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+from urllib.parse import urljoin, urlsplit
+
+from squad_fleet.core.files import MEGABYTE
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.retry import retrying
+from squad_fleet.github import answers, issues
+from squad_fleet.github.addresses import PUBLIC_SERVER, same_origin
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import Unclear
+
+MAX_IMAGES = 10
+MAX_IMAGE_BYTES = 3_750_000  # 5 MB, the model's limit, once it is encoded as base64
+_PUBLIC_HOSTS = (
+    "https://private-user-images.githubusercontent.com",
+    "https://user-images.githubusercontent.com",
+    "https://github-production-user-asset-6210df.s3.amazonaws.com",
+)
+_SIGNATURES = {
+    b"\x89PNG\r\n\x1a\n": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF87a": "image/gif",
+    b"GIF89a": "image/gif",
+}
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    """What the bytes are, whatever the name or the server says."""
+    data: bytes
+
+
+@dataclass
+class Attachments:
+    images: list[Image] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """One sentence for each image that was skipped."""
+
+
+class _Skipped(Exception):
+    """Says why."""
+
+
+class _Sources(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: dict[str, None] = {}
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        values = dict(attrs)
+        if tag == "img" and values.get("class") != "emoji" and (source := values.get("src")):
+            self.found[source] = None
+
+
+def of_issue(github: GitHub, issue: IssueRef) -> Attachments:
+    # Only the rendered body has signed addresses. They expire in minutes, so it is never cached.
+    rendered = "application/vnd.github.full+json"
+    call = github.call("GET", issues.path(issue), accept=rendered, conditional=False)
+    sources = _Sources()
+    sources.feed(answers.parsed(github.transport.send(call)).get("body_html") or "")
+    attachments = Attachments()
+    for position, url in enumerate(sources.found, 1):
+        try:
+            if len(attachments.images) == MAX_IMAGES:
+                raise _Skipped(f"only {MAX_IMAGES} images are read")
+            attachments.images.append(_image(github, url))
+        except _Skipped as reason:
+            attachments.notes.append(f"Image {position} was skipped: {reason}.")
+    return attachments
+
+
+def is_attachment(url: str, server: str) -> bool:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    if same_origin(url, server):
+        return parts.path.startswith(("/user-attachments/", "/storage/")) and ".." not in parts.path
+    own_hosts = [server.replace("://", f"://{name}.") for name in ("media", "objects-origin")]
+    hosts = _PUBLIC_HOSTS if server == PUBLIC_SERVER else own_hosts
+    return any(same_origin(url, host) for host in hosts)
+
+
+def _image(github: GitHub, url: str) -> Image:
+    try:
+        data = retrying(lambda: _download(github, url), github.host.clock, attempts=3)
+    except Unclear as error:
+        raise _Skipped("it could not be downloaded") from error
+    if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
+        return Image("image/webp", data)
+    for signature, media_type in _SIGNATURES.items():
+        if data.startswith(signature):
+            return Image(media_type, data)
+    raise _Skipped("it is not a PNG, JPEG, GIF or WebP image")
+
+
+def _download(github: GitHub, url: str) -> bytes:
+    for _ in range(3):
+        if not is_attachment(url, github.urls.server):
+            raise _Skipped("it is not an attachment on GitHub; upload it into the issue")
+        with github.wire.download(url) as response:
+            if response.has_redirect_location:
+                url = urljoin(url, response.headers["location"])
+                continue
+            if response.is_server_error:
+                raise Unclear(f"HTTP {response.status_code}")
+            if not response.is_success:
+                raise _Skipped(f"GitHub answered {response.status_code}")
+            data = next(response.iter_bytes(MAX_IMAGE_BYTES + 1), b"")
+        if len(data) > MAX_IMAGE_BYTES:
+            raise _Skipped(f"it is larger than {MAX_IMAGE_BYTES / MEGABYTE:g} MB")
+        return data
+    raise _Skipped("it redirects too often")

@@ -1,0 +1,96 @@
+"""Asks one question about many repositories or issues, with few GraphQL requests."""
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from squad_fleet.core.errors import SquadError
+from squad_fleet.github.client import GitHub, GraphAnswer
+from squad_fleet.github.errors import BadCredentials, GitHubError, Unclear
+
+Subject = TypeVar("Subject")
+Result = TypeVar("Result")
+
+# GitHub ends a query after ten seconds, and takes extra points for it.
+FIRST_SIZE = 25
+LARGEST_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Question(Generic[Subject, Result]):
+    repo: Callable[[Subject], str]
+    fields: Callable[[Subject], str]
+    """What to select on the subject's Repository."""
+    read: Callable[[Subject, dict[str, Any]], Result | None]
+    """The result from those fields; None if they do not settle it."""
+    by_rest: Callable[[Subject], Result]
+    """The same result, for a subject that GraphQL did not settle."""
+
+
+def ask(
+    github: GitHub, question: Question[Subject, Result], subjects: Iterable[Subject]
+) -> Iterator[tuple[Subject, Result | SquadError]]:
+    """Each subject with its result, or with the reason why that is unknown."""
+    by_credential: dict[str, deque[Subject]] = {}
+    for subject in subjects:
+        credential = github.credentials.for_scope(question.repo(subject))
+        by_credential.setdefault(credential.name, deque()).append(subject)
+    for waiting in by_credential.values():
+        for subject, fields in _batches(github, question, waiting):
+            try:
+                result = question.read(subject, fields) if fields else None
+                yield subject, question.by_rest(subject) if result is None else result
+            except BadCredentials:
+                raise
+            except SquadError as error:
+                yield subject, error
+
+
+def _batches(
+    github: GitHub, question: Question[Subject, Any], waiting: deque[Subject]
+) -> Iterator[tuple[Subject, dict[str, Any] | None]]:
+    size, ceiling, failures = FIRST_SIZE, LARGEST_SIZE, 0
+    # Three subjects in a row that fail on their own mean that GraphQL itself is out of reach.
+    while waiting and failures < 3:
+        batch = [waiting.popleft() for _ in range(min(size, len(waiting)))]
+        try:
+            answer = github.graphql(question.repo(batch[0]), _query(question, batch), retry=False)
+        except Unclear:
+            answer = GraphAnswer({}, [])
+        except GitHubError:  # no such endpoint, or no budget left: asking for less will not help
+            yield batch[0], None
+            waiting.extendleft(reversed(batch[1:]))
+            failures += 1
+            continue
+        if answer.data:
+            yield from zip(batch, _intact(answer, len(batch)), strict=True)
+            size, failures = min(2 * size, ceiling), 0
+        elif len(batch) > 1:
+            waiting.extendleft(reversed(batch))
+            size = ceiling = len(batch) // 2
+        else:  # it was this subject, not the size
+            yield batch[0], None
+            ceiling, failures = FIRST_SIZE, failures + 1
+    yield from ((subject, None) for subject in waiting)
+
+
+def _query(question: Question[Subject, Any], batch: list[Subject]) -> str:
+    fragments: dict[str, str] = {}
+    parts = []
+    for index, subject in enumerate(batch):
+        owner, name = map(json.dumps, question.repo(subject).split("/"))
+        fragment = fragments.setdefault(question.fields(subject), f"F{len(fragments)}")
+        parts.append(f"r{index}: repository(owner: {owner}, name: {name}) {{ ...{fragment} }}")
+    defined = (
+        f"fragment {name} on Repository {{ {fields} }}" for fields, name in fragments.items()
+    )
+    return "\n".join(["query {", *parts, "}", *defined])
+
+
+def _intact(answer: GraphAnswer, count: int) -> list[dict[str, Any] | None]:
+    """A field that failed reads as null, which must not be taken for "there is none"."""
+    spoiled = {error["path"][0] if error.get("path") else None for error in answer.errors}
+    aliases = [f"r{index}" for index in range(count)]
+    return [None if spoiled & {alias, None} else answer.data.get(alias) for alias in aliases]

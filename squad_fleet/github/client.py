@@ -1,0 +1,125 @@
+"""The connection that every call in this package takes as its first argument."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+from urllib.parse import urlencode
+
+from squad_fleet.core.host import Host
+from squad_fleet.github import answers
+from squad_fleet.github.addresses import Addresses, same_origin
+from squad_fleet.github.credentials import Credentials
+from squad_fleet.github.errors import Unavailable
+from squad_fleet.github.settings import GitHubSettings
+from squad_fleet.github.transport import Call, Transport
+from squad_fleet.github.wire import Wire
+
+PAGE_SIZE = 100
+_SCOPE = re.compile(r"/repos/([^/]+/[^/]+)|/(?:orgs|users)/([^/]+)")
+
+
+@dataclass(frozen=True)
+class GraphAnswer:
+    """Both can be filled: one bad field leaves the others intact."""
+
+    data: dict[str, Any]
+    errors: list[dict[str, Any]]
+
+
+class GitHub:
+    def __init__(
+        self, host: Host, repo: str | None = None, settings: GitHubSettings | None = None
+    ) -> None:
+        """`repo` is our own repository, if the command runs in one."""
+        self.host = host
+        self.repo = repo
+        self.settings = settings or GitHubSettings()
+        self.urls = Addresses.in_environment(host.env)
+        self.wire = Wire()
+        self.counts = self.wire.counts
+        home = None if self.settings.publish_with_app else repo
+        self.credentials = Credentials(host, self.wire, self.urls, home)
+        self.transport = Transport(host, self.wire, self.credentials)
+        self.logins: dict[str, str] = {}
+        """As whom each credential acts, once it has been asked."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.wire.close()
+
+    def token(self, repo: str) -> str:
+        """For git. Ask again for each command, since an App's token expires."""
+        return self.credentials.for_scope(repo).token(repo)
+
+    @contextmanager
+    def keeping_reserve(self, share: float) -> Iterator[None]:
+        """Inside, a read raises RateLimited rather than use the last `share` of a limit."""
+        before, self.transport.reserve = self.transport.reserve, share
+        try:
+            yield
+        finally:
+            self.transport.reserve = before
+
+    def call(self, method: str, path: str, **options: Any) -> Call:
+        found = _SCOPE.match(path)
+        scope = (found[1] or found[2]) if found else self.repo or ""
+        return Call(method, self.urls.api + path, scope.partition("?")[0], **options)
+
+    def get(self, path: str, **query: str | int) -> Any:
+        return answers.parsed(self.transport.send(self.call("GET", _with_query(path, query))))
+
+    def pages(self, path: str, key: str = "", **query: str | int) -> Iterator[Any]:
+        """Every item of a list. `key` names the list where GitHub wraps it in an object."""
+        call = self.call("GET", _with_query(path, query | {"per_page": PAGE_SIZE}))
+        page, url = 1, call.url
+        while True:
+            response = self.transport.send(Call("GET", url, call.scope))
+            items = answers.parsed(response)[key] if key else answers.parsed(response)
+            yield from items
+            page += 1
+            url = response.links.get("next", {}).get("url", "")
+            if not same_origin(url, call.url):
+                # An unchanged full page comes from the store, whose links may be out of date.
+                if not url and len(items) < PAGE_SIZE:
+                    return
+                url = f"{call.url}&page={page}"
+
+    def write(self, method: str, path: str, body: Any = None, *, repeatable: bool = False) -> Any:
+        """A POST whose answer is lost raises Unclear, unless sending it twice does no harm."""
+        for text in _texts(body):
+            self.host.secrets.refuse(text, "A text for GitHub")
+        call = self.call(method, path, body=body, repeatable=repeatable or method != "POST")
+        return answers.parsed(self.transport.send(call))
+
+    def graphql(
+        self, scope: str, query: str, *, retry: bool = True, **variables: Any
+    ) -> GraphAnswer:
+        """A query, with the credential for `scope`. Without `retry`, a timeout raises Unclear."""
+        body = {"query": query, "variables": variables}
+        call = Call("POST", self.urls.graphql, scope, body, resource="GraphQL", repeatable=retry)
+        answer = answers.parsed(self.transport.send(call)) or {}
+        return GraphAnswer(answer.get("data") or {}, answer.get("errors") or [])
+
+    def query(self, scope: str, query: str, **variables: Any) -> dict[str, Any]:
+        """A query that is only of use if all of it succeeds."""
+        answer = self.graphql(scope, query, **variables)
+        if answer.errors or not answer.data:
+            said = answer.errors[0].get("message") if answer.errors else "no data"
+            raise Unavailable(f"GitHub could not answer a query about {scope}: {said}")
+        return answer.data
+
+
+def _with_query(path: str, query: dict[str, str | int]) -> str:
+    return f"{path}?{urlencode(query)}" if query else path
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)

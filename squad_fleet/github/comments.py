@@ -1,0 +1,63 @@
+"""Comments on issues and pull requests, and the one way in which we write them."""
+
+from contextlib import suppress
+
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.github import ensure, issues, markers, people
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import NotFound
+from squad_fleet.github.markers import Marker
+from squad_fleet.github.models import Comment
+
+
+def listed(github: GitHub, issue: IssueRef) -> list[Comment]:
+    """Everybody's, oldest first."""
+    return [Comment.model_validate(item) for item in github.pages(f"{issues.path(issue)}/comments")]
+
+
+def marked(
+    github: GitHub, issue: IssueRef, kind: str, version: int = 1
+) -> list[tuple[Comment, Marker]]:
+    """Our comments of one kind, whatever their keys, oldest first."""
+    return [
+        (comment, marker.no_newer_than(version))
+        for comment in listed(github, issue)
+        if (marker := markers.read(comment.body, kind))
+        and people.speaks_for_us(github, issue.repo, comment.author)
+    ]
+
+
+def find(github: GitHub, issue: IssueRef, marker: Marker) -> Comment | None:
+    return next(iter(_ours(github, issue, marker)), None)
+
+
+def upsert(
+    github: GitHub, issue: IssueRef, marker: Marker, text: str, *, edit: bool = True
+) -> Comment:
+    """Leaves one comment with this marker's kind and key; writes nothing if it is up to date.
+
+    Without `edit`, a comment that exists stays as it is: the thing is said once.
+    """
+    github.host.secrets.refuse(f"{marker}\n{text}", f"The comment on {issue}")
+    body = {"body": marker.above(text)}
+
+    def create() -> Comment:
+        return Comment.model_validate(github.write("POST", f"{issues.path(issue)}/comments", body))
+
+    def discard(twin: Comment, oldest: Comment) -> None:
+        with suppress(NotFound):
+            github.write("DELETE", _path(twin))
+
+    comment, _ = ensure.exactly_one(github, lambda: _ours(github, issue, marker), create, discard)
+    if not edit or comment.body.rstrip() == body["body"]:
+        return comment
+    return Comment.model_validate(github.write("PATCH", _path(comment), body))
+
+
+def _ours(github: GitHub, issue: IssueRef, marker: Marker) -> list[Comment]:
+    return ensure.ours(github, issue.repo, listed(github, issue), marker)
+
+
+def _path(comment: Comment) -> str:
+    """By the comment's own address, since its issue may have been transferred."""
+    return f"/repos/{IssueRef.parse(comment.url).repo}/issues/comments/{comment.id}"

@@ -1,0 +1,82 @@
+"""Reads the files of repositories without cloning them."""
+
+import json
+from base64 import b64decode
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.files import MAX_FILE_BYTES, check_size
+from squad_fleet.github import batch, repositories
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import NotFound, Unavailable
+
+
+@dataclass(frozen=True)
+class RepoFiles:
+    """A repository as `core.files.Files`, at `ref` or else on its default branch."""
+
+    github: GitHub
+    repo: str
+    ref: str | None = None
+
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+        """Raises NotFound if it is the repository that cannot be seen."""
+        query = {"ref": self.ref} if self.ref else {}
+        try:
+            entry = self.github.get(f"/repos/{self.repo}/contents/{quote(path)}", **query)
+        except NotFound:
+            repositories.get(self.github, self.repo)
+            return None
+        if not isinstance(entry, dict) or entry["type"] != "file":
+            return None
+        check_size(entry["size"], limit, f"{path} in {self.repo}")
+        if entry.get("encoding") != "base64":  # too large for this endpoint
+            entry = self.github.get(f"/repos/{self.repo}/git/blobs/{entry['sha']}")
+        return b64decode(entry["content"])
+
+    def paths(self, folder: str = "") -> list[str]:
+        ref = quote(self.ref or "HEAD", safe="")
+        tree = self.github.get(f"/repos/{self.repo}/git/trees/{ref}", recursive=1)
+        if tree.get("truncated"):
+            raise Unavailable(f"{self.repo} has more files than GitHub lists. Use a clone of it.")
+        prefix = f"{folder.rstrip('/')}/" if folder else ""
+        files = (entry["path"] for entry in tree["tree"] if entry["type"] == "blob")
+        return sorted(path for path in files if path.startswith(prefix))
+
+
+@dataclass(frozen=True)
+class Found:
+    repo: str
+    """As GitHub spells it now."""
+    private: bool
+    archived: bool
+    content: bytes | None
+    """None if the repository has no such file."""
+
+
+def read_everywhere(
+    github: GitHub, repos: Iterable[str], path: str
+) -> Iterator[tuple[str, Found | SquadError]]:
+    """One text file from the default branch of many repositories, in a few requests."""
+    fields = (
+        f"nameWithOwner isPrivate isArchived object(expression: {json.dumps(f'HEAD:{path}')}) "
+        "{ ... on Blob { byteSize isTruncated text } }"
+    )
+
+    def read(repo: str, answer: dict[str, Any]) -> Found | None:
+        content = None
+        if blob := answer["object"]:
+            check_size(blob["byteSize"], MAX_FILE_BYTES, f"{path} in {repo}")
+            content = (blob["text"] or "").encode()
+            if blob["isTruncated"] or len(content) != blob["byteSize"]:
+                return None
+        return Found(answer["nameWithOwner"], answer["isPrivate"], answer["isArchived"], content)
+
+    def by_rest(repo: str) -> Found:
+        facts = repositories.get(github, repo)
+        return Found(facts.name, facts.private, facts.archived, RepoFiles(github, repo).read(path))
+
+    return batch.ask(github, batch.Question(str, lambda _: fields, read, by_rest), repos)

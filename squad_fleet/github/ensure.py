@@ -1,0 +1,55 @@
+"""Creates something exactly once, although GitHub has no idempotency keys."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from squad_fleet.core.retry import retrying
+from squad_fleet.github import markers, people
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import Unavailable, Unclear
+from squad_fleet.github.markers import Marker
+from squad_fleet.github.models import Post
+
+PostT = TypeVar("PostT", bound=Post)
+
+
+def exactly_one(
+    github: GitHub,
+    find: Callable[[], list[PostT]],
+    create: Callable[[], PostT],
+    discard: Callable[[PostT, PostT], None],
+) -> tuple[PostT, bool]:
+    """The one that stands, and whether this call made it.
+
+    After a lost answer it looks before it sends again. Copies that race all keep the oldest, and
+    `discard(twin, oldest)` the rest.
+    """
+    sent = False
+    made: PostT | None = None
+
+    def attempt() -> list[PostT]:
+        nonlocal sent, made
+        if found := find():
+            return found
+        sent = True
+        made = create()
+        return [made, *find()]  # a list can lag behind a write
+
+    try:
+        found = retrying(attempt, github.host.clock, pause=2)
+    except Unclear as error:
+        raise Unavailable(str(error)) from error
+    oldest, *twins = sorted({post.id: post for post in found}.values(), key=lambda post: post.id)
+    for twin in twins:
+        discard(twin, oldest)
+    return oldest, sent and (made is None or made.id == oldest.id)
+
+
+def ours(github: GitHub, repo: str, posts: Iterable[PostT], marker: Marker) -> list[PostT]:
+    """The posts that bear this marker's kind and key, from an author who counts."""
+    found = []
+    for post in posts:
+        if marker.marks(post.body) and people.speaks_for_us(github, repo, post.author):
+            (markers.read(post.body) or marker).no_newer_than(marker.version)
+            found.append(post)
+    return found

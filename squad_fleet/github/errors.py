@@ -1,0 +1,48 @@
+"""What can go wrong at GitHub, named for what the caller can do about it."""
+
+from datetime import datetime
+
+from squad_fleet.core.errors import BadInput, SquadError, Unfinished
+from squad_fleet.core.retry import Transient
+
+
+class GitHubError(SquadError):
+    """Anything that GitHub did not do."""
+
+
+class BadCredentials(GitHubError, BadInput):
+    """There is no token, or GitHub does not accept it."""
+
+
+class NotFound(GitHubError, BadInput):
+    """It does not exist, or the token may not see it; GitHub does not say which."""
+
+
+class Gone(NotFound):
+    """It was deleted, or the repository has its issues turned off."""
+
+
+class Forbidden(GitHubError):
+    """The token lacks a permission. Trying again cannot help."""
+
+
+class PullRequestsForbidden(Forbidden):
+    """The repository or its organisation does not let Actions open pull requests."""
+
+
+class Rejected(GitHubError):
+    """GitHub understood the request and found it invalid, or against a rule."""
+
+
+class Unavailable(GitHubError):
+    """No usable answer, even after several attempts."""
+
+
+class RateLimited(GitHubError, Unfinished):
+    def __init__(self, cause: str, until: datetime) -> None:
+        super().__init__(f"{cause}. Run the command again after {until:%H:%M} UTC.")
+        self.until = until
+
+
+class Unclear(GitHubError, Transient):
+    """The request may or may not have been carried out. Look before sending it again."""

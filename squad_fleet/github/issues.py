@@ -1,0 +1,104 @@
+"""Reads, opens, edits and closes issues."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Literal
+
+from squad_fleet.core.escape import inert, one_line
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.text import shorten
+from squad_fleet.github import ensure, people
+from squad_fleet.github import labels as labelling
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import Forbidden, NotFound
+from squad_fleet.github.markers import Marker
+from squad_fleet.github.models import Issue
+
+MAX_TITLE = 256
+State = Literal["open", "closed", "all"]
+
+
+def path(issue: IssueRef) -> str:
+    return f"/repos/{issue.repo}/issues/{issue.number}"
+
+
+def safe_title(text: str) -> str:
+    return shorten(inert(one_line(text)), MAX_TITLE)
+
+
+def get(github: GitHub, issue: IssueRef) -> Issue:
+    """Follows a transfer or a renaming. Raises Gone if it was deleted, else NotFound."""
+    return Issue.model_validate(github.get(path(issue)))
+
+
+def listed(github: GitHub, repo: str, state: State = "open", **filters: str) -> Iterator[Issue]:
+    """Newest first, without pull requests. `filters` are GitHub's: `labels`, `creator`, ..."""
+    seen = set()  # an issue opened meanwhile pushes another onto the next page
+    for item in github.pages(f"/repos/{repo}/issues", state=state, **filters):
+        if not item.get("pull_request") and item["id"] not in seen:
+            seen.add(item["id"])
+            yield Issue.model_validate(item)
+
+
+def find(
+    github: GitHub, repo: str, marker: Marker, labels: Sequence[str] = (), state: State = "open"
+) -> list[Issue]:
+    """Our issues with this marker, oldest first. Naming their labels spares reading the rest."""
+    # Ours are also sought by author, since GitHub may have dropped their labels.
+    filters = (
+        [{"labels": labels[0]}, {"creator": people.our_login(github, repo)}] if labels else [{}]
+    )
+    found = {issue.id: issue for by in filters for issue in listed(github, repo, state, **by)}
+    return ensure.ours(github, repo, (found[id] for id in sorted(found)), marker)
+
+
+def ensure_issue(
+    github: GitHub,
+    repo: str,
+    marker: Marker,
+    title: str,
+    text: str,
+    labels: Sequence[str] = (),
+    state: State = "open",
+) -> tuple[Issue, bool]:
+    """The issue with this marker, and whether it is new. An existing one keeps its text.
+
+    With `state="all"` a closed one counts too, so the issue is opened only once, ever.
+    """
+
+    def create() -> Issue:
+        body = {"title": safe_title(title), "body": marker.above(text), "labels": list(labels)}
+        github.host.secrets.refuse(f"{title}\n{marker}\n{text}", f"The issue for {repo}")
+        if labels:
+            with suppress(Forbidden, NotFound):  # reported below, once the issue exists
+                labelling.define(github, repo, labels)
+        return Issue.model_validate(github.write("POST", f"/repos/{repo}/issues", body))
+
+    def discard(twin: Issue, oldest: Issue) -> None:
+        if twin.is_open and oldest.is_open:
+            closed = {"state": "closed", "state_reason": "not_planned"}
+            github.write(
+                "PATCH", path(twin.ref), closed | {"body": f"Duplicate of #{oldest.number}"}
+            )
+
+    issue, created = ensure.exactly_one(
+        github, lambda: find(github, repo, marker, labels, state), create, discard
+    )
+    if issue.is_open:
+        labelling.add(github, issue, labels)
+    return issue, created
+
+
+def rewrite(github: GitHub, issue: Issue, marker: Marker, text: str) -> Issue:
+    """Writes nothing if the body already says this."""
+    body = marker.above(text)
+    if issue.body.rstrip() == body:
+        return issue
+    return Issue.model_validate(github.write("PATCH", path(issue.ref), {"body": body}))
+
+
+def close(
+    github: GitHub, issue: Issue, reason: Literal["completed", "not_planned"] = "completed"
+) -> None:
+    if issue.is_open:
+        github.write("PATCH", path(issue.ref), {"state": "closed", "state_reason": reason})

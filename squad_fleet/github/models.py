@@ -1,0 +1,100 @@
+"""The few fields of GitHub's answers that we use. New fields and values do no harm."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+
+from squad_fleet.core.repos import IssueRef
+
+GHOST = "ghost"
+"""GitHub's name for an account that was deleted."""
+
+
+def _login(user: Any) -> Any:
+    return user.get("login") if isinstance(user, dict) else user or GHOST
+
+
+def _names(labels: Any) -> list[str]:
+    return [label["name"] if isinstance(label, dict) else label for label in labels or []]
+
+
+Text = Annotated[str, BeforeValidator(lambda text: (text or "").replace("\r\n", "\n"))]
+Login = Annotated[str, BeforeValidator(_login)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
+
+
+class Post(Answer):
+    """Something that somebody wrote."""
+
+    id: int
+    author: Login = Field(GHOST, validation_alias="user")
+    body: Text = ""
+    url: str = Field(validation_alias="html_url")
+
+
+class Comment(Post):
+    created_at: datetime
+    updated_at: datetime
+
+
+class Topic(Post):
+    """An issue or a pull request."""
+
+    number: int
+    title: str
+    state: str
+    labels: Names = ()
+    created_at: datetime
+    updated_at: datetime
+    closed_at: datetime | None = None
+
+    @property
+    def ref(self) -> IssueRef:
+        """Where it is now, which after a transfer or a renaming is not where it was asked for."""
+        return IssueRef("/".join(self.url.split("/")[-4:-2]), self.number)
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+    def has_label(self, name: str) -> bool:
+        return name.casefold() in map(str.casefold, self.labels)
+
+
+class Issue(Topic):
+    state_reason: str | None = None
+    is_pull_request: Annotated[bool, BeforeValidator(bool)] = Field(
+        False, validation_alias="pull_request"
+    )
+
+
+class PullRequest(Topic):
+    draft: bool = False
+    merged_at: datetime | None = None
+    head: str = Field(validation_alias=AliasPath("head", "ref"))
+    head_sha: str = Field(validation_alias=AliasPath("head", "sha"))
+    head_repo: str = Field("", validation_alias=AliasPath("head", "repo", "full_name"))
+    base: str = Field(validation_alias=AliasPath("base", "ref"))
+
+    @property
+    def from_fork(self) -> bool:
+        return self.head_repo.casefold() != self.ref.repo.casefold()
+
+
+class Repository(Answer):
+    id: int
+    name: str = Field(validation_alias="full_name")
+    """As GitHub spells it now, after any renaming."""
+    url: str = Field(validation_alias="html_url")
+    default_branch: str = ""
+    private: bool
+    archived: bool = False
+    fork: bool = False
+    has_issues: bool = True
+    can_push: bool | None = Field(None, validation_alias=AliasPath("permissions", "push"))
+    """Only meaningful for a person's token."""

@@ -1,0 +1,85 @@
+"""Who we are, who may give orders, and whose markers count."""
+
+from urllib.parse import quote
+
+from squad_fleet.github import answers
+from squad_fleet.github.app import Installation
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import Forbidden, NotFound
+from squad_fleet.github.models import GHOST
+from squad_fleet.github.transport import Call
+
+ACTIONS_BOT = "github-actions[bot]"
+_WRITING_ROLES = {"admin", "maintain", "write", "push"}
+
+
+def our_login(github: GitHub, repo: str) -> str:
+    """As whom we write in `repo`."""
+    credential = github.credentials.for_scope(repo)
+    if isinstance(credential, Installation) and github.credentials.app:
+        return github.credentials.app.login
+    if credential.name not in github.logins:
+        github.logins[credential.name] = _ask_login(github, repo)
+    return github.logins[credential.name]
+
+
+def is_writer(github: GitHub, repo: str, login: str) -> bool:
+    """Whether a person has write access. Triage is not enough."""
+    if login == GHOST or _is_bot(login):
+        return False
+    try:
+        answer = github.get(f"/repos/{repo}/collaborators/{quote(login, safe='')}/permission")
+    except NotFound:
+        return False
+    return answer.get("permission") in _WRITING_ROLES
+
+
+def has_authority(github: GitHub, repo: str, login: str) -> bool:
+    """Whether a label, review or command from `login` is to be obeyed.
+
+    Our own bots have none unless listed: any workflow can label a stranger's issue.
+    """
+    return _is_listed(github, login) or is_writer(github, repo, login)
+
+
+def speaks_for_us(github: GitHub, repo: str, login: str) -> bool:
+    """Whether a marker that `login` wrote in `repo` counts.
+
+    One run writes as the Actions bot, the next as the App, a third as a maintainer on a laptop,
+    and each must find what the others left. So a marker counts if its author is one of our own
+    identities, by exact name, or could have edited our text anyway by having write access.
+    """
+    if login == ACTIONS_BOT or _is_listed(github, login):
+        return True
+    if login == GHOST:
+        return False
+    if login.casefold() == our_login(github, repo).casefold():
+        return True
+    if _is_bot(login):
+        return login == _fleet_login(github)
+    try:
+        return is_writer(github, repo, login)
+    except Forbidden:  # only those who can push may ask, and unproven access is no access
+        return False
+
+
+def _fleet_login(github: GitHub) -> str | None:
+    app = github.credentials.app
+    return app.login if app else None
+
+
+def _ask_login(github: GitHub, repo: str) -> str:
+    try:
+        user = answers.parsed(github.transport.send(Call("GET", f"{github.urls.api}/user", repo)))
+    except Forbidden:  # an installation's token, as GITHUB_TOKEN is, has no user
+        user = github.query(repo, "query { viewer { login } }")["viewer"]
+        return f"{user['login'].removesuffix('[bot]')}[bot]"
+    return str(user["login"])
+
+
+def _is_listed(github: GitHub, login: str) -> bool:
+    return login.casefold() in map(str.casefold, github.settings.trusted_bots)
+
+
+def _is_bot(login: str) -> bool:
+    return login.endswith("[bot]")

@@ -1,0 +1,74 @@
+"""One HTTP exchange, and nothing more: no retry, no cache, no redirect."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import githubkit
+import httpx
+from githubkit.exception import RequestError, RequestFailed
+
+from squad_fleet.github.errors import Unclear
+
+API_VERSION = "2026-03-10"
+JSON = "application/vnd.github+json"
+
+
+@dataclass
+class Counts:
+    sent: int = 0
+    not_modified: int = 0
+    graphql: int = 0
+    writes: int = 0
+
+
+class Wire:
+    def __init__(self) -> None:
+        self.counts = Counts()
+        self._open = ExitStack()
+        self._kit = self._open.enter_context(
+            githubkit.GitHub(
+                user_agent="squad-fleet",
+                http_cache=False,
+                auto_retry=False,
+                follow_redirects=False,
+                timeout=30,
+            )
+        )
+
+    def close(self) -> None:
+        self._open.close()
+
+    def send(self, method: str, url: str, headers: dict[str, str], body: Any) -> httpx.Response:
+        self.counts.sent += 1
+        versioned = {"Accept": JSON, "X-GitHub-Api-Version": API_VERSION} | headers
+        response = self._exchange(method, url, headers=versioned, json=body)
+        self.counts.not_modified += response.status_code == httpx.codes.NOT_MODIFIED
+        return response
+
+    @contextmanager
+    def download(self, url: str) -> Iterator[httpx.Response]:
+        """A streamed answer from a signed address, which must never see a token."""
+        response = self._exchange("GET", url, headers={"Accept": "*/*"}, stream=True)
+        with closing(response):
+            try:
+                yield response
+            except httpx.HTTPError as error:
+                raise _no_answer(url, error) from error
+
+    def _exchange(self, method: str, url: str, **options: Any) -> httpx.Response:
+        try:
+            return self._kit.request(method, url, **options).raw_response
+        except RequestFailed as failure:
+            return failure.response.raw_response
+        except RequestError as error:
+            raise _no_answer(url, error.exc) from error
+
+
+def _no_answer(url: str, cause: Exception) -> Unclear:
+    return Unclear(
+        f"No answer from {urlsplit(url).netloc} ({type(cause).__name__}). "
+        "Check the network and run the command again."
+    )
