@@ -16,6 +16,7 @@ class Table:
     rows: list[list[str]]
     """The Markdown of each cell; empty rows are left out."""
     line: int
+    row_lines: list[int]
 
     def column(self, *names: str) -> int | None:
         """The column headed by the earliest of `names`, whatever its case and decoration."""
@@ -139,4 +140,5 @@ def _table(tokens: list[Token], index: int, line: int) -> Table:
         elif token.type == "inline":
             rows[-1].append(token.content.strip())
         index += 1
-    return Table(rows[0], [row for row in rows[1:] if any(row)], line)
+    filled = {number: row for number, row in enumerate(rows[1:], line + 2) if any(row)}
+    return Table(rows[0], list(filled.values()), line, list(filled))
