@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.errors import Invalid
 from squad_fleet.core.parsers import field_problems
 from squad_fleet.core.parsers import parse_json as parse_json
 from squad_fleet.core.parsers import parse_toml as parse_toml
@@ -38,7 +38,7 @@ def validate(model: type[ModelT], data: object, name: str) -> ModelT:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise BadInput(f"{name}: {'; '.join(problems(error, model))}") from error
+        raise Invalid(name, problems(error, model)) from error
 
 
 def problems(error: ValidationError, model: type[BaseModel]) -> list[str]:

@@ -13,6 +13,14 @@ class BadInput(SquadError):
     exit_status = 2
 
 
+class Invalid(BadInput):
+    """A file with one `field: cause` for each thing that is wrong."""
+
+    def __init__(self, name: str, problems: list[str]) -> None:
+        super().__init__(f"{name}: {'; '.join(problems)}")
+        self.problems = problems
+
+
 class Refused(SquadError):
     """A policy forbids it: authority, a cycle, a budget or a secret."""
 
