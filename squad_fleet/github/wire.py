@@ -60,11 +60,12 @@ class Wire:
 
     def _exchange(self, method: str, url: str, **options: Any) -> httpx.Response:
         try:
-            return self._kit.request(method, url, **options).raw_response
+            response: httpx.Response = self._kit.request(method, url, **options).raw_response
         except RequestFailed as failure:
             return failure.response.raw_response
         except RequestError as error:
             raise _no_answer(url, error.exc) from error
+        return response
 
 
 def _no_answer(url: str, cause: Exception) -> Unclear:
