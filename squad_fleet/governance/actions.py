@@ -1,0 +1,42 @@
+"""The names under which a policy lists what we do."""
+
+COMMIT_PUSH = "commit.push"
+PR_CREATE = "pr.create"
+ISSUE_CREATE = "issue.create"
+DELEGATION_CREATE = "delegation.create"
+MEMORY_UPDATE = "memory.update"
+TRIGGER_FIRE = "trigger.fire"
+MCP_CALL = "mcp.call"
+AGENT_READS = "agent.run.readonly"
+AGENT_WRITES = "agent.run.write"
+BUDGET_SPEND = "budget.spend"
+
+OUTWARD = (
+    COMMIT_PUSH,
+    PR_CREATE,
+    ISSUE_CREATE,
+    DELEGATION_CREATE,
+    MEMORY_UPDATE,
+    TRIGGER_FIRE,
+    MCP_CALL,
+)
+INWARD = (AGENT_READS, AGENT_WRITES, BUDGET_SPEND)
+"""These change nothing outside, so they need no approval unless a policy asks for it."""
+
+_BROADER = {COMMIT_PUSH: ["branch.create"], DELEGATION_CREATE: [ISSUE_CREATE]}
+
+
+def mcp_call(server: str, tool: str) -> str:
+    return f"mcp.{server}.{tool}".lower()
+
+
+def listed_as(name: str) -> list[str]:
+    """The entries of a policy that cover this action, the most specific first."""
+    if name.startswith("mcp."):
+        return [name, ".".join(name.split(".")[:2]), MCP_CALL, "api.external"]
+    return [name, *_BROADER.get(name, [])]
+
+
+def happens_each_time(name: str) -> bool:
+    """Whether a repeat has an effect of its own. Every other action is an "ensure"."""
+    return name.startswith("mcp.") or name in INWARD

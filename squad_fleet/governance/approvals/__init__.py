@@ -1,0 +1,1 @@
+"""Asks people before an outward action, and remembers what they answered."""

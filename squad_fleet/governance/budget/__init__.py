@@ -1,0 +1,1 @@
+"""Limits on spend that hold across jobs: reserve, meter, settle."""

@@ -1,0 +1,1 @@
+"""Reads `SQUAD.md` and the agent files beside it, in every dialect."""

@@ -1,0 +1,96 @@
+"""Triggers and routines: what starts an agent without a person."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from squad_fleet.core.text import suggestion
+from squad_fleet.governance.definitions.blocks import Block
+from squad_fleet.governance.definitions.document import Document
+from squad_fleet.governance.definitions.schedules import parse_schedule
+from squad_fleet.governance.definitions.values import Duration, Handle, Handles, Keyed, key
+
+
+@dataclass(frozen=True)
+class Condition:
+    kind: Literal["sql", "cron", "event"]
+    text: str
+    """The query, the five-field cron expression or the event's name."""
+
+
+def _condition(value: object) -> Condition:
+    if isinstance(value, dict) and len(value) == 1:
+        value = "".join(f"{key(name)}: {text}" for name, text in value.items())
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError("should be SQL, `cron: <schedule>` or `event: <name>`")
+    found = re.fullmatch(r"(?:(cron|event|sql) *:)?(.*)", value.strip(), re.IGNORECASE | re.DOTALL)
+    kind, text = (key(found[1] or "sql"), found[2].strip()) if found else ("sql", "")
+    if not text:
+        raise ValueError(f"has nothing after `{kind}:`")
+    if kind == "cron":
+        return Condition("cron", parse_schedule(text))
+    return Condition("event", text.lower()) if kind == "event" else Condition("sql", text)
+
+
+class Automation(Keyed):
+    name: Handle
+    description: str = ""
+    cooldown: Duration = timedelta(0)
+    priority: int = 5
+    """1 goes first."""
+    enabled: bool = True
+    model: str | None = None
+    line: int = 0
+
+
+class Trigger(Automation):
+    agent: Handle
+    condition: Annotated[Condition, BeforeValidator(_condition)]
+    context: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = Field(
+        default_factory=dict
+    )
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return (self.agent,)
+
+
+class Routine(Automation):
+    schedule: Annotated[str, AfterValidator(parse_schedule)]
+    """A five-field cron expression."""
+    agents: Handles = Field(min_length=1)
+
+
+AutomationT = TypeVar("AutomationT", Trigger, Routine)
+
+
+def read_automations(
+    document: Document, name: str, kind: type[AutomationT], agents: Collection[str]
+) -> list[AutomationT]:
+    """An entry with a problem is reported and left out, so that the others still run."""
+    found: dict[str, AutomationT] = {}
+    for entry in _entries(document, name):
+        if not (item := entry.read(kind)):
+            continue
+        if item.name in found:
+            entry.complain(f"{item.name} is already defined on line {found[item.name].line}")
+        elif unknown := next((agent for agent in item.agents if agent not in agents), None):
+            hint = suggestion(unknown, agents) or " Add it to the table under ## Agents"
+            entry.complain(f"this squad has no agent {unknown}.{hint}")
+        else:
+            found[item.name] = item.model_copy(update={"line": entry.line})
+    return list(found.values())
+
+
+def _entries(document: Document, name: str) -> list[Block]:
+    entries = []
+    for block in document.blocks(name, f"smart {name}"):
+        if isinstance(block.data, list):
+            entries += [block[index] for index in block.keys]
+        elif block.data is not None:
+            block.complain("should be a list, with `- name:` starting each entry")
+    return entries

@@ -1,0 +1,79 @@
+"""A squad, as its files define it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from squad_fleet.governance.definitions.automation import Routine, Trigger
+from squad_fleet.governance.definitions.limits import Limits
+from squad_fleet.governance.definitions.policy import Policy
+from squad_fleet.governance.definitions.problems import Problem
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    line: int
+    """In SQUAD.md; 1 for an agent that only has its own file."""
+    role: str = ""
+    instructions: str = ""
+    model: str | None = None
+    """A model, or a tier of the squad: `default`, `expensive` or `cheap`."""
+    effort: str | None = None
+    skills: tuple[str, ...] = ()
+    schedule: str | None = None
+    active: bool = True
+
+
+@dataclass(frozen=True)
+class Goal:
+    text: str
+    done: bool = False
+    progress: str = ""
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """A row under `## Budget`."""
+
+    priority: str
+    share: str
+
+
+@dataclass(frozen=True)
+class Context:
+    """What shapes the runs of the squad's agents."""
+
+    mcp: tuple[str, ...]
+    skills: tuple[str, ...]
+    memory: tuple[str, ...]
+    models: dict[str, str]
+    """By tier."""
+    effort: str | None
+    depends_on: tuple[str, ...]
+    outputs: tuple[str, ...]
+    read_only: bool
+    sections: dict[str, str]
+    """The text of the sections that the model is shown, by title."""
+
+
+@dataclass(frozen=True)
+class Squad:
+    name: str
+    """Its folder's name, which is how commands address it."""
+    path: str
+    mission: str
+    active: bool
+    lead: str | None
+    channel: str | None
+    context: Context
+    limits: Limits
+    allocations: list[Allocation]
+    policy: Policy | None
+    agents: dict[str, Agent]
+    goals: list[Goal]
+    triggers: list[Trigger]
+    routines: list[Routine]
+    """Those under `## Routines`, and one for each schedule of the squad or of an agent."""
+    cooldown: timedelta
+    """The least time between two automatic runs of one agent."""
+    problems: list[Problem]

@@ -1,0 +1,103 @@
+"""A squad's approval policy: what it may do alone, and whom it asks."""
+
+import re
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from typing import get_args
+
+from pydantic import AliasChoices, Field
+
+from squad_fleet.core.gate import Action
+from squad_fleet.governance import actions
+from squad_fleet.governance.definitions.blocks import Block
+from squad_fleet.governance.definitions.document import Document
+from squad_fleet.governance.definitions.values import Dollars, Keyed, Names, Words
+from squad_fleet.governance.settings import Level
+
+LEVELS: tuple[Level, ...] = get_args(Level)
+"""From the most lenient to the strictest."""
+_TITLES = ("approvals", "approval", "approval policy", "approval policies")
+
+
+class Lists(Keyed):
+    auto: Words = ()
+    notify: Words = ()
+    approve: Words = ()
+    confirm: Words = ()
+
+    def level_of(self, name: str) -> Level | None:
+        """A name outranks a pattern; of two equal entries, the stricter holds."""
+        names = actions.listed_as(name)
+        entries = [(entry, level) for level in reversed(LEVELS) for entry in getattr(self, level)]
+        # `mcp.*` and `*` cover every name, so they must not hide an entry for a broader one.
+        ranked = [
+            *(level for entry, level in entries if entry == name),
+            *(lvl for entry, lvl in entries if entry.count(".") > 1 and fnmatchcase(name, entry)),
+            *(level for broader in names[1:] for entry, level in entries if entry == broader),
+            *(lvl for e, lvl in entries if e != "*" and any(fnmatchcase(n, e) for n in names)),
+            *(level for entry, level in entries if entry == "*"),
+        ]
+        return next(iter(ranked), None)
+
+
+class Thresholds(Keyed):
+    spend: Dollars = Field(None, validation_alias=AliasChoices("spend", "spend_approval"))
+    bulk_actions: int | None = Field(None, ge=1)
+    files_changed: int | None = Field(None, ge=1)
+
+    def reached_by(self, action: Action) -> bool:
+        measures = [
+            (action.cost_usd, self.spend),
+            (action.count, self.bulk_actions),
+            (action.files_changed, self.files_changed),
+        ]
+        return any(value and limit is not None and value >= limit for value, limit in measures)
+
+
+class Policy(Keyed):
+    channel: str | None = None
+    notify: Names = ()
+    policy: Lists = Field(default_factory=Lists)
+    thresholds: Thresholds = Field(default_factory=Thresholds)
+
+    def level_for(self, action: Action, unlisted: Level) -> Level:
+        lists_actions = "policy" in self.model_fields_set
+        default = unlisted if lists_actions and action.name not in actions.INWARD else "auto"
+        level = self.policy.level_of(action.name) or default
+        return strictest(level, "approve") if self.thresholds.reached_by(action) else level
+
+
+def strictest(*levels: Level) -> Level:
+    return max(levels, key=LEVELS.index, default="auto")
+
+
+def read_policy(document: Document) -> Policy | None:
+    blocks = document.blocks(*_TITLES, stops_runs=True)
+    if needing := document.front["behavior", "approval"].read(Words, stops_runs=True):
+        draft = document.front["behavior", "approval"]
+        blocks.append(Block({"policy": {"approve": needing}}, draft.report, {(): draft.line}))
+    if not blocks:
+        explained = any(problem.stops_runs for problem in document.report.problems)
+        for section in [] if explained else document.sections(*_TITLES):
+            cause = "this section holds no policy. Write it in a ```yaml block, under `approvals:`"
+            document.report.add(section.line, cause, stops_runs=True)
+        return None
+    for extra in blocks[1:]:
+        cause = f"there is already a policy on line {blocks[0].line}. Join the two"
+        extra.complain(cause, stops_runs=True)
+    if not blocks[0].data:
+        blocks[0].complain("the policy is empty. Fill it in or remove it", stops_runs=True)
+    for level in LEVELS:
+        _check_names(blocks[0]["policy", level])
+    policy: Policy | None = blocks[0].read(Policy, stops_runs=True)
+    return policy
+
+
+def _check_names(listed: Block) -> None:
+    """A policy may name actions of other tools, but a mistyped one of ours would not hold."""
+    ours = [*actions.OUTWARD, *actions.INWARD]
+    for entry in [listed[index] for index in listed.keys] or [listed]:
+        for name in str(entry.data).lower().replace(",", " ").split():
+            close = get_close_matches(re.sub("[_:-]", ".", name), ours, n=1, cutoff=0.88)
+            if close and name not in ours and "*" not in name:
+                entry.complain(f"unknown action {name}. Did you mean {close[0]}?", stops_runs=True)

@@ -1,0 +1,132 @@
+"""Finds the squads of a project and reads each into one value."""
+
+import re
+from datetime import timedelta
+from pathlib import PurePosixPath
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import Files, read_text
+from squad_fleet.governance.definitions import sections
+from squad_fleet.governance.definitions.agents import listed_agents, with_file
+from squad_fleet.governance.definitions.automation import Routine, Trigger, read_automations
+from squad_fleet.governance.definitions.document import Document
+from squad_fleet.governance.definitions.limits import read_limits
+from squad_fleet.governance.definitions.model import Agent, Goal, Squad
+from squad_fleet.governance.definitions.policy import read_policy
+from squad_fleet.governance.definitions.problems import Report
+from squad_fleet.governance.definitions.strays import report_strays
+from squad_fleet.governance.definitions.values import (
+    Cron,
+    Duration,
+    Handle,
+    Word,
+    handle,
+    is_active,
+)
+
+FOLDER = ".agents/squads"
+_DEFINITION = re.compile(rf"{re.escape(FOLDER)}/[^_/][^/]*/(?i:squad\.md)")
+
+
+def definition_paths(files: Files) -> list[str]:
+    return [path for path in files.paths(FOLDER) if _DEFINITION.fullmatch(path)]
+
+
+def read_squads(files: Files) -> list[Squad]:
+    """Never raises for what a file holds: see each squad's `problems`."""
+    return [read_squad(files, path) for path in definition_paths(files)]
+
+
+def read_squad(files: Files, path: str) -> Squad:
+    report = Report(path)
+    document = _document(files, report, holds_policy=True)
+    front = document.front
+    report_strays(document)
+    agents = _agents(files, document)
+    lead = _lead(document, agents)
+    routines = read_automations(document, "routines", Routine, agents)
+    cooldown = front["context", "cooldown"].read(Duration)
+    return Squad(
+        name=handle(PurePosixPath(path).parent.name) or front["name"].read(Handle) or "squad",
+        path=path,
+        mission=sections.read_mission(document),
+        active=is_active(front["status"].read(Word)),
+        lead=lead,
+        channel=sections.read_channel(document),
+        context=sections.read_context(document),
+        limits=read_limits(document),
+        allocations=sections.read_allocations(document),
+        policy=read_policy(document),
+        agents=agents,
+        goals=[*sections.read_goals(document), *_draft_goals(document)],
+        triggers=read_automations(document, "triggers", Trigger, agents),
+        routines=[*routines, *_scheduled(document, agents, lead, routines)],
+        cooldown=cooldown or front["behavior", "cooldown_s"].read(Duration) or timedelta(0),
+        problems=sorted(report.problems, key=lambda p: (p.path != path, p.path, p.line)),
+    )
+
+
+def _document(files: Files, report: Report, *, holds_policy: bool) -> Document:
+    try:
+        text = read_text(files, report.path)
+        if text is None:
+            raise BadInput("is not a readable file")
+    except BadInput as error:
+        report.add_error(1, error, stops_runs=holds_policy)
+        text = ""
+    return Document.parse(text, report, holds_policy=holds_policy)
+
+
+def _agents(files: Files, document: Document) -> dict[str, Agent]:
+    agents = listed_agents(document)
+    folder = PurePosixPath(document.report.path).parent
+    for file in map(PurePosixPath, files.paths("/".join(folder.parts))):
+        name = handle(file.stem)
+        is_agent = name not in {"squad", "readme"} and not name.startswith(("_", "."))
+        if file.parent == folder and file.suffix.lower() == ".md" and is_agent:
+            own = _document(files, Report(str(file), document.report.problems), holds_policy=False)
+            agents[name] = with_file(agents.get(name, Agent(name, 1)), own)
+    return agents
+
+
+def _lead(document: Document, agents: dict[str, Agent]) -> str | None:
+    named: str | None = document.front["lead"].read(Handle)
+    if named in agents:
+        return named
+    if named:
+        document.front["lead"].complain(f"this squad has no agent {named}")
+    leads = (
+        a.name for a in agents.values() if "lead" in {a.name, a.role.partition(":")[0].lower()}
+    )
+    return next(leads, next(iter(agents), None))
+
+
+def _scheduled(
+    document: Document, agents: dict[str, Agent], lead: str | None, routines: list[Routine]
+) -> list[Routine]:
+    """The squad's schedule runs its lead. An agent that a routine runs needs no second one."""
+    covered = {name for routine in routines for name in routine.agents}
+    wanted = [
+        (a.name, a.name, a.schedule, a.line) for a in agents.values() if a.name not in covered
+    ]
+    own = document.front["schedule"]
+    if (schedule := own.read(Cron)) and not lead:
+        own.complain("this squad has no agent to run. Add one to the table under ## Agents")
+    elif lead and not any(agent == lead and cron == schedule for _, agent, cron, _ in wanted):
+        wanted.append(("schedule", lead, schedule, own.line))
+    taken = {routine.name for routine in routines}
+    return [
+        Routine(
+            name=f"{name}-schedule" if name in taken else name,
+            schedule=cron,
+            agents=(agent,),
+            line=line,
+        )
+        for name, agent, cron, line in wanted
+        if cron
+    ]
+
+
+def _draft_goals(document: Document) -> list[Goal]:
+    goals = document.front["org", "goals"]
+    return [Goal(str(text)) for index in goals.keys if (text := goals[index, "goal"].data)]

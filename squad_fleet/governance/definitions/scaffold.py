@@ -1,0 +1,14 @@
+"""The files of a first squad."""
+
+from squad_fleet.core.templates import render
+from squad_fleet.core.text import slug
+from squad_fleet.governance.definitions.reader import FOLDER
+
+
+def scaffold(name: str) -> dict[str, str]:
+    """The text of each file, by its path in the project."""
+    name = slug(name) or "engineering"
+    return {
+        f"{FOLDER}/{name}/SQUAD.md": render("governance", "scaffold_squad", name=name) + "\n",
+        f"{FOLDER}/{name}/lead.md": render("governance", "scaffold_agent") + "\n",
+    }

@@ -1,0 +1,70 @@
+"""Values as people write them in YAML."""
+
+import re
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from squad_fleet.core.data import Settings
+from squad_fleet.core.durations import parse_duration
+from squad_fleet.governance.definitions.schedules import optional_schedule
+
+
+def key(name: object) -> str:
+    return str(name).strip().lower().replace("-", "_")
+
+
+def handle(name: str) -> str:
+    """`Cost Tracker` and `cost-tracker` are one agent, squad or trigger."""
+    return "-".join(name.casefold().split())
+
+
+def is_active(status: str | None) -> bool:
+    return not re.search("paused|frozen|inactive|disabled|retired|archived", (status or "").lower())
+
+
+class Keyed(Settings):
+    """A YAML mapping whose keys may be in any case."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _any_case(cls, data: Any) -> Any:
+        return {key(k): value for k, value in data.items()} if isinstance(data, dict) else data
+
+
+def _names(value: object) -> object:
+    if isinstance(value, str):
+        return [name for name in value.split(",") if name.strip()]
+    return [] if value is None else value
+
+
+def _dollars(value: object) -> float:
+    amount = re.fullmatch(r"\$?\s*(\d{1,9}(?:\.\d+)?)\s*(?:usd)?", str(value).strip().lower())
+    if not amount:
+        raise ValueError("should be an amount in dollars, such as 30 or 2.50")
+    return float(amount[1])
+
+
+def _duration(value: object) -> timedelta:
+    """A bare number counts seconds."""
+    text = str(value or 0).strip()
+    return parse_duration(f"{text}s" if text.isdecimal() else text)
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Text = Annotated[str, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
+Word = Annotated[str, BeforeValidator(_lower)]
+Handle = Annotated[
+    str, BeforeValidator(lambda v: handle(v) if isinstance(v, str) else v), Field(min_length=1)
+]
+Names = Annotated[tuple[Text, ...], BeforeValidator(_names)]
+Words = Annotated[tuple[Word, ...], BeforeValidator(_names)]
+Handles = Annotated[tuple[Handle, ...], BeforeValidator(_names)]
+Dollars = Annotated[float | None, BeforeValidator(_dollars)]
+Duration = Annotated[timedelta, BeforeValidator(_duration)]
+Effort = Annotated[Literal["low", "medium", "high", "xhigh", "max"], BeforeValidator(_lower)]
+Cron = Annotated[str | None, BeforeValidator(lambda value: optional_schedule(str(value)))]
