@@ -1,0 +1,84 @@
+"""One context of a conversation. It only grows: the API refuses a history that was changed."""
+
+import base64
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from squad_fleet.agent.brief import Image
+from squad_fleet.agent.tools import Tool
+
+Block = dict[str, Any]
+
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+_MOST_IMAGE_TOKENS = 5_000
+_TOOL_PREAMBLE_TOKENS = 1_000
+
+
+class History:
+    def __init__(
+        self, system: str, tools: Sequence[Tool], task: str, images: Sequence[Image]
+    ) -> None:
+        self._system = text(system)
+        self._tools = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
+            for tool in tools
+        ]
+        self._messages: list[Block] = [
+            {"role": "user", "content": [*map(_image, images), text(task)]}
+        ]
+        self.most_tokens = (
+            _most_tokens([self._system, *self._tools, text(task)])
+            + _TOOL_PREAMBLE_TOKENS
+            + _MOST_IMAGE_TOKENS * len(images)
+        )
+        """No request with this history reads more."""
+
+    def add_reply(self, content: list[Block], tokens_so_far: int) -> None:
+        if content:
+            self._messages.append({"role": "assistant", "content": content})
+        if tokens_so_far:  # some gateways report no usage
+            self.most_tokens = tokens_so_far
+        else:
+            self.most_tokens += _most_tokens(content)
+
+    def add_answer(self, content: list[Block]) -> None:
+        self._messages.append({"role": "user", "content": content})
+        self.most_tokens += _most_tokens(content)
+
+    def request(self) -> dict[str, Any]:
+        """Marked for the cache where this request ends, and where the one before it ended.
+
+        The API looks only 20 blocks back from a mark, and one turn can add more.
+        """
+        messages = list(self._messages)
+        ours = [index for index, message in enumerate(messages) if message["role"] == "user"]
+        for index in ours[-2:]:
+            *earlier, last = messages[index]["content"]
+            messages[index] = {"role": "user", "content": [*earlier, last | _CACHED]}
+        return {"system": [self._system | _CACHED], "tools": self._tools, "messages": messages}
+
+
+def text(content: str) -> Block:
+    return {"type": "text", "text": _sendable(content)}
+
+
+def tool_result(call_id: str, output: str, *, failed: bool) -> Block:
+    content = _sendable(output)
+    return {"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": failed}
+
+
+def _image(image: Image) -> Block:
+    data = base64.b64encode(image.data).decode()
+    source = {"type": "base64", "media_type": image.media_type, "data": data}
+    return {"type": "image", "source": source}
+
+
+def _sendable(content: str) -> str:
+    """The API takes neither blank text nor half of a surrogate pair."""
+    return content.encode(errors="replace").decode() if content.strip() else "(empty)"
+
+
+def _most_tokens(blocks: list[Block]) -> int:
+    """A token is never shorter than a byte."""
+    return len(json.dumps(blocks, ensure_ascii=False).encode())

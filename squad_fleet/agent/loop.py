@@ -1,0 +1,64 @@
+"""The agent loop: ask the model, run its calls, and go on until it hands in a result."""
+
+from typing import Any
+
+from squad_fleet.agent.brief import Brief
+from squad_fleet.agent.history import History, text
+from squad_fleet.agent.meter import Meter
+from squad_fleet.agent.model import Model
+from squad_fleet.agent.reply import CONTEXT_FULL
+from squad_fleet.agent.toolbox import Toolbox
+from squad_fleet.agent.tools import RESULT_TOOL
+from squad_fleet.core.data import ModelT
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.templates import prompt
+
+MAX_CONTEXTS = 3
+MAX_IDLE_TURNS = 4
+_DEAD_ENDS = {
+    "refusal": ("the model declined to go on", "Reword the task, or choose another model."),
+    CONTEXT_FULL: ("the model's context is full", "Split the task into smaller ones."),
+}
+_WHOLE = {"tool_use", "end_turn", "stop_sequence", "pause_turn"}
+
+
+def converse(model: Model, meter: Meter, brief: Brief[ModelT]) -> ModelT:
+    toolbox = Toolbox(brief)
+    system = prompt("agent", "system", system=brief.system, result_tool=RESULT_TOOL)
+    task = brief.task
+    for _ in range(MAX_CONTEXTS):
+        history = History(system, list(toolbox.tools.values()), task, brief.images)
+        stop_reason = _work(model, meter, brief, toolbox, history)
+        if toolbox.result is not None:
+            return toolbox.result
+        cause, advice = _DEAD_ENDS[stop_reason]
+        brief.report(cause)
+        task = prompt("agent", "fresh_context", task=brief.task, cause=cause, done=toolbox.done)
+    raise SquadError(f"The {brief.role} stopped in {MAX_CONTEXTS} contexts: {cause}. {advice}")
+
+
+def _work(
+    model: Model, meter: Meter, brief: Brief[Any], toolbox: Toolbox[Any], history: History
+) -> str:
+    """Takes turns until there is a result or this context is a dead end; gives the stop reason."""
+    idle_turns = 0
+    while idle_turns < MAX_IDLE_TURNS:
+        reply = model.reply(brief, history, meter)
+        idle_turns += 1
+        if reply.stop_reason in _DEAD_ENDS:
+            return reply.stop_reason
+        if reply.stop_reason not in _WHOLE:  # cut off or malformed, so none of its calls may run
+            history.add_answer([text(prompt("agent", "discarded", reason=reply.stop_reason))])
+            continue
+        history.add_reply(reply.content, reply.tokens.total)
+        if reply.calls:
+            history.add_answer(toolbox.answer(reply.calls))
+            if toolbox.result is not None:
+                return reply.stop_reason
+            idle_turns = 0
+        elif reply.stop_reason != "pause_turn":  # a paused turn goes back as it is
+            history.add_answer([text(prompt("agent", "no_result", result_tool=RESULT_TOOL))])
+    raise SquadError(
+        f"The {brief.role} replied {MAX_IDLE_TURNS} times without a usable tool call or a result. "
+        "Run it again, or choose a stronger model."
+    )

@@ -1,0 +1,140 @@
+"""Holds a run to its caps, by setting aside the worst that a call can cost before it starts."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from squad_fleet.agent.prices import cost
+from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.agent.usage import Line, Tokens, Usage
+from squad_fleet.core.clock import Clock
+from squad_fleet.core.errors import Unfinished
+from squad_fleet.core.text import counted, dollars
+
+LONGEST_REPLY = 32_000
+# Thinking counts as output, so a reply with less room than this would only be cut off.
+SHORTEST_REPLY = 1_000
+
+Cap = Literal["dollars", "allowance", "turns", "time", "tokens"]
+
+
+class CapReached(Unfinished):
+    """The next model call would not fit. The work so far is untouched."""
+
+    def __init__(self, cap: Cap, message: str) -> None:
+        super().__init__(message)
+        self.cap = cap
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What a wider limit, such as an issue's or a day's, has left for this run."""
+
+    dollars: float
+    name: str
+    """Such as `the daily limit`."""
+    advice: str
+    """A sentence on how to get more."""
+
+
+@dataclass(eq=False)
+class Grant:
+    """Leave to make one call. The caller sets `used` as soon as it knows of any use."""
+
+    max_tokens: int
+    worst: Line
+    used: Tokens | None = None
+
+
+class Meter:
+    def __init__(
+        self, settings: ModelSettings, clock: Clock, allowance: Allowance | None = None
+    ) -> None:
+        self.usage = Usage()
+        self._settings = settings
+        self._clock = clock
+        self._allowance = allowance if allowance and allowance.dollars < settings.budget else None
+        self._budget = self._allowance.dollars if self._allowance else settings.budget
+        self._deadline = clock.now() + timedelta(minutes=settings.max_minutes)
+        self._open: list[Grant] = []
+        self._settled = threading.Condition()
+
+    @contextmanager
+    def call(self, role: str, model: str, most_input: int) -> Iterator[Grant]:
+        """Raises CapReached unless a call with up to `most_input` tokens fits under every cap."""
+        grant = self._reserve(role, model, most_input)
+        try:
+            yield grant
+        finally:
+            with self._settled:
+                self._open.remove(grant)
+                if grant.used:
+                    self.usage += Usage(lines=(self._line(role, model, grant.used),))
+                self._settled.notify_all()
+
+    def _reserve(self, role: str, model: str, most_input: int) -> Grant:
+        def worst(output: int) -> Line:
+            # The cache may have expired, and writing it anew is the dearest way to be read.
+            return self._line(role, model, Tokens(cache_write=most_input, output=output))
+
+        with self._settled:
+            # What other threads have set aside mostly comes back, so it is worth waiting for.
+            while self._open and self._exceeded(worst(LONGEST_REPLY)):
+                self._settled.wait()
+            max_tokens = LONGEST_REPLY
+            while cap := self._exceeded(worst(max_tokens)):
+                max_tokens //= 2
+                if max_tokens < SHORTEST_REPLY:
+                    raise CapReached(cap, self._explain(cap, model))
+            self._open.append(Grant(max_tokens, worst(max_tokens)))
+            return self._open[-1]
+
+    def _line(self, role: str, model: str, tokens: Tokens) -> Line:
+        price = cost(self._settings, model, tokens)
+        return Line(role=role, model=model, calls=1, tokens=tokens, dollars=price)
+
+    def _exceeded(self, call: Line) -> Cap | None:
+        worst = Usage(lines=(*self.usage.lines, *(grant.worst for grant in self._open), call))
+        if self._clock.now() >= self._deadline:
+            return "time"
+        if worst.calls > self._settings.max_turns:
+            return "turns"
+        if worst.dollars >= self._budget:
+            return "allowance" if self._allowance else "dollars"
+        if worst.unpriced_tokens > self._settings.max_unpriced_tokens:
+            return "tokens"
+        return None
+
+    def _explain(self, cap: Cap, model: str) -> str:
+        settings, spent = self._settings, dollars(self.usage.dollars)
+        if cap == "allowance" and self._allowance:
+            left = dollars(max(self._budget, 0))
+            return (
+                f"The next model call could go over {self._allowance.name}, which had {left} left "
+                f"for this run ({spent} spent). {self._allowance.advice}"
+            )
+        cause, key = {
+            "dollars": (
+                f"The next model call could go over the budget of {dollars(settings.budget)} "
+                f"({spent} spent)",
+                "budget",
+            ),
+            "turns": (
+                f"The run has made its {counted(settings.max_turns, 'model call')}",
+                "max_turns",
+            ),
+            "time": (
+                f"The run has reached its {settings.max_minutes:g}-minute limit",
+                "max_minutes",
+            ),
+            "tokens": (
+                f"{model} has no known price, and its next call could go over the cap of "
+                f"{settings.max_unpriced_tokens:,} tokens",
+                "max_unpriced_tokens",
+            ),
+        }[cap]
+        other_way = ", or give the model a price under `prices`" if cap == "tokens" else ""
+        return f"{cause}. Raise `{key}` in .squad/config.toml{other_way}."

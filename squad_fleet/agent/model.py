@@ -1,0 +1,58 @@
+"""The way to the models: every call is metered, and repeated if it fails in passing.
+
+The SDK takes seconds to import, so that is left until a Model is made.
+"""
+
+from typing import Any
+
+from squad_fleet.agent.brief import Brief
+from squad_fleet.agent.history import History
+from squad_fleet.agent.meter import Meter
+from squad_fleet.agent.models import resolve
+from squad_fleet.agent.providers import connect
+from squad_fleet.agent.reply import Reply
+from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.core.host import Host
+from squad_fleet.core.retry import Transient, retrying
+
+
+class Model:
+    """Serves any number of conversations at once."""
+
+    def __init__(self, host: Host, settings: ModelSettings) -> None:
+        connection = connect(host, settings.provider)
+
+        from squad_fleet.agent.api import Api
+
+        self._api = Api(connection)
+        self._clock = host.clock
+        self._settings = settings
+
+    def close(self) -> None:
+        self._api.close()
+
+    def check_access(self) -> list[str]:
+        """The ids of the configured models, once each has counted some tokens, which is free."""
+        settings = self._settings
+        names = [settings.model, *settings.models.values(), settings.cheap_model]
+        models = list(dict.fromkeys(resolve(name, settings.provider) for name in names))
+        for model in models:
+            self._api.probe(model)
+        return models
+
+    def reply(self, brief: Brief[Any], history: History, meter: Meter) -> Reply:
+        settings = self._settings
+        model = resolve(brief.model or settings.model_for(brief.role), settings.provider)
+        effort = {"output_config": {"effort": settings.effort}} if settings.effort else {}
+
+        def attempt() -> Reply:
+            if brief.before_call:
+                brief.before_call()
+            try:
+                with meter.call(brief.role, model, history.most_tokens) as grant:
+                    return self._api.stream(model, history.request() | effort, grant)
+            except Transient:
+                brief.report("a model call failed")
+                raise
+
+        return retrying(attempt, self._clock, attempts=7, pause=2)

@@ -1,0 +1,127 @@
+"""Makes the SDK's client from the Host's environment alone.
+
+Left to itself, a client looks in the process's environment, in profiles on disk and on a cloud's
+metadata service, so each one is given its address and its credentials.
+"""
+
+import re
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.host import Host
+
+if TYPE_CHECKING:
+    from anthropic import Anthropic, AnthropicBedrock, AnthropicVertex
+
+# We repeat failed calls ourselves, so that each attempt is metered.
+_OPTIONS: dict[str, Any] = {"max_retries": 0, "open_telemetry": False}
+
+
+@dataclass(frozen=True)
+class Connection:
+    client: "Anthropic | AnthropicBedrock | AnthropicVertex"
+    credential: str
+    """The variable to look at when access is refused."""
+    sign_in_errors: tuple[type[Exception], ...] = ()
+
+
+def connect(host: Host, provider: str) -> Connection:
+    return {"anthropic": _anthropic, "bedrock": _bedrock, "vertex": _vertex}[provider](host)
+
+
+def _anthropic(host: Host) -> Connection:
+    name, value = _one_of(
+        host, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID"
+    )
+    url = _url(host, "ANTHROPIC_BASE_URL", "https://api.anthropic.com")
+
+    import anthropic
+
+    if name != "ANTHROPIC_FEDERATION_RULE_ID":
+        return Connection(anthropic.Anthropic(api_key=value, base_url=url, **_OPTIONS), name)
+
+    from squad_fleet.agent.identity import github_identity
+
+    credentials = anthropic.WorkloadIdentityCredentials(
+        identity_token_provider=github_identity(host),
+        federation_rule_id=value,
+        organization_id=_one_of(host, "ANTHROPIC_ORGANIZATION_ID")[1],
+        service_account_id=host.env.get("ANTHROPIC_SERVICE_ACCOUNT_ID") or None,
+        workspace_id=host.env.get("ANTHROPIC_WORKSPACE_ID") or None,
+    )
+    client = anthropic.Anthropic(credentials=credentials, base_url=url, **_OPTIONS)
+    return Connection(client, name, (anthropic.CredentialsError, anthropic.WorkloadIdentityError))
+
+
+def _bedrock(host: Host) -> Connection:
+    name, value = _one_of(host, "AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID")
+    _, region = _one_of(host, "AWS_REGION", "AWS_DEFAULT_REGION")
+    default_url = f"https://bedrock-runtime.{region}.amazonaws.com"
+    url = _url(host, "ANTHROPIC_BEDROCK_BASE_URL", default_url)
+    keys: dict[str, Any] = {"api_key": value}
+    if name == "AWS_ACCESS_KEY_ID":
+        keys = {
+            "aws_access_key": value,
+            "aws_secret_key": _one_of(host, "AWS_SECRET_ACCESS_KEY")[1],
+            "aws_session_token": host.env.get("AWS_SESSION_TOKEN") or None,
+        }
+    _from_extra("bedrock", "botocore")
+
+    from anthropic import AnthropicBedrock
+
+    return Connection(AnthropicBedrock(aws_region=region, base_url=url, **keys, **_OPTIONS), name)
+
+
+def _vertex(host: Host) -> Connection:
+    name, value = _one_of(host, "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_AUTH_ACCESS_TOKEN")
+    _, project = _one_of(host, "ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT")
+    region = host.env.get("CLOUD_ML_REGION", "").strip() or "global"
+    service = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
+    default_url = f"https://{service.get(region, f'{region}-aiplatform')}.googleapis.com/v1"
+    url = _url(host, "ANTHROPIC_VERTEX_BASE_URL", default_url)
+    failure = _from_extra("vertex", "google.auth.exceptions").GoogleAuthError
+    keys: dict[str, Any] = {"access_token": value}
+    if name == "GOOGLE_APPLICATION_CREDENTIALS":
+        try:
+            credentials, _ = import_module("google.auth").load_credentials_from_file(
+                host.cwd / value, scopes=["https://www.googleapis.com/auth/cloud-platform"]
+            )
+        except failure as error:
+            raise BadInput(f"{value} holds no Google credentials. Check {name}.") from error
+        keys = {"credentials": credentials}
+
+    from anthropic import AnthropicVertex
+
+    client = AnthropicVertex(region=region, project_id=project, base_url=url, **keys, **_OPTIONS)
+    return Connection(client, name, (failure,))
+
+
+def _one_of(host: Host, *names: str) -> tuple[str, str]:
+    """The first of these variables that is set, and its value."""
+    for name in names:
+        if value := host.env.get(name, "").strip():
+            if not name.endswith("_CREDENTIALS") and not re.fullmatch("[!-~]+", value):
+                raise BadInput(f"{name} holds spaces or unusual characters. Copy it again.")
+            return name, value
+    raise BadInput(
+        f"{names[0]} is not set, and the model cannot be reached without it. "
+        "Export it, or in a workflow pass it from a repository secret."
+    )
+
+
+def _url(host: Host, name: str, default: str) -> str:
+    url = host.env.get(name, "").strip() or default
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[!-~]*)?", url, re.I | re.A):
+        raise BadInput(f"{name} is not an address. Write it like {default}, or unset it.")
+    return url
+
+
+def _from_extra(extra: str, module: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise BadInput(
+            f'provider = "{extra}" needs more packages. Install squad-fleet[{extra}].'
+        ) from error

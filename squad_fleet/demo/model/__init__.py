@@ -1,0 +1,1 @@
+"""A scripted stand-in for Claude that speaks the Messages protocol over HTTP."""

@@ -1,0 +1,116 @@
+"""A request to the model, as scripts and tests look at it."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+Block = dict[str, Any]
+
+_BYTES_PER_TOKEN = 4
+_IMAGE_TOKENS = 1_500
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """The request up to the end of one block, in the order in which the model reads it."""
+
+    digest: str
+    tokens: int
+    marked: bool = False
+    """For the prompt cache."""
+
+    def extended(self, speaker: str, block: Block) -> "Prefix":
+        content = {key: value for key, value in block.items() if key != "cache_control"}
+        written = json.dumps([self.digest, speaker, content], sort_keys=True)
+        digest = hashlib.sha256(written.encode()).hexdigest()
+        return Prefix(digest, self.tokens + tokens_in(content), "cache_control" in block)
+
+
+@dataclass
+class ModelRequest:
+    body: dict[str, Any]
+    role: str = ""
+    """As its script names it."""
+    usage: dict[str, int] = field(default_factory=dict)
+    """What was billed for it."""
+
+    @property
+    def model(self) -> str:
+        return str(self.body["model"])
+
+    @property
+    def messages(self) -> list[tuple[str, list[Block]]]:
+        return [(message["role"], _blocks(message["content"])) for message in self.body["messages"]]
+
+    @property
+    def system(self) -> str:
+        return _text(self.body.get("system", []))
+
+    @property
+    def task(self) -> str:
+        return _text(self.messages[0][1])
+
+    @property
+    def text(self) -> str:
+        """Everything that the model has been told."""
+        told = [_text(blocks) for speaker, blocks in self.messages if speaker == "user"]
+        return "\n".join([self.system, *told])
+
+    @property
+    def tools(self) -> list[str]:
+        return [tool["name"] for tool in self.body.get("tools", [])]
+
+    @property
+    def images(self) -> list[Block]:
+        """The source of each: `media_type`, and `data` in base64."""
+        return [block["source"] for block in self.blocks_of("image")]
+
+    @property
+    def outputs(self) -> list[str]:
+        """What each tool call so far returned."""
+        return [_text([block]) for block in self.blocks_of("tool_result")]
+
+    @property
+    def last_output(self) -> str:
+        return _text(self.messages[-1][1])
+
+    def blocks_of(self, kind: str) -> list[Block]:
+        return [block for _, blocks in self.messages for block in blocks if block["type"] == kind]
+
+    @cached_property
+    def prefixes(self) -> list[list[Prefix]]:
+        """A list for the tools, one for the system prompt, and then one for each message."""
+        system = _blocks(self.body.get("system", []))
+        prefix = Prefix(self.model, 0)
+        return [
+            [prefix := prefix.extended(speaker, block) for block in blocks]
+            for speaker, blocks in [
+                ("tools", self.body.get("tools", [])),
+                ("system", system),
+                *self.messages,
+            ]
+        ]
+
+    @property
+    def message_ends(self) -> list[Prefix]:
+        return [prefixes[-1] for prefixes in self.prefixes[2:]]
+
+
+def tokens_in(block: Block) -> int:
+    if block.get("type") == "image":
+        return _IMAGE_TOKENS
+    return len(json.dumps(block, ensure_ascii=False).encode()) // _BYTES_PER_TOKEN
+
+
+def _blocks(content: str | list[Block]) -> list[Block]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _text(content: str | list[Block]) -> str:
+    return "\n".join(
+        block["text"] if block["type"] == "text" else _text(block.get("content", ""))
+        for block in _blocks(content)
+        if block["type"] in {"text", "tool_result"}
+    )

@@ -1,0 +1,35 @@
+"""A small role for the loop's tests."""
+
+from pydantic import BaseModel, Field
+
+from squad_fleet.agent.brief import Brief
+from squad_fleet.agent.loop import converse
+from squad_fleet.agent.tools import Tool
+from squad_fleet.demo.model.steps import call, result
+
+DONE = result(summary="done")
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(30)
+
+
+class Outcome(BaseModel):
+    summary: str = Field(min_length=1)
+
+
+class Note(BaseModel):
+    text: str
+
+
+def tool(function, name="note"):
+    return Tool.of(name, "Keeps a note.", Note, lambda note: function(note.text))
+
+
+def note(text):
+    return call("note", text=text)
+
+
+def work(agent, role="Developer", notes=None, **fields):
+    """The role's summary. What it notes is appended to `notes`."""
+    kept = [] if notes is None else notes
+    defaults = {"task": "Fix it.", "tools": [tool(lambda text: kept.append(text) or "Noted.")]}
+    brief = Brief(role, f"You are the {role}.", result=Outcome, **defaults | fields)
+    return converse(agent.model, agent.meter, brief).summary
