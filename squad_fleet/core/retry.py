@@ -21,7 +21,7 @@ class Transient(SquadError):
 
 def retrying(attempt: Callable[[], T], clock: Clock, attempts: int = 5, pause: float = 1.0) -> T:
     """Repeats `attempt` while it raises Transient; the last error is raised as it is."""
-    backoff = tenacity.wait_exponential_jitter(pause, max=60 * pause, jitter=pause)
+    backoff = tenacity.wait_exponential_jitter(multiplier=pause, max=60 * pause, jitter=pause)
 
     def wait(state: tenacity.RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
