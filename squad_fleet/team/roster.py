@@ -1,0 +1,141 @@
+"""Reads `team.md`: tables of members, a heading for each member, or a plain list."""
+
+import re
+from collections.abc import Iterator
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.markdown import Section, Table, parse, plain, words
+from squad_fleet.team.layers import Layer
+from squad_fleet.team.members import Member, Seat, key
+
+_ROSTER = re.compile(r"\b(?:members?|roster|agents|crew|cast|specialists|team|squad|active)\b")
+_OTHERS = re.compile(
+    r"\b(?:coordinator|coding agent|humans?|context|labels|routing|issue source)\b"
+)
+_GONE = re.compile(
+    r"\b(?:inactive|not active|removed?|retired|alumni|disabled|former|archived|excluded?)\b"
+)
+_NAME_COLUMNS = ("name", "agent", "member", "agent name", "cast name", "team member", "specialist")
+_ROLE_COLUMNS = ("role", "title", "specialty", "speciality", "domain", "focus", "responsibility")
+_NAME_AND_ROLE = re.compile(r"(.+?)(?:\s*[—–:|]\s*|\s+--?\s+|\s*\()(.*)")
+_CHARTER_PATH = re.compile(r"agents[/\\](\w[\w.-]*)[/\\]")
+_LONGEST_NAME = 4  # words; anything longer is a sentence
+
+
+def read_roster(layer: Layer) -> list[Member] | None:
+    """None if the layer has no team. Members that it removes are listed as not active."""
+    text = layer.read("team.md")
+    if text is None:
+        folders = {p.split("/")[1] for p in layer.paths("agents") if p.endswith("/charter.md")}
+        return [
+            _member(name, "", layer.name)
+            for name in sorted(folders - {"charter.md"})
+            if name[0] != "_"
+        ] or None
+    members = parse_roster(text, layer.name)
+    if members is None:
+        raise BadInput(
+            f"{layer.shown}team.md: no roster was found. Under `## Members`, add a table "
+            "with Name and Role columns, or a list such as `- Backend: Backend Engineer`."
+        )
+    return members
+
+
+def parse_roster(text: str, layer: str) -> list[Member] | None:
+    """None if nothing in `text` is a roster; an empty table is a roster without members."""
+    sections = list(_candidates(parse(text), is_gone=False))
+    tables = [(t, gone) for section, gone in sections for t in section.tables if _is_roster(t)]
+    members = [member for table, gone in tables for member in _in_table(table, layer, gone)]
+    for read in (_in_headings, _in_list):
+        is_found = any(member.is_active for member in members)
+        wanted = [(section, gone) for section, gone in sections if gone or not (is_found or tables)]
+        members += [member for section, gone in wanted for member in read(section, layer, gone)]
+    unique: dict[str, Member] = {}
+    for member in members:
+        if key(member.name) and (key(member.name) not in unique or not member.is_active):
+            unique[key(member.name)] = member
+    return list(unique.values()) if unique or tables else None
+
+
+def _candidates(section: Section, is_gone: bool) -> Iterator[tuple[Section, bool]]:
+    yield section, is_gone
+    for child in section.children:
+        title = words(child.title) if child.level > 1 else ""
+        if not _OTHERS.search(title):
+            yield from _candidates(child, is_gone or bool(_GONE.search(title)))
+
+
+def _is_roster(table: Table) -> bool:
+    described = table.column(*_ROLE_COLUMNS, "charter", "status", "active")
+    return table.column(*_NAME_COLUMNS) is not None and described is not None
+
+
+def _in_table(table: Table, layer: str, is_gone: bool) -> Iterator[Member]:
+    def cell(row: list[str], *names: str) -> str:
+        column = table.column(*names)
+        return "" if column is None else row[column]
+
+    for row in table.rows:
+        name, role = cell(row, *_NAME_COLUMNS), plain(cell(row, *_ROLE_COLUMNS))
+        if (
+            "{" in name
+            or key(name) == "copilot"
+            or (key(name), key(role)) == ("squad", "coordinator")
+        ):
+            continue
+        is_off = _GONE.search(words(cell(row, "status"))) or key(cell(row, "active")) == "no"
+        gone = is_gone or bool(is_off) or "~~" in name
+        yield _member(plain(name), role, layer, gone, " ".join(row), plain(cell(row, "alias")))
+
+
+def _in_headings(section: Section, layer: str, is_gone: bool) -> Iterator[Member]:
+    for child in section.children:
+        name, role = _split(child.title)
+        stated = re.search(r"^\W*role\**:\**(.+)", child.body, re.IGNORECASE | re.MULTILINE)
+        is_listed = role and section.level > 0 and _is_roster_title(section, is_gone)
+        if child.level > 1 and (stated or is_listed) and not _OTHERS.search(words(name)):
+            status = re.search(r"^\W*status\W.*", child.body, re.IGNORECASE | re.MULTILINE)
+            gone = is_gone or bool(status and _GONE.search(words(status[0])))
+            yield _member(name, role or plain(stated[1] if stated else ""), layer, gone, child.body)
+
+
+def _in_list(section: Section, layer: str, is_gone: bool) -> Iterator[Member]:
+    if not _is_roster_title(section, is_gone):
+        return
+    for item in (item for item in section.items if item.depth == 1):
+        text = re.sub(r"^\[[ xX]\]", "", plain(item.text))
+        order = re.match(r"(add|remove)\b:?\s*(.+)", text, re.IGNORECASE)
+        name, role = _split(order[2] if order else text)
+        is_off = item.text.startswith(("~~", "[ ]", "-")) or _GONE.search(words(text))
+        is_field = key(name) in {"project", "owner", "created", "stack", "description", "universe"}
+        if len(name.split()) <= _LONGEST_NAME and not is_field and not name.endswith("."):
+            role = re.sub(r"(?i)\W*\bactive\W*$", "", role)
+            yield _member(name, role, layer, is_gone or bool(is_off), item.text)
+
+
+def _is_roster_title(section: Section, is_gone: bool) -> bool:
+    title = words(section.title)
+    return is_gone or section.level < 2 or title in {"add", "added"} or bool(_ROSTER.search(title))
+
+
+def _split(text: str) -> tuple[str, str]:
+    found = _NAME_AND_ROLE.fullmatch(text.strip())
+    name, role = found.groups() if found else (text.strip(), "")
+    return name, role.replace(")", "", 1) if role.count(")") > role.count("(") else role
+
+
+def _member(
+    name: str, role: str, layer: str, is_gone: bool = False, source: str = "", alias: str = ""
+) -> Member:
+    name, role = _undecorated(name), _undecorated(role)
+    seat = next((s for s in Seat if key(name) in {key(s.name), key(s.role)}), None)
+    linked = _CHARTER_PATH.search(source)
+    usual = seat.name.lower() if seat else words(name.partition("(")[0]).replace(" ", "-")
+    role = role or (seat.role if seat else "")
+    return Member(name, role, linked[1] if linked else usual, layer, alias, not is_gone)
+
+
+def _undecorated(text: str) -> str:
+    """Without the emoji and marks around it."""
+    found = re.search(r"\.?[^\W_](?:.*[\w)+#.])?", text)
+    return found[0] if found else ""
