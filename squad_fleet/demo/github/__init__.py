@@ -1,0 +1,1 @@
+"""A simulated GitHub: REST, GraphQL and git over HTTP, with its limits and its refusals."""

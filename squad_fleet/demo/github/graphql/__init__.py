@@ -1,0 +1,1 @@
+"""The GraphQL API, over a subset of the real schema."""

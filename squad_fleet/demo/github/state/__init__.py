@@ -1,0 +1,1 @@
+"""What the simulated GitHub holds, and how it changes. Nothing here checks permissions."""

@@ -1,0 +1,167 @@
+"""A bare git repository that is only created when somebody needs more than its first files."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+Files = Mapping[str, str | bytes | None]
+"""Contents by path. None deletes the file; text that starts with `#!` is executable."""
+
+NO_COMMIT = "0" * 40
+
+_GIT = shutil.which("git") or "git"
+_ENVIRONMENT = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull, "PATH": os.defpath}
+_CONFIG = """\
+[core]
+bare = true
+fsync = none
+[receive]
+autogc = false
+hideRefs = refs/pull
+[uploadpack]
+allowFilter = true
+allowReachableSHA1InWant = true
+[fastimport]
+unpackLimit = 0
+[pack]
+threads = 1
+"""
+
+
+@dataclass(frozen=True)
+class Authorship:
+    login: str
+    message: str
+    at: datetime
+
+    @property
+    def identity(self) -> str:
+        return f"{self.login} <{self.login}@users.noreply.example> {self.at.timestamp():.0f} +0000"
+
+
+def run_git(
+    directory: Path, *arguments: str, stdin: bytes = b"", check: bool = True, **env: str
+) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(
+        [_GIT, "-C", str(directory), *arguments],
+        input=stdin,
+        env=_ENVIRONMENT | env,
+        capture_output=True,
+        check=check,
+    )
+
+
+def blob_id(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+
+
+class Storage:
+    def __init__(self, path: Path, branch: str, files: Files, first: Authorship) -> None:
+        self._path = path
+        self._branch = branch
+        self._first = first
+        self._unwritten: Files | None = files
+
+    @cached_property
+    def path(self) -> Path:
+        for folder in ("objects", "refs"):
+            (self._path / folder).mkdir(parents=True)
+        (self._path / "HEAD").write_text(f"ref: refs/heads/{self._branch}\n", "utf-8")
+        (self._path / "config").write_text(_CONFIG, "utf-8")
+        if self._unwritten:
+            _import(self._path, self._branch, None, self._unwritten, self._first)
+        self._unwritten = None
+        return self._path
+
+    def run(self, *arguments: str, stdin: bytes = b"", **env: str) -> str:
+        output = run_git(self.path, *arguments, stdin=stdin, check=True, **env).stdout
+        return output.decode(errors="replace").strip()
+
+    def attempt(self, *arguments: str) -> bytes | None:
+        """The output, or None if git says no."""
+        done = run_git(self.path, *arguments, check=False)
+        return None if done.returncode else done.stdout
+
+    def refs(self, prefix: str = "refs/") -> dict[str, str]:
+        # Nothing ever packs the refs, and reading files is far quicker than starting git.
+        files = (file for file in (self.path / "refs").rglob("*") if file.suffix != ".lock")
+        named = {file.relative_to(self.path).as_posix(): file for file in files if file.is_file()}
+        return {
+            ref: named[ref].read_text().strip() for ref in sorted(named) if ref.startswith(prefix)
+        }
+
+    def branch(self, name: str) -> str | None:
+        return self.refs().get(f"refs/heads/{name}")
+
+    def resolve(self, rev: str) -> str | None:
+        """The commit that `rev` names."""
+        if tip := self.branch(self._branch if rev == "HEAD" else rev):
+            return tip
+        found = self.attempt("rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
+        return found.decode().strip() if found else None
+
+    def set_ref(self, ref: str, commit: str) -> None:
+        self.run("update-ref", ref, commit)
+
+    def read(self, rev: str, path: str) -> bytes | None:
+        if (files := self._in_memory(rev)) is not None:
+            return None if (content := files.get(path)) is None else _encoded(content)
+        return self.attempt("cat-file", "blob", "--end-of-options", f"{rev}:{path}")
+
+    def paths(self, rev: str) -> list[str]:
+        if (files := self._in_memory(rev)) is not None:
+            return sorted(files)
+        listing = self.attempt("ls-tree", "-rz", "--name-only", "--end-of-options", rev) or b""
+        return listing.decode(errors="replace").split("\0")[:-1]
+
+    def commit(self, branch: str, files: Files, authorship: Authorship) -> str:
+        """A new branch starts from the default one."""
+        parent = self.branch(branch) or self.branch(self._branch)
+        return _import(self.path, branch, parent, files, authorship)
+
+    def write_commit(self, tree: str, parents: list[str], by: Authorship, signature: str) -> str:
+        headers = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
+        headers += [f"author {by.identity}", f"committer {by.identity}"]
+        headers += [f"gpgsig {signature}"] if signature else []
+        text = "\n".join([*headers, "", by.message])
+        return self.run("hash-object", "-w", "-t", "commit", "--stdin", stdin=text.encode())
+
+    def merged_tree(self, ours: str, theirs: str) -> str | None:
+        """None if they conflict."""
+        tree = self.attempt("merge-tree", "--write-tree", ours, theirs)
+        return tree.decode().strip() if tree else None
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", older, newer) is not None
+
+    def _in_memory(self, rev: str) -> Files | None:
+        default = rev in {"HEAD", self._branch, f"refs/heads/{self._branch}"}
+        return self._unwritten if default else None
+
+
+def _import(path: Path, branch: str, parent: str | None, files: Files, by: Authorship) -> str:
+    stream = [f"commit refs/heads/{branch}\nmark :1\ncommitter {by.identity}\n".encode()]
+    stream += [_data(by.message.encode()), f"from {parent}\n".encode() if parent else b""]
+    for name, content in files.items():
+        quoted = b'"%b"' % b"".join(b"\\%03o" % byte for byte in name.encode())
+        if content is None:
+            stream.append(b"D %b\n" % quoted)
+        else:
+            mode = b"100755" if _encoded(content).startswith(b"#!") else b"100644"
+            stream += [b"M %b inline %b\n" % (mode, quoted), _data(_encoded(content))]
+    done = run_git(path, "fast-import", "--quiet", stdin=b"".join([*stream, b"\nget-mark :1\n"]))
+    return done.stdout.decode().strip()
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(content), content)
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content

@@ -1,0 +1,1 @@
+"""What GitHub serves outside its APIs: git and downloads."""
