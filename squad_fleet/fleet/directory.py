@@ -1,0 +1,101 @@
+"""The squads that discovery found, and which of them a name means."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from squad_fleet.core.errors import BadInput, Refused, Unfinished
+from squad_fleet.core.repos import parse_repo, same_repo
+from squad_fleet.core.text import suggestion
+from squad_fleet.fleet.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Squad:
+    manifest: Manifest
+    source: str
+    """`upstream`, `registry`, `fleet` or `org`."""
+    home: str | None = None
+    """The repository in which the manifest was found, where that is known."""
+    aliases: tuple[str, ...] = ()
+    """What our own lists call it."""
+
+    @property
+    def name(self) -> str:
+        return self.manifest.name
+
+    @property
+    def repo(self) -> str:
+        return self.manifest.contact.repo
+
+    @property
+    def misplaced(self) -> bool:
+        """The manifest sends work elsewhere, as one copied by a fork or a template does."""
+        return self.home is not None and not same_repo(self.home, self.repo)
+
+
+@dataclass(frozen=True)
+class Directory:
+    squads: list[Squad]
+    problems: list[str] = field(default_factory=list)
+    complete: bool = True
+    """False if a source could not be read, so that there may be more squads."""
+
+    @classmethod
+    def of(cls, found: Iterable[Squad], problems: list[str], complete: bool) -> Self:
+        """Each squad once, with a problem for each conflict between manifests."""
+        found = list(found)
+        conflicts = [_misplacement(squad) for squad in found if squad.misplaced]
+        squads = _distinct(found)
+        by_name = defaultdict(list)
+        for squad in squads:
+            by_name[squad.name.casefold()].append(squad)
+        conflicts += [_rivalry(rivals) for rivals in by_name.values() if len(rivals) > 1]
+        return cls(squads, list(dict.fromkeys(problems + conflicts)), complete)
+
+    def having(self, capabilities: Iterable[str]) -> Self:
+        wanted = {capability.strip().casefold() for capability in capabilities}
+        able = [s for s in self.squads if wanted <= set(map(str.casefold, s.manifest.capabilities))]
+        return replace(self, squads=able)
+
+    def named(self, name: str) -> list[Squad]:
+        """By the manifest's name, else by repository, else by an alias."""
+        typed = name.strip().casefold()
+        if found := [squad for squad in self.squads if squad.name.casefold() == typed]:
+            return found
+        with suppress(ValueError):
+            repo = parse_repo(name)
+            return [squad for squad in self.squads if same_repo(squad.repo, repo)]
+        return [squad for squad in self.squads if typed in map(str.casefold, squad.aliases)]
+
+    def find(self, name: str) -> Squad:
+        found = self.named(name)
+        if len({squad.repo.casefold() for squad in found}) > 1:
+            raise Refused(f"{_rivalry(found)} Name the repository instead of the squad.")
+        if found:
+            return found[0]
+        if not self.complete:
+            raise Unfinished(f"{name} was not found, but discovery failed: {self.problems[0]}")
+        hint = suggestion(name, [squad.name for squad in self.squads])
+        raise BadInput(f"No squad is called {name}.{hint} Run `squad discover` to see them all.")
+
+
+def _distinct(found: list[Squad]) -> list[Squad]:
+    squads: dict[tuple[str, str], Squad] = {}
+    for squad in found:
+        identity = squad.name.casefold(), squad.repo.casefold()
+        first = squads.get(identity, squad)
+        kept = squad if first.misplaced and not squad.misplaced else first
+        aliases = tuple(dict.fromkeys(first.aliases + squad.aliases))
+        squads[identity] = replace(kept, aliases=aliases)
+    return list(squads.values())
+
+
+def _misplacement(squad: Squad) -> str:
+    return f"The manifest of {squad.name} is in {squad.home}, but its contact.repo is {squad.repo}."
+
+
+def _rivalry(rivals: list[Squad]) -> str:
+    return f"{' and '.join(squad.repo for squad in rivals)} share the name {rivals[0].name}."

@@ -1,0 +1,85 @@
+"""The first manifest of a project."""
+
+import json
+import re
+from collections import Counter
+from pathlib import PurePosixPath
+from typing import Any
+
+import json5
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import Files, read_text
+from squad_fleet.fleet.manifest import MANIFEST
+
+TYPESCRIPT_CONFIG = "squad.config.ts"
+
+_LANGUAGES = {
+    suffix: language
+    for language, suffixes in {
+        "c": ".c", "cpp": ".cc .cpp", "csharp": ".cs", "dart": ".dart", "elixir": ".ex",
+        "go": ".go", "java": ".java", "javascript": ".js .jsx .mjs", "kotlin": ".kt",
+        "php": ".php", "python": ".py", "ruby": ".rb", "rust": ".rs", "scala": ".scala",
+        "shell": ".sh", "sql": ".sql", "swift": ".swift", "terraform": ".tf",
+        "typescript": ".ts .tsx",
+    }.items()
+    for suffix in suffixes.split()
+}  # fmt: skip
+_LEAST_SHARE = 0.1
+_TOKEN = re.compile(
+    r"""//[^\n]*|/\*.*?(?:\*/|\Z)"""
+    r"""|(?P<start>(?:\bmanifest|"manifest"|'manifest')\s*:\s*(?:\w+\(\s*)?(?=\{))"""
+    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|\bas\s+const\b|[{}]""",
+    re.DOTALL,
+)
+
+
+def starter_manifest(files: Files, repo: str, paths: list[str]) -> str:
+    """The text of `.squad/manifest.json`. `paths` are the files that git tracks."""
+    manifest: dict[str, Any] = {
+        "name": repo.partition("/")[2],
+        "version": "1.0.0",
+        "capabilities": _languages(paths),
+        "contact": {"repo": repo},
+        "accepts": ["issues"],
+    }
+    if block := _manifest_block(read_text(files, TYPESCRIPT_CONFIG) or ""):
+        manifest |= _literal(block)
+        if isinstance(manifest["contact"], dict):
+            manifest["contact"] = {"repo": repo} | manifest["contact"]
+    MANIFEST.check(manifest, f"The manifest in {TYPESCRIPT_CONFIG}")
+    return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+
+
+def _languages(paths: list[str]) -> list[str]:
+    suffixes = (PurePosixPath(path).suffix for path in paths if path != TYPESCRIPT_CONFIG)
+    counts = Counter(_LANGUAGES[suffix] for suffix in suffixes if suffix in _LANGUAGES)
+    least = _LEAST_SHARE * counts.total()
+    return [language for language, count in counts.most_common() if count >= least] or ["general"]
+
+
+def _manifest_block(source: str) -> str | None:
+    """The braces after `manifest:`, found outside comments and strings, as JSON5."""
+    start, depth = None, 0
+    for token in _TOKEN.finditer(source):
+        if start is None:
+            start = token.end() if token["start"] else None
+        elif not (depth := depth + {"{": 1, "}": -1}.get(token[0], 0)):
+            return _TOKEN.sub(_as_json5, source[start : token.end()])
+    return None if start is None else source[start:]
+
+
+def _as_json5(token: re.Match[str]) -> str:
+    if token[0].startswith("`") and "${" not in token[0]:
+        return json.dumps(token[0][1:-1])
+    return "" if token[0].startswith("as") else token[0]
+
+
+def _literal(block: str) -> Any:
+    try:
+        return json5.loads(block)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(
+            f"The manifest in {TYPESCRIPT_CONFIG} is not made of plain values, and that file is "
+            f"never executed. Write {MANIFEST.path} yourself."
+        ) from error

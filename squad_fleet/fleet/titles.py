@@ -1,0 +1,29 @@
+"""The prefixes that mark an issue's title as work from another squad."""
+
+import re
+from dataclasses import dataclass
+
+CROSS_SQUAD = "[cross-squad]"
+FROM_HQ = "[from-hq]"
+
+_PREFIX = re.compile(
+    r"\s*\[\s*(?:cross-squad|from-hq|s2s\s*:(?P<sender>[^\]→>]+?)(?:→|->)(?P<target>[^\]]+))\s*\]",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Title:
+    text: str
+    from_a_squad: bool
+    sender: str = ""
+    """With `target`, the two squads that an older `[s2s:a→b]` title names."""
+    target: str = ""
+
+
+def parse_title(title: str) -> Title:
+    found = _PREFIX.match(title)
+    if not found:
+        return Title(title.strip(), from_a_squad=False)
+    sender, target = (found[part] or "" for part in ("sender", "target"))
+    return Title(title[found.end() :].strip(), True, sender.strip(), target.strip())
