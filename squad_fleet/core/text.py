@@ -36,3 +36,8 @@ def suggestion(mistyped: str, known: Iterable[str]) -> str:
     names = {name.casefold(): name for name in known}
     close = [names[match] for match in get_close_matches(mistyped.casefold(), names)]
     return f" Did you mean {' or '.join(close)}?" if close else ""
+
+
+def in_parts(text: str, size: int) -> list[str]:
+    """All of `text`, in parts of at most `size`, cut at the ends of lines where there are any."""
+    return re.findall(rf"(?s).{{1,{size}}}(?:\Z|(?<=\n))|.{{{size}}}", text)
