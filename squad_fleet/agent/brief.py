@@ -40,6 +40,8 @@ class Brief(Generic[ModelT]):
     images: Sequence[Image] = ()
     model: str | None = None
     """A short name or an id, in place of the model that is configured for the role."""
+    effort: str | None = None
+    """In place of the configured one."""
     check: Callable[[ModelT], str | None] | None = None
     """Returns what is wrong with a result, which the model is then asked to put right."""
     progress: Callable[[str], None] | None = None

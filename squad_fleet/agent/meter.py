@@ -56,11 +56,24 @@ class Meter:
         self.usage = Usage()
         self._settings = settings
         self._clock = clock
-        self._allowance = allowance if allowance and allowance.dollars < settings.budget else None
-        self._budget = self._allowance.dollars if self._allowance else settings.budget
+        self._allowance: Allowance | None = None
+        self.budget = settings.budget
         self._deadline = clock.now() + timedelta(minutes=settings.max_minutes)
         self._open: list[Grant] = []
         self._settled = threading.Condition()
+        if allowance:
+            self.narrow(allowance)
+
+    def narrow(self, allowance: Allowance) -> None:
+        """The least of all allowances holds."""
+        if allowance.dollars < self.budget:
+            self._allowance, self.budget = allowance, allowance.dollars
+
+    def close(self) -> float:
+        """Lets no more calls start. Gives the dollars spent, with open calls at their worst."""
+        with self._settled:
+            self._deadline = self._clock.now()
+            return self.usage.dollars + sum(grant.worst.dollars or 0 for grant in self._open)
 
     @contextmanager
     def call(self, role: str, model: str, most_input: int) -> Iterator[Grant]:
@@ -102,7 +115,7 @@ class Meter:
             return "time"
         if worst.calls > self._settings.max_turns:
             return "turns"
-        if worst.dollars >= self._budget:
+        if worst.dollars >= self.budget:
             return "allowance" if self._allowance else "dollars"
         if worst.unpriced_tokens > self._settings.max_unpriced_tokens:
             return "tokens"
@@ -111,7 +124,7 @@ class Meter:
     def _explain(self, cap: Cap, model: str) -> str:
         settings, spent = self._settings, dollars(self.usage.dollars)
         if cap == "allowance" and self._allowance:
-            left = dollars(max(self._budget, 0))
+            left = dollars(max(self.budget, 0))
             return (
                 f"The next model call could go over {self._allowance.name}, which had {left} left "
                 f"for this run ({spent} spent). {self._allowance.advice}"

@@ -43,7 +43,8 @@ class Model:
     def reply(self, brief: Brief[Any], history: History, meter: Meter) -> Reply:
         settings = self._settings
         model = resolve(brief.model or settings.model_for(brief.role), settings.provider)
-        effort = {"output_config": {"effort": settings.effort}} if settings.effort else {}
+        level = brief.effort or settings.effort
+        effort = {"output_config": {"effort": level}} if level else {}
 
         def attempt() -> Reply:
             if brief.before_call:
