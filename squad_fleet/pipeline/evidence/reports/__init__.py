@@ -1,0 +1,1 @@
+"""Reads what each test runner says about every test."""

@@ -1,0 +1,1 @@
+"""How each kind of project installs its dependencies and runs its tests."""

@@ -1,0 +1,100 @@
+import json
+
+import pytest
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import Folder
+from squad_fleet.pipeline.evidence.detect import find_commands
+from squad_fleet.pipeline.evidence.settings import CheckSettings
+from tests.support.repos import write
+
+UNITTEST = "import unittest\nclass Math(unittest.TestCase): ...\n"
+PYTEST = {"tests/test_a.py": "def test_a(): ...\n"}
+VENV_PYTEST = ".venv/bin/python -m pytest"
+PIP = "python3 -m venv .venv && .venv/bin/python -m pip install"
+NODE = {"package.json": json.dumps({"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}})}
+NPM = "--no-audit --no-fund"
+
+
+@pytest.fixture
+def found(tmp_path):
+    def find(files, programs=(), **settings):
+        write(tmp_path / "project", files)
+        for name in programs:
+            write(tmp_path / "bin", {name: ""})
+            (tmp_path / "bin" / name).chmod(0o755)
+        root = tmp_path / "project"
+        commands = find_commands(CheckSettings(**settings), Folder(root), root, f"{tmp_path}/bin")
+        return commands.test, commands.setup
+
+    return find
+
+
+@pytest.mark.parametrize(
+    ("files", "programs", "test", "setup"),
+    [
+        ({"README.md": ""}, [], None, None),
+        ({"pyproject.toml": "[build-system]"}, [], None, None),
+        ({"test_a.py": UNITTEST}, [], "python3 -m unittest discover", None),
+        ({"tests/test_a.py": UNITTEST}, [], "python3 -m unittest discover -s tests", None),
+        ({"a/test_a.py": UNITTEST, "b/test_b.py": UNITTEST}, [], VENV_PYTEST, f"{PIP} pytest"),
+        (PYTEST, ["python3", "pytest"], "python3 -m pytest", None),
+        (PYTEST | {".venv/bin/python": "", "uv.lock": ""}, [], VENV_PYTEST, None),
+        (
+            PYTEST | {"requirements.txt": "", "requirements-dev.txt": ""},
+            [],
+            VENV_PYTEST,
+            f"{PIP} -r requirements-dev.txt -r requirements.txt pytest",
+        ),
+        (
+            PYTEST | {"pyproject.toml": "[project.optional-dependencies]\ntest = []\ndocs = []"},
+            [],
+            VENV_PYTEST,
+            f"{PIP} -e '.[test]' pytest",
+        ),
+        (
+            PYTEST | {"uv.lock": "", "pyproject.toml": "[dependency-groups]\ntest = []"},
+            ["uv"],
+            VENV_PYTEST,
+            "uv sync --frozen --group test",
+        ),
+        (
+            PYTEST | {"poetry.lock": "", "pyproject.toml": ""},
+            ["poetry"],
+            VENV_PYTEST,
+            "export POETRY_VIRTUALENVS_IN_PROJECT=true && poetry install",
+        ),
+        (NODE | {"package-lock.json": ""}, [], "npm test", f"npm ci {NPM}"),
+        (NODE | {"test/test_a.py": ""}, [], "npm test", f"npm install --no-package-lock {NPM}"),
+        (NODE | {"node_modules/jest/index.js": ""}, [], "npm test", None),
+        (NODE | {"yarn.lock": ""}, ["yarn"], "yarn test", "yarn install --frozen-lockfile"),
+        (NODE | {"pnpm-lock.yaml": ""}, [], "npm test", "npx --yes pnpm install --frozen-lockfile"),
+        ({"package.json": '\ufeff{"scripts":\r\n{"test": "node --test"}}'}, [], "npm test", None),
+        ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, [], None, None),
+        ({"package.json": '{"scripts": []}'}, [], None, None),
+        ({"go.mod": "", "go.sum": ""}, [], "go test ./...", "go mod download"),
+        ({"Cargo.toml": ""}, [], "cargo test --workspace --no-fail-fast", "cargo fetch"),
+        ({"Makefile": "test := no\r\nlint check: all\r\n"}, [], "make check", None),
+        ({"Makefile": ".PHONY: test\nall:\n"}, [], None, None),
+        (NODE | {"go.mod": "", "node_modules/a": ""}, [], "npm test && go test ./...", None),
+    ],
+)
+def test_the_commands_follow_from_the_projects_files(found, files, programs, test, setup):
+    assert found(files, programs) == (test, setup)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"test": "make ci"}, ("make ci", "cargo fetch")),
+        ({"test": "make ci", "setup": ""}, ("make ci", None)),
+        ({"test": " ", "setup": "make deps"}, (None, "make deps")),
+    ],
+)
+def test_the_config_wins_over_detection(found, settings, expected):
+    assert found({"Cargo.toml": ""}, **settings) == expected
+
+
+def test_a_broken_manifest_is_named_rather_than_read_as_no_tests(found):
+    with pytest.raises(BadInput, match=r"package\.json is not valid JSON"):
+        found({"package.json": "{"})
