@@ -9,6 +9,7 @@ from typing import Protocol, Self
 from squad_fleet.core.clock import Clock
 from squad_fleet.demo.github.errors import Rejection
 from squad_fleet.demo.github.faults import Fault
+from squad_fleet.demo.github.graphql.api import GraphCall
 from squad_fleet.demo.github.limits import Limits
 from squad_fleet.demo.github.log import Exchange
 from squad_fleet.demo.github.rest import api
@@ -40,6 +41,8 @@ class Hub:
         self.limits = Limits(self.world)
         self.latency = 0.0
         """Seconds on the clock for each REST request."""
+        self.graphql_pace = 0.05
+        """Seconds on the clock for each repository that a query visits."""
         self.log: list[Exchange] = []
         self.faults: list[Fault] = []
         self.deliveries: list[Delivery] = []
@@ -161,6 +164,8 @@ class Hub:
         if request.path.startswith(f"{api.PREFIX}/"):
             self.world.clock.sleep(self.latency)
             return api.RestCall(self.world, self.limits, request)
+        if request.path == "/api/graphql":
+            return GraphCall(self.world, self.limits, request, self.graphql_pace)
         if match := git.PATH.fullmatch(request.path):
             return git.GitCall(self.world, request, match[1], match[2])
         return Download(self.world, request)

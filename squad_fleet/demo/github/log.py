@@ -1,7 +1,10 @@
 """A record of each request."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
+
+from squad_fleet.demo.server import Request
 
 
 @dataclass
@@ -23,3 +26,10 @@ class Exchange:
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
+
+
+def parsed(request: Request) -> object:
+    try:
+        return json.loads(request.body)
+    except ValueError:
+        return None

@@ -1,7 +1,6 @@
 """What happens to every REST request: routing, access, rate limits and ETags."""
 
 import hashlib
-import json
 import re
 from dataclasses import replace
 from urllib.parse import unquote
@@ -9,7 +8,7 @@ from urllib.parse import unquote
 from squad_fleet.demo.github.authentication import caller, calling_app
 from squad_fleet.demo.github.errors import Rejection, json_response
 from squad_fleet.demo.github.limits import Limits
-from squad_fleet.demo.github.log import Exchange
+from squad_fleet.demo.github.log import Exchange, parsed
 from squad_fleet.demo.github.rest import (
     accounts,
     actions,
@@ -112,13 +111,6 @@ class RestCall:
         if etag in sent.get("if-none-match", ""):
             return Response(304, headers=headers | {"ETag": etag})
         return replace(response, headers=response.headers | headers | {"ETag": f"W/{etag}"})
-
-
-def parsed(request: Request) -> object:
-    try:
-        return json.loads(request.body)
-    except ValueError:
-        return None
 
 
 def _find(method: str, path: str) -> tuple[Route | None, dict[str, str]]:

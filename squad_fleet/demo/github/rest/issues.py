@@ -56,8 +56,7 @@ def list_events(call: Call) -> object:
 
 @routes.add("GET ~/issues/{issue_number}/timeline", "issues")
 def list_timeline(call: Call) -> object:
-    entries: list[Event | Comment] = [*call.issue.events, *call.issue.comments]
-    return call.page(sorted(entries, key=lambda entry: entry.id), lambda each: _event(call, each))
+    return call.page(call.issue.timeline, lambda entry: _event(call, entry))
 
 
 def revise(call: Call, item: Issue) -> None:

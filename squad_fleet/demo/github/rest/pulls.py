@@ -61,13 +61,13 @@ def update_pull(call: Call) -> object:
 @routes.add("GET ~/pulls/{pull_number}/files", "pull_requests")
 def list_files(call: Call) -> object:
     pull = pull_of(call)
-    return call.page(changed_files(call.repo, _start(pull), pull.head_sha), dict)
+    return call.page(changed_files(call.repo, pull.start, pull.head_sha), dict)
 
 
 @routes.add("GET ~/pulls/{pull_number}/commits", "pull_requests")
 def list_commits(call: Call) -> object:
     pull = pull_of(call)
-    return call.page(commits_between(call.repo, _start(pull), pull.head_sha), dict)
+    return call.page(commits_between(call.repo, pull.start, pull.head_sha), dict)
 
 
 @routes.add("PUT ~/pulls/{pull_number}/merge", "contents")
@@ -91,10 +91,6 @@ def pull_of(call: Call) -> Pull:
 def require_actions_setting(call: Call) -> None:
     if call.login == ACTIONS_BOT and not call.repo.actions_may_open_pulls:
         raise Rejection(403, "GitHub Actions is not permitted to create or approve pull requests.")
-
-
-def _start(pull: Pull) -> str:
-    return f"{pull.merge_commit_sha}^" if pull.merged else pull.base_sha
 
 
 def _check_branches(call: Call, source: Repo, head: str, base: str) -> None:

@@ -51,3 +51,10 @@ def reply(call: Call) -> object:
         raise Rejection(422, "Replies to replies are not supported.")
     body = call.required_text("PullRequestReviewComment", "body")
     return shapes.review_comment(first.thread.reply(body, call.login))
+
+
+@routes.add("DELETE ~/pulls/comments/{comment_id}", "pull_requests")
+def delete_review_comment(call: Call) -> None:
+    comment = call.node(ReviewComment, "comment_id")
+    call.require("write", comment.author)
+    comment.delete()

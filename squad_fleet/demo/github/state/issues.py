@@ -87,6 +87,11 @@ class Issue(Node):
     def url(self) -> str:
         return f"{self.repo.url}/{self.folder}/{self.number}"
 
+    @property
+    def timeline(self) -> list[Event | Comment]:
+        entries: list[Event | Comment] = [*self.events, *self.comments]
+        return sorted(entries, key=lambda entry: entry.id)
+
     def has_label(self, name: str) -> bool:
         return name.lower() in map(str.lower, self.labels)
 

@@ -64,6 +64,12 @@ class ReviewComment(Node):
     def reply_to(self) -> ReviewComment | None:
         return None if self is self.thread.comments[0] else self.thread.comments[0]
 
+    def delete(self) -> None:
+        self.thread.comments.remove(self)
+        del self.repo.world.nodes[self.id]
+        if not self.thread.comments:
+            self.thread.pull.threads.remove(self.thread)
+
     @property
     def diff_hunk(self) -> str:
         line = self.thread.line
@@ -124,6 +130,11 @@ class Pull(Issue):
     @property
     def base_sha(self) -> str:
         return self.repo.git.branch(self.base) or ""
+
+    @property
+    def start(self) -> str:
+        """The commit against which its changes are shown."""
+        return f"{self.merge_commit_sha}^" if self.merged else self.base_sha
 
     @property
     def review_comments(self) -> list[ReviewComment]:

@@ -129,6 +129,7 @@ class Repo(Node):
         described = (self, self.next_number, title, body or None, by)
         base = base or self.default_branch
         pull = self.file(Pull(*described, source=source or self, head=head, base=base, draft=draft))
+        self.world.pulls.append(pull)
         pull.follow_head()
         pull.announce("opened", by)
         return pull

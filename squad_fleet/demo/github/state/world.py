@@ -14,6 +14,7 @@ from squad_fleet.core.clock import Clock
 
 if TYPE_CHECKING:
     from squad_fleet.demo.github.state.credentials import App, Credential
+    from squad_fleet.demo.github.state.pulls import Pull
     from squad_fleet.demo.github.state.repository import Repo
 
 MAINTAINER = "maintainer"
@@ -68,6 +69,7 @@ class World:
     names: dict[str, Repo] = field(default_factory=dict)
     """Repositories by lower-case name, former names included."""
     credentials: dict[str, Credential] = field(default_factory=dict)
+    pulls: list[Pull] = field(default_factory=list)
     apps: list[App] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -14,7 +14,7 @@ from squad_fleet.demo.github.state.world import World
 from squad_fleet.demo.server import Request, Response
 
 SIGNED_SECONDS = 300
-_ATTACHMENT = r"/(?:user-attachments/assets|private-user-images)/([0-9a-f-]{36})"
+_ATTACHMENT = r"/(?:user-attachments/assets|storage/user/files)/([0-9a-f-]{36})"
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
@@ -28,7 +28,7 @@ def body_html(repo: Repo, body: str | None) -> str:
 
     def sign(match: re.Match[str]) -> str:
         own = match[1] in repo.attachments
-        return signed_url(repo.world, f"/private-user-images/{match[1]}") if own else match[0]
+        return signed_url(repo.world, f"/storage/user/files/{match[1]}") if own else match[0]
 
     html = _COMMENT.sub("", MarkdownIt().enable("table").render(body or ""))
     return re.sub(re.escape(repo.world.url) + _ATTACHMENT, sign, html).strip()
