@@ -32,9 +32,8 @@ def connect(host: Host, provider: str) -> Connection:
 
 
 def _anthropic(host: Host) -> Connection:
-    name, value = _one_of(
-        host, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID"
-    )
+    others = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID")
+    name, value = _one_of(host, "ANTHROPIC_API_KEY", *filter(host.env.get, others))
     url = _url(host, "ANTHROPIC_BASE_URL", "https://api.anthropic.com")
 
     import anthropic
@@ -106,7 +105,7 @@ def _one_of(host: Host, *names: str) -> tuple[str, str]:
                 raise BadInput(f"{name} holds spaces or unusual characters. Copy it again.")
             return name, value
     raise BadInput(
-        f"{names[0]} is not set, and the model cannot be reached without it. "
+        f"{' or '.join(names)} is not set, and the model cannot be reached without it. "
         "Export it, or in a workflow pass it from a repository secret."
     )
 

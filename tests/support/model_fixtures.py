@@ -15,18 +15,21 @@ def model(squad, clock):
 class Agent:
     """A Model and a Meter, for tests below the command line."""
 
-    def __init__(self, host):
+    def __init__(self, host, **settings):
         self.host = host
         self.model = None
-        self.configure()
+        self.configure(**settings)
+
+    def close(self):
+        if self.model:
+            self.model.close()
 
     def configure(self, allowance=None, **values):
         from squad_fleet.agent.meter import Meter
         from squad_fleet.agent.model import Model
         from squad_fleet.agent.settings import ModelSettings
 
-        if self.model:
-            self.model.close()
+        self.close()
         settings = ModelSettings(**values)
         self.model = Model(self.host, settings)
         self.meter = Meter(settings, self.host.clock, allowance)
@@ -36,4 +39,4 @@ class Agent:
 def agent(squad, model):
     connected = Agent(squad.host())
     yield connected
-    connected.model.close()
+    connected.close()

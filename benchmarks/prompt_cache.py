@@ -1,0 +1,90 @@
+"""How much of a long conversation's input the prompt cache can serve.
+
+The loop and the SDK are real. The scripted model works the cache out from the requests that it
+gets, with the API's rules: marks, shortest prefix, look-back and lifetime.
+"""
+
+import io
+import random
+from contextlib import closing
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from benchmarks.figure import Figure
+from squad_fleet.agent.brief import Brief
+from squad_fleet.agent.loop import converse
+from squad_fleet.agent.meter import Meter
+from squad_fleet.agent.model import Model
+from squad_fleet.agent.models import resolve
+from squad_fleet.agent.prices import cost
+from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.agent.tools import Tool
+from squad_fleet.agent.usage import Tokens, Usage
+from squad_fleet.core.host import Host
+from squad_fleet.core.text import dollars
+from squad_fleet.demo.clock import SimulatedClock
+from squad_fleet.demo.model.service import ScriptedModel
+from squad_fleet.demo.model.steps import call, result
+
+SOURCES = sorted((Path(__file__).parents[1] / "squad_fleet").rglob("*.py"))
+SECONDS_A_TURN = 20
+CASES = {
+    "one role": {"Developer": 60},
+    "six roles": {
+        "Product Owner": 4,
+        "Architect": 10,
+        "Developer": 24,
+        "Tester": 10,
+        "Reviewer": 8,
+        "Doc Writer": 4,
+    },
+}
+
+
+class File(BaseModel):
+    path: str
+
+
+class Done(BaseModel):
+    pass
+
+
+def run(turns_by_role: dict[str, int]) -> Usage:
+    """Each turn reads one of this package's files; each role starts with an empty context."""
+    clock, settings, chance = SimulatedClock(), ModelSettings(), random.Random(0)
+    meter = Meter(settings, clock)
+    read = Tool.of("read", "Reads a file.", File, lambda file: Path(file.path).read_text())
+    with ScriptedModel(clock) as scripted:
+        host = Host(scripted.env, Path(), clock, io.StringIO(), io.StringIO(), io.StringIO())
+        with closing(Model(host, settings)) as model:
+            for role, turns in turns_by_role.items():
+                reads = [call("read", path=str(file)) for file in chance.sample(SOURCES, turns - 1)]
+                scripted.script(role, *reads, result())
+                brief = Brief(
+                    role,
+                    system=f"You are the {role}. " + "Work with care. " * 250,
+                    task="Change this and that. " * 300,
+                    result=Done,
+                    tools=[read],
+                    before_call=lambda: clock.sleep(SECONDS_A_TURN),
+                )
+                converse(model, meter, brief)
+    return meter.usage
+
+
+def figure(case: str, usage: Usage) -> Figure:
+    tokens = usage.tokens
+    uncached = Tokens(input=tokens.total - tokens.output, output=tokens.output)
+    without = cost(ModelSettings(), resolve("sonnet"), uncached)
+    return Figure(
+        f"Input tokens that the prompt cache serves, {usage.calls} scripted turns of {case}",
+        100 * tokens.cache_read / uncached.input,
+        "%",
+        at_least=85,
+        beside=f"{dollars(usage.dollars)}, against {dollars(without)} without the cache",
+    )
+
+
+def measure() -> list[Figure]:
+    return [figure(case, run(turns)) for case, turns in CASES.items()]
