@@ -6,6 +6,7 @@ from squad_fleet.agent.settings import McpServer, ModelSettings
 from squad_fleet.core.data import parse_toml, validate
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.fleet.settings import FleetSettings
+from squad_fleet.github.settings import GitHubSettings
 from squad_fleet.governance.settings import GovernanceSettings
 from squad_fleet.pipeline.evidence.settings import CheckSettings
 from squad_fleet.pipeline.settings import PipelineSettings
@@ -15,7 +16,7 @@ from squad_fleet.workspace.settings import SandboxSettings
 CONFIG_PATH = ".squad/config.toml"
 
 
-class Config(PipelineSettings, SandboxSettings, CheckSettings, ModelSettings):
+class Config(GitHubSettings, PipelineSettings, SandboxSettings, CheckSettings, ModelSettings):
     fleet: FleetSettings = Field(default_factory=FleetSettings)
     """Discovery, delegation and polling."""
     team: TeamSettings = Field(default_factory=TeamSettings)
