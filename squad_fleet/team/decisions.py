@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from hashlib import sha256
+from pathlib import PurePosixPath
 
 from squad_fleet.core.markdown import plain
 from squad_fleet.core.templates import render
@@ -14,17 +15,20 @@ from squad_fleet.team.outline import outline
 
 LOG = "decisions.md"
 INBOX = "decisions/inbox"
+_PART_LEVEL = 4  # too deep to be taken for a decision of its own
 
 
 def read_decisions(layer: Layer) -> list[Entry]:
     """Those of the log, then those of the inbox."""
-    waiting = [entry for entries in read_inbox(layer).values() for entry in entries]
-    return read_log(layer.read(LOG) or "", layer.name) + waiting
+    blocks = (b for path, text in read_inbox(layer).items() for b in blocks_in(text, path, level=3))
+    return read_log(layer.read(LOG) or "", layer.name) + [as_entry(b, layer.name) for b in blocks]
 
 
-def read_inbox(layer: Layer) -> dict[str, list[Entry]]:
-    paths = [path for path in layer.paths(INBOX) if path.lower().endswith(".md")]
-    return {path: _in_document(layer.read(path) or "", path, layer.name) for path in paths}
+def read_inbox(layer: Layer) -> dict[str, str]:
+    paths = (path for path in layer.paths(INBOX) if path.lower().endswith(".md"))
+    return {
+        path: layer.read(path) or "" for path in paths if not path.lower().endswith("/readme.md")
+    }
 
 
 def affected(decision: Entry) -> list[str]:
@@ -45,18 +49,32 @@ def inbox_file(
     return f"{PROJECT_FOLDER}/{INBOX}/{name}.md", f"{text}\n"
 
 
-def _in_document(text: str, path: str, layer: str) -> list[Entry]:
-    """An inbox file is one decision, unless it is a run of headings that each announce one."""
+def blocks_in(text: str, path: str, level: int) -> list[str]:
+    """The decisions of an inbox file, each headed at `level` with its own headings below that.
+
+    A file is one decision, unless it is a run of headings that each announce one.
+    """
     top, *blocks = outline(text)
-    if not blocks or top.body:
-        top.title = path.rpartition("/")[2][: -len(".md")].replace("-", " ")
-        return [titled(top, blocks, layer)] if top.body else []
-    starts = [
-        i
-        for i, b in enumerate(blocks)
-        if i == 0 or (b.level <= blocks[0].level and starts_entry(b))
-    ]
-    ends = [*starts[1:], len(blocks)]
+    if top.body:
+        title = PurePosixPath(path).stem.replace("-", " ")
+        text = f"# {title}\n{text}"
+        top, *blocks = outline(text)
+    if not blocks:
+        return []
+    lines = text.split("\n")
+    first, *others = blocks
+    heads = [first, *(b for b in others if b.level <= first.level and starts_entry(b))]
+    for block in others:
+        depth = min(max(block.level + level - first.level, _PART_LEVEL), 6)
+        lines[block.line] = f"{'#' * depth} {block.title}"
+    ends = [head.line for head in heads[1:]] + [len(lines)]
+    preamble = [lines[: first.line]] + [[] for _ in heads[1:]]
     return [
-        titled(blocks[i], blocks[i + 1 : end], layer) for i, end in zip(starts, ends, strict=True)
+        "\n".join([f"{'#' * level} {head.title}", *lines[head.line + 1 : end], *above]).strip()
+        for head, end, above in zip(heads, ends, preamble, strict=True)
     ]
+
+
+def as_entry(block: str, layer: str = "project") -> Entry:
+    _, head, *parts = outline(block)
+    return titled(head, parts, layer)

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from squad_fleet.core.markdown import words
+from squad_fleet.core.text import shorten
 from squad_fleet.team.outline import Block, outline
 
 DATE = re.compile(r"(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)")
 _STAMP = re.compile(r"[(\[]?\d{4}-[\dX]{2}-[\dX]{2}(?:[T ]\d[\d:.+-]*Z?)?[)\]]?", re.IGNORECASE)
 _NUMBERED = re.compile(r"\W*(?:(?:ADR|DEC|AD|D|Decision)[- #]*\d|Decision\s*[:—–]\s*\S)", re.I)
-_SIGNED = re.compile(r"\W*(?:by|author|agent|date|what|decided by|decision maker)\**:", re.I)
+_SIGNED = re.compile(r"[-* ]*\*\*(?:by|author|agent|date|what|decided by|decision maker)\**:", re.I)
 _GROUP = re.compile(
     r"(?:(?:active|recent|archived?|older|past|team|squad|project|session) )*"
     r"(?:decisions?(?= log)|decisions|learnings|history|updates|archive|sessions)(?: log)?"
@@ -46,6 +47,10 @@ class Entry:
         """As a prompt has it."""
         origin = "" if self.layer == "project" else f", {self.layer}"
         return f"({self.date or 'undated'}{origin}) {self.content}".replace("\u200b", "")
+
+    @property
+    def headline(self) -> str:
+        return shorten(self.shown.partition("\n")[0], 160)
 
     def field(self, name: str) -> str:
         """The value of a line such as `**Affects:** web, api`."""
@@ -154,7 +159,7 @@ def _loose(block: Block, layer: str, date: str, is_history: bool) -> Iterator[En
     takes_prose = bool(date) or (is_history and block.level > 1)
     for text, is_bullet in block.pieces():
         is_entry = is_bullet or takes_prose or text.startswith("📌")
-        if is_entry and not _PLACEHOLDER.fullmatch(text):
+        if is_entry and text and (date or not _PLACEHOLDER.fullmatch(text)):
             yield Entry(title, text, date or _date_in(text), layer, is_background)
 
 

@@ -33,7 +33,7 @@ class Knowledge:
     @cached_property
     def decisions(self) -> list[Entry]:
         recorded = [entry for layer in self.team.layers for entry in read_decisions(layer)]
-        return recorded + [one.entry for one, _ in self._unfolded if one.is_decision]
+        return recorded + [one.entry for one, _ in self._unfolded if self.is_decision(one)]
 
     def history(self, member: Member) -> list[Entry]:
         """The project's entries, oldest first, then the global ones."""
@@ -43,6 +43,11 @@ class Knowledge:
     def advisers(self, role: str) -> list[Member]:
         """The members whose knowledge a role of the pipeline draws on."""
         return list(filter(None, map(self.team.seated, PIPELINE_SEATS.get(key(role), ()))))
+
+    def is_decision(self, learning: Learning) -> bool:
+        """The Scribe never decides, so what it marks as a decision is only a note."""
+        speaker = self.team.named(learning.role)
+        return learning.is_decision and not (speaker and speaker.seat is Seat.SCRIBE)
 
     def keeper(self, learning: Learning) -> Member:
         """In whose history it belongs. What a generalist learned goes by its subject."""
@@ -55,4 +60,5 @@ class Knowledge:
 
     @cached_property
     def _unfolded(self) -> list[tuple[Learning, Member]]:
-        return [(one, self.keeper(one)) for run in self.runs.values() for one in run]
+        runs = self.runs.values() if self.team.members else ()
+        return [(one, self.keeper(one)) for run in runs for one in run]

@@ -55,7 +55,8 @@ def search(queries: Sequence[str], entries: Sequence[Entry], limit: int) -> list
 def whole(entries: Sequence[Entry]) -> list[Entry]:
     """Oldest first. If not all fit, the project's newest are kept."""
     kept = _within_bounds(_newest_first(entries))
-    return sorted(kept[::-1], key=lambda entry: entry.layer != "project")
+    kept.reverse()
+    return sorted(kept, key=lambda entry: entry.layer != "project")
 
 
 def excerpt(entry: Entry, query: str) -> Entry:
@@ -74,7 +75,7 @@ def excerpt(entry: Entry, query: str) -> Entry:
 
 
 def _newest_first(entries: Sequence[Entry]) -> list[Entry]:
-    return sorted(entries[::-1], key=lambda e: (e.layer == "project", e.date), reverse=True)
+    return sorted(entries, key=lambda entry: (entry.layer == "project", entry.date))[::-1]
 
 
 def _last_lines(entries: list[Entry]) -> list[Entry]:

@@ -1,0 +1,67 @@
+"""Writes what was learned into the team's files.
+
+Additions are written before their sources are removed, and repeats are skipped, so a sync that
+is killed at any point can be run again.
+"""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import Field
+
+from squad_fleet.core.data import Shared, parse_json, validate
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import write_file
+from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.text import counted
+from squad_fleet.team.folding import Changes
+from squad_fleet.team.layers import PROJECT_FOLDER, Layer
+
+LEDGER = "synced.json"
+VERSION = 1
+
+
+class Ledger(Shared):
+    version: int = VERSION
+    read: list[str] = Field(default_factory=list)
+    """Digests of the transcripts and handoffs whose learnings are in the team's files."""
+
+
+def read_ledger(layer: Layer) -> Ledger:
+    name = layer.shown + LEDGER
+    ledger = validate(Ledger, parse_json(layer.read(LEDGER) or "{}", name), name)
+    if ledger.version > VERSION:
+        raise BadInput(f"{name} is from a newer squad-fleet. Upgrade it.")
+    return ledger
+
+
+@contextmanager
+def alone_in(root: Path) -> Iterator[None]:
+    """Locks the folder itself, which leaves no file behind for git to see."""
+    folder = os.open(root, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def apply(changes: Changes, digests: list[str], root: Path, layer: Layer, gate: Gate) -> None:
+    folder = root / PROJECT_FOLDER
+    if changes.added:
+        content = "\n".join(f"{addition.path}: {addition.text}" for addition in changes.added)
+        summary = f"Add {counted(len(changes.added), 'entry', 'entries')} to the team's memory"
+        action = Action("memory.update", summary, content, files_changed=len(changes.files))
+        with gate.permit(action):
+            for path, document in changes.files.items():
+                write_file(folder / path, document.data)
+    if digests:
+        ledger = read_ledger(layer)
+        ledger.read = sorted({*ledger.read, *digests})
+        write_file(folder / LEDGER, ledger.model_dump_json(indent=2) + "\n")
+    for path, text in changes.folded.items():
+        if layer.read(path) == text:
+            (folder / path).unlink()
