@@ -13,6 +13,7 @@ from squad_fleet.core.errors import BadInput, Invalid
 from squad_fleet.core.files import decode, read_bytes
 from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS
 from squad_fleet.fleet.manifest import MANIFEST
+from squad_fleet.governance.definitions.check import check_definition
 from squad_fleet.wiring.config import CONFIG_PATH, Config, parse_config
 
 
@@ -21,10 +22,12 @@ class Kind:
     name: str
     pattern: str
     """Where such files are, as a glob from the project's root."""
-    check: Callable[[str, str], object]
+    check: Callable[[str, str], object] | None
     """Takes the text and the file's name, and raises BadInput."""
     model: type[BaseModel] | CoreSchema | None = None
     """What its file in `schemas/` is generated from, by `script/schemas`."""
+    check_in_place: Callable[[Path], object] | None = None
+    """For a file whose meaning depends on those beside it."""
 
 
 KINDS = [
@@ -33,6 +36,7 @@ KINDS = [
     Kind("registry", REGISTRY.path, REGISTRY.parse, REGISTRY.schema),
     Kind("fleet", FLEET.path, FLEET.parse, FLEET.schema),
     Kind("config", CONFIG_PATH, parse_config, Config),
+    Kind("squad-md", ".agents/squads/[!_]*/SQUAD.md", None, check_in_place=check_definition),
 ]
 
 
@@ -114,7 +118,10 @@ def _names() -> str:
 
 def _check(file: Path, name: str, kind: Kind) -> Finding:
     try:
-        kind.check(decode(read_bytes(file, name=name), name), name)
+        if kind.check:
+            kind.check(decode(read_bytes(file, name=name), name), name)
+        if kind.check_in_place:
+            kind.check_in_place(file)
     except BadInput as error:
         problems = error.problems if isinstance(error, Invalid) else [str(error)]
         return Finding(name, kind.name, False, problems)

@@ -79,7 +79,10 @@ def _document(files: Files, report: Report, *, holds_policy: bool) -> Document:
 
 def _agents(files: Files, document: Document) -> dict[str, Agent]:
     agents = listed_agents(document)
-    folder = PurePosixPath(document.report.path).parent
+    definition = PurePosixPath(document.report.path)
+    if definition.name.lower() != "squad.md":  # a loose file, whose neighbours are not its agents
+        return agents
+    folder = definition.parent
     for file in map(PurePosixPath, files.paths("/".join(folder.parts))):
         name = handle(file.stem)
         is_agent = name not in {"squad", "readme"} and not name.startswith(("_", "."))
