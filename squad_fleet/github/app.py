@@ -8,7 +8,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.retry import retrying
 from squad_fleet.github import answers
 from squad_fleet.github.addresses import same_origin
-from squad_fleet.github.errors import BadCredentials, NotFound
+from squad_fleet.github.errors import BadCredentials, NotFound, Unavailable, Unclear
 from squad_fleet.github.wire import Wire
 
 _RENEW_EARLY = timedelta(minutes=5)
@@ -53,7 +53,10 @@ class App:
                 raise answers.error_for(response, f"{method} {path}", "the App's key")
             return answers.parsed(response)
 
-        return retrying(attempt, self.host.clock)
+        try:
+            return retrying(attempt, self.host.clock)
+        except Unclear as error:
+            raise Unavailable(str(error)) from error
 
     def _signed_claim(self) -> str:
         import jwt

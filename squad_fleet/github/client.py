@@ -39,7 +39,7 @@ class GitHub:
         self.urls = Addresses.in_environment(host.env)
         self.wire = Wire()
         self.counts = self.wire.counts
-        home = None if self.settings.publish_with_app else repo
+        home = None if self.settings.publish_with == "app" else repo
         self.credentials = Credentials(host, self.wire, self.urls, home)
         self.transport = Transport(host, self.wire, self.credentials)
         self.logins: dict[str, str] = {}

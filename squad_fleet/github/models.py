@@ -15,6 +15,13 @@ def _login(user: Any) -> Any:
     return user.get("login") if isinstance(user, dict) else user or GHOST
 
 
+def graph_login(actor: dict[str, str] | None) -> str:
+    """GraphQL names a bot without its suffix, just like a person who has taken that name."""
+    if actor and actor["__typename"] == "Bot":
+        return f"{actor['login'].removesuffix('[bot]')}[bot]"
+    return actor["login"] if actor else GHOST
+
+
 def _names(labels: Any) -> list[str]:
     return [label["name"] if isinstance(label, dict) else label for label in labels or []]
 

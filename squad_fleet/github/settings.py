@@ -1,11 +1,14 @@
 """The settings that decide whom we believe, and as whom we write."""
 
+from typing import Literal
+
+from pydantic import Field
+
 from squad_fleet.core.data import Settings
 
 
 class GitHubSettings(Settings):
-    trusted_bots: tuple[str, ...] = ()
-    """Exact logins, such as `my-fleet[bot]`, that count like a person with write access."""
-
-    publish_with_app: bool = False
-    """Write to this repository with the fleet's App or token, so that CI starts unapproved."""
+    trusted_bots: list[str] = Field(default_factory=list)
+    """Bots that count like a person with write access, by exact name, such as `my-app[bot]`."""
+    publish_with: Literal["token", "app"] = "token"
+    """With `app`, CI runs on the squad's pull requests without a person's approval."""

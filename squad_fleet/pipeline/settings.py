@@ -1,8 +1,8 @@
 """The config's keys for the pipeline."""
 
-from squad_fleet.core.data import Settings
+from squad_fleet.github.settings import GitHubSettings
 
 
-class PipelineSettings(Settings):
+class PipelineSettings(GitHubSettings):
     companion_docs: bool | None = None
     """Whether code files get a `.md` file beside them. Default: if the repository has such."""

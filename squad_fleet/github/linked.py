@@ -1,0 +1,96 @@
+"""The pull requests that would close an issue, with the state of their review and checks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.github import pulls, reviews
+from squad_fleet.github.actions import FAILED
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import Forbidden, NotFound
+from squad_fleet.github.models import Issue, PullRequest
+
+FIELDS = """closedByPullRequestsReferences(first: 10, includeClosedPrs: true) { nodes {
+  url state isCrossRepository statusCheckRollup { state } reviewDecision
+} }"""
+_CLOSES = re.compile(
+    r"\b(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?):?\s+"
+    r"((?:[\w-]+/[\w.-]+)?#\d{1,10}|https?://\S{1,300}/issues/\d{1,10})\b",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class LinkedPull:
+    url: str
+    merged: bool
+    """Otherwise it is open; those closed without a merge are left out."""
+    from_fork: bool = False
+    failing: bool | None = False
+    """None if the token may not read checks."""
+    review: str | None = None
+    """APPROVED, CHANGES_REQUESTED, or None while it waits for one."""
+
+    @property
+    def ref(self) -> IssueRef:
+        return IssueRef.parse(self.url)
+
+
+def from_fields(issue: dict[str, Any]) -> list[LinkedPull]:
+    return [
+        LinkedPull(
+            pull["url"],
+            merged=pull["state"] == "MERGED",
+            from_fork=pull["isCrossRepository"],
+            failing=(pull["statusCheckRollup"] or {}).get("state") in {"FAILURE", "ERROR"},
+            review=None if pull["reviewDecision"] == "REVIEW_REQUIRED" else pull["reviewDecision"],
+        )
+        for pull in issue["closedByPullRequestsReferences"]["nodes"]
+        if pull and pull["state"] != "CLOSED"
+    ]
+
+
+def by_rest(github: GitHub, issues: Sequence[Issue]) -> dict[int, list[LinkedPull]]:
+    """By number, for issues of one repository. REST has no such link, so keywords are read."""
+    found: dict[int, list[LinkedPull]] = {issue.number: [] for issue in issues}
+    if not issues:
+        return found
+    repo, oldest = issues[0].ref.repo, min(issue.created_at for issue in issues)
+    latest_first = pulls.listed(github, repo, "all", sort="updated", direction="desc")
+    recent = takewhile(lambda pull: pull.updated_at >= oldest, latest_first)
+    for pull in sorted(recent, key=lambda pull: pull.number):
+        closed = {IssueRef.parse(issue, repo) for issue in _CLOSES.findall(pull.body)}
+        for issue in issues:
+            if issue.ref in closed and (pull.is_open or pull.merged_at):
+                found[issue.number].append(_described(github, pull))
+    return found
+
+
+def _described(github: GitHub, pull: PullRequest) -> LinkedPull:
+    if pull.merged_at:
+        return LinkedPull(pull.url, merged=True, from_fork=pull.from_fork)
+    return LinkedPull(
+        pull.url, False, pull.from_fork, _failing(github, pull), _review(github, pull)
+    )
+
+
+def _failing(github: GitHub, pull: PullRequest) -> bool | None:
+    commit = f"/repos/{pull.ref.repo}/commits/{pull.head_sha}"
+    try:
+        runs = github.pages(f"{commit}/check-runs", "check_runs")
+        if any(run["conclusion"] in FAILED for run in runs):
+            return True
+        return github.get(f"{commit}/status")["state"] in {"failure", "error"}
+    except (Forbidden, NotFound):
+        return None
+
+
+def _review(github: GitHub, pull: PullRequest) -> str | None:
+    verdicts = (
+        review for review in reviews.listed(github, pull.ref) if review.state != "COMMENTED"
+    )
+    latest = {review.author: review.state for review in verdicts}.values()
+    return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in latest), None)
