@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Self, TextIO
 
 from squad_fleet.core.clock import Clock, SystemClock
-from squad_fleet.core.escape import terminal
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.escape import printable, terminal
 from squad_fleet.core.secrets import Secrets
 
 
@@ -41,6 +42,14 @@ class Host:
     @property
     def interactive(self) -> bool:
         return self.stdin.isatty()
+
+    def piped(self) -> str:
+        """All of standard input; empty at a terminal."""
+        try:
+            text = "" if self.interactive else self.stdin.read()
+        except UnicodeDecodeError as error:
+            raise BadInput("Standard input is not UTF-8 text. Convert it first.") from error
+        return printable(text).removeprefix("\ufeff").strip()
 
     def say(self, result: str) -> None:
         print(terminal(self.secrets.redact(result)), file=self.stdout, flush=True)
