@@ -1,5 +1,7 @@
 """`.squad/config.toml`: the settings of every feature in one optional file."""
 
+from collections.abc import Mapping
+
 from pydantic import Field
 
 from squad_fleet.agent.settings import McpServer, ModelSettings
@@ -31,5 +33,6 @@ def parse_config(text: str, name: str = CONFIG_PATH) -> Config:
     return validate(Config, parse_toml(text, name), name)
 
 
-def load_config(files: Files) -> Config:
-    return parse_config(read_text(files, CONFIG_PATH) or "")
+def load_config(files: Files, overrides: Mapping[str, object]) -> Config:
+    config = parse_config(read_text(files, CONFIG_PATH) or "")
+    return validate(Config, config.model_dump(exclude_unset=True) | dict(overrides), "An option")
