@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support import recording
+
 
 @pytest.fixture
 def hub(tmp_path_factory, clock):
@@ -10,5 +12,15 @@ def hub(tmp_path_factory, clock):
     with Hub(tmp_path_factory.mktemp("hub"), clock) as hub:
         hub.observers.append(sent.append)
         yield hub
+    recording.keep(sent)
     missing = {str(exchange) for exchange in sent if exchange.route == ""}
     assert not missing, "the simulator lacks these endpoints"
+
+
+@pytest.fixture
+def emulated(tmp_path_factory):
+    """For contract tests: a GitHub REST server that we did not write."""
+    from tests.support.emulate import emulate
+
+    with emulate(tmp_path_factory.mktemp("emulate")) as server:
+        yield server

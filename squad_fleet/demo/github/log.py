@@ -17,7 +17,7 @@ class Exchange:
     json: Any = field(default=None, repr=False)
     is_write: bool = False
     route: str | None = None
-    """The REST endpoint, as GitHub's specification names it; empty if the simulator lacks it."""
+    """An API endpoint, as GitHub's specification names it; empty if the simulator lacks it."""
     login: str = ""
     status: int = 0
     """0 if the connection was dropped instead."""

@@ -23,7 +23,7 @@ class GraphCall:
     def __init__(self, world: World, limits: Limits, request: Request, pace: float) -> None:
         self._world, self._limits, self._request, self._pace = world, limits, request, pace
         self._seconds = 0.0
-        self.exchange = Exchange("POST", "/graphql", json=parsed(request))
+        self.exchange = Exchange("POST", "/graphql", json=parsed(request), route="/graphql")
 
     def answer(self) -> Response:
         with self._world.lock:

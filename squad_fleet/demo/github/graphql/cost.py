@@ -41,7 +41,7 @@ class Estimator:
             elif isinstance(node, graphql.InlineFragmentNode):
                 self._enter(node, parent, count)
             elif isinstance(node, graphql.FieldNode) and node.selection_set:
-                kind = graphql.get_named_type(self._schema.get_field(parent, node.name.value).type)
+                kind = graphql.get_named_type(parent.fields[node.name.value].type)
                 self._walk(node.selection_set, kind, count * self._fan_out(node, kind.name, count))
 
     def _enter(self, fragment: Any, parent: Any, count: int) -> None:

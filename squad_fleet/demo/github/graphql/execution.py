@@ -51,7 +51,7 @@ def execute(
     )
 
 
-def _resolve(parent: Any, info: graphql.GraphQLResolveInfo, **given: Any) -> object:
+def _resolve(parent: Any, info: graphql.GraphQLResolveInfo[Context], **given: Any) -> object:
     field, arguments = info.field_name, {_snake(name): value for name, value in given.items()}
     window = [arguments.pop(name, None) for name in ("first", "last", "after", "before")]
     if isinstance(parent, Repo):

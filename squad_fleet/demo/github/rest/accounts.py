@@ -28,7 +28,7 @@ def get_user(call: Call) -> object:
 def get_organization(call: Call) -> object:
     account = call.world.accounts.get(call.params["org"].lower())
     login = found(account if account and account.kind == "Organization" else None).login
-    return found(shapes.user(call.world, login)) | {"url": f"{call.world.api_url}/orgs/{login}"}
+    return {"login": login, "type": "Organization", "url": f"{call.world.api_url}/orgs/{login}"}
 
 
 @routes.add("GET /rate_limit")

@@ -30,7 +30,11 @@ def dispatch_workflow(call: Call) -> object:
         if spec.get("required") == "true" and name not in inputs:
             raise Rejection(422, f"Required input '{name}' not provided")
     texts = {name: v if isinstance(v, str) else json.dumps(v) for name, v in inputs.items()}
-    request = {"workflow": path, "ref": f"refs/heads/{branch}", "inputs": texts or None}
+    request: shapes.Json = {
+        "workflow": path,
+        "ref": f"refs/heads/{branch}",
+        "inputs": texts or None,
+    }
     repo.dispatches.append(request)
     repo.announce("workflow_dispatch", None, call.login, **request)
     return None

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import replace
+from typing import Any
 from urllib.parse import unquote
 
 from squad_fleet.demo.github.authentication import caller, calling_app
@@ -93,9 +94,7 @@ class RestCall:
         result = route.endpoint(call)
         if isinstance(result, Response):
             return result
-        for item in result if isinstance(result, list) else [result]:
-            for key in _REMOVED_IN[version] if isinstance(item, dict) else ():
-                item.pop(key, None)
+        _remove(_REMOVED_IN[version], result)
         return (
             Response(204) if result is None else json_response(route.status, result, call.headers)
         )
@@ -131,3 +130,9 @@ def _authorize(call: Call, route: Route) -> None:
         raise Rejection(403, "Resource not accessible by integration", needed)
     if write and repo.archived:
         raise Rejection(403, "Repository was archived so is read-only.")
+
+
+def _remove(keys: tuple[str, ...], result: Any) -> None:
+    for item in result if isinstance(result, list) else [result or {}]:
+        for key in keys:
+            item.pop(key, None)

@@ -36,10 +36,10 @@ def create_tree(call: Call) -> object:
         raise Rejection(422, "base_tree is not a valid tree oid")
     entries = "".join(_index_entry(call, entry) for entry in call.json["tree"]).encode()
     with tempfile.TemporaryDirectory(dir=git.path) as folder:
-        index = {"stdin": entries, "GIT_INDEX_FILE": f"{folder}/index"}
-        git.run("read-tree", base or "--empty", **index)
-        git.run("update-index", "-z", "--index-info", **index)
-        return _tree(call, git.run("write-tree", **index))
+        index = f"{folder}/index"
+        git.run("read-tree", base or "--empty", GIT_INDEX_FILE=index)
+        git.run("update-index", "-z", "--index-info", stdin=entries, GIT_INDEX_FILE=index)
+        return _tree(call, git.run("write-tree", GIT_INDEX_FILE=index))
 
 
 @routes.add("GET ~/git/trees/{tree_sha}", "contents")

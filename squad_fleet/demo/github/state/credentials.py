@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -119,11 +119,11 @@ class App(Node):
         found = (n for n, each in self.installations.items() if each.owner.lower() == owner.lower())
         return next(found, None)
 
-    def token(self, owner: str, **narrowed: object) -> str:
+    def token(self, owner: str, **narrowed: Any) -> str:
         """A new installation token, good for an hour."""
         installed = self.installations[self.installation_on(owner) or 0]
-        expiry = {"expires_at": self.world.now() + timedelta(hours=1)}
-        return Credential(**vars(installed) | expiry | narrowed).issue(self.world)
+        expiry = self.world.now() + timedelta(hours=1)
+        return replace(installed, expires_at=expiry, **narrowed).issue(self.world)
 
 
 @cache

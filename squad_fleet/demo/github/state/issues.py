@@ -132,7 +132,7 @@ class Issue(Node):
     ) -> None:
         if self.state == "open":
             self.state, self.state_reason, self.closed_at = "closed", reason, self.repo.world.now()
-            self.record("closed", by, state_reason=reason, closer=closer)
+            self.record("closed", by, closer=closer)
             self.announce("closed", by)
 
     def reopen(self, by: str = MAINTAINER) -> None:

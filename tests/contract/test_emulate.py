@@ -1,0 +1,30 @@
+import pytest
+
+from tests.support.pygithub import pygithub
+
+pytestmark = pytest.mark.contract
+
+
+def story(repo):
+    """What a client can observe of one issue's life."""
+    issue = repo.create_issue("Bug", "It fails", labels=["bug"])
+    issue.create_comment("Seen here too").edit("Seen here, too")
+    issue.add_to_labels("urgent")
+    issue.remove_from_labels("bug")
+    issue.edit(state="closed", state_reason="not_planned")
+    (seen,) = repo.get_issues(state="closed", labels=["urgent"])
+    return {
+        "open": list(repo.get_issues()),
+        "issue": (seen.number, seen.user.login, seen.state_reason, seen.comments),
+        "labels": [label.name for label in seen.labels],
+        "comments": [comment.body for comment in seen.get_comments()],
+        "events": [event.event for event in seen.get_events()][-3:],
+        "file": repo.get_contents("docs/a.md").decoded_content,
+    }
+
+
+def test_the_simulator_tells_the_same_story_as_emulate(hub, emulated):
+    files = {"docs/a.md": "Text\n"}
+    hub.create_repo("acme/app", files)
+    ours = pygithub(hub.api_url, hub.personal_token()).get_repo("acme/app")
+    assert story(ours) == story(emulated.create_repo("app", files))

@@ -1,0 +1,97 @@
+"""What we send, and what the simulator answers, against GitHub's OpenAPI description."""
+
+import httpx
+import pytest
+
+from squad_fleet.demo.github.rest.api import ROUTES
+from tests.contract import openapi
+from tests.contract.scene import busy_repository
+from tests.support import recording
+
+pytestmark = pytest.mark.contract
+
+ISSUES = "/repos/{owner}/{repo}/issues"
+
+
+def test_every_rest_request_of_the_test_suite_is_valid():
+    requests = [each for each in recording.recorded() if each["route"] != "/graphql"]
+    sent = {(each["method"], each["route"]) for each in requests}
+    assert {("POST", ISSUES), ("POST", "/repos/{owner}/{repo}/pulls")} <= sent, (
+        "run all of script/test"
+    )
+    assert [(each, found) for each in requests if (found := openapi.problems(each))] == []
+
+
+def test_an_empty_recording_does_not_pass(tmp_path):
+    with pytest.raises(AssertionError, match="no requests were recorded"):
+        recording.recorded(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("method", "query", "body", "problem"),
+    [
+        ("DELETE", {}, None, "no such operation"),
+        ("GET", {"label": "bug"}, None, "unknown parameter label"),
+        ("GET", {"state": "merged"}, None, "'merged' is not one of"),
+        ("GET", {}, {"title": "Bug"}, "takes no body"),
+        ("POST", {}, None, "missing body"),
+        ("POST", {}, {"body": "No title"}, "'title' is a required property"),
+        ("POST", {}, {"title": "Bug", "labels": "bug"}, "is not of type 'array'"),
+        ("POST", {}, {"title": "Bug", "tags": []}, "unknown field .tags"),
+    ],
+)
+def test_a_wrong_request_is_caught(method, query, body, problem):
+    (found,) = openapi.problems({"method": method, "route": ISSUES, "query": query, "json": body})
+    assert problem in found
+
+
+def test_a_wrong_request_is_recorded_beside_a_right_one_of_the_same_endpoint(hub, tmp_path):
+    hub.observers.clear()
+    hub.create_repo("acme/app")
+    for state in ("open", "open", "merged"):
+        httpx.get(f"{hub.api_url}/repos/acme/app/issues", params={"state": state})
+    recording.keep(hub.log, tmp_path)
+    assert sorted(len(openapi.problems(each)) for each in recording.recorded(tmp_path)) == [0, 1]
+
+
+def test_every_endpoint_of_the_simulator_exists():
+    assert [
+        route.template for route in ROUTES if not openapi.operation(route.method, route.template)
+    ] == []
+
+
+def test_the_simulator_invents_no_field(hub):
+    hub.observers.clear()
+    repo = busy_repository(hub)
+    pull, run = repo.pull(2), repo.runs[0]
+    values = {
+        "owner": "acme",
+        "org": "acme",
+        "repo": "app",
+        "username": "maintainer",
+        "issue_number": 1,
+        "pull_number": 2,
+        "comment_id": repo.issue(1).comments[0].id,
+        "review_id": pull.reviews[0].id,
+        "run_id": run.id,
+        "name": "bug",
+        "path": "README.md",
+        "branch": "fix",
+        "ref": "heads/fix",
+        "basehead": "main...fix",
+        "commit_sha": pull.head_sha,
+        "tree_sha": pull.head_sha,
+        "file_sha": repo.git.run("rev-parse", "main:README.md"),
+    }
+    elsewhere = ("installation", "/app", "/logs")  # these need an App, or are not JSON
+    headers, invented = {"Authorization": f"Bearer {hub.personal_token()}"}, set()
+    with httpx.Client(base_url=hub.api_url, headers=headers) as client:
+        for route in ROUTES:
+            if route.method == "GET" and not any(word in route.template for word in elsewhere):
+                answer = client.get(route.template.format(**values)).raise_for_status().json()
+                spec = openapi.resolved(
+                    openapi.operation("GET", route.template)["responses"]["200"]
+                )
+                schema = spec["content"]["application/json"]["schema"]
+                invented |= set(openapi.unknown_fields(answer, schema, route.template))
+    assert invented == set()
