@@ -24,11 +24,11 @@ def validate(
     as_json: JsonFlag = False,
 ) -> None:
     """Check the project's squad files, and name each field that is wrong."""
-    from squad_fleet.fleet.places import project_root
+    from squad_fleet.wiring.session import Session
     from squad_fleet.wiring.validation import validate_paths
 
     host = ctx.obj
-    findings = validate_paths(paths or [project_root(host)], host.cwd, kind)
+    findings = validate_paths(paths or [Session(host).root], host.cwd, kind)
     if as_json:
         print_json(host, {"files": findings})
     else:

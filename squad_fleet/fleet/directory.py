@@ -21,6 +21,8 @@ class Squad:
     """The repository in which the manifest was found, where that is known."""
     aliases: tuple[str, ...] = ()
     """What our own lists call it."""
+    is_copy: bool = False
+    """The manifest was read from a folder, and may be out of date."""
 
     @property
     def name(self) -> str:
@@ -34,6 +36,20 @@ class Squad:
     def misplaced(self) -> bool:
         """The manifest sends work elsewhere, as one copied by a fork or a template does."""
         return self.home is not None and not same_repo(self.home, self.repo)
+
+    @property
+    def summary(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "repo": self.repo,
+            "description": self.manifest.description,
+            "capabilities": self.manifest.capabilities,
+            "accepts": self.manifest.accepts,
+            "source": self.source,
+        }
+
+    def __str__(self) -> str:
+        return f"{self.name} → {self.repo} ({', '.join(self.manifest.capabilities)})"
 
 
 @dataclass(frozen=True)
@@ -63,6 +79,8 @@ class Directory:
     def named(self, name: str) -> list[Squad]:
         """By the manifest's name, else by repository, else by an alias."""
         typed = name.strip().casefold()
+        if not typed:
+            return []
         if found := [squad for squad in self.squads if squad.name.casefold() == typed]:
             return found
         with suppress(ValueError):

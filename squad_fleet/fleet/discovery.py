@@ -56,16 +56,23 @@ class Discovery:
 
     def everywhere(self, orgs: Sequence[str] = ()) -> Directory:
         leads = [*self._upstreams(), *self._registry(), *self._children()]
-        squads = self._follow(leads) + [squad for org in orgs for squad in self._search(org)]
-        return Directory.of(squads, self._problems, self._complete)
+        owners = {org.strip().strip("/@").rpartition("/")[2].casefold(): None for org in orgs}
+        return self._directory(leads, list(owners))
+
+    def children(self) -> Directory:
+        return self._directory(list(self._children()))
 
     def at(self, source: str, place: Place) -> Directory:
-        squads = self._follow([Lead(source, "", place)])
-        return Directory.of(squads, self._problems, self._complete)
+        return self._directory([Lead(source, "", place)])
 
     def behind(self, peer: Peer) -> Directory:
-        squads = self._follow(list(self._peers([peer], self._root, set())))
-        return Directory.of(squads, self._problems, self._complete)
+        return self._directory(list(self._peers([peer], self._root, set())))
+
+    def _directory(self, leads: list[Lead], orgs: Sequence[str] = ()) -> Directory:
+        squads = self._follow(leads) + [squad for org in orgs for squad in self._search(org)]
+        found = Directory.of(squads, self._problems, self._complete)
+        self._problems, self._complete = [], True
+        return found
 
     def _upstreams(self) -> Iterator[Lead]:
         for upstream in self._own(UPSTREAMS) or []:
@@ -158,7 +165,7 @@ def _in_folder(source: str, folder: Path) -> Squad:
     manifest = MANIFEST.parse(text, f"{folder}/{MANIFEST.path}")
     remotes = cloned_from(folder)
     named = [remote for remote in remotes if same_repo(remote, manifest.contact.repo)]
-    return Squad(manifest, source, next(iter(named + remotes), None))
+    return Squad(manifest, source, next(iter(named + remotes), None), is_copy=True)
 
 
 def _in_repository(source: str, published: Published, child: Child | None = None) -> Squad:

@@ -5,20 +5,57 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import Folder, decode, write_file
+from squad_fleet.core.files import Folder, decode, read_text, write_file
 from squad_fleet.core.host import Host
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import slug, suggestion
 from squad_fleet.fleet.formats import Format, tidy_keys
 
+T = TypeVar("T")
+
+
+def read_entries(host: Host, root: Path, listing: Format[list[T]]) -> list[T]:
+    text = read_text(Folder(root), listing.path) or ""
+    entries, problems = listing.salvage(text) if text.strip() else ([], [])
+    for problem in problems:
+        host.progress(f"warning: {problem}")
+    return entries
+
+
+def add_entry(
+    host: Host, root: Path, listing: Format[Any], entry: dict[str, Any], *identity: str
+) -> None:
+    """An entry of the same name may stay if it agrees on the `identity` keys."""
+    with _editing(host, root, listing) as entries:
+        if (existing := tidy_keys(_named(entries, entry["name"]))) is None:
+            entries.append(entry)
+        elif any(existing.get(key) != entry.get(key) for key in identity):
+            raise BadInput(
+                f"{entry['name']} already names {existing.get(identity[0])}. "
+                "Remove that entry, or choose another name."
+            )
+
+
+def update_entry(host: Host, root: Path, listing: Format[Any], name: str, **values: str) -> None:
+    with _editing(host, root, listing) as entries:
+        _required(entries, name, listing).update(values)
+
+
+def remove_entry(host: Host, root: Path, listing: Format[Any], name: str) -> str:
+    """The name as the file had it."""
+    with _editing(host, root, listing) as entries:
+        entry = _required(entries, name, listing)
+        entries.remove(entry)
+    return _name(entry)
+
 
 @contextmanager
-def editing(host: Host, root: Path, listing: Format[Any]) -> Iterator[list[Any]]:
+def _editing(host: Host, root: Path, listing: Format[Any]) -> Iterator[list[Any]]:
     """Yields the entries as they are in the file, and saves them if they were changed."""
     with FileLock(host.cache_dir / "locks" / f"{slug(listing.path)}.lock"):
         original = Folder(root).read(listing.path) or b""
@@ -31,26 +68,16 @@ def editing(host: Host, root: Path, listing: Format[Any]) -> Iterator[list[Any]]
             write_file(root / listing.path, _in_the_style_of(original, data))
 
 
-def named(entries: list[Any], name: str) -> Any | None:
+def _named(entries: list[Any], name: str) -> Any:
     wanted = name.strip().casefold()
     return next((entry for entry in entries if _name(entry).casefold() == wanted), None)
 
 
-def require(entries: list[Any], name: str, listing: Format[Any]) -> Any:
-    if (entry := named(entries, name)) is None:
+def _required(entries: list[Any], name: str, listing: Format[Any]) -> Any:
+    if (entry := _named(entries, name)) is None:
         hint = suggestion(name, map(_name, entries))
         raise BadInput(f"{listing.path} has no entry called {name}.{hint}")
     return entry
-
-
-def add(entries: list[Any], entry: dict[str, Any], location: str) -> bool:
-    """False if it is there already. `location` is the key that says where an entry leads."""
-    if (existing := named(entries, entry["name"])) is None:
-        entries.append(entry)
-    elif any(tidy_keys(existing).get(key) != entry[key] for key in {location, "ref"} & {*entry}):
-        leads_to = tidy_keys(existing).get(location)
-        raise BadInput(f"{entry['name']} already names {leads_to}. Remove it or use another name.")
-    return existing is None
 
 
 def _name(entry: Any) -> str:

@@ -13,8 +13,9 @@ _WEB_HOST = re.compile(r"https?://([\w-]+)(?![\w-]|\.\w|[^\s/]{0,200}@)")
 _DOMAIN = re.compile(r"(?<![\w.-])[\w-]+(?:\.[\w-]+)+")
 
 
-def refuse_internal_urls(text: str, domains: Iterable[str], what: str) -> None:
-    if host := internal_host(text, domains):
+def refuse_internal_urls(text: str, domains: Iterable[str], what: str, server: str) -> None:
+    """`server` is the GitHub that the text goes to, whose address is no news to its readers."""
+    if host := internal_host(text.replace(f"{server}/", " "), domains):
         raise Refused(
             f"{what} contains an internal URL ({host}), so it was not sent. Remove it and retry."
         )

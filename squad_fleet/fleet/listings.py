@@ -13,7 +13,10 @@ class Upstream:
     type: str
     source: str
     ref: str = ""
-    last_synced: str = ""
+    last_synced: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} → {self.source} ({', '.join(filter(None, [self.type, self.ref]))})"
 
 
 @dataclass(frozen=True)

@@ -32,12 +32,6 @@ class Repository:
 Place = Path | Repository
 
 
-def project_root(host: Host) -> Path:
-    """Listing squads needs no git, so outside a checkout the working directory will do."""
-    folders = [host.cwd, *host.cwd.parents]
-    return next((folder for folder in folders if (folder / ".git").exists()), host.cwd).resolve()
-
-
 def locate(path: str, base: Path | None, host: Host) -> Place:
     """`base` is the project that lists `path`; None if that project is not on this machine."""
     where = _SQUAD_FOLDER.sub("", path.replace("\\", "/")) or "."

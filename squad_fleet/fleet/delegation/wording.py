@@ -1,0 +1,38 @@
+"""The texts of a delegation."""
+
+from datetime import datetime
+
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.templates import render
+from squad_fleet.fleet.delegation.request import Plan
+from squad_fleet.fleet.home import Home
+
+
+def request_text(
+    home: Home, plan: Plan, origin: IssueRef | None = None, deadline: datetime | None = None
+) -> str:
+    """Without `origin` and `deadline` it is a preview, which reads the same on any day."""
+    return render(
+        "fleet",
+        "request",
+        home=home,
+        plan=plan,
+        request=plan.request,
+        origin=origin,
+        origin_url=origin and home.github.urls.issue_url(origin),
+        deadline=deadline,
+    )
+
+
+def preview(home: Home, plan: Plan) -> str:
+    text = request_text(home, plan, plan.parent and plan.parent.ref)
+    heading = f"Issue in {plan.receiver.name}: {plan.request.title}"
+    return f"{heading}\nLabels: {', '.join(plan.labels)}\n\n{text}"
+
+
+def tracking_issue(home: Home, plan: Plan) -> tuple[str, str]:
+    """Its title and text. What is meant for a private repository is not repeated in public."""
+    if plan.is_private and not home.facts.private:
+        return "[delegated] Work for a private squad", render("fleet", "tracking", text="")
+    request = plan.request
+    return f"[delegated] {request.summary}", render("fleet", "tracking", text=request.text)

@@ -1,0 +1,49 @@
+"""Our own squad, as everything that reaches out to another one needs it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from squad_fleet.core.errors import Refused
+from squad_fleet.core.gate import Gate
+from squad_fleet.core.repos import same_repo
+from squad_fleet.fleet.internal_urls import refuse_internal_urls
+from squad_fleet.fleet.manifest import Manifest
+from squad_fleet.fleet.settings import FleetSettings
+from squad_fleet.github import repositories
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.models import Repository
+
+
+@dataclass(frozen=True)
+class Home:
+    github: GitHub
+    gate: Gate
+    settings: FleetSettings
+    repo: str
+    manifest: Manifest | None
+    hq: str | None
+
+    @property
+    def name(self) -> str:
+        return self.manifest.name if self.manifest else self.repo.partition("/")[2]
+
+    @cached_property
+    def facts(self) -> Repository:
+        return repositories.get(self.github, self.repo)
+
+    def screen(self, text: str, what: str) -> None:
+        """Refuses what no other squad may be sent."""
+        self.github.host.secrets.refuse(text, what)
+        refuse_internal_urls(text, self.settings.internal_hosts, what, self.github.urls.server)
+
+    def may_publish_in(self, repo: str) -> bool:
+        shared = (same_repo(repo, listed) for listed in self.settings.share_with_public)
+        return not self.facts.private or any(shared)
+
+    def keep_private(self, target: Repository, *, public: bool) -> None:
+        """`public` is the user's word that this one text may be seen by anyone."""
+        if not (target.private or public or self.may_publish_in(target.name)):
+            raise Refused(
+                f"{self.repo} is private and {target.name} is public, so nothing was sent. If all "
+                "may read this, pass --public, or list it in `share_with_public` under [fleet]."
+            )

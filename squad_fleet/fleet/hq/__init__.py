@@ -1,0 +1,1 @@
+"""Routes the issues at HQ to the squads of its fleet."""

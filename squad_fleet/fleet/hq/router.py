@@ -1,0 +1,127 @@
+"""Passes an issue at HQ on to a squad, on the word of a writer or of a trusted sender."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from squad_fleet.core.errors import BadInput, Refused, SquadError
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.templates import render
+from squad_fleet.core.text import head_and_tail
+from squad_fleet.fleet import acknowledgements
+from squad_fleet.fleet.chain import trace
+from squad_fleet.fleet.delegation.delegator import MAX_TEXT, Delegator
+from squad_fleet.fleet.delegation.request import Request
+from squad_fleet.fleet.delegation.sending import finish
+from squad_fleet.fleet.envelope import Act, Envelope, read_envelope
+from squad_fleet.fleet.hq.choice import Candidate, choose
+from squad_fleet.fleet.labels import CROSS_SQUAD, DELEGATED, ROUTE, SQUAD_TO_SQUAD
+from squad_fleet.fleet.titles import parse_title
+from squad_fleet.fleet.trust import may_start
+from squad_fleet.github import comments, history, issues, people
+from squad_fleet.github.errors import BadCredentials
+from squad_fleet.github.markers import Marker
+from squad_fleet.github.models import Issue
+from squad_fleet.github.visible import visible_line, visible_text
+
+_MOST_OFFERED = 20
+
+
+@dataclass(frozen=True)
+class Routing:
+    issue: IssueRef
+    outcome: Literal["routed", "asked", "ignored", "refused", "unknown"]
+    detail: str
+
+
+class Router:
+    def __init__(self, delegator: Delegator, everyone: Sequence[Candidate]) -> None:
+        self._delegator, self._everyone = delegator, everyone
+        self._home, self._github = delegator.home, delegator.home.github
+        self._labels = {ROUTE, SQUAD_TO_SQUAD, *(label for c in everyone for label in c.labels)}
+
+    def route_pending(self) -> list[Routing]:
+        oldest_first = reversed(list(issues.listed(self._github, self._home.repo)))
+        return [routing for issue in oldest_first if (routing := self.route(issue))]
+
+    def route(self, issue: Issue) -> Routing | None:
+        """None if the issue is not labelled for routing, or has been routed."""
+        labels = [label for label in issue.labels if label.casefold() in self._labels]
+        if issue.has_label(CROSS_SQUAD) and not issue.has_label(ROUTE):
+            return None  # work for HQ itself, whose sender chose the labels
+        if not labels or not issue.is_open or issue.has_label(DELEGATED):
+            return None
+        try:
+            return self._complete(issue) if self._was_sent(issue) else self._route(issue, labels)
+        except SquadError as error:
+            return Routing(issue.ref, "unknown", str(error))
+
+    def _was_sent(self, issue: Issue) -> bool:
+        return bool(acknowledgements.listed(self._github, issue.ref))
+
+    def _complete(self, issue: Issue) -> Routing | None:
+        """What an interrupted run left undone."""
+        sent = acknowledgements.listed(self._github, issue.ref)[-1]
+        if not (child := issues.get(self._github, sent.child)).is_open:
+            return None
+        finish(self._github, issue, child, [])
+        return Routing(issue.ref, "routed", child.url)
+
+    def _route(self, issue: Issue, labels: list[str]) -> Routing:
+        acts = {label: act for label in labels if (act := self._act(issue, label))}
+        verdict = may_start(self._github, self._home.settings, issue, relay=True)
+        if (act := verdict.act or next(iter(acts.values()), None)) is None:
+            return Routing(issue.ref, "ignored", "No writer has labelled it as it now reads.")
+        relayed = read_envelope(issue.body) if trace(self._github, issue)[-1].relay else None
+        title = parse_title(visible_line(issue.title))
+        text = head_and_tail(f"{title.text}\n\n{visible_text(issue.body)}", MAX_TEXT - 100)
+        chosen = self._choose(issue, list(acts), relayed)
+        if len(chosen) != 1:
+            return self._ask(issue, chosen)
+        request = Request(
+            squad=chosen[0], text=text, parent=issue.ref, act=act, routed=True, relayed=relayed
+        )
+        try:
+            return Routing(issue.ref, "routed", self._delegator.delegate(request).url)
+        except BadCredentials:
+            raise
+        except (Refused, BadInput) as error:
+            self._say(issue, render("fleet", "not_routed", reason=self._public(str(error))))
+            return Routing(issue.ref, "refused", str(error))
+
+    def _act(self, issue: Issue, label: str) -> Act | None:
+        github = self._github
+        applied = history.labelling(github, issue, label)
+        if applied is None or not people.has_authority(github, issue.ref.repo, applied.actor):
+            return None
+        if history.edited_since(github, issue, applied):
+            return None
+        return Act(login=applied.actor, how="label", issue=issue.ref)
+
+    def _choose(self, issue: Issue, labels: list[str], relayed: Envelope | None) -> list[str]:
+        """A writer's label overrules the sender's wish, which overrules the words of the text."""
+        title = parse_title(visible_line(issue.title))
+        wish = relayed.to if relayed else title.target
+        labelled = any(label.casefold() in c.labels for label in labels for c in self._everyone)
+        if wish and not labelled:
+            return [squad.repo for squad in self._delegator.directory().named(wish)]
+        body = visible_text(issue.body)
+        if relayed:  # the rest tells of the sender and what it can do
+            body = body.partition("### Description")[2].rpartition("### Acceptance Criteria")[0]
+        others = [label for label in issue.labels if label.casefold() not in self._labels]
+        best = choose(self._everyone, labels, " \0 ".join([title.text, body, *others]))
+        return [candidate.squad.repo for candidate in best]
+
+    def _ask(self, issue: Issue, repos: list[str]) -> Routing:
+        if not (directory := self._delegator.directory()).complete:
+            return Routing(issue.ref, "unknown", directory.problems[0])
+        offered = [c for c in self._everyone if c.labels and (c.squad.repo in repos or not repos)]
+        shown = offered[:_MOST_OFFERED] if self._home.facts.private else []
+        self._say(issue, render("fleet", "question", several=bool(repos), offered=shown))
+        return Routing(issue.ref, "asked", ", ".join(repos) or "No squad matches.")
+
+    def _public(self, reason: str) -> str:
+        return reason if self._home.facts.private else ""
+
+    def _say(self, issue: Issue, text: str) -> None:
+        comments.upsert(self._github, issue.ref, Marker("routing"), text)
