@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from squad_fleet.core.gate import Gate
     from squad_fleet.github.client import GitHub
     from squad_fleet.github.models import Repository
+    from squad_fleet.governance.rules import Rules
     from squad_fleet.wiring.config import Config
     from squad_fleet.workspace.checkout import Checkout
     from squad_fleet.workspace.remote import Remote
@@ -135,6 +136,12 @@ class Session:
         return model
 
     @cached_property
+    def rules(self) -> Rules:
+        from squad_fleet.wiring.rules import rules_for
+
+        return rules_for(self)
+
+    @cached_property
     def gate(self) -> Gate:
         from squad_fleet.wiring.governance import gate_for
 
@@ -161,7 +168,8 @@ class Session:
                 )
             before = self.config
             self._default_commit, self.files = commit, self.workspace.store.files(commit)
-            del self.config
+            for stale in ("config", "rules", "gate"):
+                vars(self).pop(stale, None)
             if self.config != before:
                 self.host.progress(f"Using the config on {branch}, which differs from this one.")
                 self.workspace.settings = self.config

@@ -22,7 +22,8 @@ class Document:
 
     @classmethod
     def parse(cls, text: str, report: Report, *, holds_policy: bool) -> Self:
-        lines = text.split("\n")
+        # Text that was copied from a web page is often indented with no-break spaces.
+        lines = text.replace("\u00a0", " ").split("\n")
         start, end = _frontmatter(lines)
         if end is None:
             cause = "the frontmatter has no closing `---`. Add that line after its last key"

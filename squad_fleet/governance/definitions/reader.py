@@ -25,6 +25,7 @@ from squad_fleet.governance.definitions.values import (
 )
 
 FOLDER = ".agents/squads"
+PATTERN = f"{FOLDER}/[!_]*/SQUAD.md"
 _DEFINITION = re.compile(rf"{re.escape(FOLDER)}/[^_/][^/]*/(?i:squad\.md)")
 
 
@@ -69,8 +70,8 @@ def read_squad(files: Files, path: str) -> Squad:
 def _document(files: Files, report: Report, *, holds_policy: bool) -> Document:
     try:
         text = read_text(files, report.path)
-        if text is None:
-            raise BadInput("is not a readable file")
+        if not text or text.isspace():
+            raise BadInput("the file is empty. Restore it or remove it")
     except BadInput as error:
         report.add_error(1, error, stops_runs=holds_policy)
         text = ""

@@ -1,0 +1,115 @@
+"""Holds each outward action to the strictest policy of the squads that govern it."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from squad_fleet.core.errors import Refused
+from squad_fleet.core.escape import one_line
+from squad_fleet.core.gate import Action
+from squad_fleet.core.host import Host
+from squad_fleet.core.text import shorten
+from squad_fleet.governance.actions import happens_each_time
+from squad_fleet.governance.approvals.asking import Asking
+from squad_fleet.governance.approvals.desk import Desk
+from squad_fleet.governance.approvals.requests import ANSWERS_LAST, Request, Requests, digest_of
+from squad_fleet.governance.approvals.slack import Slack
+from squad_fleet.governance.definitions.policy import Policy, strictest
+from squad_fleet.governance.rules import Rules
+from squad_fleet.governance.settings import Level
+
+
+@dataclass(frozen=True)
+class PolicyGate:
+    """`requests` and `desk` are only called when needed: they want a repository and GitHub."""
+
+    host: Host
+    rules: Rules
+    squad: str | None
+    requests: Callable[[], Requests]
+    desk: Callable[[], Desk]
+
+    @contextmanager
+    def permit(self, action: Action) -> Iterator[None]:
+        level, earlier = self._assess(action)
+        if level in {"auto", "notify"}:
+            yield
+            if level == "notify":
+                self._notify(action, earlier)
+        elif happens_each_time(action.name):
+            # Used up beforehand, since a crash must not let it happen twice.
+            while not self.requests().advance(self._approval(action, level, earlier), "done")[1]:
+                level, earlier = self._assess(action)
+            yield
+        else:
+            request = self._approval(action, level, earlier)
+            yield
+            if request.state != "done":
+                self.requests().advance(request, "done")
+
+    def _assess(self, action: Action) -> tuple[Level, Request | None]:
+        level = self._level(action)
+        if level == "auto" and all(policy.thresholds.spend is None for policy in self._policies):
+            return level, None
+        earlier = self.requests().about(digest_of(action, self.squad))
+        if earlier and earlier.state != "done":
+            # A rerun has spent less than the run that asked, and must not slip through for that.
+            level = strictest(level, self._level(replace(action, cost_usd=earlier.cost_usd)))
+        return level, earlier
+
+    def _level(self, action: Action) -> Level:
+        unlisted = self.rules.settings.unlisted
+        return strictest(*(policy.level_for(action, unlisted) for policy in self._policies))
+
+    def _approval(self, action: Action, level: Level, earlier: Request | None) -> Request:
+        asking = Asking(self.host, self.requests(), self.desk, self._slack)
+        if earlier and earlier.stands(level, self.host.clock.now()):
+            request = asking.again(action, earlier)
+        else:
+            request = asking.anew(action, self._draft(action, level, earlier))
+        if request.state not in {"approved", "done"}:
+            raise Refused(
+                f"{action.name} was denied by {request.by} (request {request.name}). Change the "
+                f"work, or ask again after {request.at + ANSWERS_LAST:%Y-%m-%d}."
+            )
+        return request
+
+    def _notify(self, action: Action, earlier: Request | None) -> None:
+        if earlier and earlier.state == "done" and not happens_each_time(action.name):
+            return
+        done = self._draft(action, "notify", earlier).model_copy(update={"state": "done"})
+        self.host.progress(f"Notice of {action.name}: {done.summary}")
+        if action.private:
+            done = done.model_copy(update={"summary": ""})
+        if action.issue:
+            self.desk().say(action.issue, done, "notice")
+        self._slack.tell(f"{action.name} went ahead. {done.summary}")
+        self.requests().open(done.model_copy(update={"resume": {}}))
+
+    def _draft(self, action: Action, level: Level, earlier: Request | None) -> Request:
+        self.host.secrets.refuse(
+            "\n".join(action.resume.values()), f"The request for {action.name}"
+        )
+        return Request(
+            id=uuid.uuid4().hex,
+            at=self.host.clock.now(),
+            digest=digest_of(action, self.squad),
+            round=earlier.round + 1 if earlier else 1,
+            state="asked",
+            action=action.name,
+            level=level,
+            summary=shorten(one_line(self.host.secrets.redact(action.summary)), 200),
+            issue=action.issue,
+            squad=self.squad,
+            cost_usd=action.cost_usd,
+            resume=dict(action.resume),
+        )
+
+    @property
+    def _policies(self) -> list[Policy]:
+        return [squad.policy for squad in self.rules.governing(self.squad) if squad.policy]
+
+    @property
+    def _slack(self) -> Slack:
+        return Slack(self.host, self.rules.settings.slack, self.rules.governing(self.squad))

@@ -1,0 +1,141 @@
+"""Requests for approval and what became of them, as records in the state ref."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from pydantic import Field
+
+from squad_fleet.core.clock import Clock
+from squad_fleet.core.errors import Refused
+from squad_fleet.core.gate import Action
+from squad_fleet.governance.actions import happens_each_time
+from squad_fleet.governance.audit import AUDIT, Entry
+from squad_fleet.governance.journal import Journal
+from squad_fleet.governance.records import Book, Log, Record
+from squad_fleet.governance.settings import Level
+
+State = Literal["asked", "announced", "approved", "denied", "done"]
+KEY_LENGTH = 10
+ANSWERS_LAST = timedelta(days=7)
+_FOLLOWS: Mapping[State, set[State]] = {
+    "announced": {"asked"},
+    "approved": {"asked", "announced"},
+    "denied": {"asked", "announced", "approved"},
+    "done": {"approved"},
+}
+
+
+class Request(Record):
+    """One state of a request. The last on its page is the present one."""
+
+    digest: str
+    """Of the action and its content. The content itself is never stored."""
+    round: int
+    """Counts how often this very action has been asked for."""
+    state: State
+    action: str
+    level: Level
+    summary: str = ""
+    issue: int | None = None
+    squad: str | None = None
+    cost_usd: float = 0.0
+    resume: dict[str, str] = Field(default_factory=dict)
+    by: str = ""
+
+    @property
+    def name(self) -> str:
+        """What people type."""
+        return self.digest[:KEY_LENGTH] + (f"-{self.round}" if self.round > 1 else "")
+
+    @property
+    def approval(self) -> str:
+        """The comment that approves it."""
+        return f"/squad approve {self.name}" + f" {self.action}" * (self.level == "confirm")
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in {"asked", "announced"}
+
+    def stands(self, level: Level, now: datetime) -> bool:
+        """Whether it still speaks for the action, which the policy now puts at `level`."""
+        if self.state == "done":
+            return not happens_each_time(self.action)
+        if not self.is_open and now - self.at > ANSWERS_LAST:
+            return False
+        return self.state == "denied" or level != "confirm" or self.level == "confirm"
+
+
+REQUESTS = Log("approvals", Request, page_of=lambda request: request.digest[:KEY_LENGTH])
+
+
+def digest_of(action: Action, squad: str | None) -> str:
+    parts = [action.name, action.issue, squad, action.content]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Requests:
+    journal: Journal
+    clock: Clock
+
+    def named(self, name: str) -> Request | None:
+        found = _present(self.journal.read(), name[:KEY_LENGTH])
+        return found if found and found.name == name else None
+
+    def about(self, digest: str) -> Request | None:
+        return _about(self.journal.read(), digest)
+
+    def open(self, draft: Request) -> Request:
+        """Starts the round of `draft`, unless another job has: then its request is returned."""
+
+        def decide(book: Book) -> Request:
+            found = _about(book, draft.digest)
+            return found if found and found.round >= draft.round else _append(book, draft)
+
+        return self.journal.update(f"Record {draft.action} as {draft.state}", decide)
+
+    def advance(self, request: Request, state: State, by: str = "") -> tuple[Request, bool]:
+        """The request as it now is, and whether this call was the one that moved it."""
+        changes = {"id": uuid.uuid4().hex, "at": self.clock.now(), "state": state}
+        moved = request.model_copy(update=changes | {"by": by or request.by})
+
+        def decide(book: Book) -> tuple[Request, bool]:
+            found = _about(book, request.digest) or request
+            if found.round == request.round and found.state in _FOLLOWS[state]:
+                found = _append(book, moved)
+            return found, found.id == moved.id
+
+        return self.journal.update(f"Record {request.name} as {state}", decide)
+
+
+def _present(book: Book, key: str) -> Request | None:
+    return next(reversed(book.read(REQUESTS, key)), None)
+
+
+def _about(book: Book, digest: str) -> Request | None:
+    found = _present(book, digest[:KEY_LENGTH])
+    if found and found.digest != digest:
+        raise Refused(f"Request {found.name} was for other content. Change the content and retry.")
+    return found
+
+
+def _append(book: Book, request: Request) -> Request:
+    book.append(REQUESTS, request)
+    if request.state != "announced":
+        entry = Entry(
+            id=f"{request.name}.{request.state}",
+            at=request.at,
+            event=request.state,
+            subject=request.action,
+            squad=request.squad,
+            issue=request.issue,
+            by=request.by,
+            detail=request.summary,
+        )
+        book.append(AUDIT, entry)
+    return request

@@ -1,0 +1,79 @@
+"""Tells a squad's Slack channel, through an incoming webhook. Content is never sent there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from squad_fleet.core import escape
+from squad_fleet.core.host import Host
+from squad_fleet.core.retry import Transient, retrying
+from squad_fleet.governance.definitions.model import Squad
+from squad_fleet.governance.settings import SlackSettings
+
+
+@dataclass(frozen=True)
+class Slack:
+    host: Host
+    settings: SlackSettings
+    squads: list[Squad]
+
+    def tell(self, news: str, url: str = "", *, ping: bool = False) -> bool:
+        """Whether any channel got it. A failure is reported, and stops nothing."""
+        text = escape.slack(escape.one_line(self.host.secrets.redact(news)))
+        link = f"\n<{escape.slack(url)}>" if url else ""
+        told = [
+            self._post(
+                variable, " ".join([*map(self._mention, names if ping else []), text]) + link
+            )
+            for variable, names in self._audiences().items()
+        ]
+        return any(told)
+
+    def _audiences(self) -> dict[str, list[str]]:
+        """The names to ping, by the variable that holds the webhook."""
+        audiences: dict[str, list[str]] = {}
+        for squad in self.squads:
+            channel = (squad.policy and squad.policy.channel) or squad.channel or ""
+            if squad.policy and (variable := _look_up(self.settings.webhooks, channel)):
+                names = [*audiences.get(variable, []), *squad.policy.notify]
+                audiences[variable] = list(dict.fromkeys(names))
+        return audiences
+
+    def _mention(self, name: str) -> str:
+        if not (found := _look_up(self.settings.users, name)):
+            return escape.slack(escape.one_line(name))
+        return f"<!subteam^{found}>" if found.startswith("S") else f"<@{found}>"
+
+    def _post(self, variable: str, text: str) -> bool:
+        webhook = self.host.env.get(variable, "").strip()
+        self.host.secrets.add(f"the value of {variable}", webhook)
+        try:
+            cause = retrying(lambda: _send(webhook, text), self.host.clock, attempts=3)
+        except Transient as error:
+            cause = str(error)
+        if cause:
+            self.host.progress(f"Slack was not told: the webhook in {variable} {cause}.")
+        return not cause
+
+
+def _send(webhook: str, text: str) -> str | None:
+    """What went wrong, without the address, which is a secret."""
+    import httpx
+
+    if not webhook:
+        return "is not set"
+    try:
+        answer = httpx.post(webhook, json={"text": text, "unfurl_links": False}, timeout=10)
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+        return "is not an address"
+    except httpx.HTTPError as error:
+        raise Transient("did not answer") from error
+    if answer.status_code == 429 or answer.is_server_error:
+        raise Transient(f"answered {answer.status_code}")
+    return None if answer.is_success else f"answered {answer.status_code}"
+
+
+def _look_up(table: Mapping[str, str], name: str) -> str | None:
+    def bare(name: str) -> str:
+        return name.strip().lstrip("#@").casefold()
+
+    return next((value for known, value in table.items() if bare(known) == bare(name)), None)

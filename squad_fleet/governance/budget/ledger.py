@@ -1,0 +1,78 @@
+"""Reserves and settles in the state ref, where all jobs see each other's spend."""
+
+from dataclasses import dataclass
+
+from squad_fleet.agent.meter import Allowance
+from squad_fleet.core.errors import BadInput, Refused
+from squad_fleet.core.text import dollars
+from squad_fleet.governance.budget.outbox import Outbox
+from squad_fleet.governance.budget.runs import RUNS, Run, latest
+from squad_fleet.governance.budget.standing import Standing, days_that_count, standings
+from squad_fleet.governance.journal import Journal
+from squad_fleet.governance.records import Book, day_of
+from squad_fleet.governance.rules import Rules
+
+_TOO_LITTLE = 0.001
+
+
+class LimitReached(Refused):
+    """A squad's budget has nothing left for another run."""
+
+
+@dataclass(frozen=True)
+class Ledger:
+    journal: Journal | None
+    """None keeps the records on this machine."""
+    outbox: Outbox
+
+    def runs(self, days: set[str]) -> list[Run]:
+        waiting = [run for run in self.outbox.records() if day_of(run.at) in days]
+        return latest([*waiting, *(self.journal.read().read(RUNS, *days) if self.journal else [])])
+
+    def reserve(self, rules: Rules, run: Run) -> Allowance:
+        """Sets aside `run.dollars`, or what the tightest limit has left if that is less."""
+        if not self.journal:
+            raise BadInput("The limits in SQUAD.md are kept in git. Run `git init` and commit it.")
+        squads = rules.governing(run.squad)
+        waiting = self.outbox.records()
+
+        def decide(book: Book) -> Allowance:
+            _deliver(book, waiting)
+            runs = latest(book.read(RUNS, *days_that_count(squads, run.at)))
+            others = [other for other in runs if other.name != run.name]
+            tightest = min(standings(rules, squads, others, run.at), key=lambda s: s.left)
+            # It is there already if the answer to an earlier push was lost.
+            ours = next((other for other in runs if other.name == run.name), None)
+            if not ours:
+                ours = run.model_copy(update={"dollars": min(run.dollars, _left(tightest))})
+                book.append(RUNS, ours)
+            return Allowance(ours.dollars, tightest.name, tightest.advice)
+
+        allowance = self.journal.update(f"Reserve for {run.name}", decide)
+        self.outbox.forget(waiting)
+        return allowance
+
+    def settle(self, run: Run) -> None:
+        """If this fails, the record goes with the next run's on this machine."""
+        self.outbox.keep(run)
+        if self.journal:
+            waiting = [*self.outbox.records(), run]
+            self.journal.update(f"Settle {run.name}", lambda book: _deliver(book, waiting))
+            self.outbox.forget(waiting)
+
+
+def _left(standing: Standing) -> float:
+    if standing.left < _TOO_LITTLE:
+        held = f" and running jobs hold {dollars(standing.reserved)}" if standing.reserved else ""
+        raise LimitReached(
+            f"Nothing is left of {standing.name}: {dollars(standing.spent)} is spent{held}. "
+            f"{standing.advice}"
+        )
+    return standing.left
+
+
+def _deliver(book: Book, records: list[Run]) -> None:
+    for record in records:
+        page = book.read(RUNS, RUNS.page_of(record))
+        if record.usage.calls or any(other.name == record.name for other in page):
+            book.append(RUNS, record)

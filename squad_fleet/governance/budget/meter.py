@@ -1,0 +1,114 @@
+"""A meter that reserves at the first model call, so that a run which makes none costs nothing."""
+
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from squad_fleet.agent.meter import Allowance, Grant, Meter
+from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.core.errors import Refused, SquadError, Unfinished
+from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.host import Host
+from squad_fleet.core.text import dollars, slug
+from squad_fleet.governance.actions import BUDGET_SPEND
+from squad_fleet.governance.budget.ledger import Ledger, LimitReached
+from squad_fleet.governance.budget.runs import Run
+from squad_fleet.governance.rules import Rules
+
+# No call starts after `max_minutes`; this is for the last call and what follows it.
+_GRACE = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Work:
+    purpose: str
+    issue: int | None = None
+    squad: str | None = None
+
+
+class BudgetMeter(Meter):
+    def __init__(
+        self,
+        host: Host,
+        settings: ModelSettings,
+        rules: Rules,
+        ledger: Ledger,
+        gate: Gate,
+        work: Work,
+    ) -> None:
+        super().__init__(settings, host.clock)
+        self._host, self._rules, self._ledger = host, rules, ledger
+        self._gate, self._work = gate, work
+        self._run: Run | None = None
+        self._started = False
+        self._one_at_a_time = threading.Lock()
+        self._squads = rules.governing(work.squad)
+        self._reserves = any(squad.limits.by_period for squad in self._squads)
+        for squad in self._squads:
+            if work.squad and not squad.active:
+                raise Refused(f"Squad {squad.name} is paused. Change `status` in {squad.path}.")
+            if (most := squad.limits.per_run) is not None:
+                name = f"the limit for one run of squad {squad.name}"
+                self.narrow(Allowance(most, name, "Raise it in SQUAD.md."))
+
+    @contextmanager
+    def call(self, role: str, model: str, most_input: int) -> Iterator[Grant]:
+        with self._one_at_a_time:
+            run = self._run if self._run and self._started else self._start()
+        try:
+            with super().call(role, model, most_input) as grant:
+                yield grant
+        finally:
+            if not self._reserves and self.usage.calls:  # else a kill would leave no trace
+                with self._one_at_a_time:
+                    self._ledger.outbox.keep(run.becoming("running", self.usage))
+
+    def settle(self, error: BaseException | None) -> None:
+        """Never fails the run: a reservation that stands is the safe side of the limit."""
+        if not self._run or not (self._reserves or self.usage.calls):
+            return
+        outcome = "unfinished" if isinstance(error, Unfinished) else "failed" if error else "done"
+        # A signal can arrive while other threads still wait for their answers.
+        spent, usage = self.close(), self.usage
+        if self._reserves and usage.unpriced_tokens:
+            spent = self.budget
+        ended = {"dollars": spent, "outcome": outcome, "until": self._clock.now()}
+        try:
+            self._ledger.settle(self._run.becoming("settled", usage, **ended))
+        except (SquadError, OSError) as failure:
+            if self._reserves:
+                self._host.progress(f"The spend is kept here until the next run: {failure}")
+
+    def _start(self) -> Run:
+        work, most = self._work, self.budget
+        about = f"Spend up to {dollars(most)} on one run ({work.purpose})"
+        with self._gate.permit(Action(BUDGET_SPEND, about, about, work.issue, 0, cost_usd=most)):
+            # Set first, so that a reservation whose answer never comes is still given back.
+            self._run = run = self._run or self._new_run()
+            try:
+                if self._reserves:
+                    self.narrow(self._ledger.reserve(self._rules, run))
+            except LimitReached:
+                self._run = None
+                raise
+        self._started = True
+        return run
+
+    def _new_run(self) -> Run:
+        work = self._work
+        parts = [slug(work.purpose), work.issue, uuid.uuid4().hex[:12]]
+        name = "-".join(str(part) for part in parts if part)
+        return Run(
+            id=f"{name}.reserved",
+            at=self._clock.now(),
+            name=name,
+            state="reserved",
+            purpose=work.purpose,
+            squad=self._squads[0].name if work.squad else None,
+            issue=work.issue,
+            dollars=self.budget,
+            until=self._deadline + _GRACE,
+        )

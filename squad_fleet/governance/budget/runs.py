@@ -1,0 +1,46 @@
+"""The records of runs: what each set aside, and what it spent."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import AwareDatetime, Field
+
+from squad_fleet.agent.usage import Usage
+from squad_fleet.governance.records import Log, Record
+
+State = Literal["reserved", "running", "settled"]
+
+
+class Run(Record):
+    """One state of a run. `at` is always its start, which is the day that it is charged to."""
+
+    name: str
+    """New for every attempt: a rerun spends again, so it must not replace a dead job's record."""
+    state: State
+    purpose: str
+    squad: str | None = None
+    issue: int | None = None
+    dollars: float = Field(ge=0)
+    """What counts against the limits."""
+    until: AwareDatetime
+    """When it ended, or else the latest that it can end."""
+    outcome: Literal["done", "unfinished", "failed"] | None = None
+    usage: Usage = Field(default_factory=Usage)
+
+    def becoming(self, state: State, usage: Usage, **changes: object) -> Self:
+        identity = {"id": f"{self.name}.{state}.{usage.calls}", "state": state, "usage": usage}
+        return self.model_copy(update=identity | {"dollars": usage.dollars} | changes)
+
+    def is_held(self, now: datetime) -> bool:
+        """Whether its job may still be alive, and give some of the money back."""
+        return self.state == "reserved" and now < self.until
+
+
+RUNS = Log("runs", Run)
+
+
+def latest(records: Iterable[Run]) -> list[Run]:
+    """One record for each run. A reservation that is never settled stands as spent."""
+    ordered = sorted(records, key=lambda run: (run.state == "settled", run.dollars))
+    return sorted({run.name: run for run in ordered}.values(), key=lambda run: run.at)

@@ -1,0 +1,68 @@
+"""How much of each limit is used. Periods are those of the calendar, in UTC."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from squad_fleet.core.text import dollars
+from squad_fleet.governance.budget.runs import Run
+from squad_fleet.governance.definitions.model import Squad
+from squad_fleet.governance.records import day_of
+from squad_fleet.governance.rules import Rules
+
+
+@dataclass(frozen=True)
+class Standing:
+    squad: str
+    period: str
+    limit: float
+    spent: float
+    reserved: float
+    renews: datetime
+
+    @property
+    def left(self) -> float:
+        return max(self.limit - self.spent - self.reserved, 0)
+
+    @property
+    def name(self) -> str:
+        return f"the {self.period} limit of squad {self.squad} ({dollars(self.limit)})"
+
+    @property
+    def advice(self) -> str:
+        sooner = ", or sooner if running jobs leave some" if self.reserved else ""
+        return f"Raise it in SQUAD.md, or run again after {self.renews:%Y-%m-%d %H:%M} UTC{sooner}."
+
+
+def period_around(now: datetime, period: str) -> tuple[datetime, datetime]:
+    today = now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    if period == "monthly":
+        first = today.replace(day=1)
+        return first, (first + timedelta(days=31)).replace(day=1)
+    if period == "weekly":
+        monday = today - timedelta(days=today.weekday())
+        return monday, monday + timedelta(days=7)
+    return today, today + timedelta(days=1)
+
+
+def days_that_count(squads: list[Squad], now: datetime) -> set[str]:
+    """Whole periods, since another runner's clock may be ahead of ours."""
+    spans = {period_around(now, period) for squad in squads for period in squad.limits.by_period}
+    return {
+        day_of(start + timedelta(days=offset))
+        for start, end in spans
+        for offset in range((end - start).days)
+    }
+
+
+def standings(rules: Rules, squads: list[Squad], runs: list[Run], now: datetime) -> list[Standing]:
+    shared = {squad.name for squad in rules.governing(None)}
+    found = []
+    for squad in squads:
+        owners = {squad.name, None} if squad.name in shared else {squad.name}
+        for period, limit in squad.limits.by_period.items():
+            start, end = period_around(now, period)
+            charged = [run for run in runs if run.squad in owners and start <= run.at < end]
+            spent = sum(run.dollars for run in charged if not run.is_held(now))
+            reserved = sum(run.dollars for run in charged if run.is_held(now))
+            found.append(Standing(squad.name, period, limit, spent, reserved, end))
+    return found

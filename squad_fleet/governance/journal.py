@@ -1,0 +1,34 @@
+"""Reads and appends records so that jobs on different machines never lose each other's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from squad_fleet.core.files import Files
+from squad_fleet.governance.records import Book
+from squad_fleet.workspace.state import StateRef
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Journal:
+    state: StateRef
+
+    def read(self) -> Book:
+        return Book(self.state.read())
+
+    def update(self, message: str, decide: Callable[[Book], T]) -> T:
+        """Stores all that `decide` appends, or nothing if it raises, and gives what it returns.
+
+        When another job wins the race, `decide` is called again with that job's records.
+        """
+        results: list[T] = []
+
+        def change(files: Files) -> dict[str, bytes]:
+            book = Book(files)
+            results.append(decide(book))
+            return book.changes
+
+        self.state.update(change, message)
+        return results[-1]
