@@ -25,7 +25,9 @@ _PART = re.compile(
     r"(?:key )?(?:context|problem|decisions?|rationale|why|what|consequences|impact|status|summary"
     r"|implementation|alternatives(?: considered)?|trade offs|outcome|references|next steps)"
 )
-_PLACEHOLDER = re.compile(r"\W*(?:(?:no|none|nothing)\b.{0,60}\byet\b.{0,80}|none|empty)?\W*", re.I)
+_PLACEHOLDER = re.compile(
+    r"[\W_]*(?:(?:no|none|nothing)\b.{0,60}\byet(?:[.!_*)].{0,80})?|none|empty)?[\W_]{0,9}", re.I
+)
 
 
 @dataclass(slots=True)
@@ -114,10 +116,12 @@ def _entries(blocks: list[Block], layer: str, *, is_history: bool) -> Iterator[E
 
 def _only_groups(blocks: list[Block], index: int, is_history: bool) -> bool:
     block = blocks[index]
-    if block.level == 0 or _is_group(block):
+    if block.level == 0 or _is_group(block) or words(block.title) == "context":
         return True
     if is_date(block.title):
         return not _SIGNED.match(block.body)
+    if is_history and block.level == index == 1:
+        return True
     if is_history and block.level == 2 and all(bullet for _, bullet in block.pieces()):
         return not _SIGNED.match(block.body)
     if starts_entry(block):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from squad_fleet.core.errors import SquadError
+from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import in_parts
 from squad_fleet.team.citations import check_citations
@@ -17,6 +17,7 @@ from squad_fleet.team.panel import Panel
 from squad_fleet.team.specialists import Briefing
 
 PART_CHARACTERS = 150_000
+MAX_CHARACTERS = 1_500_000
 _MATCHING_DECISIONS = 10
 
 
@@ -53,10 +54,6 @@ class Review:
     scribe: Opinion
 
     @property
-    def is_complete(self) -> bool:
-        return not (self.tester.error or self.scribe.error)
-
-    @property
     def has_blocker(self) -> bool:
         """Whether to ask the user, who is the one to decide."""
         return any(finding.blocker for finding in self.tester.findings + self.scribe.findings)
@@ -80,6 +77,8 @@ def review(
     text: str,
 ) -> Review:
     """A long text is reviewed in parts, so that none of it goes unseen."""
+    if len(text) > MAX_CHARACTERS:
+        raise BadInput(f"The {kind} has over {MAX_CHARACTERS:,} characters. Review a part of it.")
     tasks = []
     for part in in_parts(text, PART_CHARACTERS):
         shown = replace(scribe, decisions=_to_check(part, decisions))
