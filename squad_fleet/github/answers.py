@@ -10,6 +10,8 @@ from squad_fleet.github import errors
 
 
 def parsed(response: httpx.Response) -> Any:
+    if response.has_redirect_location:
+        raise errors.Unavailable("GitHub redirects to another server. Check GITHUB_API_URL.")
     try:
         return response.json() if response.content else None
     except ValueError as error:

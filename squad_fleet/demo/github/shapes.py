@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any
+from zlib import crc32
 
 from squad_fleet.demo.github.state.checks import Run
 from squad_fleet.demo.github.state.issues import Comment, Issue, Label
@@ -155,6 +156,7 @@ def workflow_run(run: Run) -> Json:
     own_pulls = run.repo.open_pulls_from(run.branch) if run.source is run.repo else []
     return dated(run) | {
         "name": run.name,
+        "workflow_id": crc32(run.name.encode()),
         "event": "pull_request" if run.source.open_pulls_from(run.branch) else "push",
         "status": run.status,
         "conclusion": run.conclusion,

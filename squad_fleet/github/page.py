@@ -1,0 +1,129 @@
+"""Reads rendered HTML back into plain Markdown, keeping only what a browser shows."""
+
+import re
+from html.parser import HTMLParser
+
+from squad_fleet.core.escape import fenced
+
+_PHANTOM = re.compile(r"\\[hv]?phantom\s*\{[^$]*")
+_UNSHOWN = {"script", "style", "template", "noscript", "svg", "math", "video", "audio", "rp"}
+_AROUND = {"code": "`", "strong": "**", "b": "**", "em": "*", "i": "*", "s": "~~", "del": "~~"}
+_BLOCKS = {"p", "div", "blockquote", "table", "details", "summary", "hr", "dl", "dt", "dd"}
+_HEADING = re.compile(r"h[1-6]")
+_DRAWN = {"mermaid", "math", "geojson", "topojson", "stl"}
+"""Code that GitHub shows as a picture, and not as its source."""
+
+
+def page_text(html: str) -> str:
+    page = _Page()
+    # Python's parser differs from a browser here: it trips on `<![`, and ends a comment at `-- >`.
+    page.feed(re.sub(r"--\s+>", "-- &gt;", html.replace("<![", "<!x")))
+    # It is not closed, which would hand over an unfinished comment or tag as if it were text.
+    page.handle_endtag("pre")
+    return "".join(page.parts)
+
+
+def _language(attribute: str) -> str:
+    found = re.fullmatch(r"(?:language-)?([a-z0-9+#]{1,12})", attribute.lower())
+    return found[1] if found else ""
+
+
+class _Page(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self._unshown: list[str] = []
+        self._lists: list[int | None] = []
+        self._code: list[str] | None = None
+        self._language = ""
+        self._link: tuple[str, int] | None = None
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        values = {name: value or "" for name, value in attrs}
+        if tag in _UNSHOWN:
+            self._unshown.append(tag)
+        elif self._unshown:
+            return
+        elif self._code is not None:
+            self._language = _language(values.get("class", "")) or self._language
+        elif tag == "pre":
+            self._code, self._language = [], _language(values.get("lang", ""))
+        elif tag == "a":
+            self._link = (values.get("href", ""), len(self.parts))
+        else:
+            self._open(tag, values)
+
+    def handle_endtag(self, tag: str) -> None:
+        if self._unshown:
+            if tag == self._unshown[-1]:
+                self._unshown.pop()
+        elif self._code is not None:
+            if tag == "pre":
+                self._break(2)
+                code = fenced("".join(self._code), self._language)
+                self._add(f"[{self._language} figure]" if self._language in _DRAWN else code)
+                self._code = None
+                self._break(2)
+        elif tag == "a":
+            self._close_link()
+        elif tag in {"ul", "ol"}:
+            self._lists = self._lists[:-1]
+            self._break(1 if self._lists else 2)
+        elif tag in _BLOCKS or _HEADING.fullmatch(tag):
+            self._break(2)
+        else:
+            self._add(" |" if tag in {"td", "th"} else _AROUND.get(tag, ""))
+
+    def handle_data(self, data: str) -> None:
+        if self._unshown:
+            return
+        if self._code is not None:
+            self._code.append(data)
+        elif data.strip() or "\n" not in data or not self._at_boundary():
+            self._add(_PHANTOM.sub("", data))
+
+    def _open(self, tag: str, values: dict[str, str]) -> None:
+        if tag in {"ul", "ol"}:
+            start = values.get("start", "")
+            first = int(start) if re.fullmatch(r"[0-9]{1,9}", start) else 1
+            self._lists.append(first if tag == "ol" else None)
+        elif tag == "li":
+            self._item()
+        elif _HEADING.fullmatch(tag):
+            self._break(2)
+            self._add("#" * int(tag[1]) + " ")
+        elif tag in {"br", "tr"}:
+            self._break(1)
+            self._add("|" if tag == "tr" else "")
+        elif tag in _BLOCKS and not (self._lists and self._at_boundary()):
+            self._break(2)
+        else:
+            self._add({"img": "[image]", "td": " ", "th": " "}.get(tag) or _AROUND.get(tag, ""))
+
+    def _item(self) -> None:
+        number = self._lists[-1] if self._lists else None
+        if number is not None:
+            self._lists[-1] = number + 1
+        self._break(1)
+        self._add("   " * (len(self._lists) - 1) + ("- " if number is None else f"{number}. "))
+
+    def _close_link(self) -> None:
+        """A reader sees a link's words, not where it leads; only its host is kept."""
+        if self._link:
+            address, start = self._link
+            words = "".join(self.parts[start:]).strip()
+            host = re.match(r"https?://([a-zA-Z0-9.-]{1,40})(?:[:/?#]|$)", address)
+            if host and words and host[1] not in words:
+                self._add(f" ({host[1]})")
+        self._link = None
+
+    def _at_boundary(self) -> bool:
+        return not self.parts or self.parts[-1].endswith(("\n", "|", "- ", ". "))
+
+    def _add(self, text: str) -> None:
+        if text:
+            self.parts.append(text)
+
+    def _break(self, lines: int) -> None:
+        tail = "".join(self.parts[-2:])
+        self._add("\n" * (lines - (len(tail) - len(tail.rstrip("\n")))))

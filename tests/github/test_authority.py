@@ -1,0 +1,54 @@
+import pytest
+
+from squad_fleet.github import history, issues, people
+
+
+@pytest.mark.parametrize(
+    ("login", "obeyed", "believed"),
+    [
+        ("maintainer", True, True),
+        ("writer", True, True),
+        ("triager", False, False),
+        ("stranger", False, False),
+        ("ghost", False, False),
+        ("github-actions[bot]", False, True),
+        ("github-actions", False, False),
+        ("listed[bot]", True, True),
+        ("listed", False, False),
+        ("unlisted[bot]", False, False),
+    ],
+)
+def test_who_is_obeyed_and_whose_markers_count(connect, login, obeyed, believed):
+    github = connect(trusted_bots=["Listed[bot]"])
+    assert people.has_authority(github, "acme/app", login) is obeyed
+    assert people.speaks_for_us(github, "acme/app", login) is believed
+
+
+def test_the_last_labeller_is_the_one_who_counts(hub, github, issue, ref):
+    assert history.labelling(github, issues.get(github, ref), "squad-ready") is None
+    issue.label("squad-ready", by="writer")
+    issue.unlabel("squad-ready")
+    issue.label("squad-ready", by="triager")
+    issue.label("bug", by="maintainer")
+    assert history.labelling(github, issues.get(github, ref), "Squad-Ready").actor == "triager"
+    hub.delete_user("triager")
+    assert history.labelling(github, issues.get(github, ref), "squad-ready").actor == "ghost"
+
+
+@pytest.mark.parametrize("field", ["title", "body"])
+@pytest.mark.parametrize("delay", [0, 60])
+def test_an_edit_after_the_label_needs_a_new_label(github, clock, issue, ref, field, delay):
+    def edited():
+        read = issues.get(github, ref)
+        return history.edited_since(github, read, history.labelling(github, read, "squad-ready"))
+
+    issue.label("squad-ready")
+    issue.comment("A comment is no edit.")
+    assert not edited()
+    clock.sleep(delay)
+    issue.edit(**{field: "Something else"})
+    assert edited()
+    clock.sleep(1)
+    issue.unlabel("squad-ready")
+    issue.label("squad-ready")
+    assert not edited()

@@ -1,0 +1,176 @@
+from itertools import pairwise
+
+import httpx
+import pytest
+
+from squad_fleet.core.secrets import SecretFound, Secrets
+from squad_fleet.demo.server import Response, Server
+from squad_fleet.github import comments, issues, repositories
+from squad_fleet.github.errors import Forbidden, RateLimited, Unavailable
+from squad_fleet.github.etags import ETags
+from squad_fleet.github.markers import Marker
+
+NOTE = Marker("note")
+
+
+def seconds_spent(clock, action):
+    start = clock.now()
+    action()
+    return (clock.now() - start).total_seconds()
+
+
+def cached(github):
+    return [file for file in github.host.cache_dir.rglob("*") if file.is_file()]
+
+
+def test_a_second_run_reads_for_free_and_still_sees_changes(hub, connect, issue, ref):
+    token = hub.personal_token()
+    issues.get(connect(token), ref)
+    left, again = hub.limits.remaining(token), connect(token)
+    assert issues.get(again, ref).title == "Add export"
+    assert (again.counts.sent, again.counts.not_modified) == (1, 1)
+    assert hub.limits.remaining(token) == left
+    issue.edit(title="Add import")
+    assert issues.get(again, ref).title == "Add import"
+
+
+def test_an_unchanged_full_page_does_not_hide_the_next(github, issue, ref):
+    for number in range(100):
+        issue.comment(f"Comment {number}")
+    assert len(comments.listed(github, ref)) == 100
+    issue.comment("One more")
+    assert comments.listed(github, ref)[-1].body == "One more"
+
+
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda old: old[:-9], lambda _: b"\xff\n\n\n"])
+def test_a_corrupt_cache_is_harmless(github, ref, damage):
+    issues.get(github, ref)
+    (file,) = cached(github)
+    file.write_bytes(damage(file.read_bytes()))
+    assert issues.get(github, ref).title == "Add export"
+
+
+def test_a_cache_that_cannot_be_written_is_harmless(connect, ref, tmp_path):
+    (tmp_path / "file").touch()
+    assert issues.get(connect(env={"XDG_CACHE_HOME": str(tmp_path / "file")}), ref).is_open
+
+
+def test_the_cache_never_holds_a_token(github, issue, ref):
+    token = github.token("acme/app")
+    issue.comment(f"Somebody pasted {token}")
+    issues.get(github, ref)
+    comments.listed(github, ref)
+    (file,) = cached(github)
+    assert token.encode() not in file.read_bytes()
+
+
+def test_the_cache_drops_the_tokens_that_github_embeds_and_stays_bounded(tmp_path):
+    etags = ETags(tmp_path, Secrets(), max_bytes=100_000)
+    body = {"temp_clone_token": "DUMMY1", "download_url": "/f?token=DUMMY2", "pad": "x" * 5000}
+    for number in range(100):
+        etags.keep(f"/{number}", "", "", httpx.Response(200, headers={"etag": "e"}, json=body))
+    stored = b"".join(file.read_bytes() for file in tmp_path.glob("*/*"))
+    assert len(stored) <= 100_000
+    assert b"DUMMY" not in stored
+    assert etags.find("/99", "", "").etag == "e"
+
+
+def test_a_burst_of_writes_is_paced_and_meets_no_limit(hub, github, clock, ref):
+    times = []
+    hub.when("POST", times=None).before(lambda: times.append(clock.now()))
+    for number in range(85):
+        github.write("POST", f"{issues.path(ref)}/comments", {"body": str(number)})
+    assert {(later - earlier).total_seconds() for earlier, later in pairwise(times)} == {1}
+    assert {exchange.status for exchange in hub.log} == {201}
+
+
+@pytest.mark.parametrize(
+    ("retry_after", "status", "times", "waited"),
+    [(7, 403, 1, 7), (7, 429, 1, 7), (None, 403, 1, 60), (None, 429, 2, 180)],
+)
+def test_a_secondary_limit_is_waited_out(
+    hub, github, clock, issue, ref, retry_after, status, times, waited
+):
+    hub.when("POST .*/comments", times=times).limit(retry_after, status)
+    assert seconds_spent(clock, lambda: comments.upsert(github, ref, NOTE, "Hello")) == waited
+    assert len(issue.comments) == 1
+
+
+def test_a_limit_that_stays_ends_the_run_unfinished_and_is_not_hammered(hub, github, ref):
+    hub.when("GET", times=None).limit(None)
+    for _ in range(2):
+        with pytest.raises(RateLimited, match=r"again after 09:\d\d UTC") as stopped:
+            issues.get(github, ref)
+    assert stopped.value.exit_status == 4
+    assert len(hub.log) == 4
+
+
+def test_a_primary_limit_is_waited_for_only_if_it_ends_soon(hub, github, clock, ref):
+    hub.limits.set_remaining(github.token("acme/app"), 0)
+    with pytest.raises(RateLimited, match="REST rate limit of GITHUB_TOKEN is used up"):
+        issues.get(github, ref)
+    clock.sleep(58 * 60)
+    assert seconds_spent(clock, lambda: issues.get(github, ref)) == 121
+
+
+def test_the_graphql_limit_arrives_as_status_200(hub, github):
+    hub.limits.set_remaining(github.token("acme/app"), 0, "graphql")
+    with pytest.raises(RateLimited, match="GraphQL"):
+        github.query("acme/app", "query { viewer { login } }")
+    assert repositories.get(github, "acme/app").name == "acme/app"
+
+
+def test_reads_leave_a_reserve(hub, github, ref):
+    token = github.token("acme/app")
+    hub.limits.set_remaining(token, 201)
+    with github.keeping_reserve(0.2):
+        issues.get(github, ref)
+        with pytest.raises(RateLimited, match="reserve"):
+            repositories.get(github, "acme/app")
+    assert hub.limits.remaining(token) == 200
+    assert repositories.get(github, "acme/app").name == "acme/app"
+
+
+def test_a_missing_permission_is_not_retried(hub, connect, repo, ref):
+    github = connect(hub.workflow_token(repo, {"issues": "read"}))
+    with pytest.raises(Forbidden, match="Give GITHUB_TOKEN"):
+        comments.upsert(github, ref, NOTE, "Hello")
+    assert [exchange.method for exchange in hub.log] == ["GET", "POST"]
+
+
+def test_reads_survive_a_passing_failure_and_report_a_lasting_one(hub, github, ref):
+    hub.when("GET").hang_up()
+    hub.when("GET", skip=1).fail(502)
+    assert issues.get(github, ref).is_open
+    hub.when("GET", times=None).fail(503)
+    with pytest.raises(Unavailable, match="503"):
+        issues.get(github, ref)
+
+
+def test_a_write_to_a_renamed_repository_stays_a_write(github, repo, issue, ref):
+    repo.rename("acme/renamed")
+    comments.upsert(github, ref, NOTE, "First")
+    comments.upsert(github, ref, NOTE, "Second")
+    assert [comment.body for comment in issue.comments] == [NOTE.above("Second")]
+    assert issues.get(github, ref).ref.repo == "acme/renamed"
+
+
+def test_the_token_never_follows_a_redirect_to_another_server(connect):
+    seen = []
+    with (
+        Server(lambda request: seen.append(request) or Response(200, b"{}")) as other,
+        Server(lambda _: Response(307, headers={"Location": other.url})) as api,
+    ):
+        github = connect(env={"GITHUB_API_URL": api.url})
+        with pytest.raises(Unavailable):
+            github.write("POST", "/repos/acme/app/issues", {"title": "Task"})
+        with pytest.raises(Unavailable):
+            repositories.get(github, "acme/app")
+    assert not seen
+
+
+def test_a_secret_anywhere_in_a_write_is_refused(hub, github):
+    nested = {"client_payload": {"notes": ["key " + "sk-ant-" + "dummy" * 5]}}
+    with pytest.raises(SecretFound, match="an Anthropic key"):
+        github.write("POST", "/repos/acme/app/dispatches", nested)
+    assert not hub.log
