@@ -27,10 +27,11 @@ def delivery(happening: Happening) -> Delivery | None:
         return None
     payload = {"action": action} if action else {}
     subjects = {key: _shape(name, key, value) for key, value in happening.subjects.items()}
-    context = {
-        "repository": shapes.repository(repo),
-        "sender": shapes.user(repo.world, happening.by),
-    }
+    repository, sender = shapes.repository(repo), shapes.user(repo.world, happening.by)
+    if name == "push":  # this event alone gives these times as numbers
+        repository["created_at"] = int(repo.created_at.timestamp())
+        repository["pushed_at"] = int(repo.pushed_at.timestamp())
+    context = {"repository": repository, "sender": sender}
     return Delivery(name, action, repo, payload | subjects | context)
 
 

@@ -26,7 +26,7 @@ def get_repository(call: Call) -> object:
 def list_of_organization(call: Call) -> object:
     account = call.world.accounts.get(call.params["org"].lower())
     owner = found(account if account and account.kind == "Organization" else None).login
-    return _page(call, call.ordered(call.world.repos_of(owner), "desc"))
+    return _page(call, call.world.repos_of(owner)[::-1])
 
 
 @routes.add("GET /users/{username}/repos")
@@ -68,7 +68,7 @@ def list_rules(call: Call) -> object:
 
 
 def _page(call: Call, repos: list[Repo]) -> object:
-    visible = [repo for repo in repos if call.credential.has_role(repo, "read")]
+    visible = [repo for repo in repos if not repo.private or call.credential.has_role(repo, "read")]
     return call.page(visible, lambda repo: _seen_by_caller(call, repo))
 
 

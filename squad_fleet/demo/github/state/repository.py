@@ -53,7 +53,7 @@ class Repo(Node):
         self.git = Storage(
             self.world.directory / f"{self.id}.git", self.default_branch, files, first
         )
-        self.rename(self.name)
+        self._take_name(self.name)
         return self
 
     @property
@@ -193,11 +193,11 @@ class Repo(Node):
 
     def rename(self, name: str) -> None:
         """Also for a transfer to another owner. The old name redirects."""
-        self.name = name
-        self.world.account(self.owner, "Organization")
-        self.world.names[name.lower()] = self
+        self.world.repos_of(self.owner).remove(self)
+        self._take_name(name)
 
     def delete(self) -> None:
+        self.world.repos_of(self.owner).remove(self)
         for node in (self, *self.items):
             del self.world.nodes[node.id]
 
@@ -233,3 +233,8 @@ class Repo(Node):
     def announce(self, name: str, action: str | None, by: str, /, **subjects: object) -> None:
         self.world.account(by)
         self.world.announce(Happening(name, action, self, by, subjects))
+
+    def _take_name(self, name: str) -> None:
+        self.name = name
+        self.world.names[name.lower()] = self
+        self.world.repos_of(self.owner).append(self)

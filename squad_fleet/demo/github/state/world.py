@@ -45,6 +45,7 @@ class Account(Node):
     kind: str
     """User, Organization or Bot."""
     deleted: bool = False
+    repos: list[Repo] = field(default_factory=list, repr=False)
 
 
 @dataclass(frozen=True)
@@ -101,10 +102,4 @@ class World:
         return repo if repo and repo.id in self.nodes else None
 
     def repos_of(self, owner: str) -> list[Repo]:
-        prefix = f"{owner.lower()}/"
-        named = (repo for name, repo in self.names.items() if name.startswith(prefix))
-        return [
-            repo
-            for repo in dict.fromkeys(named)
-            if repo.id in self.nodes and repo.name.lower().startswith(prefix)
-        ]
+        return self.account(owner, "Organization").repos
