@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.contract import openapi
 from tests.contract.scene import busy_repository
 from tests.support.tools import package
 
@@ -36,16 +37,31 @@ def fields(value, place=""):
             yield from fields(item, f"{place}[]")
 
 
-def disagreements(payload, examples):
-    """Places that no example has, or that hold another type. Null is of every type."""
+def disagreements(event, examples):
+    """Places of another type than in the examples, or that neither they nor the description have.
+
+    The examples are too few and too old to hold every field. Null is of every type.
+    """
     real = {}
-    for place, kind in fields(examples):
+    for place, kind in fields(examples[event.name]):
         real.setdefault(place.removeprefix("[]"), set()).add(kind)
-    return {
+    mistyped = {
         place
-        for place, kind in fields(payload)
-        if place not in real or not (kind in real[place] or type(None) in {kind, *real[place]})
+        for place, kind in fields(event.payload)
+        if place in real
+        and kind is not type(None)
+        and real[place] - {type(None)}
+        and kind not in real[place]
     }
+    known = {place.replace("[]", "") for place in real}
+    return mistyped | set(openapi.unknown_fields(event.payload, described(event))) - known
+
+
+def described(event):
+    action = "sample.collected" if event.name == "repository_dispatch" else event.action
+    name = "-".join(filter(None, [event.name, action])).replace("_", "-")
+    body = openapi.description()["x-webhooks"][name]["post"]["requestBody"]
+    return body["content"]["application/json"]["schema"]
 
 
 def test_the_payloads_agree_with_real_ones(deliveries, examples):
@@ -60,15 +76,10 @@ def test_the_payloads_agree_with_real_ones(deliveries, examples):
         "workflow_dispatch",
         "workflow_run",
     }
-    found = {
-        each.name + place
-        for each in deliveries
-        for place in disagreements(each.payload, examples[each.name])
-    }
+    found = {each.name + place for each in deliveries for place in disagreements(each, examples)}
     assert sorted(found) == []
 
 
 def test_a_payload_that_differs_is_caught(deliveries, examples):
-    payload = deliveries[0].payload
-    payload["issue"] |= {"number": "1", "author": "maintainer"}
-    assert disagreements(payload, examples["issues"]) == {".issue.number", ".issue.author"}
+    deliveries[0].payload["issue"] |= {"number": "1", "author": "maintainer"}
+    assert disagreements(deliveries[0], examples) == {".issue.number", ".issue.author"}

@@ -2,6 +2,8 @@ import random
 import subprocess
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support.repos import GIT_ENVIRONMENT, commit, git
 
@@ -91,3 +93,18 @@ def test_unusual_names_survive(hub, tmp_path):
     checkout = repo.clone(tmp_path / "odd")
     assert {name: (checkout / name).read_text() for name in files} == files
     assert repo.git.paths("release/日本+1") == list(files)
+
+
+@settings(max_examples=15)
+@given(
+    st.dictionaries(
+        st.text('ab "\\\n\té語*-', min_size=1, max_size=6),
+        st.binary(max_size=30),
+        min_size=1,
+        max_size=3,
+    )
+)
+def test_files_read_the_same_before_and_after_git_is_created(hub, files):
+    storage = hub.create_repo("acme/any", files).git
+    for rev in ("HEAD", "main~0"):  # only the first is known without git
+        assert {path: storage.read(rev, path) for path in storage.paths(rev)} == files
