@@ -36,7 +36,7 @@ _MAX_QUERY_WORDS = 300
 
 def rank(query: str, texts: Sequence[str], limit: int) -> list[int]:
     """The positions of the texts that match best. Of two equal matches, the earlier wins."""
-    wanted = _keywords(query)[:_MAX_QUERY_WORDS]
+    wanted = keywords(query)[:_MAX_QUERY_WORDS]
     wanted += [_SYNONYMS[word] for word in wanted if word in _SYNONYMS]
     if not wanted or not texts:
         return []
@@ -50,7 +50,7 @@ def rank(query: str, texts: Sequence[str], limit: int) -> list[int]:
 
 def stems(texts: Sequence[str]) -> list[frozenset[str]]:
     """For each text, the stems of its telling words: `tests` and `testing` are one."""
-    spelled_out = [" ".join(_SHORT_FORMS.get(w, w) for w in _keywords(text)) for text in texts]
+    spelled_out = [" ".join(_SHORT_FORMS.get(w, w) for w in keywords(text)) for text in texts]
     found: list[set[str]] = [set() for _ in texts]
     with closing(_index(spelled_out)) as index:
         index.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(texts, instance)")
@@ -66,7 +66,7 @@ def _index(texts: Sequence[str]) -> sqlite3.Connection:
     return index
 
 
-def _keywords(text: str) -> list[str]:
+def keywords(text: str) -> list[str]:
     found = dict.fromkeys(_WORD.findall(_spaced(text).lower()))
     return [word for word in found if word not in _COMMON]
 

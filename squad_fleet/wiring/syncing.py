@@ -1,0 +1,81 @@
+"""The use case behind `squad sync`."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
+from functools import cache
+
+from squad_fleet.agent.brief import Brief
+from squad_fleet.agent.loop import converse
+from squad_fleet.agent.meter import Meter
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.files import read_text
+from squad_fleet.team.distilling import Harvest, Lessons, harvest
+from squad_fleet.team.folding import Addition, fold
+from squad_fleet.team.knowledge import Knowledge
+from squad_fleet.team.layers import MAX_BYTES
+from squad_fleet.team.learnings import accepted
+from squad_fleet.team.syncing import alone_in, apply, read_ledger
+from squad_fleet.wiring.session import Session
+from squad_fleet.wiring.team import knowledge_of, memory_server
+
+HANDOFFS = ".contextkit/squad"
+
+
+@dataclass
+class Synced:
+    added: list[Addition]
+    folded: list[str]
+    passed_to_server: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def sync(session: Session, transcripts: Sequence[str]) -> Synced:
+    """Without transcripts, it reads the handoffs of local runs."""
+    host = session.host
+    knowledge_of(session, session.files).team.require_members()
+    with alone_in(session.root):
+        knowledge = knowledge_of(session, session.files)
+        found = _harvest(session, knowledge, transcripts or _handoffs(session))
+        changes = fold(knowledge, accepted(found.lessons, host.clock.now().date(), host), host)
+        apply(changes, found.digests, session.root, knowledge.team.project, session.gate)
+        synced = Synced(changes.added, list(changes.folded))
+        if found.error:
+            synced.problems.append(f"Only marked decisions were collected. {found.error}")
+        try:
+            synced.passed_to_server = _pass_to_server(session)
+        except SquadError as error:
+            synced.problems.append(f"The next sync will pass on what the server lacks. {error}")
+    return synced
+
+
+def _handoffs(session: Session) -> list[str]:
+    """Those that were archived, beside the folder or in it, too."""
+    paths = session.files.paths(HANDOFFS.partition("/")[0])
+    found = (p for p in paths if p.startswith(HANDOFFS) and fnmatch(p, "*/handoff*.md"))
+    return [read_text(session.files, path, MAX_BYTES) or "" for path in found]
+
+
+def _harvest(session: Session, knowledge: Knowledge, texts: Sequence[str]) -> Harvest:
+    done = set(read_ledger(knowledge.team.project).read)
+    with ExitStack() as stack:
+
+        @cache
+        def meter() -> Meter:
+            return stack.enter_context(session.spending("sync"))
+
+        def ask_model(brief: Brief[Lessons]) -> Lessons:
+            return converse(
+                session.model, meter(), replace(brief, model=session.config.cheap_model)
+            )
+
+        return harvest(texts, done, knowledge, session.host, ask_model)
+
+
+def _pass_to_server(session: Session) -> int:
+    server = memory_server(session)
+    if not server:
+        return 0
+    team = knowledge_of(session, session.files).team
+    return server.save({member.folder: team.history(member) for member in team.members})

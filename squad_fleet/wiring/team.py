@@ -1,0 +1,147 @@
+"""Joins the team to the project, the model, the sandbox, the memory server and the pipeline."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from hashlib import sha256
+
+from squad_fleet.agent.tools import Tool
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import Files
+from squad_fleet.core.text import suggestion
+from squad_fleet.team.entries import Entry
+from squad_fleet.team.knowledge import Knowledge
+from squad_fleet.team.layers import global_layer, project_layer
+from squad_fleet.team.learnings import Said, accepted, run_file
+from squad_fleet.team.members import Seat
+from squad_fleet.team.memory_server import Connection, MemoryServer
+from squad_fleet.team.panel import Panel
+from squad_fleet.team.recall import recall, sources
+from squad_fleet.team.routing import mentioned
+from squad_fleet.team.specialists import Briefing, Specialist, brief, specialist_for
+from squad_fleet.team.team import Team
+from squad_fleet.wiring.session import Session
+from squad_fleet.workspace.unpushed import working_tree
+
+
+def knowledge_of(session: Session, files: Files) -> Knowledge:
+    return Knowledge(Team(project_layer(files), global_layer(session.host.home)))
+
+
+def memory_server(session: Session) -> MemoryServer | None:
+    name, servers = session.config.team.memory_server, session.config.mcp
+    if name is None:
+        return None
+
+    def connect() -> AbstractContextManager[Connection]:
+        from squad_fleet.agent import mcp
+
+        if name not in servers:
+            hint = suggestion(name, servers)
+            raise BadInput(f"`memory_server` is {name}, but there is no [mcp.{name}].{hint}")
+        return mcp.connect(name, servers[name], session.workspace, session.host)
+
+    identity = sha256(f"{session.root} {servers.get(name)}".encode()).hexdigest()[:24]
+    receipts = session.host.cache_dir / "remembered-v1" / identity
+    return MemoryServer(connect, session.root.name, receipts, session.host)
+
+
+@dataclass(frozen=True)
+class Consultation:
+    """Who is asked, what each is told, and where they work."""
+
+    session: Session
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        return knowledge_of(self.session, self.session.files)
+
+    def chosen_for(self, question: str) -> list[Specialist]:
+        if addressed := self._addressed(question):
+            return addressed
+        self.knowledge.team.require_members()
+        return [specialist_for(m, self.knowledge) for m in self.knowledge.router.route(question)]
+
+    def seated(self, *seats: Seat) -> list[Specialist]:
+        """A built-in specialist stands in where the team has nobody for a seat."""
+        team = self.knowledge.team
+        team.require_members()
+        return [specialist_for(team.seated(s) or s.stand_in, self.knowledge) for s in seats]
+
+    def briefed(self, specialists: Sequence[Specialist], queries: Sequence[str]) -> list[Briefing]:
+        tags = [specialist.tag for specialist in specialists if specialist.tag]
+        similar = _similar(self.session, queries[0], tags)
+        decisions = self.knowledge.decisions
+        return [brief(one, queries, decisions, similar.get(one.tag, [])) for one in specialists]
+
+    @contextmanager
+    def panel(self, purpose: str) -> Iterator[Panel]:
+        session = self.session
+        model = session.model
+        with self._reading_tools() as tools, session.spending(purpose) as meter:
+            yield Panel(session.host, session.config, model, meter, tools)
+
+    @contextmanager
+    def _reading_tools(self) -> Iterator[list[Tool]]:
+        from squad_fleet.agent.sandbox_tools import reading_tools
+
+        session = self.session
+        if not session.in_repository or not session.checkout.head:
+            session.host.progress("There is no commit here, so the specialists cannot read code.")
+            yield []
+            return
+        workspace = session.workspace
+        workspace.probe()
+        with workspace.copy(working_tree(session.checkout, workspace.store)) as copy:
+            yield reading_tools(copy.sandbox(writable=False))
+
+    def _addressed(self, question: str) -> list[Specialist]:
+        team = self.knowledge.team
+        if question.lstrip().startswith("@"):
+            team.require_members()
+        members = mentioned(question, team.named, [member.folder for member in team.members])
+        return [specialist_for(member, self.knowledge) for member in team.in_order(members)]
+
+
+@dataclass(frozen=True)
+class PipelineMemory:
+    """A team file that cannot be read is reported, and never stops a run."""
+
+    session: Session
+    knowledge: Knowledge
+
+    def recall(self, role: str, task: str) -> list[str]:
+        try:
+            if not self.knowledge.team.members:
+                return []
+            tags = [member.folder for member in sources(self.knowledge, role, task)]
+            similar = [e for found in _similar(self.session, task, tags).values() for e in found]
+            recalled = recall(self.knowledge, role, task, similar)
+        except BadInput as error:
+            self.session.host.progress(f"The {role} works without the team's memory: {error}")
+            return []
+        return [self.session.host.secrets.redact(entry) for entry in recalled]
+
+    def record(self, run: str, when: datetime, learnings: Sequence[Said]) -> dict[str, str]:
+        kept = accepted(learnings, when.date(), self.session.host) if self._has_team() else []
+        if not kept:
+            return {}
+        path, text = run_file(run, when.date(), kept)
+        return {self.knowledge.team.project.prefix + path: text}
+
+    def _has_team(self) -> bool:
+        try:
+            return bool(self.knowledge.team.members)
+        except BadInput:  # the roster can be mended later; this run's learnings cannot be had again
+            return True
+
+
+def memory_for(session: Session, files: Files) -> PipelineMemory:
+    return PipelineMemory(session, knowledge_of(session, files))
+
+
+def _similar(session: Session, question: str, tags: Sequence[str]) -> dict[str, list[Entry]]:
+    server = memory_server(session) if tags else None
+    return server.similar(question, tags) if server else {}
