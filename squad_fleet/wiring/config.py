@@ -18,7 +18,7 @@ from squad_fleet.workspace.settings import SandboxSettings
 CONFIG_PATH = ".squad/config.toml"
 
 
-class Config(GitHubSettings, PipelineSettings, SandboxSettings, CheckSettings, ModelSettings):
+class Config(PipelineSettings, GitHubSettings, SandboxSettings, CheckSettings, ModelSettings):
     fleet: FleetSettings = Field(default_factory=FleetSettings)
     """Discovery, delegation and polling."""
     team: TeamSettings = Field(default_factory=TeamSettings)
