@@ -13,8 +13,8 @@ def hub(tmp_path_factory, clock):
         hub.observers.append(sent.append)
         yield hub
     recording.keep(sent)
-    missing = {str(exchange) for exchange in sent if exchange.route == ""}
-    assert not missing, "the simulator lacks these endpoints"
+    missing = {exchange.unknown for exchange in sent if exchange.unknown}
+    assert not missing, f"a fallback may have hidden that the simulator lacks these: {missing}"
 
 
 @pytest.fixture

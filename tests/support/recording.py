@@ -13,7 +13,7 @@ def keep(exchanges, folder=RECORDED):
     """A file for each shape, put in place whole, so that parallel workers cannot collide."""
     folder.mkdir(exist_ok=True)
     for exchange in exchanges:
-        if not exchange.route:
+        if not exchange.route or exchange.unknown:
             continue
         request = {name: getattr(exchange, name) for name in ("method", "route", "query", "json")}
         file = folder / f"{hashlib.sha256(_shape(request).encode()).hexdigest()[:16]}.json"

@@ -50,8 +50,7 @@ class Limits:
     def allowance(self, credential: Credential, resource: str) -> Allowance:
         now, key = self._world.now().timestamp(), (credential.budget, resource)
         if key not in self._allowances or self._allowances[key].reset <= now:
-            limit, span = (30, MINUTE) if resource == "search" else (credential.hourly_limit, HOUR)
-            self._allowances[key] = Allowance(resource, limit, int(now) + span)
+            self._allowances[key] = Allowance(resource, credential.hourly_limit, int(now) + HOUR)
         return self._allowances[key]
 
     def pace(self, credential: Credential, endpoint: str, *, is_write: bool) -> None:

@@ -17,7 +17,9 @@ class Exchange:
     json: Any = field(default=None, repr=False)
     is_write: bool = False
     route: str | None = None
-    """An API endpoint, as GitHub's specification names it; empty if the simulator lacks it."""
+    """An API endpoint, as GitHub's specification names it."""
+    unknown: str | None = None
+    """What was asked for that the simulator lacks: an endpoint, or a field."""
     login: str = ""
     status: int = 0
     """0 if the connection was dropped instead."""

@@ -182,3 +182,11 @@ def test_every_field_of_the_schema_has_an_answer(hub, repo, ask):
         in_repository(ask, everything(schema().get_type("Repository"), plain))["Repository_name"]
         == "app"
     )
+
+
+def test_what_the_simulator_lacks_stands_out_in_its_log(hub, ask, person):
+    ask("{ viewer { bio } }")
+    person.get("stargazers")
+    field, endpoint = (exchange.unknown for exchange in hub.log)
+    assert "'bio'" in field
+    assert endpoint == "GET /repos/acme/app/stargazers"

@@ -1,6 +1,6 @@
 """What happens to every GraphQL request: its price, its time and its errors."""
 
-from graphql import GraphQLError
+from graphql import DocumentNode, GraphQLError
 
 from squad_fleet.demo.github.authentication import caller
 from squad_fleet.demo.github.errors import Rejection, json_response
@@ -46,7 +46,7 @@ class GraphCall:
 
     def _run(self, credential: Credential) -> Json:
         body = self.exchange.json or {}
-        query, variables = execution.checked(body.get("query", "")), body.get("variables") or {}
+        query, variables = self._checked(body.get("query", "")), body.get("variables") or {}
         cost = Estimator(execution.schema(), query, variables).estimate()
         allowance = self._limits.allowance(credential, "graphql")
         if not allowance.remaining:
@@ -57,6 +57,13 @@ class GraphCall:
         data, errors = execution.execute(query, variables, context)
         self._seconds = self._pace * max(len(context.visited), 1)
         return {"data": data} | ({"errors": list(map(_described, errors))} if errors else {})
+
+    def _checked(self, query: str) -> DocumentNode:
+        try:
+            return execution.checked(query)
+        except GraphQLError as error:
+            self.exchange.unknown = error.message
+            raise
 
 
 def _described(error: GraphQLError) -> Json:

@@ -34,7 +34,6 @@ def get_organization(call: Call) -> object:
 @routes.add("GET /rate_limit")
 def get_rate_limit(call: Call) -> object:
     resources = {
-        name: call.limits.allowance(call.credential, name).figures
-        for name in ("core", "graphql", "search")
+        name: call.limits.allowance(call.credential, name).figures for name in ("core", "graphql")
     }
     return {"resources": resources, "rate": resources["core"]}

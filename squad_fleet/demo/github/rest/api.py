@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from squad_fleet.demo.github.authentication import caller, calling_app
-from squad_fleet.demo.github.errors import Rejection, json_response
+from squad_fleet.demo.github.errors import Rejection, json_response, not_found
 from squad_fleet.demo.github.limits import Limits
 from squad_fleet.demo.github.log import Exchange, parsed
 from squad_fleet.demo.github.rest import (
@@ -44,18 +44,18 @@ class RestCall:
         self._request = replace(request, path=PREFIX + path)
         self._route, self._params = _find(request.method, path)
         self.exchange = Exchange(request.method, unquote(path), request.query, parsed(request))
-        self.exchange.route = self._route.template if self._route else ""
         if self._route:
+            self.exchange.route = self._route.template
             self.exchange.is_write = request.method != "GET" and self._route.scope != "app"
 
     def answer(self) -> Response:
         if not (route := self._route):
-            raise Rejection(404, f"Not Found: the simulator has no {self.exchange}")
+            self.exchange.unknown = str(self.exchange)
+            raise not_found()
         with self._world.lock:
             credential = self._identify(route)
             self.exchange.login = credential.login
-            resource = "search" if route.template.startswith("/search/") else "core"
-            allowance = self._limits.allowance(credential, resource)
+            allowance = self._limits.allowance(credential, "core")
             free = route.template == "/rate_limit"
             try:
                 if not allowance.remaining and not free:
