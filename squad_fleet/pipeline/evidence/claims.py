@@ -1,9 +1,12 @@
 """Finds the tests that a claim names, however a person or a model spells them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from squad_fleet.core.files import Files
+from squad_fleet.pipeline.evidence.change import TEST_FILE
 from squad_fleet.pipeline.evidence.reports.case import Case, same_file
+from squad_fleet.pipeline.evidence.stacks.project import text_of
 
 _PATH = re.compile(
     r"[`\s]*(?:\./)?([\w@./\[\]-]+\.(?:py|[cm]?[jt]sx?|go|rs))(?![\w.])(?::\d+)?(.*)", re.S
@@ -11,9 +14,20 @@ _PATH = re.compile(
 _UNITTEST_NAME = re.compile(r"^(\w+) \(([\w.]+?)(?:\.\1)?\)$")
 
 
-def path_in(claimed: str) -> str:
-    found = _PATH.fullmatch(claimed)
-    return found[1] if found else ""
+def files_of(claimed: Sequence[str], files: Files) -> list[str]:
+    """The test files that the claims name, or that hold a test which is named without its file."""
+    paths = [found[1] for found in map(_PATH.fullmatch, claimed) if found]
+    titles = [
+        re.split(r"::|\.| > ", name.partition("[")[0])[-1].strip("` ")
+        for name in claimed
+        if not _PATH.fullmatch(name)
+    ]
+    return [
+        file
+        for file in filter(TEST_FILE.search, files.paths())
+        if any(same_file(path, file) for path in paths)
+        or any(title and title in text_of(files, file) for title in titles)
+    ]
 
 
 def named(claimed: str, cases: Iterable[Case]) -> list[Case]:

@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import BaseModel
@@ -9,7 +10,7 @@ from pydantic import BaseModel
 from squad_fleet.core.escape import Markdown
 from squad_fleet.core.templates import prompt
 from squad_fleet.pipeline.evidence import wording
-from squad_fleet.pipeline.evidence.findings import Findings
+from squad_fleet.pipeline.evidence.findings import Criterion, Findings
 from squad_fleet.pipeline.evidence.run import Run
 
 
@@ -40,6 +41,10 @@ class Baseline(BaseModel):
 
 
 class Evidence(Findings):
+    @classmethod
+    def unverified(cls, tree: str, claims: Sequence[Claim]) -> Self:
+        return cls(tree=tree, criteria=[Criterion(text=c.criterion, tests=[]) for c in claims])
+
     @property
     def failing(self) -> bool:
         """Whether the Developer has something to mend."""

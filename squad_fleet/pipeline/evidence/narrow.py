@@ -19,7 +19,7 @@ _TAKES_FILES = re.compile(r"(?:jest|vitest(?: run)?|node --test)(?: --[\w-]+=\S+
 _RUNNABLE = {"python": r"\.py$", "go": r"\.go$", "node": r"\.[cm]?[jt]sx?$"}
 
 
-def test_script(command: str, files: Files) -> str:
+def package_script(command: str, files: Files) -> str:
     """What package.json has `command` run; empty if it is not such a command."""
     try:
         package = manifest(files, "package.json") if _PACKAGE_SCRIPT.search(command) else {}
@@ -55,7 +55,11 @@ def narrowed(command: str, tests: Sequence[str], files: Files) -> str | None:
         wanted = packages & {PurePosixPath(path).parent for path in tests}
         return _with(go[1], sorted(f"./{package}" for package in wanted))
     manager = _PACKAGE_SCRIPT.fullmatch(command)
-    if _all_are("node", tests) and manager and _TAKES_FILES.fullmatch(test_script(command, files)):
+    if (
+        _all_are("node", tests)
+        and manager
+        and _TAKES_FILES.fullmatch(package_script(command, files))
+    ):
         return _with(f"{command} --" if manager[1] == "npm" else command, present)
     return command
 

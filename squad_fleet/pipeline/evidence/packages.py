@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import Files
 from squad_fleet.core.text import shorten
+from squad_fleet.pipeline.evidence.stacks.project import text_of
 
 MAX_PACKAGES = 20
 
@@ -18,6 +20,7 @@ _ARCHIVE = re.compile(r"\.(?:whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)(?:$|
 class _Registry(NamedTuple):
     pattern: str
     example: str
+    manifests: str
     command: str
 
 
@@ -25,6 +28,7 @@ _REGISTRIES = {
     "pypi": _Registry(
         rf"({_NAME})(?:\[{_NAME}(?:,{_NAME})*\])?(?:[=>~]={_VERSION})?",
         "httpx==0.28.1",
+        r"(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|Pipfile|requirements.*\.(?:txt|in))$",
         # Wheels only, since building a source distribution runs its code.
         "{{ [ -e .venv/bin/python ] || python3 -m venv --system-site-packages .venv; }}"
         " && .venv/bin/python -I -m ensurepip"
@@ -33,17 +37,20 @@ _REGISTRIES = {
     "npm": _Registry(
         rf"((?:@{_NAME}/)?{_NAME})(?:@[~^]?{_VERSION})?",
         "ms@2.1.3",
+        r"package\.json$",
         "npm install --ignore-scripts --no-save --no-audit --no-fund -- {}",
     ),
     "go": _Registry(
         rf"([a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]+(?:/{_NAME})+)(?:@v{_VERSION})?",
         "golang.org/x/text@v0.21.0",
+        r"go\.mod$",
         # The proxy only: without it, Go would call the host that the name begins with.
-        'proxy=$(go env GOPROXY) && GOPROXY="${{proxy%%[,|]*}}" go get {}',
+        'proxy=$(go env GOPROXY) && GOPROXY="${{proxy%%[,|]*}}" go get {} && go mod download',
     ),
     "cargo": _Registry(
         rf"([A-Za-z][A-Za-z0-9_-]{{0,63}})(?:@{_VERSION})?",
         "serde@1.0",
+        r"Cargo\.toml$",
         "cargo add -- {} && cargo fetch",
     ),
 }
@@ -54,6 +61,7 @@ class Package(NamedTuple):
     name: str
     requirement: str
     """The name with its version, as the package manager takes it."""
+    typed: str
 
 
 def read_package(typed: str, registries: Sequence[str]) -> Package:
@@ -69,14 +77,14 @@ def read_package(typed: str, registries: Sequence[str]) -> Package:
         raise BadInput(f"{shown} names no registry. Begin it with {choices}")
     else:
         raise BadInput("This project uses no known package registry. Work with what is installed.")
-    pattern, example, _ = _REGISTRIES[registry]
+    pattern, example, *_ = _REGISTRIES[registry]
     found = re.fullmatch(pattern, requirement)
     if not found or _ARCHIVE.search(requirement):
         raise BadInput(
             f"{shown} is not a package name. Give a name and at most a version, like {example}; "
             "addresses, paths and options are not installed."
         )
-    return Package(registry, found[1], requirement)
+    return Package(registry, found[1], requirement, typed.strip())
 
 
 def install_command(packages: Sequence[Package]) -> str:
@@ -89,3 +97,15 @@ def install_command(packages: Sequence[Package]) -> str:
         _REGISTRIES[registry].command.format(shlex.join(requirements))
         for registry, requirements in wanted.items()
     )
+
+
+def is_declared(package: Package, files: Files) -> bool:
+    """Whether anybody else who installs the project gets the package too."""
+    manifests = (p for p in files.paths() if re.search(_REGISTRIES[package.registry].manifests, p))
+    declared = set(re.findall(r"[\w@/.-]+", " ".join(text_of(files, p) for p in manifests)))
+    # A Go package is declared by the module that holds it.
+    return any(f"{_plain(package.name)}/".startswith(f"{_plain(name)}/") for name in declared)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[._]", "-", name.lower())

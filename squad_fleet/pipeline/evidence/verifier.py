@@ -1,0 +1,127 @@
+"""Produces evidence by running a project's tests with and without a change."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from squad_fleet.pipeline.evidence.bench import Bench, CannotTest, why_not_started
+from squad_fleet.pipeline.evidence.change import Change
+from squad_fleet.pipeline.evidence.claims import files_of
+from squad_fleet.pipeline.evidence.compare import Comparison
+from squad_fleet.pipeline.evidence.detect import find_commands
+from squad_fleet.pipeline.evidence.model import Baseline, Claim, Evidence
+from squad_fleet.pipeline.evidence.narrow import narrowed, package_script, related_tests
+from squad_fleet.pipeline.evidence.packages import (
+    Package,
+    install_command,
+    is_declared,
+    read_package,
+)
+from squad_fleet.pipeline.evidence.run import Run
+from squad_fleet.pipeline.evidence.settings import CheckSettings
+from squad_fleet.workspace.workspace import Workspace
+
+_CONFIG = ".squad/config.toml"
+
+
+class Verifier:
+    def __init__(self, workspace: Workspace, settings: CheckSettings, base: str) -> None:
+        self._store, self._base = workspace.store, base
+        self._bench = Bench(workspace, settings)
+        self._installed: dict[tuple[str, str], Package] = {}
+        root, search_path = workspace.checkout.root, workspace.host.env.get("PATH")
+        self.commands = find_commands(settings, self._store.files(base), root, search_path)
+
+    @property
+    def packages(self) -> list[str]:
+        """What `install` added, in the form that `prepare` takes."""
+        return [package.typed for package in self._installed.values()]
+
+    def prepare(self, saved: Baseline | None = None, packages: Sequence[str] = ()) -> Baseline:
+        """Installs dependencies and tests the base, unless `saved` holds that result."""
+        test, setup = self.commands.test, self.commands.setup
+        if setup and (cause := self._bench.install(self._base, setup)):
+            raise CannotTest(
+                f"The set-up command `{setup}` failed: {cause}. Set a working `setup` in {_CONFIG}."
+            )
+        if test and saved and (saved.commit, saved.command) == (self._base, test):
+            self._bench.runs[self._store.tree(self._base), test] = saved.run()
+        run = self._bench.test(self._base, test) if test else Run()
+        if not saved and (cause := why_not_started(run)):
+            raise CannotTest(
+                f"The tests (`{test}`) cannot run on the base commit: {cause}. "
+                f"Set working `test` and `setup` commands in {_CONFIG}."
+            )
+        self.install(packages)
+        return Baseline.of(self._base, test, run)
+
+    def install(self, packages: Sequence[str]) -> None:
+        asked = (read_package(typed, self.commands.registries) for typed in packages)
+        wanted = self._installed | {(each.registry, each.name): each for each in asked}
+        if wanted == self._installed:
+            return
+        # All of them each time, since npm removes what no manifest lists.
+        if cause := self._bench.install(self._base, install_command(list(wanted.values()))):
+            raise CannotTest(f"{', '.join(packages)} could not be installed: {cause}.")
+        self._installed = wanted
+        base = self._store.tree(self._base)
+        self._bench.runs = {key: run for key, run in self._bench.runs.items() if key[0] == base}
+
+    def verify(
+        self, tree: str, claims: Sequence[Claim], scoped: bool = False, since: str | None = None
+    ) -> Evidence:
+        """`since` is what the change is measured from, if that is not the base."""
+        tree, since = self._store.tree(tree), since or self._base
+        if self.commands.test:
+            evidence = self._evidence(self.commands.test, since, tree, claims, scoped)
+        else:
+            evidence = Evidence.unverified(tree, claims)
+        files, installed = self._store.files(tree), self._installed.values()
+        evidence.packages = self.packages
+        evidence.undeclared = [each.name for each in installed if not is_declared(each, files)]
+        return evidence
+
+    def _evidence(
+        self, test: str, since: str, tree: str, claims: Sequence[Claim], scoped: bool
+    ) -> Evidence:
+        before, after = self._store.files(since), self._store.files(tree)
+        paths = [each.path for each in self._store.changes(since, tree, renames=False)]
+        change = Change(paths, before, after, f"{test}; {package_script(test, before)}")
+        scope = _scope(change, claims) if scoped else []
+        if not (command := narrowed(test, scope, after)):
+            command, scope = test, []
+        runs = Comparison(change, self._run(since, test, scope), self._run(tree, test, scope))
+        if runs.result in ("passed", "known_failures"):
+            runs = replace(
+                runs,
+                new_tests_old_code=self._new_tests_old_code(test, change, since, tree),
+                old_tests_new_code=self._old_tests_new_code(test, change, since, tree),
+            )
+        evidence = runs.evidence(tree, command, claims)
+        evidence.scoped = command != test
+        return evidence
+
+    def _new_tests_old_code(self, test: str, change: Change, since: str, tree: str) -> Run | None:
+        tests = change.test_files + change.with_inline_tests
+        if not tests:
+            return None
+        mixed = self._store.restore(since, tree, change.test_files)
+        inline = change.inline_tests_moved(code=change.before, tests=change.after)
+        return self._run(self._store.with_files(mixed, inline), test, tests)
+
+    def _old_tests_new_code(self, test: str, change: Change, since: str, tree: str) -> Run | None:
+        if not change.edited_tests and not change.harness:
+            return None
+        mixed = self._store.restore(tree, since, sorted({*change.test_files, *change.harness}))
+        inline = change.inline_tests_moved(code=change.after, tests=change.before)
+        tests = [] if change.harness else change.edited_tests
+        return self._run(self._store.with_files(mixed, inline), test, tests)
+
+    def _run(self, rev: str, test: str, only: Sequence[str]) -> Run:
+        command = narrowed(test, only, self._store.files(rev))
+        return self._bench.test(rev, command) if command else Run()
+
+
+def _scope(change: Change, claims: Sequence[Claim]) -> list[str]:
+    """The test files that a change touches or claims; empty for the whole suite."""
+    claimed = files_of([test for claim in claims for test in claim.tests], change.after)
+    return [] if change.harness else sorted({*related_tests(change.paths, change.after), *claimed})
