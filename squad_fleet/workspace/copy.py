@@ -1,0 +1,138 @@
+"""A copy of the repository in which roles and tests work."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+
+from squad_fleet.workspace.dependencies import Dependencies
+from squad_fleet.workspace.disk import disarm, is_direct, renew
+from squad_fleet.workspace.history import History
+from squad_fleet.workspace.homes import PYTHON_USER_BASE, Homes
+from squad_fleet.workspace.litter import is_cache
+from squad_fleet.workspace.machine import Machine
+from squad_fleet.workspace.plan import Mount, Plan
+from squad_fleet.workspace.sandbox import BACKEND, Limits, Sandbox, find_program
+from squad_fleet.workspace.store import Store
+from squad_fleet.workspace.submodules import Submodules
+from squad_fleet.workspace.worktree import WorkTree
+
+NO_LIMITS = Limits()
+
+
+@dataclass
+class Shared:
+    """What all copies of a workspace have in common."""
+
+    store: Store
+    machine: Machine
+    history: History
+    dependencies: Dependencies
+    homes: Homes
+    submodules: Submodules
+    installs: int = 0
+
+
+class WorkCopy:
+    base: str
+    """The commit that the copy was opened on."""
+
+    def __init__(self, shared: Shared, folder: Path) -> None:
+        self._shared = shared
+        self._tree = WorkTree(shared.store, folder)
+        self._private = folder / "private"
+        self._installs_seen = -1
+
+    def start(self, base: str, rev: str) -> None:
+        self.base = base
+        self.reset(rev)
+
+    def reset(self, rev: str) -> None:
+        """The files become those of `rev`, and nothing that a command did remains."""
+        history = self._shared.history
+        with ThreadPoolExecutor(1) as meanwhile:
+            packed = meanwhile.submit(history.add, self.base)
+            self._tree.reset(self._shared.store.tree(rev))
+            packed.result()
+        history.write(self._tree.path / ".git", self.base, self._tree.index)
+        renew(self._private)
+        for name in ("home", "tmp", "caches"):
+            (self._private / name).mkdir()
+        self._installs_seen = -1
+
+    def snapshot(self) -> str:
+        """The tree with the changes that belong in a commit."""
+        return self._tree.snapshot(self.base, leave_out=self._shared.dependencies.paths())
+
+    def sandbox(
+        self, writable: bool = True, network: bool | None = None, limits: Limits = NO_LIMITS
+    ) -> Sandbox:
+        online = self._shared.machine.settings.network if network is None else network
+        return self._sandbox(lambda common: self._plan(common, online), writable, limits)
+
+    @contextmanager
+    def installing(self) -> Iterator[Sandbox]:
+        """With network. What it installs reaches every copy, so no role's files may be here."""
+        shared = self._shared
+        shared.dependencies.add_generated(self._tree.path)
+        shared.dependencies.lend(self._tree.path)
+        try:
+            yield self._sandbox(self._install_plan, True, NO_LIMITS)
+        finally:
+            self._keep_installed()
+            shared.installs += 1
+
+    def _sandbox(
+        self, plan: Callable[[list[Mount]], Plan], writable: bool, limits: Limits
+    ) -> Sandbox:
+        machine, objects = self._shared.machine, self._shared.history.objects
+        scratch = Path(mkdtemp(dir=self._private))
+        work = Mount(self._tree.path, machine.root, writable)
+        common = [work, Mount(scratch, scratch, writable=True), Mount(objects, objects)]
+        program, timeout = find_program(machine.host), machine.settings.command_minutes * 60
+
+        def current_plan() -> Plan:
+            scratch.mkdir(exist_ok=True)  # a reset removes it
+            return plan(common)
+
+        return Sandbox(BACKEND.location(work), scratch, program, current_plan, limits, timeout)
+
+    def _plan(self, common: list[Mount], network: bool) -> Plan:
+        shared, machine, work = self._shared, self._shared.machine, self._tree.path
+        if self._installs_seen != shared.installs:
+            shared.dependencies.add_generated(work)
+            shared.homes.furnish(self._private / "home")
+            self._installs_seen = shared.installs
+        mounts = [
+            *common,
+            *shared.dependencies.mounts(work, machine.root, self._private / "caches"),
+            *shared.submodules.mounts(self.base, work),
+            *shared.homes.mounts(machine.home),
+        ]
+        env = {"UV_NO_SYNC": "1"} | (
+            self._user_base() if shared.homes.has(PYTHON_USER_BASE) else {}
+        )
+        return machine.plan(self._private, mounts, env, machine.root, network)
+
+    def _install_plan(self, common: list[Mount]) -> Plan:
+        machine, private = self._shared.machine, self._shared.homes.installed.parent
+        mounts = [*common, *self._shared.submodules.mounts(self.base, self._tree.path)]
+        return machine.plan(private, mounts, self._user_base(), machine.root, network=True)
+
+    def _user_base(self) -> dict[str, str]:
+        machine = self._shared.machine
+        base = machine.home / PYTHON_USER_BASE
+        return {"PYTHONUSERBASE": str(base), "PATH": f"{base}/bin:{machine.host.env['PATH']}"}
+
+    def _keep_installed(self) -> None:
+        dependencies, work = self._shared.dependencies, self._tree.path
+        disarm(work)
+        for path in self._tree.untracked("--directory"):
+            if is_direct(work, path) and dependencies.is_folder(work, path):
+                dependencies.keep(work, path)
+        left = self._tree.untracked()
+        published = set(self._tree.worth_keeping(self.base, left))
+        needed = (path for path in left if ".egg-info/" in path or not is_cache(path))
+        dependencies.keep_generated(work, (path for path in needed if path not in published))

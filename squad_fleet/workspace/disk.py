@@ -1,0 +1,84 @@
+"""Handles folders that a sandbox has written: links are never followed, modes never trusted."""
+
+import os
+import shutil
+import stat
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from squad_fleet.core.errors import SquadError
+
+_OWNER_NEEDS = {stat.S_IFDIR: 0o700, stat.S_IFREG: 0o600, stat.S_IFLNK: 0}
+
+
+def readable(path: str | Path) -> bool:
+    return os.access(path, os.R_OK)
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    # Unlike shutil.rmtree, these cope with any depth, and with Go's read-only module folders.
+    if subprocess.run(["/bin/rm", "-rf", path], capture_output=True, env={}).returncode:
+        subprocess.run(["/bin/chmod", "-R", "u+rwX", path], capture_output=True, env={})
+        subprocess.run(["/bin/rm", "-rf", path], capture_output=True, env={})
+    if path.exists():
+        raise SquadError(f"{path} cannot be removed. Remove it by hand.")
+
+
+def renew(folder: Path) -> Path:
+    remove(folder)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def is_direct(root: Path, relative: str | Path) -> bool:
+    """Whether the path is reached from `root` without passing or being a link."""
+    return os.path.realpath(root / relative) == str(root / relative)
+
+
+def make_way(root: Path, relative: str | Path) -> Path:
+    """Makes each folder on the way a real one, replacing whatever else stands there."""
+    folder = root
+    for part in Path(relative).parts:
+        folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
+        folder /= part
+        if folder.is_symlink() or not folder.is_dir():
+            folder.unlink(missing_ok=True)
+            folder.mkdir()
+    return folder
+
+
+def copy_into(source: Path, target: Path, skip: Callable[[Path], bool] = lambda _: False) -> None:
+    """Files, folders and links as links. What `target` already has there stays."""
+    mode = source.lstat().st_mode
+    if skip(source) or target.is_symlink():
+        return
+    if stat.S_ISDIR(mode) and not target.is_file():
+        target.mkdir(exist_ok=True)
+        for child in source.iterdir():
+            copy_into(child, target / child.name, skip)
+    elif (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and not target.exists():
+        shutil.copy2(source, target, follow_symlinks=False)
+
+
+def disarm(root: Path) -> None:
+    """Removes what could mislead or hang our git: nested repositories, pipes, locked modes."""
+    root.chmod(0o755)
+    folders = [str(root)]
+    while folders:
+        folder = folders.pop()
+        for entry in list(os.scandir(folder)):
+            mode = entry.stat(follow_symlinks=False).st_mode
+            needed = _OWNER_NEEDS.get(stat.S_IFMT(mode))
+            if entry.name == ".git" and folder == str(root):
+                continue
+            if needed is None or entry.name.lower() == ".git":
+                remove(Path(entry.path))
+                continue
+            if mode & needed != needed:
+                Path(entry.path).chmod(mode | needed)
+            if stat.S_ISDIR(mode):
+                folders.append(entry.path)

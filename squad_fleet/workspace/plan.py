@@ -1,0 +1,45 @@
+"""What a sandbox shows, independent of the program that enforces it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from squad_fleet.core.errors import SquadError
+
+
+class SandboxUnavailable(SquadError):
+    """No sandbox, no run."""
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: Path
+    target: Path
+    writable: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    mounts: Sequence[Mount]
+    env: Mapping[str, str]
+    cwd: Path
+    network: bool
+    folder: Path
+    """The workspace's. A mount from below it is ours to change; any other is the user's."""
+
+    def nested(self) -> Iterator[tuple[Mount, Mount | None]]:
+        """Each mount, outermost first, with the mount of ours that it lies directly in."""
+        placed: dict[Path, Mount] = {}
+        for mount in sorted(self.mounts, key=lambda mount: len(mount.target.parts)):
+            outer = next((placed[path] for path in mount.target.parents if path in placed), None)
+            yield mount, outer if outer and outer.source.is_relative_to(self.folder) else None
+            placed[mount.target] = mount
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Start this, with no other environment, to get a sandboxed process."""
+
+    argv: list[str]
+    env: dict[str, str] = field(repr=False)
+    cwd: Path

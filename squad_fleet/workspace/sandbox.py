@@ -1,0 +1,79 @@
+"""Runs commands where they can reach neither secrets, nor the user's files, nor the network."""
+
+import shutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import MAX_FILE_BYTES, Folder
+from squad_fleet.core.host import Host
+from squad_fleet.workspace import bubblewrap, process, seatbelt
+from squad_fleet.workspace.plan import Launch, Plan, SandboxUnavailable
+from squad_fleet.workspace.process import Completed
+
+BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
+OUTPUT_BYTES = 30_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    """For each process of a command."""
+
+    memory_mb: int | None = None
+    cpu_seconds: int | None = None
+    file_mb: int | None = None
+
+    def commands(self) -> list[str]:
+        units = {"d": (self.memory_mb, 1024), "t": (self.cpu_seconds, 1), "f": (self.file_mb, 2048)}
+        given = {flag: value * unit for flag, (value, unit) in units.items() if value is not None}
+        return [f"ulimit -{flag} {value}" for flag, value in {"c": 0, **given}.items()]
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    root: Path
+    """Where commands start, as they see it."""
+    scratch: Path
+    """A folder for reports: always writable, and at the same path inside."""
+    program: str
+    plan: Callable[[], Plan]
+    limits: Limits
+    default_timeout: float
+
+    def run(
+        self,
+        argv: Sequence[str],
+        timeout: float | None = None,
+        stdin: bytes | str = b"",
+        env: Mapping[str, str] | None = None,
+        limit: int = OUTPUT_BYTES,
+        merge: bool = True,
+    ) -> Completed:
+        """`limit` bounds the output in bytes; `merge` sends standard error there too."""
+        if any("\0" in word for word in argv):
+            raise BadInput("A command cannot hold a null character.")
+        plan = self.plan()
+        plan = replace(plan, env={**plan.env, **(env or {})})
+        first = [f"printf {process.STARTED.decode()}", *self.limits.commands()]
+        launch = launch_in(self.program, plan, argv, first)
+        typed = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
+        seconds = self.default_timeout if timeout is None else timeout
+        return process.run(launch, seconds, typed, limit, merge)
+
+    def read_scratch(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+        return Folder(self.scratch).read(name, limit)
+
+
+def launch_in(program: str, plan: Plan, argv: Sequence[str], first: Sequence[str] = ()) -> Launch:
+    # The shell stays, to reap orphans; `exec` keeps the command from being one of its built-ins.
+    script = " && ".join([*first, '(exec "$@")']) + "; exit $?"
+    launch: Launch = BACKEND.launch(program, plan, ["/bin/sh", "-c", script, "sandbox", *argv])
+    return launch
+
+
+def find_program(host: Host) -> str:
+    if program := shutil.which(BACKEND.PROGRAM, path=host.env.get("PATH", "")):
+        return str(program)
+    raise SandboxUnavailable(f"The sandbox needs {BACKEND.PROGRAM}. {BACKEND.INSTALL}")

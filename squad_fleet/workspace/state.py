@@ -1,0 +1,64 @@
+"""Files kept in a git ref. A rejected push is the compare-and-swap."""
+
+import uuid
+from collections.abc import Callable
+
+from squad_fleet.core.clock import Clock
+from squad_fleet.core.errors import Unfinished
+from squad_fleet.core.files import Files
+from squad_fleet.core.retry import Transient, retrying
+from squad_fleet.workspace.refs import NotFastForward, Refs
+from squad_fleet.workspace.store import Edits, Store
+
+STATE_REF = "refs/squad/state"
+ISSUE_REFS = "refs/squad/issues/"
+_ATTEMPTS = 100
+
+
+class StateRef:
+    def __init__(self, store: Store, refs: Refs, name: str, clock: Clock) -> None:
+        self.name = name
+        self._store, self._refs, self._clock = store, refs, clock
+        self._seen = False
+
+    def read(self) -> Files:
+        """As it is now. A ref that does not exist has no files."""
+        return self._store.files(self._tip() or self._store.empty_tree)
+
+    def update(self, change: Callable[[Files], Edits], message: str) -> Files:
+        """Applies `change` once. It is called again, on fresh files, when another writer wins."""
+
+        def attempt() -> Files | Transient:
+            try:
+                return self._update(change, message)
+            except NotFastForward as error:
+                raise Transient(f"{self.name} is too busy to update. Run again.") from error
+            except Transient as error:
+                return error  # the push may have landed, so `change` must not be applied again
+
+        outcome = retrying(attempt, self._clock, _ATTEMPTS, pause=0.1)
+        if isinstance(outcome, Transient):
+            raise Unfinished(str(outcome)) from outcome
+        return outcome
+
+    def delete(self) -> None:
+        self._refs.delete(self.name)
+
+    def _tip(self) -> str | None:
+        # Later fetches keep their history, which tells whether an unanswered push landed.
+        tip = self._refs.fetch(self.name, tip_only=not self._seen)
+        self._seen = True
+        return tip
+
+    def _update(self, change: Callable[[Files], Edits], message: str) -> Files:
+        store, tip = self._store, self._tip()
+        before = store.tree(tip or store.empty_tree)
+        after = store.with_files(before, change(store.files(before)))
+        if after != before:
+            # A patch also quotes lines that the repository already has; its maker checks it.
+            store.refuse_secrets(before, after, but=(".patch",))
+            # Two writers of the same edit must not make the same commit, or both would win.
+            unique = f"{message}\n\nWrite: {uuid.uuid4().hex}"
+            commit = store.commit(after, [tip] if tip else [], unique, self._clock.now())
+            self._refs.push(commit, self.name)
+        return store.files(after)

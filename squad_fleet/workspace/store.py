@@ -1,0 +1,207 @@
+"""Our private git repository. It borrows the checkout's objects, and no sandbox sees it."""
+
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from squad_fleet.core.errors import BadInput, SquadError, Unfinished
+from squad_fleet.core.host import Host
+from squad_fleet.core.secrets import SecretFound
+from squad_fleet.workspace.changes import Change, added_text, parse_changes
+from squad_fleet.workspace.checkout import Checkout, Identity
+from squad_fleet.workspace.git import Git, checked, complaint, joined, picked, split
+from squad_fleet.workspace.objects import Entry, Objects, TreeFiles
+
+SQUAD = Identity("squad-fleet", "squad-fleet@noreply.invalid")
+# Outranks every .gitattributes: bytes are never converted, and no change is hidden from a diff.
+VERBATIM = "* -text -filter -ident !eol !working-tree-encoding !diff !merge\n"
+Edits = Mapping[str, str | bytes | None]
+
+
+class UnknownRevision(SquadError):
+    """The store holds no such commit or tree."""
+
+
+class PatchFailed(SquadError):
+    """A patch does not fit the tree."""
+
+
+class MergeConflict(Unfinished):
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__(f"Both sides changed {', '.join(paths)}. Resolve the conflict by hand.")
+        self.paths = paths
+
+
+class Store:
+    """A `rev` is the id of a commit or of a tree. Methods that make a tree return its id."""
+
+    def __init__(self, folder: Path, checkout: Checkout, host: Host) -> None:
+        self._folder = folder
+        self._secrets = host.secrets
+        clean = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+        self.git = Git(folder, picked(host.env, ["PATH"]) | clean).with_env(GIT_DIR=folder)
+        (folder / "info").mkdir(parents=True)
+        self.git.run("init", "--bare", "--template=", f"--object-format={checkout.object_format}")
+        (folder / "info/attributes").write_text(VERBATIM)
+        (folder / "objects/info/alternates").write_bytes(bytes(checkout.git_dir / "objects"))
+        if checkout.shallow:
+            shutil.copy(checkout.git_dir / "shallow", folder)
+        self.fetching = threading.Lock()
+        self._objects = Objects(self.git)
+        self._files = lru_cache(maxsize=4)(lambda tree: TreeFiles(self._objects, tree))
+
+    def close(self) -> None:
+        self._objects.close()
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.git.text("mktree")
+
+    def has(self, rev: str) -> bool:
+        return self._objects.find(f"{rev}^{{tree}}") is not None
+
+    def tree(self, rev: str) -> str:
+        return self._peel(rev, "tree")
+
+    def commit_id(self, rev: str) -> str:
+        return self._peel(rev, "commit")
+
+    def is_commit(self, rev: str) -> bool:
+        return self._objects.find(f"{rev}^{{commit}}") is not None
+
+    def files(self, rev: str) -> TreeFiles:
+        return self._files(self.tree(rev))
+
+    def blob(self, id: str) -> bytes:
+        return self._objects.contents(self._peel(id, "blob"))
+
+    def changes(self, old: str, new: str, renames: bool = True) -> list[Change]:
+        options = ("-z", "--raw", "--numstat", "-M" if renames else "--no-renames")
+        return parse_changes(split(self._compare(old, new, *options)))
+
+    def diff(self, old: str, new: str) -> str:
+        """For people and models to read."""
+        return self._compare(old, new, "--patch", "-M").decode(errors="replace")
+
+    def patch(self, old: str, new: str) -> bytes:
+        """For `apply`, or `git apply`."""
+        return self._compare(old, new, "--binary", "--full-index", "-M")
+
+    def refuse_secrets(self, old: str, new: str, but: tuple[str, ...] = ()) -> None:
+        """Checks new paths and added lines, except in files whose names end as in `but`."""
+        names = self._compare(old, new, "--name-only", "--diff-filter=A")
+        self._secrets.refuse(names.decode(errors="replace"), "The name of a new file")
+        diff = self._compare(old, new, "--unified=0", "--text", "--no-prefix", "-M")
+        for path, text in added_text(diff):
+            if not path.endswith(but) and (kind := self._secrets.find(text)):
+                raise SecretFound(f"The change adds {kind} to {path}, so it was not sent.")
+
+    def apply(self, rev: str, patch: bytes) -> str:
+        with self._index(rev) as git:
+            options = ("--cached", "--allow-empty", "--whitespace=nowarn")
+            answer = git.attempt("apply", *options, stdin=patch)
+            if answer.returncode:
+                raise PatchFailed(f"The saved change no longer applies: {complaint(answer)}")
+            return git.text("write-tree")
+
+    def with_files(self, rev: str, edits: Edits) -> str:
+        """None deletes a file. An executable file stays executable."""
+        written = {path: content for path, content in edits.items() if content is not None}
+        before = self.files(rev).entries
+        entries: dict[str, Entry | None] = dict.fromkeys(edits)
+        for path, id in zip(written, self._write_blobs(written.values()), strict=True):
+            executable = path in before and before[path].mode == "100755"
+            entries[path] = Entry("100755" if executable else "100644", id)
+        return self._with_entries(rev, entries)
+
+    def restore(self, rev: str, source: str, paths: Iterable[str]) -> str:
+        """`rev` with these files as they are in `source`: absent, if they are absent there."""
+        return self._with_entries(
+            rev, {path: self.files(source).entries.get(path) for path in paths}
+        )
+
+    def commit(
+        self, rev: str, parents: Sequence[str], message: str, when: datetime, by: Identity = SQUAD
+    ) -> str:
+        """The same arguments give the same id."""
+        person = {"NAME": by.name, "EMAIL": by.email, "DATE": f"@{int(when.timestamp())} +0000"}
+        env = {f"GIT_{who}_{key}": person[key] for who in ("AUTHOR", "COMMITTER") for key in person}
+        options = [part for parent in parents for part in ("-p", self.commit_id(parent))]
+        text = (message.replace("\0", "").strip() + "\n").encode(errors="replace")
+        return self.git.with_env(**env).text("commit-tree", self.tree(rev), *options, stdin=text)
+
+    def message(self, commit: str) -> str:
+        return self._commit_parts(commit)[1].strip()
+
+    def parents(self, commit: str) -> list[str]:
+        lines = self._commit_parts(commit)[0].split("\n")
+        return [line.removeprefix("parent ") for line in lines if line.startswith("parent ")]
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.git.optional("merge-base", *self._commits(one, other))
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        commits = self._commits(older, newer)
+        return self.git.optional("merge-base", "--is-ancestor", *commits) is not None
+
+    def merge(self, ours: str, theirs: str) -> str:
+        """The tree that holds both commits' changes."""
+        options = ("--write-tree", "--name-only", "--no-messages", "-z")
+        answer = self.git.attempt("merge-tree", *options, *self._commits(ours, theirs))
+        if answer.returncode == 1 and answer.stdout:
+            raise MergeConflict(split(answer.stdout)[1:])
+        return split(checked(answer))[0]
+
+    def _peel(self, rev: str, kind: str) -> str:
+        if found := self._objects.find(f"{rev}^{{{kind}}}"):
+            return found[0]
+        raise UnknownRevision(f"The {kind} {rev} is not in this clone. Fetch it first.")
+
+    def _commits(self, *revs: str) -> list[str]:
+        return [self.commit_id(rev) for rev in revs]
+
+    def _commit_parts(self, commit: str) -> list[str]:
+        raw = self._objects.contents(self.commit_id(commit))
+        return list(raw.decode(errors="replace").partition("\n\n")[::2])
+
+    def _compare(self, old: str, new: str, *options: str) -> bytes:
+        return self.git.run("diff-tree", "-r", *options, self.tree(old), self.tree(new))
+
+    def _write_blobs(self, contents: Iterable[str | bytes]) -> list[str]:
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            names = b""
+            for number, content in enumerate(contents):
+                file = Path(folder, str(number))
+                file.write_bytes(content.encode() if isinstance(content, str) else content)
+                names += bytes(file) + b"\n"
+            options = ("-w", "--no-filters", "--stdin-paths")
+            return self.git.text("hash-object", *options, stdin=names).split()
+
+    def _with_entries(self, rev: str, entries: Mapping[str, Entry | None]) -> str:
+        tree = self.tree(rev)
+        if not entries:
+            return tree
+        if any("\0" in path for path in entries):
+            raise BadInput("A path in a repository cannot hold a null character.")
+        lines = [f"0 {'0' * len(tree)}\t{path}" for path, entry in entries.items() if not entry]
+        lines += [f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items() if entry]
+        with self._index(tree) as git:
+            answer = git.attempt(
+                "update-index", "--replace", "-z", "--index-info", stdin=joined(lines)
+            )
+            if answer.returncode or b"Ignoring path" in answer.stderr:
+                raise BadInput(f"A path cannot be used in a repository: {complaint(answer)}")
+            return git.text("write-tree")
+
+    @contextmanager
+    def _index(self, rev: str) -> Iterator[Git]:
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            git = self.git.with_env(GIT_INDEX_FILE=Path(folder, "index"))
+            git.run("read-tree", self.tree(rev))
+            yield git

@@ -1,0 +1,137 @@
+"""One run's private folder: the store, the copies and what was installed."""
+
+import fcntl
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Self
+
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.host import Host
+from squad_fleet.workspace.checkout import Checkout
+from squad_fleet.workspace.copy import NO_LIMITS, Shared, WorkCopy
+from squad_fleet.workspace.dependencies import Dependencies
+from squad_fleet.workspace.disk import remove
+from squad_fleet.workspace.history import History
+from squad_fleet.workspace.homes import Homes
+from squad_fleet.workspace.local import LocalRefs
+from squad_fleet.workspace.machine import Machine
+from squad_fleet.workspace.plan import Launch, Plan, SandboxUnavailable
+from squad_fleet.workspace.sandbox import BACKEND, Sandbox, find_program, launch_in
+from squad_fleet.workspace.settings import SandboxSettings
+from squad_fleet.workspace.store import Store
+from squad_fleet.workspace.submodules import Submodules
+
+_PREFIX = "squad-work-"
+
+
+class Workspace:
+    """A context manager. Each part is made when it is first used."""
+
+    def __init__(self, checkout: Checkout, host: Host, settings: SandboxSettings) -> None:
+        self.checkout, self.settings, self.host = checkout, settings, host
+        self._cleanup = ExitStack()
+        self._idle: list[WorkCopy] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    @cached_property
+    def store(self) -> Store:
+        store = Store(self._folder / "store", self.checkout, self.host)
+        self._cleanup.callback(store.close)
+        return store
+
+    @cached_property
+    def local(self) -> LocalRefs:
+        return LocalRefs(self.store, self.checkout)
+
+    @cached_property
+    def dependencies(self) -> Dependencies:
+        folder = self._folder / "dependencies"
+        return Dependencies(folder, self.checkout, self.settings.dependency_folders)
+
+    def probe(self) -> None:
+        """Raises SandboxUnavailable, with the fix, unless a command runs in the sandbox."""
+        program, plan = find_program(self.host), self._bare_plan(network=False)
+        try:
+            Sandbox(plan.cwd, plan.cwd, program, lambda: plan, NO_LIMITS, 60).run(["true"])
+        except SandboxUnavailable as error:
+            raise SandboxUnavailable(f"{error} {BACKEND.REPAIR}") from error
+
+    @contextmanager
+    def copy(self, rev: str) -> Iterator[WorkCopy]:
+        """A tree, unlike a commit, is shown as a change on top of the checkout's head."""
+        base = self.store.commit_id(
+            rev if self.store.is_commit(rev) else self.checkout.require_head()
+        )
+        copy = self._idle.pop() if self._idle else WorkCopy(self._shared, self._new_folder())
+        copy.start(base, rev)
+        yield copy
+        self._idle.append(copy)
+
+    @contextmanager
+    def server(self, argv: Sequence[str], secrets: Mapping[str, str]) -> Iterator[Launch]:
+        """For a long-lived stdio server: network and its own secrets, but no copy."""
+        launch = launch_in(find_program(self.host), self._bare_plan(network=True), argv)
+        yield replace(launch, env={**launch.env, **secrets})
+
+    @cached_property
+    def _folder(self) -> Path:
+        env = self.host.env
+        temporary = Path(env.get("RUNNER_TEMP") or env.get("TMPDIR") or "/tmp").resolve()
+        _remove_abandoned(temporary)
+        folder = Path(mkdtemp(prefix=_PREFIX, dir=temporary))
+        self._cleanup.enter_context(_locked(folder, fcntl.LOCK_EX))
+        self._cleanup.callback(remove, folder)
+        (folder / "claimed").touch()
+        return folder
+
+    @cached_property
+    def _machine(self) -> Machine:
+        environments = list(self.dependencies.borrowed.values())
+        return Machine(self.host, self.settings, self.checkout.root, self._folder, environments)
+
+    @cached_property
+    def _shared(self) -> Shared:
+        history = History(self.store, self._folder / "history", self.checkout.object_format)
+        homes = Homes(self._new_private() / "home", self.host)
+        submodules = Submodules(self.store, self.checkout, self._folder / "submodules")
+        return Shared(self.store, self._machine, history, self.dependencies, homes, submodules)
+
+    def _bare_plan(self, network: bool) -> Plan:
+        return self._machine.plan(self._new_private(), [], {}, self._machine.home, network)
+
+    def _new_private(self) -> Path:
+        folder = self._new_folder()
+        for name in ("home", "tmp"):
+            (folder / name).mkdir()
+        return folder
+
+    def _new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self._folder))
+
+
+@contextmanager
+def _locked(folder: Path, how: int) -> Iterator[None]:
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(handle, how)
+        yield
+    finally:
+        os.close(handle)
+
+
+def _remove_abandoned(temporary: Path) -> None:
+    """A killed run cannot clean up, but its lock goes with it."""
+    for folder in temporary.glob(f"{_PREFIX}*"):
+        with suppress(OSError, SquadError), _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            if (folder / "claimed").stat().st_uid == os.getuid():
+                remove(folder)

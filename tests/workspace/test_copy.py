@@ -1,0 +1,189 @@
+import pytest
+
+from tests.support.repos import commit, git, make_repo, write
+from tests.workspace.shell import changed, sh
+
+
+def test_the_copy_stands_at_the_checkouts_path_with_only_committed_files(repo, workspace, head):
+    write(repo, {"README.md": "unsaved\n", "draft.txt": "mine\n", ".env": "KEY=1\n"})
+    before = git(repo, "status", "--porcelain"), (repo / ".git/index").read_bytes()
+    with workspace.copy(head) as copy:
+        seen = sh(copy.sandbox(), "pwd; ls -A; cat README.md; echo new > README.md; rm -r src")
+    assert seen.split("\n") == [str(repo), ".git", ".gitignore", "README.md", "src", "# Sample"]
+    assert (repo / ".git/index").read_bytes() == before[1]
+    assert git(repo, "status", "--porcelain") == before[0]
+    assert (repo / "README.md").read_text() == "unsaved\n"
+
+
+def test_git_shows_the_change_and_the_history_in_the_sandbox(copy, store, head):
+    assert sh(copy.sandbox(), "git status --short; git log --format=%s") == "chore: start"
+    copy.reset(store.with_files(head, {"README.md": "# Changed\n", "new.txt": "new\n"}))
+    sandbox = copy.sandbox(writable=False)
+    assert sh(sandbox, "git status --short").split() == ["M", "README.md", "??", "new.txt"]
+    assert "+# Changed" in sh(sandbox, "git diff")
+
+
+def test_binary_files_renames_modes_links_and_crlf_arrive_intact(open_workspace, repo, clock):
+    commit(repo, {".gitattributes": "* text=auto\n*.txt eol=lf ident\n", "run.sh": "true\n"})
+    workspace = open_workspace(repo)
+    store, head = workspace.store, workspace.checkout.head
+    script = r"""
+        printf '\x00\xff\r\n' > logo.bin; mv src/app.py 'src/日本 "app".py'; chmod +x run.sh
+        ln -s README.md link; printf 'one\r\n$Id: x $\r\n' > dos.txt; echo x > ':(top)-x'
+    """
+    with workspace.copy(head) as copy:
+        sh(copy.sandbox(), script)
+        tree = copy.snapshot()
+    assert store.apply(head, store.patch(head, tree)) == tree
+    workspace.local.push(store.commit(tree, [head], "feat: all kinds", clock.now()), "result")
+
+    changes = {
+        change.path: change for change in store.changes(head, git(repo, "rev-parse", "result"))
+    }
+    assert set(changes) == {
+        "logo.bin",
+        'src/日本 "app".py',
+        "run.sh",
+        "link",
+        "dos.txt",
+        ":(top)-x",
+    }
+    assert changes['src/日本 "app".py'].old_path == "src/app.py"
+    assert changes["run.sh"].mode_changed
+    assert changes["logo.bin"].binary
+    assert changes["link"].new.mode == "120000"
+    assert store.blob(changes["logo.bin"].new.id) == b"\x00\xff\r\n"
+    assert store.files(tree).read("dos.txt") == b"one\r\n$Id: x $\r\n"
+    git(repo, "fsck", "--strict")
+
+
+def test_caches_build_output_and_handoffs_stay_out(open_workspace, tmp_path):
+    files = {"package.json": "{}", "old.pyc": "1", ".contextkit/squad/config.md": "a", "dist/a": ""}
+    workspace = open_workspace(make_repo(tmp_path / "plain", files))
+    litter = [
+        "src/__pycache__/a.pyc",
+        ".pytest_cache/v/x",
+        "a/node_modules/b/c.js",
+        "x.egg-info/PKG-INFO",
+        ".coverage",
+        "coverage.xml",
+        "coverage/lcov.info",
+        "build/lib/a.py",
+        "env/pyvenv.cfg",
+        "env/lib/a.py",
+        "old.pyc",
+        ".contextkit/squad/handoff.md",
+        ".contextkit/squad/config.md",
+        "out/CACHEDIR.TAG",
+        "out/debug/app",
+    ]
+    source = ["src/build/rules.py", "dist/b", ".coveragerc", "tests/fixtures/coverage.xml"]
+    with workspace.copy(workspace.checkout.head) as copy:
+        script = 'for f in "$@"; do mkdir -p "$(dirname "$f")"; echo new > "$f"; done'
+        assert copy.sandbox().run(["sh", "-c", script, "sh", *litter, *source]).ok
+        assert set(changed(workspace.store, copy.base, copy.snapshot())) == set(source)
+
+
+def test_the_bases_ignore_rules_hold_even_if_a_role_removes_them(copy, store, head):
+    sh(copy.sandbox(), "echo made/ > .gitignore; mkdir made; touch made/x .env src/run.log kept")
+    assert changed(store, head, copy.snapshot()) == {".gitignore": "modified", "kept": "added"}
+
+
+def test_files_and_folders_can_swap_places(copy, store, head):
+    sh(copy.sandbox(), "rm -r src README.md; ln -s /etc src; mkdir README.md; echo x > README.md/a")
+    assert store.files(copy.snapshot()).paths() == [".gitignore", "README.md/a", "src"]
+
+
+def test_a_reused_copy_keeps_nothing_of_its_last_user(workspace, head):
+    with workspace.copy(head) as copy:
+        script = """
+            cp -p README.md /tmp/was; echo '# Simple' > README.md; touch -r /tmp/was README.md
+            touch ~/.bashrc run.log src/new.py; git init -q nested; mkfifo pipe; rm .gitignore
+            git commit -qam tampered; chmod 0 src
+        """
+        sh(copy.sandbox(), script)
+    with workspace.copy(head) as again:
+        assert again is copy
+        script = "cat README.md; git status --short --ignored; git log --format=%s"
+        script += "; find ~/.bashrc /tmp/was pipe 2>/dev/null || true"
+        assert sh(again.sandbox(), script) == "# Sample\nchore: start"
+
+
+def test_planted_hooks_filters_and_config_never_run_outside(copy, store, head, tmp_path):
+    proof = tmp_path / "escaped"
+    script = f"""
+        git init -q nested; echo inner > nested/file; git -C nested add file
+        git -C nested -c user.name=a -c user.email=a@example.com commit -qm inner
+        for dir in .git nested/.git; do
+            mkdir -p $dir/hooks
+            printf '#!/bin/sh\\ntouch {proof}\\n' > $dir/hooks/post-index-change
+            chmod +x $dir/hooks/*
+            for key in core.fsmonitor filter.x.clean filter.x.smudge diff.x.textconv; do
+                git config -f $dir/config $key 'touch {proof}'
+            done
+        done
+        echo '* filter=x diff=x -diff' > .gitattributes; mkfifo src/.gitignore
+    """
+    sh(copy.sandbox(), script)
+    tree = copy.snapshot()
+    assert changed(store, head, tree) == {".gitattributes": "added", "nested/file": "added"}
+    assert "+inner" in store.diff(head, tree)
+    copy.reset(head)
+    copy.reset(tree)
+    assert not proof.exists()
+
+
+def test_links_out_of_the_copy_are_not_followed_when_it_is_reset(copy, head, tmp_path):
+    outside = tmp_path / "outside"
+    write(outside, {"app.py": "the user's"})
+    sh(copy.sandbox(), f"rm -rf src .git; ln -s {outside} src; ln -s {outside} .git")
+    copy.reset(head)
+    assert {file.name: file.read_text() for file in outside.iterdir()} == {"app.py": "the user's"}
+
+
+def test_submodules_and_lfs_pointers_survive(open_workspace, repo, tmp_path):
+    library = make_repo(tmp_path / "library", {"lib.txt": "shared\n"})
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
+    write(repo, {"lib/.env": "KEY=1\n"})
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
+    head = commit(repo, {".gitattributes": "*.psd filter=lfs\n", "art.psd": pointer})
+    workspace = open_workspace(repo)
+    with workspace.copy(head) as copy:
+        assert sh(copy.sandbox(), "touch art.psd; echo x > new; ls -A lib") == "lib.txt"
+        assert changed(workspace.store, head, copy.snapshot()) == {"new": "added"}
+
+
+def test_stashes_and_other_branches_are_not_in_the_sandboxs_git(open_workspace, repo):
+    write(repo, {".env": "KEY=stashed\n"})
+    git(repo, "stash", "--all")
+    workspace = open_workspace(repo)
+    with workspace.copy(workspace.checkout.head) as copy:
+        everything = sh(copy.sandbox(), "git cat-file --batch-all-objects --batch")
+    assert "# Sample" in everything
+    assert "stashed" not in everything
+
+
+@pytest.mark.parametrize("kind", ["shallow", "worktree"])
+def test_shallow_clones_and_worktrees_work(open_workspace, repo, tmp_path, kind):
+    head, other = commit(repo, {"second": "2"}, "chore: second"), tmp_path / "other"
+    if kind == "shallow":
+        git(tmp_path, "clone", "-q", "--depth=1", f"file://{repo}", other)
+    else:
+        git(repo, "worktree", "add", "-q", "-b", "side", other)
+    workspace = open_workspace(other / "src")
+    assert (workspace.checkout.root, workspace.checkout.shallow) == (other, kind == "shallow")
+    with workspace.copy(head) as copy:
+        assert sh(copy.sandbox(), "git log --format=%s; git fsck").startswith("chore: second")
+
+
+def test_the_folder_of_a_killed_run_is_removed_but_not_that_of_a_live_one(
+    open_workspace, repo, tmp_path
+):
+    temporary = tmp_path / "temporary"
+    write(temporary, {"squad-work-killed/claimed": ""})
+    live = open_workspace(repo, env={"TMPDIR": str(temporary)})
+    tree = live.store.with_files(live.checkout.head, {"a": "kept"})
+    with open_workspace(repo, env={"TMPDIR": str(temporary)}) as second:
+        assert not second.store.has(tree)
+    assert live.store.files(tree).read("a") == b"kept"
+    assert len(list(temporary.iterdir())) == 1
