@@ -7,6 +7,7 @@ DELEGATION_CREATE = "delegation.create"
 MEMORY_UPDATE = "memory.update"
 TRIGGER_FIRE = "trigger.fire"
 MCP_CALL = "mcp.call"
+"""Covers every call. Each is named `mcp.<server>.<tool>`."""
 AGENT_READS = "agent.run.readonly"
 AGENT_WRITES = "agent.run.write"
 BUDGET_SPEND = "budget.spend"
@@ -24,10 +25,6 @@ INWARD = (AGENT_READS, AGENT_WRITES, BUDGET_SPEND)
 """These change nothing outside, so they need no approval unless a policy asks for it."""
 
 _BROADER = {COMMIT_PUSH: ["branch.create"], DELEGATION_CREATE: [ISSUE_CREATE]}
-
-
-def mcp_call(server: str, tool: str) -> str:
-    return f"mcp.{server}.{tool}".lower()
 
 
 def listed_as(name: str) -> list[str]:

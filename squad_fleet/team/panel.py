@@ -12,7 +12,8 @@ from squad_fleet.agent.model import Model
 from squad_fleet.agent.settings import ModelSettings, role_key
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.data import ModelT
-from squad_fleet.core.errors import SquadError
+from squad_fleet.core.errors import Refused, SquadError
+from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.core.host import Host
 from squad_fleet.core.templates import prompt
 from squad_fleet.team.specialists import Briefing, Specialist
@@ -35,16 +36,21 @@ class Panel:
         """In the order given. One's failure is its outcome, and spoils no other."""
         self.host.progress(f"Asking {', '.join(b.specialist.name for b, _ in tasks)}")
         briefs = [self._brief(briefing, task, result) for briefing, task in tasks]
+        meters = [briefing.specialist.meter or self.meter for briefing, _ in tasks]
         with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
             try:
-                return list(pool.map(self._outcome, briefs))
+                outcomes = list(pool.map(self._outcome, briefs, meters))
             except BaseException:
                 self._interrupted.set()
                 raise
+        stopped = [one for one in outcomes if isinstance(one, Refused | AwaitingApproval)]
+        if len(stopped) == len(outcomes):
+            raise stopped[0]
+        return outcomes
 
-    def _outcome(self, brief: Brief[ModelT]) -> ModelT | SquadError:
+    def _outcome(self, brief: Brief[ModelT], meter: Meter) -> ModelT | SquadError:
         try:
-            return converse(self.model, self.meter, brief)
+            return converse(self.model, meter, brief)
         except SquadError as error:
             return error
 
@@ -57,6 +63,7 @@ class Panel:
             result,
             tools=[*self.tools, *specialist.tools],
             model=self._model_for(specialist),
+            effort=specialist.effort,
             before_call=self._stop_if_interrupted,
         )
 

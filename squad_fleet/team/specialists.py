@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from squad_fleet.agent.meter import Meter
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.markdown import words
 from squad_fleet.team.entries import Entry
@@ -25,10 +26,17 @@ class Specialist:
     seat: Seat | None = None
     tag: str = ""
     """Its tag on the memory server; without one, the server is not asked."""
+    effort: str | None = None
+    squad: str | None = None
+    """Set for an agent of a SQUAD.md."""
+    meter: Meter | None = None
+    """Its squad's, in place of the panel's."""
 
     @property
     def label(self) -> str:
         is_named_for_role = set(words(self.name).split()) <= set(words(self.role).split())
+        if self.squad:
+            return f"👤 {self.name}"
         title = self.role if is_named_for_role else f"{self.name} ({self.role})"
         return f"{self.seat.emoji if self.seat else '👤'} {title}"
 

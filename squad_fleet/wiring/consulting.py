@@ -33,7 +33,8 @@ def who_would_answer(session: Session, question: Question) -> list[Briefing]:
 def ask(session: Session, question: Question, synthesize: bool) -> Answers:
     consultation = Consultation(session)
     briefings = consultation.briefed(consultation.chosen_for(question.text), question.queries)
-    return _answers(consultation, "ask", briefings, question, synthesize)
+    with consultation.squads.equipped(briefings, "ask", "\n\n".join(question.queries)) as equipped:
+        return _answers(consultation, "ask", equipped, question, synthesize)
 
 
 def roadmap(session: Session, goal: str) -> Answers:

@@ -17,7 +17,7 @@ def rules_for(session: Session) -> Rules:
     if not isinstance(session.files, Folder) or not session.in_repository:
         rules = Rules.read(session.files, session.config.governance)
     elif files := _committed(session):
-        rules = Rules.read(files, load_config(files).governance)
+        rules = Rules.read(files, load_config(files, {}).governance)
     else:
         rules = Rules([], GovernanceSettings())
     in_force = {squad.path for squad in rules.squads}

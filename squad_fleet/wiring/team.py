@@ -15,7 +15,7 @@ from squad_fleet.team.entries import Entry
 from squad_fleet.team.knowledge import Knowledge
 from squad_fleet.team.layers import global_layer, project_layer
 from squad_fleet.team.learnings import Said, accepted, run_file
-from squad_fleet.team.members import Seat
+from squad_fleet.team.members import Member, Seat
 from squad_fleet.team.memory_server import Connection, MemoryServer
 from squad_fleet.team.panel import Panel
 from squad_fleet.team.recall import recall, sources
@@ -23,6 +23,7 @@ from squad_fleet.team.routing import mentioned
 from squad_fleet.team.specialists import Briefing, Specialist, brief, specialist_for
 from squad_fleet.team.team import Team
 from squad_fleet.wiring.session import Session
+from squad_fleet.wiring.squads import Squads
 from squad_fleet.workspace.unpushed import working_tree
 
 
@@ -58,9 +59,16 @@ class Consultation:
     def knowledge(self) -> Knowledge:
         return knowledge_of(self.session, self.session.files)
 
+    @cached_property
+    def squads(self) -> Squads:
+        return Squads(self.session)
+
     def chosen_for(self, question: str) -> list[Specialist]:
         if addressed := self._addressed(question):
             return addressed
+        has_own_team = self.knowledge.team.project.name in self.knowledge.team.rosters
+        if not has_own_team and (agent := self.squads.best_for(question)):
+            return [agent]
         self.knowledge.team.require_members()
         return [specialist_for(m, self.knowledge) for m in self.knowledge.router.route(question)]
 
@@ -99,10 +107,13 @@ class Consultation:
 
     def _addressed(self, question: str) -> list[Specialist]:
         team = self.knowledge.team
-        if question.lstrip().startswith("@"):
+        if question.lstrip().startswith("@") and not self.squads.agents:
             team.require_members()
-        members = mentioned(question, team.named, [member.folder for member in team.members])
-        return [specialist_for(member, self.knowledge) for member in team.in_order(members)]
+        known = [*(member.folder for member in team.members), *self.squads.agents]
+        found = mentioned(question, lambda name: team.named(name) or self.squads.named(name), known)
+        members = team.in_order([one for one in found if isinstance(one, Member)])
+        agents = {one.name: one for one in found if isinstance(one, Specialist)}
+        return [*(specialist_for(member, self.knowledge) for member in members), *agents.values()]
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Asking:
         if request.state == "asked" and self.slack.tell(news, url, ping=True):
             self.requests.advance(request, "announced")
         raise AwaitingApproval(
-            f"{request.action} waits for approval. A writer can answer `{request.approval}` at {url}"
+            f"{request.action} waits for approval. A writer can say `{request.approval}` at {url}"
         )
 
     def _prompt(self, action: Action, request: Request) -> None:

@@ -1,0 +1,46 @@
+"""What `squad status` reports about the squads."""
+
+from dataclasses import dataclass
+
+from squad_fleet.core.files import Files
+from squad_fleet.governance.definitions.model import Agent, Goal, Squad
+from squad_fleet.governance.definitions.reader import read_squads
+
+
+@dataclass(frozen=True)
+class AgentStatus:
+    name: str
+    role: str
+    active: bool
+    schedules: list[str]
+
+
+@dataclass(frozen=True)
+class SquadStatus:
+    name: str
+    mission: str
+    active: bool
+    limits: dict[str, float]
+    agents: list[AgentStatus]
+    goals: list[Goal]
+    problems: list[str]
+
+
+def squad_statuses(files: Files) -> list[SquadStatus]:
+    return [
+        SquadStatus(
+            squad.name,
+            squad.mission,
+            squad.active,
+            squad.limits.model_dump(exclude_none=True),
+            [_of(agent, squad) for agent in squad.agents.values()],
+            squad.goals,
+            [str(problem) for problem in squad.problems],
+        )
+        for squad in read_squads(files)
+    ]
+
+
+def _of(agent: Agent, squad: Squad) -> AgentStatus:
+    schedules = [r.schedule for r in squad.routines if r.enabled and agent.name in r.agents]
+    return AgentStatus(agent.name, agent.role, agent.active, schedules)
