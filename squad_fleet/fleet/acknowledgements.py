@@ -31,6 +31,9 @@ class Acknowledgement(Shared):
     relay: bool = False
     state: str = "open"
     """As the last poll saw it."""
+    news: str = ""
+    """A digest of what that poll wrote below."""
+    escalated: bool = False
 
     @property
     def marker(self) -> Marker:

@@ -59,6 +59,12 @@ class Discovery:
         owners = {org.strip().strip("/@").rpartition("/")[2].casefold(): None for org in orgs}
         return self._directory(leads, list(owners))
 
+    def unread(self) -> tuple[Directory, list[Lead]]:
+        """The squads on this machine, and the entries for those on GitHub, left unfollowed."""
+        leads = [*self._upstreams(), *self._registry(), *self._children()]
+        local = self._directory([lead for lead in leads if isinstance(lead.place, Path)])
+        return local, [lead for lead in leads if not isinstance(lead.place, Path)]
+
     def children(self) -> Directory:
         return self._directory(list(self._children()))
 

@@ -10,12 +10,13 @@ ACKNOWLEDGED = "squad:acknowledged"
 ROUTE = "squad:route"
 ESCALATION = "squad:escalation"
 DECISION = "squad:decision"
+DASHBOARD = "squad:dashboard"
 SQUAD_TO_SQUAD = "squad:s2s"
 
 _LONGEST = 50
 _SIGNALS = {
-    slug(label)
-    for label in ("squad-ready", CROSS_SQUAD, DELEGATED, ACKNOWLEDGED, ROUTE, ESCALATION, DECISION)
+    *map(slug, ["squad-ready", CROSS_SQUAD, DELEGATED, ACKNOWLEDGED, ROUTE]),
+    *map(slug, [ESCALATION, DECISION, DASHBOARD]),
 }
 
 

@@ -35,3 +35,7 @@ class FleetSettings(Settings):
     """Public repositories that may receive context from this one although it is private."""
     urgent_labels: list[str] = Field(default=["squad:urgent", "urgent", "priority:p0"])
     """Labels that put an issue at the top of HQ's dashboard and have it announced."""
+    rate_reserve: float = Field(default=0.2, ge=0, le=0.9)
+    """The share of each rate limit that a poll leaves to the token's other users."""
+    show_private: bool = False
+    """Show private repositories on the dashboard and in the logs although this one is public."""

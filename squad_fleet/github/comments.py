@@ -1,13 +1,21 @@
 """Comments on issues and pull requests, and the one way in which we write them."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache, partial
+from typing import Any
 
+from squad_fleet.core.errors import SquadError
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.github import ensure, issues, markers, people
+from squad_fleet.github import batch, ensure, issues, markers, people
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.models import Comment
+from squad_fleet.github.models import Comment, graph_login
+
+_FIELDS = """comments(first: 100) {
+  pageInfo { hasNextPage } nodes { body author { __typename login } }
+}"""
 
 
 def listed(github: GitHub, issue: IssueRef) -> list[Comment]:
@@ -25,6 +33,33 @@ def marked(
         if (marker := markers.read(comment.body, kind))
         and people.speaks_for_us(github, issue.repo, comment.author)
     ]
+
+
+def markers_on(
+    github: GitHub, refs: Iterable[IssueRef], kind: str
+) -> Iterator[tuple[IssueRef, list[Marker] | SquadError]]:
+    """The markers of one kind in our comments on many issues, in a few requests. One for a key."""
+    counts = cache(partial(people.speaks_for_us, github))
+
+    def ours(issue: IssueRef, written: Iterable[tuple[str, str]]) -> list[Marker]:
+        oldest: dict[str, Marker] = {}
+        for author, body in written:
+            if (marker := markers.read(body, kind)) and counts(issue.repo, author):
+                oldest.setdefault(marker.key, marker)
+        return list(oldest.values())
+
+    def read(issue: IssueRef, answer: dict[str, Any]) -> list[Marker] | None:
+        if not answer["issue"] or (page := answer["issue"]["comments"])["pageInfo"]["hasNextPage"]:
+            return None
+        return ours(issue, ((graph_login(it["author"]), it["body"]) for it in page["nodes"]))
+
+    question = batch.Question[IssueRef, list[Marker]](
+        lambda issue: issue.repo,
+        lambda issue: f"issue(number: {issue.number}) {{ {_FIELDS} }}",
+        read,
+        lambda issue: ours(issue, ((it.author, it.body) for it in listed(github, issue))),
+    )
+    return batch.ask(github, question, refs)
 
 
 def find(github: GitHub, issue: IssueRef, marker: Marker) -> Comment | None:

@@ -102,3 +102,7 @@ def close(
 ) -> None:
     if issue.is_open:
         github.write("PATCH", path(issue.ref), {"state": "closed", "state_reason": reason})
+
+
+def reopen(github: GitHub, issue: Issue) -> None:
+    github.write("PATCH", path(issue.ref), {"state": "open"})

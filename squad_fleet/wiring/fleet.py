@@ -10,11 +10,12 @@ from squad_fleet.fleet.delegation.delegator import Delegator
 from squad_fleet.fleet.delegation.request import Decision
 from squad_fleet.fleet.directory import Directory, Squad
 from squad_fleet.fleet.home import Home
-from squad_fleet.fleet.hq.choice import candidates
+from squad_fleet.fleet.hq.choice import candidates, may_need_routing
 from squad_fleet.fleet.hq.router import Router, Routing
 from squad_fleet.fleet.listings import FLEET, Fleet
 from squad_fleet.fleet.manifest import MANIFEST
 from squad_fleet.fleet.peers import PeerCheck, check_peer
+from squad_fleet.github import issues
 from squad_fleet.github.contents import RepoFiles
 from squad_fleet.github.models import Issue
 from squad_fleet.team.decisions import affected, read_decisions
@@ -62,7 +63,11 @@ def may_start(session: Session, issue: Issue) -> trust.Verdict:
 
 
 def route_pending(session: Session) -> list[Routing]:
-    return _router(session).route_pending() if is_headquarters(session) else []
+    if not is_headquarters(session):
+        return []
+    # A router reads every manifest, which an idle poll must not pay for.
+    children, waiting = _fleet(session.files).children, issues.listed(session.github, session.repo)
+    return _router(session).route_pending() if may_need_routing(waiting, children) else []
 
 
 def route(session: Session, issue: Issue) -> Routing | None:

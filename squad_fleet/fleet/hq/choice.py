@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from squad_fleet.core.repos import same_repo
 from squad_fleet.core.text import slug
 from squad_fleet.fleet.directory import Squad
-from squad_fleet.fleet.labels import harmless
+from squad_fleet.fleet.labels import DELEGATED, ROUTE, harmless
 from squad_fleet.fleet.listings import Child
+from squad_fleet.github.models import Issue
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,16 @@ def candidates(
         able = [*squad.manifest.capabilities, *(c for child in listed for c in child.capabilities)]
         found.append(Candidate(squad, tuple(map(str.casefold, harmless(labels))), tuple(able)))
     return found
+
+
+def may_need_routing(issues: Iterable[Issue], children: Sequence[Child]) -> bool:
+    """Whether any issue has a label that could belong to a candidate."""
+    listed = {label.casefold() for child in children for label in child.labels}
+    unsent = (issue for issue in issues if not issue.has_label(DELEGATED))
+    applied = {label.casefold() for issue in unsent for label in issue.labels}
+    return ROUTE in applied or any(
+        label in listed or label.startswith("squad:") for label in harmless(applied)
+    )
 
 
 def choose(everyone: Sequence[Candidate], labels: Iterable[str], text: str) -> list[Candidate]:

@@ -1,0 +1,97 @@
+"""`squad poll` and `squad watch`: following delegations and the fleet."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from squad_fleet.cli.delegate import Orgs
+from squad_fleet.cli.output import JsonFlag, examples, print_json, print_table
+from squad_fleet.core.durations import parse_duration
+from squad_fleet.core.errors import BadInput, SquadError, Unfinished
+from squad_fleet.core.host import Host
+
+if TYPE_CHECKING:
+    from squad_fleet.fleet.polling.report import Report
+    from squad_fleet.wiring.session import Session
+
+app = typer.Typer()
+
+_SHORTEST_INTERVAL = timedelta(seconds=10)
+
+
+@app.command(epilog=examples("squad poll", "squad poll --org acme --json"))
+def poll(ctx: typer.Context, org: Orgs = None, as_json: JsonFlag = False) -> None:
+    """Follow our delegations and collect the fleet's open work, once."""
+    if not _one_pass(ctx.obj, True, org or [], as_json).complete:
+        raise Unfinished("The poll is incomplete. Mend any problem above, and poll again.")
+
+
+@app.command(epilog=examples("squad watch", "squad watch --fleet --interval 5m"))
+def watch(
+    ctx: typer.Context,
+    fleet: Annotated[
+        bool, typer.Option("--fleet", help="Poll the whole fleet, not only our delegations.")
+    ] = False,
+    interval: Annotated[str, typer.Option(help="The pause; a bare number is minutes.")] = "10m",
+    org: Orgs = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Poll again and again, until it is stopped with Ctrl-C or SIGTERM."""
+    host, pause, started = ctx.obj, _interval(interval), False
+    try:
+        while True:
+            limited_until = None
+            try:
+                limited_until = _one_pass(
+                    host, fleet or bool(org), org or [], as_json
+                ).limited_until
+            except SquadError as error:
+                if not started:
+                    raise
+                host.progress(f"squad: {error}")
+            now, started = host.clock.now(), True
+            next_pass = max(now + pause, limited_until or now)
+            host.progress(f"Next poll at {next_pass:%H:%M:%S} UTC.")
+            host.clock.sleep((next_pass - now).total_seconds())
+    except KeyboardInterrupt:
+        host.progress("Stopped.")
+
+
+def _one_pass(host: Host, whole_fleet: bool, orgs: list[str], as_json: bool) -> Report:
+    """In a session of its own, so that a long watch sees changes to the config."""
+    from squad_fleet.wiring import polling
+    from squad_fleet.wiring.session import Session
+
+    with Session(host) as session:
+        report = polling.tick(session, whole_fleet=whole_fleet, orgs=orgs)
+        show(session, report, as_json)
+    return report
+
+
+def show(session: Session, report: Report, as_json: bool = False) -> None:
+    from squad_fleet.fleet.polling import summary
+    from squad_fleet.wiring.polling import for_output
+
+    host, report = session.host, for_output(session, report)
+    for line in [*report.news, *(f"Problem: {problem.text}" for problem in report.problems)]:
+        host.progress(line)
+    if as_json:
+        print_json(host, summary.as_json(report, session.github.urls, session.github.counts))
+        return
+    for header, rows in summary.tables(report, session.config.fleet):
+        print_table(host, header, rows)
+        host.say("")
+    host.say("\n".join(summary.closing_lines(report)))
+
+
+def _interval(typed: str) -> timedelta:
+    try:
+        pause = parse_duration(f"{typed}m" if typed.strip()[-1:].isdigit() else typed)
+    except ValueError as error:
+        raise BadInput(f"--interval: {error}.") from error
+    if pause < _SHORTEST_INTERVAL:
+        raise BadInput("--interval must be at least 10s, to stay within GitHub's limits.")
+    return pause

@@ -1,0 +1,67 @@
+"""Which repositories make up the fleet, and in which order they are polled."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from squad_fleet.core.files import write_file
+from squad_fleet.fleet.discovery import Discovery
+from squad_fleet.fleet.envelope import digest
+from squad_fleet.fleet.home import Home
+from squad_fleet.fleet.manifest import MANIFEST
+from squad_fleet.fleet.polling.report import Problem, Report
+from squad_fleet.github import repositories
+
+
+@dataclass(frozen=True)
+class Member:
+    repo: str
+    name: str
+    private: bool = False
+    """Whether to keep even its name to ourselves until GitHub has said that it is public."""
+    proof: str | None = None
+    """The file that it must have to count as a squad."""
+
+
+def members(home: Home, discovery: Discovery, orgs: Sequence[str], report: Report) -> list[Member]:
+    """No manifest on GitHub is read for this, which would double the cost of a poll."""
+    on_disk, leads = discovery.unread()
+    report.problems += map(Problem, on_disk.problems)
+    report.complete &= on_disk.complete
+    found = [Member(squad.home or squad.repo, squad.name) for squad in on_disk.squads]
+    # A central registry may be private, and so may the names in it.
+    found += [Member(str(at.place), at.alias, private=at.source == "registry") for at in leads]
+    for org in orgs:
+        with report.noting(f"org {org}"):
+            found += [
+                Member(repo.name, "", repo.private, MANIFEST.path)
+                for repo in repositories.of_owner(home.github, org.strip())
+                if not repo.archived
+            ]
+    return found
+
+
+class Turns:
+    """Those whom a rate limit cut off go first next time, so that nobody is always missed.
+
+    The file holds only digests, as the cache of a public repository can be read by anyone.
+    """
+
+    def __init__(self, cache_dir: Path, repo: str) -> None:
+        self._file = cache_dir / "poll" / f"missed-v1-{_digest(repo)}.json"
+
+    def order(self, repos: Iterable[str]) -> list[str]:
+        places: dict[str, int] = {}
+        with suppress(OSError, ValueError, TypeError):
+            places = {key: place for place, key in enumerate(json.loads(self._file.read_bytes()))}
+        return sorted(repos, key=lambda repo: places.get(_digest(repo), len(places)))
+
+    def remember(self, missed: Iterable[str]) -> None:
+        with suppress(OSError):
+            write_file(self._file, json.dumps([_digest(repo) for repo in missed]))
+
+
+def _digest(repo: str) -> str:
+    return digest(repo.casefold())

@@ -1,0 +1,53 @@
+"""The order of one pass. Our own writes come first, so that the next pass finds nothing new."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from squad_fleet.core.repos import same_repo
+from squad_fleet.fleet.escalation import escalate_cycle
+from squad_fleet.fleet.home import Home
+from squad_fleet.fleet.polling import publishing, waiting
+from squad_fleet.fleet.polling.following import follow
+from squad_fleet.fleet.polling.members import Member, Turns
+from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.polling.states import Delegation
+from squad_fleet.fleet.polling.survey import survey
+
+# The survey stops a little early, to leave us the requests with which to publish it.
+_MARGIN = 0.02
+
+
+def poll(home: Home, root: Path, fleet: Callable[[], list[Member]] | None, report: Report) -> None:
+    """Without `fleet`, only our own repository and the chains that start here are read."""
+    github = home.github
+    ours: list[Delegation] = []
+    with report.noting("Our delegations"):
+        ours = follow(home, report)
+    us = Member(home.repo, home.name)
+    reserve = home.settings.rate_reserve
+    with github.keeping_reserve(reserve and reserve + _MARGIN):
+        turns = Turns(github.host.cache_dir, home.repo) if fleet else None
+        names = survey(github, [us, *(fleet() if fleet else [])], report, turns)
+        waiting.trace(github, names.get(home.repo.casefold(), home.repo), ours, names, report)
+    writes = github.counts.writes
+    _escalate_cycles(home, report)
+    if home.hq and github.counts.writes > writes and report.issues_of(home.hq) is not None:
+        survey(github, [Member(home.hq, "")], report)
+    if fleet:
+        _publish(home, root, report)
+
+
+def _escalate_cycles(home: Home, report: Report) -> None:
+    shareable = report.shareable(home.settings).cycles
+    for cycle in report.cycles:
+        with report.noting(f"Escalating {cycle}", private=cycle not in shareable):
+            if home.hq:
+                escalate_cycle(home.github, home.gate, home.hq, cycle)
+
+
+def _publish(home: Home, root: Path, report: Report) -> None:
+    with report.noting(publishing.STATUS_FILE):
+        publishing.write_status(home, root, report)
+    if home.hq and same_repo(home.hq, home.repo):
+        with report.noting("The dashboard"):
+            publishing.write_dashboard(home, report)

@@ -1,0 +1,60 @@
+"""Puts the board where people look: a file in the checkout and, at HQ, one issue."""
+
+from pathlib import Path
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import write_file
+from squad_fleet.core.gate import Action
+from squad_fleet.fleet import urgency
+from squad_fleet.fleet.home import Home
+from squad_fleet.fleet.labels import DASHBOARD
+from squad_fleet.fleet.polling.board import board, rows
+from squad_fleet.fleet.polling.report import Report
+from squad_fleet.github import issues
+from squad_fleet.github.markers import MAX_BODY, Marker
+from squad_fleet.github.models import Issue
+
+STATUS_FILE = ".squad/log/fleet-status.md"
+_TITLE = "Fleet dashboard"
+_MARKER = Marker("dashboard")
+
+
+def write_status(home: Home, root: Path, report: Report) -> None:
+    file = root / STATUS_FILE
+    if not file.resolve().is_relative_to(root.resolve()):
+        raise BadInput(f"It links to a place outside {root}. Replace the link.")
+    text = home.github.host.secrets.redact(board(report.shareable(home.settings), home.settings))
+    content = f"# Fleet status\n\n{text}\n".encode()
+    try:
+        if not file.is_file() or file.read_bytes() != content:
+            write_file(file, content)
+    except OSError as error:
+        raise BadInput(f"It cannot be written: {error.strerror}.") from error
+
+
+def write_dashboard(home: Home, report: Report) -> None:
+    """A dashboard that somebody has closed is left alone until it is reopened."""
+    github, shown = home.github, report.shareable(home.settings)
+    text = _fitted(home, shown)
+    dashboard = _dashboard(home, text)
+    if not dashboard.is_open:
+        return
+    if issues.rewrite(github, dashboard, _MARKER, text) is not dashboard:
+        report.news.append(f"Updated {dashboard.url}")
+    redact = github.host.secrets.redact
+    for issue in (row.issue for row in rows(shown, home.settings) if row.urgent):
+        urgency.announce(github, dashboard.ref, issue.ref, redact(issue.title))
+
+
+def _dashboard(home: Home, text: str) -> Issue:
+    repo, labels = home.facts.name, [DASHBOARD]
+    summary = f"Open the fleet's dashboard in {repo}"
+    with home.gate.permit(Action("issue.create", summary, _TITLE)):
+        return issues.ensure_issue(home.github, repo, _MARKER, _TITLE, text, labels, "all")[0]
+
+
+def _fitted(home: Home, report: Report) -> str:
+    most = 200
+    while len(text := board(report, home.settings, most)) > MAX_BODY - 1000 and most:
+        most //= 2
+    return home.github.host.secrets.redact(text)

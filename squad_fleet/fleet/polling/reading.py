@@ -1,0 +1,77 @@
+"""Reads what parent issues have acknowledged, and where each of those children stands."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.fleet import acknowledgements
+from squad_fleet.fleet.acknowledgements import Acknowledgement
+from squad_fleet.fleet.labels import DELEGATED
+from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.polling.states import Delegation, judge
+from squad_fleet.github import comments, tracking
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.tracking import Tracked
+
+
+def delegations_of(
+    github: GitHub, parents: Mapping[IssueRef, bool], report: Report
+) -> list[Delegation]:
+    """`parents` says of each whether it is private.
+
+    Only a parent's word counts, so an envelope that a stranger wrote leads to nothing.
+    """
+    records = list(_records(github, parents, report))
+    children = dict(tracking.track(github, {record.child: None for _, record in records}))
+    found = []
+    for parent, record in records:
+        child = children[record.child]
+        state, reason = judge(child, record.deadline, github.host.clock.now())
+        delegation = Delegation(parent, record, record.child, state, reason)
+        if isinstance(child, Tracked):
+            delegation = _with_details(delegation, child)
+        elif state == "unknown":
+            report.failed(record.child, child, private=parents[parent])
+        found.append(delegation)
+    return found
+
+
+def through_relays(github: GitHub, found: list[Delegation], report: Report) -> list[Delegation]:
+    """What was sent by way of HQ is delivered by the pull requests of the squad that HQ chose."""
+    relays = {each.child: each.private for each in found if _is_finished_relay(each)}
+    onward = delegations_of(github, relays, report)
+
+    def delivered(relay: Delegation) -> Delegation:
+        last = [each for each in onward if each.parent == relay.child]
+        merged = tuple(url for each in last for url in each.merged)
+        private = any(each.private for each in [relay, *last])
+        return replace(relay, merged=relay.merged + merged, private=private)
+
+    return [delivered(each) if _is_finished_relay(each) else each for each in found]
+
+
+def _records(
+    github: GitHub, parents: Mapping[IssueRef, bool], report: Report
+) -> Iterator[tuple[IssueRef, Acknowledgement]]:
+    for parent, found in comments.markers_on(github, parents, acknowledgements.KIND):
+        if isinstance(found, SquadError):
+            report.failed(parent, found, private=parents[parent])
+            continue
+        with report.noting(parent, private=parents[parent]):
+            yield from [(parent, acknowledgements.from_marker(marker)) for marker in found]
+
+
+def _with_details(delegation: Delegation, child: Tracked) -> Delegation:
+    return replace(
+        delegation,
+        child=child.ref,
+        merged=tuple(pull.url for pull in child.pulls if pull.merged),
+        proposed=tuple(pull.url for pull in child.pulls if not pull.merged),
+        private=child.private,
+        delegates=child.has_label(DELEGATED),
+    )
+
+
+def _is_finished_relay(delegation: Delegation) -> bool:
+    return delegation.record.relay and delegation.state == "completed"

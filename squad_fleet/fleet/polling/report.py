@@ -1,0 +1,111 @@
+"""What one pass found. The terminal, the status file and the dashboard all show this."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Self
+
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.fleet.cycles import Cycle
+from squad_fleet.fleet.polling.states import Delegation
+from squad_fleet.fleet.settings import FleetSettings
+from squad_fleet.github.errors import BadCredentials, RateLimited
+from squad_fleet.github.tracking import Tracked
+
+_WITHHELD = "A repository that may be private could not be polled. Run `squad poll` locally."
+
+
+@dataclass(frozen=True)
+class RepoStatus:
+    repo: str
+    private: bool
+    """Also true where that could not be told."""
+    issues: list[Tracked] | None
+    """The open ones with a squad label; None if they are unknown."""
+    archived: bool = False
+
+
+@dataclass(frozen=True)
+class Wait:
+    """One repository waits for another's issue."""
+
+    repo: str
+    child: IssueRef
+    state: str
+    private: bool
+
+
+@dataclass(frozen=True)
+class Problem:
+    text: str
+    private: bool = False
+
+
+@dataclass
+class Report:
+    public: bool = True
+    """Whether our own repository is, or may be."""
+    delegations: list[Delegation] = field(default_factory=list)
+    """Our own."""
+    repos: list[RepoStatus] = field(default_factory=list)
+    waits: list[Wait] = field(default_factory=list)
+    cycles: list[Cycle] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    news: list[str] = field(default_factory=list)
+    """What this pass did, a line each."""
+    complete: bool = True
+    limited_until: datetime | None = None
+    withheld: int = 0
+    """How many private repositories have been left out."""
+
+    @property
+    def by_parent(self) -> dict[IssueRef, list[Delegation]]:
+        """For each of our issues, the latest delegation of each request that it made."""
+        latest = {(each.parent, each.record.request): each for each in self.delegations}
+        grouped = defaultdict(list)
+        for (parent, _), delegation in latest.items():
+            grouped[parent].append(delegation)
+        return dict(grouped)
+
+    def issues_of(self, repo: str) -> list[Tracked] | None:
+        wanted = repo.casefold()
+        return next((each.issues for each in self.repos if each.repo.casefold() == wanted), None)
+
+    def failed(self, subject: object, error: SquadError, *, private: bool = False) -> None:
+        """A rate limit is one problem, however much it has cut short."""
+        if isinstance(error, BadCredentials):
+            raise error
+        self.complete = False
+        if not isinstance(error, RateLimited):
+            self.problems.append(Problem(f"{subject}: {error}", private))
+            return
+        self.limited_until = max(error.until, self.limited_until or error.until)
+        if Problem(str(error)) not in self.problems:
+            self.problems.append(Problem(str(error)))
+
+    @contextmanager
+    def noting(self, subject: object, *, private: bool = False) -> Iterator[None]:
+        """One failure does not keep the rest of the pass from happening."""
+        try:
+            yield
+        except SquadError as error:
+            self.failed(subject, error, private=private)
+
+    def shareable(self, settings: FleetSettings) -> Self:
+        """What may be left in our repository, its issues and its logs."""
+        if settings.show_private or not self.public:
+            return self
+        hidden = {wait.child for wait in self.waits if wait.private}
+        problems = (Problem(_WITHHELD) if each.private else each for each in self.problems)
+        return replace(
+            self,
+            delegations=[each.for_the_public() for each in self.delegations],
+            repos=[each for each in self.repos if not each.private],
+            waits=[wait for wait in self.waits if not wait.private],
+            cycles=[cycle for cycle in self.cycles if hidden.isdisjoint(cycle.issues)],
+            problems=list(dict.fromkeys(problems)),
+            withheld=sum(each.private for each in self.repos),
+        )

@@ -1,0 +1,62 @@
+"""One tick of everything that happens on a schedule: for `poll`, `watch` and the workflow."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.fleet.polling.members import members
+from squad_fleet.fleet.polling.poll import poll
+from squad_fleet.fleet.polling.report import Report
+from squad_fleet.wiring import fleet
+from squad_fleet.wiring.discovery import discovery
+from squad_fleet.wiring.session import Session
+
+Step = Callable[[Session, Report], Iterable[str]]
+"""Gives a line for each thing that it did. If it fails, the other steps still run."""
+
+
+def _route(session: Session, report: Report) -> Iterator[str]:
+    for routing in fleet.route_pending(session):
+        if routing.outcome == "unknown":
+            report.failed(routing.issue, SquadError(routing.detail), private=True)
+        else:
+            yield f"{routing.issue}: {routing.outcome}"
+
+
+BEFORE: dict[str, Step] = {
+    "Routing": _route,
+}
+"""Steps that open issues which the same pass should already see."""
+
+AFTER: dict[str, Step] = {}
+"""Steps that act on what the pass found."""
+
+
+def tick(session: Session, *, whole_fleet: bool = True, orgs: Sequence[str] = ()) -> Report:
+    """Raises only if nothing can be done; whatever else fails is among the report's problems."""
+    home, report = fleet.home(session), Report()
+    with session.github.keeping_reserve(home.settings.rate_reserve):
+        try:
+            report.public = not home.facts.private
+        except BadInput:
+            raise
+        except SquadError as error:
+            report.failed(home.repo, error)
+        _run(BEFORE, session, report)
+        listed = partial(members, home, discovery(session), [*home.settings.orgs, *orgs], report)
+        poll(home, session.root, listed if whole_fleet else None, report)
+        _run(AFTER, session, report)
+    return report
+
+
+def for_output(session: Session, report: Report) -> Report:
+    """The log of a workflow is as public as its repository; a terminal is not."""
+    if session.host.env.get("GITHUB_ACTIONS"):
+        return report.shareable(session.config.fleet)
+    return report
+
+
+def _run(steps: dict[str, Step], session: Session, report: Report) -> None:
+    for name, step in steps.items():
+        with report.noting(name):
+            report.news += step(session, report)
