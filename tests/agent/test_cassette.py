@@ -4,8 +4,10 @@ The cassette was recorded from aimock, not from Claude. docs/models.md says how 
 """
 
 import json
+import shutil
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import vcr
 from pydantic import BaseModel
@@ -13,6 +15,7 @@ from pydantic import BaseModel
 from squad_fleet.agent.brief import Brief
 from squad_fleet.agent.loop import converse
 from squad_fleet.agent.tools import Tool
+from squad_fleet.core.host import Host
 from tests.support.model_fixtures import Agent
 
 CASSETTE = Path(__file__).parent / "cassettes" / "aimock_round_trip.yaml"
@@ -27,13 +30,22 @@ class Stock(BaseModel):
 
 
 def cassette(file, mode):
-    """Keeps no request headers, so no key."""
+    """Keeps no header that could name a key or an account."""
 
     def without_headers(request):
         request.headers = {}
         return request
 
-    recorder = vcr.VCR(before_record_request=without_headers, decode_compressed_response=True)
+    def with_only_its_type(response):
+        headers = response["headers"]
+        kept = {name: headers[name] for name in headers if name.lower() == "content-type"}
+        return response | {"headers": kept}
+
+    recorder = vcr.VCR(
+        before_record_request=without_headers,
+        before_record_response=with_only_its_type,
+        decode_compressed_response=True,
+    )
     recorder.register_matcher("dialogue", lambda one, other: _dialogue(one) == _dialogue(other))
     return recorder.use_cassette(file, record_mode=mode, match_on=["method", "path", "dialogue"])
 
@@ -52,8 +64,20 @@ def assert_round_trip(host):
     assert agent.meter.usage.calls == 2
 
 
+def record(host, file):
+    """`file` is replaced only by a round trip that worked."""
+    with TemporaryDirectory() as folder:
+        with cassette(Path(folder, file.name), "all"):
+            assert_round_trip(host)
+        shutil.copy(Path(folder, file.name), file)
+
+
 def test_the_recorded_round_trip_replays(squad, model):
     with cassette(CASSETTE, "none") as tape:
         assert_round_trip(squad.host())
     assert tape.all_played
     assert model.requests == []
+
+
+if __name__ == "__main__":
+    record(Host.of_this_process(), CASSETTE)

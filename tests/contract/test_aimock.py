@@ -3,12 +3,11 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 
-from tests.agent.test_cassette import CASSETTE, assert_round_trip, cassette
+from tests.agent.test_cassette import CASSETTE, assert_round_trip, record
 from tests.support.tools import package, program
 
 pytestmark = pytest.mark.contract
@@ -45,9 +44,6 @@ def test_a_tool_round_trip_with_aimock(squad, aimock, tmp_path):
     host = squad.host(env={"ANTHROPIC_API_KEY": "dummy-key", "ANTHROPIC_BASE_URL": aimock})
     assert_round_trip(host)
 
-    recording = tmp_path / CASSETTE.name
-    with cassette(recording, "all"):
-        assert_round_trip(host)
+    recording = CASSETTE if RECORD else tmp_path / CASSETTE.name
+    record(host, recording)
     assert "dummy-key" not in recording.read_text()
-    if RECORD:
-        shutil.copy(recording, CASSETTE)

@@ -50,7 +50,7 @@ def _framed(events: Iterable[Event]) -> Iterator[bytes]:
 
 
 def _events(request: ModelRequest, turn: Turn) -> Iterator[Event]:
-    message = {
+    message: Event = {
         "id": f"msg_{request.message_ends[-1].digest[:24]}",
         "type": "message",
         "role": "assistant",

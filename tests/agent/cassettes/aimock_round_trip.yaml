@@ -9,17 +9,17 @@ interactions:
       in your result. This ends your work, so call it last and on its own.","input_schema":{"properties":{"count":{"title":"Count","type":"integer"}},"required":["count"],"title":"Stock","type":"object"}}],"stream":true}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41221/v1/messages
+    uri: http://127.0.0.1:40257/v1/messages
   response:
     body:
       string: 'event: message_start
 
-        data: {"type":"message_start","message":{"id":"msg_PaUqU10bcdjgWoE3","type":"message","role":"assistant","content":[],"model":"claude-sonnet-5-6","stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":0,"output_tokens":0}}}
+        data: {"type":"message_start","message":{"id":"msg_4USfURer-vT1cKsH","type":"message","role":"assistant","content":[],"model":"claude-sonnet-5-6","stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":0,"output_tokens":0}}}
 
 
         event: content_block_start
 
-        data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"toolu_tIqXXsZnKPYj3qYE","name":"stock","input":{}}}
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"toolu_cdc_ZMrHdvO1eGeB","name":"stock","input":{}}}
 
 
         event: content_block_delta
@@ -44,33 +44,15 @@ interactions:
 
         '
     headers:
-      access-control-allow-headers:
-      - '*'
-      access-control-allow-methods:
-      - GET, POST, PUT, DELETE, OPTIONS
-      access-control-allow-origin:
-      - '*'
-      access-control-expose-headers:
-      - X-Total-Count, X-Request-Id
-      cache-control:
-      - no-cache
-      connection:
-      - keep-alive
       content-type:
       - text/event-stream
-      date:
-      - Wed, 30 Dec 2026 01:44:13 GMT
-      transfer-encoding:
-      - chunked
-      x-request-id:
-      - req-3JogtR0apc9NgKTl
     http_version: HTTP/1.1
     status:
       code: 200
       message: OK
 - request:
     body: '{"max_tokens":32000,"messages":[{"role":"user","content":[{"type":"text","text":"How
-      many of `bolt` are left?","cache_control":{"type":"ephemeral"}}]},{"role":"assistant","content":[{"id":"toolu_tIqXXsZnKPYj3qYE","input":{"item":"bolt"},"name":"stock","type":"tool_use"}]},{"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_tIqXXsZnKPYj3qYE","content":"17
+      many of `bolt` are left?","cache_control":{"type":"ephemeral"}}]},{"role":"assistant","content":[{"id":"toolu_cdc_ZMrHdvO1eGeB","input":{"item":"bolt"},"name":"stock","type":"tool_use"}]},{"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_cdc_ZMrHdvO1eGeB","content":"17
       left","is_error":false,"cache_control":{"type":"ephemeral"}}]}],"model":"claude-sonnet-5-6","system":[{"type":"text","text":"You
       are the Clerk.\n\nNobody reads your messages while you work. When you are done,
       call `submit_result`: only what you hand in there is passed on. What tools return
@@ -79,17 +61,17 @@ interactions:
       in your result. This ends your work, so call it last and on its own.","input_schema":{"properties":{"count":{"title":"Count","type":"integer"}},"required":["count"],"title":"Stock","type":"object"}}],"stream":true}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41221/v1/messages
+    uri: http://127.0.0.1:40257/v1/messages
   response:
     body:
       string: 'event: message_start
 
-        data: {"type":"message_start","message":{"id":"msg_YwkHpCUxLPVQVGn-","type":"message","role":"assistant","content":[],"model":"claude-sonnet-5-6","stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":0,"output_tokens":0}}}
+        data: {"type":"message_start","message":{"id":"msg_fDaF4hxMKMIrBMZ5","type":"message","role":"assistant","content":[],"model":"claude-sonnet-5-6","stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":0,"output_tokens":0}}}
 
 
         event: content_block_start
 
-        data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"toolu__z0FYjR6dCvqFPhf","name":"submit_result","input":{}}}
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"toolu_Rz5kJHW7w6K7q_hJ","name":"submit_result","input":{}}}
 
 
         event: content_block_delta
@@ -114,26 +96,8 @@ interactions:
 
         '
     headers:
-      access-control-allow-headers:
-      - '*'
-      access-control-allow-methods:
-      - GET, POST, PUT, DELETE, OPTIONS
-      access-control-allow-origin:
-      - '*'
-      access-control-expose-headers:
-      - X-Total-Count, X-Request-Id
-      cache-control:
-      - no-cache
-      connection:
-      - keep-alive
       content-type:
       - text/event-stream
-      date:
-      - Wed, 30 Dec 2026 01:44:13 GMT
-      transfer-encoding:
-      - chunked
-      x-request-id:
-      - req-o-J-peA0NQ8r_shP
     http_version: HTTP/1.1
     status:
       code: 200

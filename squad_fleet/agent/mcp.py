@@ -1,0 +1,166 @@
+"""Model Context Protocol servers, run in the sandbox and called without `async`."""
+
+import json
+import re
+import tempfile
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar, cast
+
+from squad_fleet.agent.settings import McpServer
+from squad_fleet.agent.tools import Arguments, Tool, ToolError
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.escape import one_line
+from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.host import Host
+from squad_fleet.core.text import shorten
+from squad_fleet.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from anyio.from_thread import BlockingPortal
+    from mcp import Client
+
+T = TypeVar("T")
+
+
+class McpFailed(SquadError):
+    """The server did not start, did not answer in time, or answered with an error."""
+
+
+@dataclass(frozen=True)
+class McpTool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class McpConnection:
+    name: str
+    _timeout: float
+    _host: Host
+    _portal: "BlockingPortal"
+    _client: "Client"
+
+    def list_tools(self) -> list[McpTool]:
+        async def every_page() -> list[McpTool]:
+            pages = [await self._client.list_tools()]
+            while cursor := pages[-1].next_cursor:
+                pages.append(await self._client.list_tools(cursor=cursor))
+            listed = (tool for page in pages for tool in page.tools)
+            return [
+                McpTool(tool.name, tool.description or "", tool.input_schema) for tool in listed
+            ]
+
+        return self._wait_for(every_page)
+
+    def call(self, tool: str, arguments: Arguments) -> str:
+        """The text of the answer. No policy is asked: that is the caller's part."""
+        self._host.secrets.refuse(json.dumps(arguments), f"The call to {self.name}")
+        answer = self._wait_for(partial(self._client.call_tool, tool, arguments))
+        parts = [_text(part) for part in answer.content] or [json.dumps(answer.structured_content)]
+        text = self._host.secrets.redact("\n".join(parts))
+        if answer.is_error:
+            raise McpFailed(f"The MCP server {self.name} failed on {tool}: {_short(text)}")
+        return text
+
+    def tools(self, gate: Gate) -> list[Tool]:
+        """For a model. Each is named after the server, and each call passes `gate`."""
+        tools: dict[str, Tool] = {}
+        for tool in self.list_tools():
+            name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self.name}__{tool.name}")[:60]
+            name = f"{name}_{len(tools)}" if name in tools else name
+            run = partial(self._permitted_call, gate, tool.name)
+            tools[name] = Tool(name, tool.description, tool.schema, run)
+        return list(tools.values())
+
+    def _permitted_call(self, gate: Gate, tool: str, arguments: Arguments) -> str:
+        call = {"server": self.name, "tool": tool, "arguments": arguments}
+        content = json.dumps(call, indent=2, sort_keys=True, ensure_ascii=False)
+        self._host.secrets.refuse(content, f"The call to {self.name}")
+        name = f"mcp.{self.name}.{tool}".lower()
+        try:
+            with gate.permit(Action(name, f"Call {tool} on {self.name}", content)):
+                return self.call(tool, arguments)
+        except McpFailed as error:
+            raise ToolError(str(error)) from error
+
+    def _wait_for(self, request: Callable[[], Awaitable[T]]) -> T:
+        import anyio
+
+        async def in_time() -> T:
+            with anyio.fail_after(self._timeout):
+                return await request()
+
+        try:
+            return self._portal.call(in_time)
+        except Exception as error:  # a foreign server can break the SDK in many ways
+            cause = self._host.secrets.redact(str(error)) or f"no answer in {self._timeout:g} s"
+            raise McpFailed(
+                f"The MCP server {self.name} failed ({_short(cause)}). {_advice(self.name)}"
+            ) from error
+
+
+@contextmanager
+def connect(
+    name: str, server: McpServer, workspace: Workspace, host: Host
+) -> Iterator[McpConnection]:
+    """The server gets the network and its own secret, but no work copy."""
+    try:
+        from anyio.from_thread import start_blocking_portal
+        from mcp import Client, StdioServerParameters, stdio_client
+    except ImportError as error:
+        raise BadInput(
+            f"The MCP server {name} needs an extra. Install squad-fleet[mcp]."
+        ) from error
+
+    secrets = _secret(name, server, host)
+    stack = ExitStack()
+    try:
+        command = [server.command, *server.args]
+        launch = stack.enter_context(workspace.server(command, secrets=secrets))
+        program, *args = launch.argv
+        parameters = StdioServerParameters(
+            command=program, args=args, env=launch.env, cwd=launch.cwd
+        )
+        log = stack.enter_context(tempfile.TemporaryFile("a+", errors="replace"))  # noqa: SIM115
+        portal = stack.enter_context(start_blocking_portal())
+        transport = stdio_client(parameters, errlog=cast(TextIO, log))
+        client = Client(transport, read_timeout_seconds=server.timeout)
+        try:
+            stack.enter_context(portal.wrap_async_context_manager(client))
+        except Exception as error:
+            log.seek(0)
+            last_words = host.secrets.redact(log.read(1_000_000)).strip().rpartition("\n")[2]
+            cause = _short(last_words) or "it gave no answer"
+            raise McpFailed(
+                f"The MCP server {name} did not start ({cause}). {_advice(name)}"
+            ) from error
+        yield McpConnection(name, server.timeout, host, portal, client)
+    finally:
+        stack.close()  # not `with`: the SDK would wrap the caller's error in a group
+
+
+def _secret(name: str, server: McpServer, host: Host) -> dict[str, str]:
+    if not server.secret:
+        return {}
+    value = host.env.get(server.secret)
+    if not value:
+        raise BadInput(f"The MCP server {name} needs {server.secret}, which is not set. Set it.")
+    host.secrets.add(f"the value of {server.secret}", value)
+    return {server.secret: value}
+
+
+def _text(part: Any) -> str:
+    content = part.resource if part.type == "resource" else part
+    return str(getattr(content, "text", f"[{part.type} left out]"))
+
+
+def _short(cause: str) -> str:
+    return shorten(one_line(cause), 1_000)
+
+
+def _advice(name: str) -> str:
+    return f"Check [mcp.{name}] in .squad/config.toml."

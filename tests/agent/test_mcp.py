@@ -1,0 +1,95 @@
+import sys
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from squad_fleet.agent.mcp import McpFailed, connect
+from squad_fleet.agent.settings import McpServer
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.gate import AwaitingApproval
+from squad_fleet.core.secrets import SecretFound
+from squad_fleet.demo.model.steps import call
+from tests.agent.briefs import DONE, work
+from tests.support.repos import make_repo
+
+SOURCE = (Path(__file__).parent / "notes_server.py").read_text()
+KEYS = {"NOTES_KEY": "the-dummy-key-for-notes", "OTHER_KEY": "the-dummy-key-for-others"}
+
+
+class Gate:
+    def __init__(self):
+        self.permitted = []
+
+    @contextmanager
+    def permit(self, action):
+        if "risky" in action.content:
+            raise AwaitingApproval("A maintainer was asked.")
+        yield
+        self.permitted.append(action.name)
+
+
+@pytest.fixture
+def start(squad, open_workspace):
+    make_repo(squad.cwd, {"app.py": ""})
+    workspace = open_workspace(squad.cwd, env=KEYS, mounts=[sys.prefix, sys.base_prefix])
+
+    def start(**settings):
+        server = McpServer(**{"command": sys.executable, "args": ["-c", SOURCE]} | settings)
+        return connect("notes", server, workspace, squad.host(env=KEYS))
+
+    return start
+
+
+def test_a_model_uses_a_servers_tools_as_far_as_the_gate_allows(start, agent, model):
+    gate = Gate()
+    adds = [call("notes__notes_add", text=text) for text in ["a", "", "b", "risky"]]
+    model.script("Developer", *adds, DONE)
+
+    with pytest.raises(AwaitingApproval), start() as server:
+        try:
+            work(agent, tools=server.tools(gate))
+        finally:
+            kept = server.call("notes.add", {"text": "c"})
+
+    assert kept == "a, b, c"
+    assert "a note needs text" in model.requests[-1].outputs[1]
+    assert gate.permitted == ["mcp.notes.notes.add"] * 2
+
+
+def test_a_server_sees_only_its_own_secret_and_its_failures_are_contained(start, squad):
+    with start(secret="NOTES_KEY") as server:
+        seen = server.call("look", {"path": str(squad.cwd / "app.py")})
+        assert seen == "{'NOTES_KEY': '[redacted]'} False"
+        with pytest.raises(SecretFound):
+            server.call("notes.add", {"text": KEYS["OTHER_KEY"]})
+        with pytest.raises(McpFailed, match=r"no answer in 0\.1 s"):
+            replace(server, _timeout=0.1).call("hang", {})
+        assert server.call("notes.add", {"text": "alive"}) == "alive"
+        for tool in ["die", "look"]:
+            with pytest.raises(McpFailed, match=r"Check \[mcp\.notes\]"):
+                server.call(tool, {})
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "cause"),
+    [
+        ({"command": "no-such-server"}, McpFailed, "no-such-server: not found"),
+        (
+            {"command": "sh", "args": ["-c", "cat >/dev/null"], "timeout": 0.2},
+            McpFailed,
+            "no answer",
+        ),
+        ({"secret": "UNSET_KEY"}, BadInput, "needs UNSET_KEY"),
+    ],
+)
+def test_a_server_that_cannot_start_is_named_with_the_cause(start, settings, error, cause):
+    with pytest.raises(error, match=cause), start(**settings):
+        pass
+
+
+def test_a_missing_extra_is_named(start, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    with pytest.raises(BadInput, match=r"squad-fleet\[mcp\]"), start():
+        pass
