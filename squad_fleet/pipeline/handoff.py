@@ -103,7 +103,7 @@ class Handoff:
 
     def _fields(self, role: Role | None) -> range:
         """The lines before the first heading of the file, or of the role's section."""
-        span = (self._section(role) or range(0, 0)) if role else range(len(self._lines))
+        span = (self._section(role) or range(0)) if role else range(len(self._lines))
         first = next((line for line, _, _ in self._headings() if line in span), span.stop)
         return self._trimmed(span.start, first)
 

@@ -107,7 +107,7 @@ class Implementation(Result):
     commit_subject: str = Field(min_length=1, max_length=64)
     """Imperative, in lower case, without the type or a full stop."""
     summary: str = Field(min_length=1)
-    """For the maintainer: what the whole change does and why, in a few sentences. No test claims."""
+    """For the maintainer, briefly: what the whole change does and why. No test claims."""
     changes: list[str] = []
     """Each changed file, as `path: what changed`."""
     deviations: list[str] = []

@@ -141,6 +141,10 @@ class Session:
 
         return rules_for(self)
 
+    def require_model(self) -> Model:
+        """Raises now, before anything is written, if there is no key."""
+        return self.model
+
     @cached_property
     def gate(self) -> Gate:
         from squad_fleet.wiring.governance import gate_for

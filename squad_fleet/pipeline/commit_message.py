@@ -1,0 +1,39 @@
+"""The Conventional Commit for a run's work, and the name of its branch."""
+
+import re
+import textwrap
+
+from squad_fleet.core.escape import inert, one_line
+from squad_fleet.core.text import shorten, slug
+from squad_fleet.pipeline.run import Run
+
+_CONVENTIONAL_TITLE = re.compile(r"(feat|fix)(?:ure)?(?:\(.*?\))?!?: *", re.IGNORECASE)
+_SKIPS_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
+
+
+def commit_message(run: Run, footer: str, scope: str = "", prefix: str = "") -> str:
+    """The footer is always last, so that nothing in the model's text reads as a trailer."""
+    work = run.progress.implementation
+    subject = _CONVENTIONAL_TITLE.sub("", work.commit_subject if work else run.title, count=1)
+    kind = (work.commit_type if work else _kind(run)) + (f"({scope})" if scope else "")
+    heading = shorten(f"{kind}: {prefix}{_harmless(subject)}", 100)
+    body = textwrap.fill(_harmless(work.summary), 72, break_long_words=False) if work else ""
+    return "\n\n".join(filter(None, [heading, body, footer]))
+
+
+def branch_name(run: Run, prefix: str = "") -> str:
+    """Such as `fix/issue-7-wrong-total`, for the prefix `issue-7-`."""
+    work = run.progress.implementation
+    described = slug(run.title) or slug(work.commit_subject if work else "") or "task"
+    return f"{_kind(run)}/{prefix}{described}"
+
+
+def _kind(run: Run) -> str:
+    if stated := _CONVENTIONAL_TITLE.match(run.title):
+        return stated[1].lower()
+    work = run.progress.implementation
+    return "fix" if work and work.commit_type == "fix" else "feat"
+
+
+def _harmless(text: str) -> str:
+    return _SKIPS_CI.sub(r"(\1)", inert(one_line(text)))

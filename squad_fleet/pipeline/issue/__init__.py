@@ -1,0 +1,1 @@
+"""One GitHub issue, from its label to its draft pull request."""

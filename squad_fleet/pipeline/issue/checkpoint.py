@@ -1,0 +1,107 @@
+"""An issue's run as files in its ref, from which any runner can go on."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from squad_fleet.agent.brief import Image
+from squad_fleet.core.data import parse_json, validate
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import MEGABYTE, Files, read_text
+from squad_fleet.core.secrets import Secrets
+from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.run import Outcome, Progress, Run
+from squad_fleet.workspace.store import Edits, Store
+
+RECORD = "run.json"
+WORK_PATCH = "work.patch"
+PUSHED_PATCH = "pushed.patch"
+_HANDOFF = "handoff.md"
+_IMAGES = "images"
+_MAX_BYTES = 100 * MEGABYTE
+_VERSION = 1
+
+
+class Mandate(BaseModel):
+    """The act of a writer on which the work rests."""
+
+    login: str
+    how: Literal["label", "command"]
+    issue: str
+    """Where they acted: another issue than ours, if this one was delegated."""
+    at: datetime
+    label_event: int | None = None
+
+
+class Record(BaseModel):
+    version: int = _VERSION
+    issue: int
+    mandate: Mandate
+    text_digest: str
+    round: int = 1
+    heard: list[str] = []
+    """The comments, reviews and failed checks that have been taken up."""
+    notes: list[str] = []
+    """For the status comment, such as why an image was skipped."""
+    branch: str | None = None
+    head: str | None = None
+    """The branch's commit that the work builds on."""
+    pull_request: int | None = None
+    outcome: Outcome | None = None
+    """How the last run ended; None while one is at work, or if it died."""
+    progress: Progress
+
+
+@dataclass
+class Checkpoint:
+    record: Record
+    run: Run
+
+    def start_round(self, now: datetime) -> None:
+        """Finished work is taken up again, for one more commit."""
+        progress = self.run.progress
+        self.record.round += 1
+        self.run.name = run_name(self.record)
+        progress.started_at, progress.retries = now, 0
+        progress.learnings, progress.memory_files, progress.requests = [], [], []
+
+
+def run_name(record: Record) -> str:
+    return f"issue-{record.issue}" + (f"-{record.round}" if record.round > 1 else "")
+
+
+def read_record(files: Files) -> Record | None:
+    if (text := read_text(files, RECORD, _MAX_BYTES)) is None:
+        return None
+    data = parse_json(text, RECORD)
+    if isinstance(data, dict) and data.get("version") != _VERSION:
+        raise BadInput("This issue's checkpoint is from a newer squad-fleet. Upgrade this one.")
+    return validate(Record, data, RECORD)
+
+
+def read_checkpoint(files: Files) -> Checkpoint | None:
+    """Its trees are not in the store until `Footing.restore` has applied the patches."""
+    if (record := read_record(files)) is None:
+        return None
+    handoff = Handoff(read_text(files, _HANDOFF, _MAX_BYTES) or "")
+    images = [Image.of(read_part(files, path)) for path in files.paths(_IMAGES)]
+    run = Run(run_name(record), handoff, record.progress, list(filter(None, images)))
+    return Checkpoint(record, run)
+
+
+def read_part(files: Files, path: str) -> bytes:
+    return files.read(path, _MAX_BYTES) or b""
+
+
+def as_files(checkpoint: Checkpoint, before: Files, store: Store, secrets: Secrets) -> Edits:
+    run, progress = checkpoint.run, checkpoint.run.progress
+    return {
+        **dict.fromkeys(before.paths(_IMAGES)),
+        **{f"{_IMAGES}/{number:02}": image.data for number, image in enumerate(run.images, 1)},
+        RECORD: secrets.redact(checkpoint.record.model_dump_json(indent=1)),
+        _HANDOFF: secrets.redact(str(run.handoff)),
+        WORK_PATCH: store.patch(progress.base, progress.tree),
+        PUSHED_PATCH: store.patch(progress.base, progress.pushed) if progress.pushed else None,
+    }

@@ -1,0 +1,152 @@
+"""One run on one issue: take the lease, catch up, advance the pipeline, publish, report."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from squad_fleet.core.errors import SquadError, Unfinished
+from squad_fleet.core.files import Files
+from squad_fleet.github import history, issues, labels
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.models import Issue
+from squad_fleet.pipeline.issue import intake
+from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Record, read_checkpoint, read_record
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Start
+from squad_fleet.pipeline.issue.keeper import IssueKeeper
+from squad_fleet.pipeline.issue.orders import Orders
+from squad_fleet.pipeline.issue.publishing import Publisher
+from squad_fleet.pipeline.issue.status import StatusComment
+from squad_fleet.pipeline.pipeline import Pipeline
+from squad_fleet.pipeline.ports import Keeper
+from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.run import Outcome
+from squad_fleet.pipeline.summary import Summary
+from squad_fleet.workspace.lease import Lease, LeaseHeld, LeaseLost
+from squad_fleet.workspace.refs import NotFastForward, WorkflowsRefused
+from squad_fleet.workspace.state import StateRef
+
+_PUSH_ATTEMPTS = 3
+
+
+class Correspondent(Protocol):
+    """Someone else with a say in the run: the pull request's reviewers, or other squads."""
+
+    def listen(self, checkpoint: Checkpoint) -> None:
+        """Takes up their news before the roles start."""
+
+    def respond(self, checkpoint: Checkpoint, report: Report) -> None:
+        """Acts on how the roles ended. A rerun calls it again."""
+
+
+@dataclass
+class IssueFlow:
+    github: GitHub
+    issue: Issue
+    ref: StateRef
+    publisher: Publisher
+    open_pipeline: Callable[[Checkpoint, Keeper], AbstractContextManager[Pipeline]]
+    correspondents: Sequence[Correspondent] = ()
+
+    def run(self, start: Start) -> Report:
+        intake.require_workable(self.issue, self.publisher.branches.repo)
+        # Asked before the lease too, so that a refused run writes nothing at all.
+        record = read_record(self.ref.read())
+        if not (self._new_order(start, record) or record):
+            return Report(Outcome.SKIPPED, f"{self.issue.ref} is not labelled {TRIGGER_LABEL}.")
+        try:
+            with Lease(self.ref, self.github.host) as lease:
+                if (checkpoint := self._open(lease.files, start)) is None:
+                    return Report(Outcome.SKIPPED, f"The work on {self.issue.ref} has ended.")
+                return self._attend(IssueKeeper(self.github.host, lease, checkpoint, self._status))
+        except (LeaseHeld, LeaseLost) as error:
+            return Report(Outcome.SKIPPED, str(error))
+
+    @cached_property
+    def _status(self) -> StatusComment:
+        return StatusComment(self.github, self.issue.ref, self.publisher.branches.store)
+
+    def _new_order(self, start: Start, record: Record | None) -> intake.Order | None:
+        try:
+            return intake.new_order(self.github, self.issue, start, record)
+        except intake.EditedSinceLabelled as refusal:
+            self._status.show_refusal(refusal)
+            labels.remove(self.github, self.issue, TRIGGER_LABEL)
+            raise
+
+    def _open(self, files: Files, start: Start) -> Checkpoint | None:
+        orders = Orders(self.github, self.issue, self.publisher.footing)
+        checkpoint = read_checkpoint(files)
+        order = self._new_order(start, checkpoint.record if checkpoint else None)
+        if checkpoint is None:
+            return orders.begin(order) if order else None
+        self.publisher.footing.restore(checkpoint, files)
+        if order:
+            return orders.renew(checkpoint, order)
+        if orders.pull_request_is_closed(checkpoint):
+            return None
+        if not checkpoint.run.is_over:
+            orders.hear_comments(checkpoint)
+        return checkpoint
+
+    def _attend(self, keeper: IssueKeeper) -> Report:
+        """However the work ends, it is saved and the issue is told."""
+        checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
+        try:
+            report = self._work(keeper)
+        except LeaseLost:
+            raise
+        except SquadError as error:
+            report = Report.stopped_by(error, checkpoint.run)
+        except KeyboardInterrupt:
+            report = Report.stopped_by(Unfinished("The run was cancelled."), checkpoint.run)
+        report.branch, report.commit = record.head and record.branch, record.head
+        record.outcome = report.outcome
+        if report.error:  # a cancelled job has only seconds, and the work matters most
+            keeper.write(f"Checkpoint: {report.outcome}")
+        self._status.show_end(checkpoint, report)
+        self._take_label_off(checkpoint)
+        keeper.write(f"End: {report.outcome}", release=True)
+        return report
+
+    def _work(self, keeper: IssueKeeper) -> Report:
+        checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
+        record.branch = record.branch or self.publisher.branches.find(record.issue)
+        self.publisher.footing.catch_up(checkpoint)
+        for correspondent in self.correspondents:
+            correspondent.listen(checkpoint)
+        record.outcome = None
+        if checkpoint.run.has_a_turn_next:
+            self._status.show_progress(checkpoint)
+        report = self._advance_and_publish(keeper)
+        for correspondent in self.correspondents:
+            correspondent.respond(checkpoint, report)
+        return report
+
+    def _advance_and_publish(self, keeper: IssueKeeper, attempts: int = _PUSH_ATTEMPTS) -> Report:
+        checkpoint, run, footing = keeper.checkpoint, keeper.checkpoint.run, self.publisher.footing
+        with self.open_pipeline(checkpoint, keeper) as pipeline:
+            report = Report.of(run, pipeline.advance())
+        if report.outcome not in {Outcome.DONE, Outcome.NEEDS_WORK} or not run.progress.evidence:
+            return report
+        keeper.obey_a_stop(look_now=True)
+        try:
+            pull = self.publisher.publish(checkpoint, run.progress.evidence.tree)
+        except (NotFastForward, WorkflowsRefused) as refusal:
+            behind_default = isinstance(refusal, WorkflowsRefused)
+            if attempts == 1 or (behind_default and not footing.merge_default(checkpoint)):
+                raise
+            footing.catch_up(checkpoint)
+            return self._advance_and_publish(keeper, attempts - 1)
+        report.pull_request_url = pull.url if pull else None
+        report.problems = Summary(run, footing.store).problems
+        return report
+
+    def _take_label_off(self, checkpoint: Checkpoint) -> None:
+        """Last of all, so that the poll finds a run that died. A newer label is another run's."""
+        issue = issues.get(self.github, self.issue.ref)
+        if issue.has_label(TRIGGER_LABEL):
+            label = history.labelling(self.github, issue, TRIGGER_LABEL)
+            if label and label.id == checkpoint.record.mandate.label_event:
+                labels.remove(self.github, issue, TRIGGER_LABEL)

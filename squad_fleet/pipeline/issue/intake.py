@@ -1,0 +1,117 @@
+"""Decides whether an issue may be worked on, and which of its text the roles get to see."""
+
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+
+from squad_fleet.agent.brief import Image
+from squad_fleet.core.errors import BadInput, Refused
+from squad_fleet.core.text import head_and_tail
+from squad_fleet.github import attachments, comments, history, markers, people
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.models import Comment, Issue
+from squad_fleet.github.visible import visible_line, visible_text
+from squad_fleet.pipeline.issue.checkpoint import Mandate, Record
+
+TRIGGER_LABEL = "squad-ready"
+_MAX_COMMENTS = 30
+_MAX_COMMENT = 6_000
+
+
+class EditedSinceLabelled(Refused):
+    """Nobody has vouched for the issue's present text."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """What set a run going. With neither field, it can only take up a label or resume."""
+
+    labelled: Issue | None = None
+    """The issue as a `labeled` event showed it."""
+    mandate: Mandate | None = None
+    """For an issue without the label: a person's command, or a trusted delegation."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """A text that a writer has vouched for."""
+
+    mandate: Mandate
+    title: str
+    body: str
+    is_current: bool
+
+    @property
+    def digest(self) -> str:
+        return sha256(f"{self.title}\n{self.body}".encode(errors="replace")).hexdigest()
+
+
+def require_workable(issue: Issue, repo: str) -> None:
+    if issue.is_pull_request:
+        raise BadInput(f"{issue.ref} is a pull request. Give the number of its issue.")
+    if not issue.is_open:
+        raise BadInput(f"{issue.ref} is closed. Reopen it if you want it worked on.")
+    if issue.ref.repo.casefold() != repo.casefold():
+        raise BadInput(f"The issue has moved to {issue.ref}. Run the squad there.")
+
+
+def new_order(github: GitHub, issue: Issue, start: Start, record: Record | None) -> Order | None:
+    """None if nobody has given one since `record` was saved."""
+    if not issue.has_label(TRIGGER_LABEL):
+        return _order(github, start.mandate, issue) if start.mandate and not record else None
+    label = history.labelling(github, issue, TRIGGER_LABEL)
+    if label and record and record.mandate.label_event == label.id:
+        return None
+    if label is None or not people.has_authority(github, issue.ref.repo, label.actor):
+        raise Refused(
+            f"{label.actor if label else 'Someone'} labelled {issue.ref} without write access. "
+            f"A maintainer must remove `{TRIGGER_LABEL}` and apply it again."
+        )
+    mandate = Mandate(
+        login=label.actor, how="label", issue=str(issue.ref), at=label.at, label_event=label.id
+    )
+    if not history.edited_since(github, issue, label):
+        return _order(github, mandate, issue)
+    if start.labelled is None:
+        raise EditedSinceLabelled(
+            f"{issue.ref} was edited after it was labelled. Read it, and apply the label again."
+        )
+    return _order(github, mandate, start.labelled, is_current=start.labelled.body == issue.body)
+
+
+def images_of(github: GitHub, issue: Issue, order: Order) -> tuple[list[Image], list[str]]:
+    """The images, and a note for each that is left out."""
+    if not order.is_current:
+        return [], ["The issue was edited after it was labelled: only its earlier text was read."]
+    found = attachments.of_issue(github, issue.ref)
+    return [Image(image.media_type, image.data) for image in found.images], found.notes
+
+
+def unheard_comments(github: GitHub, issue: Issue, record: Record) -> dict[str, str]:
+    """Writers' comments, and those of the reporter that were there for the labeller to see."""
+    is_writer = cache(lambda login: people.has_authority(github, issue.ref.repo, login))
+
+    def counts(comment: Comment) -> bool:
+        vouched_for = comment.author == issue.author and comment.updated_at < record.mandate.at
+        is_talk = not markers.read(comment.body) and not _is_control(comment.body)
+        return is_talk and (vouched_for or is_writer(comment.author))
+
+    latest = list(filter(counts, comments.listed(github, issue.ref)))[-_MAX_COMMENTS:]
+    return {
+        f"comment:{each.id}": f"{each.author}: {head_and_tail(_shown(github, each.body), _MAX_COMMENT)}"
+        for each in latest
+        if f"comment:{each.id}" not in record.heard
+    }
+
+
+def _is_control(body: str) -> bool:
+    return body.lower().split()[:2] in (["/squad", word] for word in ("stop", "approve", "deny"))
+
+
+def _order(github: GitHub, mandate: Mandate, issue: Issue, is_current: bool = True) -> Order:
+    title = github.host.secrets.redact(visible_line(issue.title))
+    return Order(mandate, title, _shown(github, issue.body), is_current)
+
+
+def _shown(github: GitHub, body: str) -> str:
+    return github.host.secrets.redact(visible_text(body))

@@ -1,0 +1,44 @@
+"""Keeps an issue's run in its ref, under the lease, and shows its progress."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from squad_fleet.core.errors import Unfinished
+from squad_fleet.core.host import Host
+from squad_fleet.pipeline.issue.checkpoint import Checkpoint, as_files
+from squad_fleet.pipeline.issue.status import StatusComment
+from squad_fleet.pipeline.run import Run
+from squad_fleet.workspace.lease import Lease, live_holder
+
+_LOOK_FOR_A_STOP_EVERY = timedelta(seconds=20)
+
+
+@dataclass
+class IssueKeeper:
+    host: Host
+    lease: Lease
+    checkpoint: Checkpoint
+    status: StatusComment
+    _looked_at: datetime | None = field(default=None, init=False)
+
+    def save(self, run: Run) -> None:
+        self.write(f"Checkpoint: {run.handoff.status}")
+        self.status.show_progress(self.checkpoint)
+
+    def write(self, message: str, release: bool = False) -> None:
+        files = as_files(self.checkpoint, self.lease.files, self.status.store, self.host.secrets)
+        self.lease.write(files, message, release)
+
+    def before_call(self) -> None:
+        self.lease.renew()
+        self.obey_a_stop()
+
+    def obey_a_stop(self, *, look_now: bool = False) -> None:
+        now = self.host.clock.now()
+        self._looked_at = self._looked_at or now
+        if look_now or now - self._looked_at >= _LOOK_FOR_A_STOP_EVERY:
+            self._looked_at = now
+            self.lease.stop_requested()
+        holder = live_holder(self.lease.files, self.host)
+        if holder and holder.stop:
+            raise Unfinished(holder.stop)

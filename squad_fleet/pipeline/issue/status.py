@@ -1,0 +1,95 @@
+"""The one comment that says how an issue stands and what happens next."""
+
+from dataclasses import dataclass
+
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.escape import Markdown, joined, link
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.templates import render
+from squad_fleet.github import comments
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.markers import Marker
+from squad_fleet.pipeline.issue.checkpoint import Checkpoint
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
+from squad_fleet.pipeline.issue.publishing import OpenItYourself
+from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.roles import SEQUENCE
+from squad_fleet.pipeline.run import Outcome, Run
+from squad_fleet.pipeline.summary import Summary, cost
+from squad_fleet.workspace.store import Store
+
+MARKER = Marker("status")
+_AGAIN = f"apply `{TRIGGER_LABEL}` again"
+_ENDINGS = {
+    Outcome.DONE: ("ready for review", "apply the patch above if you want it."),
+    Outcome.NEEDS_WORK: ("needs work", f"say in a comment what to do differently, and {_AGAIN}."),
+    Outcome.NO_CHANGE: ("nothing to change", f"close this, or say what is missing and {_AGAIN}."),
+    Outcome.NEEDS_ANSWERS: (
+        "questions first",
+        f"answer in a comment. Unless a maintainer answers, one must then {_AGAIN}.",
+    ),
+    Outcome.WAITING: ("waiting", "the work resumes by itself when that has happened."),
+    Outcome.PAUSED: ("paused", f"the work so far is kept. To resume, {_AGAIN}."),
+    Outcome.FAILED: ("could not go on", f"the work so far is kept. Put that right and {_AGAIN}."),
+}
+
+
+@dataclass(frozen=True)
+class StatusComment:
+    github: GitHub
+    issue: IssueRef
+    store: Store
+
+    def show_progress(self, checkpoint: Checkpoint) -> None:
+        run = checkpoint.run
+        role = next((role for role in SEQUENCE if role.key == run.handoff.status), None)
+        step = f"the {role.name} is at work" if role else "we test the final commit and publish it"
+        try:
+            self._show(checkpoint, "working", f"{step}. Comment `/squad stop` to stop.")
+        except SquadError as error:  # not worth the work that is paid for
+            self.github.host.progress(f"The status comment was not updated: {error}")
+
+    def show_end(self, checkpoint: Checkpoint, report: Report) -> None:
+        run, outcome = checkpoint.run, report.outcome
+        headline, next_step = _ENDINGS[outcome]
+        if isinstance(report.error, OpenItYourself):
+            opening = link("open the pull request yourself", report.error.url)
+            next_step = joined([opening, f"or change the setting and {_AGAIN}."], ", ")
+        elif report.pull_request_url and outcome in {Outcome.DONE, Outcome.NEEDS_WORK}:
+            draft = link("the draft pull request", report.pull_request_url)
+            problems = "; its open problems are at the top" * (outcome == Outcome.NEEDS_WORK)
+            next_step = Markdown(f"review {draft}{problems}.")
+        is_all_there_is = run.is_over and not report.branch
+        self._show(
+            checkpoint,
+            headline,
+            next_step,
+            reason=report.reason,
+            questions=report.questions,
+            withheld=Summary(run, self.store).withheld if is_all_there_is else None,
+        )
+
+    def show_refusal(self, error: SquadError) -> None:
+        self._write(render("pipeline", "refusal", reason=str(error)))
+
+    def _show(self, checkpoint: Checkpoint, headline: str, next_step: str, **more: object) -> None:
+        values = {"reason": "", "questions": [], "withheld": None} | more
+        self._write(
+            render(
+                "pipeline",
+                "status",
+                headline=headline,
+                roles=_checklist(checkpoint.run),
+                notes=checkpoint.record.notes,
+                next_step=next_step,
+                cost=cost(checkpoint.run.progress.usage),
+                **values,
+            )
+        )
+
+    def _write(self, text: str) -> None:
+        comments.upsert(self.github, self.issue, MARKER, self.github.host.secrets.redact(text))
+
+
+def _checklist(run: Run) -> list[str]:
+    return [f"{'✅' if run.has_finished(role) else '⬜'} {role.name}" for role in SEQUENCE]

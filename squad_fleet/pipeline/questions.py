@@ -1,0 +1,60 @@
+"""Questions between roles, and to a person, as the handoff records them."""
+
+import re
+from dataclasses import dataclass
+
+from squad_fleet.pipeline.handoff import Handoff, bullets
+from squad_fleet.pipeline.roles import ALL_ROLES, PRODUCT_OWNER, Role
+
+_NUMBERED = re.compile(r"Q(\d+) *: *(.*)", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Question:
+    asker: Role
+    asked: Role
+    number: int
+    text: str
+
+
+def ask(handoff: Handoff, asker: Role, asked: Role, text: str) -> Question:
+    number = 1 + max((known.number for known in _questions(handoff, asker, asked)), default=0)
+    handoff.append(asker, f"Questions for {asked.short}", bullets([f"Q{number}: {text}"]))
+    return Question(asker, asked, number, text)
+
+
+def answer(handoff: Handoff, question: Question, text: str) -> None:
+    line = f'Q{question.number} from {question.asker.short}: "{question.text}" → "{text}"'
+    handoff.append(question.asked, "Answers", bullets([line]))
+
+
+def unanswered(handoff: Handoff, asked: Role) -> list[Question]:
+    """What later roles still wait to hear from this one."""
+    answers = handoff.read(asked, "Answers")
+    return [
+        question
+        for asker in ALL_ROLES[ALL_ROLES.index(asked) + 1 :]
+        for question in _questions(handoff, asker, asked)
+        if not re.search(rf"Q{question.number} from {asker.short}", answers, re.IGNORECASE)
+    ]
+
+
+def for_a_person(handoff: Handoff) -> list[str]:
+    return [question.text for question in _questions(handoff, PRODUCT_OWNER, PRODUCT_OWNER)]
+
+
+def clarify(handoff: Handoff, reply: str) -> None:
+    """Records a person's reply, with the questions that were open when it came."""
+    asked = " ".join(for_a_person(handoff))
+    record = f'Q: "{asked}" → A: "{reply}"' if asked else reply
+    handoff.append(PRODUCT_OWNER, "User Clarifications", "- " + record.replace("\n", "\n  "))
+    handoff.write(PRODUCT_OWNER, "Questions for PO", "")
+
+
+def _questions(handoff: Handoff, asker: Role, asked: Role) -> list[Question]:
+    found = []
+    for place, item in enumerate(handoff.items(asker, f"Questions for {asked.short}"), 1):
+        numbered = _NUMBERED.match(item)
+        number, text = (int(numbered[1]), numbered[2]) if numbered else (place, item)
+        found.append(Question(asker, asked, number, text))
+    return found

@@ -1,0 +1,51 @@
+"""How a run ended: one result for the terminal, the Action and the status comment."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from squad_fleet.agent.usage import Usage
+from squad_fleet.core.errors import SquadError, Unfinished
+from squad_fleet.core.gate import AwaitingApproval
+from squad_fleet.pipeline import questions
+from squad_fleet.pipeline.run import Outcome, Run
+
+
+@dataclass
+class Report:
+    outcome: Outcome
+    reason: str = ""
+    error: SquadError | None = None
+    branch: str | None = None
+    commit: str | None = None
+    pull_request_url: str | None = None
+    questions: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    """Over the task's whole life."""
+
+    @classmethod
+    def of(cls, run: Run, outcome: Outcome) -> Self:
+        work = run.progress.implementation
+        return cls(
+            outcome,
+            reason=work.summary if work and outcome == Outcome.NO_CHANGE else "",
+            questions=questions.for_a_person(run.handoff) * (outcome == Outcome.NEEDS_ANSWERS),
+            usage=run.progress.usage,
+        )
+
+    @classmethod
+    def stopped_by(cls, error: SquadError, run: Run) -> Self:
+        outcome = Outcome.PAUSED if isinstance(error, Unfinished) else Outcome.FAILED
+        outcome = Outcome.WAITING if isinstance(error, AwaitingApproval) else outcome
+        return cls(outcome, str(error), error, usage=run.progress.usage)
+
+    @property
+    def exit_status(self) -> int:
+        return self.error.exit_status if self.error else self.outcome.exit_status
+
+    def as_json(self) -> dict[str, object]:
+        left_out = {"error", "usage"}
+        return {name: value for name, value in vars(self).items() if name not in left_out} | {
+            "cost_usd": round(self.usage.dollars, 4),
+            "cost_by_role": {r: round(u.dollars, 4) for r, u in self.usage.by_role().items()},
+        }

@@ -1,0 +1,125 @@
+"""One task on its way through the roles: everything that a new runner needs to go on."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel
+
+from squad_fleet.agent.brief import Image
+from squad_fleet.agent.usage import Usage
+from squad_fleet.pipeline.evidence.model import Baseline, Evidence
+from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.results import Implementation, Proposal
+from squad_fleet.pipeline.roles import ALL_ROLES, DEVELOPER, PRODUCT_OWNER, REVIEWER, Role
+
+DONE = "done"
+NEEDS_WORK = "needs-work"
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    NO_CHANGE = "no_change"
+    NEEDS_WORK = "needs_work"
+    NEEDS_ANSWERS = "needs_answers"
+    WAITING = "waiting"
+    """For other squads, or for an approval."""
+    PAUSED = "paused"
+    """By a cap, a cancelled job or the user's own wish."""
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    """There was nothing for this run to do, or another one is doing it."""
+
+    @property
+    def exit_status(self) -> int:
+        return {"done": 0, "no_change": 0, "skipped": 0, "failed": 1}.get(self, 4)
+
+
+class Learning(BaseModel):
+    role: str
+    text: str
+    is_decision: bool
+
+
+class Request(BaseModel):
+    """Something that a review, a comment or a failed check asks for after publishing."""
+
+    key: str
+    author: str
+    text: str
+
+
+class Progress(BaseModel):
+    """What the handoff's format has no place for."""
+
+    version: Literal[1] = 1
+    base: str
+    """The commit that the change is measured against."""
+    tree: str
+    """The work so far, with its changes to protected files."""
+    pushed: str | None = None
+    """The tree that is already on the branch, with whatever people added to it."""
+    started_at: datetime
+    retries: int = 0
+    interrupted: bool = False
+    """The tree holds a role's unfinished work."""
+    spec_when_asked: str = ""
+    """The Product Owner's section as it left it with questions. Any change is a reply."""
+    usage: Usage = Usage()
+    packages: list[str] = []
+    proposals: list[Proposal] = []
+    requests: list[Request] = []
+    implementation: Implementation | None = None
+    tests_by_criterion: dict[str, list[str]] = {}
+    learnings: list[Learning] = []
+    memory_files: list[str] = []
+    baseline: Baseline | None = None
+    evidence: Evidence | None = None
+
+
+@dataclass
+class Run:
+    name: str
+    """Such as `issue-12`: what this task's memory file is called."""
+    handoff: Handoff
+    progress: Progress
+    images: list[Image] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return self.handoff.field("task")
+
+    @property
+    def criteria(self) -> list[str]:
+        return self.handoff.items(PRODUCT_OWNER, "Acceptance Criteria")
+
+    @property
+    def verdict(self) -> str:
+        return self.handoff.read(REVIEWER, "Verdict") if self.has_finished(REVIEWER) else ""
+
+    @property
+    def is_over(self) -> bool:
+        return self.handoff.status in {DONE, NEEDS_WORK}
+
+    @property
+    def has_a_turn_next(self) -> bool:
+        return not (self.is_over or self.progress.proposals or self.awaits_a_person)
+
+    @property
+    def awaits_a_person(self) -> bool:
+        unanswered = self.progress.spec_when_asked == self.handoff.excerpt([PRODUCT_OWNER])
+        return self.handoff.status == "po-clarify" and unanswered
+
+    def has_finished(self, role: Role) -> bool:
+        return self.handoff.field("status", role).lower() == DONE
+
+    def return_to(self, role: Role) -> None:
+        """It and every later role have their turn again."""
+        self.handoff.status = role.key
+        for later in filter(self.has_finished, ALL_ROLES[ALL_ROLES.index(role) :]):
+            self.handoff.set_field("status", "pending", later)
+
+    def send_back(self, issues: str) -> None:
+        self.handoff.write(REVIEWER, "Prior Issues", issues)
+        self.return_to(DEVELOPER)

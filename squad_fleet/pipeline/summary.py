@@ -1,0 +1,58 @@
+"""What we tell the maintainer about finished work: its problems, its evidence and its cost."""
+
+from dataclasses import dataclass
+
+from squad_fleet.agent.usage import Usage
+from squad_fleet.core.escape import Markdown, code, joined, table
+from squad_fleet.core.templates import render
+from squad_fleet.core.text import dollars
+from squad_fleet.pipeline.roles import REVIEWER
+from squad_fleet.pipeline.run import Run
+from squad_fleet.workspace import protected
+from squad_fleet.workspace.protected import Split
+from squad_fleet.workspace.store import Store
+
+
+@dataclass(frozen=True)
+class Summary:
+    run: Run
+    store: Store
+
+    @property
+    def problems(self) -> list[str]:
+        evidence, rejected = self.run.progress.evidence, self.run.verdict.upper() == "NEEDS-WORK"
+        issues = self.run.handoff.items(REVIEWER, "Issues Found") if rejected else []
+        return [*(evidence.problems if evidence else []), *issues]
+
+    @property
+    def withheld(self) -> Split:
+        progress = self.run.progress
+        return protected.split(self.store, progress.pushed or progress.base, progress.tree)
+
+    def text(self, commit: str) -> Markdown:
+        progress = self.run.progress
+        rows = [
+            ("Commit", code(commit[:12])),
+            *(progress.evidence.rows() if progress.evidence else []),
+            ("Verdict", self.run.verdict or "not reviewed"),
+            ("Cost", cost_by_role(progress.usage)),
+        ]
+        return render(
+            "pipeline",
+            "summary",
+            problems=self.problems,
+            evidence=table(["Evidence", "From our own run"], rows),
+            description=progress.implementation.summary if progress.implementation else "",
+            packages=progress.packages,
+            withheld=self.withheld,
+        )
+
+
+def cost(usage: Usage) -> str:
+    unpriced = f" and {usage.unpriced_tokens:,} tokens of unknown price"
+    return dollars(usage.dollars) + (unpriced if usage.unpriced_tokens else "")
+
+
+def cost_by_role(usage: Usage) -> Markdown:
+    shares = ", ".join(f"{role} {cost(share)}" for role, share in usage.by_role().items())
+    return joined([cost(usage), *([f"({shares})"] if shares else [])])

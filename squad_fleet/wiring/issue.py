@@ -1,0 +1,48 @@
+"""Puts together the run on one GitHub issue."""
+
+from contextlib import AbstractContextManager
+
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.github import issues, people
+from squad_fleet.pipeline.issue.branch import Branches
+from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Mandate
+from squad_fleet.pipeline.issue.flow import IssueFlow
+from squad_fleet.pipeline.issue.footing import Footing
+from squad_fleet.pipeline.issue.intake import Start
+from squad_fleet.pipeline.issue.publishing import Publisher
+from squad_fleet.pipeline.pipeline import Pipeline
+from squad_fleet.pipeline.ports import Keeper
+from squad_fleet.pipeline.report import Report
+from squad_fleet.wiring.pipeline import open_pipeline, worksite_for
+from squad_fleet.wiring.session import Session
+from squad_fleet.workspace.state import ISSUE_REFS, StateRef
+
+
+def issue_ref(session: Session, number: int) -> StateRef:
+    name = f"{ISSUE_REFS}{number}"
+    return StateRef(session.workspace.store, session.remote, name, session.host.clock)
+
+
+def work_on_issue_by_command(session: Session, number: int) -> Report:
+    """Whoever types the command vouches for the issue. Taking the lease proves their access."""
+    session.use_default_branch()
+    session.require_model()
+    login = people.our_login(session.github, session.repo)
+    issue, now = IssueRef(session.repo, number), session.host.clock.now()
+    mandate = Mandate(login=login, how="command", issue=str(issue), at=now)
+    return work_on_issue(session, number, Start(mandate=mandate))
+
+
+def work_on_issue(session: Session, number: int, start: Start) -> Report:
+    default = session.use_default_branch()
+    github, repository, store = session.github, session.repository, session.workspace.store
+    footing = Footing(store, session.remote, repository.default_branch, default)
+    publisher = Publisher(
+        Branches(github, repository.name, store, session.remote), footing, session.gate
+    )
+
+    def pipeline(checkpoint: Checkpoint, keeper: Keeper) -> AbstractContextManager[Pipeline]:
+        return open_pipeline(session, worksite_for(session, checkpoint.run), keeper, number)
+
+    issue = issues.get(github, IssueRef(session.repo, number))
+    return IssueFlow(github, issue, issue_ref(session, number), publisher, pipeline).run(start)

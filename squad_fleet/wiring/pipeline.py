@@ -1,0 +1,46 @@
+"""Puts the pipeline together for one run."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from squad_fleet.agent.meter import Allowance, Meter
+from squad_fleet.pipeline.briefing import Briefing
+from squad_fleet.pipeline.crew import Crew
+from squad_fleet.pipeline.evidence.verifier import Verifier
+from squad_fleet.pipeline.pipeline import Pipeline
+from squad_fleet.pipeline.ports import Keeper, Peers
+from squad_fleet.pipeline.run import Run
+from squad_fleet.pipeline.worksite import Worksite
+from squad_fleet.wiring.session import Session
+from squad_fleet.wiring.team import memory_for
+
+
+def worksite_for(session: Session, run: Run) -> Worksite:
+    verifier = Verifier(session.workspace, session.config, run.progress.base)
+    return Worksite(
+        session.host, run, session.workspace, verifier, memory_for(session, session.files)
+    )
+
+
+@contextmanager
+def open_pipeline(
+    session: Session,
+    site: Worksite,
+    keeper: Keeper,
+    issue: int | None = None,
+    peers: Peers | None = None,
+) -> Iterator[Pipeline]:
+    left = Allowance(
+        session.config.budget - site.run.progress.usage.dollars,
+        name=f"this {'issue' if issue else 'task'}'s budget",
+        advice="Raise `budget` in .squad/config.toml.",
+    )
+    with ExitStack() as spending:
+
+        def open_meter() -> Meter:
+            return spending.enter_context(
+                session.spending("issue" if issue else "task", issue, left)
+            )
+
+        crew = Crew(Briefing(site, session.config, peers), session.model, open_meter, keeper)
+        yield Pipeline(site, crew, keeper, peers)
