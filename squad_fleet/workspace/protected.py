@@ -15,7 +15,7 @@ _PROTECTED = re.compile(
 # What the team remembers is data, and is reviewed like code.
 _MEMORY = re.compile(
     r"\.(?:squad|ai-team)/(?:agents/[^/]+/history[^/]*\.md|decisions[^/]*\.md"
-    r"|(?:decisions|log|orchestration-log|cross-machine/results)/.+)"
+    r"|(?:decisions|learnings|log|orchestration-log|cross-machine/results)/.+)"
 )
 
 

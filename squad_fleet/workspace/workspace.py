@@ -78,9 +78,20 @@ class Workspace:
         self._idle.append(copy)
 
     @contextmanager
-    def server(self, argv: Sequence[str], secrets: Mapping[str, str]) -> Iterator[Launch]:
-        """For a long-lived stdio server: network and its own secrets, but no copy."""
-        launch = launch_in(find_program(self.host), self._bare_plan(network=True), argv)
+    def server(
+        self, argv: Sequence[str], secrets: Mapping[str, str], home: Path | None = None
+    ) -> Iterator[Launch]:
+        """For a long-lived stdio server: network and its own secrets, but no copy.
+
+        Its home directory is thrown away, unless `home` names a folder to keep it in.
+        """
+        private = self._new_private()
+        if home:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (private / "home").rmdir()
+            (private / "home").symlink_to(home)
+        plan = self._machine.plan(private, [], {}, self._machine.home, network=True)
+        launch = launch_in(find_program(self.host), plan, argv)
         yield replace(launch, env={**launch.env, **secrets})
 
     @cached_property
