@@ -4,10 +4,10 @@ from typing import Any
 
 from anthropic.types import Message
 
-from squad_fleet.agent.failures import ContextFull, explained
+from squad_fleet.agent.failures import DeadEnd, explained
 from squad_fleet.agent.meter import Grant
 from squad_fleet.agent.providers import Connection
-from squad_fleet.agent.reply import CONTEXT_FULL, Reply
+from squad_fleet.agent.reply import Reply
 from squad_fleet.agent.usage import Tokens
 from squad_fleet.core.retry import Transient
 
@@ -28,8 +28,8 @@ class Api:
         try:
             with explained(self._connection, model):
                 message = self._receive(model, request, grant)
-        except ContextFull:
-            return Reply(CONTEXT_FULL, [], Tokens())
+        except DeadEnd as end:
+            return Reply(end.stop_reason, [], Tokens())
         if message is None or message.stop_reason is None:
             raise Transient("The model's reply broke off. Check the connection and run it again.")
         content = [block.to_dict(mode="json", exclude_none=True) for block in message.content]
@@ -43,7 +43,7 @@ class Api:
                     message = live.current_message_snapshot
         finally:
             if message:
-                grant.used = _used(message, grant)
+                grant.used, grant.broke_off = _used(message, grant), message.stop_reason is None
         return message
 
 

@@ -8,6 +8,7 @@ import anthropic
 import httpx2
 
 from squad_fleet.agent.providers import Connection
+from squad_fleet.agent.reply import CONTEXT_FULL, IMAGE_REFUSED
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.retry import Transient
@@ -19,8 +20,12 @@ _TOO_LONG = re.compile(r"(prompt|input) is too long|exceeds? (the )?context", re
 _PASSING = {200, 408, 409, 429, 499}
 
 
-class ContextFull(SquadError):
-    """The request is more than the model can read."""
+class DeadEnd(SquadError):
+    """No request with this history can succeed, but one with a fresh context may."""
+
+    def __init__(self, message: str, stop_reason: str) -> None:
+        super().__init__(message)
+        self.stop_reason = stop_reason
 
 
 @contextmanager
@@ -29,7 +34,7 @@ def explained(connection: Connection, model: str) -> Iterator[None]:
         yield
     except anthropic.APIStatusError as error:
         raise _refusal(error, connection, model) from error
-    except (anthropic.APIConnectionError, httpx2.TransportError) as error:
+    except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
         raise Transient(
             f"The connection to the model at {connection.client.base_url.host} failed. "
             "Check the network and the base URL, then run it again."
@@ -48,7 +53,9 @@ def explained(connection: Connection, model: str) -> Iterator[None]:
 def _refusal(error: anthropic.APIStatusError, connection: Connection, model: str) -> SquadError:
     status, said = error.status_code, _short(error.api_message or error.message)
     if status == 413 or (status == 400 and _TOO_LONG.search(said)):
-        return ContextFull(said)
+        return DeadEnd(said, CONTEXT_FULL)
+    if status == 400 and re.search(r"\bimages?\b", said, re.IGNORECASE):
+        return DeadEnd(said, IMAGE_REFUSED)
     if status in _PASSING or status >= 500:
         named = error.response.headers.get("retry-after", "")
         wait = int(named) if named.isdecimal() else None
@@ -65,7 +72,7 @@ def _refusal(error: anthropic.APIStatusError, connection: Connection, model: str
     if status in {403, 404}:
         return BadInput(
             f"{model} cannot be used with {connection.credential} ({said}). "
-            "Get access to it, or choose another `model` in .squad/config.toml."
+            "Check the base URL and your access, or choose another `model` in .squad/config.toml."
         )
     return SquadError(
         f"{model} rejected the request ({said}). Check `model` and `effort` in .squad/config.toml."

@@ -4,9 +4,9 @@ from typing import Any
 
 from squad_fleet.agent.brief import Brief
 from squad_fleet.agent.history import History, text
-from squad_fleet.agent.meter import Meter
+from squad_fleet.agent.meter import LONGEST_REPLY, Meter
 from squad_fleet.agent.model import Model
-from squad_fleet.agent.reply import CONTEXT_FULL
+from squad_fleet.agent.reply import CONTEXT_FULL, IMAGE_REFUSED
 from squad_fleet.agent.toolbox import Toolbox
 from squad_fleet.agent.tools import RESULT_TOOL
 from squad_fleet.core.data import ModelT
@@ -18,6 +18,7 @@ MAX_IDLE_TURNS = 4
 _DEAD_ENDS = {
     "refusal": ("the model declined to go on", "Reword the task, or choose another model."),
     CONTEXT_FULL: ("the model's context is full", "Split the task into smaller ones."),
+    IMAGE_REFUSED: ("the model could not read an image", "Remove the images from the task."),
 }
 _WHOLE = {"tool_use", "end_turn", "stop_sequence", "pause_turn"}
 
@@ -25,15 +26,19 @@ _WHOLE = {"tool_use", "end_turn", "stop_sequence", "pause_turn"}
 def converse(model: Model, meter: Meter, brief: Brief[ModelT]) -> ModelT:
     toolbox = Toolbox(brief)
     system = prompt("agent", "system", system=brief.system, result_tool=RESULT_TOOL)
-    task = brief.task
+    task, images = brief.task, brief.images
     for _ in range(MAX_CONTEXTS):
-        history = History(system, list(toolbox.tools.values()), task, brief.images)
+        history = History(system, list(toolbox.tools.values()), task, images)
         stop_reason = _work(model, meter, brief, toolbox, history)
         if toolbox.result is not None:
             return toolbox.result
         cause, advice = _DEAD_ENDS[stop_reason]
-        brief.report(cause)
-        task = prompt("agent", "fresh_context", task=brief.task, cause=cause, done=toolbox.done)
+        if stop_reason != "refusal" and not toolbox.done:  # the opening itself was too much
+            images = ()
+        left_out = len(brief.images) - len(images)
+        brief.report(f"{cause}; the images are left out" if left_out else cause)
+        note = prompt("agent", "fresh_context", cause=cause, done=toolbox.done, left_out=left_out)
+        task = f"{brief.task}\n\n{note}"
     raise SquadError(f"The {brief.role} stopped in {MAX_CONTEXTS} contexts: {cause}. {advice}")
 
 
@@ -44,7 +49,9 @@ def _work(
     idle_turns = 0
     while idle_turns < MAX_IDLE_TURNS:
         reply = model.reply(brief, history, meter)
-        idle_turns += 1
+        # A reply that only lacked the money to finish is for the meter to stop.
+        if reply.stop_reason != "max_tokens" or reply.tokens.output >= LONGEST_REPLY:
+            idle_turns += 1
         if reply.stop_reason in _DEAD_ENDS:
             return reply.stop_reason
         if reply.stop_reason not in _WHOLE:  # cut off or malformed, so none of its calls may run

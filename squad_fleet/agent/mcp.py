@@ -7,7 +7,8 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from squad_fleet.agent.settings import McpServer
 from squad_fleet.agent.tools import Arguments, Tool, ToolError
@@ -19,8 +20,9 @@ from squad_fleet.core.text import shorten
 from squad_fleet.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from anyio.from_thread import BlockingPortal
     from mcp import Client
+
+    from squad_fleet.agent.mcp_client import BlockingClient
 
 T = TypeVar("T")
 
@@ -39,29 +41,18 @@ class McpTool:
 @dataclass(frozen=True)
 class McpConnection:
     name: str
-    _timeout: float
-    _host: Host
-    _portal: "BlockingPortal"
-    _client: "Client"
+    host: Host
+    client: "BlockingClient"
 
     def list_tools(self) -> list[McpTool]:
-        async def every_page() -> list[McpTool]:
-            pages = [await self._client.list_tools()]
-            while cursor := pages[-1].next_cursor:
-                pages.append(await self._client.list_tools(cursor=cursor))
-            listed = (tool for page in pages for tool in page.tools)
-            return [
-                McpTool(tool.name, tool.description or "", tool.input_schema) for tool in listed
-            ]
-
-        return self._wait_for(every_page)
+        return self._request(_every_tool)
 
     def call(self, tool: str, arguments: Arguments) -> str:
         """The text of the answer. No policy is asked: that is the caller's part."""
-        self._host.secrets.refuse(json.dumps(arguments), f"The call to {self.name}")
-        answer = self._wait_for(partial(self._client.call_tool, tool, arguments))
+        self.host.secrets.refuse(json.dumps(arguments), f"The call to {self.name}")
+        answer = self._request(lambda client: client.call_tool(tool, arguments))
         parts = [_text(part) for part in answer.content] or [json.dumps(answer.structured_content)]
-        text = self._host.secrets.redact("\n".join(parts))
+        text = self.host.secrets.redact("\n".join(parts))
         if answer.is_error:
             raise McpFailed(f"The MCP server {self.name} failed on {tool}: {_short(text)}")
         return text
@@ -79,7 +70,7 @@ class McpConnection:
     def _permitted_call(self, gate: Gate, tool: str, arguments: Arguments) -> str:
         call = {"server": self.name, "tool": tool, "arguments": arguments}
         content = json.dumps(call, indent=2, sort_keys=True, ensure_ascii=False)
-        self._host.secrets.refuse(content, f"The call to {self.name}")
+        self.host.secrets.refuse(content, f"The call to {self.name}")
         name = f"mcp.{self.name}.{tool}".lower()
         try:
             with gate.permit(Action(name, f"Call {tool} on {self.name}", content)):
@@ -87,17 +78,13 @@ class McpConnection:
         except McpFailed as error:
             raise ToolError(str(error)) from error
 
-    def _wait_for(self, request: Callable[[], Awaitable[T]]) -> T:
-        import anyio
-
-        async def in_time() -> T:
-            with anyio.fail_after(self._timeout):
-                return await request()
-
+    def _request(self, send: "Callable[[Client], Awaitable[T]]") -> T:
         try:
-            return self._portal.call(in_time)
+            return self.client.request(send)
         except Exception as error:  # a foreign server can break the SDK in many ways
-            cause = self._host.secrets.redact(str(error)) or f"no answer in {self._timeout:g} s"
+            cause = (
+                self.host.secrets.redact(str(error)) or f"no answer in {self.client.timeout:g} s"
+            )
             raise McpFailed(
                 f"The MCP server {self.name} failed ({_short(cause)}). {_advice(self.name)}"
             ) from error
@@ -105,32 +92,24 @@ class McpConnection:
 
 @contextmanager
 def connect(
-    name: str, server: McpServer, workspace: Workspace, host: Host
+    name: str, server: McpServer, workspace: Workspace, host: Host, home: Path | None = None
 ) -> Iterator[McpConnection]:
-    """The server gets the network and its own secret, but no work copy."""
+    """The server gets the network and its own secret, but no work copy. `home` outlives it."""
     try:
-        from anyio.from_thread import start_blocking_portal
-        from mcp import Client, StdioServerParameters, stdio_client
+        from squad_fleet.agent.mcp_client import started
     except ImportError as error:
         raise BadInput(
             f"The MCP server {name} needs an extra. Install squad-fleet[mcp]."
         ) from error
 
     secrets = _secret(name, server, host)
-    stack = ExitStack()
-    try:
-        command = [server.command, *server.args]
-        launch = stack.enter_context(workspace.server(command, secrets=secrets))
-        program, *args = launch.argv
-        parameters = StdioServerParameters(
-            command=program, args=args, env=launch.env, cwd=launch.cwd
-        )
-        log = stack.enter_context(tempfile.TemporaryFile("a+", errors="replace"))  # noqa: SIM115
-        portal = stack.enter_context(start_blocking_portal())
-        transport = stdio_client(parameters, errlog=cast(TextIO, log))
-        client = Client(transport, read_timeout_seconds=server.timeout)
+    with (
+        workspace.server([server.command, *server.args], secrets, home) as launch,
+        tempfile.TemporaryFile("a+", errors="replace") as log,
+        ExitStack() as running,
+    ):
         try:
-            stack.enter_context(portal.wrap_async_context_manager(client))
+            client = running.enter_context(started(launch, server.timeout, log))
         except Exception as error:
             log.seek(0)
             last_words = host.secrets.redact(log.read(1_000_000)).strip().rpartition("\n")[2]
@@ -138,9 +117,15 @@ def connect(
             raise McpFailed(
                 f"The MCP server {name} did not start ({cause}). {_advice(name)}"
             ) from error
-        yield McpConnection(name, server.timeout, host, portal, client)
-    finally:
-        stack.close()  # not `with`: the SDK would wrap the caller's error in a group
+        yield McpConnection(name, host, client)
+
+
+async def _every_tool(client: "Client") -> list[McpTool]:
+    pages = [await client.list_tools()]
+    while cursor := pages[-1].next_cursor:
+        pages.append(await client.list_tools(cursor=cursor))
+    listed = (tool for page in pages for tool in page.tools)
+    return [McpTool(tool.name, tool.description or "", tool.input_schema) for tool in listed]
 
 
 def _secret(name: str, server: McpServer, host: Host) -> dict[str, str]:

@@ -47,6 +47,8 @@ class Grant:
     max_tokens: int
     worst: Line
     used: Tokens | None = None
+    broke_off: bool = False
+    """The reply ended before its output was counted, so `used` may be too little."""
 
 
 class Meter:
@@ -60,6 +62,7 @@ class Meter:
         self.budget = settings.budget
         self._deadline = clock.now() + timedelta(minutes=settings.max_minutes)
         self._open: list[Grant] = []
+        self._in_doubt: list[Line] = []
         self._settled = threading.Condition()
         if allowance:
             self.narrow(allowance)
@@ -70,10 +73,10 @@ class Meter:
             self._allowance, self.budget = allowance, allowance.dollars
 
     def close(self) -> float:
-        """Lets no more calls start. Gives the dollars spent, with open calls at their worst."""
+        """Lets no more calls start. Gives the dollars spent, unsettled calls at their worst."""
         with self._settled:
             self._deadline = self._clock.now()
-            return self.usage.dollars + sum(grant.worst.dollars or 0 for grant in self._open)
+            return self._at_worst().dollars
 
     @contextmanager
     def call(self, role: str, model: str, most_input: int) -> Iterator[Grant]:
@@ -86,6 +89,9 @@ class Meter:
                 self._open.remove(grant)
                 if grant.used:
                     self.usage += Usage(lines=(self._line(role, model, grant.used),))
+                if grant.used and grant.broke_off:
+                    unseen = Tokens(output=grant.max_tokens - grant.used.output)
+                    self._in_doubt.append(self._line(role, model, unseen, calls=0))
                 self._settled.notify_all()
 
     def _reserve(self, role: str, model: str, most_input: int) -> Grant:
@@ -105,12 +111,16 @@ class Meter:
             self._open.append(Grant(max_tokens, worst(max_tokens)))
             return self._open[-1]
 
-    def _line(self, role: str, model: str, tokens: Tokens) -> Line:
+    def _line(self, role: str, model: str, tokens: Tokens, calls: int = 1) -> Line:
         price = cost(self._settings, model, tokens)
-        return Line(role=role, model=model, calls=1, tokens=tokens, dollars=price)
+        return Line(role=role, model=model, calls=calls, tokens=tokens, dollars=price)
+
+    def _at_worst(self, *more: Line) -> Usage:
+        open_calls = (grant.worst for grant in self._open)
+        return Usage(lines=(*self.usage.lines, *self._in_doubt, *open_calls, *more))
 
     def _exceeded(self, call: Line) -> Cap | None:
-        worst = Usage(lines=(*self.usage.lines, *(grant.worst for grant in self._open), call))
+        worst = self._at_worst(call)
         if self._clock.now() >= self._deadline:
             return "time"
         if worst.calls > self._settings.max_turns:

@@ -50,7 +50,10 @@ def _anthropic(host: Host) -> Connection:
         service_account_id=host.env.get("ANTHROPIC_SERVICE_ACCOUNT_ID") or None,
         workspace_id=host.env.get("ANTHROPIC_WORKSPACE_ID") or None,
     )
-    client = anthropic.Anthropic(credentials=credentials, base_url=url, **_OPTIONS)
+    try:
+        client = anthropic.Anthropic(credentials=credentials, base_url=url, **_OPTIONS)
+    except anthropic.CredentialsError as error:
+        raise BadInput(f"With {name}, ANTHROPIC_BASE_URL must start with https://.") from error
     return Connection(client, name, (anthropic.CredentialsError, anthropic.WorkloadIdentityError))
 
 

@@ -6,6 +6,7 @@ from squad_fleet.agent.history import Block
 from squad_fleet.agent.usage import Tokens
 
 CONTEXT_FULL = "model_context_window_exceeded"
+IMAGE_REFUSED = "image_refused"  # ours: the API says this with an error
 
 
 @dataclass(frozen=True)

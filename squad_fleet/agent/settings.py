@@ -38,7 +38,7 @@ class ModelSettings(Settings):
     """The most dollars that one run may spend."""
     max_turns: int = Field(default=300, gt=0)
     """The most model calls in one run, all roles together."""
-    max_minutes: float = Field(default=45, gt=0)
+    max_minutes: float = Field(default=45, gt=0, le=100_000)
     """No model call starts later than this into a run. Keep it below the job's time limit."""
     prices: dict[str, Price] = {}
     """Prices by model id, for a model that has no published price or a negotiated one."""

@@ -36,4 +36,5 @@ def die() -> str:
     os._exit(1)
 
 
+print("A banner, which is no message", flush=True)
 server.run()

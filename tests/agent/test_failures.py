@@ -1,5 +1,6 @@
 import pytest
 
+from squad_fleet.agent.brief import Image
 from squad_fleet.core.errors import SquadError
 from squad_fleet.demo.model.steps import (
     context_full,
@@ -11,7 +12,7 @@ from squad_fleet.demo.model.steps import (
     stopping,
     truncated,
 )
-from tests.agent.briefs import DONE, note, work
+from tests.agent.briefs import DONE, PNG, note, work
 
 HALF = note("half")
 
@@ -69,6 +70,17 @@ def test_the_third_dead_end_is_the_last(agent, model, dead_end, advice):
     with pytest.raises(SquadError, match=advice):
         work(agent)
     assert len(model.requests) == 3
+
+
+@pytest.mark.parametrize("failure", [http_error(400, "Could not process image"), http_error(413)])
+def test_images_that_the_api_refuses_are_left_out_with_a_note(agent, model, failure):
+    progress = []
+    model.script("Developer", lambda request: failure if request.images else DONE)
+
+    assert work(agent, images=[Image.of(PNG)], progress=progress.append) == "done"
+
+    assert "1 image had to be left out" in model.requests[-1].task
+    assert progress[0].endswith("the images are left out")
 
 
 def test_a_broken_stream_is_paid_for(agent, model):

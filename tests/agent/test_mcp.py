@@ -65,7 +65,7 @@ def test_a_server_sees_only_its_own_secret_and_its_failures_are_contained(start,
         with pytest.raises(SecretFound):
             server.call("notes.add", {"text": KEYS["OTHER_KEY"]})
         with pytest.raises(McpFailed, match=r"no answer in 0\.1 s"):
-            replace(server, _timeout=0.1).call("hang", {})
+            replace(server, client=replace(server.client, timeout=0.1)).call("hang", {})
         assert server.call("notes.add", {"text": "alive"}) == "alive"
         for tool in ["die", "look"]:
             with pytest.raises(McpFailed, match=r"Check \[mcp\.notes\]"):
@@ -91,5 +91,6 @@ def test_a_server_that_cannot_start_is_named_with_the_cause(start, settings, err
 
 def test_a_missing_extra_is_named(start, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
+    monkeypatch.delitem(sys.modules, "squad_fleet.agent.mcp_client", raising=False)
     with pytest.raises(BadInput, match=r"squad-fleet\[mcp\]"), start():
         pass

@@ -11,7 +11,7 @@ from squad_fleet.agent.settings import ModelSettings
 from squad_fleet.agent.usage import Line, Tokens, Usage
 from squad_fleet.core.data import validate
 from squad_fleet.core.errors import BadInput
-from squad_fleet.demo.model.steps import costing, http_error
+from squad_fleet.demo.model.steps import costing, cut, http_error
 from tests.agent.briefs import DONE, note, tool, work
 
 SONNET = "claude-sonnet-5-6"
@@ -24,8 +24,9 @@ def reached(agent, **fields):
     return raised.value
 
 
-def test_the_budget_holds_against_a_model_that_writes_all_it_may(agent, model):
-    agent.configure(budget=0.5)
+@pytest.mark.parametrize("budget", [0.32, 0.5, 1])
+def test_the_budget_holds_against_a_model_that_writes_all_it_may(agent, model, budget):
+    agent.configure(budget=budget)
     notes = []
     model.script("Developer", note("kept"), *[costing(note("a"), 100_000)] * 9)
 
@@ -33,9 +34,19 @@ def test_the_budget_holds_against_a_model_that_writes_all_it_may(agent, model):
 
     assert (error.cap, error.exit_status) == ("dollars", 4)
     assert "Raise `budget`" in str(error)
-    assert 0.45 < agent.meter.usage.dollars <= 0.5
+    assert budget - 0.03 < agent.meter.usage.dollars <= budget
     assert model.requests[-1].body["max_tokens"] < LONGEST_REPLY
     assert notes == ["kept"]
+
+
+def test_the_budget_holds_when_streams_break_off_after_unreported_thinking(agent, model):
+    agent.configure(budget=0.5)
+    model.script("Developer", *[cut(costing(note("a"), 100_000))] * 9)
+
+    assert reached(agent).cap == "dollars"
+
+    written = sum(request.usage["output_tokens"] for request in model.requests)
+    assert cost(ModelSettings(), SONNET, Tokens(output=written)) <= agent.meter.close() <= 0.5
 
 
 def test_a_task_too_large_for_the_budget_is_never_sent(agent, model):

@@ -14,6 +14,8 @@ from tests.agent import clouds
 from tests.agent.briefs import DONE, note, work
 from tests.support.model_fixtures import Agent
 
+pytestmark = pytest.mark.filterwarnings("ignore:The load_credentials_from_file method")
+
 FEDERATION = {"ANTHROPIC_FEDERATION_RULE_ID": "fdrl_dummy", "ANTHROPIC_ORGANIZATION_ID": "dummy"}
 AWS_KEYS = {"AWS_ACCESS_KEY_ID": "dummy-id", "AWS_SECRET_ACCESS_KEY": "dummy-secret"}
 
@@ -109,7 +111,6 @@ def test_a_round_trip_through_bedrock(squad, model, serve, keys, authorization):
     assert seen[0].headers["authorization"].startswith(authorization)
 
 
-@pytest.mark.filterwarnings("ignore:(?s).*load_credentials_from_file")
 @pytest.mark.parametrize("from_file", [False, True])
 def test_a_round_trip_through_vertex(squad, model, serve, from_file):
     url, seen = serve(lambda request: clouds.vertex(model, request))
