@@ -9,7 +9,7 @@ from squad_fleet.team.decisions import as_entry
 from squad_fleet.team.document import Document
 from squad_fleet.team.entries import DATE, fingerprint, is_date, read_log, starts_entry
 from squad_fleet.team.learnings import Learning
-from squad_fleet.team.outline import BULLET
+from squad_fleet.team.outline import unbulleted
 
 _LABEL = re.compile(r"\*\*[^*]{1,30}(?::\*\*|\*\*:)")
 
@@ -19,7 +19,7 @@ def statements(document: Document) -> set[str]:
     said = []
     for block in document.blocks:
         said += [block.title, *(text for text, _ in block.pieces())]
-        said += [BULLET.sub("", line.strip(), count=1) for line in block.lines]
+        said += map(unbulleted, block.lines)
     return {fingerprint(form) for text in said for form in (text, _LABEL.sub("", text, count=1))}
 
 

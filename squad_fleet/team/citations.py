@@ -14,7 +14,7 @@ _CANDIDATES = 5
 
 def check_citations(answer: str, entries: Sequence[Entry]) -> tuple[str, list[str]]:
     """The answer with each unfounded citation marked, and those citations."""
-    unfounded = []
+    unfounded: list[str] = []
 
     def checked(citation: re.Match[str]) -> str:
         claims = {claim: _is_founded(claim, entries) for claim in _NEXT.split(citation[1])}

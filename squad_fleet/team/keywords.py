@@ -13,7 +13,7 @@ _COMMON = frozenset(
     our out over own per please re s same shall should so some such t tell than that the their them
     then there these they thing things think this those through to too under until up us use used
     uses using ve very via vs want was way we were what when where whether which while who why will
-    with without work works would you your""".split()  # noqa: SIM905
+    with without work works would you your""".split()
 )
 _SHORT_FORMS = {
     "auth": "authentication",

@@ -57,6 +57,12 @@ def outline(text: str) -> list[Block]:
     return blocks
 
 
+def unbulleted(line: str) -> str:
+    line = line.strip()
+    bullet = BULLET.match(line)
+    return line[bullet.end() :] if bullet else line
+
+
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     lines = [line.rstrip() for line in text.split("\n")]
     index = lines.index("---", 1) + 1 if _has_front_matter(lines) else 0

@@ -79,7 +79,9 @@ class Team:
             *((member.role, member) for member in self.members),
             *((name, member) for seat, member in seated for name in (seat.name, seat.role)),
         ]
-        parts = [(word, member) for member in self.members for word in words(member.name).split()]
+        parts = [
+            (word, m) for m in self.members for word in {*words(f"{m.name} {m.alias}").split()}
+        ]
         said = [word for word, _ in parts]
         names += [(word, member) for word, member in parts if said.count(word) == 1]
         return {key(name): member for name, member in reversed(names) if key(name)}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pydantic import BaseModel, Field
 
 from squad_fleet.team.learnings import ANY_MARKER
-from squad_fleet.team.outline import BULLET
+from squad_fleet.team.outline import BULLET, unbulleted
 
 # In quotes, it is being talked about rather than used.
 _USED_MARKER = re.compile(
@@ -53,9 +53,7 @@ def marked(text: str, member_name: Callable[[str], str | None]) -> Iterator[Less
                 speaker, said = name, said[prefix.end() :]
             elif prefix[1].lower() in {"user", "human", "assistant"}:
                 speaker, said = "", said[prefix.end() :]
-        before, *after = _USED_MARKER.split(
-            BULLET.sub("", said, count=1) if BULLET.match(said) else said
-        )
+        before, *after = _USED_MARKER.split(unbulleted(said))
         if after:
             after[-1] += _wrapped(lines, index)
             decisions = [part for part in map(_bare, after) if part] or [_bare(before)]

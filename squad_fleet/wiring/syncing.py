@@ -9,7 +9,7 @@ from functools import cache
 from squad_fleet.agent.brief import Brief
 from squad_fleet.agent.loop import converse
 from squad_fleet.agent.meter import Meter
-from squad_fleet.core.errors import SquadError
+from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import read_text
 from squad_fleet.team.distilling import Harvest, Lessons, harvest
 from squad_fleet.team.folding import Addition, fold
@@ -21,6 +21,10 @@ from squad_fleet.wiring.session import Session
 from squad_fleet.wiring.team import knowledge_of, memory_server
 
 HANDOFFS = ".contextkit/squad"
+
+
+class NoModel(SquadError):
+    """None is set up, which a sync can do without."""
 
 
 @dataclass
@@ -41,7 +45,9 @@ def sync(session: Session, transcripts: Sequence[str]) -> Synced:
         changes = fold(knowledge, accepted(found.lessons, host.clock.now().date(), host), host)
         apply(changes, found.digests, session.root, knowledge.team.project, session.gate)
         synced = Synced(changes.added, list(changes.folded))
-        if found.error:
+        if isinstance(found.error, NoModel):
+            host.progress(f"Only marked decisions were collected. {found.error}")
+        elif found.error:
             synced.problems.append(f"Only marked decisions were collected. {found.error}")
         try:
             synced.passed_to_server = _pass_to_server(session)
@@ -66,9 +72,12 @@ def _harvest(session: Session, knowledge: Knowledge, texts: Sequence[str]) -> Ha
             return stack.enter_context(session.spending("sync"))
 
         def ask_model(brief: Brief[Lessons]) -> Lessons:
-            return converse(
-                session.model, meter(), replace(brief, model=session.config.cheap_model)
-            )
+            cheap = replace(brief, model=session.config.cheap_model)
+            try:
+                model = session.model
+            except BadInput as error:
+                raise NoModel(str(error)) from error
+            return converse(model, meter(), cheap)
 
         return harvest(texts, done, knowledge, session.host, ask_model)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
+from pathlib import Path
 
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.errors import BadInput
@@ -36,17 +37,21 @@ def memory_server(session: Session) -> MemoryServer | None:
     if name is None:
         return None
 
+    data = Path(session.host.env.get("XDG_DATA_HOME") or session.host.home / ".local/share")
+    identity = sha256(f"{session.root} {name}".encode()).hexdigest()[:16]
+    folder = data / "squad-fleet/memory" / identity
+
     def connect() -> AbstractContextManager[Connection]:
         from squad_fleet.agent import mcp
 
         if name not in servers:
             hint = suggestion(name, servers)
             raise BadInput(f"`memory_server` is {name}, but there is no [mcp.{name}].{hint}")
-        return mcp.connect(name, servers[name], session.workspace, session.host)
+        return mcp.connect(name, servers[name], session.workspace, session.host, folder / "home")
 
-    identity = sha256(f"{session.root} {servers.get(name)}".encode()).hexdigest()[:24]
-    receipts = session.host.cache_dir / "remembered-v1" / identity
-    return MemoryServer(connect, session.root.name, receipts, session.host)
+    # Another command may be another store, which holds nothing yet.
+    command = sha256(str(servers.get(name)).encode()).hexdigest()[:8]
+    return MemoryServer(connect, session.root.name, folder / f"receipts-v1-{command}", session.host)
 
 
 @dataclass(frozen=True)

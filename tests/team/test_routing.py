@@ -1,0 +1,52 @@
+import pytest
+
+from tests.support.repos import write
+from tests.team.support import history, routed
+
+
+@pytest.mark.parametrize(
+    ("question", "names"),
+    [
+        ("How should authentication work?", ["Backend"]),
+        ("Are the tests for the CSS and the API flaky?", ["Backend", "Frontend", "Tester"]),
+        ("What did we decide about naming?", ["Scribe"]),
+        ("Is the UI slow?", ["Frontend"]),
+        ("Why does the build require a guide?", ["Lead"]),
+        ("@scribe @Backend is the CSS fine?", ["Backend", "Scribe"]),
+        ("Should the API use @property or @types/node?", ["Backend"]),
+    ],
+)
+def test_a_question_reaches_the_owners_of_its_whole_words(squad, project, question, names):
+    assert routed(squad, question) == names
+
+
+def test_project_rules_come_first_then_global_then_built_in(squad, project, global_team):
+    write(project, {".squad/routing.md": "## Frontend Engineer\n- billing, caching\n"})
+    write(global_team, {"routing.md": "## Tester\n- billing\n- invoices\n"})
+    assert routed(squad, "billing") == routed(squad, "cache latency") == ["Frontend"]
+    assert routed(squad, "an invoice") == ["Tester"]
+    assert routed(squad, "billing and the database") == ["Backend", "Frontend"]
+
+
+def test_the_first_match_wins_within_a_topic(squad, project):
+    rules = "## Tester\n- payment webhooks\n## Frontend Engineer\n- payment webhooks\n"
+    write(project, {".squad/routing.md": rules})
+    assert routed(squad, "Retry payment webhooks?") == routed(squad, "a webhook") == ["Tester"]
+
+
+def test_the_longest_module_path_wins(squad, project):
+    table = "| Module | Primary | Secondary |\n|-|-|-|\n| `src/` | Backend | — |\n"
+    write(project, {".squad/routing.md": f"{table}| `src/api/` | Frontend 🎨 | Tester |\n"})
+    assert routed(squad, "Explain src/api/main.py.") == ["Frontend"]
+    assert routed(squad, "Explain src/apiary.py") == ["Backend"]
+
+
+def test_a_misspelt_name_is_refused_with_the_right_one(squad, project):
+    done = squad("ask", "--dry-run", "@bakend hello")
+    assert (done.status, "Did you mean backend" in done.stderr) == (2, True)
+
+
+def test_only_the_chosen_members_files_are_read(squad, project):
+    write(project, {history("tester"): b"\xff", ".squad/agents/tester/charter.md": b"\xff"})
+    assert routed(squad, "Which database?") == ["Backend"]
+    assert "agents/tester/" in squad("ask", "--dry-run", "@tester hello").stderr
