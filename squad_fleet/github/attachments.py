@@ -63,13 +63,13 @@ def of_issue(github: GitHub, issue: IssueRef) -> Attachments:
     sources = _Sources()
     sources.feed(answers.parsed(github.transport.send(call)).get("body_html") or "")
     attachments = Attachments()
-    for position, url in enumerate(sources.found, 1):
+    for position, url in enumerate(list(sources.found)[:MAX_IMAGES], 1):
         try:
-            if len(attachments.images) == MAX_IMAGES:
-                raise _Skipped(f"only {MAX_IMAGES} images are read")
             attachments.images.append(_image(github, url))
         except _Skipped as reason:
             attachments.notes.append(f"Image {position} was skipped: {reason}.")
+    if len(sources.found) > MAX_IMAGES:
+        attachments.notes.append(f"Only the first {MAX_IMAGES} images were read.")
     return attachments
 
 
@@ -77,6 +77,8 @@ def is_attachment(url: str, server: str) -> bool:
     try:
         parts = urlsplit(url)
     except ValueError:
+        return False
+    if not url.isprintable():
         return False
     if same_origin(url, server):
         return parts.path.startswith(("/user-attachments/", "/storage/")) and ".." not in parts.path

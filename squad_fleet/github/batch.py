@@ -66,6 +66,7 @@ def _batches(
             continue
         if answer.data:
             yield from zip(batch, _intact(answer, len(batch)), strict=True)
+            ceiling = min(ceiling + 1, LARGEST_SIZE)  # a timeout may have been a passing one
             size, failures = min(2 * size, ceiling), 0
         elif len(batch) > 1:
             waiting.extendleft(reversed(batch))

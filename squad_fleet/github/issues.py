@@ -44,12 +44,15 @@ def find(
     github: GitHub, repo: str, marker: Marker, labels: Sequence[str] = (), state: State = "open"
 ) -> list[Issue]:
     """Our issues with this marker, oldest first. Naming their labels spares reading the rest."""
-    # Ours are also sought by author, since GitHub may have dropped their labels.
-    filters = (
-        [{"labels": labels[0]}, {"creator": people.our_login(github, repo)}] if labels else [{}]
-    )
-    found = {issue.id: issue for by in filters for issue in listed(github, repo, state, **by)}
-    return ensure.ours(github, repo, (found[id] for id in sorted(found)), marker)
+
+    def among(**filters: str) -> list[Issue]:
+        found = ensure.ours(github, repo, listed(github, repo, state, **filters), marker)
+        return sorted(found, key=lambda issue: issue.id)
+
+    if not labels:
+        return among()
+    # GitHub may have dropped the labels, so ours are also sought by author.
+    return among(labels=labels[0]) or among(creator=people.our_login(github, repo))
 
 
 def ensure_issue(

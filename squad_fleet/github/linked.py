@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.github import pulls, reviews
+from squad_fleet.github import people, pulls, reviews
 from squad_fleet.github.actions import FAILED
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound
@@ -62,11 +63,20 @@ def by_rest(github: GitHub, issues: Sequence[Issue]) -> dict[int, list[LinkedPul
     latest_first = pulls.listed(github, repo, "all", sort="updated", direction="desc")
     recent = takewhile(lambda pull: pull.updated_at >= oldest, latest_first)
     for pull in sorted(recent, key=lambda pull: pull.number):
-        closed = {IssueRef.parse(issue, repo) for issue in _CLOSES.findall(pull.body)}
+        closed = closed_by(pull.body, repo)
         for issue in issues:
             if issue.ref in closed and (pull.is_open or pull.merged_at):
                 found[issue.number].append(_described(github, pull))
     return found
+
+
+def closed_by(body: str, repo: str) -> set[IssueRef]:
+    """The issues that the closing keywords in a pull request of `repo` name."""
+    closed = set()
+    for named in _CLOSES.findall(body):
+        with suppress(ValueError):
+            closed.add(IssueRef.parse(named, repo))
+    return closed
 
 
 def _described(github: GitHub, pull: PullRequest) -> LinkedPull:
@@ -89,8 +99,10 @@ def _failing(github: GitHub, pull: PullRequest) -> bool | None:
 
 
 def _review(github: GitHub, pull: PullRequest) -> str | None:
-    verdicts = (
-        review for review in reviews.listed(github, pull.ref) if review.state != "COMMENTED"
-    )
-    latest = {review.author: review.state for review in verdicts}.values()
-    return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in latest), None)
+    """As on GitHub, each writer's last verdict counts."""
+    given = reviews.listed(github, pull.ref)
+    latest = {each.author: each.state for each in given if each.state != "COMMENTED"}
+    verdicts = set()
+    with suppress(Forbidden):
+        verdicts = {latest[by] for by in latest if people.is_writer(github, pull.ref.repo, by)}
+    return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in verdicts), None)

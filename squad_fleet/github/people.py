@@ -56,16 +56,12 @@ def speaks_for_us(github: GitHub, repo: str, login: str) -> bool:
     if login.casefold() == our_login(github, repo).casefold():
         return True
     if _is_bot(login):
-        return login == _fleet_login(github)
+        # An owner alone is not our own repository, so this asks the fleet's credential.
+        return login == our_login(github, repo.partition("/")[0])
     try:
         return is_writer(github, repo, login)
     except Forbidden:  # only those who can push may ask, and unproven access is no access
         return False
-
-
-def _fleet_login(github: GitHub) -> str | None:
-    app = github.credentials.app
-    return app.login if app else None
 
 
 def _ask_login(github: GitHub, repo: str) -> str:

@@ -52,3 +52,12 @@ def test_an_edit_after_the_label_needs_a_new_label(github, clock, issue, ref, fi
     issue.unlabel("squad-ready")
     issue.label("squad-ready")
     assert not edited()
+
+
+def test_the_bot_behind_the_fleet_token_is_one_of_us(hub, connect):
+    app = hub.create_app("squad-app")
+    app.install("acme")
+    assert not people.speaks_for_us(connect(), "acme/app", app.login)
+    github = connect(env={"SQUAD_FLEET_TOKEN": app.token("acme")})
+    assert people.speaks_for_us(github, "acme/app", app.login)
+    assert not people.speaks_for_us(github, "acme/app", "squad-app")

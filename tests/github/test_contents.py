@@ -44,7 +44,7 @@ def test_a_batch_that_times_out_is_halved(hub, github):
     hub.when("graphql").fail(504)
     assert [name for name, _ in contents.read_everywhere(github, names, "f")] == names
     sizes = [exchange.json["query"].count("repository(") for exchange in hub.log]
-    assert sizes == [25, 12, 12, 12, 4]
+    assert sizes == [25, 12, 13, 14, 1]
 
 
 def test_an_owner_may_be_an_organisation_or_a_person(hub, github):

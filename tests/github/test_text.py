@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.markdown import PARSER
-from squad_fleet.github import markers
+from squad_fleet.github import linked, markers
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.visible import visible_line, visible_text
 
@@ -99,3 +99,9 @@ def test_a_link_keeps_its_words_and_its_host():
 @given(syntax)
 def test_any_markup_can_be_read_and_a_leading_comment_never_shows(markup):
     assert "HIDDEN" not in visible_text(f"<!-- HIDDEN -->\n\n{markup}")
+
+
+@given(awkward, st.sampled_from(["#7", "ACME/app#7", "https://host/acme/app/issues/7"]))
+def test_closing_keywords_are_read_among_any_text(noise, named):
+    body = f"{noise} fixes https://host/not/a/repo/issues/1, prefixes #8. Resolves: {named}."
+    assert [str(ref).lower() for ref in linked.closed_by(body, "acme/app")] == ["acme/app#7"]

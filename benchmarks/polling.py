@@ -1,0 +1,143 @@
+"""`squad poll` at the HQ of a large fleet, beside a plain PyGithub loop.
+
+The simulator counts the requests. Its delays and limits run on a simulated clock, so a duration
+is the time on that clock plus the client's own CPU time.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from github import RateLimitExceededException
+
+from benchmarks.figure import Figure
+from squad_fleet.demo.clock import SimulatedClock
+from squad_fleet.demo.github.hub import Hub
+from tests.support.cli import Squad, clean_environment
+from tests.support.pygithub import pygithub
+from tests.support.repos import write
+
+# A process inherits `ru_maxrss` from the one that starts it, but not this figure.
+PEAK_MEMORY = """
+import atexit, pathlib, re
+from squad_fleet.cli.main import main
+status = pathlib.Path("/proc/self/status")
+atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1]))
+main()
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    requests: int
+    counted: int
+    """Against the REST limit."""
+    cpu: float
+    seconds: float
+    titles: list[str]
+
+    def __str__(self) -> str:
+        return f"PyGithub: {self.requests:,} requests, {self.seconds:.0f} s"
+
+
+class Fleet:
+    """One repository in ten has a squad issue that has been open for a while."""
+
+    def __init__(self, hub: Hub, clock: SimulatedClock, folder: Path, size: int) -> None:
+        self.hub, self.clock = hub, clock
+        self.repos = [hub.create_repo(f"acme/r{number}") for number in range(size)]
+        for repo in self.repos[::10]:
+            repo.open_issue("Old work", "Some text. " * 50, labels=["squad:active"])
+        children = [{"name": f"r{n}", "repo": repo.name} for n, repo in enumerate(self.repos)]
+        write(folder / "hq", {".squad/fleet.json": json.dumps({"children": children})})
+        env = clean_environment(folder) | hub.environment(hub.create_repo("acme/hq"))
+        self.squad = Squad(folder / "hq", env, clock)
+        hub.latency = 0.05
+        self.new_token()
+        self.poll()
+
+    def new_token(self) -> None:
+        """An hour later, and without the ETags of the last run."""
+        self.clock.sleep(3600)
+        token = self.hub.personal_token()
+        self.squad.env |= {"GITHUB_TOKEN": token, "XDG_CACHE_HOME": str(self.squad.cwd / token)}
+
+    def poll(self) -> Cost:
+        def run() -> list[str]:
+            result = self.squad("poll", "--json")
+            assert result.status == 0, result.stderr
+            return [issue["title"] for repo in result.json["repos"] for issue in repo["issues"]]
+
+        return self._cost(run)
+
+    def loop(self) -> Cost:
+        """Without PyGithub's own pause of a quarter of a second, which would flatter us."""
+        client = pygithub(self.hub.api_url, self.squad.env["GITHUB_TOKEN"]).withLazy(True)
+
+        def titles(repo: str) -> list[str]:
+            try:
+                return [issue.title for issue in client.get_repo(repo).get_issues(state="open")]
+            except RateLimitExceededException as limit:
+                self.clock.sleep(int(limit.headers["retry-after"]))
+                return titles(repo)
+
+        return self._cost(lambda: [title for repo in self.repos for title in titles(repo.name)])
+
+    def megabytes(self) -> float:
+        command = [sys.executable, "-c", PEAK_MEMORY, "poll"]
+        done = subprocess.run(
+            command, cwd=self.squad.cwd, env=self.squad.env, capture_output=True, check=True
+        )
+        return int(done.stdout.splitlines()[-1]) / 1000
+
+    def _cost(self, run: Callable[[], list[str]]) -> Cost:
+        self.hub.log.clear()
+        start, cpu = self.clock.now(), time.thread_time()
+        titles = run()
+        cpu = time.thread_time() - cpu
+        counted = sum(each.counted and each.path != "/graphql" for each in self.hub.log)
+        seconds = (self.clock.now() - start).total_seconds() + cpu
+        return Cost(len(self.hub.log), counted, cpu, seconds, titles)
+
+
+@contextmanager
+def fleet_of(size: int) -> Iterator[Fleet]:
+    clock = SimulatedClock()
+    with TemporaryDirectory() as folder, Hub(Path(folder) / "hub", clock) as hub:
+        yield Fleet(hub, clock, Path(folder), size)
+
+
+def measure() -> list[Figure]:
+    with fleet_of(100) as fleet:
+        fleet.poll()  # the first pass opened the dashboard, which changed HQ's own lists
+        same, same_loop = fleet.poll(), fleet.loop()
+    with fleet_of(1000) as fleet:
+        fleet.new_token()
+        idle, loop = fleet.poll(), fleet.loop()
+        for repo in fleet.repos[7::100]:
+            repo.open_issue("New work", labels=["squad:active"])
+        fleet.new_token()
+        changed = fleet.poll()
+    with fleet_of(10_000) as fleet:
+        fleet.new_token()
+        large = fleet.poll()
+        fleet.new_token()
+        memory = fleet.megabytes()
+    hundred, thousand = "Poll 100 idle repositories, same token", "Poll 1,000 repositories"
+    new, tenfold = f"{thousand}, idle, new token", "Poll 10,000 repositories"
+    return [
+        Figure(hundred, same.counted, "counted REST requests", at_most=0, beside=str(same_loop)),
+        Figure(new, idle.requests, "requests", at_most=50, beside=str(loop)),
+        Figure(new, idle.seconds / loop.seconds, "× the loop's time", at_most=1, beside=str(loop)),
+        Figure(f"{thousand}, 10 changed", changed.requests, "requests", at_most=100),
+        Figure(f"{thousand}, 10 changed", changed.titles.count("New work"), "seen", at_least=10),
+        Figure(tenfold, large.requests / idle.requests, "× the requests of 1,000", at_most=12),
+        Figure(tenfold, large.cpu / idle.cpu, "× the CPU time of 1,000", at_most=12),
+        Figure(tenfold, memory, "MB", at_most=300),
+    ]

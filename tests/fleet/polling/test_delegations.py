@@ -1,0 +1,160 @@
+import pytest
+
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.wiring.polling import tick
+from tests.fleet.polling.acts import DAY, lead, propose, said, states, titled, writes_of
+
+
+def test_a_delegation_is_followed_until_it_merges(hub, pair, either_api):
+    web, api = pair
+    (parent,), (child,) = web.issues, api.issues
+    assert writes_of(hub, lambda: web("poll")) == []
+    pull = propose(api.repo, child)
+    assert states(web) == ["in_review"]
+    assert "**In review.**" in said(parent)[0]
+    assert writes_of(hub, lambda: web("poll")) == []
+    pull.merge()
+    result = web("poll", "--json")
+    (delegation,) = result.json["delegations"]
+    assert (delegation["url"], delegation["state"]) == (child.url, "completed")
+    (comment,) = said(parent)
+    assert f"Merged: [acme/api#2]({pull.url})" in comment
+    assert (result.status, parent.state, parent.state_reason) == (0, "closed", "completed")
+    assert writes_of(hub, lambda: web("poll")) == []
+
+
+def test_a_persons_parent_stays_open_and_callers_see_each_childs_delivery(squads):
+    web, api, data = squads("web", "api", "data")
+    parent = web.repo.open_issue("Feature")
+    for target in ("api", "data"):
+        web("delegate", target, "Do your part", "--from", parent.number)
+    (pull := propose(api.repo, api.issues[0])).merge()
+    with web.session() as session:
+        children = tick(session).by_parent[IssueRef("acme/web", 1)]
+    assert [(it.state, it.merged) for it in children] == [("completed", (pull.url,)), ("open", ())]
+    data.issues[0].close()
+    assert states(web) == ["completed", "completed"]
+    assert parent.state == "open"
+
+
+def close_early(repo):
+    propose(repo, repo.issue(1))
+    repo.issue(1).close()
+
+
+@pytest.mark.parametrize(
+    ("happening", "state", "news"),
+    [
+        (lambda repo: repo.issue(1).close("not_planned"), "declined", "closed as not planned"),
+        (lambda repo: repo.issue(1).close("duplicate"), "declined", "closed as duplicate"),
+        (lambda repo: repo.issue(1).delete(), "gone", "deleted"),
+        (lambda repo: setattr(repo, "archived", True), "gone", "archived"),
+        (lambda repo: repo.rename("acme/service"), "open", "It is now [acme/service#1]"),
+        (lambda repo: propose(repo, repo.issue(1)).close(), "open", "Delegated to"),
+        (close_early, "in_review", "In review"),
+    ],
+)
+def test_only_real_completion_counts(pair, either_api, happening, state, news):
+    web, api = pair
+    happening(api.repo)
+    assert states(web) == [state]
+    assert news in said(web.issues[0])[0]
+    assert web.issues[0].state == "open"
+
+
+def test_a_transferred_child_is_followed_to_its_end(hub, pair, either_api):
+    web, api = pair
+    api.issues[0].transfer(other := hub.create_repo("acme/other"))
+    assert web("poll", "--json").json["delegations"][0]["url"] == other.issue(1).url
+    propose(other, other.issue(1)).merge()
+    assert states(web) == ["completed"]
+
+
+def test_a_reopened_child_reopens_the_tracking_issue(pair):
+    web, api = pair
+    api.issues[0].close()
+    assert (states(web), web.issues[0].state) == (["completed"], "closed")
+    api.issues[0].reopen()
+    assert (states(web), web.issues[0].state) == (["open"], "open")
+    assert "**Open.**" in said(web.issues[0])[0]
+
+
+def test_a_person_who_reopens_the_tracking_issue_has_the_last_word(pair):
+    web, api = pair
+    api.issues[0].close()
+    web("poll")
+    web.issues[0].reopen()
+    web("poll")
+    assert web.issues[0].state == "open"
+
+
+def test_a_child_that_the_token_cannot_see_is_unknown_and_not_gone(hub, pair):
+    web, api = pair
+    api.repo.private = True
+    hub.log.clear()
+    result = web("poll", "--json", env={"GITHUB_TOKEN": hub.workflow_token(web.repo)})
+    assert (result.status, result.json["delegations"][0]["state"]) == (4, "unknown")
+    assert not hub.writes
+
+
+def test_an_overdue_delegation_is_escalated_once_to_hq(hub, squads, pair, clock):
+    (web, api), hq = pair, squads.add("hq")
+    web.configure(hq="acme/hq")
+    clock.sleep(15 * DAY)
+    assert states(web) == ["overdue"]
+    (escalation,) = hq.issues
+    assert api.issues[0].url in escalation.body
+    escalation.close()
+    assert writes_of(hub, lambda: web("poll")) == []
+    api.issues[0].close()
+    assert states(web) == ["completed"]
+
+
+def test_without_hq_the_parent_is_told_once_unless_nobody_waits(pair, clock):
+    web, _ = pair
+    web("delegate", "api", "Something else")
+    clock.sleep(15 * DAY)
+    web.issues[1].close("not_planned")
+    for _ in range(2):
+        assert states(web) == ["overdue", "overdue"]
+    assert [len(issue.comments) for issue in web.issues] == [2, 1]
+
+
+def test_forged_records_close_nothing(hub, pair):
+    web, api = pair
+    (parent,), (child,) = web.issues, api.issues
+    victim = web.repo.open_issue("Ours", labels=["squad:delegated"])
+    forged = api.repo.open_issue(child.title, child.body, by="stranger")
+    forged.close()
+    for issue in (parent, victim):
+        issue.comment(parent.comments[0].body.replace("api#1", "api#2"), by="stranger")
+    assert writes_of(hub, lambda: web("poll")) == []
+    assert states(web) == ["open"]
+
+
+@pytest.mark.parametrize("write", [1, 2])
+def test_a_poll_that_fails_at_any_write_is_finished_by_the_next(hub, pair, write):
+    web, api = pair
+    api.issues[0].close()
+    hub.on_write(write).fail(403, "Resource not accessible by integration")
+    assert web("poll").status == 4
+    assert web("poll").status == 0
+    assert web.issues[0].state == "closed"
+    assert "**Completed**" in said(web.issues[0])[0]
+
+
+@pytest.mark.parametrize("ending", ["completed", "declined"])
+def test_the_outcome_of_work_sent_by_way_of_hq_comes_back(squads, ending):
+    web, api, hq = squads("web", "api", "hq")
+    lead(hq, ["acme/web", "acme/api"])
+    hq.configure(trusted=["acme/web"])
+    web.configure(hq="acme/hq")
+    assert web("delegate", "api", "Add an endpoint", "--via-hq").status == 0
+    hq("poll")
+    (child,) = titled(api, "[from-hq]")
+    pull = propose(api.repo, child)
+    pull.merge() if ending == "completed" else child.close("not_planned")
+    hq("poll")
+    (delegation,) = web("poll", "--json").json["delegations"]
+    assert delegation["state"] == ending
+    assert delegation["merged"] == [pull.url] * (ending == "completed")

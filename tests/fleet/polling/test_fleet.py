@@ -1,0 +1,181 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from squad_fleet.core import markdown
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.fleet.polling.board import board
+from squad_fleet.fleet.polling.report import Report, RepoStatus, Wait
+from squad_fleet.fleet.settings import FleetSettings
+from squad_fleet.github.tracking import Tracked
+from tests.fleet.polling.acts import STATUS_FILE, lead, propose, said, titled, writes_of
+from tests.fleet.squads import MANIFEST, manifest
+
+
+@pytest.fixture
+def fleet(squads):
+    hq, web, api = squads("hq", "web", "api")
+    lead(hq, ["acme/web", "acme/api"])
+    return hq, web, api
+
+
+def dashboard(hq):
+    (issue,) = titled(hq, "Fleet dashboard")
+    return issue
+
+
+def titles(result, repo):
+    (found,) = (each for each in result.json["repos"] if each["repo"] == repo)
+    return [issue["title"] for issue in found["issues"]]
+
+
+def test_open_work_and_what_it_needs_is_collected(fleet, either_api):
+    hq, web, _ = fleet
+    web.repo.open_issue("Not for a squad", labels=["bug", "squadron"])
+    waiting, failing, revised = (
+        propose(web.repo, web.repo.open_issue(title, labels=["Squad:active"]))
+        for title in ("Waits", "Fails", "Revise")
+    )
+    web.repo.roles["reviewer"] = "write"
+    web.repo.run_workflow(failing.head, "failure")
+    revised.review("CHANGES_REQUESTED", "No", by="reviewer")
+    waiting.review("CHANGES_REQUESTED", "Nobody asked me", by="stranger")
+    result = hq("poll")
+    assert result.status == 0
+    assert [line.split(maxsplit=1)[1].strip() for line in result.stdout.splitlines()[1:4]] == [
+        "Fails   #5 failing CI",
+        "Revise  #7 changes requested",
+        "Waits   #3 waiting for review",
+    ]
+    assert result.stdout.endswith("Read 3 repositories with 3 open squad issues.\n")
+    for page in ((hq.folder / STATUS_FILE).read_text(), dashboard(hq).body):
+        assert f"[waiting for review]({waiting.url})" in page
+
+
+@pytest.mark.parametrize("wanted", [3, 120])
+def test_squad_issues_are_counted_right_among_many_others(fleet, wanted):
+    hq, web, _ = fleet
+    for number in range(wanted + 15):
+        web.repo.open_issue(f"Issue {number}", labels=["squad:own"] * (number >= 15))
+    propose(web.repo, web.issues[0]).label("squad:own")
+    assert len(titles(hq("poll", "--json"), "acme/web")) == wanted
+
+
+def test_an_unchanged_fleet_causes_no_writes_and_costs_no_rest_requests(hub, fleet, clock):
+    hq, web, _ = fleet
+    web("delegate", "api", "Add an endpoint")
+    hq.repo.open_issue("Restyle", labels=["squad:web", "urgent"])
+    clock.sleep(1)
+    hq("poll")
+    assert titled(web, "[from-hq] Restyle")
+    assert '-->|"open"|' in dashboard(hq).body
+    written = (hq.folder / STATUS_FILE).stat().st_ino
+    clock.sleep(3600)
+    assert writes_of(hub, lambda: hq("poll")) == []
+    assert (hq.folder / STATUS_FILE).stat().st_ino == written
+    hub.log.clear()
+    requests = hq("poll", "--json").json["requests"]
+    assert requests["sent"] == len(hub.log) == requests["not_modified"] + requests["graphql"]
+
+
+def test_urgent_work_stands_on_top_and_is_announced_once(fleet):
+    hq, web, api = fleet
+    api.repo.open_issue("Routine", labels=["squad:active"])
+    web.repo.open_issue("Site is down @everyone", labels=["squad:active", "priority:P0"])
+    for _ in range(2):
+        hq("poll")
+    body = dashboard(hq).body
+    assert body.index("## Urgent") < body.index("Site is down") < body.index("Routine")
+    (announcement,) = said(dashboard(hq))
+    assert "acme/web#1" in announcement and "@everyone" not in announcement
+
+
+def test_only_hq_has_a_dashboard_and_closing_it_stops_it(hub, fleet):
+    hq, web, _ = fleet
+    assert writes_of(hub, lambda: web("poll")) == []
+    hq("poll")
+    dashboard(hq).close()
+    web.repo.open_issue("New", labels=["squad:urgent"])
+    assert writes_of(hub, lambda: hq("poll")) == []
+
+
+def test_a_cycle_made_by_hand_is_found_and_escalated_once(hub, fleet, either_api):
+    hq, web, api = fleet
+    web("delegate", "api", "Add an endpoint")
+    web.repo.open_issue("[s2s:api→web] Need a client", "See api#1.", labels=["squad:s2s"])
+    api.repo.rename("acme/service")
+    (cycle,) = hq("poll", "--json").json["cycles"]
+    assert cycle["path"] == ["acme/web", "acme/service", "acme/web"]
+    assert len(titled(hq, "[escalation] Circular")) == 1
+    assert dashboard(hq).body.count("==>") == 2
+    assert writes_of(hub, lambda: hq("poll")) == []
+
+
+def test_a_cycle_made_by_a_race_is_found_from_any_squad(squads):
+    a, b, c = squads("a", "b", "c")
+    a("delegate", "b", "First")
+    b("delegate", "c", "Second", "--from", 1)
+    # What c sees if it delegates before b has acknowledged.
+    acknowledgement = b.issues[0].comments[0]
+    text = acknowledgement.body
+    acknowledgement.edit("Not yet")
+    assert c("delegate", "a", "Third", "--from", 1).status == 0
+    acknowledgement.edit(text)
+    assert "Circular delegation: acme/a → acme/b → acme/c → acme/a" in b("poll").stdout
+
+
+def test_unrelated_work_in_both_directions_and_a_strangers_claim_are_no_cycle(fleet):
+    hq, web, api = fleet
+    web("delegate", "api", "One thing")
+    api("delegate", "web", "Another thing")
+    web.repo.open_issue("[s2s:api→web] Old style", "No parent.", labels=["squad:s2s"])
+    web.repo.open_issue("[s2s:api→web] Forged", "See api#1", labels=["squad:s2s"], by="stranger")
+    assert hq("poll", "--json").json["cycles"] == []
+    assert '|"2 issues"|' in dashboard(hq).body
+
+
+def test_an_organisations_squads_are_its_repositories_with_a_manifest(hub, squads, either_api):
+    web = squads.add("web")
+    hub.create_repo("acme/api", {MANIFEST: manifest("api")})
+    hub.create_repo("acme/plain").open_issue("Issue", labels=["squad:x"])
+    repos = web("poll", "--org", "acme", "--json").json["repos"]
+    assert [each["repo"] for each in repos] == ["acme/api", "acme/web"]
+
+
+def test_a_public_hq_tells_nothing_of_private_repositories(home, squads):
+    hq, _, vault = squads.add("hq"), squads.add("web"), squads.add("vault", private=True)
+    lead(hq, ["acme/web"])
+    vault.repo.open_issue("Takeover plan", labels=["squad:urgent"])
+    assert vault("delegate", "web", "Harmless", "--public").status == 0
+    log = hq("poll", env={"GITHUB_ACTIONS": "true"})
+    cache = "".join(file.read_text() for file in home.glob(".cache/squad-fleet/poll/*"))
+    left = [dashboard(hq).body, (hq.folder / STATUS_FILE).read_text(), *said(dashboard(hq))]
+    assert not re.search("vault|Takeover", "".join([*left, log.stdout, log.stderr, cache]))
+    assert "1 private repository" in dashboard(hq).body
+    assert "Takeover plan" in hq("poll").stdout
+    hq.configure(show_private=True)
+    hq("poll")
+    assert "Takeover plan" in dashboard(hq).body
+
+
+def test_a_dashboard_too_large_for_github_says_what_it_leaves_out(fleet):
+    hq, web, _ = fleet
+    for _ in range(210):
+        web.repo.open_issue("*" * 200, labels=["squad:active"])
+    assert hq("poll").status == 0
+    assert re.search(r"The last \d+ do not fit here", dashboard(hq).body)
+
+
+@given(st.text(), st.text(min_size=1))
+def test_titles_and_names_stay_text_on_the_board(title, name):
+    issue = Tracked("https://host/a/b/issues/1", title, "", "", (), None, [], False, False)
+    report = Report(
+        repos=[RepoStatus("a/b", False, [issue])],
+        waits=[Wait(f"x/{name}", IssueRef("a/b", 1), "open", False)],
+    )
+    graph, work = markdown.parse(board(report, FleetSettings())).children
+    assert [len(row) for row in work.tables[0].rows] == [3]
+    first = r'flowchart LR\n  r0\["[\w ./#;-]+"\]\n  r1\["a/b"\]\n  r0 -->\|"open"\| r1\n'
+    assert re.fullmatch(first, graph.fences[0].text)
