@@ -74,8 +74,12 @@ def delegate(
         delegator = fleet.delegator(session, request.orgs, via_hq=via_hq)
         if dry_run:
             shown = wording.preview(delegator.home, delegator.check(request))
-            nothing = {"url": None, "origin_url": None, "created": False, "preview": shown}
-            return print_json(host, nothing) if as_json else host.say(shown)
+            if as_json:
+                nothing = {"url": None, "origin_url": None, "created": False}
+                print_json(host, nothing | {"preview": shown})
+            else:
+                host.say(shown)
+            return
         done = delegator.delegate(request)
         log.record(session.root, done)
     if as_json:
@@ -86,7 +90,6 @@ def delegate(
     host.progress(f"{news}; `squad poll` reports on it in {done.origin_url}")
     if done.problem:
         raise Unfinished(done.problem)
-    return None
 
 
 @app.command(

@@ -22,7 +22,7 @@ class Squad:
     aliases: tuple[str, ...] = ()
     """What our own lists call it."""
     is_copy: bool = False
-    """The manifest was read from a folder, and may be out of date."""
+    """The manifest did not come from GitHub, and may be out of date."""
 
     @property
     def name(self) -> str:

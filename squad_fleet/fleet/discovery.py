@@ -105,7 +105,7 @@ class Discovery:
         if isinstance(place, Path):
             text = read_text(Folder(place), REGISTRY.path)
         else:
-            text = _text(self._github().read([place], REGISTRY.path)[0])
+            text = _text(self._fetch([place], REGISTRY.path)[place])
         if text is None:
             raise BadInput(f"{place} has no {REGISTRY.path}.")
         peers, problems = REGISTRY.salvage(text, f"{place}/{REGISTRY.path}")
@@ -129,40 +129,44 @@ class Discovery:
         return entries
 
     def _follow(self, leads: list[Lead]) -> list[Squad]:
-        published = self._fetch([*{at.place: None for at in leads if type(at.place) is Repository}])
+        remote = {lead.place: None for lead in leads if isinstance(lead.place, Repository)}
+        published = self._fetch(list(remote), MANIFEST.path)
         squads = []
         for lead in leads:
             with self._noting(f"{lead.source} {lead.alias}".strip()):
                 if isinstance(lead.place, Path):
                     squad = _in_folder(lead.source, lead.place)
                 else:
-                    squad = _in_repository(lead.source, published[lead.place], lead.child)
+                    found = published[lead.place]
+                    if lead.child and _is_unknown(found):  # our own list is all that we have
+                        squads.append(replace(_as_listed(lead.child, found.repo), is_copy=True))
+                    squad = _in_repository(lead.source, found, lead.child)
                 squads.append(replace(squad, aliases=(lead.alias,)))
         return squads
 
-    def _fetch(self, places: list[Repository]) -> dict[Repository, Published]:
+    def _fetch(self, places: list[Repository], path: str) -> dict[Repository, Published]:
         try:
-            found = self._github().read(places, MANIFEST.path) if places else []
-        except SquadError as error:
+            found = self._github().read(places, path) if places else []
+        except SquadError as error:  # even a missing token says nothing about the entries
             found = [Published(place.name, SquadError(error)) for place in places]
         return dict(zip(places, found, strict=True))
 
     def _search(self, org: str) -> list[Squad]:
         squads = []
-        with self._noting(f"org {org}", BadInput):
+        with self._noting(f"org {org}", missing_is_known=False):
             for published in self._github().search(org, MANIFEST.path):
                 with self._noting(f"org {org}"):
                     squads.append(_in_repository("org", published))
         return squads
 
     @contextmanager
-    def _noting(self, entry: str, *also_unknown: type[SquadError]) -> Iterator[None]:
+    def _noting(self, entry: str, *, missing_is_known: bool = True) -> Iterator[None]:
         """A fault in an entry is a known fact; any other failure leaves the result incomplete."""
         try:
             yield
         except SquadError as error:
             self._problems.append(f"{entry}: {error}")
-            self._complete &= isinstance(error, BadInput) and not isinstance(error, also_unknown)
+            self._complete &= isinstance(error, BadInput) and missing_is_known
 
 
 def _in_folder(source: str, folder: Path) -> Squad:
@@ -180,8 +184,16 @@ def _in_repository(source: str, published: Published, child: Child | None = None
         return Squad(MANIFEST.parse(text, f"{repo}/{MANIFEST.path}"), source, repo)
     if child is None:
         raise BadInput(f"{repo} has no {MANIFEST.path}.")
-    listed = Manifest(child.name, child.capabilities, Contact(repo, child.labels), ["issues"])
-    return Squad(listed, source, repo)
+    return _as_listed(child, repo)
+
+
+def _as_listed(child: Child, repo: str) -> Squad:
+    manifest = Manifest(child.name, child.capabilities, Contact(repo, child.labels), ["issues"])
+    return Squad(manifest, "fleet", repo)
+
+
+def _is_unknown(published: Published) -> bool:
+    return isinstance(published.text, SquadError) and not isinstance(published.text, BadInput)
 
 
 def _text(published: Published) -> str | None:

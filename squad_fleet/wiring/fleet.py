@@ -10,12 +10,11 @@ from squad_fleet.fleet.delegation.delegator import Delegator
 from squad_fleet.fleet.delegation.request import Decision
 from squad_fleet.fleet.directory import Directory, Squad
 from squad_fleet.fleet.home import Home
-from squad_fleet.fleet.hq.choice import candidates, may_need_routing
 from squad_fleet.fleet.hq.router import Router, Routing
+from squad_fleet.fleet.hq.table import Table
 from squad_fleet.fleet.listings import FLEET, Fleet
 from squad_fleet.fleet.manifest import MANIFEST
 from squad_fleet.fleet.peers import PeerCheck, check_peer
-from squad_fleet.github import issues
 from squad_fleet.github.contents import RepoFiles
 from squad_fleet.github.models import Issue
 from squad_fleet.team.decisions import affected, read_decisions
@@ -63,11 +62,7 @@ def may_start(session: Session, issue: Issue) -> trust.Verdict:
 
 
 def route_pending(session: Session) -> list[Routing]:
-    if not is_headquarters(session):
-        return []
-    # A router reads every manifest, which an idle poll must not pay for.
-    children, waiting = _fleet(session.files).children, issues.listed(session.github, session.repo)
-    return _router(session).route_pending() if may_need_routing(waiting, children) else []
+    return _router(session).route_pending() if is_headquarters(session) else []
 
 
 def route(session: Session, issue: Issue) -> Routing | None:
@@ -101,10 +96,10 @@ def _fleet(files: Files) -> Fleet:
 
 def _router(session: Session) -> Router:
     sender = delegator(session)
-    squads = [s for s in sender.directory().squads if not same_repo(s.repo, session.repo)]
     ours = sender.home.manifest.contact.labels if sender.home.manifest else ()
     reserved = [*ours, *session.config.fleet.urgent_labels]
-    return Router(sender, candidates(squads, _fleet(session.files).children, reserved))
+    children = _fleet(session.files).children
+    return Router(sender, Table(session.repo, sender.directory, children, reserved))
 
 
 def _decisions_affecting(files: Files, squad: Squad) -> list[Decision]:

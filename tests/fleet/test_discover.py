@@ -80,10 +80,11 @@ def test_a_source_that_cannot_be_read_is_not_taken_for_an_empty_one(squads, hub)
 
 
 def test_local_squads_are_listed_even_without_a_token_for_the_others(squad, hub):
-    write(squad.cwd, {REGISTRY: registry("acme/remote", local(squad, "near"))})
+    listed = json.dumps({"children": [{"name": "child", "repo": "acme/child"}]})
+    write(squad.cwd, {REGISTRY: registry("acme/remote", local(squad, "near")), FLEET: listed})
     env = hub.environment(hub.create_repo("acme/app")) | {"GITHUB_TOKEN": ""}
     result = squad("discover", "--json", env=env)
-    assert (result.status, names(result)) == (4, ["near"])
+    assert (result.status, names(result)) == (4, ["near", "child"])
 
 
 def test_an_organisation_can_be_configured_and_a_mistyped_one_is_named(squads):
@@ -129,6 +130,7 @@ def test_local_discovery_loads_nothing_slow(squad):
     write(squad.cwd, {REGISTRY: registry(local(squad, "web")), ".squad/config.toml": "# None\n"})
     command = [sys.executable, "-X", "importtime", "-m", "squad_fleet", "discover"]
     done = subprocess.run(command, cwd=squad.cwd, env=squad.env, capture_output=True, text=True)
-    loaded = {line.rpartition("|")[2].strip().split(".")[0] for line in done.stderr.splitlines()}
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "web → acme/web" in done.stdout
-    assert not loaded & {"anthropic", "githubkit", "httpx", "jinja2", "pydantic", "rich", "yaml"}
+    slow = {"anthropic", "githubkit", "httpx", "jinja2", "rich", "yaml", "squad_fleet.core.data"}
+    assert not loaded & slow

@@ -113,3 +113,14 @@ def test_routing_that_was_cut_short_is_finished_by_the_next_pass(org, hub):
     assert route(org.hq) == ["unknown"]
     assert route(org.hq) == ["routed"]
     assert (len(org.web.issues), "squad:delegated" in issue.labels) == (1, True)
+
+
+def test_an_issue_for_a_squad_whose_manifest_is_broken_goes_to_no_other(org):
+    org.web.repo.commit({".squad/manifest.json": "{"}, "Break the manifest")
+    org.hq.repo.open_issue("Show Spark jobs", labels=["frontend", "squad:route"])
+    assert (route(org.hq), org.data.issues) == (["unknown"], [])
+
+
+def test_an_hq_with_nothing_to_route_makes_one_request(org, hub):
+    org.hq.repo.open_issue("Plan the year", labels=["planning"])
+    assert (route(org.hq), len(hub.log)) == ([], 1)

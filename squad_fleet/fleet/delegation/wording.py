@@ -25,7 +25,7 @@ def request_text(
 
 
 def preview(home: Home, plan: Plan) -> str:
-    text = request_text(home, plan, plan.parent and plan.parent.ref)
+    text = request_text(home, plan, plan.parent.ref if plan.parent else None)
     heading = f"Issue in {plan.receiver.name}: {plan.request.title}"
     return f"{heading}\nLabels: {', '.join(plan.labels)}\n\n{text}"
 

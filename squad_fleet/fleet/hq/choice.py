@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from squad_fleet.core.repos import same_repo
 from squad_fleet.core.text import slug
 from squad_fleet.fleet.directory import Squad
-from squad_fleet.fleet.labels import DELEGATED, ROUTE, harmless
+from squad_fleet.fleet.labels import harmless
 from squad_fleet.fleet.listings import Child
-from squad_fleet.github.models import Issue
 
 
 @dataclass(frozen=True)
@@ -18,15 +17,14 @@ class Candidate:
     labels: tuple[str, ...]
     """Those that send an issue to it, in lower case."""
     capabilities: tuple[str, ...]
+    listed: bool
+    """HQ's fleet.json names it, so naming it at HQ gives nothing away."""
 
 
 def candidates(
     squads: Iterable[Squad], children: Sequence[Child], reserved: Iterable[str]
 ) -> list[Candidate]:
-    """HQ's own list may claim any label for a squad; a manifest only those in `squad:`.
-
-    `reserved` labels mean something else at HQ.
-    """
+    """HQ's own list may claim any label for a squad; a manifest only those in `squad:`."""
     taken = set(map(str.casefold, reserved))
     found = []
     for squad in squads:
@@ -35,34 +33,29 @@ def candidates(
         labels = [label for child in listed for label in child.labels]
         labels += [c for c in claimed if re.match(r"(?i)squad:.", c) and c.casefold() not in taken]
         able = [*squad.manifest.capabilities, *(c for child in listed for c in child.capabilities)]
-        found.append(Candidate(squad, tuple(map(str.casefold, harmless(labels))), tuple(able)))
+        routing = tuple(map(str.casefold, harmless(labels)))
+        found.append(Candidate(squad, routing, tuple(able), bool(listed)))
     return found
 
 
-def may_need_routing(issues: Iterable[Issue], children: Sequence[Child]) -> bool:
-    """Whether any issue has a label that could belong to a candidate."""
-    listed = {label.casefold() for child in children for label in child.labels}
-    unsent = (issue for issue in issues if not issue.has_label(DELEGATED))
-    applied = {label.casefold() for issue in unsent for label in issue.labels}
-    return ROUTE in applied or any(
-        label in listed or label.startswith("squad:") for label in harmless(applied)
-    )
-
-
-def choose(everyone: Sequence[Candidate], labels: Iterable[str], text: str) -> list[Candidate]:
+def choose(
+    everyone: Sequence[Candidate], labels: Iterable[str], texts: list[str]
+) -> list[Candidate]:
     """The best matches: one is an answer; none or several is a question."""
     applied = set(map(str.casefold, labels))
     labelled = [candidate for candidate in everyone if not applied.isdisjoint(candidate.labels)]
     # Labels of their own for two squads are two wishes, which no word in the text can settle.
     if len(labelled) == 1 or len({frozenset(applied & {*c.labels}) for c in labelled}) > 1:
         return labelled
-    said = _words(" \0 ".join([text, *applied]))
-    scores = [
-        (candidate, sum(words in said for words in {*map(_words, candidate.capabilities)} - {"  "}))
-        for candidate in labelled or everyone
-    ]
+    said = "|".join(map(_words, texts))
+    scores = [(candidate, _mentions(candidate, said)) for candidate in labelled or everyone]
     best = max((score for _, score in scores), default=0)
     return [candidate for candidate, score in scores if score == best] if best else labelled
+
+
+def _mentions(candidate: Candidate, said: str) -> int:
+    capabilities = set(map(_words, candidate.capabilities))
+    return sum(words in said for words in capabilities if words.strip())
 
 
 def _describes(child: Child, squad: Squad) -> bool:
@@ -73,4 +66,4 @@ def _describes(child: Child, squad: Squad) -> bool:
 
 def _words(text: str) -> str:
     """Padded, so that `in` matches whole words: `ui` is not in `build`, nor `c` in `c++`."""
-    return " " + " ".join(re.findall(r"[^\W_]+[+#]*|\0", text.casefold())) + " "
+    return " " + " ".join(re.findall(r"[^\W_]+[+#]*", text.casefold())) + " "

@@ -1,6 +1,5 @@
 """Passes an issue at HQ on to a squad, on the word of a writer or of a trusted sender."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,9 +12,8 @@ from squad_fleet.fleet.chain import trace
 from squad_fleet.fleet.delegation.delegator import MAX_TEXT, Delegator
 from squad_fleet.fleet.delegation.request import Request
 from squad_fleet.fleet.delegation.sending import finish
-from squad_fleet.fleet.envelope import Act, Envelope, read_envelope
-from squad_fleet.fleet.hq.choice import Candidate, choose
-from squad_fleet.fleet.labels import CROSS_SQUAD, DELEGATED, ROUTE, SQUAD_TO_SQUAD
+from squad_fleet.fleet.envelope import Act, read_envelope
+from squad_fleet.fleet.hq.table import Table
 from squad_fleet.fleet.titles import parse_title
 from squad_fleet.fleet.trust import may_start
 from squad_fleet.github import comments, history, issues, people
@@ -35,10 +33,9 @@ class Routing:
 
 
 class Router:
-    def __init__(self, delegator: Delegator, everyone: Sequence[Candidate]) -> None:
-        self._delegator, self._everyone = delegator, everyone
+    def __init__(self, delegator: Delegator, table: Table) -> None:
+        self._delegator, self._table = delegator, table
         self._home, self._github = delegator.home, delegator.home.github
-        self._labels = {ROUTE, SQUAD_TO_SQUAD, *(label for c in everyone for label in c.labels)}
 
     def route_pending(self) -> list[Routing]:
         oldest_first = reversed(list(issues.listed(self._github, self._home.repo)))
@@ -46,23 +43,17 @@ class Router:
 
     def route(self, issue: Issue) -> Routing | None:
         """None if the issue is not labelled for routing, or has been routed."""
-        labels = [label for label in issue.labels if label.casefold() in self._labels]
-        if issue.has_label(CROSS_SQUAD) and not issue.has_label(ROUTE):
-            return None  # work for HQ itself, whose sender chose the labels
-        if not labels or not issue.is_open or issue.has_label(DELEGATED):
+        if not (labels := self._table.requests(issue)):
             return None
         try:
-            return self._complete(issue) if self._was_sent(issue) else self._route(issue, labels)
+            sent = acknowledgements.listed(self._github, issue.ref)
+            return self._complete(issue, sent[-1].child) if sent else self._route(issue, labels)
         except SquadError as error:
             return Routing(issue.ref, "unknown", str(error))
 
-    def _was_sent(self, issue: Issue) -> bool:
-        return bool(acknowledgements.listed(self._github, issue.ref))
-
-    def _complete(self, issue: Issue) -> Routing | None:
+    def _complete(self, issue: Issue, sent: IssueRef) -> Routing | None:
         """What an interrupted run left undone."""
-        sent = acknowledgements.listed(self._github, issue.ref)[-1]
-        if not (child := issues.get(self._github, sent.child)).is_open:
+        if not (child := issues.get(self._github, sent)).is_open:
             return None
         finish(self._github, issue, child, [])
         return Routing(issue.ref, "routed", child.url)
@@ -75,7 +66,7 @@ class Router:
         relayed = read_envelope(issue.body) if trace(self._github, issue)[-1].relay else None
         title = parse_title(visible_line(issue.title))
         text = head_and_tail(f"{title.text}\n\n{visible_text(issue.body)}", MAX_TEXT - 100)
-        chosen = self._choose(issue, list(acts), relayed)
+        chosen = self._table.destinations(issue, list(acts), relayed)
         if len(chosen) != 1:
             return self._ask(issue, chosen)
         request = Request(
@@ -86,7 +77,8 @@ class Router:
         except BadCredentials:
             raise
         except (Refused, BadInput) as error:
-            self._say(issue, render("fleet", "not_routed", reason=self._public(str(error))))
+            reason = str(error) if self._home.facts.private else ""  # it may name private squads
+            self._say(issue, render("fleet", "not_routed", reason=reason))
             return Routing(issue.ref, "refused", str(error))
 
     def _act(self, issue: Issue, label: str) -> Act | None:
@@ -98,30 +90,16 @@ class Router:
             return None
         return Act(login=applied.actor, how="label", issue=issue.ref)
 
-    def _choose(self, issue: Issue, labels: list[str], relayed: Envelope | None) -> list[str]:
-        """A writer's label overrules the sender's wish, which overrules the words of the text."""
-        title = parse_title(visible_line(issue.title))
-        wish = relayed.to if relayed else title.target
-        labelled = any(label.casefold() in c.labels for label in labels for c in self._everyone)
-        if wish and not labelled:
-            return [squad.repo for squad in self._delegator.directory().named(wish)]
-        body = visible_text(issue.body)
-        if relayed:  # the rest tells of the sender and what it can do
-            body = body.partition("### Description")[2].rpartition("### Acceptance Criteria")[0]
-        others = [label for label in issue.labels if label.casefold() not in self._labels]
-        best = choose(self._everyone, labels, " \0 ".join([title.text, body, *others]))
-        return [candidate.squad.repo for candidate in best]
-
     def _ask(self, issue: Issue, repos: list[str]) -> Routing:
-        if not (directory := self._delegator.directory()).complete:
-            return Routing(issue.ref, "unknown", directory.problems[0])
-        offered = [c for c in self._everyone if c.labels and (c.squad.repo in repos or not repos)]
-        shown = offered[:_MOST_OFFERED] if self._home.facts.private else []
-        self._say(issue, render("fleet", "question", several=bool(repos), offered=shown))
+        offered = [
+            candidate
+            for candidate in self._table.everyone
+            if candidate.labels and (candidate.squad.repo in repos or not repos)
+            if candidate.listed or self._home.facts.private
+        ]
+        text = render("fleet", "question", several=bool(repos), offered=offered[:_MOST_OFFERED])
+        self._say(issue, text)
         return Routing(issue.ref, "asked", ", ".join(repos) or "No squad matches.")
-
-    def _public(self, reason: str) -> str:
-        return reason if self._home.facts.private else ""
 
     def _say(self, issue: Issue, text: str) -> None:
         comments.upsert(self._github, issue.ref, Marker("routing"), text)
