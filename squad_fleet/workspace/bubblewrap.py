@@ -15,21 +15,10 @@ REPAIR = (
     "--security-opt systempaths=unconfined`."
 )
 # With the command as process 1, bwrap returns only when every process inside has gone.
-_ISOLATION = [
-    "--unshare-all",
-    "--unshare-user",
-    "--cap-drop",
-    "ALL",
-    "--die-with-parent",
-    "--new-session",
-    "--as-pid-1",
-    "--hostname",
-    "localhost",
-    "--proc",
-    "/proc",
-    "--dev",
-    "/dev",
-]
+_ISOLATION = """
+    --unshare-all --unshare-user --cap-drop ALL --die-with-parent --new-session --as-pid-1
+    --hostname localhost --proc /proc --dev /dev
+""".split()
 
 
 def location(mount: Mount) -> Path:

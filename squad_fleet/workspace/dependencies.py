@@ -16,15 +16,9 @@ from squad_fleet.workspace.toolchains import credential_files
 
 _FOLDERS = ["node_modules", "vendor", "bower_components", "__pypackages__", ".pixi", "deps"]
 # What editable installs and Yarn generate inside the source tree.
-_GENERATED = [
-    "*.egg-info",
-    "_version.py",
-    "*.so",
-    "*.dylib",
-    ".pnp.*",
-    ".yarn/cache",
-    ".yarn/unplugged",
-]
+_GENERATED = """
+    *.egg-info _version.py *.so *.dylib .pnp.* .yarn/cache .yarn/unplugged
+""".split()
 # Test runners and bundlers write here.
 _NODE_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"]
 _LONG_AGO = 400_000_000

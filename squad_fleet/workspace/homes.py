@@ -24,17 +24,10 @@ _STORES: dict[str, dict[str, str]] = {
     ".local/share/virtualenvs": {},
 }
 _ONLY_FROM_SETUP = [PYTHON_USER_BASE, ".local/share/uv/python"]
-_DOWNLOADS = [
-    ".npm/_cacache",
-    ".cache/pip",
-    ".cache/uv",
-    ".cache/go-build",
-    ".cache/yarn",
-    ".cache/pnpm",
-    ".cache/pypoetry/artifacts",
-    ".cache/pypoetry/cache",
-    ".local/share/pnpm/store",
-]
+_DOWNLOADS = """
+    .npm/_cacache .cache/pip .cache/uv .cache/go-build .cache/yarn .cache/pnpm
+    .cache/pypoetry/artifacts .cache/pypoetry/cache .local/share/pnpm/store
+""".split()
 
 
 @dataclass(frozen=True)

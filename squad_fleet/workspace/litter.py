@@ -27,16 +27,10 @@ _OUTPUT_FOLDERS = {
 }
 # Also ordinary names for source folders, so they count only beside a project's manifest.
 _OUTPUT_BESIDE_MANIFEST = {"build", "coverage", "dist", "target"}
-_MANIFESTS = [
-    "pyproject.toml",
-    "setup.py",
-    "package.json",
-    "Cargo.toml",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "CMakeLists.txt",
-]
+_MANIFESTS = """
+    pyproject.toml setup.py package.json Cargo.toml pom.xml build.gradle build.gradle.kts
+    CMakeLists.txt
+""".split()
 _MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
 
 

@@ -13,29 +13,11 @@ from squad_fleet.workspace.plan import Mount, Plan
 from squad_fleet.workspace.settings import SandboxSettings
 from squad_fleet.workspace.toolchains import Toolchains, credential_files
 
-_INHERITED = [
-    "PATH",
-    "LANG",
-    "LC_ALL",
-    "LC_CTYPE",
-    "TZ",
-    "LD_LIBRARY_PATH",
-    "PKG_CONFIG_PATH",
-    "VIRTUAL_ENV",
-    "CONDA_PREFIX",
-    "UV_PYTHON",
-    "PYENV_ROOT",
-    "PYENV_VERSION",
-    "RBENV_ROOT",
-    "ASDF_DATA_DIR",
-    "VOLTA_HOME",
-    "JAVA_HOME",
-    "GOROOT",
-    "GOFLAGS",
-    "GOTOOLCHAIN",
-    "RUSTUP_TOOLCHAIN",
-    "RUSTFLAGS",
-]
+_INHERITED = """
+    PATH LANG LC_ALL LC_CTYPE TZ LD_LIBRARY_PATH PKG_CONFIG_PATH VIRTUAL_ENV CONDA_PREFIX UV_PYTHON
+    PYENV_ROOT PYENV_VERSION RBENV_ROOT ASDF_DATA_DIR VOLTA_HOME JAVA_HOME GOROOT GOFLAGS
+    GOTOOLCHAIN RUSTUP_TOOLCHAIN RUSTFLAGS
+""".split()
 _UNATTENDED = {"CI": "true", "TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "TMPDIR": "/tmp"}
 
 

@@ -12,39 +12,16 @@ PROXY_VARIABLES = [
     for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
     for spelling in (name, name.upper())
 ]
-CERTIFICATE_VARIABLES = [
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "GIT_SSL_CAINFO",
-    "GIT_SSL_CAPATH",
-    "CURL_CA_BUNDLE",
-    "REQUESTS_CA_BUNDLE",
-    "NODE_EXTRA_CA_CERTS",
-    "NPM_CONFIG_CAFILE",
-    "PIP_CERT",
-    "CARGO_HTTP_CAINFO",
-]
-_REGISTRY_VARIABLES = [
-    "PIP_INDEX_URL",
-    "PIP_EXTRA_INDEX_URL",
-    "PIP_TRUSTED_HOST",
-    "PIP_PROXY",
-    "UV_INDEX",
-    "UV_DEFAULT_INDEX",
-    "UV_INDEX_URL",
-    "UV_EXTRA_INDEX_URL",
-    "UV_NATIVE_TLS",
-    "UV_SYSTEM_CERTS",
-    "NPM_CONFIG_REGISTRY",
-    "npm_config_registry",
-    "YARN_NPM_REGISTRY_SERVER",
-    "COREPACK_NPM_REGISTRY",
-    "GOPROXY",
-    "GOSUMDB",
-    "GONOSUMDB",
-    "GOPRIVATE",
-    "GONOPROXY",
-]
+CERTIFICATE_VARIABLES = """
+    SSL_CERT_FILE SSL_CERT_DIR GIT_SSL_CAINFO GIT_SSL_CAPATH CURL_CA_BUNDLE REQUESTS_CA_BUNDLE
+    NODE_EXTRA_CA_CERTS NPM_CONFIG_CAFILE PIP_CERT CARGO_HTTP_CAINFO
+""".split()
+_REGISTRY_VARIABLES = """
+    PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST PIP_PROXY UV_INDEX UV_DEFAULT_INDEX
+    UV_INDEX_URL UV_EXTRA_INDEX_URL UV_NATIVE_TLS UV_SYSTEM_CERTS NPM_CONFIG_REGISTRY
+    npm_config_registry YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY GOPROXY GOSUMDB GONOSUMDB
+    GOPRIVATE GONOPROXY
+""".split()
 _PIP_SETTING = r"^(index.url|trusted.host|proxy|cert)[ \t]*[=:][ \t]*(\S+)"
 _NPM_SETTING = (
     r"^[ \t]*((?:@[\w.-]+:)?registry|proxy|https-proxy|cafile)[ \t]*=[ \t\"']*([^\s\"']+)"

@@ -1,6 +1,8 @@
 """A repository on a server. Nothing here can force a push."""
 
 import base64
+import hashlib
+import os
 import re
 from collections.abc import Callable
 from typing import TypeVar
@@ -92,7 +94,8 @@ class Remote:
             try:
                 self._run("push", "--porcelain", "--", self.url, f"{commit}:{name}")
             except (Transient, NotFastForward) as error:
-                unanswered |= isinstance(error, Transient)
+                # curl resends when an answer is lost, so the server may refuse our own push.
+                unanswered |= isinstance(error, Transient) or "[remote rejected]" in str(error)
                 tip = self._fetch(name) if unanswered else None
                 if not (tip and self._store.is_ancestor(commit, tip)):
                     raise
@@ -103,13 +106,16 @@ class Remote:
         name = full_name(ref)
 
         def attempt() -> None:
-            if self._run("ls-remote", "--", self.url, name):
-                self._run("push", "--porcelain", "--", self.url, f":{name}")
+            try:
+                if self._run("ls-remote", "--", self.url, name):
+                    self._run("push", "--porcelain", "--", self.url, f":{name}")
+            except NotFastForward as error:
+                raise Transient(str(error)) from error
 
         self._retrying(attempt)
 
     def _fetch(self, name: str, *options: str) -> str | None:
-        kept = f"refs/fetched/{name.encode(errors='replace').hex()[-200:]}"
+        kept = f"refs/fetched/{hashlib.sha256(os.fsencode(name)).hexdigest()}"
         with self._store.fetching:
             answer = self._attempt(
                 "fetch", "--no-tags", *options, "--", self.url, f"+{name}:{kept}"
@@ -117,7 +123,7 @@ class Remote:
             if b"couldn't find remote ref" in answer.stderr:
                 return None
             self._check(answer)
-            return self._store.git.text("rev-parse", "--verify", kept)
+            return (self._git.cwd / "FETCH_HEAD").read_bytes().split()[0].decode()
 
     def _retrying(self, attempt: Callable[[], T]) -> T:
         return retrying(attempt, self._host.clock)

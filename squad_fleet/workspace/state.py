@@ -1,5 +1,7 @@
 """Files kept in a git ref. A rejected push is the compare-and-swap."""
 
+import itertools
+import random
 import uuid
 from collections.abc import Callable
 
@@ -13,6 +15,7 @@ from squad_fleet.workspace.store import Edits, Store
 STATE_REF = "refs/squad/state"
 ISSUE_REFS = "refs/squad/issues/"
 _ATTEMPTS = 100
+_LONGEST_WAIT = 20
 
 
 class StateRef:
@@ -27,16 +30,21 @@ class StateRef:
 
     def update(self, change: Callable[[Files], Edits], message: str) -> Files:
         """Applies `change` once. It is called again, on fresh files, when another writer wins."""
+        losses = itertools.count(1)
 
         def attempt() -> Files | Transient:
+            start = self._clock.now()
             try:
                 return self._update(change, message)
             except NotFastForward as error:
-                raise Transient(f"{self.name} is too busy to update. Run again.") from error
+                # One write fits in the time that an attempt takes, so rivals spread over a few.
+                turn = (self._clock.now() - start).total_seconds()
+                wait = random.uniform(0, min(turn * 3 * next(losses), _LONGEST_WAIT))
+                raise Transient(f"{self.name} is too busy to update. Run again.", wait) from error
             except Transient as error:
                 return error  # the push may have landed, so `change` must not be applied again
 
-        outcome = retrying(attempt, self._clock, _ATTEMPTS, pause=0.1)
+        outcome = retrying(attempt, self._clock, _ATTEMPTS)
         if isinstance(outcome, Transient):
             raise Unfinished(str(outcome)) from outcome
         return outcome

@@ -10,92 +10,26 @@ from squad_fleet.workspace.disk import is_direct, readable
 from squad_fleet.workspace.plan import Mount
 
 _SYSTEM = ["usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store"]
-_ETC = [
-    "alternatives",
-    "ca-certificates",
-    "crypto-policies",
-    "debian_version",
-    "fonts",
-    "gai.conf",
-    "group",
-    "hosts",
-    "java",
-    "java-*",
-    "ld.so.*",
-    "locale.alias",
-    "localtime",
-    "maven/logging",
-    "maven/m2.conf",
-    "mime.types",
-    "mono",
-    "nsswitch.conf",
-    "os-release",
-    "passwd",
-    "perl",
-    "php",
-    "pki/ca-trust",
-    "pki/tls/certs",
-    "protocols",
-    "python3*",
-    "R",
-    "resolv.conf",
-    "services",
-    "ssl/cert.pem",
-    "ssl/certs",
-    "ssl/openssl.cnf",
-    "terminfo",
-    "timezone",
-]
+_ETC = """
+    alternatives ca-certificates crypto-policies debian_version fonts gai.conf group hosts java
+    java-* ld.so.* locale.alias localtime maven/logging maven/m2.conf mime.types mono nsswitch.conf
+    os-release passwd perl php pki/ca-trust pki/tls/certs protocols python3* R resolv.conf services
+    ssl/cert.pem ssl/certs ssl/openssl.cnf terminfo timezone
+""".split()
 # What a program needs from beside its `bin`. Settings and credentials live under other names.
-_INSTALLATION = [
-    "bin",
-    "sbin",
-    "lib",
-    "lib64",
-    "libexec",
-    "include",
-    "share",
-    "jmods",
-    "release",
-    "boot",
-    "conf/security",
-    "conf/logging",
-    "conf/*.properties",
-    "pyvenv.cfg",
-    "ssl/cacert.pem",
-    "*-conda-linux-gnu",
-    "Cellar",
-    "opt",
-]
+_INSTALLATION = """
+    bin sbin lib lib64 libexec include share jmods release boot conf/security conf/logging
+    conf/*.properties pyvenv.cfg ssl/cacert.pem *-conda-linux-gnu Cellar opt
+""".split()
 _GO_INSTALLATION = ["api", "go.env", "misc", "pkg", "src", "VERSION"]
-_VERSION_MANAGER = [
-    "bin",
-    "libexec",
-    "lib",
-    "plugins",
-    "shims",
-    "installs",
-    "versions",
-    "version",
-    "pyenv.d",
-    "rbenv.d",
-]
+_VERSION_MANAGER = """
+    bin libexec lib plugins shims installs versions version pyenv.d rbenv.d
+""".split()
 _IN_HOME = [".tool-versions", ".volta/tools"]
-_CREDENTIALS = [
-    ".env",
-    ".git-credentials",
-    ".netrc",
-    ".npmrc",
-    ".pypirc",
-    "credentials",
-    "credentials.toml",
-    "pip.conf",
-    "etc/npmrc",
-    "local/etc/npmrc",
-    "local/cargo/config.toml",
-    "local/cargo/credentials",
-    "local/cargo/credentials.toml",
-]
+_CREDENTIALS = """
+    .env .git-credentials .netrc .npmrc .pypirc credentials credentials.toml pip.conf etc/npmrc
+    local/etc/npmrc local/cargo/config.toml local/cargo/credentials local/cargo/credentials.toml
+""".split()
 
 
 class Toolchains:
@@ -169,10 +103,10 @@ class Toolchains:
 
     def _add(self, paths: Iterable[Path]) -> None:
         for path in paths:
-            real = Path(os.path.realpath(path))
-            wide = not self._too_wide.isdisjoint({path, real})
-            if not wide and readable(real) and not real.is_relative_to(self._checkout):
-                self._paths |= {path, real}
+            names = {path, Path(os.path.realpath(path))}
+            in_checkout = any(name.is_relative_to(self._checkout) for name in names)
+            if readable(path) and not in_checkout and self._too_wide.isdisjoint(names):
+                self._paths |= names
 
     def _covers(self, path: Path) -> bool:
         return not self._paths.isdisjoint({path, *path.parents})

@@ -33,7 +33,7 @@ class Workspace:
     """A context manager. Each part is made when it is first used."""
 
     def __init__(self, checkout: Checkout, host: Host, settings: SandboxSettings) -> None:
-        self.checkout, self.settings, self.host = checkout, settings, host
+        self.checkout, self._settings, self.host = checkout, settings, host
         self._cleanup = ExitStack()
         self._idle: list[WorkCopy] = []
 
@@ -42,6 +42,17 @@ class Workspace:
 
     def __exit__(self, *error: object) -> None:
         self._cleanup.close()
+
+    @property
+    def settings(self) -> SandboxSettings:
+        return self._settings
+
+    @settings.setter
+    def settings(self, settings: SandboxSettings) -> None:
+        """Later copies start afresh; the store stays."""
+        self._settings, self._idle = settings, []
+        for stale in ("dependencies", "_machine", "_shared"):
+            vars(self).pop(stale, None)
 
     @cached_property
     def store(self) -> Store:
@@ -55,8 +66,7 @@ class Workspace:
 
     @cached_property
     def dependencies(self) -> Dependencies:
-        folder = self._folder / "dependencies"
-        return Dependencies(folder, self.checkout, self.settings.dependency_folders)
+        return Dependencies(self._new_folder(), self.checkout, self.settings.dependency_folders)
 
     def probe(self) -> None:
         """Raises SandboxUnavailable, with the fix, unless a command runs in the sandbox."""
@@ -72,10 +82,11 @@ class Workspace:
         base = self.store.commit_id(
             rev if self.store.is_commit(rev) else self.checkout.require_head()
         )
-        copy = self._idle.pop() if self._idle else WorkCopy(self._shared, self._new_folder())
+        idle = self._idle
+        copy = idle.pop() if idle else WorkCopy(self._shared, self._new_folder())
         copy.start(base, rev)
         yield copy
-        self._idle.append(copy)
+        idle.append(copy)
 
     @contextmanager
     def server(
@@ -112,9 +123,9 @@ class Workspace:
 
     @cached_property
     def _shared(self) -> Shared:
-        history = History(self.store, self._folder / "history", self.checkout.object_format)
+        history = History(self.store, self._new_folder(), self.checkout.object_format)
         homes = Homes(self._new_private() / "home", self.host)
-        submodules = Submodules(self.store, self.checkout, self._folder / "submodules")
+        submodules = Submodules(self.store, self.checkout, self._new_folder())
         return Shared(self.store, self._machine, history, self.dependencies, homes, submodules)
 
     def _bare_plan(self, network: bool) -> Plan:

@@ -60,23 +60,11 @@ def test_binary_files_renames_modes_links_and_crlf_arrive_intact(open_workspace,
 def test_caches_build_output_and_handoffs_stay_out(open_workspace, tmp_path):
     files = {"package.json": "{}", "old.pyc": "1", ".contextkit/squad/config.md": "a", "dist/a": ""}
     workspace = open_workspace(make_repo(tmp_path / "plain", files))
-    litter = [
-        "src/__pycache__/a.pyc",
-        ".pytest_cache/v/x",
-        "a/node_modules/b/c.js",
-        "x.egg-info/PKG-INFO",
-        ".coverage",
-        "coverage.xml",
-        "coverage/lcov.info",
-        "build/lib/a.py",
-        "env/pyvenv.cfg",
-        "env/lib/a.py",
-        "old.pyc",
-        ".contextkit/squad/handoff.md",
-        ".contextkit/squad/config.md",
-        "out/CACHEDIR.TAG",
-        "out/debug/app",
-    ]
+    litter = """
+        src/__pycache__/a.pyc .pytest_cache/v/x a/node_modules/b/c.js x.egg-info/PKG-INFO .coverage
+        coverage.xml coverage/lcov.info build/lib/a.py env/pyvenv.cfg env/lib/a.py old.pyc
+        .contextkit/squad/handoff.md .contextkit/squad/config.md out/CACHEDIR.TAG out/debug/app
+    """.split()
     source = ["src/build/rules.py", "dist/b", ".coveragerc", "tests/fixtures/coverage.xml"]
     with workspace.copy(workspace.checkout.head) as copy:
         script = 'for f in "$@"; do mkdir -p "$(dirname "$f")"; echo new > "$f"; done'
