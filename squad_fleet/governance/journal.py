@@ -25,7 +25,7 @@ class Journal:
         """
         results: list[T] = []
 
-        def change(files: Files) -> dict[str, bytes]:
+        def change(files: Files) -> dict[str, bytes | None]:
             book = Book(files)
             results.append(decide(book))
             return book.changes

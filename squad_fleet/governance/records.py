@@ -1,6 +1,9 @@
 """Append-only, versioned records in the state ref: one JSON object a line, in small pages."""
 
+import gzip
 import json
+import re
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +16,8 @@ from squad_fleet.core.files import MEGABYTE, Files
 
 VERSION = 1
 _LARGEST_PAGE = 200 * MEGABYTE
+_WORTH_COMPRESSING = 20_000
+_RESTORE = "Restore the file from the history of that ref."
 
 
 class Record(BaseModel):
@@ -61,28 +66,47 @@ class Book:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self.changes: dict[str, bytes] = {}
+        self.changes: dict[str, bytes | None] = {}
 
     def pages(self, log: Log[RecordT]) -> list[str]:
-        stored = {*self._files.paths(log.folder), *self.changes}
-        inside = (path.split("/", 1) for path in stored if path.endswith(".jsonl"))
-        return sorted(page.removesuffix(".jsonl") for top, page in inside if top == log.folder)
+        paths = [*self._files.paths(log.folder), *self.changes]
+        found = (re.fullmatch(rf"{log.folder}/(.+)\.jsonl(?:\.gz)?", path) for path in paths)
+        return sorted({match[1] for match in found if match})
 
     def read(self, log: Log[RecordT], *pages: str) -> list[RecordT]:
         paths = map(log.path, pages)
-        return [r for p in paths for r in log.parse(self._data(p), f"{p} in refs/squad/state")]
+        return [record for path in paths for record in log.parse(self._page(path), _named(path))]
 
     def append(self, log: Log[RecordT], record: RecordT) -> bool:
         """False if its page already has a record with this id."""
         page = log.page_of(record)
         if any(other.id == record.id for other in self.read(log, page)):
             return False
-        before = self._data(log.path(page)).rstrip(b"\n")
+        before = self._file(log.path(page)).rstrip(b"\n")
         self.changes[log.path(page)] = (before and before + b"\n") + serialise(record)
         return True
 
-    def _data(self, path: str) -> bytes:
-        return self.changes.get(path) or self._files.read(path, _LARGEST_PAGE) or b""
+    def compress(self, log: Log[RecordT], *pages: str) -> None:
+        """For pages that are finished. Every job fetches them all, and git hashes every byte."""
+        for path in map(log.path, pages):
+            if len(self._file(path)) > _WORTH_COMPRESSING:
+                self.changes[f"{path}.gz"] = gzip.compress(self._page(path), mtime=0)
+                self.changes[path] = None
+
+    def _page(self, path: str) -> bytes:
+        """A record that came late follows the compressed ones."""
+        try:
+            return gzip.decompress(self._file(f"{path}.gz")) + self._file(path)
+        except (OSError, EOFError, zlib.error) as error:
+            raise BadInput(f"{_named(path + '.gz')} is damaged. {_RESTORE}") from error
+
+    def _file(self, path: str) -> bytes:
+        changed = path in self.changes
+        return (self.changes[path] if changed else self._files.read(path, _LARGEST_PAGE)) or b""
+
+
+def _named(path: str) -> str:
+    return f"{path} in refs/squad/state"
 
 
 def serialise(record: Record) -> bytes:
@@ -96,4 +120,4 @@ def _cause(line: bytes) -> str:
             return f"a newer squad-fleet wrote this record (version {version}). Upgrade."
     except (ValueError, KeyError, TypeError, RecursionError):
         pass
-    return "this record is damaged. Restore the file from the history of that ref."
+    return f"this record is damaged. {_RESTORE}"

@@ -6,7 +6,7 @@ from squad_fleet.agent.meter import Allowance
 from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.text import dollars
 from squad_fleet.governance.budget.outbox import Outbox
-from squad_fleet.governance.budget.runs import RUNS, Run, latest
+from squad_fleet.governance.budget.runs import CHARGES, RUNS, Run, latest
 from squad_fleet.governance.budget.standing import Standing, days_that_count, standings
 from squad_fleet.governance.journal import Journal
 from squad_fleet.governance.records import Book, day_of
@@ -38,7 +38,7 @@ class Ledger:
 
         def decide(book: Book) -> Allowance:
             _deliver(book, waiting)
-            runs = latest(book.read(RUNS, *days_that_count(squads, run.at)))
+            runs = latest(book.read(CHARGES, *days_that_count(squads, run.at)))
             others = [other for other in runs if other.name != run.name]
             tightest = min(standings(rules, squads, others, run.at), key=lambda s: s.left)
             # It is there already if the answer to an earlier push was lost.
@@ -55,10 +55,16 @@ class Ledger:
     def settle(self, run: Run) -> None:
         """If this fails, the record goes with the next run's on this machine."""
         self.outbox.keep(run)
-        if self.journal:
-            waiting = [*self.outbox.records(), run]
-            self.journal.update(f"Settle {run.name}", lambda book: _deliver(book, waiting))
-            self.outbox.forget(waiting)
+        if not self.journal:
+            return
+        waiting = [*self.outbox.records(), run]
+
+        def decide(book: Book) -> None:
+            _deliver(book, waiting)
+            book.compress(RUNS, *[day for day in book.pages(RUNS) if day < day_of(run.at)][-31:])
+
+        self.journal.update(f"Settle {run.name}", decide)
+        self.outbox.forget(waiting)
 
 
 def _left(standing: Standing) -> float:
@@ -73,6 +79,6 @@ def _left(standing: Standing) -> float:
 
 def _deliver(book: Book, records: list[Run]) -> None:
     for record in records:
-        page = book.read(RUNS, RUNS.page_of(record))
-        if record.usage.calls or any(other.name == record.name for other in page):
+        day = day_of(record.at)
+        if record.usage.calls or any(c.name == record.name for c in book.read(CHARGES, day)):
             book.append(RUNS, record)

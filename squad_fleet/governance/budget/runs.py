@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import AwareDatetime, Field
 
@@ -12,7 +12,7 @@ from squad_fleet.governance.records import Log, Record
 State = Literal["reserved", "running", "settled"]
 
 
-class Run(Record):
+class Charge(Record):
     """One state of a run. `at` is always its start, which is the day that it is charged to."""
 
     name: str
@@ -25,6 +25,13 @@ class Run(Record):
     """What counts against the limits."""
     until: AwareDatetime
     """When it ended, or else the latest that it can end."""
+
+    def is_held(self, now: datetime) -> bool:
+        """Whether its job may still be alive, and give some of the money back."""
+        return self.state == "reserved" and now < self.until
+
+
+class Run(Charge):
     outcome: Literal["done", "unfinished", "failed"] | None = None
     usage: Usage = Field(default_factory=Usage)
 
@@ -32,15 +39,15 @@ class Run(Record):
         identity = {"id": f"{self.name}.{state}.{usage.calls}", "state": state, "usage": usage}
         return self.model_copy(update=identity | {"dollars": usage.dollars} | changes)
 
-    def is_held(self, now: datetime) -> bool:
-        """Whether its job may still be alive, and give some of the money back."""
-        return self.state == "reserved" and now < self.until
-
 
 RUNS = Log("runs", Run)
+CHARGES = Log("runs", Charge)
+"""The same records without their detail, which a check of the limits has no time for."""
+
+ChargeT = TypeVar("ChargeT", bound=Charge)
 
 
-def latest(records: Iterable[Run]) -> list[Run]:
+def latest(records: Iterable[ChargeT]) -> list[ChargeT]:
     """One record for each run. A reservation that is never settled stands as spent."""
     ordered = sorted(records, key=lambda run: (run.state == "settled", run.dollars))
     return sorted({run.name: run for run in ordered}.values(), key=lambda run: run.at)

@@ -1,10 +1,11 @@
 """How much of each limit is used. Periods are those of the calendar, in UTC."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from squad_fleet.core.text import dollars
-from squad_fleet.governance.budget.runs import Run
+from squad_fleet.governance.budget.runs import Charge
 from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.governance.records import day_of
 from squad_fleet.governance.rules import Rules
@@ -54,7 +55,9 @@ def days_that_count(squads: list[Squad], now: datetime) -> set[str]:
     }
 
 
-def standings(rules: Rules, squads: list[Squad], runs: list[Run], now: datetime) -> list[Standing]:
+def standings(
+    rules: Rules, squads: list[Squad], runs: Sequence[Charge], now: datetime
+) -> list[Standing]:
     shared = {squad.name for squad in rules.governing(None)}
     found = []
     for squad in squads:

@@ -1,0 +1,1 @@
+"""Machines, and the issues and tasks that need a particular one."""

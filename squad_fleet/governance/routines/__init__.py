@@ -1,0 +1,1 @@
+"""Decides when routines and triggers fire, and sees each firing through, once."""

@@ -1,0 +1,1 @@
+"""The conditions of triggers: SQL and events."""
