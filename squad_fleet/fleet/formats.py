@@ -19,7 +19,7 @@ from squad_fleet.core.repos import parse_repo
 T = TypeVar("T")
 
 TEXT = schema.str_schema(strip_whitespace=True)
-NAME = schema.str_schema(strip_whitespace=True, min_length=1)
+NAME = schema.str_schema(strip_whitespace=True, min_length=1, max_length=1000)
 REPOSITORY = schema.no_info_after_validator_function(parse_repo, NAME)
 WORDS = schema.no_info_after_validator_function(
     lambda words: tuple(dict.fromkeys(filter(None, words))), schema.list_schema(TEXT)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from squad_fleet.core.errors import Refused
 
@@ -15,13 +16,13 @@ _DOMAIN = re.compile(r"(?<![\w.-])[\w-]+(?:\.[\w-]+)+")
 
 def refuse_internal_urls(text: str, domains: Iterable[str], what: str, server: str) -> None:
     """`server` is the GitHub that the text goes to, whose address is no news to its readers."""
-    if host := internal_host(text.replace(f"{server}/", " "), domains):
+    if host := internal_host(text, domains, urlsplit(server).hostname):
         raise Refused(
             f"{what} contains an internal URL ({host}), so it was not sent. Remove it and retry."
         )
 
 
-def internal_host(text: str, domains: Iterable[str] = ()) -> str | None:
+def internal_host(text: str, domains: Iterable[str], allowed: str | None = None) -> str | None:
     """The first internal host in `text`. `localhost` is every machine's own, and tells nothing."""
     text = text.lower()
     listed = [domain.lower().strip("*. ") for domain in domains]
@@ -30,7 +31,7 @@ def internal_host(text: str, domains: Iterable[str] = ()) -> str | None:
         *(host for host in _WEB_HOST.findall(text) if host != "localhost"),
         *(name for name in _DOMAIN.findall(text) if _within(name, listed)),
     ]
-    return hosts[0] if hosts else None
+    return next((host for host in hosts if host != allowed), None)
 
 
 def _is_private(host: str) -> bool:

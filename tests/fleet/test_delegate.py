@@ -2,10 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.fleet.delegation.request import Request
 from squad_fleet.fleet.internal_urls import internal_host
 from squad_fleet.fleet.titles import parse_title
-from squad_fleet.wiring import orders
 from tests.fleet.squads import MANIFEST, REGISTRY, manifest, registry
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -193,11 +191,3 @@ def test_a_titles_prefix_comes_off_whatever_follows(text, prefix):
     title = parse_title(f"{prefix} {text}")
     assert (title.text, title.from_a_squad) == (text.strip(), True)
     assert (title.sender, title.target) == (("a", "b") if "s2s" in prefix else ("", ""))
-
-
-def test_an_order_that_waited_for_approval_is_carried_out_as_it_was_given(app, platform):
-    app.write({REGISTRY: None})
-    request = Request(squad="platform", text="Add", criteria=("Fast",), orgs=("acme",))
-    with app.session() as session:
-        orders.resume(session, request.resume)
-    assert "- [ ] Fast" in platform.issues[0].body

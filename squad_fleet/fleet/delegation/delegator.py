@@ -21,6 +21,7 @@ from squad_fleet.github.models import Issue, Repository
 
 MAX_TEXT = 40_000
 MAX_DECISIONS = 10
+MAX_LABELS = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Delegator:
         receiver = self._receiver(request, target)
         self._check_privacy(request, [receiver, target.facts] if target else [receiver])
         direct = target.squad.manifest.contact.labels if target and not request.via_hq else ()
-        wanted = [labels.ROUTE] if request.via_hq else labels.harmless(direct)
+        wanted = [labels.ROUTE] if request.via_hq else labels.harmless(direct)[:MAX_LABELS]
         origin = parent.id if parent else home.facts.id
         words = " ".join(request.text.split())
         key = digest(origin, receiver.id, target and target.facts.id, words, *request.criteria)
