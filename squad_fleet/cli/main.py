@@ -1,5 +1,6 @@
 """The entry point: runs one command and turns its errors into a line and an exit status."""
 
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -25,4 +26,6 @@ def run(arguments: Sequence[str], host: Host) -> int:
 def main() -> None:
     # Actions cancels a job with SIGINT and then SIGTERM; both must unwind the same way.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every locale has an arrow
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:], Host.of_this_process()))
