@@ -31,7 +31,7 @@ def open_pipeline(
     peers: Peers | None = None,
 ) -> Iterator[Pipeline]:
     left = Allowance(
-        session.config.budget - site.run.progress.usage.dollars,
+        max(session.config.budget - site.run.progress.usage.dollars, 0),
         name=f"this {'issue' if issue else 'task'}'s budget",
         advice="Raise `budget` in .squad/config.toml.",
     )

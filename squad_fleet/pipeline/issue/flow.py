@@ -92,15 +92,23 @@ class IssueFlow:
 
     def _attend(self, keeper: IssueKeeper) -> Report:
         """However the work ends, it is saved and the issue is told."""
-        checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
+        run = keeper.checkpoint.run
         try:
             report = self._work(keeper)
         except LeaseLost:
             raise
         except SquadError as error:
-            report = Report.stopped_by(error, checkpoint.run)
+            report = Report.stopped_by(error, run)
         except KeyboardInterrupt:
-            report = Report.stopped_by(Unfinished("The run was cancelled."), checkpoint.run)
+            report = Report.stopped_by(Unfinished("The run was cancelled."), run)
+        except Exception as error:
+            surprise = SquadError(f"An unexpected {type(error).__name__}; the job's log has more.")
+            self._end(keeper, Report.stopped_by(surprise, run))
+            raise
+        return self._end(keeper, report)
+
+    def _end(self, keeper: IssueKeeper, report: Report) -> Report:
+        checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
         report.branch, report.commit = record.head and record.branch, record.head
         record.outcome = report.outcome
         if report.error:  # a cancelled job has only seconds, and the work matters most

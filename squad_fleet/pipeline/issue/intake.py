@@ -97,10 +97,10 @@ def unheard_comments(github: GitHub, issue: Issue, record: Record) -> dict[str, 
         return is_talk and (vouched_for or is_writer(comment.author))
 
     latest = list(filter(counts, comments.listed(github, issue.ref)))[-_MAX_COMMENTS:]
+    unheard = {key: each for each in latest if (key := f"comment:{each.id}") not in record.heard}
     return {
-        f"comment:{each.id}": f"{each.author}: {head_and_tail(_shown(github, each.body), _MAX_COMMENT)}"
-        for each in latest
-        if f"comment:{each.id}" not in record.heard
+        key: f"{comment.author}: {head_and_tail(_shown(github, comment.body), _MAX_COMMENT)}"
+        for key, comment in unheard.items()
     }
 
 
