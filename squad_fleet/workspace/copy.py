@@ -8,7 +8,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from squad_fleet.workspace.dependencies import Dependencies
-from squad_fleet.workspace.disk import disarm, is_direct, renew
+from squad_fleet.workspace.disk import disarm, is_direct, readable, remove, renew
+from squad_fleet.workspace.git import absolute_path
 from squad_fleet.workspace.history import History
 from squad_fleet.workspace.homes import PYTHON_USER_BASE, Homes
 from squad_fleet.workspace.litter import is_cache
@@ -64,7 +65,7 @@ class WorkCopy:
 
     def snapshot(self) -> str:
         """The tree with the changes that belong in a commit."""
-        return self._tree.snapshot(self.base, leave_out=self._shared.dependencies.paths())
+        return self._tree.snapshot(self.base, leave_out=self._shared.dependencies.provided())
 
     def sandbox(
         self, writable: bool = True, network: bool | None = None, limits: Limits = NO_LIMITS
@@ -124,7 +125,10 @@ class WorkCopy:
     def _user_base(self) -> dict[str, str]:
         machine = self._shared.machine
         base = machine.home / PYTHON_USER_BASE
-        return {"PYTHONUSERBASE": str(base), "PATH": f"{base}/bin:{machine.host.env['PATH']}"}
+        return {
+            "PYTHONUSERBASE": str(base),
+            "PATH": f"{base}/bin:{absolute_path(machine.host.env)}",
+        }
 
     def _keep_installed(self) -> None:
         dependencies, work = self._shared.dependencies, self._tree.path
@@ -132,6 +136,8 @@ class WorkCopy:
         for path in self._tree.untracked("--directory"):
             if is_direct(work, path) and dependencies.is_folder(work, path):
                 dependencies.keep(work, path)
+            elif readable(work / path / "CACHEDIR.TAG"):  # not worth copying for every reset
+                remove(work / path)
         left = self._tree.untracked()
         published = set(self._tree.worth_keeping(self.base, left))
         needed = (path for path in left if ".egg-info/" in path or not is_cache(path))

@@ -75,6 +75,7 @@ class Git:
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
         config = {**_CONFIG, **self.config}
         env = {**_ENVIRONMENT, **self.env, "GIT_CONFIG_COUNT": str(len(config))}
+        env["PATH"] = absolute_path(env)
         for number, (key, value) in enumerate(config.items()):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         pipe = subprocess.PIPE
@@ -106,6 +107,12 @@ def split(output: bytes) -> list[str]:
 def joined(records: Iterable[str]) -> bytes:
     """The input of a command with `-z`."""
     return os.fsencode("".join(f"{record}\0" for record in records))
+
+
+def absolute_path(env: Mapping[str, str]) -> str:
+    """A relative entry of PATH would find the programs that a role left in its copy."""
+    entries = env.get("PATH", "").split(os.pathsep)
+    return os.pathsep.join(entry for entry in entries if entry.startswith("/")) or os.defpath
 
 
 def picked(env: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:

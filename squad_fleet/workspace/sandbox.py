@@ -1,5 +1,7 @@
 """Runs commands where they can reach neither secrets, nor the user's files, nor the network."""
 
+import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -10,11 +12,13 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MAX_FILE_BYTES, Folder
 from squad_fleet.core.host import Host
 from squad_fleet.workspace import bubblewrap, process, seatbelt
+from squad_fleet.workspace.git import absolute_path
 from squad_fleet.workspace.plan import Launch, Plan, SandboxUnavailable
 from squad_fleet.workspace.process import Completed
 
 BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
 OUTPUT_BYTES = 30_000
+_LONGEST_WORD = 128 * 1024 - 1
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,11 @@ class Sandbox:
         merge: bool = True,
     ) -> Completed:
         """`limit` bounds the output in bytes; `merge` sends standard error there too."""
-        if any("\0" in word for word in argv):
-            raise BadInput("A command cannot hold a null character.")
+        for word in argv:
+            if re.search("[\0\ud800-\udc7f\udd00-\udfff]", word):
+                raise BadInput("A command cannot hold a null character or half a Unicode pair.")
+            if len(os.fsencode(word)) > _LONGEST_WORD:
+                raise BadInput("The command is too long. Put its text in a file.")
         plan = self.plan()
         plan = replace(plan, env={**plan.env, **(env or {})})
         first = [f"printf {process.STARTED.decode()}", *self.limits.commands()]
@@ -74,6 +81,6 @@ def launch_in(program: str, plan: Plan, argv: Sequence[str], first: Sequence[str
 
 
 def find_program(host: Host) -> str:
-    if program := shutil.which(BACKEND.PROGRAM, path=host.env.get("PATH", "")):
+    if program := shutil.which(BACKEND.PROGRAM, path=absolute_path(host.env)):
         return str(program)
     raise SandboxUnavailable(f"The sandbox needs {BACKEND.PROGRAM}. {BACKEND.INSTALL}")

@@ -4,7 +4,6 @@ git runs here with the store as its repository and an index of ours, so the fold
 is never read.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -32,11 +31,11 @@ class WorkTree:
         self._git.run("read-tree", "--reset", "-u", tree)
         self._empty_submodules(tree)
 
-    def snapshot(self, base: str, leave_out: Sequence[str]) -> str:
+    def snapshot(self, base: str, leave_out: set[str]) -> str:
         disarm(self.path)
         self._git.run("add", "--update")
         new = self.worth_keeping(base, self.untracked("--exclude-standard"))
-        new = [path for path in new if not any(f"{path}/".startswith(f"{p}/") for p in leave_out)]
+        new = [path for path in new if leave_out.isdisjoint([path, *map(str, Path(path).parents)])]
         self._git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=joined(new))
         tree = self._git.text("write-tree")
         churn = [
