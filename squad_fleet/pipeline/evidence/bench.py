@@ -28,11 +28,12 @@ class CannotTest(SquadError):
 class Bench:
     workspace: Workspace
     settings: CheckSettings
+    base: str
     runs: dict[tuple[str, str], Run] = field(default_factory=dict)
 
-    def install(self, base: str, command: str) -> str | None:
+    def install(self, command: str) -> str | None:
         """Why it failed, if it did. Only the base's files are there while the network is open."""
-        with self.workspace.copy(base) as copy, copy.installing() as sandbox:
+        with self.workspace.copy(self.base) as copy, copy.installing() as sandbox:
             done = sandbox.run(["bash", "-c", command], timeout=self.settings.setup_minutes * 60)
         if done.timed_out:
             return "it took longer than `setup_minutes`"
@@ -41,7 +42,7 @@ class Bench:
     def test(self, rev: str, command: str) -> Run:
         key = (self.workspace.store.tree(rev), command)
         if key not in self.runs:
-            with self.workspace.copy(rev) as copy:
+            with self.workspace.copy(self._committed(rev)) as copy:
                 sandbox, timeout = copy.sandbox(), self.settings.test_minutes * 60
                 done = sandbox.run(collecting(command), timeout=timeout, limit=_MAX_OUTPUT_BYTES)
             status = None if done.timed_out else done.status
@@ -49,6 +50,11 @@ class Bench:
                 done.output, status, sandbox.root, self.workspace.host.secrets
             )
         return self.runs[key]
+
+    def _committed(self, rev: str) -> str:
+        """Some suites check that `git status` is clean."""
+        store, now = self.workspace.store, self.workspace.host.clock.now()
+        return rev if store.is_commit(rev) else store.commit(rev, [self.base], "Under test", now)
 
 
 def why_not_started(run: Run) -> str | None:

@@ -22,10 +22,9 @@ _PROSE = re.compile(r"(?:^|/)README[^/]*$|^docs?/.*\.(?:md|rst)$", re.IGNORECASE
 # Rust keeps unit tests in the file that they test, in a module that rustfmt closes in column 1.
 _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{\n.*?^\}$", re.MULTILINE | re.DOTALL)
 _ASSERTION = re.compile(
-    r"^(?!\s*(?:#|//|import |from |use )).*?"
-    r"(?:\bassert|\bexpect\(|\.should\b|\braises\(|\brequire\.[A-Z]|\bt\.(?:Error|Fatal|\w*[eE]qual|ok))",
-    re.MULTILINE,
+    r"\bassert|\b(?:expect|raises)\(|\.should\b|\brequire\.[A-Z]|\bt\.(?:Error|Fatal|\w*[eE]qual|ok)"
 )
+_NOT_CODE = re.compile(r"#|//|(?:import|from|use) ")
 
 
 @dataclass(frozen=True)
@@ -73,11 +72,15 @@ class Change:
 
     def with_fewer_assertions(self) -> list[str]:
         """Nothing if they only moved from one file to another."""
-        lost = {
-            path: _assertions(self.before, path) - _assertions(self.after, path)
-            for path in self.test_files + self.with_inline_tests
-        }
-        return [path for path, count in lost.items() if count > 0 and sum(lost.values()) > 0]
+        paths = self.test_files + self.with_inline_tests
+        after = {path: _assertions(self.after, path) for path in paths}
+        remaining = {line for lines in after.values() for line in lines}
+        before = {path: _assertions(self.before, path) for path in paths}
+        return [
+            path
+            for path, lines in before.items()
+            if len(lines) > len(after[path]) and not remaining.issuperset(lines)
+        ]
 
 
 def is_test(path: str) -> bool:
@@ -89,5 +92,6 @@ def _tests_in(files: Files, path: str) -> str:
     return text if is_test(path) else "\n".join(_RUST_TESTS.findall(text))
 
 
-def _assertions(files: Files, path: str) -> int:
-    return len(_ASSERTION.findall(_tests_in(files, path)))
+def _assertions(files: Files, path: str) -> list[str]:
+    lines = map(str.strip, _tests_in(files, path).split("\n"))
+    return [line for line in lines if _ASSERTION.search(line) and not _NOT_CODE.match(line)]

@@ -34,7 +34,7 @@ def steers_tests(path: str, before: Files, after: Files, command: str) -> bool:
         return [part.strip() for part in old] != [part.strip() for part in new]
     if name in MAKEFILES or name.endswith(".mk"):
         return bool(re.search(r"\bmake\b", command))
-    is_started = rf"(?:^|[;&|]|\b(?:sh|bash|python3?|node) ) *(?:\./)?{re.escape(path)}(?!\S)"
+    is_started = rf"(?:^|[;&|]|\b(?:sh|bash|python3?|node) ) *(?:\./)?{re.escape(path)}(?![^\s;&|])"
     return bool(_RUNNER_CONFIG.fullmatch(name) or re.search(is_started, command))
 
 

@@ -26,7 +26,7 @@ _CONFIG = ".squad/config.toml"
 class Verifier:
     def __init__(self, workspace: Workspace, settings: CheckSettings, base: str) -> None:
         self._store, self._base = workspace.store, base
-        self._bench = Bench(workspace, settings)
+        self._bench = Bench(workspace, settings, base)
         self._installed: dict[tuple[str, str], Package] = {}
         root, search_path = workspace.checkout.root, workspace.host.env.get("PATH")
         self.commands = find_commands(settings, self._store.files(base), root, search_path)
@@ -39,7 +39,7 @@ class Verifier:
     def prepare(self, saved: Baseline | None = None, packages: Sequence[str] = ()) -> Baseline:
         """Installs dependencies and tests the base, unless `saved` holds that result."""
         test, setup = self.commands.test, self.commands.setup
-        if setup and (cause := self._bench.install(self._base, setup)):
+        if setup and (cause := self._bench.install(setup)):
             raise CannotTest(
                 f"The set-up command `{setup}` failed: {cause}. Set a working `setup` in {_CONFIG}."
             )
@@ -60,7 +60,7 @@ class Verifier:
         if wanted == self._installed:
             return
         # All of them each time, since npm removes what no manifest lists.
-        if cause := self._bench.install(self._base, install_command(list(wanted.values()))):
+        if cause := self._bench.install(install_command(list(wanted.values()))):
             raise CannotTest(f"{', '.join(packages)} could not be installed: {cause}.")
         self._installed = wanted
         base = self._store.tree(self._base)

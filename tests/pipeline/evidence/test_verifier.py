@@ -223,9 +223,10 @@ def test_tests_that_cannot_start_stop_the_run_with_one_line(project, settings, c
     assert "\n" not in str(raised.value)
 
 
-def test_the_tests_see_what_set_up_installed(project):
+def test_the_tests_see_a_clean_commit_and_what_set_up_installed(project):
     setup = "mkdir node_modules && echo ready > node_modules/state"
-    started = project({".gitignore": "node_modules"}, setup=setup, test="cat node_modules/state")
+    test = "cat node_modules/state && ! git status --short | grep ."
+    started = project({".gitignore": "node_modules"}, setup=setup, test=test)
     assert started.verify({"notes.md": ""}).result == "passed"
 
 

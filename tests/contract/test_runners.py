@@ -1,0 +1,123 @@
+"""Real test runners and package managers, in the sandbox."""
+
+import json
+
+import pytest
+
+from squad_fleet.pipeline.evidence.bench import Bench, CannotTest
+from squad_fleet.pipeline.evidence.model import Claim
+from squad_fleet.pipeline.evidence.settings import CheckSettings
+from squad_fleet.pipeline.evidence.verifier import Verifier
+from tests.contract.toolchains import with_toolchains
+from tests.pipeline.evidence.samples import SAMPLES, assert_read_rightly, package
+from tests.support.repos import git, make_repo
+
+pytestmark = pytest.mark.contract
+
+
+@pytest.fixture
+def workspace(squad, open_workspace):
+    def with_files(files):
+        env = with_toolchains(squad.env, rust="Cargo.toml" in files)
+        return open_workspace(make_repo(squad.cwd, files), env=env)
+
+    return with_files
+
+
+def prepared(workspace, packages=()):
+    verifier = Verifier(workspace, CheckSettings(), workspace.checkout.head)
+    verifier.prepare(packages=packages)
+    return verifier
+
+
+def verify(workspace, verifier, files, test):
+    tree = workspace.store.with_files(workspace.checkout.head, files)
+    return verifier.verify(tree, [Claim(criterion="It adds", tests=[test])])
+
+
+@pytest.mark.parametrize("runner", [name for name in SAMPLES if name not in ("pytest", "unittest")])
+def test_every_outcome_is_read_from_a_real_run(workspace, runner):
+    sample = SAMPLES[runner]
+    opened = workspace(sample.files)
+    settings, base = CheckSettings(test=sample.command), opened.checkout.head
+    bench, setup = Bench(opened, settings, base), Verifier(opened, settings, base).commands.setup
+    assert not setup or bench.install(setup) is None
+    assert_read_rightly(bench.test(base, sample.command), sample)
+
+
+GO = "package m\nfunc Add(a, b int) int { return a %s b }\n"
+GO_TEST = 'package m\nimport "testing"\nfunc TestAdds(t *testing.T) { if %s != 3 { t.Fail() } }\n'
+RUST = "pub fn add(a: i32, b: i32) -> i32 { a %s b }\n"
+RUST_TEST = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { assert_eq!(super::%s, 3) }\n}\n"
+NODE = "exports.add = (a, b) => a %s b;\n"
+NODE_TEST = 'require("node:test")("adds", () => require("assert").equal(require("%s").add(1, 2), 3));'
+FIXES = {
+    "go": (
+        {"go.mod": SAMPLES["go"].files["go.mod"], "m.go": GO % "*"},
+        {"m.go": GO % "+", "m_test.go": GO_TEST % "Add(1, 2)"},
+        {"n.go": "package m\nconst Three = 3\n", "m_test.go": GO_TEST % "Three"},
+        "m_test.go::TestAdds",
+    ),
+    "rust": (
+        {"Cargo.toml": SAMPLES["cargo"].files["Cargo.toml"], "src/lib.rs": RUST % "*"},
+        {"src/lib.rs": RUST % "+" + RUST_TEST % "add(1, 2)"},
+        {"src/lib.rs": "pub const THREE: i32 = 3;\n" + RUST_TEST % "THREE"},
+        "tests::adds",
+    ),
+    "node": (
+        {"package.json": package("node --test"), "m.js": NODE % "*"},
+        {"m.js": NODE % "+", "m.test.js": NODE_TEST % "./m"},
+        {"n.js": NODE % "+", "m.test.js": 'require("./n");' + NODE_TEST % "./n"},
+        "m.test.js > adds",
+    ),
+}
+
+
+@pytest.mark.parametrize("language", FIXES)
+def test_a_real_failure_without_the_change_is_told_from_one_to_compile(workspace, language):
+    base, fix, addition, test = FIXES[language]
+    opened = workspace(base)
+    verifier = prepared(opened)
+    for files, without in [(fix, "fails"), (addition, "unloaded")]:
+        evidence = verify(opened, verifier, files, test)
+        assert evidence.problems == []
+        assert evidence.criteria[0].tests[0].without == without
+
+
+PYTHON_BASE = {"test_a.py": "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): ...\n"}
+NEEDS = {
+    "six==1.16.0": (
+        PYTHON_BASE | {"requirements.txt": ""},
+        {"test_adds.py": PYTHON_BASE["test_a.py"].replace("...", "import six")},
+        {"requirements.txt": "six==1.16.0\n"},
+    ),
+    "is-number@7.0.0": (
+        {"package.json": json.dumps({"scripts": {"test": "node --test", "prepare": "exit 1"}})},
+        {"a.test.js": 'require("node:test")("test_a", () => require("is-number"));'},
+        {"package.json": package("node --test", **{"is-number": "7.0.0"})},
+    ),
+}
+
+
+@pytest.mark.parametrize("requirement", NEEDS)
+def test_a_requested_package_reaches_the_tests_and_must_be_declared(workspace, requirement):
+    base, change, declaration = NEEDS[requirement]
+    opened = workspace(base)
+    verifier = prepared(opened)
+    assert verify(opened, verifier, change, "test_a").result == "failed"
+    verifier.install([requirement])
+    undeclared = verify(opened, verifier, change, "test_a")
+    assert (undeclared.result, undeclared.failing) == ("passed", True)
+    declared = verify(opened, verifier, change | declaration, "test_a")
+    assert (declared.failing, declared.packages) == (False, [requirement])
+    assert git(opened.checkout.root, "status", "--short", "--ignored") == ""
+
+
+def test_packages_are_installed_again_on_a_new_runner_and_a_failure_keeps_them(workspace):
+    base, change, _ = NEEDS["is-number@7.0.0"]
+    opened = workspace(base)
+    verifier = prepared(opened, ["is-number@7.0.0"])
+    with pytest.raises(CannotTest, match="No matching version found for ms@0.0.99"):
+        verifier.install(["ms@0.0.99"])
+    assert verifier.packages == ["is-number@7.0.0"]
+    assert verify(opened, verifier, change, "test_a").result == "passed"
