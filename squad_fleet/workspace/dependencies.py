@@ -14,11 +14,11 @@ from squad_fleet.workspace.git import literal, split
 from squad_fleet.workspace.plan import Mount
 from squad_fleet.workspace.toolchains import credential_files
 
-_FOLDERS = ["node_modules", "vendor", "bower_components", "__pypackages__", ".pixi", "deps"]
-# What editable installs and Yarn generate inside the source tree.
-_GENERATED = """
-    *.egg-info _version.py *.so *.dylib .pnp.* .yarn/cache .yarn/unplugged
+_FOLDERS = """
+    node_modules vendor bower_components __pypackages__ .pixi deps .yarn .yarn/cache .yarn/unplugged
 """.split()
+# What editable installs and Yarn generate inside the source tree.
+_GENERATED = ["*.egg-info", "_version.py", "*.so", "*.dylib", ".pnp.*", ".yarn/install-state.gz"]
 # Test runners and bundlers write here.
 _NODE_CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"]
 _LONG_AGO = 400_000_000
@@ -35,6 +35,7 @@ class Dependencies:
         self.borrowed: dict[str, Path] = {}
         self._ours: dict[str, Path] = {}
         self._mirrors: dict[str, Path] = {}
+        self._remembered: set[str] = set()
         for path in self._in_checkout(checkout):
             source = checkout.root / path
             if self.is_folder(checkout.root, path):
@@ -45,19 +46,24 @@ class Dependencies:
     def paths(self) -> list[str]:
         return sorted({*self.borrowed, *self._ours})
 
+    def provided(self) -> set[str]:
+        """Every folder and file that a copy gets from here, and so is no change."""
+        return {*self.paths(), *self._remembered}
+
     def is_folder(self, root: Path, path: str) -> bool:
-        named = _matches(path, [*_FOLDERS, *self._configured, ".yarn/cache", ".yarn/unplugged"])
+        named = _matches(path, [*_FOLDERS, *self._configured])
         return _is_environment(root / path) or (named and (root / path).is_dir())
 
     def mounts(self, work: Path, root: Path, caches: Path) -> list[Mount]:
         """For the copy in `work`, which the sandbox sees at `root`."""
         mounts = []
         for path in self.paths():
-            source = self._ours.get(path) or self._shown(path)
-            if not has_room(work, path, source):
+            if not has_room(work, path, self._source(path)):
                 continue
+            self._mirror_if_needed(path)
+            source = self._source(path)
             mounts.append(Mount(source, root / path))
-            if path not in self._ours and not self.borrowed[path].is_relative_to(root):
+            if path in self.borrowed and not self.borrowed[path].is_relative_to(root):
                 mounts.append(Mount(source, self.borrowed[path]))  # its scripts name this path
             if Path(path).name == "node_modules":
                 for name in _NODE_CACHES:
@@ -72,7 +78,7 @@ class Dependencies:
     def lend(self, work: Path) -> None:
         """Puts real, writable folders into a copy, since installers delete and remake them."""
         for path in self.paths():
-            if not has_room(work, path, self._ours.get(path) or self._shown(path)):
+            if not has_room(work, path, self._source(path)):
                 continue
             remove(work / path)
             if path in self._ours:
@@ -81,7 +87,6 @@ class Dependencies:
                 _duplicate(self.borrowed[path], work / path)
                 for name in credential_files(work / path):
                     (work / path / name).unlink()
-            self.borrowed.pop(path, None)
 
     def keep(self, work: Path, path: str) -> None:
         """Takes a dependency folder out of the copy in which it was installed."""
@@ -105,23 +110,24 @@ class Dependencies:
         return sorted({*certain, *(path.removeprefix("./") for path in split(ignored.stdout))})
 
     def _remember(self, source: Path, path: str) -> None:
+        self._remembered.add(path)
         target = make_way(self._generated, Path(path).parent) / source.name
         remove(target)
         copy_into(source, target)
         # Older than any source file, so that no build tool takes it for up to date.
         os.utime(target, (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
 
-    def _shown(self, path: str) -> Path:
+    def _source(self, path: str) -> Path:
+        return self._ours.get(path) or self._mirrors.get(path) or self.borrowed[path]
+
+    def _mirror_if_needed(self, path: str) -> None:
         """node_modules needs places for its caches, and the user's own must not get any."""
-        if Path(path).name != "node_modules":
-            return self.borrowed[path]
-        if path not in self._mirrors:
+        if Path(path).name == "node_modules" and path not in {*self._ours, *self._mirrors}:
             mirror = self._new_place()
             if not _copy("-al", self.borrowed[path], mirror):  # another file system
                 remove(mirror)
                 _duplicate(self.borrowed[path], mirror)
             self._mirrors[path] = mirror
-        return self._mirrors[path]
 
     def _new_place(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._folder), "content")
