@@ -1,5 +1,6 @@
 """Puts a question to specialists, and has the Lead reconcile their answers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -29,7 +30,9 @@ class Question:
 
     @property
     def queries(self) -> list[str]:
-        return [self.text, self.material] if self.material else [self.text]
+        """What to look up: not the names to which the question is addressed."""
+        subject = re.sub(r"^(?:\s*@[\w./-]+[,:]?)+", "", self.text).strip()
+        return [subject, self.material] if self.material else [subject]
 
 
 @dataclass(frozen=True)

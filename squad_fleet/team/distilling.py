@@ -69,15 +69,15 @@ def _parts(texts: Sequence[str], knowledge: Knowledge) -> Iterator[tuple[str, st
         return member.name if member else None
 
     for text in map(spoken_text, texts):
-        # Found in the whole text, since a speaker may have begun in the part before.
-        decisions = list(marked(text, member_name))
         parts = in_parts(text.strip(), PART_CHARACTERS)
-        for index, part in enumerate(parts, 1):
-            yield (
-                sha256(part.encode()).hexdigest()[:32],
-                part,
-                decisions if index == len(parts) else [],
-            )
+        yield from ((_digest(part), part, []) for part in parts[:-1])
+        # The last part stands for the whole, so a transcript that grew is looked through again.
+        for last in parts[-1:]:
+            yield _digest(text.strip()), last, list(marked(text, member_name))
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
 def _brief(part: str, decisions: list[Lesson], knowledge: Knowledge, host: Host) -> Brief[Lessons]:

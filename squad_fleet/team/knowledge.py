@@ -16,9 +16,10 @@ PIPELINE_SEATS = {
     "developer": (Seat.BACKEND, Seat.FRONTEND),
     "tester": (Seat.TESTER,),
     "reviewer": (Seat.LEAD, Seat.TESTER, Seat.BACKEND, Seat.FRONTEND),
+    "peerreviewer": (Seat.LEAD, Seat.TESTER, Seat.BACKEND, Seat.FRONTEND),
     "docwriter": (Seat.SCRIBE,),
 }
-_GENERALISTS = {"developer", "reviewer", ""}
+_GENERALISTS = {"developer", "reviewer", "peerreviewer", ""}
 
 
 class Knowledge:

@@ -6,7 +6,7 @@ Each run has a file of its own, because two pull requests that append to one fil
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from hashlib import sha256
 from typing import Protocol
 
@@ -62,7 +62,8 @@ def accepted(said: Iterable[Said], day: date, host: Host) -> list[Learning]:
         if kind := host.secrets.find(f"{one.role} {one.text} {line}"):
             host.progress(f"A learning was not kept, because it contains {kind}.")
         else:
-            text = escape.inline(shorten(line, MAX_CHARACTERS))
+            # A file mentions nobody, so `@scope/package` needs no invisible break in it.
+            text = escape.inline(shorten(line, MAX_CHARACTERS)).replace("\u200b", "")
             learnings.append(Learning(escape.inline(one.role), text, one.is_decision, str(day)))
     return distinct(learnings)
 
@@ -77,11 +78,10 @@ def distinct(learnings: Iterable[Learning]) -> list[Learning]:
     return list(kept.values())
 
 
-def run_file(run: str, day: date, learnings: list[Learning]) -> tuple[str, str]:
-    """Its path in the layer, and its text."""
-    name = "-".join(
-        filter(None, [day.isoformat(), slug(run), sha256(run.encode()).hexdigest()[:6]])
-    )
+def run_file(run: str, started: datetime, learnings: list[Learning]) -> tuple[str, str]:
+    """Its path in the layer, and its text. A later run on the same issue gets another path."""
+    day, digest = started.date(), sha256(f"{run} {started}".encode()).hexdigest()[:6]
+    name = "-".join(filter(None, [day.isoformat(), slug(run), digest]))
     lines = [f"- **{one.role}:** {f'{MARKER} ' * one.is_decision}{one.text}" for one in learnings]
     head = f"<!-- squad-fleet learnings, version {VERSION} -->\n# Learned in {escape.inline(run)}"
     return f"{FOLDER}/{name}.md", "\n".join([head, f"\n## {day}\n", *lines, ""])

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.markdown import plain
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import in_parts
 from squad_fleet.team.citations import check_citations
@@ -120,4 +121,4 @@ def _opinion(
 def _on_record(finding: Finding, remark: Remark, briefing: Briefing) -> Finding:
     """The Scribe never decides: its blocker stands only on a decision that was really made."""
     decision = dict(enumerate(briefing.decisions, 1)).get(remark.contradicts or 0)
-    return Finding(finding.text, bool(decision), decision.headline if decision else None)
+    return Finding(finding.text, bool(decision), plain(decision.headline) if decision else None)

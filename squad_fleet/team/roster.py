@@ -26,16 +26,18 @@ def read_roster(layer: Layer) -> list[Member] | None:
     """None if the layer has no team. Members that it removes are listed as not active."""
     text = layer.read("team.md")
     if text is None:
-        folders = {p.split("/")[1] for p in layer.paths("agents") if p.endswith("/charter.md")}
-        return [
-            _member(name, "", layer.name)
-            for name in sorted(folders - {"charter.md"})
-            if name[0] != "_"
-        ] or None
-    members = parse_roster(text, layer.name)
+        charters = (
+            re.fullmatch(r"agents/([^_/][^/]*)/charter\.md", p) for p in layer.paths("agents")
+        )
+        return [_member(found[1], "", layer.name) for found in charters if found] or None
+    return require_roster(text, f"{layer.shown}team.md", layer.name)
+
+
+def require_roster(text: str, name: str, layer: str = "project") -> list[Member]:
+    members = parse_roster(text, layer)
     if members is None:
         raise BadInput(
-            f"{layer.shown}team.md: no roster was found. Under `## Members`, add a table "
+            f"{name}: no roster was found. Under `## Members`, add a table "
             "with Name and Role columns, or a list such as `- Backend: Backend Engineer`."
         )
     return members

@@ -13,7 +13,7 @@ from squad_fleet.team.outline import BULLET, unbulleted
 _USED_MARKER = re.compile(
     rf"(?<![\"'“`]){ANY_MARKER.pattern}|^`{ANY_MARKER.pattern}`", re.IGNORECASE
 )
-_HEADING = re.compile(r"#{1,2} +(?:\d+\. +)?(.*)")
+_HEADING = re.compile(r"#{1,3} +(?:\d+\. +(\w+))?(.*)")
 _PREFIX = re.compile(r"[^\w\[]*(\w[^:(\[]{0,60}?)(?: \([^:]{0,120}\))?(?:, reconciling)?\**:")
 _HANDOFF_ROLES = {
     "po": "Product Owner",
@@ -44,20 +44,26 @@ def marked(text: str, member_name: Callable[[str], str | None]) -> Iterator[Less
     speaker = ""
     lines = text.split("\n")
     for index, line in enumerate(lines):
-        said = line.strip()
-        if heading := _HEADING.match(said):
-            first_word = heading[1].lower().partition(" ")[0]
-            speaker = member_name(heading[1]) or _HANDOFF_ROLES.get(first_word, speaker)
-        elif prefix := _PREFIX.match(said):
-            if name := member_name(prefix[1]):
-                speaker, said = name, said[prefix.end() :]
-            elif prefix[1].lower() in {"user", "human", "assistant"}:
-                speaker, said = "", said[prefix.end() :]
+        named, said = _speaker_of(line.strip(), member_name)
+        role = speaker if named is None else named
+        if not BULLET.match(line.strip()):  # a name in a list speaks for that item alone
+            speaker = role
         before, *after = _USED_MARKER.split(unbulleted(said))
         if after:
             after[-1] += _wrapped(lines, index)
             decisions = [part for part in map(_bare, after) if part] or [_bare(before)]
-            yield from (Lesson(role=speaker, text=part, is_decision=True) for part in decisions)
+            yield from (Lesson(role=role, text=part, is_decision=True) for part in decisions)
+
+
+def _speaker_of(line: str, member_name: Callable[[str], str | None]) -> tuple[str | None, str]:
+    """Whom the line names as its speaker (empty for someone outside the team), and the rest."""
+    if heading := _HEADING.match(line):
+        return _HANDOFF_ROLES.get((heading[1] or "").lower()) or member_name(heading[2]), line
+    if prefix := _PREFIX.match(line):
+        name = member_name(prefix[1])
+        if name or prefix[1].lower() in {"user", "human", "assistant"}:
+            return name or "", line[prefix.end() :]
+    return None, line
 
 
 def _wrapped(lines: list[str], index: int) -> str:

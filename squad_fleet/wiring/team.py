@@ -144,7 +144,7 @@ class PipelineMemory:
         kept = accepted(learnings, when.date(), self.session.host) if self._has_team() else []
         if not kept:
             return {}
-        path, text = run_file(run, when.date(), kept)
+        path, text = run_file(run, when, kept)
         return {self.knowledge.team.project.prefix + path: text}
 
     def _has_team(self) -> bool:

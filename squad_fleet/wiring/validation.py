@@ -15,6 +15,7 @@ from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS
 from squad_fleet.fleet.manifest import MANIFEST
 from squad_fleet.governance.definitions.check import check_definition
 from squad_fleet.governance.definitions.reader import PATTERN
+from squad_fleet.team.roster import require_roster
 from squad_fleet.wiring.config import CONFIG_PATH, Config, parse_config
 
 
@@ -36,6 +37,7 @@ KINDS = [
     Kind("upstream", UPSTREAMS.path, UPSTREAMS.parse, UPSTREAMS.schema),
     Kind("registry", REGISTRY.path, REGISTRY.parse, REGISTRY.schema),
     Kind("fleet", FLEET.path, FLEET.parse, FLEET.schema),
+    Kind("team", ".squad/team.md", require_roster),
     Kind("config", CONFIG_PATH, parse_config, Config),
     Kind("squad-md", PATTERN, None, check_in_place=check_definition),
 ]

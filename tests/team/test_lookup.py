@@ -29,6 +29,7 @@ def test_keywords_rank_matches_and_put_the_project_first(squad, project, global_
     ("fact", "question", "tier"),
     [
         ("The build is slow", "ui", 3),
+        ("The backend is slow", "hello", 3),
         ("RateLimiter wraps each client", "the rate limiter", 2),
         ("Authentication is by cookie", "auth", 2),
         ("金額は整数で保存する", "金額の型", 2),

@@ -31,7 +31,8 @@ def test_a_merged_decision_is_recalled_once_before_and_after_a_sync(squad, proje
     learnings = [learned("Architect", CENTS, True), learned("Tester", "Add a test for each case.")]
     files = memory().record("issue-1", clock.now(), learnings)
     assert files == memory().record("issue-1", clock.now(), learnings)
-    assert files.keys() != memory().record("issue-2", clock.now(), learnings).keys()
+    clock.sleep(60)
+    assert files.keys() != memory().record("issue-1", clock.now(), learnings).keys()
     write(project, files)
     for _ in range(2):
         (recalled,) = memory().recall("Developer", RELATED)

@@ -107,7 +107,7 @@ def test_a_run_file_reads_back_as_it_was_written(squad, run, said, is_decision):
     learnings = accepted(
         [Lesson(role="Tester", text=said, is_decision=is_decision)], DAY, squad.host()
     )
-    path, text = run_file(run, DAY, learnings)
+    path, text = run_file(run, squad.clock.now(), learnings)
     write(squad.cwd / ".squad", {path: text})
     assert read_runs(project_layer(Folder(squad.cwd)))[path] == learnings
 

@@ -40,6 +40,7 @@ def test_an_unreadable_roster_is_reported(squad, global_team, content):
     done = squad("status", "--json")
     assert (done.status, done.stdout) == (2, "")
     assert ".squad/team.md" in done.stderr
+    assert not squad("validate", "--json").json["files"][0]["ok"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import json
-from datetime import date
+from datetime import UTC, datetime
+from hashlib import sha256
 
 import pytest
 
@@ -23,7 +24,7 @@ def scribe(model):
 
 def merged_run(project, run, role, text, is_decision=False):
     learning = Learning(role, text, is_decision, "2026-05-05")
-    path, content = run_file(run, date(2026, 5, 5), [learning])
+    path, content = run_file(run, datetime(2026, 5, 5, tzinfo=UTC), [learning])
     write(project / ".squad", {path: content})
     return project / ".squad" / path
 
@@ -47,6 +48,7 @@ def test_marked_and_distilled_learnings_are_kept_once(squad, project, model):
 @pytest.mark.parametrize(
     "transcript",
     [
+        f"Backend:\n## Test plan\n- Frontend: no change\n\n[new-decision] {CENTS}",
         f"**Backend:** [new-decision] {CENTS}",
         f"## Backend Engineer\n- {CENTS} [new-decision]\n- Something else.",
         "Backend:\n**[new-decision]** Money is stored\nas integer cents.\nand more",
@@ -176,3 +178,15 @@ def test_two_syncs_at_once_lose_nothing_and_need_no_model(squad, project):
     processes = [squad.start("sync", name) for name in "ab"]
     assert [(process.communicate()[1], process.returncode)[1] for process in processes] == [0, 0]
     assert (counts(squad)["Tester"], squad("status", "--json").json["decisions"]) == (41, 40)
+
+
+def test_the_first_version_of_each_stored_format_is_read(squad, project, scribe):
+    run = "<!-- squad-fleet learnings, version 1 -->\n# Learned in issue-12\n\n## 2026-05-05\n\n"
+    digest = sha256(b"[new-decision] Forgotten on purpose.").hexdigest()[:32]
+    files = {
+        "learnings/issue-12.md": f"{run}- **Architect:** [new-decision] {CENTS}\n",
+        "synced.json": json.dumps({"version": 1, "read": [digest]}),
+    }
+    write(project / ".squad", files)
+    added = squad("sync", "-", "--json", stdin="[new-decision] Forgotten on purpose.").json["added"]
+    assert [addition["text"] for addition in added] == [CENTS, CENTS]
