@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from pydantic import BaseModel, Field
 
+from squad_fleet.core.escape import printable
 from squad_fleet.team.learnings import ANY_MARKER
 from squad_fleet.team.outline import BULLET, unbulleted
 
@@ -36,7 +37,7 @@ def spoken_text(text: str) -> str:
     """A JSON or JSON Lines transcript gives its messages; anything else is already text."""
     records = _json(text) or [_json(line) for line in text.split("\n") if line.startswith("{")]
     is_json = text.lstrip().startswith(("{", "["))
-    return (is_json and "\n\n".join(_messages(records))) or text
+    return printable((is_json and "\n\n".join(_messages(records))) or text)
 
 
 def marked(text: str, member_name: Callable[[str], str | None]) -> Iterator[Lesson]:
