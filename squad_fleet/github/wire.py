@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
+from ssl import SSLContext
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -35,6 +37,7 @@ class Wire:
                 auto_retry=False,
                 follow_redirects=False,
                 timeout=30,
+                ssl_verify=_certificates(),
             )
         )
 
@@ -66,6 +69,12 @@ class Wire:
         except RequestError as error:
             raise _no_answer(url, error.exc) from error
         return response
+
+
+@cache
+def _certificates() -> SSLContext:
+    """Loading them takes longer than most requests."""
+    return httpx.create_ssl_context()
 
 
 def _no_answer(url: str, cause: Exception) -> Unclear:

@@ -1,7 +1,7 @@
 """Keeps our parent issues up to date with the work that they delegated."""
 
 from datetime import timedelta
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from squad_fleet.core.escape import Markdown
 from squad_fleet.core.repos import IssueRef
@@ -27,15 +27,20 @@ def follow(home: Home, report: Report) -> list[Delegation]:
     parents = {issue.ref: issue for issue in _parents(home)}
     found = delegations_of(home.github, dict.fromkeys(parents, False), report)
     report.delegations = through_relays(home.github, found, report)
-    still_open = []
-    for ref, children in report.by_parent.items():
+    still_open, latest = [], report.by_parent
+    for ref, every_child in groupby(report.delegations, key=lambda each: each.parent):
         with report.noting(ref):
             # This comes first: the comments below record that it has been done.
-            if _settle(home, parents[ref], children, report):
-                still_open += children
-            for child in (each for each in report.delegations if each.parent == ref):
-                _update(home, child, report, waiting=child in still_open)
+            awaited = latest[ref] if _settle(home, parents[ref], latest[ref], report) else []
+            still_open += awaited
+            for child in every_child:
+                _update(home, child, report, waiting=child in awaited)
     return still_open
+
+
+def current_delegations(home: Home, report: Report) -> list[Delegation]:
+    """Reads only."""
+    return delegations_of(home.github, {issue.ref: False for issue in _parents(home)}, report)
 
 
 def _parents(home: Home) -> list[Issue]:
