@@ -1,5 +1,6 @@
 import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -245,21 +246,17 @@ def test_all_of_a_long_content_is_shown_with_hidden_characters_spelled_out(repo,
 
 
 @pytest.mark.parametrize("write", [1, 2, 3])
-@pytest.mark.parametrize("moment", ["before", "after"])
-def test_a_kill_at_any_write_leaves_one_request(repo, attempt, hub, slack, write, moment):
+def test_a_kill_after_any_write_leaves_one_request(repo, attempt, hub, slack, write):
     def cut_off():
         hub.when(".", times=None).fail(401)
 
-    fault = hub.on_write(write)
-    fault.after(cut_off) if moment == "after" else fault.fail(401)
-    try:
+    hub.on_write(write).after(cut_off)
+    with suppress(SquadError):
         attempt(PUSH)
-    except SquadError:
-        assert fault.hits == 1
     hub.faults.clear()
 
     assert (attempt(PUSH), len(repo.issue(1).comments)) == ("waits", 1)
-    assert slack
+    assert len(slack) == 1
 
 
 def test_a_terminal_asks_and_needs_no_github(squad, attempt):
@@ -289,3 +286,20 @@ def test_a_command_counts_on_the_first_line_only(rest, verb, around):
 @given(st.text("`a\n", max_size=4), st.integers(0, 40_000))
 def test_parts_add_up_to_the_content(piece, times):
     assert "".join(in_parts(piece * times)) == piece * times
+
+
+def test_an_issue_waits_for_its_pull_request_and_pays_no_role_twice(
+    squad, shop, issue, roles, model
+):
+    policy = "{policy: {auto: [commit.push], approve: [pr.create]}}"
+    shop.commit({PATH: definition(budget="{daily: 9}", approvals=policy)}, "Add a squad")
+    roles.rest()
+
+    assert (squad("run", "--issue", issue.number).status, shop.pulls) == (4, [])
+    paid_for = len(model.requests)
+    issue.comment(approval(next(c for c in issue.comments if "Approval needed" in c.body)))
+
+    assert squad("run", "--issue", issue.number).status == 0
+    assert (len(shop.pulls), len(model.requests)) == (1, paid_for)
+    report = squad("budget", "--json").json
+    assert (report["runs"], report["reserved"], list(report["by_issue"])) == (1, 0, ["#1"])

@@ -11,7 +11,7 @@ from squad_fleet.github import comments, issues, people, repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.models import Comment
+from squad_fleet.github.models import Comment, Topic
 from squad_fleet.governance.approvals.commands import Command, parse_command
 from squad_fleet.governance.approvals.requests import Request
 from squad_fleet.governance.approvals.showing import in_parts, shown
@@ -50,13 +50,7 @@ class Desk:
             thread = IssueRef(self.repo, request.issue)
             url = comments.upsert(self.github, thread, marker, text, edit=False).url
         else:
-            title = f"Approve {request.action}: {request.summary}"
-            try:
-                own, _ = issues.ensure_issue(
-                    self.github, self.repo, marker, title, text, [LABEL], state="all"
-                )
-            except LabelsDropped as dropped:
-                own = dropped.issue
+            own = self._own_issue(marker, f"Approve {request.action}: {request.summary}", text)
             thread, url = own.ref, own.url
         for number, part in enumerate(parts[1:], 2):
             self.say(thread.number, request, "part", number, part=part, count=len(parts))
@@ -91,3 +85,11 @@ class Desk:
                 issues.close(self.github, own, "not_planned" if denied else "completed")
         elif denied:
             self.say(request.issue, request, "denied")
+
+    def _own_issue(self, marker: Marker, title: str, text: str) -> Topic:
+        try:
+            return issues.ensure_issue(self.github, self.repo, marker, title, text, [LABEL], "all")[
+                0
+            ]
+        except LabelsDropped as dropped:  # it is also found by its author
+            return dropped.issue

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from squad_fleet.core.errors import Refused
 from squad_fleet.core.escape import one_line
-from squad_fleet.core.gate import Action
+from squad_fleet.core.gate import Action, Denied
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
 from squad_fleet.governance.actions import happens_each_time
@@ -69,7 +68,7 @@ class PolicyGate:
         else:
             request = asking.anew(action, self._draft(action, level, earlier))
         if request.state not in {"approved", "done"}:
-            raise Refused(
+            raise Denied(
                 f"{action.name} was denied by {request.by} (request {request.name}). Change the "
                 f"work, or ask again after {request.at + ANSWERS_LAST:%Y-%m-%d}."
             )

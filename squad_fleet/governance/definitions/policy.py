@@ -41,9 +41,9 @@ class Lists(Keyed):
 
 
 class Thresholds(Keyed):
-    spend: Dollars = Field(None, validation_alias=AliasChoices("spend", "spend_approval"))
-    bulk_actions: int | None = Field(None, ge=1)
-    files_changed: int | None = Field(None, ge=1)
+    spend: Dollars = Field(default=None, validation_alias=AliasChoices("spend", "spend_approval"))
+    bulk_actions: int | None = Field(default=None, ge=1)
+    files_changed: int | None = Field(default=None, ge=1)
 
     def reached_by(self, action: Action) -> bool:
         measures = [

@@ -73,7 +73,7 @@ def read_context(document: Document) -> Context:
 
 
 def _models(document: Document) -> dict[str, str]:
-    models = {}
+    models: dict[str, str] = {}
     for route in [("model",), ("cost", "models"), ("context", "model")]:
         block = document.front[route]
         tiers = block.keys if isinstance(block.data, dict) else []
