@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,6 +17,7 @@ from squad_fleet.core.host import Host
 
 if TYPE_CHECKING:
     from squad_fleet.fleet.polling.report import Report
+    from squad_fleet.wiring.polling import Step
     from squad_fleet.wiring.session import Session
 
 app = typer.Typer()
@@ -29,24 +32,30 @@ def poll(ctx: typer.Context, org: Orgs = None, as_json: JsonFlag = False) -> Non
         raise Unfinished("The poll is incomplete. Mend any problem above, and poll again.")
 
 
-@app.command(epilog=examples("squad watch", "squad watch --fleet --interval 5m"))
+@app.command(epilog=examples("squad watch", "squad watch --fleet --interval 5m --route-gpu devbox"))
 def watch(
     ctx: typer.Context,
     fleet: Annotated[
         bool, typer.Option("--fleet", help="Poll the whole fleet, not only our delegations.")
     ] = False,
     interval: Annotated[str, typer.Option(help="The pause; a bare number is minutes.")] = "10m",
+    route_gpu: Annotated[
+        str | None, typer.Option(metavar="MACHINE", help="Send GPU work to this machine.")
+    ] = None,
     org: Orgs = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Poll again and again, until it is stopped with Ctrl-C or SIGTERM."""
+    """Poll, and take the work meant for this machine, until stopped with Ctrl-C or SIGTERM."""
+    from squad_fleet.wiring.claiming import claim_step
+
+    claim = partial(claim_step, route_gpu=route_gpu)
     host, pause, started = ctx.obj, _interval(interval), False
     try:
         while True:
             limited_until = None
             try:
                 limited_until = _one_pass(
-                    host, fleet or bool(org), org or [], as_json
+                    host, fleet or bool(org), org or [], as_json, claim
                 ).limited_until
             except SquadError as error:
                 if not started:
@@ -60,13 +69,21 @@ def watch(
         host.progress("Stopped.")
 
 
-def _one_pass(host: Host, whole_fleet: bool, orgs: list[str], as_json: bool) -> Report:
+def _one_pass(
+    host: Host,
+    whole_fleet: bool,
+    orgs: list[str],
+    as_json: bool,
+    claim: Callable[[Session], Step] | None = None,
+) -> Report:
     """In a session of its own, so that a long watch sees changes to the config."""
     from squad_fleet.wiring import polling
     from squad_fleet.wiring.session import Session
 
     with Session(host) as session:
-        report = polling.tick(session, whole_fleet=whole_fleet, orgs=orgs)
+        report = polling.tick(
+            session, whole_fleet=whole_fleet, orgs=orgs, claim=claim(session) if claim else None
+        )
         show(session, report, as_json)
     return report
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from squad_fleet.core.errors import Unfinished
+from squad_fleet.core.errors import Refused, Unfinished
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,10 @@ class Action:
 
 class AwaitingApproval(Unfinished):
     """A person has been asked; the job ends and is run again when they agree."""
+
+
+class Denied(Refused):
+    """A person has said no to exactly this."""
 
 
 class Gate(Protocol):

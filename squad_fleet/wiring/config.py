@@ -9,7 +9,9 @@ from squad_fleet.core.data import parse_toml, validate
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.settings import GitHubSettings
+from squad_fleet.governance.machines.settings import MachineSettings
 from squad_fleet.governance.settings import GovernanceSettings
+from squad_fleet.governance.triggers.settings import TriggerSettings
 from squad_fleet.pipeline.evidence.settings import CheckSettings
 from squad_fleet.pipeline.settings import PipelineSettings
 from squad_fleet.team.settings import TeamSettings
@@ -25,6 +27,10 @@ class Config(PipelineSettings, GitHubSettings, SandboxSettings, CheckSettings, M
     """The specialists and their memory."""
     governance: GovernanceSettings = Field(default_factory=GovernanceSettings)
     """How `SQUAD.md` budgets and approvals apply."""
+    triggers: TriggerSettings = Field(default_factory=TriggerSettings)
+    """Where the SQL conditions of triggers run, and over which data."""
+    machines: MachineSettings = Field(default_factory=MachineSettings)
+    """What the tasks of other machines may run, and under which limits."""
     mcp: dict[str, McpServer] = Field(default_factory=dict)
     """Model Context Protocol servers, by name."""
 

@@ -7,6 +7,7 @@ from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.fleet.polling.members import members
 from squad_fleet.fleet.polling.poll import poll
 from squad_fleet.fleet.polling.report import Report
+from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.wiring import fleet
 from squad_fleet.wiring.discovery import discovery
 from squad_fleet.wiring.session import Session
@@ -23,17 +24,36 @@ def _route(session: Session, report: Report) -> Iterator[str]:
             yield f"{routing.issue}: {routing.outcome}"
 
 
+def _automate(session: Session, report: Report) -> Iterator[str]:
+    if session.in_repository and definition_paths(session.files):
+        from squad_fleet.wiring.automation import run_due
+        from squad_fleet.wiring.unattended import as_news
+
+        yield from as_news(run_due(session), report)
+
+
 BEFORE: dict[str, Step] = {
     "Routing": _route,
 }
 """Steps that open issues which the same pass should already see."""
 
-AFTER: dict[str, Step] = {}
+AFTER: dict[str, Step] = {
+    "Routines and triggers": _automate,
+}
 """Steps that act on what the pass found."""
 
 
-def tick(session: Session, *, whole_fleet: bool = True, orgs: Sequence[str] = ()) -> Report:
-    """Raises only if nothing can be done; whatever else fails is among the report's problems."""
+def tick(
+    session: Session,
+    *,
+    whole_fleet: bool = True,
+    orgs: Sequence[str] = (),
+    claim: Step | None = None,
+) -> Report:
+    """Raises only if nothing can be done; whatever else fails is among the report's problems.
+
+    `claim` takes the work that is meant for this machine.
+    """
     home, report = fleet.home(session), Report()
     with session.github.keeping_reserve(home.settings.rate_reserve):
         try:
@@ -45,7 +65,7 @@ def tick(session: Session, *, whole_fleet: bool = True, orgs: Sequence[str] = ()
         _run(BEFORE, session, report)
         listed = partial(members, home, discovery(session), [*home.settings.orgs, *orgs], report)
         poll(home, session.root, listed if whole_fleet else None, report)
-        _run(AFTER, session, report)
+        _run(({"Machines": claim} if claim else {}) | AFTER, session, report)
     return report
 
 

@@ -31,13 +31,13 @@ def rules_for(session: Session) -> Rules:
 def _committed(session: Session) -> Files | None:
     """The default branch as this clone knows it; the present branch if only that has squads."""
     checkout = session.checkout
-    for commit in dict.fromkeys([_default_commit(checkout), checkout.head]):
+    for commit in dict.fromkeys([default_commit(checkout), checkout.head]):
         if commit and checkout.git.optional("rev-parse", "-q", "--verify", f"{commit}:{FOLDER}"):
             return session.workspace.store.files(commit)
     return None
 
 
-def _default_commit(checkout: Checkout) -> str | None:
+def default_commit(checkout: Checkout) -> str | None:
     remotes = "refs/remotes/origin/"
     named = checkout.git.optional("symbolic-ref", "--quiet", f"{remotes}HEAD")
     for branch in [named.removeprefix(remotes)] if named else ["main", "master"]:

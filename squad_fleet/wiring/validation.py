@@ -15,6 +15,7 @@ from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS
 from squad_fleet.fleet.manifest import MANIFEST
 from squad_fleet.governance.definitions.check import check_definition
 from squad_fleet.governance.definitions.reader import PATTERN
+from squad_fleet.governance.machines import commands, machine, tasks
 from squad_fleet.team.roster import require_roster
 from squad_fleet.wiring.config import CONFIG_PATH, Config, parse_config
 
@@ -40,6 +41,11 @@ KINDS = [
     Kind("team", ".squad/team.md", require_roster),
     Kind("config", CONFIG_PATH, parse_config, Config),
     Kind("squad-md", PATTERN, None, check_in_place=check_definition),
+    Kind("cross-machine-config", commands.QUEUE_CONFIG, commands.parse_queue_config),
+    Kind("cross-machine-task", f"{tasks.TASKS}/*.yaml", tasks.parse_task, tasks.Task),
+    Kind("cross-machine-task", f"{tasks.TASKS}/*.yml", tasks.parse_task),
+    Kind("cross-machine-result", f"{tasks.RESULTS}/*.yaml", tasks.parse_result),
+    *(Kind("machine", pattern, machine.parse_machine) for pattern in machine.PATTERNS),
 ]
 
 

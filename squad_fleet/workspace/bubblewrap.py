@@ -35,6 +35,10 @@ def launch(program: str, plan: Plan, argv: Sequence[str]) -> Launch:
             str(mount.source),
             str(mount.target),
         ]
+    for device in plan.devices:
+        options += ["--dev-bind", str(device), str(device)]
+    if plan.devices:  # their drivers find them there
+        options += ["--ro-bind", "/sys", "/sys"]
     for name, value in plan.env.items():
         options += ["--setenv", name, value]
     options += ["--remount-ro", "/", "--chdir", str(plan.cwd)]

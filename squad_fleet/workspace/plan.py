@@ -26,6 +26,8 @@ class Plan:
     network: bool
     folder: Path
     """The workspace's. A mount from below it is ours to change; any other is the user's."""
+    devices: Sequence[Path] = ()
+    """Those of this machine that commands may use, such as a GPU's."""
 
     def nested(self) -> Iterator[tuple[Mount, Mount | None]]:
         """Each mount, outermost first, with the mount of ours that it lies directly in."""

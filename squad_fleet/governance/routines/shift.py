@@ -69,7 +69,9 @@ class Shift:
             url = self.delivery.deliver(self._parcel(work), self.means.gate)
         said = [f"{note.by}: {note.text}" for note in work.notes]
         if work.left_out:
-            said.append(f"Changes to {', '.join(work.left_out)} were not allowed, and are left out.")
+            said.append(
+                f"Changes to {', '.join(work.left_out)} were not allowed, and are left out."
+            )
         detail = " ".join(said)
         if work.succeeded:
             return Outcome(job.name, "done", detail, url)
@@ -93,7 +95,7 @@ class Shift:
         self.means.workspace.probe()
 
     def _run_agents(self, lease: Lease, work: Proposal) -> Proposal:
-        means, job = self.means, self.job
+        means, job, store, secrets = self.means, self.job, self.shelf.store, self.shelf.host.secrets
         finished = {note.by for note in work.notes}
         waiting = [profile for profile in means.profiles() if profile.agent.name not in finished]
         action = AGENT_READS if job.squad.context.read_only else AGENT_WRITES
@@ -102,7 +104,7 @@ class Shift:
             for profile in waiting:
                 before = meter.usage.dollars
                 note, tree = self._turn(profile, work, meter, tools, lease)
-                work = work.with_changes(self.shelf.store, tree, profile.may_write).with_note(
+                work = work.with_changes(store, tree, profile.may_write, secrets).with_note(
                     note,
                     complete=profile is waiting[-1] or not note.succeeded,
                     dollars=meter.usage.dollars - before,
@@ -116,7 +118,11 @@ class Shift:
         self, profile: Profile, work: Proposal, meter: Meter, tools: Sequence[Tool], lease: Lease
     ) -> tuple[Note, str]:
         """What the agent said, and the tree as it left it."""
-        host, name, writes = self.shelf.host, profile.agent.name, not profile.squad.context.read_only
+        host, name, writes = (
+            self.shelf.host,
+            profile.agent.name,
+            not profile.squad.context.read_only,
+        )
         calls_before = meter.usage.calls
         with self.means.workspace.copy(work.base) as copy:
             if work.notes:
@@ -157,4 +163,4 @@ class Shift:
         branch = f"{BRANCHES}{job.key}/{firing.fired_at:%Y%m%d-%H%M}-{firing.number}"
         title = f"{job.name}, {firing.fired_at:%Y-%m-%d %H:%M} UTC"
         text = render(_PACKAGE, "reports", job=job, notes=work.notes)
-        return Parcel(work, branch, title, text, firing.fired_at)
+        return Parcel(work, branch, title, text)

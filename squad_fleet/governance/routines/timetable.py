@@ -95,7 +95,9 @@ class Timetable:
             if any(firing.event_id == event.id for firing in history.firings):
                 return False
             if len(history.open) >= MAX_QUEUED:
-                raise NotNow(f"{MAX_QUEUED} earlier firings still wait. See `squad trigger status`.")
+                raise NotNow(
+                    f"{MAX_QUEUED} earlier firings still wait. See `squad trigger status`."
+                )
             self._require_rested(book, job)
             return True
 

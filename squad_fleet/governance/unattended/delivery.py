@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Protocol
 
 from squad_fleet.core.escape import Markdown, inert, one_line
@@ -17,7 +16,7 @@ from squad_fleet.governance.actions import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE
 from squad_fleet.governance.knowledge import MEMORY
 from squad_fleet.governance.unattended.proposal import Proposal
 from squad_fleet.workspace.local import LocalRefs
-from squad_fleet.workspace.refs import SignatureRequired, WorkflowsRefused
+from squad_fleet.workspace.refs import SignatureRequired, WorkflowsRefused, full_name
 from squad_fleet.workspace.remote import Remote
 from squad_fleet.workspace.store import Store
 
@@ -32,7 +31,6 @@ class Parcel:
     """Used by no other work, so that its existence proves the push."""
     title: str
     text: Markdown
-    when: datetime
 
     @property
     def message(self) -> str:
@@ -64,7 +62,7 @@ class LocalBranch:
     def deliver(self, parcel: Parcel, gate: Gate) -> str:
         if not self.refs.fetch(parcel.branch):
             work, message = parcel.proposal, f"{parcel.message}\n\n{_description(parcel)}"
-            commit = self.refs.store.commit(work.tree, [work.base], message, parcel.when)
+            commit = self.refs.store.commit(work.tree, [work.base], message, work.started_at)
             self.refs.push(commit, parcel.branch)
         return parcel.branch
 
@@ -87,7 +85,7 @@ class DraftPullRequest:
         with ExitStack() as permits:
             for action in self._before_pushing(parcel):
                 permits.enter_context(gate.permit(action))
-            if not earlier and not self.remote.list(f"refs/heads/{branch}"):
+            if not earlier and full_name(branch) not in self.remote.list(full_name(branch)):
                 self._push(parcel)
         opening = self._action(PR_CREATE, f"Open a draft pull request from {branch}", parcel)
         with gate.permit(opening):
@@ -115,7 +113,7 @@ class DraftPullRequest:
             self._push_onto(self.head, moved, parcel)
 
     def _push_onto(self, parent: str, tree: str, parcel: Parcel) -> None:
-        commit = self.store.commit(tree, [parent], parcel.message, parcel.when)
+        commit = self.store.commit(tree, [parent], parcel.message, parcel.proposal.started_at)
         try:
             self.remote.push(commit, parcel.branch)
         except SignatureRequired:

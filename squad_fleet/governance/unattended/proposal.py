@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict
 
+from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.workspace import protected
 from squad_fleet.workspace.store import Store
@@ -24,6 +25,8 @@ class Proposal(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     version: Literal[1] = 1
+    started_at: AwareDatetime
+    """The commit's date, so that every run makes the same commit."""
     base: str
     tree: str
     notes: tuple[Note, ...] = ()
@@ -37,19 +40,21 @@ class Proposal(BaseModel):
     def succeeded(self) -> bool:
         return all(note.succeeded for note in self.notes)
 
-    def with_changes(self, store: Store, tree: str, may_write: Callable[[str], bool]) -> Self:
+    def with_changes(
+        self, store: Store, tree: str, may_write: Callable[[str], bool], secrets: Secrets
+    ) -> Self:
         """Takes from `tree` what is allowed. Raises SecretFound."""
         kept = protected.split(store, self.tree, tree)
         changed = (change.path for change in store.changes(self.tree, kept.tree, renames=False))
         outside = [path for path in changed if not may_write(path)]
         allowed = store.restore(kept.tree, self.tree, outside)
         store.refuse_secrets(self.tree, allowed)
-        store.refuse_secrets(kept.tree, tree)
+        patch = self.protected_patch + secrets.redact(kept.patch)
         return self.model_copy(
             update={
                 "tree": allowed,
                 "left_out": tuple(sorted({*self.left_out, *outside, *kept.paths})),
-                "protected_patch": head_and_tail(self.protected_patch + kept.patch, _LONGEST_PATCH),
+                "protected_patch": head_and_tail(patch, _LONGEST_PATCH),
             }
         )
 

@@ -39,7 +39,9 @@ class Shelf:
     def proposal_in(self, files: Files) -> Proposal:
         """The saved one, or a new one."""
         if (text := read_text(files, _PROPOSAL, _LARGEST)) is None:
-            return Proposal(base=self.head, tree=self.store.tree(self.head))
+            return Proposal(
+                started_at=self.host.clock.now(), base=self.head, tree=self.store.tree(self.head)
+            )
         data = parse_json(text, _PROPOSAL)
         if isinstance(data, dict) and data.get("version") != 1:
             raise BadInput("A newer squad-fleet saved this work. Upgrade this one.")

@@ -39,7 +39,7 @@ class Branches:
         try:
             self.remote.push(commit, branch)
         except SignatureRequired:
-            return self._push_signed(branch, tree, parents, message)
+            return self.push_signed(branch, tree, parents, message)
         return commit
 
     def _of_issue(self, issue: int) -> list[str]:
@@ -52,7 +52,7 @@ class Branches:
         found = pulls.for_branch(self.github, self.repo, branch, state="all")
         return bool(found) and not any(pull.is_open for pull in found)
 
-    def _push_signed(self, branch: str, tree: str, parents: list[str], message: str) -> str:
+    def push_signed(self, branch: str, tree: str, parents: list[str], message: str) -> str:
         changes = self.store.changes(parents[0], tree, renames=False)
         files = [
             commits.FileChange(each.path, self.store.blob(each.new.id), each.new.mode)

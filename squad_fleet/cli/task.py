@@ -1,0 +1,40 @@
+"""`squad task`."""
+
+from typing import Annotated
+
+import typer
+
+from squad_fleet.cli.automation_output import show_outcomes, show_rows
+from squad_fleet.cli.output import JsonFlag, examples
+
+app = typer.Typer(
+    name="task",
+    help="Run the commands in .squad/cross-machine/tasks/ on capable machines.",
+    epilog=examples("squad task list", "squad task run train-model"),
+    no_args_is_help=True,
+)
+
+
+@app.command("list", epilog=examples("squad task list --json"))
+def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
+    """Show each task, and the machine that it waits for or how it ended."""
+    from squad_fleet.wiring.machines import task_rows
+    from squad_fleet.wiring.session import Session
+
+    with Session(ctx.obj) as session:
+        show_rows(ctx.obj, "tasks", list(task_rows(session)), "id state detail", as_json)
+
+
+@app.command(epilog=examples("squad task run train-model"))
+def run(
+    ctx: typer.Context,
+    id: Annotated[str, typer.Argument(help="The task's `id`.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Claim one task, run it on this machine and deliver its result."""
+    from squad_fleet.wiring.machines import run_task
+    from squad_fleet.wiring.session import Session
+
+    with Session(ctx.obj) as session:
+        outcome = run_task(session, id)
+    show_outcomes(ctx.obj, [outcome], as_json)
