@@ -31,6 +31,8 @@ class Session:
     def __init__(self, host: Host, **overrides: object) -> None:
         """`overrides` are config keys from the command line; None leaves a key as it is."""
         self.host = host
+        self.works_here = False
+        """Whether an issue that can go on is worked on here, rather than in its own job."""
         self._overrides = {key: value for key, value in overrides.items() if value is not None}
         self._open = ExitStack()
         self._default_commit: str | None = None

@@ -1,0 +1,90 @@
+"""How an event ended: the step's outputs, its summary and whether the job is red."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from squad_fleet.core.errors import Refused, SquadError, Unfinished
+from squad_fleet.core.escape import Markdown, one_line
+from squad_fleet.core.host import Host
+from squad_fleet.core.templates import render
+from squad_fleet.core.text import shorten
+from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.run import Outcome
+
+_MOST_LINES = 100  # GitHub drops a summary of more than 1 MiB
+_LONGEST_LINE = 1000
+
+
+@dataclass
+class Result:
+    outcome: str
+    lines: list[str] = field(default_factory=list)
+    error: SquadError | None = None
+    """What makes the job red. Waiting for a person or for another run does not."""
+    pull_request_url: str = ""
+    dollars: float = 0.0
+    details: Markdown | None = None
+
+    @classmethod
+    def done(cls, *lines: str) -> Self:
+        return cls(Outcome.DONE, list(lines))
+
+    @classmethod
+    def skipped(cls, reason: str) -> Self:
+        return cls(Outcome.SKIPPED, [reason])
+
+    @classmethod
+    def dispatched(cls, line: str) -> Self:
+        return cls("dispatched", [line])
+
+    @classmethod
+    def stopped_by(cls, error: SquadError) -> Self:
+        if isinstance(error, Unfinished):
+            return cls(Outcome.WAITING, [str(error)])
+        return cls("refused" if isinstance(error, Refused) else Outcome.FAILED, error=error)
+
+    @classmethod
+    def of_run(cls, report: Report) -> Self:
+        if report.error and not isinstance(report.error, Unfinished):
+            result = cls.stopped_by(report.error)
+        else:
+            result = cls(report.outcome, [report.reason] * bool(report.reason))
+        result.lines += [*report.questions, *report.problems]
+        result.pull_request_url, result.dollars = (
+            report.pull_request_url or "",
+            report.usage.dollars,
+        )
+        return result
+
+    def include(self, other: "Result") -> None:
+        """For a second thing that the same event set off."""
+        if self.outcome == Outcome.SKIPPED:
+            self.outcome, self.lines = other.outcome, []
+        if other.error and not self.error:
+            self.outcome, self.error = other.outcome, other.error
+        self.lines += other.lines
+        self.pull_request_url = self.pull_request_url or other.pull_request_url
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        return {
+            "outcome": str(self.outcome),
+            "pull-request-url": self.pull_request_url,
+            "cost-usd": f"{self.dollars:.4f}",
+        }
+
+    @property
+    def headline(self) -> str:
+        return self.outcome.replace("_", " ").capitalize()
+
+
+def leave_for_the_runner(host: Host, result: Result) -> None:
+    lines = [*filter(None, [result.error]), *result.lines[:_MOST_LINES]]
+    shown = [shorten(host.secrets.redact(str(line)), _LONGEST_LINE) for line in lines]
+    summary = render("action", "summary", result=result, lines=shown)
+    outputs = "\n".join(f"{name}={one_line(value)}" for name, value in result.outputs.items())
+    for variable, text in {"GITHUB_OUTPUT": outputs, "GITHUB_STEP_SUMMARY": summary}.items():
+        if path := host.env.get(variable):
+            with Path(path).open("a", encoding="utf-8") as file:
+                file.write(f"{host.secrets.redact(text)}\n")
