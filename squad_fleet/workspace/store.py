@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
@@ -55,6 +55,7 @@ class Store:
         self.fetching = threading.Lock()
         self._objects = Objects(self.git)
         self._files = lru_cache(maxsize=4)(lambda tree: TreeFiles(self._objects, tree))
+        self._diff_tree = lru_cache(maxsize=32)(partial(self.git.run, "diff-tree", "-r"))
 
     def close(self) -> None:
         self._objects.close()
@@ -171,7 +172,8 @@ class Store:
         return list(raw.decode(errors="replace").partition("\n\n")[::2])
 
     def _compare(self, old: str, new: str, *options: str) -> bytes:
-        return self.git.run("diff-tree", "-r", *options, self.tree(old), self.tree(new))
+        trees = self.tree(old), self.tree(new)
+        return b"" if trees[0] == trees[1] else self._diff_tree(*options, *trees)
 
     def _write_blobs(self, contents: Iterable[str | bytes]) -> list[str]:
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
