@@ -115,6 +115,9 @@ class WorkCopy:
         env = {"UV_NO_SYNC": "1"} | (
             self._user_base() if shared.homes.has(PYTHON_USER_BASE) else {}
         )
+        if ".venv" in shared.dependencies.paths():
+            path = env.get("PATH") or absolute_path(machine.host.env)
+            env["PATH"] = f"{machine.root}/.venv/bin:{path}"
         return machine.plan(self._private, mounts, env, machine.root, network)
 
     def _install_plan(self, common: list[Mount]) -> Plan:
