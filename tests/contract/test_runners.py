@@ -1,6 +1,7 @@
 """Real test runners and package managers, in the sandbox."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -10,7 +11,7 @@ from squad_fleet.pipeline.evidence.settings import CheckSettings
 from squad_fleet.pipeline.evidence.verifier import Verifier
 from tests.contract.toolchains import with_toolchains
 from tests.pipeline.evidence.samples import SAMPLES, assert_read_rightly, package
-from tests.support.repos import git, make_repo
+from tests.support.repos import git, make_repo, write
 
 pytestmark = pytest.mark.contract
 
@@ -48,9 +49,13 @@ def test_every_outcome_is_read_from_a_real_run(workspace, runner):
 GO = "package m\nfunc Add(a, b int) int { return a %s b }\n"
 GO_TEST = 'package m\nimport "testing"\nfunc TestAdds(t *testing.T) { if %s != 3 { t.Fail() } }\n'
 RUST = "pub fn add(a: i32, b: i32) -> i32 { a %s b }\n"
-RUST_TEST = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { assert_eq!(super::%s, 3) }\n}\n"
+RUST_TEST = (
+    "#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { assert_eq!(super::%s, 3) }\n}\n"
+)
 NODE = "exports.add = (a, b) => a %s b;\n"
-NODE_TEST = 'require("node:test")("adds", () => require("assert").equal(require("%s").add(1, 2), 3));'
+NODE_TEST = (
+    'require("node:test")("adds", () => require("assert").equal(require("%s").add(1, 2), 3));'
+)
 FIXES = {
     "go": (
         {"go.mod": SAMPLES["go"].files["go.mod"], "m.go": GO % "*"},
@@ -84,7 +89,9 @@ def test_a_real_failure_without_the_change_is_told_from_one_to_compile(workspace
         assert evidence.criteria[0].tests[0].without == without
 
 
-PYTHON_BASE = {"test_a.py": "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): ...\n"}
+PYTHON_BASE = {
+    "test_a.py": "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): ...\n"
+}
 NEEDS = {
     "six==1.16.0": (
         PYTHON_BASE | {"requirements.txt": ""},
@@ -109,7 +116,7 @@ def test_a_requested_package_reaches_the_tests_and_must_be_declared(workspace, r
     undeclared = verify(opened, verifier, change, "test_a")
     assert (undeclared.result, undeclared.failing) == ("passed", True)
     declared = verify(opened, verifier, change | declaration, "test_a")
-    assert (declared.failing, declared.packages) == (False, [requirement])
+    assert (declared.failing, verifier.packages) == (False, [requirement])
     assert git(opened.checkout.root, "status", "--short", "--ignored") == ""
 
 
@@ -117,7 +124,27 @@ def test_packages_are_installed_again_on_a_new_runner_and_a_failure_keeps_them(w
     base, change, _ = NEEDS["is-number@7.0.0"]
     opened = workspace(base)
     verifier = prepared(opened, ["is-number@7.0.0"])
-    with pytest.raises(CannotTest, match="No matching version found for ms@0.0.99"):
+    with pytest.raises(CannotTest, match="No matching version found for ms@"):
         verifier.install(["ms@0.0.99"])
     assert verifier.packages == ["is-number@7.0.0"]
     assert verify(opened, verifier, change, "test_a").result == "passed"
+
+
+@pytest.mark.parametrize("manager", ["pip", "uv"])
+def test_detected_set_up_installs_a_project_so_that_the_changed_code_is_tested(
+    squad, workspace, manager
+):
+    pyproject = '[project]\nname = "calc"\nversion = "1"\ndescription = ""\n'
+    pyproject += '[project.optional-dependencies]\ntest = ["pytest"]\n'
+    pyproject += '[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.buildapi"\n'
+    files = {"pyproject.toml": pyproject}
+    files |= {"src/calc.py": "THREE = 2\n", "tests/test_old.py": "def test_old(): ...\n"}
+    if manager == "uv":
+        write(squad.cwd, files)
+        subprocess.run(["uv", "lock"], cwd=squad.cwd, env=with_toolchains(squad.env), check=True)
+    opened = workspace(files)
+    verifier = prepared(opened)
+    assert f"{manager} " in verifier.commands.setup
+    test = "import calc\ndef test_adds(): assert calc.THREE == 3\n"
+    fix = {"src/calc.py": "THREE = 3\n", "tests/test_new.py": test}
+    assert verify(opened, verifier, fix, "test_adds").problems == []

@@ -65,10 +65,10 @@ class Findings(BaseModel):
     harness: list[str] = []
     """Changed files that decide which tests run, or what counts as passing."""
 
-    packages: list[str] = []
-    """What was installed at the Developer's request."""
     undeclared: list[str] = []
-    """Those of `packages` that the project does not ask for."""
+    """Packages installed at the Developer's request that the project does not ask for."""
+    stale_locks: list[str] = []
+    """Lock files that lack such a package. The Developer has no network to update them."""
 
     def tests_that(self, without: Without) -> list[str]:
         return [name for name, outcome in self.without.items() if outcome == without]

@@ -11,6 +11,7 @@ from squad_fleet.core.text import shorten
 from squad_fleet.pipeline.evidence.stacks.project import text_of
 
 MAX_PACKAGES = 20
+_MAX_LOCK_BYTES = 20_000_000
 
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,98}[A-Za-z0-9])?"
 _VERSION = r"[0-9][A-Za-z0-9.+-]{0,40}"
@@ -21,6 +22,7 @@ class _Registry(NamedTuple):
     pattern: str
     example: str
     manifests: str
+    locks: str
     command: str
 
 
@@ -29,6 +31,7 @@ _REGISTRIES = {
         rf"({_NAME})(?:\[{_NAME}(?:,{_NAME})*\])?(?:[=>~]={_VERSION})?",
         "httpx==0.28.1",
         r"(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|Pipfile|requirements.*\.(?:txt|in))$",
+        "uv.lock poetry.lock",
         # Wheels only, since building a source distribution runs its code.
         "{{ [ -e .venv/bin/python ] || python3 -m venv --system-site-packages .venv; }}"
         " && .venv/bin/python -I -m ensurepip"
@@ -38,12 +41,17 @@ _REGISTRIES = {
         rf"((?:@{_NAME}/)?{_NAME})(?:@[~^]?{_VERSION})?",
         "ms@2.1.3",
         r"package\.json$",
-        "npm install --ignore-scripts --no-save --no-audit --no-fund -- {}",
+        "package-lock.json pnpm-lock.yaml yarn.lock",
+        # npm cannot work in the node_modules of pnpm.
+        "if [ -d node_modules/.pnpm ]; then $(command -v pnpm || echo npx --yes pnpm)"
+        " add --ignore-scripts --ignore-workspace-root-check -- {0}"
+        "; else npm install --ignore-scripts --no-save --no-audit --no-fund -- {0}; fi",
     ),
     "go": _Registry(
         rf"([a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]+(?:/{_NAME})+)(?:@v{_VERSION})?",
         "golang.org/x/text@v0.21.0",
         r"go\.mod$",
+        "go.sum",
         # The proxy only: without it, Go would call the host that the name begins with.
         'proxy=$(go env GOPROXY) && GOPROXY="${{proxy%%[,|]*}}" go get {} && go mod download',
     ),
@@ -51,6 +59,7 @@ _REGISTRIES = {
         rf"([A-Za-z][A-Za-z0-9_-]{{0,63}})(?:@{_VERSION})?",
         "serde@1.0",
         r"Cargo\.toml$",
+        "Cargo.lock",
         "cargo add -- {} && cargo fetch",
     ),
 }
@@ -102,9 +111,19 @@ def install_command(packages: Sequence[Package]) -> str:
 def is_declared(package: Package, files: Files) -> bool:
     """Whether anybody else who installs the project gets the package too."""
     manifests = (p for p in files.paths() if re.search(_REGISTRIES[package.registry].manifests, p))
-    declared = set(re.findall(r"[\w@/.-]+", " ".join(text_of(files, p) for p in manifests)))
-    # A Go package is declared by the module that holds it.
-    return any(f"{_plain(package.name)}/".startswith(f"{_plain(name)}/") for name in declared)
+    return any(_lists(text_of(files, path), package) for path in manifests)
+
+
+def stale_locks(package: Package, files: Files) -> list[str]:
+    locks = _REGISTRIES[package.registry].locks.split()
+    texts = {path: text_of(files, path, _MAX_LOCK_BYTES) for path in locks}
+    return [path for path, text in texts.items() if text and not _lists(text, package)]
+
+
+def _lists(text: str, package: Package) -> bool:
+    names = set(re.findall(r"@?[\w/.-]+", text.replace("node_modules/", "")))
+    # A Go package is listed by the module that holds it.
+    return any(f"{_plain(package.name)}/".startswith(f"{_plain(name)}/") for name in names)
 
 
 def _plain(name: str) -> str:

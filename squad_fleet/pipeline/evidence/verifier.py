@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from squad_fleet.core.escape import code
 from squad_fleet.pipeline.evidence.bench import Bench, CannotTest, why_not_started
 from squad_fleet.pipeline.evidence.change import Change
 from squad_fleet.pipeline.evidence.claims import files_of
@@ -15,6 +16,7 @@ from squad_fleet.pipeline.evidence.packages import (
     install_command,
     is_declared,
     read_package,
+    stale_locks,
 )
 from squad_fleet.pipeline.evidence.run import Run
 from squad_fleet.pipeline.evidence.settings import CheckSettings
@@ -41,14 +43,14 @@ class Verifier:
         test, setup = self.commands.test, self.commands.setup
         if setup and (cause := self._bench.install(setup)):
             raise CannotTest(
-                f"The set-up command `{setup}` failed: {cause}. Set a working `setup` in {_CONFIG}."
+                f"Set-up ({code(setup)}) failed: {cause}. Set a working `setup` in {_CONFIG}."
             )
         if test and saved and (saved.commit, saved.command) == (self._base, test):
             self._bench.runs[self._store.tree(self._base), test] = saved.run()
         run = self._bench.test(self._base, test) if test else Run()
-        if not saved and (cause := why_not_started(run)):
+        if test and (cause := why_not_started(run)):
             raise CannotTest(
-                f"The tests (`{test}`) cannot run on the base commit: {cause}. "
+                f"The tests ({code(test)}) cannot run on the base commit: {cause}. "
                 f"Set working `test` and `setup` commands in {_CONFIG}."
             )
         self.install(packages)
@@ -76,8 +78,8 @@ class Verifier:
         else:
             evidence = Evidence.unverified(tree, claims)
         files, installed = self._store.files(tree), self._installed.values()
-        evidence.packages = self.packages
         evidence.undeclared = [each.name for each in installed if not is_declared(each, files)]
+        evidence.stale_locks = sorted({p for each in installed for p in stale_locks(each, files)})
         return evidence
 
     def _evidence(

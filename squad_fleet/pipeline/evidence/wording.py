@@ -37,6 +37,8 @@ def problems(found: Findings) -> Iterator[str]:
             yield f"No test ran and passed for {count}: {texts}."
     if found.undeclared:
         yield f"Installed for the tests, but declared in no manifest: {_names(found.undeclared)}."
+    if found.stale_locks:
+        yield f"Update {_names(found.stale_locks)} before merging: a new package is missing there."
 
 
 def facts(found: Findings) -> list[tuple[str, str]]:
@@ -54,8 +56,6 @@ def facts(found: Findings) -> list[tuple[str, str]]:
         lines.append((f"{len(rest)} more criteria", f"{met} with a test that passed"))
     if found.command:
         lines.append(("Tests removed or skipped", _lost(found)))
-    if found.packages:
-        lines.append(("Packages installed", ", ".join(map(_quoted, found.packages))))
     return lines
 
 

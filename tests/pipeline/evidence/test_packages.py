@@ -5,7 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.pipeline.evidence.packages import install_command, read_package
+from squad_fleet.core.files import Folder
+from squad_fleet.pipeline.evidence.packages import (
+    install_command,
+    is_declared,
+    read_package,
+    stale_locks,
+)
+from tests.support.repos import write
 
 REGISTRIES = ["pypi", "npm", "go", "cargo"]
 
@@ -23,7 +30,7 @@ def test_a_name_with_a_version_is_installed_without_running_it(registry, typed, 
     package = read_package(f" {typed} ", [registry])
     assert package.name == name
     assert guard in install_command([package])
-    assert typed in shlex.split(install_command([package]))
+    assert f" {shlex.quote(typed)}" in install_command([package])
 
 
 @pytest.mark.parametrize("registry", REGISTRIES)
@@ -54,3 +61,27 @@ def test_whatever_is_accepted_is_one_harmless_word(registry, ending):
         assert "\n" not in str(error)
     else:
         assert set(package.requirement).isdisjoint(":; $'\n")
+
+
+@pytest.mark.parametrize(
+    ("registry", "typed", "files", "declared", "stale"),
+    [
+        (
+            "pypi",
+            "Py_Yaml",
+            {"requirements.txt": "py-yaml>=6", "uv.lock": "six"},
+            True,
+            ["uv.lock"],
+        ),
+        ("pypi", "six", {"requirements.txt": "sixteen", "app.py": "import six"}, False, []),
+        ("npm", "@a/b", {"package.json": '"@a/b": "1"', "yarn.lock": '"@a/b@1":'}, True, []),
+        ("npm", "ms", {"package-lock.json": '"node_modules/ms": {}'}, False, []),
+        ("go", "example.com/m/part", {"go.mod": "require example.com/m v1"}, True, []),
+    ],
+)
+def test_manifests_and_lock_files_are_checked_for_a_new_package(
+    tmp_path, registry, typed, files, declared, stale
+):
+    write(tmp_path, files)
+    package, project = read_package(typed, [registry]), Folder(tmp_path)
+    assert (is_declared(package, project), stale_locks(package, project)) == (declared, stale)

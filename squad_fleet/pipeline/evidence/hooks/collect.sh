@@ -14,12 +14,12 @@ mkfifo "$pipe"
 cat "$pipe" >"$SQUAD_REPORTS/pytest" &
 exec 3>"$pipe"
 
-export PYTEST_ADDOPTS="'--junitxml=$pipe' -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"
+whole_suite="--continue-on-collection-errors --maxfail=0"
+export PYTEST_ADDOPTS="${PYTEST_ADDOPTS-} '--junitxml=$pipe' -o junit_family=xunit1 $whole_suite"
 export PYTHONPATH=$hooks${PYTHONPATH:+:$PYTHONPATH}
-export NODE_OPTIONS="--require \"$hooks/report.cjs\""
+export NODE_OPTIONS="--require \"$hooks/report.cjs\" ${NODE_OPTIONS-}"
 export GOFLAGS="-v ${GOFLAGS-}"
-export PATH=$PWD/.venv/bin:$PWD/node_modules/.bin:$PATH
-export CI=true NO_COLOR=1
+export PATH=$PWD/node_modules/.bin:$PATH
 
 bash -o pipefail -c "$1" 3>&-
 status=$?

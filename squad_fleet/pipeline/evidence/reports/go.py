@@ -55,13 +55,14 @@ def _as_text(output: str) -> str:
     """With -json, packages take turns; without it, each one's lines come together."""
     by_package: dict[str, list[str]] = defaultdict(list)
     for line in output.split("\n"):
-        event = _Event(Output=line + "\n") if '"Action":' not in line else _event(line)
-        by_package[event.Package].append(event.Output)
+        package, text = _event(line) if '"Action":' in line else ("", f"{line}\n")
+        by_package[package].append(text)
     return "".join(text for texts in by_package.values() for text in texts)
 
 
-def _event(line: str) -> _Event:
+def _event(line: str) -> tuple[str, str]:
     try:
-        return _Event.model_validate_json(line)
+        event = _Event.model_validate_json(line)
     except ValidationError:
-        return _Event()
+        return "", ""
+    return event.Package, event.Output

@@ -8,7 +8,7 @@ from typing import Any
 
 from squad_fleet.core.data import parse_json, parse_toml
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import Files
+from squad_fleet.core.files import MAX_FILE_BYTES, Files
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,10 @@ class Project:
         return Path(found) if found else None
 
 
-def text_of(files: Files, path: str) -> str:
+def text_of(files: Files, path: str, limit: int = MAX_FILE_BYTES) -> str:
     """For searching, so a missing or huge file reads as empty and any encoding will do."""
     try:
-        data = files.read(path) or b""
+        data = files.read(path, limit) or b""
     except BadInput:
         return ""
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
