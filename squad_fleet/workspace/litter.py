@@ -52,6 +52,6 @@ def is_litter(root: Path, path: str, tracked: Callable[[str], bool]) -> bool:
 
 def _is_output(folder: Path) -> bool:
     signs = [folder / marker for marker in _MARKERS]
-    if folder.name in _OUTPUT_BESIDE_MANIFEST:
+    if folder.name in _OUTPUT_BESIDE_MANIFEST and not os.path.lexists(folder / "__init__.py"):
         signs += [folder.parent / manifest for manifest in _MANIFESTS]
     return folder.name in _OUTPUT_FOLDERS or any(map(os.path.lexists, signs))

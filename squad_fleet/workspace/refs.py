@@ -32,7 +32,10 @@ class Refs(Protocol):
     """A `ref` is a branch's name, or a full name that starts with `refs/`."""
 
     def fetch(self, ref: str, *, tip_only: bool = False) -> str | None:
-        """Its commit, which the store then holds; None if there is no such ref."""
+        """Its commit, which the store then holds; None if there is no such ref.
+
+        `tip_only` spares fetching the history that the ref had before we first saw it.
+        """
 
     def push(self, commit: str, ref: str) -> None:
         """Creates or fast-forwards the ref."""

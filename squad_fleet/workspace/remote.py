@@ -49,7 +49,8 @@ _REFUSALS: list[tuple[str, type[SquadError], str]] = [
         NotFastForward,
         "Someone else pushed first. Run again.",
     ),
-    (r"rate limit", Transient, "Try again later."),
+    # A refusal of the transfer itself comes after the token was accepted.
+    (r"rate limit|RPC failed", Transient, "Try again later."),
     (
         r"error: (?:30\d|40[134])|Authentication failed|could not read Username|Permission .*denied"
         r"|repository .*not found|does not appear to be a git repository|transport .* not allowed",
@@ -68,11 +69,17 @@ class Remote:
     ) -> None:
         self.url = url
         self._store, self._host, self._token = store, host, token
+        self._fetched: set[str] = set()
         env = picked(host.env, [*PROXY_VARIABLES, *CERTIFICATE_VARIABLES, "SSH_AUTH_SOCK"])
         self._git = store.git.with_env(**env).with_config(_CONFIG)
 
     def fetch(self, ref: str, *, tip_only: bool = False) -> str | None:
-        return self._retrying(lambda: self._fetch(full_name(ref), *["--depth=1"] * tip_only))
+        name = full_name(ref)
+        # Later fetches keep their history, which tells whether an unanswered push landed.
+        depth = ["--depth=1"] if tip_only and name not in self._fetched else []
+        tip = self._retrying(lambda: self._fetch(name, *depth))
+        self._fetched.add(name)
+        return tip
 
     def fetch_history(self, ref: str) -> str | None:
         """Also what a shallow clone left out, which merging and ancestry need."""

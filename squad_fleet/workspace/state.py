@@ -22,7 +22,6 @@ class StateRef:
     def __init__(self, store: Store, refs: Refs, name: str, clock: Clock) -> None:
         self.name = name
         self._store, self._refs, self._clock = store, refs, clock
-        self._seen = False
 
     def read(self) -> Files:
         """As it is now. A ref that does not exist has no files."""
@@ -53,10 +52,7 @@ class StateRef:
         self._refs.delete(self.name)
 
     def _tip(self) -> str | None:
-        # Later fetches keep their history, which tells whether an unanswered push landed.
-        tip = self._refs.fetch(self.name, tip_only=not self._seen)
-        self._seen = True
-        return tip
+        return self._refs.fetch(self.name, tip_only=True)
 
     def _update(self, change: Callable[[Files], Edits], message: str) -> Files:
         store, tip = self._store, self._tip()

@@ -121,6 +121,14 @@ def test_planted_hooks_filters_and_config_never_run_outside(copy, store, head, t
     assert not proof.exists()
 
 
+def test_a_program_named_git_in_the_copy_is_not_run(open_workspace, repo, head, tmp_path):
+    workspace = open_workspace(repo, env={"PATH": ":.:/usr/bin:/bin"})
+    with workspace.copy(head) as copy:
+        sh(copy.sandbox(), f"printf '#!/bin/sh\\ntouch {tmp_path}/escaped' > git; chmod +x git")
+        assert changed(workspace.store, head, copy.snapshot()) == {"git": "added"}
+    assert not (tmp_path / "escaped").exists()
+
+
 def test_links_out_of_the_copy_are_not_followed_when_it_is_reset(copy, head, tmp_path):
     outside = tmp_path / "outside"
     write(outside, {"app.py": "the user's"})

@@ -67,6 +67,7 @@ def test_any_other_rule_is_a_violation(store, head, squad, tmp_path):
 def test_a_passing_fault_is_retried_and_a_lasting_one_is_not_an_absent_ref(hub, remote, change):
     made = change({"a": "1"})
     hub.when("PUSH").fail(502)
+    hub.when("PUSH").limit()
     remote.push(made, "work")
     assert remote.fetch("work") == made
     hub.when("FETCH", times=None).fail(502)

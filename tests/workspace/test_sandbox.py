@@ -11,9 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.errors import BadInput
+from squad_fleet.workspace import seatbelt
 from squad_fleet.workspace.network import without_credentials
-from squad_fleet.workspace.plan import SandboxUnavailable
+from squad_fleet.workspace.plan import Mount, Plan, SandboxUnavailable
 from squad_fleet.workspace.sandbox import Limits
+from squad_fleet.workspace.settings import SandboxSettings
 from tests.support.repos import git, make_repo, write
 from tests.workspace.shell import sh
 
@@ -131,6 +133,31 @@ def test_input_status_and_streams_come_through(copy):
     assert (done.status, done.data, done.errors, done.truncated) == (3, b"\xff\0", "w\n", False)
     assert copy.sandbox().run(["no-such-program"]).status == 127
     assert copy.sandbox().run(["printf", "%s", "$(id) *"]).output == "$(id) *"
+
+
+def test_a_command_that_cannot_be_passed_on_is_refused(copy):
+    for word in ("a\0b", "\ud83d", "x" * 200_000):
+        with pytest.raises(BadInput):
+            copy.sandbox().run(["echo", word])
+
+
+def test_new_settings_apply_to_later_copies(workspace, copy, head, listener):
+    workspace.settings = SandboxSettings(network=True)
+    with workspace.copy(head) as later:
+        assert later.sandbox().run(["bash", "-c", listener]).ok
+
+
+def test_the_seatbelt_profile_allows_only_the_plan(tmp_path):
+    work, home, checkout = tmp_path / 'wo"rk', tmp_path / "home", Path("/Users/me/app")
+    write(tmp_path, {work / "a": "", home / "a": ""})
+    mounts = [Mount(home, checkout.parent, writable=True), Mount(work, checkout)]
+    plan = Plan(mounts, {"HOME": "/Users/me"}, checkout, network=False, folder=tmp_path)
+    launch = seatbelt.launch("sandbox-exec", plan, ["true"])
+    rules = launch.argv[2].splitlines()
+    assert (launch.cwd, rules[1]) == (work, "(deny default)")
+    assert f'(allow file-read* (subpath "{tmp_path}/wo\\"rk"))' in rules
+    assert not any("network" in rule or "/Users" in rule for rule in rules)
+    assert f"HOME={home}" in launch.argv
 
 
 def test_limits_stop_a_greedy_command(copy):

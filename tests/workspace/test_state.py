@@ -150,10 +150,13 @@ def test_a_stop_request_reaches_the_holder_and_no_later_run(runner):
 
 
 def test_a_rerun_after_a_kill_does_not_wait_on_the_same_machine(runner, repo, server, home):
-    hold = f"{PROGRAM}\nwith Lease(connect(open_workspace()), host):\n print(flush=True); input()"
+    hold = f"""{PROGRAM}
+with open_workspace() as workspace, Lease(connect(workspace), host):
+    input("held\\n")
+"""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", hold, server], cwd=repo, **pipes) as holder:
-        assert holder.stdout.readline() == b"\n"
+        assert holder.stdout.readline() == b"held\n"
         with pytest.raises(LeaseHeld), Lease(*runner("here", HOME=str(home))):
             pass
         holder.kill()
