@@ -1,21 +1,17 @@
 """One run's private folder: the store, the copies and what was installed."""
 
-import fcntl
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Self
 
-from squad_fleet.core.errors import SquadError
 from squad_fleet.core.host import Host
 from squad_fleet.workspace.checkout import Checkout
 from squad_fleet.workspace.copy import NO_LIMITS, Shared, WorkCopy
 from squad_fleet.workspace.dependencies import Dependencies
-from squad_fleet.workspace.disk import remove
 from squad_fleet.workspace.history import History
 from squad_fleet.workspace.homes import Homes
 from squad_fleet.workspace.local import LocalRefs
@@ -25,8 +21,7 @@ from squad_fleet.workspace.sandbox import BACKEND, Sandbox, find_program, launch
 from squad_fleet.workspace.settings import SandboxSettings
 from squad_fleet.workspace.store import Store
 from squad_fleet.workspace.submodules import Submodules
-
-_PREFIX = "squad-work-"
+from squad_fleet.workspace.temporary import temporary_folder
 
 
 class Workspace:
@@ -108,13 +103,8 @@ class Workspace:
     @cached_property
     def _folder(self) -> Path:
         env = self.host.env
-        temporary = Path(env.get("RUNNER_TEMP") or env.get("TMPDIR") or "/tmp").resolve()
-        _remove_abandoned(temporary)
-        folder = Path(mkdtemp(prefix=_PREFIX, dir=temporary))
-        self._cleanup.enter_context(_locked(folder, fcntl.LOCK_EX))
-        self._cleanup.callback(remove, folder)
-        (folder / "claimed").touch()
-        return folder
+        parent = Path(env.get("RUNNER_TEMP") or env.get("TMPDIR") or "/tmp").resolve()
+        return self._cleanup.enter_context(temporary_folder(parent))
 
     @cached_property
     def _machine(self) -> Machine:
@@ -139,21 +129,3 @@ class Workspace:
 
     def _new_folder(self) -> Path:
         return Path(mkdtemp(dir=self._folder))
-
-
-@contextmanager
-def _locked(folder: Path, how: int) -> Iterator[None]:
-    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(handle, how)
-        yield
-    finally:
-        os.close(handle)
-
-
-def _remove_abandoned(temporary: Path) -> None:
-    """A killed run cannot clean up, but its lock goes with it."""
-    for folder in temporary.glob(f"{_PREFIX}*"):
-        with suppress(OSError, SquadError), _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
-            if (folder / "claimed").stat().st_uid == os.getuid():
-                remove(folder)

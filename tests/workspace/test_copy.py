@@ -176,7 +176,7 @@ def test_the_folder_of_a_killed_run_is_removed_but_not_that_of_a_live_one(
     open_workspace, repo, tmp_path
 ):
     temporary = tmp_path / "temporary"
-    write(temporary, {"squad-work-killed/claimed": ""})
+    write(temporary, {"squad-work-killed/.claimed": ""})
     live = open_workspace(repo, env={"TMPDIR": str(temporary)})
     tree = live.store.with_files(live.checkout.head, {"a": "kept"})
     with open_workspace(repo, env={"TMPDIR": str(temporary)}) as second:
