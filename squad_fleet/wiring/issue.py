@@ -45,4 +45,5 @@ def work_on_issue(session: Session, number: int, start: Start) -> Report:
         return open_pipeline(session, worksite_for(session, checkpoint.run), keeper, number)
 
     issue = issues.get(github, IssueRef(session.repo, number))
-    return IssueFlow(github, issue, issue_ref(session, number), publisher, pipeline).run(start)
+    with session.workspace.with_gpus(issue.has_label("needs:gpu")):
+        return IssueFlow(github, issue, issue_ref(session, number), publisher, pipeline).run(start)

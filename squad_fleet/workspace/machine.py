@@ -1,6 +1,6 @@
 """The part of this machine that every sandbox gets: toolchains and a few variables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +31,7 @@ class Machine:
     """The workspace's."""
     environments: Sequence[Path]
     """The user's dependency folders."""
+    devices: Callable[[], Sequence[Path]]
 
     @cached_property
     def home(self) -> Path:
@@ -52,7 +53,7 @@ class Machine:
             for name in credential_files(mount.source)
         ]
         env = self._env | (self._network_env if network else {}) | env | self.settings.sandbox_env
-        return Plan([*shown, *masks], env, cwd, network, self.folder)
+        return Plan([*shown, *masks], env, cwd, network, self.folder, self.devices())
 
     @cached_property
     def _env(self) -> dict[str, str]:

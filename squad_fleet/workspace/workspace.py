@@ -31,6 +31,7 @@ class Workspace:
         self.checkout, self._settings, self.host = checkout, settings, host
         self._cleanup = ExitStack()
         self._idle: list[WorkCopy] = []
+        self._devices: list[Path] = []
 
     def __enter__(self) -> Self:
         return self
@@ -84,6 +85,16 @@ class Workspace:
         idle.append(copy)
 
     @contextmanager
+    def with_gpus(self, wanted: bool) -> Iterator[None]:
+        """Meanwhile, sandboxes can use this machine's GPUs."""
+        found = (path for device in GPU_DEVICES for path in Path("/").glob(device.lstrip("/")))
+        self._devices = sorted(found) if wanted else []
+        try:
+            yield
+        finally:
+            self._devices = []
+
+    @contextmanager
     def server(
         self, argv: Sequence[str], secrets: Mapping[str, str], home: Path | None = None
     ) -> Iterator[Launch]:
@@ -109,7 +120,14 @@ class Workspace:
     @cached_property
     def _machine(self) -> Machine:
         environments = list(self.dependencies.borrowed.values())
-        return Machine(self.host, self.settings, self.checkout.root, self._folder, environments)
+        return Machine(
+            self.host,
+            self.settings,
+            self.checkout.root,
+            self._folder,
+            environments,
+            lambda: self._devices,
+        )
 
     @cached_property
     def _shared(self) -> Shared:

@@ -2,7 +2,7 @@
 
 import math
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
@@ -14,10 +14,9 @@ from squad_fleet.governance.machines.settings import MachineSettings
 from squad_fleet.governance.machines.tasks import Artifact, Result, Task
 from squad_fleet.governance.unattended.proposal import Note, Proposal
 from squad_fleet.workspace.process import Completed
-from squad_fleet.workspace.sandbox import Limits, Sandbox
+from squad_fleet.workspace.sandbox import Limits
 from squad_fleet.workspace.workspace import Workspace
 
-_GPU_DEVICES = ("nvidia*", "dri", "kfd", "dxg")
 _LARGEST_PROPOSED_FILE = 10 * MEGABYTE
 
 
@@ -37,8 +36,9 @@ class Execution:
     def run(self, work: Proposal) -> Proposal:
         host, store = self.workspace.host, self.workspace.store
         started, arguments = host.clock.now(), arguments_of(self.task.payload.command)
-        with self.workspace.copy(work.base) as copy:
-            sandbox = self._with_gpus(copy.sandbox(limits=self._limits))
+        gpus = self.workspace.with_gpus(GPU in self.task.needs.capabilities)
+        with gpus, self.workspace.copy(work.base) as copy:
+            sandbox = copy.sandbox(limits=self._limits)
             env = {"SQUAD_ARTIFACTS": str(sandbox.scratch), "OMP_NUM_THREADS": str(self._cores)}
             done = sandbox.run(arguments, self.time_limit.total_seconds(), env=env, merge=False)
             tree = self._without_large_files(work.tree, copy.snapshot())
@@ -76,12 +76,6 @@ class Execution:
             cpu_seconds=math.ceil(self.time_limit.total_seconds() * self._cores) + 1,
             file_mb=math.ceil(self.settings.file_gb * 1024),
         )
-
-    def _with_gpus(self, sandbox: Sandbox) -> Sandbox:
-        if GPU not in self.task.needs.capabilities:
-            return sandbox
-        devices = [path for name in _GPU_DEVICES for path in sorted(Path("/dev").glob(name))]
-        return replace(sandbox, plan=lambda: replace(sandbox.plan(), devices=devices))
 
     def _without_large_files(self, before: str, tree: str) -> str:
         """Those become artifacts."""

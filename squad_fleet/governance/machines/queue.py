@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import suggestion
@@ -67,7 +67,8 @@ class Queue:
             return Outcome(task.id, "skipped", f"It has a result in {task.result_path}.")
         for record in self._records(task):
             if record.attempt == task.key and record.state != "routed":
-                return Outcome(task.id, record.state, record.detail, record.url)
+                error = None if record.state == "done" else SquadError(record.detail)
+                return Outcome(task.id, record.state, record.detail, record.url, error)
         return None
 
     def needs(self, task: Task) -> Needs:

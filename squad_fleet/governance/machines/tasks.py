@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import Annotated, Literal, Self
 
 import yaml
-from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
 
 from squad_fleet.core.data import Shared, parse_yaml, validate
 from squad_fleet.core.errors import BadInput
@@ -21,6 +21,7 @@ _PRIORITIES = {"critical": 0, "high": 1, "low": 3}
 _USUAL_PRIORITY = 2
 _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 _Moment = datetime | date | str | None
+_Output = Annotated[str, StringConstraints(strip_whitespace=False)]
 _Id = Annotated[
     str,
     BeforeValidator(lambda value: str(value).strip() if isinstance(value, int | str) else value),
@@ -91,7 +92,8 @@ class Artifact(Shared):
 
 class Result(Shared):
     version: int = _VERSION
-    id: _Id = Field(validation_alias=AliasChoices("id", "task_id"))
+    id: _Output = Annotated[str, StringConstraints(strip_whitespace=False)]
+_Id = Field(validation_alias=AliasChoices("id", "task_id"))
     target_machine: str = Field(
         "", validation_alias=AliasChoices("target_machine", "executing_machine")
     )
@@ -99,13 +101,13 @@ class Result(Shared):
     completed_at: _Moment = None
     status: Annotated[Literal["completed", "failed", "timeout"], _Lower]
     exit_code: int | None = None
-    stdout: str | None = None
-    stderr: str | None = None
+    stdout: _Output | None = None
+    stderr: _Output | None = None
     duration_seconds: float | None = None
     artifacts: list[Artifact] = Field(default=[])
 
     def as_yaml(self) -> str:
-        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
 
 
 def parse_task(text: str, name: str) -> Task:

@@ -1,4 +1,4 @@
-"""The work of one firing: ask the policy, run each agent in the sandbox, deliver what they wrote."""
+"""The work of one firing: ask the policy, run each agent in the sandbox, deliver their files."""
 
 import json
 from collections.abc import Callable, Sequence

@@ -1,8 +1,12 @@
 """The program that runs one condition: an order on standard input, rows on standard output."""
 
+import codecs
+import csv
+import io
 import json
 import signal
 import sys
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +21,7 @@ _CONFIG: dict[str, Any] = {
     "temp_directory": "",
     "threads": 2,
 }
-_CSV = "read_csv($file, header = true, sample_size = -1)"
+_CSV = "read_csv($file, header = true, skip = 0, delim = ',', quote = '\"', sample_size = -1)"
 _JSON = "read_json($file, sample_size = -1)"
 _READERS = {".csv": _CSV, ".tsv": _CSV, ".json": _JSON, ".jsonl": _JSON}
 
@@ -28,7 +32,12 @@ def _load(database: duckdb.DuckDBPyConnection, name: str, table: dict[str, Any])
         reader = "read_json($file, columns = $columns, format = 'array')"
         database.execute(f"{create} {reader}", table)
         return
-    reader = _READERS.get(Path(table["file"]).suffix, "read_parquet($file)")
+    file = Path(table["file"])
+    reader = _READERS.get(file.suffix, "read_parquet($file)")
+    if reader == _CSV:
+        _tidy(file)
+    elif reader == _JSON:
+        file.write_bytes(file.read_bytes().removeprefix(codecs.BOM_UTF8))
     loaded = database.sql(f"FROM {reader}", params={"file": table["file"]})
     if loaded.limit(1).fetchall():
         database.execute(f"{create} {reader}", {"file": table["file"]})
@@ -36,6 +45,20 @@ def _load(database: duckdb.DuckDBPyConnection, name: str, table: dict[str, Any])
     # With no rows to go by, every column would be taken for text, which no time compares with.
     untyped = ", ".join(f"NULL AS {_quoted(column)}" for column in loaded.columns)
     database.execute(f"CREATE VIEW {_quoted(name)} AS SELECT {untyped} WHERE false")
+
+
+def _tidy(file: Path) -> None:
+    """Without a title, empty rows and stray spaces, which would turn a column into text."""
+    text = file.read_text(encoding="utf-8-sig")
+    delimiter = max(",;\t|", key=lambda each: sum(each in line for line in text[:9999].split("\n")))
+    cells = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    rows = [row for row in ([cell.strip() for cell in row] for row in cells) if any(row)]
+    width = max((sum(map(bool, row)) for row in rows), default=0)
+    rows = list(dropwhile(lambda row: sum(map(bool, row)) < min(width, 2), rows))
+    if any(any(row[len(rows[0]) :]) for row in rows):
+        sys.exit(f"a row of the table {file.stem} has more cells than its header")
+    with file.open("w", encoding="utf-8", newline="") as tidied:
+        csv.writer(tidied).writerows((row + [""] * len(rows[0]))[: len(rows[0])] for row in rows)
 
 
 def _quoted(name: str) -> str:
@@ -63,5 +86,7 @@ if __name__ == "__main__":
         json.dump(_answer(json.load(sys.stdin.buffer)), sys.stdout, default=str)
     except duckdb.PermissionException:
         sys.exit("it may not read files. Name the file under [triggers.tables] instead")
-    except duckdb.Error as error:
+    except UnicodeDecodeError:
+        sys.exit("a data file is not UTF-8 text. Save it as UTF-8")
+    except (duckdb.Error, csv.Error) as error:
         sys.exit(str(error))

@@ -1,11 +1,12 @@
 """Keeps a proposal in a git ref of its own, so that any machine can take the work up."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
 from squad_fleet.core.data import parse_json, validate
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.host import Host
 from squad_fleet.governance.unattended.proposal import Proposal
@@ -61,8 +62,9 @@ class Shelf:
 
     def clear(self, ended: Callable[[], Collection[str]]) -> None:
         """Deletes the refs of ended work, those that a killed run left behind included."""
-        if keys := {name.removeprefix(self.prefix) for name in self.refs.list(self.prefix)}:
-            for key in sorted(keys.intersection(ended())):
+        with suppress(SquadError):  # the next run tries again, and the outcome matters more
+            keys = {name.removeprefix(self.prefix) for name in self.refs.list(self.prefix)}
+            for key in sorted(keys and keys.intersection(ended())):
                 self._ref(key).delete()
 
     def _ref(self, key: str) -> StateRef:
