@@ -23,6 +23,8 @@ from squad_fleet.workspace.store import Store
 from squad_fleet.workspace.submodules import Submodules
 from squad_fleet.workspace.temporary import temporary_folder
 
+GPU_DEVICES = ["/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"]
+
 
 class Workspace:
     """A context manager. Each part is made when it is first used."""

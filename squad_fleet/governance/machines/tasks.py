@@ -92,8 +92,7 @@ class Artifact(Shared):
 
 class Result(Shared):
     version: int = _VERSION
-    id: _Output = Annotated[str, StringConstraints(strip_whitespace=False)]
-_Id = Field(validation_alias=AliasChoices("id", "task_id"))
+    id: _Id = Field(validation_alias=AliasChoices("id", "task_id"))
     target_machine: str = Field(
         "", validation_alias=AliasChoices("target_machine", "executing_machine")
     )
