@@ -69,7 +69,7 @@ class Comparison:
         same_as_before = now.listed and before.status == now.status and not before.broken
         if self._caused or (now.status and not now.broken and not same_as_before and _ran(now)):
             return "failed"
-        if not _ran(now) or (before.cases and not now.listed):
+        if not _ran(now) or (before.listed and not now.listed):
             return "none_ran"
         return "passed" if now.green else "known_failures"
 
