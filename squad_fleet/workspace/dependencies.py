@@ -10,7 +10,6 @@ from pathlib import Path
 from squad_fleet.core.errors import SquadError
 from squad_fleet.workspace.checkout import Checkout
 from squad_fleet.workspace.disk import copy_into, is_direct, make_way, readable, remove
-from squad_fleet.workspace.git import literal, split
 from squad_fleet.workspace.plan import Mount
 from squad_fleet.workspace.toolchains import credential_files
 
@@ -29,7 +28,7 @@ class Dependencies:
 
     def __init__(self, folder: Path, checkout: Checkout, configured: Sequence[str]) -> None:
         self._folder = folder
-        self._configured = [shape.strip("/") for shape in configured]
+        self._configured = configured
         self._generated = folder / "generated"
         self._generated.mkdir(parents=True)
         self.borrowed: dict[str, Path] = {}
@@ -106,8 +105,7 @@ class Dependencies:
         shapes = [*_FOLDERS, *_GENERATED, *self._configured]
         named = [path for path in untracked if _matches(path, shapes)]
         named += [path for path in self._configured if os.path.lexists(checkout.root / path)]
-        ignored = checkout.git.attempt("check-ignore", "-z", "--stdin", stdin=literal(named))
-        return sorted({*certain, *(path.removeprefix("./") for path in split(ignored.stdout))})
+        return sorted({*certain, *checkout.git.ignored(named)})
 
     def _remember(self, source: Path, path: str) -> None:
         self._remembered.add(path)

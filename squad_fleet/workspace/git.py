@@ -60,6 +60,12 @@ class Git:
         answer = self.attempt(*arguments)
         return None if answer.returncode == 1 else os.fsdecode(checked(answer)).removesuffix("\n")
 
+    def ignored(self, paths: Iterable[str], *options: str) -> set[str]:
+        literal = joined(f"./{path}" for path in paths)  # a leading colon is pathspec magic
+        answer = self.attempt("check-ignore", *options, "-z", "--stdin", stdin=literal)
+        found = [] if answer.returncode == 1 else split(checked(answer))
+        return {path.removeprefix("./") for path in found}
+
     def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
         return checked(self.attempt(*arguments, stdin=stdin))
 
@@ -117,8 +123,3 @@ def absolute_path(env: Mapping[str, str]) -> str:
 
 def picked(env: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
     return {name: env[name] for name in names if name in env}
-
-
-def literal(paths: Iterable[str]) -> bytes:
-    """For `check-ignore`, which would take a leading colon for pathspec magic."""
-    return joined(f"./{path}" for path in paths)

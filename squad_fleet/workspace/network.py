@@ -23,14 +23,12 @@ _REGISTRY_VARIABLES = """
     GOPRIVATE GONOPROXY
 """.split()
 _PIP_SETTING = r"^(index.url|trusted.host|proxy|cert)[ \t]*[=:][ \t]*(\S+)"
-_NPM_SETTING = (
-    r"^[ \t]*((?:@[\w.-]+:)?registry|proxy|https-proxy|cafile)[ \t]*=[ \t\"']*([^\s\"']+)"
-)
+_NPM_SETTING = r"^[ \t]*(registry|proxy|https-proxy|cafile)[ \t]*=[ \t\"']*([^\s\"']+)"
 
 
 def network_environment(host: Host) -> dict[str, str]:
     names = [*PROXY_VARIABLES, *CERTIFICATE_VARIABLES, *_REGISTRY_VARIABLES]
-    found = dict(_from_config_files(host.home)) | picked(host.env, names)
+    found = dict(_from_config_files(host)) | picked(host.env, names)
     cleaned = {name: without_credentials(value) for name, value in found.items()}
     return {name: value for name, value in cleaned.items() if not host.secrets.find(value)}
 
@@ -46,20 +44,22 @@ def without_credentials(urls: str) -> str:
     return re.sub(r"\?[^\s,|]*", "", urls)
 
 
-def _from_config_files(home: Path) -> Iterator[tuple[str, str]]:
+def _from_config_files(host: Host) -> Iterator[tuple[str, str]]:
     """These files may hold tokens, so single settings are passed on instead of the files."""
-    for file in (Path("/etc/pip.conf"), home / ".pip/pip.conf", home / ".config/pip/pip.conf"):
-        for key, value in _settings(file, _PIP_SETTING):
-            yield f"PIP_{key.upper().replace('-', '_')}", value
-    for key, value in _settings(home / ".npmrc", _NPM_SETTING):
-        yield (
-            f"NPM_CONFIG_{key.upper().replace('-', '_')}" if key[0] != "@" else f"npm_config_{key}",
-            value,
-        )
+    pip = ["/etc/pip.conf", ".pip/pip.conf", ".config/pip/pip.conf"]
+    for prefix, shape, files in (
+        ("PIP", _PIP_SETTING, [*pip, host.env.get("PIP_CONFIG_FILE", "")]),
+        ("NPM_CONFIG", _NPM_SETTING, [host.env.get("NPM_CONFIG_USERCONFIG", ".npmrc")]),
+    ):
+        for file in files:
+            for key, value in _settings(host.home / file, shape):
+                yield f"{prefix}_{key.upper().replace('-', '_')}", value
 
 
 def _settings(file: Path, shape: str) -> list[tuple[str, str]]:
     try:
-        return re.findall(shape, file.read_text("utf-8-sig", "replace"), re.MULTILINE)
+        return re.findall(
+            shape, file.read_text("utf-8-sig", "replace"), re.MULTILINE | re.IGNORECASE
+        )
     except OSError:
         return []

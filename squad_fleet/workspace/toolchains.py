@@ -37,7 +37,7 @@ class Toolchains:
         self._host, self._checkout = host, checkout
         home = host.home
         guarded = [checkout, private, home / ".config", home / ".local/share", home / ".cache"]
-        guarded += [Path(host.env.get("RUNNER_TEMP", "/tmp")), *map(Path, ["/etc", "/run", "/var"])]
+        guarded += _absolute([host.env.get("RUNNER_TEMP", ""), "/etc", "/run", "/tmp", "/var"])
         guarded += [path.resolve() for path in guarded]
         self._too_wide = {wide for path in guarded for wide in (path, *path.parents)}
         self._paths = {*_matching(Path("/"), _SYSTEM), *_matching(Path("/etc"), _ETC)}

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from squad_fleet.workspace.disk import disarm, make_way, remove, renew
-from squad_fleet.workspace.git import checked, joined, literal, split
+from squad_fleet.workspace.git import joined
 from squad_fleet.workspace.litter import HANDOFFS, is_cache, is_litter
 from squad_fleet.workspace.store import Store
 
@@ -68,9 +68,7 @@ class WorkTree:
                 rules = make_way(self._rules, Path(path).parent) / ".gitignore"
                 rules.write_bytes(self._store.blob(entry.id))
         git = replace(self._git.with_env(GIT_WORK_TREE=self._rules), cwd=self._rules)
-        answer = git.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=literal(paths))
-        found = split(checked(answer)) if answer.returncode != 1 else []
-        return {path.removeprefix("./") for path in found}
+        return git.ignored(paths, "--no-index")
 
     def _empty_submodules(self, tree: str) -> None:
         """git leaves whatever lies in a submodule's folder alone."""

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from squad_fleet.core.data import validate
 from squad_fleet.core.errors import BadInput
 from squad_fleet.workspace import seatbelt
 from squad_fleet.workspace.network import without_credentials
@@ -220,6 +221,19 @@ def test_configured_mounts_and_variables_are_there(open_workspace, repo, home):
         assert sh(copy.sandbox(), "cat ~/sdk/version; echo $MODE; test ! -w ~/sdk") == "7test"
     with pytest.raises(BadInput, match="would show the roles too much"):
         open_workspace(repo, mounts=["~"]).probe()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"dependency_folders": ["../other"]},
+        {"dependency_folders": ["."]},
+        {"sandbox_env": {"A=B": ""}},
+    ],
+)
+def test_settings_that_cannot_work_are_refused(settings):
+    with pytest.raises(BadInput, match="is not"):
+        validate(SandboxSettings, settings, "config.toml")
 
 
 def test_installers_get_registries_and_certificates_without_tokens(open_workspace, repo, home):
