@@ -18,6 +18,8 @@ class Work:
     labelled: Issue | None = None
     routed: bool = False
     """This runner was chosen for the issue."""
+    checkpoint: str = ""
+    """The issue's latest when another job asked for this one."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class FailedChecks:
 @dataclass(frozen=True)
 class Task:
     id: str
+    routed: bool = False
 
 
 @dataclass(frozen=True)

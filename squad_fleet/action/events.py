@@ -124,10 +124,12 @@ def _commented(issue: Issue, comment: Comment) -> Activity:
 
 def _dispatched(event: Event) -> Activity:
     issue, task = event.text("inputs", "issue"), event.text("inputs", "task")
+    routed = bool(event.text("inputs", "runs-on"))
     if issue and task:
         raise BadInput("The workflow was given both an issue and a task. Give one of them.")
     if not issue:
-        return activities.Task(task) if task else activities.Tick()
+        return activities.Task(task, routed) if task else activities.Tick()
     if not re.fullmatch(r"#?[1-9][0-9]{0,9}", issue):
         raise BadInput(f"The input `issue` is {issue!r}. Give the issue's number, such as 12.")
-    return activities.Work(int(issue.lstrip("#")), routed=bool(event.text("inputs", "runs-on")))
+    checkpoint = event.text("inputs", "checkpoint")
+    return activities.Work(int(issue.lstrip("#")), routed=routed, checkpoint=checkpoint)

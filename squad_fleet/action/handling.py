@@ -21,6 +21,7 @@ _USE_CASES: dict[type, Callable[[Session, Any], Result]] = {
     activities.ChangesRequested: issue_events.changes_requested,
     activities.FailedChecks: issue_events.failed_checks,
     activities.Approval: unattended.approval,
+    activities.Task: unattended.task,
     activities.Tick: lambda session, _: unattended.tick(session),
 }
 

@@ -6,17 +6,18 @@ from collections.abc import Container
 from squad_fleet.action import activities
 from squad_fleet.action.result import Result
 from squad_fleet.core.errors import Unfinished
+from squad_fleet.core.files import Files
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.github import issues, labels, people, pulls
 from squad_fleet.github.models import Issue
-from squad_fleet.pipeline.issue.checkpoint import read_record
+from squad_fleet.pipeline.issue.checkpoint import RECORD, read_record
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Start
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.wiring import fleet
 from squad_fleet.wiring.issue import issue_ref, work_on_issue
 from squad_fleet.wiring.session import Session
-from squad_fleet.wiring.waking import wake
+from squad_fleet.wiring.waking import latest_checkpoint, route_of, start_issue, wake
 from squad_fleet.workspace.lease import request_stop
 
 _BRANCH = re.compile(r"(?:feat|fix)/issue-([0-9]{1,10})-")
@@ -30,6 +31,10 @@ class Ignored(Exception):
 
 
 def work(session: Session, job: activities.Work) -> Result:
+    if job.checkpoint:
+        _require_still_wanted(session, job)
+    if not job.routed and (route := route_of(session, job.issue)).machine:
+        return Result.dispatched(start_issue(session, job.issue, route))
     return Result.of_run(work_on_issue(session, job.issue, Start(labelled=job.labelled)))
 
 
@@ -58,8 +63,10 @@ def stop(session: Session, remark: activities.Stop) -> Result:
     number = _issue_meant(session, remark)
     # Without the label, neither a job that is still starting nor the poll takes the issue up.
     labels.remove(session.github, _issue(session, number), TRIGGER_LABEL)
-    reason = f"{remark.comment.author} stopped the run."
-    if request_stop(issue_ref(session, number), session.host, reason):
+    ref = issue_ref(session, number)
+    is_at_work = request_stop(ref, session.host, f"{remark.comment.author} stopped the run.")
+    ref.update(_paused, "Pause the work")
+    if is_at_work:
         return Result.done(f"The run on #{number} stops before its next model call.")
     return Result.done(f"No run is at work on #{number}.")
 
@@ -84,6 +91,26 @@ def failed_checks(session: Session, checks: activities.FailedChecks) -> Result:
 def require_authority(session: Session, login: str) -> None:
     if not people.has_authority(session.github, session.repo, login):
         raise Ignored(f"{login} has no write access.")
+
+
+def _require_still_wanted(session: Session, job: activities.Work) -> None:
+    """A job that waited in the queue must not undo a stop, a cap or the issue's closing."""
+    issue = _issue(session, job.issue)
+    if not issue.is_open:
+        raise Ignored(f"{issue.ref} has been closed.")
+    if issue.has_label(TRIGGER_LABEL) or latest_checkpoint(session, job.issue) == job.checkpoint:
+        return
+    record = read_record(issue_ref(session, job.issue).read())
+    if record and record.outcome in {Outcome.PAUSED, Outcome.FAILED}:
+        raise Ignored(f"The work on {issue.ref} was stopped while this job waited.")
+
+
+def _paused(files: Files) -> dict[str, str]:
+    """For when no run is there to record it: one that died, or one that is still queued."""
+    if (record := read_record(files)) is None:
+        return {}
+    record.outcome = Outcome.PAUSED
+    return {RECORD: record.model_dump_json(indent=1)}
 
 
 def _resume(session: Session, number: int, after: Container[Outcome | None]) -> Result:

@@ -8,10 +8,10 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.fleet.polling.board import board
 from squad_fleet.github import people
 from squad_fleet.governance.unattended.outcome import Outcome
-from squad_fleet.wiring import automation, orders, polling
+from squad_fleet.wiring import automation, machines, orders, polling
 from squad_fleet.wiring.governance import answer_approval
 from squad_fleet.wiring.session import Session
-from squad_fleet.wiring.waking import wake
+from squad_fleet.wiring.waking import start_task, wake
 
 _MOST_ROWS = 200
 _OPEN_TO_ANYONE = ("issue", "pull_request", "discussion", "fork", "watch", "gollum")
@@ -35,9 +35,17 @@ def approval(session: Session, remark: activities.Approval) -> Result:
     if "fleet" in resume.details:
         orders.resume(session, resume.details)
         return Result.done(f"{resume.action} was approved and is done.")
+    if "task" in resume.details:  # only its delivery is left, which any runner can do
+        return _result([machines.run_task(session, resume.details["task"])])
     if resume.issue and "automation" not in resume.details:
         return Result.dispatched(wake(session, resume.issue))
     return _result(automation.resume(session, resume))
+
+
+def task(session: Session, task: activities.Task) -> Result:
+    if not task.routed and (route := machines.route_task(session, task.id)).machine:
+        return Result.dispatched(start_task(session, task.id, route))
+    return _result([machines.run_task(session, task.id)])
 
 
 def fire_triggers(session: Session, event: Event) -> Result | None:

@@ -14,15 +14,22 @@ def event(
     ctx: typer.Context,
     model: Annotated[str | None, typer.Option(help="Use this model for this run.")] = None,
     budget: Annotated[float | None, typer.Option(help="The most dollars to spend.")] = None,
+    needs: Annotated[
+        bool, typer.Option("--needs", help="Only list what must be installed for this event.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Act on the event that started this GitHub Actions job."""
     from squad_fleet.action.handling import handle
+    from squad_fleet.action.needs import needs_of
     from squad_fleet.action.result import leave_for_the_runner
     from squad_fleet.wiring.session import Session
 
     host = ctx.obj
     with Session(host, model=model, budget=budget) as session:
+        if needs:
+            host.say(" ".join(needs_of(session)))
+            return
         result = handle(session)
     leave_for_the_runner(host, result)
     if as_json:

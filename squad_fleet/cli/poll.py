@@ -23,12 +23,17 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _SHORTEST_INTERVAL = timedelta(seconds=10)
+Work = Annotated[
+    bool, typer.Option("--work", help="Also work, on this machine, on issues that can go on.")
+]
 
 
 @app.command(epilog=examples("squad poll", "squad poll --org acme --json"))
-def poll(ctx: typer.Context, org: Orgs = None, as_json: JsonFlag = False) -> None:
+def poll(
+    ctx: typer.Context, org: Orgs = None, work: Work = False, as_json: JsonFlag = False
+) -> None:
     """Follow our delegations and collect the fleet's open work, once."""
-    if not _one_pass(ctx.obj, True, org or [], as_json).complete:
+    if not _one_pass(ctx.obj, True, org or [], work, as_json).complete:
         raise Unfinished("The poll is incomplete. Mend any problem above, and poll again.")
 
 
@@ -43,6 +48,7 @@ def watch(
         str | None, typer.Option(metavar="MACHINE", help="Send GPU work to this machine.")
     ] = None,
     org: Orgs = None,
+    work: Work = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Poll, and take the work meant for this machine, until stopped with Ctrl-C or SIGTERM."""
@@ -55,7 +61,7 @@ def watch(
             limited_until = None
             try:
                 limited_until = _one_pass(
-                    host, fleet or bool(org), org or [], as_json, claim
+                    host, fleet or bool(org), org or [], work, as_json, claim
                 ).limited_until
             except SquadError as error:
                 if not started:
@@ -73,6 +79,7 @@ def _one_pass(
     host: Host,
     whole_fleet: bool,
     orgs: list[str],
+    work: bool,
     as_json: bool,
     claim: Callable[[Session], Step] | None = None,
 ) -> Report:
@@ -81,6 +88,7 @@ def _one_pass(
     from squad_fleet.wiring.session import Session
 
     with Session(host) as session:
+        session.works_here = work
         report = polling.tick(
             session, whole_fleet=whole_fleet, orgs=orgs, claim=claim(session) if claim else None
         )

@@ -24,6 +24,13 @@ def _route(session: Session, report: Report) -> Iterator[str]:
             yield f"{routing.issue}: {routing.outcome}"
 
 
+def _pick_up(session: Session, report: Report) -> Iterator[str]:
+    if session.works_here or session.host.env.get("GITHUB_ACTIONS"):
+        from squad_fleet.wiring.pickup import pick_up
+
+        yield from pick_up(session, report)
+
+
 def _automate(session: Session, report: Report) -> Iterator[str]:
     if session.in_repository and definition_paths(session.files):
         from squad_fleet.wiring.automation import run_due
@@ -38,6 +45,7 @@ BEFORE: dict[str, Step] = {
 """Steps that open issues which the same pass should already see."""
 
 AFTER: dict[str, Step] = {
+    "Lost work": _pick_up,
     "Routines and triggers": _automate,
 }
 """Steps that act on what the pass found."""

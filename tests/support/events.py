@@ -6,9 +6,10 @@ from pathlib import Path
 from tests.support.cli import Result
 
 WORKFLOW_PATH = ".github/workflows/squad.yml"
-WORKFLOW = (
-    "on:\n  workflow_dispatch:\n    inputs:\n      issue: {}\n      task: {}\n      runs-on: {}\n"
-)
+WORKFLOW = """on:
+  workflow_dispatch:
+    inputs: {issue: {}, task: {}, runs-on: {}, checkpoint: {}}
+"""
 
 
 @dataclass

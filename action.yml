@@ -1,0 +1,58 @@
+name: Squad fleet
+description: Turn an issue labelled squad-ready into a verified draft pull request
+branding:
+  icon: git-pull-request
+  color: purple
+
+inputs:
+  anthropic-api-key:
+    description: The key for the model. Leave it out for Bedrock, Vertex or OIDC.
+  token:
+    description: The token for this repository.
+    default: ${{ github.token }}
+  fleet-token:
+    description: A personal token for other repositories.
+  app-client-id:
+    description: The client id of a GitHub App for other repositories.
+  app-private-key:
+    description: That App's private key.
+  model:
+    description: sonnet, opus, haiku or a model id. Overrides the config.
+  budget:
+    description: The most dollars to spend on one issue. Overrides the config.
+
+outputs:
+  outcome:
+    description: >-
+      done, no_change, needs_work, needs_answers, waiting, paused, dispatched, skipped,
+      refused or failed.
+    value: ${{ steps.squad.outputs.outcome }}
+  pull-request-url:
+    description: The draft pull request, if there is one.
+    value: ${{ steps.squad.outputs.pull-request-url }}
+  cost-usd:
+    description: The dollars spent on the issue so far.
+    value: ${{ steps.squad.outputs.cost-usd }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/script/install-action" "$RUNNER_TEMP/squad-fleet"
+
+    - name: Act on the event
+      id: squad
+      shell: bash
+      env:
+        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        GH_TOKEN: ${{ inputs.token }}
+        SQUAD_FLEET_TOKEN: ${{ inputs.fleet-token }}
+        SQUAD_APP_CLIENT_ID: ${{ inputs.app-client-id }}
+        SQUAD_APP_PRIVATE_KEY: ${{ inputs.app-private-key }}
+        MODEL: ${{ inputs.model }}
+        BUDGET: ${{ inputs.budget }}
+      # -I keeps the repository's files off Python's path. exec lets a cancel signal reach us.
+      run: >-
+        exec "$RUNNER_TEMP/squad-fleet/env/bin/python" -I -m squad_fleet event
+        ${MODEL:+"--model=$MODEL"} ${BUDGET:+"--budget=$BUDGET"}

@@ -1,0 +1,1 @@
+"""Installing the squad in a repository, and checking that it can work there."""

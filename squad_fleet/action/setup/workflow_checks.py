@@ -1,0 +1,54 @@
+"""The doctor's checks of the workflows, which go stale without a word from GitHub."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from squad_fleet.action.setup import installed
+from squad_fleet.action.setup.findings import Finding, failed, ok, warning
+from squad_fleet.action.setup.installed import FLEET_PATH, ISSUE_PATH, Workflow
+from squad_fleet.action.setup.listening import as_event, trigger_events
+from squad_fleet.action.setup.writing import flow
+from squad_fleet.core.files import Files
+from squad_fleet.governance.definitions.reader import read_squads
+from squad_fleet.wiring.session import Session
+
+_AFRESH = f"or delete {ISSUE_PATH} and run `squad init`"
+
+
+def workflows(session: Session) -> Iterator[Finding]:
+    yield from list(_faults(session.files)) or [ok("Both are there and up to date.")]
+
+
+def _faults(files: Files) -> Iterator[Finding]:
+    if (ours := installed.read_workflow(files, ISSUE_PATH)) is None:
+        yield warning(f"There is no {ISSUE_PATH}, so a label starts nothing. Run `squad init`.")
+        return
+    if "issue" not in (ours.events.get("workflow_dispatch", {}).get("inputs") or {}):
+        yield failed(f"{ISSUE_PATH} takes no input `issue`. Rename it, and run `squad init`.")
+        return
+    if installed.read_workflow(files, FLEET_PATH) is None:
+        yield warning(
+            f"There is no {FLEET_PATH}, so nothing polls or picks up lost work. Run `squad init`."
+        )
+    yield from _stale_names(files, ours)
+    for name in trigger_events(read_squads(files)):
+        event, kind = as_event(name)
+        kinds = ours.listed(event, "types")
+        if event != "schedule" and (event not in ours.events or (kinds and kind not in kinds)):
+            yield warning(f"A trigger waits for {name}. Add `{event}` for it to `on`, {_AFRESH}.")
+
+
+def _stale_names(files: Files, ours: Workflow) -> Iterator[Finding]:
+    listed, wanted = ours.listed("workflow_run", "workflows"), installed.ci_names(files)
+    existing = [installed.as_pattern(each.name) for each in installed.other_workflows(files)]
+    gone = [name for name in listed if not any(_matches(each, name) for each in existing)]
+    unheard = [name for name in wanted if not any(_matches(name, each) for each in listed)]
+    fix = f"Under `workflow_run`, write `workflows: {flow(wanted)}`, {_AFRESH}."
+    if unheard:
+        yield warning(f"The squad does not hear when {', '.join(unheard)} fails. {fix}")
+    if gone:
+        yield warning(f"No workflow is called {', '.join(gone)} any more. Take it off the list.")
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
