@@ -172,6 +172,33 @@ def test_shallow_clones_and_worktrees_work(open_workspace, repo, tmp_path, kind)
         assert sh(copy.sandbox(), "git log --format=%s; git fsck").startswith("chore: second")
 
 
+def test_a_partial_clone_works_without_its_old_files(open_workspace, repo, tmp_path):
+    head = commit(repo, {"README.md": "# Newer\n"})
+    git(repo, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--filter=blob:none", f"file://{repo}", "partial")
+    with open_workspace(tmp_path / "partial").copy(head) as copy:
+        assert sh(copy.sandbox(), "cat README.md; git rev-list --count HEAD") == "# Newer\n2"
+
+
+def test_sha256_ids_and_names_that_are_not_utf8_work(open_workspace, tmp_path):
+    git(tmp_path, "init", "-q", "--object-format=sha256", "modern")
+    head = commit(tmp_path / "modern", {"a": "1"})
+    workspace = open_workspace(tmp_path / "modern")
+    with workspace.copy(head) as copy:
+        assert sh(copy.sandbox(), r"rm a; echo 2 > $'caf\xe9'; git rev-parse HEAD") == head
+        tree = copy.snapshot()
+    assert (
+        workspace.store.files(workspace.store.restore(tree, head, ["a"])).read("caf\udce9")
+        == b"2\n"
+    )
+
+
+def test_a_sparse_checkout_gives_a_whole_copy(open_workspace, repo, head):
+    git(repo, "sparse-checkout", "set", "elsewhere")
+    with open_workspace(repo).copy(head) as copy:
+        assert sh(copy.sandbox(), "ls src") == "app.py"
+
+
 def test_the_folder_of_a_killed_run_is_removed_but_not_that_of_a_live_one(
     open_workspace, repo, tmp_path
 ):

@@ -92,6 +92,15 @@ def test_an_update_is_applied_once_when_its_answer_is_lost(hub, store, squad, cl
     assert state.read().read("count") == b"2"
 
 
+def test_state_is_kept_locally_even_before_the_first_commit(open_workspace, squad, clock):
+    git(squad.cwd, "init", "--quiet")
+    for _ in range(2):
+        workspace = open_workspace(squad.cwd)
+        StateRef(workspace.store, workspace.local, REF, clock).update(count, "Count")
+    assert git(squad.cwd, "show", f"{REF}:count") == "2"
+    assert git(squad.cwd, "status", "--porcelain") == ""
+
+
 def test_no_edit_and_a_secret_are_not_pushed(runner, server):
     state, _ = runner("one")
     assert state.update(lambda files: {}, "Nothing").paths() == []
