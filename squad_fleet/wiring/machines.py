@@ -108,7 +108,7 @@ def run_task(session: Session, id: str) -> Outcome:
     return machines.run(machines.queue.named(id))
 
 
-def task_rows(session: Session) -> Iterator[dict[str, object]]:
+def task_rows(session: Session) -> Iterator[dict[str, str]]:
     machines = Machines(session)
     for task in machines.queue.tasks:
         if ending := machines.queue.ending(task):

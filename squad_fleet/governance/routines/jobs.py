@@ -59,8 +59,9 @@ class Job:
 
 def jobs_of(squads: list[Squad]) -> list[Job]:
     """In the order in which they fire."""
-    jobs = [Job(squad, each) for squad in squads for each in [*squad.triggers, *squad.routines]]
-    return sorted(jobs, key=lambda job: job.definition.priority)
+    triggers = [Job(squad, trigger) for squad in squads for trigger in squad.triggers]
+    routines = [Job(squad, routine) for squad in squads for routine in squad.routines]
+    return sorted(triggers + routines, key=lambda job: job.definition.priority)
 
 
 def job_named(jobs: list[Job], kind: str, name: str) -> Job:

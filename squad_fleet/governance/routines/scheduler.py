@@ -69,10 +69,10 @@ class Scheduler:
         for job in jobs:
             try:
                 outcomes += self._finish(job) if fire(job) else []
+            except NotNow as error:
+                outcomes.append(Outcome(job.name, "skipped", str(error), error=error))
             except SquadError as error:
-                skipped = isinstance(error, NotNow)
-                state = "skipped" if skipped else "failed"
-                outcomes.append(Outcome(job.name, state, str(error), error=error))
+                outcomes.append(Outcome(job.name, "failed", str(error), error=error))
         self.shelf.clear(self._ended)
         return outcomes
 

@@ -46,8 +46,9 @@ class DuckDB:
     def _lay_out(self, query: str, folder: Path) -> dict[str, dict[str, object]]:
         """A data file replaces our table of the same name."""
         files = {name.lower(): path for name, path in self.settings.tables.items()}
+        sources: dict[str, sql.Table | str] = {**self.own, **files}
         tables: dict[str, dict[str, object]] = {}
-        for name, source in sql.named_in(query, {**self.own, **files}).items():
+        for name, source in sql.named_in(query, sources).items():
             if isinstance(source, str):
                 file, columns = name + Path(source).suffix.lower(), None
                 (folder / file).write_bytes(self.read(source))

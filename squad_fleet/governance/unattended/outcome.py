@@ -38,7 +38,8 @@ class Outcome:
     @property
     def fault(self) -> SquadError | None:
         """The error, unless it only shows a policy or a claim at work."""
-        return None if isinstance(self.error, Unfinished | LimitReached | Denied) else self.error
+        expected = isinstance(self.error, Unfinished | LimitReached | Denied)
+        return None if expected or self.state == "skipped" else self.error
 
     def as_json(self) -> dict[str, str]:
         return {"name": self.name, "state": self.state, "detail": self.detail, "url": self.url}

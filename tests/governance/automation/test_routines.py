@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from squad_fleet.demo.model.steps import bash, costing, http_error, result, write
@@ -107,6 +109,29 @@ def test_work_that_could_not_be_published_is_delivered_later_for_free(squad, on_
         "pulse": "done"
     }
     assert (len(repo.pulls), model.finished) == (1, ["scanner"])
+
+
+def test_schedulers_that_start_together_run_a_routine_once(squad, on_github, model):
+    repo = on_github(project([PULSE | {"schedule": "* * * * *", "cooldown": "1h"}]))
+    writes_a_report(model)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: squad("routine", "run"), range(3)))
+
+    assert (len(repo.pulls), model.finished) == (1, ["scanner"])
+    assert [event for _, event in audit(squad)] == ["registered", "fired", "done"]
+
+
+def test_a_strict_repository_gets_a_signed_branch_and_a_link(squad, on_github, model):
+    repo = on_github(project([PULSE]))
+    repo.requires_signatures, repo.actions_may_open_pulls = True, False
+    writes_a_report(model)
+
+    [run] = squad("routine", "run", "--json").json["runs"]
+
+    [branch] = (ref for ref in repo.git.refs() if ref.startswith("refs/heads/squad/"))
+    assert "reports/week.md" in repo.git.paths(branch)
+    assert "/compare/main..." in run["url"]
 
 
 def test_a_secret_is_neither_published_nor_stored(squad, on_github, model):

@@ -20,6 +20,7 @@ from tests.governance.automation.support import (
     writes_a_report,
 )
 from tests.governance.definitions import PATH
+from tests.support.repos import make_repo
 
 HOURLY = "cron: 0 * * * *"
 RED = {"action": "completed", "workflow_run": {"conclusion": "failure", "head_branch": "main"}}
@@ -94,6 +95,7 @@ def test_conditions_see_delegations_as_github_has_them(squad, hub, tmp_path, clo
     late = "SELECT state = 'overdue' AND squad = 'platform' FROM delegations"
     app.repo.commit(project(triggers=[trigger("late", late)]), "chore: add a squad")
     assert app("delegate", "platform", "Add metrics", "--timeout", "1h").status == 0
+    make_repo(app.folder, {})
     clock.sleep(2 * HOUR)
 
     assert app("trigger", "sync", "--json").json["triggers"][0]["holds"] is True
