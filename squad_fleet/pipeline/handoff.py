@@ -29,6 +29,9 @@ class Handoff:
     def __str__(self) -> str:
         return "\n".join(self._lines)
 
+    def replace(self, text: str) -> None:
+        self._lines = text.split("\n")
+
     @property
     def status(self) -> str:
         """Whose turn it is: a role's key, one of the `-clarify` states, or `done`."""
@@ -51,6 +54,10 @@ class Handoff:
             self._lines.insert(span.stop, written)
         else:
             self._lines[line] = written
+
+    def titles(self, role: Role) -> list[str]:
+        """Of the parts of the role's section."""
+        return [title for title, _ in self._below(3, self._section(role) or range(0))]
 
     def read(self, role: Role, title: str) -> str:
         span = self._part(role, title) or range(0)

@@ -18,10 +18,11 @@ from squad_fleet.pipeline.roles import (
     TESTER,
     Role,
 )
-from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Learning, Outcome
+from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Learning, Outcome, Standing
 from squad_fleet.pipeline.worksite import Worksite
 
 MAX_RETRIES = 2
+_ACCOUNT = {"summary", "changes", "deviations"}
 
 
 class Pipeline:
@@ -29,12 +30,15 @@ class Pipeline:
         self._site, self._crew, self._keeper, self._peers = site, crew, keeper, peers
         self._run, self._handoff, self._progress = site.run, site.run.handoff, site.run.progress
 
-    def advance(self, until: Role | None = None) -> Outcome:
-        """Goes on until the task rests, or `until` has had its turn. Saves after every step."""
+    def advance(self, until: Role | None = None, alone: bool = False) -> Outcome:
+        """Goes on until the task rests, or `until` has had its turn. Saves after every step.
+
+        With `alone`, it also stops as soon as the turn is another role's.
+        """
         while not (outcome := self._resting_place()):
             finished = self._next_step()()
             self._keeper.save(self._run)
-            if until and finished == until:
+            if until and (finished == until or (alone and self._handoff.status != until.key)):
                 return self._resting_place() or Outcome.PAUSED
         return outcome
 
@@ -85,10 +89,21 @@ class Pipeline:
         return self._record(ARCHITECT, plan, then=DEVELOPER.key)
 
     def _implement(self) -> Role:
-        work = self._crew.take_turn(DEVELOPER, results.Implementation)
+        work = self._crew.take_turn(DEVELOPER, results.Implementation, self._missing_reply)
+        if standing := self._progress.standing:
+            if work.nothing_to_change and self._progress.tree == standing.tree:
+                return self._only_reply(work, standing)
+            self._run.return_to(DEVELOPER)
         self._progress.implementation = work
         is_over = work.nothing_to_change and self._site.is_unchanged
         return self._record(DEVELOPER, work, then=DONE if is_over else TESTER.key)
+
+    def _only_reply(self, work: results.Implementation, standing: Standing) -> Role:
+        """The change is as it was, so its account, its tests and its review are too."""
+        if earlier := self._progress.implementation:
+            work = work.model_copy(update=earlier.model_dump(include=_ACCOUNT))
+        self._progress.implementation, self._progress.standing = work, None
+        return self._record(DEVELOPER, work, then=standing.status)
 
     def _test(self) -> Role:
         report = self._crew.take_turn(TESTER, results.TestReport)
@@ -155,7 +170,16 @@ class Pipeline:
         self._run.send_back(bullets(issues))
         return True
 
+    def _missing_reply(self, work: results.Implementation) -> str | None:
+        """Without a change, the reply is all that the person gets."""
+        asked = set(range(1, len(self._progress.requests) + 1))
+        if work.nothing_to_change and (left := asked - {each.request for each in work.replies}):
+            return f"Give a reply to request {min(left)}."
+        return None
+
     def _objection_to(self, plan: results.Plan) -> str | None:
+        if len(plan.resolutions) < len(self._handoff.items(PRODUCT_OWNER, "Open Questions")):
+            return "Give a resolution, with its rationale, for each of the spec's open questions."
         if self._peers is None:
             return "No other squad can be asked. Plan it all here." if plan.delegations else None
         return next(filter(None, map(self._peers.objection, plan.delegations)), None)

@@ -51,6 +51,14 @@ def clarify(handoff: Handoff, reply: str) -> None:
     handoff.write(PRODUCT_OWNER, "Questions for PO", "")
 
 
+def take_replies(handoff: Handoff, replies: dict[str, str]) -> None:
+    """Records a person's reply to each of these questions."""
+    if replies:
+        records = (f'Q: "{question}" → A: "{reply}"' for question, reply in replies.items())
+        handoff.append(PRODUCT_OWNER, "User Clarifications", bullets(records))
+        handoff.write(PRODUCT_OWNER, "Questions for PO", "")
+
+
 def _questions(handoff: Handoff, asker: Role, asked: Role) -> list[Question]:
     found = []
     for place, item in enumerate(handoff.items(asker, f"Questions for {asked.short}"), 1):

@@ -29,19 +29,22 @@ class Summary:
         progress = self.run.progress
         return protected.split(self.store, progress.pushed or progress.base, progress.tree)
 
-    def text(self, commit: str) -> Markdown:
+    def rows(self, commit: str) -> list[tuple[str, str]]:
         progress = self.run.progress
-        rows = [
+        return [
             ("Commit", code(commit[:12])),
             *(progress.evidence.rows() if progress.evidence else []),
             ("Verdict", self.run.verdict or "not reviewed"),
             ("Cost", cost_by_role(progress.usage)),
         ]
+
+    def text(self, commit: str) -> Markdown:
+        progress = self.run.progress
         return render(
             "pipeline",
             "summary",
             problems=self.problems,
-            evidence=table(["Evidence", "From our own run"], rows),
+            evidence=table(["Evidence", "From our own run"], self.rows(commit)),
             description=progress.implementation.summary if progress.implementation else "",
             packages=progress.packages,
             withheld=self.withheld,

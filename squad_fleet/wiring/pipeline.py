@@ -29,12 +29,14 @@ def open_pipeline(
     keeper: Keeper,
     issue: int | None = None,
     peers: Peers | None = None,
+    limit: Allowance | None = None,
 ) -> Iterator[Pipeline]:
     left = Allowance(
         max(session.config.budget - site.run.progress.usage.dollars, 0),
         name=f"this {'issue' if issue else 'task'}'s budget",
         advice="Raise `budget` in .squad/config.toml.",
     )
+    left = limit if limit and limit.dollars < left.dollars else left
     with ExitStack() as spending:
 
         def open_meter() -> Meter:

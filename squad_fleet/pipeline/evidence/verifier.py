@@ -30,6 +30,7 @@ class Verifier:
         self._store, self._base = workspace.store, base
         self._bench = Bench(workspace, settings, base)
         self._installed: dict[tuple[str, str], Package] = {}
+        self._is_set_up = False
         root, search_path = workspace.checkout.root, workspace.host.env.get("PATH")
         self.commands = find_commands(settings, self._store.files(base), root, search_path)
 
@@ -41,10 +42,11 @@ class Verifier:
     def prepare(self, saved: Baseline | None = None, packages: Sequence[str] = ()) -> Baseline:
         """Installs dependencies and tests the base, unless `saved` holds that result."""
         test, setup = self.commands.test, self.commands.setup
-        if setup and (cause := self._bench.install(setup)):
+        if setup and not self._is_set_up and (cause := self._bench.install(setup)):
             raise CannotTest(
                 f"Set-up ({code(setup)}) failed: {cause}. Set a working `setup` in {_CONFIG}."
             )
+        self._is_set_up = True
         if test and saved and (saved.commit, saved.command) == (self._base, test):
             self._bench.runs[self._store.tree(self._base), test] = saved.run()
         run = self._bench.test(self._base, test) if test else Run()

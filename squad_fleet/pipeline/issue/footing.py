@@ -2,18 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from squad_fleet.core.errors import Unfinished
-from squad_fleet.core.escape import fenced
 from squad_fleet.core.files import Files
-from squad_fleet.core.text import head_and_tail
+from squad_fleet.pipeline.carrying import carry, carry_or_redo, restore_or_redo
 from squad_fleet.pipeline.issue.checkpoint import PUSHED_PATCH, WORK_PATCH, Checkpoint, read_part
-from squad_fleet.pipeline.roles import DEVELOPER
 from squad_fleet.workspace.remote import Remote
-from squad_fleet.workspace.store import MergeConflict, PatchFailed, Store
-
-_ANY_TIME = datetime.fromtimestamp(0, UTC)
+from squad_fleet.workspace.store import MergeConflict, Store
 
 
 @dataclass
@@ -32,12 +27,7 @@ class Footing:
             progress.base, progress.pushed, checkpoint.record.head = self.default, None, None
         if progress.pushed:
             progress.pushed = self.store.apply(progress.base, read_part(files, PUSHED_PATCH))
-        patch = read_part(files, WORK_PATCH)
-        try:
-            progress.tree = self.store.apply(progress.base, patch)
-        except PatchFailed:
-            progress.tree = self.store.tree(progress.base)
-            _redo(checkpoint, patch.decode(errors="replace"))
+        restore_or_redo(self.store, checkpoint.run, read_part(files, WORK_PATCH))
 
     def catch_up(self, checkpoint: Checkpoint) -> None:
         """Builds on the branch as it is now or, until there is one, on the newest base."""
@@ -48,15 +38,23 @@ class Footing:
             # Finished work stays as it was reviewed, and perhaps approved.
             if not checkpoint.run.is_over:
                 with suppress(MergeConflict):  # the pull request will show it
-                    progress.tree = self._carry(progress.tree, progress.base, self.default)
+                    progress.tree = carry(self.store, progress.tree, progress.base, self.default)
                     progress.base = self.default
         elif tip != record.head and record.branch:
             fork = self._fork_point(record.branch, tip)
-            self._carry_or_redo(checkpoint, progress.pushed or progress.base, tip)
+            carry_or_redo(self.store, checkpoint.run, progress.pushed or progress.base, tip)
             # A merge of the default branch that is still to be pushed keeps its newer base.
             if record.head is None or self.store.is_ancestor(progress.base, fork):
                 progress.base = fork
             record.head, progress.pushed = tip, self.store.tree(tip)
+
+    def conflicts_with_default(self, checkpoint: Checkpoint) -> bool:
+        progress = checkpoint.run.progress
+        try:
+            carry(self.store, progress.tree, progress.base, self.default)
+        except MergeConflict:
+            return True
+        return False
 
     def merge_default(self, checkpoint: Checkpoint) -> bool:
         """False if the work already holds the default branch's newest commit."""
@@ -64,13 +62,13 @@ class Footing:
         self.default = self.remote.fetch(self.default_branch) or self.default
         if self.default == progress.base:
             return False
-        self._carry_or_redo(checkpoint, progress.base, self.default)
+        carry_or_redo(self.store, checkpoint.run, progress.base, self.default)
         if progress.pushed:
             # The merged-in changes to protected files are not ours to leave out.
             theirs = self.store.changes(progress.base, self.default, renames=False)
             paths = (change.path for change in theirs)
             try:
-                progress.pushed = self._carry(progress.pushed, progress.base, self.default)
+                progress.pushed = carry(self.store, progress.pushed, progress.base, self.default)
             except MergeConflict:
                 progress.pushed = self.store.restore(progress.pushed, self.default, paths)
         progress.base = self.default
@@ -93,30 +91,3 @@ class Footing:
         if fork is None:
             raise Unfinished(f"{branch} shares no history with {self.default_branch}. Delete it.")
         return fork
-
-    def _carry_or_redo(self, checkpoint: Checkpoint, old: str, new: str) -> None:
-        progress = checkpoint.run.progress
-        try:
-            progress.tree = self._carry(progress.tree, old, new)
-        except MergeConflict as conflict:
-            rest = self.store.restore(progress.tree, old, conflict.paths)
-            _redo(checkpoint, self.store.diff(rest, progress.tree))
-            progress.tree = self._carry(rest, old, new)
-
-    def _carry(self, tree: str, old: str, new: str) -> str:
-        """`new` with what `tree` changed in `old`. Needs no history, so it survives a rebase."""
-        if self.store.tree(old) == self.store.tree(new):
-            return tree
-        root = self.store.commit(old, [], "old", _ANY_TIME)
-        ours, theirs = (self.store.commit(rev, [root], "new", _ANY_TIME) for rev in (tree, new))
-        return self.store.merge(ours, theirs)
-
-
-def _redo(checkpoint: Checkpoint, diff: str) -> None:
-    run = checkpoint.run
-    if run.has_finished(DEVELOPER) or run.handoff.status == DEVELOPER.key:
-        run.send_back(
-            "Someone else changed the same lines, and their version is now in the copy. "
-            "Keep their intent, and make this part of your change again where it is still needed:"
-            f"\n\n{fenced(head_and_tail(diff, 30_000), 'diff')}"
-        )

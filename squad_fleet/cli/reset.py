@@ -1,0 +1,30 @@
+"""`squad reset`."""
+
+from typing import Annotated
+
+import typer
+
+from squad_fleet.cli.output import JsonFlag, examples, print_json
+from squad_fleet.core.text import counted
+
+app = typer.Typer()
+
+
+@app.command(epilog=examples("squad reset", "squad reset --yes"))
+def reset(
+    ctx: typer.Context,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Remove the local handoffs in .contextkit/squad/, to start afresh."""
+    from squad_fleet.pipeline.local import reset
+    from squad_fleet.pipeline.local.docket import Docket
+    from squad_fleet.pipeline.local.folder import SquadFolder
+    from squad_fleet.wiring.session import Session
+
+    host = ctx.obj
+    removed = reset.reset(Docket(host, SquadFolder(Session(host).root.resolve())), yes)
+    if as_json:
+        print_json(host, {"removed": removed})
+    else:
+        host.say(f"Removed {counted(len(removed), 'file')}." if removed else "Nothing to reset.")

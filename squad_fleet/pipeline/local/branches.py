@@ -1,0 +1,134 @@
+"""What a local task builds on, and the branch that takes its commit."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from squad_fleet.core.text import slug
+from squad_fleet.pipeline.carrying import carry_or_redo, restore_or_redo
+from squad_fleet.pipeline.commit_message import branch_name, commit_message
+from squad_fleet.pipeline.local.folder import SquadFolder
+from squad_fleet.pipeline.local.keeper import LocalKeeper
+from squad_fleet.pipeline.local.manifest import Manifest
+from squad_fleet.pipeline.local.record import Landing
+from squad_fleet.pipeline.local.task import Task
+from squad_fleet.pipeline.run import Outcome
+from squad_fleet.workspace.store import SQUAD
+from squad_fleet.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Branches:
+    """A batch has one branch for its finished tasks. Any other task gets a branch of its own."""
+
+    workspace: Workspace
+    folder: SquadFolder
+
+    def batch_tip(self) -> tuple[str, str] | None:
+        """The batch's branch and its commit, once there is one."""
+        manifest = Manifest.read(self.folder)
+        branch = manifest.field("branch") if manifest else ""
+        commit = self.workspace.local.fetch(branch) if branch else None
+        return (branch, commit) if commit else None
+
+    def batch_base(self) -> str:
+        """The commit on which the batch's branch began."""
+        manifest = Manifest.read(self.folder)
+        base = manifest.field("base") if manifest else ""
+        known = base and self.workspace.store.has(base)
+        return base if known else self.workspace.checkout.require_head()
+
+    def newest_base(self) -> str:
+        head, tip = self.workspace.checkout.require_head(), self.batch_tip()
+        return tip[1] if tip and not self.workspace.store.is_ancestor(tip[1], head) else head
+
+    def restore(self, task: Task) -> None:
+        """Puts the task's work into the store, on top of whatever has been committed since."""
+        store, record, progress = self.workspace.store, task.record, task.run.progress
+        if task.is_new_here or not store.has(progress.base):  # or history was rewritten
+            progress.base, progress.pushed = self.newest_base(), None
+        restore_or_redo(store, task.run, record.patch)
+        self._confirm_landing(task)
+        if not record.outcome:
+            self._take_own_branch(task)
+            self._move_base(task)
+
+    def land(self, keeper: LocalKeeper, tree: str, outcome: Outcome) -> None:
+        task, store = keeper.task, self.workspace.store
+        run, manifest = task.run, Manifest.read(self.folder)
+        batch = manifest if outcome == Outcome.DONE else None
+        own = task.record.landed if not batch else None
+        parents = [own.commit] if own else []
+        if not (own and store.is_ancestor(run.progress.base, own.commit)):
+            parents.append(run.progress.base)
+        if len(parents) == 1 and tree == store.tree(parents[0]):
+            task.record.outcome = outcome
+            return
+        store.refuse_secrets(parents[0], tree)
+        author, message = self.workspace.checkout.user or SQUAD, self._message(task, manifest)
+        commit = store.commit(tree, parents, message, run.progress.started_at, author)
+        branch = (
+            self._batch_branch(batch, task) if batch else self._usable(own and own.branch, task)
+        )
+        run.progress.tree = store.restore(run.progress.tree, tree, run.progress.memory_files)
+        landing = Landing(branch=branch, commit=commit, outcome=outcome, in_batch=bool(batch))
+        task.record.landing = landing
+        keeper.save(run)
+        self.workspace.local.push(commit, branch)
+        self._confirm_landing(task)
+
+    def _confirm_landing(self, task: Task) -> None:
+        store, record = self.workspace.store, task.record
+        landing, record.landing = record.landing, None
+        if landing is None or not store.has(landing.commit):
+            return
+        tip = self.workspace.local.fetch(landing.branch) or self.workspace.checkout.require_head()
+        if store.is_ancestor(landing.commit, tip):
+            record.landed, record.outcome = landing, landing.outcome if task.run.is_over else None
+
+    def _take_own_branch(self, task: Task) -> None:
+        """A task that is taken up again keeps what people have committed on its branch."""
+        store, record, progress = self.workspace.store, task.record, task.run.progress
+        if (landed := record.landed) is None:
+            return
+        tip = self.workspace.local.fetch(landed.branch)
+        if not store.has(landed.commit) or tip is None:
+            record.landed = progress.pushed = None
+        elif landed.in_batch:
+            progress.base, record.landed = landed.commit, None
+        else:
+            carry_or_redo(store, task.run, landed.commit, tip)
+            landed.commit, progress.pushed = tip, store.tree(tip)
+
+    def _move_base(self, task: Task) -> None:
+        store, progress = self.workspace.store, task.run.progress
+        # Like any branch, a single task stays where it began once it has code.
+        if not self.batch_tip() and progress.tree != store.tree(progress.base):
+            return
+        if (base := self.newest_base()) != progress.base:
+            carry_or_redo(store, task.run, progress.base, base)
+            progress.base, progress.pushed = base, None
+
+    def _batch_branch(self, manifest: Manifest, task: Task) -> str:
+        scope = slug(manifest.field("scope"))
+        wanted = f"feat/{scope}" if scope else branch_name(task.run, prefix="batch-")
+        branch = self._usable(manifest.field("branch"), task, wanted)
+        manifest.set_field("branch", branch)
+        manifest.set_field("base", manifest.field("base") or task.run.progress.base)
+        manifest.write(self.folder)
+        return branch
+
+    def _usable(self, ours: str | None, task: Task, wanted: str = "") -> str:
+        """A new branch takes the place of one that is checked out, and so cannot move."""
+        if ours and f"refs/heads/{ours}" not in self.workspace.checkout.checked_out():
+            return ours
+        wanted, taken = wanted or branch_name(task.run), self.workspace.local.list("refs/heads/")
+        # git cannot keep `feat/x` beside a branch named `feat`.
+        if f"refs/heads/{wanted.partition('/')[0]}" in taken:
+            wanted = wanted.replace("/", "-")
+        names = (wanted + f"-{number}" * (number > 1) for number in count(1))
+        return next(name for name in names if f"refs/heads/{name}" not in taken)
+
+    def _message(self, task: Task, manifest: Manifest | None) -> str:
+        scope = slug(manifest.field("scope")) if manifest else ""
+        prefix = f"{task.run.title.split()[0]} — " if scope and task.run.title else ""
+        return self.workspace.host.secrets.redact(commit_message(task.run, "", scope, prefix))

@@ -1,0 +1,114 @@
+"""Goes through the tasks in the squad's folder. One task's trouble is its own."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from squad_fleet.agent.meter import CapReached
+from squad_fleet.core.errors import BadInput, SquadError, Unfinished
+from squad_fleet.pipeline.local.docket import Docket
+from squad_fleet.pipeline.local.folder import SINGLE, shown
+from squad_fleet.pipeline.local.report import LocalReport, TaskReport
+from squad_fleet.pipeline.local.task import Task
+from squad_fleet.pipeline.local.worker import CommitFailed, Stretch, Worker
+from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.roles import PRODUCT_OWNER, SEQUENCE, Role
+from squad_fleet.pipeline.run import Outcome
+
+
+@dataclass
+class LocalFlow:
+    docket: Docket
+    worker: Worker
+    needs: Mapping[str, Sequence[str]]
+    """The handoffs in order, each with those that must be finished before it starts."""
+    _attended: dict[str, Report] = field(default_factory=dict, init=False)
+    _stopped_by: SquadError | None = field(default=None, init=False)
+
+    def run(self, stretch: Stretch, checkpoints: Sequence[Role], retry: bool) -> LocalReport:
+        """With `retry`, tasks that need work get another round once nothing else is left."""
+        if stretch.until and stretch.alone:
+            self._take_one_turn(stretch.until)
+        elif role := stretch.until:
+            self._attend(lambda task: _has_yet_to_pass(task, role), stretch)
+        elif not any(map(self._pause_after, checkpoints)):
+            self._attend(lambda task: not task.outcome, stretch)
+            if retry and all(r.outcome == Outcome.NEEDS_ANSWERS for r in self._attended.values()):
+                self._attend(lambda task: task.outcome in {None, Outcome.NEEDS_WORK}, stretch)
+        reports = [self._report(name) for name in self.needs]
+        return LocalReport(reports, self.worker.branches.batch_tip(), self._stopped_by)
+
+    def _pause_after(self, role: Role) -> bool:
+        self._attend(lambda t: t.turn == role and not t.run.has_finished(role), Stretch(role))
+        return any(r.outcome == Outcome.PAUSED and not r.error for r in self._attended.values())
+
+    def _take_one_turn(self, role: Role) -> None:
+        """On the tasks that wait for this role; if none does, again on the last that had it."""
+        stretch = Stretch(role, alone=True)
+        self._attend(lambda task: task.turn == role, stretch)
+        if self._attended:
+            return
+        tasks = [self.docket.load(name) for name in self.needs]
+        past = [task for task in tasks if not _has_yet_to_pass(task, role)]
+        unfinished = [task for task in past if not task.is_finished]
+        if chosen := (unfinished or past * (len(tasks) == 1))[:1]:
+            self._attend(lambda task: task.name == chosen[0].name, stretch)
+            return
+        raise BadInput(f"No task is ready for the {role.name}. Use `--until {role.key}`.")
+
+    def _attend(self, is_due: Callable[[Task], bool], stretch: Stretch) -> None:
+        while not self._stopped_by and (task := next(filter(is_due, self._ready()), None)):
+            if task.name != SINGLE:
+                self.docket.host.progress(f"{task.name}: {task.run.title}")
+            self._attended[task.name] = self._work(task, stretch)
+
+    def _ready(self) -> Iterator[Task]:
+        """Each is read when its turn comes, with whatever a person has made of it by then."""
+        for name in self.needs:
+            if name not in self._attended:
+                with suppress(BadInput):  # its report will say so
+                    if not self._blockers(name):
+                        yield self.docket.load(name)
+
+    def _blockers(self, name: str) -> list[Task]:
+        needed = map(self.docket.load, self.needs[name])
+        return [task for task in needed if not task.is_finished]
+
+    def _work(self, task: Task, stretch: Stretch) -> Report:
+        has_spent = task.run.progress.usage.calls > 0
+        try:
+            return Report.of(task.run, self.worker.work(task, stretch))
+        except KeyboardInterrupt:
+            self._stopped_by = Unfinished("The run was cancelled. Go on with `squad run`.")
+            return Report.stopped_by(self._stopped_by, task.run)
+        except SquadError as error:
+            # A new task has a whole budget, so the cap that it met is the command's.
+            out_of_money = isinstance(error, CapReached) and not has_spent
+            hits_all = any(report.reason == str(error) for report in self._attended.values())
+            if out_of_money or hits_all or isinstance(error, CommitFailed):
+                self._stopped_by = error
+            return Report.stopped_by(error, task.run)
+
+    def _report(self, name: str) -> TaskReport:
+        try:
+            task = self.docket.load(name)
+            report = self._attended.get(name) or Report.of(task.run, _standing(task))
+            blockers = [] if task.outcome else self._blockers(name)
+        except BadInput as error:
+            return TaskReport(name, shown(name), Report(Outcome.FAILED, str(error), error))
+        if blockers:
+            titles = ", ".join(blocker.run.title for blocker in blockers)
+            report.outcome, report.reason = Outcome.WAITING, f"It depends on {titles}."
+        elif report.outcome == Outcome.PAUSED and task.turn and not report.error:
+            report.reason = f"The {task.turn.name} is next."
+        return TaskReport.of(task, report, self.worker.branches.workspace.store)
+
+
+def _has_yet_to_pass(task: Task, role: Role) -> bool:
+    if task.run.is_over:
+        return task.outcome is None
+    return SEQUENCE.index(task.turn or PRODUCT_OWNER) <= SEQUENCE.index(role)
+
+
+def _standing(task: Task) -> Outcome:
+    return task.outcome or (Outcome.NEEDS_ANSWERS if task.run.awaits_a_person else Outcome.PAUSED)

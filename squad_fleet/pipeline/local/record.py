@@ -1,0 +1,46 @@
+"""What a local task needs beyond its handoff. It is one file, so that it changes in one step."""
+
+from pydantic import BaseModel, ConfigDict
+
+from squad_fleet.core.data import parse_json, validate
+from squad_fleet.core.errors import BadInput
+from squad_fleet.pipeline.run import Outcome, Progress
+
+_VERSION = 1
+
+
+class Landing(BaseModel):
+    branch: str
+    commit: str
+    outcome: Outcome
+    in_batch: bool
+    """On the batch's branch, rather than on one of the task's own."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    version: int = _VERSION
+    progress: Progress
+    patch: bytes = b""
+    """From the base to the work so far."""
+    handoff: str = ""
+    """As we last saw it, which tells other people's edits from ours."""
+    replaces: str | None = None
+    """The text that `handoff` grew out of, until the handoff's own file has been written."""
+    outcome: Outcome | None = None
+    """How the task ended, once it has."""
+    landing: Landing | None = None
+    """Set just before a branch moves, so that a killed run does not commit twice."""
+    landed: Landing | None = None
+    uncommitted: dict[str, str] = {}
+    """The user's changed files when we last looked, each with its time and size."""
+    taken: list[str] = []
+    """Those of them that belong to the task."""
+
+
+def parse_record(text: str, name: str) -> Record:
+    data = parse_json(text, name)
+    if isinstance(data, dict) and data.get("version") != _VERSION:
+        raise BadInput(f"{name} is from a newer squad-fleet. Upgrade this one.")
+    return validate(Record, data, name)

@@ -1,0 +1,1 @@
+"""The stories of a ContextKit `SPEC.md`, as a batch in the order of their dependencies."""

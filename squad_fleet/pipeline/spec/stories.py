@@ -1,0 +1,163 @@
+"""Reads the stories of a `SPEC.md`, with or without a block of acceptance criteria."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.markdown import Section, Table, parse, plain, words
+
+_DASH = "[-\u2013\u2014]"
+_IDS = re.compile(
+    rf"\bS-?(\d{{1,4}})\b(?: *(?:{_DASH}|\.\.+|to) *S-?(\d{{1,4}})\b)?", re.IGNORECASE
+)
+_NOTHING = {"", "none", "no", "n a", "nothing", "non blocking", "not blocking"}
+_STORY_HEADING = re.compile(r"^ {0,3}[#*_]+[ *_]*S-?(\d{1,4})\b.*$", re.IGNORECASE | re.MULTILINE)
+_COMMAND = re.compile(
+    r"""^[ `]*/squad +["“']S-?(\d{1,4})\b[^:\n]*:?((?:(?!\n *(?:/squad|```|\n)).)*)["”']""",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
+)
+_NOT_BACKGROUND = {"stories", "user stories", "open questions", "verification"}
+
+
+@dataclass
+class Story:
+    id: str
+    title: str
+    needs: list[str]
+    is_done: bool
+    line: int
+    description: str = ""
+    criteria: list[str] = field(default_factory=list)
+    open_questions: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Spec:
+    stories: dict[str, Story]
+    """Each after those that it depends on, and otherwise as they are listed."""
+    background: str
+    """The sections that hold for every story."""
+
+
+def parse_spec(text: str, name: str) -> Spec:
+    document = parse(text)
+    section = _find(document, "stories", "user stories")
+    stories: dict[str, Story] = {}
+    for story in _stories(section, name) if section else ():
+        if stories.setdefault(story.id, story) is not story:
+            raise BadInput(f"{name}, line {story.line}: {story.id} is listed twice. Renumber it.")
+    if not stories:
+        raise BadInput(
+            f"{name} has no stories. Under `## Stories` it needs a table with the columns "
+            "#, Story and Depends on."
+        )
+    criteria = _find(document, "acceptance criteria")
+    described = {_id(number): " ".join(rest.split()) for number, rest in _COMMAND.findall(text)}
+    listed, questions = _criteria(criteria.text if criteria else ""), _open_questions(document)
+    for story in stories.values():
+        description, _, inline = described.get(story.id, "").partition("AC:")
+        story.description = description.strip()
+        story.criteria = listed.get(story.id) or re.findall(r"[^;\s][^;]*", inline.rstrip("."))
+        story.open_questions = [q for q, ids in questions if not ids or story.id in ids]
+    return Spec(_in_order(stories, name), _background(document))
+
+
+def story_id(task: str) -> str | None:
+    """Of a task such as `S1 — Sign in`."""
+    found = _IDS.match(task.strip())
+    return _id(found[1]) if found else None
+
+
+def _id(number: str | int) -> str:
+    return f"S{int(number)}"
+
+
+def _ids_in(text: str) -> list[str]:
+    spans = (range(int(first), int(last or first) + 1) for first, last in _IDS.findall(text))
+    return list(dict.fromkeys(_id(number) for span in spans for number in span))
+
+
+def _name(section: Section) -> str:
+    return re.sub(r"^(?:\d+ )+", "", words(section.title))
+
+
+def _find(document: Section, *names: str) -> Section | None:
+    return next((section for section in document.walk() if _name(section) in names), None)
+
+
+def _cell(table: Table, row: list[str], *names: str) -> str:
+    column = table.column(*names)
+    return "" if column is None else plain(row[column])
+
+
+def _stories(section: Section, name: str) -> Iterator[Story]:
+    tables = (table for part in section.walk() for table in part.tables)
+    for table in (table for table in tables if table.column("story", "title") is not None):
+        for row, line in zip(table.rows, table.row_lines, strict=True):
+            typed = _cell(table, row, "#", "id") or plain(row[0])
+            if not (own := re.fullmatch(r"S?-?(\d{1,4})", typed, re.IGNORECASE)):
+                raise BadInput(f"{name}, line {line}: {typed!r} is no story's id. Write it as S1.")
+            depends = _cell(table, row, "depends on", "depends", "dependencies", "deps")
+            yield Story(
+                _id(own[1]),
+                _cell(table, row, "story", "title"),
+                _needs(depends, f"{name}, line {line}"),
+                is_done=words(_cell(table, row, "status")).startswith("done"),
+                line=line,
+            )
+
+
+def _needs(cell: str, place: str) -> list[str]:
+    text = re.sub(r"(?<!\w)(?<![Ss]-)#?(?=\d)", "S", re.sub(r"\(.*?\)", "", cell))
+    if words(re.sub(r"(?i)\band\b", "", _IDS.sub("", text))) not in _NOTHING:
+        raise BadInput(f"{place}: {cell!r} is not a story. List ids such as S1, S2, or write —.")
+    return _ids_in(text)
+
+
+def _criteria(text: str) -> dict[str, list[str]]:
+    _, *parts = _STORY_HEADING.split(text)
+    return {
+        _id(number): [item.text for item in parse(block).items]
+        for number, block in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
+def _open_questions(document: Section) -> list[tuple[str, list[str]]]:
+    """Those that block, each with the stories that it names. Naming none blocks them all."""
+    if (section := _find(document, "open questions")) is None:
+        return []
+    blocking = [
+        (_cell(table, row, "question"), _ids_in(blocks))
+        for table in section.tables
+        for row in table.rows
+        if words(blocks := _cell(table, row, "blocks", "blocking")) not in _NOTHING
+    ]
+    listed = ((item.text, _ids_in(item.text)) for item in section.items)
+    return [*blocking, *((text, ids) for text, ids in listed if ids)]
+
+
+def _background(document: Section) -> str:
+    sections = (section for section in document.walk() if section.level == 2)
+    kept = (section for section in sections if _name(section) not in _NOT_BACKGROUND)
+    return "\n\n".join(f"#### {section.title}\n\n{section.text}" for section in kept)
+
+
+def _in_order(stories: dict[str, Story], name: str) -> dict[str, Story]:
+    for story in stories.values():
+        if unknown := [needed for needed in story.needs if needed not in stories]:
+            raise BadInput(
+                f"{name}, line {story.line}: {story.id} depends on {unknown[0]}, which is not a "
+                "story of this spec. Correct its `Depends on`."
+            )
+    try:
+        TopologicalSorter({story.id: story.needs for story in stories.values()}).prepare()
+    except CycleError as error:
+        cycle = " → ".join(reversed(error.args[1]))
+        raise BadInput(f"{name}: the dependencies form a cycle, {cycle}. Remove one.") from error
+    ordered: dict[str, Story] = {}
+    while waiting := [story for story in stories.values() if story.id not in ordered]:
+        ready = next(story for story in waiting if all(each in ordered for each in story.needs))
+        ordered[ready.id] = ready
+    return ordered

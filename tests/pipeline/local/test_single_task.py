@@ -1,0 +1,43 @@
+from squad_fleet.demo.model import steps
+from tests.support.repos import git, write
+from tests.support.shop import CRITERION, ROLES
+
+TASK = "Total ignores quantities"
+BRANCH = "fix/total-ignores-quantities"
+
+
+def test_a_task_ends_in_a_local_branch_and_leaves_the_checkout_alone(
+    squad, local_shop, run_locally, roles, model
+):
+    roles.developer(roles.fix(), steps.write(".github/workflows/ci.yml", "on: push\n")).rest()
+    write(local_shop, {"shop.py": "# half a thought\n", "notes.txt": "mine\n"})
+    status_before = git(local_shop, "status", "--porcelain")
+
+    done = squad("run", TASK)
+
+    assert done.status == 0, done.stderr
+    assert model.finished == ROLES
+    assert git(local_shop, "log", "--format=%s", f"main..{BRANCH}") == (
+        "fix: count every item in the total"
+    )
+    changed = git(local_shop, "diff", "--name-only", "main", BRANCH).split()
+    assert changed == ["README.md", "shop.py", "test_shop.py"]
+    assert git(local_shop, "status", "--porcelain") == status_before
+    assert (local_shop / "shop.py").read_text() == "# half a thought\n"
+    assert "Uncommitted changes are not part of the base: shop.py, notes.txt" in done.stderr
+    table = " ".join(done.stdout.split())
+    for row in ["Result 2 tests passed.", f"{CRITERION} test_quantities passed", "Verdict PASS"]:
+        assert row in table
+    assert "\\" not in table and f"`git merge {BRANCH}`" in table
+    patch = ".contextkit/squad/handoff.protected.patch"
+    assert f"git apply {patch}" in table
+    git(local_shop, "apply", "--check", patch)
+
+    for again in [run_locally(TASK), run_locally()]:
+        assert again.json["commit"] == git(local_shop, "rev-parse", BRANCH)
+    assert model.finished == ROLES
+
+    run_locally("Add a discount", "--until", "po", expect="paused")
+    (archived,) = (local_shop / ".contextkit/squad").glob("handoff-done-*.md")
+    assert f"task: {TASK}" in archived.read_text()
+    assert archived.with_suffix(".protected.patch").exists()
