@@ -21,6 +21,8 @@ from squad_fleet.workspace.submodules import Submodules
 from squad_fleet.workspace.worktree import WorkTree
 
 NO_LIMITS = Limits()
+# uv cannot sync read-only dependencies. Python's bytecode would hide an edit made within a second.
+_INSTALLED = {"UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 @dataclass
@@ -45,6 +47,10 @@ class WorkCopy:
         self._tree = WorkTree(shared.store, folder)
         self._private = folder / "private"
         self._installs_seen = -1
+        # A large tree is slow to go through, so that waits until a command needs the files.
+        self._pending: str | None = None
+        self._known: str | None = None
+        self._on_disk: tuple[str, str, int] | None = None
 
     def start(self, base: str, rev: str) -> None:
         self.base = base
@@ -52,12 +58,7 @@ class WorkCopy:
 
     def reset(self, rev: str) -> None:
         """The files become those of `rev`, and nothing that a command did remains."""
-        history = self._shared.history
-        with ThreadPoolExecutor(1) as meanwhile:
-            packed = meanwhile.submit(history.add, self.base)
-            self._tree.reset(self._shared.store.tree(rev))
-            packed.result()
-        history.write(self._tree.path / ".git", self.base, self._tree.index)
+        self._pending = self._known = self._shared.store.tree(rev)
         renew(self._private)
         for name in ("home", "tmp", "caches"):
             (self._private / name).mkdir()
@@ -65,7 +66,9 @@ class WorkCopy:
 
     def snapshot(self) -> str:
         """The tree with the changes that belong in a commit."""
-        return self._tree.snapshot(self.base, leave_out=self._shared.dependencies.provided())
+        if self._known is None:
+            self._known = self._tree.snapshot(self.base, self._shared.dependencies.provided())
+        return self._known
 
     def sandbox(
         self, writable: bool = True, network: bool | None = None, limits: Limits = NO_LIMITS
@@ -77,6 +80,7 @@ class WorkCopy:
     def installing(self) -> Iterator[Sandbox]:
         """With network. What it installs reaches every copy, so no role's files may be here."""
         shared = self._shared
+        self._prepare(writable=True)
         shared.dependencies.add_generated(self._tree.path)
         shared.dependencies.lend(self._tree.path)
         try:
@@ -84,6 +88,24 @@ class WorkCopy:
         finally:
             self._keep_installed()
             shared.installs += 1
+
+    def _prepare(self, writable: bool) -> None:
+        if self._pending:
+            wanted = (self.base, self._pending, self._shared.installs)
+            if self._on_disk != wanted:
+                self._on_disk = None
+                self._check_out(self._pending)
+            self._on_disk, self._pending = wanted, None
+        if writable:
+            self._on_disk = self._known = None
+
+    def _check_out(self, tree: str) -> None:
+        history = self._shared.history
+        with ThreadPoolExecutor(1) as meanwhile:
+            packed = meanwhile.submit(history.add, self.base)
+            self._tree.reset(tree)
+            packed.result()
+        history.write(self._tree.path / ".git", self.base, self._tree.index)
 
     def _sandbox(
         self, plan: Callable[[list[Mount]], Plan], writable: bool, limits: Limits
@@ -95,6 +117,7 @@ class WorkCopy:
         program, timeout = find_program(machine.host), machine.settings.command_minutes * 60
 
         def current_plan() -> Plan:
+            self._prepare(writable)
             scratch.mkdir(exist_ok=True)  # a reset removes it
             return plan(common)
 
@@ -112,9 +135,7 @@ class WorkCopy:
             *shared.submodules.mounts(self.base, work),
             *shared.homes.mounts(machine.home),
         ]
-        env = {"UV_NO_SYNC": "1"} | (
-            self._user_base() if shared.homes.has(PYTHON_USER_BASE) else {}
-        )
+        env = _INSTALLED | (self._user_base() if shared.homes.has(PYTHON_USER_BASE) else {})
         if ".venv" in shared.dependencies.paths():
             path = env.get("PATH") or absolute_path(machine.host.env)
             env["PATH"] = f"{machine.root}/.venv/bin:{path}"

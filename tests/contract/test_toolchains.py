@@ -67,7 +67,8 @@ def test_uv_and_its_python_in_the_runners_temporary_folder(runner, home, install
     }
     install = f"uv sync --quiet --native-tls --python {python}/bin/python3"
     prepare, setup = (install, "true") if installed_by == "workflow" else ("true", install)
-    workspace = runner(files, tools, prepare, UV_PYTHON_INSTALL_DIR=str(pythons))
+    env = {"UV_PYTHON_INSTALL_DIR": str(pythons), "LD_LIBRARY_PATH": f"{python}/lib"}
+    workspace = runner(files, tools, prepare, **env)
     test = "uv run python -c 'import app; assert app.answer == 42, app.answer'"
     fix_and_test(workspace, "src/app.py", test, setup)
 

@@ -82,6 +82,18 @@ def test_files_and_folders_can_swap_places(copy, store, head):
     assert store.files(copy.snapshot()).paths() == [".gitignore", "README.md/a", "src"]
 
 
+def test_each_snapshot_and_reset_sees_the_latest_files(copy, store, head):
+    reader, writer = copy.sandbox(writable=False), copy.sandbox()
+    for word in ("one", "two"):
+        sh(writer, f"echo {word} > README.md")
+        tree = copy.snapshot()
+        assert store.files(tree).read("README.md") == f"{word}\n".encode()
+    for rev, text in ((head, "# Sample"), (head, "# Sample"), (tree, "two")):
+        copy.reset(rev)
+        assert copy.snapshot() == store.tree(rev)
+        assert sh(reader, "cat README.md") == text
+
+
 def test_a_reused_copy_keeps_nothing_of_its_last_user(workspace, head):
     with workspace.copy(head) as copy:
         script = """
@@ -116,8 +128,9 @@ def test_planted_hooks_filters_and_config_never_run_outside(copy, store, head, t
     tree = copy.snapshot()
     assert changed(store, head, tree) == {".gitattributes": "added", "nested/file": "added"}
     assert "+inner" in store.diff(head, tree)
-    copy.reset(head)
-    copy.reset(tree)
+    for rev in (head, tree):
+        copy.reset(rev)
+        sh(copy.sandbox(), "true")
     assert not proof.exists()
 
 
@@ -134,6 +147,7 @@ def test_links_out_of_the_copy_are_not_followed_when_it_is_reset(copy, head, tmp
     write(outside, {"app.py": "the user's"})
     sh(copy.sandbox(), f"rm -rf src .git; ln -s {outside} src; ln -s {outside} .git")
     copy.reset(head)
+    assert sh(copy.sandbox(), "head -1 src/app.py") == "value_0 = 0"
     assert {file.name: file.read_text() for file in outside.iterdir()} == {"app.py": "the user's"}
 
 
