@@ -45,11 +45,11 @@ runs:
       id: squad
       shell: bash
       env:
-        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key || env.ANTHROPIC_API_KEY }}
         GH_TOKEN: ${{ inputs.token }}
-        SQUAD_FLEET_TOKEN: ${{ inputs.fleet-token }}
-        SQUAD_APP_CLIENT_ID: ${{ inputs.app-client-id }}
-        SQUAD_APP_PRIVATE_KEY: ${{ inputs.app-private-key }}
+        SQUAD_FLEET_TOKEN: ${{ inputs.fleet-token || env.SQUAD_FLEET_TOKEN }}
+        SQUAD_APP_CLIENT_ID: ${{ inputs.app-client-id || env.SQUAD_APP_CLIENT_ID }}
+        SQUAD_APP_PRIVATE_KEY: ${{ inputs.app-private-key || env.SQUAD_APP_PRIVATE_KEY }}
         MODEL: ${{ inputs.model }}
         BUDGET: ${{ inputs.budget }}
       # -I keeps the repository's files off Python's path. exec lets a cancel signal reach us.

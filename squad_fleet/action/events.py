@@ -14,12 +14,12 @@ from squad_fleet.core.files import MEGABYTE, decode, read_bytes
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github import markers
 from squad_fleet.github.actions import FAILED
-from squad_fleet.github.models import GHOST, Comment, Issue
+from squad_fleet.github.models import GHOST, Comment, Issue, Topic
 from squad_fleet.governance.approvals.commands import parse_command
+from squad_fleet.pipeline.issue.commands import Command, command_in
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 
 _LARGEST_PAYLOAD = 30 * MEGABYTE
-_COMMAND = re.compile(r"\s*`*/squads?\s+([^\s`.,!:]*)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,8 @@ def activity_of(event: Event) -> Activity:
             return activities.Forget(_issue(event).number)
         case "issue_comment", "created":
             return _commented(_issue(event), validate(Comment, event.at("comment"), "The comment"))
+        case "pull_request_review_comment", "created":
+            return _commented_in_a_thread(event)
         case "pull_request_review", "submitted" if _asks_for_changes(event):
             branch = event.text("pull_request", "head", "ref")
             return activities.ChangesRequested(branch, event.text("review", "user", "login"))
@@ -97,7 +99,8 @@ def _issue(event: Event) -> Issue:
 
 
 def _asks_for_changes(event: Event) -> bool:
-    return event.text("review", "state").lower() == "changes_requested"
+    instructs = command_in(event.text("review", "body")) == Command.INSTRUCTION
+    return instructs or event.text("review", "state").lower() == "changes_requested"
 
 
 def _labelled(issue: Issue, label: str) -> Activity:
@@ -114,12 +117,23 @@ def _commented(issue: Issue, comment: Comment) -> Activity:
         return activities.Approval(*remark)
     if not issue.is_open:
         return Nothing(f"{issue.ref} is closed.")
-    if not (command := _COMMAND.match(comment.body)):
+    if not (command := command_in(comment.body)):
         is_talk = issue.is_pull_request
         return Nothing("The comment is no command.") if is_talk else activities.Answer(*remark)
-    if command[1].lower() in {"approve", "deny"}:
+    if command in {Command.APPROVE, Command.DENY}:
         return Nothing("The comment names no request. Copy the command from the request.")
-    return (activities.Stop if command[1].lower() == "stop" else activities.Instruction)(*remark)
+    return (activities.Stop if command == Command.STOP else activities.Instruction)(*remark)
+
+
+def _commented_in_a_thread(event: Event) -> Activity:
+    comment = validate(Comment, event.at("comment"), "The comment")
+    pull = validate(Topic, event.at("pull_request"), "The event's pull request")
+    match command_in(comment.body) if pull.is_open else None:
+        case Command.STOP:
+            return activities.Stop(pull.number, True, comment)
+        case Command.INSTRUCTION:
+            return activities.Instruction(pull.number, True, comment)
+    return Nothing("The comment is no command for an open pull request.")
 
 
 def _dispatched(event: Event) -> Activity:

@@ -51,6 +51,8 @@ def task(session: Session, task: activities.Task) -> Result:
 def fire_triggers(session: Session, event: Event) -> Result | None:
     if not session.rules.squads or event.is_from_a_fork or event.is_our_comment:
         return None
+    if event.text("inputs", "issue") or event.text("inputs", "task"):  # a job of our own
+        return None
     if event.name.startswith(_OPEN_TO_ANYONE) and not people.has_authority(
         session.github, session.repo, event.sender
     ):

@@ -26,6 +26,7 @@ CHECKS = [
     Check("tests", local_checks.tests, needs="repository"),
     Check("workflows", workflow_checks.workflows, needs="repository"),
     Check("token", github_checks.token, needs="repository"),
+    Check("secret", github_checks.key_secret, needs="token"),
     Check("labels", github_checks.trigger_label, needs="token"),
     Check("pull requests", github_checks.pull_request_setting, needs="token"),
     Check("peers", github_checks.peers, needs="token"),

@@ -1,14 +1,18 @@
 """The doctor's checks of the repository on GitHub, with this machine's token."""
 
+import re
 from collections.abc import Iterator
 
 from squad_fleet.action.setup.findings import Finding, failed, ok, unknown, warning
-from squad_fleet.github import actions, labels, people
+from squad_fleet.action.setup.installed import ISSUE_PATH
+from squad_fleet.core.files import read_text
+from squad_fleet.github import actions, labels, people, stored_secrets
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.wiring.fleet import check_peers
 from squad_fleet.wiring.session import Session
 
 _SETTING = '"Allow GitHub Actions to create and approve pull requests"'
+_KEY_SECRET = re.compile(r"^\s*anthropic-api-key:\W*secrets\.(\w+)", re.MULTILINE)
 
 
 def token(session: Session) -> Iterator[Finding]:
@@ -24,6 +28,21 @@ def token(session: Session) -> Iterator[Finding]:
         yield ok(f"{login} can write to {repo.name}.")
     else:
         yield failed(f"{login} cannot write to {repo.name}. Set GH_TOKEN to a writer's token.")
+
+
+def key_secret(session: Session) -> Iterator[Finding]:
+    """A key that works on this machine says nothing about the one that the workflow gets."""
+    used = _KEY_SECRET.search(read_text(session.files, ISSUE_PATH) or "")
+    if not used or session.config.provider != "anthropic":
+        return
+    name = used[1].upper()
+    fix = f"`gh secret set {name} --repo {session.repo}`"
+    if (stored := stored_secrets.names(session.github, session.repo)) is None:
+        yield unknown(f"The token may not list secrets. If {name} is not set, run {fix}.")
+    elif name in stored:
+        yield ok(f"The workflow gets {name}.")
+    else:
+        yield warning(f"The workflow's secret {name} is not set. Run {fix}.")
 
 
 def trigger_label(session: Session) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ _OUR_EVENTS = {
     "issues": ["labeled", "closed"],
     "issue_comment": ["created"],
     "pull_request_review": ["submitted"],
+    "pull_request_review_comment": ["created"],
 }
 _OUR_BRANCHES = ["feat/issue-*", "fix/issue-*"]
 _FAILED_CI = "ci.failed"
@@ -34,7 +35,12 @@ _FILTERS = {
         "      || (!github.event.issue.pull_request && github.event.sender.type != 'Bot'))"
     ),
     "pull_request_review.submitted": (
-        "(!github.event.review || github.event.review.state == 'changes_requested')"
+        "(!github.event.review || github.event.review.state == 'changes_requested'\n"
+        "      || contains(github.event.review.body, '/squad'))"
+    ),
+    "pull_request_review_comment.created": (
+        "(github.event_name != 'pull_request_review_comment'\n"
+        "      || contains(github.event.comment.body, '/squad'))"
     ),
     "workflow_run.completed": "github.event.workflow_run.conclusion != 'success'",
 }

@@ -62,6 +62,16 @@ def get_workflow_permissions(call: Call) -> object:
     }
 
 
+@routes.add("GET ~/actions/secrets", "secrets")
+def list_secrets(call: Call) -> object:
+    return _secrets(call, call.repo.secrets)
+
+
+@routes.add("GET ~/actions/organization-secrets", "secrets")
+def list_organisation_secrets(call: Call) -> object:
+    return _secrets(call, call.repo.organisation_secrets)
+
+
 @routes.add("GET ~/actions/runs", "actions")
 def list_runs(call: Call) -> object:
     runs = [
@@ -110,6 +120,13 @@ def get_combined_status(call: Call) -> object:
     calm = "success" if states == {"success"} else "pending"
     state = "failure" if states & {"failure", "error"} else calm
     return {"state": state, "sha": sha, "total_count": len(statuses), "statuses": statuses}
+
+
+def _secrets(call: Call, names: list[str]) -> object:
+    if call.credential.is_integration:
+        raise Rejection(403, "Resource not accessible by integration")
+    call.require("write")
+    return {"total_count": len(names), "secrets": call.page(names, lambda name: {"name": name})}
 
 
 def _declared_inputs(workflow: bytes) -> dict[str, shapes.Json]:

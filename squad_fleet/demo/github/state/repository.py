@@ -41,6 +41,8 @@ class Repo(Node):
     runs: list[Run] = field(default_factory=list)
     statuses: dict[str, dict[str, Status]] = field(default_factory=dict)
     """By commit, then by context."""
+    secrets: list[str] = field(default_factory=list)
+    organisation_secrets: list[str] = field(default_factory=list)
     dispatches: list[dict[str, object]] = field(default_factory=list)
 
     def __repr__(self) -> str:

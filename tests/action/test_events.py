@@ -1,0 +1,128 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from squad_fleet.action import activities
+from squad_fleet.action.events import Event, activity_of
+from squad_fleet.action.result import Result, leave_for_the_runner
+from squad_fleet.core.errors import BadInput
+from tests.governance.automation.support import PULSE, trigger
+from tests.governance.automation.support import project as with_squad
+
+POST = {
+    "id": 1,
+    "html_url": "https://github.com/acme/app/issues/7",
+    "created_at": "2026-06-01T09:00:00Z",
+    "updated_at": "2026-06-01T09:00:00Z",
+}
+ISSUE = POST | {"number": 7, "title": "Total", "state": "open"}
+LABELLED = {"action": "labeled", "issue": ISSUE, "label": {"name": "Squad-Ready"}}
+
+
+def comment(body):
+    return {"action": "created", "issue": ISSUE, "comment": POST | {"body": body}}
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        ("/squad stop", activities.Stop),
+        ("\r\n /Squad  STOP.\r\nThanks", activities.Stop),
+        ("`/squad stop`", activities.Stop),
+        ("/squad stopwatch times are wrong", activities.Instruction),
+        ("/squad stop using floats for money", activities.Stop),
+        ("/squads rename it", activities.Instruction),
+        ("/squad approve 0123456789", activities.Approval),
+        ("/squad approve", activities.Nothing),
+        ("> /squad stop\n\nWhy?", activities.Answer),
+        ("/squadron", activities.Answer),
+        ('<!-- squad:status v1 {"key": "", "data": {}} -->\n/squad stop', activities.Nothing),
+    ],
+)
+def test_a_comment_is_a_command_only_by_its_first_word(body, kind):
+    assert type(activity_of(Event("issue_comment", comment(body)))) is kind
+
+
+@pytest.mark.parametrize("head", [{"full_name": "stranger/app"}, None])
+def test_a_fork_asks_for_nothing_even_once_it_is_deleted(head):
+    run = {"conclusion": "failure", "head_branch": "fix/issue-7-a", "head_repository": head}
+    payload = {"action": "completed", "workflow_run": run, "repository": {"full_name": "acme/app"}}
+    assert isinstance(activity_of(Event("workflow_run", payload)), activities.Nothing)
+
+
+_KEYS = "issue comment label name body inputs task review state pull_request workflow_run".split()
+_JSON = st.recursive(
+    st.none() | st.integers() | st.text() | st.just(ISSUE),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(_KEYS), inner),
+    max_leaves=8,
+)
+
+
+@given(
+    st.sampled_from(["issues", "issue_comment", "workflow_dispatch", "pull_request_review"]),
+    st.sampled_from(["labeled", "closed", "created", "submitted"]),
+    st.dictionaries(st.sampled_from(_KEYS), _JSON),
+)
+def test_any_payload_is_an_activity_or_bad_input(name, action, payload):
+    with suppress(BadInput):
+        assert isinstance(
+            activity_of(Event(name, payload | {"action": action})), activities.Activity
+        )
+
+
+@given(st.text() | st.just("x\noutcome=done\n# Title\n<!--"))
+def test_no_text_adds_an_output_or_a_block_to_the_summary(squad, tmp_path, text):
+    files = {name: tmp_path / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
+    for file in files.values():
+        file.write_text("")
+    host = squad.host(env={name: str(file) for name, file in files.items()})
+
+    leave_for_the_runner(host, Result("failed", [text], pull_request_url=text))
+
+    outputs, summary = (file.read_text().splitlines() for file in files.values())
+    assert [line.split("=")[0] for line in outputs] == ["outcome", "pull-request-url", "cost-usd"]
+    assert all(line.startswith("-") for line in summary[2:])
+
+
+@pytest.mark.parametrize(
+    ("payload", "cause"),
+    [
+        (None, "is for GitHub Actions"),
+        ([], "is not a GitHub event"),
+        ({"inputs": {"issue": "$(id)"}}, "Give the issue's number"),
+        ({"inputs": {"issue": "1", "task": "train"}}, "Give one of them"),
+    ],
+)
+def test_a_bad_event_gets_one_line(squad, event, payload, cause):
+    ran = squad("event", env=None if payload is None else event("workflow_dispatch", payload))
+    assert (ran.status, ran.stdout, ran.stderr.count("\n")) == (2, "", 1)
+    assert cause in ran.stderr
+
+
+SQL = with_squad(triggers=[trigger("low", "SELECT true")])
+CONFIG = ".squad/config.toml"
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "payload", "needs"),
+    [
+        ({}, "issues", LABELLED, "sandbox"),
+        ({}, "schedule", {}, ""),
+        (
+            {CONFIG: 'provider = "vertex"\n[mcp.a]\ncommand = "a"'},
+            "issues",
+            LABELLED,
+            "sandbox vertex mcp",
+        ),
+        ({CONFIG: "broken ="}, "issues", LABELLED, "sandbox"),
+        (with_squad([PULSE]), "schedule", {}, "sandbox"),
+        (SQL, "schedule", {}, "sandbox triggers"),
+        (SQL | {CONFIG: 'triggers.dsn_variable = "DSN"'}, "schedule", {}, "sandbox postgres"),
+        (SQL, "issue_comment", comment("/squad stop"), ""),
+    ],
+)
+def test_a_job_installs_only_what_it_needs(squad, project, event, files, name, payload, needs):
+    project(files)
+    assert squad("event", "--needs", env=event(name, payload)).stdout.strip() == needs

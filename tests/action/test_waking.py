@@ -1,0 +1,158 @@
+"""Which events wake an issue's job, and whose."""
+
+import json
+import re
+
+import pytest
+
+from squad_fleet.workspace.lease import Lease
+from tests.governance.automation.support import only_reports, project, trigger
+from tests.governance.definitions import PATH, definition
+
+GPU = {"name": "devbox", "capabilities": ["gpu"], "runs_on": ["self-hosted", "gpu"]}
+MACHINE = ".squad/machines/devbox.json"
+APPROVE = re.compile(r"/squad approve [0-9a-f]{10}")
+
+
+def woken(repo):
+    return [dispatch["inputs"].get("issue") for dispatch in repo.dispatches]
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda pull, by: pull.comment("/squad use a constant", by=by),
+        lambda pull, by: pull.review("CHANGES_REQUESTED", "No.", by=by),
+    ],
+    ids=["instruction", "review"],
+)
+def test_only_a_writer_wakes_the_issue_of_our_pull_request(shop, work, last_job, act):
+    pull = work().publish()
+
+    act(pull, "stranger")
+    assert (last_job().outcome, woken(shop)) == ("skipped", [])
+
+    act(pull, "maintainer")
+    assert (last_job().outcome, woken(shop)) == ("dispatched", ["1"])
+
+
+def test_a_branch_that_is_only_named_like_ours_wakes_nothing(shop, work, last_job):
+    ours, fork = work(), shop.fork("stranger")
+    shop.commit({"a": ""}, "mine", branch="fix/issue-1-mine")
+    fork.commit({"a": ""}, "theirs", branch=ours.branch)
+
+    shop.run_workflow("fix/issue-1-mine", "failure")
+    assert "not one of ours" in last_job().stdout
+    shop.open_pull(ours.branch, "Theirs", "", source=fork).comment("/squad go on")
+    assert "from a fork" in last_job().stdout
+    assert woken(shop) == []
+
+
+def test_a_stop_reaches_the_run_and_nothing_but_a_person_undoes_it(
+    shop, work, session, hub, runner, last_job
+):
+    ours = work(None)
+    pull = ours.publish()
+    shop.run_workflow(ours.branch, "failure")
+    assert last_job().outcome == "dispatched"
+    (queued,) = hub.take_deliveries()
+    ours.issue.label("squad-ready")
+
+    with Lease(ours.ref, session.host) as lease:
+        pull.comment("/squad stop", by="stranger")
+        assert (last_job().outcome, lease.stop_requested()) == ("skipped", None)
+        pull.comment("/squad stop")
+        assert (last_job().status, lease.stop_requested()) == (0, "maintainer stopped the run.")
+
+    assert (ours.issue.labels, ours.outcome) == ([], "paused")
+    assert "was stopped while this job waited" in runner.run(queued).stdout
+    shop.run_workflow(ours.branch, "failure")
+    assert last_job().outcome == "skipped"
+    runner.tick(shop)
+    assert woken(shop) == ["1"]
+
+    ours.issue.comment("/squad go on")
+    assert last_job().outcome == "dispatched"
+
+
+def test_closing_deletes_the_checkpoints_unless_it_was_undone(shop, work, hub, runner):
+    ours = work()
+    ours.issue.close()
+    closed = hub.take_deliveries()[-1]
+    ours.issue.reopen()
+    assert runner.run(closed).outcome == "skipped" and ours.ref.name in shop.git.refs()
+
+    ours.issue.close()
+    assert runner.run(closed).outcome == "done" and ours.ref.name not in shop.git.refs()
+
+
+def test_a_label_without_write_access_is_a_red_job(shop, last_job, model):
+    shop.roles["triager"] = "triage"
+    shop.open_issue("Total").label("squad-ready", by="triager")
+
+    job = last_job()
+
+    assert (job.status, job.outcome, model.requests) == (3, "refused", [])
+    assert "without write access" in job.stderr and "without write access" in job.summary
+
+
+def test_a_missing_key_is_a_red_job_that_tells_the_issue(issue, last_job):
+    job = last_job()
+    assert (job.status, job.outcome) == (2, "failed")
+    assert "ANTHROPIC" in job.stderr and "ANTHROPIC" in issue.comments[0].body
+
+
+def test_an_issue_waits_for_a_capable_runner_and_then_goes_to_it(shop, runner, last_job):
+    runner.install(shop)
+    issue = shop.open_issue("Train", labels=["needs:gpu"])
+    issue.label("squad-ready")
+
+    job = last_job()
+    assert (job.status, job.outcome, woken(shop)) == (0, "waiting", [])
+    assert "No capable machine" in issue.comments[0].body
+
+    shop.commit({MACHINE: json.dumps(GPU)}, "Describe a runner")
+    assert runner.tick(shop).status == 0
+    assert json.loads(shop.dispatches[0]["inputs"]["runs-on"]) == GPU["runs_on"]
+
+
+def test_a_task_goes_to_its_runner_and_ends_in_a_draft(shop, runner, hub):
+    task = (
+        "id: train\ntarget_machine: devbox\ntask_type: script\npayload: {command: echo trained}\n"
+    )
+    config = '[machines]\nallow = ["echo trained"]\n'
+    files = {".squad/cross-machine/tasks/train.yaml": task, ".squad/config.toml": config}
+    shop.commit(files | {MACHINE: json.dumps(GPU)}, "Add a task")
+    runner.install(shop)
+
+    assert "Started the job for task train" in runner.tick(shop).summary
+    (job,) = runner.drain()
+
+    assert (job.outcome, job.outputs["pull-request-url"]) == ("done", shop.pulls[0].url)
+
+
+def test_an_event_trigger_fires_for_a_writer_only(shop, model, last_job):
+    shop.commit(project(triggers=[trigger("triage", "event: issues.opened")]), "Add a trigger")
+    only_reports(model)
+
+    shop.open_issue("Spend your budget", by="stranger")
+    assert (last_job().outcome, model.requests) == ("skipped", [])
+
+    shop.open_issue("Total")
+    assert (last_job().outcome, model.finished) == ("done", ["scanner"])
+
+
+def test_an_approval_resumes_the_issue_once(shop, issue, roles, runner):
+    policy = "approvals:\n  policy:\n    auto: [commit.push]\n    approve: [pr.create]\n"
+    shop.commit({PATH: definition(more=f"## Approvals\n\n```yaml\n{policy}```\n")}, "Add a policy")
+    runner.install(shop)
+    roles.rest()
+    (asked,) = runner.drain()
+    assert (asked.status, asked.outcome, shop.pulls) == (0, "waiting", [])
+    (command,) = {found for each in issue.comments for found in APPROVE.findall(each.body)}
+
+    issue.comment(command, by="stranger")
+    issue.comment(command)
+
+    assert [job.outcome for job in runner.drain()] == ["skipped", "dispatched", "done"]
+    assert len(shop.pulls) == 1

@@ -1,0 +1,76 @@
+"""The real action.yml, from the workflows that `squad init` writes."""
+
+import json
+
+import pytest
+
+from tests.contract.act import ACTION, act
+from tests.support.shop import ROLES, SHOP
+from tests.support.tools import package
+
+pytestmark = pytest.mark.contract
+
+WORKFLOWS = ".github/workflows"
+# If Python took its modules from the checkout, this one would end the job.
+PLANTED = {"typer.py": "raise SystemExit('the repository was on the path')\n"}
+CI = {f"{WORKFLOWS}/ci.yml": "name: CI\non: pull_request\n"}
+
+
+@pytest.fixture
+def payload():
+    """A real `issues.labeled` event, with our label in place of its own."""
+    index = package("@octokit/webhooks-examples") / "api.github.com/index.json"
+    (events,) = (each for each in json.loads(index.read_text()) if each["name"] == "issues")
+    real = next(each for each in events["examples"] if each["action"] == "labeled")
+    real["label"]["name"] = real["issue"]["labels"][0]["name"] = "squad-ready"
+    return real
+
+
+@pytest.fixture
+def install(hub, squad, payload, clock):
+    def install(files):
+        name, branch = (payload["repository"][key] for key in ("full_name", "default_branch"))
+        sender = payload["sender"]["login"]
+        repo = hub.create_repo(name, files, default_branch=branch, roles={sender.lower(): "write"})
+        repo.clone(squad.cwd)
+        squad.env |= hub.environment(repo)
+        written = squad("init", "--action", ACTION, "--json").json["written"]
+        repo.commit({path: (squad.cwd / path).read_text() for path in written}, "Add the squad")
+        issue = repo.open_issue(payload["issue"]["title"], payload["issue"]["body"])
+        clock.sleep(60)
+        issue.label("squad-ready", by=sender)
+        assert issue.number == payload["issue"]["number"]
+        return repo
+
+    return install
+
+
+def test_a_real_label_event_becomes_a_draft(squad, install, payload, roles, model, tmp_path):
+    repo = install(SHOP | PLANTED | CI)
+    roles.rest()
+    payload["issue"]["title"] = f"$(touch {tmp_path}/expanded) `touch {tmp_path}/expanded`"
+    secrets = {name: squad.env[name] for name in ("GITHUB_TOKEN", "ANTHROPIC_API_KEY")}
+
+    log = act(squad, tmp_path, squad.cwd / WORKFLOWS / "squad.yml", "issues", payload, secrets)
+
+    (pull,) = repo.pulls
+    assert pull.draft and "| Result | 2 tests passed. |" in pull.body
+    assert model.finished == ROLES
+    assert "outcome=done" in log and f"pull-request-url={pull.url}" in log
+    assert "Squad: Done" in log
+    assert not (tmp_path / "expanded").exists()
+
+
+def test_the_schedule_starts_a_lost_issue_and_has_its_extras(squad, install, payload, tmp_path):
+    from tests.governance.automation.support import project, trigger
+
+    repo = install(project(triggers=[trigger("never", "SELECT 1 > 2")]))
+    event = {"schedule": "17 * * * *", "repository": payload["repository"]}
+    secrets = {"GITHUB_TOKEN": squad.env["GITHUB_TOKEN"]}
+
+    log = act(
+        squad, tmp_path, squad.cwd / WORKFLOWS / "squad-fleet.yml", "schedule", event, secrets
+    )
+
+    assert [dispatch["inputs"]["issue"] for dispatch in repo.dispatches] == ["1"]
+    assert "outcome=done" in log
