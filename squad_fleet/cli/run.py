@@ -1,5 +1,6 @@
 """`squad run`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -77,7 +78,7 @@ def run(
             show_local_report(ctx.obj, work_locally(session, order), as_json)
 
 
-def _refuse_together(option: str, value: object, others: dict[str, object]) -> None:
+def _refuse_together(option: str, value: object, others: Mapping[str, object]) -> None:
     for other, also in others.items():
         if value is not None and also not in (None, []):
             raise BadInput(f"{option} does not go with {other}. Leave one of them out.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from squad_fleet.agent.usage import Usage
 from squad_fleet.core.escape import Markdown, code, joined, table
+from squad_fleet.core.markdown import words
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import dollars
 from squad_fleet.pipeline.roles import REVIEWER
@@ -20,7 +21,8 @@ class Summary:
 
     @property
     def problems(self) -> list[str]:
-        evidence, rejected = self.run.progress.evidence, self.run.verdict.upper() == "NEEDS-WORK"
+        evidence = self.run.progress.evidence
+        rejected = words(self.run.verdict).startswith("needs work")
         issues = self.run.handoff.items(REVIEWER, "Issues Found") if rejected else []
         return [*(evidence.problems if evidence else []), *issues]
 

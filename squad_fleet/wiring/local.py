@@ -1,18 +1,11 @@
 """Puts together a run on tasks in the user's own checkout."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from squad_fleet.agent.brief import Brief
-from squad_fleet.agent.loop import converse
-from squad_fleet.agent.meter import Allowance
 from squad_fleet.agent.settings import role_key
 from squad_fleet.core.files import read_text
-from squad_fleet.pipeline.evidence.model import Evidence
-from squad_fleet.pipeline.evidence.verifier import Verifier
-from squad_fleet.pipeline.local import conversation
 from squad_fleet.pipeline.local.branches import Branches
 from squad_fleet.pipeline.local.docket import Docket
 from squad_fleet.pipeline.local.flow import LocalFlow
@@ -24,15 +17,12 @@ from squad_fleet.pipeline.local.requests import tasks_in
 from squad_fleet.pipeline.local.reset import settle_mixed_state
 from squad_fleet.pipeline.local.uncommitted import Uncommitted
 from squad_fleet.pipeline.local.worker import Stretch, Worker
-from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import Keeper
 from squad_fleet.pipeline.roles import DEVELOPER, PEER_REVIEWER, REVIEWER, TESTER, Role, role_named
-from squad_fleet.pipeline.run import Run
 from squad_fleet.pipeline.spec.batch import SpecBatch
 from squad_fleet.pipeline.spec.scopes import find_spec
 from squad_fleet.pipeline.spec.stories import parse_spec
-from squad_fleet.wiring.pipeline import open_pipeline, worksite_for
 from squad_fleet.wiring.session import Session
+from squad_fleet.wiring.sitting import Sitting
 
 
 @dataclass(frozen=True)
@@ -47,37 +37,52 @@ class LocalOrder:
     role: str | None = None
     yes: bool = False
 
+    @property
+    def stretch(self) -> Stretch:
+        if self.role is not None:
+            return Stretch(role_named(self.role), alone=True)
+        return Stretch(None if self.until is None else role_named(self.until))
+
 
 def work_locally(session: Session, order: LocalOrder) -> LocalReport:
-    host, head = session.host, session.checkout.require_head()
-    named = order.role if order.role is not None else order.until
-    stretch = Stretch(None if named is None else role_named(named), alone=order.role is not None)
+    host, head, stretch = session.host, session.checkout.require_head(), order.stretch
     requests, assets = tasks_in(order.tasks), read_images([host.cwd / f for f in order.images])
-    docket, bench = Docket(host, SquadFolder(session.checkout.root)), _Bench(session)
+    has_requests = bool(requests) or order.conversation is not None
+    docket = Docket(host, SquadFolder(session.checkout.root))
     with docket.folder.locked(lambda: host.progress("Waiting for another run in this checkout")):
-        settle_mixed_state(docket, offer_reset=bool(requests or order.spec or order.conversation))
-        preferences = parse_preferences(docket.folder.read(CONFIG) or "")
-        has_requests = bool(requests) or order.conversation is not None
-        batch = None if has_requests else _spec_batch(session, docket, order.spec)
-        if not (has_requests or batch):
+        settle_mixed_state(docket, offer_reset=has_requests or order.spec is not None)
+        if not has_requests and (batch := _spec_batch(session, docket, order.spec)):
+            return _build(session, batch, stretch, assets)
+        if not has_requests:
             docket.require_tasks(directive=order.tasks[0] if order.tasks else "")
-        routed = (DEVELOPER, TESTER) if preferences.model_routing else ()
-        _use_cheap_model(session, (REVIEWER, PEER_REVIEWER) if batch else routed)
-        session.require_model()
+        preferences, sitting = parse_preferences(docket.folder.read(CONFIG) or ""), Sitting(session)
+        _open_model(session, cheap_for=(DEVELOPER, TESTER) if preferences.model_routing else ())
         if order.conversation is not None:
-            requests = [*requests, *bench.agreed_in(order.conversation, order.yes)]
-        if requests:
-            docket.add(requests, assets, head)
-        needs = batch.ensure() if batch else {name: [] for name in docket.names()}
-        docket.attach({} if requests else assets)
-        bench.scoped = batch is not None
-        branches = Branches(session.workspace, docket.folder)
-        uncommitted = Uncommitted(session.checkout, session.workspace.store)
-        flow = LocalFlow(docket, Worker(host, branches, uncommitted, bench.pipeline), needs)
-        report = flow.run(stretch, () if batch else preferences.checkpoints, retry=not requests)
-        if batch and report.batch_tip and report.has_come_to_rest:
-            report.full_suite = bench.full_suite(branches.batch_base(), report.batch_tip[1])
-        return report
+            requests += sitting.agreed_in(order.conversation, order.yes)
+        docket.add(requests, assets, head)
+        flow = _flow(sitting, docket, dict.fromkeys(docket.names(), ()))
+        return flow.run(stretch, preferences.checkpoints, retry=not has_requests)
+
+
+def _build(
+    session: Session, batch: SpecBatch, stretch: Stretch, assets: dict[str, bytes]
+) -> LocalReport:
+    _open_model(session, cheap_for=(REVIEWER, PEER_REVIEWER))
+    sitting = Sitting(session, scoped=True)
+    flow = _flow(sitting, batch.docket, batch.ensure())
+    batch.docket.attach(assets)
+    report = flow.run(stretch, checkpoints=(), retry=True)
+    if report.batch_tip and report.has_come_to_rest:
+        base = flow.worker.branches.batch_base()
+        report.full_suite = sitting.full_suite(base, tip=report.batch_tip[1])
+    return report
+
+
+def _flow(sitting: Sitting, docket: Docket, needs: Mapping[str, Sequence[str]]) -> LocalFlow:
+    workspace = sitting.session.workspace
+    uncommitted = Uncommitted(workspace.checkout, workspace.store)
+    worker = Worker(docket.host, Branches(workspace, docket.folder), uncommitted, sitting.pipeline)
+    return LocalFlow(docket, worker, needs)
 
 
 def _spec_batch(session: Session, docket: Docket, scope: str | None) -> SpecBatch | None:
@@ -92,57 +97,9 @@ def _spec_batch(session: Session, docket: Docket, scope: str | None) -> SpecBatc
     return SpecBatch(docket, session.checkout, spec, path)
 
 
-def _use_cheap_model(session: Session, roles: tuple[Role, ...]) -> None:
+def _open_model(session: Session, cheap_for: tuple[Role, ...]) -> None:
     """A model that the config names for a role stays."""
     config = session.config
-    cheap = {role_key(role.name): config.cheap_model for role in roles}
+    cheap = {role_key(role.name): config.cheap_model for role in cheap_for}
     session.config = config.model_copy(update={"models": cheap | config.models})
-
-
-@dataclass
-class _Bench:
-    """What the tasks of one command share: its budget, and the set-up of their tests."""
-
-    session: Session
-    scoped: bool = False
-    _spent: float = 0.0
-    _verifier: Verifier | None = None
-
-    @contextmanager
-    def pipeline(self, run: Run, keeper: Keeper) -> Iterator[Pipeline]:
-        site = worksite_for(self.session, run)
-        site = replace(site, verifier=self._shared(site.verifier), scoped=self.scoped)
-        before = run.progress.usage.dollars
-        try:
-            with open_pipeline(self.session, site, keeper, limit=self._left()) as pipeline:
-                yield pipeline
-        finally:
-            self._spent += run.progress.usage.dollars - before
-
-    def full_suite(self, base: str, tip: str) -> Evidence:
-        self.session.host.progress("Running the full test suite")
-        verifier = self._shared(Verifier(self.session.workspace, self.session.config, tip))
-        verifier.prepare()
-        return verifier.verify(tip, [], since=base)
-
-    def agreed_in(self, source: str, yes: bool) -> list[str]:
-        def ask(brief: Brief[conversation.Agreement]) -> conversation.Agreement:
-            with self.session.spending("task") as meter:
-                agreement = converse(self.session.model, meter, brief)
-                self._spent += meter.usage.dollars
-            return agreement
-
-        host = self.session.host
-        tasks = conversation.agreed_tasks(host, conversation.read_conversation(host, source), ask)
-        conversation.confirm(host, tasks, yes)
-        return tasks
-
-    def _shared(self, fresh: Verifier) -> Verifier:
-        """An earlier task may have given the project its first tests, or another runner."""
-        if self._verifier is None or self._verifier.commands != fresh.commands:
-            self._verifier = fresh
-        return self._verifier
-
-    def _left(self) -> Allowance:
-        left = max(self.session.config.budget - self._spent, 0)
-        return Allowance(left, "this command's budget", "Go on with `squad run`.")
+    session.require_model()

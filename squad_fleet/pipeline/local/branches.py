@@ -67,7 +67,9 @@ class Branches:
         author, message = self.workspace.checkout.user or SQUAD, self._message(task, manifest)
         commit = store.commit(tree, parents, message, run.progress.started_at, author)
         branch = (
-            self._batch_branch(batch, task) if batch else self._usable(own and own.branch, task)
+            self._batch_branch(batch, task)
+            if batch
+            else self._usable(own.branch if own else "", task)
         )
         run.progress.tree = store.restore(run.progress.tree, tree, run.progress.memory_files)
         landing = Landing(branch=branch, commit=commit, outcome=outcome, in_batch=bool(batch))
@@ -117,7 +119,7 @@ class Branches:
         manifest.write(self.folder)
         return branch
 
-    def _usable(self, ours: str | None, task: Task, wanted: str = "") -> str:
+    def _usable(self, ours: str, task: Task, wanted: str = "") -> str:
         """A new branch takes the place of one that is checked out, and so cannot move."""
         if ours and f"refs/heads/{ours}" not in self.workspace.checkout.checked_out():
             return ours

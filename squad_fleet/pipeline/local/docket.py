@@ -13,7 +13,7 @@ from squad_fleet.pipeline.local import images
 from squad_fleet.pipeline.local.folder import FOLDER, MANIFEST, SINGLE, SquadFolder
 from squad_fleet.pipeline.local.manifest import Manifest
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, RECORD, WORK_PATCH, Task, beside
-from squad_fleet.pipeline.roles import ALL_ROLES, PRODUCT_OWNER
+from squad_fleet.pipeline.roles import PRODUCT_OWNER
 from squad_fleet.pipeline.run import DONE
 
 _USUAL = {"checkpoint": PRODUCT_OWNER.key}
@@ -97,7 +97,7 @@ class Docket:
             task = handoff.field("task")
             number = next(n for n in numbers if self._is_free(f"handoff-{n}.md", task))
             self._begin(f"handoff-{number}.md", handoff)
-            manifest.add(number, task, "pending" if handoff.status == "po" else "po")
+            manifest.add(number, task, "pending")
         manifest.write(self.folder)
 
     def make_room(self) -> None:
@@ -137,5 +137,4 @@ def _request_of(handoff: Handoff) -> str:
 
 
 def _has_begun(task: Task) -> bool:
-    roles = ALL_ROLES[1:] if task.run.handoff.field("spec") else ALL_ROLES
-    return any(map(task.run.has_finished, roles)) or task.run.handoff.status.endswith("clarify")
+    return bool(task.finished_roles) or task.run.handoff.status.endswith("clarify")

@@ -21,17 +21,22 @@ _INLINE_ANSWER = re.compile(r"→|->|\bA(?:nswer|\d)? *:")
 
 
 def take_code(task: Task, uncommitted: Uncommitted, store: Store) -> list[str]:
-    """ContextKit's roles leave their code uncommitted, and name its files. Gives those taken."""
+    """ContextKit's roles leave their code in the checkout and name its files. Gives those taken."""
     record, progress, taken = task.record, task.run.progress, []
+    since = (
+        progress.base if store.is_ancestor(progress.base, uncommitted.head) else uncommitted.head
+    )
+    committed = [each.path for each in store.changes(since, uncommitted.head, renames=False)]
     if task.was_worked_on_elsewhere:
         accounts = "\n".join(task.run.handoff.read(role, title) for role, title in _NAMES_FILES)
-        named = uncommitted.named_in(accounts)
-        taken = [p for p in named if uncommitted.stamps[p] != record.uncommitted.get(p)]
+        named = uncommitted.named_in(accounts, also=committed)
+        # A file that the user had changed before then holds their own work.
+        taken = [path for path in named if uncommitted.stamps.get(path) not in record.stamps]
         tree = uncommitted.laid_over(progress.tree, taken)
         store.refuse_secrets(progress.tree, tree)
         progress.tree = tree
-    record.uncommitted = uncommitted.stamps
-    record.taken = sorted({*record.taken, *taken}.intersection(uncommitted.stamps))
+    record.stamps = list(uncommitted.stamps.values())
+    record.taken = sorted({*record.taken, *taken} & {*uncommitted.stamps, *committed})
     return taken
 
 

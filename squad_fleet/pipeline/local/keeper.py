@@ -34,7 +34,8 @@ class LocalKeeper:
         record, base = self.task.record, self.task.run.progress.base
         if record.outcome and record.landed:
             return f"committed on the branch {record.landed.branch}"
-        steps = [f"`git merge {base[:12]}`"] if base != self.uncommitted.head else []
+        has_base = self.store.is_ancestor(base, self.uncommitted.head)
+        steps = [] if has_base else [f"`git merge {base[:12]}`"]
         steps += [f"`git apply {shown(self.task.beside(WORK_PATCH))}`"] if has_patch else []
         if not steps:
             return "all that there is so far is in the working tree"

@@ -33,10 +33,10 @@ class Record(BaseModel):
     landing: Landing | None = None
     """Set just before a branch moves, so that a killed run does not commit twice."""
     landed: Landing | None = None
-    uncommitted: dict[str, str] = {}
-    """The user's changed files when we last looked, each with its time and size."""
+    stamps: list[str] = []
+    """Of the user's uncommitted files, when we last looked."""
     taken: list[str] = []
-    """Those of them that belong to the task."""
+    """The files in the working tree that belong to the task."""
 
 
 def parse_record(text: str, name: str) -> Record:

@@ -76,6 +76,12 @@ class Task:
         return _TURNS.get(self.run.handoff.status)
 
     @property
+    def finished_roles(self) -> list[Role]:
+        """A story's criteria come from its spec, so they are nobody's turn."""
+        roles = SEQUENCE[1:] if self.run.handoff.field("spec") else SEQUENCE
+        return list(filter(self.run.has_finished, roles))
+
+    @property
     def outcome(self) -> Outcome | None:
         """None while a role or a commit is still to come."""
         if self.record.outcome or not self.run.is_over:
@@ -115,7 +121,7 @@ class Task:
     def _last_finished_phase(self) -> str:
         if self.record.outcome:
             return NEEDS_WORK if self.record.outcome == Outcome.NEEDS_WORK else DONE
-        phases = filter(self.run.has_finished, (ARCHITECT, PRODUCT_OWNER))
+        phases = (role for role in (ARCHITECT, PRODUCT_OWNER) if role in self.finished_roles)
         return next((role.key for role in phases), "pending")
 
 

@@ -1,5 +1,7 @@
 """Reads the user's uncommitted changes. Their files, index and objects stay as they are."""
 
+import hashlib
+import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -28,8 +30,8 @@ class Uncommitted:
             if not (HANDOFFS.match(path) or is_cache(path) or path.endswith("/"))
         }
 
-    def named_in(self, text: str) -> list[str]:
-        """Those that the text names by path, or by a folder that holds them."""
+    def named_in(self, text: str, also: Iterable[str]) -> list[str]:
+        """Those of these files, and of `also`, that the text names by path or by folder."""
         text = text.replace(f"{self._checkout.root}/", "")
 
         def is_named(path: str) -> bool:
@@ -37,7 +39,7 @@ class Uncommitted:
             names = "|".join(map(re.escape, [path, *folders]))
             return bool(re.search(rf"(?<![\w./-])(?:\./)?(?:{names})(?![\w/-]|\.\w)", text))
 
-        return list(filter(is_named, self.stamps))
+        return sorted(filter(is_named, {*self.stamps, *also}))
 
     def laid_over(self, rev: str, paths: Iterable[str]) -> str:
         """The tree of `rev`, with these files as `git add` would take them."""
@@ -54,8 +56,6 @@ class Uncommitted:
 
 
 def _stamp(file: Path) -> str:
-    try:
-        status = file.lstat()
-    except (FileNotFoundError, NotADirectoryError):
-        return "deleted"
-    return f"{status.st_mtime_ns} {status.st_size}"
+    status = file.lstat() if os.path.lexists(file) else None
+    facts = ascii([file, status and (status.st_mtime_ns, status.st_size)])
+    return hashlib.sha256(facts.encode()).hexdigest()[:16]
