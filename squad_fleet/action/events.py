@@ -73,6 +73,10 @@ def activity_of(event: Event) -> Activity:
         return Nothing("The event comes from a fork.")
     if event.is_our_comment:
         return Nothing("The comment is our own.")
+    return _asked_for(event)
+
+
+def _asked_for(event: Event) -> Activity:
     match event.name, event.text("action"):
         case "issues", "labeled":
             return _labelled(_issue(event), event.text("label", "name"))

@@ -23,6 +23,19 @@ def test_the_tick_picks_up_exactly_the_work_that_was_lost(shop, work, session, r
     assert kept == [f"refs/squad/issues/{number}" for number in (1, 2, 3)]
 
 
+def test_the_workflows_token_starts_jobs_even_if_an_app_publishes(
+    shop, work, hub, runner, last_job
+):
+    app = hub.create_app("squad-app")
+    app.install("acme")
+    runner.env |= {"SQUAD_APP_CLIENT_ID": app.client_id, "SQUAD_APP_PRIVATE_KEY": app.private_key}
+    shop.commit({CONFIG: 'publish_with = "app"'}, "Publish as the App")
+    work().issue.comment("/squad go on")
+
+    assert last_job().outcome == "dispatched"
+    assert hub.writes[-1].login == "github-actions[bot]"
+
+
 def test_a_tick_with_a_problem_is_red_and_names_it(shop, issue, runner):
     job = runner.tick(shop)
     assert (job.status, job.outcome) == (1, "failed")

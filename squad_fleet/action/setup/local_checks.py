@@ -23,7 +23,8 @@ def config(session: Session) -> Iterator[Finding]:
 def roles(session: Session) -> Iterator[Finding]:
     team = Team(project_layer(session.files), global_layer(session.host.home))
     names = [
-        *(each.name for each in [*ALL_ROLES, *team.members, *(seat.stand_in for seat in Seat)]),
+        *(role.name for role in ALL_ROLES),
+        *(member.name for member in [*team.members, *(seat.stand_in for seat in Seat)]),
         *(agent for squad in read_squads(session.files) for agent in squad.agents),
     ]
     known = list(dict.fromkeys(map(role_key, names)))
