@@ -45,7 +45,8 @@ class LocalOrder:
 
 
 def work_locally(session: Session, order: LocalOrder) -> LocalReport:
-    host, head, stretch = session.host, session.checkout.require_head(), order.stretch
+    host, stretch = session.host, order.stretch
+    session.checkout.require_head()
     requests, assets = tasks_in(order.tasks), read_images([host.cwd / f for f in order.images])
     has_requests = bool(requests) or order.conversation is not None
     docket = Docket(host, SquadFolder(session.checkout.root))
@@ -55,11 +56,12 @@ def work_locally(session: Session, order: LocalOrder) -> LocalReport:
             return _build(session, batch, stretch, assets)
         if not has_requests:
             docket.require_tasks(directive=order.tasks[0] if order.tasks else "")
-        preferences, sitting = parse_preferences(docket.folder.read(CONFIG) or ""), Sitting(session)
+        preferences = parse_preferences(docket.folder.read(CONFIG) or "")
+        sitting = Sitting(session, docket)
         _open_model(session, cheap_for=(DEVELOPER, TESTER) if preferences.model_routing else ())
         if order.conversation is not None:
             requests += sitting.agreed_in(order.conversation, order.yes)
-        docket.add(requests, assets, head)
+        docket.add(requests, assets, session.checkout)
         flow = _flow(sitting, docket, dict.fromkeys(docket.names(), ()))
         return flow.run(stretch, preferences.checkpoints, retry=not has_requests)
 
@@ -68,7 +70,7 @@ def _build(
     session: Session, batch: SpecBatch, stretch: Stretch, assets: dict[str, bytes]
 ) -> LocalReport:
     _open_model(session, cheap_for=(REVIEWER, PEER_REVIEWER))
-    sitting = Sitting(session, scoped=True)
+    sitting = Sitting(session, batch.docket, scoped=True)
     flow = _flow(sitting, batch.docket, batch.ensure())
     batch.docket.attach(assets)
     report = flow.run(stretch, checkpoints=(), retry=True)

@@ -10,6 +10,7 @@ from squad_fleet.agent.meter import Allowance
 from squad_fleet.pipeline.evidence.model import Evidence
 from squad_fleet.pipeline.evidence.verifier import Verifier
 from squad_fleet.pipeline.local import conversation
+from squad_fleet.pipeline.local.docket import Docket
 from squad_fleet.pipeline.pipeline import Pipeline
 from squad_fleet.pipeline.ports import Keeper
 from squad_fleet.pipeline.run import Run
@@ -20,6 +21,7 @@ from squad_fleet.wiring.session import Session
 @dataclass
 class Sitting:
     session: Session
+    docket: Docket
     scoped: bool = False
     _spent: float = 0.0
     _verifier: Verifier | None = None
@@ -27,7 +29,7 @@ class Sitting:
     @contextmanager
     def pipeline(self, run: Run, keeper: Keeper) -> Iterator[Pipeline]:
         site = worksite_for(self.session, run)
-        site = replace(site, verifier=self._shared(site.verifier), scoped=self.scoped)
+        site = replace(site, verifier=self._shared(run.progress.base), scoped=self.scoped)
         before = run.progress.usage.dollars
         try:
             with open_pipeline(self.session, site, keeper, limit=self._left()) as pipeline:
@@ -37,7 +39,7 @@ class Sitting:
 
     def full_suite(self, base: str, tip: str) -> Evidence:
         self.session.host.progress("Running the full test suite")
-        verifier = self._shared(Verifier(self.session.workspace, self.session.config, tip))
+        verifier = self._shared(tip)
         verifier.prepare()
         return verifier.verify(tip, [], since=base)
 
@@ -53,12 +55,13 @@ class Sitting:
         conversation.confirm(host, tasks, yes)
         return tasks
 
-    def _shared(self, fresh: Verifier) -> Verifier:
+    def _shared(self, base: str) -> Verifier:
         """An earlier task may have added packages, or given the project its first tests."""
-        known = self._verifier
-        self._verifier = (
-            known if known and not known.packages and known.commands == fresh.commands else fresh
-        )
+        session, tasks = self.session, map(self.docket.load, self.docket.names())
+        packages = [package for task in tasks for package in task.run.progress.packages]
+        fresh = Verifier(session.workspace, session.config, base, session.checkout.head, packages)
+        if not self._verifier or self._verifier.commands != fresh.commands:
+            self._verifier = fresh
         return self._verifier
 
     def _left(self) -> Allowance:

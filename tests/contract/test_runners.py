@@ -117,6 +117,8 @@ def test_a_requested_package_reaches_the_tests_and_must_be_declared(workspace, r
     assert (undeclared.result, undeclared.failing) == ("passed", True)
     declared = verify(opened, verifier, change | declaration, "test_a")
     assert (declared.failing, verifier.packages) == (False, [requirement])
+    verifier.prepare()
+    assert verify(opened, verifier, {"notes.md": "the next task"}, "test_a").undeclared == []
     assert git(opened.checkout.root, "status", "--short", "--ignored") == ""
 
 

@@ -28,12 +28,13 @@ class CannotTest(SquadError):
 class Bench:
     workspace: Workspace
     settings: CheckSettings
-    base: str
+    trusted: str
+    """The only commit whose files are there while the network is open."""
     runs: dict[tuple[str, str], Run] = field(default_factory=dict)
 
     def install(self, command: str) -> str | None:
-        """Why it failed, if it did. Only the base's files are there while the network is open."""
-        with self.workspace.copy(self.base) as copy, copy.installing() as sandbox:
+        """Why it failed, if it did."""
+        with self.workspace.copy(self.trusted) as copy, copy.installing() as sandbox:
             done = sandbox.run(["bash", "-c", command], timeout=self.settings.setup_minutes * 60)
         if done.timed_out:
             return "it took longer than `setup_minutes`"
@@ -51,10 +52,15 @@ class Bench:
             )
         return self.runs[key]
 
+    def forget_all_but(self, rev: str) -> None:
+        """A tree that lacked a package deserves another run once that is there."""
+        kept = self.workspace.store.tree(rev)
+        self.runs = {key: run for key, run in self.runs.items() if key[0] == kept}
+
     def _committed(self, rev: str) -> str:
         """Some suites check that `git status` is clean."""
         store, now = self.workspace.store, self.workspace.host.clock.now()
-        return rev if store.is_commit(rev) else store.commit(rev, [self.base], "Under test", now)
+        return rev if store.is_commit(rev) else store.commit(rev, [self.trusted], "Under test", now)
 
 
 def why_not_started(run: Run) -> str | None:

@@ -26,27 +26,38 @@ _CONFIG = ".squad/config.toml"
 
 
 class Verifier:
-    def __init__(self, workspace: Workspace, settings: CheckSettings, base: str) -> None:
-        self._store, self._base = workspace.store, base
-        self._bench = Bench(workspace, settings, base)
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: CheckSettings,
+        base: str,
+        trusted: str | None = None,
+        inherited: Sequence[str] = (),
+    ) -> None:
+        """Where `base` holds the unreviewed work of earlier tasks, set-up has the network on
+        the commit `trusted` instead, and the packages of those tasks are `inherited`."""
+        self._store, self._base, self._inherited = workspace.store, base, inherited
+        self._bench = Bench(workspace, settings, trusted or base)
         self._installed: dict[tuple[str, str], Package] = {}
+        self._requested: dict[tuple[str, str], Package] = {}
         self._is_set_up = False
         root, search_path = workspace.checkout.root, workspace.host.env.get("PATH")
         self.commands = find_commands(settings, self._store.files(base), root, search_path)
+        if trusted and trusted != base:
+            safe = find_commands(settings, self._store.files(trusted), root, search_path)
+            self.commands = replace(self.commands, setup=safe.setup)
 
     @property
     def packages(self) -> list[str]:
-        """What `install` added, in the form that `prepare` takes."""
-        return [package.typed for package in self._installed.values()]
+        """What was requested for the current change, in the form that `prepare` takes."""
+        return [package.typed for package in self._requested.values()]
 
     def prepare(self, saved: Baseline | None = None, packages: Sequence[str] = ()) -> Baseline:
-        """Installs dependencies and tests the base, unless `saved` holds that result."""
-        test, setup = self.commands.test, self.commands.setup
-        if setup and not self._is_set_up and (cause := self._bench.install(setup)):
-            raise CannotTest(
-                f"Set-up ({code(setup)}) failed: {cause}. Set a working `setup` in {_CONFIG}."
-            )
-        self._is_set_up = True
+        """Begins a change: installs dependencies and tests the base, each only once."""
+        if not self._is_set_up:
+            self._set_up()
+        self._is_set_up, self._requested = True, {}
+        test = self.commands.test
         if test and saved and (saved.commit, saved.command) == (self._base, test):
             self._bench.runs[self._store.tree(self._base), test] = saved.run()
         run = self._bench.test(self._base, test) if test else Run()
@@ -59,16 +70,22 @@ class Verifier:
         return Baseline.of(self._base, test, run)
 
     def install(self, packages: Sequence[str]) -> None:
-        asked = (read_package(typed, self.commands.registries) for typed in packages)
-        wanted = self._installed | {(each.registry, each.name): each for each in asked}
-        if wanted == self._installed:
-            return
+        read = (read_package(typed, self.commands.registries) for typed in packages)
+        asked = {(each.registry, each.name): each for each in read}
         # All of them each time, since npm removes what no manifest lists.
-        if cause := self._bench.install(install_command(list(wanted.values()))):
-            raise CannotTest(f"{', '.join(packages)} could not be installed: {cause}.")
-        self._installed = wanted
-        base = self._store.tree(self._base)
-        self._bench.runs = {key: run for key, run in self._bench.runs.items() if key[0] == base}
+        if (wanted := self._installed | asked) != self._installed:
+            if cause := self._bench.install(install_command(list(wanted.values()))):
+                raise CannotTest(f"{', '.join(packages)} could not be installed: {cause}.")
+            self._installed = wanted
+            self._bench.forget_all_but(self._base)
+        self._requested |= asked
+
+    def _set_up(self) -> None:
+        if (setup := self.commands.setup) and (cause := self._bench.install(setup)):
+            raise CannotTest(
+                f"Set-up ({code(setup)}) failed: {cause}. Set a working `setup` in {_CONFIG}."
+            )
+        self.install(self._inherited)
 
     def verify(
         self, tree: str, claims: Sequence[Claim], scoped: bool = False, since: str | None = None
@@ -79,9 +96,9 @@ class Verifier:
             evidence = self._evidence(self.commands.test, since, tree, claims, scoped)
         else:
             evidence = Evidence.unverified(tree, claims)
-        files, installed = self._store.files(tree), self._installed.values()
-        evidence.undeclared = [each.name for each in installed if not is_declared(each, files)]
-        evidence.stale_locks = sorted({p for each in installed for p in stale_locks(each, files)})
+        files, added = self._store.files(tree), self._requested.values()
+        evidence.undeclared = [each.name for each in added if not is_declared(each, files)]
+        evidence.stale_locks = sorted({p for each in added for p in stale_locks(each, files)})
         return evidence
 
     def _evidence(

@@ -7,7 +7,7 @@ from squad_fleet.pipeline.evidence.bench import CannotTest
 from squad_fleet.pipeline.evidence.model import Baseline, Claim, Evidence
 from squad_fleet.pipeline.evidence.settings import CheckSettings
 from squad_fleet.pipeline.evidence.verifier import Verifier
-from tests.support.repos import make_repo
+from tests.support.repos import commit, make_repo
 
 BUGGY = "def add(a, b): return abs(a) + b\n"
 FIXED = "def add(a, b): return a + b\n"
@@ -256,3 +256,12 @@ def test_a_bad_package_name_installs_nothing(project):
     with pytest.raises(BadInput, match="is not a package name"):
         verifier.install(["six", "./calc"])
     assert verifier.packages == []
+
+
+def test_set_up_never_runs_what_an_earlier_task_wrote(tmp_path, open_workspace):
+    repo = make_repo(tmp_path / "repo", {"setup.sh": "true"})
+    trusted, unreviewed = commit(repo, {}), commit(repo, {"setup.sh": "exit 1"})
+    workspace, settings = open_workspace(repo), CheckSettings(setup="sh setup.sh")
+    assert Verifier(workspace, settings, unreviewed, trusted).prepare().commit == unreviewed
+    with pytest.raises(CannotTest, match="exit status 1"):
+        Verifier(workspace, settings, unreviewed).prepare()
