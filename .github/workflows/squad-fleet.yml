@@ -26,7 +26,7 @@ jobs:
         with:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
-      # Anyone who can open a pull request can read a cache. This folder holds only digests.
+      # Anyone who can open a pull request can read a cache. This folder holds nothing private.
       - uses: actions/cache@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: ~/.cache/squad-fleet/poll

@@ -9,6 +9,8 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [created]
   pull_request_review:
     types: [submitted]
+  pull_request_review_comment:
+    types: [created]
   workflow_run:
     types: [completed]
     workflows: ["CI"]
@@ -36,7 +38,10 @@ jobs:
       && (github.event.action != 'labeled' || startsWith(github.event.label.name, 'squad'))
       && (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/squad')
       || (!github.event.issue.pull_request && github.event.sender.type != 'Bot'))
-      && (!github.event.review || github.event.review.state == 'changes_requested')
+      && (!github.event.review || github.event.review.state == 'changes_requested'
+      || contains(github.event.review.body, '/squad'))
+      && (github.event_name != 'pull_request_review_comment'
+      || contains(github.event.comment.body, '/squad'))
       && github.event.workflow_run.conclusion != 'success'
     runs-on: ${{ fromJSON(inputs.runs-on || '"ubuntu-24.04"') }}
     timeout-minutes: 120

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from squad_fleet.core.files import MEGABYTE
+from squad_fleet.core.repos import same_repo
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound, Unclear
 
@@ -40,7 +41,8 @@ def dispatch_event(github: GitHub, repo: str, kind: str, payload: Mapping[str, A
 def failed_runs(github: GitHub, repo: str, commit: str) -> list[int]:
     """The workflows whose latest run on `commit` failed, by the id of that run."""
     runs = github.pages(f"/repos/{repo}/actions/runs", "workflow_runs", head_sha=commit)
-    latest = {run["workflow_id"]: run for run in sorted(runs, key=lambda run: run["id"])}
+    checks = (run for run in runs if _checks_our_code(run, repo))
+    latest = {run["workflow_id"]: run for run in sorted(checks, key=lambda run: run["id"])}
     return [run["id"] for run in latest.values() if run["conclusion"] in FAILED]
 
 
@@ -64,6 +66,12 @@ def may_open_pull_requests(github: GitHub, repo: str) -> bool | None:
     except (Forbidden, NotFound):
         return None
     return bool(settings["can_approve_pull_request_reviews"])
+
+
+def _checks_our_code(run: Mapping[str, Any], repo: str) -> bool:
+    """A review starts our own workflow on the same commit, and a fork can push that commit too."""
+    source = (run.get("head_repository") or {}).get("full_name", "")
+    return same_repo(source, repo) and not run["event"].startswith("pull_request_review")
 
 
 def _log(github: GitHub, repo: str, job: int) -> str | None:

@@ -29,7 +29,7 @@ class Review(Post):
     state: str
     """APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED."""
     commit_id: str | None = None
-    submitted_at: datetime | None = None
+    submitted_at: datetime
 
 
 class ReviewComment(Comment):
@@ -53,8 +53,8 @@ class Thread:
 
 def listed(github: GitHub, pull: IssueRef) -> list[Review]:
     """The submitted ones, oldest first."""
-    found = map(Review.model_validate, github.pages(f"{pulls.path(pull)}/reviews"))
-    return [review for review in found if review.state != "PENDING"]
+    found = github.pages(f"{pulls.path(pull)}/reviews")
+    return [Review.model_validate(review) for review in found if review["state"] != "PENDING"]
 
 
 def threads(github: GitHub, pull: IssueRef) -> list[Thread]:

@@ -16,6 +16,8 @@ from squad_fleet.pipeline.roles import ALL_ROLES, DEVELOPER, PRODUCT_OWNER, REVI
 
 DONE = "done"
 NEEDS_WORK = "needs-work"
+EARLIER_REQUESTS = "Earlier Follow-up Requests"
+"""A part of the spec, without which later roles would undo what people have asked for."""
 
 
 class Outcome(StrEnum):
@@ -30,6 +32,11 @@ class Outcome(StrEnum):
     FAILED = "failed"
     SKIPPED = "skipped"
     """There was nothing for this run to do, or another one is doing it."""
+
+    @property
+    def is_final(self) -> bool:
+        """The roles have done all that they can, and nothing is awaited."""
+        return self in {Outcome.DONE, Outcome.NO_CHANGE, Outcome.NEEDS_WORK}
 
     @property
     def exit_status(self) -> int:
@@ -48,6 +55,16 @@ class Request(BaseModel):
     key: str
     author: str
     text: str
+    url: str
+    place: Literal["issue", "pull"] | int = "pull"
+    """Where it is answered; a number is that of a review thread."""
+
+
+class Standing(BaseModel):
+    """Finished work as it was when it was reopened."""
+
+    tree: str
+    status: str
 
 
 class Progress(BaseModel):
@@ -70,6 +87,8 @@ class Progress(BaseModel):
     packages: list[str] = []
     proposals: list[Proposal] = []
     requests: list[Request] = []
+    """Those that have not been answered yet."""
+    standing: Standing | None = None
     implementation: Implementation | None = None
     tests_by_criterion: dict[str, list[str]] = {}
     learnings: list[Learning] = []
@@ -116,9 +135,16 @@ class Run:
 
     def return_to(self, role: Role) -> None:
         """It and every later role have their turn again."""
-        self.handoff.status = role.key
+        self.handoff.status, self.progress.standing = role.key, None
         for later in filter(self.has_finished, ALL_ROLES[ALL_ROLES.index(role) :]):
             self.handoff.set_field("status", "pending", later)
+
+    def reopen(self) -> None:
+        """The Developer has another turn. The later roles' work stands unless it changes a file."""
+        self.progress.standing = Standing(tree=self.progress.tree, status=self.handoff.status)
+        self.handoff.write(REVIEWER, "Prior Issues", "")
+        self.handoff.set_field("status", "pending", DEVELOPER)
+        self.handoff.status = DEVELOPER.key
 
     def send_back(self, issues: str) -> None:
         self.handoff.write(REVIEWER, "Prior Issues", issues)

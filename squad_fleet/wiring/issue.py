@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import issues, people
+from squad_fleet.pipeline.followup.reviewers import Reviewers
 from squad_fleet.pipeline.issue.branch import Branches
 from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Mandate
 from squad_fleet.pipeline.issue.flow import IssueFlow
@@ -30,7 +31,7 @@ def work_on_issue_by_command(session: Session, number: int) -> Report:
     login = people.our_login(session.github, session.repo)
     issue, now = IssueRef(session.repo, number), session.host.clock.now()
     mandate = Mandate(login=login, how="command", issue=str(issue), at=now)
-    return work_on_issue(session, number, Start(mandate=mandate))
+    return work_on_issue(session, number, Start(mandate=mandate, by_hand=True))
 
 
 def work_on_issue(session: Session, number: int, start: Start) -> Report:
@@ -45,5 +46,8 @@ def work_on_issue(session: Session, number: int, start: Start) -> Report:
         return open_pipeline(session, worksite_for(session, checkpoint.run), keeper, number)
 
     issue = issues.get(github, IssueRef(session.repo, number))
+    # The reviewers come first: a stop that they hear must keep the others from acting.
+    correspondents = [Reviewers(github, issue.ref, footing)]
+    flow = IssueFlow(github, issue, issue_ref(session, number), publisher, pipeline, correspondents)
     with session.workspace.with_gpus(issue.has_label("needs:gpu")):
-        return IssueFlow(github, issue, issue_ref(session, number), publisher, pipeline).run(start)
+        return flow.run(start)

@@ -31,6 +31,20 @@ def _pick_up(session: Session, report: Report) -> Iterator[str]:
         yield from pick_up(session, report)
 
 
+def _follow_up(session: Session, report: Report) -> Iterator[str]:
+    if session.works_here or session.host.env.get("GITHUB_ACTIONS"):
+        from squad_fleet.wiring.followup import follow_up
+
+        yield from follow_up(session, report)
+
+
+def _wake_parents(session: Session, report: Report) -> Iterator[str]:
+    if session.in_repository and report.delegations:
+        from squad_fleet.wiring.parked import wake_parents
+
+        yield from wake_parents(session, report)
+
+
 def _automate(session: Session, report: Report) -> Iterator[str]:
     if session.in_repository and definition_paths(session.files):
         from squad_fleet.wiring.automation import run_due
@@ -46,6 +60,8 @@ BEFORE: dict[str, Step] = {
 
 AFTER: dict[str, Step] = {
     "Lost work": _pick_up,
+    "Follow-up": _follow_up,
+    "Parked issues": _wake_parents,
     "Routines and triggers": _automate,
 }
 """Steps that act on what the pass found."""

@@ -95,6 +95,12 @@ def test_only_the_latest_run_of_a_workflow_counts_as_failing(github, repo):
     assert "AssertionError: 1 != 2" in job.log
 
 
+def test_a_forks_run_on_the_same_commit_is_not_our_failure(github, repo):
+    repo.fork("stranger").run_workflow(BRANCH, "failure")
+    assert [run.sha for run in repo.runs] == [repo.git.resolve(BRANCH)]
+    assert actions.failed_runs(github, "acme/app", repo.git.resolve(BRANCH)) == []
+
+
 def test_both_kinds_of_dispatch_arrive(hub, github, repo):
     workflow = "on:\n  workflow_dispatch:\n    inputs:\n      issue: {}\n"
     repo.commit({".github/workflows/squad.yml": workflow})

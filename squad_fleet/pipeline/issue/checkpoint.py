@@ -12,6 +12,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.issue.children import Children
 from squad_fleet.pipeline.run import Outcome, Progress, Run
 from squad_fleet.workspace.store import Edits, Store
 
@@ -40,7 +41,12 @@ class Record(BaseModel):
     issue: int
     mandate: Mandate
     text_digest: str
+    resumed_by_hand: datetime | None = None
+    """When a person last took it up with `squad run`."""
     round: int = 1
+    published_round: int = 0
+    ci_rounds: int = 0
+    """How many rounds failed CI has set off."""
     heard: list[str] = []
     """The comments, reviews and failed checks that have been taken up."""
     notes: list[str] = []
@@ -51,7 +57,13 @@ class Record(BaseModel):
     pull_request: int | None = None
     outcome: Outcome | None = None
     """How the last run ended; None while one is at work, or if it died."""
+    children: Children = Children()
     progress: Progress
+
+    @property
+    def is_published(self) -> bool:
+        """Whether this round's work is on the pull request."""
+        return self.published_round == self.round
 
 
 @dataclass
@@ -60,12 +72,13 @@ class Checkpoint:
     run: Run
 
     def start_round(self, now: datetime) -> None:
-        """Finished work is taken up again, for one more commit."""
+        """Finished work is taken up again, for one more commit. An unpublished round goes on."""
         progress = self.run.progress
-        self.record.round += 1
-        self.run.name = run_name(self.record)
-        progress.started_at, progress.retries = now, 0
-        progress.learnings, progress.memory_files, progress.requests = [], [], []
+        progress.retries = 0
+        if self.record.is_published:
+            self.record.round += 1
+            self.run.name = run_name(self.record)
+            progress.started_at, progress.learnings, progress.memory_files = now, [], []
 
 
 def run_name(record: Record) -> str:

@@ -1,15 +1,17 @@
 """One run on one issue: take the lease, catch up, advance the pipeline, publish, report."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from squad_fleet.core.errors import SquadError, Unfinished
+from squad_fleet.core.errors import Refused, SquadError, Unfinished
 from squad_fleet.core.files import Files
+from squad_fleet.core.retry import Transient
 from squad_fleet.github import history, issues, labels
 from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import RateLimited, Unavailable
 from squad_fleet.github.models import Issue
 from squad_fleet.pipeline.issue import intake
 from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Record, read_checkpoint, read_record
@@ -74,6 +76,11 @@ class IssueFlow:
             self._status.show_refusal(refusal)
             labels.remove(self.github, self.issue, TRIGGER_LABEL)
             raise
+        except Refused:
+            # A label from someone without authority must not block the reviews of finished work.
+            if record and record.outcome and record.outcome.is_final and not start.labelled:
+                return None
+            raise
 
     def _open(self, files: Files, start: Start) -> Checkpoint | None:
         orders = Orders(self.github, self.issue, self.publisher.footing)
@@ -82,6 +89,8 @@ class IssueFlow:
         if checkpoint is None:
             return orders.begin(order) if order else None
         self.publisher.footing.restore(checkpoint, files)
+        if start.by_hand:
+            checkpoint.record.resumed_by_hand = self.github.host.clock.now()
         if order:
             return orders.renew(checkpoint, order)
         if orders.pull_request_is_closed(checkpoint):
@@ -114,6 +123,7 @@ class IssueFlow:
         if report.error:  # a cancelled job has only seconds, and the work matters most
             keeper.write(f"Checkpoint: {report.outcome}")
         self._status.show_end(checkpoint, report)
+        self._status.tell_reviewers(checkpoint, report)
         self._take_label_off(checkpoint)
         keeper.write(f"End: {report.outcome}", release=True)
         return report
@@ -121,16 +131,28 @@ class IssueFlow:
     def _work(self, keeper: IssueKeeper) -> Report:
         checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
         record.branch = record.branch or self.publisher.branches.find(record.issue)
-        self.publisher.footing.catch_up(checkpoint)
-        for correspondent in self.correspondents:
-            correspondent.listen(checkpoint)
+        self._listen(checkpoint)
         record.outcome = None
         if checkpoint.run.has_a_turn_next:
             self._status.show_progress(checkpoint)
-        report = self._advance_and_publish(keeper)
+        while True:
+            report = self._advance_and_publish(keeper)
+            for correspondent in self.correspondents:
+                correspondent.respond(checkpoint, report)
+            if not report.outcome.is_final:
+                return report
+            # An event that came meanwhile may have found the lease taken. The poll looks too, so
+            # a failure to look does not spoil finished work.
+            with suppress(Unavailable, RateLimited, Transient):
+                self._listen(checkpoint)
+            if checkpoint.run.is_over:
+                return report
+            keeper.save(checkpoint.run)
+
+    def _listen(self, checkpoint: Checkpoint) -> None:
+        self.publisher.footing.catch_up(checkpoint)
         for correspondent in self.correspondents:
-            correspondent.respond(checkpoint, report)
-        return report
+            correspondent.listen(checkpoint)
 
     def _advance_and_publish(self, keeper: IssueKeeper, attempts: int = _PUSH_ATTEMPTS) -> Report:
         checkpoint, run, footing = keeper.checkpoint, keeper.checkpoint.run, self.publisher.footing

@@ -12,6 +12,8 @@ from squad_fleet.github.client import GitHub
 from squad_fleet.github.models import Comment, Issue
 from squad_fleet.github.visible import visible_line, visible_text
 from squad_fleet.pipeline.issue.checkpoint import Mandate, Record
+from squad_fleet.pipeline.issue.commands import Command, command_in
+from squad_fleet.pipeline.run import Outcome
 
 TRIGGER_LABEL = "squad-ready"
 _MAX_COMMENTS = 30
@@ -30,6 +32,8 @@ class Start:
     """The issue as a `labeled` event showed it."""
     mandate: Mandate | None = None
     """For an issue without the label: a person's command, or a trusted delegation."""
+    by_hand: bool = False
+    """A person typed the command, which also ends a stop."""
 
 
 @dataclass(frozen=True)
@@ -90,10 +94,13 @@ def images_of(github: GitHub, issue: Issue, order: Order) -> tuple[list[Image], 
 def unheard_comments(github: GitHub, issue: Issue, record: Record) -> dict[str, str]:
     """Writers' comments, and those of the reporter that were there for the labeller to see."""
     is_writer = cache(lambda login: people.has_authority(github, issue.ref.repo, login))
+    # Once there is a pull request, an instruction is a request that gets its own reply.
+    clarifies = record.pull_request is None or record.outcome == Outcome.NEEDS_ANSWERS
+    talk = {None, Command.INSTRUCTION} if clarifies else {None}
 
     def counts(comment: Comment) -> bool:
         vouched_for = comment.author == issue.author and comment.updated_at < record.mandate.at
-        is_talk = not markers.read(comment.body) and not _is_control(comment.body)
+        is_talk = not markers.read(comment.body) and command_in(comment.body) in talk
         return is_talk and (vouched_for or is_writer(comment.author))
 
     latest = list(filter(counts, comments.listed(github, issue.ref)))[-_MAX_COMMENTS:]
@@ -102,10 +109,6 @@ def unheard_comments(github: GitHub, issue: Issue, record: Record) -> dict[str, 
         key: f"{comment.author}: {head_and_tail(_shown(github, comment.body), _MAX_COMMENT)}"
         for key, comment in unheard.items()
     }
-
-
-def _is_control(body: str) -> bool:
-    return body.lower().split()[:2] in (["/squad", word] for word in ("stop", "approve", "deny"))
 
 
 def _order(github: GitHub, mandate: Mandate, issue: Issue, is_current: bool = True) -> Order:

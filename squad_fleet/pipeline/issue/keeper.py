@@ -10,7 +10,7 @@ from squad_fleet.pipeline.issue.status import StatusComment
 from squad_fleet.pipeline.run import Run
 from squad_fleet.workspace.lease import Lease, live_holder
 
-_LOOK_FOR_A_STOP_EVERY = timedelta(seconds=20)
+_LOOK_FOR_A_STOP_EVERY = timedelta(seconds=1)
 
 
 @dataclass
@@ -19,7 +19,10 @@ class IssueKeeper:
     lease: Lease
     checkpoint: Checkpoint
     status: StatusComment
-    _looked_at: datetime | None = field(default=None, init=False)
+    _looked_at: datetime = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._looked_at = self.host.clock.now()
 
     def save(self, run: Run) -> None:
         self.write(f"Checkpoint: {run.handoff.status}")
@@ -35,7 +38,6 @@ class IssueKeeper:
 
     def obey_a_stop(self, *, look_now: bool = False) -> None:
         now = self.host.clock.now()
-        self._looked_at = self._looked_at or now
         if look_now or now - self._looked_at >= _LOOK_FOR_A_STOP_EVERY:
             self._looked_at = now
             self.lease.stop_requested()

@@ -13,7 +13,7 @@ from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Record, run_name
 from squad_fleet.pipeline.issue.footing import Footing
 from squad_fleet.pipeline.issue.intake import Order
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
-from squad_fleet.pipeline.run import Outcome, Progress, Run
+from squad_fleet.pipeline.run import EARLIER_REQUESTS, Outcome, Progress, Run
 from squad_fleet.pipeline.summary import Summary
 
 
@@ -39,8 +39,8 @@ class Orders:
         record, run = checkpoint.record, checkpoint.run
         if self.pull_request_is_closed(checkpoint):
             fresh = self.begin(order)
-            fresh.run.progress.usage, fresh.record.round = run.progress.usage, record.round
-            fresh.start_round(self.github.host.clock.now())
+            fresh.run.progress.usage, fresh.record.round = run.progress.usage, record.round + 1
+            fresh.run.name = run_name(fresh.record)
             return fresh
         record.mandate, was_over = order.mandate, run.is_over
         if order.digest != record.text_digest:
@@ -67,9 +67,11 @@ class Orders:
 
     def _take_text(self, checkpoint: Checkpoint, order: Order) -> None:
         record, run = checkpoint.record, checkpoint.run
+        asked_before = run.handoff.read(PRODUCT_OWNER, EARLIER_REQUESTS)
         run.handoff = Handoff.new(order.title, order.mandate.at)
         run.handoff.write(PRODUCT_OWNER, "Request", order.body)
+        run.handoff.write(PRODUCT_OWNER, EARLIER_REQUESTS, asked_before)
         run.images, record.notes = intake.images_of(self.github, self.issue, order)
-        run.progress.retries, run.progress.proposals = 0, []
+        run.progress.retries, run.progress.proposals, run.progress.standing = 0, [], None
         record.text_digest = order.digest
         record.heard = [key for key in record.heard if not key.startswith("comment:")]

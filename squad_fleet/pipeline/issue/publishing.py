@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
 from squad_fleet.github import people, pulls
 from squad_fleet.github.errors import PullRequestsForbidden
@@ -40,6 +41,7 @@ class Publisher:
         record, progress, store = checkpoint.record, checkpoint.run.progress, self.branches.store
         if record.head is None and tree == store.tree(progress.base):
             return None
+        self._require_open(record.pull_request)
         branch = record.branch = record.branch or self.branches.choose(checkpoint)
         parents = self.footing.parents(checkpoint)
         if record.head is None or len(parents) > 1 or tree != store.tree(record.head):
@@ -49,8 +51,16 @@ class Publisher:
             progress.tree = store.restore(progress.tree, tree, progress.memory_files)
             progress.pushed = tree
         pull = self._ensure_pull_request(checkpoint, branch, record.head, tree)
-        record.pull_request = pull.number
+        record.pull_request, record.published_round = pull.number, record.round
         return pull
+
+    def _require_open(self, number: int | None) -> None:
+        """Whoever closed or merged it while the roles were at work wants no second one."""
+        if (
+            number
+            and not pulls.get(self.branches.github, IssueRef(self.branches.repo, number)).is_open
+        ):
+            raise Unfinished(f"Pull request #{number} was closed meanwhile, so nothing was pushed.")
 
     def _ensure_pull_request(
         self, checkpoint: Checkpoint, branch: str, commit: str, tree: str

@@ -63,11 +63,21 @@ class StatusComment:
         self._show(
             checkpoint,
             headline,
-            next_step,
+            report.next_step or next_step,
             reason=report.reason,
             questions=report.questions,
             withheld=Summary(run, self.store).withheld if is_all_there_is else None,
         )
+
+    def tell_reviewers(self, checkpoint: Checkpoint, report: Report) -> None:
+        """Those who asked for changes watch the pull request, not the issue."""
+        record, requests = checkpoint.record, checkpoint.run.progress.requests
+        if report.error and requests and record.pull_request:
+            url = self.github.urls.issue_url(self.issue)
+            text = render("pipeline", "round_halted", reason=report.reason, url=url)
+            pull = IssueRef(self.issue.repo, record.pull_request)
+            marker = Marker("halted", requests[-1].key)
+            comments.upsert(self.github, pull, marker, self.github.host.secrets.redact(text))
 
     def show_refusal(self, error: SquadError) -> None:
         self._write(render("pipeline", "refusal", reason=str(error)))

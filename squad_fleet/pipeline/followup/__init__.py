@@ -1,0 +1,1 @@
+"""What happens after publishing: reviews, commands and failed CI start further rounds."""
