@@ -22,6 +22,8 @@ class Report:
     problems: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     """Over the task's whole life."""
+    next_step: str = ""
+    """For the status comment, where the outcome alone does not tell."""
 
     @classmethod
     def of(cls, run: Run, outcome: Outcome) -> Self:
@@ -44,7 +46,7 @@ class Report:
         return self.error.exit_status if self.error else self.outcome.exit_status
 
     def as_json(self) -> dict[str, object]:
-        left_out = {"error", "usage"}
+        left_out = {"error", "usage", "next_step"}
         return {name: value for name, value in vars(self).items() if name not in left_out} | {
             "cost_usd": round(self.usage.dollars, 4),
             "cost_by_role": {r: round(u.dollars, 4) for r, u in self.usage.by_role().items()},

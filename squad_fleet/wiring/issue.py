@@ -11,10 +11,12 @@ from squad_fleet.pipeline.issue.flow import IssueFlow
 from squad_fleet.pipeline.issue.footing import Footing
 from squad_fleet.pipeline.issue.intake import Start
 from squad_fleet.pipeline.issue.publishing import Publisher
+from squad_fleet.pipeline.issue.relay import Relay, Vetting
 from squad_fleet.pipeline.pipeline import Pipeline
 from squad_fleet.pipeline.ports import Keeper
 from squad_fleet.pipeline.report import Report
 from squad_fleet.wiring.pipeline import open_pipeline, worksite_for
+from squad_fleet.wiring.relay import OtherSquads, with_inherited_mandate
 from squad_fleet.wiring.session import Session
 from squad_fleet.workspace.state import ISSUE_REFS, StateRef
 
@@ -41,13 +43,15 @@ def work_on_issue(session: Session, number: int, start: Start) -> Report:
     publisher = Publisher(
         Branches(github, repository.name, store, session.remote), footing, session.gate
     )
+    issue = issues.get(github, IssueRef(session.repo, number))
+    others = OtherSquads(session, issue)
 
     def pipeline(checkpoint: Checkpoint, keeper: Keeper) -> AbstractContextManager[Pipeline]:
-        return open_pipeline(session, worksite_for(session, checkpoint.run), keeper, number)
+        peers = Vetting(others, checkpoint, session.config.budget)
+        return open_pipeline(session, worksite_for(session, checkpoint.run), keeper, number, peers)
 
-    issue = issues.get(github, IssueRef(session.repo, number))
     # The reviewers come first: a stop that they hear must keep the others from acting.
-    correspondents = [Reviewers(github, issue.ref, footing)]
+    correspondents = (Reviewers(github, issue.ref, footing), Relay(github, issue.ref, others))
     flow = IssueFlow(github, issue, issue_ref(session, number), publisher, pipeline, correspondents)
     with session.workspace.with_gpus(issue.has_label("needs:gpu")):
-        return flow.run(start)
+        return flow.run(with_inherited_mandate(session, issue, start))

@@ -1,5 +1,6 @@
 """Commits and differences, as the REST API describes them."""
 
+import re
 from datetime import UTC, datetime
 
 from squad_fleet.demo.github import shapes
@@ -40,7 +41,10 @@ def changed_files(repo: Repo, base: str, head: str) -> list[shapes.Json]:
     words = repo.git.run("diff", "-z", "--name-status", "--no-renames", f"{base}...{head}").split(
         "\0"
     )
+    diff = repo.git.run("diff", "--no-renames", f"{base}...{head}")
+    hunks = dict(re.findall(r"(?ms)^\+\+\+ b/([^\t\n]+)\t?\n(.*?)(?=\ndiff --git |\Z)", diff))
     return [
         {"filename": path, "status": _STATUSES.get(letter, "modified")}
+        | ({"patch": hunks[path]} if path in hunks else {})
         for letter, path in zip(words[:-1:2], words[1::2], strict=True)
     ]

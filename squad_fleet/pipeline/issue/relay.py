@@ -1,0 +1,155 @@
+"""Parks an issue while other squads do their part, and brings their work back to the Architect."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from squad_fleet.core.errors import Refused
+from squad_fleet.core.escape import Markdown
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.templates import prompt, render
+from squad_fleet.github import comments
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import RateLimited, Unavailable
+from squad_fleet.github.markers import Marker
+from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Mandate
+from squad_fleet.pipeline.issue.children import (
+    COMPLETED,
+    GONE,
+    OVERDUE,
+    REFUSED,
+    UNKNOWN,
+    Child,
+    Children,
+)
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
+from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.results import Proposal
+from squad_fleet.pipeline.roles import ARCHITECT
+from squad_fleet.pipeline.run import Outcome
+
+MOST_DELEGATIONS = 6
+
+
+class Fleet(Protocol):
+    """The other squads, as one issue deals with them."""
+
+    def describe(self) -> list[str]: ...
+
+    def objection(self, proposal: Proposal, mandate: Mandate) -> str | None: ...
+
+    def send(self, proposal: Proposal, mandate: Mandate) -> None:
+        """Opens one issue, however often it is called."""
+
+    def children(self) -> list[Child]:
+        """Those that the issue acknowledges, as they stand now."""
+
+    def delivery(self, child: Child) -> str:
+        """What was merged for it, as far as our repository may know."""
+
+
+@dataclass(frozen=True)
+class Vetting:
+    """The squads as the Architect meets them."""
+
+    fleet: Fleet
+    checkpoint: Checkpoint
+    budget: float
+
+    def describe(self) -> list[str]:
+        return self.fleet.describe()
+
+    def objection(self, proposal: Proposal) -> str | None:
+        record = self.checkpoint.record
+        if proposal in record.children.sent:
+            return f"{proposal.squad} has been asked this already. Plan with what came of it."
+        if len(record.children.sent) >= MOST_DELEGATIONS:
+            return "This task has used up its delegations. Plan the rest here."
+        if record.progress.usage.dollars > self.budget / 2:
+            return "Too little budget is left to plan again after a delegation. Plan it all here."
+        return self.fleet.objection(proposal, record.mandate)
+
+
+@dataclass(frozen=True)
+class Relay:
+    github: GitHub
+    issue: IssueRef
+    fleet: Fleet
+
+    def listen(self, checkpoint: Checkpoint) -> None:
+        run, children = checkpoint.run, checkpoint.record.children
+        if children.awaited and not run.progress.proposals:  # a new text ends no delegation
+            run.progress.proposals = list(children.sent)
+        if run.progress.proposals:
+            try:
+                self._catch_up(checkpoint)
+            except (RateLimited, Unavailable) as error:  # the next poll wakes the issue again
+                self.github.host.progress(f"The other squads' work could not be read: {error}")
+        if children.known:
+            account = prompt("pipeline", "delegations", children=children.known)
+            run.handoff.write(ARCHITECT, "Delegations", account)
+
+    def respond(self, checkpoint: Checkpoint, report: Report) -> None:
+        record, children = checkpoint.record, checkpoint.record.children
+        if report.outcome != Outcome.WAITING or not record.progress.proposals:
+            return
+        children.label_event = record.mandate.label_event
+        if unsent := children.unsent(record.progress.proposals):
+            for proposal in unsent:
+                self._send(proposal, checkpoint)
+            self._refresh(children)
+        stuck = [child for child in children.awaited if child.needs_a_person]
+        report.reason = " ".join(map(_standing, children.awaited))
+        report.next_step = render(
+            "pipeline", "parked", children=children.awaited, stuck=stuck, label=TRIGGER_LABEL
+        )
+        for child in stuck:
+            if child.state != OVERDUE:  # which the poll escalates
+                self._call_a_person(child, record.mandate)
+
+    def _catch_up(self, checkpoint: Checkpoint) -> None:
+        record, progress = checkpoint.record, checkpoint.run.progress
+        children = record.children
+        self._refresh(children)
+        if record.mandate.label_event != children.label_event:
+            for child in children.awaited:
+                child.awaited = not child.needs_a_person
+        pending = [child for child in children.awaited if child.state != COMPLETED]
+        if pending or children.unsent(progress.proposals):
+            return
+        for child in children.awaited:
+            child.delivered, child.awaited = self.fleet.delivery(child), False
+        progress.proposals = []
+        if checkpoint.run.has_finished(ARCHITECT):
+            checkpoint.run.return_to(ARCHITECT)
+
+    def _refresh(self, children: Children) -> None:
+        found = {child.issue: child for child in self.fleet.children()}
+        for child in children.known:
+            now = found.pop(child.issue, None)
+            if not (child.issue and child.awaited):
+                continue
+            if now is None:
+                child.state, child.reason = GONE, "The comment that acknowledged it was deleted."
+            elif now.state != UNKNOWN:
+                child.state, child.reason = now.state, now.reason
+        children.known += found.values()
+
+    def _send(self, proposal: Proposal, checkpoint: Checkpoint) -> None:
+        children = checkpoint.record.children
+        try:
+            self.fleet.send(proposal, checkpoint.record.mandate)
+        except Refused as refusal:
+            children.known.append(Child(squad=proposal.squad, state=REFUSED, reason=str(refusal)))
+        children.sent.append(proposal)
+
+    def _call_a_person(self, child: Child, mandate: Mandate) -> None:
+        """In a new comment, since an edit notifies nobody."""
+        person = "" if mandate.login.endswith("[bot]") else Markdown(f"@{mandate.login}")
+        text = render("pipeline", "stuck", child=child, person=person, label=TRIGGER_LABEL)
+        marker = Marker("stuck", (child.issue or child.squad).casefold())
+        comments.upsert(self.github, self.issue, marker, text, edit=False)
+
+
+def _standing(child: Child) -> str:
+    subject = f"{child.issue} ({child.squad})" if child.issue else f"The request to {child.squad}"
+    return f"{subject} is {child.state.replace('_', ' ')}. {child.reason}".strip()
