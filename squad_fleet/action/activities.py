@@ -20,6 +20,8 @@ class Work:
     """This runner was chosen for the issue."""
     checkpoint: str = ""
     """The issue's latest when another job asked for this one."""
+    by_hand: bool = False
+    """A person ran the workflow, which takes write access."""
 
 
 @dataclass(frozen=True)

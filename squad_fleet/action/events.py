@@ -150,4 +150,5 @@ def _dispatched(event: Event) -> Activity:
     if not re.fullmatch(r"#?[1-9][0-9]{0,9}", issue):
         raise BadInput(f"The input `issue` is {issue!r}. Give the issue's number, such as 12.")
     checkpoint = event.text("inputs", "checkpoint")
-    return activities.Work(int(issue.lstrip("#")), routed=routed, checkpoint=checkpoint)
+    by_hand = not checkpoint and event.text("sender", "type") == "User"
+    return activities.Work(int(issue.lstrip("#")), None, routed, checkpoint, by_hand)

@@ -6,12 +6,11 @@ from collections.abc import Container
 from squad_fleet.action import activities
 from squad_fleet.action.result import Result
 from squad_fleet.core.errors import Unfinished
-from squad_fleet.core.files import Files
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.github import issues, labels, people, pulls
 from squad_fleet.github.models import Issue
-from squad_fleet.pipeline.issue.checkpoint import RECORD, read_record
+from squad_fleet.pipeline.issue.checkpoint import read_record
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Start
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.wiring import fleet
@@ -35,7 +34,8 @@ def work(session: Session, job: activities.Work) -> Result:
         _require_still_wanted(session, job)
     if not job.routed and (route := route_of(session, job.issue)).machine:
         return Result.dispatched(start_issue(session, job.issue, route))
-    return Result.of_run(work_on_issue(session, job.issue, Start(labelled=job.labelled)))
+    start = Start(labelled=job.labelled, by_hand=job.by_hand)
+    return Result.of_run(work_on_issue(session, job.issue, start))
 
 
 def signal(session: Session, signal: activities.Signal) -> Result:
@@ -63,10 +63,8 @@ def stop(session: Session, remark: activities.Stop) -> Result:
     number = _issue_meant(session, remark)
     # Without the label, neither a job that is still starting nor the poll takes the issue up.
     labels.remove(session.github, _issue(session, number), TRIGGER_LABEL)
-    ref = issue_ref(session, number)
-    is_at_work = request_stop(ref, session.host, f"{remark.comment.author} stopped the run.")
-    ref.update(_paused, "Pause the work")
-    if is_at_work:
+    reason = f"{remark.comment.author} stopped the run."
+    if request_stop(issue_ref(session, number), session.host, reason):
         return Result.done(f"The run on #{number} stops before its next model call.")
     return Result.done(f"No run is at work on #{number}.")
 
@@ -103,14 +101,6 @@ def _require_still_wanted(session: Session, job: activities.Work) -> None:
     record = read_record(issue_ref(session, job.issue).read())
     if record and record.outcome in {Outcome.PAUSED, Outcome.FAILED}:
         raise Ignored(f"The work on {issue.ref} was stopped while this job waited.")
-
-
-def _paused(files: Files) -> dict[str, str]:
-    """For when no run is there to record it: one that died, or one that is still queued."""
-    if (record := read_record(files)) is None:
-        return {}
-    record.outcome = Outcome.PAUSED
-    return {RECORD: record.model_dump_json(indent=1)}
 
 
 def _resume(session: Session, number: int, after: Container[Outcome | None]) -> Result:

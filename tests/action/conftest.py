@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from squad_fleet.pipeline.issue.checkpoint import RECORD, Mandate, Record, read_record
-from squad_fleet.pipeline.run import Progress
+from squad_fleet.pipeline.issue.checkpoint import RECORD, Mandate, Record
+from squad_fleet.pipeline.run import Outcome, Progress
 from squad_fleet.wiring.issue import issue_ref
 from squad_fleet.wiring.session import Session
 from tests.support.repos import git, make_repo
@@ -23,24 +23,23 @@ class Work:
         self.branch = f"fix/issue-{self.issue.number}-total"
         self.ref = issue_ref(session, self.issue.number)
         now, head = session.host.clock.now(), session.checkout.head
-        record = Record(
+        self._record = Record(
             issue=self.issue.number,
             mandate=Mandate(login="maintainer", how="command", issue="acme/shop#1", at=now),
             text_digest="",
             branch=self.branch,
-            outcome=outcome,
             progress=Progress(base=head, tree=head, started_at=now),
         )
-        self.ref.update(lambda _: {RECORD: record.model_dump_json()}, "Checkpoint")
         self._repo = repo
+        self.end(outcome)
+
+    def end(self, outcome):
+        self._record.outcome = outcome and Outcome(outcome)
+        self.ref.update(lambda _: {RECORD: self._record.model_dump_json()}, "Checkpoint")
 
     def publish(self):
         self._repo.commit({"fix.txt": "fixed"}, "fix: total", branch=self.branch)
         return self._repo.open_pull(self.branch, "Total", "")
-
-    @property
-    def outcome(self):
-        return read_record(self.ref.read()).outcome
 
 
 @pytest.fixture

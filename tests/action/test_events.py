@@ -52,6 +52,12 @@ def test_a_fork_asks_for_nothing_even_once_it_is_deleted(head):
     assert isinstance(activity_of(Event("workflow_run", payload)), activities.Nothing)
 
 
+@pytest.mark.parametrize(("sender", "by_hand"), [("User", True), ("Bot", False)])
+def test_only_a_person_who_runs_the_workflow_ends_a_stop(sender, by_hand):
+    payload = {"inputs": {"issue": " #7"}, "sender": {"type": sender}}
+    assert activity_of(Event("workflow_dispatch", payload)) == activities.Work(7, by_hand=by_hand)
+
+
 _KEYS = "issue comment label name body inputs task review state pull_request workflow_run".split()
 _JSON = st.recursive(
     st.none() | st.integers() | st.text() | st.just(ISSUE),

@@ -107,7 +107,7 @@ def test_triggers_and_the_configs_secrets_reach_the_workflow(squad, project):
     written = yaml.safe_load((root / FOLDER / "squad.yml").read_text())
     on, job = written[True], written["jobs"]["squad"]
     assert on["issues"] == {"types": ["labeled", "closed", "opened"]}
-    assert on["issue_comment"] is None and "'/squad'" not in job["if"]
+    assert on["issue_comment"] is None and "'issue_comment'" not in job["if"]
     assert on["repository_dispatch"] == {"types": ["deploy.done"]}
     assert on["workflow_run"] == {"types": ["completed"], "workflows": ["Tests"]}
     assert "pull_request_target" not in on
