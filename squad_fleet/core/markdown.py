@@ -8,6 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+# Pasted text often has a no-break space after a marker, which would hide the item or heading.
+_PASTED_SPACE = re.compile(r"^([ \t]*(?:[-*+]|\d+[.)]|#+))[\xa0\u202f]", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Section:
 
 def parse(text: str) -> Section:
     """The whole document, as an untitled section of level 0."""
+    text = _PASTED_SPACE.sub(r"\1 ", text)
     tokens = PARSER.parse(text)
     lines = text.split("\n")
     path = [Section("", 0, 0)]

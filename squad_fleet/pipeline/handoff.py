@@ -9,9 +9,9 @@ from squad_fleet.core.markdown import parse, words
 from squad_fleet.pipeline.roles import ALL_ROLES, Role
 
 _CLOSED_FENCE = re.compile(r"^(`{3,}+|~{3,}+).*\n(?:.*\n)*?\1[`~]*[ \t]*$", re.MULTILINE)
-_HEADING = re.compile(r" {0,3}(#{2,3}) +(.*)")
+_HEADING = re.compile(r" {0,3}(#{2,3})\s+(.*)")
 # Lines of free text that would be read as structure get a backslash, as in Markdown.
-_STRUCTURE = re.compile(r"\\* *(?:#{2,3} |---+\s*$|status *:|```|~~~)", re.IGNORECASE)
+_STRUCTURE = re.compile(r"\\* *(?:#{2,3}\s|---+\s*$|status *:|```|~~~)", re.IGNORECASE)
 
 
 class Handoff:

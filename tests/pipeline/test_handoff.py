@@ -27,7 +27,7 @@ status: done
 ### Acceptance Criteria
 
 - [x] The toggle switches the theme
-* The choice survives
+*\xa0The choice survives
   a reload
     - in every tab
 

@@ -1,8 +1,10 @@
 """What a local task builds on, and the branch that takes its commit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import slug
 from squad_fleet.pipeline.carrying import carry_or_redo, restore_or_redo
 from squad_fleet.pipeline.commit_message import branch_name, commit_message
@@ -40,6 +42,16 @@ class Branches:
     def newest_base(self) -> str:
         head, tip = self.workspace.checkout.require_head(), self.batch_tip()
         return tip[1] if tip and not self.workspace.store.is_ancestor(tip[1], head) else head
+
+    def require_earlier_work(self, tasks: Sequence[Task]) -> None:
+        """A batch's branch may be gone because it was merged, but not while nothing has been."""
+        landed = [t.record.landed for t in tasks if t.record.landed and t.record.landed.in_batch]
+        if landed and not self.batch_tip() and self.batch_base() == self.workspace.checkout.head:
+            raise BadInput(
+                f"The branch {landed[-1].branch}, which held the finished tasks, is gone. Bring it "
+                f"back with `git branch {landed[-1].branch} {landed[-1].commit[:12]}`, or start "
+                "afresh with `squad reset`."
+            )
 
     def restore(self, task: Task) -> None:
         """Puts the task's work into the store, on top of whatever has been committed since."""

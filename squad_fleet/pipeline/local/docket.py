@@ -15,6 +15,7 @@ from squad_fleet.pipeline.local.manifest import Manifest
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, RECORD, WORK_PATCH, Task, beside
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
 from squad_fleet.pipeline.run import DONE
+from squad_fleet.workspace.checkout import Checkout
 
 _USUAL = {"checkpoint": PRODUCT_OWNER.key}
 _GO_ON_OR_RESET = "Go on with `squad run`, or discard it with `squad reset`."
@@ -63,11 +64,11 @@ class Docket:
                 'dark mode", or use --issue or --spec.'
             )
 
-    def add(self, requests: Sequence[str], assets: dict[str, bytes], head: str) -> None:
+    def add(self, requests: Sequence[str], assets: dict[str, bytes], checkout: Checkout) -> None:
         """Asking again for a task that is there goes on with it."""
         tasks = [self.load(name) for name in self.names() if self.folder.has(name)]
         ended = all(task.outcome for task in tasks)
-        is_rerun = not ended or any(task.run.progress.base == head for task in tasks)
+        is_rerun = not ended or any(_still_stands(task, checkout) for task in tasks)
         known = {_request_of(task.run.handoff) for task in tasks} if is_rerun else set()
         if not (new := [text for text in requests if one_line(text) not in known]):
             self.attach(assets)
@@ -134,6 +135,13 @@ class Docket:
 
 def _request_of(handoff: Handoff) -> str:
     return one_line(handoff.read(PRODUCT_OWNER, "Request") or handoff.field("task"))
+
+
+def _still_stands(task: Task, checkout: Checkout) -> bool:
+    """Once the user has moved on, or deleted its branch, the same words ask for new work."""
+    landed = task.record.landed
+    is_gone = landed is not None and checkout.resolve(f"refs/heads/{landed.branch}") is None
+    return task.run.progress.base == checkout.head and not is_gone
 
 
 def _has_begun(task: Task) -> bool:

@@ -27,6 +27,7 @@ class LocalFlow:
 
     def run(self, stretch: Stretch, checkpoints: Sequence[Role], retry: bool) -> LocalReport:
         """With `retry`, tasks that need work get another round once nothing else is left."""
+        self.worker.branches.require_earlier_work(list(self._ready()))
         if stretch.until and stretch.alone:
             self._take_one_turn(stretch.until)
         elif role := stretch.until:

@@ -1,3 +1,5 @@
+import re
+
 from squad_fleet.demo.model import steps
 from tests.support.repos import git, write
 
@@ -36,6 +38,12 @@ def test_each_task_has_its_commit_and_one_in_trouble_holds_up_no_other(
         f'2. handoff-2.md | "{TRICKY}" | status: done\n'
         '3. handoff-3.md | "add the third" | status: done\n'
     )
+
+    git(local_shop, "branch", "--delete", "--force", branch)
+    gone = squad("run")
+    assert gone.status == 2
+    git(local_shop, *re.findall("`git (.*?)`", gone.stderr)[0].split())
+    assert git(local_shop, "rev-list", "--count", f"main..{branch}") == "2"
 
     handoff = local_shop / FOLDER / "handoff-1.md"
     handoff.write_text(handoff.read_text().replace("status: po-clarify", "status: done", 1))

@@ -1,4 +1,5 @@
 from squad_fleet.demo.model import steps
+from squad_fleet.workspace.local import LocalRefs
 from tests.support.repos import git, write
 from tests.support.shop import CRITERION, ROLES
 
@@ -41,3 +42,31 @@ def test_a_task_ends_in_a_local_branch_and_leaves_the_checkout_alone(
     (archived,) = (local_shop / ".contextkit/squad").glob("handoff-done-*.md")
     assert f"task: {TASK}" in archived.read_text()
     assert archived.with_suffix(".protected.patch").exists()
+
+
+def test_an_interrupt_loses_no_work_and_never_makes_a_second_commit(
+    local_shop, run_locally, roles, model, monkeypatch
+):
+    write(local_shop, {".squad/config.toml": 'test = ""\nsetup = ""\n'})
+    roles.rest()
+    push, cuts = LocalRefs.push, ["after", "before"]
+
+    def interrupted(refs, commit, ref):
+        cut = cuts.pop() if ref.startswith(BRANCH) and cuts else None
+        if cut != "before":
+            push(refs, commit, ref)
+        if cut:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(LocalRefs, "push", interrupted)
+    for _ in range(2):
+        assert "cancelled" in run_locally(TASK, expect="paused").stderr
+    done = run_locally(TASK)
+
+    assert model.finished == ROLES
+    assert git(local_shop, "rev-list", "--branches", "^main") == done.json["commit"]
+    assert git(local_shop, "branch", "--format=%(refname:short)").split() == [BRANCH, "main"]
+
+    git(local_shop, "branch", "--delete", "--force", BRANCH)
+    run_locally(TASK, "--until", "po", expect="paused")
+    assert model.finished == [*ROLES, "Product Owner"]
