@@ -8,9 +8,10 @@ from typing import Any, Self
 
 from squad_fleet.action import activities
 from squad_fleet.action.activities import Activity, Nothing
-from squad_fleet.core.data import parse_json, validate
+from squad_fleet.core.data import validate
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, decode, read_bytes
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github import markers
 from squad_fleet.github.actions import FAILED

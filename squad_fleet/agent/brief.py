@@ -1,33 +1,12 @@
 """What a role is asked to do, and with what."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Self
+from typing import Generic
 
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.data import ModelT
-
-# The providers take 5 MB of base64.
-MAX_IMAGE_BYTES = 3_750_000
-_IMAGE_STARTS = {
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"(?s)RIFF....WEBP",
-}
-
-
-@dataclass(frozen=True)
-class Image:
-    media_type: str
-    data: bytes
-
-    @classmethod
-    def of(cls, data: bytes) -> Self | None:
-        """With its real type, whatever it was called. None if the model would not take it."""
-        kind = next((kind for kind, start in _IMAGE_STARTS.items() if re.match(start, data)), None)
-        return cls(kind, data) if kind and len(data) <= MAX_IMAGE_BYTES else None
+from squad_fleet.core.images import Image
 
 
 @dataclass(frozen=True)

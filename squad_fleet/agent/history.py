@@ -5,8 +5,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from squad_fleet.agent.brief import Image
 from squad_fleet.agent.tools import Tool
+from squad_fleet.core.images import Image
 
 Block = dict[str, Any]
 

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import field_validator
 
-from squad_fleet.core.data import Settings
+from squad_fleet.core.data import Settings, refuse_newer
 
 VERSION = 1
 
@@ -43,8 +43,7 @@ class Usage(Settings):
     @field_validator("version")
     @classmethod
     def _not_newer(cls, version: int) -> int:
-        if version > VERSION:
-            raise ValueError("written by a newer squad-fleet; upgrade to read it")
+        refuse_newer(version, VERSION, "A record of model usage")
         return version
 
     @property

@@ -1,14 +1,11 @@
-"""Parses JSON, TOML and YAML within limits, and checks the result against a model."""
+"""Checks parsed data against a model, and stored data against the version that we know."""
 
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from squad_fleet.core.errors import Invalid
+from squad_fleet.core.errors import BadInput, Invalid
 from squad_fleet.core.parsers import field_problems
-from squad_fleet.core.parsers import parse_json as parse_json
-from squad_fleet.core.parsers import parse_toml as parse_toml
-from squad_fleet.core.parsers import parse_yaml as parse_yaml
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
@@ -39,6 +36,21 @@ def validate(model: type[ModelT], data: object, name: str) -> ModelT:
         return model.model_validate(data)
     except ValidationError as error:
         raise Invalid(name, problems(error, model)) from error
+
+
+def validate_stored(model: type[ModelT], data: object, name: str) -> ModelT:
+    """For a model with a `version`, which comes first: a newer format may have other fields."""
+    if isinstance(data, dict):
+        refuse_newer(data.get("version"), model.model_fields["version"].default, name)
+    return validate(model, data, name)
+
+
+def refuse_newer(version: object, known: int, name: str) -> None:
+    if isinstance(version, int) and version > known:
+        raise BadInput(
+            f"{name} is from a newer squad-fleet (format {version}; this release reads {known}). "
+            "Upgrade squad-fleet."
+        )
 
 
 def problems(error: ValidationError, model: type[BaseModel]) -> list[str]:

@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 from urllib.parse import urljoin, urlsplit
 
 from squad_fleet.core.files import MEGABYTE
+from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.retry import retrying
 from squad_fleet.github import answers, issues
@@ -13,25 +14,11 @@ from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Unclear
 
 MAX_IMAGES = 10
-MAX_IMAGE_BYTES = 3_750_000  # 5 MB, the model's limit, once it is encoded as base64
 _PUBLIC_HOSTS = (
     "https://private-user-images.githubusercontent.com",
     "https://user-images.githubusercontent.com",
     "https://github-production-user-asset-6210df.s3.amazonaws.com",
 )
-_SIGNATURES = {
-    b"\x89PNG\r\n\x1a\n": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"GIF87a": "image/gif",
-    b"GIF89a": "image/gif",
-}
-
-
-@dataclass(frozen=True)
-class Image:
-    media_type: str
-    """What the bytes are, whatever the name or the server says."""
-    data: bytes
 
 
 @dataclass
@@ -92,11 +79,8 @@ def _image(github: GitHub, url: str) -> Image:
         data = retrying(lambda: _download(github, url), github.host.clock, attempts=3)
     except Unclear as error:
         raise _Skipped("it could not be downloaded") from error
-    if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
-        return Image("image/webp", data)
-    for signature, media_type in _SIGNATURES.items():
-        if data.startswith(signature):
-            return Image(media_type, data)
+    if image := Image.of(data):
+        return image
     raise _Skipped("it is not a PNG, JPEG, GIF or WebP image")
 
 

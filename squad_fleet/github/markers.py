@@ -9,8 +9,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from squad_fleet.core.data import parse_json
+from squad_fleet.core.data import refuse_newer
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import shorten
 
 MAX_BODY = 65_536
@@ -47,11 +48,7 @@ class Marker:
 
     def no_newer_than(self, version: int) -> Self:
         """Check the author first, or a stranger could stop us with a made-up version."""
-        if self.version > version:
-            raise BadInput(
-                f"A {self.kind} record on GitHub has version {self.version}, and this release "
-                f"knows {version}. Upgrade squad-fleet."
-            )
+        refuse_newer(self.version, version, f"A {self.kind} record on GitHub")
         return self
 
 

@@ -11,6 +11,7 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
+from squad_fleet.core.data import refuse_newer
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Files
 
@@ -57,7 +58,9 @@ class Log(Generic[RecordT]):
             try:
                 records += [self.kind.model_validate_json(line)] if line.strip() else []
             except ValidationError as error:
-                raise BadInput(f"{name}, line {number}: {_cause(line)}") from error
+                place = f"{name}, line {number}"
+                refuse_newer(_version(line), VERSION, place)
+                raise BadInput(f"{place}: this record is damaged. {_RESTORE}") from error
         return records
 
 
@@ -113,11 +116,8 @@ def serialise(record: Record) -> bytes:
     return record.model_dump_json().encode() + b"\n"
 
 
-def _cause(line: bytes) -> str:
+def _version(line: bytes) -> object:
     try:
-        version = json.loads(line)["version"]
-        if version > VERSION:
-            return f"a newer squad-fleet wrote this record (version {version}). Upgrade."
+        return json.loads(line)["version"]
     except (ValueError, KeyError, TypeError, RecursionError):
-        pass
-    return f"this record is damaged. {_RESTORE}"
+        return None

@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from squad_fleet.agent.brief import Image
 from squad_fleet.agent.usage import Usage
+from squad_fleet.core.images import Image
 from squad_fleet.pipeline.evidence.model import Baseline, Evidence
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Implementation, Proposal

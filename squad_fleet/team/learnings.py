@@ -11,7 +11,7 @@ from hashlib import sha256
 from typing import Protocol
 
 from squad_fleet.core import escape
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.data import refuse_newer
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten, slug
 from squad_fleet.team.entries import Entry, fingerprint, read_history
@@ -93,8 +93,7 @@ def read_runs(layer: Layer) -> dict[str, list[Learning]]:
     for path in (path for path in layer.paths(FOLDER) if path.endswith(".md")):
         text = layer.read(path) or ""
         if version := _VERSION.search(text):
-            if int(version[1]) > VERSION:
-                raise BadInput(f"{layer.shown}{path} is from a newer squad-fleet. Upgrade it.")
+            refuse_newer(int(version[1]), VERSION, f"{layer.shown}{path}")
             runs[path] = [_read(entry) for entry in read_history(text)]
     return runs
 

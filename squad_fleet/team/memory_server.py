@@ -9,9 +9,10 @@ from typing import Any, Protocol
 
 from pydantic import AliasChoices, BaseModel, Field, RootModel
 
-from squad_fleet.core.data import parse_json, validate
+from squad_fleet.core.data import validate
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.host import Host
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.team.entries import Entry
 from squad_fleet.team.lookup import excerpt
 

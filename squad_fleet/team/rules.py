@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from pydantic import Field, RootModel
 
-from squad_fleet.core.data import Shared, parse_json, validate
+from squad_fleet.core.data import Shared, validate
 from squad_fleet.core.markdown import Section, Table, parse, plain, words
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.team.layers import Layer
 from squad_fleet.team.members import Member
 

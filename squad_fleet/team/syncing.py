@@ -9,33 +9,30 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
-from squad_fleet.core.data import Shared, parse_json, validate
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.data import Shared, validate_stored
 from squad_fleet.core.files import write_file
 from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import counted
 from squad_fleet.team.folding import Changes
 from squad_fleet.team.layers import PROJECT_FOLDER, Layer
 
 LEDGER = "synced.json"
-VERSION = 1
 
 
 class Ledger(Shared):
-    version: int = VERSION
+    version: Literal[1] = 1
     read: list[str] = Field(default_factory=list)
     """Digests of the transcripts and handoffs whose learnings are in the team's files."""
 
 
 def read_ledger(layer: Layer) -> Ledger:
     name = layer.shown + LEDGER
-    ledger = validate(Ledger, parse_json(layer.read(LEDGER) or "{}", name), name)
-    if ledger.version > VERSION:
-        raise BadInput(f"{name} is from a newer squad-fleet. Upgrade it.")
-    return ledger
+    return validate_stored(Ledger, parse_json(layer.read(LEDGER) or "{}", name), name)
 
 
 @contextmanager

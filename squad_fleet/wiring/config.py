@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from squad_fleet.agent.settings import McpServer, ModelSettings
-from squad_fleet.core.data import parse_toml, validate
+from squad_fleet.core.data import validate
 from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.parsers import parse_toml
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.settings import GitHubSettings
 from squad_fleet.governance.machines.settings import MachineSettings

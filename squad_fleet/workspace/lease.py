@@ -5,19 +5,19 @@ import uuid
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from squad_fleet.core.data import parse_json, validate
-from squad_fleet.core.errors import BadInput, SquadError, Unfinished
+from squad_fleet.core.data import validate_stored
+from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.host import Host
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.workspace.state import StateRef
 from squad_fleet.workspace.store import Edits
 
 LEASE_FILE = "lease.json"
-_VERSION = 1
 
 
 class LeaseHeld(Unfinished):
@@ -29,7 +29,7 @@ class LeaseLost(Unfinished):
 
 
 class Holder(BaseModel):
-    version: int = _VERSION
+    version: Literal[1] = 1
     id: str = Field(pattern=r"^[0-9a-f]{32}$")
     expires: AwareDatetime
     actions_run: str = ""
@@ -141,10 +141,7 @@ def request_stop(ref: StateRef, host: Host, reason: str) -> bool:
 def _holder(files: Files) -> Holder | None:
     if (text := read_text(files, LEASE_FILE)) is None:
         return None
-    data = parse_json(text, LEASE_FILE)
-    if isinstance(data, dict) and data.get("version") != _VERSION:
-        raise BadInput(f"{LEASE_FILE} was written by a newer squad-fleet. Upgrade this one.")
-    return validate(Holder, data, LEASE_FILE)
+    return validate_stored(Holder, parse_json(text, LEASE_FILE), LEASE_FILE)
 
 
 def _has_died(holder: Holder, host: Host) -> bool:

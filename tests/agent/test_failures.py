@@ -1,7 +1,7 @@
 import pytest
 
-from squad_fleet.agent.brief import Image
 from squad_fleet.core.errors import SquadError
+from squad_fleet.core.images import Image
 from squad_fleet.demo.model.steps import (
     context_full,
     cut,

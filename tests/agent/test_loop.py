@@ -3,9 +3,9 @@ from threading import Barrier
 
 import pytest
 
-from squad_fleet.agent.brief import MAX_IMAGE_BYTES, Image
 from squad_fleet.agent.toolbox import MAX_OUTPUT
 from squad_fleet.core.errors import Refused, SquadError
+from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.demo.model.steps import call, result, say, stopping, together
 from tests.agent.briefs import DONE, PNG, note, tool, work
 

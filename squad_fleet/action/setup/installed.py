@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from squad_fleet.core.data import parse_yaml
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.parsers import parse_yaml
 from squad_fleet.wiring.waking import ISSUE_WORKFLOW
 
 FOLDER = ".github/workflows"

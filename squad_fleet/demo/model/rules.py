@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from squad_fleet.agent.brief import Image
+from squad_fleet.core.images import Image
 from squad_fleet.demo.model.request import Block, ModelRequest
 
 _REQUIRED = {"model", "messages", "max_tokens"}

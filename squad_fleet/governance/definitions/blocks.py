@@ -7,8 +7,8 @@ from typing import Any, Self
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from squad_fleet.core.data import parse_yaml
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.parsers import parse_yaml
 from squad_fleet.core.text import suggestion
 from squad_fleet.governance.definitions.problems import Report
 from squad_fleet.governance.definitions.values import key

@@ -7,9 +7,10 @@ from fnmatch import fnmatchcase
 
 from pydantic import Field
 
-from squad_fleet.core.data import Shared, parse_json, validate
+from squad_fleet.core.data import Shared, validate
 from squad_fleet.core.errors import Refused
 from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.governance.machines.settings import MAX_MINUTES, MachineSettings
 
 QUEUE_CONFIG = ".squad/cross-machine/config.json"

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
-from squad_fleet.core.data import Shared, parse_json, validate
+from squad_fleet.core.data import Shared, validate
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import suggestion
 from squad_fleet.governance.definitions.values import Handle, Names, Words, handle, key
 

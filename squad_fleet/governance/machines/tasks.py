@@ -7,16 +7,16 @@ from typing import Annotated, Literal, Self
 import yaml
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
 
-from squad_fleet.core.data import Shared, parse_yaml, validate
+from squad_fleet.core.data import Shared, validate, validate_stored
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.parsers import parse_yaml
 from squad_fleet.governance.definitions.values import Handle, Keyed, Word
 from squad_fleet.governance.machines.commands import arguments_of
 from squad_fleet.governance.machines.machine import GPU, Needs
 from squad_fleet.governance.machines.settings import MAX_MINUTES
 
 TASKS, RESULTS = ".squad/cross-machine/tasks", ".squad/cross-machine/results"
-_VERSION = 1
 _PRIORITIES = {"critical": 0, "high": 1, "low": 3}
 _USUAL_PRIORITY = 2
 _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -91,7 +91,7 @@ class Artifact(Shared):
 
 
 class Result(Shared):
-    version: int = _VERSION
+    version: Literal[1] = 1
     id: _Id = Field(validation_alias=AliasChoices("id", "task_id"))
     target_machine: str = Field(
         "", validation_alias=AliasChoices("target_machine", "executing_machine")
@@ -114,10 +114,7 @@ def parse_task(text: str, name: str) -> Task:
 
 
 def parse_result(text: str, name: str) -> Result:
-    result = validate(Result, parse_yaml(text, name), name)
-    if result.version > _VERSION:
-        raise BadInput(f"{name} was written by a newer squad-fleet. Upgrade this one.")
-    return result
+    return validate_stored(Result, parse_yaml(text, name), name)
 
 
 def read_tasks(files: Files) -> tuple[list[Task], dict[str, BadInput]]:

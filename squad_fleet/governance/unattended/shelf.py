@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-from squad_fleet.core.data import parse_json, validate
-from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.data import validate_stored
+from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.host import Host
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.governance.unattended.proposal import Proposal
 from squad_fleet.workspace.lease import Lease
 from squad_fleet.workspace.refs import Refs
@@ -43,10 +44,7 @@ class Shelf:
             return Proposal(
                 started_at=self.host.clock.now(), base=self.head, tree=self.store.tree(self.head)
             )
-        data = parse_json(text, _PROPOSAL)
-        if isinstance(data, dict) and data.get("version") != 1:
-            raise BadInput("A newer squad-fleet saved this work. Upgrade this one.")
-        saved = validate(Proposal, data, _PROPOSAL)
+        saved = validate_stored(Proposal, parse_json(text, _PROPOSAL), _PROPOSAL)
         if not self.store.has(saved.base):
             self.fetch_history()
         base = saved.base if self.store.has(saved.base) else self.head

@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from squad_fleet.agent.brief import Image
-from squad_fleet.core.data import parse_json, validate
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.data import validate_stored
 from squad_fleet.core.files import MEGABYTE, Files, read_text
+from squad_fleet.core.images import Image
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.issue.children import Children
@@ -22,7 +22,6 @@ PUSHED_PATCH = "pushed.patch"
 _HANDOFF = "handoff.md"
 _IMAGES = "images"
 _MAX_BYTES = 100 * MEGABYTE
-_VERSION = 1
 
 
 class Mandate(BaseModel):
@@ -37,7 +36,7 @@ class Mandate(BaseModel):
 
 
 class Record(BaseModel):
-    version: int = _VERSION
+    version: Literal[1] = 1
     issue: int
     mandate: Mandate
     text_digest: str
@@ -88,10 +87,7 @@ def run_name(record: Record) -> str:
 def read_record(files: Files) -> Record | None:
     if (text := read_text(files, RECORD, _MAX_BYTES)) is None:
         return None
-    data = parse_json(text, RECORD)
-    if isinstance(data, dict) and data.get("version") != _VERSION:
-        raise BadInput("This issue's checkpoint is from a newer squad-fleet. Upgrade this one.")
-    return validate(Record, data, RECORD)
+    return validate_stored(Record, parse_json(text, RECORD), f"{RECORD} of this issue's checkpoint")
 
 
 def read_checkpoint(files: Files) -> Checkpoint | None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 
-from squad_fleet.agent.brief import Image
 from squad_fleet.core.errors import BadInput, Refused
+from squad_fleet.core.images import Image
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.github import attachments, comments, history, markers, people
 from squad_fleet.github.client import GitHub
@@ -88,7 +88,7 @@ def images_of(github: GitHub, issue: Issue, order: Order) -> tuple[list[Image], 
     if not order.is_current:
         return [], ["The issue was edited after it was labelled: only its earlier text was read."]
     found = attachments.of_issue(github, issue.ref)
-    return [Image(image.media_type, image.data) for image in found.images], found.notes
+    return found.images, found.notes
 
 
 def unheard_comments(github: GitHub, issue: Issue, record: Record) -> dict[str, str]:

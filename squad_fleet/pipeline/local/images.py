@@ -4,9 +4,9 @@ import hashlib
 import re
 from pathlib import Path
 
-from squad_fleet.agent.brief import MAX_IMAGE_BYTES, Image
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Folder, read_bytes
+from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.core.text import slug
 from squad_fleet.pipeline.handoff import Handoff, bullets
 from squad_fleet.pipeline.local.folder import SquadFolder, shown

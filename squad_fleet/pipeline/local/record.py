@@ -1,12 +1,12 @@
 """What a local task needs beyond its handoff. It is one file, so that it changes in one step."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict
 
-from squad_fleet.core.data import parse_json, validate
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.data import validate_stored
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.pipeline.run import Outcome, Progress
-
-_VERSION = 1
 
 
 class Landing(BaseModel):
@@ -20,7 +20,7 @@ class Landing(BaseModel):
 class Record(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    version: int = _VERSION
+    version: Literal[1] = 1
     progress: Progress
     patch: bytes = b""
     """From the base to the work so far."""
@@ -40,7 +40,4 @@ class Record(BaseModel):
 
 
 def parse_record(text: str, name: str) -> Record:
-    data = parse_json(text, name)
-    if isinstance(data, dict) and data.get("version") != _VERSION:
-        raise BadInput(f"{name} is from a newer squad-fleet. Upgrade this one.")
-    return validate(Record, data, name)
+    return validate_stored(Record, parse_json(text, name), name)

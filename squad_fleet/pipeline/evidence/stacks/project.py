@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from squad_fleet.core.data import parse_json, parse_toml
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MAX_FILE_BYTES, Files
+from squad_fleet.core.parsers import parse_json, parse_toml
 
 
 @dataclass(frozen=True)
