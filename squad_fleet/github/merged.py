@@ -12,12 +12,12 @@ _MOST_FILES = 30
 
 
 def account(github: GitHub, ref: IssueRef, limit: int) -> str:
-    """Its title, commit, description and changes, in about `limit` characters."""
+    """Its title, description and changes, in about `limit` characters."""
     pull = github.get(pulls.path(ref))
     files = list(islice(github.pages(f"{pulls.path(ref)}/files"), _MOST_FILES))
     share = limit * 3 // 4 // max(len(files), 1)
     parts = [
-        f"{ref}: {visible_line(pull['title'])}\nMerged as {pull['merge_commit_sha']}",
+        f"{ref}: {visible_line(pull['title'])}",
         head_and_tail(visible_text(pull["body"] or ""), limit // 4),
         *(shorten(f"--- {file['filename']}\n{file.get('patch', '')}", share) for file in files),
     ]

@@ -1,0 +1,103 @@
+"""How the demo looks. Text is never read as markup, since a live model may have written it."""
+
+import re
+from typing import TextIO
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.markdown import Markdown
+from rich.padding import Padding
+from rich.panel import Panel
+from rich.table import Column, Table
+from rich.text import Text
+from rich.theme import Theme
+
+from squad_fleet.core.escape import terminal
+from squad_fleet.core.host import Host
+from squad_fleet.core.text import shorten
+from squad_fleet.demo.github.state.pulls import Pull
+
+_WIDTH = 100
+_ACTOR = 15
+_THEME = Theme({"markdown.code": "cyan", "markdown.table.border": "dim"})
+_MARKER = re.compile(r"^<!-- .* -->$", re.MULTILINE)
+_DUTIES = {
+    "Product Owner": "turns the issue into acceptance criteria",
+    "Architect": "looks for the cause and plans the change",
+    "Developer": "makes the change",
+    "Tester": "writes a test for each criterion",
+    "Peer Reviewer": "gives a second opinion",
+    "Reviewer": "judges the diff and the evidence",
+    "Doc Writer": "brings the docs up to date",
+}
+_DIFF_STYLES = {"+": "green", "-": "red"}
+PERSON, SQUAD, GOOD, REFUSED = "bold yellow", "bold cyan", "green", "red"
+
+
+class Screen:
+    def __init__(self, host: Host, stream: TextIO) -> None:
+        self._secrets = host.secrets
+        self._console = Console(
+            file=stream,
+            theme=_THEME,
+            force_terminal=stream.isatty() or bool(host.env.get("FORCE_COLOR")),
+            no_color=bool(host.env.get("NO_COLOR")),
+        )
+        self._console.width = min(self._console.width, _WIDTH) if stream.isatty() else _WIDTH
+
+    def title(self, title: str, *remarks: str) -> None:
+        self._console.print(Text(title, "bold"), *(Text(it, "dim") for it in remarks), sep="\n")
+
+    def chapter(self, title: str) -> None:
+        self._console.line()
+        self._console.rule(Text(title, "bold"), align="left", style="dim")
+        self._console.line()
+
+    def event(self, actor: str, what: str, who: str = SQUAD, style: str = "") -> None:
+        row = Table.grid(Column(width=_ACTOR), Column(overflow="fold"), padding=(0, 1))
+        row.add_row(self._text(actor, who), self._text(what, style))
+        self._console.print(Padding(row, (0, 0, 0, 2), expand=False))
+
+    def progress(self, line: str) -> None:
+        """A line of a job's log: a role's turn, one of its tools, or the pipeline's own step."""
+        if line.startswith(" "):
+            self.event("", shorten(line.strip(), 200), style="dim")
+        elif (role := line.removesuffix(" is working")) in _DUTIES:
+            self.event(role, _DUTIES[role])
+        else:
+            self.event("pipeline", line, who="bold magenta")
+
+    def pull_request(self, pull: Pull, diff: str) -> None:
+        heading = Text.assemble(
+            self._text(pull.title, "bold"), (f"\n{pull.head} → {pull.base}", "dim")
+        )
+        body = Markdown(self._text(_MARKER.sub("", pull.body or "")).plain, hyperlinks=False)
+        title = f"{'Draft pull' if pull.draft else 'Pull'} request {pull.repo.name}#{pull.number}"
+        self._console.line()
+        self._panel(title, Group(heading, body, Text(), self._diff(diff)))
+
+    def commands(self, *commands: str) -> None:
+        for command in commands:
+            self._console.print(self._text(f"  {command}", "cyan"), soft_wrap=True)
+
+    def say(self, text: str = "") -> None:
+        self._console.print(self._text(text))
+
+    def _panel(self, title: str, content: RenderableType) -> None:
+        heading = Text(title, "bold green")
+        self._console.print(
+            Panel(content, box.ROUNDED, title=heading, title_align="left", border_style="green")
+        )
+
+    def _diff(self, diff: str) -> Text:
+        """Only each file's name and its changed lines."""
+        lines = []
+        for line in diff.splitlines():
+            if line.startswith("diff --git "):
+                lines.append(self._text(line.rpartition(" b/")[2], "bold"))
+            elif line[:1] in _DIFF_STYLES and not line.startswith(("+++ ", "--- ")):
+                lines.append(self._text(line, _DIFF_STYLES[line[0]]))
+        return Text("\n").join(lines)
+
+    def _text(self, text: str, style: str = "") -> Text:
+        return Text(terminal(self._secrets.redact(text)), style)

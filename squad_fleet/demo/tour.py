@@ -1,0 +1,71 @@
+"""`squad demo`, from its first line to what it leaves behind."""
+
+import shlex
+import shutil
+from pathlib import Path
+from tempfile import mkdtemp
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.host import Host
+from squad_fleet.demo import one_issue
+from squad_fleet.demo.github.state.repository import Repo
+from squad_fleet.demo.sample import TEST_COMMAND
+from squad_fleet.demo.screen import Screen
+from squad_fleet.demo.stage import Command, Stage
+from squad_fleet.demo.three_squads import Story
+
+_REAL = "The pipeline, its HTTP requests, git, the sandbox and the test runs are real."
+_SCRIPTED = "GitHub is simulated and the model is scripted, so nothing is sent or spent."
+_LIVE = "GitHub is simulated. Claude works on the first issue, at your cost; the rest is scripted."
+
+
+def tour(
+    host: Host, screen: Screen, command: Command, folder: Path | None, *, live: bool
+) -> dict[str, object]:
+    with Stage(host, command, live=live) as stage:
+        folder = folder and _claim(host.cwd / folder)
+        screen.title("squad demo", _LIVE if live else _SCRIPTED, _REAL)
+        screen.chapter("1. A label becomes a draft pull request")
+        draft = one_issue.play(stage, screen)
+        folder = folder or Path(mkdtemp(prefix="squad-demo-", dir=host.env.get("TMPDIR") or "/tmp"))
+        pull, git_dir = draft.pull, _keep(draft.pull.repo, folder)
+    screen.chapter("2. One issue, three squads")
+    with Stage(host, command) as stage:
+        story = Story(stage, screen)
+        story.play()
+        for repo in story.squads:
+            _keep(repo, folder)
+    screen.chapter("3. Your turn")
+    clone = folder / pull.repo.short_name
+    screen.say("Check the first pull request yourself:")
+    screen.commands(
+        f"cd {shlex.quote(str(folder))} && git clone -b {pull.head} {git_dir.name}",
+        f"cd {clone.name} && {TEST_COMMAND}",
+    )
+    screen.say("Then, in a repository of your own:")
+    screen.commands("squad init && squad doctor")
+    return {
+        "outcome": draft.outcome,
+        "model": "claude" if live else "scripted",
+        "github": "simulated",
+        "git_dir": str(git_dir),
+        "test_command": TEST_COMMAND,
+        "pull_request": {
+            key: getattr(pull, key) for key in ("title", "draft", "head", "base", "body")
+        },
+        "fleet": story.as_json(),
+    }
+
+
+def _claim(folder: Path) -> Path:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BadInput(f"{folder} is in use, and the demo overwrites nothing. Name a new folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be made: {error.strerror}. Name another.") from error
+    return folder.resolve()
+
+
+def _keep(repo: Repo, folder: Path) -> Path:
+    return shutil.copytree(repo.git.path, folder / f"{repo.short_name}.git")
