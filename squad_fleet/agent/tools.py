@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from squad_fleet.core.data import ModelT, problems
 
@@ -38,4 +39,9 @@ class Tool:
                 raise ToolError(f"Correct these arguments and call again:\n{causes}") from error
             return function(valid)
 
-        return cls(name, description, arguments.model_json_schema(), run)
+        return cls(name, description, _schema(arguments), run)
+
+
+@cache
+def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
+    return arguments.model_json_schema()

@@ -81,8 +81,7 @@ class Crew:
     def _copy(self) -> Iterator[WorkCopy]:
         self._site.prepare()
         with self._site.workspace.copy(self._run.progress.base) as copy:
-            if not self._site.is_unchanged:
-                copy.reset(self._run.progress.tree)
+            copy.reset(self._run.progress.tree)
             yield copy
 
     def _converse(self, brief: Brief[ModelT]) -> ModelT:

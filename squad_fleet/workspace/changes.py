@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -20,9 +21,6 @@ class Change:
     """The same as `path`, unless the file was renamed."""
     old: Entry | None
     new: Entry | None
-    binary: bool
-    added_lines: int
-    removed_lines: int
 
     @property
     def mode_changed(self) -> bool:
@@ -30,24 +28,21 @@ class Change:
 
 
 def parse_changes(fields: list[str]) -> list[Change]:
-    """From `git diff-tree -z --raw --numstat`: every raw record, then the counts of each."""
-    records, rest = [], iter(fields)
-    changes: list[Change] = []
-    for field in rest:
-        if field.startswith(":"):
-            old_mode, new_mode, old_id, new_id, letter = field[1:].split()
-            old_path = next(rest)
-            path = next(rest) if letter[0] == "R" else old_path
-            status = _STATUS.get(letter[0], "modified")
-            old, new = _entry(old_mode, old_id), _entry(new_mode, new_id)
-            records.append((status, path, old_path, old, new))
-            continue
-        added, removed, path = field.split("\t", 2)
-        if not path:  # a rename's two paths follow
-            next(rest), next(rest)
-        counts = (True, 0, 0) if added == "-" else (False, int(added), int(removed))
-        changes.append(Change(*records[len(changes)], *counts))
+    """From `git diff-tree -z --raw`."""
+    changes, rest = [], iter(fields)
+    for record in rest:
+        old_mode, new_mode, old_id, new_id, letter = record[1:].split()
+        old_path = next(rest)
+        path = next(rest) if letter[0] == "R" else old_path
+        old, new = _entry(old_mode, old_id), _entry(new_mode, new_id)
+        changes.append(Change(_STATUS.get(letter[0], "modified"), path, old_path, old, new))
     return changes
+
+
+def added_names(diff: bytes) -> str:
+    """The lines of a diff that name a new file."""
+    lines = re.findall(rb"^diff --git .*(?=\nnew file mode )|^rename to .*", diff, re.MULTILINE)
+    return b"\n".join(lines).decode(errors="replace")
 
 
 def added_text(diff: bytes) -> Iterator[tuple[str, str]]:

@@ -47,6 +47,7 @@ class WorkCopy:
         self._tree = WorkTree(shared.store, folder)
         self._private = folder / "private"
         self._installs_seen = -1
+        self._has_run = True
         # A large tree is slow to go through, so that waits until a command needs the files.
         self._pending: str | None = None
         self._known: str | None = None
@@ -59,10 +60,11 @@ class WorkCopy:
     def reset(self, rev: str) -> None:
         """The files become those of `rev`, and nothing that a command did remains."""
         self._pending = self._known = self._shared.store.tree(rev)
-        renew(self._private)
-        for name in ("home", "tmp", "caches"):
-            (self._private / name).mkdir()
-        self._installs_seen = -1
+        if self._has_run:
+            renew(self._private)
+            for name in ("home", "tmp", "caches"):
+                (self._private / name).mkdir()
+        self._has_run, self._installs_seen = False, -1
 
     def snapshot(self) -> str:
         """The tree with the changes that belong in a commit."""
@@ -117,6 +119,7 @@ class WorkCopy:
         program, timeout = find_program(machine.host), machine.settings.command_minutes * 60
 
         def current_plan() -> Plan:
+            self._has_run = True
             self._prepare(writable)
             scratch.mkdir(exist_ok=True)  # a reset removes it
             return plan(common)

@@ -20,8 +20,9 @@ def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
-    # Unlike shutil.rmtree, these cope with any depth, and with Go's read-only module folders.
-    if subprocess.run(["/bin/rm", "-rf", path], capture_output=True, env={}).returncode:
+    try:
+        shutil.rmtree(path)
+    except (OSError, RecursionError):  # such as Go's read-only module folders, or endless nesting
         subprocess.run(["/bin/chmod", "-R", "u+rwX", path], capture_output=True, env={})
         subprocess.run(["/bin/rm", "-rf", path], capture_output=True, env={})
     if path.exists():

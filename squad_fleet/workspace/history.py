@@ -24,6 +24,7 @@ email = {SQUAD.email}
 [gc]
 auto = 0
 """
+_MISSING = "--missing=allow-any"  # as in a partial clone
 _UNTRACKED = "__pycache__/\n*.egg-info/\nnode_modules/\n.venv/\n"
 
 
@@ -32,22 +33,20 @@ class History:
         self._store, self._object_format = store, object_format
         self.objects = folder
         (folder / "pack").mkdir(parents=True)
-        self._packed: set[bytes] = set()
         self._parents: dict[str, list[str]] = {}
 
     def add(self, commit: str) -> None:
         if commit in self._parents:
             return
+        parents = self._store.parents(commit)
+        if parents and all(parent in self._parents for parent in parents):
+            self._pack([commit, *(f"^{parent}" for parent in parents)], "--revs")
+            self._parents[commit] = parents
+            return
         git, recent = self._store.git, ("rev-list", f"--max-count={COMMITS}", commit)
+        self._pack(git.text(*recent, "--objects", "--no-object-names", _MISSING).split())
         for line in git.text(*recent, "--parents").splitlines():
             self._parents[line.split()[0]] = line.split()[1:]
-        every = git.run(*recent, "--objects", "--no-object-names", "--missing=allow-any").split()
-        new = [id for id in every if id not in self._packed]
-        options = ("--quiet", "--window=0", "--compression=0")
-        git.run(
-            "pack-objects", *options, f"{self.objects}/pack/pack", stdin=b"\n".join(new) + b"\n"
-        )
-        self._packed.update(new)
 
     def write(self, git_dir: Path, commit: str, index: Path) -> None:
         """`index` describes the files beside `git_dir`; it spares git reading them all again."""
@@ -70,6 +69,12 @@ class History:
             GIT_INDEX_FILE=git_dir / "index", GIT_WORK_TREE=git_dir.parent
         )
         git.run("read-tree", "--reset", commit)
+
+    def _pack(self, lines: list[str], *options: str) -> None:
+        quickly = ("--quiet", "--window=0", "--compression=0", _MISSING)
+        wanted = "".join(f"{line}\n" for line in lines).encode()
+        target = f"{self.objects}/pack/pack"
+        self._store.git.run("pack-objects", *quickly, *options, target, stdin=wanted)
 
     def _edge(self) -> list[str]:
         """The commits whose parents are not in the pack."""

@@ -36,6 +36,8 @@ class Holder(BaseModel):
     actions_attempt: int = 0
     stop: str | None = None
     """Why this holder was asked to stop."""
+    deaths: int = 0
+    """How many holders in a row have died before this one, with nothing saved since."""
 
 
 class Lease:
@@ -48,6 +50,10 @@ class Lease:
         self._ref, self._host, self._duration = ref, host, duration
         self._id = uuid.uuid4().hex
         self._held: Holder | None = None
+
+    @property
+    def deaths(self) -> int:
+        return self._held.deaths if self._held else 0
 
     def __enter__(self) -> Self:
         # The system drops this lock when we die, which tells a rerun here that it need not wait.
@@ -73,10 +79,11 @@ class Lease:
         """One push that saves `edits` and renews the lease, or releases it."""
 
         def change(files: Files) -> Edits:
-            stop = self._ours(files).stop
-            return {**edits, LEASE_FILE: None if release else self._renewed(stop)}
+            ours = self._ours(files)
+            renewed = self._renewed(ours.stop, deaths=0 if edits else ours.deaths)
+            return {**edits, LEASE_FILE: None if release else renewed}
 
-        self._saw(self._ref.update(change, message))
+        self._saw(self._ref.update_own(change, message))
 
     def renew(self) -> None:
         """Pushes only once half the time is used up, so it can be called often."""
@@ -94,13 +101,19 @@ class Lease:
                 "Another run is working on this. Wait for it to end; if it has died, "
                 f"its lease expires at {holder.expires:%Y-%m-%d %H:%M} UTC."
             )
-        return {LEASE_FILE: self._renewed(stop=None)}
+        dead = _holder(files)
+        return {LEASE_FILE: self._renewed(stop=None, deaths=dead.deaths + 1 if dead else 0)}
 
-    def _renewed(self, stop: str | None) -> str:
+    def _renewed(self, stop: str | None, deaths: int) -> str:
         run, attempt = _actions_run(self._host)
         expires = self._host.clock.now() + self._duration
         holder = Holder(
-            id=self._id, expires=expires, actions_run=run, actions_attempt=attempt, stop=stop
+            id=self._id,
+            expires=expires,
+            actions_run=run,
+            actions_attempt=attempt,
+            stop=stop,
+            deaths=deaths,
         )
         return holder.model_dump_json()
 

@@ -31,13 +31,14 @@ class LocalRefs:
         rows = (line.split(" ") for line in lines.split("\n") if line)
         return {name: commit for name, commit in rows if name.startswith(prefix)}
 
-    def push(self, commit: str, ref: str) -> None:
+    def push(self, commit: str, ref: str, *, onto: str | None = None) -> None:
         name, commit, old = full_name(ref), self.store.commit_id(commit), self.fetch(ref)
         if old == commit:
             return
         self._refuse_if_checked_out(name)
         moved = NotFastForward(f"{ref} has commits that this run did not make. Run again.")
-        if old and not self.store.is_ancestor(old, commit):
+        follows = old == onto if onto else not old or self.store.is_ancestor(old, commit)
+        if not follows:
             raise moved
         self._hand_over(commit, known=[rev for rev in (old, self.checkout.head) if rev])
         patient = self.checkout.git.with_config({"core.filesRefLockTimeout": "5000"})

@@ -46,14 +46,22 @@ class Machine:
         """`private` holds the `home` and `tmp` folders of this sandbox."""
         own = [Mount(private / "home", self.home, True), Mount(private / "tmp", Path("/tmp"), True)]
         shown = [*own, *self._toolchains, *mounts]
-        masks = [
+        masks = [*self._toolchain_masks, *self._masks(mounts)]
+        env = self._env | (self._network_env if network else {}) | env | self.settings.sandbox_env
+        return Plan([*shown, *masks], env, cwd, network, self.folder, self.devices())
+
+    def _masks(self, mounts: Sequence[Mount]) -> list[Mount]:
+        """A blank file over each credential file in the user's folders."""
+        return [
             Mount(self._blank, mount.target / name)
-            for mount in shown
+            for mount in mounts
             if not mount.source.is_relative_to(self.folder)
             for name in credential_files(mount.source)
         ]
-        env = self._env | (self._network_env if network else {}) | env | self.settings.sandbox_env
-        return Plan([*shown, *masks], env, cwd, network, self.folder, self.devices())
+
+    @cached_property
+    def _toolchain_masks(self) -> list[Mount]:
+        return self._masks(self._toolchains)
 
     @cached_property
     def _env(self) -> dict[str, str]:

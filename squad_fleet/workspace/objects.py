@@ -1,29 +1,30 @@
-"""Reads git objects through one long-lived process."""
+"""The store's git objects, without a process for each: a run reads and writes hundreds."""
 
+import hashlib
 import os
+import re
 import threading
-from dataclasses import dataclass
-from functools import cached_property
-from posixpath import normpath
+import uuid
+import zlib
+from collections.abc import Mapping
+from functools import lru_cache
 from subprocess import Popen
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
-from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import MAX_FILE_BYTES, check_size
 from squad_fleet.workspace.git import Git, GitFailed
 
-LINK, SUBMODULE = "120000", "160000"
+FILE, EXECUTABLE, LINK, SUBMODULE, FOLDER = "100644", "100755", "120000", "160000", "40000"
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     mode: str
     id: str
 
 
 class Objects:
-    def __init__(self, git: Git) -> None:
-        self.git = git
+    def __init__(self, git: Git, object_format: str) -> None:
+        self._git, self._object_format = git, object_format
+        self.listing = lru_cache(maxsize=20_000)(self._listing)
         self._process: Popen[bytes] | None = None
         self._lock = threading.Lock()
 
@@ -52,6 +53,35 @@ class Objects:
             raise GitFailed(f"The object {id} is missing. Use a clone without --filter.")
         return body
 
+    def write(self, kind: str, content: bytes) -> str:
+        """Stores a loose object, and gives its id."""
+        data = b"%b %d\0%b" % (kind.encode(), len(content), content)
+        id = hashlib.new(self._object_format, data).hexdigest()
+        file = self._git.cwd / "objects" / id[:2] / id[2:]
+        if not file.exists():
+            file.parent.mkdir(exist_ok=True)
+            unfinished = file.with_name(f"tmp_obj_{uuid.uuid4().hex}")
+            unfinished.write_bytes(zlib.compress(data, 1))
+            unfinished.replace(file)
+        return id
+
+    def write_tree(self, entries: Mapping[str, Entry]) -> str:
+        def order(name: str) -> bytes:
+            return os.fsencode(f"{name}/" if entries[name].mode == FOLDER else name)
+
+        records = (
+            os.fsencode(f"{entries[name].mode} {name}\0") + bytes.fromhex(entries[name].id)
+            for name in sorted(entries, key=order)
+        )
+        return self.write("tree", b"".join(records))
+
+    def _listing(self, tree: str) -> Mapping[str, Entry]:
+        record = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), re.DOTALL)
+        return {
+            os.fsdecode(name): Entry(mode.decode(), id.hex())
+            for mode, name, id in record.findall(self.contents(tree))
+        }
+
     def _ask(self, command: str) -> tuple[list[str], bytes]:
         with self._lock:
             try:
@@ -62,7 +92,7 @@ class Objects:
 
     def _exchange(self, command: str) -> tuple[list[str], bytes]:
         if not self._process:
-            self._process = self.git.start("cat-file", "--batch-command", "--follow-symlinks")
+            self._process = self._git.start("cat-file", "--batch-command", "--follow-symlinks")
         questions, answers = cast(list[IO[bytes]], [self._process.stdin, self._process.stdout])
         questions.write(os.fsencode(command) + b"\n")
         questions.flush()
@@ -71,44 +101,3 @@ class Objects:
             raise GitFailed("git cannot read objects. Check that it is version 2.38 or newer.")
         has_body = header[-1].isdigit() and (len(header) == 2 or command.startswith("contents"))
         return header, answers.read(int(header[-1]) + 1)[:-1] if has_body else b""
-
-
-@dataclass(frozen=True)
-class TreeFiles:
-    """The `Files` of one git tree."""
-
-    objects: Objects
-    tree: str
-
-    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
-        path = normpath(path)
-        outside = path.split("/")[0] in {"", ".", ".."}
-        match None if outside else self.objects.find(f"{self.tree}:{path}"):
-            case (id, "blob", size):
-                check_size(size, limit, path)
-                return self.objects.contents(id)
-            case (_, "symlink", _):
-                raise BadInput(f"{path} links to a file outside the repository. Replace the link.")
-        return None
-
-    def paths(self, folder: str = "") -> list[str]:
-        prefix = f"{normpath(folder)}/".removeprefix("./")
-        below = (path for path in self.entries if path.startswith(prefix))
-        return sorted(path for path in below if self.entries[path].mode != SUBMODULE)
-
-    def has_folder(self, path: str) -> bool:
-        found = self.objects.find(f"{self.tree}:{path}")
-        return found is not None and found[1] == "tree"
-
-    def submodules(self) -> dict[str, str]:
-        """The commit of each, by path."""
-        if not self.objects.find(f"{self.tree}:.gitmodules"):  # spares listing a large tree
-            return {}
-        return {path: entry.id for path, entry in self.entries.items() if entry.mode == SUBMODULE}
-
-    @cached_property
-    def entries(self) -> dict[str, Entry]:
-        """Files, links and submodules, by path."""
-        lines = self.objects.git.fields("ls-tree", "-r", "-z", self.tree)
-        rows = (line.split("\t", 1) for line in lines)
-        return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in rows}

@@ -31,11 +31,13 @@ class Plan:
 
     def nested(self) -> Iterator[tuple[Mount, Mount | None]]:
         """Each mount, outermost first, with the mount of ours that it lies directly in."""
-        placed: dict[Path, Mount] = {}
+        placed: dict[tuple[str, ...], Mount] = {}
         for mount in sorted(self.mounts, key=lambda mount: len(mount.target.parts)):
-            outer = next((placed[path] for path in mount.target.parents if path in placed), None)
+            parts = mount.target.parts
+            above = (placed.get(parts[:depth]) for depth in reversed(range(len(parts))))
+            outer = next(filter(None, above), None)
             yield mount, outer if outer and outer.source.is_relative_to(self.folder) else None
-            placed[mount.target] = mount
+            placed[parts] = mount
 
 
 @dataclass(frozen=True)

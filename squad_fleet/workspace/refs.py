@@ -37,8 +37,8 @@ class Refs(Protocol):
         `tip_only` spares fetching the history that the ref had before we first saw it.
         """
 
-    def push(self, commit: str, ref: str) -> None:
-        """Creates or fast-forwards the ref."""
+    def push(self, commit: str, ref: str, *, onto: str | None = None) -> None:
+        """Creates or fast-forwards the ref; with `onto`, only from that parent of `commit`."""
 
     def delete(self, ref: str) -> None: ...
 

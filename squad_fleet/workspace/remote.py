@@ -45,7 +45,7 @@ _REFUSALS: list[tuple[str, type[SquadError], str]] = [
     ),
     (
         r"\((?:non-fast-forward|fetch first|needs force|failed to update ref)\)|cannot lock ref"
-        r"|incorrect old value|reference already exists",
+        r"|\(stale info\)|incorrect old value|reference already exists",
         NotFastForward,
         "Someone else pushed first. Run again.",
     ),
@@ -92,14 +92,18 @@ class Remote:
         rows = (line.split("\t") for line in lines.split("\n") if line)
         return {name: commit for commit, name in rows if name.startswith(prefix)}
 
-    def push(self, commit: str, ref: str) -> None:
+    def push(self, commit: str, ref: str, *, onto: str | None = None) -> None:
         name, unanswered = full_name(ref), False
         commit = self._store.commit_id(commit)
+        # Still a fast-forward, but one that does not bring back a ref that was deleted meanwhile.
+        exactly = [f"--force-with-lease={name}:{onto}"] if onto else []
+        if onto and onto not in self._store.parents(commit):
+            raise NotFastForward(f"{commit} does not follow {onto}.")
 
         def attempt() -> None:
             nonlocal unanswered
             try:
-                self._run("push", "--porcelain", "--", self.url, f"{commit}:{name}")
+                self._run("push", "--porcelain", *exactly, "--", self.url, f"{commit}:{name}")
             except (Transient, NotFastForward) as error:
                 # curl resends when an answer is lost, so the server may refuse our own push.
                 unanswered |= isinstance(error, Transient) or "[remote rejected]" in str(error)

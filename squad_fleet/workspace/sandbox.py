@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import MAX_FILE_BYTES, Folder
 from squad_fleet.core.host import Host
 from squad_fleet.workspace import bubblewrap, process, seatbelt
 from squad_fleet.workspace.git import absolute_path
@@ -68,9 +67,6 @@ class Sandbox:
         typed = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
         seconds = self.default_timeout if timeout is None else timeout
         return process.run(launch, seconds, typed, limit, merge)
-
-    def read_scratch(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
-        return Folder(self.scratch).read(name, limit)
 
 
 def launch_in(program: str, plan: Plan, argv: Sequence[str], first: Sequence[str] = ()) -> Launch:

@@ -22,6 +22,7 @@ class StateRef:
     def __init__(self, store: Store, refs: Refs, name: str, clock: Clock) -> None:
         self.name = name
         self._store, self._refs, self._clock = store, refs, clock
+        self._pushed: str | None = None
 
     def read(self) -> Files:
         """As it is now. A ref that does not exist has no files."""
@@ -34,7 +35,7 @@ class StateRef:
         def attempt() -> Files | Transient:
             start = self._clock.now()
             try:
-                return self._update(change, message)
+                return self._write(self._tip(), change, message)
             except NotFastForward as error:
                 # One write fits in the time that an attempt takes, so rivals spread over a few.
                 turn = (self._clock.now() - start).total_seconds()
@@ -48,14 +49,27 @@ class StateRef:
             raise Unfinished(str(outcome)) from outcome
         return outcome
 
+    def update_own(self, change: Callable[[Files], Edits], message: str) -> Files:
+        """For a ref that others seldom write: builds on our last push, unless that is rejected."""
+        if tip := self._pushed:
+            try:
+                files = self._write(tip, change, message)
+                if self._pushed != tip:  # without a push, nothing has shown that we are up to date
+                    return files
+            except NotFastForward:
+                self._pushed = None
+            except Transient as error:
+                raise Unfinished(str(error)) from error
+        return self.update(change, message)
+
     def delete(self) -> None:
         self._refs.delete(self.name)
 
     def _tip(self) -> str | None:
         return self._refs.fetch(self.name, tip_only=True)
 
-    def _update(self, change: Callable[[Files], Edits], message: str) -> Files:
-        store, tip = self._store, self._tip()
+    def _write(self, tip: str | None, change: Callable[[Files], Edits], message: str) -> Files:
+        store = self._store
         before = store.tree(tip or store.empty_tree)
         after = store.with_files(before, change(store.files(before)))
         if after != before:
@@ -64,5 +78,6 @@ class StateRef:
             # Two writers of the same edit must not make the same commit, or both would win.
             unique = f"{message}\n\nWrite: {uuid.uuid4().hex}"
             commit = store.commit(after, [tip] if tip else [], unique, self._clock.now())
-            self._refs.push(commit, self.name)
+            self._refs.push(commit, self.name, onto=tip)
+            self._pushed = commit
         return store.files(after)

@@ -4,19 +4,19 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
-from squad_fleet.core.errors import BadInput, SquadError, Unfinished
+from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.host import Host
 from squad_fleet.core.secrets import SecretFound
-from squad_fleet.workspace.changes import Change, added_text, parse_changes
+from squad_fleet.workspace.changes import Change, added_names, added_text, parse_changes
 from squad_fleet.workspace.checkout import Checkout, Identity
-from squad_fleet.workspace.git import Git, checked, complaint, joined, picked, split
-from squad_fleet.workspace.objects import Entry, Objects, TreeFiles
+from squad_fleet.workspace.git import Git, checked, complaint, picked, split
+from squad_fleet.workspace.objects import EXECUTABLE, FILE, Entry, Objects
+from squad_fleet.workspace.trees import TreeFiles
 
 SQUAD = Identity("squad-fleet", "squad-fleet@noreply.invalid")
 # Outranks every .gitattributes: bytes are never converted, and no change is hidden from a diff.
@@ -45,7 +45,8 @@ class Store:
         self._folder = folder
         self._secrets = host.secrets
         clean = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
-        self.git = Git(folder, picked(host.env, ["PATH"]) | clean).with_env(GIT_DIR=folder)
+        env = picked(host.env, ["PATH"]) | clean | {"GIT_DIR": str(folder)}
+        self.git = Git(folder, env, {"core.fsync": "none"})  # it does not outlive the run
         (folder / "info").mkdir(parents=True)
         self.git.run("init", "--bare", "--template=", f"--object-format={checkout.object_format}")
         (folder / "info/attributes").write_text(VERBATIM)
@@ -53,8 +54,7 @@ class Store:
         if checkout.shallow:
             shutil.copy(checkout.git_dir / "shallow", folder)
         self.fetching = threading.Lock()
-        self._objects = Objects(self.git)
-        self._files = lru_cache(maxsize=4)(lambda tree: TreeFiles(self._objects, tree))
+        self._objects = Objects(self.git, checkout.object_format)
         self._diff_tree = lru_cache(maxsize=32)(partial(self.git.run, "diff-tree", "-r"))
 
     def close(self) -> None:
@@ -62,7 +62,7 @@ class Store:
 
     @cached_property
     def empty_tree(self) -> str:
-        return self.git.text("mktree")
+        return self._objects.write_tree({})
 
     def has(self, rev: str) -> bool:
         return self._objects.find(f"{rev}^{{tree}}") is not None
@@ -77,13 +77,13 @@ class Store:
         return self._objects.find(f"{rev}^{{commit}}") is not None
 
     def files(self, rev: str) -> TreeFiles:
-        return self._files(self.tree(rev))
+        return TreeFiles(self._objects, self.tree(rev))
 
     def blob(self, id: str) -> bytes:
         return self._objects.contents(self._peel(id, "blob"))
 
     def changes(self, old: str, new: str, renames: bool = True) -> list[Change]:
-        options = ("-z", "--raw", "--numstat", "-M" if renames else "--no-renames")
+        options = ("-z", "--raw", "-M" if renames else "--no-renames")
         return parse_changes(split(self._compare(old, new, *options)))
 
     def diff(self, old: str, new: str) -> str:
@@ -96,36 +96,39 @@ class Store:
 
     def refuse_secrets(self, old: str, new: str, but: tuple[str, ...] = ()) -> None:
         """Checks new paths and added lines, except in files whose names end as in `but`."""
-        names = self._compare(old, new, "--name-only", "--diff-filter=A")
-        self._secrets.refuse(names.decode(errors="replace"), "The name of a new file")
         diff = self._compare(old, new, "--unified=0", "--text", "--no-prefix", "-M")
+        self._secrets.refuse(added_names(diff), "The name of a new file")
         for path, text in added_text(diff):
             if not path.endswith(but) and (kind := self._secrets.find(text)):
                 raise SecretFound(f"The change adds {kind} to {path}, so it was not sent.")
 
     def apply(self, rev: str, patch: bytes) -> str:
-        with self._index(rev) as git:
-            options = ("--cached", "--allow-empty", "--whitespace=nowarn")
-            answer = git.attempt("apply", *options, stdin=patch)
+        if not patch:
+            return self.tree(rev)
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            git = self.git.with_env(GIT_INDEX_FILE=Path(folder, "index"))
+            git.run("read-tree", self.tree(rev))
+            answer = git.attempt("apply", "--cached", "--whitespace=nowarn", stdin=patch)
             if answer.returncode:
                 raise PatchFailed(f"The saved change no longer applies: {complaint(answer)}")
             return git.text("write-tree")
 
     def with_files(self, rev: str, edits: Edits) -> str:
         """None deletes a file. An executable file stays executable."""
-        written = {path: content for path, content in edits.items() if content is not None}
-        before = self.files(rev).entries
+        files = self.files(rev)
         entries: dict[str, Entry | None] = dict.fromkeys(edits)
-        for path, id in zip(written, self._write_blobs(written.values()), strict=True):
-            executable = path in before and before[path].mode == "100755"
-            entries[path] = Entry("100755" if executable else "100644", id)
-        return self._with_entries(rev, entries)
+        for path, content in edits.items():
+            if content is not None:
+                old = files.entry(path)
+                mode = EXECUTABLE if old and old.mode == EXECUTABLE else FILE
+                data = content.encode() if isinstance(content, str) else content
+                entries[path] = Entry(mode, self._objects.write("blob", data))
+        return files.edited(entries)
 
     def restore(self, rev: str, source: str, paths: Iterable[str]) -> str:
         """`rev` with these files as they are in `source`: absent, if they are absent there."""
-        return self._with_entries(
-            rev, {path: self.files(source).entries.get(path) for path in paths}
-        )
+        wanted = self.files(source)
+        return self.files(rev).edited({path: wanted.entry(path) for path in paths})
 
     def commit(
         self, rev: str, parents: Sequence[str], message: str, when: datetime, by: Identity = SQUAD
@@ -137,12 +140,9 @@ class Store:
         text = (message.replace("\0", "").strip() + "\n").encode(errors="replace")
         return self.git.with_env(**env).text("commit-tree", self.tree(rev), *options, stdin=text)
 
-    def message(self, commit: str) -> str:
-        return self._commit_parts(commit)[1].strip()
-
     def parents(self, commit: str) -> list[str]:
-        lines = self._commit_parts(commit)[0].split("\n")
-        return [line.removeprefix("parent ") for line in lines if line.startswith("parent ")]
+        header = self._objects.contents(self.commit_id(commit)).partition(b"\n\n")[0]
+        return [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self.git.optional("merge-base", *self._commits(one, other))
@@ -167,43 +167,6 @@ class Store:
     def _commits(self, *revs: str) -> list[str]:
         return [self.commit_id(rev) for rev in revs]
 
-    def _commit_parts(self, commit: str) -> list[str]:
-        raw = self._objects.contents(self.commit_id(commit))
-        return list(raw.decode(errors="replace").partition("\n\n")[::2])
-
     def _compare(self, old: str, new: str, *options: str) -> bytes:
         trees = self.tree(old), self.tree(new)
         return b"" if trees[0] == trees[1] else self._diff_tree(*options, *trees)
-
-    def _write_blobs(self, contents: Iterable[str | bytes]) -> list[str]:
-        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-            names = b""
-            for number, content in enumerate(contents):
-                file = Path(folder, str(number))
-                file.write_bytes(content.encode() if isinstance(content, str) else content)
-                names += bytes(file) + b"\n"
-            options = ("-w", "--no-filters", "--stdin-paths")
-            return self.git.text("hash-object", *options, stdin=names).split()
-
-    def _with_entries(self, rev: str, entries: Mapping[str, Entry | None]) -> str:
-        tree = self.tree(rev)
-        if not entries:
-            return tree
-        if any("\0" in path for path in entries):
-            raise BadInput("A path in a repository cannot hold a null character.")
-        lines = [f"0 {'0' * len(tree)}\t{path}" for path, entry in entries.items() if not entry]
-        lines += [f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items() if entry]
-        with self._index(tree) as git:
-            answer = git.attempt(
-                "update-index", "--replace", "-z", "--index-info", stdin=joined(lines)
-            )
-            if answer.returncode or b"Ignoring path" in answer.stderr:
-                raise BadInput(f"A path cannot be used in a repository: {complaint(answer)}")
-            return git.text("write-tree")
-
-    @contextmanager
-    def _index(self, rev: str) -> Iterator[Git]:
-        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-            git = self.git.with_env(GIT_INDEX_FILE=Path(folder, "index"))
-            git.run("read-tree", self.tree(rev))
-            yield git

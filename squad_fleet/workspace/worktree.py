@@ -36,7 +36,8 @@ class WorkTree:
         self._git.run("add", "--update")
         new = self.worth_keeping(base, self.untracked("--exclude-standard"))
         new = [path for path in new if leave_out.isdisjoint([path, *map(str, Path(path).parents)])]
-        self._git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=joined(new))
+        if new:
+            self._git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=joined(new))
         tree = self._git.text("write-tree")
         churn = [
             change.path
@@ -63,7 +64,7 @@ class WorkTree:
     def _ignored_by(self, base: str, paths: list[str]) -> set[str]:
         """By the rules as the base has them, whatever has become of them in the folder."""
         renew(self._rules)
-        for path, entry in self._store.files(base).entries.items():
+        for path, entry in self._store.files(base).walk():
             if f"/{path}".endswith("/.gitignore") and entry.mode.startswith("100"):
                 rules = make_way(self._rules, Path(path).parent) / ".gitignore"
                 rules.write_bytes(self._store.blob(entry.id))

@@ -63,7 +63,7 @@ def test_edits_land_in_the_copy_and_keep_how_each_file_is_saved(copy_of, outputs
     assert said[0] == "1\techo a\n2\techo b\n"
     assert said[-1] == " M app.py\n\n[Exit status 3]"
     assert after.read("run.cmd") == b"\xef\xbb\xbfecho a\r\necho c\r\necho b\r\n"
-    assert after.entries["run.cmd"].mode == "100755"
+    assert after.entry("run.cmd").mode == "100755"
     assert after.read("long.txt").decode() == FILES["long.txt"].replace("line 1500 ", "middle ")
     assert (after.read(odd), after.read("app.py"), after.read("x")) == (b"new\n", b"", None)
     assert (squad.cwd / "app.py").read_text() == FILES["app.py"]

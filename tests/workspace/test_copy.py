@@ -50,7 +50,6 @@ def test_binary_files_renames_modes_links_and_crlf_arrive_intact(open_workspace,
     }
     assert changes['src/日本 "app".py'].old_path == "src/app.py"
     assert changes["run.sh"].mode_changed
-    assert changes["logo.bin"].binary
     assert changes["link"].new.mode == "120000"
     assert store.blob(changes["logo.bin"].new.id) == b"\x00\xff\r\n"
     assert store.files(tree).read("dos.txt") == b"one\r\n$Id: x $\r\n"

@@ -99,11 +99,8 @@ def test_the_network_is_closed_unless_asked_for(copy, listener):
 def test_a_read_only_copy_can_still_write_a_report(copy, store, head):
     sandbox = copy.sandbox(writable=False)
     assert "Read-only" in sandbox.run(["touch", "new"]).output
-    sh(sandbox, f"cd {sandbox.scratch}; echo passed > report; mkfifo pipe; ln -s /etc/passwd link")
-    assert sandbox.read_scratch("report") == b"passed\n"
-    assert sandbox.read_scratch("pipe") is None
-    with pytest.raises(BadInput, match="links to a file outside"):
-        sandbox.read_scratch("link")
+    sh(sandbox, f"echo passed > {sandbox.scratch}/report")
+    assert (sandbox.scratch / "report").read_text() == "passed\n"
     assert copy.snapshot() == store.tree(head)
 
 

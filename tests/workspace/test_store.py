@@ -91,7 +91,8 @@ def test_a_rerun_makes_the_same_commit(open_workspace, repo, head, clock):
         made = store.commit(
             store.with_files(head, {"a": "1"}), [head], "-n 日本\n\nwhy", clock.now()
         )
-        assert (store.message(made), store.parents(made)) == ("-n 日本\n\nwhy", [head])
+        assert store.parents(made) == [head]
+        assert store.git.text("log", "-1", "--format=%B", made) == "-n 日本\n\nwhy\n"
         return made
 
     assert run() == run()
@@ -165,3 +166,31 @@ def test_protected_changes_become_a_patch_and_the_rest_is_published(repo, store)
     assert changed(store, base, parts.tree) == {"moved.yml": "added"}
     assert parts.paths == [".github/new.yml", ".github/old.yml", "conf/squad.toml"]
     assert store.apply(parts.tree, parts.patch.encode()) == tree
+
+
+PATHS = st.lists(st.sampled_from(["a", "a.b", "a0", "日"]), min_size=1, max_size=3).map("/".join)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(PATHS, st.none() | st.just("text")), max_size=8))
+def test_an_edited_tree_is_the_one_that_git_would_make(store, head, tmp_path, edits):
+    tree, blob = head, store.git.text("hash-object", "--stdin", stdin=b"text")
+    for path, content in edits:
+        if content or path in store.files(tree).paths():
+            tree = store.with_files(tree, {path: content})
+    index = store.git.with_env(GIT_INDEX_FILE=tmp_path / "index")
+    index.run("read-tree", tree)
+    assert index.fields("ls-files", "-z") == store.files(tree).paths()
+    index.run("read-tree", "--empty")
+    lines = [f"{entry.mode} {entry.id}\t{path}\n" for path, entry in store.files(tree).walk()]
+    index.run("update-index", "--index-info", stdin="".join(lines).encode())
+    assert index.text("write-tree") == store.tree(tree)
+    if edits and edits[-1][1]:
+        assert store.files(tree).entry(edits[-1][0]).id == blob
+
+
+def test_a_file_and_a_folder_can_take_each_others_place(store):
+    one = store.with_files(store.empty_tree, {"a/b/c": "1", "d": "2", "kept": ""})
+    other = store.with_files(one, {"a/b/c": None, "a": "3", "d": None, "d/e": "4", "kept/x": None})
+    assert store.files(other).paths() == ["a", "d/e", "kept"]
+    assert store.restore(other, one, ["a", "a/b/c", "d", "d/e"]) == one

@@ -27,6 +27,7 @@ class IssueKeeper:
     def save(self, run: Run) -> None:
         self.write(f"Checkpoint: {run.handoff.status}")
         self.status.show_progress(self.checkpoint)
+        self._looked_at = self.host.clock.now()  # a write also brings news of a stop
 
     def write(self, message: str, release: bool = False) -> None:
         files = as_files(self.checkpoint, self.lease.files, self.status.store, self.host.secrets)

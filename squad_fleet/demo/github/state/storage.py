@@ -29,6 +29,8 @@ allowFilter = true
 allowReachableSHA1InWant = true
 [fastimport]
 unpackLimit = 0
+[maintenance]
+auto = false
 [pack]
 threads = 1
 """

@@ -18,6 +18,7 @@ from squad_fleet.demo.server import Request, Response
 
 PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)")
 FLUSH = b"0000"
+_CAPABILITIES = bytearray()
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,16 @@ class GitCall:
             path = repo.git.path
         options = ["--stateless-rpc", *(["--advertise-refs"] if self._advertising else []), "."]
         protocol = self._request.headers.get("git-protocol", "")
+        greeting = _packet(f"# service=git-{self._service}\n".encode()) + FLUSH
+        if self._advertising and not self._pushing and protocol == "version=2":
+            # This one names no refs, only what git can do, so it is the same every time.
+            if not _CAPABILITIES:
+                asked = run_git(path, self._service, *options, GIT_PROTOCOL=protocol)
+                _CAPABILITIES[:] = asked.stdout
+            return greeting + _CAPABILITIES
         done = run_git(
             path, self._service, *options, stdin=self._body, check=False, GIT_PROTOCOL=protocol
         )
-        greeting = _packet(f"# service=git-{self._service}\n".encode()) + FLUSH
         return (greeting if self._advertising else b"") + done.stdout
 
     def _receive(self, repo: Repo, credential: Credential) -> bytes:
