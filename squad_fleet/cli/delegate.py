@@ -21,7 +21,7 @@ Orgs = Annotated[
     list[str] | None, typer.Option("--org", help="Also look for squads in this organisation.")
 ]
 Public = Annotated[
-    bool, typer.Option("--public", help="Send it even from a private to a public repository.")
+    bool, typer.Option("--public", help="Send it even if that shows something private in public.")
 ]
 
 

@@ -1,6 +1,7 @@
 """Names of repositories and issues, as people type them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,6 +18,11 @@ def parse_repo(text: str) -> str:
     if found := _REPOSITORY.fullmatch(text.strip()):
         return found["name"]
     raise ValueError(f"{text!r} is not a repository; write it as owner/name")
+
+
+def owners(typed: Iterable[str]) -> list[str]:
+    """Each organisation once, from its name, `@name` or its URL."""
+    return list({each.strip().strip("/@").rpartition("/")[2].casefold(): None for each in typed})
 
 
 def same_repo(one: str, other: str) -> bool:

@@ -1,17 +1,14 @@
 """The squads that a model may be told of. Their manifests are other people's text."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from squad_fleet.core.escape import one_line
-from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.repos import same_repo
 from squad_fleet.core.text import shorten
 from squad_fleet.fleet.directory import Directory, Squad
 from squad_fleet.fleet.home import Home
-from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS
 from squad_fleet.github import people, repositories
 from squad_fleet.github.errors import Forbidden, NotFound
 
@@ -38,7 +35,7 @@ class Candidate:
         return json.dumps(facts, ensure_ascii=False)
 
 
-def candidates(home: Home, directory: Directory, files: Files, task: str) -> Iterator[Candidate]:
+def candidates(home: Home, directory: Directory, task: str) -> Iterator[Candidate]:
     """Those that take issues from us; of too many, those whose capabilities the task names."""
     github, words = home.github, task.casefold()
 
@@ -58,16 +55,11 @@ def candidates(home: Home, directory: Directory, files: Files, task: str) -> Ite
             if people.our_login(github, squad.repo) == people.ACTIONS_BOT:
                 github.host.progress("No squad can be asked without an App or SQUAD_FLEET_TOKEN.")
                 return
-            secret = not home.facts.private and repositories.get(github, squad.repo).private
+            facts = repositories.get(github, squad.repo)
         except (Forbidden, NotFound):
             continue
-        if not secret or _is_named_in(files, squad.repo):
-            yield Candidate(squad, secret)
-
-
-def _is_named_in(files: Files, repo: str) -> bool:
-    lists = (read_text(files, listing.path) or "" for listing in (REGISTRY, UPSTREAMS, FLEET))
-    return any(re.search(rf'(?i)["/:]{re.escape(repo)}(\.git)?/?"', text) for text in lists)
+        if home.may_name(facts, squad.repo):
+            yield Candidate(squad, home.is_secret(facts))
 
 
 def _bounded(text: str, limit: int) -> str:

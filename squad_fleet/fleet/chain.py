@@ -10,7 +10,7 @@ from squad_fleet.fleet.envelope import Envelope, read_envelope
 from squad_fleet.github import comments, issues, markers, people
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, Gone, NotFound
-from squad_fleet.github.models import Issue
+from squad_fleet.github.models import GHOST, Issue
 
 
 @dataclass(frozen=True)
@@ -76,4 +76,5 @@ def _require_known_stranger(github: GitHub, repo: str, author: str) -> None:
     """An author who may be that squad's own, for all that we can tell, must not hide a cycle."""
     if author.endswith("[bot]"):
         raise BadInput(f"{author} acknowledged it, and is not listed in trusted_bots.")
-    people.is_writer(github, repo, author)  # raises Forbidden if our token may not ask
+    if author != GHOST and people.role(github, repo, author) is None:
+        raise BadInput(f"{author} acknowledged it, and the server does not tell their access.")

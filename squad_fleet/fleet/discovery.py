@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import Files, Folder, read_text
 from squad_fleet.core.host import Host
-from squad_fleet.core.repos import same_repo
+from squad_fleet.core.repos import owners, same_repo
 from squad_fleet.fleet.directory import Directory, Squad
 from squad_fleet.fleet.formats import Format
 from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS, Child, Peer
@@ -55,13 +55,11 @@ class Discovery:
         self._complete = True
 
     def everywhere(self, orgs: Sequence[str] = ()) -> Directory:
-        leads = [*self._upstreams(), *self._registry(), *self._children()]
-        owners = {org.strip().strip("/@").rpartition("/")[2].casefold(): None for org in orgs}
-        return self._directory(leads, list(owners))
+        return self._directory(self._leads(), owners(orgs))
 
     def unread(self) -> tuple[Directory, list[Lead]]:
         """The squads on this machine, and the entries for those on GitHub, left unfollowed."""
-        leads = [*self._upstreams(), *self._registry(), *self._children()]
+        leads = self._leads()
         local = self._directory([lead for lead in leads if isinstance(lead.place, Path)])
         return local, [lead for lead in leads if not isinstance(lead.place, Path)]
 
@@ -80,15 +78,16 @@ class Discovery:
         self._problems, self._complete = [], True
         return found
 
+    def _leads(self) -> list[Lead]:
+        peers = self._peers(self._own(REGISTRY) or [], self._root, {self._root})
+        return [*self._upstreams(), *peers, *self._children()]
+
     def _upstreams(self) -> Iterator[Lead]:
         for upstream in self._own(UPSTREAMS) or []:
             with self._noting(f"upstream {upstream.name}"):
                 if upstream.type != "export":
                     place = locate_upstream(upstream, self._root, self._host)
                     yield Lead("upstream", upstream.name, place)
-
-    def _registry(self) -> Iterator[Lead]:
-        return self._peers(self._own(REGISTRY) or [], self._root, {self._root})
 
     def _peers(self, peers: list[Peer], base: Path | None, seen: set[Place]) -> Iterator[Lead]:
         for peer in peers:

@@ -1,12 +1,15 @@
 """Our own squad, as everything that reaches out to another one needs it."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from squad_fleet.core.errors import Refused
+from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.gate import Gate
 from squad_fleet.core.repos import same_repo
 from squad_fleet.fleet.internal_urls import refuse_internal_urls
+from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS
 from squad_fleet.fleet.manifest import Manifest
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github import repositories
@@ -22,6 +25,7 @@ class Home:
     repo: str
     manifest: Manifest | None
     hq: str | None
+    files: Files
 
     @property
     def name(self) -> str:
@@ -39,6 +43,18 @@ class Home:
     def may_publish_in(self, repo: str) -> bool:
         shared = (same_repo(repo, listed) for listed in self.settings.share_with_public)
         return not self.facts.private or any(shared)
+
+    def is_secret(self, other: Repository) -> bool:
+        """It is private and we are public, so what it holds is not ours to repeat."""
+        return other.private and not self.facts.private
+
+    def may_name(self, other: Repository, listed_as: str) -> bool:
+        """Whether our issues may link to it. A name in our own lists is public already."""
+        if not self.is_secret(other) or self.settings.show_private:
+            return True
+        lists = (read_text(self.files, each.path) or "" for each in (REGISTRY, UPSTREAMS, FLEET))
+        entry = rf'(?i)["/:]{re.escape(listed_as)}(\.git)?/?"'
+        return any(re.search(entry, text) for text in lists)
 
     def keep_private(self, target: Repository, *, public: bool) -> None:
         """`public` is the user's word that this one text may be seen by anyone."""

@@ -1,12 +1,14 @@
 """Turns GitHub's refusals into errors whose message names the fix."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.text import shorten
 from squad_fleet.github import errors
+
+T = TypeVar("T")
 
 
 def parsed(response: httpx.Response) -> Any:
@@ -15,9 +17,13 @@ def parsed(response: httpx.Response) -> Any:
     try:
         return response.json() if response.content else None
     except ValueError as error:
-        raise errors.Unavailable(
-            "GitHub's answer is not JSON. Check GITHUB_API_URL and any proxy in between."
-        ) from error
+        raise errors.Malformed("is not JSON") from error
+
+
+def of_type(kind: type[T], answer: object) -> T:
+    if not isinstance(answer, kind):
+        raise errors.Malformed(f"is not {'a list' if kind is list else 'an object'}")
+    return answer
 
 
 def message(response: httpx.Response) -> str:
@@ -51,6 +57,11 @@ def error_for(response: httpx.Response, request: str, credential: str) -> errors
             return errors.NotFound(
                 f"GitHub found nothing for {request}. "
                 f"Check the name, and that {credential} can see the repository."
+            )
+        case 405 | 501:
+            return errors.Unsupported(
+                f"The server does not support {request} ({said}). "
+                "Check GITHUB_API_URL and any proxy in between."
             )
         case 410 | 451:
             return errors.Gone(f"GitHub cannot serve {request} ({said}). Use another one.")

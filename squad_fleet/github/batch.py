@@ -8,10 +8,12 @@ from typing import Any, Generic, TypeVar
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.github.client import GitHub, GraphAnswer
-from squad_fleet.github.errors import BadCredentials, GitHubError, Unclear
+from squad_fleet.github.errors import BadCredentials, GitHubError, NotFound, Unclear
 
 Subject = TypeVar("Subject")
 Result = TypeVar("Result")
+_Fields = dict[str, Any] | NotFound | None
+"""What GraphQL said of one subject; None if that is nothing to go by."""
 
 # GitHub ends a query after ten seconds, and takes extra points for it.
 FIRST_SIZE = 25
@@ -40,17 +42,26 @@ def ask(
     for waiting in by_credential.values():
         for subject, fields in _batches(github, question, waiting):
             try:
-                result = question.read(subject, fields) if fields else None
-                yield subject, question.by_rest(subject) if result is None else result
+                yield subject, _settle(question, subject, fields)
             except BadCredentials:
                 raise
             except SquadError as error:
                 yield subject, error
 
 
+def _settle(question: Question[Subject, Result], subject: Subject, fields: _Fields) -> Result:
+    if isinstance(fields, NotFound):
+        raise fields
+    try:
+        result = question.read(subject, fields) if fields else None
+    except (KeyError, TypeError):  # the server left out something that was asked for
+        result = None
+    return question.by_rest(subject) if result is None else result
+
+
 def _batches(
     github: GitHub, question: Question[Subject, Any], waiting: deque[Subject]
-) -> Iterator[tuple[Subject, dict[str, Any] | None]]:
+) -> Iterator[tuple[Subject, _Fields]]:
     size, ceiling, failures = FIRST_SIZE, LARGEST_SIZE, 0
     # Three subjects in a row that fail on their own mean that GraphQL itself is out of reach.
     while waiting and failures < 3:
@@ -65,7 +76,7 @@ def _batches(
             failures += 1
             continue
         if answer.data:
-            yield from zip(batch, _intact(answer, len(batch)), strict=True)
+            yield from zip(batch, _intact(answer, map(question.repo, batch)), strict=True)
             ceiling = min(ceiling + 1, LARGEST_SIZE)  # a timeout may have been a passing one
             size, failures = min(2 * size, ceiling), 0
         elif len(batch) > 1:
@@ -90,8 +101,16 @@ def _query(question: Question[Subject, Any], batch: list[Subject]) -> str:
     return "\n".join(["query {", *parts, "}", *defined])
 
 
-def _intact(answer: GraphAnswer, count: int) -> list[dict[str, Any] | None]:
+def _intact(answer: GraphAnswer, repos: Iterable[str]) -> Iterator[_Fields]:
     """A field that failed reads as null, which must not be taken for "there is none"."""
-    spoiled = {error["path"][0] if error.get("path") else None for error in answer.errors}
-    aliases = [f"r{index}" for index in range(count)]
-    return [None if spoiled & {alias, None} else answer.data.get(alias) for alias in aliases]
+    errors = [(error.get("path") or [None], error.get("type")) for error in answer.errors]
+    spoiled = {path[0] for path, _ in errors}
+    for index, repo in enumerate(repos):
+        alias = f"r{index}"
+        if ([alias], "NOT_FOUND") in errors:
+            # REST would say the same, at the price of a request on every poll.
+            yield NotFound(
+                f"GitHub found nothing for {repo}. Check the name, and that the token can see it."
+            )
+        else:
+            yield None if spoiled & {alias, None} else answer.data.get(alias)

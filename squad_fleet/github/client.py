@@ -72,15 +72,21 @@ class GitHub:
     def get(self, path: str, **query: str | int) -> Any:
         return answers.parsed(self.transport.send(self.call("GET", _with_query(path, query))))
 
-    def pages(self, path: str, key: str = "", **query: str | int) -> Iterator[Any]:
-        """Every item of a list. `key` names the list where GitHub wraps it in an object."""
+    def pages(self, path: str, key: str = "", scope: str = "", **query: str | int) -> Iterator[Any]:
+        """Every item of a list. `key` names the list where GitHub wraps it in an object.
+
+        `scope` chooses the credential, where the path does not.
+        """
         call = self.call("GET", _with_query(path, query | {"per_page": PAGE_SIZE}))
-        page, url = 1, call.url
+        page, url, previous = 1, call.url, None
         while True:
-            response = self.transport.send(Call("GET", url, call.scope))
-            items = answers.parsed(response)[key] if key else answers.parsed(response)
+            response = self.transport.send(Call("GET", url, scope or call.scope))
+            answer = answers.parsed(response)
+            items = answers.of_type(list, answers.of_type(dict, answer).get(key) if key else answer)
+            if items == previous:  # a server that does not paginate has already given everything
+                return
             yield from items
-            page += 1
+            page, previous = page + 1, items
             url = response.links.get("next", {}).get("url", "")
             if not same_origin(url, call.url):
                 # An unchanged full page comes from the store, whose links may be out of date.
@@ -101,7 +107,7 @@ class GitHub:
         """A query, with the credential for `scope`. Without `retry`, a timeout raises Unclear."""
         body = {"query": query, "variables": variables}
         call = Call("POST", self.urls.graphql, scope, body, resource="GraphQL", repeatable=retry)
-        answer = answers.parsed(self.transport.send(call)) or {}
+        answer = answers.of_type(dict, answers.parsed(self.transport.send(call)))
         return GraphAnswer(answer.get("data") or {}, answer.get("errors") or [])
 
     def query(self, scope: str, query: str, **variables: Any) -> dict[str, Any]:

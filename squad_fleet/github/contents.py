@@ -11,7 +11,7 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import MAX_FILE_BYTES, check_size
 from squad_fleet.github import batch, repositories
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import NotFound, Unavailable
+from squad_fleet.github.errors import Malformed, NotFound, Unavailable
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,18 @@ class RepoFiles:
         except NotFound:
             repositories.get(self.github, self.repo)
             return None
-        if not isinstance(entry, dict) or entry["type"] != "file":
+        if not isinstance(entry, dict) or entry.get("type", "file") != "file":
             return None
-        check_size(entry["size"], limit, f"{path} in {self.repo}")
-        if entry.get("encoding") != "base64":  # too large for this endpoint
-            entry = self.github.get(f"/repos/{self.repo}/git/blobs/{entry['sha']}")
-        return b64decode(entry["content"])
+        name = f"{path} in {self.repo}"
+        check_size(entry.get("size", 0), limit, name)
+        try:
+            if entry.get("encoding") == "none":  # too large for this endpoint
+                entry = self.github.get(f"/repos/{self.repo}/git/blobs/{entry['sha']}")
+            content = b64decode(entry["content"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise Malformed(f"lacks the content of {name}") from error
+        check_size(len(content), limit, name)
+        return content
 
     def paths(self, folder: str = "") -> list[str]:
         ref = quote(self.ref or "HEAD", safe="")

@@ -26,6 +26,10 @@ class Forbidden(GitHubError):
     """The token lacks a permission. Trying again cannot help."""
 
 
+class Unsupported(Forbidden):
+    """This server, or a proxy before it, lacks the endpoint."""
+
+
 class PullRequestsForbidden(Forbidden):
     """The repository or its organisation does not let Actions open pull requests."""
 
@@ -36,6 +40,11 @@ class Rejected(GitHubError):
 
 class Unavailable(GitHubError):
     """No usable answer, even after several attempts."""
+
+
+class Malformed(GitHubError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"GitHub's answer {cause}. Check GITHUB_API_URL and any proxy in between.")
 
 
 class RateLimited(GitHubError, Unfinished):

@@ -6,6 +6,7 @@ from typing import Any
 
 from squad_fleet.github import issues
 from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import NotFound, Unsupported
 from squad_fleet.github.models import GHOST, Issue
 
 _LAST_EDIT = """
@@ -42,7 +43,10 @@ def edited_since(github: GitHub, issue: Issue, labelled: Labelling) -> bool:
     if labelled.retitled_since:
         return True
     owner, name = issue.ref.repo.split("/")
-    data = github.query(issue.ref.repo, _LAST_EDIT, owner=owner, name=name, number=issue.number)
+    try:
+        data = github.query(issue.ref.repo, _LAST_EDIT, owner=owner, name=name, number=issue.number)
+    except (NotFound, Unsupported):  # without GraphQL, any later activity may have been an edit
+        return issue.updated_at > labelled.at
     edited = data["repository"]["issue"]["lastEditedAt"]
     # Times are whole seconds, so an edit in the same second may have come after the label.
     return edited is not None and datetime.fromisoformat(edited) >= labelled.at

@@ -35,9 +35,9 @@ def listed(github: GitHub, repo: str, state: State = "open", **filters: str) -> 
     """Newest first, without pull requests. `filters` are GitHub's: `labels`, `creator`, ..."""
     seen = set()  # an issue opened meanwhile pushes another onto the next page
     for item in github.pages(f"/repos/{repo}/issues", state=state, **filters):
-        if not item.get("pull_request") and item["id"] not in seen:
-            seen.add(item["id"])
-            yield Issue.model_validate(item)
+        if not item.get("pull_request") and (issue := Issue.model_validate(item)).id not in seen:
+            seen.add(issue.id)
+            yield issue
 
 
 def find(
@@ -51,8 +51,11 @@ def find(
 
     if not labels:
         return among()
+    if found := among(labels=labels[0]):
+        return found
     # GitHub may have dropped the labels, so ours are also sought by author.
-    return among(labels=labels[0]) or among(creator=people.our_login(github, repo))
+    login = people.our_login(github, repo)
+    return among() if login.startswith(people.UNKNOWN) else among(creator=login)
 
 
 def ensure_issue(

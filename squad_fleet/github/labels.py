@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from urllib.parse import quote
 
+from squad_fleet.github import answers
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound, Rejected
 from squad_fleet.github.models import Topic
@@ -43,12 +44,13 @@ def add(github: GitHub, issue: Topic, names: Iterable[str]) -> None:
     wanted = [name for name in names if not issue.has_label(name)]
     if not wanted:
         return
-    try:
+    with suppress(Forbidden, NotFound):  # applying one may work even where defining it does not
         define(github, issue.ref.repo, wanted)
+    try:
         answer = github.write("POST", _path(issue), {"labels": wanted}, repeatable=True)
     except (Forbidden, NotFound) as error:
         raise LabelsDropped(issue, wanted) from error
-    applied = {label["name"].casefold() for label in answer}
+    applied = {label["name"].casefold() for label in answers.of_type(list, answer)}
     if dropped := [name for name in wanted if name.casefold() not in applied]:
         raise LabelsDropped(issue, dropped)
 

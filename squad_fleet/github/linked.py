@@ -11,7 +11,7 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import people, pulls, reviews
 from squad_fleet.github.actions import FAILED
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import Forbidden, NotFound
+from squad_fleet.github.errors import Forbidden, Malformed, NotFound
 from squad_fleet.github.models import Issue, PullRequest
 
 FIELDS = """closedByPullRequestsReferences(first: 10, includeClosedPrs: true) { nodes {
@@ -61,7 +61,10 @@ def by_rest(github: GitHub, issues: Sequence[Issue]) -> dict[int, list[LinkedPul
         return found
     repo, oldest = issues[0].ref.repo, min(issue.created_at for issue in issues)
     latest_first = pulls.listed(github, repo, "all", sort="updated", direction="desc")
-    recent = takewhile(lambda pull: pull.updated_at >= oldest, latest_first)
+    try:
+        recent = list(takewhile(lambda pull: pull.updated_at >= oldest, latest_first))
+    except (Forbidden, NotFound):  # the issues' own states are still worth having
+        return found
     for pull in sorted(recent, key=lambda pull: pull.number):
         closed = closed_by(pull.body, repo)
         for issue in issues:
@@ -91,18 +94,18 @@ def _failing(github: GitHub, pull: PullRequest) -> bool | None:
     commit = f"/repos/{pull.ref.repo}/commits/{pull.head_sha}"
     try:
         runs = github.pages(f"{commit}/check-runs", "check_runs")
-        if any(run["conclusion"] in FAILED for run in runs):
+        if any(run.get("conclusion") in FAILED for run in runs):
             return True
-        return github.get(f"{commit}/status")["state"] in {"failure", "error"}
-    except (Forbidden, NotFound):
+        return github.get(f"{commit}/status").get("state") in {"failure", "error"}
+    except (Forbidden, NotFound, Malformed):
         return None
 
 
 def _review(github: GitHub, pull: PullRequest) -> str | None:
     """As on GitHub, each writer's last verdict counts."""
-    given = reviews.listed(github, pull.ref)
-    latest = {each.author: each.state for each in given if each.state != "COMMENTED"}
     verdicts = set()
-    with suppress(Forbidden):
+    with suppress(Forbidden, NotFound):
+        given = reviews.listed(github, pull.ref)
+        latest = {each.author: each.state for each in given if each.state != "COMMENTED"}
         verdicts = {latest[by] for by in latest if people.is_writer(github, pull.ref.repo, by)}
     return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in verdicts), None)

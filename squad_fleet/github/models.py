@@ -1,11 +1,22 @@
 """The few fields of GitHub's answers that we use. New fields and values do no harm."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AliasPath,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    model_validator,
+)
 
+from squad_fleet.core.parsers import field_problems
 from squad_fleet.core.repos import IssueRef
+from squad_fleet.github.errors import Malformed
 
 GHOST = "ghost"
 """GitHub's name for an account that was deleted."""
@@ -33,6 +44,14 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 
 class Answer(BaseModel):
     model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _blame_the_server(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return check(data)
+        except ValidationError as error:
+            raise Malformed(f"is no usable {cls.__name__} ({field_problems(error)[0]})") from error
 
 
 class Post(Answer):

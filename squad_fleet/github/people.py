@@ -5,11 +5,13 @@ from urllib.parse import quote
 from squad_fleet.github import answers
 from squad_fleet.github.app import Installation
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import Forbidden, NotFound
+from squad_fleet.github.errors import Forbidden, NotFound, Unsupported
 from squad_fleet.github.models import GHOST
 from squad_fleet.github.transport import Call
 
 ACTIONS_BOT = "github-actions[bot]"
+UNKNOWN = "(unknown)"
+"""Our login, on a server that does not tell."""
 _WRITING_ROLES = {"admin", "maintain", "write", "push"}
 
 
@@ -25,13 +27,16 @@ def our_login(github: GitHub, repo: str) -> str:
 
 def is_writer(github: GitHub, repo: str, login: str) -> bool:
     """Whether a person has write access. Triage is not enough."""
-    if login == GHOST or _is_bot(login):
-        return False
+    return login != GHOST and not _is_bot(login) and role(github, repo, login) in _WRITING_ROLES
+
+
+def role(github: GitHub, repo: str, login: str) -> str | None:
+    """None if the server does not tell. Raises Forbidden if our token may not ask."""
     try:
         answer = github.get(f"/repos/{repo}/collaborators/{quote(login, safe='')}/permission")
-    except NotFound:
-        return False
-    return answer.get("permission") in _WRITING_ROLES
+    except (NotFound, Unsupported):
+        return "admin" if login.casefold() == repo.partition("/")[0].casefold() else None
+    return answers.of_type(dict, answer).get("permission")
 
 
 def has_authority(github: GitHub, repo: str, login: str) -> bool:
@@ -53,8 +58,15 @@ def speaks_for_us(github: GitHub, repo: str, login: str) -> bool:
         return True
     if login == GHOST:
         return False
-    if login.casefold() == our_login(github, repo).casefold():
+    ours = our_login(github, repo)
+    if login.casefold() == ours.casefold():
         return True
+    if ours.startswith(UNKNOWN) and (_is_bot(login) or role(github, repo, login) is None):
+        # Passing over what may be our own issue would open a second one.
+        raise Unsupported(
+            f"The server does not tell whose token this is, nor whether {login} can write to "
+            f"{repo}. If that account is one of yours, list it in `trusted_bots`."
+        )
     if _is_bot(login):
         # An owner alone is not our own repository, so this asks the fleet's credential.
         return login == our_login(github, repo.partition("/")[0])
@@ -67,10 +79,18 @@ def speaks_for_us(github: GitHub, repo: str, login: str) -> bool:
 def _ask_login(github: GitHub, repo: str) -> str:
     try:
         user = answers.parsed(github.transport.send(Call("GET", f"{github.urls.api}/user", repo)))
+    except (NotFound, Unsupported):
+        return UNKNOWN
     except Forbidden:  # an installation's token, as GITHUB_TOKEN is, has no user
-        user = github.query(repo, "query { viewer { login } }")["viewer"]
-        return f"{user['login'].removesuffix('[bot]')}[bot]"
-    return str(user["login"])
+        return f"{_ask_bot(github, repo).removesuffix('[bot]')}[bot]"
+    return str(answers.of_type(dict, user).get("login", UNKNOWN))
+
+
+def _ask_bot(github: GitHub, repo: str) -> str:
+    try:
+        return str(github.query(repo, "query { viewer { login } }")["viewer"]["login"])
+    except (NotFound, Unsupported):
+        return UNKNOWN
 
 
 def _is_listed(github: GitHub, login: str) -> bool:

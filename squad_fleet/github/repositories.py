@@ -1,5 +1,9 @@
 """Facts about repositories."""
 
+from collections.abc import Iterator
+
+from squad_fleet.github import people
+from squad_fleet.github.app import Installation
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.models import Repository
@@ -11,8 +15,17 @@ def get(github: GitHub, repo: str) -> Repository:
 
 
 def of_owner(github: GitHub, owner: str) -> list[Repository]:
-    """Those of an organisation, or else the public ones of a person."""
+    """Those of an organisation or a person that the token can see."""
     try:
         return list(map(Repository.model_validate, github.pages(f"/orgs/{owner}/repos")))
     except NotFound:
-        return list(map(Repository.model_validate, github.pages(f"/users/{owner}/repos")))
+        return list(map(Repository.model_validate, _of_person(github, owner)))
+
+
+def _of_person(github: GitHub, owner: str) -> Iterator[object]:
+    """The list under a person's name leaves out their private repositories, whoever asks."""
+    if isinstance(github.credentials.for_scope(owner), Installation):
+        return github.pages("/installation/repositories", "repositories", scope=owner)
+    if people.our_login(github, owner).casefold() == owner.casefold():
+        return github.pages("/user/repos", scope=owner, affiliation="owner")
+    return github.pages(f"/users/{owner}/repos")

@@ -14,7 +14,6 @@ from githubkit.exception import RequestError, RequestFailed
 
 from squad_fleet.github.errors import Unclear
 
-API_VERSION = "2026-03-10"
 JSON = "application/vnd.github+json"
 
 
@@ -45,9 +44,9 @@ class Wire:
         self._open.close()
 
     def send(self, method: str, url: str, headers: dict[str, str], body: Any) -> httpx.Response:
+        """Names no API version: a server rejects one that it lacks, and all have our fields."""
         self.counts.sent += 1
-        versioned = {"Accept": JSON, "X-GitHub-Api-Version": API_VERSION} | headers
-        response = self._exchange(method, url, headers=versioned, json=body)
+        response = self._exchange(method, url, headers={"Accept": JSON} | headers, json=body)
         self.counts.not_modified += response.status_code == httpx.codes.NOT_MODIFIED
         return response
 

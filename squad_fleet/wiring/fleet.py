@@ -39,7 +39,7 @@ def home(session: Session) -> Home:
     text = read_text(session.files, MANIFEST.path)
     manifest = None if text is None else MANIFEST.parse(text)
     settings, hq = session.config.fleet, headquarters(session)
-    return Home(session.github, session.gate, settings, session.repo, manifest, hq)
+    return Home(session.github, session.gate, settings, session.repo, manifest, hq, session.files)
 
 
 def delegator(session: Session, orgs: Sequence[str] = (), *, via_hq: bool = False) -> Delegator:

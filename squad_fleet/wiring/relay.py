@@ -112,7 +112,7 @@ class OtherSquads:
             session.host.progress("Some squads could not be read. `squad discover` says why.")
         if not found.squads:
             return []
-        return list(candidates(self._delegator.home, found, session.files, task))
+        return list(candidates(self._delegator.home, found, task))
 
     def _request(self, proposal: Proposal, mandate: Mandate) -> Request:
         return _Proposed(

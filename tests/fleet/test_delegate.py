@@ -146,6 +146,17 @@ def test_a_public_tracking_issue_does_not_repeat_what_a_private_squad_is_told(ap
     assert "vault" not in app.issues[0].title + app.issues[0].body + app.issues[0].comments[0].body
 
 
+def test_a_public_issue_names_a_private_squad_only_when_asked_to(app, hub):
+    vault = hub.create_repo("acme/vault", {MANIFEST: manifest("heist", "acme/vault")}, private=True)
+    delegate = ["delegate", "heist", "Open the safe", "--org", "acme"]
+    refused = app(*delegate)
+    assert (refused.status, hub.writes, "--public" in refused.stderr) == (3, [], True)
+    assert (app(*delegate, "--public").status, len(vault.issues)) == (0, 1)
+    (entry,) = (app.folder / ".squad/orchestration-log").iterdir()
+    left = app.issues[0].comments[0].body + entry.read_text()
+    assert ("acme/vault" in left, "heist" in left, "safe" in left) == (True, False, False)
+
+
 def test_two_squads_of_one_name_are_shown_and_neither_gets_the_work(app, platform, hub):
     hub.create_repo("acme/rival", {MANIFEST: manifest("Platform", "acme/rival")})
     app.write({REGISTRY: registry("acme/platform", "acme/rival")})

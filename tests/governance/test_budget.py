@@ -306,5 +306,5 @@ def test_a_record_that_cannot_be_read_is_not_taken_for_no_spend(squad, job, spen
     with job() as session:
         session.state.update(lambda files: {"runs/2026-06-01.jsonl": line}, "Spoil")
 
-    with pytest.raises(BadInput, match=f"line 1: .*{cause}"):
+    with pytest.raises(BadInput, match=f"line 1.*{cause}"):
         spend(1)

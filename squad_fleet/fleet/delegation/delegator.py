@@ -48,6 +48,8 @@ class Delegator:
             raise circularity.escalated(home, broken) if escalate else broken from None
         receiver = self._receiver(request, target)
         self._check_privacy(request, [receiver, target.facts] if target else [receiver])
+        if target and not request.via_hq:
+            self._check_naming(target, request)
         direct = target.squad.manifest.contact.labels if target and not request.via_hq else ()
         wanted = [labels.ROUTE] if request.via_hq else labels.harmless(direct)[:MAX_LABELS]
         origin = parent.id if parent else home.facts.id
@@ -127,6 +129,15 @@ class Delegator:
                     f"This came from a private repository and {reader.name} is public. "
                     "Its sender can delegate it again with --public."
                 )
+
+    def _check_naming(self, target: Target, request: Request) -> None:
+        """The parent must link to its child, for people and for the poll."""
+        if not (request.public or self.home.may_name(target.facts, target.squad.repo)):
+            raise Refused(
+                f"{self.home.repo} is public, and its issue would name a private repository, so "
+                "nothing was sent. If all may know that name, pass --public, or list the squad as "
+                "owner/name with `squad registry add`."
+            )
 
     def _decisions(self, target: Target | None) -> list[Decision]:
         decisions = self.decisions(target.squad)[:MAX_DECISIONS] if target else []

@@ -17,4 +17,5 @@ def record(root: Path, delegated: Delegated) -> None:
     file = root / FOLDER / f"{issue.created_at:%Y-%m-%dT%H-%M-%SZ}-{slug(str(issue.ref), 150)}.md"
     if not file.exists():
         urls = {"url": Markdown(issue.url), "origin_url": Markdown(delegated.origin_url)}
-        write_file(file, render("fleet", "log", issue=issue, **urls) + "\n")
+        title = "Work for a private squad" if delegated.withheld else issue.title
+        write_file(file, render("fleet", "log", issue=issue, title=title, **urls) + "\n")

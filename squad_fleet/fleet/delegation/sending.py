@@ -25,6 +25,8 @@ class Delegated:
     issue: Issue
     origin_url: str
     created: bool
+    withheld: bool
+    """The request is private and our repository public, so our files must not repeat it."""
     problem: str = ""
     """The delegation stands, but the receiver may overlook it."""
 
@@ -52,7 +54,7 @@ def send(home: Home, plan: Plan) -> Delegated:
         if child is None:
             child, created = _open_child(home, plan, parent)
         problem = finish(home.github, parent, child, plan.labels)
-    return Delegated(child, parent.url, created, problem)
+    return Delegated(child, parent.url, created, wording.is_withheld(home, plan), problem)
 
 
 def finish(github: GitHub, parent: Issue, child: Issue, wanted: list[str]) -> str:
@@ -114,7 +116,7 @@ def _open_child(home: Home, plan: Plan, parent: Issue) -> tuple[Issue, bool]:
         child=child.ref,
         request=plan.key,
         sender=home.name,
-        squad="HQ" if request.via_hq else plan.squad,
+        squad=wording.receiver_name(home, plan),
         act=envelope.act,
         deadline=sent.deadline,
         digest=text_digest(issues.safe_title(request.title), body),

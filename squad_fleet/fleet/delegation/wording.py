@@ -30,9 +30,21 @@ def preview(home: Home, plan: Plan) -> str:
     return f"{heading}\nLabels: {', '.join(plan.labels)}\n\n{text}"
 
 
+def is_withheld(home: Home, plan: Plan) -> bool:
+    """What is meant for a private repository is not repeated in public."""
+    return plan.is_private and not home.facts.private
+
+
+def receiver_name(home: Home, plan: Plan) -> str:
+    """For our own issue. A private squad's name is part of its private manifest."""
+    if plan.request.via_hq:
+        return "HQ"
+    return plan.receiver.name if is_withheld(home, plan) else plan.squad
+
+
 def tracking_issue(home: Home, plan: Plan) -> tuple[str, str]:
-    """Its title and text. What is meant for a private repository is not repeated in public."""
-    if plan.is_private and not home.facts.private:
+    """Its title and text."""
+    if is_withheld(home, plan):
         return "[delegated] Work for a private squad", render("fleet", "tracking", text="")
     request = plan.request
     return f"[delegated] {request.summary}", render("fleet", "tracking", text=request.text)

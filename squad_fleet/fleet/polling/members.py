@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from squad_fleet.core.files import write_file
+from squad_fleet.core.repos import owners
 from squad_fleet.fleet.discovery import Discovery
 from squad_fleet.fleet.envelope import digest
 from squad_fleet.fleet.home import Home
@@ -33,11 +34,11 @@ def members(home: Home, discovery: Discovery, orgs: Sequence[str], report: Repor
     found = [Member(squad.home or squad.repo, squad.name) for squad in on_disk.squads]
     # A central registry may be private, and so may the names in it.
     found += [Member(str(at.place), at.alias, private=at.source == "registry") for at in leads]
-    for org in orgs:
+    for org in owners(orgs):
         with report.noting(f"org {org}"):
             found += [
                 Member(repo.name, "", repo.private, MANIFEST.path)
-                for repo in repositories.of_owner(home.github, org.strip())
+                for repo in repositories.of_owner(home.github, org)
                 if not repo.archived
             ]
     return found

@@ -65,6 +65,7 @@ def test_slow_graphql_is_asked_for_less_and_a_bad_repository_spoils_no_other(hub
     assert (result.status, len(known(result))) == (4, 30)
     (problem,) = result.json["problems"]
     assert problem.startswith("acme/r07: GitHub found nothing")
+    assert not [each for each in hub.log if "r07" in each.path], "a 404 costs a request each time"
 
 
 def test_a_secondary_limit_only_delays_the_poll(hub, pair):

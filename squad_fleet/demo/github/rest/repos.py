@@ -37,6 +37,14 @@ def list_of_user(call: Call) -> object:
     return _page(call, sorted(public, key=lambda repo: repo.name.lower()))
 
 
+@routes.add("GET /user/repos")
+def list_own(call: Call) -> object:
+    """As with `affiliation=owner`."""
+    if call.credential.is_integration:
+        raise Rejection(403, "Resource not accessible by integration")
+    return _page(call, sorted(call.world.repos_of(call.login or ""), key=lambda repo: repo.name))
+
+
 @routes.add("GET /installation/repositories")
 def list_of_installation(call: Call) -> object:
     if not call.credential.is_integration:
