@@ -28,9 +28,12 @@ def parse_yaml(text: str, name: str, first_line: int = 1) -> Any:
 
     def load(text: str) -> Any:
         try:
+            _check_yaml_depth(text, name)
+            loader = yaml.SafeLoader(text)
+            document = loader.get_single_node()
             # Measured before it is built, since merge keys copy what their aliases name.
-            _check_limits(yaml.compose(text, yaml.SafeLoader), name, _yaml_children)
-            return yaml.safe_load(text)
+            _check_limits(document, name, _yaml_children)
+            return document and loader.construct_document(document)
         except yaml.MarkedYAMLError as error:
             line = first_line + (error.problem_mark.line if error.problem_mark else 0)
             raise BadInput(f"{name}, line {line}: not valid YAML: {error.problem}.") from error
@@ -78,6 +81,18 @@ def _check_limits(root: object, name: str, children: Callable[[Any], list[Any]])
             return
         level, values = below, values + len(below)
     raise BadInput(f"{name} is nested deeper than {MAX_DEPTH} levels.")
+
+
+def _check_yaml_depth(text: str, name: str) -> None:
+    """The scanner slows down with each open bracket, so it is stopped at the limit."""
+    import yaml
+
+    depth = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise RecursionError
 
 
 def _children(value: object) -> list[Any]:

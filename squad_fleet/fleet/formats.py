@@ -20,7 +20,9 @@ T = TypeVar("T")
 
 TEXT = schema.str_schema(strip_whitespace=True)
 NAME = schema.str_schema(strip_whitespace=True, min_length=1, max_length=1000)
-REPOSITORY = schema.no_info_after_validator_function(parse_repo, NAME)
+REPOSITORY = schema.no_info_after_validator_function(
+    parse_repo, NAME, metadata={"pydantic_js_updates": {"pattern": r"\S/\S"}}
+)
 WORDS = schema.no_info_after_validator_function(
     lambda words: tuple(dict.fromkeys(filter(None, words))), schema.list_schema(TEXT)
 )

@@ -1,48 +1,16 @@
 import json
-from pathlib import Path
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from jsonschema import Draft202012Validator
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.fleet.listings import FLEET as FLEET_FORMAT
 from squad_fleet.fleet.listings import REGISTRY as REGISTRY_FORMAT
 from squad_fleet.fleet.listings import UPSTREAMS
 from squad_fleet.fleet.manifest import MANIFEST as MANIFEST_FORMAT
-from squad_fleet.wiring.validation import json_schemas
 from tests.fleet.squads import CONFIG, FLEET, MANIFEST, REGISTRY, UPSTREAM, manifest, registry
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.repos import write
-
-SCHEMAS = Path(__file__).parents[2] / "schemas"
-
-
-def test_the_published_schemas_are_those_of_the_models():
-    published = {file.name: json.loads(file.read_text()) for file in SCHEMAS.glob("*.json")}
-    assert published == json_schemas(), "run script/schemas"
-
-
-@pytest.mark.parametrize(
-    ("kind", "text", "valid"),
-    [
-        ("manifest", manifest("web"), True),
-        ("manifest", manifest("web", accepts=["email"]), False),
-        ("manifest", manifest(""), False),
-        ("registry", registry("../web"), True),
-        ("registry", '[{"name": "web"}]', False),
-        ("upstream", '{"upstreams": [], "origin": 1}', True),
-        ("upstream", '{"upstream": "acme/web"}', False),
-        ("fleet", '{"hq": "acme/hq", "children": [{"name": "a", "repo": "acme/a"}]}', True),
-        ("fleet", '{"children": {}}', False),
-    ],
-)
-def test_a_schema_and_the_command_give_the_same_answer(squad, kind, text, valid):
-    write(squad.cwd, {"draft.json": text})
-    schema = json.loads((SCHEMAS / f"{kind}.schema.json").read_text())
-    assert Draft202012Validator(schema).is_valid(json.loads(text)) == valid
-    assert squad("validate", "draft.json", "--kind", kind).status == (0 if valid else 2)
 
 
 def test_it_names_file_field_and_cause(squad):

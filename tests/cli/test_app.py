@@ -1,0 +1,25 @@
+import subprocess
+import tomllib
+from pathlib import Path
+
+PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+
+# With a command after it, bash stays squad's parent, which is how the shell is recognised.
+COMPLETE = """
+squad --show-completion > completion.bash
+source completion.bash
+COMP_WORDS=(squad del) COMP_CWORD=1; _squad_completion squad; echo "${COMPREPLY[@]}"
+COMP_WORDS=(squad discover --cap) COMP_CWORD=2; _squad_completion squad; echo "${COMPREPLY[@]}"
+"""
+
+
+def test_the_version_is_that_of_the_package(squad):
+    result = squad("--version")
+    assert (result.status, result.stdout) == (0, f"squad-fleet {PROJECT['version']}\n")
+
+
+def test_bash_completes_commands_and_options(squad):
+    done = subprocess.run(
+        ["bash", "-c", COMPLETE], cwd=squad.cwd, env=squad.env, capture_output=True, text=True
+    )
+    assert (done.stdout.splitlines(), done.stderr) == (["delegate", "--capability"], "")
