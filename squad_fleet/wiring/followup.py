@@ -55,9 +55,8 @@ def _look(session: Session, number: int) -> list[str] | None:
         issue = issues.get(session.github, IssueRef(session.repo, number))
     except NotFound:
         return None
-    if (record := read_record(files)) is None or issue.ref != IssueRef(
-        session.repository.name, number
-    ):
+    has_moved = issue.ref != IssueRef(session.repository.name, number)
+    if has_moved or (record := read_record(files)) is None:
         return None
     talk = Conversation(session.github, issue.ref, record.branch)
     if holder := live_holder(files, host):  # that run listens again before it ends

@@ -77,7 +77,7 @@ class Checkpoint:
         if self.record.is_published:
             self.record.round += 1
             self.run.name = run_name(self.record)
-            progress.started_at, progress.learnings, progress.memory_files = now, [], []
+            progress.started_at = now
 
 
 def run_name(record: Record) -> str:

@@ -30,13 +30,14 @@ from squad_fleet.workspace.refs import NotFastForward, WorkflowsRefused
 from squad_fleet.workspace.state import StateRef
 
 _PUSH_ATTEMPTS = 3
+_MOST_DEATHS = 3
 
 
 class Correspondent(Protocol):
     """Someone else with a say in the run: the pull request's reviewers, or other squads."""
 
     def listen(self, checkpoint: Checkpoint) -> None:
-        """Takes up their news before the roles start."""
+        """Takes up their news before the roles start, and again when they have finished."""
 
     def respond(self, checkpoint: Checkpoint, report: Report) -> None:
         """Acts on how the roles ended. A rerun calls it again."""
@@ -132,6 +133,11 @@ class IssueFlow:
         checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
         record.branch = record.branch or self.publisher.branches.find(record.issue)
         self._listen(checkpoint)
+        if keeper.lease.deaths >= _MOST_DEATHS:  # or the poll would pay for this step for ever
+            raise Unfinished(
+                f"{_MOST_DEATHS} runs in a row died at the same step. Look in their logs for the "
+                "cause, such as too little memory or the job's time limit."
+            )
         record.outcome = None
         if checkpoint.run.has_a_turn_next:
             self._status.show_progress(checkpoint)

@@ -50,8 +50,13 @@ class Publisher:
                 record.head = self.branches.push(checkpoint, branch, tree, parents)
             progress.tree = store.restore(progress.tree, tree, progress.memory_files)
             progress.pushed = tree
+        elif self.branches.was_pushed_unrecorded(checkpoint, record.head):
+            with self._permit_memory(checkpoint, tree), self._permit_push(checkpoint, tree):
+                pass  # the gate has yet to record it, or to give notice
         pull = self._ensure_pull_request(checkpoint, branch, record.head, tree)
         record.pull_request, record.published_round = pull.number, record.round
+        # They are files on the branch now, which a reviewer may edit or delete for good.
+        progress.learnings, progress.memory_files = [], []
         return pull
 
     def _require_open(self, number: int | None) -> None:
@@ -67,12 +72,16 @@ class Publisher:
     ) -> PullRequest:
         github, repo, title = self.branches.github, self.branches.repo, checkpoint.run.title
         body = self._description(checkpoint, commit)
-        if existing := pulls.for_branch(github, repo, branch):
-            return pulls.rewrite(github, existing[0], _replacing_ours(existing[0].body, body))
-        base = self.footing.default_branch
         summary = f"Open a draft pull request from {branch}"
+        opening = self._permit(checkpoint, "pr.create", summary, tree)
+        if existing := next(iter(pulls.for_branch(github, repo, branch)), None):
+            # A run that died just after opening it has left the gate's record unfinished.
+            is_unrecorded = checkpoint.record.pull_request is None and _END in existing.body
+            with opening if is_unrecorded else nullcontext():
+                return pulls.rewrite(github, existing, _replacing_ours(existing.body, body))
+        base = self.footing.default_branch
         try:
-            with self._permit(checkpoint, "pr.create", summary, tree):
+            with opening:
                 return pulls.ensure_draft(github, repo, branch, base, title, body)[0]
         except PullRequestsForbidden as error:
             url = pulls.compare_url(github, repo, branch, base, title, body)

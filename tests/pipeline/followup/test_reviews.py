@@ -54,6 +54,12 @@ def test_a_review_adds_a_commit_refreshes_the_evidence_and_answers_each_thread(
     writes = [write for write in map(str, hub.writes) if "refs/squad/" not in write]
     assert writes == ["POST /repos/acme/shop/actions/workflows/squad.yml/dispatches"]
 
+    (learned,) = shop.git.run("diff", "--name-only", first, pull.head, "--", ".squad").split()
+    shop.commit({learned: None}, "Forget that", branch=pull.head)
+    runner.run(event)
+    assert outcomes() == ["done"]
+    assert subjects(shop, pull)[-1] == "Forget that" and pull.head_sha[:12] in pull.body
+
 
 def test_questions_anywhere_cost_only_the_developer_and_none_is_lost(
     hub, runner, issue, pull, roles, model, clock, outcomes

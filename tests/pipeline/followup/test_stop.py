@@ -35,6 +35,20 @@ def test_a_stop_ends_a_live_run_at_its_next_call_and_holds_until_a_writer_acts(
     assert runner.run(labelled).outcome == "needs_answers"
 
 
+def test_the_poll_passes_a_missed_stop_on_to_a_live_run(
+    issue, roles, model, clock, outcomes, wakes
+):
+    def stop():
+        issue.comment("/squad stop")
+        assert not wakes()
+        clock.sleep(2)
+
+    roles.architect(meanwhile(stop)).rest()
+
+    assert outcomes() == ["paused"]
+    assert model.finished == ["Product Owner"]
+
+
 def test_a_stop_whose_event_was_lost_holds_against_ci_and_earlier_requests(
     hub, runner, shop, pull, roles, model, outcomes, wakes
 ):
