@@ -1,3 +1,4 @@
+import gc
 import os
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +12,9 @@ from tests.support.cli import Squad, clean_environment
 pytest_plugins = [
     f"tests.support.{file.stem}" for file in Path(__file__).parent.glob("support/*_fixtures.py")
 ]
+
+# The SDKs define so many objects that frequent collections are a good part of the run time.
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "seeded",

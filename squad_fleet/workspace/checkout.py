@@ -1,8 +1,9 @@
 """The user's own repository. We read its facts, and leave its files and index alone."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
@@ -45,6 +46,15 @@ class Checkout:
             raise BadInput(f"git cannot read the repository at {host.cwd}: {complaint(answer)}")
         root, git_dir, object_format = answer.stdout.decode(errors="surrogateescape").splitlines()
         return cls(Path(root), Path(git_dir), object_format, Git(Path(root), env))
+
+    @classmethod
+    def standing_in_for(cls, folder: Path, host: Host) -> Self:
+        """An empty repository of ours, which holds the refs of a folder that has none."""
+        own = host.data_dir / "state" / sha256(bytes(folder)).hexdigest()[:16]
+        own.mkdir(parents=True, exist_ok=True)
+        # Of two at once, one may fail; the repository is there all the same.
+        Git(own, picked(host.env, _USER_CONFIG)).attempt("init", "--quiet", "--template=")
+        return cls.find(replace(host, cwd=own))
 
     @cached_property
     def head(self) -> str | None:

@@ -140,6 +140,10 @@ class Store:
         text = (message.replace("\0", "").strip() + "\n").encode(errors="replace")
         return self.git.with_env(**env).text("commit-tree", self.tree(rev), *options, stdin=text)
 
+    def message(self, commit: str) -> str:
+        body = self._objects.contents(self.commit_id(commit)).partition(b"\n\n")[2]
+        return body.decode(errors="replace").strip()
+
     def parents(self, commit: str) -> list[str]:
         header = self._objects.contents(self.commit_id(commit)).partition(b"\n\n")[0]
         return [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]

@@ -65,6 +65,8 @@ class TreeFiles:
     def edited(self, entries: Mapping[str, Entry | None]) -> str:
         """The id of a new tree. None removes a file; an entry replaces what is in its way."""
         changed = {_names(path): new for path, new in entries.items() if new != self.entry(path)}
+        if not changed:
+            return self.tree
         folders: dict[Names, dict[str, Entry]] = {(): dict(self.objects.listing(self.tree))}
         for names in changed:
             for depth in range(1, len(names)):

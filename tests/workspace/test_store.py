@@ -91,8 +91,7 @@ def test_a_rerun_makes_the_same_commit(open_workspace, repo, head, clock):
         made = store.commit(
             store.with_files(head, {"a": "1"}), [head], "-n 日本\n\nwhy", clock.now()
         )
-        assert store.parents(made) == [head]
-        assert store.git.text("log", "-1", "--format=%B", made) == "-n 日本\n\nwhy\n"
+        assert (store.message(made), store.parents(made)) == ("-n 日本\n\nwhy", [head])
         return made
 
     assert run() == run()
