@@ -27,6 +27,13 @@ class Host:
     def of_this_process(cls) -> Self:
         return cls(dict(os.environ), Path.cwd(), SystemClock(), sys.stdin, sys.stdout, sys.stderr)
 
+    @staticmethod
+    def bypass_proxies(address: str) -> None:
+        """HTTP libraries take their proxies from the process, whatever a Host holds."""
+        before = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        if before != "*":
+            os.environ["no_proxy"] = ",".join(filter(None, [before, address]))
+
     @cached_property
     def secrets(self) -> Secrets:
         return Secrets.in_environment(self.env)
@@ -34,6 +41,10 @@ class Host:
     @property
     def home(self) -> Path:
         return Path(self.env.get("HOME") or Path.home())
+
+    @property
+    def data_dir(self) -> Path:
+        return Path(self.env.get("XDG_DATA_HOME") or self.home / ".local/share") / "squad-fleet"
 
     @property
     def cache_dir(self) -> Path:

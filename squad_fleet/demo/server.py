@@ -9,6 +9,8 @@ from http.server import BaseHTTPRequestHandler
 from typing import Self
 from urllib.parse import parse_qsl, urlsplit
 
+LOOPBACK = "127.0.0.1"
+
 
 class Hangup(Exception):
     """Raise this in a handler, or in a streamed body, to drop the connection."""
@@ -41,10 +43,10 @@ class Server:
 
     def __init__(self, handler: Handler) -> None:
         self._handler = handler
-        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener = socket.create_server((LOOPBACK, 0))
         self._connections: set[socket.socket] = set()
         self._closing = False
-        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        self.url = f"http://{LOOPBACK}:{self._listener.getsockname()[1]}"
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._acceptor.start()
 
@@ -84,7 +86,7 @@ class _Conversation(BaseHTTPRequestHandler):
 
     def __init__(self, connection: socket.socket, handler: Handler) -> None:
         self._handler = handler
-        super().__init__(connection, ("127.0.0.1", 0), None)  # type: ignore[arg-type]
+        super().__init__(connection, (LOOPBACK, 0), None)  # type: ignore[arg-type]
 
     def _answer(self) -> None:
         target = urlsplit(self.path)

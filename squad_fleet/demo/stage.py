@@ -25,6 +25,7 @@ from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 
 _INTERRUPTED = 130
+_BOT = "acme-bot"
 
 Command = Callable[[Sequence[str], Host], int]
 """The command line itself: runs `squad` with these arguments, and gives its exit status."""
@@ -56,7 +57,7 @@ class Stage:
             "PATH": os.pathsep.join(programs),
             "TMPDIR": temporary,
             "HOME": str(self._new_folder()),
-            "SQUAD_FLEET_TOKEN": self.hub.personal_token("maintainer"),
+            "SQUAD_FLEET_TOKEN": self.hub.personal_token(_BOT),
             **(claude or self._model.env),
         }
 
@@ -68,7 +69,7 @@ class Stage:
 
     def add(self, sample: Sample, hq: str | None = None) -> Repo:
         sample.teach(self._model)
-        return self.hub.create_repo(sample.repo, sample.contents(hq))
+        return self.hub.create_repo(sample.repo, sample.contents(hq), roles={_BOT: "write"})
 
     def label(self, repo: Repo, sample: Sample) -> Issue:
         """Somebody opens the sample's issue, and a maintainer labels it."""
@@ -84,10 +85,10 @@ class Stage:
 
     def schedule(self, repo: Repo) -> Job:
         self.clock.sleep(3600)
-        return self._job(Delivery("schedule", None, repo, {"sender": {"login": "maintainer"}}))
+        return self._job(Delivery("schedule", None, repo, {"sender": {"login": _BOT}}))
 
     def by_hand(self, repo: Repo, *arguments: str) -> Any:
-        """A maintainer's command in a clone. Gives what it prints with `--json`."""
+        """A command in a clone, with the fleet's token. Gives what it prints with `--json`."""
         env = self.hub.environment(repo, self._env["SQUAD_FLEET_TOKEN"])
         return self._run(repo, arguments, env)
 

@@ -7,11 +7,13 @@ from squad_fleet.core.text import counted
 from squad_fleet.demo.github.state.issues import Issue
 from squad_fleet.demo.github.state.pulls import Pull
 from squad_fleet.demo.github.state.repository import Repo
+from squad_fleet.demo.github.state.world import MAINTAINER
 from squad_fleet.demo.sample import Sample
 from squad_fleet.demo.screen import GOOD, PERSON, REFUSED, Screen
 from squad_fleet.demo.stage import Job, Stage
 from squad_fleet.fleet.envelope import read_envelope
 from squad_fleet.fleet.labels import ESCALATION
+from squad_fleet.fleet.titles import parse_title
 
 HQ = "acme/hq"
 
@@ -32,14 +34,14 @@ class Story:
     def play(self) -> None:
         samples = [Sample.named(name) for name in ("shop", "billing", "rates")]
         self.squads = [self.stage.add(sample, HQ) for sample in samples]
-        hq, shop = self.stage.add(Sample(repo=HQ), HQ), self.squads[0]
-        self._discover(shop)
+        self.stage.add(Sample(repo=HQ), HQ)
+        self._discover(shop := self.squads[0])
         issue = self.stage.label(shop, samples[0])
         self.screen.event("maintainer", f"labels {_name(issue)}: {issue.title}", PERSON)
         self._work()
         while issue.state == "open":
             self._merge_and_poll()
-        self._poll_twice(hq)
+        self._poll_twice(shop)
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -47,8 +49,20 @@ class Story:
             "delegations": list(map(_name, self.delegations)),
             "escalations": [issue.title for issue in self.escalations],
             "pull_requests": list(map(_name, self.drafts)),
+            "human_acts": self._human_acts(),
             "idle_poll": self.idle_poll,
         }
+
+    def _human_acts(self) -> list[str]:
+        """In order. Closing is left out, since each merge does that."""
+        acts = [
+            (event.id, f"{event.kind} {_name(item)}")
+            for repo in self.squads
+            for item in repo.items
+            for event in item.events
+            if event.actor == MAINTAINER and event.kind != "closed"
+        ]
+        return [act for _, act in sorted(acts)]
 
     def _discover(self, repo: Repo) -> None:
         self.screen.commands("$ squad discover")
@@ -70,7 +84,9 @@ class Story:
             if envelope := read_envelope(child.body or ""):
                 waiting = self.stage.hub.repo(envelope.origin.repo)
                 if self.stage.schedule(waiting).lines and self.stage.hub.deliveries:
-                    self.screen.event(waiting.short_name, f"polls, and wakes {envelope.origin}")
+                    self.screen.event(
+                        waiting.short_name, f"sees that in its poll, and resumes {envelope.origin}"
+                    )
         self._work()
 
     def _work(self) -> None:
@@ -83,24 +99,25 @@ class Story:
             if ESCALATION in issue.labels and issue not in self.escalations:
                 self.escalations.append(issue)
                 problem = issue.title.removeprefix("[escalation] ")
-                event(squad, f"is refused. {problem}; see {_name(issue)}", style=REFUSED)
+                event(squad, f"proposes to delegate, and is refused. HQ gets {_name(issue)}:")
+                event("", problem, style=REFUSED)
         for issue in (issue for repo in self.squads for issue in repo.issues):
             if read_envelope(issue.body or "") and issue not in self.delegations:
                 self.delegations.append(issue)
-                event(squad, f"delegates {_name(issue)}: {issue.title}, and waits")
+                event(squad, f"delegates {_name(issue)} and waits: {parse_title(issue.title).text}")
         for pull in job.repo.pulls:
             if pull not in self.drafts:
                 self.drafts.append(pull)
                 message = job.repo.git.run("log", "-1", "--format=%s", pull.head)
-                event(squad, f"opens the draft {_name(pull)}, {message}", style=GOOD)
+                event(squad, f"opens the draft {_name(pull)}: {message}", style=GOOD)
 
-    def _poll_twice(self, hq: Repo) -> None:
+    def _poll_twice(self, repo: Repo) -> None:
         self.screen.say()
         self.screen.commands("$ squad poll; squad poll")
         for name in ("first poll", "nothing new"):
             log = self.stage.hub.log
             log.clear()
-            self.stage.by_hand(hq, "poll")
+            self.stage.by_hand(repo, "poll")
             rest = [each for each in log if each.route and each.path != "/graphql"]
             self.idle_poll = figures = {
                 "rest_requests": len(rest),

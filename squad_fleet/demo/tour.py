@@ -11,17 +11,21 @@ from squad_fleet.demo import one_issue
 from squad_fleet.demo.github.state.repository import Repo
 from squad_fleet.demo.sample import TEST_COMMAND
 from squad_fleet.demo.screen import Screen
+from squad_fleet.demo.server import LOOPBACK
 from squad_fleet.demo.stage import Command, Stage
 from squad_fleet.demo.three_squads import Story
 
 _REAL = "The pipeline, its HTTP requests, git, the sandbox and the test runs are real."
-_SCRIPTED = "GitHub is simulated and the model is scripted, so nothing is sent or spent."
+_SCRIPTED = (
+    "GitHub is simulated and the model is scripted: nothing is sent, and costs are notional."
+)
 _LIVE = "GitHub is simulated. Claude works on the first issue, at your cost; the rest is scripted."
 
 
 def tour(
     host: Host, screen: Screen, command: Command, folder: Path | None, *, live: bool
 ) -> dict[str, object]:
+    host.bypass_proxies(LOOPBACK)
     with Stage(host, command, live=live) as stage:
         folder = folder and _claim(host.cwd / folder)
         screen.title("squad demo", _LIVE if live else _SCRIPTED, _REAL)
@@ -35,19 +39,10 @@ def tour(
         story.play()
         for repo in story.squads:
             _keep(repo, folder)
-    screen.chapter("3. Your turn")
-    clone = folder / pull.repo.short_name
-    screen.say("Check the first pull request yourself:")
-    screen.commands(
-        f"cd {shlex.quote(str(folder))} && git clone -b {pull.head} {git_dir.name}",
-        f"cd {clone.name} && {TEST_COMMAND}",
-    )
-    screen.say("Then, in a repository of your own:")
-    screen.commands("squad init && squad doctor")
+    _invite(screen, git_dir, pull.head)
     return {
         "outcome": draft.outcome,
         "model": "claude" if live else "scripted",
-        "github": "simulated",
         "git_dir": str(git_dir),
         "test_command": TEST_COMMAND,
         "pull_request": {
@@ -55,6 +50,19 @@ def tour(
         },
         "fleet": story.as_json(),
     }
+
+
+def _invite(screen: Screen, git_dir: Path, branch: str) -> None:
+    screen.chapter("3. Your turn")
+    screen.say("Check the first pull request yourself:")
+    screen.commands(
+        f"cd {shlex.quote(str(git_dir.parent))}",
+        f"git clone --branch {branch} {git_dir.name}",
+        f"cd {git_dir.stem} && {TEST_COMMAND}",
+    )
+    screen.say()
+    screen.say("Then, in a repository of your own:")
+    screen.commands("squad init && squad doctor")
 
 
 def _claim(folder: Path) -> Path:
