@@ -32,15 +32,22 @@ class Branches:
 
     def push(self, checkpoint: Checkpoint, branch: str, tree: str, parents: list[str]) -> str:
         """Gives the new commit. Raises NotFastForward rather than replace anyone's."""
-        run = checkpoint.run
-        message = commit_message(run, footer=f"Refs #{checkpoint.record.issue}")
-        message = self.github.host.secrets.redact(message)
-        commit = self.store.commit(tree, parents, message, run.progress.started_at)
+        message = self._message(checkpoint)
+        commit = self.store.commit(tree, parents, message, checkpoint.run.progress.started_at)
         try:
             self.remote.push(commit, branch)
         except SignatureRequired:
             return self.push_signed(branch, tree, parents, message)
         return commit
+
+    def was_pushed_unrecorded(self, checkpoint: Checkpoint, head: str) -> bool:
+        """Whether `head` is this round's commit, from a run that died before it could say so."""
+        is_ours = self.store.message(head) == self._message(checkpoint)
+        return is_ours and not checkpoint.record.is_published
+
+    def _message(self, checkpoint: Checkpoint) -> str:
+        message = commit_message(checkpoint.run, footer=f"Refs #{checkpoint.record.issue}")
+        return self.github.host.secrets.redact(message)
 
     def _of_issue(self, issue: int) -> list[str]:
         prefixes = (f"refs/heads/feat/issue-{issue}-", f"refs/heads/fix/issue-{issue}-")
