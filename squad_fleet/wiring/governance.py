@@ -9,7 +9,7 @@ from squad_fleet.agent.meter import Allowance, Meter
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.gate import Gate
 from squad_fleet.github.models import Comment
-from squad_fleet.governance.approvals.answers import Resume, hear_comment
+from squad_fleet.governance.approvals.answers import Resume, hear_comment, overlooked
 from squad_fleet.governance.approvals.desk import Desk
 from squad_fleet.governance.approvals.gate import PolicyGate
 from squad_fleet.governance.approvals.requests import Requests
@@ -38,8 +38,8 @@ def spending(
     """`purpose` is stored where all can read it: a fixed word, never a user's text."""
     host, rules = session.host, session.rules
     # With nothing to enforce, a question asked on a laptop is no reason to push to a remote.
-    is_shared = rules.squads or issue or host.env.get("GITHUB_ACTIONS")
-    in_ref = session.in_repository and (is_shared or not session.has_remote)
+    is_shared = issue or host.env.get("GITHUB_ACTIONS")
+    in_ref = rules.all or (session.in_repository and (is_shared or not session.has_remote))
     ledger = Ledger(journal_for(session) if in_ref else None, _outbox(session))
     work = Work(purpose, issue, squad)
     meter = BudgetMeter(host, session.config, rules, ledger, gate_for(session, squad), work)
@@ -58,14 +58,16 @@ def answer_approval(session: Session, issue: int, comment: Comment) -> Resume | 
     return hear_comment(_requests(session), _desk(session), issue, comment)
 
 
+def overlooked_approvals(session: Session) -> list[Resume]:
+    return overlooked(_requests(session), _desk(session))
+
+
 def budget_report(session: Session, days: int) -> Report:
     rules, now, outbox = session.rules, session.host.clock.now(), _outbox(session)
     try:
-        journal = journal_for(session) if session.in_repository else None
+        journal = journal_for(session) if rules.all or session.in_repository else None
         return report(rules, Ledger(journal, outbox), now, days)
     except SquadError as error:
-        if any(squad.limits.by_period for squad in rules.squads):
-            raise
         return report(rules, Ledger(None, outbox), now, days, problems=[str(error)])
 
 

@@ -13,11 +13,12 @@ from squad_fleet.github.models import Issue
 from squad_fleet.governance.machines.routing import NoCapableMachine
 from squad_fleet.pipeline.issue.checkpoint import read_record
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
+from squad_fleet.pipeline.run import Outcome
 from squad_fleet.wiring import fleet, machines
 from squad_fleet.wiring.issue import issue_ref
 from squad_fleet.wiring.session import Session
 from squad_fleet.wiring.waking import start_task, wake
-from squad_fleet.workspace.lease import live_holder
+from squad_fleet.workspace.lease import LEASE_FILE, live_holder
 from squad_fleet.workspace.state import ISSUE_REFS
 
 
@@ -66,6 +67,8 @@ def _is_due(session: Session, issue: Issue, checkpoint: Files) -> bool:
         label = history.labelling(session.github, issue, TRIGGER_LABEL)
         return label is not None and people.has_authority(session.github, session.repo, label.actor)
     if record := read_record(checkpoint):
+        if record.outcome == Outcome.WAITING:  # it may have died before it told the issue
+            return checkpoint.read(LEASE_FILE) is not None
         return record.outcome is None
     return issue.has_label(ACKNOWLEDGED) and fleet.may_start(session, issue).act is not None
 

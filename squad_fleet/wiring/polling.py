@@ -45,6 +45,14 @@ def _wake_parents(session: Session, report: Report) -> Iterator[str]:
         yield from wake_parents(session, report)
 
 
+def _resume_approved(session: Session, report: Report) -> Iterator[str]:
+    is_unattended = session.works_here or session.host.env.get("GITHUB_ACTIONS")
+    if is_unattended and definition_paths(session.files):
+        from squad_fleet.wiring.approved import resume_approved
+
+        yield from resume_approved(session, report)
+
+
 def _automate(session: Session, report: Report) -> Iterator[str]:
     if session.in_repository and definition_paths(session.files):
         from squad_fleet.wiring.automation import run_due
@@ -62,6 +70,7 @@ AFTER: dict[str, Step] = {
     "Lost work": _pick_up,
     "Follow-up": _follow_up,
     "Parked issues": _wake_parents,
+    "Approvals": _resume_approved,
     "Routines and triggers": _automate,
 }
 """Steps that act on what the pass found."""

@@ -1,12 +1,17 @@
 """Turns a writer's comment into a decision, and says what to resume."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 
+from squad_fleet.github.errors import NotFound
 from squad_fleet.github.models import Comment
 from squad_fleet.governance.approvals.commands import Command, parse_command
 from squad_fleet.governance.approvals.desk import Desk
 from squad_fleet.governance.approvals.requests import Request, Requests
+
+_TIME_TO_ACT = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -40,12 +45,37 @@ def hear_comment(requests: Requests, desk: Desk, issue: int, event: Comment) -> 
     desk.conclude(request)
     if request.state != "approved" or not _suffices(command, request):
         return None
-    return Resume(request.action, request.issue, request.squad, request.resume, request.by)
+    return _resume(request)
+
+
+def overlooked(requests: Requests, desk: Desk) -> list[Resume]:
+    """For the poll: hears the answers whose event was lost, or whose job died."""
+    # A later request for the same work replaces an earlier one, which will never be done.
+    latest = {(each.issue, *sorted(each.resume.items())): each for each in requests.asked_lately()}
+    now, due = requests.clock.now(), []
+    for request in latest.values():
+        is_in_hand = not request.is_open and now - request.at < _TIME_TO_ACT
+        if request.state != "done" and request.stands(request.level, now) and not is_in_hand:
+            with suppress(NotFound):  # its issue has been deleted
+                due.append(_heard(requests, desk, request))
+    return [_resume(request) for request in due if request.state == "approved"]
 
 
 def catch_up(requests: Requests, desk: Desk, request: Request, issue: int) -> Request:
     """For a rerun, since the event of an answer may never have arrived."""
     return _decide(requests, desk, request, desk.answers(issue))
+
+
+def _heard(requests: Requests, desk: Desk, request: Request) -> Request:
+    if thread := desk.thread_of(request):
+        request = catch_up(requests, desk, request, thread)
+        if not request.is_open:
+            desk.conclude(request)
+    return request
+
+
+def _resume(request: Request) -> Resume:
+    return Resume(request.action, request.issue, request.squad, request.resume, request.by)
 
 
 def _decide(

@@ -11,7 +11,7 @@ from squad_fleet.github import comments, issues, people, repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.models import Comment, Topic
+from squad_fleet.github.models import Comment, Issue, Topic
 from squad_fleet.governance.approvals.commands import Command, parse_command
 from squad_fleet.governance.approvals.requests import Request
 from squad_fleet.governance.approvals.showing import in_parts, shown
@@ -56,6 +56,10 @@ class Desk:
             self.say(thread.number, request, "part", number, part=part, count=len(parts))
         return thread.number, url
 
+    def thread_of(self, request: Request) -> int | None:
+        """Where its answer is expected; None if that issue was never opened, or is closed."""
+        return request.issue or next((own.number for own in self._own_issues(request)), None)
+
     def answers(self, issue: int) -> list[tuple[Comment, Command]]:
         """Every unedited command on the issue, oldest first, from whomever."""
         return [
@@ -79,12 +83,13 @@ class Desk:
         """Shows that the answer was heard."""
         denied = request.state == "denied"
         if not request.issue:
-            for own in issues.find(
-                self.github, self.repo, Marker("approval", request.name), [LABEL]
-            ):
+            for own in self._own_issues(request):
                 issues.close(self.github, own, "not_planned" if denied else "completed")
         elif denied:
             self.say(request.issue, request, "denied")
+
+    def _own_issues(self, request: Request) -> list[Issue]:
+        return issues.find(self.github, self.repo, Marker("approval", request.name), [LABEL])
 
     def _own_issue(self, marker: Marker, title: str, text: str) -> Topic:
         try:

@@ -16,12 +16,13 @@ from squad_fleet.core.gate import Action
 from squad_fleet.governance.actions import happens_each_time
 from squad_fleet.governance.audit import AUDIT, Entry
 from squad_fleet.governance.journal import Journal
-from squad_fleet.governance.records import Book, Log, Record
+from squad_fleet.governance.records import Book, Log, Record, day_of
 from squad_fleet.governance.settings import Level
 
 State = Literal["asked", "announced", "approved", "denied", "done"]
 KEY_LENGTH = 10
 ANSWERS_LAST = timedelta(days=7)
+_LATELY = timedelta(days=30)
 _FOLLOWS: Mapping[State, set[State]] = {
     "announced": {"asked"},
     "approved": {"asked", "announced"},
@@ -89,6 +90,13 @@ class Requests:
 
     def about(self, digest: str) -> Request | None:
         return _about(self.journal.read(), digest)
+
+    def asked_lately(self) -> list[Request]:
+        """As they are now, oldest first. The audit trail finds them without reading every page."""
+        book, since = self.journal.read(), day_of(self.clock.now() - _LATELY)
+        entries = book.read(AUDIT, *(day for day in book.pages(AUDIT) if day >= since))
+        found = (_present(book, each.id[:KEY_LENGTH]) for each in entries if each.event == "asked")
+        return list(filter(None, found))
 
     def open(self, draft: Request) -> Request:
         """Starts the round of `draft`, unless another job has: then its request is returned."""
