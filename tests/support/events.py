@@ -49,7 +49,7 @@ class Runner:
         jobs = []
         while self._hub.deliveries:
             assert len(jobs) < most, "events keep causing events"
-            if _starts_a_job(delivery := self._hub.deliveries.pop(0)):
+            if starts_a_job(delivery := self._hub.deliveries.pop(0)):
                 jobs.append(self.run(delivery))
         return jobs
 
@@ -60,12 +60,13 @@ class Runner:
         return self.run(Delivery("schedule", None, repo, payload))
 
 
-def _starts_a_job(delivery):
+def starts_a_job(delivery):
     return (delivery.name, delivery.action) in {
         ("issues", "labeled"),
         ("issues", "closed"),
         ("issue_comment", "created"),
         ("pull_request_review", "submitted"),
+        ("pull_request_review_comment", "created"),
         ("workflow_run", "completed"),
         ("workflow_dispatch", None),
     }

@@ -1,0 +1,186 @@
+"""What the matrix plays. `arrange` runs once; `check` shows that `play` does what it is for."""
+
+import json
+import re
+
+from tests.crash.disturbances import KillBefore
+from tests.crash.spend import PRICED, counted
+from tests.fleet.polling.acts import DAY, propose
+from tests.fleet.squads import FLEET, MANIFEST, REGISTRY, manifest, registry
+from tests.governance.definitions import PATH, definition
+from tests.support.events import WORKFLOW, WORKFLOW_PATH
+from tests.support.shop import CONFIG, ISSUE_BODY, ISSUE_TITLE, SHOP
+
+LIMITED = {PATH: definition(budget="{daily: 50}"), ".squad/config.toml": CONFIG + PRICED}
+
+
+class Scenario:
+    only = ""
+    """Strikes only at writes that match, where another scenario has the rest."""
+    has_a_limit = False
+
+    def script(self, roles):
+        roles.rest()
+
+
+class Issue(Scenario):
+    """A label becomes a draft pull request, under default settings."""
+
+    files = {}
+
+    def arrange(self, stage):
+        shop = stage.hub.create_repo("acme/shop", SHOP | {WORKFLOW_PATH: WORKFLOW} | self.files)
+        issue = shop.open_issue(ISSUE_TITLE, ISSUE_BODY, by="reporter")
+        stage.clock.sleep(60)
+        issue.label("squad-ready")
+        stage.clock.sleep(60)
+
+    def play(self, stage):
+        stage.drain()
+
+    def check(self, hub):
+        shop = hub.repo("acme/shop")
+        (pull,) = shop.pulls
+        assert "2 tests passed" in pull.body and shop.issue(1).labels == []
+
+
+class Budget(Issue):
+    """The same under a daily limit, which adds a reservation and its settlement."""
+
+    only, has_a_limit, files = "refs/squad/state", True, LIMITED
+
+    def check(self, hub):
+        super().check(hub)
+        assert 0 < counted(hub) < 1
+
+
+class FollowUp(Issue):
+    """A review becomes a commit and two answers, under a daily limit."""
+
+    has_a_limit, files = True, LIMITED
+
+    def script(self, roles):
+        replies = [{"request": 1, "text": "It is."}, {"request": 2, "text": "Swapped."}]
+        swap = roles.fix("count * price")
+        roles.rest().developer(swap, commit_subject="swap", replies=replies, when="Count first.")
+
+    def arrange(self, stage):
+        super().arrange(stage)
+        stage.drain()
+        stage.clock.sleep(60)
+        notes = [("shop.py", 2, "Count first.")]
+        stage.hub.repo("acme/shop").pull(2).review("CHANGES_REQUESTED", "Keep it short.", notes)
+
+    def check(self, hub):
+        shop = hub.repo("acme/shop")
+        (pull,) = shop.pulls
+        assert b"count * price" in shop.git.read(pull.head, "shop.py")
+        assert "Swapped." in pull.threads[0].comments[1].body
+        assert "It is." in pull.comments[0].body
+
+
+class Approval(Issue):
+    """Finished work is pushed with a notice, and waits for approval of its pull request."""
+
+    files = {PATH: definition(approvals="{policy: {notify: [commit.push], approve: [pr.create]}}")}
+
+    def arrange(self, stage):
+        """The roles' turns are played once, by a job that dies just before it pushes the branch."""
+        super().arrange(stage)
+        event = stage.hub.deliveries[-1]
+        stage.disturbance = _LeftDead(stage, "^PUSH .* refs/heads/")
+        stage.drain()
+        stage.clock.sleep(2 * 3600)
+        stage.hub.deliveries.append(event)
+
+    def play(self, stage):
+        stage.drain()
+        _approve(stage, stage.hub.repo("acme/shop").issue(1))
+
+
+class _LeftDead(KillBefore):
+    def __init__(self, stage, pattern):
+        super().__init__(stage, 0)
+        stage.hub.faults.clear()
+        self.arm(stage.hub.when(pattern))
+
+
+class Delegate(Scenario):
+    """`squad delegate` opens a tracking issue and its child."""
+
+    files = {}
+
+    def arrange(self, stage):
+        _squads(stage, web=self.files, api={})
+
+    def play(self, stage):
+        stage.command("acme/web", "delegate", "api", "Add an endpoint")
+
+    def check(self, hub):
+        (child,) = hub.repo("acme/api").issues
+        assert child.has_label("squad:acknowledged")
+        assert child.url in hub.repo("acme/web").issues[-1].comments[0].body
+
+
+class ApprovedDelegation(Delegate):
+    """The request has an issue of its own, and the job that hears the answer delegates."""
+
+    files = {
+        PATH: definition(approvals="{policy: {approve: [delegation.create]}}"),
+        WORKFLOW_PATH: WORKFLOW,
+    }
+
+    def play(self, stage):
+        super().play(stage)
+        stage.hub.take_deliveries()
+        requests = [issue for issue in stage.hub.repo("acme/web").issues if issue.state == "open"]
+        _approve(stage, requests[0])
+
+
+class Poll(Scenario):
+    """HQ closes a finished delegation, escalates a late one and a cycle, and routes an issue."""
+
+    def arrange(self, stage):
+        children = [{"name": name, "repo": f"acme/{name}"} for name in ("web", "api")]
+        fleet = {FLEET: json.dumps({"hq": "acme/hq", "children": children})}
+        hq, web, api = _squads(stage, hq=fleet, web={}, api={})
+        stage.command("acme/hq", "delegate", "api", "Will be late")
+        stage.clock.sleep(15 * DAY)
+        stage.command("acme/hq", "delegate", "api", "Will be merged")
+        stage.command("acme/hq", "delegate", "api", "Will be in review")
+        stage.command("acme/web", "delegate", "api", "Will come back")
+        propose(api, api.issue(2)).merge()
+        propose(api, api.issue(3))
+        web.open_issue("[s2s:api→web] Need a client", "See api#4.", labels=["squad:s2s"])
+        hq.open_issue("Restyle", labels=["squad:web", "urgent"])
+        stage.clock.sleep(60)
+
+    def play(self, stage):
+        stage.command("acme/hq", "poll")
+
+    def check(self, hub):
+        hq = hub.repo("acme/hq")
+        assert hq.issue(2).state == "closed" and "In review" in hq.issue(3).comments[0].body
+        titles = " ".join(issue.title for issue in [*hq.issues, *hub.repo("acme/web").issues])
+        for words in ("is overdue", "Circular", "Fleet dashboard", "[from-hq] Restyle"):
+            assert words in titles
+
+
+def _squads(stage, **files_by_name):
+    def files(name):
+        others = (f"acme/{other}" for other in files_by_name if other != name)
+        return {MANIFEST: manifest(name), REGISTRY: registry(*others)} | files_by_name[name]
+
+    return [stage.hub.create_repo(f"acme/{name}", files(name)) for name in files_by_name]
+
+
+def _approve(stage, issue):
+    """Answers the latest request, as its text says."""
+    said = "".join(post.body for post in [issue, *issue.comments])
+    for command in re.findall(r"`(/squad approve [^`]+)`", said)[-1:]:
+        stage.clock.sleep(60)
+        issue.comment(command)
+    stage.drain()
+
+
+SCENARIOS = [Issue, FollowUp, Approval, Budget, Delegate, ApprovedDelegation, Poll]

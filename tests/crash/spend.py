@@ -1,0 +1,24 @@
+"""What the model billed, beside what the budget counts."""
+
+from squad_fleet.governance.budget.runs import RUNS, latest
+from squad_fleet.workspace.state import STATE_REF
+from tests.crash.end_state import SPEND, files_of
+
+# With input next to free, the bill can be worked out here without the product's prices.
+PRICED = 'model = "claude-next"\n[prices.claude-next]\ninput = 1e-9\noutput = 10\n'
+_DOLLARS_A_TOKEN = 10 / 1_000_000
+
+
+def billed(model):
+    return sum(request.usage["output_tokens"] for request in model.requests) * _DOLLARS_A_TOKEN
+
+
+def counted(hub):
+    """Settled runs, and reservations that stand."""
+    pages = [
+        (text.encode(), path)
+        for repo in hub.world.names.values()
+        for path, text in files_of(repo, STATE_REF).items()
+        if path.startswith(SPEND)
+    ]
+    return sum(run.dollars for run in latest(run for page in pages for run in RUNS.parse(*page)))

@@ -1,0 +1,116 @@
+"""A GitHub, a model and any number of machines, which can be wound back to a saved moment."""
+
+import copy
+import shutil
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+
+from squad_fleet.demo.github.hub import Hub
+from squad_fleet.demo.github.webhooks import Delivery
+from squad_fleet.demo.model.service import ScriptedModel
+from tests.crash.jobs import RAISED, Job, Process, SharedClock
+from tests.support.cli import Squad, clean_environment
+from tests.support.events import starts_a_job
+from tests.support.shop import Scripts
+
+_MOST_JOBS = 20
+
+
+class Stage(ExitStack):
+    def __init__(self, folder, script):
+        super().__init__()
+        self._folder, self._script = folder, script
+        self.clock = SharedClock(datetime(2026, 6, 1, 9, 0, tzinfo=UTC))
+        self.hub = self.enter_context(Hub(folder / "hub", self.clock))
+        self._model = self.enter_context(ExitStack())
+        (folder / "hub").mkdir()
+        self._clear()
+
+    def command(self, repo, *arguments):
+        self._attend(Job(self.hub.repo(repo), arguments, self.new_machine()))
+
+    def drain(self):
+        """Runs the jobs of all pending events, and those that they set off."""
+        while self.hub.deliveries:
+            if starts_a_job(event := self.hub.deliveries.pop(0)):
+                self._attend(self.job_for(event))
+
+    def job_for(self, event):
+        return Job(event.repo, ("event",), self.new_machine(), event, self.hub.world.next_id())
+
+    def scheduled_job(self, repo):
+        payload = {"schedule": "17 * * * *", "sender": {"login": "maintainer"}}
+        return self.job_for(Delivery("schedule", None, repo, payload))
+
+    def new_machine(self):
+        return Path(mkdtemp(dir=self._folder / "machines"))
+
+    def start(self, job):
+        return Process(self._command_of(job))
+
+    def finish(self, process):
+        """False if it was killed."""
+        if result := process.wait():
+            self._note(result)
+        return result is not None
+
+    def run(self, job):
+        """In this process, which leaves everything imported for later forks."""
+        self._note(self._command_of(job)())
+
+    def save(self):
+        shutil.copytree(self._folder / "hub", self._folder / "saved")
+        parts = vars(self.hub.world), vars(self.hub.limits), self.hub.deliveries
+        self._saved = self._copy(parts), self.clock.now()
+
+    def wind_back(self):
+        parts, moment = self._saved
+        world, limits, self.hub.deliveries = self._copy(parts)
+        vars(self.hub.world).update(world)
+        vars(self.hub.limits).update(limits)
+        self.clock.set(moment)
+        shutil.rmtree(self._folder / "hub")
+        shutil.copytree(self._folder / "saved", self._folder / "hub")
+        self._clear()
+
+    def _clear(self):
+        self.hub.log.clear()
+        self.hub.faults.clear()
+        self.results, self.disturbance = [], None
+        shutil.rmtree(self._folder / "machines", ignore_errors=True)
+        (self._folder / "machines").mkdir(exist_ok=True)
+        self._model.close()
+        self.model = self._model.enter_context(ScriptedModel(self.clock))
+        self._script(Scripts(self.model))
+
+    def _copy(self, parts):
+        hub = self.hub
+        shared = hub, hub.world, hub.world.lock, self.clock
+        return copy.deepcopy(parts, {id(each): each for each in shared})
+
+    def _attend(self, job):
+        assert len(self.results) < _MOST_JOBS, "events keep causing events"
+        if self.disturbance:
+            self.disturbance.attend(job)
+        else:
+            self.run(job)
+
+    def _note(self, result):
+        assert result.status != RAISED, result.stderr
+        self.results.append(result)
+
+    def _command_of(self, job):
+        checkout = job.machine / "checkout"
+        if not checkout.exists():
+            job.repo.clone(checkout)
+        env = clean_environment(job.machine) | self.model.env | {"TMPDIR": str(job.machine)}
+        if job.event:
+            env |= self.hub.event_environment(job.event, job.machine)
+            env |= {"GITHUB_RUN_ID": str(job.run_id), "GITHUB_RUN_ATTEMPT": str(job.attempt)}
+            env["SQUAD_FLEET_TOKEN"] = self.hub.personal_token()
+        else:
+            env |= self.hub.environment(job.repo, self.hub.personal_token())
+        return partial(Squad(checkout, env, self.clock), *job.arguments)

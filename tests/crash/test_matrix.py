@@ -1,0 +1,27 @@
+import pytest
+
+from tests.crash.disturbances import AT_EACH_WRITE, Twins
+from tests.crash.scenarios import SCENARIOS
+
+pytestmark = pytest.mark.crash
+
+
+@pytest.mark.parametrize("disturbance", AT_EACH_WRITE)
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_fault_at_any_write_changes_nothing(matrix_of, count, request, scenario, disturbance):
+    matrix, chosen, failures = matrix_of(scenario), request.config.getoption("write", None), []
+    assert matrix.points
+    for number, write in matrix.points.items():
+        if not chosen or number in chosen:
+            count(scenario)
+            if problems := matrix.problems(disturbance, number):
+                failures.append(f"At write {number}, {write}:\n{problems}")
+    if failures:
+        pytest.fail("\n\n".join(failures), pytrace=False)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_two_copies_at_once_end_as_one_does(matrix_of, count, scenario):
+    count(scenario)
+    if problems := matrix_of(scenario).problems(Twins):
+        pytest.fail(problems, pytrace=False)

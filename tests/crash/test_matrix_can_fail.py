@@ -1,0 +1,69 @@
+"""Each check of the matrix catches a fault that is planted for it."""
+
+import pytest
+
+from squad_fleet.fleet import acknowledgements
+from squad_fleet.github import comments, ensure
+from squad_fleet.governance.budget.ledger import Ledger
+from squad_fleet.pipeline.issue.keeper import IssueKeeper
+from tests.crash.disturbances import BadGateway, KillAfter, KillBefore, LostAnswer, Overtaken
+from tests.crash.scenarios import Budget, Delegate
+
+pytestmark = pytest.mark.crash
+
+
+def first(matrix, pattern):
+    return next(number for number, write in matrix.points.items() if pattern in write)
+
+
+@pytest.mark.parametrize("disturbance", [KillAfter, Overtaken])
+def test_an_issue_opened_without_looking_first_is_doubled(matrix_of, monkeypatch, disturbance):
+    matrix = matrix_of(Delegate)
+    monkeypatch.setattr(ensure, "exactly_one", lambda _, find, create, discard: (create(), True))
+    assert "+acme/api#2 open" in matrix.problems(disturbance, first(matrix, "acme/api/issues"))
+
+
+def test_a_write_sent_again_blindly_is_doubled(matrix_of, monkeypatch):
+    def post(github, issue, marker, text):
+        path = f"/repos/{issue.repo}/issues/{issue.number}/comments"
+        github.write("POST", path, {"body": marker.above(text)}, repeatable=True)
+
+    matrix = matrix_of(Delegate)
+    monkeypatch.setattr(comments, "upsert", post)
+    assert "+acme/web#1 comment 2" in matrix.problems(LostAnswer, first(matrix, "comments"))
+
+
+def test_a_write_that_is_given_up_is_lost(matrix_of, monkeypatch):
+    matrix = matrix_of(Delegate)
+    monkeypatch.setattr(acknowledgements, "record", lambda *_: None)
+    assert "-acme/web#1 comment 1" in matrix.problems(BadGateway, 1)
+
+
+def test_a_kill_lets_no_clean_up_write(matrix_of, monkeypatch):
+    record = acknowledgements.record
+
+    def with_last_words(github, *arguments):
+        try:
+            record(github, *arguments)
+        except BaseException:
+            github.write("POST", "/repos/acme/web/issues", {"title": "Last words"})
+            raise
+
+    matrix = matrix_of(Delegate)
+    monkeypatch.setattr(acknowledgements, "record", with_last_words)
+    assert matrix.problems(KillBefore, first(matrix, "comments")) == ""
+
+
+def test_roles_without_checkpoints_are_paid_for_again(matrix_of, monkeypatch):
+    matrix = matrix_of(Budget)
+    monkeypatch.setattr(IssueKeeper, "write", lambda *_, **__: None)
+    assert "Paid for" in matrix.problems(KillBefore, 8)
+
+
+def test_spend_that_is_not_settled_in_full_is_undercounted(matrix_of, monkeypatch):
+    settle = Ledger.settle
+    matrix = matrix_of(Budget)
+    monkeypatch.setattr(
+        Ledger, "settle", lambda self, run: settle(self, run.model_copy(update={"dollars": 0.001}))
+    )
+    assert "The budget counts" in matrix.problems(KillAfter, max(matrix.points))

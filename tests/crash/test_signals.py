@@ -1,0 +1,136 @@
+"""A real `squad event` is killed, or cancelled as Actions does it, in the Developer's turn."""
+
+import signal
+import subprocess
+import threading
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from squad_fleet.demo.model.steps import bash, write
+from tests.support.shop import ROLES
+
+pytestmark = pytest.mark.crash
+
+CANCEL = [(signal.SIGINT, 7.5), (signal.SIGTERM, 2.5), (signal.SIGKILL, 10)]
+HALF_DONE = "half_done.py"
+_PATIENCE = 90
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + _PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def processes_named(name):
+    found = []
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            found += [file.parent.name] * file.read_bytes().startswith(name.encode())
+    return found
+
+
+class Doomed:
+    """The issue's job. Its Developer writes a file, and then hangs in the given place."""
+
+    def __init__(self, place):
+        self._place, self._name = place, f"sleeper-{uuid.uuid4().hex}"
+        self._has_hung, self.over = threading.Event(), threading.Event()
+
+    def step(self, request):
+        if self._has_hung.is_set():
+            return bash("true")
+        self._has_hung.set()
+        if self._place == "model call":
+            self.over.wait(_PATIENCE)
+        sleeper = f"trap '' INT TERM HUP; exec -a {self._name} sleep {_PATIENCE * 2}"
+        return bash(f'setsid bash -c "{sleeper}" & {sleeper}')
+
+    @property
+    def children(self):
+        return processes_named(self._name)
+
+    def hangs(self):
+        assert self.process.poll() is None, self.process.communicate()
+        return self._has_hung.is_set() and (self._place == "model call" or len(self.children) == 2)
+
+    def send(self, signals):
+        """Each signal comes only if the job has outlived the one before."""
+        for number, seconds in signals:
+            self.process.send_signal(number)
+            with suppress(subprocess.TimeoutExpired):
+                self.process.communicate(timeout=seconds)
+                return
+
+
+@pytest.fixture(params=["model call", "sandboxed command"])
+def job(request, squad, hub, shop, issue, roles, tmp_path):
+    job = Doomed(request.param)
+    roles.developer(write(HALF_DONE, "KEPT = True\n"), job.step, roles.fix()).rest()
+    job.env = hub.event_environment(hub.take_deliveries()[-1], tmp_path) | {"TMPDIR": str(tmp_path)}
+    # A shell that starts the tests in the background has them, and so the job, ignore SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with squad.start("event", env=job.env) as job.process:
+        try:
+            wait_until(job.hangs)
+            yield job
+        finally:
+            job.process.kill()
+            job.over.set()
+
+
+@pytest.fixture
+def rerun(squad, hub, shop, job, model, tmp_path):
+    """Presses "Re-run jobs", which gives a new runner and a new token."""
+
+    def rerun():
+        env = job.env | hub.environment(shop) | {"GITHUB_RUN_ATTEMPT": "2"}
+        env["HOME"] = str(tmp_path / "new-home")
+        again = squad("event", "--json", cwd=shop.clone(tmp_path / "new-checkout"), env=env)
+        assert again.json["outcome"] == "done", again.stderr
+        assert model.conversations == [*ROLES[:3], *ROLES[2:]]
+        assert len(shop.pulls) == len(shop.issue(1).comments) == 1
+
+    return rerun
+
+
+def saved_work(shop):
+    return shop.git.read("refs/squad/issues/1", "work.patch").decode()
+
+
+@pytest.mark.parametrize("signals", [CANCEL, CANCEL[1:]], ids=["SIGINT", "SIGTERM"])
+def test_a_cancelled_job_keeps_its_work_and_leaves_no_process(job, shop, issue, rerun, signals):
+    job.send(signals)
+
+    assert job.process.returncode >= 0
+    assert job.children == []
+    assert HALF_DONE in saved_work(shop)
+    assert "lease.json" not in shop.git.paths("refs/squad/issues/1")
+    assert "The run was cancelled" in issue.comments[0].body and issue.labels == []
+    rerun()
+
+
+def test_a_cancelled_job_saves_its_work_before_it_waits_for_the_api(job, hub, shop, rerun):
+    hub.when(r"^[A-Z]+ /", times=None).before(lambda: job.over.wait(_PATIENCE)).hang_up()
+
+    job.send(CANCEL)
+
+    assert job.children == []
+    assert HALF_DONE in saved_work(shop)
+    hub.faults.clear()
+    rerun()
+
+
+def test_a_killed_job_takes_its_sandbox_along_and_loses_only_the_present_turn(job, hub, rerun):
+    hub.log.clear()
+
+    job.send(CANCEL[2:])
+
+    wait_until(lambda: not job.children)
+    assert (job.process.returncode, hub.writes) == (-signal.SIGKILL, [])
+    rerun()
