@@ -1,5 +1,6 @@
 """The shell and the file tools. Files, too, are only ever touched from inside the sandbox."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -69,11 +70,12 @@ def reading_tools(sandbox: Sandbox) -> list[Tool]:
     ]
 
 
-def writing_tools(sandbox: Sandbox) -> list[Tool]:
+def writing_tools(sandbox: Sandbox, wrote: Callable[[str], None] = lambda _: None) -> list[Tool]:
+    """`wrote` hears the path of each file that the `write` tool saves."""
     return [
         *reading_tools(sandbox),
         Tool.of("edit", prompt("agent", "tools/edit"), Edit, partial(_edit, sandbox)),
-        Tool.of("write", prompt("agent", "tools/write"), Write, partial(_write, sandbox)),
+        Tool.of("write", prompt("agent", "tools/write"), Write, partial(_write, sandbox, wrote)),
     ]
 
 
@@ -108,9 +110,10 @@ def _edit(sandbox: Sandbox, call: Edit) -> str:
     return f"Edited {call.path}."
 
 
-def _write(sandbox: Sandbox, call: Write) -> str:
+def _write(sandbox: Sandbox, wrote: Callable[[str], None], call: Write) -> str:
     content = _load(sandbox, call.path)
     _save(sandbox, call.path, rewritten(content or b"", call.content))
+    wrote(call.path)
     return f"{'Created' if content is None else 'Replaced'} {call.path}."
 
 

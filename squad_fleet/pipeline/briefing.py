@@ -57,6 +57,7 @@ class Briefing:
             diff=head_and_tail(self.site.diff(), _MAX_DIFF),
             evidence=self.site.verify().account() if role.judges else "",
             open_issues=run.handoff.read(REVIEWER, "Prior Issues") if gets_issues else "",
+            left_out=progress.left_out,
             requests=progress.requests,
             interrupted=its_turn and progress.interrupted,
             question=question,

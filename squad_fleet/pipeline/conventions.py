@@ -1,13 +1,17 @@
 """What a repository says, and shows, about how work in it is done."""
 
+import codecs
 from pathlib import PurePosixPath
 
-from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import MEGABYTE, Files
 from squad_fleet.core.text import head_and_tail
 
-_GUIDES = ("AGENTS.md", "CLAUDE.md")
-_STANDARDS = ".contextkit/standards"
+_GUIDES = ("agents.md", "claude.md", ".claude/claude.md")
+_STANDARDS = ".contextkit/standards/"
 _MAX_CHARACTERS = 40_000
+_MAX_GUIDES = 100
+_MAX_BYTES = 10 * MEGABYTE
 _DOC_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc", ".1"}
 _DOC_NAMES = {"readme", "changelog", "changes", "history", "news"}
 _CODE_SUFFIXES = {".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".rb", ".cs", ".vue"}
@@ -15,11 +19,25 @@ _CODE_SUFFIXES = {".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".
 
 def guides(files: Files) -> dict[str, str]:
     """Text by path, cut to what a prompt can carry; a role can read the rest."""
-    paths = [*_GUIDES, *(path for path in files.paths(_STANDARDS) if path.endswith(".md"))]
-    # One guide is often a link to the other, or a copy of it.
-    texts = {text: path for path in reversed(paths) if (text := read_text(files, path))}
+    markdown = [path for path in files.paths() if path.lower().endswith(".md")]
+    paths = [path for name in _GUIDES for path in markdown if path.lower() == name]
+    paths += [path for path in markdown if path.startswith(_STANDARDS)][:_MAX_GUIDES]
+    texts: dict[str, str] = {}
+    for path in paths:
+        if text := _read(files, path):
+            texts.setdefault(text, path)  # one guide is often a link to the other, or a copy of it
     share = _MAX_CHARACTERS // max(len(texts), 1)
-    return {path: head_and_tail(text, share) for text, path in reversed(texts.items())}
+    return {path: head_and_tail(text, share) for text, path in texts.items()}
+
+
+def _read(files: Files, path: str) -> str:
+    """As much as can be made of it: the roles can work without a guide."""
+    try:
+        data = files.read(path, _MAX_BYTES) or b""
+    except BadInput as error:
+        return f"[Not shown: {error}]"
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return "\n".join(data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").splitlines())
 
 
 def has_companion_docs(files: Files) -> bool:

@@ -65,6 +65,7 @@ class Crew:
                     progress.tree = unfinished
                 raise
             progress.tree, progress.interrupted = self._work_of(role, copy), False
+            self._site.note_left_out(copy.left_out())
         return handed_in
 
     def answer(self, question: Question) -> None:
@@ -98,7 +99,9 @@ class Crew:
             return reply
 
         sandbox = copy.sandbox(writable=role.writes)
-        tools = list(writing_tools(sandbox) if role.writes else reading_tools(sandbox))
+        tools = (
+            writing_tools(sandbox, copy.mark_as_source) if role.writes else reading_tools(sandbox)
+        )
         if earlier := can_ask(role):
             tools.append(ask_tool(earlier, consult))
         if role == DEVELOPER:

@@ -85,6 +85,8 @@ class Progress(BaseModel):
     """The Product Owner's section as it left it with questions. Any change is a reply."""
     usage: Usage = Usage()
     packages: list[str] = []
+    left_out: list[str] = []
+    """New files and folders of the roles that are not in the tree, and that may be missed."""
     proposals: list[Proposal] = []
     requests: list[Request] = []
     """Those that have not been answered yet."""

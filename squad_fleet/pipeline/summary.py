@@ -49,6 +49,7 @@ class Summary:
             evidence=table(["Evidence", "From our own run"], self.rows(commit)),
             description=progress.implementation.summary if progress.implementation else "",
             packages=progress.packages,
+            left_out=progress.left_out,
             withheld=self.withheld,
         )
 

@@ -1,5 +1,7 @@
 """A run's files: what the roles have made of them, what we would publish, and its evidence."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +13,8 @@ from squad_fleet.pipeline.ports import Memory
 from squad_fleet.pipeline.run import Run
 from squad_fleet.workspace import protected
 from squad_fleet.workspace.workspace import Workspace
+
+_MOST_LEFT_OUT = 20
 
 
 @dataclass
@@ -44,6 +48,16 @@ class Worksite:
     def install(self, packages: list[str]) -> None:
         self.verifier.install(packages)
         self.run.progress.packages = list(self.verifier.packages)
+
+    def note_left_out(self, paths: Iterable[str]) -> None:
+        """Adds to what earlier turns left out, and forgets what has reached the tree since."""
+        progress = self.run.progress
+        files = self.workspace.store.files(progress.tree)
+        legible = (os.fsencode(path).decode(errors="replace") for path in paths)
+        named = {*progress.left_out, *map(self.host.secrets.redact, legible)}
+        progress.left_out = sorted(
+            path for path in named if not (files.entry(path) or files.paths(path))
+        )[:_MOST_LEFT_OUT]
 
     def diff(self) -> str:
         return self.workspace.store.diff(self.run.progress.base, self.run.progress.tree)

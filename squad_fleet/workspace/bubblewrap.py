@@ -14,6 +14,11 @@ REPAIR = (
     "allow them with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined "
     "--security-opt systempaths=unconfined`."
 )
+# A runaway command is the first that the kernel kills for memory, and cannot use up all process
+# ids. bash and dash name that limit differently; it stays as it is where it is lower already.
+SAFEGUARDS = [
+    "{ echo 1000 >/proc/self/oom_score_adj; ulimit -u 4096 || ulimit -p 4096 || :; } 2>/dev/null"
+]
 # With the command as process 1, bwrap returns only when every process inside has gone.
 _ISOLATION = """
     --unshare-all --unshare-user --cap-drop ALL --die-with-parent --new-session --as-pid-1

@@ -1,5 +1,6 @@
 """A copy of the repository in which roles and tests work."""
 
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from squad_fleet.workspace.plan import Mount, Plan
 from squad_fleet.workspace.sandbox import BACKEND, Limits, Sandbox, find_program
 from squad_fleet.workspace.store import Store
 from squad_fleet.workspace.submodules import Submodules
-from squad_fleet.workspace.worktree import WorkTree
+from squad_fleet.workspace.worktree import Snapshot, WorkTree
 
 NO_LIMITS = Limits()
 # uv cannot sync read-only dependencies. Python's bytecode would hide an edit made within a second.
@@ -50,7 +51,8 @@ class WorkCopy:
         self._has_run = True
         # A large tree is slow to go through, so that waits until a command needs the files.
         self._pending: str | None = None
-        self._known: str | None = None
+        self._known: Snapshot | None = None
+        self._written: set[str] = set()
         self._on_disk: tuple[str, str, int] | None = None
 
     def start(self, base: str, rev: str) -> None:
@@ -59,7 +61,8 @@ class WorkCopy:
 
     def reset(self, rev: str) -> None:
         """The files become those of `rev`, and nothing that a command did remains."""
-        self._pending = self._known = self._shared.store.tree(rev)
+        self._pending = self._shared.store.tree(rev)
+        self._known, self._written = Snapshot(self._pending), set()
         if self._has_run:
             renew(self._private)
             for name in ("home", "tmp", "caches"):
@@ -68,9 +71,19 @@ class WorkCopy:
 
     def snapshot(self) -> str:
         """The tree with the changes that belong in a commit."""
-        if self._known is None:
-            self._known = self._tree.snapshot(self.base, self._shared.dependencies.provided())
-        return self._known
+        return self._snapshot().tree
+
+    def left_out(self) -> tuple[str, ...]:
+        """What the snapshot lacks and somebody may miss, such as a new `build/` folder."""
+        return self._snapshot().left_out
+
+    def mark_as_source(self, path: str) -> None:
+        """For a file that was written on purpose. `path` is as a command would name it."""
+        root = self._shared.machine.root
+        file = Path(os.path.normpath(root / path))
+        if root in file.parents:
+            self._written.add(str(file.relative_to(root)))
+            self._known = None
 
     def sandbox(
         self, writable: bool = True, network: bool | None = None, limits: Limits = NO_LIMITS
@@ -90,6 +103,13 @@ class WorkCopy:
         finally:
             self._keep_installed()
             shared.installs += 1
+
+    def _snapshot(self) -> Snapshot:
+        if self._known is None:
+            self._prepare(writable=False)
+            provided = self._shared.dependencies.provided()
+            self._known = self._tree.snapshot(self.base, provided, self._written)
+        return self._known
 
     def _prepare(self, writable: bool) -> None:
         if self._pending:
@@ -166,6 +186,7 @@ class WorkCopy:
             elif readable(work / path / "CACHEDIR.TAG"):  # not worth copying for every reset
                 remove(work / path)
         left = self._tree.untracked()
-        published = set(self._tree.worth_keeping(self.base, left))
+        source = self._tree.worth_keeping(self.base, left)
+        published = set(source) - set(self._tree.held_back(source, set()))
         needed = (path for path in left if ".egg-info/" in path or not is_cache(path))
         dependencies.keep_generated(work, (path for path in needed if path not in published))

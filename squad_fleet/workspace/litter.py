@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 
 HANDOFFS = re.compile(r"\.contextkit/squad(?:-done-[^/]*)?(?:/|$)", re.IGNORECASE)
@@ -26,7 +26,7 @@ _OUTPUT_FOLDERS = {
     ".parcel-cache",
 }
 # Also ordinary names for source folders, so they count only beside a project's manifest.
-_OUTPUT_BESIDE_MANIFEST = {"build", "coverage", "dist", "target"}
+_DOUBTFUL_FOLDERS = {"build", "coverage", "dist", "target"}
 _MANIFESTS = """
     pyproject.toml setup.py package.json Cargo.toml pom.xml build.gradle build.gradle.kts
     CMakeLists.txt
@@ -40,18 +40,35 @@ def is_cache(path: str) -> bool:
 
 
 def is_litter(root: Path, path: str, tracked: Callable[[str], bool]) -> bool:
-    """For a new file. `tracked` tells whether the base has a folder, which makes it source."""
+    """For a new file. `tracked` tells whether a folder was already in the tree."""
     if is_cache(path) or HANDOFFS.match(path):
         return True
-    folders = [str(folder) for folder in PurePosixPath(path).parents[:-1]]
+    folders = folders_of(path)
     if any(_is_output(root / folder) and not tracked(folder) for folder in folders):
         return True
     is_fixture = any(re.search("fixture|testdata|test.data", folder) for folder in folders)
     return bool(_OUTPUT_FILE.search(path)) and not is_fixture
 
 
+def doubtful_folder(root: Path, path: str, is_source: Callable[[str], bool]) -> str | None:
+    """The folder around a new file that is probably build output, but may be source."""
+    doubtful = (folder for folder in folders_of(path) if _is_doubtful(root / folder))
+    return next((folder for folder in doubtful if not is_source(folder)), None)
+
+
+def folders_of(path: str) -> list[str]:
+    """Innermost first."""
+    return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
+
+
 def _is_output(folder: Path) -> bool:
-    signs = [folder / marker for marker in _MARKERS]
-    if folder.name in _OUTPUT_BESIDE_MANIFEST and not os.path.lexists(folder / "__init__.py"):
-        signs += [folder.parent / manifest for manifest in _MANIFESTS]
-    return folder.name in _OUTPUT_FOLDERS or any(map(os.path.lexists, signs))
+    return folder.name in _OUTPUT_FOLDERS or _holds_any(folder, _MARKERS)
+
+
+def _is_doubtful(folder: Path) -> bool:
+    named = folder.name in _DOUBTFUL_FOLDERS and not _holds_any(folder, ["__init__.py"])
+    return named and _holds_any(folder.parent, _MANIFESTS)
+
+
+def _holds_any(folder: Path, names: Iterable[str]) -> bool:
+    return any(os.path.lexists(folder / name) for name in names)

@@ -71,7 +71,7 @@ class Sandbox:
 
 def launch_in(program: str, plan: Plan, argv: Sequence[str], first: Sequence[str] = ()) -> Launch:
     # The shell stays, to reap orphans; `exec` keeps the command from being one of its built-ins.
-    script = " && ".join([*first, '(exec "$@")']) + "; exit $?"
+    script = " && ".join([*first, *BACKEND.SAFEGUARDS, '(exec "$@")']) + "; exit $?"
     launch: Launch = BACKEND.launch(program, plan, ["/bin/sh", "-c", script, "sandbox", *argv])
     return launch
 

@@ -14,6 +14,7 @@ from squad_fleet.workspace.plan import Launch, Mount, Plan
 PROGRAM = "sandbox-exec"
 INSTALL = "It comes with macOS: put /usr/bin on the PATH."
 REPAIR = "Run squad outside any other sandbox, or on Linux."
+SAFEGUARDS: list[str] = []
 _BASE = """(version 1)
 (deny default)
 (allow process-fork process-exec file-read-metadata)

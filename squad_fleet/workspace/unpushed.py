@@ -5,18 +5,14 @@ from squad_fleet.workspace.store import Store
 
 
 def working_tree(checkout: Checkout, store: Store) -> str:
-    """The tracked files as they are on disk. Untracked ones may be private, and are left out."""
+    """The tracked files as they are on disk. Untracked ones may be private, and are left out.
+
+    So are changes to files with a git filter, which is a program and may be what encrypts them.
+    """
     head = checkout.require_head()
-    options = ("--name-only", "-z", "--no-renames", "--ignore-submodules")
-    files = {
-        path: checkout.root / path for path in checkout.git.fields("diff", *options, head, "--")
-    }
-    edits = {
-        path: file.read_bytes() if file.is_file() else None
-        for path, file in files.items()
-        if file.resolve() == checkout.root.resolve() / path  # a link may lead anywhere
-    }
-    return store.with_files(head, edits)
+    options = ("--binary", "--full-index", "--ignore-submodules")
+    unfiltered = (":(attr:!filter)", ":(attr:-filter)")
+    return store.apply(head, checkout.git.run("diff-index", *options, head, "--", *unfiltered))
 
 
 def last_pushed(checkout: Checkout, store: Store) -> str:

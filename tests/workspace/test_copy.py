@@ -223,3 +223,26 @@ def test_the_folder_of_a_killed_run_is_removed_but_not_that_of_a_live_one(
         assert not second.store.has(tree)
     assert live.store.files(tree).read("a") == b"kept"
     assert len(list(temporary.iterdir())) == 1
+
+
+def test_a_new_build_folder_is_kept_if_written_on_purpose_and_named_if_not(open_workspace, repo):
+    head = commit(repo, {"package.json": "{}"})
+    workspace = open_workspace(repo)
+    with workspace.copy(head) as copy:
+        script = "mkdir build dist; touch build/a.js build/b.js dist/a.js .env quiet.log"
+        sh(copy.sandbox(), f"{script}; truncate -s 101M dump")
+        for path in (f"{repo}/build/a.js", "./.env", "gone", "/tmp/elsewhere", "../beside"):
+            copy.mark_as_source(path)
+        assert set(changed(workspace.store, head, copy.snapshot())) == {"build/a.js", "build/b.js"}
+        assert copy.left_out() == (".env", "dist/", "dump")
+
+
+def test_what_a_person_committed_to_the_branch_stays(open_workspace, repo):
+    head = commit(repo, {"package.json": "{}", "kept.pyc": "old"})
+    workspace = open_workspace(repo)
+    theirs = ["run.log", "dist/a.js", "kept.pyc", ".contextkit/squad/handoff.md", "a/.DS_Store"]
+    branch = workspace.store.with_files(head, dict.fromkeys(theirs, "theirs"))
+    with workspace.copy(head) as copy:
+        copy.reset(branch)
+        sh(copy.sandbox(), "echo ours | tee dist/b.js kept.pyc")
+        assert changed(workspace.store, branch, copy.snapshot()) == {"dist/b.js": "added"}

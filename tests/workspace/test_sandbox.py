@@ -165,6 +165,12 @@ def test_limits_stop_a_greedy_command(copy):
     assert "memory exhausted" in sandbox.run(["dd", "if=/dev/null", "bs=100M"]).output
 
 
+def test_a_runaway_command_is_killed_first_and_cannot_fork_without_end(copy):
+    score, processes = sh(copy.sandbox(), "cat /proc/self/oom_score_adj; ulimit -Hu").split()
+    assert score == "1000"
+    assert int(processes) <= 4096
+
+
 def test_the_sandbox_dies_with_us(repo, home):
     program = """
 import sys
