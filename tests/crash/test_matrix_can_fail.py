@@ -1,5 +1,7 @@
 """Each check of the matrix catches a fault that is planted for it."""
 
+import re
+
 import pytest
 
 from squad_fleet.fleet import acknowledgements
@@ -20,11 +22,12 @@ def first(matrix, pattern):
 def test_an_issue_opened_without_looking_first_is_doubled(matrix_of, monkeypatch, disturbance):
     matrix = matrix_of(Delegate)
     monkeypatch.setattr(ensure, "exactly_one", lambda _, find, create, discard: (create(), True))
-    assert "+acme/api#2 open" in matrix.problems(disturbance, first(matrix, "acme/api/issues"))
+    problems = matrix.problems(disturbance, first(matrix, "acme/api/issues"))
+    assert re.search(r"^\+acme/api#\S+ open", problems, re.MULTILINE)
 
 
 def test_a_write_sent_again_blindly_is_doubled(matrix_of, monkeypatch):
-    def post(github, issue, marker, text):
+    def post(github, issue, marker, text, edit):
         path = f"/repos/{issue.repo}/issues/{issue.number}/comments"
         github.write("POST", path, {"body": marker.above(text)}, repeatable=True)
 

@@ -103,9 +103,9 @@ def saved_work(shop):
     return shop.git.read("refs/squad/issues/1", "work.patch").decode()
 
 
-@pytest.mark.parametrize("signals", [CANCEL, CANCEL[1:]], ids=["SIGINT", "SIGTERM"])
-def test_a_cancelled_job_keeps_its_work_and_leaves_no_process(job, shop, issue, rerun, signals):
-    job.send(signals)
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_cancelled_job_keeps_its_work_and_leaves_no_process(job, shop, issue, rerun, name):
+    job.send([(signal.Signals[name], _PATIENCE)])
 
     assert job.process.returncode >= 0
     assert job.children == []
