@@ -36,7 +36,7 @@ class Manifest:
 
 
 def _with_contact(data: Any) -> Any:
-    """The defining tool's own manual puts `repo` at the top level."""
+    """The manual of bradygaster/squad puts `repo` at the top level."""
     data = tidy_keys(data)
     if not isinstance(data, dict) or not isinstance(contact := data.get("contact", {}), dict):
         return data

@@ -17,7 +17,7 @@ _SQUAD_FOLDER = re.compile(
     r"(?:\.squad(?:/(?:manifest|squad-registry)\.json)?|squad-registry\.json)/?$"
 )
 _HOST = re.compile(r"(?:\w+://(?:[^/@]*@)?|[\w.-]+@|(?=[\w-]+\.[\w.-]+/.+/))([^/:]+)")
-_REMOTE_URL = re.compile(r"^\s*url\s*=\s*(\S*[:@]\S+)", re.MULTILINE)
+_REMOTE_URL = re.compile(r"^[ \t]*url[ \t]*=[ \t]*(\S*[:@]\S+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)

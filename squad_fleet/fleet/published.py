@@ -38,7 +38,7 @@ class OnGitHub:
         try:
             facts = repositories.get(self.github, repository.name)
             content = RepoFiles(self.github, facts.name, repository.ref).read(path)
-            # The defining tool records `main` for every upstream, whatever its branch is called.
+            # bradygaster/squad records `main` for every upstream, whatever its branch is called.
             if content is None and repository.ref == "main":
                 content = RepoFiles(self.github, facts.name).read(path)
         except BadCredentials:

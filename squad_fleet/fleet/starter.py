@@ -29,7 +29,8 @@ _LEAST_SHARE = 0.1
 _TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)"""
     r"""|(?P<start>(?:\bmanifest|"manifest"|'manifest')\s*:\s*(?:\w+\(\s*)?(?=\{))"""
-    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|\bas\s+const\b|[{}]""",
+    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|\bas\s+const\b|[{}]"""
+    r"""|\\.""",  # an escaped quote starts no string
     re.DOTALL,
 )
 

@@ -7,7 +7,8 @@ CROSS_SQUAD = "[cross-squad]"
 FROM_HQ = "[from-hq]"
 
 _PREFIX = re.compile(
-    r"\s*\[\s*(?:cross-squad|from-hq|s2s\s*:(?P<sender>[^\]→>]+?)(?:→|->)(?P<target>[^\]]+))\s*\]",
+    r"\s*\[\s*(?:cross-squad|from-hq|"
+    r"s2s\s*:(?P<sender>[^\]→>]+?)(?:→|->)(?P<target>[^\]]++))\s*\]",
     re.IGNORECASE,
 )
 

@@ -32,12 +32,6 @@ def dispatch_workflow(
     github.write("POST", path, {"ref": ref, "inputs": dict(inputs)}, repeatable=True)
 
 
-def dispatch_event(github: GitHub, repo: str, kind: str, payload: Mapping[str, Any]) -> None:
-    """A `repository_dispatch` event, at least once."""
-    body = {"event_type": kind, "client_payload": dict(payload)}
-    github.write("POST", f"/repos/{repo}/dispatches", body, repeatable=True)
-
-
 def failed_runs(github: GitHub, repo: str, commit: str) -> list[int]:
     """The workflows whose latest run on `commit` failed, by the id of that run."""
     runs = github.pages(f"/repos/{repo}/actions/runs", "workflow_runs", head_sha=commit)

@@ -1,5 +1,6 @@
 """Where GitHub is: github.com, or the server that the environment names."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -9,6 +10,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.repos import IssueRef
 
 PUBLIC_SERVER = "https://github.com"
+_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/[\w./~%-]*)?")
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,6 @@ def _api_of(server: str) -> str:
 
 def _address(env: Mapping[str, str], name: str, default: str) -> str:
     address = env.get(name, "").strip().rstrip("/") or default
-    if not address.startswith(("https://", "http://")):
-        raise BadInput(f"{name} is {address!r}. Set it to a URL that starts with https://.")
+    if not _URL.fullmatch(address):
+        raise BadInput(f"{name} is not a URL. Set it to one such as https://github.example.com.")
     return address

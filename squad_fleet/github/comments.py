@@ -62,10 +62,6 @@ def markers_on(
     return batch.ask(github, question, refs)
 
 
-def find(github: GitHub, issue: IssueRef, marker: Marker) -> Comment | None:
-    return next(iter(_ours(github, issue, marker)), None)
-
-
 def upsert(
     github: GitHub, issue: IssueRef, marker: Marker, text: str, *, edit: bool = True
 ) -> Comment:
@@ -76,6 +72,9 @@ def upsert(
     github.host.secrets.refuse(f"{marker}\n{text}", f"The comment on {issue}")
     body = {"body": marker.above(text)}
 
+    def find() -> list[Comment]:
+        return ensure.ours(github, issue.repo, listed(github, issue), marker)
+
     def create() -> Comment:
         return Comment.model_validate(github.write("POST", f"{issues.path(issue)}/comments", body))
 
@@ -83,14 +82,10 @@ def upsert(
         with suppress(NotFound):
             github.write("DELETE", _path(twin))
 
-    comment, _ = ensure.exactly_one(github, lambda: _ours(github, issue, marker), create, discard)
+    comment, _ = ensure.exactly_one(github, find, create, discard)
     if not edit or comment.body.rstrip() == body["body"]:
         return comment
     return Comment.model_validate(github.write("PATCH", _path(comment), body))
-
-
-def _ours(github: GitHub, issue: IssueRef, marker: Marker) -> list[Comment]:
-    return ensure.ours(github, issue.repo, listed(github, issue), marker)
 
 
 def _path(comment: Comment) -> str:

@@ -77,7 +77,6 @@ class Topic(Post):
     labels: Names = ()
     created_at: datetime
     updated_at: datetime
-    closed_at: datetime | None = None
 
     @property
     def ref(self) -> IssueRef:

@@ -1,7 +1,9 @@
 """Facts about repositories."""
 
+import re
 from collections.abc import Iterator
 
+from squad_fleet.core.errors import BadInput
 from squad_fleet.github import people
 from squad_fleet.github.app import Installation
 from squad_fleet.github.client import GitHub
@@ -16,6 +18,8 @@ def get(github: GitHub, repo: str) -> Repository:
 
 def of_owner(github: GitHub, owner: str) -> list[Repository]:
     """Those of an organisation or a person that the token can see."""
+    if not re.fullmatch(r"\w[\w.-]*", owner, re.ASCII):
+        raise BadInput(f"{owner!r} cannot be the name of an organisation. Correct it.")
     try:
         return list(map(Repository.model_validate, github.pages(f"/orgs/{owner}/repos")))
     except NotFound:

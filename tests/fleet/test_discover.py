@@ -134,3 +134,9 @@ def test_local_discovery_loads_nothing_slow(squad):
     assert "web → acme/web" in done.stdout
     slow = {"anthropic", "githubkit", "httpx", "jinja2", "rich", "yaml", "squad_fleet.core.data"}
     assert not loaded & slow
+
+
+@pytest.mark.parametrize("typed", ["a\tb", "acme?page=2", ""])
+def test_what_cannot_be_an_organisation_is_not_asked_for(hub, squads, typed):
+    result = squads.add("web")("discover", "--org", typed)
+    assert (result.status, hub.log, "cannot be the name" in result.stderr) == (4, [], True)

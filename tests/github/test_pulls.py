@@ -101,12 +101,10 @@ def test_a_forks_run_on_the_same_commit_is_not_our_failure(github, repo):
     assert actions.failed_runs(github, "acme/app", repo.git.resolve(BRANCH)) == []
 
 
-def test_both_kinds_of_dispatch_arrive(hub, github, repo):
+def test_a_dispatch_arrives_with_its_inputs(hub, github, repo):
     workflow = "on:\n  workflow_dispatch:\n    inputs:\n      issue: {}\n"
     repo.commit({".github/workflows/squad.yml": workflow})
     hub.take_deliveries()
     actions.dispatch_workflow(github, "acme/app", "squad.yml", "main", {"issue": "7"})
-    actions.dispatch_event(github, "acme/app", "squad", {"issue": 7})
-    started, signalled = hub.take_deliveries()
+    (started,) = hub.take_deliveries()
     assert started.payload["inputs"] == {"issue": "7"}
-    assert signalled.payload["client_payload"] == {"issue": 7}

@@ -3,9 +3,11 @@ from itertools import pairwise
 import httpx
 import pytest
 
+from squad_fleet.core.errors import BadInput
 from squad_fleet.core.secrets import SecretFound, Secrets
 from squad_fleet.demo.server import Response, Server
 from squad_fleet.github import comments, issues, repositories
+from squad_fleet.github.addresses import Addresses
 from squad_fleet.github.errors import Forbidden, RateLimited, Unavailable
 from squad_fleet.github.etags import ETags
 from squad_fleet.github.markers import Marker
@@ -174,3 +176,15 @@ def test_a_secret_anywhere_in_a_write_is_refused(hub, github):
     with pytest.raises(SecretFound, match="an Anthropic key"):
         github.write("POST", "/repos/acme/app/dispatches", nested)
     assert not hub.log
+
+
+def test_a_new_token_also_reads_an_unchanged_answer_for_free(hub, connect, ref):
+    issues.get(connect(), ref)
+    assert issues.get(connect(), ref).title == "Add export"
+    assert [each.status for each in hub.log] == [200, 304]
+
+
+@pytest.mark.parametrize("typed", ["localhost", "http://[::1", "http://127.0.0.1:x", "http://a\tb"])
+def test_an_address_that_is_no_url_is_refused(typed):
+    with pytest.raises(BadInput, match="GITHUB_API_URL is not a URL"):
+        Addresses.in_environment({"GITHUB_API_URL": typed})
