@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -93,6 +93,8 @@ def parse(text: str) -> Section:
             body_start = end
         elif token.type == "table_open":
             section.tables.append(_table(tokens, index, start + 1))
+        elif token.type == "paragraph_open" and section.tables and lines[start].startswith("|"):
+            section.tables[-1] = _continued(section.tables[-1], lines[start:end], start + 1)
         elif token.type == "list_item_open" and tokens[index + 1].nesting == 1:
             section.items.append(Item(tokens[index + 2].content, depth, start + 1))
         elif token.type == "fence":
@@ -145,3 +147,10 @@ def _table(tokens: list[Token], index: int, line: int) -> Table:
         index += 1
     filled = {number: row for number, row in enumerate(rows[1:], line + 2) if any(row)}
     return Table(rows[0], list(filled.values()), line, list(filled))
+
+
+def _continued(table: Table, lines: list[str], line: int) -> Table:
+    """With the rows that an empty line has cut off from it."""
+    head = ["|a" * len(table.header) + "|", "|-" * len(table.header) + "|"]
+    more = _table(PARSER.parse("\n".join([*head, *lines])), 0, line - len(head))
+    return replace(table, rows=table.rows + more.rows, row_lines=table.row_lines + more.row_lines)

@@ -1,21 +1,23 @@
 """Reads a history or a decisions log as entries, in whichever dialect it is written.
 
 An entry is a titled block with its subsections or, below a heading that only groups (a bare
-date, `Learnings`), each bullet.
+date, `Learnings`), each bullet or table row.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from squad_fleet.core.markdown import words
+from squad_fleet.core.markdown import parse, words
 from squad_fleet.core.text import shorten
 from squad_fleet.team.outline import Block, outline
 
 DATE = re.compile(r"(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)")
 _STAMP = re.compile(r"[(\[]?\d{4}-[\dX]{2}-[\dX]{2}(?:[T ]\d[\d:.+-]*Z?)?[)\]]?", re.IGNORECASE)
+_DATED_LINE = re.compile(rf"\W{{0,4}}{DATE.pattern}")
 _NUMBERED = re.compile(r"\W*(?:(?:ADR|DEC|AD|D|Decision)[- #]*\d|Decision\s*[:—–]\s*\S)", re.I)
 _SIGNED = re.compile(r"[-* ]*\*\*(?:by|author|agent|date|what|decided by|decision maker)\**:", re.I)
+_STATED_DATE = re.compile(r"(?:^[-*+ \t]{0,9}|\*\*)date[* ]{0,3}:(.*)", re.I | re.MULTILINE)
 _GROUP = re.compile(
     r"(?:(?:active|recent|archived?|older|past|team|squad|project|session) )*"
     r"(?:decisions?(?= log)|decisions|learnings|history|updates|archive|sessions)(?: log)?"
@@ -73,7 +75,8 @@ def read_log(text: str, layer: str = "project") -> list[Entry]:
 def titled(block: Block, parts: list[Block], layer: str, date: str = "") -> Entry:
     below = (f"{'#' * part.level} {part.title}\n{part.body}" for part in parts)
     entry = Entry(undated(block.title), "\n\n".join([block.body, *below]).strip(), layer=layer)
-    entry.date = _date_in(block.title) or _date_in(entry.field("Date")) or date
+    stated = _STATED_DATE.search(entry.text)
+    entry.date = _date_in(block.title) or _date_in(stated[1] if stated else "") or date
     return entry
 
 
@@ -162,9 +165,20 @@ def _loose(block: Block, layer: str, date: str, is_history: bool) -> Iterator[En
     title = "" if block.level < 2 or is_background or _is_group(block) else undated(block.title)
     takes_prose = bool(date) or (is_history and block.level > 1)
     for text, is_bullet in block.pieces():
-        is_entry = is_bullet or takes_prose or text.startswith("📌")
+        if text.startswith("|") and (rows := list(_table_rows(text))):
+            yield from (Entry(title, r, date or _date_in(r), layer, is_background) for r in rows)
+            continue
+        is_entry = is_bullet or takes_prose or text.startswith("📌") or _DATED_LINE.match(text)
         if is_entry and text and (date or not _PLACEHOLDER.fullmatch(text)):
             yield Entry(title, text, date or _date_in(text), layer, is_background)
+
+
+def _table_rows(text: str) -> Iterator[str]:
+    for table in parse(text).tables:
+        for row in table.rows:
+            cells = [(name, cell) for name, cell in zip(table.header, row, strict=True) if cell]
+            if not all(_PLACEHOLDER.fullmatch(cell) for _, cell in cells):
+                yield "; ".join(f"{name}: {cell}" for name, cell in cells)
 
 
 def _date_in(text: str) -> str:

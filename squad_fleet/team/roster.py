@@ -15,9 +15,11 @@ _OTHERS = re.compile(
 _GONE = re.compile(
     r"\b(?:inactive|not active|removed?|retired|alumni|disabled|former|archived|excluded?)\b"
 )
+_SAYS_GONE = re.compile(rf"{_GONE.pattern}(?: (?:\d|in |on |since |for |from |by ).*)?")
 _NAME_COLUMNS = ("name", "agent", "member", "agent name", "cast name", "team member", "specialist")
 _ROLE_COLUMNS = ("role", "title", "specialty", "speciality", "domain", "focus", "responsibility")
 _NAME_AND_ROLE = re.compile(r"(.+?)(?:\s*[—–:|]\s*|\s+--?\s+|\s*\()(.*)")
+_NUMBERED = re.compile(r"(?i)\W*(?:agent|member) ?#?\d* ?[:.—–-] ?(.+)")
 _CHARTER_PATH = re.compile(r"agents[/\\](\w[\w.-]*)[/\\]")
 _LONGEST_NAME = 4  # words; anything longer is a sentence
 
@@ -92,10 +94,12 @@ def _in_table(table: Table, layer: str, is_gone: bool) -> Iterator[Member]:
 
 def _in_headings(section: Section, layer: str, is_gone: bool) -> Iterator[Member]:
     for child in section.children:
-        name, role = _split(child.title)
+        numbered = _NUMBERED.fullmatch(child.title)
+        name, role = _split(numbered[1] if numbered else child.title)
         stated = re.search(r"^\W*role\**:\**(.+)", child.body, re.IGNORECASE | re.MULTILINE)
         is_listed = role and section.level > 0 and _is_roster_title(section, is_gone)
-        if child.level > 1 and (stated or is_listed) and not _OTHERS.search(words(name)):
+        is_member = (numbered or stated or is_listed) and not _OTHERS.search(words(name))
+        if child.level > 1 and is_member:
             status = re.search(r"^\W*status\W.*", child.body, re.IGNORECASE | re.MULTILINE)
             gone = is_gone or bool(status and _GONE.search(words(status[0])))
             yield _member(name, role or plain(stated[1] if stated else ""), layer, gone, child.body)
@@ -108,7 +112,13 @@ def _in_list(section: Section, layer: str, is_gone: bool) -> Iterator[Member]:
         text = re.sub(r"^\[[ xX]\]", "", plain(item.text))
         order = re.match(r"(add|remove)\b:?\s*(.+)", text, re.IGNORECASE)
         name, role = _split(order[2] if order else text)
-        is_off = item.text.startswith(("~~", "[ ]", "-")) or _GONE.search(words(text))
+        # "Cleans archived records" describes the work; "(archived)" and "— removed" the member.
+        remarks = [words(part) for part in re.split(r"[—–:,()\[\]]| - ", text)]
+        is_off = (
+            item.text.startswith(("~~", "[ ]", "-"))
+            or (order and order[1].lower() == "remove")
+            or any(_SAYS_GONE.fullmatch(remark) for remark in remarks)
+        )
         is_field = key(name) in {"project", "owner", "created", "stack", "description", "universe"}
         if len(name.split()) <= _LONGEST_NAME and not is_field and not name.endswith("."):
             role = re.sub(r"(?i)\W*\bactive\W*$", "", role)

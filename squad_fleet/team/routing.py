@@ -14,7 +14,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import suggestion
 from squad_fleet.team.keywords import stems
 from squad_fleet.team.layers import BUILT_IN
-from squad_fleet.team.members import Member
+from squad_fleet.team.members import Member, key
 from squad_fleet.team.rules import Rule, read_rules
 from squad_fleet.team.team import Team
 
@@ -62,6 +62,21 @@ class Router:
             chosen += _by_word(layer, asked, claimed)
         return list(dict.fromkeys(chosen))
 
+    @property
+    def problems(self) -> list[str]:
+        """Names that rules route to in vain. A member who was removed on purpose is not one."""
+        rosters = self._team.rosters.values()
+        removed = {name for r in rosters for m in r for name in (*m.names, key(m.role))}
+        found = []
+        for folder, rules in self._written.items():
+            names = dict.fromkeys(name for rule in rules for name in rule.strangers)
+            if strangers := [name for name in names if key(name) not in removed]:
+                found.append(
+                    f"The routing in {folder} names {', '.join(strangers)}, whom the team lacks. "
+                    "Correct it, or add them to team.md."
+                )
+        return found
+
     def _owners(self, path: str) -> tuple[Member, ...]:
         """The longest pattern wins, so that a folder can be carved out of its parent."""
         for layer in self._layers:
@@ -82,8 +97,12 @@ class Router:
             for member in team.members
             if member not in map(team.seated, filter(None, [member.seat]))
         ]
-        written = [read_rules(layer, team.named) for layer in team.layers]
-        return [_stemmed(rules) for rules in (*written, by_role, read_rules(BUILT_IN, team.named))]
+        layers = (*self._written.values(), by_role, read_rules(BUILT_IN, team.named))
+        return [_stemmed([rule for rule in rules if rule.members]) for rules in layers]
+
+    @cached_property
+    def _written(self) -> dict[str, list[Rule]]:
+        return {layer.shown: read_rules(layer, self._team.named) for layer in self._team.layers}
 
 
 def _stemmed(rules: list[Rule]) -> list[tuple[Rule, Phrases]]:

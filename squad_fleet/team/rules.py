@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import Field, RootModel
 
@@ -16,6 +16,11 @@ Named = Callable[[str], Member | None]
 
 _JSON_TABLE = "routing-table.json"
 _AGENT_HEADER = re.compile(r"\b(?:route[sd]? to|agents?|primary|assigned|owner|who|lead|member)\b")
+_ONLY_AGENTS_HEADER = re.compile(r"route[sd]? to|(?:primary )?agent(?: ?s)?|primary")
+_NOT_A_NAME = re.compile(
+    r"\b(?:squad|coordinator|copilot|any|all|everyone|none|n a|tbd|direct|relevant|named|agents?"
+    r"|members?|team|user|human|fan out|rules?|notes?|routing|examples?|default|fallback)\b"
+)
 _EXAMPLES_HEADER = re.compile(r"\b(?:examples?|keywords?|triggers?|signals?|topics?|patterns?)\b")
 _CATCH_ALL = re.compile(r"\b(?:catch all|fallback|default)\b")
 _PATH = re.compile(r"`([^`\s]+[/*][^`\s]*|\*[^`\s]+)`|(?<!\S)([\w.-]+/(?:[\w.*-]+/)*\**)(?=,|\s|$)")
@@ -33,6 +38,8 @@ class Rule:
     is_catch_all: bool = False
     is_strict: bool = False
     """Only a whole phrase matches, never one word of it."""
+    strangers: tuple[str, ...] = ()
+    """The names in it that nobody on the team has."""
 
 
 class _JsonRule(Shared):
@@ -46,15 +53,16 @@ class _JsonRules(RootModel[list[_JsonRule]]):
 
 
 def read_rules(layer: Layer, named: Named) -> list[Rule]:
-    """In the file's order. A rule that names nobody on the team is left out."""
-    sections = parse(layer.read("routing.md") or "").walk()
+    """In the file's order. A rule may be left with no members, and only strangers."""
+    sections = list(parse(layer.read("routing.md") or "").walk())
     rules = [rule for section in sections for rule in _in_section(section, named)]
+    rules += [rule for section in sections for rule in _in_strangers_sections(section, named)]
     if (text := layer.read(_JSON_TABLE)) is not None:
         name = layer.shown + _JSON_TABLE
         for row in validate(_JsonRules, parse_json(text, name), name).root:
             agents = row.route_to if isinstance(row.route_to, str) else ",".join(row.route_to)
-            rules.append(_rule(_members(agents, named), [row.work_type, *row.examples]))
-    return [rule for rule in rules if rule.members]
+            rules.append(_routed_to(agents, [row.work_type, *row.examples], named))
+    return [rule for rule in rules if rule.members or rule.strangers]
 
 
 def _in_section(section: Section, named: Named) -> Iterator[Rule]:
@@ -64,13 +72,21 @@ def _in_section(section: Section, named: Named) -> Iterator[Rule]:
     is_catch_all = section.level > 1 and bool(_CATCH_ALL.search(words(section.title)))
     for item in section.items:
         topic, *targets = re.split(r"→|->|=>", item.text)
-        if targets and (members := _members(targets[-1], named)):
-            yield _rule(members, [topic])
+        if targets and (not owners or _members(targets[-1], named)):
+            yield _routed_to(targets[-1], [topic], named)
         else:
             yield _rule(owners, [item.text], is_strict=is_catch_all)
     if is_catch_all:
         mentioned = filter(None, map(named, re.findall(r"\b[A-Z][\w-]+", section.body)))
         yield Rule(owners or tuple(mentioned)[:1], is_catch_all=True)
+
+
+def _in_strangers_sections(parent: Section, named: Named) -> Iterator[Rule]:
+    """Where most sections are headed by a member, a job title above a list is meant as one."""
+    others = [child for child in parent.children if not _members(child.title, named)]
+    for child in others if 2 * len(others) <= len(parent.children) else []:
+        if child.level > 1 and child.items and not _NOT_A_NAME.search(words(child.title)):
+            yield _routed_to(child.title, [item.text for item in child.items], named)
 
 
 def _in_table(table: Table, named: Named) -> Iterator[Rule]:
@@ -79,9 +95,8 @@ def _in_table(table: Table, named: Named) -> Iterator[Rule]:
     naming = [[_members(row[column], named) for row in table.rows] for column in columns]
     headed = [c for c in columns if _AGENT_HEADER.search(headers[c]) and any(naming[c])]
     filled = [c for c in columns if 2 * sum(map(bool, naming[c])) > len(table.rows)]
-    agents = next(
-        iter([c for c in headed if c > 0] or [c for c in filled if c > 0] or headed), None
-    )
+    renamed = [c for c in columns if _ONLY_AGENTS_HEADER.fullmatch(headers[c])]
+    agents = next((c for c in [*headed, *filled] if c > 0), next(iter(headed + renamed), None))
     if agents is None:
         return
     examples = [c for c in columns if c != agents and _EXAMPLES_HEADER.search(headers[c])]
@@ -92,14 +107,28 @@ def _in_table(table: Table, named: Named) -> Iterator[Rule]:
         if topics and _CATCH_ALL.fullmatch(words(topics[0])):
             yield Rule(members, is_catch_all=True)
         elif topics:
-            yield _rule(members, topics, is_strict="never needs routing" in words(" ".join(row)))
+            rule = _routed_to(row[agents], topics, named)
+            yield replace(rule, is_strict="never needs routing" in words(" ".join(row)))
+
+
+def _routed_to(agents: str, topics: list[str], named: Named) -> Rule:
+    names = (name.strip() for name in _names(agents, named))
+    strangers = [
+        name
+        for name in names
+        if 0 < len(words(name).split()) <= 3
+        and not (named(name) or _NOT_A_NAME.search(words(name)))
+    ]
+    return replace(_rule(_members(agents, named), topics), strangers=tuple(strangers))
 
 
 def _members(text: str, named: Named) -> tuple[Member, ...]:
+    return tuple(dict.fromkeys(filter(None, map(named, _names(text, named)))))
+
+
+def _names(text: str, named: Named) -> list[str]:
     names = re.sub(r"\([^()]*\)|\{[^{}]*\}", "", plain(text))
-    whole = named(names)
-    found = [whole] if whole else map(named, _BETWEEN_NAMES.split(names))
-    return tuple(dict.fromkeys(filter(None, found)))
+    return [names] if named(names) else _BETWEEN_NAMES.split(names)
 
 
 def _rule(members: tuple[Member, ...], topics: list[str], is_strict: bool = False) -> Rule:

@@ -27,6 +27,7 @@ class Status:
     agents: list[AgentStatus]
     layers: list[LayerStatus]
     decisions: int
+    problems: list[str]
 
 
 def status(knowledge: Knowledge) -> Status:
@@ -35,6 +36,7 @@ def status(knowledge: Knowledge) -> Status:
         [_of(member, knowledge) for member in team.members],
         [LayerStatus(layer.name, layer.shown, layer.name in team.rosters) for layer in team.layers],
         len(knowledge.decisions),
+        knowledge.router.problems if team.members else [],
     )
 
 

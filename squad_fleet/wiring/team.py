@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
 
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.errors import BadInput
@@ -37,9 +36,8 @@ def memory_server(session: Session) -> MemoryServer | None:
     if name is None:
         return None
 
-    data = Path(session.host.env.get("XDG_DATA_HOME") or session.host.home / ".local/share")
     identity = sha256(f"{session.root} {name}".encode()).hexdigest()[:16]
-    folder = data / "squad-fleet/memory" / identity
+    folder = session.host.data_dir / "memory" / identity
 
     def connect() -> AbstractContextManager[Connection]:
         from squad_fleet.agent import mcp
@@ -75,6 +73,8 @@ class Consultation:
         if not has_own_team and (agent := self.squads.best_for(question)):
             return [agent]
         self.knowledge.team.require_members()
+        for problem in self.knowledge.router.problems:
+            self.session.host.progress(f"warning: {problem}")
         return [specialist_for(m, self.knowledge) for m in self.knowledge.router.route(question)]
 
     def seated(self, *seats: Seat) -> list[Specialist]:

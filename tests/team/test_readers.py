@@ -40,6 +40,7 @@ markdown = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
         ("# History\n\nAn introduction.\n\n## 2026-01-02\n- a\n  - detail\n- b\n", 2),
         ("# Project Context\n- **Owner:** maintainer\n## Learnings\n<!-- Append\n- x -->\n", 0),
         ("## Learnings\n\n_No learnings yet._\n", 0),
+        ("## Learnings\n| Date | Fact |\n|-|-|\n| 2026-01-02 | a |\n| | b |\n| — | — |\n", 2),
         (
             "## Learnings\n- a (2026-01-02)\n📌 Team update (2026-01-03): b\n### Title\n- c\n- d\n",
             3,
@@ -70,6 +71,20 @@ def test_decisions_are_told_from_their_parts_and_their_groups(text, titles):
     assert [decision.title for decision in read_log(text)] == titles
 
 
+@pytest.mark.parametrize(
+    "log",
+    [
+        "# Decisions\n\n| Date | Decision |\n|-|-|\n| 2026-01-02 | Use cents |\n",
+        "# Decisions\n\nAn introduction.\n\n**2026-01-02:** Use cents\n",
+        "## Active Decisions\n### 1. Use cents\n**Status:** Done | **Date:** 2026-01-02\n",
+    ],
+)
+def test_a_decision_has_its_date_wherever_that_stands(log):
+    assert [(one.date, "Use cents" in one.content) for one in read_log(log)] == [
+        ("2026-01-02", True)
+    ]
+
+
 def test_a_charter_may_prefer_a_model_without_bold():
     assert parse_charter("## Model\nPreferred: claude-haiku-5-5", "x").model == "claude-haiku-5-5"
     assert parse_charter("## Model\nPreferred: gpt-5", "x").model is None
@@ -80,7 +95,7 @@ def test_no_text_crashes_a_reader(tmp_path_factory, text):
     folder = tmp_path_factory.getbasetemp() / "any-routing"
     write(folder, {".squad/routing.md": text})
     rules = read_rules(project_layer(Folder(folder)), lambda name: Seat.LEAD.stand_in)
-    assert all(rule.members for rule in rules)
+    assert all(rule.members or rule.strangers for rule in rules)
     assert all(member.name for member in parse_roster(text, "project") or [])
     assert all(entry.layer == "project" for entry in read_history(text) + read_log(text))
     assert all(as_entry(block).layer for block in blocks_in(text, "a.md", 3))

@@ -50,3 +50,23 @@ def test_only_the_chosen_members_files_are_read(squad, project):
     write(project, {history("tester"): b"\xff", ".squad/agents/tester/charter.md": b"\xff"})
     assert routed(squad, "Which database?") == ["Backend"]
     assert "agents/tester/" in squad("ask", "--dry-run", "@tester hello").stderr
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "| Work | Route To |\n|-|-|\n| billing | Tester |\n| x | {Name} |\n\n| spells | Wizard |\n",
+        "| Work | Route To |\n|-|-|\n| spells | Wizard |\n| scope | Squad |\n| bugs | @copilot |\n",
+        "## Tester\n- billing\n## Lead\n- scope\n## Wizard\n- spells\n## Rules\n- Be kind\n",
+        "- spells → Wizard\n- Quick facts → coordinator answers directly\n",
+    ],
+)
+def test_a_rule_for_somebody_who_is_not_on_the_team_is_reported(squad, project, rules):
+    write(project, {".squad/routing.md": rules})
+    assert "names Wizard, whom the team lacks" in squad("status").stdout
+    assert "names Wizard, whom" in squad("ask", "--dry-run", "Any spells?").stderr
+
+
+def test_rules_for_a_member_who_was_removed_are_no_problem(squad, global_team):
+    write(squad.cwd, {".squad/team.md": "- remove: frontend\n"})
+    assert squad("status", "--json").json["problems"] == []

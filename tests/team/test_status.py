@@ -68,6 +68,8 @@ def test_a_project_adds_to_and_removes_from_the_global_roster(squad, global_team
         "# Our team\n## Roster\n### Atlas — Lead\n- **Focus:** design\n",
         "# Our team\n## Atlas\n**Role:** Lead\n",
         "# Team\n- **Atlas** (Lead)\n",
+        "# Strategy\n## Agent 1: Atlas — Lead\n- **Mission**: Plan\n",
+        "## Members\n| Name | Role |\n|-|-|\n\n| Atlas | Lead |\n",
         "# Team\n\n1. Atlas: Lead — active\n",
     ],
 )
@@ -75,6 +77,12 @@ def test_a_roster_is_read_by_its_structure(squad, roster):
     write(squad.cwd, {".squad/team.md": roster})
     agents = squad("status", "--json").json["agents"]
     assert [(agent["name"], agent["role"]) for agent in agents] == [("Atlas", "Lead")]
+
+
+def test_a_member_is_removed_by_a_remark_and_not_by_the_words_of_its_role(squad):
+    roster = "- Data — cleans archived records\n- Old — DBA (retired 2026-01)\n- Ex: removed\n"
+    write(squad.cwd, {".squad/team.md": roster})
+    assert list(counts(squad)) == ["Data"]
 
 
 def test_charters_alone_make_a_team(squad):
