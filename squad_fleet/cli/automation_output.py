@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from squad_fleet.cli.output import print_json, print_table
+from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
@@ -29,7 +30,7 @@ def show_rows(
         header = [key.replace("_", " ").capitalize() for key in columns.split()]
         print_table(host, header, [[_cell(row[key]) for key in columns.split()] for row in rows])
     else:
-        host.progress(f"There are no {noun} on the default branch.")
+        host.progress(f"There are no {noun}.")
 
 
 def show_outcomes(host: Host, outcomes: Sequence[Outcome], as_json: bool) -> None:
@@ -47,17 +48,25 @@ def show_outcomes(host: Host, outcomes: Sequence[Outcome], as_json: bool) -> Non
         raise typer.Exit(error.exit_status)
 
 
+def show_standings(host: Host, kind: str, columns: str, as_json: bool) -> None:
+    from squad_fleet.wiring.automation import standings
+    from squad_fleet.wiring.session import Session
+
+    with Session(host) as session:
+        rows, error = standings(session, kind)
+    show_rows(host, f"{kind}s", rows, columns, as_json)
+    if error:
+        raise Unfinished(f"Their runs are unknown. {error}")
+
+
 def run_jobs(host: Host, kind: str, name: str | None, force: bool, as_json: bool) -> None:
-    from squad_fleet.wiring.automation import run_due, run_now
+    from squad_fleet.wiring.automation import run_by_hand
     from squad_fleet.wiring.session import Session
 
     if force and name is None:
         raise typer.BadParameter(f"needs the name of a {kind}", param_hint="--force")
     with Session(host) as session:
-        if name is None:
-            outcomes = run_due(session, kind)
-        else:
-            outcomes = run_now(session, kind, name, force=force)
+        outcomes = run_by_hand(session, kind, name, force=force)
     show_outcomes(host, outcomes, as_json)
 
 

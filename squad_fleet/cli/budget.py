@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from squad_fleet.cli.output import JsonFlag, examples, print_json, print_table
+from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import counted, dollars
 
@@ -30,6 +31,8 @@ def budget(
         print_json(ctx.obj, report)
     else:
         _show(ctx.obj, report)
+    if report.problems and report.limits:
+        raise Unfinished(f"What is left of the limits is unknown. {report.problems[0]}")
 
 
 def _show(host: Host, report: "Report") -> None:
@@ -44,7 +47,9 @@ def _show(host: Host, report: "Report") -> None:
         host.say(f"{report.unpriced_tokens:,} tokens went to models without a known price.")
     if not report.limits:
         host.say("No daily or weekly limit is set. Add `context.budget` to a SQUAD.md.")
-    amounts = ["limit", "spent", "reserved", "left"]
+    for squad, most in report.per_run.items():
+        host.say(f"One run of squad {squad} may spend {dollars(most)}.")
+    amounts = ["limit"] if report.problems else ["limit", "spent", "reserved", "left"]
     limits = [
         [row["squad"], row["period"], *(dollars(row[name]) for name in amounts)]
         for row in report.limits

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from squad_fleet.cli.automation_output import Force, run_jobs, show_rows
+from squad_fleet.cli.automation_output import Force, run_jobs, show_standings
 from squad_fleet.cli.output import JsonFlag, examples
 
 app = typer.Typer(
@@ -18,13 +18,8 @@ app = typer.Typer(
 @app.command("list", epilog=examples("squad routine list --json"))
 def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the routines and schedules, with their last and next runs."""
-    from squad_fleet.wiring import automation
-    from squad_fleet.wiring.session import Session
-
-    with Session(ctx.obj) as session:
-        rows = automation.standings(session, "routine")
     columns = "squad name agents condition enabled next last_fired state detail"
-    show_rows(ctx.obj, "routines", rows, columns, as_json)
+    show_standings(ctx.obj, "routine", columns, as_json)
 
 
 @app.command(epilog=examples("squad routine run", "squad routine run weekly-report"))

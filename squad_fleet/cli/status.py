@@ -18,6 +18,7 @@ app = typer.Typer()
 @app.command(epilog=examples("squad status", "squad status --json"))
 def status(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show who is on the team, how much each remembers, and the squads with their goals."""
+    from squad_fleet.governance.definitions.misplaced import misplaced
     from squad_fleet.governance.status import squad_statuses
     from squad_fleet.team import status as team_status
     from squad_fleet.team.team import NO_MEMBERS, NO_TEAM
@@ -28,6 +29,8 @@ def status(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     with Session(host) as session:
         team = team_status.status(knowledge_of(session, session.files))
         squads = squad_statuses(session.files)
+    for warning in misplaced(session.root, host.cwd):
+        host.progress(f"warning: {warning}")
     advice = NO_MEMBERS if any(layer.has_team for layer in team.layers) else NO_TEAM
     if as_json:
         print_json(host, asdict(team) | {"squads": squads})
@@ -39,14 +42,18 @@ def status(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     if team.agents:
         rows = [(a.name, a.role, a.entries, a.last or "-", a.layer) for a in team.agents]
         print_table(host, ["Agent", "Role", "Entries", "Last", "Layer"], rows)
-    else:
+    elif not squads:
         host.say(advice)
+    else:
+        return
     host.say("")
     for layer in team.layers:
         host.say(
             f"{layer.name.title()} layer: {layer.path} {'✓' if layer.has_team else '(no team)'}"
         )
     host.say(f"Decisions: {team.decisions}")
+    for problem in team.problems:
+        host.say(f"Problem: {problem}")
 
 
 def _show_squad(host: Host, squad: "SquadStatus") -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from squad_fleet.cli.automation_output import Force, run_jobs, show_rows
+from squad_fleet.cli.automation_output import Force, run_jobs, show_rows, show_standings
 from squad_fleet.cli.output import JsonFlag, examples
 from squad_fleet.core.errors import BadInput
 
@@ -55,10 +55,5 @@ def fire(
 @app.command(epilog=examples("squad trigger status --json"))
 def status(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show when each trigger last fired, what came of it, and its cooldown."""
-    from squad_fleet.wiring import automation
-    from squad_fleet.wiring.session import Session
-
-    with Session(ctx.obj) as session:
-        rows = automation.standings(session, "trigger")
     columns = "squad name fired last_fired state cooldown_until next detail"
-    show_rows(ctx.obj, "triggers", rows, columns, as_json)
+    show_standings(ctx.obj, "trigger", columns, as_json)

@@ -24,11 +24,15 @@ def validate(
     as_json: JsonFlag = False,
 ) -> None:
     """Check the project's squad files, and name each field that is wrong."""
+    from squad_fleet.governance.definitions.misplaced import misplaced
     from squad_fleet.wiring.session import Session
     from squad_fleet.wiring.validation import validate_paths
 
     host = ctx.obj
-    findings = validate_paths(paths or [Session(host).root], host.cwd, kind)
+    root = Session(host).root
+    findings = validate_paths(paths or [root], host.cwd, kind)
+    for warning in [] if paths else misplaced(root, host.cwd):
+        host.progress(f"warning: {warning}")
     if as_json:
         print_json(host, {"files": findings})
     else:

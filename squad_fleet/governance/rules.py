@@ -1,38 +1,73 @@
 """The squads of a project, once it is certain that all their limits and policies were read."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, replace
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import Files
 from squad_fleet.core.text import suggestion
 from squad_fleet.governance.definitions.model import Squad
-from squad_fleet.governance.definitions.reader import FOLDER, read_squads
+from squad_fleet.governance.definitions.reader import FOLDER
 from squad_fleet.governance.definitions.values import handle
 from squad_fleet.governance.settings import GovernanceSettings
 
 
 @dataclass(frozen=True)
 class Rules:
+    """A draft adds its limits and its policy to those of the default branch, and lifts none."""
+
     squads: list[Squad]
+    """As the default branch has them. Only these start work without a person."""
     settings: GovernanceSettings
+    drafts: list[Squad] = field(default_factory=list)
+    """New or edited in the working tree."""
 
-    @classmethod
-    def read(cls, files: Files, settings: GovernanceSettings) -> Self:
-        squads = read_squads(files)
-        for problem in (problem for squad in squads for problem in squad.problems):
-            if problem.stops_runs:
-                raise BadInput(f"{problem} Nothing runs until that is mended and committed.")
-        return cls(squads, settings)
+    def __post_init__(self) -> None:
+        require_sound(self.drafts, "mended")
+        require_sound(self.squads, "mended and committed")
 
-    def squad(self, name: str) -> Squad:
-        known = {squad.name: squad for squad in self.squads}
-        if handle(name) not in known:
-            hint = suggestion(name, known) or f" Commit {FOLDER}/{handle(name)}/SQUAD.md."
-            raise BadInput(f"There is no squad {name} on the default branch.{hint}")
-        return known[handle(name)]
+    @property
+    def all(self) -> list[Squad]:
+        return [*self.squads, *self.drafts]
+
+    @property
+    def latest(self) -> list[Squad]:
+        """One definition of each squad, for the commands that a person types."""
+        squads = {squad.name: squad for squad in self.squads}
+        drafts = {draft.name: _confined(draft, squads.get(draft.name)) for draft in self.drafts}
+        return list((squads | drafts).values())
+
+    def is_new(self, name: str | None) -> bool:
+        """Whether the default branch lacks this squad."""
+        return all(squad.name != name for squad in self.squads)
 
     def governing(self, owner: str | None) -> list[Squad]:
-        """The squads whose limits and policies bind the work of `owner`, or of no squad."""
-        name = owner or self.settings.squad
-        return [self.squad(name)] if name else self.squads
+        """The definitions that bind the work of `owner`, or of no squad."""
+        if not owner:
+            return self._named(self.settings.squad) if self.settings.squad else self.all
+        own = self._named(owner)
+        if self.is_new(own[0].name):  # or writing a new squad would be a way round the limits
+            return own + [squad for squad in self.governing(None) if squad in self.squads]
+        return own
+
+    def _named(self, name: str) -> list[Squad]:
+        if found := [squad for squad in self.all if squad.name == handle(name)]:
+            return found
+        hint = suggestion(name, (squad.name for squad in self.all))
+        hint = hint or f" Write {FOLDER}/{handle(name)}/SQUAD.md."
+        raise BadInput(f"There is no squad {name}.{hint}")
+
+
+def require_sound(squads: list[Squad], remedy: str) -> None:
+    for problem in (problem for squad in squads for problem in squad.problems):
+        if problem.stops_runs:
+            raise BadInput(f"{problem} Nothing runs until that is {remedy}.")
+
+
+def _confined(draft: Squad, committed: Squad | None) -> Squad:
+    if not committed:
+        return draft
+    context = replace(
+        draft.context,
+        outputs=committed.context.outputs or draft.context.outputs,
+        read_only=committed.context.read_only or draft.context.read_only,
+    )
+    return replace(draft, context=context, cooldown=max(draft.cooldown, committed.cooldown))

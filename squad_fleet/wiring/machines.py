@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import Files
@@ -80,9 +79,8 @@ class Machines:
         is_unknown = machine.name not in {each.name for each in self.described}
         if host.env.get("GITHUB_ACTIONS") and is_unknown and (route := self.route(task)).runs_on:
             machine = next(each for each in self.described if each.name == route.machine)
-        data = Path(host.env.get("XDG_DATA_HOME") or host.home / ".local/share")
         project = self.session.known_repo or self.session.root.name
-        artifacts = data / "squad-fleet/artifacts" / project / task.key
+        artifacts = host.data_dir / "artifacts" / project / task.key
         return Execution(task, machine, self._settings, self.session.workspace, artifacts)
 
 

@@ -45,9 +45,10 @@ class Session:
 
     @cached_property
     def root(self) -> Path:
-        """The top of the repository, or the working directory outside one."""
+        """The top of the repository; outside one, the folder that has squads, or else this one."""
         folders = [self.host.cwd, *self.host.cwd.parents]
-        return next((folder for folder in folders if (folder / ".git").exists()), folders[0])
+        marked = (f for mark in (".git", ".agents/squads") for f in folders if (f / mark).exists())
+        return next(marked, folders[0])
 
     @property
     def in_repository(self) -> bool:
@@ -124,8 +125,14 @@ class Session:
 
     @cached_property
     def state(self) -> StateRef:
+        from squad_fleet.workspace.checkout import Checkout
         from squad_fleet.workspace.state import STATE_REF, StateRef
+        from squad_fleet.workspace.workspace import Workspace
 
+        if not self.in_repository:
+            own = Workspace(Checkout.standing_in_for(self.root, self.host), self.host, self.config)
+            self._open.enter_context(own)
+            return StateRef(own.store, own.local, STATE_REF, self.host.clock)
         refs = self.remote if self.has_remote else self.workspace.local
         return StateRef(self.workspace.store, refs, STATE_REF, self.host.clock)
 

@@ -10,9 +10,10 @@ from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.gate import Action, Gate
 from squad_fleet.governance.actions import AGENT_READS
 from squad_fleet.governance.definitions.model import Agent, Squad
+from squad_fleet.governance.definitions.reader import read_squads
 from squad_fleet.governance.definitions.values import handle
 from squad_fleet.governance.profiles import profile_of
-from squad_fleet.governance.rules import Rules
+from squad_fleet.governance.rules import require_sound
 from squad_fleet.team.keywords import rank
 from squad_fleet.team.specialists import Briefing, Specialist
 from squad_fleet.wiring.governance import gate_for
@@ -21,13 +22,15 @@ from squad_fleet.wiring.session import Session
 
 @dataclass(frozen=True)
 class Squads:
-    """As the working tree has them, like charters. Their limits are the committed ones."""
+    """As the working tree has them, like charters. Committed limits hold whatever it says."""
 
     session: Session
 
     @cached_property
     def all(self) -> list[Squad]:
-        return Rules.read(self.session.files, self.session.config.governance).squads
+        squads = read_squads(self.session.files)
+        require_sound(squads, "mended")
+        return squads
 
     @cached_property
     def agents(self) -> dict[str, tuple[Squad, Agent]]:
@@ -58,11 +61,8 @@ class Squads:
         result = list(briefings)
         with ExitStack() as stack:
             for squad in dict.fromkeys(filter(None, (b.specialist.squad for b in briefings))):
-                in_force = (
-                    squad if any(s.name == squad for s in self.session.rules.squads) else None
-                )
-                meter = stack.enter_context(self.session.spending(purpose, squad=in_force))
-                gate = _Privately(gate_for(self.session, in_force))
+                meter = stack.enter_context(self.session.spending(purpose, squad=squad))
+                gate = _Privately(gate_for(self.session, squad))
                 about = f"Put a question to squad {squad}"
                 stack.enter_context(gate.permit(Action(AGENT_READS, about, question)))
                 definition = next(s for s in self.all if s.name == squad)

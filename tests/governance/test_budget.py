@@ -258,12 +258,6 @@ def test_neither_an_edit_nor_a_branch_loosens_the_default_branchs_limit(squad, s
         spend(1)
 
 
-def test_a_definition_that_is_not_committed_says_so(squad):
-    write(make_repo(squad.cwd, CONFIG), {PATH: FULL})
-
-    assert f"{PATH} is not in force" in squad("budget").stderr
-
-
 def test_a_linked_squad_is_not_taken_for_no_squad(squad, spend):
     make_repo(squad.cwd, {"shared/SQUAD.md": FULL, ".agents/squads/README.md": "Squads"})
     (squad.cwd / ".agents/squads/research").symlink_to("../../shared")

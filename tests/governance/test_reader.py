@@ -131,6 +131,8 @@ def test_a_title_may_stand_above_the_frontmatter(tmp_path, above):
         ("  budget:", "  budgets:", "Did you mean budget?"),
         ("context:\n  mcp", "contxt:\n  mcp", "Did you mean context?"),
         ("    weekly: 150", "  weekly: 150", "move this to context.budget"),
+        ("    cheap: haiku", "    budget: 3", "Write limits under context.budget"),
+        ("name: research", "daily_budget: 5", "Write limits under context.budget"),
         ("    approve:", "    aprove:", "Did you mean approve?"),
         ("    confirm:", "    approve: ", "approve is given twice"),
         ("- commit.push", "- commit_push", "Did you mean commit.push?"),
@@ -142,7 +144,7 @@ def test_a_limit_or_policy_that_cannot_be_read_stops_runs(tmp_path, right, wrong
     read(tmp_path, FULL.replace(right, wrong))
 
     with pytest.raises(BadInput) as refusal:
-        Rules.read(Folder(tmp_path), GovernanceSettings())
+        Rules(read_squads(Folder(tmp_path)), GovernanceSettings())
 
     assert f"{PATH}, line {line_of(FULL, right)}: " in str(refusal.value)
     assert cause in str(refusal.value)
@@ -291,3 +293,33 @@ def test_a_schedule_is_refused_or_gives_cron_that_reads_back(parts):
         assert "is not a schedule" in str(refusal)
     else:
         assert parse_schedule(cron) == cron
+
+
+@pytest.mark.parametrize(
+    ("written", "limits"),
+    [
+        ("- **Daily limit:** $30\n- Monthly: $1,200.", {"daily": 30, "monthly": 1200}),
+        ("| Period | Limit |\n|-|-|\n| Weekly | 12.50 USD |", {"weekly": 12.5}),
+        ("- Daily: 60%\n- Weekly: 3 reports\n- Daily scans: $4", {}),
+    ],
+)
+def test_a_limit_in_the_words_of_the_budget_section_holds(tmp_path, written, limits):
+    assert read(tmp_path, definition(more=f"## Budget\n\n{written}")).limits.by_period == limits
+
+
+def test_a_limit_in_an_agents_file_is_not_passed_over(tmp_path):
+    squad = read(tmp_path, FULL, {PATH.replace("SQUAD", "scanner"): "---\nbudget: 5\n---\n"})
+
+    assert [(problem.line, problem.stops_runs) for problem in squad.problems] == [(2, True)]
+
+
+def test_triggers_outside_a_code_block_are_reported(tmp_path):
+    [problem] = read(tmp_path, definition(more="## Triggers\ntriggers:\n  - name: a")).problems
+
+    assert ("`triggers:` is read only" in problem.cause, problem.stops_runs) == (True, False)
+
+
+def test_an_agents_schedule_runs_beside_a_routine_at_other_times(tmp_path):
+    routines = read(tmp_path, FULL.replace("Mon/Thu 8am", "Tue/Fri 8am")).routines
+
+    assert [r.schedule for r in routines if "scanner" in r.agents] == ["0 8 * * 1,4", "0 8 * * 2,5"]

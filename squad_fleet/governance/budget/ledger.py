@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from squad_fleet.agent.meter import Allowance
-from squad_fleet.core.errors import BadInput, Refused
+from squad_fleet.core.errors import Refused
 from squad_fleet.core.text import dollars
 from squad_fleet.governance.budget.outbox import Outbox
 from squad_fleet.governance.budget.runs import CHARGES, RUNS, Run, latest
@@ -31,8 +31,7 @@ class Ledger:
 
     def reserve(self, rules: Rules, run: Run) -> Allowance:
         """Sets aside `run.dollars`, or what the tightest limit has left if that is less."""
-        if not self.journal:
-            raise BadInput("The limits in SQUAD.md are kept in git. Run `git init` and commit it.")
+        assert self.journal  # wherever there is a squad, there is one
         squads = rules.governing(run.squad)
         waiting = self.outbox.records()
 

@@ -48,7 +48,7 @@ class BudgetMeter(Meter):
         self._squads = rules.governing(work.squad)
         self._reserves = any(squad.limits.by_period for squad in self._squads)
         for squad in self._squads:
-            if work.squad and not squad.active:
+            if work.squad and squad.name == self._squads[0].name and not squad.active:
                 raise Refused(f"Squad {squad.name} is paused. Change `status` in {squad.path}.")
             if (most := squad.limits.per_run) is not None:
                 name = f"the limit for one run of squad {squad.name}"

@@ -24,6 +24,8 @@ class Report:
     runs: int
     unpriced_tokens: int
     limits: list[dict[str, Any]]
+    per_run: dict[str, float]
+    """The most that one run may spend, by squad."""
     allocation: list[dict[str, str]]
     by_day: dict[str, float]
     by_squad: dict[str, float]
@@ -38,7 +40,7 @@ def report(
     rules: Rules, ledger: Ledger, now: datetime, days: int, problems: Sequence[str] = ()
 ) -> Report:
     shown = {day_of(now - timedelta(days=back)) for back in range(days)}
-    everything = ledger.runs(shown | days_that_count(rules.squads, now))
+    everything = ledger.runs(shown | days_that_count(rules.all, now))
     recent = [run for run in everything if day_of(run.at) in shown]
     runs = [run for run in recent if not run.is_held(now)]
     lines = [line for run in runs for line in _lines(run)]
@@ -49,12 +51,13 @@ def report(
         runs=len(recent),
         unpriced_tokens=sum(run.usage.unpriced_tokens for run in runs),
         limits=[
-            asdict(standing) | {"left": standing.left}
-            for standing in standings(rules, rules.squads, everything, now)
+            asdict(standing) | {"left": None if problems else standing.left}
+            for standing in standings(rules, rules.all, everything, now)
         ],
+        per_run=_per_run(rules),
         allocation=[
             {"squad": squad.name, **asdict(row)}
-            for squad in rules.squads
+            for squad in rules.latest
             for row in squad.allocations
         ],
         by_day=dict(sorted(_totals((day_of(run.at), run.dollars) for run in runs).items())),
@@ -64,6 +67,11 @@ def report(
         by_model=_totals((model, amount) for _, model, amount in lines),
         problems=problems,
     )
+
+
+def _per_run(rules: Rules) -> dict[str, float]:
+    written = [(s.limits.per_run, s.name) for s in rules.all if s.limits.per_run is not None]
+    return {name: most for most, name in sorted(written, reverse=True)}
 
 
 def _lines(run: Run) -> list[tuple[str, str, float]]:

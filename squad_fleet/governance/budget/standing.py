@@ -58,14 +58,21 @@ def days_that_count(squads: list[Squad], now: datetime) -> set[str]:
 def standings(
     rules: Rules, squads: list[Squad], runs: Sequence[Charge], now: datetime
 ) -> list[Standing]:
+    """One for each squad and period. Of a draft's limit and the committed one, the lower."""
     shared = {squad.name for squad in rules.governing(None)}
-    found = []
+    strays = {name for name in {run.squad for run in runs} if rules.is_new(name)}
+    found: dict[tuple[str, str], Standing] = {}
     for squad in squads:
-        owners = {squad.name, None} if squad.name in shared else {squad.name}
+        owners: set[str | None] = {squad.name}
+        if squad.name in shared:
+            owners |= {None} if rules.is_new(squad.name) else strays
         for period, limit in squad.limits.by_period.items():
             start, end = period_around(now, period)
             charged = [run for run in runs if run.squad in owners and start <= run.at < end]
             spent = sum(run.dollars for run in charged if not run.is_held(now))
             reserved = sum(run.dollars for run in charged if run.is_held(now))
-            found.append(Standing(squad.name, period, limit, spent, reserved, end))
-    return found
+            if (squad.name, period) not in found or limit < found[squad.name, period].limit:
+                found[squad.name, period] = Standing(
+                    squad.name, period, limit, spent, reserved, end
+                )
+    return list(found.values())

@@ -12,6 +12,7 @@ from squad_fleet.governance.definitions.problems import Report
 from squad_fleet.governance.definitions.schedules import optional_schedule
 from squad_fleet.governance.definitions.values import (
     Cron,
+    Duration,
     Effort,
     Names,
     Text,
@@ -44,6 +45,7 @@ def with_file(agent: Agent, document: Document) -> Agent:
         effort=front["effort"].read(Effort) or agent.effort,
         skills=front["skills"].read(Names) or (),
         schedule=agent.schedule or front["schedule"].read(Cron),
+        cooldown=front["cooldown"].read(Duration) or agent.cooldown,
         active=agent.active and is_active(front["status"].read(Word)),
     )
 

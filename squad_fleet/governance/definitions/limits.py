@@ -1,9 +1,19 @@
 """A squad's limits on spend."""
 
+import re
+
 from pydantic import AliasChoices, Field
 
 from squad_fleet.governance.definitions.document import Document
 from squad_fleet.governance.definitions.values import Dollars, Keyed
+
+# A line or a row such as `- **Daily limit:** $30` or `| Weekly | 150 USD |`.
+_IN_WORDS = re.compile(
+    r"^[-*+| ]{0,9}(?:total |max(?:imum)? )?(daily|weekly|monthly|per[ _-]run)"
+    r"(?: (?:limit|budget|cap|spend|total)){0,2}[*: |=–—-]{1,80}\$? ?"
+    r"(\d{1,3}(?:,\d{3}){1,2}|\d{1,9}(?:\.\d+)?)(?![\d,.]*\d| ?[%k]| (?!usd|dollars|per)[a-z])",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 class Limits(Keyed):
@@ -28,4 +38,7 @@ def read_limits(document: Document) -> Limits:
         if limits := block.read(Limits, stops_runs=True):
             for name, amount in limits.model_dump(exclude_none=True).items():
                 lowest[name] = min(amount, lowest.get(name, amount))
+    for period, typed in _IN_WORDS.findall(document.text("budget", "limits", "budget limits")):
+        name, amount = re.sub(r"[ -]", "_", period.lower()), float(typed.replace(",", ""))
+        lowest[name] = min(amount, lowest.get(name, amount))
     return Limits.model_validate(lowest)

@@ -21,6 +21,7 @@ class Agent:
     effort: str | None = None
     skills: tuple[str, ...] = ()
     schedule: str | None = None
+    cooldown: timedelta = timedelta(0)
     active: bool = True
 
 

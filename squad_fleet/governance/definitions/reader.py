@@ -14,7 +14,7 @@ from squad_fleet.governance.definitions.limits import read_limits
 from squad_fleet.governance.definitions.model import Agent, Goal, Squad
 from squad_fleet.governance.definitions.policy import read_policy
 from squad_fleet.governance.definitions.problems import Report
-from squad_fleet.governance.definitions.strays import report_strays
+from squad_fleet.governance.definitions.strays import report_agent_limits, report_strays
 from squad_fleet.governance.definitions.values import (
     Cron,
     Duration,
@@ -89,6 +89,7 @@ def _agents(files: Files, document: Document) -> dict[str, Agent]:
         is_agent = name not in {"squad", "readme"} and not name.startswith(("_", "."))
         if file.parent == folder and file.suffix.lower() == ".md" and is_agent:
             own = _document(files, Report(str(file), document.report.problems), holds_policy=False)
+            report_agent_limits(own)
             agents[name] = with_file(agents.get(name, Agent(name, 1)), own)
     return agents
 
@@ -108,10 +109,12 @@ def _lead(document: Document, agents: dict[str, Agent]) -> str | None:
 def _scheduled(
     document: Document, agents: dict[str, Agent], lead: str | None, routines: list[Routine]
 ) -> list[Routine]:
-    """The squad's schedule runs its lead. An agent that a routine runs needs no second one."""
-    covered = {name for routine in routines for name in routine.agents}
+    """The squad's schedule runs its lead. A routine may already run an agent at its times."""
+    covered = {(name, routine.schedule) for routine in routines for name in routine.agents}
     wanted = [
-        (a.name, a.name, a.schedule, a.line) for a in agents.values() if a.name not in covered
+        (a.name, a.name, a.schedule, a.line)
+        for a in agents.values()
+        if (a.name, a.schedule) not in covered
     ]
     own = document.front["schedule"]
     if (schedule := own.read(Cron)) and not lead:

@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 
 from squad_fleet.core.markdown import split_at_fences
-from squad_fleet.governance.definitions.blocks import Block
+from squad_fleet.governance.definitions.blocks import Block, Route
 from squad_fleet.governance.definitions.document import Document
 
 _HOMES = {
@@ -18,17 +18,39 @@ _BELONGS_UNDER = {
     **dict.fromkeys(["policy", "thresholds"], "approvals"),
     "approvals": "the top level",
 }
-_YAML_START = re.compile(r"^[ \t]*(budget|approvals):[ \t]*(?:\{.*|#.*)?$", re.MULTILINE)
+_YAML_START = re.compile(r"^[ \t]*(budget|approvals|triggers|routines):[ \t]*(?:\{.*|#.*)?$", re.M)
+_LIKE_A_LIMIT = re.compile(r"budget|(?:max|daily|weekly|monthly)_(?:cost|spend|limit|usd)")
+# Below these, a key is either checked by its own reader or free text.
+_READ_ELSEWHERE = [
+    *[("budget",), ("context", "budget"), ("cost", "budget"), ("cost", "lanes")],
+    *[("approvals",), ("triggers",), ("routines",), ("org",)],
+]
 
 
 def report_strays(document: Document) -> None:
     for route, known in _HOMES.items():
         _check_keys(document.front[route], known)
+    for route in _like_limits(document):
+        if not any(route[: len(home)] == home for home in _READ_ELSEWHERE):
+            cause = "this is not read. Write limits under context.budget, such as `daily: 30`"
+            if document.front[route].line not in {p.line for p in document.report.problems}:
+                document.front[route].complain(cause, stops_runs=True)
     for section in document.body.walk():
         for text, language in split_at_fences(section.body):
             if language not in {"yaml", "yml", ""} and (found := _YAML_START.search(text)):
                 cause = f"`{found[1]}:` is read only between `---` lines or in a ```yaml block"
-                document.report.add(document.line_of(found[0]), cause, stops_runs=True)
+                stops_runs = found[1] in {"budget", "approvals"}
+                document.report.add(document.line_of(found[0]), cause, stops_runs=stops_runs)
+
+
+def report_agent_limits(document: Document) -> None:
+    for route in _like_limits(document)[:1]:
+        cause = "an agent has no limit of its own. Move it to context.budget in SQUAD.md"
+        document.front[route].complain(cause, stops_runs=True)
+
+
+def _like_limits(document: Document) -> list[Route]:
+    return [route for route in document.front.lines if route and _LIKE_A_LIMIT.search(route[-1])]
 
 
 def _check_keys(block: Block, known: list[str]) -> None:

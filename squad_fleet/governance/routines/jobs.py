@@ -74,5 +74,5 @@ def job_named(jobs: list[Job], kind: str, name: str) -> Job:
     if not found:
         hint = suggestion(name, (job.definition.name for job in known))
         hint = hint or f" See `squad {kind} list`."
-        raise BadInput(f"There is no {kind} {name} on the default branch.{hint}")
+        raise BadInput(f"There is no {kind} {name}.{hint}")
     return found[0]

@@ -41,6 +41,12 @@ def standing(book: Book, job: Job, now: datetime) -> Row:
     }
 
 
+def unknown(job: Job) -> Row:
+    """In place of its standing, when the records cannot be read."""
+    blank = dict.fromkeys(["fired", "last_fired", "detail", "cooldown_until", "next", "recent"])
+    return definition(job) | blank | {"state": "unknown"}
+
+
 def tried(job: Job, holds: Callable[[str], bool]) -> Row:
     """Evaluates a SQL condition, without firing."""
     try:

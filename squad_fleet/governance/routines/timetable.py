@@ -42,13 +42,12 @@ def next_time(history: History, job: Job, now: datetime) -> datetime | None:
 
 
 def resting_until(book: Book, job: Job, now: datetime) -> datetime | None:
-    """The end of the job's own cooldown, or of the squad's for one of its agents."""
+    """The end of the job's own cooldown, or of one of its agents."""
     least = LEAST_SQL_COOLDOWN if job.condition.kind == "sql" else timedelta(0)
     rests = [(job, max(job.definition.cooldown, least))]
-    if job.squad.cooldown:
-        agents = set(job.definition.agents)
-        sharing = (other for other in jobs_of([job.squad]) if agents & {*other.definition.agents})
-        rests += [(other, job.squad.cooldown) for other in sharing]
+    for agent in job.agents:
+        sharing = (other for other in jobs_of([job.squad]) if agent.name in other.definition.agents)
+        rests += [(other, max(job.squad.cooldown, agent.cooldown)) for other in sharing]
     lasts = ((History.of(book, other).last, rest) for other, rest in rests if rest)
     end = max((last.cools_from + rest for last, rest in lasts if last), default=now)
     return end if end > now else None

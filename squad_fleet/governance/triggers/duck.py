@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 
 from pydantic_core import to_json
 
-from squad_fleet.governance.triggers import sql
+from squad_fleet.core.files import decode
+from squad_fleet.governance.triggers import sheets, sql
 from squad_fleet.governance.triggers.settings import TriggerSettings
 
 _WORKER = Path(__file__).with_name("duck_worker.py")
@@ -51,9 +52,16 @@ class DuckDB:
         for name, source in sql.named_in(query, sources).items():
             if isinstance(source, str):
                 file, columns = name + Path(source).suffix.lower(), None
-                (folder / file).write_bytes(self.read(source))
+                (folder / file).write_bytes(self._content(source, query))
             else:
                 file, columns = f"{name}.json", dict(source.columns)
                 (folder / file).write_bytes(to_json(source.records()))
             tables[name] = {"file": file, "columns": columns}
         return tables
+
+    def _content(self, path: str, query: str) -> bytes:
+        data, kind = self.read(path), Path(path).suffix.lower()
+        if kind == ".parquet":
+            return data
+        text = decode(data, path)
+        return (sheets.tidy(text, path, query) if kind in {".csv", ".tsv"} else text).encode()

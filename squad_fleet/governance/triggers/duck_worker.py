@@ -1,12 +1,9 @@
 """The program that runs one condition: an order on standard input, rows on standard output."""
 
-import codecs
-import csv
-import io
 import json
+import re
 import signal
 import sys
-from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +29,7 @@ def _load(database: duckdb.DuckDBPyConnection, name: str, table: dict[str, Any])
         reader = "read_json($file, columns = $columns, format = 'array')"
         database.execute(f"{create} {reader}", table)
         return
-    file = Path(table["file"])
-    reader = _READERS.get(file.suffix, "read_parquet($file)")
-    if reader == _CSV:
-        _tidy(file)
-    elif reader == _JSON:
-        file.write_bytes(file.read_bytes().removeprefix(codecs.BOM_UTF8))
+    reader = _READERS.get(Path(table["file"]).suffix, "read_parquet($file)")
     loaded = database.sql(f"FROM {reader}", params={"file": table["file"]})
     if loaded.limit(1).fetchall():
         database.execute(f"{create} {reader}", {"file": table["file"]})
@@ -47,22 +39,20 @@ def _load(database: duckdb.DuckDBPyConnection, name: str, table: dict[str, Any])
     database.execute(f"CREATE VIEW {_quoted(name)} AS SELECT {untyped} WHERE false")
 
 
-def _tidy(file: Path) -> None:
-    """Without a title, empty rows and stray spaces, which would turn a column into text."""
-    text = file.read_text(encoding="utf-8-sig")
-    delimiter = max(",;\t|", key=lambda each: sum(each in line for line in text[:9999].split("\n")))
-    cells = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    rows = [row for row in ([cell.strip() for cell in row] for row in cells) if any(row)]
-    width = max((sum(map(bool, row)) for row in rows), default=0)
-    rows = list(dropwhile(lambda row: sum(map(bool, row)) < min(width, 2), rows))
-    if any(any(row[len(rows[0]) :]) for row in rows):
-        sys.exit(f"a row of the table {file.stem} has more cells than its header")
-    with file.open("w", encoding="utf-8", newline="") as tidied:
-        csv.writer(tidied).writerows((row + [""] * len(rows[0]))[: len(rows[0])] for row in rows)
-
-
 def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def _explained(error: str) -> str:
+    cause = error.partition("\n")[0].rstrip(".!")
+    if missing := re.search(r"Table with name (\S+) does not exist", cause):
+        return (
+            f"there is no table {missing[1]}. Name its data file under [triggers.tables] in "
+            ".squad/config.toml, or set `dsn_variable` there to use PostgreSQL"
+        )
+    if "VARCHAR" in cause or "convert string" in cause:
+        return f"{cause}. In a data file, write numbers as 1234.5 and dates as YYYY-MM-DD"
+    return cause
 
 
 def _answer(order: dict[str, Any]) -> list[Any]:
@@ -86,7 +76,5 @@ if __name__ == "__main__":
         json.dump(_answer(json.load(sys.stdin.buffer)), sys.stdout, default=str)
     except duckdb.PermissionException:
         sys.exit("it may not read files. Name the file under [triggers.tables] instead")
-    except UnicodeDecodeError:
-        sys.exit("a data file is not UTF-8 text. Save it as UTF-8")
-    except (duckdb.Error, csv.Error) as error:
-        sys.exit(str(error))
+    except duckdb.Error as error:
+        sys.exit(_explained(str(error)))

@@ -56,9 +56,14 @@ def test_a_cooldown_holds_across_runs_until_it_ends_or_is_forced(squad, locally,
     assert states(squad("trigger", "fire", "alert", "--force", "--json")) == {"alert": "done"}
 
 
-def test_a_squads_cooldown_spaces_out_one_agents_runs(squad, locally, model, clock):
+@pytest.mark.parametrize("whose", ["squad", "agent"])
+def test_a_cooldown_spaces_out_one_agents_runs(squad, locally, model, clock, whose):
     files = project(triggers=[trigger("first", HOURLY), trigger("second", HOURLY)])
-    locally({PATH: files[PATH].replace("name: research", "context: {cooldown: 600}")})
+    if whose == "squad":
+        files[PATH] = files[PATH].replace("name: research", "context: {cooldown: 600}")
+    else:
+        files[PATH.replace("SQUAD", "scanner")] = "---\ncooldown: 10m\n---\nScan."
+    locally(files)
     only_reports(model)
 
     assert states(squad("trigger", "fire", "--json")) == {"first": "done"}
