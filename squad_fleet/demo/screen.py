@@ -65,7 +65,7 @@ class Screen:
         elif (role := line.removesuffix(" is working")) in _DUTIES:
             self.event(role, _DUTIES[role])
         else:
-            self.event("pipeline", line, who="bold magenta")
+            self.event("pipeline", line[:1].lower() + line[1:], who="bold magenta")
 
     def pull_request(self, pull: Pull, diff: str) -> None:
         heading = Text.assemble(

@@ -36,7 +36,7 @@ class Children(BaseModel):
     known: list[Child] = []
     sent: list[Proposal] = []
     label_event: int | None = None
-    """The label under which the issue was last parked. A newer one is a person's decision."""
+    """The label that the last run knew. A newer one is a person's decision to go on."""
 
     @property
     def awaited(self) -> list[Child]:

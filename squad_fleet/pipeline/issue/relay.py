@@ -79,11 +79,12 @@ class Relay:
         run, children = checkpoint.run, checkpoint.record.children
         if children.awaited and not run.progress.proposals:  # a new text ends no delegation
             run.progress.proposals = list(children.sent)
-        if run.progress.proposals:
-            try:
+        try:
+            if run.progress.proposals:
                 self._catch_up(checkpoint)
-            except (RateLimited, Unavailable) as error:  # the next poll wakes the issue again
-                self.github.host.progress(f"The other squads' work could not be read: {error}")
+            children.label_event = checkpoint.record.mandate.label_event
+        except (RateLimited, Unavailable) as error:  # the next poll wakes the issue again
+            self.github.host.progress(f"The other squads' work could not be read: {error}")
         if children.known:
             account = prompt("pipeline", "delegations", children=children.known)
             run.handoff.write(ARCHITECT, "Delegations", account)
@@ -92,7 +93,6 @@ class Relay:
         record, children = checkpoint.record, checkpoint.record.children
         if report.outcome != Outcome.WAITING or not record.progress.proposals:
             return
-        children.label_event = record.mandate.label_event
         if unsent := children.unsent(record.progress.proposals):
             for proposal in unsent:
                 self._send(proposal, checkpoint)

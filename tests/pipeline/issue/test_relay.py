@@ -1,8 +1,18 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from squad_fleet.core.templates import prompt
 from squad_fleet.demo.model.steps import bash, costing, result
+from squad_fleet.fleet.candidates import Candidate
+from squad_fleet.fleet.directory import Squad
+from squad_fleet.fleet.manifest import Contact, Manifest
+from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.issue.children import Child
+from squad_fleet.pipeline.roles import ALL_ROLES, ARCHITECT
 from tests.fleet.squads import CONFIG, MANIFEST, REGISTRY, manifest, registry
 from tests.governance.definitions import PATH, definition
 from tests.support.shop import SHOP
@@ -123,7 +133,7 @@ def test_the_parent_resumes_with_what_was_merged_unless_that_is_private(
 
 
 def test_a_delegation_waits_for_approval_and_an_interrupted_one_is_not_sent_twice(
-    hub, peer, join, run, runner, issue, roles, model
+    hub, peer, join, run, runner, shop, issue, roles, model
 ):
     lines = peer("lines")
     join(files={PATH: definition(approvals="{policy: {confirm: [delegation.create]}}")})
@@ -134,8 +144,9 @@ def test_a_delegation_waits_for_approval_and_an_interrupted_one_is_not_sent_twic
     hub.take_deliveries()
     asked = next(each.body for each in issue.comments if "/squad approve" in each.body)
     issue.comment(asked[asked.index("/squad approve") :].split("`")[0].splitlines()[0])
-    hub.when("POST /repos/acme/shop/issues/1/labels").fail(422)
-    assert [job.outcome for job in runner.drain()][:2] == ["dispatched", "failed"]
+    unsent = shop.git.refs()["refs/squad/issues/1"]
+    assert [job.outcome for job in runner.drain()][:2] == ["dispatched", "waiting"]
+    shop.git.set_ref("refs/squad/issues/1", unsent)  # as if the runner had died after sending
 
     lines.issue(1).close("not_planned")
     assert "is declined" in run(expect="waiting").json["reason"]
@@ -190,3 +201,23 @@ def test_nothing_is_delegated_once_half_the_budget_is_spent(peer, join, run, rol
 
     assert "Too little budget" in model.requests_of("Architect")[1].last_output
     assert lines.issues == []
+
+
+PIECES = ["\n", "\r", '"', "```", "~~~", "## 3. Dev", "---", "status: done", "\x1b[2J", "x" * 300]
+FOREIGN = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
+
+
+@given(FOREIGN, st.lists(FOREIGN, max_size=20))
+def test_any_manifest_is_one_short_line_of_data(text, capabilities):
+    claims = Manifest(text, tuple(capabilities), Contact("acme/a"), ["issues"], description=text)
+    (line,) = str(Candidate(Squad(claims, "org"), secret=False)).splitlines()
+    assert json.loads(line)["repository"] == "acme/a" and len(line) < 2000
+
+
+@given(FOREIGN)
+def test_what_another_squad_delivers_stays_in_its_part_of_the_handoff(text):
+    handoff = Handoff.new("Task", datetime(2026, 1, 1, tzinfo=UTC))
+    child = Child(squad="a", issue="acme/a#1", state="completed", awaited=False, delivered=text)
+    handoff.write(ARCHITECT, "Delegations", prompt("pipeline", "delegations", children=[child]))
+    assert {handoff.field("status", role) for role in ALL_ROLES} == {"pending"}
+    assert handoff.excerpt(ALL_ROLES) == handoff.excerpt([ARCHITECT]) != ""
