@@ -54,10 +54,11 @@ class Worksite:
         progress = self.run.progress
         files = self.workspace.store.files(progress.tree)
         legible = (os.fsencode(path).decode(errors="replace") for path in paths)
-        named = {*progress.left_out, *map(self.host.secrets.redact, legible)}
-        progress.left_out = sorted(
-            path for path in named if not (files.entry(path) or files.paths(path))
-        )[:_MOST_LEFT_OUT]
+        new = [self.host.secrets.redact(path) for path in legible][:_MOST_LEFT_OUT]
+        if new:
+            self.host.progress(f"Left out as build output, ignored or too large: {', '.join(new)}")
+        earlier = (p for p in progress.left_out if not (files.entry(p) or files.paths(p)))
+        progress.left_out = sorted({*earlier, *new})[:_MOST_LEFT_OUT]
 
     def diff(self) -> str:
         return self.workspace.store.diff(self.run.progress.base, self.run.progress.tree)

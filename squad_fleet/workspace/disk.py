@@ -65,18 +65,24 @@ def copy_into(source: Path, target: Path, skip: Callable[[Path], bool] = lambda 
         shutil.copy2(source, target, follow_symlinks=False)
 
 
-def disarm(root: Path) -> None:
-    """Removes what could mislead or hang our git: nested repositories, pipes, locked modes."""
+def disarm(root: Path, *, unlock_files: bool = True) -> None:
+    """Removes what could mislead or hang our git: nested repositories, pipes, locked modes.
+
+    It is much quicker without `unlock_files`, which only reading them needs.
+    """
     root.chmod(0o755)
     folders = [str(root)]
     while folders:
         folder = folders.pop()
         for entry in list(os.scandir(folder)):
+            is_git = entry.name.lower() == ".git"
+            if not (unlock_files or is_git) and entry.is_file(follow_symlinks=False):
+                continue
             mode = entry.stat(follow_symlinks=False).st_mode
             needed = _OWNER_NEEDS.get(stat.S_IFMT(mode))
             if entry.name == ".git" and folder == str(root):
                 continue
-            if needed is None or entry.name.lower() == ".git":
+            if needed is None or is_git:
                 remove(Path(entry.path))
                 continue
             if mode & needed != needed:

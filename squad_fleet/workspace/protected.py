@@ -46,7 +46,7 @@ def split(store: Store, base: str, rev: str) -> Split:
 
 def _link_targets(store: Store, base: str) -> set[str]:
     """Where protected links lead: changing the target would change the protected file."""
-    links = {path: entry for path, entry in store.files(base).walk() if entry.mode == LINK}
+    links = {path: entry for path, entry in store.files(base).entries.items() if entry.mode == LINK}
     targets: set[str] = set()
     pending = [path for path in links if is_protected(path)]
     while pending:

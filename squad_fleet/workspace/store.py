@@ -55,6 +55,7 @@ class Store:
             shutil.copy(checkout.git_dir / "shallow", folder)
         self.fetching = threading.Lock()
         self._objects = Objects(self.git, checkout.object_format)
+        self._files = lru_cache(maxsize=8)(partial(TreeFiles, self._objects))
         self._diff_tree = lru_cache(maxsize=32)(partial(self.git.run, "diff-tree", "-r"))
 
     def close(self) -> None:
@@ -77,7 +78,7 @@ class Store:
         return self._objects.find(f"{rev}^{{commit}}") is not None
 
     def files(self, rev: str) -> TreeFiles:
-        return TreeFiles(self._objects, self.tree(rev))
+        return self._files(self.tree(rev))
 
     def blob(self, id: str) -> bytes:
         return self._objects.contents(self._peel(id, "blob"))

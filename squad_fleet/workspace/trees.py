@@ -1,8 +1,9 @@
 """Reads and edits git trees a folder at a time, so that a small change is small work."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from posixpath import normpath
 
 from squad_fleet.core.errors import BadInput
@@ -33,7 +34,12 @@ class TreeFiles:
         return None
 
     def paths(self, folder: str = "") -> list[str]:
-        return sorted(path for path, entry in self.walk(folder) if entry.mode != SUBMODULE)
+        return self._all_paths.copy() if normpath(folder) == "." else _paths(self._below(folder))
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """Every file, link and submodule, by path."""
+        return self._below("")
 
     def entry(self, path: str) -> Entry | None:
         """Of a file, link or submodule."""
@@ -44,23 +50,11 @@ class TreeFiles:
         found = self._find(path)
         return found is not None and found.mode == FOLDER
 
-    def walk(self, folder: str = "") -> Iterator[tuple[str, Entry]]:
-        """Every file, link and submodule below `folder`, with its path."""
-        prefix = f"{normpath(folder)}/".removeprefix("./")
-        pending = [(prefix, self._find(prefix[:-1]))]
-        while pending:
-            prefix, parent = pending.pop()
-            for name, entry in self._inside(parent).items():
-                if entry.mode == FOLDER:
-                    pending.append((f"{prefix}{name}/", entry))
-                else:
-                    yield prefix + name, entry
-
     def submodules(self) -> dict[str, str]:
         """The commit of each, by path."""
         if not self.entry(".gitmodules"):  # spares going through a large tree
             return {}
-        return {path: entry.id for path, entry in self.walk() if entry.mode == SUBMODULE}
+        return {path: entry.id for path, entry in self.entries.items() if entry.mode == SUBMODULE}
 
     def edited(self, entries: Mapping[str, Entry | None]) -> str:
         """The id of a new tree. None removes a file; an entry replaces what is in its way."""
@@ -82,6 +76,22 @@ class TreeFiles:
                 folders[names[:-1]].pop(names[-1], None)
         return self.objects.write_tree(folders[()])
 
+    @cached_property
+    def _all_paths(self) -> list[str]:
+        return _paths(self.entries)
+
+    def _below(self, folder: str) -> dict[str, Entry]:
+        prefix = f"{normpath(folder)}/".removeprefix("./")
+        found, pending = {}, [(prefix, self._find(prefix[:-1]))]
+        while pending:
+            prefix, parent = pending.pop()
+            for name, entry in self._inside(parent).items():
+                if entry.mode == FOLDER:
+                    pending.append((f"{prefix}{name}/", entry))
+                else:
+                    found[prefix + name] = entry
+        return found
+
     def _find(self, path: str) -> Entry | None:
         found: Entry | None = Entry(FOLDER, self.tree)
         for name in path.split("/") if path else []:
@@ -90,6 +100,10 @@ class TreeFiles:
 
     def _inside(self, folder: Entry | None) -> Mapping[str, Entry]:
         return self.objects.listing(folder.id) if folder and folder.mode == FOLDER else {}
+
+
+def _paths(entries: Mapping[str, Entry]) -> list[str]:
+    return sorted(path for path, entry in entries.items() if entry.mode != SUBMODULE)
 
 
 def _names(path: str) -> Names:

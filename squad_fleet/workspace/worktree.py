@@ -38,7 +38,7 @@ class WorkTree:
 
     def reset(self, tree: str) -> None:
         """Rewrites only what differs, and removes everything else."""
-        disarm(self.path)
+        disarm(self.path, unlock_files=False)
         remove(self.path / ".git")
         self._git.run("clean", "-ffdxq")
         self._git.run("read-tree", "--reset", "-u", tree)
@@ -99,7 +99,7 @@ class WorkTree:
     def _ignored_by(self, base: str, paths: list[str]) -> set[str]:
         """By the rules as the base has them, whatever has become of them in the folder."""
         renew(self._rules)
-        for path, entry in self._store.files(base).walk():
+        for path, entry in self._store.files(base).entries.items():
             if f"/{path}".endswith("/.gitignore") and entry.mode.startswith("100"):
                 rules = make_way(self._rules, Path(path).parent) / ".gitignore"
                 rules.write_bytes(self._store.blob(entry.id))

@@ -98,7 +98,7 @@ def test_a_reused_copy_keeps_nothing_of_its_last_user(workspace, head):
         script = """
             cp -p README.md /tmp/was; echo '# Simple' > README.md; touch -r /tmp/was README.md
             touch ~/.bashrc run.log src/new.py; git init -q nested; mkfifo pipe; rm .gitignore
-            git commit -qam tampered; chmod 0 src
+            git commit -qam tampered; chmod 0 README.md src
         """
         sh(copy.sandbox(), script)
     with workspace.copy(head) as again:

@@ -181,7 +181,9 @@ def test_an_edited_tree_is_the_one_that_git_would_make(store, head, tmp_path, ed
     index.run("read-tree", tree)
     assert index.fields("ls-files", "-z") == store.files(tree).paths()
     index.run("read-tree", "--empty")
-    lines = [f"{entry.mode} {entry.id}\t{path}\n" for path, entry in store.files(tree).walk()]
+    lines = [
+        f"{entry.mode} {entry.id}\t{path}\n" for path, entry in store.files(tree).entries.items()
+    ]
     index.run("update-index", "--index-info", stdin="".join(lines).encode())
     assert index.text("write-tree") == store.tree(tree)
     if edits and edits[-1][1]:
