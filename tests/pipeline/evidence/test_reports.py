@@ -94,3 +94,7 @@ def test_damaged_output_never_turns_a_failure_into_a_pass(printed, cut, noise):
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=20))
 def test_any_name_survives_a_junit_report(name):
     assert [case.name for case in read(junit(name)).cases] == [(name,)]
+
+
+def test_a_very_long_line_that_only_begins_like_cargos_is_passed_over():
+    assert not read("  Running tests (" + "a" * 500_000).listed

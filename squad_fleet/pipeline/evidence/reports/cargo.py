@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from squad_fleet.pipeline.evidence.reports.case import Case, Outcome
 
 _TARGET = re.compile(
-    r"^ +(?:Running (?:unittests \S+|(\S+)) \(\S*?([\w]+)-[0-9a-f]+\)|Doc-tests (\S+))$",
+    r"^ +(?:Running (?:unittests \S+|(\S+)) \((?:\S*/)?(\w+)-[0-9a-f]+\)|Doc-tests (\S+))$",
     re.MULTILINE,
 )
 _RESULT = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
