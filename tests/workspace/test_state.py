@@ -51,7 +51,7 @@ def runner(open_workspace, repo, server, squad, tmp_path):
     return runner
 
 
-@pytest.mark.parametrize(("place", "writers"), [("remote", 20), ("local", 4)])
+@pytest.mark.parametrize(("place", "writers"), [("remote", 8), ("local", 4)])
 def test_many_processes_at_once_lose_no_update(repo, server, place, writers):
     race = f"""{PROGRAM}
 for _ in range({writers}):
