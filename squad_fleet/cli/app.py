@@ -6,14 +6,39 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from squad_fleet import cli
+from squad_fleet.cli.output import examples
+
+_SECTIONS = {
+    "Getting started": "demo init doctor validate",
+    "Issues and tasks": "run reset event",
+    "The fleet": "discover delegate poll watch decide skill registry upstream",
+    "The team": "status ask review roadmap sync",
+    "Budgets and automation": "budget routine trigger task",
+}
+
+
+class _Squad(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(n.ljust(width), self.commands[n].help) for n in names.split()])
 
 
 @cache
 def build_command() -> Any:
     root = typer.Typer(
-        help="Turn labelled issues into verified draft pull requests, across many repositories.",
+        cls=_Squad,
+        help="Turn labelled issues into verified draft pull requests, across a fleet.",
+        epilog=examples(
+            "squad demo",
+            "squad init && squad doctor",
+            'squad run "Round totals to whole cents"',
+            "squad run --help",
+        ),
         no_args_is_help=True,
         # Plain help keeps rich, which is slow to import, out of start-up.
         rich_markup_mode=None,
@@ -25,7 +50,19 @@ def build_command() -> Any:
             continue
         if commands := getattr(import_module(f"{cli.__name__}.{module.name}"), "app", None):
             root.add_typer(commands)
-    return typer.main.get_command(root)
+    command = typer.main.get_command(root)
+    _tidy_help(command)
+    return command
+
+
+def _tidy_help(command: Any) -> None:
+    """Left alone, Typer cuts summaries off and shows a value as its type, such as `<str>`."""
+    command.short_help = command.help
+    for option in command.params:
+        if option.opts[0].startswith("--"):
+            option.metavar = option.metavar or option.name.upper()
+    for each in getattr(command, "commands", {}).values():
+        _tidy_help(each)
 
 
 def _say_version(ctx: typer.Context, asked: bool) -> None:

@@ -21,7 +21,7 @@ def budget(
     days: Annotated[int, typer.Option(min=1, max=3660, help="How many days to show.")] = 7,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show spend by day, issue, role and model, beside the limits in SQUAD.md."""
+    """Show spend by day, issue, role and model, beside the limits."""
     from squad_fleet.wiring.governance import budget_report
     from squad_fleet.wiring.session import Session
 

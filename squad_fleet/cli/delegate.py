@@ -51,7 +51,7 @@ def delegate(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check it and show it.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Open an issue in another squad's repository, and track it from one of ours."""
+    """Open an issue in another squad's repository, and track it."""
     from squad_fleet.fleet.delegation import log, wording
     from squad_fleet.fleet.delegation.request import Request
     from squad_fleet.wiring import fleet
@@ -111,7 +111,7 @@ def decide(
     public: Public = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Record a decision in the inbox, and tell the squads that it affects."""
+    """Record a decision, and tell the squads that it affects."""
     from squad_fleet.fleet.notices import Notice
     from squad_fleet.wiring import decisions
     from squad_fleet.wiring.session import Session

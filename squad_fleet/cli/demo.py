@@ -22,7 +22,7 @@ def demo(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Watch an issue become a draft pull request. Needs no keys and no network."""
+    """Watch an issue become a draft pull request. Needs no keys."""
     from squad_fleet.cli.main import run
     from squad_fleet.demo.screen import Screen
     from squad_fleet.demo.tour import tour

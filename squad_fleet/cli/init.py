@@ -33,7 +33,7 @@ def init(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write the workflows, the manifest and the team. Nothing is overwritten."""
+    """Write the workflows, manifest and team; overwrite nothing."""
     from squad_fleet.action.setup.init import init_global, init_project
     from squad_fleet.wiring.session import Session
 

@@ -33,4 +33,7 @@ def print_table(host: Host, header: Sequence[str], rows: Iterable[Sequence[objec
     for row in rows:
         table.add_row(*(Text(terminal(host.secrets.redact(one_line(str(cell))))) for cell in row))
     width = None if host.stdout.isatty() else 10_000
-    Console(file=host.stdout, width=width, no_color=bool(host.env.get("NO_COLOR"))).print(table)
+    console = Console(file=host.stdout, width=width, no_color=bool(host.env.get("NO_COLOR")))
+    with console.capture() as drawn:
+        console.print(table)
+    host.stdout.writelines(f"{line.rstrip()}\n" for line in drawn.get().splitlines())

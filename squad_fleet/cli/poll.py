@@ -51,7 +51,7 @@ def watch(
     work: Work = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Poll, and take the work meant for this machine, until stopped with Ctrl-C or SIGTERM."""
+    """Poll and take the work meant for this machine, until stopped."""
     from squad_fleet.wiring.claiming import claim_step
 
     claim = partial(claim_step, route_gpu=route_gpu)

@@ -16,7 +16,7 @@ def reset(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Remove the local handoffs in .contextkit/squad/, to start afresh."""
+    """Remove the local handoffs in .contextkit/squad/."""
     from squad_fleet.pipeline.local import reset
     from squad_fleet.pipeline.local.docket import Docket
     from squad_fleet.pipeline.local.folder import SquadFolder

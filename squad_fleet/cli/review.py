@@ -27,7 +27,7 @@ def review(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Have the Tester and the Scribe review a plan, or the unpushed changes."""
+    """Have the Tester and the Scribe review a plan or unpushed work."""
     from squad_fleet.wiring.session import Session
 
     with Session(ctx.obj) as session:

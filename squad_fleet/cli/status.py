@@ -17,7 +17,7 @@ app = typer.Typer()
 
 @app.command(epilog=examples("squad status", "squad status --json"))
 def status(ctx: typer.Context, as_json: JsonFlag = False) -> None:
-    """Show who is on the team, how much each remembers, and the squads with their goals."""
+    """Show the team, what it remembers, and each SQUAD.md's goals."""
     from squad_fleet.governance.definitions.misplaced import misplaced
     from squad_fleet.governance.status import squad_statuses
     from squad_fleet.team import status as team_status

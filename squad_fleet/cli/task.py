@@ -9,7 +9,7 @@ from squad_fleet.cli.output import JsonFlag, examples
 
 app = typer.Typer(
     name="task",
-    help="Run the commands in .squad/cross-machine/tasks/ on capable machines.",
+    help="Run .squad/cross-machine/tasks/ on capable machines.",
     epilog=examples("squad task list", "squad task run train-model"),
     no_args_is_help=True,
 )

@@ -11,7 +11,7 @@ from squad_fleet.core.text import counted
 
 app = typer.Typer(
     name="upstream",
-    help="Keep the list of squads above this one in .squad/upstream.json.",
+    help="Keep the list of squads above this one, in .squad/upstream.json.",
     epilog=examples("squad upstream add acme/platform", "squad upstream sync"),
     no_args_is_help=True,
 )

@@ -23,7 +23,7 @@ def validate(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check the project's squad files, and name each field that is wrong."""
+    """Check the project's squad files, and name each problem."""
     from squad_fleet.governance.definitions.misplaced import misplaced
     from squad_fleet.wiring.session import Session
     from squad_fleet.wiring.validation import validate_paths
