@@ -51,10 +51,10 @@ def test_an_interrupt_loses_no_work_and_never_makes_a_second_commit(
     roles.rest()
     push, cuts = LocalRefs.push, ["after", "before"]
 
-    def interrupted(refs, commit, ref):
+    def interrupted(refs, commit, ref, **options):
         cut = cuts.pop() if ref.startswith(BRANCH) and cuts else None
         if cut != "before":
-            push(refs, commit, ref)
+            push(refs, commit, ref, **options)
         if cut:
             raise KeyboardInterrupt
 
