@@ -8,11 +8,11 @@ import json
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.figure import Figure
-from squad_fleet.cli.main import run
+from squad_fleet.cli.main import main
 from squad_fleet.core.host import Host
 from squad_fleet.demo.clock import SimulatedClock
 from squad_fleet.workspace.sandbox import Sandbox
@@ -56,12 +56,13 @@ def job() -> None:
         return done
 
     Sandbox.run = timed
-    status = run(sys.argv[1:], replace(Host.of_this_process(), clock=SimulatedClock()))
-    assert testing, "no test run was timed"
-    # Not ru_maxrss, which starts at the size of the process that started this one.
-    peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
-    print(json.dumps([sum(testing), peak / 1024]), file=sys.stderr)
-    sys.exit(status)
+    try:
+        main(SimulatedClock())
+    finally:
+        assert testing, "no test run was timed"
+        # Not ru_maxrss, which starts at the size of the process that started this one.
+        peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+        print(json.dumps([sum(testing), peak / 1024]), file=sys.stderr)
 
 
 def one_issue(other_files: int) -> Cost:

@@ -1,5 +1,6 @@
 """The entry point: runs one command and turns its errors into a line and an exit status."""
 
+import gc
 import io
 import signal
 import sys
@@ -7,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
 
 from squad_fleet.cli.app import build_command
+from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.host import Host
 
@@ -23,9 +25,13 @@ def run(arguments: Sequence[str], host: Host) -> int:
     return 0
 
 
-def main() -> None:
+def main(clock: Clock | None = None) -> None:
+    # Collecting after every 700 objects would take a third of the time of the big imports.
+    gc.set_threshold(100_000)
     # Actions cancels a job with SIGINT and then SIGTERM; both must unwind the same way.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every locale has an arrow
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:], Host.of_this_process()))
+    status = run(sys.argv[1:], Host.of_this_process(clock))
+    gc.freeze()  # spares a last collection of all that is about to go anyway
+    sys.exit(status)

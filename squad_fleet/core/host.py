@@ -24,8 +24,9 @@ class Host:
     stderr: TextIO
 
     @classmethod
-    def of_this_process(cls) -> Self:
-        return cls(dict(os.environ), Path.cwd(), SystemClock(), sys.stdin, sys.stdout, sys.stderr)
+    def of_this_process(cls, clock: Clock | None = None) -> Self:
+        streams = sys.stdin, sys.stdout, sys.stderr
+        return cls(dict(os.environ), Path.cwd(), clock or SystemClock(), *streams)
 
     @staticmethod
     def bypass_proxies(address: str) -> None:
