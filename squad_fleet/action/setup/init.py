@@ -22,6 +22,8 @@ from squad_fleet.wiring.session import Session
 
 _IGNORE_FILE = ".gitignore"
 _IGNORED = [".squad/_upstream_repos/", ".squad/log/", ".squad/orchestration-log/"]
+_KEY = "Give the roles a model key: export ANTHROPIC_API_KEY=..."
+_TRY = 'Try it here: squad run "a task"'
 _ASK = 'Ask the team something: squad ask "Where should I start reading?"'
 _ON_GITHUB = [
     "Give the workflows a model key: gh secret set ANTHROPIC_API_KEY",
@@ -51,7 +53,7 @@ class Written:
 
 
 def init_global(host: Host) -> Written:
-    result, folder = Written(next_steps=[_ASK]), host.home / GLOBAL_FOLDER
+    result, folder = Written(next_steps=[_KEY, _ASK]), host.home / GLOBAL_FOLDER
     result.add(folder, starter_files(global_layer(host.home)))
     result.written = [f"~/{GLOBAL_FOLDER}/{path}" for path in result.written]
     return result
@@ -76,13 +78,17 @@ def init_project(session: Session, action: str | None, squad: str | None) -> Wri
         write_file(root / _IGNORE_FILE, ignore_file)
         result.written.append(_IGNORE_FILE)
     is_installed = (root / ISSUE_PATH).exists()
-    result.next_steps = _ON_GITHUB if is_installed else ['Try it here: squad run "a task"', _ASK]
+    result.next_steps = _ON_GITHUB if is_installed else [_KEY, _TRY, _ASK]
     if ISSUE_PATH in result.kept:
         result.next_steps = ["Check the set-up: squad doctor"]
     return result
 
 
 def _workflows(session: Session, action: str | None, result: Written) -> dict[str, str]:
+    if (present := installed.read_workflow(session.files, ISSUE_PATH)) and not present.can_resume:
+        result.kept.append(ISSUE_PATH)
+        result.notes.append(installed.ONLY_THE_LABEL)
+        return {}  # the scheduled workflow would try to start it
     if action:
         triggers = trigger_events(read_squads(session.files))
         listening = Listening(installed.ci_names(session.files), triggers)

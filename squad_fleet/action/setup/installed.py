@@ -12,6 +12,10 @@ from squad_fleet.wiring.waking import ISSUE_WORKFLOW
 
 FOLDER = ".github/workflows"
 ISSUE_PATH, FLEET_PATH = f"{FOLDER}/{ISSUE_WORKFLOW}", f"{FOLDER}/squad-fleet.yml"
+ONLY_THE_LABEL = (
+    f"{ISSUE_PATH} takes no input `issue`, so reviews, comments and polls resume nothing. "
+    "For those, delete it and run `squad init`."
+)
 _PATH = re.compile(rf"{re.escape(FOLDER)}/[^/]+\.ya?ml")
 _PATTERN_SYNTAX = re.compile(r"[\\*?+\[\]]|^!")
 
@@ -24,6 +28,11 @@ class Workflow:
 
     def listed(self, event: str, key: str) -> list[str]:
         return _strings(self.events.get(event, {}).get(key))
+
+    @property
+    def can_resume(self) -> bool:
+        """Whether other jobs can start it for an issue. The README's short workflow cannot."""
+        return "issue" in (self.events.get("workflow_dispatch", {}).get("inputs") or {})
 
 
 def read_workflow(files: Files, path: str) -> Workflow | None:

@@ -23,8 +23,11 @@ def _faults(files: Files) -> Iterator[Finding]:
     if (ours := installed.read_workflow(files, ISSUE_PATH)) is None:
         yield warning(f"There is no {ISSUE_PATH}, so a label starts nothing. Run `squad init`.")
         return
-    if "issue" not in (ours.events.get("workflow_dispatch", {}).get("inputs") or {}):
-        yield failed(f"{ISSUE_PATH} takes no input `issue`. Rename it, and run `squad init`.")
+    if "labeled" not in ours.listed("issues", "types") and ours.events.get("issues") != {}:
+        yield failed(f"{ISSUE_PATH} does not hear labels. Rename it, and run `squad init`.")
+        return
+    if not ours.can_resume:
+        yield warning(installed.ONLY_THE_LABEL)
         return
     if installed.read_workflow(files, FLEET_PATH) is None:
         yield warning(
