@@ -16,7 +16,7 @@ _EXAMPLES = examples(
     'squad run "add a dark mode" --image mockup.png',
     'squad run "add a dark mode" "fix the login" --until architect',
     "squad run",
-    "squad run --spec 01-sign-in --budget 20",
+    "squad run --spec 01-cart --budget 20",
     "squad run --from-conversation chat.txt",
 )
 

@@ -10,7 +10,7 @@ from squad_fleet.cli.output import JsonFlag, examples
 app = typer.Typer(
     name="task",
     help="Run .squad/cross-machine/tasks/ on capable machines.",
-    epilog=examples("squad task list", "squad task run train-model"),
+    epilog=examples("squad task list", "squad task run train"),
     no_args_is_help=True,
 )
 
@@ -25,7 +25,7 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
         show_rows(ctx.obj, "tasks", list(task_rows(session)), "id state detail", as_json)
 
 
-@app.command(epilog=examples("squad task run train-model"))
+@app.command(epilog=examples("squad task run train"))
 def run(
     ctx: typer.Context,
     id: Annotated[str, typer.Argument(help="The task's `id`.")],

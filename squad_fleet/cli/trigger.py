@@ -11,7 +11,7 @@ from squad_fleet.core.errors import BadInput
 app = typer.Typer(
     name="trigger",
     help="Start SQUAD.md agents when a condition holds.",
-    epilog=examples("squad trigger list", "squad trigger fire cost-alert"),
+    epilog=examples("squad trigger list", "squad trigger fire overspend"),
     no_args_is_help=True,
 )
 
@@ -41,7 +41,7 @@ def sync(ctx: typer.Context, as_json: JsonFlag = False) -> None:
         raise BadInput(f"Until it is mended, this cannot fire: {', '.join(broken)}.")
 
 
-@app.command(epilog=examples("squad trigger fire", "squad trigger fire finance/cost-alert --force"))
+@app.command(epilog=examples("squad trigger fire", "squad trigger fire research/overspend --force"))
 def fire(
     ctx: typer.Context,
     name: Annotated[str | None, typer.Argument(help="Default: all that are due.")] = None,
