@@ -1,0 +1,72 @@
+"""The README and the pages under docs/, and the examples in them."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import yaml
+from markdown_it import MarkdownIt
+
+ROOT = Path(__file__).parents[2]
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+SQUAD_MD = ".agents/squads/research/SQUAD.md"
+ACTION = "acme/squad-fleet@v1"
+
+
+@dataclass(frozen=True)
+class Example:
+    page: str
+    line: int
+    language: str
+    text: str
+
+    def __str__(self):
+        return f"{self.page}:{self.line}"
+
+
+def text_of(page):
+    return (ROOT / page).read_text("utf-8")
+
+
+@cache
+def tokens_of(page):
+    return MarkdownIt("commonmark").enable("table").parse(text_of(page))
+
+
+def inline(page, *types):
+    return [
+        child for token in tokens_of(page) for child in token.children or [] if child.type in types
+    ]
+
+
+def code_spans(page):
+    return [span.content for span in inline(page, "code_inline")]
+
+
+def examples(*languages):
+    return [
+        Example(page, token.map[0] + 1, token.info, token.content)
+        for page in PAGES
+        for token in tokens_of(page)
+        if token.type == "fence" and token.info in languages
+    ]
+
+
+def example(page, holding):
+    """The text of the page's first example that holds these words."""
+    fences = (token.content for token in tokens_of(page) if token.type == "fence")
+    return next(text for text in fences if holding in text)
+
+
+def readme_workflow():
+    return example("README.md", "runs-on").replace("OWNER/REPO@REF", ACTION)
+
+
+def readme_job():
+    return yaml.safe_load(readme_workflow())["jobs"]["squad"]
+
+
+def files_of_the_research_squad():
+    parts = example("docs/governance.md", "## Agents"), example("docs/automation.md", "## Routines")
+    agents = {SQUAD_MD.replace("SQUAD", name): "Report.\n" for name in ("collector", "writer")}
+    return {SQUAD_MD: "\n".join(parts), **agents}

@@ -1,0 +1,59 @@
+import re
+from pkgutil import resolve_name
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from tests.docs.pages import PAGES, ROOT, code_spans, examples, inline, text_of, tokens_of
+
+OWN_PATH = re.compile(
+    r"(?<![\w/.-])(?:(?:benchmarks|requirements|schemas|script|squad_fleet)/|\.ci/"
+    r"|tests/(?=\w+/))[\w./-]*"
+)
+
+
+def links(page):
+    marked = [it.attrs.get("href") or it.attrs["src"] for it in inline(page, "link_open", "image")]
+    found = map(urlsplit, [*marked, *re.findall(r'<img src="([^"]+)"', text_of(page))])
+    return [link for link in found if not link.scheme]
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    tokens = tokens_of(page)
+    titles = (tokens[n + 1].content for n, it in enumerate(tokens) if it.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for link in links(page):
+        target = (ROOT / page).parent / unquote(link.path) if link.path else ROOT / page
+        assert target.exists(), link.geturl()
+        if link.fragment:
+            assert link.fragment in anchors(target.resolve().relative_to(ROOT)), link.geturl()
+
+
+def test_the_readme_links_every_page():
+    assert set(PAGES[1:]) <= {link.path for link in links("README.md")}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_files_of_this_project_that_a_page_names_exist(page):
+    blocks = [block.text for block in examples("sh") if block.page == page]
+    for path in OWN_PATH.findall(" ".join([*code_spans(page), *blocks])):
+        assert (ROOT / path).exists(), path
+
+
+def test_the_map_names_real_modules_and_every_package():
+    page, source = "docs/architecture.md", ROOT / "squad_fleet"
+    modules = [f"/{file.relative_to(source)}" for file in source.rglob("*.py")]
+    for name in re.findall(r"[\w/]+\.py\b", text_of(page)):
+        assert any(module.endswith(f"/{name}") for module in modules), name
+    assert {file.parent.name for file in source.glob("*/__init__.py")} <= set(code_spans(page))
+
+
+def test_the_map_names_real_functions_and_classes():
+    for span in code_spans("docs/architecture.md"):
+        if re.fullmatch(r"(core|github|workspace)(\.\w+)+", span):
+            resolve_name(f"squad_fleet.{span}")
