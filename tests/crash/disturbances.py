@@ -6,38 +6,23 @@ from dataclasses import replace
 from squad_fleet.demo.server import Hangup
 
 CHECKPOINT = r"^PUSH \S+ refs/squad/issues/"
-_UNTIL_A_LEASE_EXPIRES = 2 * 3600
+UNTIL_A_LEASE_EXPIRES = 2 * 3600
 
 
 class Disturbance:
     def __init__(self, stage):
-        self.stage = stage
+        self.stage, self._starting, self._kept = stage, threading.Lock(), 0
         self.unsaved = range(0)
         """The conversations with the model that no checkpoint held when the job was killed."""
-
-
-class AtAWrite(Disturbance):
-    def __init__(self, stage, number):
-        super().__init__(stage)
-        self._starting, self._kept = threading.Lock(), 0
         stage.hub.when(CHECKPOINT, times=None).after(self._note_a_checkpoint)
-        self.fault = stage.hub.on_write(number)
-        self.arm(self.fault)
 
-    def attend(self, job):
-        hits = self.fault.hits
+    def run(self, job):
         with self._starting:
             self.job, self._process = job, self.stage.start(job)
         self.stage.finish(self._process)
-        if self.fault.hits > hits:
-            self.recover(job)
-
-    def recover(self, job):
-        """At once: "Re-run jobs" on a new runner, or the same command on the same machine."""
-        again = job.on(self.stage.new_machine()) if job.event else job
-        self.stage.finish(self.stage.start(replace(again, attempt=2)))
 
     def kill(self):
+        """Called by the simulator, while the job waits for its answer."""
         with self._starting:
             self._process.kill()
         self.unsaved = range(self._kept, len(self.stage.model.conversations))
@@ -45,6 +30,24 @@ class AtAWrite(Disturbance):
 
     def _note_a_checkpoint(self):
         self._kept = len(self.stage.model.conversations)
+
+
+class AtAWrite(Disturbance):
+    def __init__(self, stage, number):
+        super().__init__(stage)
+        self._fault = stage.hub.on_write(number)
+        self.arm(self._fault)
+
+    def attend(self, job):
+        hits = self._fault.hits
+        self.run(job)
+        if self._fault.hits > hits:
+            self.recover(job)
+
+    def recover(self, job):
+        """At once: "Re-run jobs" on a new runner, or the same command on the same machine."""
+        again = job.on(self.stage.new_machine()) if job.event else job
+        self.run(replace(again, attempt=2))
 
 
 class KillBefore(AtAWrite):
@@ -59,9 +62,9 @@ class KillAfter(AtAWrite):
     def recover(self, job):
         """Hours later, on a new machine. Nobody reruns an Actions job: the schedule must do."""
         stage = self.stage
-        stage.clock.sleep(_UNTIL_A_LEASE_EXPIRES)
+        stage.clock.sleep(UNTIL_A_LEASE_EXPIRES)
         again = stage.scheduled_job(job.repo) if job.event else job.on(stage.new_machine())
-        stage.finish(stage.start(again))
+        self.run(again)
 
 
 class LostAnswer(AtAWrite):
@@ -99,6 +102,19 @@ class Twins(Disturbance):
     def attend(self, job):
         for process in [self.stage.start(each) for each in (job, _twin_of(self.stage, job))]:
             self.stage.finish(process)
+
+
+class LeftDead(Disturbance):
+    """Kills each job before a request that matches, and runs nothing again."""
+
+    def __init__(self, stage, pattern, skip=0):
+        super().__init__(stage)
+        self._pattern, self._skip = pattern, skip
+
+    def attend(self, job):
+        self.stage.hub.faults.clear()
+        self.stage.hub.when(self._pattern, skip=self._skip).before(self.kill)
+        self.run(job)
 
 
 def _twin_of(stage, job):

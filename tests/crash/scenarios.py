@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.crash.disturbances import KillBefore
+from tests.crash.disturbances import UNTIL_A_LEASE_EXPIRES, LeftDead
 from tests.crash.spend import PRICED, counted
 from tests.fleet.polling.acts import DAY, propose
 from tests.fleet.squads import FLEET, MANIFEST, REGISTRY, manifest, registry
@@ -88,21 +88,15 @@ class Approval(Issue):
         """The roles' turns are played once, by a job that dies just before it pushes the branch."""
         super().arrange(stage)
         event = stage.hub.deliveries[-1]
-        stage.disturbance = _LeftDead(stage, "^PUSH .* refs/heads/")
+        stage.disturbance = LeftDead(stage, "^PUSH .* refs/heads/")
         stage.drain()
-        stage.clock.sleep(2 * 3600)
+        stage.clock.sleep(UNTIL_A_LEASE_EXPIRES)
         stage.hub.deliveries.append(event)
 
     def play(self, stage):
         stage.drain()
-        _approve(stage, stage.hub.repo("acme/shop").issue(1))
-
-
-class _LeftDead(KillBefore):
-    def __init__(self, stage, pattern):
-        super().__init__(stage, 0)
-        stage.hub.faults.clear()
-        self.arm(stage.hub.when(pattern))
+        approve(stage, stage.hub.repo("acme/shop").issue(1))
+        stage.drain()
 
 
 class Delegate(Scenario):
@@ -134,7 +128,8 @@ class ApprovedDelegation(Delegate):
         super().play(stage)
         stage.hub.take_deliveries()
         requests = [issue for issue in stage.hub.repo("acme/web").issues if issue.state == "open"]
-        _approve(stage, requests[0])
+        approve(stage, requests[0])
+        stage.drain()
 
 
 class Poll(Scenario):
@@ -174,13 +169,12 @@ def _squads(stage, **files_by_name):
     return [stage.hub.create_repo(f"acme/{name}", files(name)) for name in files_by_name]
 
 
-def _approve(stage, issue):
+def approve(stage, issue):
     """Answers the latest request, as its text says."""
     said = "".join(post.body for post in [issue, *issue.comments])
     for command in re.findall(r"`(/squad approve [^`]+)`", said)[-1:]:
         stage.clock.sleep(60)
         issue.comment(command)
-    stage.drain()
 
 
 SCENARIOS = [Issue, FollowUp, Approval, Budget, Delegate, ApprovedDelegation, Poll]

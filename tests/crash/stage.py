@@ -38,6 +38,10 @@ class Stage(ExitStack):
             if starts_a_job(event := self.hub.deliveries.pop(0)):
                 self._attend(self.job_for(event))
 
+    def tick(self, repo):
+        self._attend(self.scheduled_job(self.hub.repo(repo)))
+        self.drain()
+
     def job_for(self, event):
         return Job(event.repo, ("event",), self.new_machine(), event, self.hub.world.next_id())
 
