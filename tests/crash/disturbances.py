@@ -47,7 +47,7 @@ class AtAWrite(Disturbance):
     def recover(self, job):
         """At once: "Re-run jobs" on a new runner, or the same command on the same machine."""
         again = job.on(self.stage.new_machine()) if job.event else job
-        self.run(replace(again, attempt=2))
+        self.stage.run(replace(again, attempt=2))
 
 
 class KillBefore(AtAWrite):
@@ -64,20 +64,25 @@ class KillAfter(AtAWrite):
         stage = self.stage
         stage.clock.sleep(UNTIL_A_LEASE_EXPIRES)
         again = stage.scheduled_job(job.repo) if job.event else job.on(stage.new_machine())
-        self.run(again)
+        stage.run(again)
 
 
-class LostAnswer(AtAWrite):
+class Survived(AtAWrite):
+    def run(self, job):
+        self.stage.run(job)  # nothing is killed, and a fork costs time
+
+
+class LostAnswer(Survived):
     def arm(self, fault):
         fault.lose_answer()
 
 
-class BadGateway(AtAWrite):
+class BadGateway(Survived):
     def arm(self, fault):
         fault.fail(502)
 
 
-class SecondaryLimit(AtAWrite):
+class SecondaryLimit(Survived):
     def arm(self, fault):
         fault.limit()
 

@@ -76,7 +76,7 @@ class Publisher:
         opening = self._permit(checkpoint, "pr.create", summary, tree)
         if existing := next(iter(pulls.for_branch(github, repo, branch)), None):
             # A run that died just after opening it has left the gate's record unfinished.
-            is_unrecorded = checkpoint.record.pull_request is None and _END in existing.body
+            is_unrecorded = not checkpoint.record.published_round and _END in existing.body
             with opening if is_unrecorded else nullcontext():
                 return pulls.rewrite(github, existing, _replacing_ours(existing.body, body))
         base = self.footing.default_branch
