@@ -1,0 +1,96 @@
+"""Runs the examples as typed, each in a fresh copy of one project made of the docs' own files."""
+
+import shlex
+import shutil
+
+import pytest
+
+from squad_fleet.demo.model.steps import result
+from tests.docs.commands import resolve, shown_calls
+from tests.docs.pages import SQUAD_MD, example, files_of_the_research_squad
+from tests.fleet.squads import CONFIG, MANIFEST, REGISTRY, UPSTREAM, manifest, registry
+from tests.governance.definitions import definition
+from tests.support.repos import write
+from tests.support.shop import SHOP
+
+# Each of these takes seconds or never ends, and has tests of its own.
+ONLY_PARSED = {"demo", "run", "event", "watch", "fire"}
+PIPED = "- [new-decision] Money is integer cents.\n"
+PLATFORM = example("docs/fleet.md", '"contact"')
+PEERS = ["hq", "data", "frontend-squad", "data-squad"]
+ANSWERING = ["Lead", "Backend Engineer", "Frontend Engineer", "Tester", "Scribe", "scanner"]
+
+
+def own_files():
+    config = SHOP[CONFIG] + example("docs/fleet.md", "[fleet]")
+    return {
+        **SHOP,
+        **files_of_the_research_squad(),
+        # Without the example's policy, under which most commands would wait for an approval.
+        SQUAD_MD: definition(more=example("docs/automation.md", "## Routines")),
+        CONFIG: config + example("docs/machines.md", "[machines]"),
+        ".squad/machines/devbox.json": example("docs/machines.md", '"capabilities"'),
+        ".squad/cross-machine/tasks/train.yaml": example("docs/machines.md", "payload:"),
+        ".squad/skills/helm-charts/SKILL.md": "# Helm charts\n",
+        "docs/plan.md": "# Plan\n\nRound the total.\n",
+        "session.jsonl": '{"role": "assistant", "content": "We use UTC."}\n',
+        "draft.json": PLATFORM,
+    }
+
+
+def listed_already(call):
+    """What an example that removes or syncs `platform` takes for granted."""
+    if "add" in call:
+        return {}
+    return {
+        REGISTRY: '[{"name": "platform", "path": "acme/platform"}]',
+        UPSTREAM: '{"upstreams": [{"name": "platform", "type": "git", "source": "acme/platform"}]}',
+    }
+
+
+@pytest.fixture
+def project(hub, squad, model, tmp_path):
+    hub.create_repo("acme/platform", {MANIFEST: PLATFORM}).commit({"v2.md": ""}, branch="v2")
+    for name in PEERS:
+        hub.create_repo(f"acme/{name}", {MANIFEST: manifest(name), REGISTRY: registry("acme/data")})
+    for folder in ("web", "org"):
+        write(tmp_path / folder, {MANIFEST: manifest(folder)})
+    app = hub.create_repo("acme/app", own_files())
+    for _ in range(12):
+        app.open_issue("We need more pods")
+    squad.env |= hub.environment(app, hub.personal_token())
+    app.clone(squad.cwd)
+    squad("init")
+
+    def answer(request):
+        (tool,) = (each for each in request.body["tools"] if each["name"] == "submit_result")
+        usual = {"answer": "Yes.", "findings": [], "learnings": []}
+        asked = tool["input_schema"]["properties"]
+        return result(**{key: usual[key] for key in usual if key in asked})
+
+    for role in ANSWERING:
+        model.script(role, answer)
+    return squad.cwd
+
+
+def one_of_each_form(calls):
+    """Examples that differ only in their free text or in `--json` are run once."""
+    forms = {}
+    for call in calls:
+        command, rest = resolve(call)
+        words = frozenset(word for word in rest if " " not in word) - {"--json"}
+        forms.setdefault((command, words), call)
+    return forms.values()
+
+
+def test_the_examples_work(squad, project):
+    calls = one_of_each_form(call for call in shown_calls() if ONLY_PARSED.isdisjoint(call[:2]))
+    failures = {}
+    for number, call in enumerate(calls):
+        copy = shutil.copytree(project, project.with_name(f"copy-{number}"))
+        write(copy, listed_already(call))
+        done = squad(*call, cwd=copy, stdin=PIPED if "-" in call else "")
+        if done.status:
+            failures[shlex.join(call)] = done.stdout + done.stderr
+
+    assert failures == {} and len(calls) > 35
