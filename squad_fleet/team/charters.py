@@ -17,7 +17,8 @@ class Charter:
 def parse_charter(text: str, name: str) -> Charter:
     document = parse(text)
     title = next((section.title for section in document.walk() if section.level == 1), "")
-    halves = [half for half in re.split(r"\s+[—–-]\s+", title) if words(half) != "charter"]
+    parts = re.split(" [—–-] ", " ".join(title.split()))
+    halves = [half for half in parts if words(half) != "charter"]
     others = [half for half in halves if words(half) != words(name)]
     role = _field(text, "role") or next(iter(others or halves), "")
     model = document.find("Model")

@@ -96,11 +96,11 @@ def _in_headings(section: Section, layer: str, is_gone: bool) -> Iterator[Member
     for child in section.children:
         numbered = _NUMBERED.fullmatch(child.title)
         name, role = _split(numbered[1] if numbered else child.title)
-        stated = re.search(r"^\W*role\**:\**(.+)", child.body, re.IGNORECASE | re.MULTILINE)
+        stated = re.search(r"^[^\w\n]*role\**:\**(.+)", child.body, re.IGNORECASE | re.MULTILINE)
         is_listed = role and section.level > 0 and _is_roster_title(section, is_gone)
         is_member = (numbered or stated or is_listed) and not _OTHERS.search(words(name))
         if child.level > 1 and is_member:
-            status = re.search(r"^\W*status\W.*", child.body, re.IGNORECASE | re.MULTILINE)
+            status = re.search(r"^[^\w\n]*status\W.*", child.body, re.IGNORECASE | re.MULTILINE)
             gone = is_gone or bool(status and _GONE.search(words(status[0])))
             yield _member(name, role or plain(stated[1] if stated else ""), layer, gone, child.body)
 
@@ -131,7 +131,7 @@ def _is_roster_title(section: Section, is_gone: bool) -> bool:
 
 
 def _split(text: str) -> tuple[str, str]:
-    found = _NAME_AND_ROLE.fullmatch(text.strip())
+    found = _NAME_AND_ROLE.fullmatch(" ".join(text.split()))
     name, role = found.groups() if found else (text.strip(), "")
     return name, role.replace(")", "", 1) if role.count(")") > role.count("(") else role
 

@@ -22,16 +22,18 @@ T = TypeVar("T")
 Phrases = list[frozenset[str]]
 
 _MENTION = re.compile(r"(?<![^\s(,])@(\w+(?:[-./]\w+)*)")
+_ADDRESS = re.compile(r"(?:[ ,\n]*+@[\w./-]+)+")
 _JOB_TITLE = re.compile(r"(?i)\b(?:engineer|dev|developer|expert|specialist|lead|work monitor)\b")
 
 
 def mentioned(question: str, named: Callable[[str], T | None], known: list[str]) -> list[T]:
     """Those addressed as `@name`. Further in, an unknown one is just text, such as `@property`."""
     found = []
+    address = _ADDRESS.match(question)
     for mention in _MENTION.finditer(question):
         if one := named(mention[1]):
             found.append(one)
-        elif not _MENTION.sub("", question[: mention.start()]).strip(" ,\n"):
+        elif address and mention.start() < address.end():
             hint = suggestion(mention[1], known) or f" Ask one of: {', '.join(known)}."
             raise BadInput(f"Nobody on the team is called @{mention[1]}.{hint}")
     return found

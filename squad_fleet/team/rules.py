@@ -23,7 +23,7 @@ _NOT_A_NAME = re.compile(
 )
 _EXAMPLES_HEADER = re.compile(r"\b(?:examples?|keywords?|triggers?|signals?|topics?|patterns?)\b")
 _CATCH_ALL = re.compile(r"\b(?:catch all|fallback|default)\b")
-_PATH = re.compile(r"`([^`\s]+[/*][^`\s]*|\*[^`\s]+)`|(?<!\S)([\w.-]+/(?:[\w.*-]+/)*\**)(?=,|\s|$)")
+_PATH = re.compile(r"`((?=[^`\s]*[/*])[^`\s]{2,}+)`|(?<!\S)([\w.-]+/(?:[\w.*-]+/)*\**)(?=,|\s|$)")
 _BETWEEN_NAMES = re.compile(r"[,+/&;→—–]|->|\s(?:and|or|then|-)\s")
 _BETWEEN_TOPICS = re.compile(r"[,;/&():?—–\n]|\s(?:and|or|vs)\s")
 

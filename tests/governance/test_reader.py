@@ -266,7 +266,11 @@ def test_the_examples_of_the_format_are_read_unchanged(tmp_path):
 
     assert minimal.problems == full.problems == []
     assert minimal.context.outputs == ("finance/reports/", "finance/alerts/")
-    assert [routine.name for routine in full.routines] == ["market-pulse", "lead-scorer"]
+    assert [routine.name for routine in full.routines] == [
+        "market-pulse",
+        "competitor-monitor",
+        "lead-scorer",
+    ]
     assert (full.limits.weekly, full.triggers[0].name) == (150, "competitor-news")
 
 

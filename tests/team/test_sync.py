@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from hashlib import sha256
 
@@ -175,8 +176,8 @@ def test_two_syncs_at_once_lose_nothing_and_need_no_model(squad, project):
             project, {name: "".join(f"Tester: [new-decision] Rule {name}{n}.\n" for n in range(20))}
         )
     merged_run(project, "issue-1", "Tester", "Refunds flake.")
-    processes = [squad.start("sync", name) for name in "ab"]
-    assert [(process.communicate()[1], process.returncode)[1] for process in processes] == [0, 0]
+    with ThreadPoolExecutor() as pool:
+        assert [done.status for done in pool.map(lambda name: squad("sync", name), "ab")] == [0, 0]
     assert (counts(squad)["Tester"], squad("status", "--json").json["decisions"]) == (41, 40)
 
 

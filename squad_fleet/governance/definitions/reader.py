@@ -59,7 +59,7 @@ def read_squad(files: Files, path: str) -> Squad:
         allocations=sections.read_allocations(document),
         policy=read_policy(document),
         agents=agents,
-        goals=[*sections.read_goals(document), *_draft_goals(document)],
+        goals=[*sections.read_goals(document), *_org_goals(document)],
         triggers=read_automations(document, "triggers", Trigger, agents),
         routines=[*routines, *_scheduled(document, agents, lead, routines)],
         cooldown=cooldown or front["behavior", "cooldown_s"].read(Duration) or timedelta(0),
@@ -107,33 +107,26 @@ def _lead(document: Document, agents: dict[str, Agent]) -> str | None:
 
 
 def _scheduled(
-    document: Document, agents: dict[str, Agent], lead: str | None, routines: list[Routine]
+    document: Document, agents: dict[str, Agent], lead: str | None, written: list[Routine]
 ) -> list[Routine]:
-    """The squad's schedule runs its lead. A routine may already run an agent at its times."""
-    covered = {(name, routine.schedule) for routine in routines for name in routine.agents}
-    wanted = [
-        (a.name, a.name, a.schedule, a.line)
-        for a in agents.values()
-        if (a.name, a.schedule) not in covered
-    ]
+    """A routine for each agent's schedule, and for the squad's, which runs its lead."""
+    wanted = [(agent.name, agent.name, agent.schedule, agent.line) for agent in agents.values()]
     own = document.front["schedule"]
-    if (schedule := own.read(Cron)) and not lead:
+    if lead:
+        wanted.append(("schedule", lead, own.read(Cron), own.line))
+    elif own.read(Cron):
         own.complain("this squad has no agent to run. Add one to the table under ## Agents")
-    elif lead and not any(agent == lead and cron == schedule for _, agent, cron, _ in wanted):
-        wanted.append(("schedule", lead, schedule, own.line))
-    taken = {routine.name for routine in routines}
-    return [
-        Routine(
-            name=f"{name}-schedule" if name in taken else name,
-            schedule=cron,
-            agents=(agent,),
-            line=line,
-        )
-        for name, agent, cron, line in wanted
-        if cron
-    ]
+    taken = {routine.name for routine in written}
+    covered = {(agent, routine.schedule) for routine in written for agent in routine.agents}
+    routines = []
+    for name, agent, cron, line in wanted:
+        if cron and (agent, cron) not in covered:
+            covered.add((agent, cron))
+            free = f"{name}-schedule" if name in taken else name
+            routines.append(Routine(name=free, schedule=cron, agents=(agent,), line=line))
+    return routines
 
 
-def _draft_goals(document: Document) -> list[Goal]:
+def _org_goals(document: Document) -> list[Goal]:
     goals = document.front["org", "goals"]
     return [Goal(str(text)) for index in goals.keys if (text := goals[index, "goal"].data)]

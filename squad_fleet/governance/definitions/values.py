@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from squad_fleet.core.data import Settings
 from squad_fleet.core.durations import parse_duration
@@ -24,13 +24,19 @@ def is_active(status: str | None) -> bool:
     return not re.search("paused|frozen|inactive|disabled|retired|archived", (status or "").lower())
 
 
-class Keyed(Settings):
-    """A YAML mapping whose keys may be in any case."""
+class AnyCase(BaseModel):
+    """A mapping whose keys may be in any case."""
+
+    model_config = ConfigDict(defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _any_case(cls, data: Any) -> Any:
         return {key(k): value for k, value in data.items()} if isinstance(data, dict) else data
+
+
+class Keyed(AnyCase, Settings):
+    """One in which an unknown key is a typing mistake."""
 
 
 def _names(value: object) -> object:
@@ -56,8 +62,9 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+Lower = BeforeValidator(_lower)
 Text = Annotated[str, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
-Word = Annotated[str, BeforeValidator(_lower)]
+Word = Annotated[str, Lower]
 Handle = Annotated[
     str, BeforeValidator(lambda v: handle(v) if isinstance(v, str) else v), Field(min_length=1)
 ]
@@ -66,5 +73,5 @@ Words = Annotated[tuple[Word, ...], BeforeValidator(_names)]
 Handles = Annotated[tuple[Handle, ...], BeforeValidator(_names)]
 Dollars = Annotated[float | None, BeforeValidator(_dollars)]
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
-Effort = Annotated[Literal["low", "medium", "high", "xhigh", "max"], BeforeValidator(_lower)]
+Effort = Annotated[Literal["low", "medium", "high", "xhigh", "max"], Lower]
 Cron = Annotated[str | None, BeforeValidator(lambda value: optional_schedule(str(value)))]

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from squad_fleet.core.data import Shared, validate
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import suggestion
-from squad_fleet.governance.definitions.values import Handle, Names, Words, handle, key
+from squad_fleet.governance.definitions.values import AnyCase, Handle, Names, Words, handle
 
 GPU = "gpu"
 PATTERNS = (".squad/machine.json", ".squad/machine-capabilities*.json", ".squad/machines/**/*.json")
@@ -34,7 +34,7 @@ def _capabilities(value: object) -> object:
     return value
 
 
-class Machine(Shared):
+class Machine(AnyCase, Shared):
     name: Handle = Field(validation_alias=AliasChoices("name", "machine"))
     capabilities: Annotated[dict[str, Any], BeforeValidator(_capabilities)] = Field(default={})
     missing: Words = ()
@@ -42,11 +42,6 @@ class Machine(Shared):
     """Task types. With none, all."""
     runs_on: Names = ()
     """Its labels as an Actions runner. With none, only `squad watch` gives it work."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _any_case(cls, data: Any) -> Any:
-        return {key(k): value for k, value in data.items()} if isinstance(data, dict) else data
 
     def has(self, capability: str) -> bool:
         value = str(self.capabilities.get(capability) or "").strip().lower()

@@ -11,7 +11,7 @@ from squad_fleet.core.data import Shared, validate, validate_stored
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.parsers import parse_yaml
-from squad_fleet.governance.definitions.values import Handle, Keyed, Word
+from squad_fleet.governance.definitions.values import Handle, Keyed, Lower, Word
 from squad_fleet.governance.machines.commands import arguments_of
 from squad_fleet.governance.machines.machine import GPU, Needs
 from squad_fleet.governance.machines.settings import MAX_MINUTES
@@ -19,7 +19,6 @@ from squad_fleet.governance.machines.settings import MAX_MINUTES
 TASKS, RESULTS = ".squad/cross-machine/tasks", ".squad/cross-machine/results"
 _PRIORITIES = {"critical": 0, "high": 1, "low": 3}
 _USUAL_PRIORITY = 2
-_Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 _Moment = datetime | date | str | None
 _Output = Annotated[str, StringConstraints(strip_whitespace=False)]
 _Id = Annotated[
@@ -47,7 +46,7 @@ class Task(Keyed):
     target_machine: Handle = "any"
     priority: Word = "normal"
     task_type: Word | None = None
-    status: Annotated[Literal["pending", "executing", "completed", "failed"], _Lower] = "pending"
+    status: Annotated[Literal["pending", "executing", "completed", "failed"], Lower] = "pending"
     payload: Payload = Field(default_factory=Payload)
     timeout_override_min: float | None = Field(None, gt=0, le=MAX_MINUTES)
     retry_count: int = 0
@@ -98,7 +97,7 @@ class Result(Shared):
     )
     started_at: _Moment = None
     completed_at: _Moment = None
-    status: Annotated[Literal["completed", "failed", "timeout"], _Lower]
+    status: Annotated[Literal["completed", "failed", "timeout"], Lower]
     exit_code: int | None = None
     stdout: _Output | None = None
     stderr: _Output | None = None
