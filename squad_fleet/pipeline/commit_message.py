@@ -2,19 +2,24 @@
 
 import re
 import textwrap
+from typing import get_args
 
 from squad_fleet.core.escape import inert, one_line
 from squad_fleet.core.text import shorten, slug
+from squad_fleet.pipeline.results import CommitType
 from squad_fleet.pipeline.run import Run
 
 _CONVENTIONAL_TITLE = re.compile(r"(feat|fix)(?:ure)?(?:\(.*?\))?!?: *", re.IGNORECASE)
+_TYPE_IN_FRONT = re.compile(
+    rf"^(?:{'|'.join(get_args(CommitType))}|feature)(?:\(.*?\))?!?: *", re.I
+)
 _SKIPS_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
 
 
 def commit_message(run: Run, footer: str, scope: str = "", prefix: str = "") -> str:
     """The footer is always last, so that nothing in the model's text reads as a trailer."""
     work = run.progress.implementation
-    subject = _CONVENTIONAL_TITLE.sub("", work.commit_subject if work else run.title, count=1)
+    subject = _TYPE_IN_FRONT.sub("", work.commit_subject if work else run.title)
     kind = (work.commit_type if work else _kind(run)) + (f"({scope})" if scope else "")
     heading = shorten(f"{kind}: {prefix}{_harmless(subject)}", 100)
     body = textwrap.fill(_harmless(work.summary), 72, break_long_words=False) if work else ""

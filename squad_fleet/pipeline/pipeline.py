@@ -106,7 +106,7 @@ class Pipeline:
         return self._record(DEVELOPER, work, then=standing.status)
 
     def _test(self) -> Role:
-        report = self._crew.take_turn(TESTER, results.TestReport)
+        report = self._crew.take_turn(TESTER, results.TestReport, self._unknown_criterion)
         self._progress.tests_by_criterion = {
             text: [test for each in report.coverage if each.criterion == n for test in each.tests]
             for n, text in enumerate(self._run.criteria, 1)
@@ -175,6 +175,12 @@ class Pipeline:
         asked = set(range(1, len(self._progress.requests) + 1))
         if work.nothing_to_change and (left := asked - {each.request for each in work.replies}):
             return f"Give a reply to request {min(left)}."
+        return None
+
+    def _unknown_criterion(self, report: results.TestReport) -> str | None:
+        last = len(self._run.criteria)
+        if last and any(each.criterion > last for each in report.coverage):
+            return f"The acceptance criteria are numbered 1 to {last}. List only those."
         return None
 
     def _objection_to(self, plan: results.Plan) -> str | None:

@@ -1,13 +1,38 @@
 """What each role hands in. The docstrings are the model's instructions for each field."""
 
-from typing import Literal, Self
+import json
+from contextlib import suppress
+from typing import Literal, Self, get_origin
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from squad_fleet.core.data import Settings
 from squad_fleet.pipeline.handoff import bullets
 
 MAX_QUESTIONS = 5
+
+
+class Forgiving(Settings):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_slips(cls, given: object) -> object:
+        """Takes a slip whose meaning is plain, since each rejection costs a model call."""
+        if not isinstance(given, dict):
+            return given
+        fields = cls.model_fields
+        lists = {name for name in fields if get_origin(fields[name].annotation) is list}
+        return {
+            name: _as_list(value) if name in lists and isinstance(value, str) else value
+            for name, value in given.items()
+            if value is not None
+        }
+
+
+def _as_list(text: str) -> list[object]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(encoded := json.loads(text), list):
+            return encoded
+    return [text] if text.strip() else []
 
 
 class Lesson(Settings):
@@ -17,9 +42,16 @@ class Lesson(Settings):
     """True for a choice that later work should follow; false for a fact about the project."""
 
 
-class Result(Settings):
+class Result(Forgiving):
     lessons: list[Lesson] = Field(default=[], max_length=3)
     """What later tasks should know and could not easily see in the code. Usually nothing."""
+
+    @field_validator("lessons", mode="before")
+    @classmethod
+    def _from_sentences(cls, given: object) -> object:
+        if not isinstance(given, list):
+            return given
+        return [{"text": each} if isinstance(each, str) else each for each in given]
 
     def parts(self) -> dict[str, str]:
         """The text for the role's section of the handoff, by heading."""
@@ -53,7 +85,7 @@ class Spec(Result):
         }
 
 
-class Proposal(Settings):
+class Proposal(Forgiving):
     squad: str
     """The name of a squad from the list that you were given."""
     request: str = Field(min_length=1)
@@ -99,7 +131,7 @@ class Reply(Settings):
     """What you changed, or why you did not, for the person who asked."""
 
 
-CommitType = Literal["feat", "fix", "docs", "refactor", "perf", "test", "build", "chore"]
+CommitType = Literal["feat", "fix", "docs", "refactor", "perf", "test", "build", "ci", "chore"]
 
 
 class Implementation(Result):
@@ -117,6 +149,11 @@ class Implementation(Result):
     replies: list[Reply] = []
     """One for each numbered follow-up request, if there are any."""
 
+    @field_validator("commit_type", mode="before")
+    @classmethod
+    def _in_lower_case(cls, given: object) -> object:
+        return given.strip().lower() if isinstance(given, str) else given
+
     def parts(self) -> dict[str, str]:
         return {
             "Changes Made": bullets(self.changes),
@@ -124,7 +161,7 @@ class Implementation(Result):
         }
 
 
-class Coverage(Settings):
+class Coverage(Forgiving):
     criterion: int = Field(ge=1)
     """The criterion's place in the spec's list, from 1."""
     tests: list[str]
@@ -149,10 +186,20 @@ class Review(Result):
     """What must change before a merge, each as `path:line: fault and consequence`."""
     verdict: Literal["PASS", "NEEDS-WORK"]
 
+    @field_validator("verdict", mode="before")
+    @classmethod
+    def _as_we_spell_it(cls, given: object) -> object:
+        return (
+            "-".join(given.replace("_", " ").upper().split()) if isinstance(given, str) else given
+        )
+
     @model_validator(mode="after")
     def _gives_reasons(self) -> Self:
         if (self.verdict == "NEEDS-WORK") != bool(self.issues):
-            raise ValueError("the verdict is NEEDS-WORK if, and only if, there are issues")
+            raise ValueError(
+                "the verdict is NEEDS-WORK if, and only if, there are issues. "
+                "A remark that need not hold up the merge belongs in the checklist"
+            )
         return self
 
     def parts(self) -> dict[str, str]:
