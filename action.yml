@@ -31,7 +31,7 @@ outputs:
     description: The draft pull request, if there is one.
     value: ${{ steps.squad.outputs.pull-request-url }}
   cost-usd:
-    description: The dollars spent on the issue so far.
+    description: The dollars spent on the issue so far, and on this job's routines and triggers.
     value: ${{ steps.squad.outputs.cost-usd }}
 
 runs:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from squad_fleet.github.models import Comment, Issue
+from squad_fleet.github.models import Comment
+from squad_fleet.pipeline.issue.intake import Labelled
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Work:
     """The issue's own job: the only activity that runs the roles."""
 
     issue: int
-    labelled: Issue | None = None
+    labelled: Labelled | None = None
     routed: bool = False
     """This runner was chosen for the issue."""
     checkpoint: str = ""

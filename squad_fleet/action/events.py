@@ -18,7 +18,7 @@ from squad_fleet.github.actions import FAILED
 from squad_fleet.github.models import GHOST, Comment, Issue, Topic
 from squad_fleet.governance.approvals.commands import parse_command
 from squad_fleet.pipeline.issue.commands import Command, command_in
-from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Labelled
 
 _LARGEST_PAYLOAD = 30 * MEGABYTE
 
@@ -80,7 +80,7 @@ def activity_of(event: Event) -> Activity:
 def _asked_for(event: Event) -> Activity:
     match event.name, event.text("action"):
         case "issues", "labeled":
-            return _labelled(_issue(event), event.text("label", "name"))
+            return _labelled(_issue(event), event.text("label", "name"), event.sender)
         case "issues", "closed":
             return activities.Forget(_issue(event).number)
         case "issue_comment", "created":
@@ -108,9 +108,9 @@ def _asks_for_changes(event: Event) -> bool:
     return instructs or event.text("review", "state").lower() == "changes_requested"
 
 
-def _labelled(issue: Issue, label: str) -> Activity:
+def _labelled(issue: Issue, label: str, sender: str) -> Activity:
     if label.casefold() == TRIGGER_LABEL:
-        return activities.Work(issue.number, labelled=issue)
+        return activities.Work(issue.number, Labelled(issue, sender))
     if label.casefold().startswith("squad:"):
         return activities.Signal(issue.number, label.casefold())
     return Nothing("That label is not one of ours.")

@@ -39,10 +39,13 @@ def handle(session: Session) -> Result:
         result = Result.skipped(str(reason))
     except SquadError as error:
         result = Result.stopped_by(error)
+    spent = session.dollars_spent
+    result.dollars = result.dollars or spent  # an issue's run gives that of its whole life
     try:
         fired = unattended.fire_triggers(session, event)
     except SquadError as error:
         fired = Result.stopped_by(error)
     if fired:
         result.include(fired)
+        result.dollars += session.dollars_spent - spent
     return result

@@ -51,10 +51,8 @@ class Result:
         else:
             result = cls(report.outcome, [report.reason] * bool(report.reason))
         result.lines += [*report.questions, *report.problems]
-        result.pull_request_url, result.dollars = (
-            report.pull_request_url or "",
-            report.usage.dollars,
-        )
+        result.pull_request_url = report.pull_request_url or ""
+        result.dollars = report.usage.dollars
         return result
 
     def include(self, other: "Result") -> None:

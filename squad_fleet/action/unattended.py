@@ -8,7 +8,8 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.fleet.polling.board import board
 from squad_fleet.github import people
 from squad_fleet.governance.unattended.outcome import Outcome
-from squad_fleet.wiring import automation, machines, orders, polling
+from squad_fleet.wiring import automation, machines, polling
+from squad_fleet.wiring.approved_sends import send_approved
 from squad_fleet.wiring.governance import answer_approval
 from squad_fleet.wiring.session import Session
 from squad_fleet.wiring.waking import start_task, wake
@@ -33,7 +34,7 @@ def approval(session: Session, remark: activities.Approval) -> Result:
     if resume is None:
         raise Ignored("The comment resumes no work.")
     if "fleet" in resume.details:
-        orders.resume(session, resume.details)
+        send_approved(session, resume.details)
         return Result.done(f"{resume.action} was approved and is done.")
     if "task" in resume.details:  # only its delivery is left, which any runner can do
         return _result([machines.run_task(session, resume.details["task"])])

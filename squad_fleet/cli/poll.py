@@ -52,7 +52,7 @@ def watch(
     as_json: JsonFlag = False,
 ) -> None:
     """Poll and take the work meant for this machine, until stopped."""
-    from squad_fleet.wiring.claiming import claim_step
+    from squad_fleet.wiring.poll_steps.this_machine import claim_step
 
     claim = partial(claim_step, route_gpu=route_gpu)
     host, pause, started = ctx.obj, _interval(interval), False

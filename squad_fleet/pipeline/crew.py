@@ -53,7 +53,7 @@ class Crew:
                 images=self._run.images if role.sees_images else (),
                 check=lambda handed_in: objection(handed_in) or self._secret_in(role, copy),
                 progress=self._report,
-                before_call=self._keeper.before_call,
+                before_call=self._before_call,
             )
             self._site.host.progress(f"{role.name} is working")
             try:
@@ -90,7 +90,14 @@ class Crew:
         try:
             return converse(self._model, meter, brief)
         finally:
-            self._run.progress.usage = self._spent_before + meter.usage
+            self._count_spend()
+
+    def _before_call(self) -> None:
+        self._count_spend()
+        self._keeper.before_call()
+
+    def _count_spend(self) -> None:
+        self._run.progress.usage = self._spent_before + self._meter.usage
 
     def _tools(self, role: Role, copy: WorkCopy) -> list[Tool]:
         def consult(asked: Role, text: str) -> str:
@@ -117,7 +124,7 @@ class Crew:
             result=Answer,
             tools=reading_tools(copy.sandbox(writable=False)),
             progress=self._report,
-            before_call=self._keeper.before_call,
+            before_call=self._before_call,
         )
         return self._converse(brief).answer
 

@@ -30,4 +30,4 @@ class Keeper(Protocol):
     def save(self, run: Run) -> None: ...
 
     def before_call(self) -> None:
-        """Runs before each model call, and raises if the run must stop."""
+        """Runs before each model call or long command, and raises if the run must stop."""

@@ -50,6 +50,8 @@ def spending(
     except BaseException as error:
         meter.settle(error)
         raise
+    finally:
+        session.dollars_spent += meter.usage.dollars
     meter.settle(None)
 
 

@@ -1,9 +1,11 @@
 """Puts together the run on one GitHub issue."""
 
 from contextlib import AbstractContextManager
+from datetime import timedelta
 
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import issues, people
+from squad_fleet.pipeline.evidence.verifier import Verifier
 from squad_fleet.pipeline.followup.reviewers import Reviewers
 from squad_fleet.pipeline.issue.branch import Branches
 from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Mandate
@@ -44,14 +46,25 @@ def work_on_issue(session: Session, number: int, start: Start) -> Report:
         Branches(github, repository.name, store, session.remote), footing, session.gate
     )
     issue = issues.get(github, IssueRef(session.repo, number))
-    others = OtherSquads(session, issue)
+    others, config = OtherSquads(session, issue), session.config
 
     def pipeline(checkpoint: Checkpoint, keeper: Keeper) -> AbstractContextManager[Pipeline]:
-        peers = Vetting(others, checkpoint, session.config.budget)
-        return open_pipeline(session, worksite_for(session, checkpoint.run), keeper, number, peers)
+        run, peers = checkpoint.run, Vetting(others, checkpoint, config.budget)
+        base = run.progress.base
+        verifier = Verifier(session.workspace, config, base, before_command=keeper.before_call)
+        return open_pipeline(session, worksite_for(session, run, verifier), keeper, number, peers)
 
     # The reviewers come first: a stop that they hear must keep the others from acting.
-    correspondents = (Reviewers(github, issue.ref, footing), Relay(github, issue.ref, others))
-    flow = IssueFlow(github, issue, issue_ref(session, number), publisher, pipeline, correspondents)
+    reviewers = Reviewers(github, session.workflow_github, issue.ref, footing)
+    flow = IssueFlow(
+        github,
+        issue,
+        issue_ref(session, number),
+        publisher,
+        pipeline,
+        correspondents=(reviewers, Relay(github, issue.ref, others)),
+        budget=config.budget,
+        longest_command=timedelta(minutes=max(config.test_minutes, config.setup_minutes)),
+    )
     with session.workspace.with_gpus(issue.has_label("needs:gpu")):
         return flow.run(with_inherited_mandate(session, issue, start))

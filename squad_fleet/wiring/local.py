@@ -22,7 +22,7 @@ from squad_fleet.pipeline.spec.batch import SpecBatch
 from squad_fleet.pipeline.spec.scopes import find_spec
 from squad_fleet.pipeline.spec.stories import parse_spec
 from squad_fleet.wiring.session import Session
-from squad_fleet.wiring.sitting import Sitting
+from squad_fleet.wiring.task_runner import TaskRunner
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,12 @@ def work_locally(session: Session, order: LocalOrder) -> LocalReport:
         if not has_requests:
             docket.require_tasks(directive=order.tasks[0] if order.tasks else "")
         preferences = parse_preferences(docket.folder.read(CONFIG) or "")
-        sitting = Sitting(session, docket)
+        runner = TaskRunner(session, docket)
         _open_model(session, cheap_for=(DEVELOPER, TESTER) if preferences.model_routing else ())
         if order.conversation is not None:
-            requests += sitting.agreed_in(order.conversation, order.yes)
+            requests += runner.agreed_in(order.conversation, order.yes)
         docket.add(requests, assets, session.checkout)
-        flow = _flow(sitting, docket, dict.fromkeys(docket.names(), ()))
+        flow = _flow(runner, docket, dict.fromkeys(docket.names(), ()))
         return flow.run(stretch, preferences.checkpoints, retry=not has_requests)
 
 
@@ -70,20 +70,20 @@ def _build(
     session: Session, batch: SpecBatch, stretch: Stretch, assets: dict[str, bytes]
 ) -> LocalReport:
     _open_model(session, cheap_for=(REVIEWER, PEER_REVIEWER))
-    sitting = Sitting(session, batch.docket, scoped=True)
-    flow = _flow(sitting, batch.docket, batch.ensure())
+    runner = TaskRunner(session, batch.docket, scoped=True)
+    flow = _flow(runner, batch.docket, batch.ensure())
     batch.docket.attach(assets)
     report = flow.run(stretch, checkpoints=(), retry=True)
     if report.batch_tip and report.has_come_to_rest:
         base = flow.worker.branches.batch_base()
-        report.full_suite = sitting.full_suite(base, tip=report.batch_tip[1])
+        report.full_suite = runner.full_suite(base, tip=report.batch_tip[1])
     return report
 
 
-def _flow(sitting: Sitting, docket: Docket, needs: Mapping[str, Sequence[str]]) -> LocalFlow:
-    workspace = sitting.session.workspace
+def _flow(runner: TaskRunner, docket: Docket, needs: Mapping[str, Sequence[str]]) -> LocalFlow:
+    workspace = runner.session.workspace
     uncommitted = Uncommitted(workspace.checkout, workspace.store)
-    worker = Worker(docket.host, Branches(workspace, docket.folder), uncommitted, sitting.pipeline)
+    worker = Worker(docket.host, Branches(workspace, docket.folder), uncommitted, runner.pipeline)
     return LocalFlow(docket, worker, needs)
 
 

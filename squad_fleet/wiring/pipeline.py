@@ -15,11 +15,9 @@ from squad_fleet.wiring.session import Session
 from squad_fleet.wiring.team import memory_for
 
 
-def worksite_for(session: Session, run: Run) -> Worksite:
-    verifier = Verifier(session.workspace, session.config, run.progress.base)
-    return Worksite(
-        session.host, run, session.workspace, verifier, memory_for(session, session.files)
-    )
+def worksite_for(session: Session, run: Run, verifier: Verifier, scoped: bool = False) -> Worksite:
+    memory = memory_for(session, session.files)
+    return Worksite(session.host, run, session.workspace, verifier, memory, scoped)
 
 
 @contextmanager

@@ -26,21 +26,21 @@ def _route(session: Session, report: Report) -> Iterator[str]:
 
 def _pick_up(session: Session, report: Report) -> Iterator[str]:
     if session.works_here or session.host.env.get("GITHUB_ACTIONS"):
-        from squad_fleet.wiring.pickup import pick_up
+        from squad_fleet.wiring.poll_steps.issues import pick_up
 
         yield from pick_up(session, report)
 
 
-def _follow_up(session: Session, report: Report) -> Iterator[str]:
-    if session.works_here or session.host.env.get("GITHUB_ACTIONS"):
-        from squad_fleet.wiring.followup import follow_up
+def _start_tasks(session: Session, report: Report) -> Iterator[str]:
+    if session.host.env.get("GITHUB_ACTIONS") and not session.works_here:
+        from squad_fleet.wiring.poll_steps.tasks import start_tasks
 
-        yield from follow_up(session, report)
+        yield from start_tasks(session, report)
 
 
 def _wake_parents(session: Session, report: Report) -> Iterator[str]:
     if session.in_repository and report.delegations:
-        from squad_fleet.wiring.parked import wake_parents
+        from squad_fleet.wiring.poll_steps.parents import wake_parents
 
         yield from wake_parents(session, report)
 
@@ -48,7 +48,7 @@ def _wake_parents(session: Session, report: Report) -> Iterator[str]:
 def _resume_approved(session: Session, report: Report) -> Iterator[str]:
     is_unattended = session.works_here or session.host.env.get("GITHUB_ACTIONS")
     if is_unattended and definition_paths(session.files):
-        from squad_fleet.wiring.approved import resume_approved
+        from squad_fleet.wiring.poll_steps.approvals import resume_approved
 
         yield from resume_approved(session, report)
 
@@ -68,7 +68,7 @@ BEFORE: dict[str, Step] = {
 
 AFTER: dict[str, Step] = {
     "Lost work": _pick_up,
-    "Follow-up": _follow_up,
+    "Tasks": _start_tasks,
     "Parked issues": _wake_parents,
     "Approvals": _resume_approved,
     "Routines and triggers": _automate,

@@ -33,6 +33,7 @@ class Session:
         self.host = host
         self.works_here = False
         """Whether an issue that can go on is worked on here, rather than in its own job."""
+        self.dollars_spent = 0.0
         self._overrides = {key: value for key, value in overrides.items() if value is not None}
         self._open = ExitStack()
         self._default_commit: str | None = None
@@ -95,6 +96,15 @@ class Session:
         from squad_fleet.github.client import GitHub
 
         return self._open.enter_context(GitHub(self.host, self.known_repo, self.config))
+
+    @cached_property
+    def workflow_github(self) -> GitHub:
+        """For starting jobs and reading CI, which an App that publishes for us may not do."""
+        from squad_fleet.github.client import GitHub
+
+        if self.config.publish_with == "app" and self.host.env.get("GITHUB_ACTIONS"):
+            return self._open.enter_context(GitHub(self.host, self.repo))
+        return self.github
 
     @cached_property
     def repository(self) -> Repository:

@@ -1,13 +1,11 @@
 """Starts the job of an issue or a task, on a machine that is capable of it."""
 
 import json
-from contextlib import AbstractContextManager, nullcontext
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.escape import inline
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import actions, comments, issues
-from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
 from squad_fleet.governance.machines.routing import (
@@ -75,19 +73,11 @@ def _start(session: Session, subject: str, inputs: dict[str, str], route: Route)
     if route.by_watch:
         return f"No job is started for {subject}. {route}"
     inputs |= {"runs-on": json.dumps(route.runs_on)} if route.runs_on else {}
-    branch = session.repository.default_branch
+    github, branch = session.workflow_github, session.repository.default_branch
     try:
-        with _as_the_workflow(session) as github:
-            actions.dispatch_workflow(github, session.repo, ISSUE_WORKFLOW, branch, inputs)
+        actions.dispatch_workflow(github, session.repo, ISSUE_WORKFLOW, branch, inputs)
     except NotFound as error:
         raise BadInput(
             f"{branch} has no .github/workflows/{ISSUE_WORKFLOW}. Run `squad init` and commit it."
         ) from error
     return f"Started the job for {subject}. {route if route.machine else ''}".strip()
-
-
-def _as_the_workflow(session: Session) -> AbstractContextManager[GitHub]:
-    """An App that publishes for us has no permission to start jobs."""
-    if session.config.publish_with == "app":
-        return GitHub(session.host, session.repo)
-    return nullcontext(session.github)

@@ -18,6 +18,7 @@ from squad_fleet.workspace.state import StateRef
 from squad_fleet.workspace.store import Edits
 
 LEASE_FILE = "lease.json"
+USUAL_DURATION = timedelta(hours=1)
 
 
 class LeaseHeld(Unfinished):
@@ -46,7 +47,7 @@ class Lease:
     files: Files
     """The ref as this run last saw it."""
 
-    def __init__(self, ref: StateRef, host: Host, duration: timedelta = timedelta(hours=1)) -> None:
+    def __init__(self, ref: StateRef, host: Host, duration: timedelta = USUAL_DURATION) -> None:
         self._ref, self._host, self._duration = ref, host, duration
         self._id = uuid.uuid4().hex
         self._held: Holder | None = None
@@ -75,12 +76,17 @@ class Lease:
         finally:
             self._leave(forget=not self._held)
 
-    def write(self, edits: Edits, message: str, release: bool = False) -> None:
-        """One push that saves `edits` and renews the lease, or releases it."""
+    def write(
+        self, edits: Edits, message: str, release: bool = False, *, mid_step: bool = False
+    ) -> None:
+        """One push that saves `edits` and renews the lease, or releases it.
+
+        A write in the middle of a step does not end a row of deaths at that step.
+        """
 
         def change(files: Files) -> Edits:
             ours = self._ours(files)
-            renewed = self._renewed(ours.stop, deaths=0 if edits else ours.deaths)
+            renewed = self._renewed(ours.stop, deaths=0 if edits and not mid_step else ours.deaths)
             return {**edits, LEASE_FILE: None if release else renewed}
 
         self._saw(self._ref.update_own(change, message))

@@ -41,7 +41,10 @@ def test_every_outcome_is_read_from_a_real_run(workspace, runner):
     sample = SAMPLES[runner]
     opened = workspace(sample.files)
     settings, base = CheckSettings(test=sample.command), opened.checkout.head
-    bench, setup = Bench(opened, settings, base), Verifier(opened, settings, base).commands.setup
+    bench, setup = (
+        Bench(opened, settings, base, lambda: None),
+        Verifier(opened, settings, base).commands.setup,
+    )
     assert not setup or bench.install(setup) is None
     assert_read_rightly(bench.test(base, sample.command), sample)
 

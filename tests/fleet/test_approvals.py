@@ -4,7 +4,7 @@ from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.fleet.delegation.request import Request
 from squad_fleet.fleet.notices import Notice
 from squad_fleet.fleet.skills import Offer
-from squad_fleet.wiring import orders
+from squad_fleet.wiring.approved_sends import send_approved
 from tests.fleet.squads import REGISTRY
 
 
@@ -34,10 +34,10 @@ def test_an_order_waits_at_the_gate_and_resumes_from_what_was_stored(
     for _ in range(2):
         with app.session() as session, pytest.raises(AwaitingApproval):
             session.gate = gate
-            orders.resume(session, order.resume)
+            send_approved(session, order.resume)
         clock.sleep(86_400)
     first, second = gate.asked
     assert (first.name, first, hub.writes) == (action, second, [])
     with app.session() as session:
-        orders.resume(session, first.resume)
+        send_approved(session, first.resume)
     assert len(web.issues + web.repo.pulls) == 1

@@ -1,6 +1,7 @@
 """Runs set-up and test commands in clean copies, each test run once."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from squad_fleet.core.errors import SquadError
@@ -30,10 +31,12 @@ class Bench:
     settings: CheckSettings
     trusted: str
     """The only commit whose files are there while the network is open."""
+    before_command: Callable[[], None]
     runs: dict[tuple[str, str], Run] = field(default_factory=dict)
 
     def install(self, command: str) -> str | None:
         """Why it failed, if it did."""
+        self.before_command()
         with self.workspace.copy(self.trusted) as copy, copy.installing() as sandbox:
             done = sandbox.run(["bash", "-c", command], timeout=self.settings.setup_minutes * 60)
         if done.timed_out:
@@ -43,6 +46,7 @@ class Bench:
     def test(self, rev: str, command: str) -> Run:
         key = (self.workspace.store.tree(rev), command)
         if key not in self.runs:
+            self.before_command()
             with self.workspace.copy(self._committed(rev)) as copy:
                 sandbox, timeout = copy.sandbox(), self.settings.test_minutes * 60
                 done = sandbox.run(collecting(command), timeout=timeout, limit=_MAX_OUTPUT_BYTES)

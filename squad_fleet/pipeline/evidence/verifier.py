@@ -1,6 +1,6 @@
 """Produces evidence by running a project's tests with and without a change."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from squad_fleet.core.escape import code
@@ -33,11 +33,12 @@ class Verifier:
         base: str,
         trusted: str | None = None,
         inherited: Sequence[str] = (),
+        before_command: Callable[[], None] = lambda: None,
     ) -> None:
         """Where `base` holds the unreviewed work of earlier tasks, set-up has the network on
         the commit `trusted` instead, and the packages of those tasks are `inherited`."""
         self._store, self._base, self._inherited = workspace.store, base, inherited
-        self._bench = Bench(workspace, settings, trusted or base)
+        self._bench = Bench(workspace, settings, trusted or base, before_command)
         self._installed: dict[tuple[str, str], Package] = {}
         self._requested: dict[tuple[str, str], Package] = {}
         self._is_set_up = False

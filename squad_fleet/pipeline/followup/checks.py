@@ -21,7 +21,7 @@ def unheard_failures(talk: Conversation, record: Record) -> dict[str, int]:
     if talk.pull is None or not record.is_published:
         return {}
     try:
-        runs = actions.failed_runs(talk.github, talk.issue.repo, talk.pull.head_sha)
+        runs = actions.failed_runs(talk.ci, talk.issue.repo, talk.pull.head_sha)
     except Forbidden:
         talk.github.host.progress("CI was not read: the token lacks the `actions` permission.")
         return {}

@@ -19,6 +19,8 @@ class Conversation:
     """Each part is read once, when it is first needed."""
 
     github: GitHub
+    ci: GitHub
+    """With a token that may read workflow runs."""
     issue: IssueRef
     branch: str | None
     _authority: dict[str, bool] = field(default_factory=dict, init=False)

@@ -25,13 +25,14 @@ _MAX_REMEMBERED = 1_000
 @dataclass(frozen=True)
 class Reviewers:
     github: GitHub
+    ci: GitHub
     issue: IssueRef
     footing: Footing
 
     def listen(self, checkpoint: Checkpoint) -> None:
         """Raises Unfinished if a writer has stopped the work."""
         record = checkpoint.record
-        talk = Conversation(self.github, self.issue, record.branch)
+        talk = Conversation(self.github, self.ci, self.issue, record.branch)
         if talk.pull:
             record.pull_request = talk.pull.number
         if reason := standing_stop(talk, record):
@@ -61,7 +62,7 @@ class Reviewers:
         request = None
         if record.ci_rounds >= checks.MAX_CI_ROUNDS:
             self._replies(record).give_up_on_ci(record.ci_rounds)
-        elif request := checks.as_request(self.github, talk.pull, failures):
+        elif request := checks.as_request(self.ci, talk.pull, failures):
             record.ci_rounds += 1
         record.heard += failures
         return [request] if request else []

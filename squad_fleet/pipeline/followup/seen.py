@@ -16,6 +16,9 @@ class Seen(BaseModel):
     quiet_at: str | None = None
     """The fingerprint of its activity when there was nothing to take up."""
 
+    def is_quiet(self, fingerprint: str | None) -> bool:
+        return fingerprint is not None and fingerprint == self.quiet_at
+
 
 _BY_ISSUE = TypeAdapter(dict[int, Seen])
 

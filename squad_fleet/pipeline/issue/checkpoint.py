@@ -6,11 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from squad_fleet.core.data import validate_stored
 from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.images import Image
-from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.secrets import Secrets
+from squad_fleet.pipeline import stored
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.issue.children import Children
 from squad_fleet.pipeline.run import Outcome, Progress, Run
@@ -87,7 +86,7 @@ def run_name(record: Record) -> str:
 def read_record(files: Files) -> Record | None:
     if (text := read_text(files, RECORD, _MAX_BYTES)) is None:
         return None
-    return validate_stored(Record, parse_json(text, RECORD), f"{RECORD} of this issue's checkpoint")
+    return stored.load(Record, text, f"{RECORD} of this issue's checkpoint")
 
 
 def read_checkpoint(files: Files) -> Checkpoint | None:
@@ -109,7 +108,7 @@ def as_files(checkpoint: Checkpoint, before: Files, store: Store, secrets: Secre
     return {
         **dict.fromkeys(before.paths(_IMAGES)),
         **{f"{_IMAGES}/{number:02}": image.data for number, image in enumerate(run.images, 1)},
-        RECORD: secrets.redact(checkpoint.record.model_dump_json(indent=1)),
+        RECORD: stored.dump(checkpoint.record, secrets),
         _HANDOFF: secrets.redact(str(run.handoff)),
         WORK_PATCH: store.patch(progress.base, progress.tree),
         PUSHED_PATCH: store.patch(progress.base, progress.pushed) if progress.pushed else None,

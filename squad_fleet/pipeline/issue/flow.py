@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import Protocol
 
-from squad_fleet.core.errors import Refused, SquadError, Unfinished
+from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
 from squad_fleet.core.files import Files
 from squad_fleet.core.retry import Transient
 from squad_fleet.github import history, issues, labels
@@ -20,12 +21,12 @@ from squad_fleet.pipeline.issue.keeper import IssueKeeper
 from squad_fleet.pipeline.issue.orders import Orders
 from squad_fleet.pipeline.issue.publishing import Publisher
 from squad_fleet.pipeline.issue.status import StatusComment
-from squad_fleet.pipeline.pipeline import Pipeline
+from squad_fleet.pipeline.pipeline import MAX_RETRIES, Pipeline
 from squad_fleet.pipeline.ports import Keeper
 from squad_fleet.pipeline.report import Report
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.pipeline.summary import Summary
-from squad_fleet.workspace.lease import Lease, LeaseHeld, LeaseLost
+from squad_fleet.workspace.lease import USUAL_DURATION, Lease, LeaseHeld, LeaseLost
 from squad_fleet.workspace.refs import NotFastForward, WorkflowsRefused
 from squad_fleet.workspace.state import StateRef
 
@@ -50,25 +51,38 @@ class IssueFlow:
     ref: StateRef
     publisher: Publisher
     open_pipeline: Callable[[Checkpoint, Keeper], AbstractContextManager[Pipeline]]
-    correspondents: Sequence[Correspondent] = ()
+    correspondents: Sequence[Correspondent]
+    budget: float
+    longest_command: timedelta
 
     def run(self, start: Start) -> Report:
         intake.require_workable(self.issue, self.publisher.branches.repo)
         # Asked before the lease too, so that a refused run writes nothing at all.
-        record = read_record(self.ref.read())
+        record = self._saved_record()
         if not (self._new_order(start, record) or record):
             return Report(Outcome.SKIPPED, f"{self.issue.ref} is not labelled {TRIGGER_LABEL}.")
+        host = self.github.host
+        # It is renewed when half is left, and that half must outlast a run of the tests.
+        duration = max(USUAL_DURATION, 3 * self.longest_command)
         try:
-            with Lease(self.ref, self.github.host) as lease:
+            with Lease(self.ref, host, duration) as lease:
                 if (checkpoint := self._open(lease.files, start)) is None:
                     return Report(Outcome.SKIPPED, f"The work on {self.issue.ref} has ended.")
-                return self._attend(IssueKeeper(self.github.host, lease, checkpoint, self._status))
+                return self._attend(IssueKeeper(host, lease, checkpoint, self._status, self.budget))
         except (LeaseHeld, LeaseLost) as error:
             return Report(Outcome.SKIPPED, str(error))
 
     @cached_property
     def _status(self) -> StatusComment:
         return StatusComment(self.github, self.issue.ref, self.publisher.branches.store)
+
+    def _saved_record(self) -> Record | None:
+        files = self.ref.read()
+        try:
+            return read_record(files)
+        except BadInput as error:
+            advice = f"To start afresh, run `git push origin --delete {self.ref.name}`."
+            raise BadInput(f"{error} {advice}") from error
 
     def _new_order(self, start: Start, record: Record | None) -> intake.Order | None:
         try:
@@ -98,6 +112,9 @@ class IssueFlow:
             return None
         if not checkpoint.run.is_over:
             orders.hear_comments(checkpoint)
+        elif checkpoint.record.is_published:
+            # If a person's commit breaks the tests, we say so, and mend it only when asked.
+            checkpoint.run.progress.retries = 0 if start.by_hand else MAX_RETRIES
         return checkpoint
 
     def _attend(self, keeper: IssueKeeper) -> Report:

@@ -25,11 +25,18 @@ class EditedSinceLabelled(Refused):
 
 
 @dataclass(frozen=True)
+class Labelled:
+    """The issue as a `labeled` event showed it, which is what its sender vouched for."""
+
+    issue: Issue
+    by: str
+
+
+@dataclass(frozen=True)
 class Start:
     """What set a run going. With neither field, it can only take up a label or resume."""
 
-    labelled: Issue | None = None
-    """The issue as a `labeled` event showed it."""
+    labelled: Labelled | None = None
     mandate: Mandate | None = None
     """For an issue without the label: a person's command, or a trusted delegation."""
     by_hand: bool = False
@@ -76,11 +83,13 @@ def new_order(github: GitHub, issue: Issue, start: Start, record: Record | None)
     )
     if not history.edited_since(github, issue, label):
         return _order(github, mandate, issue)
-    if start.labelled is None:
+    # A job that waited in the queue may hold the event of someone else's earlier label.
+    if start.labelled is None or start.labelled.by != label.actor:
         raise EditedSinceLabelled(
             f"{issue.ref} was edited after it was labelled. Read it, and apply the label again."
         )
-    return _order(github, mandate, start.labelled, is_current=start.labelled.body == issue.body)
+    seen = start.labelled.issue
+    return _order(github, mandate, seen, is_current=seen.body == issue.body)
 
 
 def images_of(github: GitHub, issue: Issue, order: Order) -> tuple[list[Image], list[str]]:

@@ -11,6 +11,7 @@ from squad_fleet.pipeline.run import Run
 from squad_fleet.workspace.lease import Lease, live_holder
 
 _LOOK_FOR_A_STOP_EVERY = timedelta(seconds=1)
+_SHARE_OF_BUDGET_UNSAVED = 0.1
 
 
 @dataclass
@@ -19,21 +20,28 @@ class IssueKeeper:
     lease: Lease
     checkpoint: Checkpoint
     status: StatusComment
+    budget: float
     _looked_at: datetime = field(init=False)
+    _dollars_saved: float = field(init=False)
 
     def __post_init__(self) -> None:
         self._looked_at = self.host.clock.now()
+        self._dollars_saved = self._dollars
 
     def save(self, run: Run) -> None:
         self.write(f"Checkpoint: {run.handoff.status}")
         self.status.show_progress(self.checkpoint)
         self._looked_at = self.host.clock.now()  # a write also brings news of a stop
 
-    def write(self, message: str, release: bool = False) -> None:
+    def write(self, message: str, release: bool = False, *, mid_step: bool = False) -> None:
         files = as_files(self.checkpoint, self.lease.files, self.status.store, self.host.secrets)
-        self.lease.write(files, message, release)
+        self.lease.write(files, message, release, mid_step=mid_step)
+        self._dollars_saved = self._dollars
 
     def before_call(self) -> None:
+        # What a killed run has not saved is missing from the issue's total for good.
+        if self._dollars - self._dollars_saved > self.budget * _SHARE_OF_BUDGET_UNSAVED:
+            self.write("Record the spend", mid_step=True)
         self.lease.renew()
         self.obey_a_stop()
 
@@ -45,3 +53,7 @@ class IssueKeeper:
         holder = live_holder(self.lease.files, self.host)
         if holder and holder.stop:
             raise Unfinished(holder.stop)
+
+    @property
+    def _dollars(self) -> float:
+        return self.checkpoint.run.progress.usage.dollars

@@ -51,6 +51,8 @@ class Orders:
             run.send_back(bullets(Summary(run, self.footing.store).problems))
         if was_over and not run.is_over:
             checkpoint.start_round(self.github.host.clock.now())
+        elif was_over and record.is_published:
+            run.progress.retries = 0  # the label asks us to mend what has broken since
         return checkpoint
 
     def hear_comments(self, checkpoint: Checkpoint) -> bool:

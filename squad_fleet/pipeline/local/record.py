@@ -4,8 +4,6 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from squad_fleet.core.data import validate_stored
-from squad_fleet.core.parsers import parse_json
 from squad_fleet.pipeline.run import Outcome, Progress
 
 
@@ -37,7 +35,3 @@ class Record(BaseModel):
     """Of the user's uncommitted files, when we last looked."""
     taken: list[str] = []
     """The files in the working tree that belong to the task."""
-
-
-def parse_record(text: str, name: str) -> Record:
-    return validate_stored(Record, parse_json(text, name), name)

@@ -6,11 +6,12 @@ from typing import Self
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import slug
+from squad_fleet.pipeline import stored
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.local.folder import SINGLE, SquadFolder, shown
 from squad_fleet.pipeline.local.manifest import Manifest
 from squad_fleet.pipeline.local.merging import merged
-from squad_fleet.pipeline.local.record import Record, parse_record
+from squad_fleet.pipeline.local.record import Record
 from squad_fleet.pipeline.roles import (
     ARCHITECT,
     DEVELOPER,
@@ -133,6 +134,6 @@ def _record_of(folder: SquadFolder, name: str, handoff: Handoff) -> Record | Non
     """None too if ContextKit has put another task under the same name."""
     if (text := folder.read(beside(name, RECORD))) is None:
         return None
-    record = parse_record(text, shown(beside(name, RECORD)))
+    record = stored.load(Record, text, shown(beside(name, RECORD)))
     same = (Handoff(record.handoff).field(key) == handoff.field(key) for key in ("task", "created"))
     return record if handoff.field(CODE) or all(same) else None

@@ -1,4 +1,4 @@
-"""The poll's step for approved issues and orders that no job has taken up."""
+"""Carries out approvals that no job has taken up."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,7 +7,7 @@ from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.fleet.polling.report import Report
 from squad_fleet.pipeline.issue.checkpoint import read_record
 from squad_fleet.pipeline.run import Outcome
-from squad_fleet.wiring import orders
+from squad_fleet.wiring.approved_sends import send_approved
 from squad_fleet.wiring.governance import overlooked_approvals
 from squad_fleet.wiring.issue import issue_ref
 from squad_fleet.wiring.session import Session
@@ -20,7 +20,7 @@ def resume_approved(session: Session, report: Report) -> Iterator[str]:
         with report.noting(f"The approved {approved.action}"):
             if "fleet" in approved.details:
                 with suppress(AwaitingApproval):  # its content has changed, so it asks again
-                    orders.resume(session, approved.details)
+                    send_approved(session, approved.details)
                     yield f"{approved.action} was approved and is done."
             elif approved.issue and _waits(session, approved.issue):
                 yield wake(session, approved.issue)

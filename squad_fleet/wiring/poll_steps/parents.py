@@ -1,4 +1,4 @@
-"""The step of the poll that wakes issues whose delegations have ended."""
+"""Wakes issues whose delegations have ended."""
 
 from collections.abc import Iterator
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from squad_fleet.agent.brief import Brief
 from squad_fleet.agent.loop import converse
@@ -19,7 +19,7 @@ from squad_fleet.wiring.session import Session
 
 
 @dataclass
-class Sitting:
+class TaskRunner:
     session: Session
     docket: Docket
     scoped: bool = False
@@ -28,8 +28,7 @@ class Sitting:
 
     @contextmanager
     def pipeline(self, run: Run, keeper: Keeper) -> Iterator[Pipeline]:
-        site = worksite_for(self.session, run)
-        site = replace(site, verifier=self._shared(run.progress.base), scoped=self.scoped)
+        site = worksite_for(self.session, run, self._shared(run.progress.base), self.scoped)
         before = run.progress.usage.dollars
         try:
             with open_pipeline(self.session, site, keeper, limit=self._left()) as pipeline:

@@ -1,4 +1,4 @@
-"""Takes up what was to be sent to another squad, once a person has approved it."""
+"""Sends a delegation, skill or decision to another squad, once a person has approved it."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,7 @@ from squad_fleet.wiring.fleet import delegator, offer_skill
 from squad_fleet.wiring.session import Session
 
 
-def resume(session: Session, saved: Mapping[str, str]) -> None:
+def send_approved(session: Session, saved: Mapping[str, str]) -> None:
     name = "The approved order"
     order = parse_json(saved["order"], name)
     if saved["fleet"] == Request.command:
