@@ -1,0 +1,109 @@
+"""Saves what squad has stored, on GitHub and on one machine, as a YAML file, and puts it back."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from squad_fleet.demo.github.state.storage import run_git
+from squad_fleet.demo.model.steps import bash
+from tests.formats import simulator
+from tests.support.repos import git, write
+
+FOLDER = Path(__file__).with_name("samples")
+SERVER = "https://github.example"
+_IN_THE_PROJECT = [".contextkit", ".squad"]
+_IN_THE_HOME = [".cache/squad-fleet/conversations", ".cache/squad-fleet/spend"]
+
+
+def versions_with(scene):
+    return sorted(file.parent.name for file in FOLDER.glob(f"*/{scene}.yaml"))
+
+
+def read(version, scene):
+    return yaml.load((FOLDER / version / f"{scene}.yaml").read_bytes(), yaml.CSafeLoader)
+
+
+def as_yaml(sample):
+    return yaml.dump(sample, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+@dataclass
+class World:
+    hub: object
+    squad: object
+    saved: dict | None = None
+
+    def saving(self, request):
+        """A step for a role's script. What is stored in mid-turn is what a kill would leave."""
+        self.saved = self.save()
+        return bash("true")
+
+    def save(self):
+        project, home = self.squad.cwd, Path(self.squad.env["HOME"])
+        untracked = ["ls-files", "--others", "--modified", "--", *_IN_THE_PROJECT]
+        changed = git(project, *untracked).splitlines()
+        cached = (file for folder in _IN_THE_HOME for file in (home / folder).rglob("*.*"))
+        sample = {
+            "at": self.squad.clock.now(),
+            "github": simulator.save(self.hub),
+            "local_branches": _unpushed(project),
+            "project": {path: (project / path).read_bytes() for path in changed},
+            "home": {str(file.relative_to(home)): file.read_bytes() for file in sorted(cached)},
+        }
+        return _replaced(sample, self._of_this_machine())
+
+    def restore(self, sample):
+        """The project is a clone of the sample's first repository, with the files that it had."""
+        sample = _replaced(sample, {new: old for old, new in self._of_this_machine().items()})
+        first, *_ = simulator.restore(self.hub, sample["github"])
+        self.squad.clock.sleep((sample["at"] - self.squad.clock.now()).total_seconds())
+        self.enter(first, self.squad.cwd)
+        run_git(self.squad.cwd, "fast-import", stdin=sample["local_branches"].encode())
+        write(self.squad.cwd, sample["project"])
+        write(Path(self.squad.env["HOME"]), sample["home"])
+        return first
+
+    def enter(self, repo, folder):
+        """From here on, `squad` runs in a clone of `repo`, as its maintainer."""
+        self.squad.cwd = repo.clone(folder)
+        self.squad.env |= self.hub.environment(repo, self.hub.personal_token())
+
+    def _of_this_machine(self):
+        project = hashlib.sha256(bytes(self.squad.cwd)).hexdigest()[:16]
+        return {self.hub.url: SERVER, f"/spend/{project}/": "/spend/PROJECT/"}
+
+
+def _unpushed(project):
+    options = ["--reference-excluded-parents", "--exclude=main", "--branches", "^main"]
+    return run_git(project, "fast-export", *options).stdout
+
+
+def _replaced(value, replacements):
+    """Bytes that are text become text, so that a sample can be read."""
+    match value:
+        case dict():
+            return dict(_replaced([list(pair) for pair in value.items()], replacements))
+        case list():
+            return [_replaced(each, replacements) for each in value]
+        case bytes():
+            try:
+                return _replaced(value.decode(), replacements)
+            except UnicodeDecodeError:
+                return value
+        case str():
+            for old, new in replacements.items():
+                value = value.replace(old, new)
+    return value
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data):
+        return True
+
+    def represent_text(self, text):
+        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)

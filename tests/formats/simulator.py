@@ -1,0 +1,111 @@
+"""The simulator's repositories as plain data. Ids are kept, since checkpoints name them."""
+
+from squad_fleet.demo.github.state.pulls import Pull, Thread
+from tests.support.repos import git, write
+
+_NODE = ["id", "created_at", "updated_at"]
+_POST = [*_NODE, "author", "body"]
+_COMMENT = [*_POST, "editor", "last_edited_at"]
+_ISSUE = [*_COMMENT, "title", "labels", "state", "state_reason", "closed_at"]
+
+
+def save(hub):
+    return {repo.name: _repository(repo) for repo in hub.world.names.values()}
+
+
+def restore(hub, saved):
+    for _ in range(10_000):  # new ids must lie beyond those of the sample
+        hub.world.next_id()
+    repos = [_restore_repository(hub, name, each) for name, each in saved.items()]
+    hub.take_deliveries()
+    return repos
+
+
+def posts(saved):
+    """The body of every issue, pull request and comment."""
+    for issue in (issue for repo in saved.values() for issue in repo["issues"]):
+        replies = (post for thread in issue.get("threads", []) for post in thread["comments"])
+        yield from (post["body"] or "" for post in [issue, *issue["comments"], *replies])
+
+
+def _fields(node, names):
+    return {name: getattr(node, name) for name in names}
+
+
+def _repository(repo):
+    return _fields(repo, _NODE) | {
+        "refs": {
+            ref: {path: repo.git.read(ref, path) for path in repo.git.paths(ref)}
+            for ref in repo.git.refs("refs/squad/")
+        },
+        "issues": [_issue(issue) for issue in repo.numbered],
+        "branches": repo.git.attempt("fast-export", "--branches"),
+    }
+
+
+def _issue(issue):
+    saved = _fields(issue, _ISSUE) | {
+        "comments": [_fields(comment, _COMMENT) for comment in issue.comments],
+        "labelling": [
+            _fields(event, [*_NODE, "kind", "actor"]) | {"label": event.details["label"].name}
+            for event in issue.events
+            if "label" in event.details
+        ],
+    }
+    if isinstance(issue, Pull):
+        saved["head"] = issue.head
+        saved["reviews"] = [_fields(review, [*_POST, "state"]) for review in issue.reviews]
+        saved["threads"] = [_thread(thread) for thread in issue.threads]
+    return saved
+
+
+def _thread(thread):
+    comments = [_fields(each, _POST) | {"review": each.review.id} for each in thread.comments]
+    return _fields(thread, [*_NODE, "path", "line"]) | {"comments": comments}
+
+
+def _restore_repository(hub, name, saved):
+    repo = _adopt(hub, hub.create_repo(name, {}), saved, _NODE)
+    repo.git.run("fast-import", stdin=saved["branches"].encode())
+    for number, (ref, files) in enumerate(saved["refs"].items()):
+        folder = repo.git.path.with_suffix(f".{number}")
+        write(folder, files)
+        inside = ["--git-dir", repo.git.path, "--work-tree", folder]
+        git(folder, *inside, "read-tree", "--empty")
+        git(folder, *inside, "add", "--all")
+        tree = git(folder, *inside, "write-tree")
+        repo.git.set_ref(ref, git(folder, *inside, "commit-tree", tree, "-m", "Restore"))
+    for issue in saved["issues"]:
+        _restore_issue(hub, repo, issue)
+    return repo
+
+
+def _restore_issue(hub, repo, saved):
+    if "head" in saved:
+        issue = repo.open_pull(saved["head"], draft=True, by=saved["author"])
+        _restore_reviews(hub, issue, saved)
+    else:
+        issue = repo.open_issue(saved["title"], by=saved["author"])
+    for comment in saved["comments"]:
+        _adopt(hub, issue.comment("", by=comment["author"]), comment, _COMMENT)
+    for event in saved["labelling"]:
+        issue.record(event["kind"], event["actor"], label=repo.ensure_label(event["label"]))
+        _adopt(hub, issue.events[-1], event, _NODE)
+    _adopt(hub, issue, saved, _ISSUE)
+
+
+def _restore_reviews(hub, pull, saved):
+    for review in saved["reviews"]:
+        _adopt(hub, pull.review(review["state"], by=review["author"]), review, _POST)
+    for each in saved["threads"]:
+        thread = _adopt(hub, hub.world.add(Thread(pull, each["path"], each["line"])), each, _NODE)
+        pull.threads.append(thread)
+        for comment in each["comments"]:
+            _adopt(hub, thread.add("", hub.world.nodes[comment["review"]]), comment, _POST)
+
+
+def _adopt(hub, node, saved, names):
+    del hub.world.nodes[node.id]
+    vars(node).update({name: saved[name] for name in names})
+    hub.world.nodes[node.id] = node
+    return node

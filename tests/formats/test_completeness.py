@@ -1,0 +1,68 @@
+"""A new version, marker, record or versioned file fails here until it has a sample."""
+
+import re
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+import squad_fleet
+from squad_fleet.github import markers
+from tests.formats import samples, simulator
+
+SOURCE = Path(squad_fleet.__file__).parent
+FOLDER = samples.FOLDER / version("squad-fleet")
+SIGN_OF_A_SAMPLE = {
+    "agent.usage": '"usage":{"version"',
+    "fleet.acknowledgements": "squad:acknowledgement v",
+    "fleet.envelope": "squad:delegation v",
+    "github.markers": "squad:status v",
+    "governance.machines.tasks": "results/build.yaml",
+    "governance.records": ".jsonl.gz",
+    "governance.unattended.proposal": "proposal.json",
+    "pipeline.evidence.findings": '"evidence": {',
+    "pipeline.evidence.model": '"baseline": {',
+    "pipeline.issue.checkpoint": "run.json",
+    "pipeline.local.conversation": "/conversations/",
+    "pipeline.local.record": ".progress.json",
+    "pipeline.run": '"progress": {',
+    "team.learnings": "squad-fleet learnings, version",
+    "team.syncing": "synced.json",
+    "workspace.lease": "lease.json",
+}
+
+
+def in_the_source(pattern):
+    """Each match, with the name of its module."""
+    for file in SOURCE.rglob("*.py"):
+        module = ".".join(file.relative_to(SOURCE).with_suffix("").parts)
+        yield from ((module, found) for found in re.findall(pattern, file.read_text("utf-8")))
+
+
+@pytest.fixture(scope="module")
+def text():
+    assert FOLDER.exists(), "run script/formats"
+    return "".join(file.read_text("utf-8") for file in FOLDER.iterdir())
+
+
+def test_every_versioned_format_has_a_sample(text):
+    versioned = in_the_source(r"\n    version: (?:Literal\[|int = )|\nVERSION = \d")
+    assert {module for module, _ in versioned} == set(SIGN_OF_A_SAMPLE)
+    assert [sign for sign in SIGN_OF_A_SAMPLE.values() if sign not in text] == []
+
+
+def test_every_kind_of_record_has_a_sample(text):
+    folders = {folder for _, folder in in_the_source(r'= Log\(\s*"(\w+)"')}
+    assert folders >= {"runs", "audit"}
+    assert [folder for folder in folders if f" {folder}/" not in text] == []
+
+
+def test_every_kind_of_marker_has_a_sample_that_is_read():
+    written = {kind for _, kind in in_the_source(r'\bMarker\(\s*"([a-z-]+)"')}
+    for module, constant in in_the_source(r"\bMarker\(\s*([A-Z_]+)\b"):
+        written.add(getattr(import_module(f"squad_fleet.{module}"), constant))
+    saved = (samples.read(FOLDER.name, file.stem)["github"] for file in FOLDER.iterdir())
+    found = (markers.read(body) for each in saved for body in simulator.posts(each))
+
+    assert len(written) > 15 and written <= {marker.kind for marker in found if marker}

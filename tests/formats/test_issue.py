@@ -1,0 +1,57 @@
+"""An issue's checkpoint, from a runner that died in the second round's Tester's turn."""
+
+from squad_fleet.pipeline.issue.checkpoint import read_checkpoint
+from squad_fleet.wiring.issue import issue_ref
+from squad_fleet.wiring.session import Session
+from tests.pipeline.followup.acts import subjects
+
+SCENE = "issue"
+HOUR = 3600
+
+
+def test_the_checkpoint_opens_whole(repo, squad):
+    with Session(squad.host()) as session:
+        checkpoint = read_checkpoint(issue_ref(session, 1).read())
+
+    record, run, progress = checkpoint.record, checkpoint.run, checkpoint.run.progress
+    assert (record.mandate.login, record.mandate.how) == ("maintainer", "label")
+    assert (record.round, record.published_round, record.pull_request) == (2, 1, 2)
+    assert (run.title, run.handoff.status) == ("Total ignores quantities", "test")
+    assert run.criteria == ["Two items at 3 each come to 6"]
+    assert [image.media_type for image in run.images] == ["image/png"]
+    assert [request.text[-12:] for request in progress.requests] == ["Count first."]
+    assert (progress.usage.calls, progress.usage.by_role()["Developer"].calls) == (11, 4)
+    assert [case.name[-1] for case in progress.baseline.run().cases] == ["test_empty"]
+    assert progress.evidence.without == {"test_shop::TotalTest::test_quantities": "fails"}
+
+
+def test_the_run_goes_on_once_its_lease_has_expired(repo, squad, roles, model, clock):
+    roles.rest()
+    assert squad("run", "--issue", 1, "--json").json["outcome"] == "skipped"
+    clock.sleep(2 * HOUR)
+
+    assert squad("run", "--issue", 1, "--json").json["outcome"] == "done"
+
+    (pull,) = repo.pulls
+    assert model.conversations == ["Tester", "Reviewer", "Doc Writer"]
+    assert subjects(repo, pull) == ["fix: count every item in the total", "fix: count first"]
+    assert b"count * price" in repo.git.read(pull.head, "shop.py")
+    assert "Swapped." in pull.threads[0].comments[1].body
+    assert pull.body.count("| Commit |") == 1 and pull.head_sha[:12] in pull.body
+    assert ["### Squad:" in each.body for each in repo.issue(1).comments].count(True) == 1
+
+
+def test_the_dead_runs_reservation_still_counts(repo, squad):
+    report = squad("budget", "--json").json
+    assert report["runs"] == 2 and 4.5 < report["reserved"] < 5
+    assert 0.05 < report["by_issue"]["#1"] < 0.2
+
+
+def test_the_learnings_are_folded_in_once_they_are_merged(repo, world, squad, tmp_path):
+    repo.pull(2).merge()
+    world.enter(repo, tmp_path / "merged")
+
+    added = squad("sync", "--json").json["added"]
+
+    assert "decisions.md" in [each["path"] for each in added]
+    assert all("Totals are integer cents." in each["text"] for each in added)
