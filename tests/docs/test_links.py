@@ -25,13 +25,16 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
+def leads_somewhere(page, link):
+    target = (ROOT / page).parent / unquote(link.path) if link.path else ROOT / page
+    if not (target.exists() and link.fragment):
+        return target.exists()
+    return link.fragment in anchors(target.resolve().relative_to(ROOT))
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    for link in links(page):
-        target = (ROOT / page).parent / unquote(link.path) if link.path else ROOT / page
-        assert target.exists(), link.geturl()
-        if link.fragment:
-            assert link.fragment in anchors(target.resolve().relative_to(ROOT)), link.geturl()
+    assert [link.geturl() for link in links(page) if not leads_somewhere(page, link)] == []
 
 
 def test_the_readme_links_every_page():
