@@ -12,6 +12,7 @@ from squad_fleet.github import answers, issues
 from squad_fleet.github.addresses import PUBLIC_SERVER, same_origin
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Unclear
+from squad_fleet.github.models import Issue
 
 MAX_IMAGES = 10
 _PUBLIC_HOSTS = (
@@ -23,6 +24,8 @@ _PUBLIC_HOSTS = (
 
 @dataclass
 class Attachments:
+    body: str
+    """The issue's text in which they were found."""
     images: list[Image] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """One sentence for each image that was skipped."""
@@ -47,9 +50,9 @@ def of_issue(github: GitHub, issue: IssueRef) -> Attachments:
     # Only the rendered body has signed addresses. They expire in minutes, so it is never cached.
     rendered = "application/vnd.github.full+json"
     call = github.call("GET", issues.path(issue), accept=rendered, conditional=False)
-    sources = _Sources()
-    sources.feed(answers.parsed(github.transport.send(call)).get("body_html") or "")
-    attachments = Attachments()
+    answer, sources = answers.parsed(github.transport.send(call)), _Sources()
+    sources.feed(answer.get("body_html") or "")
+    attachments = Attachments(Issue.model_validate(answer).body)
     for position, url in enumerate(list(sources.found)[:MAX_IMAGES], 1):
         try:
             attachments.images.append(_image(github, url))

@@ -50,7 +50,8 @@ class Order:
     mandate: Mandate
     title: str
     body: str
-    is_current: bool
+    source: str
+    """The body as it was typed, with its images' addresses."""
 
     @property
     def digest(self) -> str:
@@ -88,15 +89,14 @@ def new_order(github: GitHub, issue: Issue, start: Start, record: Record | None)
         raise EditedSinceLabelled(
             f"{issue.ref} was edited after it was labelled. Read it, and apply the label again."
         )
-    seen = start.labelled.issue
-    return _order(github, mandate, seen, is_current=seen.body == issue.body)
+    return _order(github, mandate, start.labelled.issue)
 
 
 def images_of(github: GitHub, issue: Issue, order: Order) -> tuple[list[Image], list[str]]:
     """The images, and a note for each that is left out."""
-    if not order.is_current:
-        return [], ["The issue was edited after it was labelled: only its earlier text was read."]
     found = attachments.of_issue(github, issue.ref)
+    if found.body != order.source:
+        return [], ["The issue was edited after it was labelled: only its earlier text was read."]
     return found.images, found.notes
 
 
@@ -120,9 +120,9 @@ def unheard_comments(github: GitHub, issue: Issue, record: Record) -> dict[str, 
     }
 
 
-def _order(github: GitHub, mandate: Mandate, issue: Issue, is_current: bool = True) -> Order:
+def _order(github: GitHub, mandate: Mandate, issue: Issue) -> Order:
     title = github.host.secrets.redact(visible_line(issue.title))
-    return Order(mandate, title, _shown(github, issue.body), is_current)
+    return Order(mandate, title, _shown(github, issue.body), issue.body)
 
 
 def _shown(github: GitHub, body: str) -> str:
