@@ -8,7 +8,7 @@ from typing import Self
 from squad_fleet.core.markdown import parse, words
 from squad_fleet.pipeline.roles import ALL_ROLES, Role
 
-_CLOSED_FENCE = re.compile(r"^(`{3,}+|~{3,}+).*\n(?:.*\n)*?\1[`~]*[ \t]*$", re.MULTILINE)
+_FENCE = re.compile(r"`{3,}|~{3,}")
 _HEADING = re.compile(r" {0,3}(#{2,3})\s+(.*)")
 # Lines of free text that would be read as structure get a backslash, as in Markdown.
 _STRUCTURE = re.compile(r"\\* *(?:#{2,3}\s|---+\s*$|status *:|```|~~~)", re.IGNORECASE)
@@ -158,9 +158,19 @@ def _each_structural(lines: list[str], add: str, drop: str) -> list[str]:
 
 
 def _fenced_lines(lines: list[str]) -> set[int]:
-    text, fenced, line, position = "\n".join(lines), set[int](), 0, 0
-    for fence in _CLOSED_FENCE.finditer(text):
-        line += text.count("\n", position, fence.start())
-        position = fence.start()
-        fenced.update(range(line, line + fence[0].count("\n") + 1))
+    """A fence that is never closed is no fence, or it would swallow the later sections."""
+    fenced, never_closed = set[int](), tuple[str, ...]()
+    for start, line in enumerate(lines):
+        opening = _FENCE.match(line)
+        if not opening or start in fenced or line.startswith(never_closed):
+            continue
+        later = range(start + 1, len(lines))
+        if end := next((number for number in later if _closes(lines[number], opening[0])), None):
+            fenced.update(range(start, end + 1))
+        else:
+            never_closed += (opening[0],)
     return fenced
+
+
+def _closes(line: str, fence: str) -> bool:
+    return line.startswith(fence) and not line.rstrip(" \t").strip("`~")

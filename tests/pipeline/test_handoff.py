@@ -98,3 +98,11 @@ def test_a_missing_section_is_added_in_its_place():
     headings = [line for line in str(handoff).splitlines() if line.startswith("## ")]
     assert headings[2:5] == ["## 2. Architect Plan", "## 5. Peer Review (Optional)", "## 5. Review"]
     assert handoff.read(REVIEWER, "Verdict") == ""
+
+
+def test_a_request_of_nothing_but_open_fences_is_kept():
+    handoff, request = Handoff(""), "\n".join(["```a"] * 13_000)
+
+    handoff.write(PRODUCT_OWNER, "Request", request)
+
+    assert handoff.read(PRODUCT_OWNER, "Request") == request

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.escape import printable
 from squad_fleet.core.markdown import words
 from squad_fleet.pipeline.local.folder import CONFIG, shown
 from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER, Role
@@ -23,7 +24,7 @@ class Preferences:
 
 
 def parse_preferences(text: str) -> Preferences:
-    text = re.sub(r"(?s)<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text)
+    text = re.sub(r"(?s)<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), printable(text))
     return Preferences(
         _choice(text, "checkpoint", _CHECKPOINTS, default=()),
         _choice(text, "model_routing", _SWITCH, default=False),

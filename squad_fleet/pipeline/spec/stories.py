@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.escape import printable
 from squad_fleet.core.markdown import Section, Table, parse, plain, words
 
 _DASH = "[-\u2013\u2014]"
@@ -15,7 +16,7 @@ _IDS = re.compile(
 _NOTHING = {"", "none", "no", "n a", "nothing", "non blocking", "not blocking"}
 _STORY_HEADING = re.compile(r"^ {0,3}[#*_]+[ *_]*S-?(\d{1,4})\b.*$", re.IGNORECASE | re.MULTILINE)
 _COMMAND = re.compile(
-    r"""^[ `]*/squad +["“']S-?(\d{1,4})\b[^:\n]*:?((?:(?!\n *(?:/squad|```|\n)).)*)["”']""",
+    r"""^[ `]*/squad +["“']S-?(\d{1,4})\b[^:\n]*+:?((?:(?!\n *(?:/squad|```|\n)).)*)["”']""",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 _NOT_BACKGROUND = {"stories", "user stories", "open questions", "verification"}
@@ -42,6 +43,7 @@ class Spec:
 
 
 def parse_spec(text: str, name: str) -> Spec:
+    text = printable(text)
     document = parse(text)
     section = _find(document, "stories", "user stories")
     stories: dict[str, Story] = {}

@@ -134,3 +134,15 @@ def test_a_scope_is_found_by_name_number_or_path_in_either_place(tmp_path):
     assert {find_spec(tmp_path, tmp_path / "spec", s) for s in ["02", "02-sign-in/"]} == {older}
     with pytest.raises(BadInput, match=r"Did you mean 01-cart\?"):
         find_spec(tmp_path, tmp_path, "01-crat")
+
+
+def test_colour_codes_from_a_terminal_hide_nothing():
+    coloured = "\n".join(f"\x1b[32m{line}\x1b[0m" for line in NEWER.split("\n"))
+
+    assert parse_spec(coloured, "SPEC.md") == parse_spec(NEWER, "SPEC.md")
+
+
+def test_a_very_long_command_without_its_closing_quote_describes_nothing():
+    spec = parse_spec(f'{table("—")}\n/squad "S1 {"word " * 50_000}\n', "SPEC.md")
+
+    assert spec.stories["S1"].description == ""
