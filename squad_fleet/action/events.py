@@ -8,13 +8,13 @@ from typing import Any, Self
 
 from squad_fleet.action import activities
 from squad_fleet.action.activities import Activity, Nothing
-from squad_fleet.core.data import validate
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, decode, read_bytes
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github import markers
 from squad_fleet.github.actions import FAILED
+from squad_fleet.github.errors import Malformed
 from squad_fleet.github.models import GHOST, Comment, Issue, Topic
 from squad_fleet.governance.approvals.commands import parse_command
 from squad_fleet.pipeline.issue.commands import Command, command_in
@@ -74,7 +74,12 @@ def activity_of(event: Event) -> Activity:
         return Nothing("The event comes from a fork.")
     if event.is_our_comment:
         return Nothing("The comment is our own.")
-    return _asked_for(event)
+    try:
+        return _asked_for(event)
+    except Malformed as error:
+        raise BadInput(
+            f"The payload lacks a part of GitHub's {event.name} event. Give it as it was sent."
+        ) from error
 
 
 def _asked_for(event: Event) -> Activity:
@@ -84,7 +89,7 @@ def _asked_for(event: Event) -> Activity:
         case "issues", "closed":
             return activities.Forget(_issue(event).number)
         case "issue_comment", "created":
-            return _commented(_issue(event), validate(Comment, event.at("comment"), "The comment"))
+            return _commented(_issue(event), Comment.model_validate(event.at("comment")))
         case "pull_request_review_comment", "created":
             return _commented_in_a_thread(event)
         case "pull_request_review", "submitted" if _asks_for_changes(event):
@@ -100,7 +105,7 @@ def _asked_for(event: Event) -> Activity:
 
 
 def _issue(event: Event) -> Issue:
-    return validate(Issue, event.at("issue"), "The event's issue")
+    return Issue.model_validate(event.at("issue"))
 
 
 def _asks_for_changes(event: Event) -> bool:
@@ -131,8 +136,8 @@ def _commented(issue: Issue, comment: Comment) -> Activity:
 
 
 def _commented_in_a_thread(event: Event) -> Activity:
-    comment = validate(Comment, event.at("comment"), "The comment")
-    pull = validate(Topic, event.at("pull_request"), "The event's pull request")
+    comment = Comment.model_validate(event.at("comment"))
+    pull = Topic.model_validate(event.at("pull_request"))
     match command_in(comment.body) if pull.is_open else None:
         case Command.STOP:
             return activities.Stop(pull.number, True, comment)

@@ -83,7 +83,7 @@ def _look(session: Session, number: int) -> list[str] | None:
     if holder := live_holder(files, host):  # that run listens again before it ends
         reason = standing_stop(talk, record) if record and not holder.stop else None
         return [f"#{number}: {reason}"] if reason and request_stop(ref, host, reason) else []
-    if is_due(talk, issue, record, was_left_held=files.entry(LEASE_FILE) is not None):
+    if is_due(talk, issue, record, was_left_held=files.read(LEASE_FILE) is not None):
         return [wake(session, number)]
     if record is None and issue.has_label(ACKNOWLEDGED):  # trust may come with the next config
         return [wake(session, number)] if fleet.may_start(session, issue).act else []
