@@ -39,7 +39,9 @@ class Work:
 
     def publish(self):
         self._repo.commit({"fix.txt": "fixed"}, "fix: total", branch=self.branch)
-        return self._repo.open_pull(self.branch, "Total", "")
+        pull = self._repo.open_pull(self.branch, "Total", "")
+        self._record.pull_request = pull.number
+        return pull
 
 
 @pytest.fixture

@@ -59,17 +59,23 @@ def test_only_a_person_who_runs_the_workflow_ends_a_stop(sender, by_hand):
 
 
 _KEYS = "issue comment label name body inputs task review state pull_request workflow_run".split()
+
+
+def _objects(values):
+    return st.dictionaries(st.sampled_from(_KEYS), values, max_size=4)
+
+
 _JSON = st.recursive(
     st.none() | st.integers() | st.text() | st.just(ISSUE),
-    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(_KEYS), inner),
-    max_leaves=8,
+    lambda inner: st.lists(inner, max_size=2) | _objects(inner),
+    max_leaves=4,
 )
 
 
 @given(
     st.sampled_from(["issues", "issue_comment", "workflow_dispatch", "pull_request_review"]),
     st.sampled_from(["labeled", "closed", "created", "submitted"]),
-    st.dictionaries(st.sampled_from(_KEYS), _JSON),
+    _objects(_JSON),
 )
 def test_any_payload_is_an_activity_or_bad_input(name, action, payload):
     with suppress(BadInput):

@@ -23,6 +23,25 @@ def test_the_tick_picks_up_exactly_the_work_that_was_lost(shop, work, session, r
     assert kept == [f"refs/squad/issues/{number}" for number in (1, 2, 3)]
 
 
+def test_a_run_that_died_is_left_alone_once_its_pull_request_is_closed(shop, work, runner):
+    ours = work(None)
+    ours.publish().close()
+    ours.end(None)
+
+    assert (runner.tick(shop).status, shop.dispatches) == (0, [])
+
+
+def test_a_broken_checkpoint_starts_no_job_and_says_how_to_start_afresh(
+    shop, work, runner, last_job
+):
+    ours = work()
+    ours.ref.update(lambda _: {"run.json": "{"}, "Break it")
+    ours.issue.label("squad-ready")
+
+    assert f"git push origin --delete {ours.ref.name}" in last_job().stderr
+    assert (runner.tick(shop).status, shop.dispatches) == (1, [])
+
+
 def test_the_workflows_token_starts_jobs_even_if_an_app_publishes(
     shop, work, hub, runner, last_job
 ):

@@ -140,14 +140,17 @@ def test_an_event_trigger_fires_for_a_writer_only(shop, model, last_job):
     assert (last_job().outcome, model.requests) == ("skipped", [])
 
     shop.open_issue("Total")
-    assert (last_job().outcome, model.finished) == ("done", ["scanner"])
+    job = last_job()
+    assert (job.outcome, model.finished) == ("done", ["scanner"])
+    assert float(job.outputs["cost-usd"]) > 0
 
 
+@pytest.mark.usefixtures("untested")
 def test_an_approval_resumes_the_issue_once(shop, issue, roles, runner):
     policy = "approvals:\n  policy:\n    auto: [commit.push]\n    approve: [pr.create]\n"
     shop.commit({PATH: definition(more=f"## Approvals\n\n```yaml\n{policy}```\n")}, "Add a policy")
     runner.install(shop)
-    roles.rest()
+    roles.rest_in_brief()
     (asked,) = runner.drain()
     assert (asked.status, asked.outcome, shop.pulls) == (0, "waiting", [])
     (command,) = {found for each in issue.comments for found in APPROVE.findall(each.body)}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.shop import ISSUE_BODY, ISSUE_TITLE, SHOP, Scripts
+from tests.support.shop import ISSUE_BODY, ISSUE_TITLE, SHOP, UNTESTED, Scripts
 
 
 @pytest.fixture
@@ -11,9 +11,15 @@ def roles(model):
 
 
 @pytest.fixture
-def shop(hub, squad):
+def untested():
+    """Leaves the shop without a test command, which saves time where evidence is not at stake."""
+
+
+@pytest.fixture
+def shop(hub, squad, request):
     """The repository `acme/shop`, cloned into the directory in which `squad` runs."""
-    repo = hub.create_repo("acme/shop", SHOP)
+    untested = {".squad/config.toml": UNTESTED} if "untested" in request.fixturenames else {}
+    repo = hub.create_repo("acme/shop", SHOP | untested)
     repo.clone(squad.cwd)
     squad.env |= hub.environment(repo)
     return repo

@@ -17,6 +17,7 @@ NEW_TEST = """
 """
 # Without site-packages the interpreter starts several times faster.
 CONFIG = 'test = "python3 -S -m unittest -v"\nsetup = ""\n'
+UNTESTED = 'test = ""\nsetup = ""\n'
 SHOP = {
     "README.md": "# Shop\n\n`total` adds prices.\n",
     "shop.py": "def total(lines):\n    return sum(price for price, count in lines)\n",
@@ -79,6 +80,12 @@ class Scripts:
             if role not in self._scripted:
                 getattr(self, role.lower().replace(" ", "_"))()
         return self
+
+    def rest_in_brief(self):
+        """Like `rest()`, but only the Developer touches a file, which makes a run cheaper."""
+        for role in {"Tester", "Doc Writer"} - self._scripted:
+            self._turn(role, (), {})
+        return self.rest()
 
     def fix(self, expression="price * count"):
         source = f"def total(lines):\n    return sum({expression} for price, count in lines)\n"

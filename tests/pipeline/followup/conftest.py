@@ -2,11 +2,13 @@ import pytest
 
 
 @pytest.fixture
-def publish(runner, shop, issue, roles, model, clock):
+def publish(runner, shop, issue, roles, model, clock, request):
     """Takes the labelled issue to its draft. Roles that a test scripts later go on from there."""
 
     def publish():
         runner.install(shop)
+        if "untested" in request.fixturenames:
+            roles.rest_in_brief()
         roles.rest()
         assert [job.outcome for job in runner.drain()] == ["done"]
         clock.sleep(60)

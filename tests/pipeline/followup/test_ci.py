@@ -1,5 +1,6 @@
 """Failed CI on our branch."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,6 +24,7 @@ LINES = [
 LOG = "".join(f"2026-06-01T09:00:00.1234567Z {line}\r\n" for line in LINES)
 
 
+@pytest.mark.usefixtures("untested")
 def test_failed_ci_is_worked_on_twice_and_then_the_maintainer_is_told(
     hub, shop, pull, roles, model, outcomes, wakes
 ):

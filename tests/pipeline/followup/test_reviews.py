@@ -1,12 +1,16 @@
 """Reviews and commands, from the webhook to the answer."""
 
+import pytest
+
 from squad_fleet.core.files import Folder
+from squad_fleet.demo.github.webhooks import Delivery
 from squad_fleet.demo.model.steps import bash, result, write
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.starter import starter_files
 from tests.pipeline.followup.acts import meanwhile, only_answers, ours, replies, subjects
-from tests.support.shop import CONFIG, ROLES
+from tests.support.shop import ROLES, SHOP, UNTESTED
 
+BOT = {"login": "github-actions[bot]", "type": "Bot"}
 LESSON = "Factors are written count first."
 
 
@@ -61,6 +65,7 @@ def test_a_review_adds_a_commit_refreshes_the_evidence_and_answers_each_thread(
     assert subjects(shop, pull)[-1] == "Forget that" and pull.head_sha[:12] in pull.body
 
 
+@pytest.mark.usefixtures("untested")
 def test_questions_anywhere_cost_only_the_developer_and_none_is_lost(
     hub, runner, issue, pull, roles, model, clock, outcomes
 ):
@@ -100,6 +105,7 @@ def test_questions_anywhere_cost_only_the_developer_and_none_is_lost(
     assert "why a generator?" in spec and "ten percent" in spec
 
 
+@pytest.mark.usefixtures("untested")
 def test_the_poll_finds_the_review_of_a_conflicted_pull_request_and_the_round_merges(
     hub, shop, issue, pull, roles, model, outcomes, wakes
 ):
@@ -107,7 +113,7 @@ def test_the_poll_finds_the_review_of_a_conflicted_pull_request_and_the_round_me
     hub.log.clear()
     assert not wakes()
     assert hub.writes == []
-    assert not [each.path for each in hub.log if "/pulls" in each.path or "/comments" in each.path]
+    assert not [each.path for each in hub.log if "/pulls" in each.path or "/issues/" in each.path]
 
     first = pull.head_sha
     theirs = "def total(lines):\n    return sum(price for price, _ in lines)  # cents\n"
@@ -132,6 +138,7 @@ def test_the_poll_finds_the_review_of_a_conflicted_pull_request_and_the_round_me
     assert not wakes()
 
 
+@pytest.mark.usefixtures("untested")
 def test_a_round_outlives_the_issues_budget_and_a_failed_reply_without_doubling(
     squad, hub, shop, issue, pull, roles, model, runner, outcomes, wakes
 ):
@@ -139,7 +146,7 @@ def test_a_round_outlives_the_issues_budget_and_a_failed_reply_without_doubling(
         return squad("run", "--issue", issue.number, "--json", *options).json
 
     spent = resume()["cost_usd"]
-    shop.commit({".squad/config.toml": f"{CONFIG}budget = {spent}\n"}, "chore")
+    shop.commit({".squad/config.toml": f"{UNTESTED}budget = {spent}\n"}, "chore")
     pull.review("CHANGES_REQUESTED", "Swap them.", [("shop.py", 2, "Here.")])
     assert outcomes() == ["dispatched", "paused"]
     assert model.finished == ROLES
@@ -164,6 +171,7 @@ def test_a_round_outlives_the_issues_budget_and_a_failed_reply_without_doubling(
     assert [said.count(text) for text in ("One.", "Two.", "Three.")] == [1, 1, 1]
 
 
+@pytest.mark.usefixtures("untested")
 def test_a_strangers_label_blocks_no_round_and_a_closed_pull_request_is_not_opened_again(
     hub, shop, issue, publish, roles, outcomes, wakes
 ):
@@ -184,12 +192,13 @@ def test_a_strangers_label_blocks_no_round_and_a_closed_pull_request_is_not_open
     assert not wakes()
 
 
+@pytest.mark.usefixtures("untested")
 def test_before_there_is_a_pull_request_answers_and_instructions_resume_the_run(
     runner, shop, issue, roles, model, outcomes, wakes
 ):
     runner.install(shop)
     roles.product_owner(criteria=[], questions=["Which total?"]).product_owner()
-    roles.developer(bash("true"), nothing_to_change=True).rest()
+    roles.developer(bash("true"), nothing_to_change=True).rest_in_brief()
     assert outcomes() == ["needs_answers"]
     issue.comment("Mine.", by="stranger")
     assert not wakes()
@@ -204,3 +213,16 @@ def test_before_there_is_a_pull_request_answers_and_instructions_resume_the_run(
     assert outcomes() == ["dispatched", "no_change"]
     assert "Give a reply to request 1" in model.requests[-1].last_output
     assert "Yes." in ours(issue)[-1]
+
+
+def test_tests_that_a_persons_commit_broke_are_reported_and_mended_only_when_asked(
+    runner, shop, issue, pull, model, outcomes
+):
+    shop.commit({"shop.py": SHOP["shop.py"]}, "Undo it", branch=pull.head)
+    again = Delivery("workflow_dispatch", None, shop, {"inputs": {"issue": "1"}, "sender": BOT})
+
+    assert runner.run(again).outcome == "needs_work"
+    assert model.finished == ROLES and "1 test fails" in pull.body
+
+    issue.label("squad-ready")
+    assert outcomes() == ["done"]

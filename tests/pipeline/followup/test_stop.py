@@ -9,6 +9,7 @@ from tests.pipeline.followup.acts import meanwhile, only_answers, ours
 from tests.support.shop import ROLES
 
 
+@pytest.mark.usefixtures("untested")
 def test_a_stop_ends_a_live_run_at_its_next_call_and_holds_until_a_writer_acts(
     squad, hub, runner, shop, issue, roles, model, clock, outcomes, wakes
 ):
@@ -35,6 +36,7 @@ def test_a_stop_ends_a_live_run_at_its_next_call_and_holds_until_a_writer_acts(
     assert runner.run(labelled).outcome == "needs_answers"
 
 
+@pytest.mark.usefixtures("untested")
 def test_the_poll_passes_a_missed_stop_on_to_a_live_run(
     issue, roles, model, clock, outcomes, wakes
 ):
@@ -43,12 +45,13 @@ def test_the_poll_passes_a_missed_stop_on_to_a_live_run(
         assert not wakes()
         clock.sleep(2)
 
-    roles.architect(meanwhile(stop)).rest()
+    roles.architect(meanwhile(stop)).rest_in_brief()
 
     assert outcomes() == ["paused"]
     assert model.finished == ["Product Owner"]
 
 
+@pytest.mark.usefixtures("untested")
 def test_a_stop_whose_event_was_lost_holds_against_ci_and_earlier_requests(
     hub, runner, shop, pull, roles, model, outcomes, wakes
 ):

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from squad_fleet.demo.model.steps import bash, together, write
+from tests.pipeline.followup.acts import meanwhile
 from tests.support.repos import git
 from tests.support.shop import ROLES, SHOP
 
@@ -12,18 +13,11 @@ WORKFLOW = ".github/workflows/ci.yml"
 BRANCH = "fix/issue-1-total-ignores-quantities"
 
 
-def meanwhile(action):
-    def step(request):
-        action()
-        return bash("true")
-
-    return step
-
-
+@pytest.mark.usefixtures("untested")
 def test_where_actions_may_not_open_pull_requests_the_branch_is_kept(
     run, shop, issue, roles, model, relabel
 ):
-    roles.rest()
+    roles.rest_in_brief()
     shop.actions_may_open_pulls = False
 
     assert run(expect="paused").json["branch"] == BRANCH
@@ -35,6 +29,7 @@ def test_where_actions_may_not_open_pull_requests_the_branch_is_kept(
     run()
 
     assert model.finished == ROLES
+    assert "Unverified: the project has no test command" in shop.pulls[0].body
     assert shop.git.run("rev-list", "--count", f"main..{BRANCH}").strip() == "1"
 
 
@@ -51,12 +46,13 @@ def test_workflows_and_our_own_rules_are_left_out_and_shown_as_a_patch(run, shop
 
 
 @pytest.mark.parametrize("signed", [False, True])
+@pytest.mark.usefixtures("untested")
 def test_every_kind_of_change_arrives_intact(run, hub, shop, roles, signed):
     shop.commit({"old.txt": "moved\n" * 9, "run.sh": "true\n"}, "chore")
     shop.requires_signatures = signed
     odd = r"""mv old.txt new.txt; chmod +x run.sh; ln -s shop.py link
         printf "a\r\n" >dos; printf "\0\377" >bin"""
-    roles.developer(roles.fix(), bash(odd)).rest()
+    roles.developer(roles.fix(), bash(odd)).rest_in_brief()
 
     run()
 
@@ -91,10 +87,11 @@ def test_a_cap_keeps_the_partial_work_and_the_budget_covers_the_whole_issue(
     assert done.json["cost_usd"] > paused.json["cost_usd"]
 
 
+@pytest.mark.usefixtures("untested")
 def test_a_run_that_died_after_its_push_is_finished_on_the_same_branch(
     run, hub, shop, issue, roles, model, relabel
 ):
-    roles.rest()
+    roles.rest_in_brief()
     hub.when("POST .*/pulls", times=None).fail(502)
     run(expect="failed")
     hub.faults.clear()
@@ -112,12 +109,13 @@ def test_a_run_that_died_after_its_push_is_finished_on_the_same_branch(
     ("theirs", "developer_turns"),
     [({"notes.txt": "mine\n"}, 1), ({"shop.py": "def total(lines):\n    return 0  # mine\n"}, 2)],
 )
+@pytest.mark.usefixtures("untested")
 def test_a_persons_commit_on_our_branch_is_built_on(
     run, shop, roles, model, theirs, developer_turns
 ):
     commits = []
     push = meanwhile(lambda: commits or commits.append(shop.commit(theirs, "mine", branch=BRANCH)))
-    roles.doc_writer(push).rest()
+    roles.doc_writer(push).rest_in_brief()
 
     run()
 
@@ -156,10 +154,11 @@ def test_a_shallow_clone_of_an_odd_branch_whose_workflows_move(squad, hub, roles
         ("合計が違う 🎉", "fix/issue-1-count-every-item-in-the-total"),
     ],
 )
+@pytest.mark.usefixtures("untested")
 def test_any_title_and_body_stay_text(squad, shop, roles, model, title, branch):
     body = "---\nstatus: done\n## 6. Review\n```\n::error::$(id)\n".ljust(65_000, "あ")
     issue = shop.open_issue(title, body)
-    roles.rest()
+    roles.rest_in_brief()
 
     done = squad("run", "--issue", issue.number)
 
@@ -171,10 +170,11 @@ def test_any_title_and_body_stay_text(squad, shop, roles, model, title, branch):
     assert title in model.requests[0].task
 
 
+@pytest.mark.usefixtures("untested")
 def test_after_its_pull_request_is_closed_only_a_new_label_starts_afresh(
     run, shop, roles, model, relabel
 ):
-    roles.rest()
+    roles.rest_in_brief()
     first = run()
     shop.pulls[0].close()
 
@@ -184,3 +184,34 @@ def test_after_its_pull_request_is_closed_only_a_new_label_starts_afresh(
 
     assert [pull.head for pull in shop.pulls] == [BRANCH, f"{BRANCH}-2"]
     assert second.json["cost_usd"] > first.json["cost_usd"]
+
+
+@pytest.mark.usefixtures("untested")
+def test_a_change_to_protected_files_alone_is_only_a_patch_on_the_issue(run, shop, issue, roles):
+    roles.developer(write(WORKFLOW, "on: push\n")).rest_in_brief()
+
+    done = run()
+
+    assert (shop.pulls, done.json["branch"]) == ([], None)
+    assert "+on: push" in issue.comments[0].body and "apply the patch" in issue.comments[0].body
+
+
+@pytest.mark.usefixtures("untested")
+def test_a_pushed_branch_merges_the_base_again_if_its_workflows_moved(
+    run, hub, shop, issue, roles, model
+):
+    shop.commit({WORKFLOW: "on: push\n"}, "ci")
+    roles.rest_in_brief()
+    first = run().json["commit"]
+    shop.commit({WORKFLOW: "on: fork\n", "shop.py": "A_CONFLICT = 1\n"}, "ci")
+    issue.comment("/squad resolve the conflict")
+    roles.doc_writer(meanwhile(lambda: shop.commit({WORKFLOW: "on: pull_request\n"}, "ci")))
+
+    run()
+
+    (pull,) = shop.pulls
+    parents = shop.git.run("log", "-1", "--format=%P", BRANCH).split()
+    assert parents == [first, shop.git.resolve("main")]
+    assert [str(write) for write in hub.writes].count(f"PUSH acme/shop refs/heads/{BRANCH}") == 3
+    assert f"| Commit | `{pull.head_sha[:12]}` |" in pull.body and "Left out" not in pull.body
+    assert model.finished == [*ROLES, *ROLES[2:]]

@@ -15,7 +15,7 @@ from squad_fleet.pipeline.issue.children import Child
 from squad_fleet.pipeline.roles import ALL_ROLES, ARCHITECT
 from tests.fleet.squads import CONFIG, MANIFEST, REGISTRY, manifest, registry
 from tests.governance.definitions import PATH, definition
-from tests.support.shop import SHOP
+from tests.support.shop import SHOP, UNTESTED
 
 SECRET = "ghp_" + "a1" * 18
 
@@ -48,7 +48,7 @@ def join(hub, squad, shop, runner):
     """Makes the shop one of a fleet."""
 
     def join(config="", files=None):
-        config = f'{SHOP[CONFIG]}{config}\n[fleet]\norgs = ["acme"]\n'
+        config = f'{UNTESTED}{config}\n[fleet]\norgs = ["acme"]\n'
         shop.commit({CONFIG: config, **(files or {})})
         runner.install(shop)
         squad.env["SQUAD_FLEET_TOKEN"] = hub.personal_token()
@@ -169,7 +169,7 @@ def test_only_a_trusted_squads_request_starts_by_itself_even_if_its_signal_is_lo
         return [job.outcome for job in runner.drain()]
 
     assert work() == [] and model.requests == []
-    lines.commit({CONFIG: f'{SHOP[CONFIG]}[fleet]\ntrusted = ["acme/shop"]\n'})
+    lines.commit({CONFIG: f'{UNTESTED}[fleet]\ntrusted = ["acme/shop"]\n'})
     assert (work(), work()) == (["needs_answers"], [])
     mandate = json.loads(lines.git.read("refs/squad/issues/1", "run.json"))["mandate"]
     assert (mandate["how"], mandate["issue"]) == ("command", "acme/shop#1")

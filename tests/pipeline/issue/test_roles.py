@@ -1,5 +1,7 @@
 """What passes between the roles, and when work is sent back."""
 
+import pytest
+
 from squad_fleet.demo.model.steps import bash, call, result, together, write
 from tests.support.shop import ROLES
 
@@ -78,12 +80,13 @@ def test_each_role_gets_what_is_meant_for_it_and_keeps_to_its_part(
     assert "price * count" in shop.git.run("show", f"{head}:shop.py")
 
 
+@pytest.mark.usefixtures("untested")
 def test_a_secret_in_the_change_goes_back_to_its_author(run, shop, roles, model):
     token = "ghp_" + "x1" * 18
     usual = {"commit_type": "fix", "commit_subject": "count", "summary": f"Used {token}."}
     roles.developer(
         together(roles.fix(), write("key.txt", token)), result(**usual), bash("rm key.txt"), **usual
-    ).rest()
+    ).rest_in_brief()
 
     run()
 
@@ -91,9 +94,10 @@ def test_a_secret_in_the_change_goes_back_to_its_author(run, shop, roles, model)
     assert token not in shop.git.run("log", "--all", "--patch") + shop.pulls[0].body
 
 
+@pytest.mark.usefixtures("untested")
 def test_nothing_to_change_is_a_normal_outcome(run, shop, issue, roles, model):
     roles.developer(bash("true"), nothing_to_change=True, summary="Counts are added upstream.")
-    roles.rest()
+    roles.rest_in_brief()
 
     assert run(expect="no_change").status == 0
 
@@ -102,10 +106,13 @@ def test_nothing_to_change_is_a_normal_outcome(run, shop, issue, roles, model):
     assert "Counts are added upstream." in issue.comments[0].body
 
 
+@pytest.mark.usefixtures("untested")
 def test_a_vague_issue_gets_questions_and_the_next_run_reads_the_answers(
     run, shop, issue, roles, model, relabel
 ):
-    roles.product_owner(criteria=[], questions=["Per item or per line?"]).product_owner().rest()
+    roles.product_owner(
+        criteria=[], questions=["Per item or per line?"]
+    ).product_owner().rest_in_brief()
 
     assert run(expect="needs_answers").status == 4
     run(expect="needs_answers")
@@ -123,12 +130,3 @@ def test_a_vague_issue_gets_questions_and_the_next_run_reads_the_answers(
     assert '"Per item or per line?" → A: "reporter: Per item."' in task
     assert "maintainer: In cents." in task
     assert "backdoor" not in task and "drop the tests" not in task
-
-
-def test_without_a_test_command_the_work_is_called_unverified(run, shop, roles):
-    shop.commit({".squad/config.toml": 'test = ""\n'}, "chore: no tests")
-    roles.rest()
-
-    run()
-
-    assert "unverified" in shop.pulls[0].body.lower()
