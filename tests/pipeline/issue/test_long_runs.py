@@ -5,7 +5,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from squad_fleet.demo.model.steps import bash, costing
+from squad_fleet.demo.model.steps import bash, costing, result
+from squad_fleet.wiring.issue import issue_ref
+from squad_fleet.wiring.session import Session
+from squad_fleet.workspace.lease import Holder, Lease, request_stop
 from tests.pipeline.followup.acts import meanwhile, only_answers
 from tests.support.shop import CONFIG, ROLES, UNTESTED
 
@@ -66,3 +69,28 @@ def test_a_costly_role_saves_its_spend_before_it_ends(run, shop, roles):
 
     ((line,),) = seen
     assert (line["role"], line["tokens"]["output"]) == ("Product Owner", 30_000)
+
+
+def test_a_stop_is_obeyed_before_the_tests_run(squad, run, shop, roles):
+    def stop_and_hand_in(request):
+        with Session(squad.host()) as session:
+            request_stop(issue_ref(session, 1), session.host, "Stopped.")
+        return result()
+
+    roles.tester(stop_and_hand_in).rest()
+    run(expect="paused")
+
+    assert saved(shop, "run.json")["progress"]["evidence"] is None
+
+
+def test_saving_the_spend_does_not_end_a_row_of_deaths(squad, shop, clock):
+    with Session(squad.host()) as session:
+        ref = issue_ref(session, 1)
+        dead = Holder(id="0" * 32, expires=clock.now(), deaths=1)
+        ref.update(lambda _: {"lease.json": dead.model_dump_json()}, "Die")
+
+        with Lease(ref, session.host) as lease:
+            lease.write({"spend": "1"}, "Record the spend", mid_step=True)
+            assert lease.deaths == 2
+            lease.write({"spend": "2"}, "Checkpoint")
+            assert lease.deaths == 0
