@@ -30,7 +30,7 @@ github:
         updated_at: 2026-06-03 09:11:24+00:00
         author: maintainer
         body: |-
-          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "command", "issue": "acme/hq#1", "login": "maintainer"}, "child": "acme/api#2", "deadline": "2026-06-02T10:05:08Z", "digest": "d32ff385e22cdd91ae9ec5a61464ae10", "escalated": true, "news": "a95b807d213a23f77990d1d8e2dd1a5d", "relay": false, "request": "b49ef93d640c3d1308fb74490e76a166", "sender": "hq", "squad": "api", "state": "overdue", "tracking": true}, "key": "acme/api#2"} -->
+          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "command", "issue": "acme/hq#1", "login": "maintainer"}, "child": "acme/api#2", "deadline": "2026-06-02T10:05:08Z", "digest": "31bd13029a5d0ecbe073469c9792da86", "escalated": true, "news": "a95b807d213a23f77990d1d8e2dd1a5d", "relay": false, "request": "b49ef93d640c3d1308fb74490e76a166", "sender": "hq", "squad": "api", "state": "overdue", "tracking": true}, "key": "acme/api#2"} -->
           Delegated to **api** as [acme/api#2](https://github.example/acme/api/issues/2), due 02 June 2026, 10:05 UTC.
 
           **Overdue.** Ask that squad, or close this issue to stop waiting.
@@ -67,7 +67,7 @@ github:
         updated_at: 2026-06-03 09:11:25+00:00
         author: maintainer
         body: |-
-          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "command", "issue": "acme/hq#2", "login": "maintainer"}, "child": "acme/api#3", "deadline": "2026-06-16T09:07:11Z", "digest": "fd2b3bc39ae885a169e5d8125875e74d", "escalated": false, "news": "4d0603dd7e2accb5ae3dd5c327d0b4f4", "relay": false, "request": "707d92b98a08bc2ab7992d222079b22a", "sender": "hq", "squad": "api", "state": "in_review", "tracking": true}, "key": "acme/api#3"} -->
+          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "command", "issue": "acme/hq#2", "login": "maintainer"}, "child": "acme/api#3", "deadline": "2026-06-16T09:07:11Z", "digest": "05c94a96000e323e3ccdab520c369a4b", "escalated": false, "news": "aed54a9f1321c047c27cf8669513049d", "relay": false, "request": "707d92b98a08bc2ab7992d222079b22a", "sender": "hq", "squad": "api", "state": "in_review", "tracking": true}, "key": "acme/api#3"} -->
           Delegated to **api** as [acme/api#3](https://github.example/acme/api/issues/3), due 16 June 2026, 09:07 UTC.
 
           **In review.**
@@ -103,7 +103,7 @@ github:
         updated_at: 2026-06-03 09:11:17+00:00
         author: maintainer
         body: |-
-          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "label", "issue": "acme/hq#3", "login": "maintainer"}, "child": "acme/web#3", "deadline": "2026-06-17T09:11:15Z", "digest": "10cf88d905a5406ff5f7f75b452711ee", "escalated": false, "news": "", "relay": false, "request": "8db2605fdda3c2b0b4bd4a83684c2b7b", "sender": "hq", "squad": "web", "state": "open", "tracking": false}, "key": "acme/web#3"} -->
+          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "label", "issue": "acme/hq#3", "login": "maintainer"}, "child": "acme/web#3", "deadline": "2026-06-17T09:11:15Z", "digest": "e83bf1f75aa592a10dabe0d1d4b620dd", "escalated": false, "news": "", "relay": false, "request": "8db2605fdda3c2b0b4bd4a83684c2b7b", "sender": "hq", "squad": "web", "state": "open", "tracking": false}, "key": "acme/web#3"} -->
           Delegated to **web** as [acme/web#3](https://github.example/acme/web/issues/3), due 17 June 2026, 09:11 UTC.
         editor: null
         last_edited_at: null
@@ -327,7 +327,7 @@ github:
         updated_at: 2026-06-02 09:03:07+00:00
         author: maintainer
         body: |-
-          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "command", "issue": "acme/web#1", "login": "maintainer"}, "child": "acme/api#1", "deadline": "2026-06-01T10:01:01Z", "digest": "2cb0065b608df063130bf6b60d7badf6", "escalated": true, "news": "a95b807d213a23f77990d1d8e2dd1a5d", "relay": false, "request": "404bf09d35e9c1b95f8774fe12e6106b", "sender": "web", "squad": "api", "state": "overdue", "tracking": true}, "key": "acme/api#1"} -->
+          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "command", "issue": "acme/web#1", "login": "maintainer"}, "child": "acme/api#1", "deadline": "2026-06-01T10:01:01Z", "digest": "62e7f3288b53574c4a87aea360fd8bb8", "escalated": true, "news": "a95b807d213a23f77990d1d8e2dd1a5d", "relay": false, "request": "404bf09d35e9c1b95f8774fe12e6106b", "sender": "web", "squad": "api", "state": "overdue", "tracking": true}, "key": "acme/api#1"} -->
           Delegated to **api** as [acme/api#1](https://github.example/acme/api/issues/1), due 01 June 2026, 10:01 UTC.
 
           **Overdue.** Ask that squad, or close this issue to stop waiting.

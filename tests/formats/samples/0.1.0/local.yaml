@@ -591,9 +591,9 @@ project:
       "in_batch": true
      },
      "stamps": [
-      "d6d98adafb51a5a0",
-      "1f488bc5c2ef1931",
-      "e548c09478626b93"
+      "4ac700d06e3d6aec",
+      "9e74f537460f1f75",
+      "7ff0dd5b632be06a"
      ],
      "taken": []
     }
@@ -770,9 +770,9 @@ project:
      "landing": null,
      "landed": null,
      "stamps": [
-      "d6d98adafb51a5a0",
-      "1f488bc5c2ef1931",
-      "e548c09478626b93"
+      "4ac700d06e3d6aec",
+      "9e74f537460f1f75",
+      "7ff0dd5b632be06a"
      ],
      "taken": []
     }
@@ -812,11 +812,11 @@ project:
 home:
   .cache/squad-fleet/conversations/b21f82264595ea2676555f24b950a9c951c77fe470a4bc51a515c43f62497205.json: '{"version":1,"tasks":["count
     quantities","round the total"]}'
-  .cache/squad-fleet/spend/PROJECT/sync-528ff09d4fda.settled.1.jsonl: |
-    {"version":1,"id":"sync-528ff09d4fda.settled.1","at":"2026-06-01T09:01:00Z","name":"sync-528ff09d4fda","state":"settled","purpose":"sync","squad":null,"issue":null,"dollars":0.003933,"until":"2026-06-01T09:01:00Z","outcome":"done","usage":{"version":1,"lines":[{"role":"Scribe","model":"claude-sample","calls":1,"tokens":{"input":466,"output":169,"cache_read":0,"cache_write":0},"dollars":0.003933}]}}
-  .cache/squad-fleet/spend/PROJECT/task-6abb3c5aafda.settled.1.jsonl: |
-    {"version":1,"id":"task-6abb3c5aafda.settled.1","at":"2026-06-01T09:03:00Z","name":"task-6abb3c5aafda","state":"settled","purpose":"task","squad":null,"issue":null,"dollars":0.004221,"until":"2026-06-01T09:03:00Z","outcome":"done","usage":{"version":1,"lines":[{"role":"Product Owner","model":"claude-sample","calls":1,"tokens":{"input":492,"output":183,"cache_read":0,"cache_write":0},"dollars":0.004221}]}}
-  .cache/squad-fleet/spend/PROJECT/task-70cc3e57e188.settled.9.jsonl: |
-    {"version":1,"id":"task-70cc3e57e188.settled.9","at":"2026-06-01T09:03:00Z","name":"task-70cc3e57e188","state":"settled","purpose":"task","squad":null,"issue":null,"dollars":0.09165314999999999,"until":"2026-06-01T09:03:00Z","outcome":"done","usage":{"version":1,"lines":[{"role":"Product Owner","model":"claude-sample","calls":1,"tokens":{"input":0,"output":188,"cache_read":0,"cache_write":3051},"dollars":0.01426125},{"role":"Architect","model":"claude-sample","calls":1,"tokens":{"input":0,"output":181,"cache_read":0,"cache_write":3370},"dollars":0.0153525},{"role":"Developer","model":"claude-sample","calls":2,"tokens":{"input":0,"output":398,"cache_read":4052,"cache_write":4152},"dollars":0.0227556},{"role":"Tester","model":"claude-sample","calls":2,"tokens":{"input":0,"output":422,"cache_read":2202,"cache_write":2344},"dollars":0.0157806},{"role":"Reviewer","model":"claude-sample","calls":1,"tokens":{"input":0,"output":169,"cache_read":0,"cache_write":1881},"dollars":0.00958875},{"role":"Doc Writer","model":"claude-sample","calls":2,"tokens":{"input":0,"output":346,"cache_read":2069,"cache_write":2161},"dollars":0.01391445}]}}
-  .cache/squad-fleet/spend/PROJECT/task-b3e4aa1129ad.running.4.jsonl: |
-    {"version":1,"id":"task-b3e4aa1129ad.running.4","at":"2026-06-01T09:03:00Z","name":"task-b3e4aa1129ad","state":"running","purpose":"task","squad":null,"issue":null,"dollars":0.032272800000000004,"until":"2026-06-01T10:18:00Z","outcome":null,"usage":{"version":1,"lines":[{"role":"Product Owner","model":"claude-sample","calls":1,"tokens":{"input":0,"output":188,"cache_read":1498,"cache_write":1553},"dollars":0.00909315},{"role":"Architect","model":"claude-sample","calls":1,"tokens":{"input":0,"output":181,"cache_read":1788,"cache_write":1581},"dollars":0.00918015},{"role":"Developer","model":"claude-sample","calls":2,"tokens":{"input":0,"output":379,"cache_read":6490,"cache_write":1698},"dollars":0.013999500000000002}]}}
+  .cache/squad-fleet/spend/PROJECT/sync-ccd777c7b88f.settled.1.jsonl: |
+    {"version":1,"id":"sync-ccd777c7b88f.settled.1","at":"2026-06-01T09:01:00Z","name":"sync-ccd777c7b88f","state":"settled","purpose":"sync","squad":null,"issue":null,"dollars":0.003933,"until":"2026-06-01T09:01:00Z","outcome":"done","usage":{"version":1,"lines":[{"role":"Scribe","model":"claude-sample","calls":1,"tokens":{"input":466,"output":169,"cache_read":0,"cache_write":0},"dollars":0.003933}]}}
+  .cache/squad-fleet/spend/PROJECT/task-22e462947bac.running.4.jsonl: |
+    {"version":1,"id":"task-22e462947bac.running.4","at":"2026-06-01T09:03:00Z","name":"task-22e462947bac","state":"running","purpose":"task","squad":null,"issue":null,"dollars":0.032272800000000004,"until":"2026-06-01T10:18:00Z","outcome":null,"usage":{"version":1,"lines":[{"role":"Product Owner","model":"claude-sample","calls":1,"tokens":{"input":0,"output":188,"cache_read":1498,"cache_write":1553},"dollars":0.00909315},{"role":"Architect","model":"claude-sample","calls":1,"tokens":{"input":0,"output":181,"cache_read":1788,"cache_write":1581},"dollars":0.00918015},{"role":"Developer","model":"claude-sample","calls":2,"tokens":{"input":0,"output":379,"cache_read":6490,"cache_write":1698},"dollars":0.013999500000000002}]}}
+  .cache/squad-fleet/spend/PROJECT/task-b169cc867dff.settled.9.jsonl: |
+    {"version":1,"id":"task-b169cc867dff.settled.9","at":"2026-06-01T09:03:00Z","name":"task-b169cc867dff","state":"settled","purpose":"task","squad":null,"issue":null,"dollars":0.09165314999999999,"until":"2026-06-01T09:03:00Z","outcome":"done","usage":{"version":1,"lines":[{"role":"Product Owner","model":"claude-sample","calls":1,"tokens":{"input":0,"output":188,"cache_read":0,"cache_write":3051},"dollars":0.01426125},{"role":"Architect","model":"claude-sample","calls":1,"tokens":{"input":0,"output":181,"cache_read":0,"cache_write":3370},"dollars":0.0153525},{"role":"Developer","model":"claude-sample","calls":2,"tokens":{"input":0,"output":398,"cache_read":4052,"cache_write":4152},"dollars":0.0227556},{"role":"Tester","model":"claude-sample","calls":2,"tokens":{"input":0,"output":422,"cache_read":2202,"cache_write":2344},"dollars":0.0157806},{"role":"Reviewer","model":"claude-sample","calls":1,"tokens":{"input":0,"output":169,"cache_read":0,"cache_write":1881},"dollars":0.00958875},{"role":"Doc Writer","model":"claude-sample","calls":2,"tokens":{"input":0,"output":346,"cache_read":2069,"cache_write":2161},"dollars":0.01391445}]}}
+  .cache/squad-fleet/spend/PROJECT/task-df61d6972e80.settled.1.jsonl: |
+    {"version":1,"id":"task-df61d6972e80.settled.1","at":"2026-06-01T09:03:00Z","name":"task-df61d6972e80","state":"settled","purpose":"task","squad":null,"issue":null,"dollars":0.004221,"until":"2026-06-01T09:03:00Z","outcome":"done","usage":{"version":1,"lines":[{"role":"Product Owner","model":"claude-sample","calls":1,"tokens":{"input":492,"output":183,"cache_read":0,"cache_write":0},"dollars":0.004221}]}}

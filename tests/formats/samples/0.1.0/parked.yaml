@@ -192,7 +192,7 @@ github:
         work.patch: ''
       refs/squad/state:
         runs/2026-06-01.jsonl: |
-          {"version":1,"id":"issue-1-4c89e364a7d7.settled.2","at":"2026-06-01T09:02:00.100000Z","name":"issue-1-4c89e364a7d7","state":"settled","purpose":"issue","squad":null,"issue":1,"dollars":0.01924125,"until":"2026-06-01T09:02:02.100000Z","outcome":"done","usage":{"version":1,"lines":[{"role":"Product Owner","model":"claude-sample","calls":1,"tokens":{"input":0,"output":188,"cache_read":0,"cache_write":1540},"dollars":0.008595},{"role":"Architect","model":"claude-sample","calls":1,"tokens":{"input":0,"output":205,"cache_read":0,"cache_write":2019},"dollars":0.01064625}]}}
+          {"version":1,"id":"issue-1-2f44c24bc858.settled.2","at":"2026-06-01T09:02:00.100000Z","name":"issue-1-2f44c24bc858","state":"settled","purpose":"issue","squad":null,"issue":1,"dollars":0.01924125,"until":"2026-06-01T09:02:02.100000Z","outcome":"done","usage":{"version":1,"lines":[{"role":"Product Owner","model":"claude-sample","calls":1,"tokens":{"input":0,"output":188,"cache_read":0,"cache_write":1540},"dollars":0.008595},{"role":"Architect","model":"claude-sample","calls":1,"tokens":{"input":0,"output":205,"cache_read":0,"cache_write":2019},"dollars":0.01064625}]}}
     issues:
     - id: 5000000006
       created_at: 2026-06-01 09:00:00+00:00
@@ -232,7 +232,7 @@ github:
         updated_at: 2026-06-01 09:02:05+00:00
         author: maintainer
         body: |-
-          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "label", "issue": "acme/shop#1", "login": "maintainer"}, "child": "acme/lines#1", "deadline": "2026-06-15T09:02:02Z", "digest": "9d2107d874d4a8d1b4a2bea26a6bdaa3", "escalated": false, "news": "", "relay": false, "request": "9597fbe3833573b30bdadc6c53cd1616", "sender": "shop", "squad": "lines", "state": "open", "tracking": false}, "key": "acme/lines#1"} -->
+          <!-- squad:acknowledgement v1 {"data": {"act": {"how": "label", "issue": "acme/shop#1", "login": "maintainer"}, "child": "acme/lines#1", "deadline": "2026-06-15T09:02:02Z", "digest": "32743c1692dc4364871971287fb673bf", "escalated": false, "news": "", "relay": false, "request": "9597fbe3833573b30bdadc6c53cd1616", "sender": "shop", "squad": "lines", "state": "open", "tracking": false}, "key": "acme/lines#1"} -->
           Delegated to **lines** as [acme/lines#1](https://github.example/acme/lines/issues/1), due 15 June 2026, 09:02 UTC.
         editor: null
         last_edited_at: null

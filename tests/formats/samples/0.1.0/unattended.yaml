@@ -33,70 +33,70 @@ github:
           @@ -0,0 +1 @@
           +All quiet.
       refs/squad/state:
-        approvals/1a4cd7101a.jsonl: |
-          {"version":1,"id":"becb2a295b4f44b9b5fefa5dd5c46fcf","at":"2026-06-02T10:10:02Z","digest":"1a4cd7101af4adf527e42330d4e296780f665b2232e9d790ce9a8964417ca5f6","round":1,"state":"asked","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/tasks/build-e4da79c6","issue":null,"squad":null,"cost_usd":0.0,"resume":{"task":"build"},"by":""}
-          {"version":1,"id":"3a081badd5274bf9a7a3981076672df2","at":"2026-06-02T10:13:02Z","digest":"1a4cd7101af4adf527e42330d4e296780f665b2232e9d790ce9a8964417ca5f6","round":1,"state":"approved","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/tasks/build-e4da79c6","issue":null,"squad":null,"cost_usd":0.0,"resume":{"task":"build"},"by":"maintainer"}
-          {"version":1,"id":"f16868028d7e4ba9af2a3746393ee8e8","at":"2026-06-02T10:13:03Z","digest":"1a4cd7101af4adf527e42330d4e296780f665b2232e9d790ce9a8964417ca5f6","round":1,"state":"done","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/tasks/build-e4da79c6","issue":null,"squad":null,"cost_usd":0.0,"resume":{"task":"build"},"by":"maintainer"}
+        approvals/12b23af7c8.jsonl: |
+          {"version":1,"id":"0e6369ede7004f52adb43f92197d0162","at":"2026-06-02T10:10:02Z","digest":"12b23af7c8678441e70895b8dea58e26ecf03b6f409ca1971783023ac5fc323a","round":1,"state":"asked","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/tasks/build-e4da79c6","issue":null,"squad":null,"cost_usd":0.0,"resume":{"task":"build"},"by":""}
+          {"version":1,"id":"5a0739e24dd947b0ba9e862a6fff7dc7","at":"2026-06-02T10:13:02Z","digest":"12b23af7c8678441e70895b8dea58e26ecf03b6f409ca1971783023ac5fc323a","round":1,"state":"approved","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/tasks/build-e4da79c6","issue":null,"squad":null,"cost_usd":0.0,"resume":{"task":"build"},"by":"maintainer"}
+          {"version":1,"id":"9da73b78b67846cc803fd2b9a5bc7bed","at":"2026-06-02T10:13:03Z","digest":"12b23af7c8678441e70895b8dea58e26ecf03b6f409ca1971783023ac5fc323a","round":1,"state":"done","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/tasks/build-e4da79c6","issue":null,"squad":null,"cost_usd":0.0,"resume":{"task":"build"},"by":"maintainer"}
         approvals/79028fa74a.jsonl: |
-          {"version":1,"id":"1947c38d8a2f40f0b5b8b0fff6300fbe","at":"2026-06-02T10:15:03Z","digest":"79028fa74a0b41bd51b7be9c4f62ef33ca4f53f3f7538743c1301cac11dd8646","round":1,"state":"asked","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/research-report-694eca33/20260602-1015-1","issue":null,"squad":"research","cost_usd":0.00943695,"resume":{"automation":"research/report"},"by":""}
+          {"version":1,"id":"ff4b6773e101408f87767aaa020ebd58","at":"2026-06-02T10:15:03Z","digest":"79028fa74a0b41bd51b7be9c4f62ef33ca4f53f3f7538743c1301cac11dd8646","round":1,"state":"asked","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/research-report-694eca33/20260602-1015-1","issue":null,"squad":"research","cost_usd":0.00943695,"resume":{"automation":"research/report"},"by":""}
+        approvals/8ff5cc6718.jsonl: |
+          {"version":1,"id":"0c7dbe51464a4c0488c1c63393c7ef61","at":"2026-06-02T10:17:03Z","digest":"8ff5cc67189d9b6dea52b157fffd981faac1bc8275828daf079bf708d90f0fee","round":1,"state":"asked","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/tasks/train-a9086a1c","issue":null,"squad":null,"cost_usd":0.0,"resume":{"task":"train"},"by":""}
         approvals/a2e9fcb8b4.jsonl: |
-          {"version":1,"id":"8d72d7b2766b420d85803f2fa62dfaad","at":"2026-06-02T10:05:00Z","digest":"a2e9fcb8b48224211e8248dc4070be2cc2afa19c6f33953c67c6e12ccaadb2c2","round":1,"state":"asked","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/research-digest-0d80c7f6/20260602-1005-1","issue":null,"squad":"research","cost_usd":0.0096276,"resume":{"automation":"research/digest"},"by":""}
-          {"version":1,"id":"9b977d4802004eadb1f4907f5d2bf417","at":"2026-06-02T10:08:01Z","digest":"a2e9fcb8b48224211e8248dc4070be2cc2afa19c6f33953c67c6e12ccaadb2c2","round":1,"state":"approved","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/research-digest-0d80c7f6/20260602-1005-1","issue":null,"squad":"research","cost_usd":0.0096276,"resume":{"automation":"research/digest"},"by":"maintainer"}
-          {"version":1,"id":"91407c6a6aaa44dea67fdc39cd10abe4","at":"2026-06-02T10:08:02Z","digest":"a2e9fcb8b48224211e8248dc4070be2cc2afa19c6f33953c67c6e12ccaadb2c2","round":1,"state":"done","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/research-digest-0d80c7f6/20260602-1005-1","issue":null,"squad":"research","cost_usd":0.0096276,"resume":{"automation":"research/digest"},"by":"maintainer"}
-        approvals/de8461f198.jsonl: |
-          {"version":1,"id":"c4761b00fcc54301b1f0d4cfb414fc87","at":"2026-06-02T10:17:03Z","digest":"de8461f19846f4bbcc407a658036b045c272774ee548e4970025a7631460ef9d","round":1,"state":"asked","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/tasks/train-a9086a1c","issue":null,"squad":null,"cost_usd":0.0,"resume":{"task":"train"},"by":""}
+          {"version":1,"id":"0d2b460016074a75b7568713c8946a7d","at":"2026-06-02T10:05:00Z","digest":"a2e9fcb8b48224211e8248dc4070be2cc2afa19c6f33953c67c6e12ccaadb2c2","round":1,"state":"asked","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/research-digest-0d80c7f6/20260602-1005-1","issue":null,"squad":"research","cost_usd":0.0096276,"resume":{"automation":"research/digest"},"by":""}
+          {"version":1,"id":"ac2f42d0b5d94dc0978259560ff52689","at":"2026-06-02T10:08:01Z","digest":"a2e9fcb8b48224211e8248dc4070be2cc2afa19c6f33953c67c6e12ccaadb2c2","round":1,"state":"approved","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/research-digest-0d80c7f6/20260602-1005-1","issue":null,"squad":"research","cost_usd":0.0096276,"resume":{"automation":"research/digest"},"by":"maintainer"}
+          {"version":1,"id":"b3b7e5edc9a2410da21d4bed706d694b","at":"2026-06-02T10:08:02Z","digest":"a2e9fcb8b48224211e8248dc4070be2cc2afa19c6f33953c67c6e12ccaadb2c2","round":1,"state":"done","action":"pr.create","level":"approve","summary":"Open a draft pull request from squad/research-digest-0d80c7f6/20260602-1005-1","issue":null,"squad":"research","cost_usd":0.0096276,"resume":{"automation":"research/digest"},"by":"maintainer"}
         audit/2026-06-02.jsonl: |
-          {"version":1,"id":"research-digest-0d80c7f6.f9bf08f68c5f4de889126e6260ec64bc","at":"2026-06-02T10:05:00Z","event":"fired","subject":"routine research/digest","squad":"research","issue":null,"by":"command","detail":""}
+          {"version":1,"id":"research-digest-0d80c7f6.a39d0d0456e1436d996f693683007bb5","at":"2026-06-02T10:05:00Z","event":"fired","subject":"routine research/digest","squad":"research","issue":null,"by":"command","detail":""}
           {"version":1,"id":"a2e9fcb8b4.asked","at":"2026-06-02T10:05:00Z","event":"asked","subject":"pr.create","squad":"research","issue":null,"by":"","detail":"Open a draft pull request from squad/research-digest-0d80c7f6/20260602-1005-1"}
-          {"version":1,"id":"research-digest-0d80c7f6.1.waiting.0.10f0af45","at":"2026-06-02T10:05:01Z","event":"waiting","subject":"routine research/digest","squad":"research","issue":null,"by":"","detail":"pr.create waits for approval. A writer can say `/squad approve a2e9fcb8b4` at https://github.example/acme/shop/issues/1"}
+          {"version":1,"id":"research-digest-0d80c7f6.1.waiting.0.bce09aea","at":"2026-06-02T10:05:01Z","event":"waiting","subject":"routine research/digest","squad":"research","issue":null,"by":"","detail":"pr.create waits for approval. A writer can say `/squad approve a2e9fcb8b4` at https://github.example/acme/shop/issues/1"}
           {"version":1,"id":"a2e9fcb8b4.approved","at":"2026-06-02T10:08:01Z","event":"approved","subject":"pr.create","squad":"research","issue":null,"by":"maintainer","detail":"Open a draft pull request from squad/research-digest-0d80c7f6/20260602-1005-1"}
           {"version":1,"id":"a2e9fcb8b4.done","at":"2026-06-02T10:08:02Z","event":"done","subject":"pr.create","squad":"research","issue":null,"by":"maintainer","detail":"Open a draft pull request from squad/research-digest-0d80c7f6/20260602-1005-1"}
           {"version":1,"id":"research-digest-0d80c7f6.1.done.0.ddad993d","at":"2026-06-02T10:08:02Z","event":"done","subject":"routine research/digest","squad":"research","issue":null,"by":"","detail":"scorer: I ranked them. https://github.example/acme/shop/pull/2"}
-          {"version":1,"id":"1a4cd7101a.asked","at":"2026-06-02T10:10:02Z","event":"asked","subject":"pr.create","squad":null,"issue":null,"by":"","detail":"Open a draft pull request from squad/tasks/build-e4da79c6"}
-          {"version":1,"id":"1a4cd7101a.approved","at":"2026-06-02T10:13:02Z","event":"approved","subject":"pr.create","squad":null,"issue":null,"by":"maintainer","detail":"Open a draft pull request from squad/tasks/build-e4da79c6"}
-          {"version":1,"id":"1a4cd7101a.done","at":"2026-06-02T10:13:03Z","event":"done","subject":"pr.create","squad":null,"issue":null,"by":"maintainer","detail":"Open a draft pull request from squad/tasks/build-e4da79c6"}
+          {"version":1,"id":"12b23af7c8.asked","at":"2026-06-02T10:10:02Z","event":"asked","subject":"pr.create","squad":null,"issue":null,"by":"","detail":"Open a draft pull request from squad/tasks/build-e4da79c6"}
+          {"version":1,"id":"12b23af7c8.approved","at":"2026-06-02T10:13:02Z","event":"approved","subject":"pr.create","squad":null,"issue":null,"by":"maintainer","detail":"Open a draft pull request from squad/tasks/build-e4da79c6"}
+          {"version":1,"id":"12b23af7c8.done","at":"2026-06-02T10:13:03Z","event":"done","subject":"pr.create","squad":null,"issue":null,"by":"maintainer","detail":"Open a draft pull request from squad/tasks/build-e4da79c6"}
           {"version":1,"id":"build-e4da79c6.ended","at":"2026-06-02T10:13:03Z","event":"done","subject":"task build","squad":null,"issue":null,"by":"","detail":"It ran on devbox, and exited with status 0. https://github.example/acme/shop/pull/4"}
-          {"version":1,"id":"research-report-694eca33.768b54c1f0194c0299c05a09b5cf595b","at":"2026-06-02T10:15:03Z","event":"fired","subject":"routine research/report","squad":"research","issue":null,"by":"command","detail":""}
+          {"version":1,"id":"research-report-694eca33.c7978582816541d683cd9d446ad69719","at":"2026-06-02T10:15:03Z","event":"fired","subject":"routine research/report","squad":"research","issue":null,"by":"command","detail":""}
           {"version":1,"id":"79028fa74a.asked","at":"2026-06-02T10:15:03Z","event":"asked","subject":"pr.create","squad":"research","issue":null,"by":"","detail":"Open a draft pull request from squad/research-report-694eca33/20260602-1015-1"}
-          {"version":1,"id":"research-report-694eca33.1.waiting.0.138b2b20","at":"2026-06-02T10:15:03Z","event":"waiting","subject":"routine research/report","squad":"research","issue":null,"by":"","detail":"pr.create waits for approval. A writer can say `/squad approve 79028fa74a` at https://github.example/acme/shop/issues/5"}
-          {"version":1,"id":"de8461f198.asked","at":"2026-06-02T10:17:03Z","event":"asked","subject":"pr.create","squad":null,"issue":null,"by":"","detail":"Open a draft pull request from squad/tasks/train-a9086a1c"}
+          {"version":1,"id":"research-report-694eca33.1.waiting.0.af97e080","at":"2026-06-02T10:15:03Z","event":"waiting","subject":"routine research/report","squad":"research","issue":null,"by":"","detail":"pr.create waits for approval. A writer can say `/squad approve 79028fa74a` at https://github.example/acme/shop/issues/5"}
+          {"version":1,"id":"8ff5cc6718.asked","at":"2026-06-02T10:17:03Z","event":"asked","subject":"pr.create","squad":null,"issue":null,"by":"","detail":"Open a draft pull request from squad/tasks/train-a9086a1c"}
         firings/research-digest-0d80c7f6/000000.jsonl: |
-          {"version":1,"id":"f9bf08f68c5f4de889126e6260ec64bc","at":"2026-06-02T10:05:00Z","job":"research-digest-0d80c7f6","number":1,"state":"fired","cause":"command","fired_at":"2026-06-02T10:05:00Z","cools_from":"2026-06-02T10:05:00Z","event":"","event_id":"","failures":0,"detail":"","url":""}
-          {"version":1,"id":"1.waiting.0.10f0af45","at":"2026-06-02T10:05:01Z","job":"research-digest-0d80c7f6","number":1,"state":"waiting","cause":"command","fired_at":"2026-06-02T10:05:00Z","cools_from":"2026-06-02T10:05:00Z","event":"","event_id":"","failures":0,"detail":"pr.create waits for approval. A writer can say `/squad approve a2e9fcb8b4` at https://github.example/acme/shop/issues/1","url":""}
+          {"version":1,"id":"a39d0d0456e1436d996f693683007bb5","at":"2026-06-02T10:05:00Z","job":"research-digest-0d80c7f6","number":1,"state":"fired","cause":"command","fired_at":"2026-06-02T10:05:00Z","cools_from":"2026-06-02T10:05:00Z","event":"","event_id":"","failures":0,"detail":"","url":""}
+          {"version":1,"id":"1.waiting.0.bce09aea","at":"2026-06-02T10:05:01Z","job":"research-digest-0d80c7f6","number":1,"state":"waiting","cause":"command","fired_at":"2026-06-02T10:05:00Z","cools_from":"2026-06-02T10:05:00Z","event":"","event_id":"","failures":0,"detail":"pr.create waits for approval. A writer can say `/squad approve a2e9fcb8b4` at https://github.example/acme/shop/issues/1","url":""}
           {"version":1,"id":"1.done.0.ddad993d","at":"2026-06-02T10:08:02Z","job":"research-digest-0d80c7f6","number":1,"state":"done","cause":"command","fired_at":"2026-06-02T10:05:00Z","cools_from":"2026-06-02T10:08:02Z","event":"","event_id":"","failures":0,"detail":"scorer: I ranked them.","url":"https://github.example/acme/shop/pull/2"}
         firings/research-report-694eca33/000000.jsonl: |
-          {"version":1,"id":"768b54c1f0194c0299c05a09b5cf595b","at":"2026-06-02T10:15:03Z","job":"research-report-694eca33","number":1,"state":"fired","cause":"command","fired_at":"2026-06-02T10:15:03Z","cools_from":"2026-06-02T10:15:03Z","event":"","event_id":"","failures":0,"detail":"","url":""}
-          {"version":1,"id":"1.waiting.0.138b2b20","at":"2026-06-02T10:15:03Z","job":"research-report-694eca33","number":1,"state":"waiting","cause":"command","fired_at":"2026-06-02T10:15:03Z","cools_from":"2026-06-02T10:15:03Z","event":"","event_id":"","failures":0,"detail":"pr.create waits for approval. A writer can say `/squad approve 79028fa74a` at https://github.example/acme/shop/issues/5","url":""}
+          {"version":1,"id":"c7978582816541d683cd9d446ad69719","at":"2026-06-02T10:15:03Z","job":"research-report-694eca33","number":1,"state":"fired","cause":"command","fired_at":"2026-06-02T10:15:03Z","cools_from":"2026-06-02T10:15:03Z","event":"","event_id":"","failures":0,"detail":"","url":""}
+          {"version":1,"id":"1.waiting.0.af97e080","at":"2026-06-02T10:15:03Z","job":"research-report-694eca33","number":1,"state":"waiting","cause":"command","fired_at":"2026-06-02T10:15:03Z","cools_from":"2026-06-02T10:15:03Z","event":"","event_id":"","failures":0,"detail":"pr.create waits for approval. A writer can say `/squad approve 79028fa74a` at https://github.example/acme/shop/issues/5","url":""}
         runs/2026-06-01.jsonl.gz: !!binary |
-          H4sIAAAAAAACA+Wcy27jNhRA9/0MrZOUlxRF0t/RVYuioPjoGKPYqWVPF0H+vfIgnZINm0tjOBfF
-          EMgiiXUV+ejA1rGkPA+fwmndHw/DDu6GvR92g10/3huuFcDkxhHg4RTWcPoU/HA32PO2AGd8umfb
-          F/zEzI7BjrGft8cO9jEUxrdH1rM9Xx9KVvR0OT0d19flr4v8cbH+dRF7ch+2X+3X9bItcLgsy93g
-          j8tiT+uwkw/sbrgczvsl3xJgO5het+R4Obvj45fZy2p/3354zp7qsj+EbXW//Pry8sNzBYQ1nM9L
-          8A/w1RRe1/Q1ENgDYxKEULLIIt2eLyy26UMYEBrPw+m4hGQTflydPRzCaRt8PPpw/UNusRcf7lf7
-          +LRcV+jssqyf13I+fgyH9bru/eHpskFin//+529BwXVR9yH8dgrXZ8n+/vHP0/7KZdLypfgUX97Z
-          RW4ys4jBAfMG81S83UPpOKGnuq2nGQTM03oKjTzlSrH/1lT83zXdtPyXqOyl9AzfszQGG+Z50lYa
-          jlkq3+6fdJzOUs7aWppBwCytp0BiqezB0gBCKmcmr63DLFVv9086Tmgpb2tpBgGztJ4CiaWqB0t9
-          VN4LHcYpTpil5u3+SccJLR3bWppBwCytp0BiqenitVQ5PhoNfgoSsRQK5ZCOE1rauJ8yCIilN1Cg
-          sBSgB0sVd8yCUn4MEbO00A3pOKGljespg4BZWk+BxNIu6mk76GdCgQiAvuNDoRvScTpLReN6yiBg
-          ltZTILG0i3rSk98O/QFARuyTKCh0QzpOaGnjesogYJbWUyCxtIt6chyUFIzbGGfM0kI3pOOEljau
-          pwwCZmk9BRJLu6gnMwqpwwwmztg7Pi+dd0nGCS1tffYphYBYegMFCkt5F/U0OgbjbIF5gdUTL3RD
-          Ok5oaeN6yiBgltZTILG0i3pybFYQY+Ree8zSQjek43SWjo3rKYOAWVpPgcTSLupJRRWNBG04x849
-          8UI3pOOEljaupwwCZmk9BRJLu6gn7d0sRxmmWQvM0kI3pOOEljaupwwCZmk9BRJLu6gnruwctVUR
-          nEYsFYVuSMcJLW1cTxkExNIbKFBYKrqoJzubkTGlY5ix11JR6IZ0nNDSxvWUQcAsradAYmkX9WRE
-          mKOLWjNhMUsL3ZCO01kqG9dTBgGztJ4CiaVd1JMDYf08OyUi+lpa6IZ0nNDSxvWUQcAsradAYmkX
-          9RQEmJEHx+cZPS4tdEM6Tmhp43rKIGCW1lMgsbSLepq4YBMzk3Mz9nnpWOiGdJzQ0sb1lEFALL2B
-          AoWlYx9X7kUvGTPBST1ilpauWUvGCS1tfeVeCgGztJ4CiaVd1JO00YE0c7QQMEsL3ZCOU1l6ffVo
-          a2kGAbO0ngKJpV3UE/Mjl3Y7+jcSu3JvLHRDOk5oaeN6yiBgltZTILG0i3qa7damACaGiF1tMha6
-          IR0ntLRxPWUQMEvrKZBY2kU9eecC09wb4xRiqSx0QzpOaGnjesogIJbeQIHCUgl93I/v+Rh1ZICe
-          e5KidCf6P+OElurW9+MnEDBL6ymQWNrHuSfGhZ/AOs2xq6Bl6axLMk5nKbQ+95RCwCytp0BiaRf1
-          BNtRP3DN4iiwK/dkoRvScUJLG9dTBgGztJ4CiaV93PekLRNBSo//1whZuuMnGSe0tPV9TykEzNJ6
-          CiSWdlFPAoyTzttZxXf/a8T1TbbQDek4oaWN6ymD8J6lt1H45pamm/N9n8fnahyZGe2kLWZpoRvS
-          cUJLG9dTBgGztJ4CiaXfVz39BWTuzgfCVAAA
+          H4sIAAAAAAACA+WczW4bNxRG932MWdsu/3/0HF21KArOkGyEjEeuRkoXht+9M4YbkDXrSyHsRREC
+          WcTRfGPp6EDWkRw9D1/CeT2eluFA74ajHw6DWz/fC6uNZ9YSG/XDOazh/CX44W5wl+0ARpi6J9sf
+          +hOxB0IPhPy8Xba4x1CYb5esF3fZL0pO9HQ9P53Wt+P3Q/64Ov92iDtPn7Z/Oq7rdTtguc7z3eBP
+          8+zO63CQD+RuuC6X45xfE0oOVL1dk9P1Mp0ev26vq/t9++I5u6nzcQnb6X759eXlh+cKCGu4XObg
+          H+g3U3g707dAIA+ESMq5lkUW6fX5ymJbL2EAaDwP59Mckqvw4zq5ZQnnbfh48mH/RtPsrj7cr+7x
+          ad5POLl5Xl/Pcjl9Dsu6n/u4PF03SOT1+7/+lWq6Hzp9Cr+dw34ryd9f/nk+7lyUkS/Fm/jywV0k
+          g5o4lVJrEyFP+ft7KJ0jemraeppBgDytp9DIU6Y1+XdN+f9d003Lf4hKXkq38CNLveLeGqVFkByy
+          VL6/f9I5nqWMtLU0gwBZWk8BxVLZg6XceWOl0WzkCrJUv79/0jmipaytpRkEyNJ6CiiW6h4sFcRp
+          G50bmaaQpbbwnCyZI1oqGj8zTSFAltZTQLHU9mCpCW7yLFDjQUtpoRzSOaKljfspgwBYegMFDEsp
+          7cFSzWJUkVvHuIcsLXRDOke0tHE9ZRAgS+spoFjaRT3F0alomPXEGcjSQjekczxLeeN6yiBAltZT
+          QLG0i3qKRBiruCZMQI1PC92QzhEtbVxPGQTI0noKKJZ2UU8hTF4Hp/kYAmRpoRvSOaKljespgwBZ
+          Wk8BxdIu6klZboWlwksiAUtZoRvSOaKljespgwBYegMFDEtZF/UUmaHBEUGmCL33xArdkM4RLW1c
+          TxkEyNJ6CiiWdlFPRCnnjVaOewFZWuiGdI5nqWhcTxkEyNJ6CiiWdlFPknjJmFBBCvCxtNAN6RzR
+          0sb1lEGALK2ngGJpF/XkmAncaRq0Y5ClhW5I54iWNq6nDAJkaT0FFEu7qKdIrVdye+4/Rui9J17o
+          hnSOaGnjesogAJbeQAHDUt5FPfGoqBm9myY5QpYWuiGdI1rauJ4yCJCl9RRQLO2inraTjtYHqaSA
+          Xi/lhW5I53iWysb1lEGALK2ngGJpF/Xkt+dSzkZO4kggSwvdkM4RLW1cTxkEyNJ6CiiWdlFPxlNj
+          IqXeBQdZWuiGdI5oaeN6yiBAltZTQLG0i3qSnilGXLRcQb9tIgrdkM4RLW1cTxkEwNIbKGBYKrqo
+          p0AcGwWbGAH/R4kodEM6R7S0cT1lECBL6ymgWNpFPXEvvCJUSa+gxheFbkjnWJbujx6NGz+FAFla
+          TwHF0i7qSYye0e1hwAtlIUsL3ZDOES1tXE8ZBMjSegoolnZRT9ob4qONTE/QK1Gi0A3pHNHSxvWU
+          QYAsraeAYmkX9TQSztTILZVsAiyVhW5I54iWNq6nDAJg6Q0UMCyVXdQTDYZaMQqlDGhpoRvSOaKl
+          jespgwBZWk8BxdIu6snKOKnRSEfAV6JkoRvSOZ6ltHE9ZRAgS+spoFjaRT0xya3xo7GTAS0tdEM6
+          R7S0cT1lECBL6ymgWNpFPTEraeTeaT1Cn20iC92QzhEtbVxPGQTI0noKKJZ2UU+cODUFHqj2H/4W
+          9P5DttAN6RzR0sb1lEH4yNLbKPznlqZX5/t+h1TpwKLbATPI0tKnzSVzREtbf+ZeCgGytJ4CiqXf
+          Vz39BYXst1HCVAAA
         runs/2026-06-02.jsonl: |
-          {"version":1,"id":"routine-938572eb1297.reserved","at":"2026-06-02T10:05:00Z","name":"routine-938572eb1297","state":"reserved","purpose":"routine","squad":"research","issue":null,"dollars":5.0,"until":"2026-06-02T11:20:00Z","outcome":null,"usage":{"version":1,"lines":[]}}
-          {"version":1,"id":"routine-938572eb1297.settled.2","at":"2026-06-02T10:05:00Z","name":"routine-938572eb1297","state":"settled","purpose":"routine","squad":"research","issue":null,"dollars":0.0096276,"until":"2026-06-02T10:05:00Z","outcome":"done","usage":{"version":1,"lines":[{"role":"scorer","model":"claude-sample","calls":2,"tokens":{"input":0,"output":346,"cache_read":1017,"cache_write":1102},"dollars":0.0096276}]}}
-          {"version":1,"id":"routine-26f764066f86.reserved","at":"2026-06-02T10:15:03Z","name":"routine-26f764066f86","state":"reserved","purpose":"routine","squad":"research","issue":null,"dollars":5.0,"until":"2026-06-02T11:30:03Z","outcome":null,"usage":{"version":1,"lines":[]}}
-          {"version":1,"id":"routine-26f764066f86.settled.2","at":"2026-06-02T10:15:03Z","name":"routine-26f764066f86","state":"settled","purpose":"routine","squad":"research","issue":null,"dollars":0.00943695,"until":"2026-06-02T10:15:03Z","outcome":"done","usage":{"version":1,"lines":[{"role":"scanner","model":"claude-sample","calls":2,"tokens":{"input":0,"output":346,"cache_read":969,"cache_write":1055},"dollars":0.00943695}]}}
+          {"version":1,"id":"routine-708fd7e0b240.reserved","at":"2026-06-02T10:05:00Z","name":"routine-708fd7e0b240","state":"reserved","purpose":"routine","squad":"research","issue":null,"dollars":5.0,"until":"2026-06-02T11:20:00Z","outcome":null,"usage":{"version":1,"lines":[]}}
+          {"version":1,"id":"routine-708fd7e0b240.settled.2","at":"2026-06-02T10:05:00Z","name":"routine-708fd7e0b240","state":"settled","purpose":"routine","squad":"research","issue":null,"dollars":0.0096276,"until":"2026-06-02T10:05:00Z","outcome":"done","usage":{"version":1,"lines":[{"role":"scorer","model":"claude-sample","calls":2,"tokens":{"input":0,"output":346,"cache_read":1017,"cache_write":1102},"dollars":0.0096276}]}}
+          {"version":1,"id":"routine-15195042aa8c.reserved","at":"2026-06-02T10:15:03Z","name":"routine-15195042aa8c","state":"reserved","purpose":"routine","squad":"research","issue":null,"dollars":5.0,"until":"2026-06-02T11:30:03Z","outcome":null,"usage":{"version":1,"lines":[]}}
+          {"version":1,"id":"routine-15195042aa8c.settled.2","at":"2026-06-02T10:15:03Z","name":"routine-15195042aa8c","state":"settled","purpose":"routine","squad":"research","issue":null,"dollars":0.00943695,"until":"2026-06-02T10:15:03Z","outcome":"done","usage":{"version":1,"lines":[{"role":"scanner","model":"claude-sample","calls":2,"tokens":{"input":0,"output":346,"cache_read":969,"cache_write":1055},"dollars":0.00943695}]}}
         tasks/build.jsonl: |
           {"version":1,"id":"build-e4da79c6.ended","at":"2026-06-02T10:13:03Z","task":"build","attempt":"build-e4da79c6","state":"done","machine":"","detail":"It ran on devbox, and exited with status 0.","url":"https://github.example/acme/shop/pull/4"}
       refs/squad/tasks/train-a9086a1c:
@@ -105,7 +105,7 @@ github:
            "version": 1,
            "started_at": "2026-06-02T10:17:03Z",
            "base": "9f3b5b295ad2ec743c5901997b5c7c32c5a0b4ad",
-           "tree": "34b31183b717d51dbafde0b1c6b3e957dea3ca07",
+           "tree": "fa5330ecab852102c3cb6026ac4b3bead3d837a4",
            "notes": [
             {
              "by": "devbox",
@@ -121,7 +121,7 @@ github:
         proposal.patch: |
           diff --git a/.squad/cross-machine/results/train.yaml b/.squad/cross-machine/results/train.yaml
           new file mode 100644
-          index 0000000000000000000000000000000000000000..032a7dc267d02c4f6ec2067ddd62dd2e8f79f30b
+          index 0000000000000000000000000000000000000000..7bc3d30d28a53aa12dedee02f66cac1ed0ec25f8
           --- /dev/null
           +++ b/.squad/cross-machine/results/train.yaml
           @@ -0,0 +1,13 @@
@@ -136,7 +136,7 @@ github:
           +
           +  '
           +stderr: ''
-          +duration_seconds: 0.0
+          +duration_seconds: 0.1
           +artifacts: []
     issues:
     - id: 5000000005
@@ -221,7 +221,7 @@ github:
       updated_at: 2026-06-02 10:13:02+00:00
       author: maintainer
       body: |-
-        <!-- squad:approval v1 {"data": {}, "key": "1a4cd7101a"} -->
+        <!-- squad:approval v1 {"data": {}, "key": "12b23af7c8"} -->
         ### Approval needed: `pr.create`
 
         Open a draft pull request from squad/tasks/build-e4da79c6
@@ -230,16 +230,16 @@ github:
 
         | Comment | Effect |
         |---|---|
-        | `/squad approve 1a4cd7101a` | Allows it once, for exactly the content below |
-        | `/squad deny 1a4cd7101a` | Ends it |
+        | `/squad approve 12b23af7c8` | Allows it once, for exactly the content below |
+        | `/squad deny 12b23af7c8` | Ends it |
 
         ```
         squad/tasks/build-e4da79c6
-        Tree c91cd076ec55c70653b957b508372400f01a94be
+        Tree 5a4e591fb65a3f7c8fbce6b5a6ff2d920ce41ca9
 
         diff --git a/.squad/cross-machine/results/build.yaml b/.squad/cross-machine/results/build.yaml
         new file mode 100644
-        index 0000000..e1b4188
+        index 0000000..9cd051d
         --- /dev/null
         +++ b/.squad/cross-machine/results/build.yaml
         @@ -0,0 +1,13 @@
@@ -254,7 +254,7 @@ github:
         +
         +  '
         +stderr: ''
-        +duration_seconds: 0.1
+        +duration_seconds: 0.0
         +artifacts: []
         ```
       editor: null
@@ -270,7 +270,7 @@ github:
         created_at: 2026-06-02 10:12:02+00:00
         updated_at: 2026-06-02 10:12:02+00:00
         author: maintainer
-        body: /squad approve 1a4cd7101a
+        body: /squad approve 12b23af7c8
         editor: null
         last_edited_at: null
       labelling:
@@ -353,7 +353,7 @@ github:
       updated_at: 2026-06-02 10:17:03+00:00
       author: maintainer
       body: |-
-        <!-- squad:approval v1 {"data": {}, "key": "de8461f198"} -->
+        <!-- squad:approval v1 {"data": {}, "key": "8ff5cc6718"} -->
         ### Approval needed: `pr.create`
 
         Open a draft pull request from squad/tasks/train-a9086a1c
@@ -362,16 +362,16 @@ github:
 
         | Comment | Effect |
         |---|---|
-        | `/squad approve de8461f198` | Allows it once, for exactly the content below |
-        | `/squad deny de8461f198` | Ends it |
+        | `/squad approve 8ff5cc6718` | Allows it once, for exactly the content below |
+        | `/squad deny 8ff5cc6718` | Ends it |
 
         ```
         squad/tasks/train-a9086a1c
-        Tree 34b31183b717d51dbafde0b1c6b3e957dea3ca07
+        Tree fa5330ecab852102c3cb6026ac4b3bead3d837a4
 
         diff --git a/.squad/cross-machine/results/train.yaml b/.squad/cross-machine/results/train.yaml
         new file mode 100644
-        index 0000000..032a7dc
+        index 0000000..7bc3d30
         --- /dev/null
         +++ b/.squad/cross-machine/results/train.yaml
         @@ -0,0 +1,13 @@
@@ -386,7 +386,7 @@ github:
         +
         +  '
         +stderr: ''
-        +duration_seconds: 0.0
+        +duration_seconds: 0.1
         +artifacts: []
         ```
       editor: null
@@ -538,7 +538,7 @@ github:
 
         '
       stderr: ''
-      duration_seconds: 0.1
+      duration_seconds: 0.0
       artifacts: []
 
       commit refs/heads/squad/tasks/build-e4da79c6
@@ -578,7 +578,7 @@ github:
 
         '
       stderr: ''
-      duration_seconds: 0.0
+      duration_seconds: 0.1
       artifacts: []
 
       commit squad/tasks/train-a9086a1c
