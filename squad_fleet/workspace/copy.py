@@ -1,10 +1,11 @@
 """A copy of the repository in which roles and tests work."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -37,6 +38,8 @@ class Shared:
     homes: Homes
     submodules: Submodules
     installs: int = 0
+    preparing: threading.Lock = field(default_factory=threading.Lock)
+    """Several specialists can start their first command at the same moment."""
 
 
 class WorkCopy:
@@ -139,10 +142,11 @@ class WorkCopy:
         program, timeout = find_program(machine.host), machine.settings.command_minutes * 60
 
         def current_plan() -> Plan:
-            self._has_run = True
-            self._prepare(writable)
-            scratch.mkdir(exist_ok=True)  # a reset removes it
-            return plan(common)
+            with self._shared.preparing:
+                self._has_run = True
+                self._prepare(writable)
+                scratch.mkdir(exist_ok=True)  # a reset removes it
+                return plan(common)
 
         return Sandbox(BACKEND.location(work), scratch, program, current_plan, limits, timeout)
 

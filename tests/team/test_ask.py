@@ -12,11 +12,11 @@ ROLES = ["Lead", "Backend Engineer", "Frontend Engineer", "Tester", "Scribe"]
 def test_specialists_answer_at_once_unseen_by_each_other_and_in_order(squad, project, model):
     everyone_is_asked = threading.Barrier(3, timeout=20)
 
-    def answering(text):
-        return lambda request: (everyone_is_asked.wait(), result(answer=text))[1]
+    def looking(role):
+        return lambda request: (everyone_is_asked.wait(), bash(f"printf 'View of the {role}.'"))[1]
 
     for role in ROLES[1:4]:
-        model.script(role, answering(f"View of the {role}."))
+        model.script(role, looking(role), lambda request: result(answer=request.last_output))
     write(project, {history("tester"): dated("2026-03-01", "Sharing flaked twice")})
     done = squad("ask", "@tester @frontend @backend how should sharing work?")
     assert done.stdout == (
