@@ -2,9 +2,11 @@ import gc
 import os
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from squad_fleet.demo.clock import SimulatedClock
 from tests.support.cli import Squad, clean_environment
@@ -25,17 +27,22 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis would also draw on the constants of whichever modules a worker happens to have loaded.
+providers.is_local_module_file = lambda _: False
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(tmp_path_factory, monkeypatch, request):
     """Libraries read the environment by themselves, so no real key or address stays in it."""
-    home = tmp_path_factory.mktemp("home")
+    home = Path(mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     for name, value in clean_environment(home).items():
         monkeypatch.setenv(name, value)
+    if not request.node.get_closest_marker("contract"):
+        # Our own servers speak plain HTTP, and loading certificates takes longer than most tests.
+        monkeypatch.setenv("SSL_CERT_DIR", str(home))
     return home
 
 
