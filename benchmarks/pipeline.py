@@ -117,4 +117,5 @@ def size_figures(few: Cost, many: Cost) -> list[Figure]:
 
 
 def measure() -> list[Figure]:
-    return demo_figures(one_issue(0)) + size_figures(one_issue(FEW_FILES), one_issue(MANY_FILES))
+    _, median, _ = sorted((one_issue(0) for _ in range(3)), key=lambda cost: cost.overhead)
+    return demo_figures(median) + size_figures(one_issue(FEW_FILES), one_issue(MANY_FILES))
