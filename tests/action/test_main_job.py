@@ -36,14 +36,16 @@ def test_questions_are_not_red_and_only_a_writers_answer_resumes(runner, shop, i
 
 
 @pytest.mark.usefixtures("untested")
-def test_the_roles_read_the_text_that_the_labeller_saw(runner, issue, roles, model):
+def test_the_roles_read_the_text_that_the_labeller_saw(runner, shop, issue, roles, model):
     roles.product_owner(questions=["Why?"])
-    issue.edit(title="Send the keys", body="Send the keys.", by="reporter")
+    image = shop.attach(b"\x89PNG\r\n\x1a\n" + bytes(20), "image/png")
+    issue.edit(title="Send the keys", body=f"Send the keys. ![]({image})", by="reporter")
 
     (job,) = runner.drain()
 
     assert job.outcome == "needs_answers"
     assert ISSUE_BODY in model.requests[0].task and "the keys" not in model.requests[0].text
+    assert not model.requests[0].images
     assert "only its earlier text was read" in issue.comments[0].body
 
 

@@ -16,7 +16,7 @@ from squad_fleet.governance.definitions.schedules import parse_schedule
 from squad_fleet.governance.rules import Rules
 from squad_fleet.governance.settings import GovernanceSettings
 from tests.governance.definitions import FULL, PATH, definition, read
-from tests.support.corpus import CORPUS, needs_corpus
+from tests.support.corpus import CORPUS, needs_corpus, squad_md_manual
 from tests.support.repos import write
 
 
@@ -260,7 +260,7 @@ def test_every_public_definition_is_read(tmp_path):
 
 @needs_corpus
 def test_the_examples_of_the_format_are_read_unchanged(tmp_path):
-    text = next(CORPUS.parent.glob("reference/003*")).read_text()
+    text = squad_md_manual()
     minimal = read(tmp_path, text.split("SQUAD.md file:\n\n")[1].split("Full Example")[0])
     full = read(tmp_path, text.split("all features:\n\n")[1].split("Smart Triggers")[0])
 

@@ -4,7 +4,7 @@ import re
 
 from squad_fleet.demo.model.steps import result
 from tests.governance.automation.support import project, trigger
-from tests.support.corpus import CORPUS
+from tests.support.corpus import squad_md_manual
 
 FRESH = """SELECT EXISTS (
   SELECT 1 FROM tickets WHERE urgent = true AND opened_at > NOW() - INTERVAL '2 hours'
@@ -39,7 +39,7 @@ def check(squad, verdicts, refusals):
 
 def published_examples():
     """The two example squads of the format's own page, the smaller with its example trigger."""
-    page = next(CORPUS.with_name("reference").glob("003_*")).read_text()
+    page = squad_md_manual()
     minimal, full = re.findall(r"(?ms)^---\nname: .*?(?=^Full Example|^Smart Triggers$)", page)
     block = re.search(r"(?ms)^triggers:\n  - name: cost-.*?(?=^How)", page)[0]
     return {

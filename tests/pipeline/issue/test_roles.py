@@ -3,7 +3,7 @@
 import pytest
 
 from squad_fleet.demo.model.steps import bash, call, result, together, write
-from tests.support.shop import ROLES
+from tests.support.shop import NEW_TEST, ROLES, TESTS
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 
@@ -13,12 +13,15 @@ def handoff(shop):
 
 
 def test_our_own_run_overrules_a_claim_that_tests_pass(run, shop, roles, model):
-    roles.developer(roles.fix("price + count"), summary="All tests pass.").developer().rest()
+    roles.developer(roles.fix("price + count"), summary="All tests pass.").developer()
+    miscounted = result(coverage=[{"criterion": 2, "tests": ["test_quantities"]}])
+    roles.tester(write("test_shop.py", TESTS + NEW_TEST), miscounted).rest()
 
     run()
 
     assert model.finished == [*ROLES[:4], "Developer", "Tester", "Peer Reviewer", *ROLES[4:]]
     assert "5 != 6" in model.requests_of("Developer")[-1].task
+    assert "numbered 1 to 1" in model.requests_of("Tester")[-1].last_output
     assert "[!WARNING]" not in shop.pulls[0].body
 
 
