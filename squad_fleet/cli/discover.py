@@ -37,7 +37,7 @@ def discover(
         host.say("\n".join(one_line(str(squad)) for squad in squads))
     elif everyone.squads:
         host.progress("No squad has that capability. Leave out --capability to see them all.")
-    elif everyone.complete:
+    elif not everyone.problems:
         host.progress("No squads found. Add one with `squad registry add`, or pass --org.")
     for problem in everyone.problems:
         host.progress(f"warning: {one_line(problem)}")
