@@ -58,11 +58,6 @@ class Evidence(Findings):
         )
 
     @property
-    def proven(self) -> bool:
-        """Tests that fail without the change pass with it, and nothing casts doubt on them."""
-        return not self.problems
-
-    @property
     def problems(self) -> list[str]:
         return list(wording.problems(self))
 

@@ -59,7 +59,7 @@ def row(evidence, label):
 def test_a_true_fix_is_proven_by_a_test_that_fails_without_it(project):
     started = project()
     evidence = started.verify({"calc.py": FIXED} | NEW_TEST, "test_new.py::test_negative")
-    assert (evidence.proven, evidence.failing, evidence.problems) == (True, False, [])
+    assert (evidence.failing, evidence.problems) == (False, [])
     assert evidence.rows() == [
         ("Command", "`python3 -m unittest discover`"),
         ("Result", "3 tests passed."),
@@ -73,7 +73,8 @@ def test_a_true_fix_is_proven_by_a_test_that_fails_without_it(project):
 
 def test_our_own_run_decides_when_a_claimed_test_fails(project):
     evidence = project().verify(NEW_TEST, "test_negative")
-    assert (evidence.result, evidence.failing, evidence.proven) == ("failed", True, False)
+    assert (evidence.result, evidence.failing) == ("failed", True)
+    assert evidence.problems
     assert row(evidence, "Negatives add up") == "`test_negative` failed"
     assert "the sign was lost" in evidence.account()
 
@@ -88,7 +89,8 @@ def test_a_claimed_test_that_does_not_exist_counts_for_nothing(project):
 
 def test_a_new_test_that_passes_without_the_change_is_no_proof(project):
     evidence = project().verify({"calc.py": FIXED, "test_new.py": suite(idle=ZERO)}, "test_idle")
-    assert (evidence.result, evidence.failing, evidence.proven) == ("passed", False, False)
+    assert (evidence.result, evidence.failing) == ("passed", False)
+    assert evidence.problems
     assert row(evidence, "Fails without the change").startswith("No. New, but passing without")
     assert row(evidence, "Negatives add up").endswith("but also passes without the change")
 
@@ -104,7 +106,7 @@ def test_a_test_that_only_fails_to_import_is_called_that(project):
 def test_failures_on_the_base_are_told_from_those_that_the_change_caused(project):
     started = project(BASE | {"test_rot.py": suite(rotten="assert False")})
     fixed = started.verify({"calc.py": FIXED} | NEW_TEST)
-    assert (fixed.result, fixed.failing, fixed.proven) == ("known_failures", False, True)
+    assert (fixed.result, fixed.failing, fixed.problems) == ("known_failures", False, [])
     assert "Already failing before the change: `test_rot::T::test_rotten`" in row(fixed, "Result")
     broken = started.verify({"calc.py": WRONG} | NEW_TEST)
     assert (broken.caused, broken.known) == (["test_old::T::test_positive"], fixed.known)
@@ -113,7 +115,7 @@ def test_failures_on_the_base_are_told_from_those_that_the_change_caused(project
 
 def test_an_existing_failing_test_proves_a_fix_and_exposes_a_missing_one(project):
     started = project(BASE | NEW_TEST)
-    assert started.verify({"calc.py": FIXED}, "test_negative").proven
+    assert started.verify({"calc.py": FIXED}, "test_negative").problems == []
     assert started.verify({"calc.py": BUGGY + "# fixed"}, "test_negative").failing
 
 
@@ -121,7 +123,7 @@ def test_deleting_a_test_that_the_change_breaks_is_said_plainly(project):
     evidence = project().verify({"calc.py": WRONG, "test_old.py": suite(zero=ZERO)} | NEW_TEST)
     assert row(evidence, "Tests removed or skipped") == "Removed: `test_old::T::test_positive`."
     assert evidence.rewritten == evidence.removed
-    assert not evidence.proven
+    assert evidence.problems
 
 
 def test_skipping_a_test_that_the_change_breaks_goes_back_to_the_developer(project):
@@ -184,7 +186,7 @@ def test_a_runner_that_names_no_tests_is_judged_by_its_exit_status(project):
     assert row(evidence, "Result").startswith("Passed, going by the exit status")
     assert row(evidence, "Fails without the change") == "Yes, going by the exit status."
     assert "is unconfirmed" in row(evidence, "Negatives add up")
-    assert not evidence.proven
+    assert evidence.problems
 
 
 def test_neutering_a_script_that_names_no_tests_is_found_out(project):
@@ -205,7 +207,8 @@ def test_no_test_command_means_unverified_in_plain_words(project):
     assert evidence.problems == [
         "Unverified: the project has no test command, so no tests were run."
     ]
-    assert (evidence.failing, evidence.proven) == (False, False)
+    assert not evidence.failing
+    assert evidence.problems
 
 
 @pytest.mark.parametrize(
@@ -245,7 +248,7 @@ def test_a_story_runs_only_its_own_tests_and_is_measured_from_the_one_before(pro
     started = project()
     first = started.verify({"calc.py": FIXED} | NEW_TEST, "test_negative", scoped=True)
     assert row(first, "Result") == "1 test of those that the change touches passed."
-    assert first.proven
+    assert first.problems == []
     files = {"test_new.py": suite(negative=NEGATIVE, again=NEGATIVE)}
     second = started.verify(files, scoped=True, since=first.tree)
     assert (second.without, second.removed) == ({"test_new::T::test_again": "passes"}, [])
