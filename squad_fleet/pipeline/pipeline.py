@@ -161,7 +161,7 @@ class Pipeline:
         return self._retry(evidence.problems)
 
     def _retry(self, issues: list[str]) -> bool:
-        if self._progress.retries >= MAX_RETRIES:
+        if self._progress.retries >= MAX_RETRIES or not self._run.may_retry:
             return False
         self._progress.retries += 1
         self._site.host.progress(

@@ -106,6 +106,8 @@ class Run:
     handoff: Handoff
     progress: Progress
     images: list[Image] = field(default_factory=list)
+    may_retry: bool = True
+    """False while a run only looks at published work again."""
 
     @property
     def title(self) -> str:

@@ -36,6 +36,8 @@ class Matrix:
         stage.wind_back()
         stage.disturbance = kind(stage, *number)
         self._scenario.play(stage)
+        if kind is Twins:
+            self._scenario.after_a_race(stage)
         found = [
             *(self._missed(*number) if number else []),
             *self._failed_jobs(),

@@ -4,6 +4,7 @@ import json
 import re
 
 from tests.crash.disturbances import UNTIL_A_LEASE_EXPIRES, LeftDead
+from tests.crash.jobs import Job
 from tests.crash.spend import PRICED, counted
 from tests.fleet.polling.acts import DAY, propose
 from tests.fleet.squads import FLEET, MANIFEST, REGISTRY, manifest, registry
@@ -21,6 +22,9 @@ class Scenario:
 
     def script(self, roles):
         roles.rest()
+
+    def after_a_race(self, stage):
+        pass
 
 
 class Issue(Scenario):
@@ -152,6 +156,10 @@ class Poll(Scenario):
 
     def play(self, stage):
         stage.command("acme/hq", "poll")
+
+    def after_a_race(self, stage):
+        """An issue has no compare-and-swap, so the older of two dashboards may be written last."""
+        stage.run(Job(stage.hub.repo("acme/hq"), ("poll",), stage.new_machine()))
 
     def check(self, hub):
         hq = hub.repo("acme/hq")

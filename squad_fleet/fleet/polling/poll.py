@@ -29,9 +29,9 @@ def poll(home: Home, root: Path, fleet: Callable[[], list[Member]] | None, repor
         turns = Turns(github.host.cache_dir, home.repo) if fleet else None
         names = survey(github, [us, *(fleet() if fleet else [])], report, turns)
         waiting.trace(github, names.get(home.repo.casefold(), home.repo), ours, names, report)
-    writes = github.counts.writes
     _escalate_cycles(home, report)
-    if home.hq and github.counts.writes > writes and report.issues_of(home.hq) is not None:
+    # The escalation may be newer than the survey, whether we opened it or another poll did.
+    if home.hq and report.cycles and report.issues_of(home.hq) is not None:
         survey(github, [Member(home.hq, "")], report)
     if fleet:
         _publish(home, root, report)

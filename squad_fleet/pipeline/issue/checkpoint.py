@@ -72,7 +72,7 @@ class Checkpoint:
     def start_round(self, now: datetime) -> None:
         """Finished work is taken up again, for one more commit. An unpublished round goes on."""
         progress = self.run.progress
-        progress.retries = 0
+        progress.retries, self.run.may_retry = 0, True
         if self.record.is_published:
             self.record.round += 1
             self.run.name = run_name(self.record)

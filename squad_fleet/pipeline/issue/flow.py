@@ -21,7 +21,7 @@ from squad_fleet.pipeline.issue.keeper import IssueKeeper
 from squad_fleet.pipeline.issue.orders import Orders
 from squad_fleet.pipeline.issue.publishing import Publisher
 from squad_fleet.pipeline.issue.status import StatusComment
-from squad_fleet.pipeline.pipeline import MAX_RETRIES, Pipeline
+from squad_fleet.pipeline.pipeline import Pipeline
 from squad_fleet.pipeline.ports import Keeper
 from squad_fleet.pipeline.report import Report
 from squad_fleet.pipeline.run import Outcome
@@ -114,7 +114,9 @@ class IssueFlow:
             orders.hear_comments(checkpoint)
         elif checkpoint.record.is_published:
             # If a person's commit breaks the tests, we say so, and mend it only when asked.
-            checkpoint.run.progress.retries = 0 if start.by_hand else MAX_RETRIES
+            checkpoint.run.may_retry = start.by_hand
+            if start.by_hand:
+                checkpoint.run.progress.retries = 0
         return checkpoint
 
     def _attend(self, keeper: IssueKeeper) -> Report:
