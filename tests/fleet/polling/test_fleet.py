@@ -113,6 +113,17 @@ def test_a_cycle_made_by_hand_is_found_and_escalated_once(hub, fleet, either_api
     assert writes_of(hub, lambda: hq("poll")) == []
 
 
+def test_the_dashboard_shows_an_escalation_that_another_poll_has_just_opened(hub, fleet):
+    hq, web, _ = fleet
+    web("delegate", "api", "Add an endpoint")
+    web.repo.open_issue("[s2s:api→web] Need a client", "See api#1.", labels=["squad:s2s"])
+    after_the_survey = hub.when("GET /repos/acme/web$").before(lambda: hq("poll"))
+
+    hq("poll")
+
+    assert after_the_survey.hits and r"\[escalation\] Circular" in dashboard(hq).body
+
+
 def test_a_cycle_made_by_a_race_is_found_from_any_squad(squads):
     a, b, c = squads("a", "b", "c")
     a("delegate", "b", "First")
