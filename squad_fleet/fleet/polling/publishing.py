@@ -5,12 +5,13 @@ from pathlib import Path
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import write_file
 from squad_fleet.core.gate import Action
+from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet import urgency
 from squad_fleet.fleet.home import Home
 from squad_fleet.fleet.labels import DASHBOARD
 from squad_fleet.fleet.polling.board import board, rows
 from squad_fleet.fleet.polling.report import Report
-from squad_fleet.github import issues
+from squad_fleet.github import issues, markers
 from squad_fleet.github.markers import MAX_BODY, Marker
 from squad_fleet.github.models import Issue
 
@@ -42,8 +43,20 @@ def write_dashboard(home: Home, report: Report) -> None:
     if issues.rewrite(github, dashboard, _MARKER, text) is not dashboard:
         report.news.append(f"Updated {dashboard.url}")
     redact = github.host.secrets.redact
-    for issue in (row.issue for row in rows(shown, home.settings) if row.urgent):
-        urgency.announce(github, dashboard.ref, issue.ref, redact(issue.title))
+    urgent = [row.issue for row in rows(shown, home.settings) if row.urgent]
+    for issue in urgent:
+        namesakes = [other.ref for other in urgent if other.title == issue.title]
+        if not _is_twin(home, issue.ref, namesakes):
+            urgency.announce(github, dashboard.ref, issue.ref, redact(issue.title))
+
+
+def _is_twin(home: Home, issue: IssueRef, namesakes: list[IssueRef]) -> bool:
+    """Whether a racing poll has opened it a second time, and is about to close it."""
+    older = [ref for ref in namesakes if ref.repo == issue.repo and ref.number < issue.number]
+    marker = markers.read(issues.get(home.github, issue).body) if older else None
+    return marker is not None and any(
+        marker.marks(issues.get(home.github, ref).body) for ref in older
+    )
 
 
 def _dashboard(home: Home, text: str) -> Issue:

@@ -124,6 +124,17 @@ def test_the_dashboard_shows_an_escalation_that_another_poll_has_just_opened(hub
     assert after_the_survey.hits and r"\[escalation\] Circular" in dashboard(hq).body
 
 
+def test_of_twins_that_racing_polls_opened_only_the_older_is_announced(fleet):
+    hq = fleet[0]
+    for key in ("one", "one", "another"):
+        body = f'<!-- squad:escalation v1 {{"data": {{}}, "key": "{key}"}} -->'
+        hq.repo.open_issue("[escalation] Late", body, labels=["squad:escalation"])
+
+    hq("poll")
+
+    assert re.findall(r"acme/hq#(\d)", "".join(said(dashboard(hq)))) == ["1", "3"]
+
+
 def test_a_cycle_made_by_a_race_is_found_from_any_squad(squads):
     a, b, c = squads("a", "b", "c")
     a("delegate", "b", "First")
