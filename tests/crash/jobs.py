@@ -5,9 +5,11 @@ import mmap
 import os
 import pickle
 import signal
+import stat
 import struct
 import tempfile
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -79,6 +81,7 @@ class Process:
     def _become(self, command):
         try:
             os.setpgid(0, 0)
+            _let_go_of_pipes()
             try:
                 result = command()
             except BaseException:
@@ -87,3 +90,12 @@ class Process:
             self._result.flush()
         finally:
             os._exit(0)
+
+
+def _let_go_of_pipes():
+    """The simulator may be reading from a git just now, and would wait for our end to close."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in range(3, 1024):
+        with suppress(OSError):
+            if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+                os.dup2(nothing, descriptor, inheritable=False)
