@@ -51,12 +51,16 @@ def write_dashboard(home: Home, report: Report) -> None:
 
 
 def _is_twin(home: Home, issue: IssueRef, namesakes: list[IssueRef]) -> bool:
-    """Whether a racing poll has opened it a second time, and is about to close it."""
+    """Whether a racing poll opened it a second time, and has closed it or is about to."""
     older = [ref for ref in namesakes if ref.repo == issue.repo and ref.number < issue.number]
-    marker = markers.read(issues.get(home.github, issue).body) if older else None
-    return marker is not None and any(
-        marker.marks(issues.get(home.github, ref).body) for ref in older
-    )
+    if not older:
+        return False
+    now = issues.get(home.github, issue)
+    if not now.is_open:
+        return True
+    marker = markers.read(now.body)
+    bodies = (issues.get(home.github, ref).body for ref in older)
+    return marker is not None and any(map(marker.marks, bodies))
 
 
 def _dashboard(home: Home, text: str) -> Issue:
