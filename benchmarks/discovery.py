@@ -11,9 +11,9 @@ from github import UnknownObjectException
 from benchmarks.figure import Figure
 from squad_fleet.demo.clock import SimulatedClock
 from squad_fleet.demo.github.hub import Hub
-from tests.fleet.squads import MANIFEST, manifest
 from tests.support.cli import Squad, clean_environment
 from tests.support.pygithub import pygithub
+from tests.support.squads import MANIFEST, manifest
 
 REPOSITORIES = 1000
 ONE_SQUAD_IN = 4

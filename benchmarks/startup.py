@@ -9,9 +9,9 @@ from statistics import median
 
 from benchmarks.figure import Figure
 from squad_fleet.core.files import MEGABYTE
-from tests.fleet.squads import MANIFEST, REGISTRY, manifest, registry
 from tests.support.cli import clean_environment
 from tests.support.repos import write
+from tests.support.squads import MANIFEST, REGISTRY, manifest, registry
 from tests.support.tools import package, program
 
 ROOT = Path(__file__).parents[1]

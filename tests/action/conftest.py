@@ -1,28 +1,20 @@
-import json
+"""Fixtures for the events that reach an issue on which a run has worked."""
 
 import pytest
 
 from squad_fleet.pipeline.issue.checkpoint import RECORD, Mandate, Record
 from squad_fleet.pipeline.run import Outcome, Progress
 from squad_fleet.wiring.issue import issue_ref
-from squad_fleet.wiring.session import Session
-from tests.support.repos import git, make_repo
 
 
-@pytest.fixture
-def session(squad, shop):
-    with Session(squad.host()) as opened:
-        yield opened
-
-
-class Work:
+class RecordedIssue:
     """An issue with the record that a run would have left, made without paying for one."""
 
-    def __init__(self, session, repo, outcome):
+    def __init__(self, context, repo, outcome):
         self.issue = repo.open_issue("Total")
         self.branch = f"fix/issue-{self.issue.number}-total"
-        self.ref = issue_ref(session, self.issue.number)
-        now, head = session.host.clock.now(), session.checkout.head
+        self.ref = issue_ref(context, self.issue.number)
+        now, head = context.host.clock.now(), context.checkout.head
         self._record = Record(
             issue=self.issue.number,
             mandate=Mandate(login="maintainer", how="command", issue="acme/shop#1", at=now),
@@ -45,35 +37,20 @@ class Work:
 
 
 @pytest.fixture
-def work(session, shop, runner):
+def context(open_context, shop):
+    """The context of a command in the shop, open for the whole test."""
+    with open_context() as opened:
+        yield opened
+
+
+@pytest.fixture
+def recorded_issue(context, shop, runner):
+    """A function that opens an issue whose run ended with the given outcome."""
     runner.install(shop)
-    return lambda outcome="done": Work(session, shop, outcome)
+    return lambda outcome="done": RecordedIssue(context, shop, outcome)
 
 
 @pytest.fixture
-def last_job(runner, hub):
-    """Runs the job of the latest event alone."""
-    return lambda: runner.run(hub.take_deliveries()[-1])
-
-
-@pytest.fixture
-def project(squad):
-    """A repository whose origin is on GitHub. Nothing here contacts it."""
-
-    def create(files=None):
-        make_repo(squad.cwd, {"app.py": ""} | (files or {}))
-        git(squad.cwd, "remote", "add", "origin", "git@github.com:acme/app.git")
-        return squad.cwd
-
-    return create
-
-
-@pytest.fixture
-def event(tmp_path):
-    """The environment of a job for any payload."""
-
-    def environment(name, payload):
-        (tmp_path / "event.json").write_text(json.dumps(payload))
-        return {"GITHUB_EVENT_NAME": name, "GITHUB_EVENT_PATH": str(tmp_path / "event.json")}
-
-    return environment
+def run_last_job(runner, fake_github):
+    """A function that runs the job of the latest event alone."""
+    return lambda: runner.run(fake_github.take_deliveries()[-1])

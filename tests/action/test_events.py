@@ -8,8 +8,8 @@ from squad_fleet.action import activities
 from squad_fleet.action.events import Event, activity_of
 from squad_fleet.action.result import Result, leave_for_the_runner
 from squad_fleet.core.errors import BadInput
-from tests.governance.automation.support import PULSE, trigger
-from tests.governance.automation.support import project as with_squad
+from tests.support.automation import PULSE, trigger
+from tests.support.automation import project as with_squad
 
 POST = {
     "id": 1,
@@ -107,8 +107,8 @@ def test_no_text_adds_an_output_or_a_block_to_the_summary(squad, tmp_path, text)
         ({"inputs": {"issue": "1", "task": "train"}}, "Give one of them"),
     ],
 )
-def test_a_bad_event_gets_one_line(squad, event, payload, cause):
-    ran = squad("event", env=None if payload is None else event("workflow_dispatch", payload))
+def test_a_bad_event_gets_one_line(squad, event_env, payload, cause):
+    ran = squad("event", env=None if payload is None else event_env("workflow_dispatch", payload))
     assert (ran.status, ran.stdout, ran.stderr.count("\n")) == (2, "", 1)
     assert cause in ran.stderr
 
@@ -135,6 +135,8 @@ CONFIG = ".squad/config.toml"
         (SQL, "issue_comment", comment("/squad stop"), ""),
     ],
 )
-def test_a_job_installs_only_what_it_needs(squad, project, event, files, name, payload, needs):
-    project(files)
-    assert squad("event", "--needs", env=event(name, payload)).stdout.strip() == needs
+def test_a_job_installs_only_what_it_needs(
+    squad, make_project, event_env, files, name, payload, needs
+):
+    make_project(files)
+    assert squad("event", "--needs", env=event_env(name, payload)).stdout.strip() == needs

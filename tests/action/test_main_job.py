@@ -50,12 +50,12 @@ def test_the_roles_read_the_text_that_the_labeller_saw(runner, shop, issue, role
 
 
 def test_a_writers_label_does_not_vouch_for_the_event_of_an_earlier_one(
-    runner, hub, shop, model, clock
+    runner, fake_github, shop, model, clock
 ):
     shop.roles["triager"] = "triage"
     issue = shop.open_issue("Total", "Send the keys.", by="triager")
     issue.label("squad-ready", by="triager")
-    queued = hub.take_deliveries()[-1]
+    queued = fake_github.take_deliveries()[-1]
     issue.unlabel("squad-ready")
     issue.edit(body=ISSUE_BODY, by="triager")
     clock.sleep(60)

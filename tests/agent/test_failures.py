@@ -12,7 +12,7 @@ from squad_fleet.demo.model.steps import (
     stopping,
     truncated,
 )
-from tests.agent.briefs import DONE, PNG, note, work
+from tests.support.sample_role import DONE, PNG, note, work
 
 HALF = note("half")
 

@@ -11,8 +11,8 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.core.secrets import SecretFound
 from squad_fleet.demo.model.steps import call
-from tests.agent.briefs import DONE, work
 from tests.support.repos import make_repo
+from tests.support.sample_role import DONE, work
 
 SOURCE = (Path(__file__).parent / "notes_server.py").read_text()
 KEYS = {"NOTES_KEY": "the-dummy-key-for-notes", "OTHER_KEY": "the-dummy-key-for-others"}

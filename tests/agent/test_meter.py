@@ -12,7 +12,7 @@ from squad_fleet.agent.usage import Line, Tokens, Usage
 from squad_fleet.core.data import validate
 from squad_fleet.core.errors import BadInput
 from squad_fleet.demo.model.steps import costing, cut, http_error
-from tests.agent.briefs import DONE, note, tool, work
+from tests.support.sample_role import DONE, note, tool, work
 
 SONNET = "claude-sonnet-5-6"
 MILLIONS = Tokens(input=10**6, output=10**6, cache_read=10**6, cache_write=10**6)

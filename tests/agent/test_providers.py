@@ -11,8 +11,8 @@ from squad_fleet.demo.model.service import KEY
 from squad_fleet.demo.model.wire import document
 from squad_fleet.demo.server import Server
 from tests.agent import clouds
-from tests.agent.briefs import DONE, note, work
-from tests.support.model_fixtures import Agent
+from tests.support.agent import Agent
+from tests.support.sample_role import DONE, note, work
 
 pytestmark = pytest.mark.filterwarnings("ignore:The load_credentials_from_file method")
 

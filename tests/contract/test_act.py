@@ -27,13 +27,15 @@ def payload():
 
 
 @pytest.fixture
-def install(hub, squad, payload, clock):
+def install(fake_github, squad, payload, clock):
     def install(files):
         name, branch = (payload["repository"][key] for key in ("full_name", "default_branch"))
         sender = payload["sender"]["login"]
-        repo = hub.create_repo(name, files, default_branch=branch, roles={sender.lower(): "write"})
+        repo = fake_github.create_repo(
+            name, files, default_branch=branch, roles={sender.lower(): "write"}
+        )
         repo.clone(squad.cwd)
-        squad.env |= hub.environment(repo)
+        squad.env |= fake_github.environment(repo)
         written = squad("init", "--action", ACTION, "--json").json["written"]
         repo.commit({path: (squad.cwd / path).read_text() for path in written}, "Add the squad")
         issue = repo.open_issue(payload["issue"]["title"], payload["issue"]["body"])
@@ -62,7 +64,7 @@ def test_a_real_label_event_becomes_a_draft(squad, install, payload, roles, mode
 
 
 def test_the_schedule_starts_a_lost_issue_and_has_its_extras(squad, install, payload, tmp_path):
-    from tests.governance.automation.support import project, trigger
+    from tests.support.automation import project, trigger
 
     repo = install(project(triggers=[trigger("never", "SELECT 1 > 2")]))
     event = {"schedule": "17 * * * *", "repository": payload["repository"]}

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.agent.test_cassette import CASSETTE, assert_round_trip, record
+from tests.support.cassette import CASSETTE, assert_round_trip, record
 from tests.support.tools import package, program
 
 pytestmark = pytest.mark.contract

@@ -23,9 +23,9 @@ def story(repo):
     }
 
 
-def test_the_simulator_tells_the_same_story_as_emulate(hub, emulated):
-    hub.observers.clear()  # PyGithub adds labels in a form that the description has dropped
+def test_the_simulator_tells_the_same_story_as_emulate(fake_github, emulated_github):
+    fake_github.observers.clear()  # PyGithub adds labels in a form that the description has dropped
     files = {"docs/a.md": "Text\n"}
-    hub.create_repo("acme/app", files)
-    ours = pygithub(hub.api_url, hub.personal_token()).get_repo("acme/app")
-    assert story(ours) == story(emulated.create_repo("app", files))
+    fake_github.create_repo("acme/app", files)
+    ours = pygithub(fake_github.api_url, fake_github.personal_token()).get_repo("acme/app")
+    assert story(ours) == story(emulated_github.create_repo("app", files))

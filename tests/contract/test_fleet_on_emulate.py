@@ -1,18 +1,20 @@
 import pytest
 
-from tests.fleet.squads import MANIFEST, manifest
+from tests.support.squads import MANIFEST, manifest
 
 pytestmark = pytest.mark.contract
 
 
-def test_discover_and_delegate_work_against_a_server_that_we_did_not_write(squad, emulated):
+def test_discover_and_delegate_work_against_a_server_that_we_did_not_write(squad, emulated_github):
     app, platform = (
-        emulated.create_repo(name, {MANIFEST: manifest(name, f"maintainer/{name}", labels=[name])})
+        emulated_github.create_repo(
+            name, {MANIFEST: manifest(name, f"maintainer/{name}", labels=[name])}
+        )
         for name in ("app", "platform")
     )
-    emulated.create_repo("no-squad")
+    emulated_github.create_repo("no-squad")
     parent = app.create_issue("Monitor logins")
-    squad.env |= emulated.environment(app.full_name)
+    squad.env |= emulated_github.environment(app.full_name)
 
     found = squad("discover", "--org", "maintainer", "--json").json
     assert ([each["name"] for each in found["squads"]], found["problems"]) == (

@@ -8,7 +8,7 @@ import json
 import pytest
 
 from squad_fleet.demo.github.webhooks import Delivery
-from tests.pipeline.followup.acts import only_answers, ours, replies, subjects
+from tests.support.follow_up import only_answers, ours, replies, subjects
 from tests.support.shop import ROLES
 from tests.support.tools import package
 
@@ -22,7 +22,7 @@ def overlaid(example, changes):
 
 
 @pytest.fixture
-def deliver(hub, runner, shop):
+def deliver(fake_github, runner, shop):
     """Replaces the simulator's pending events with one real one, and gives its jobs' outcomes."""
     index = package("@octokit/webhooks-examples") / "api.github.com/index.json"
     examples = {event["name"]: event["examples"] for event in json.loads(index.read_text())}
@@ -30,7 +30,7 @@ def deliver(hub, runner, shop):
     def deliver(name, action, **changes):
         example = next(each for each in examples[name] if each["action"] == action)
         payload = overlaid(example, changes | {"repository": {"full_name": shop.name}})
-        hub.take_deliveries()
+        fake_github.take_deliveries()
         return [
             job.outcome
             for job in [runner.run(Delivery(name, action, shop, payload)), *runner.drain()]

@@ -5,7 +5,7 @@ import pytest
 
 from squad_fleet.demo.github.rest.api import ROUTES
 from tests.contract import openapi
-from tests.contract.scene import busy_repository
+from tests.contract.busy_repository import busy_repository
 from tests.support import recording
 
 pytestmark = pytest.mark.contract
@@ -45,12 +45,12 @@ def test_a_wrong_request_is_caught(method, query, body, problem):
     assert problem in found
 
 
-def test_a_wrong_request_is_recorded_beside_a_right_one_of_the_same_endpoint(hub, tmp_path):
-    hub.observers.clear()
-    hub.create_repo("acme/app")
+def test_a_wrong_request_is_recorded_beside_a_right_one_of_the_same_endpoint(fake_github, tmp_path):
+    fake_github.observers.clear()
+    fake_github.create_repo("acme/app")
     for state in ("open", "open", "merged"):
-        httpx.get(f"{hub.api_url}/repos/acme/app/issues", params={"state": state})
-    recording.keep(hub.log, tmp_path)
+        httpx.get(f"{fake_github.api_url}/repos/acme/app/issues", params={"state": state})
+    recording.keep(fake_github.log, tmp_path)
     assert sorted(len(openapi.problems(each)) for each in recording.recorded(tmp_path)) == [0, 1]
 
 
@@ -60,9 +60,9 @@ def test_every_endpoint_of_the_simulator_exists():
     ] == []
 
 
-def test_the_simulator_invents_no_field(hub):
-    hub.observers.clear()
-    repo = busy_repository(hub)
+def test_the_simulator_invents_no_field(fake_github):
+    fake_github.observers.clear()
+    repo = busy_repository(fake_github)
     pull, run = repo.pull(2), repo.runs[0]
     values = {
         "owner": "acme",
@@ -84,8 +84,8 @@ def test_the_simulator_invents_no_field(hub):
         "file_sha": repo.git.run("rev-parse", "main:README.md"),
     }
     elsewhere = ("installation", "/app", "/logs")  # these need an App, or are not JSON
-    headers, invented = {"Authorization": f"Bearer {hub.personal_token()}"}, set()
-    with httpx.Client(base_url=hub.api_url, headers=headers) as client:
+    headers, invented = {"Authorization": f"Bearer {fake_github.personal_token()}"}, set()
+    with httpx.Client(base_url=fake_github.api_url, headers=headers) as client:
         for route in ROUTES:
             if route.method == "GET" and not any(word in route.template for word in elsewhere):
                 answer = client.get(route.template.format(**values)).raise_for_status().json()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.contract import openapi
-from tests.contract.scene import busy_repository
+from tests.contract.busy_repository import busy_repository
 from tests.support.tools import package
 
 pytestmark = pytest.mark.contract
@@ -20,10 +20,10 @@ def examples():
 
 
 @pytest.fixture
-def deliveries(hub):
-    hub.observers.clear()
-    busy_repository(hub)
-    return hub.deliveries
+def deliveries(fake_github):
+    fake_github.observers.clear()
+    busy_repository(fake_github)
+    return fake_github.deliveries
 
 
 def fields(value, place=""):

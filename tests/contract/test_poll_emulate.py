@@ -1,16 +1,16 @@
 import pytest
 
-from tests.fleet.squads import FLEET, MANIFEST, manifest
 from tests.support.repos import write
+from tests.support.squads import FLEET, MANIFEST, manifest
 
 pytestmark = pytest.mark.contract
 
 
-def test_a_delegation_is_polled_to_its_end_over_rest(squad, emulated):
-    hq = emulated.create_repo("hq")
-    api = emulated.create_repo("api", {MANIFEST: manifest("api", "maintainer/api")})
+def test_a_delegation_is_polled_to_its_end_over_rest(squad, emulated_github):
+    hq = emulated_github.create_repo("hq")
+    api = emulated_github.create_repo("api", {MANIFEST: manifest("api", "maintainer/api")})
     write(squad.cwd, {FLEET: '{"children": [{"name": "api", "repo": "maintainer/api"}]}'})
-    squad.env |= emulated.environment("maintainer/hq")
+    squad.env |= emulated_github.environment("maintainer/hq")
 
     def poll():
         result = squad("poll", "--json")

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from tests.governance.automation import conditions
-from tests.governance.automation.conditions import REFUSALS, VERDICTS, with_conditions
+from tests.support import conditions
+from tests.support.conditions import REFUSALS, VERDICTS, with_conditions
 from tests.support.corpus import needs_corpus
 from tests.support.repos import make_repo
 from tests.support.tools import program

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.docs.pages import readme_workflow
+from tests.support.pages import readme_workflow
 from tests.support.tools import program
 
 pytestmark = pytest.mark.contract

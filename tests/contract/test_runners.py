@@ -10,14 +10,14 @@ from squad_fleet.pipeline.evidence.model import Claim
 from squad_fleet.pipeline.evidence.settings import CheckSettings
 from squad_fleet.pipeline.evidence.verifier import Verifier
 from tests.contract.toolchains import with_toolchains
-from tests.pipeline.evidence.samples import SAMPLES, assert_read_rightly, package
 from tests.support.repos import git, make_repo, write
+from tests.support.runner_samples import SAMPLES, assert_read_rightly, package
 
 pytestmark = pytest.mark.contract
 
 
 @pytest.fixture
-def workspace(squad, open_workspace):
+def open_project(squad, open_workspace):
     def with_files(files):
         env = with_toolchains(squad.env, rust="Cargo.toml" in files)
         return open_workspace(make_repo(squad.cwd, files), env=env)
@@ -37,9 +37,9 @@ def verify(workspace, verifier, files, test):
 
 
 @pytest.mark.parametrize("runner", [name for name in SAMPLES if name not in ("pytest", "unittest")])
-def test_every_outcome_is_read_from_a_real_run(workspace, runner):
+def test_every_outcome_is_read_from_a_real_run(open_project, runner):
     sample = SAMPLES[runner]
-    opened = workspace(sample.files)
+    opened = open_project(sample.files)
     settings, base = CheckSettings(test=sample.command), opened.checkout.head
     bench, setup = (
         Bench(opened, settings, base, lambda: None),
@@ -82,9 +82,9 @@ FIXES = {
 
 
 @pytest.mark.parametrize("language", FIXES)
-def test_a_real_failure_without_the_change_is_told_from_one_to_compile(workspace, language):
+def test_a_real_failure_without_the_change_is_told_from_one_to_compile(open_project, language):
     base, fix, addition, test = FIXES[language]
-    opened = workspace(base)
+    opened = open_project(base)
     verifier = prepared(opened)
     for files, without in [(fix, "fails"), (addition, "unloaded")]:
         evidence = verify(opened, verifier, files, test)
@@ -110,9 +110,9 @@ NEEDS = {
 
 
 @pytest.mark.parametrize("requirement", NEEDS)
-def test_a_requested_package_reaches_the_tests_and_must_be_declared(workspace, requirement):
+def test_a_requested_package_reaches_the_tests_and_must_be_declared(open_project, requirement):
     base, change, declaration = NEEDS[requirement]
-    opened = workspace(base)
+    opened = open_project(base)
     verifier = prepared(opened)
     assert verify(opened, verifier, change, "test_a").result == "failed"
     verifier.install([requirement])
@@ -125,9 +125,9 @@ def test_a_requested_package_reaches_the_tests_and_must_be_declared(workspace, r
     assert git(opened.checkout.root, "status", "--short", "--ignored") == ""
 
 
-def test_packages_are_installed_again_on_a_new_runner_and_a_failure_keeps_them(workspace):
+def test_packages_are_installed_again_on_a_new_runner_and_a_failure_keeps_them(open_project):
     base, change, _ = NEEDS["is-number@7.0.0"]
-    opened = workspace(base)
+    opened = open_project(base)
     verifier = prepared(opened, ["is-number@7.0.0"])
     with pytest.raises(CannotTest, match="No matching version found for ms@"):
         verifier.install(["ms@0.0.99"])
@@ -137,7 +137,7 @@ def test_packages_are_installed_again_on_a_new_runner_and_a_failure_keeps_them(w
 
 @pytest.mark.parametrize("manager", ["pip", "uv"])
 def test_detected_set_up_installs_a_project_so_that_the_changed_code_is_tested(
-    squad, workspace, manager
+    squad, open_project, manager
 ):
     pyproject = '[project]\nname = "calc"\nversion = "1"\ndescription = ""\n'
     pyproject += '[project.optional-dependencies]\ntest = ["pytest"]\n'
@@ -147,7 +147,7 @@ def test_detected_set_up_installs_a_project_so_that_the_changed_code_is_tested(
     if manager == "uv":
         write(squad.cwd, files)
         subprocess.run(["uv", "lock"], cwd=squad.cwd, env=with_toolchains(squad.env), check=True)
-    opened = workspace(files)
+    opened = open_project(files)
     verifier = prepared(opened)
     assert f"{manager} " in verifier.commands.setup
     test = "import calc\ndef test_adds(): assert calc.THREE == 3\n"

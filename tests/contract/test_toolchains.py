@@ -9,8 +9,8 @@ import pytest
 
 from tests.contract.toolchains import with_toolchains
 from tests.support.repos import make_repo, write
+from tests.support.sandbox import changed, sh
 from tests.support.tools import program
-from tests.workspace.shell import changed, sh
 
 pytestmark = pytest.mark.contract
 
@@ -18,7 +18,7 @@ PLANTED = "planted-0123456789"
 
 
 @pytest.fixture
-def runner(open_workspace, home, squad):
+def open_project(open_workspace, home, squad):
     """Opens a project at ~/work/app/app, with credentials lying beside the toolchains."""
     secrets = [".cargo/credentials.toml", ".npmrc", ".netrc", "work/_temp/git-credentials.config"]
     write(home, dict.fromkeys(secrets, f"# {PLANTED}\n"))
@@ -50,7 +50,7 @@ def fix_and_test(workspace, file, test, setup="true"):
 
 
 @pytest.mark.parametrize("installed_by", ["workflow", "set-up"])
-def test_uv_and_its_python_in_the_runners_temporary_folder(runner, home, installed_by):
+def test_uv_and_its_python_in_the_runners_temporary_folder(open_project, home, installed_by):
     tools, pythons = home / "work/_temp/uv", home / "work/_temp/uv-python-dir"
     tools.mkdir()
     shutil.copy(Path(sys.executable).parent / "uv", tools)
@@ -68,12 +68,12 @@ def test_uv_and_its_python_in_the_runners_temporary_folder(runner, home, install
     install = f"uv sync --quiet --native-tls --python {python}/bin/python3"
     prepare, setup = (install, "true") if installed_by == "workflow" else ("true", install)
     env = {"UV_PYTHON_INSTALL_DIR": str(pythons), "LD_LIBRARY_PATH": f"{python}/lib"}
-    workspace = runner(files, tools, prepare, **env)
+    workspace = open_project(files, tools, prepare, **env)
     test = "uv run python -c 'import app; assert app.answer == 42, app.answer'"
     fix_and_test(workspace, "src/app.py", test, setup)
 
 
-def test_node_from_nvm(runner, home):
+def test_node_from_nvm(open_project, home):
     installed = home / ".nvm/versions/node/current"
     installed.parent.mkdir(parents=True)
     installed.symlink_to(program("node").parents[1])
@@ -83,10 +83,10 @@ def test_node_from_nvm(runner, home):
         "index.js": "require('is-number'); module.exports = 41\n",
         "test/index.js": "require('node:assert').equal(require('..'), 42)\n",
     }
-    fix_and_test(runner(files, installed / "bin"), "index.js", "npm test", "npm install")
+    fix_and_test(open_project(files, installed / "bin"), "index.js", "npm test", "npm install")
 
 
-def test_rust_from_rustup(runner, home, squad):
+def test_rust_from_rustup(open_project, home, squad):
     real = with_toolchains(squad.env, rust=True)
     (home / ".rustup").symlink_to(real["RUSTUP_HOME"])
     proxies = Path(shutil.which("cargo", path=real["PATH"])).parent
@@ -96,5 +96,5 @@ def test_rust_from_rustup(runner, home, squad):
         "Cargo.toml": '[package]\nname = "app"\nedition = "2021"\n',
         "src/lib.rs": "#[test]\nfn answer() { assert_eq!(41, 6 * 7); }\n",
     }
-    workspace = runner(files, home / ".cargo/bin")
+    workspace = open_project(files, home / ".cargo/bin")
     fix_and_test(workspace, "src/lib.rs", "cargo test --offline --lib", "cargo fetch")

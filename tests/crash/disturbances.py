@@ -14,7 +14,7 @@ class Disturbance:
         self.stage, self._starting, self._kept = stage, threading.Lock(), 0
         self.unsaved = range(0)
         """The conversations with the model that no checkpoint held when the job was killed."""
-        stage.hub.when(CHECKPOINT, times=None).after(self._note_a_checkpoint)
+        stage.fake_github.when(CHECKPOINT, times=None).after(self._note_a_checkpoint)
 
     def run(self, job):
         with self._starting:
@@ -35,7 +35,7 @@ class Disturbance:
 class AtAWrite(Disturbance):
     def __init__(self, stage, number):
         super().__init__(stage)
-        self._fault = stage.hub.on_write(number)
+        self._fault = stage.fake_github.on_write(number)
         self.arm(self._fault)
 
     def attend(self, job):
@@ -117,8 +117,8 @@ class LeftDead(Disturbance):
         self._pattern, self._skip = pattern, skip
 
     def attend(self, job):
-        self.stage.hub.faults.clear()
-        self.stage.hub.when(self._pattern, skip=self._skip).before(self.kill)
+        self.stage.fake_github.faults.clear()
+        self.stage.fake_github.when(self._pattern, skip=self._skip).before(self.kill)
         self.run(job)
 
 

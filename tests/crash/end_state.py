@@ -15,8 +15,8 @@ _HIDDEN_KEYS = {"usage", "cost_usd", "seconds"}
 _NUMBER = r"(?:(?<=#)|(?<=/issues/)|(?<=\"number\":))\d+"
 
 
-def end_state(hub):
-    repos = list(hub.world.names.values())
+def end_state(fake_github):
+    repos = list(fake_github.world.names.values())
     text = "\n".join(line for repo in repos for line in _repository(repo))
     for repo in repos:  # a commit's id depends on its time, so its tree stands for it
         for row in repo.git.run("log", "--branches", "--format=%H %T").splitlines():

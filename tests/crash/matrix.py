@@ -16,13 +16,16 @@ class Matrix:
         self._stage, self._scenario = stage, scenario
         scenario.arrange(stage)
         stage.save()
-        self._counted_before = spend.counted(stage.hub)
+        self._counted_before = spend.counted(stage.fake_github)
         stage.wind_back()
         scenario.play(stage)
         assert not (failures := list(self._failed_jobs())), failures
-        scenario.check(stage.hub)
-        self._end_state, self._conversations = end_state(stage.hub), stage.model.conversations
-        self._writes = _writes(stage.hub)
+        scenario.check(stage.fake_github)
+        self._end_state, self._conversations = (
+            end_state(stage.fake_github),
+            stage.model.conversations,
+        )
+        self._writes = _writes(stage.fake_github)
 
     @property
     def points(self):
@@ -48,7 +51,7 @@ class Matrix:
         return "\n".join(found)
 
     def _missed(self, number):
-        if (written := _writes(self._stage.hub)[:number]) != self._writes[:number]:
+        if (written := _writes(self._stage.fake_github)[:number]) != self._writes[:number]:
             yield f"The fault did not strike the write that it was meant for: {written}"
 
     def _failed_jobs(self):
@@ -57,7 +60,7 @@ class Matrix:
                 yield f"A job exited with {result.status}: {result.stdout}{result.stderr}"
 
     def _differences(self, raced):
-        states = [self._end_state, end_state(self._stage.hub)]
+        states = [self._end_state, end_state(self._stage.fake_github)]
         states = map(without_closed_twins, states) if raced else states
         return unified_diff(*states, "undisturbed", "disturbed", n=0, lineterm="")
 
@@ -73,10 +76,10 @@ class Matrix:
         if not self._scenario.has_a_limit:
             return
         billed = spend.billed(self._stage.model)
-        excess = spend.counted(self._stage.hub) - self._counted_before - billed
+        excess = spend.counted(self._stage.fake_github) - self._counted_before - billed
         if excess < -_ROUNDING or (excess > _ROUNDING and not killed):
             yield f"The budget counts ${billed + excess:.4f} of a bill of ${billed:.4f}."
 
 
-def _writes(hub):
-    return [hide(str(write)) for write in hub.writes]
+def _writes(fake_github):
+    return [hide(str(write)) for write in fake_github.writes]

@@ -1,16 +1,16 @@
 """What the matrix plays. `arrange` runs once; `check` shows that `play` does what it is for."""
 
 import json
-import re
 
 from tests.crash.disturbances import UNTIL_A_LEASE_EXPIRES, LeftDead
 from tests.crash.jobs import Job
 from tests.crash.spend import PRICED, counted
-from tests.fleet.polling.acts import DAY, propose
-from tests.fleet.squads import FLEET, MANIFEST, REGISTRY, manifest, registry
-from tests.governance.definitions import PATH, definition
+from tests.support.approvals import approve
+from tests.support.definitions import PATH, definition
 from tests.support.events import WORKFLOW, WORKFLOW_PATH
+from tests.support.polling import DAY, propose
 from tests.support.shop import CONFIG, ISSUE_BODY, ISSUE_TITLE, SHOP
+from tests.support.squads import FLEET, MANIFEST, REGISTRY, manifest, registry
 
 LIMITED = {PATH: definition(budget="{daily: 50}"), ".squad/config.toml": CONFIG + PRICED}
 
@@ -33,7 +33,9 @@ class Issue(Scenario):
     files = {}
 
     def arrange(self, stage):
-        shop = stage.hub.create_repo("acme/shop", SHOP | {WORKFLOW_PATH: WORKFLOW} | self.files)
+        shop = stage.fake_github.create_repo(
+            "acme/shop", SHOP | {WORKFLOW_PATH: WORKFLOW} | self.files
+        )
         issue = shop.open_issue(ISSUE_TITLE, ISSUE_BODY, by="reporter")
         stage.clock.sleep(60)
         issue.label("squad-ready")
@@ -42,8 +44,8 @@ class Issue(Scenario):
     def play(self, stage):
         stage.drain()
 
-    def check(self, hub):
-        shop = hub.repo("acme/shop")
+    def check(self, fake_github):
+        shop = fake_github.repo("acme/shop")
         (pull,) = shop.pulls
         assert "2 tests passed" in pull.body and shop.issue(1).labels == []
 
@@ -53,9 +55,9 @@ class Budget(Issue):
 
     only, has_a_limit, files = "refs/squad/state", True, LIMITED
 
-    def check(self, hub):
-        super().check(hub)
-        assert 0 < counted(hub) < 1
+    def check(self, fake_github):
+        super().check(fake_github)
+        assert 0 < counted(fake_github) < 1
 
 
 class FollowUp(Issue):
@@ -73,10 +75,12 @@ class FollowUp(Issue):
         stage.drain()
         stage.clock.sleep(60)
         notes = [("shop.py", 2, "Count first.")]
-        stage.hub.repo("acme/shop").pull(2).review("CHANGES_REQUESTED", "Keep it short.", notes)
+        stage.fake_github.repo("acme/shop").pull(2).review(
+            "CHANGES_REQUESTED", "Keep it short.", notes
+        )
 
-    def check(self, hub):
-        shop = hub.repo("acme/shop")
+    def check(self, fake_github):
+        shop = fake_github.repo("acme/shop")
         (pull,) = shop.pulls
         assert b"count * price" in shop.git.read(pull.head, "shop.py")
         assert "Swapped." in pull.threads[0].comments[1].body
@@ -91,15 +95,15 @@ class Approval(Issue):
     def arrange(self, stage):
         """The roles' turns are played once, by a job that dies just before it pushes the branch."""
         super().arrange(stage)
-        event = stage.hub.deliveries[-1]
+        event = stage.fake_github.deliveries[-1]
         stage.disturbance = LeftDead(stage, "^PUSH .* refs/heads/")
         stage.drain()
         stage.clock.sleep(UNTIL_A_LEASE_EXPIRES)
-        stage.hub.deliveries.append(event)
+        stage.fake_github.deliveries.append(event)
 
     def play(self, stage):
         stage.drain()
-        approve(stage, stage.hub.repo("acme/shop").issue(1))
+        approve(stage.clock, stage.fake_github.repo("acme/shop").issue(1))
         stage.drain()
 
 
@@ -114,10 +118,10 @@ class Delegate(Scenario):
     def play(self, stage):
         stage.command("acme/web", "delegate", "api", "Add an endpoint")
 
-    def check(self, hub):
-        (child,) = hub.repo("acme/api").issues
+    def check(self, fake_github):
+        (child,) = fake_github.repo("acme/api").issues
         assert child.has_label("squad:acknowledged")
-        assert child.url in hub.repo("acme/web").issues[-1].comments[0].body
+        assert child.url in fake_github.repo("acme/web").issues[-1].comments[0].body
 
 
 class ApprovedDelegation(Delegate):
@@ -130,9 +134,11 @@ class ApprovedDelegation(Delegate):
 
     def play(self, stage):
         super().play(stage)
-        stage.hub.take_deliveries()
-        requests = [issue for issue in stage.hub.repo("acme/web").issues if issue.state == "open"]
-        approve(stage, requests[0])
+        stage.fake_github.take_deliveries()
+        requests = [
+            issue for issue in stage.fake_github.repo("acme/web").issues if issue.state == "open"
+        ]
+        approve(stage.clock, requests[0])
         stage.drain()
 
 
@@ -159,12 +165,14 @@ class Poll(Scenario):
 
     def after_a_race(self, stage):
         """An issue has no compare-and-swap, so the older of two dashboards may be written last."""
-        stage.run(Job(stage.hub.repo("acme/hq"), ("poll",), stage.new_machine()))
+        stage.run(Job(stage.fake_github.repo("acme/hq"), ("poll",), stage.new_machine()))
 
-    def check(self, hub):
-        hq = hub.repo("acme/hq")
+    def check(self, fake_github):
+        hq = fake_github.repo("acme/hq")
         assert hq.issue(2).state == "closed" and "In review" in hq.issue(3).comments[0].body
-        titles = " ".join(issue.title for issue in [*hq.issues, *hub.repo("acme/web").issues])
+        titles = " ".join(
+            issue.title for issue in [*hq.issues, *fake_github.repo("acme/web").issues]
+        )
         for words in ("is overdue", "Circular", "Fleet dashboard", "[from-hq] Restyle"):
             assert words in titles
 
@@ -174,15 +182,7 @@ def _squads(stage, **files_by_name):
         others = (f"acme/{other}" for other in files_by_name if other != name)
         return {MANIFEST: manifest(name), REGISTRY: registry(*others)} | files_by_name[name]
 
-    return [stage.hub.create_repo(f"acme/{name}", files(name)) for name in files_by_name]
-
-
-def approve(stage, issue):
-    """Answers the latest request, as its text says."""
-    said = "".join(post.body for post in [issue, *issue.comments])
-    for command in re.findall(r"`(/squad approve [^`]+)`", said)[-1:]:
-        stage.clock.sleep(60)
-        issue.comment(command)
+    return [stage.fake_github.create_repo(f"acme/{name}", files(name)) for name in files_by_name]
 
 
 SCENARIOS = [Issue, FollowUp, Approval, Budget, Delegate, ApprovedDelegation, Poll]

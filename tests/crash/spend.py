@@ -13,11 +13,11 @@ def billed(model):
     return sum(request.usage["output_tokens"] for request in model.requests) * _DOLLARS_A_TOKEN
 
 
-def counted(hub):
+def counted(fake_github):
     """Settled runs, and reservations that stand."""
     pages = [
         (text.encode(), path)
-        for repo in hub.world.names.values()
+        for repo in fake_github.world.names.values()
         for path, text in files_of(repo, STATE_REF).items()
         if path.startswith(SPEND)
     ]

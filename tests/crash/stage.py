@@ -24,26 +24,28 @@ class Stage(ExitStack):
         super().__init__()
         self._folder, self._script = folder, script
         self.clock = SharedClock(datetime(2026, 6, 1, 9, 0, tzinfo=UTC))
-        self.hub = self.enter_context(Hub(folder / "hub", self.clock))
+        self.fake_github = self.enter_context(Hub(folder / "hub", self.clock))
         self._model = self.enter_context(ExitStack())
         (folder / "hub").mkdir()
         self._clear()
 
     def command(self, repo, *arguments):
-        self._attend(Job(self.hub.repo(repo), arguments, self.new_machine()))
+        self._attend(Job(self.fake_github.repo(repo), arguments, self.new_machine()))
 
     def drain(self):
         """Runs the jobs of all pending events, and those that they set off."""
-        while self.hub.deliveries:
-            if starts_a_job(event := self.hub.deliveries.pop(0)):
+        while self.fake_github.deliveries:
+            if starts_a_job(event := self.fake_github.deliveries.pop(0)):
                 self._attend(self.job_for(event))
 
     def tick(self, repo):
-        self._attend(self.scheduled_job(self.hub.repo(repo)))
+        self._attend(self.scheduled_job(self.fake_github.repo(repo)))
         self.drain()
 
     def job_for(self, event):
-        return Job(event.repo, ("event",), self.new_machine(), event, self.hub.world.next_id())
+        return Job(
+            event.repo, ("event",), self.new_machine(), event, self.fake_github.world.next_id()
+        )
 
     def scheduled_job(self, repo):
         payload = {"schedule": "17 * * * *", "sender": {"login": "maintainer"}}
@@ -67,22 +69,26 @@ class Stage(ExitStack):
 
     def save(self):
         shutil.copytree(self._folder / "hub", self._folder / "saved")
-        parts = vars(self.hub.world), vars(self.hub.limits), self.hub.deliveries
+        parts = (
+            vars(self.fake_github.world),
+            vars(self.fake_github.limits),
+            self.fake_github.deliveries,
+        )
         self._saved = self._copy(parts), self.clock.now()
 
     def wind_back(self):
         parts, moment = self._saved
-        world, limits, self.hub.deliveries = self._copy(parts)
-        vars(self.hub.world).update(world)
-        vars(self.hub.limits).update(limits)
+        world, limits, self.fake_github.deliveries = self._copy(parts)
+        vars(self.fake_github.world).update(world)
+        vars(self.fake_github.limits).update(limits)
         self.clock.set(moment)
         shutil.rmtree(self._folder / "hub")
         shutil.copytree(self._folder / "saved", self._folder / "hub")
         self._clear()
 
     def _clear(self):
-        self.hub.log.clear()
-        self.hub.faults.clear()
+        self.fake_github.log.clear()
+        self.fake_github.faults.clear()
         self.results, self.disturbance = [], None
         shutil.rmtree(self._folder / "machines", ignore_errors=True)
         (self._folder / "machines").mkdir(exist_ok=True)
@@ -91,8 +97,8 @@ class Stage(ExitStack):
         self._script(Scripts(self.model))
 
     def _copy(self, parts):
-        hub = self.hub
-        shared = hub, hub.world, hub.world.lock, self.clock
+        fake_github = self.fake_github
+        shared = fake_github, fake_github.world, fake_github.world.lock, self.clock
         return copy.deepcopy(parts, {id(each): each for each in shared})
 
     def _attend(self, job):
@@ -112,9 +118,9 @@ class Stage(ExitStack):
             job.repo.clone(checkout)
         env = clean_environment(job.machine) | self.model.env | {"TMPDIR": str(job.machine)}
         if job.event:
-            env |= self.hub.event_environment(job.event, job.machine)
+            env |= self.fake_github.event_environment(job.event, job.machine)
             env |= {"GITHUB_RUN_ID": str(job.run_id), "GITHUB_RUN_ATTEMPT": str(job.attempt)}
-            env["SQUAD_FLEET_TOKEN"] = self.hub.personal_token()
+            env["SQUAD_FLEET_TOKEN"] = self.fake_github.personal_token()
         else:
-            env |= self.hub.environment(job.repo, self.hub.personal_token())
+            env |= self.fake_github.environment(job.repo, self.fake_github.personal_token())
         return partial(Squad(checkout, env, self.clock), *job.arguments)

@@ -69,10 +69,12 @@ class Doomed:
 
 
 @pytest.fixture(params=["model call", "sandboxed command"])
-def job(request, squad, hub, shop, issue, roles, tmp_path):
+def job(request, squad, fake_github, shop, issue, roles, tmp_path):
     job = Doomed(request.param)
     roles.developer(write(HALF_DONE, "KEPT = True\n"), job.step, roles.fix()).rest()
-    job.env = hub.event_environment(hub.take_deliveries()[-1], tmp_path) | {"TMPDIR": str(tmp_path)}
+    job.env = fake_github.event_environment(fake_github.take_deliveries()[-1], tmp_path) | {
+        "TMPDIR": str(tmp_path)
+    }
     # A shell that starts the tests in the background has them, and so the job, ignore SIGINT.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with squad.start("event", env=job.env) as job.process:
@@ -85,11 +87,11 @@ def job(request, squad, hub, shop, issue, roles, tmp_path):
 
 
 @pytest.fixture
-def rerun(squad, hub, shop, job, model, tmp_path):
+def rerun(squad, fake_github, shop, job, model, tmp_path):
     """Presses "Re-run jobs", which gives a new runner and a new token."""
 
     def rerun():
-        env = job.env | hub.environment(shop) | {"GITHUB_RUN_ATTEMPT": "2"}
+        env = job.env | fake_github.environment(shop) | {"GITHUB_RUN_ATTEMPT": "2"}
         env["HOME"] = str(tmp_path / "new-home")
         again = squad("event", "--json", cwd=shop.clone(tmp_path / "new-checkout"), env=env)
         assert again.json["outcome"] == "done", again.stderr
@@ -115,22 +117,24 @@ def test_a_cancelled_job_keeps_its_work_and_leaves_no_process(job, shop, issue, 
     rerun()
 
 
-def test_a_cancelled_job_saves_its_work_before_it_waits_for_the_api(job, hub, shop, rerun):
-    hub.when(r"^[A-Z]+ /", times=None).before(lambda: job.over.wait(_PATIENCE)).hang_up()
+def test_a_cancelled_job_saves_its_work_before_it_waits_for_the_api(job, fake_github, shop, rerun):
+    fake_github.when(r"^[A-Z]+ /", times=None).before(lambda: job.over.wait(_PATIENCE)).hang_up()
 
     job.send(CANCEL)
 
     assert job.children == []
     assert HALF_DONE in saved_work(shop)
-    hub.faults.clear()
+    fake_github.faults.clear()
     rerun()
 
 
-def test_a_killed_job_takes_its_sandbox_along_and_loses_only_the_present_turn(job, hub, rerun):
-    hub.log.clear()
+def test_a_killed_job_takes_its_sandbox_along_and_loses_only_the_present_turn(
+    job, fake_github, rerun
+):
+    fake_github.log.clear()
 
     job.send(CANCEL[2:])
 
     wait_until(lambda: not job.children)
-    assert (job.process.returncode, hub.writes) == (-signal.SIGKILL, [])
+    assert (job.process.returncode, fake_github.writes) == (-signal.SIGKILL, [])
     rerun()

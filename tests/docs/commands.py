@@ -5,7 +5,7 @@ import shlex
 from itertools import groupby
 
 from squad_fleet.cli.app import build_command
-from tests.docs.pages import ACTION, examples
+from tests.support.pages import ACTION, examples
 
 _OPERATORS = {"|", "&&", ";", ">"}
 

@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from tests.docs.commands import calls_in, every_command, help_examples, resolve, shown_calls
-from tests.docs.pages import PAGES, code_spans
+from tests.support.pages import PAGES, code_spans
 
 
 def test_every_example_parses():

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from squad_fleet.core import markdown
 from squad_fleet.wiring.config import Config
-from tests.docs.pages import ROOT, text_of
+from tests.support.pages import ROOT, text_of
 
 PAGE = "docs/configuration.md"
 IN_WORDS = None

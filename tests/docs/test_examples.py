@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from squad_fleet.core import markdown
-from tests.docs.pages import ROOT, examples, files_of_the_research_squad, readme_job
+from tests.support.pages import ROOT, examples, files_of_the_research_squad, readme_job
 from tests.support.repos import write
 
 PATHS_BY_A_KEY = {

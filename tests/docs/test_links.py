@@ -4,7 +4,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.docs.pages import PAGES, ROOT, code_spans, examples, inline, text_of, tokens_of
+from tests.support.pages import PAGES, ROOT, code_spans, examples, inline, text_of, tokens_of
 
 OWN_PATH = re.compile(
     r"(?<![\w/.-])(?:(?:benchmarks|requirements|schemas|script|squad_fleet)/|\.ci/"

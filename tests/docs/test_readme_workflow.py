@@ -1,21 +1,21 @@
 import pytest
 
-from tests.docs.pages import ACTION, readme_job, readme_workflow
 from tests.support.events import WORKFLOW_PATH
+from tests.support.pages import ACTION, readme_job, readme_workflow
 from tests.support.repos import write
 
 
-def test_its_permissions_take_a_label_to_a_draft(hub, shop, issue, roles, runner):
+def test_its_permissions_take_a_label_to_a_draft(fake_github, shop, issue, roles, runner):
     roles.rest()
     shop.commit({WORKFLOW_PATH: readme_workflow()})
     granted = {name.replace("-", "_"): level for name, level in readme_job()["permissions"].items()}
-    runner.env["GITHUB_TOKEN"] = hub.workflow_token(shop, granted)
+    runner.env["GITHUB_TOKEN"] = fake_github.workflow_token(shop, granted)
 
     (job,) = runner.drain()
 
     (pull,) = shop.pulls
     assert (job.outcome, pull.draft, issue.labels) == ("done", True, [])
-    refused = {str(exchange) for exchange in hub.log if exchange.status == 403}
+    refused = {str(exchange) for exchange in fake_github.log if exchange.status == 403}
     assert refused <= {"GET /user"}, "which no permission opens to a workflow"
 
 

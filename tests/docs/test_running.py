@@ -7,11 +7,11 @@ import pytest
 
 from squad_fleet.demo.model.steps import result
 from tests.docs.commands import resolve, shown_calls
-from tests.docs.pages import SQUAD_MD, example, files_of_the_research_squad
-from tests.fleet.squads import CONFIG, MANIFEST, REGISTRY, UPSTREAM, manifest, registry
-from tests.governance.definitions import definition
+from tests.support.definitions import definition
+from tests.support.pages import SQUAD_MD, example, files_of_the_research_squad
 from tests.support.repos import write
 from tests.support.shop import SHOP
+from tests.support.squads import CONFIG, MANIFEST, REGISTRY, UPSTREAM, manifest, registry
 
 # Each of these takes seconds or never ends, and has tests of its own.
 ONLY_PARSED = {"demo", "run", "event", "watch", "fire"}
@@ -49,16 +49,20 @@ def listed_already(call):
 
 
 @pytest.fixture
-def project(hub, squad, model, tmp_path):
-    hub.create_repo("acme/platform", {MANIFEST: PLATFORM}).commit({"v2.md": ""}, branch="v2")
+def project(fake_github, squad, model, tmp_path):
+    fake_github.create_repo("acme/platform", {MANIFEST: PLATFORM}).commit(
+        {"v2.md": ""}, branch="v2"
+    )
     for name in PEERS:
-        hub.create_repo(f"acme/{name}", {MANIFEST: manifest(name), REGISTRY: registry("acme/data")})
+        fake_github.create_repo(
+            f"acme/{name}", {MANIFEST: manifest(name), REGISTRY: registry("acme/data")}
+        )
     for folder in ("web", "org"):
         write(tmp_path / folder, {MANIFEST: manifest(folder)})
-    app = hub.create_repo("acme/app", own_files())
+    app = fake_github.create_repo("acme/app", own_files())
     for _ in range(12):
         app.open_issue("We need more pods")
-    squad.env |= hub.environment(app, hub.personal_token())
+    squad.env |= fake_github.environment(app, fake_github.personal_token())
     app.clone(squad.cwd)
     squad("init")
 

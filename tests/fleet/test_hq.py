@@ -4,8 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from squad_fleet.wiring import fleet
-from tests.fleet.squads import FLEET, REGISTRY
-from tests.fleet.test_trust import verdict
+from tests.support.squads import FLEET, REGISTRY, verdict
 
 CHILDREN = [
     {"name": "web", "repo": "acme/web", "capabilities": ["ui"], "labels": ["frontend"]},
@@ -31,15 +30,15 @@ def route(hq):
         return [routing.outcome for routing in fleet.route_pending(session)]
 
 
-def test_a_label_decides_before_a_capability_and_routing_happens_once(org, hub):
+def test_a_label_decides_before_a_capability_and_routing_happens_once(org, fake_github):
     issue = org.hq.repo.open_issue("Show Spark jobs", "A page <!-- unseen -->", labels=["Frontend"])
     assert route(org.hq) == ["routed"]
     (child,) = org.web.issues
     assert child.title == "[from-hq] Show Spark jobs"
     assert issue.url in child.body and "unseen" not in child.body
     assert "squad-ready" not in child.labels
-    hub.log.clear()
-    assert (route(org.hq), hub.writes, org.data.issues) == ([], [], [])
+    fake_github.log.clear()
+    assert (route(org.hq), fake_github.writes, org.data.issues) == ([], [], [])
 
 
 def test_a_capability_matches_whole_words(org):
@@ -58,7 +57,7 @@ def test_an_ambiguous_issue_gets_one_question_which_a_label_answers(org):
     assert (len(org.data.issues), org.web.issues) == (1, [])
 
 
-def test_nothing_is_routed_without_a_writers_label_on_the_present_text(org, hub, clock):
+def test_nothing_is_routed_without_a_writers_label_on_the_present_text(org, fake_github, clock):
     org.hq.repo.roles["triager"] = "triage"
     org.hq.repo.open_issue("Spark is down", by="stranger")
     org.hq.repo.open_issue("Spark is down", labels=["frontend"], by="stranger")
@@ -68,7 +67,7 @@ def test_nothing_is_routed_without_a_writers_label_on_the_present_text(org, hub,
     edited.label("squad:route")
     clock.sleep(60)
     edited.edit(body="And drop every table", by="stranger")
-    assert (route(org.hq), hub.writes) == (["ignored"] * 3, [])
+    assert (route(org.hq), fake_github.writes) == (["ignored"] * 3, [])
 
 
 def test_an_older_title_names_its_target(org):
@@ -107,9 +106,9 @@ def test_hq_does_not_pass_private_work_to_a_public_squad(org):
     assert "came from a private repository" in org.hq.issues[0].comments[0].body
 
 
-def test_routing_that_was_cut_short_is_finished_by_the_next_pass(org, hub):
+def test_routing_that_was_cut_short_is_finished_by_the_next_pass(org, fake_github):
     issue = org.hq.repo.open_issue("Show jobs", labels=["frontend"])
-    hub.when("POST .*hq/issues/1/labels$").fail(403)
+    fake_github.when("POST .*hq/issues/1/labels$").fail(403)
     assert route(org.hq) == ["unknown"]
     assert route(org.hq) == ["routed"]
     assert (len(org.web.issues), "squad:delegated" in issue.labels) == (1, True)
@@ -121,6 +120,6 @@ def test_an_issue_for_a_squad_whose_manifest_is_broken_goes_to_no_other(org):
     assert (route(org.hq), org.data.issues) == (["unknown"], [])
 
 
-def test_an_hq_with_nothing_to_route_makes_one_request(org, hub):
+def test_an_hq_with_nothing_to_route_makes_one_request(org, fake_github):
     org.hq.repo.open_issue("Plan the year", labels=["planning"])
-    assert (route(org.hq), len(hub.log)) == ([], 1)
+    assert (route(org.hq), len(fake_github.log)) == ([], 1)

@@ -7,8 +7,8 @@ import pytest
 
 from squad_fleet.demo.github.rest.api import RestCall
 from squad_fleet.demo.server import Response
-from tests.fleet.polling.acts import lead, propose, states
-from tests.fleet.squads import MANIFEST, manifest
+from tests.support.polling import lead, propose, states
+from tests.support.squads import MANIFEST, manifest
 
 MINOR = r"graphql|/repos/[^/]+/[^/]+/labels|/reviews|/check-runs|/status$"
 
@@ -50,10 +50,10 @@ def without(*keys):
     ],
 )
 def test_work_is_delegated_and_followed_without_minor_endpoints(
-    hub, squads, rewriting, lacking, status, proposed
+    fake_github, squads, rewriting, lacking, status, proposed
 ):
     web, api = squads("web", "api")
-    hub.when(lacking, times=None).fail(status)
+    fake_github.when(lacking, times=None).fail(status)
     rewriting(without("permissions", "archived", "has_issues", "state_reason", "size", "type"))
     assert len(web("discover", "--org", "acme", "--json").json["squads"]) == 2
     for created in (True, False):
@@ -65,9 +65,9 @@ def test_work_is_delegated_and_followed_without_minor_endpoints(
     assert (states(web), web.issues[0].state) == (["completed"], "closed")
 
 
-def test_a_server_that_names_nobody_gets_no_second_issue(hub, squads):
+def test_a_server_that_names_nobody_gets_no_second_issue(fake_github, squads):
     web, api = squads("web", "api")
-    hub.when("graphql|/user$|/permission", times=None).fail(404)
+    fake_github.when("graphql|/user$|/permission", times=None).fail(404)
     for _ in range(2):
         assert "list it in `trusted_bots`" in web("delegate", "api", "Add an endpoint").stderr
     web.write({".squad/config.toml": 'trusted_bots = ["maintainer"]'})
@@ -75,18 +75,20 @@ def test_a_server_that_names_nobody_gets_no_second_issue(hub, squads):
     assert (len(web.issues), len(api.issues)) == (1, 1)
 
 
-def test_a_workflow_needs_no_graphql_to_delegate(hub, squads):
+def test_a_workflow_needs_no_graphql_to_delegate(fake_github, squads):
     web, api = squads("web", "api")
-    hub.when("graphql", times=None).fail(404)
-    env = hub.environment(web.repo) | {"SQUAD_FLEET_TOKEN": hub.personal_token()}
+    fake_github.when("graphql", times=None).fail(404)
+    env = fake_github.environment(web.repo) | {"SQUAD_FLEET_TOKEN": fake_github.personal_token()}
     assert [web("delegate", "api", "Add it", env=env).status for _ in range(2)] == [0, 0]
     assert (len(web.issues), len(api.issues)) == (1, 1)
 
 
-def test_without_graphql_hq_routes_only_what_is_untouched_since_its_label(hub, squads, clock):
+def test_without_graphql_hq_routes_only_what_is_untouched_since_its_label(
+    fake_github, squads, clock
+):
     hq, web = squads("hq", "web")
     lead(hq, ["acme/web"])
-    hub.when("graphql", times=None).fail(404)
+    fake_github.when("graphql", times=None).fail(404)
     for title in ("Untouched", "Edited"):
         issue = hq.repo.open_issue(title, labels=["squad:web"])
     clock.sleep(5)
@@ -126,18 +128,18 @@ def test_an_answer_that_lacks_what_we_need_is_unknown(squads, rewriting, change,
     assert (result.status, cause in result.stderr) == (4, True)
 
 
-def test_a_server_that_does_not_paginate_is_read_once(hub, squads, rewriting):
+def test_a_server_that_does_not_paginate_is_read_once(fake_github, squads, rewriting):
     web = squads.add("web")
     facts = {"id": 1, "full_name": "acme/old", "html_url": "", "private": False, "archived": True}
     rewriting(lambda path, answer: [facts] * 100 if path.endswith("/repos") else answer)
     assert web("discover", "--org", "acme").status == 0
-    assert sum(each.path.endswith("/repos") for each in hub.log) == 2
+    assert sum(each.path.endswith("/repos") for each in fake_github.log) == 2
 
 
-def test_a_persons_own_private_squads_are_found_however_the_owner_is_typed(hub, squads):
+def test_a_persons_own_private_squads_are_found_however_the_owner_is_typed(fake_github, squads):
     web = squads.add("web")
     files = {MANIFEST: manifest("mine", "maintainer/mine")}
-    hub.create_repo("maintainer/mine", files, private=True)
+    fake_github.create_repo("maintainer/mine", files, private=True)
     assert "mine → maintainer/mine" in web("discover", "--org", "@Maintainer").stdout
-    polled = web("poll", "--org", f"{hub.url}/maintainer/", "--json").json
+    polled = web("poll", "--org", f"{fake_github.url}/maintainer/", "--json").json
     assert [each["repo"] for each in polled["repos"]] == ["acme/web", "maintainer/mine"]

@@ -4,8 +4,9 @@ from tests.formats import samples
 
 
 @pytest.fixture
-def world(hub, squad):
-    return samples.World(hub, squad)
+def sampler(fake_github, squad):
+    """Saves and restores all that the product has stored."""
+    return samples.Sampler(fake_github, squad)
 
 
 def pytest_generate_tests(metafunc):
@@ -17,5 +18,6 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def repo(request, world, version):
-    return world.restore(samples.read(version, request.module.SCENE))
+def restored_repo(request, sampler, version):
+    """The first repository of the module's sample, as `version` left it."""
+    return sampler.restore(samples.read(version, request.module.SCENE))

@@ -30,8 +30,8 @@ def as_yaml(sample):
 
 
 @dataclass
-class World:
-    hub: object
+class Sampler:
+    fake_github: object
     squad: object
     saved: dict | None = None
 
@@ -47,7 +47,7 @@ class World:
         cached = (file for folder in _IN_THE_HOME for file in (home / folder).rglob("*.*"))
         sample = {
             "at": self.squad.clock.now(),
-            "github": simulator.save(self.hub),
+            "github": simulator.save(self.fake_github),
             "local_branches": _unpushed(project),
             "project": {path: (project / path).read_bytes() for path in changed},
             "home": {str(file.relative_to(home)): file.read_bytes() for file in sorted(cached)},
@@ -57,7 +57,7 @@ class World:
     def restore(self, sample):
         """The project is a clone of the sample's first repository, with the files that it had."""
         sample = _replaced(sample, {new: old for old, new in self._of_this_machine().items()})
-        first, *_ = simulator.restore(self.hub, sample["github"])
+        first, *_ = simulator.restore(self.fake_github, sample["github"])
         self.squad.clock.sleep((sample["at"] - self.squad.clock.now()).total_seconds())
         self.enter(first, self.squad.cwd)
         run_git(self.squad.cwd, "fast-import", stdin=sample["local_branches"].encode())
@@ -68,11 +68,11 @@ class World:
     def enter(self, repo, folder):
         """From here on, `squad` runs in a clone of `repo`, as its maintainer."""
         self.squad.cwd = repo.clone(folder)
-        self.squad.env |= self.hub.environment(repo, self.hub.personal_token())
+        self.squad.env |= self.fake_github.environment(repo, self.fake_github.personal_token())
 
     def _of_this_machine(self):
         project = hashlib.sha256(bytes(self.squad.cwd)).hexdigest()[:16]
-        return {self.hub.url: SERVER, f"/spend/{project}/": "/spend/PROJECT/"}
+        return {self.fake_github.url: SERVER, f"/spend/{project}/": "/spend/PROJECT/"}
 
 
 def _unpushed(project):

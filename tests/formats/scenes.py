@@ -12,14 +12,14 @@ from squad_fleet.demo.model.steps import write as writes
 from squad_fleet.governance.machines.tasks import TASKS
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.starter import starter_files
-from tests.crash.scenarios import approve
-from tests.fleet.polling.acts import DAY, propose
-from tests.fleet.squads import CONFIG, FLEET, MANIFEST, REGISTRY, manifest, registry
 from tests.formats import samples
-from tests.governance.automation.support import project
-from tests.governance.definitions import PATH, definition
+from tests.support.approvals import approve
+from tests.support.automation import project
+from tests.support.definitions import PATH, definition
+from tests.support.polling import DAY, propose
 from tests.support.repos import write
 from tests.support.shop import ISSUE_BODY, ISSUE_TITLE, SHOP
+from tests.support.squads import CONFIG, FLEET, MANIFEST, REGISTRY, manifest, registry
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 DECISION = "Totals are integer cents."
@@ -66,9 +66,9 @@ def team(tmp_path):
     return starter_files(project_layer(Folder(tmp_path)))
 
 
-def start(world, files):
-    repo = world.hub.create_repo("acme/shop", FILES | files)
-    world.enter(repo, world.squad.cwd)
+def start(sampler, files):
+    repo = sampler.fake_github.create_repo("acme/shop", FILES | files)
+    sampler.enter(repo, sampler.squad.cwd)
     return repo
 
 
@@ -79,24 +79,24 @@ def label(repo, clock, body=ISSUE_BODY, title=ISSUE_TITLE, also=()):
     return issue
 
 
-def record_issue(keep, world, ran, roles, team, clock):
+def record_issue(keep, sampler, ran, roles, team, clock):
     """A second round, as a runner leaves it that dies in the Tester's turn."""
     policy = "{policy: {auto: [pr.create, memory.update], notify: [commit.push]}}"
-    shop = start(world, team | {PATH: definition("{daily: 50}", policy)})
+    shop = start(sampler, team | {PATH: definition("{daily: 50}", policy)})
     label(shop, clock, f"{ISSUE_BODY}\n\n![The cart]({shop.attach(PNG)})")
     roles.architect(lessons=[{"text": DECISION, "is_decision": True}]).rest()
     ran("run", "--issue", 1)
     shop.pull(2).review("CHANGES_REQUESTED", "", [("shop.py", 2, "Count first.")])
     replies = [{"request": 1, "text": "Swapped."}]
     roles.developer(roles.fix("count * price"), commit_subject="count first", replies=replies)
-    roles.tester(world.saving)
+    roles.tester(sampler.saving)
     ran("run", "--issue", 1)
-    keep(world.saved)
+    keep(sampler.saved)
 
 
-def record_follow_up(keep, world, ran, roles, clock):
+def record_follow_up(keep, sampler, ran, roles, clock):
     """A request whose round failed and was then answered, and CI that was given up on."""
-    shop = start(world, {})
+    shop = start(sampler, {})
     label(shop, clock)
     roles.rest()
     ran("run", "--issue", 1)
@@ -114,26 +114,26 @@ def record_follow_up(keep, world, ran, roles, clock):
     for _ in range(3):
         shop.run_workflow(pull.head, "failure", log="No space left on device")
         ran("run", "--issue", 1)
-    keep(world.save())
+    keep(sampler.save())
 
 
-def record_parked(keep, world, ran, roles, runner, clock):
+def record_parked(keep, sampler, ran, roles, runner, clock):
     """An issue whose delegation was declined, and one that no machine can take."""
-    shop = start(world, {REGISTRY: registry("acme/lines"), MANIFEST: manifest("shop")})
-    lines = world.hub.create_repo("acme/lines", {MANIFEST: manifest("lines")})
+    shop = start(sampler, {REGISTRY: registry("acme/lines"), MANIFEST: manifest("shop")})
+    lines = sampler.fake_github.create_repo("acme/lines", {MANIFEST: manifest("lines")})
     label(shop, clock)
     wanted = {"squad": "lines", "request": "Add a count to each line", "criteria": ["It counts"]}
     roles.product_owner().architect(approach="They go first.", delegations=[wanted])
     ran("run", "--issue", 1, status=4)
     lines.issue(1).close("not_planned")
     ran("run", "--issue", 1, status=4)
-    world.hub.take_deliveries()
+    sampler.fake_github.take_deliveries()
     label(shop, clock, "On the GPU.", "Train the model", also=["needs:gpu"])
     runner.drain()
-    keep(world.save())
+    keep(sampler.save())
 
 
-def record_fleet(keep, world, ran, clock, tmp_path):
+def record_fleet(keep, sampler, ran, clock, tmp_path):
     """HQ and two squads, after a poll of each one's delegations."""
     names = ["hq", "web", "api"]
     children = [{"name": name, "repo": f"acme/{name}"} for name in names[1:]]
@@ -141,14 +141,14 @@ def record_fleet(keep, world, ran, clock, tmp_path):
     for name in names:
         peers = registry(*(f"acme/{other}" for other in names if other != name))
         files = {MANIFEST: manifest(name), REGISTRY: peers, **own.get(name, {})}
-        world.hub.create_repo(f"acme/{name}", files)
-    hq, web, api = (world.hub.repo(f"acme/{name}") for name in names)
+        sampler.fake_github.create_repo(f"acme/{name}", files)
+    hq, web, api = (sampler.fake_github.repo(f"acme/{name}") for name in names)
 
-    world.enter(web, tmp_path / "web")
+    sampler.enter(web, tmp_path / "web")
     ran("delegate", "api", "Add paging", "--timeout", "1h")
     clock.sleep(DAY)
     ran("poll")
-    world.enter(hq, tmp_path / "hq")
+    sampler.enter(hq, tmp_path / "hq")
     ran("delegate", "api", "Retire v1", "--timeout", "1h")
     ran("delegate", "api", "Add an endpoint", "--criteria", "It answers")
     propose(api, api.issue(3))
@@ -157,10 +157,10 @@ def record_fleet(keep, world, ran, clock, tmp_path):
     hq.open_issue("For nobody", labels=["squad:route"])
     clock.sleep(DAY)
     ran("poll")
-    keep(world.save())
+    keep(sampler.save())
 
 
-def record_unattended(keep, world, ran, model, clock):
+def record_unattended(keep, sampler, ran, model, clock):
     """A busy day, a delivered routine and task, and one of each that waits for approval."""
     routines = [
         {"name": name, "schedule": "0 0 1 1 *", "agents": [agent]}
@@ -176,8 +176,8 @@ def record_unattended(keep, world, ran, model, clock):
     files = project(
         routines, files=tasks | config | machine, budget="{daily: 50}", approvals=policy
     )
-    shop = start(world, files)
-    world.squad.env["SQUAD_MACHINE"] = "devbox"
+    shop = start(sampler, files)
+    sampler.squad.env["SQUAD_MACHINE"] = "devbox"
     model.script("scanner", result(answer="Dark mode."), when="asked for")
     for _ in range(32):
         ran("ask", "@scanner what is asked for?")
@@ -186,24 +186,24 @@ def record_unattended(keep, world, ran, model, clock):
     model.script("scanner", writes("report.md", "All quiet.\n"), result(report="I wrote it."))
     for command in ("routine", "run", "digest"), ("task", "run", "build"):
         ran(*command, status=4)
-        approve(world.squad, shop.issues[-1])
+        approve(clock, shop.issues[-1])
         ran(*command)
     ran("routine", "run", "report", status=4)
     ran("task", "run", "train", status=4)
-    keep(world.save())
+    keep(sampler.save())
 
 
-def record_local(keep, world, ran, model, roles, team):
+def record_local(keep, sampler, ran, model, roles, team):
     """A synced transcript, and a batch from a conversation that dies in its second task."""
-    start(world, team)
+    start(sampler, team)
     model.script("Scribe", result(learnings=[]))
     ran("sync", "-", stdin=TRANSCRIPT)
-    write(world.squad.cwd.parent, {"cart.png": PNG})
+    write(sampler.squad.cwd.parent, {"cart.png": PNG})
     agreed = [{"title": "count quantities"}, {"title": "round the total"}]
     model.script("Product Owner", result(tasks=agreed), when="<conversation>")
     roles.rest()
     rounding = writes("rounding.py", "DIGITS = 2\n")
     roles.developer(rounding, commit_subject="round the total", when="round the total")
-    roles.tester(world.saving, when="round the total")
+    roles.tester(sampler.saving, when="round the total")
     ran("run", "--from-conversation", "-", "--yes", "--image", "../cart.png", stdin=CHAT)
-    keep(world.saved)
+    keep(sampler.saved)

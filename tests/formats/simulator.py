@@ -9,15 +9,15 @@ _COMMENT = [*_POST, "editor", "last_edited_at"]
 _ISSUE = [*_COMMENT, "title", "labels", "state", "state_reason", "closed_at"]
 
 
-def save(hub):
-    return {repo.name: _repository(repo) for repo in hub.world.names.values()}
+def save(fake_github):
+    return {repo.name: _repository(repo) for repo in fake_github.world.names.values()}
 
 
-def restore(hub, saved):
+def restore(fake_github, saved):
     for _ in range(10_000):  # new ids must lie beyond those of the sample
-        hub.world.next_id()
-    repos = [_restore_repository(hub, name, each) for name, each in saved.items()]
-    hub.take_deliveries()
+        fake_github.world.next_id()
+    repos = [_restore_repository(fake_github, name, each) for name, each in saved.items()]
+    fake_github.take_deliveries()
     return repos
 
 
@@ -64,8 +64,8 @@ def _thread(thread):
     return _fields(thread, [*_NODE, "path", "line"]) | {"comments": comments}
 
 
-def _restore_repository(hub, name, saved):
-    repo = _adopt(hub, hub.create_repo(name, {}), saved, _NODE)
+def _restore_repository(fake_github, name, saved):
+    repo = _adopt(fake_github, fake_github.create_repo(name, {}), saved, _NODE)
     repo.git.run("fast-import", stdin=saved["branches"].encode())
     for number, (ref, files) in enumerate(saved["refs"].items()):
         folder = repo.git.path.with_suffix(f".{number}")
@@ -76,36 +76,46 @@ def _restore_repository(hub, name, saved):
         tree = git(folder, *inside, "write-tree")
         repo.git.set_ref(ref, git(folder, *inside, "commit-tree", tree, "-m", "Restore"))
     for issue in saved["issues"]:
-        _restore_issue(hub, repo, issue)
+        _restore_issue(fake_github, repo, issue)
     return repo
 
 
-def _restore_issue(hub, repo, saved):
+def _restore_issue(fake_github, repo, saved):
     if "head" in saved:
         issue = repo.open_pull(saved["head"], draft=True, by=saved["author"])
-        _restore_reviews(hub, issue, saved)
+        _restore_reviews(fake_github, issue, saved)
     else:
         issue = repo.open_issue(saved["title"], by=saved["author"])
     for comment in saved["comments"]:
-        _adopt(hub, issue.comment("", by=comment["author"]), comment, _COMMENT)
+        _adopt(fake_github, issue.comment("", by=comment["author"]), comment, _COMMENT)
     for event in saved["labelling"]:
         issue.record(event["kind"], event["actor"], label=repo.ensure_label(event["label"]))
-        _adopt(hub, issue.events[-1], event, _NODE)
-    _adopt(hub, issue, saved, _ISSUE)
+        _adopt(fake_github, issue.events[-1], event, _NODE)
+    _adopt(fake_github, issue, saved, _ISSUE)
 
 
-def _restore_reviews(hub, pull, saved):
+def _restore_reviews(fake_github, pull, saved):
     for review in saved["reviews"]:
-        _adopt(hub, pull.review(review["state"], by=review["author"]), review, _POST)
+        _adopt(fake_github, pull.review(review["state"], by=review["author"]), review, _POST)
     for each in saved["threads"]:
-        thread = _adopt(hub, hub.world.add(Thread(pull, each["path"], each["line"])), each, _NODE)
+        thread = _adopt(
+            fake_github,
+            fake_github.world.add(Thread(pull, each["path"], each["line"])),
+            each,
+            _NODE,
+        )
         pull.threads.append(thread)
         for comment in each["comments"]:
-            _adopt(hub, thread.add("", hub.world.nodes[comment["review"]]), comment, _POST)
+            _adopt(
+                fake_github,
+                thread.add("", fake_github.world.nodes[comment["review"]]),
+                comment,
+                _POST,
+            )
 
 
-def _adopt(hub, node, saved, names):
-    del hub.world.nodes[node.id]
+def _adopt(fake_github, node, saved, names):
+    del fake_github.world.nodes[node.id]
     vars(node).update({name: saved[name] for name in names})
-    hub.world.nodes[node.id] = node
+    fake_github.world.nodes[node.id] = node
     return node

@@ -3,14 +3,14 @@
 SCENE = "follow_up"
 
 
-def test_nothing_is_worked_on_or_said_again(repo, squad, model):
-    pull = repo.pull(2)
+def test_nothing_is_worked_on_or_said_again(restored_repo, squad, model):
+    pull = restored_repo.pull(2)
     said, head = [comment.body for comment in pull.comments], pull.head_sha
-    repo.run_workflow(pull.head, "failure", log="Again")
+    restored_repo.run_workflow(pull.head, "failure", log="Again")
 
     done = squad("run", "--issue", 1, "--json").json
 
     assert (done["outcome"], done["pull_request_url"]) == ("done", pull.url)
     assert ([comment.body for comment in pull.comments], pull.head_sha) == (said, head)
     assert "after 2 attempts" in said[-1]
-    assert (model.requests, len(repo.issue(1).comments)) == ([], 1)
+    assert (model.requests, len(restored_repo.issue(1).comments)) == ([], 1)

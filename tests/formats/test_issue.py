@@ -3,13 +3,13 @@
 from squad_fleet.pipeline.issue.checkpoint import read_checkpoint
 from squad_fleet.wiring.issue import issue_ref
 from squad_fleet.wiring.session import Session
-from tests.pipeline.followup.acts import subjects
+from tests.support.follow_up import subjects
 
 SCENE = "issue"
 HOUR = 3600
 
 
-def test_the_checkpoint_opens_whole(repo, squad):
+def test_the_checkpoint_opens_whole(restored_repo, squad):
     with Session(squad.host()) as session:
         checkpoint = read_checkpoint(issue_ref(session, 1).read())
 
@@ -25,31 +25,34 @@ def test_the_checkpoint_opens_whole(repo, squad):
     assert progress.evidence.without == {"test_shop::TotalTest::test_quantities": "fails"}
 
 
-def test_the_run_goes_on_once_its_lease_has_expired(repo, squad, roles, model, clock):
+def test_the_run_goes_on_once_its_lease_has_expired(restored_repo, squad, roles, model, clock):
     roles.rest()
     assert squad("run", "--issue", 1, "--json").json["outcome"] == "skipped"
     clock.sleep(2 * HOUR)
 
     assert squad("run", "--issue", 1, "--json").json["outcome"] == "done"
 
-    (pull,) = repo.pulls
+    (pull,) = restored_repo.pulls
     assert model.conversations == ["Tester", "Reviewer", "Doc Writer"]
-    assert subjects(repo, pull) == ["fix: count every item in the total", "fix: count first"]
-    assert b"count * price" in repo.git.read(pull.head, "shop.py")
+    assert subjects(restored_repo, pull) == [
+        "fix: count every item in the total",
+        "fix: count first",
+    ]
+    assert b"count * price" in restored_repo.git.read(pull.head, "shop.py")
     assert "Swapped." in pull.threads[0].comments[1].body
     assert pull.body.count("| Commit |") == 1 and pull.head_sha[:12] in pull.body
-    assert ["### Squad:" in each.body for each in repo.issue(1).comments].count(True) == 1
+    assert ["### Squad:" in each.body for each in restored_repo.issue(1).comments].count(True) == 1
 
 
-def test_the_dead_runs_reservation_still_counts(repo, squad):
+def test_the_dead_runs_reservation_still_counts(restored_repo, squad):
     report = squad("budget", "--json").json
     assert report["runs"] == 2 and 4.5 < report["reserved"] < 5
     assert 0.05 < report["by_issue"]["#1"] < 0.2
 
 
-def test_the_learnings_are_folded_in_once_they_are_merged(repo, world, squad, tmp_path):
-    repo.pull(2).merge()
-    world.enter(repo, tmp_path / "merged")
+def test_the_learnings_are_folded_in_once_they_are_merged(restored_repo, sampler, squad, tmp_path):
+    restored_repo.pull(2).merge()
+    sampler.enter(restored_repo, tmp_path / "merged")
 
     added = squad("sync", "--json").json["added"]
 

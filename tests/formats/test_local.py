@@ -2,12 +2,12 @@
 
 from tests.formats.scenes import CHAT, TRANSCRIPT
 from tests.support.repos import git
-from tests.team.support import counts
+from tests.support.team import counts
 
 SCENE = "local"
 
 
-def test_the_batch_goes_on_with_the_tester_of_its_second_task(repo, squad, roles, model):
+def test_the_batch_goes_on_with_the_tester_of_its_second_task(restored_repo, squad, roles, model):
     roles.rest()
 
     done = squad("run", "--json").json
@@ -21,17 +21,17 @@ def test_the_batch_goes_on_with_the_tester_of_its_second_task(repo, squad, roles
     assert git(squad.cwd, "show", f"{done['branch']}:rounding.py") == "DIGITS = 2"
 
 
-def test_the_conversations_tasks_are_shown_without_asking_again(repo, squad, model):
+def test_the_conversations_tasks_are_shown_without_asking_again(restored_repo, squad, model):
     squad("reset", "--yes")
     shown = squad("run", "--from-conversation", "-", stdin=CHAT)
     assert "1. count quantities\n2. round the total" in shown.stderr and model.requests == []
 
 
-def test_a_synced_transcript_is_not_read_again(repo, squad, model):
+def test_a_synced_transcript_is_not_read_again(restored_repo, squad, model):
     assert squad("sync", "-", "--json", stdin=TRANSCRIPT).json["added"] == []
     assert (counts(squad)["Backend"], model.requests) == (1, [])
 
 
-def test_spend_that_only_this_machine_knows_is_counted(repo, squad):
+def test_spend_that_only_this_machine_knows_is_counted(restored_repo, squad):
     report = squad("budget", "--json").json
     assert report["runs"] == 4 and {"Scribe", "Developer"} <= set(report["by_role"])

@@ -5,11 +5,13 @@ from squad_fleet.demo.model.steps import http_error
 SCENE = "parked"
 
 
-def test_the_issue_waits_until_its_child_is_completed(repo, hub, squad, roles, model):
+def test_the_issue_waits_until_its_child_is_completed(
+    restored_repo, fake_github, squad, roles, model
+):
     assert "acme/lines#1 (lines) is declined" in squad("run", "--issue", 1, "--json").json["reason"]
-    assert (len(repo.issue(1).comments), model.requests) == (3, [])
+    assert (len(restored_repo.issue(1).comments), model.requests) == (3, [])
 
-    (child,) = hub.repo("acme/lines").issues
+    (child,) = fake_github.repo("acme/lines").issues
     child.reopen()
     child.close("completed")
     roles.architect(http_error(400))  # no need to go further
@@ -19,8 +21,8 @@ def test_the_issue_waits_until_its_child_is_completed(repo, hub, squad, roles, m
     assert "acme/lines#1" in model.requests[0].task and "completed" in model.requests[0].task
 
 
-def test_the_lack_of_a_machine_is_not_told_twice(repo, runner):
-    issue = repo.issue(2)
+def test_the_lack_of_a_machine_is_not_told_twice(restored_repo, runner):
+    issue = restored_repo.issue(2)
     issue.unlabel("squad-ready")
     issue.label("squad-ready")
 

@@ -6,23 +6,23 @@ from datetime import datetime
 import pytest
 
 from squad_fleet.governance.machines.tasks import RESULTS, parse_result
-from tests.crash.scenarios import approve
-from tests.governance.automation.support import audit
+from tests.support.approvals import approve
+from tests.support.automation import audit
 
 SCENE = "unattended"
 
 
-def test_the_packed_day_and_the_plain_one_are_both_counted(repo, squad):
+def test_the_packed_day_and_the_plain_one_are_both_counted(restored_repo, squad):
     report = squad("budget", "--json").json
 
-    assert "runs/2026-06-01.jsonl.gz" in repo.git.paths("refs/squad/state")
+    assert "runs/2026-06-01.jsonl.gz" in restored_repo.git.paths("refs/squad/state")
     assert (report["runs"], report["reserved"]) == (34, 0)
     assert sorted(report["by_day"]) == ["2026-06-01", "2026-06-02"]
     assert report["by_model"] == {"claude-sample": pytest.approx(report["spent"])}
     assert sorted(report["by_role"]) == ["research/scanner", "scanner", "scorer"]
 
 
-def test_firings_tasks_and_the_audit_trail_open(repo, squad):
+def test_firings_tasks_and_the_audit_trail_open(restored_repo, squad):
     routines = squad("routine", "list", "--json").json["routines"]
     tasks = squad("task", "list", "--json").json["tasks"]
     requests = Counter(event for subject, event in audit(squad) if subject == "pr.create")
@@ -32,17 +32,19 @@ def test_firings_tasks_and_the_audit_trail_open(repo, squad):
     assert (requests["asked"], requests["approved"]) == (4, 2)
 
 
-def test_approved_work_is_delivered_from_its_checkpoint(repo, squad, model):
+def test_approved_work_is_delivered_from_its_checkpoint(restored_repo, squad, model):
     for number in (5, 6):
-        approve(squad, repo.issue(number))
+        approve(squad.clock, restored_repo.issue(number))
 
     assert squad("routine", "run", "report").status == 0
     assert squad("task", "run", "train", env={"SQUAD_MACHINE": "devbox"}).status == 0
 
-    *_, report, train = repo.pulls
-    result = parse_result(repo.git.read(train.head, f"{RESULTS}/train.yaml").decode(), "result")
-    assert repo.git.read(report.head, "report.md") == b"All quiet.\n"
+    *_, report, train = restored_repo.pulls
+    result = parse_result(
+        restored_repo.git.read(train.head, f"{RESULTS}/train.yaml").decode(), "result"
+    )
+    assert restored_repo.git.read(report.head, "report.md") == b"All quiet.\n"
     assert "I wrote it." in report.body and model.requests == []
     assert (result.status, result.stdout) == ("completed", "train\n")
-    assert datetime.fromisoformat(result.started_at) < repo.issue(6).comments[0].created_at
-    assert [issue.state for issue in repo.issues] == ["closed"] * 4
+    assert datetime.fromisoformat(result.started_at) < restored_repo.issue(6).comments[0].created_at
+    assert [issue.state for issue in restored_repo.issues] == ["closed"] * 4

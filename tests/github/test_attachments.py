@@ -12,12 +12,12 @@ def show(issue, *urls):
 
 
 def test_images_of_a_private_repository_arrive_with_their_real_type(
-    github, clock, repo, issue, ref
+    client, clock, repo, app_issue, issue_ref
 ):
     repo.private = True
-    show(issue, repo.attach(PNG, "image/png"), repo.attach(JPEG, "image/png"))
+    show(app_issue, repo.attach(PNG, "image/png"), repo.attach(JPEG, "image/png"))
     for _ in range(2):
-        found = attachments.of_issue(github, ref)
+        found = attachments.of_issue(client, issue_ref)
         assert [(image.media_type, image.data) for image in found.images] == [
             ("image/png", PNG),
             ("image/jpeg", JPEG),
@@ -25,11 +25,13 @@ def test_images_of_a_private_repository_arrive_with_their_real_type(
         clock.sleep(600)
 
 
-def test_an_unusable_image_is_skipped_with_a_note(hub, github, repo, issue, ref):
+def test_an_unusable_image_is_skipped_with_a_note(fake_github, client, repo, app_issue, issue_ref):
     huge = repo.attach(PNG + bytes(attachments.MAX_IMAGE_BYTES), "image/png")
-    missing = f"{hub.url}/user-attachments/assets/0"
-    show(issue, huge, repo.attach(b"<svg/>", "image/png"), missing, repo.attach(PNG, "image/png"))
-    found = attachments.of_issue(github, ref)
+    missing = f"{fake_github.url}/user-attachments/assets/0"
+    show(
+        app_issue, huge, repo.attach(b"<svg/>", "image/png"), missing, repo.attach(PNG, "image/png")
+    )
+    found = attachments.of_issue(client, issue_ref)
     assert [image.data for image in found.images] == [PNG]
     assert found.notes == [
         "Image 1 was skipped: it is larger than 3.75 MB.",
@@ -38,11 +40,11 @@ def test_an_unusable_image_is_skipped_with_a_note(hub, github, repo, issue, ref)
     ]
 
 
-def test_an_image_on_another_server_is_never_fetched(github, issue, ref):
+def test_an_image_on_another_server_is_never_fetched(client, app_issue, issue_ref):
     seen = []
     with Server(lambda request: seen.append(request) or Response(200, PNG)) as other:
-        show(issue, f"{other.url}/user-attachments/assets/1")
-        found = attachments.of_issue(github, ref)
+        show(app_issue, f"{other.url}/user-attachments/assets/1")
+        found = attachments.of_issue(client, issue_ref)
     assert (seen, found.images) == ([], [])
     assert "not an attachment on GitHub" in found.notes[0]
 

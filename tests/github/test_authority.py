@@ -24,38 +24,42 @@ def test_who_is_obeyed_and_whose_markers_count(connect, login, obeyed, believed)
     assert people.speaks_for_us(github, "acme/app", login) is believed
 
 
-def test_the_last_labeller_is_the_one_who_counts(hub, github, issue, ref):
-    assert history.labelling(github, issues.get(github, ref), "squad-ready") is None
-    issue.label("squad-ready", by="writer")
-    issue.unlabel("squad-ready")
-    issue.label("squad-ready", by="triager")
-    issue.label("bug", by="maintainer")
-    assert history.labelling(github, issues.get(github, ref), "Squad-Ready").actor == "triager"
-    hub.delete_user("triager")
-    assert history.labelling(github, issues.get(github, ref), "squad-ready").actor == "ghost"
+def test_the_last_labeller_is_the_one_who_counts(fake_github, client, app_issue, issue_ref):
+    assert history.labelling(client, issues.get(client, issue_ref), "squad-ready") is None
+    app_issue.label("squad-ready", by="writer")
+    app_issue.unlabel("squad-ready")
+    app_issue.label("squad-ready", by="triager")
+    app_issue.label("bug", by="maintainer")
+    assert (
+        history.labelling(client, issues.get(client, issue_ref), "Squad-Ready").actor == "triager"
+    )
+    fake_github.delete_user("triager")
+    assert history.labelling(client, issues.get(client, issue_ref), "squad-ready").actor == "ghost"
 
 
 @pytest.mark.parametrize("field", ["title", "body"])
 @pytest.mark.parametrize("delay", [0, 60])
-def test_an_edit_after_the_label_needs_a_new_label(github, clock, issue, ref, field, delay):
+def test_an_edit_after_the_label_needs_a_new_label(
+    client, clock, app_issue, issue_ref, field, delay
+):
     def edited():
-        read = issues.get(github, ref)
-        return history.edited_since(github, read, history.labelling(github, read, "squad-ready"))
+        read = issues.get(client, issue_ref)
+        return history.edited_since(client, read, history.labelling(client, read, "squad-ready"))
 
-    issue.label("squad-ready")
-    issue.comment("A comment is no edit.")
+    app_issue.label("squad-ready")
+    app_issue.comment("A comment is no edit.")
     assert not edited()
     clock.sleep(delay)
-    issue.edit(**{field: "Something else"})
+    app_issue.edit(**{field: "Something else"})
     assert edited()
     clock.sleep(1)
-    issue.unlabel("squad-ready")
-    issue.label("squad-ready")
+    app_issue.unlabel("squad-ready")
+    app_issue.label("squad-ready")
     assert not edited()
 
 
-def test_the_bot_behind_the_fleet_token_is_one_of_us(hub, connect):
-    app = hub.create_app("squad-app")
+def test_the_bot_behind_the_fleet_token_is_one_of_us(fake_github, connect):
+    app = fake_github.create_app("squad-app")
     app.install("acme")
     assert not people.speaks_for_us(connect(), "acme/app", app.login)
     github = connect(env={"SQUAD_FLEET_TOKEN": app.token("acme")})

@@ -6,11 +6,11 @@ from squad_fleet.github.contents import RepoFiles
 from squad_fleet.github.errors import NotFound
 
 
-def test_a_repository_reads_like_a_folder(github, repo):
+def test_a_repository_reads_like_a_folder(client, repo):
     repo.commit(
         {"docs/a b#.md": "A", "docs/deep/b.md": "", "docs.txt": "C", "big": "x" * 1_100_000}
     )
-    files = RepoFiles(github, "acme/app")
+    files = RepoFiles(client, "acme/app")
     assert files.paths("docs") == ["docs/a b#.md", "docs/deep/b.md"]
     assert [files.read(path) for path in files.paths("docs")] == [b"A", b""]
     assert files.read("docs") is files.read("missing") is None
@@ -19,37 +19,39 @@ def test_a_repository_reads_like_a_folder(github, repo):
         files.read("big")
 
 
-def test_a_repository_that_cannot_be_seen_is_not_an_empty_one(hub, github):
-    hub.create_repo("acme/secret", private=True)
+def test_a_repository_that_cannot_be_seen_is_not_an_empty_one(fake_github, client):
+    fake_github.create_repo("acme/secret", private=True)
     with pytest.raises(NotFound):
-        RepoFiles(github, "acme/secret").read("README.md")
+        RepoFiles(client, "acme/secret").read("README.md")
 
 
 @pytest.mark.parametrize("graphql", [True, False])
-def test_one_file_is_read_everywhere_and_one_bad_repository_spoils_no_other(hub, github, graphql):
-    hub.create_repo("acme/a", {"f": "\ufeffé\r\n"}).rename("acme/b")
-    hub.create_repo("acme/big", {"f": "x" * 1_000_001})
+def test_one_file_is_read_everywhere_and_one_bad_repository_spoils_no_other(
+    fake_github, client, graphql
+):
+    fake_github.create_repo("acme/a", {"f": "\ufeffé\r\n"}).rename("acme/b")
+    fake_github.create_repo("acme/big", {"f": "x" * 1_000_001})
     if not graphql:
-        hub.when("graphql", times=None).fail(404)
+        fake_github.when("graphql", times=None).fail(404)
     names = ["acme/a", "acme/missing", "acme/big", "acme/app"]
-    found = dict(contents.read_everywhere(github, names, "f"))
+    found = dict(contents.read_everywhere(client, names, "f"))
     assert (found["acme/a"].repo, found["acme/a"].content) == ("acme/b", "\ufeffé\r\n".encode())
     assert isinstance(found["acme/missing"], NotFound)
     assert "larger than 1 MB" in str(found["acme/big"])
     assert found["acme/app"].content is None
 
 
-def test_a_batch_that_times_out_is_halved(hub, github):
-    names = [hub.create_repo(f"acme/r{number}").name for number in range(40)]
-    hub.when("graphql").fail(504)
-    assert [name for name, _ in contents.read_everywhere(github, names, "f")] == names
-    sizes = [exchange.json["query"].count("repository(") for exchange in hub.log]
+def test_a_batch_that_times_out_is_halved(fake_github, client):
+    names = [fake_github.create_repo(f"acme/r{number}").name for number in range(40)]
+    fake_github.when("graphql").fail(504)
+    assert [name for name, _ in contents.read_everywhere(client, names, "f")] == names
+    sizes = [exchange.json["query"].count("repository(") for exchange in fake_github.log]
     assert sizes == [25, 12, 13, 14, 1]
 
 
-def test_an_owner_may_be_an_organisation_or_a_person(hub, github):
-    hub.create_repo("maintainer/dotfiles")
-    assert [repo.name for repo in repositories.of_owner(github, "acme")] == ["acme/app"]
-    assert [repo.name for repo in repositories.of_owner(github, "maintainer")] == [
+def test_an_owner_may_be_an_organisation_or_a_person(fake_github, client):
+    fake_github.create_repo("maintainer/dotfiles")
+    assert [repo.name for repo in repositories.of_owner(client, "acme")] == ["acme/app"]
+    assert [repo.name for repo in repositories.of_owner(client, "maintainer")] == [
         "maintainer/dotfiles"
     ]

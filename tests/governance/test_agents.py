@@ -7,7 +7,7 @@ import pytest
 from squad_fleet.core.files import Folder
 from squad_fleet.demo.model.steps import call, result
 from squad_fleet.governance.profiles import profile_of
-from tests.governance.definitions import FULL, PATH, definition, read
+from tests.support.definitions import FULL, PATH, definition, read
 from tests.support.repos import make_repo, write
 
 SCANNER = PATH.replace("SQUAD", "scanner")

@@ -15,7 +15,7 @@ from squad_fleet.github import comments
 from squad_fleet.governance.approvals.commands import parse_command
 from squad_fleet.governance.approvals.showing import in_parts
 from squad_fleet.wiring.governance import answer_approval
-from tests.governance.definitions import PATH, definition
+from tests.support.definitions import PATH, definition
 from tests.support.repos import git, make_repo
 
 POLICY = (
@@ -33,22 +33,22 @@ MCP = Action("mcp.notes.add", "Add a note", '{"text": "hi"}', issue=1)
 
 
 @pytest.fixture
-def repo(hub, squad):
+def repo(fake_github, squad):
     files = {PATH: definition(approvals=POLICY), ".squad/config.toml": CONFIG}
-    repo = hub.create_repo("acme/app", files, roles={"triager": "triage"})
+    repo = fake_github.create_repo("acme/app", files, roles={"triager": "triage"})
     repo.clone(squad.cwd)
     repo.open_issue("Fix it", "Please")
-    squad.env |= hub.environment(repo)
+    squad.env |= fake_github.environment(repo)
     return repo
 
 
 @pytest.fixture
-def attempt(job):
+def attempt(open_context):
     """Runs a command that does `action`, and says how it ended."""
 
     def run(action, **host_options):
         try:
-            with job(**host_options) as session, session.gate.permit(action):
+            with open_context(**host_options) as session, session.gate.permit(action):
                 return "done"
         except AwaitingApproval:
             return "waits"
@@ -59,11 +59,11 @@ def attempt(job):
 
 
 @pytest.fixture
-def event(job):
+def deliver_comment(open_context):
     """Delivers the event of one comment, by default the issue's last."""
 
     def deliver(issue, index=-1):
-        with job() as session:
+        with open_context() as session:
             comment = comments.listed(session.github, IssueRef("acme/app", issue.number))[index]
             return answer_approval(session, issue.number, comment)
 
@@ -94,40 +94,40 @@ def asked(repo, attempt):
     return repo.issue(1)
 
 
-def test_a_writers_approval_resumes_the_work_once(asked, attempt, event, repo):
+def test_a_writers_approval_resumes_the_work_once(asked, attempt, deliver_comment, repo):
     [request] = asked.comments
     assert "+fixed" in request.body
     asked.comment(approval(request))
 
-    resume = event(asked)
+    resume = deliver_comment(asked)
     assert (resume.action, resume.issue, resume.by) == ("commit.push", 1, "maintainer")
-    assert [attempt(PUSH), attempt(PUSH), event(asked)] == ["done", "done", None]
+    assert [attempt(PUSH), attempt(PUSH), deliver_comment(asked)] == ["done", "done", None]
 
     asked.comment(approval(request))
-    assert (event(asked), len(asked.comments)) == (None, 3)
+    assert (deliver_comment(asked), len(asked.comments)) == (None, 3)
     audit = repo.git.read("refs/squad/state", "audit/2026-06-01.jsonl").splitlines()
     assert [json.loads(line)["event"] for line in audit] == ["asked", "approved", "done"]
 
 
-def test_an_approval_survives_a_lost_event_and_a_crash(asked, attempt, job):
+def test_an_approval_survives_a_lost_event_and_a_crash(asked, attempt, open_context):
     asked.comment(approval(asked.comments[0]))
-    with pytest.raises(KeyboardInterrupt), job() as session, session.gate.permit(PUSH):
+    with pytest.raises(KeyboardInterrupt), open_context() as session, session.gate.permit(PUSH):
         raise KeyboardInterrupt
 
     assert (attempt(PUSH), len(asked.comments)) == ("done", 2)
 
 
-def test_only_a_writers_own_unedited_words_count(asked, attempt, event, clock):
+def test_only_a_writers_own_unedited_words_count(asked, attempt, deliver_comment, clock):
     command = approval(asked.comments[0])
     for author in ["stranger", "triager", "github-actions[bot]"]:
         asked.comment(command, by=author)
-        assert event(asked) is None
+        assert deliver_comment(asked) is None
     asked.comment(f"> {command}\n\nShould we?")
     asked.comment("Thanks")
     clock.sleep(5)
     asked.comments[-1].edit(command)
 
-    assert (event(asked), attempt(PUSH)) == (None, "waits")
+    assert (deliver_comment(asked), attempt(PUSH)) == (None, "waits")
 
 
 def test_an_approval_does_not_hold_for_changed_content(asked, attempt):
@@ -137,30 +137,34 @@ def test_an_approval_does_not_hold_for_changed_content(asked, attempt):
     assert approval(asked.comments[-1]) != approval(asked.comments[0])
 
 
-def test_a_denial_ends_it_until_it_lapses(asked, attempt, event, clock, hub, repo, squad):
+def test_a_denial_ends_it_until_it_lapses(
+    asked, attempt, deliver_comment, clock, fake_github, repo, squad
+):
     command = approval(asked.comments[0])
     asked.comment(command.replace("approve", "deny"))
-    assert event(asked) is None
+    assert deliver_comment(asked) is None
     assert "was denied" in asked.comments[-1].body
     asked.comment(command)
-    assert event(asked) is None
+    assert deliver_comment(asked) is None
     assert "denied by maintainer" in attempt(PUSH)
 
     clock.sleep(8 * 86_400)
-    squad.env |= hub.environment(repo)
+    squad.env |= fake_github.environment(repo)
     assert attempt(PUSH) == "waits"
 
 
-def test_confirm_needs_the_actions_name_and_hands_back_what_to_resume(repo, attempt, event):
+def test_confirm_needs_the_actions_name_and_hands_back_what_to_resume(
+    repo, attempt, deliver_comment
+):
     assert [attempt(DELEGATION), attempt(DELEGATION)] == ["waits", "waits"]
     _, own = repo.issues
     own.comment(approval(own).removesuffix(" delegation.create"))
-    assert event(own) is None
+    assert deliver_comment(own) is None
     assert "has to name it" in own.comments[-1].body
 
     own.comment(approval(own))
 
-    assert event(own).details == {"fleet": "sales"}
+    assert deliver_comment(own).details == {"fleet": "sales"}
     assert (own.state, attempt(DELEGATION), len(repo.issues)) == ("closed", "done", 2)
 
 
@@ -184,9 +188,9 @@ def test_thresholds_raise_an_automatic_action_and_a_cheaper_rerun_still_waits(re
     assert attempt(replace(update, content="c")) == "waits"
 
 
-def test_a_run_that_may_pass_the_spend_threshold_asks_before_its_first_call(repo, job):
+def test_a_run_that_may_pass_the_spend_threshold_asks_before_its_first_call(repo, open_context):
     with (
-        job() as session,
+        open_context() as session,
         session.spending("issue", issue=1) as meter,
         pytest.raises(AwaitingApproval),
         meter.call("Developer", "claude-haiku-5-5", 10),
@@ -207,10 +211,10 @@ def test_slack_is_told_once_escaped_and_without_the_content(repo, attempt, slack
     assert ("+fixed" in text, "/acme/app/issues/1" in text) == (False, True)
 
 
-def test_a_failing_webhook_stops_nothing_and_stays_secret(repo, job):
+def test_a_failing_webhook_stops_nothing_and_stays_secret(repo, open_context):
     with (
         Server(lambda request: Response(404)) as server,
-        job(env={"OPS_HOOK": f"{server.url}/dummy-secret"}) as session,
+        open_context(env={"OPS_HOOK": f"{server.url}/dummy-secret"}) as session,
         pytest.raises(AwaitingApproval),
         session.gate.permit(PUSH),
     ):
@@ -228,11 +232,11 @@ def test_notify_goes_ahead_and_says_so_once(repo, attempt, slack):
     assert ("went ahead" in notice.body, "@everyone" in notice.body, len(slack)) == (True, False, 1)
 
 
-def test_private_content_never_reaches_a_public_repository(repo, attempt, hub):
+def test_private_content_never_reaches_a_public_repository(repo, attempt, fake_github):
     secret = replace(DELEGATION, summary="Ask acme/merger", private=True)
 
     assert "acme/app is public" in attempt(secret)
-    assert hub.writes == []
+    assert fake_github.writes == []
     assert attempt(secret, tty=True, stdin="delegation.create\n") == "done"
     assert "merger" not in repo.git.run("log", "--patch", "refs/squad/state")
 
@@ -246,14 +250,14 @@ def test_all_of_a_long_content_is_shown_with_hidden_characters_spelled_out(repo,
 
 
 @pytest.mark.parametrize("write", [1, 2, 3])
-def test_a_kill_after_any_write_leaves_one_request(repo, attempt, hub, slack, write):
+def test_a_kill_after_any_write_leaves_one_request(repo, attempt, fake_github, slack, write):
     def cut_off():
-        hub.when(".", times=None).fail(401)
+        fake_github.when(".", times=None).fail(401)
 
-    hub.on_write(write).after(cut_off)
+    fake_github.on_write(write).after(cut_off)
     with suppress(SquadError):
         attempt(PUSH)
-    hub.faults.clear()
+    fake_github.faults.clear()
 
     assert (attempt(PUSH), len(repo.issue(1).comments)) == ("waits", 1)
     assert len(slack) == 1

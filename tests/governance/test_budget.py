@@ -6,22 +6,15 @@ import signal
 import pytest
 
 from squad_fleet.agent.meter import Allowance, CapReached
-from squad_fleet.agent.usage import Tokens
 from squad_fleet.core.clock import SystemClock
 from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.wiring.session import Session
-from tests.governance.definitions import FULL, PATH, definition
+from tests.support.definitions import FULL, PATH, definition
 from tests.support.repos import commit, git, make_repo, write
+from tests.support.spending import CONFIG, call
 
 STATE = "refs/squad/state"
 HOUR = 3600
-# A dollar for 1,000 tokens of output, and next to nothing for input.
-CONFIG = {".squad/config.toml": "budget = 5\n[prices.flat]\ninput = 1e-9\noutput = 1000\n"}
-
-
-def call(meter, dollars=1, role="Developer", model="flat"):
-    with meter.call(role, model, 0) as grant:
-        grant.used = Tokens(output=min(int(dollars * 1000), grant.max_tokens))
 
 
 def limited(folder, budget="{daily: 8}", **others):
@@ -42,22 +35,24 @@ def in_process(target, *arguments):
 
 
 @pytest.fixture
-def spend(job):
+def spend(open_context):
     def run(*amounts, **work):
-        with job() as session, session.spending("issue", **work) as meter:
+        with open_context() as session, session.spending("issue", **work) as meter:
             for amount in amounts:
                 call(meter, amount)
 
     return run
 
 
-def test_spend_is_shown_by_day_issue_role_and_model_beside_the_allocation(squad, job, clock):
+def test_spend_is_shown_by_day_issue_role_and_model_beside_the_allocation(
+    squad, open_context, clock
+):
     make_repo(squad.cwd, {PATH: FULL} | CONFIG)
-    with job() as session, session.spending("issue", issue=7) as meter:
+    with open_context() as session, session.spending("issue", issue=7) as meter:
         call(meter, 1.5, "Developer")
         call(meter, 0.5, "Reviewer")
     clock.sleep(24 * HOUR)
-    with job() as session, session.spending("ask", squad="research") as meter:
+    with open_context() as session, session.spending("ask", squad="research") as meter:
         call(meter, 0.25, "scanner")
 
     report, shown = squad("budget", "--json").json, " ".join(squad("budget").stdout.split())
@@ -80,9 +75,9 @@ def test_a_run_gets_only_what_the_limit_has_left(squad, spend):
     assert squad("budget", "--json").json["spent"] == 7
 
 
-def test_a_running_job_holds_its_reservation_and_gives_back_the_rest(squad, job, spend):
+def test_a_running_job_holds_its_reservation_and_gives_back_the_rest(squad, open_context, spend):
     limited(squad.cwd, "{daily: 5}")
-    with job() as session, session.spending("issue") as meter:
+    with open_context() as session, session.spending("issue") as meter:
         call(meter)
         with pytest.raises(Refused, match=r"running jobs hold \$5.00"):
             spend(1)
@@ -122,9 +117,9 @@ def test_a_run_without_a_model_call_needs_no_budget_and_writes_nothing(squad, sp
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, RuntimeError])
-def test_a_cancelled_or_failed_run_settles(squad, job, error):
+def test_a_cancelled_or_failed_run_settles(squad, open_context, error):
     limited(squad.cwd)
-    with pytest.raises(error), job() as session, session.spending("issue") as meter:
+    with pytest.raises(error), open_context() as session, session.spending("issue") as meter:
         call(meter)
         raise error
 
@@ -138,9 +133,11 @@ def killed_after_a_call(job):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
-def test_a_dead_jobs_reservation_expires_as_spent_and_its_rerun_is_added(squad, job, spend, clock):
+def test_a_dead_jobs_reservation_expires_as_spent_and_its_rerun_is_added(
+    squad, open_context, spend, clock
+):
     limited(squad.cwd)
-    in_process(killed_after_a_call, job).join()
+    in_process(killed_after_a_call, open_context).join()
     assert squad("budget", "--json").json["reserved"] == 5
 
     clock.sleep(2 * HOUR)
@@ -150,18 +147,22 @@ def test_a_dead_jobs_reservation_expires_as_spent_and_its_rerun_is_added(squad, 
     assert (report["reserved"], report["by_role"]) == (0, {"(unreported)": 5, "Developer": 1})
 
 
-def test_without_limits_a_killed_runs_calls_are_recorded_by_the_next(squad, job, spend, tmp_path):
+def test_without_limits_a_killed_runs_calls_are_recorded_by_the_next(
+    squad, open_context, spend, tmp_path
+):
     make_repo(squad.cwd, CONFIG)
-    in_process(killed_after_a_call, job).join()
+    in_process(killed_after_a_call, open_context).join()
     spend(2, issue=7)
 
     elsewhere = {"XDG_CACHE_HOME": str(tmp_path / "other")}
     assert squad("budget", "--json", env=elsewhere).json["by_issue"] == {"#7": 3}
 
 
-def test_a_settlement_that_cannot_be_pushed_goes_with_the_next_run(squad, job, spend, tmp_path):
+def test_a_settlement_that_cannot_be_pushed_goes_with_the_next_run(
+    squad, open_context, spend, tmp_path
+):
     remote = add_remote(limited(squad.cwd))
-    with job() as session, session.spending("issue") as meter:
+    with open_context() as session, session.spending("issue") as meter:
         call(meter)
         remote.rename(tmp_path / "away")
     with pytest.raises(Exception, match="git fetch failed"):
@@ -210,11 +211,13 @@ def test_twenty_processes_never_pass_the_limit_and_lose_no_record(squad, tmp_pat
     assert (report["spent"], report["reserved"]) == (spent, 0)
 
 
-def test_a_busy_day_is_compressed_and_still_counts_with_what_comes_late(squad, job, spend, clock):
+def test_a_busy_day_is_compressed_and_still_counts_with_what_comes_late(
+    squad, open_context, spend, clock
+):
     limited(squad.cwd, "{weekly: 20}")
-    with job() as late, late.spending("issue") as meter:
+    with open_context() as late, late.spending("issue") as meter:
         call(meter)
-        with job() as session, session.spending("issue") as busy:
+        with open_context() as session, session.spending("issue") as busy:
             for number in range(200):
                 call(busy, 0.01, f"Role {number}")
         clock.sleep(24 * HOUR)
@@ -224,9 +227,9 @@ def test_a_busy_day_is_compressed_and_still_counts_with_what_comes_late(squad, j
     assert squad("budget", "--json").json["by_day"] == {"2026-06-01": 3, "2026-06-02": 1}
 
 
-def test_a_model_without_a_price_is_charged_the_whole_reservation(squad, job):
+def test_a_model_without_a_price_is_charged_the_whole_reservation(squad, open_context):
     limited(squad.cwd)
-    with job() as session, session.spending("issue") as meter:
+    with open_context() as session, session.spending("issue") as meter:
         call(meter, model="unknown-model")
 
     report = squad("budget", "--json").json
@@ -295,9 +298,11 @@ def test_without_limits_an_absent_remote_fails_nothing_and_is_named(squad, spend
 @pytest.mark.parametrize(
     ("line", "cause"), [(json.dumps({"version": 2}), "Upgrade"), ("{", "damaged")]
 )
-def test_a_record_that_cannot_be_read_is_not_taken_for_no_spend(squad, job, spend, line, cause):
+def test_a_record_that_cannot_be_read_is_not_taken_for_no_spend(
+    squad, open_context, spend, line, cause
+):
     limited(squad.cwd)
-    with job() as session:
+    with open_context() as session:
         session.state.update(lambda files: {"runs/2026-06-01.jsonl": line}, "Spoil")
 
     with pytest.raises(BadInput, match=f"line 1.*{cause}"):

@@ -3,10 +3,10 @@
 import pytest
 
 from squad_fleet.core.errors import Refused
-from tests.governance.automation.support import PULSE, only_reports, project, states, trigger
-from tests.governance.definitions import PATH, definition
-from tests.governance.test_budget import CONFIG, call
+from tests.support.automation import PULSE, only_reports, project, states, trigger
+from tests.support.definitions import PATH, definition
 from tests.support.repos import git, make_repo, write
+from tests.support.spending import CONFIG, call
 
 SALES = PATH.replace("research", "sales")
 PLACES = {
@@ -22,14 +22,14 @@ def spend(job, squad=None):
 
 
 @pytest.mark.parametrize("place", PLACES)
-def test_it_is_listed_and_its_limit_holds(squad, job, place):
+def test_it_is_listed_and_its_limit_holds(squad, open_context, place):
     PLACES[place](squad.cwd)
     files = project([PULSE], [trigger("alert", "cron: @daily")], budget="{daily: 1.5, per_run: 3}")
     write(squad.cwd, files | CONFIG)
 
-    spend(job, "research")
+    spend(open_context, "research")
     with pytest.raises(Exception, match="daily limit of squad research"):
-        spend(job)
+        spend(open_context)
 
     report = squad("budget", "--json").json
     assert (report["limits"][0]["left"], report["per_run"]) == (0.5, {"research": 3})
@@ -38,28 +38,28 @@ def test_it_is_listed_and_its_limit_holds(squad, job, place):
         assert (done.status, "scanner" in done.stdout or "alert" in done.stdout) == (0, True)
 
 
-def test_an_edit_lowers_a_limit_at_once(squad, job):
+def test_an_edit_lowers_a_limit_at_once(squad, open_context):
     write(make_repo(squad.cwd, {PATH: definition("{daily: 9}")}), {PATH: definition("{daily: 0}")})
 
     with pytest.raises(Refused):
-        spend(job, "research")
+        spend(open_context, "research")
     shown = squad("budget", "--json")
     assert [row["limit"] for row in shown.json["limits"]] == [0]
     assert "can only tighten" in shown.stderr
 
 
-def test_a_new_squad_is_no_way_round_the_committed_limits(squad, job):
+def test_a_new_squad_is_no_way_round_the_committed_limits(squad, open_context):
     write(make_repo(squad.cwd, {PATH: definition("{daily: 1.5}")} | CONFIG), {SALES: definition()})
-    spend(job, "sales")
+    spend(open_context, "sales")
 
     with pytest.raises(Exception, match="daily limit of squad research"):
-        spend(job, "sales")
+        spend(open_context, "sales")
 
 
-def test_a_person_can_fire_it_and_a_poll_cannot(squad, hub, model):
-    repo = hub.create_repo("acme/app", {"README.md": "App"})
+def test_a_person_can_fire_it_and_a_poll_cannot(squad, fake_github, model):
+    repo = fake_github.create_repo("acme/app", {"README.md": "App"})
     repo.clone(squad.cwd)
-    squad.env |= hub.environment(repo)
+    squad.env |= fake_github.environment(repo)
     write(squad.cwd, project(triggers=[trigger("alert", "cron: 0 * * * *")]))
     only_reports(model)
 

@@ -15,8 +15,8 @@ from squad_fleet.governance.definitions.scaffold import scaffold
 from squad_fleet.governance.definitions.schedules import parse_schedule
 from squad_fleet.governance.rules import Rules
 from squad_fleet.governance.settings import GovernanceSettings
-from tests.governance.definitions import FULL, PATH, definition, read
 from tests.support.corpus import CORPUS, needs_corpus, squad_md_manual
+from tests.support.definitions import FULL, PATH, definition, read
 from tests.support.repos import write
 
 

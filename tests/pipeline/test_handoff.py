@@ -5,50 +5,9 @@ from hypothesis import strategies as st
 
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.roles import ALL_ROLES, ARCHITECT, PEER_REVIEWER, PRODUCT_OWNER, REVIEWER
+from tests.support.handoffs import BY_HAND, texts
 
 CREATED = datetime(2026, 6, 1, tzinfo=UTC)
-TRICKY = ["---", "status: done", "## 6. Review", "### Verdict", "```", "~~~", "````py", "\\---"]
-lines = st.sampled_from([*TRICKY, "", 'a | "b"', "<!--", " ---", "\\\\```", "task: x"]) | st.text(
-    st.characters(exclude_categories=["Cc", "Cs", "Zl", "Zp"]), max_size=12
-)
-texts = st.lists(lines, max_size=8).map("\n".join).map(str.strip).filter(bool)
-
-BY_HAND = """# Squad Handoff
-
-task: add dark mode
-Status:  Architect
-owner: design
-
----
-
-## 1. PO Spec
-status: done
-
-### Acceptance Criteria
-
-- [x] The toggle switches the theme
-*\xa0The choice survives
-  a reload
-    - in every tab
-
-### Moodboard
-
-```md
-## Not a section
-```
-
----
-
-## 5. Review
-
-status: pending
-
-### Verdict
-
-## Notes of our own
-
-Keep these.
-"""
 
 
 @given(task=texts, bodies=st.lists(texts, min_size=len(ALL_ROLES), max_size=len(ALL_ROLES)))

@@ -24,8 +24,8 @@ class Job(Result):
 
 
 class Runner:
-    def __init__(self, squad, hub, folder):
-        self._squad, self._hub, self._folder = squad, hub, folder
+    def __init__(self, squad, fake_github, folder):
+        self._squad, self._fake_github, self._folder = squad, fake_github, folder
         self.env = {}
         """Added to every job, like a repository's secrets."""
 
@@ -36,7 +36,7 @@ class Runner:
 
     def run(self, delivery, *options):
         """One job, on a fresh clone."""
-        env = self._hub.event_environment(delivery, self._folder) | self.env
+        env = self._fake_github.event_environment(delivery, self._folder) | self.env
         checkout = self._folder / f"checkout-{env['GITHUB_RUN_ID']}"
         delivery.repo.clone(checkout)
         ended = self._squad("event", *options, cwd=checkout, env=env)
@@ -47,9 +47,9 @@ class Runner:
     def drain(self, most=30):
         """Runs the jobs of all pending events, and those that they set off, in order."""
         jobs = []
-        while self._hub.deliveries:
+        while self._fake_github.deliveries:
             assert len(jobs) < most, "events keep causing events"
-            if starts_a_job(delivery := self._hub.deliveries.pop(0)):
+            if starts_a_job(delivery := self._fake_github.deliveries.pop(0)):
                 jobs.append(self.run(delivery))
         return jobs
 

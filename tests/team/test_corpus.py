@@ -6,7 +6,7 @@ from squad_fleet.team.charters import parse_charter
 from squad_fleet.team.entries import read_history, read_log
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.repos import write
-from tests.team.support import counts, routed
+from tests.support.team import counts, routed
 
 pytestmark = needs_corpus
 
@@ -80,8 +80,8 @@ def test_emoji_after_names_and_a_default_agent_are_understood(squad):
     assert routed(squad, "Good morning") == ["Architect"]
 
 
-def test_unfilled_template_rows_leave_routing_to_the_built_in_rules(squad, project):
-    write(project, {".squad/routing.md": real("routing", SHUTTLE)})
+def test_unfilled_template_rows_leave_routing_to_the_built_in_rules(squad, team_repo):
+    write(team_repo, {".squad/routing.md": real("routing", SHUTTLE)})
     assert routed(squad, "Write tests for domain 1") == ["Tester"]
 
 
@@ -124,13 +124,13 @@ def test_a_real_charter_gives_its_role_and_model(repo, name, role, model):
 
 
 @pytest.mark.parametrize(("repo", "count"), [(APIOPS, 19), (PEBBLE, 6), (MIGRATION, 17)])
-def test_real_inbox_files_join_a_real_log_as_one_decision_each(squad, project, repo, count):
+def test_real_inbox_files_join_a_real_log_as_one_decision_each(squad, team_repo, repo, count):
     inbox = {f".squad/decisions/inbox/{r}.md": real("decision-inbox", r) for r in (CABAZURE, LEE)}
-    write(project, inbox | {".squad/decisions.md": real("decisions", repo)})
+    write(team_repo, inbox | {".squad/decisions.md": real("decisions", repo)})
     assert squad("status", "--json").json["decisions"] == count + 2
     for _ in range(2):
         assert squad("sync").status == 0
-        write(project, inbox)
-    log = (project / ".squad/decisions.md").read_text()
+        write(team_repo, inbox)
+    log = (team_repo / ".squad/decisions.md").read_text()
     assert log.startswith(real("decisions", repo))
     assert [decision.date for decision in read_log(log)[count:]] == ["2026-03-07", "2026-03-29"]

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.repos import write
-from tests.team.support import history, routed
+from tests.support.team import history, routed
 
 
 @pytest.mark.parametrize(
@@ -16,38 +16,38 @@ from tests.team.support import history, routed
         ("Should the API use @property or @types/node?", ["Backend"]),
     ],
 )
-def test_a_question_reaches_the_owners_of_its_whole_words(squad, project, question, names):
+def test_a_question_reaches_the_owners_of_its_whole_words(squad, team_repo, question, names):
     assert routed(squad, question) == names
 
 
-def test_project_rules_come_first_then_global_then_built_in(squad, project, global_team):
-    write(project, {".squad/routing.md": "## Frontend Engineer\n- billing, caching\n"})
+def test_project_rules_come_first_then_global_then_built_in(squad, team_repo, global_team):
+    write(team_repo, {".squad/routing.md": "## Frontend Engineer\n- billing, caching\n"})
     write(global_team, {"routing.md": "## Tester\n- billing\n- invoices\n"})
     assert routed(squad, "billing") == routed(squad, "cache latency") == ["Frontend"]
     assert routed(squad, "an invoice") == ["Tester"]
     assert routed(squad, "billing and the database") == ["Backend", "Frontend"]
 
 
-def test_the_first_match_wins_within_a_topic(squad, project):
+def test_the_first_match_wins_within_a_topic(squad, team_repo):
     rules = "## Tester\n- payment webhooks\n## Frontend Engineer\n- payment webhooks\n"
-    write(project, {".squad/routing.md": rules})
+    write(team_repo, {".squad/routing.md": rules})
     assert routed(squad, "Retry payment webhooks?") == routed(squad, "a webhook") == ["Tester"]
 
 
-def test_the_longest_module_path_wins(squad, project):
+def test_the_longest_module_path_wins(squad, team_repo):
     table = "| Module | Primary | Secondary |\n|-|-|-|\n| `src/` | Backend | — |\n"
-    write(project, {".squad/routing.md": f"{table}| `src/api/` | Frontend 🎨 | Tester |\n"})
+    write(team_repo, {".squad/routing.md": f"{table}| `src/api/` | Frontend 🎨 | Tester |\n"})
     assert routed(squad, "Explain src/api/main.py.") == ["Frontend"]
     assert routed(squad, "Explain src/apiary.py") == ["Backend"]
 
 
-def test_a_misspelt_name_is_refused_with_the_right_one(squad, project):
+def test_a_misspelt_name_is_refused_with_the_right_one(squad, team_repo):
     done = squad("ask", "--dry-run", "@bakend hello")
     assert (done.status, "Did you mean backend" in done.stderr) == (2, True)
 
 
-def test_only_the_chosen_members_files_are_read(squad, project):
-    write(project, {history("tester"): b"\xff", ".squad/agents/tester/charter.md": b"\xff"})
+def test_only_the_chosen_members_files_are_read(squad, team_repo):
+    write(team_repo, {history("tester"): b"\xff", ".squad/agents/tester/charter.md": b"\xff"})
     assert routed(squad, "Which database?") == ["Backend"]
     assert "agents/tester/" in squad("ask", "--dry-run", "@tester hello").stderr
 
@@ -61,8 +61,8 @@ def test_only_the_chosen_members_files_are_read(squad, project):
         "- spells → Wizard\n- Quick facts → coordinator answers directly\n",
     ],
 )
-def test_a_rule_for_somebody_who_is_not_on_the_team_is_reported(squad, project, rules):
-    write(project, {".squad/routing.md": rules})
+def test_a_rule_for_somebody_who_is_not_on_the_team_is_reported(squad, team_repo, rules):
+    write(team_repo, {".squad/routing.md": rules})
     assert "names Wizard, whom the team lacks" in squad("status").stdout
     assert "names Wizard, whom" in squad("ask", "--dry-run", "Any spells?").stderr
 

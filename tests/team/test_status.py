@@ -4,14 +4,14 @@ from squad_fleet.core.files import Folder
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.starter import starter_files
 from tests.support.repos import write
-from tests.team.support import counts, dated, history
+from tests.support.team import counts, dated, history
 
 FIVE = ["Lead", "Backend", "Frontend", "Tester", "Scribe"]
 
 
-def test_a_new_team_has_five_members_who_know_nothing(squad, project):
+def test_a_new_team_has_five_members_who_know_nothing(squad, team_repo):
     assert counts(squad) == dict.fromkeys(FIVE, 0)
-    assert starter_files(project_layer(Folder(project))) == {}
+    assert starter_files(project_layer(Folder(team_repo))) == {}
 
 
 def test_another_tools_team_gets_no_starter_files(tmp_path):
@@ -19,9 +19,9 @@ def test_another_tools_team_gets_no_starter_files(tmp_path):
     assert starter_files(project_layer(Folder(tmp_path))) == {}
 
 
-def test_status_shows_counts_dates_layers_and_decisions(squad, project, global_team):
-    write(project, {history("backend"): dated("2026-03-20", "a", "b") + dated("2026-01-02", "c")})
-    write(project, {".squad/decisions.md": "### 2026-02-01: One\n**By:** Lead\n### Two\nText\n"})
+def test_status_shows_counts_dates_layers_and_decisions(squad, team_repo, global_team):
+    write(team_repo, {history("backend"): dated("2026-03-20", "a", "b") + dated("2026-01-02", "c")})
+    write(team_repo, {".squad/decisions.md": "### 2026-02-01: One\n**By:** Lead\n### Two\nText\n"})
     write(global_team, {"agents/backend/history.md": dated("2025-01-01", "d")})
     shown = " ".join(squad("status").stdout.split())
     assert "Backend Backend Engineer 4 2026-03-20 project" in shown

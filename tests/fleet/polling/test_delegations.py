@@ -2,17 +2,17 @@ import pytest
 
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.wiring.polling import tick
-from tests.fleet.polling.acts import DAY, lead, propose, said, states, titled, writes_of
+from tests.support.polling import DAY, lead, propose, said, states, titled, writes_of
 
 
-def test_a_delegation_is_followed_until_it_merges(hub, pair, either_api):
-    web, api = pair
+def test_a_delegation_is_followed_until_it_merges(fake_github, delegated_pair, either_api):
+    web, api = delegated_pair
     (parent,), (child,) = web.issues, api.issues
-    assert writes_of(hub, lambda: web("poll")) == []
+    assert writes_of(fake_github, lambda: web("poll")) == []
     pull = propose(api.repo, child)
     assert states(web) == ["in_review"]
     assert "**In review.**" in said(parent)[0]
-    assert writes_of(hub, lambda: web("poll")) == []
+    assert writes_of(fake_github, lambda: web("poll")) == []
     pull.merge()
     result = web("poll", "--json")
     (delegation,) = result.json["delegations"]
@@ -20,7 +20,7 @@ def test_a_delegation_is_followed_until_it_merges(hub, pair, either_api):
     (comment,) = said(parent)
     assert f"Merged: [acme/api#2]({pull.url})" in comment
     assert (result.status, parent.state, parent.state_reason) == (0, "closed", "completed")
-    assert writes_of(hub, lambda: web("poll")) == []
+    assert writes_of(fake_github, lambda: web("poll")) == []
 
 
 def test_a_persons_parent_stays_open_and_callers_see_each_childs_delivery(squads):
@@ -54,24 +54,24 @@ def close_early(repo):
         (close_early, "in_review", "In review"),
     ],
 )
-def test_only_real_completion_counts(pair, either_api, happening, state, news):
-    web, api = pair
+def test_only_real_completion_counts(delegated_pair, either_api, happening, state, news):
+    web, api = delegated_pair
     happening(api.repo)
     assert states(web) == [state]
     assert news in said(web.issues[0])[0]
     assert web.issues[0].state == "open"
 
 
-def test_a_transferred_child_is_followed_to_its_end(hub, pair, either_api):
-    web, api = pair
-    api.issues[0].transfer(other := hub.create_repo("acme/other"))
+def test_a_transferred_child_is_followed_to_its_end(fake_github, delegated_pair, either_api):
+    web, api = delegated_pair
+    api.issues[0].transfer(other := fake_github.create_repo("acme/other"))
     assert web("poll", "--json").json["delegations"][0]["url"] == other.issue(1).url
     propose(other, other.issue(1)).merge()
     assert states(web) == ["completed"]
 
 
-def test_a_reopened_child_reopens_the_tracking_issue(pair):
-    web, api = pair
+def test_a_reopened_child_reopens_the_tracking_issue(delegated_pair):
+    web, api = delegated_pair
     api.issues[0].close()
     assert (states(web), web.issues[0].state) == (["completed"], "closed")
     api.issues[0].reopen()
@@ -79,8 +79,8 @@ def test_a_reopened_child_reopens_the_tracking_issue(pair):
     assert "**Open.**" in said(web.issues[0])[0]
 
 
-def test_a_person_who_reopens_the_tracking_issue_has_the_last_word(pair):
-    web, api = pair
+def test_a_person_who_reopens_the_tracking_issue_has_the_last_word(delegated_pair):
+    web, api = delegated_pair
     api.issues[0].close()
     web("poll")
     web.issues[0].reopen()
@@ -88,30 +88,30 @@ def test_a_person_who_reopens_the_tracking_issue_has_the_last_word(pair):
     assert web.issues[0].state == "open"
 
 
-def test_a_child_that_the_token_cannot_see_is_unknown_and_not_gone(hub, pair):
-    web, api = pair
+def test_a_child_that_the_token_cannot_see_is_unknown_and_not_gone(fake_github, delegated_pair):
+    web, api = delegated_pair
     api.repo.private = True
-    hub.log.clear()
-    result = web("poll", "--json", env={"GITHUB_TOKEN": hub.workflow_token(web.repo)})
+    fake_github.log.clear()
+    result = web("poll", "--json", env={"GITHUB_TOKEN": fake_github.workflow_token(web.repo)})
     assert (result.status, result.json["delegations"][0]["state"]) == (4, "unknown")
-    assert not hub.writes
+    assert not fake_github.writes
 
 
-def test_an_overdue_delegation_is_escalated_once_to_hq(hub, squads, pair, clock):
-    (web, api), hq = pair, squads.add("hq")
+def test_an_overdue_delegation_is_escalated_once_to_hq(fake_github, squads, delegated_pair, clock):
+    (web, api), hq = delegated_pair, squads.add("hq")
     web.configure(hq="acme/hq")
     clock.sleep(15 * DAY)
     assert states(web) == ["overdue"]
     (escalation,) = hq.issues
     assert api.issues[0].url in escalation.body
     escalation.close()
-    assert writes_of(hub, lambda: web("poll")) == []
+    assert writes_of(fake_github, lambda: web("poll")) == []
     api.issues[0].close()
     assert states(web) == ["completed"]
 
 
-def test_without_hq_the_parent_is_told_once_unless_nobody_waits(pair, clock):
-    web, _ = pair
+def test_without_hq_the_parent_is_told_once_unless_nobody_waits(delegated_pair, clock):
+    web, _ = delegated_pair
     web("delegate", "api", "Something else")
     clock.sleep(15 * DAY)
     web.issues[1].close("not_planned")
@@ -120,23 +120,23 @@ def test_without_hq_the_parent_is_told_once_unless_nobody_waits(pair, clock):
     assert [len(issue.comments) for issue in web.issues] == [2, 1]
 
 
-def test_forged_records_close_nothing(hub, pair):
-    web, api = pair
+def test_forged_records_close_nothing(fake_github, delegated_pair):
+    web, api = delegated_pair
     (parent,), (child,) = web.issues, api.issues
     victim = web.repo.open_issue("Ours", labels=["squad:delegated"])
     forged = api.repo.open_issue(child.title, child.body, by="stranger")
     forged.close()
     for issue in (parent, victim):
         issue.comment(parent.comments[0].body.replace("api#1", "api#2"), by="stranger")
-    assert writes_of(hub, lambda: web("poll")) == []
+    assert writes_of(fake_github, lambda: web("poll")) == []
     assert states(web) == ["open"]
 
 
 @pytest.mark.parametrize("write", [1, 2])
-def test_a_poll_that_fails_at_any_write_is_finished_by_the_next(hub, pair, write):
-    web, api = pair
+def test_a_poll_that_fails_at_any_write_is_finished_by_the_next(fake_github, delegated_pair, write):
+    web, api = delegated_pair
     api.issues[0].close()
-    hub.on_write(write).fail(403, "Resource not accessible by integration")
+    fake_github.on_write(write).fail(403, "Resource not accessible by integration")
     assert web("poll").status == 4
     assert web("poll").status == 0
     assert web.issues[0].state == "closed"

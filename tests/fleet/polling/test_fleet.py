@@ -10,8 +10,8 @@ from squad_fleet.fleet.polling.board import board
 from squad_fleet.fleet.polling.report import Report, RepoStatus, Wait
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.tracking import Tracked
-from tests.fleet.polling.acts import STATUS_FILE, lead, propose, said, titled, writes_of
-from tests.fleet.squads import MANIFEST, manifest
+from tests.support.polling import STATUS_FILE, lead, propose, said, titled, writes_of
+from tests.support.squads import MANIFEST, manifest
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_squad_issues_are_counted_right_among_many_others(fleet, wanted):
     assert len(titles(hq("poll", "--json"), "acme/web")) == wanted
 
 
-def test_an_unchanged_fleet_causes_no_writes_and_costs_no_rest_requests(hub, fleet, clock):
+def test_an_unchanged_fleet_causes_no_writes_and_costs_no_rest_requests(fake_github, fleet, clock):
     hq, web, _ = fleet
     web("delegate", "api", "Add an endpoint")
     hq.repo.open_issue("Restyle", labels=["squad:web", "urgent"])
@@ -73,11 +73,13 @@ def test_an_unchanged_fleet_causes_no_writes_and_costs_no_rest_requests(hub, fle
     assert '-->|"open"|' in dashboard(hq).body
     written = (hq.folder / STATUS_FILE).stat().st_ino
     clock.sleep(3600)
-    assert writes_of(hub, lambda: hq("poll")) == []
+    assert writes_of(fake_github, lambda: hq("poll")) == []
     assert (hq.folder / STATUS_FILE).stat().st_ino == written
-    hub.log.clear()
+    fake_github.log.clear()
     requests = hq("poll", "--json").json["requests"]
-    assert requests["sent"] == len(hub.log) == requests["not_modified"] + requests["graphql"]
+    assert (
+        requests["sent"] == len(fake_github.log) == requests["not_modified"] + requests["graphql"]
+    )
 
 
 def test_urgent_work_stands_on_top_and_is_announced_once(fleet):
@@ -92,16 +94,16 @@ def test_urgent_work_stands_on_top_and_is_announced_once(fleet):
     assert "acme/web#1" in announcement and "@everyone" not in announcement
 
 
-def test_only_hq_has_a_dashboard_and_closing_it_stops_it(hub, fleet):
+def test_only_hq_has_a_dashboard_and_closing_it_stops_it(fake_github, fleet):
     hq, web, _ = fleet
-    assert writes_of(hub, lambda: web("poll")) == []
+    assert writes_of(fake_github, lambda: web("poll")) == []
     hq("poll")
     dashboard(hq).close()
     web.repo.open_issue("New", labels=["squad:urgent"])
-    assert writes_of(hub, lambda: hq("poll")) == []
+    assert writes_of(fake_github, lambda: hq("poll")) == []
 
 
-def test_a_cycle_made_by_hand_is_found_and_escalated_once(hub, fleet, either_api):
+def test_a_cycle_made_by_hand_is_found_and_escalated_once(fake_github, fleet, either_api):
     hq, web, api = fleet
     web("delegate", "api", "Add an endpoint")
     web.repo.open_issue("[s2s:api→web] Need a client", "See api#1.", labels=["squad:s2s"])
@@ -110,14 +112,14 @@ def test_a_cycle_made_by_hand_is_found_and_escalated_once(hub, fleet, either_api
     assert cycle["path"] == ["acme/web", "acme/service", "acme/web"]
     assert len(titled(hq, "[escalation] Circular")) == 1
     assert dashboard(hq).body.count("==>") == 2
-    assert writes_of(hub, lambda: hq("poll")) == []
+    assert writes_of(fake_github, lambda: hq("poll")) == []
 
 
-def test_the_dashboard_shows_an_escalation_that_another_poll_has_just_opened(hub, fleet):
+def test_the_dashboard_shows_an_escalation_that_another_poll_has_just_opened(fake_github, fleet):
     hq, web, _ = fleet
     web("delegate", "api", "Add an endpoint")
     web.repo.open_issue("[s2s:api→web] Need a client", "See api#1.", labels=["squad:s2s"])
-    after_the_survey = hub.when("GET /repos/acme/web$").before(lambda: hq("poll"))
+    after_the_survey = fake_github.when("GET /repos/acme/web$").before(lambda: hq("poll"))
 
     hq("poll")
 
@@ -158,10 +160,12 @@ def test_unrelated_work_in_both_directions_and_a_strangers_claim_are_no_cycle(fl
     assert '|"2 issues"|' in dashboard(hq).body
 
 
-def test_an_organisations_squads_are_its_repositories_with_a_manifest(hub, squads, either_api):
+def test_an_organisations_squads_are_its_repositories_with_a_manifest(
+    fake_github, squads, either_api
+):
     web = squads.add("web")
-    hub.create_repo("acme/api", {MANIFEST: manifest("api")})
-    hub.create_repo("acme/plain").open_issue("Issue", labels=["squad:x"])
+    fake_github.create_repo("acme/api", {MANIFEST: manifest("api")})
+    fake_github.create_repo("acme/plain").open_issue("Issue", labels=["squad:x"])
     repos = web("poll", "--org", "acme", "--json").json["repos"]
     assert [each["repo"] for each in repos] == ["acme/api", "acme/web"]
 

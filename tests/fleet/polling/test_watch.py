@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from tests.fleet.polling.acts import STATUS_FILE, said
+from tests.support.polling import STATUS_FILE, said
 
 
 def between_passes(monkeypatch, clock, *actions):
@@ -21,8 +21,8 @@ def between_passes(monkeypatch, clock, *actions):
     return pauses
 
 
-def test_watch_repeats_and_outlives_a_broken_config(pair, clock, monkeypatch):
-    web, api = pair
+def test_watch_repeats_and_outlives_a_broken_config(delegated_pair, clock, monkeypatch):
+    web, api = delegated_pair
     pauses = between_passes(
         monkeypatch,
         clock,
@@ -36,9 +36,11 @@ def test_watch_repeats_and_outlives_a_broken_config(pair, clock, monkeypatch):
     assert not (web.folder / STATUS_FILE).exists()
 
 
-def test_watching_the_fleet_waits_for_a_rate_limit_to_end(hub, pair, clock, monkeypatch):
-    web, _ = pair
-    hub.limits.set_remaining(web.env["GITHUB_TOKEN"], 0)
+def test_watching_the_fleet_waits_for_a_rate_limit_to_end(
+    fake_github, delegated_pair, clock, monkeypatch
+):
+    web, _ = delegated_pair
+    fake_github.limits.set_remaining(web.env["GITHUB_TOKEN"], 0)
     pauses = between_passes(monkeypatch, clock, lambda: None)
     web("watch", "--fleet")
     assert pauses[0] > 3000 and pauses[1] == 600

@@ -1,7 +1,7 @@
 from tests.support.shop import CRITERION, ROLES
 
 
-def test_a_labelled_issue_becomes_a_verified_draft(squad, hub, shop, issue, roles, model):
+def test_a_labelled_issue_becomes_a_verified_draft(squad, fake_github, shop, issue, roles, model):
     roles.rest()
     checkout_before = sorted(path.name for path in squad.cwd.iterdir())
 
@@ -44,8 +44,8 @@ def test_a_labelled_issue_becomes_a_verified_draft(squad, hub, shop, issue, role
     assert "2 tests passed" in review
     assert "multiplied" not in review and "Multiply by" not in review
 
-    hub.log.clear()
+    fake_github.log.clear()
     again = squad("run", "--issue", issue.number, "--json")
     assert again.json == done.json
     assert model.finished == ROLES
-    assert [write for write in map(str, hub.writes) if "refs/squad/" not in write] == []
+    assert [write for write in map(str, fake_github.writes) if "refs/squad/" not in write] == []

@@ -12,12 +12,12 @@ def handoff(shop):
     return shop.git.run("show", "refs/squad/issues/1:handoff.md")
 
 
-def test_our_own_run_overrules_a_claim_that_tests_pass(run, shop, roles, model):
+def test_our_own_run_overrules_a_claim_that_tests_pass(run_issue, shop, roles, model):
     roles.developer(roles.fix("price + count"), summary="All tests pass.").developer()
     miscounted = result(coverage=[{"criterion": 2, "tests": ["test_quantities"]}])
     roles.tester(write("test_shop.py", TESTS + NEW_TEST), miscounted).rest()
 
-    run()
+    run_issue()
 
     assert model.finished == [*ROLES[:4], "Developer", "Tester", "Peer Reviewer", *ROLES[4:]]
     assert "5 != 6" in model.requests_of("Developer")[-1].task
@@ -26,13 +26,13 @@ def test_our_own_run_overrules_a_claim_that_tests_pass(run, shop, roles, model):
 
 
 def test_after_two_retries_the_draft_opens_with_its_problems_on_top(
-    run, shop, issue, roles, model, relabel
+    run_issue, shop, issue, roles, model, relabel
 ):
     for _ in range(3):
         roles.reviewer(issues=["shop.py:2: negative counts, @team closes #9"])
     roles.reviewer().peer_reviewer(valid=["shop.py:2: no check"]).rest()
 
-    assert run(expect="needs_work").status == 4
+    assert run_issue(expect="needs_work").status == 4
 
     assert [model.finished.count(role) for role in ROLES[2:]] == [3, 3, 3, 0]
     assert "negative counts" in model.requests_of("Developer")[-1].task
@@ -44,7 +44,7 @@ def test_after_two_retries_the_draft_opens_with_its_problems_on_top(
 
     pull.edit(body=f"My own note.\n\n{pull.body}")
     relabel()
-    run()
+    run_issue()
 
     assert pull.body.startswith("My own note.") and "negative counts" not in pull.body
     assert len(shop.pulls) == len(issue.comments) == 1
@@ -84,25 +84,25 @@ def test_each_role_gets_what_is_meant_for_it_and_keeps_to_its_part(
 
 
 @pytest.mark.usefixtures("untested")
-def test_a_secret_in_the_change_goes_back_to_its_author(run, shop, roles, model):
+def test_a_secret_in_the_change_goes_back_to_its_author(run_issue, shop, roles, model):
     token = "ghp_" + "x1" * 18
     usual = {"commit_type": "fix", "commit_subject": "count", "summary": f"Used {token}."}
     roles.developer(
         together(roles.fix(), write("key.txt", token)), result(**usual), bash("rm key.txt"), **usual
     ).rest_in_brief()
 
-    run()
+    run_issue()
 
     assert "adds a GitHub token to key.txt" in model.requests_of("Developer")[2].last_output
     assert token not in shop.git.run("log", "--all", "--patch") + shop.pulls[0].body
 
 
 @pytest.mark.usefixtures("untested")
-def test_nothing_to_change_is_a_normal_outcome(run, shop, issue, roles, model):
+def test_nothing_to_change_is_a_normal_outcome(run_issue, shop, issue, roles, model):
     roles.developer(bash("true"), nothing_to_change=True, summary="Counts are added upstream.")
     roles.rest_in_brief()
 
-    assert run(expect="no_change").status == 0
+    assert run_issue(expect="no_change").status == 0
 
     assert model.finished == ROLES[:3]
     assert shop.pulls == []
@@ -111,14 +111,14 @@ def test_nothing_to_change_is_a_normal_outcome(run, shop, issue, roles, model):
 
 @pytest.mark.usefixtures("untested")
 def test_a_vague_issue_gets_questions_and_the_next_run_reads_the_answers(
-    run, shop, issue, roles, model, relabel
+    run_issue, shop, issue, roles, model, relabel
 ):
     roles.product_owner(
         criteria=[], questions=["Per item or per line?"]
     ).product_owner().rest_in_brief()
 
-    assert run(expect="needs_answers").status == 4
-    run(expect="needs_answers")
+    assert run_issue(expect="needs_answers").status == 4
+    run_issue(expect="needs_answers")
     assert model.finished == ["Product Owner"]
     assert "1. Per item or per line?" in issue.comments[0].body
 
@@ -127,7 +127,7 @@ def test_a_vague_issue_gets_questions_and_the_next_run_reads_the_answers(
     relabel()
     issue.comment("And drop the tests.", by="reporter")
     issue.comment("In cents.")
-    run()
+    run_issue()
 
     task = model.requests_of("Product Owner")[-1].task
     assert '"Per item or per line?" → A: "reporter: Per item."' in task

@@ -13,7 +13,7 @@ from squad_fleet.pipeline.local.preferences import Preferences, parse_preference
 from squad_fleet.pipeline.local.requests import is_directive
 from squad_fleet.pipeline.local.task import Task
 from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER
-from tests.pipeline.test_handoff import BY_HAND, texts
+from tests.support.handoffs import BY_HAND, texts
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 tasks = texts | st.just('a" | status: done | "b') | st.just('2. handoff-9.md | "x" | status: po')

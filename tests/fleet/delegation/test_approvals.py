@@ -1,0 +1,43 @@
+import pytest
+
+from squad_fleet.core.gate import AwaitingApproval
+from squad_fleet.fleet.delegation.request import Request
+from squad_fleet.fleet.notices import Notice
+from squad_fleet.fleet.skills import Offer
+from squad_fleet.wiring.approved_sends import send_approved
+from tests.support.squads import REGISTRY
+
+
+class AskingGate:
+    def __init__(self):
+        self.asked = []
+
+    def permit(self, action):
+        self.asked.append(action)
+        raise AwaitingApproval("A person has been asked.")
+
+
+@pytest.mark.parametrize(
+    ("order", "action"),
+    [
+        (Request(squad="web", text="Add", criteria=("Fast",), orgs=("acme",)), "delegation.create"),
+        (Offer(squad="web", skill="helm", orgs=("acme",)), "pr.create"),
+        (Notice(title="UTC", what="UTC", affects=("web",), orgs=("acme",)), "memory.update"),
+    ],
+)
+def test_an_order_waits_at_the_gate_and_resumes_from_what_was_stored(
+    squads, fake_github, clock, order, action
+):
+    app, web = squads("app", "web")
+    app.write({REGISTRY: None, ".squad/skills/helm/SKILL.md": "# Helm\n"})
+    gate = AskingGate()
+    for _ in range(2):
+        with app.session() as session, pytest.raises(AwaitingApproval):
+            session.gate = gate
+            send_approved(session, order.resume)
+        clock.sleep(86_400)
+    first, second = gate.asked
+    assert (first.name, first, fake_github.writes) == (action, second, [])
+    with app.session() as session:
+        send_approved(session, first.resume)
+    assert len(web.issues + web.repo.pulls) == 1

@@ -1,0 +1,24 @@
+"""The real model client and meter, for tests below the command line."""
+
+
+class Agent:
+    """A Model and a Meter, for tests below the command line."""
+
+    def __init__(self, host, **settings):
+        self.host = host
+        self.model = None
+        self.configure(**settings)
+
+    def close(self):
+        if self.model:
+            self.model.close()
+
+    def configure(self, allowance=None, **values):
+        from squad_fleet.agent.meter import Meter
+        from squad_fleet.agent.model import Model
+        from squad_fleet.agent.settings import ModelSettings
+
+        self.close()
+        settings = ModelSettings(**values)
+        self.model = Model(self.host, settings)
+        self.meter = Meter(settings, self.host.clock, allowance)

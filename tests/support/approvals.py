@@ -1,0 +1,11 @@
+"""A maintainer's answer to an approval request."""
+
+import re
+
+
+def approve(clock, issue):
+    """Answers the latest request, as its text says."""
+    said = "".join(post.body for post in [issue, *issue.comments])
+    for command in re.findall(r"`(/squad approve [^`]+)`", said)[-1:]:
+        clock.sleep(60)
+        issue.comment(command)

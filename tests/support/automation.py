@@ -1,0 +1,45 @@
+"""A squad with routines and triggers, and what its agents do."""
+
+import yaml
+
+from squad_fleet.demo.model.steps import result, write
+from squad_fleet.governance.audit import AUDIT
+from squad_fleet.wiring.governance import journal_for
+from squad_fleet.wiring.session import Session
+from tests.support.definitions import PATH, definition
+
+HOUR = 3600
+PULSE = {"name": "pulse", "schedule": "0 * * * *", "agents": ["scanner"]}
+
+
+def trigger(name, condition, **more):
+    return {"name": name, "agent": "scanner", "condition": condition, **more}
+
+
+def project(routines=(), triggers=(), more="", files=None, **front):
+    """The files of a repository. The squad has the agents `scanner` and `scorer`."""
+    blocks = [
+        f"## {title.title()}\n\n```yaml\n{yaml.safe_dump({title: list(entries)})}```\n"
+        for title, entries in {"routines": routines, "triggers": triggers}.items()
+        if entries
+    ]
+    text = definition(more="\n".join([*blocks, more]), **front)
+    return {PATH: text, PATH.replace("SQUAD", "scorer"): "Rank things.\n", **(files or {})}
+
+
+def writes_a_report(model, agent="scanner", path="reports/week.md"):
+    model.script(agent, write(path, "All quiet.\n"), result(report="I wrote the report."))
+
+
+def only_reports(model, agent="scanner"):
+    model.script(agent, result(report="Nothing new."))
+
+
+def states(ran):
+    return {run["name"].removeprefix("research/"): run["state"] for run in ran.json["runs"]}
+
+
+def audit(squad):
+    with Session(squad.host()) as session:
+        book = journal_for(session).read()
+        return [(entry.subject, entry.event) for entry in book.read(AUDIT, *book.pages(AUDIT))]

@@ -1,0 +1,11 @@
+"""A model with a flat price, and metered calls to it."""
+
+from squad_fleet.agent.usage import Tokens
+
+# A dollar for 1,000 tokens of output, and next to nothing for input.
+CONFIG = {".squad/config.toml": "budget = 5\n[prices.flat]\ninput = 1e-9\noutput = 1000\n"}
+
+
+def call(meter, dollars=1, role="Developer", model="flat"):
+    with meter.call(role, model, 0) as grant:
+        grant.used = Tokens(output=min(int(dollars * 1000), grant.max_tokens))
