@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from squad_fleet.agent.editing import replaced, rewritten
 from squad_fleet.agent.toolbox import MAX_OUTPUT
 from squad_fleet.agent.tools import Tool, ToolError
-from squad_fleet.core.files import MEGABYTE
+from squad_fleet.core.files import MEGABYTE, decode_lossy
 from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import shorten
 from squad_fleet.workspace.sandbox import Sandbox
@@ -91,7 +91,7 @@ def _read(sandbox: Sandbox, call: Read) -> str:
     content = _existing(sandbox, call.path)
     if b"\0" in content:
         raise ToolError(f"{call.path} is a binary file of {len(content)} bytes.")
-    text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = decode_lossy(content)
     lines = text.removesuffix("\n").split("\n") if text else []
     page, last = "", call.start - 1
     for line in lines[last : last + call.lines]:

@@ -1,6 +1,7 @@
 """Collects the commands of every module in this package that has an `app`."""
 
 import pkgutil
+from copy import copy
 from functools import cache
 from importlib import import_module
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ from typer.core import TyperGroup
 
 from squad_fleet import cli
 from squad_fleet.cli.output import examples
+from squad_fleet.core.log import logging_to_stderr
 
 _SECTIONS = {
     "Getting started": "demo init doctor validate",
@@ -52,6 +54,7 @@ def build_command() -> Any:
             root.add_typer(commands)
     command = typer.main.get_command(root)
     _tidy_help(command)
+    _accept_verbose(command, next(each for each in command.params if each.name == "verbose"))
     return command
 
 
@@ -63,6 +66,22 @@ def _tidy_help(command: Any) -> None:
             option.metavar = option.metavar or option.name.upper()
     for each in getattr(command, "commands", {}).values():
         _tidy_help(each)
+
+
+def _accept_verbose(group: Any, option: Any) -> None:
+    """Let `--verbose` follow any command too. Only the main help lists it."""
+    hidden = copy(option)
+    hidden.hidden, hidden.expose_value = True, False
+    for command in getattr(group, "commands", {}).values():
+        command.params.append(hidden)
+        _accept_verbose(command, option)
+
+
+def _start_log(ctx: typer.Context, verbose: bool) -> None:
+    if ctx.resilient_parsing or "log" in ctx.meta:
+        return
+    if verbose or ctx.obj.env.get("RUNNER_DEBUG") == "1":
+        ctx.meta["log"] = ctx.find_root().with_resource(logging_to_stderr(ctx.obj))
 
 
 def _say_version(ctx: typer.Context, asked: bool) -> None:
@@ -77,6 +96,12 @@ def _options(
     version: Annotated[
         bool,
         typer.Option("--version", help="Show the version.", callback=_say_version, is_eager=True),
+    ] = False,
+    verbose: Annotated[
+        bool,
+        typer.Option(
+            "--verbose", help="Log requests, processes and ignored errors.", callback=_start_log
+        ),
     ] = False,
 ) -> None:
     pass

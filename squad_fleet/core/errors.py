@@ -27,6 +27,10 @@ class Refused(SquadError):
     exit_status = 3
 
 
+class LimitReached(Refused):
+    """A squad's budget has nothing left for another run."""
+
+
 class Unfinished(SquadError):
     """Nothing is lost, but the work needs a person or another run."""
 

@@ -1,5 +1,6 @@
 """Reads a tree of files, whether it is a folder, a commit or a state ref."""
 
+import codecs
 import os
 import tempfile
 from dataclasses import dataclass
@@ -61,6 +62,12 @@ def decode(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
+
+
+def decode_lossy(data: bytes) -> str:
+    """Decode as much as can be read, for text that is only searched or shown."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def read_text(files: Files, path: str, limit: int = MAX_FILE_BYTES) -> str | None:

@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock
-
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Folder, decode, read_text, write_file
 from squad_fleet.core.host import Host
+from squad_fleet.core.locks import lock_file, locked
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import slug, suggestion
 from squad_fleet.fleet.formats import Format, tidy_keys
@@ -57,7 +56,7 @@ def remove_entry(host: Host, root: Path, listing: Format[Any], name: str) -> str
 @contextmanager
 def _editing(host: Host, root: Path, listing: Format[Any]) -> Iterator[list[Any]]:
     """Yields the entries as they are in the file, and saves them if they were changed."""
-    with FileLock(host.cache_dir / "locks" / f"{slug(listing.path)}.lock"):
+    with locked(lock_file(host.cache_dir / "locks" / f"{slug(listing.path)}.lock")):
         original = Folder(root).read(listing.path) or b""
         text = decode(original, listing.path).strip()
         text = text or json.dumps({listing.entries: []} if listing.entries else [])

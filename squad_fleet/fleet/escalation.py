@@ -14,6 +14,7 @@ from squad_fleet.github.errors import NotFound
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Topic
+from squad_fleet.governance.actions import ISSUE_CREATE
 
 
 def escalate(
@@ -26,7 +27,7 @@ def escalate(
     private = any(_is_private(github, repo) for repo in about if not same_repo(repo, hq))
     if private and not _is_private(github, hq):
         title, text = "A private squad needs attention", render("fleet", "withheld")
-    action = Action("issue.create", f"Escalate to {hq}", f"{title}\n\n{text}", private=private)
+    action = Action(ISSUE_CREATE, f"Escalate to {hq}", f"{title}\n\n{text}", private=private)
     marker = Marker("escalation", digest(key))
     with gate.permit(action):
         try:

@@ -10,6 +10,7 @@ from squad_fleet.fleet.targets import Target
 from squad_fleet.github import issues
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
+from squad_fleet.governance.actions import ISSUE_CREATE
 
 
 class Notice(Order):
@@ -34,7 +35,7 @@ def notify(home: Home, target: Target, notice: Notice) -> str:
     title, text = f"[decision] {notice.title}", render("fleet", "notice", home=home, it=notice)
     marker = Marker("decision", digest(home.facts.id, notice.title, notice.what, notice.why))
     action = Action(
-        "issue.create",
+        ISSUE_CREATE,
         f"Tell {target.squad.name} of a decision",
         f"Issue in {target.repo}: {title}\n\n{text}",
         resume=notice.resume,

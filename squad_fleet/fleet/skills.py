@@ -17,6 +17,7 @@ from squad_fleet.github.client import GitHub
 from squad_fleet.github.commits import FileChange
 from squad_fleet.github.contents import RepoFiles
 from squad_fleet.github.errors import Rejected
+from squad_fleet.governance.actions import PR_CREATE
 
 FOLDER = ".squad/skills"
 MAX_FILES = 50
@@ -74,7 +75,7 @@ def offer(home: Home, target: Target, skill: Skill, order: Offer) -> Offered:
     branch = f"squad/skill-{slug(skill.name)}-{digest(*skill.files)[:8]}"
     title, text = f"Add the skill {skill.name}", render("fleet", "skill", home=home, skill=skill)
     action = Action(
-        "pr.create",
+        PR_CREATE,
         f"Offer the skill {skill.name} to {target.squad.name}",
         "\n\n".join([f"{repo} {branch}", *(f"{p}\n{text}" for p, text in skill.texts.items())]),
         files_changed=len(skill.files),

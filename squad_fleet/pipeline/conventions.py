@@ -1,10 +1,9 @@
 """What a repository says, and shows, about how work in it is done."""
 
-import codecs
 from pathlib import PurePosixPath
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import MEGABYTE, Files
+from squad_fleet.core.files import MEGABYTE, Files, decode_lossy
 from squad_fleet.core.text import head_and_tail
 
 _GUIDES = ("agents.md", "claude.md", ".claude/claude.md")
@@ -36,8 +35,7 @@ def _read(files: Files, path: str) -> str:
         data = files.read(path, _MAX_BYTES) or b""
     except BadInput as error:
         return f"[Not shown: {error}]"
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return "\n".join(data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").splitlines())
+    return "\n".join(decode_lossy(data).splitlines())
 
 
 def has_companion_docs(files: Files) -> bool:

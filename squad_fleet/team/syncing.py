@@ -4,10 +4,6 @@ Additions are written before their sources are removed, and repeats are skipped,
 is killed at any point can be run again.
 """
 
-import fcntl
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +14,7 @@ from squad_fleet.core.files import write_file
 from squad_fleet.core.gate import Action, Gate
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import counted
+from squad_fleet.governance.actions import MEMORY_UPDATE
 from squad_fleet.team.folding import Changes
 from squad_fleet.team.layers import PROJECT_FOLDER, Layer
 
@@ -35,23 +32,12 @@ def read_ledger(layer: Layer) -> Ledger:
     return validate_stored(Ledger, parse_json(layer.read(LEDGER) or "{}", name), name)
 
 
-@contextmanager
-def alone_in(root: Path) -> Iterator[None]:
-    """Locks the folder itself, which leaves no file behind for git to see."""
-    folder = os.open(root, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(folder)
-
-
 def apply(changes: Changes, digests: list[str], root: Path, layer: Layer, gate: Gate) -> None:
     folder = root / PROJECT_FOLDER
     if changes.added:
         content = "\n".join(f"{addition.path}: {addition.text}" for addition in changes.added)
         summary = f"Add {counted(len(changes.added), 'entry', 'entries')} to the team's memory"
-        action = Action("memory.update", summary, content, files_changed=len(changes.files))
+        action = Action(MEMORY_UPDATE, summary, content, files_changed=len(changes.files))
         with gate.permit(action):
             for path, document in changes.files.items():
                 write_file(folder / path, document.data)

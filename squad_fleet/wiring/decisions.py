@@ -10,6 +10,7 @@ from squad_fleet.fleet import targets
 from squad_fleet.fleet.directory import Squad
 from squad_fleet.fleet.manifest import MANIFEST
 from squad_fleet.fleet.notices import Notice, notify
+from squad_fleet.governance.actions import MEMORY_UPDATE
 from squad_fleet.team.decisions import inbox_file
 from squad_fleet.wiring import fleet
 from squad_fleet.wiring.session import Session
@@ -54,7 +55,7 @@ def _record(session: Session, notice: Notice, squads: list[Squad]) -> str:
     path, text = inbox_file(
         notice.title, notice.what, by=by, day=day, why=notice.why, affects=names
     )
-    action = Action("memory.update", "Record a decision", notice.content, resume=notice.resume)
+    action = Action(MEMORY_UPDATE, "Record a decision", notice.content, resume=notice.resume)
     if session.files.read(path) is None:
         with session.gate.permit(action):
             write_file(session.root / path, text)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from squad_fleet.agent.settings import role_key
 from squad_fleet.core.files import read_text
+from squad_fleet.core.locks import locked
 from squad_fleet.pipeline.local.branches import Branches
 from squad_fleet.pipeline.local.docket import Docket
 from squad_fleet.pipeline.local.flow import LocalFlow
@@ -50,7 +51,9 @@ def work_locally(session: Session, order: LocalOrder) -> LocalReport:
     requests, assets = tasks_in(order.tasks), read_images([host.cwd / f for f in order.images])
     has_requests = bool(requests) or order.conversation is not None
     docket = Docket(host, SquadFolder(session.checkout.root))
-    with docket.folder.locked(lambda: host.progress("Waiting for another run in this checkout")):
+    with locked(
+        docket.folder.root, lambda: host.progress("Waiting for another run in this checkout")
+    ):
         settle_mixed_state(docket, offer_reset=has_requests or order.spec is not None)
         if not has_requests and (batch := _spec_batch(session, docket, order.spec)):
             return _build(session, batch, stretch, assets)

@@ -11,12 +11,13 @@ from squad_fleet.agent.loop import converse
 from squad_fleet.agent.meter import Meter
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import read_text
+from squad_fleet.core.locks import locked
 from squad_fleet.team.distilling import Harvest, Lessons, harvest
 from squad_fleet.team.folding import Addition, fold
 from squad_fleet.team.knowledge import Knowledge
 from squad_fleet.team.layers import MAX_BYTES
 from squad_fleet.team.learnings import accepted
-from squad_fleet.team.syncing import alone_in, apply, read_ledger
+from squad_fleet.team.syncing import apply, read_ledger
 from squad_fleet.wiring.session import Session
 from squad_fleet.wiring.team import knowledge_of, memory_server
 
@@ -39,7 +40,7 @@ def sync(session: Session, transcripts: Sequence[str]) -> Synced:
     """Without transcripts, it reads the handoffs of local runs."""
     host = session.host
     knowledge_of(session, session.files).team.require_members()
-    with alone_in(session.root):
+    with locked(session.root):  # the folder itself, which leaves no file for git to see
         knowledge = knowledge_of(session, session.files)
         found = _harvest(session, knowledge, transcripts or _handoffs(session))
         changes = fold(knowledge, accepted(found.lessons, host.clock.now().date(), host), host)

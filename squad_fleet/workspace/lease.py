@@ -1,8 +1,7 @@
 """The right to work on one issue, kept in the issue's ref beside its checkpoints."""
 
-import fcntl
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal, Self
@@ -13,6 +12,7 @@ from squad_fleet.core.data import validate_stored
 from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.host import Host
+from squad_fleet.core.locks import is_unlocked, lock_file, locked
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.workspace.state import StateRef
 from squad_fleet.workspace.store import Edits
@@ -51,6 +51,7 @@ class Lease:
         self._ref, self._host, self._duration = ref, host, duration
         self._id = uuid.uuid4().hex
         self._held: Holder | None = None
+        self._alive = ExitStack()
 
     @property
     def deaths(self) -> int:
@@ -58,9 +59,7 @@ class Lease:
 
     def __enter__(self) -> Self:
         # The system drops this lock when we die, which tells a rerun here that it need not wait.
-        _sign_of_life(self._id, self._host).parent.mkdir(parents=True, exist_ok=True)
-        self._alive = _sign_of_life(self._id, self._host).open("w")
-        fcntl.flock(self._alive, fcntl.LOCK_EX)
+        self._alive.enter_context(locked(lock_file(_sign_of_life(self._id, self._host))))
         try:
             self._saw(self._ref.update(self._take, "Take the lease"))
         except BaseException as error:
@@ -167,12 +166,7 @@ def _has_died(holder: Holder, host: Host) -> bool:
     run, attempt = _actions_run(host)
     if run and run == holder.actions_run and attempt > holder.actions_attempt:
         return True
-    try:
-        with _sign_of_life(holder.id, host).open() as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError:  # still locked, or held on another machine
-        return False
-    return True
+    return is_unlocked(_sign_of_life(holder.id, host))  # on another machine, there is no file
 
 
 def _actions_run(host: Host) -> tuple[str, int]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from squad_fleet.core.files import decode_lossy
 from squad_fleet.core.host import Host
 from squad_fleet.workspace.git import picked
 
@@ -58,8 +59,6 @@ def _from_config_files(host: Host) -> Iterator[tuple[str, str]]:
 
 def _settings(file: Path, shape: str) -> list[tuple[str, str]]:
     try:
-        return re.findall(
-            shape, file.read_text("utf-8-sig", "replace"), re.MULTILINE | re.IGNORECASE
-        )
+        return re.findall(shape, decode_lossy(file.read_bytes()), re.MULTILINE | re.IGNORECASE)
     except OSError:
         return []

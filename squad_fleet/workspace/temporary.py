@@ -1,13 +1,15 @@
 """A private folder that is removed even if its run is killed: the next run does it."""
 
-import fcntl
 import os
 import subprocess
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
+
+from squad_fleet.core.locks import locked
+from squad_fleet.core.log import suppressed
 
 _PREFIX = "squad-work-"
 _CLAIMED = ".claimed"
@@ -19,26 +21,21 @@ _PATIENCE_SECONDS = 1
 @contextmanager
 def temporary_folder(parent: Path) -> Iterator[Path]:
     for abandoned in parent.glob(f"{_PREFIX}*"):
-        with suppress(OSError):  # locked, so its run is alive
-            if (abandoned / _CLAIMED).stat().st_uid == os.getuid():
-                _remove(abandoned, _lock(abandoned))
+        with suppressed(OSError, because="it is not ours, or its run is alive"):
+            if not abandoned.is_symlink() and (abandoned / _CLAIMED).stat().st_uid == os.getuid():
+                with locked(abandoned, when_busy=_refuse_to_wait) as lock:
+                    _remove(abandoned, lock)
     folder = Path(mkdtemp(prefix=_PREFIX, dir=parent))
-    lock = _lock(folder)
-    try:
-        (folder / _CLAIMED).touch()
-        yield folder
-    finally:
-        _remove(folder, lock)
+    with locked(folder) as lock:
+        try:
+            (folder / _CLAIMED).touch()
+            yield folder
+        finally:
+            _remove(folder, lock)
 
 
-def _lock(folder: Path) -> int:
-    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        os.close(handle)
-        raise
-    return handle
+def _refuse_to_wait() -> None:
+    raise BlockingIOError
 
 
 def _remove(folder: Path, lock: int) -> None:
@@ -52,7 +49,6 @@ def _remove(folder: Path, lock: int) -> None:
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    os.close(lock)
     waiting = threading.Thread(target=removal.wait, daemon=True)
     waiting.start()
     waiting.join(_PATIENCE_SECONDS)

@@ -127,7 +127,7 @@ def _definition(session: Session, squad: str | None, result: Written) -> dict[st
 def _with_ignored(session: Session) -> bytes | None:
     """The file's own bytes and our missing lines, in its line endings. None if none is missing."""
     before = session.files.read(_IGNORE_FILE) or b""
-    lines = before.decode("utf-8-sig", errors="replace").splitlines()
+    lines = before.decode("utf-8-sig", errors="replace").splitlines()  # git reads no UTF-16
     present = {line.strip().strip("!/") for line in lines}
     if not (missing := [line for line in _IGNORED if line.strip("/") not in present]):
         return None

@@ -18,6 +18,7 @@ from squad_fleet.github.errors import Gone, NotFound
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Issue
+from squad_fleet.governance.actions import DELEGATION_CREATE
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Delegated:
 
 def send(home: Home, plan: Plan) -> Delegated:
     action = Action(
-        "delegation.create",
+        DELEGATION_CREATE,
         f"Delegate to {plan.squad}: {plan.request.summary}",
         wording.preview(home, plan),
         issue=plan.parent.number if plan.parent else None,

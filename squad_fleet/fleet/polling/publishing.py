@@ -14,6 +14,7 @@ from squad_fleet.fleet.polling.report import Report
 from squad_fleet.github import issues, markers
 from squad_fleet.github.markers import MAX_BODY, Marker
 from squad_fleet.github.models import Issue
+from squad_fleet.governance.actions import ISSUE_CREATE
 
 STATUS_FILE = ".squad/log/fleet-status.md"
 _TITLE = "Fleet dashboard"
@@ -66,7 +67,7 @@ def _is_twin(home: Home, issue: IssueRef, namesakes: list[IssueRef]) -> bool:
 def _dashboard(home: Home, text: str) -> Issue:
     repo, labels = home.facts.name, [DASHBOARD]
     summary = f"Open the fleet's dashboard in {repo}"
-    with home.gate.permit(Action("issue.create", summary, _TITLE)):
+    with home.gate.permit(Action(ISSUE_CREATE, summary, _TITLE)):
         return issues.ensure_issue(home.github, repo, _MARKER, _TITLE, text, labels, "all")[0]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from squad_fleet.agent.meter import Allowance
-from squad_fleet.core.errors import Refused
+from squad_fleet.core.errors import LimitReached
 from squad_fleet.core.text import dollars
 from squad_fleet.governance.budget.outbox import Outbox
 from squad_fleet.governance.budget.runs import CHARGES, RUNS, Run, latest
@@ -13,10 +13,6 @@ from squad_fleet.governance.records import Book, day_of
 from squad_fleet.governance.rules import Rules
 
 _TOO_LITTLE = 0.001
-
-
-class LimitReached(Refused):
-    """A squad's budget has nothing left for another run."""
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from squad_fleet.core.errors import SquadError, Unfinished
+from squad_fleet.core.errors import LimitReached, SquadError, Unfinished
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.gate import Denied
 from squad_fleet.core.secrets import SecretFound
-from squad_fleet.governance.budget.ledger import LimitReached
 from squad_fleet.workspace.lease import LeaseHeld, LeaseLost
 
 State = Literal["done", "failed", "denied", "waiting", "skipped"]

@@ -11,6 +11,7 @@ from squad_fleet.github import people, pulls
 from squad_fleet.github.errors import PullRequestsForbidden
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import PullRequest
+from squad_fleet.governance.actions import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE
 from squad_fleet.pipeline.issue.branch import Branches
 from squad_fleet.pipeline.issue.checkpoint import Checkpoint
 from squad_fleet.pipeline.issue.footing import Footing
@@ -73,7 +74,7 @@ class Publisher:
         github, repo, title = self.branches.github, self.branches.repo, checkpoint.run.title
         body = self._description(checkpoint, commit)
         summary = f"Open a draft pull request from {branch}"
-        opening = self._permit(checkpoint, "pr.create", summary, tree)
+        opening = self._permit(checkpoint, PR_CREATE, summary, tree)
         if existing := next(iter(pulls.for_branch(github, repo, branch)), None):
             # A run that died just after opening it has left the gate's record unfinished.
             is_unrecorded = not checkpoint.record.published_round and _END in existing.body
@@ -99,14 +100,14 @@ class Publisher:
         return github.host.secrets.redact(f"{Marker(PULL_MARKER, str(issue))}\n{text}\n{_END}")
 
     def _permit_push(self, checkpoint: Checkpoint, tree: str) -> AbstractContextManager[None]:
-        return self._permit(checkpoint, "commit.push", f"Push to {checkpoint.record.branch}", tree)
+        return self._permit(checkpoint, COMMIT_PUSH, f"Push to {checkpoint.record.branch}", tree)
 
     def _permit_memory(self, checkpoint: Checkpoint, tree: str) -> AbstractContextManager[None]:
         progress = checkpoint.run.progress
         if not progress.memory_files:
             return nullcontext()
         only_memory = self.branches.store.restore(progress.base, tree, progress.memory_files)
-        return self._permit(checkpoint, "memory.update", "Add to the team's memory", only_memory)
+        return self._permit(checkpoint, MEMORY_UPDATE, "Add to the team's memory", only_memory)
 
     def _permit(
         self, checkpoint: Checkpoint, name: str, summary: str, tree: str

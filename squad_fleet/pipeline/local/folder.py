@@ -1,10 +1,7 @@
 """`.contextkit/squad/`, which people and ContextKit also write."""
 
 import codecs
-import fcntl
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -30,20 +27,6 @@ def shown(name: str) -> str:
 @dataclass(frozen=True)
 class SquadFolder:
     root: Path
-
-    @contextmanager
-    def locked(self, when_busy: Callable[[], None]) -> Iterator[None]:
-        """Waits for any other run in this checkout. The lock dies with its process."""
-        handle = os.open(self.root, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                when_busy()
-                fcntl.flock(handle, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(handle)
 
     def has(self, name: str) -> bool:
         return self._file(name).exists()

@@ -1,6 +1,7 @@
 """Clears the squad's folder, after saying what goes."""
 
 from squad_fleet.core.errors import BadInput, Unfinished
+from squad_fleet.core.locks import locked
 from squad_fleet.pipeline.local.docket import Docket
 from squad_fleet.pipeline.local.folder import shown
 
@@ -11,7 +12,7 @@ def reset(docket: Docket, yes: bool) -> list[str]:
     def refuse() -> None:
         raise Unfinished("A run is at work in this checkout. Let it end, or stop it, first.")
 
-    with docket.folder.locked(when_busy=refuse):
+    with locked(docket.folder.root, when_busy=refuse):
         if mixed := docket.mixed_state:
             docket.host.progress(mixed)
         return _remove(docket, yes)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import MAX_FILE_BYTES, Files
+from squad_fleet.core.files import MAX_FILE_BYTES, Files, decode_lossy
 from squad_fleet.core.parsers import parse_json, parse_toml
 
 
@@ -48,7 +48,7 @@ def text_of(files: Files, path: str, limit: int = MAX_FILE_BYTES) -> str:
         data = files.read(path, limit) or b""
     except BadInput:
         return ""
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return decode_lossy(data)
 
 
 def manifest(files: Files, path: str) -> dict[str, Any]:

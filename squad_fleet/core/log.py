@@ -1,0 +1,61 @@
+"""The diagnostic log behind `--verbose` and `RUNNER_DEBUG`.
+
+Modules write to `logging.getLogger(__name__)` at the debug level. This one imports `logging` late,
+since most commands never need it and it would slow their start.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from squad_fleet.core.host import Host
+
+_LOGGER = "squad_fleet"
+_WORD_WITH_SLASH = re.compile(r"(?<!\S)(?=\S*/)\S+")
+
+
+class suppressed(contextlib.suppress):  # noqa: TID251
+    """Like `contextlib.suppress`, but logs the error and why it is safe to go on."""
+
+    def __init__(self, *errors: type[BaseException], because: str) -> None:
+        super().__init__(*errors)
+        self._because = because
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> bool:
+        if ignored := super().__exit__(kind, error, traceback):
+            import logging
+
+            logging.getLogger(_LOGGER).debug("Ignored %r: %s", error, self._because, stacklevel=2)
+        return bool(ignored)
+
+
+@contextlib.contextmanager
+def logging_to_stderr(host: Host) -> Iterator[None]:
+    """Show our own log, without secrets. Those of libraries stay off: they hold headers."""
+    import logging
+
+    class StderrHandler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            host.progress(_without_other_repos(self.format(record), host))
+
+    handler, logger = StderrHandler(), logging.getLogger(_LOGGER)
+    handler.setFormatter(logging.Formatter("[%(module)s:%(lineno)d] %(message)s"))
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.setLevel(logging.NOTSET)
+        logger.removeHandler(handler)
+
+
+def _without_other_repos(text: str, host: Host) -> str:
+    """Hide whatever could name another repository: it may be private, and a job's log public."""
+    if not host.env.get("GITHUB_ACTIONS"):
+        return text
+    own = re.escape(host.env.get("GITHUB_REPOSITORY") or "?")
+    harmless = re.compile(rf"\W*(?:refs/|/graphql\b|(?:/repos/)?{own}(?![\w.-]))", re.IGNORECASE)
+    return _WORD_WITH_SLASH.sub(
+        lambda word: word[0] if harmless.match(word[0]) else "[hidden]", host.secrets.redact(text)
+    )
