@@ -1,4 +1,4 @@
-"""Checks parsed data against a model, and stored data against the version that we know."""
+"""Base classes for the files that we read, and validation that gives errors a user can act on."""
 
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
 class Settings(BaseModel):
-    """Our own formats: an unknown key is a typing mistake."""
+    """A format of our own, in which an unknown key is a typing mistake."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -24,7 +24,7 @@ class Settings(BaseModel):
 
 
 class Shared(BaseModel):
-    """Formats that other tools also write: unknown keys are kept."""
+    """A format that other tools also write, whose unknown keys are kept."""
 
     model_config = ConfigDict(
         extra="allow", str_strip_whitespace=True, use_attribute_docstrings=True, defer_build=True
@@ -32,6 +32,7 @@ class Shared(BaseModel):
 
 
 def validate(model: type[ModelT], data: object, name: str) -> ModelT:
+    """Build `model` from parsed `data`, or raise InvalidFile with all that is wrong in `name`."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -39,13 +40,14 @@ def validate(model: type[ModelT], data: object, name: str) -> ModelT:
 
 
 def validate_stored(model: type[ModelT], data: object, name: str) -> ModelT:
-    """For a model with a `version`, which comes first: a newer format may have other fields."""
+    """Validate a stored format, its `version` first: a newer one may have other fields."""
     if isinstance(data, dict):
         refuse_newer(data.get("version"), model.model_fields["version"].default, name)
     return validate(model, data, name)
 
 
 def refuse_newer(version: object, known: int, name: str) -> None:
+    """Raise BadInput if a later release wrote the file, which we might misread or overwrite."""
     if isinstance(version, int) and version > known:
         raise BadInput(
             f"{name} is from a newer squad-fleet (format {version}; this release reads {known}). "
@@ -54,4 +56,5 @@ def refuse_newer(version: object, known: int, name: str) -> None:
 
 
 def problems(error: ValidationError, model: type[BaseModel]) -> list[str]:
+    """List one `field: cause` for each failure, with suggestions for mistyped keys."""
     return field_problems(error, model.model_fields)

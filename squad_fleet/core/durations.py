@@ -19,7 +19,10 @@ _LONGEST = timedelta(days=3650)
 
 
 def parse_duration(text: str) -> timedelta:
-    """Raises ValueError, so that it also serves as a pydantic validator."""
+    """Read a length of time as people write it: `14d`, `6 hours`, `1h 30m`.
+
+    Raises ValueError, so that it also serves as a pydantic validator.
+    """
     typed = text.strip().lower()
     parts = re.findall(_PART, typed) if re.fullmatch(f"(?:{_PART})+", typed) else []
     if not parts or any(unit not in _SECONDS_IN for _, unit in parts):

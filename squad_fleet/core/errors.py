@@ -1,4 +1,8 @@
-"""Errors that a user can act on. Each message names the cause and the next step."""
+"""Errors that a user can act on. Each message names the cause and the next step.
+
+The class decides the exit status: SquadError 1, BadInput 2, Refused 3, Unfinished 4. Other packages
+derive their errors from these four.
+"""
 
 
 class SquadError(Exception):

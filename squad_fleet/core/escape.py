@@ -24,26 +24,27 @@ class Markdown(str):
 
 
 def printable(text: str) -> str:
-    """Without escape sequences, control characters and carriage returns."""
+    """Remove escape sequences, control characters and carriage returns."""
     return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text))
 
 
 def one_line(text: str) -> str:
+    """Make `text` printable, and fold all its white space into single spaces."""
     return " ".join(printable(text).split())
 
 
 def terminal(text: str) -> str:
-    """For a terminal or an Actions log, which obeys workflow commands."""
+    """Make `text` safe for a terminal or an Actions log, which obeys workflow commands."""
     return _WORKFLOW_COMMAND.sub(rf"\g<0>{_BREAK}", printable(text))
 
 
 def inert(text: str) -> str:
-    """Mentions nobody and closes no issue. Enough for a title or a commit message."""
+    """Disarm mentions and closing keywords, which is enough for a title or a commit message."""
     return _CLOSING_KEYWORD.sub(r"\1issue ", _MENTION.sub(f"@{_BREAK}", printable(text)))
 
 
 def inline(text: str) -> Markdown:
-    """One line of Markdown that shows `text` literally, but for its `code spans`."""
+    """Escape `text` as one line of Markdown that shows it literally, but for its `code spans`."""
     parts = _CODE_SPAN.split(inert(one_line(text)))
     escaped = "".join(
         code(part) if is_code % 2 else _INLINE_SYNTAX.sub(r"\\\g<0>", part)
@@ -53,7 +54,7 @@ def inline(text: str) -> Markdown:
 
 
 def prose(text: str) -> Markdown:
-    """Blocks of Markdown that keep their formatting but have no HTML, images or side effects."""
+    """Keep the formatting of blocks of Markdown, but disarm their HTML, images and side effects."""
     from squad_fleet.core.markdown import split_at_fences
 
     blocks = (
@@ -66,6 +67,7 @@ def prose(text: str) -> Markdown:
 
 
 def code(text: str) -> Markdown:
+    """Show `text` as a code span, on one line."""
     text = one_line(text)
     ticks = _ticks_around(text, at_least=1)
     padding = " " if "`" in text or not text else ""
@@ -73,27 +75,32 @@ def code(text: str) -> Markdown:
 
 
 def fenced(text: str, language: str = "") -> Markdown:
+    """Show `text` as a code block that nothing in it can close."""
     text = printable(text).removesuffix("\n")
     ticks = _ticks_around(text, at_least=3)
     return Markdown(f"{ticks}{re.sub(r'[^a-z0-9+#-]', '', language.lower())}\n{text}\n{ticks}")
 
 
 def link(label: str, url: str) -> Markdown:
+    """Make a Markdown link, with the label escaped and the address quoted."""
     from urllib.parse import quote
 
     return Markdown(f"[{markdown(label)}]({quote(url, safe='%/:?#&=+,;@')})")
 
 
 def markdown(value: object) -> Markdown:
-    """`value` itself if it is already Markdown, else escaped."""
+    """Escape `value` as inline text, unless it is already Markdown."""
     return value if isinstance(value, Markdown) else inline(str(value))
 
 
 def joined(values: Iterable[object], separator: str = " ") -> Markdown:
+    """Escape each value, and join them."""
     return Markdown(separator.join(map(markdown, values)))
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markdown:
+    """Make a Markdown table, with every cell escaped."""
+
     def line(cells: Sequence[object]) -> str:
         return "| " + " | ".join(markdown(cell).replace("|", r"\|") for cell in cells) + " |"
 
@@ -101,12 +108,13 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markdow
 
 
 def mermaid(text: str) -> str:
-    """A quoted node or edge label."""
+    """Quote `text` as the label of a Mermaid node or edge."""
     label = re.sub(r"[^\w ./-]", lambda found: f"#{ord(found[0])};", one_line(text))
     return f'"{label or " "}"'
 
 
 def slack(text: str) -> str:
+    """Escape `text` for a Slack message, so that it links to and mentions nothing."""
     text = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _MENTION.sub(f"@{_BREAK}", text)
 

@@ -14,32 +14,39 @@ MAX_FILE_BYTES = MEGABYTE
 
 
 class Files(Protocol):
-    """Paths are relative and use `/`. A link never leads out of the tree."""
+    """A tree of files to read. Paths are relative and use `/`; a link never leads out of it."""
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
-        """None if there is no such file; BadInput if it is unreadable or over `limit`."""
+        """Return a file's bytes, or None if there is no such file.
+
+        Raises BadInput if it is unreadable or over `limit`.
+        """
 
     def paths(self, folder: str = "") -> list[str]:
-        """Every file below `folder`, at any depth, sorted, as `read` takes it."""
+        """List every file below `folder`, at any depth, sorted, as `read` takes it."""
 
 
 @dataclass(frozen=True)
 class Folder:
+    """The files below a folder on disk."""
+
     root: Path
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+        """Read a file from disk, refusing a link that leaves the folder."""
         file = Path(os.path.realpath(self.root / path))
         if not file.is_relative_to(self.root.resolve()):
             raise BadInput(f"{path} links to a file outside {self.root}. Replace the link.")
         return read_bytes(file, limit, name=path) if file.is_file() else None
 
     def paths(self, folder: str = "") -> list[str]:
+        """Walk the disk below `folder`."""
         found = (self.root / folder).rglob("*")
         return sorted(file.relative_to(self.root).as_posix() for file in found if file.is_file())
 
 
 def read_bytes(file: Path, limit: int = MAX_FILE_BYTES, name: str = "") -> bytes:
-    """A file that the user named, so it must exist."""
+    """Read a file that the user named. Raises BadInput if it is missing or over `limit`."""
     name = name or str(file)
     try:
         with file.open("rb") as stream:
@@ -51,12 +58,16 @@ def read_bytes(file: Path, limit: int = MAX_FILE_BYTES, name: str = "") -> bytes
 
 
 def check_size(size: int, limit: int, name: str) -> None:
+    """Raise BadInput if the file `name` is over `limit` bytes."""
     if size > limit:
         raise BadInput(f"{name} is larger than {limit / MEGABYTE:g} MB. Make it smaller.")
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text without a byte-order mark, with every line ending as `\\n`."""
+    """Decode UTF-8 text without its byte-order mark, and with every line ending as `\\n`.
+
+    Raises BadInput, with the line, for any other encoding.
+    """
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
@@ -71,12 +82,13 @@ def decode_lossy(data: bytes) -> str:
 
 
 def read_text(files: Files, path: str, limit: int = MAX_FILE_BYTES) -> str | None:
+    """Read and decode a file, or return None if there is none."""
     data = files.read(path, limit)
     return None if data is None else decode(data, path)
 
 
 def write_file(file: Path, content: str | bytes) -> None:
-    """Replaces the file in one step, so that a kill leaves the old content or the new."""
+    """Replace a file in one step, so that a kill leaves the old content or the new."""
     file = file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".squad-", delete=False) as draft:

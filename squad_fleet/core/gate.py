@@ -10,6 +10,8 @@ from squad_fleet.core.errors import Refused, Unfinished
 
 @dataclass(frozen=True)
 class Action:
+    """Something that we are about to do, described for a policy and for whoever approves it."""
+
     name: str
     """As policies list it: `commit.push`, `pr.create`, `issue.create`, `memory.update`, ..."""
     summary: str
@@ -35,5 +37,7 @@ class Denied(Refused):
 
 
 class Gate(Protocol):
+    """Decides whether an action may start."""
+
     def permit(self, action: Action) -> AbstractContextManager[None]:
-        """Wraps the action. Raises AwaitingApproval or Refused instead of letting it start."""
+        """Wrap an action, or raise AwaitingApproval or Refused instead of letting it start."""

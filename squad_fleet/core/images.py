@@ -16,11 +16,13 @@ _STARTS = {
 
 @dataclass(frozen=True)
 class Image:
+    """An image of a type and size that the model accepts."""
+
     media_type: str
     data: bytes
 
     @classmethod
     def of(cls, data: bytes) -> Self | None:
-        """With its real type, whatever it was called. None if the model would not take it."""
+        """Recognise an image by its content, or return None if the model would not take it."""
         kind = next((kind for kind, start in _STARTS.items() if re.match(start, data)), None)
         return cls(kind, data) if kind and len(data) <= MAX_IMAGE_BYTES else None

@@ -32,7 +32,7 @@ def lock_file(path: Path) -> Path:
 
 
 def is_unlocked(path: Path) -> bool:
-    """Whether the file exists and no live process holds its lock."""
+    """Tell whether the file exists and no live process holds its lock."""
     try:
         with path.open() as file:
             return _try_lock(file.fileno(), fcntl.LOCK_SH)

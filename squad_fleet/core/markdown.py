@@ -14,6 +14,8 @@ _PASTED_SPACE = re.compile(r"^([ \t]*(?:[-*+]|\d+[.)]|#+))[\xa0\u202f]", re.MULT
 
 @dataclass(frozen=True)
 class Table:
+    """A table, with the line of its header and of each row."""
+
     header: list[str]
     rows: list[list[str]]
     """The Markdown of each cell; empty rows are left out."""
@@ -21,13 +23,15 @@ class Table:
     row_lines: list[int]
 
     def column(self, *names: str) -> int | None:
-        """The column headed by the earliest of `names`, whatever its case and decoration."""
+        """Find the column headed by the earliest of `names`, whatever its case and decoration."""
         headings = [words(plain(heading)) for heading in self.header]
         return next((headings.index(words(n)) for n in names if words(n) in headings), None)
 
 
 @dataclass(frozen=True)
 class Item:
+    """An item of a list. One that is not nested has depth 1."""
+
     text: str
     """The Markdown of the item's first paragraph."""
     depth: int
@@ -36,6 +40,8 @@ class Item:
 
 @dataclass(frozen=True)
 class Fence:
+    """A fenced block of code."""
+
     language: str
     text: str
     line: int
@@ -56,12 +62,13 @@ class Section:
     children: list["Section"] = field(default_factory=list)
 
     def walk(self) -> Iterator["Section"]:
+        """Yield this section and all below it, in the order of the document."""
         yield self
         for child in self.children:
             yield from child.walk()
 
     def find(self, *titles: str) -> "Section | None":
-        """The first section at or below this one with one of these titles."""
+        """Find the first section at or below this one that has one of these titles."""
         wanted = {words(title) for title in titles}
         return next((section for section in self.walk() if words(section.title) in wanted), None)
 
@@ -73,7 +80,7 @@ class Section:
 
 
 def parse(text: str) -> Section:
-    """The whole document, as an untitled section of level 0."""
+    """Parse a whole document into an untitled section of level 0."""
     text = _PASTED_SPACE.sub(r"\1 ", text)
     tokens = PARSER.parse(text)
     lines = text.split("\n")
@@ -104,17 +111,17 @@ def parse(text: str) -> Section:
 
 
 def plain(inline_markdown: str) -> str:
-    """The text that a reader sees: no emphasis, backticks or link targets."""
+    """Return the text that a reader sees, without emphasis, backticks or link targets."""
     return _plain(PARSER.parseInline(inline_markdown)[0])
 
 
 def words(text: str) -> str:
-    """For comparing headings and names: lower case, without emoji and punctuation."""
+    """Reduce a heading or name to lower-case words, for comparing."""
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
 def split_at_fences(text: str) -> Iterator[tuple[str, str | None]]:
-    """Top-level code fences with their language, and the text between them with None."""
+    """Yield each top-level code fence with its language, and the text between them with None."""
     lines, position = text.split("\n"), 0
     for token in PARSER.parse(text):
         if token.type == "fence" and token.level == 0 and token.map:
@@ -150,7 +157,7 @@ def _table(tokens: list[Token], index: int, line: int) -> Table:
 
 
 def _continued(table: Table, lines: list[str], line: int) -> Table:
-    """With the rows that an empty line has cut off from it."""
+    """Add the rows that an empty line has cut off from the table."""
     head = ["|a" * len(table.header) + "|", "|-" * len(table.header) + "|"]
     more = _table(PARSER.parse("\n".join([*head, *lines])), 0, line - len(head))
     return replace(table, rows=table.rows + more.rows, row_lines=table.row_lines + more.row_lines)

@@ -1,4 +1,4 @@
-"""Parses JSON, TOML and YAML within limits. Quick to import, unlike the models in `data`."""
+"""Parses JSON, TOML and YAML within limits. Quick to import, unlike `models`."""
 
 import json
 import tomllib
@@ -15,15 +15,20 @@ MAX_VALUES = 200_000
 
 
 def parse_json(text: str, name: str) -> Any:
+    """Parse the JSON of the file `name`, or raise BadInput."""
     return _parse(json.loads, text, name, "JSON")
 
 
 def parse_toml(text: str, name: str) -> Any:
+    """Parse the TOML of the file `name`, or raise BadInput."""
     return _parse(tomllib.loads, text, name, "TOML")
 
 
 def parse_yaml(text: str, name: str, first_line: int = 1) -> Any:
-    """`first_line` is where `text` starts in its file, for a block inside Markdown."""
+    """Parse the YAML of the file `name`, or raise BadInput.
+
+    `first_line` is where `text` starts in its file, for a block inside Markdown.
+    """
     import yaml
 
     def load(text: str) -> Any:
@@ -44,7 +49,7 @@ def parse_yaml(text: str, name: str, first_line: int = 1) -> Any:
 
 
 def field_problems(error: ValidationError, keys: Iterable[str] = ()) -> list[str]:
-    """One `field: cause` for each thing that is wrong."""
+    """List one `field: cause` for each failure. `keys` are suggested for a mistyped one."""
     found = []
     for problem in error.errors():
         field = ".".join(map(str, problem["loc"])) or "the top level"
@@ -84,7 +89,7 @@ def _check_limits(root: object, name: str, children: Callable[[Any], list[Any]])
 
 
 def _check_yaml_depth(text: str, name: str) -> None:
-    """The scanner slows down with each open bracket, so it is stopped at the limit."""
+    """Stop at the depth limit before loading, since each open bracket slows the scanner."""
     import yaml
 
     depth = 0

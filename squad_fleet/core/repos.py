@@ -14,29 +14,32 @@ _ISSUE = re.compile(r"(?:(?P<repo>\S+?)(?:#|/issues/|/pull/)|#)?(?P<number>\d{1,
 
 
 def parse_repo(text: str) -> str:
-    """`owner/name` from itself or from any URL of the repository. Raises ValueError."""
+    """Read `owner/name` from itself or from any URL of the repository. Raises ValueError."""
     if found := _REPOSITORY.fullmatch(text.strip()):
         return found["name"]
     raise ValueError(f"{text!r} is not a repository; write it as owner/name")
 
 
 def owners(typed: Iterable[str]) -> list[str]:
-    """Each organisation once, from its name, `@name` or its URL."""
+    """List each organisation once, from its name, `@name` or its URL."""
     return list({each.strip().strip("/@").rpartition("/")[2].casefold(): None for each in typed})
 
 
 def same_repo(one: str, other: str) -> bool:
+    """Compare two `owner/name`s as GitHub does, without regard to case."""
     return one.casefold() == other.casefold()
 
 
 @dataclass(frozen=True)
 class IssueRef:
+    """An issue or pull request of any repository. Case does not matter in comparing them."""
+
     repo: str
     number: int
 
     @classmethod
     def parse(cls, text: str, default_repo: str = "") -> Self:
-        """From `12`, `#12`, `owner/name#12` or a URL. Raises ValueError."""
+        """Read `12`, `#12`, `owner/name#12` or a URL. Raises ValueError."""
         found = _ISSUE.fullmatch(text.strip())
         if not found or not (found["repo"] or default_repo):
             raise ValueError(f"{text!r} is not an issue; write a number, owner/name#12 or a URL")

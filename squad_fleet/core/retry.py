@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Transient(SquadError):
-    """Worth another attempt, after `wait` seconds if the other side named a time."""
+    """A failure that is worth another attempt, after `wait` seconds if a time was named."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(message)
@@ -20,7 +20,7 @@ class Transient(SquadError):
 
 
 def retrying(attempt: Callable[[], T], clock: Clock, attempts: int = 5, pause: float = 1.0) -> T:
-    """Repeats `attempt` while it raises Transient; the last error is raised as it is."""
+    """Repeat `attempt` while it raises TransientError. The last error is raised as it is."""
     backoff = tenacity.wait_exponential_jitter(multiplier=pause, max=60 * pause, jitter=pause)
 
     def wait(state: tenacity.RetryCallState) -> float:

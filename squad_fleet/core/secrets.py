@@ -31,13 +31,14 @@ class SecretFound(Refused):
 
 
 class Secrets:
-    """Knows the credentials of this process by value, and other people's by shape."""
+    """Finds credentials: those of this process by value, and other people's by shape."""
 
     def __init__(self) -> None:
         self._known: dict[str, str] = {}
 
     @classmethod
     def in_environment(cls, env: Mapping[str, str]) -> Self:
+        """Start from the variables whose names end as those of secrets do."""
         secrets = cls()
         for name, value in env.items():
             if _SECRET_NAME.search(name):
@@ -45,24 +46,27 @@ class Secrets:
         return secrets
 
     def add(self, kind: str, value: str) -> None:
+        """Learn a credential. `kind` is what an error calls it."""
         if len(value.strip()) >= _SHORTEST_SECRET:
             self._known[value.strip()] = kind
 
     def find(self, text: str) -> str | None:
-        """The kind of the first secret in `text`, never the secret itself."""
+        """Name the kind of the first secret in `text`, never the secret itself."""
         return next((kind for kind, _ in self.matches(text)), None)
 
     def refuse(self, text: str, what: str) -> None:
+        """Raise SecretFound if `text`, which the error calls `what`, holds a secret."""
         if kind := self.find(text):
             raise SecretFound(f"{what} contains {kind}, so it was not sent. Remove it and retry.")
 
     def redact(self, text: str) -> str:
+        """Replace each secret in `text` by `[redacted]`."""
         for secret in {secret: None for _, secret in self.matches(text)}:
             text = text.replace(secret, "[redacted]")
         return text
 
     def matches(self, text: str) -> Iterator[tuple[str, str]]:
-        """Each secret in `text`, after its kind."""
+        """Yield the kind and the value of each secret in `text`."""
         yield from ((kind, value) for value, kind in list(self._known.items()) if value in text)
         for kind, shape in _SHAPES.items():
             yield from ((kind, found) for found in re.findall(shape, text))

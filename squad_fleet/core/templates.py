@@ -8,13 +8,13 @@ from squad_fleet.core import escape, text
 
 
 def render(package: str, name: str, /, **values: object) -> escape.Markdown:
-    """Markdown for people. Every value is escaped unless a filter made it Markdown."""
+    """Fill a template with Markdown for people. Values are escaped unless they are Markdown."""
     template = _environment(package, "templates", escaped=True).get_template(f"{name}.md.j2")
     return escape.Markdown(template.render(values).strip())
 
 
 def prompt(package: str, name: str, /, **values: object) -> str:
-    """Text for the model. Values go in as they are."""
+    """Fill a prompt for the model. Values go in as they are."""
     template = _environment(package, "prompts", escaped=False).get_template(f"{name}.md.j2")
     return template.render(values).strip()
 

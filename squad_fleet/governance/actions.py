@@ -1,4 +1,4 @@
-"""The names under which a policy lists what we do."""
+"""The actions that a policy can list, and the point at which it can stop one."""
 
 COMMIT_PUSH = "commit.push"
 PR_CREATE = "pr.create"
@@ -28,12 +28,12 @@ _BROADER = {COMMIT_PUSH: ["branch.create"], DELEGATION_CREATE: [ISSUE_CREATE]}
 
 
 def listed_as(name: str) -> list[str]:
-    """The entries of a policy that cover this action, the most specific first."""
+    """List the entries of a policy that cover this action, the most specific first."""
     if name.startswith("mcp."):
         return [name, ".".join(name.split(".")[:2]), MCP_CALL, "api.external"]
     return [name, *_BROADER.get(name, [])]
 
 
 def happens_each_time(name: str) -> bool:
-    """Whether a repeat has an effect of its own. Every other action is an "ensure"."""
+    """Tell whether a repeat has an effect of its own. Every other action is an "ensure"."""
     return name.startswith("mcp.") or name in INWARD
