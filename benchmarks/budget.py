@@ -10,11 +10,11 @@ from pathlib import Path
 from benchmarks.figure import Figure
 from squad_fleet.agent.usage import Line, Tokens, Usage
 from squad_fleet.core.host import Host
-from squad_fleet.demo.clock import SimulatedClock
 from squad_fleet.governance.budget.runs import RUNS, Run
 from squad_fleet.governance.journal import Journal
 from squad_fleet.governance.records import Book, serialise
-from squad_fleet.wiring.session import Session
+from squad_fleet.services.context import Session
+from squad_fleet.testing.clock import SimulatedClock
 from tests.support.repos import git, make_repo
 
 RECORDS = 100_000

@@ -9,8 +9,8 @@ from pathlib import Path
 from github import UnknownObjectException
 
 from benchmarks.figure import Figure
-from squad_fleet.demo.clock import SimulatedClock
-from squad_fleet.demo.github.hub import Hub
+from squad_fleet.testing.clock import SimulatedClock
+from squad_fleet.testing.github.service import Hub
 from tests.support.cli import Squad, clean_environment
 from tests.support.pygithub import pygithub
 from tests.support.squads import MANIFEST, manifest

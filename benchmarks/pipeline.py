@@ -14,8 +14,8 @@ from pathlib import Path
 from benchmarks.figure import Figure
 from squad_fleet.cli.main import main
 from squad_fleet.core.host import Host
-from squad_fleet.demo.clock import SimulatedClock
-from squad_fleet.workspace.sandbox import Sandbox
+from squad_fleet.sandbox.sandbox import Sandbox
+from squad_fleet.testing.clock import SimulatedClock
 
 FEW_FILES, MANY_FILES = 5_000, 50_000
 _TEST_RUN = "python3 -m unittest"
@@ -67,8 +67,8 @@ def job() -> None:
 
 def one_issue(other_files: int) -> Cost:
     # Not at the top: the measured process imports this module, and has no use for a simulator.
+    from squad_fleet.demo.runner import Stage
     from squad_fleet.demo.sample import Sample
-    from squad_fleet.demo.stage import Stage
 
     sample, cost = Sample.named("tab"), Cost()
     filler = {f"lib/{n // 2500}/{n // 50}/m{n}.py": f"N = {n}\n" * 100 for n in range(other_files)}

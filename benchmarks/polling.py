@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 from github import RateLimitExceededException
 
 from benchmarks.figure import Figure
-from squad_fleet.demo.clock import SimulatedClock
-from squad_fleet.demo.github.hub import Hub
+from squad_fleet.testing.clock import SimulatedClock
+from squad_fleet.testing.github.service import Hub
 from tests.support.cli import Squad, clean_environment
 from tests.support.pygithub import pygithub
 from tests.support.repos import write

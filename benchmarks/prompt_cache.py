@@ -12,20 +12,20 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from benchmarks.figure import Figure
-from squad_fleet.agent.brief import Brief
 from squad_fleet.agent.loop import converse
 from squad_fleet.agent.meter import Meter
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.models import resolve
 from squad_fleet.agent.prices import cost
 from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.agent.spec import Brief
 from squad_fleet.agent.tools import Tool
 from squad_fleet.agent.usage import Tokens, Usage
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import dollars
-from squad_fleet.demo.clock import SimulatedClock
-from squad_fleet.demo.model.service import ScriptedModel
-from squad_fleet.demo.model.steps import call, result
+from squad_fleet.testing.clock import SimulatedClock
+from squad_fleet.testing.model.service import ScriptedModel
+from squad_fleet.testing.model.steps import call, result
 
 SOURCES = sorted((Path(__file__).parents[1] / "squad_fleet").rglob("*.py"))
 SECONDS_A_TURN = 20

@@ -20,14 +20,14 @@ from squad_fleet.cli.main import run
 from squad_fleet.core.clock import SystemClock
 from squad_fleet.core.files import Folder
 from squad_fleet.core.host import Host
-from squad_fleet.demo.model.service import ScriptedModel
-from squad_fleet.demo.model.steps import read, result
-from squad_fleet.team.entries import Entry
 from squad_fleet.team.keywords import keywords
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.lookup import search
 from squad_fleet.team.members import Seat
+from squad_fleet.team.memory.entries import Entry
+from squad_fleet.team.memory.search import search
 from squad_fleet.team.starter import starter_files
+from squad_fleet.testing.model.service import ScriptedModel
+from squad_fleet.testing.model.steps import read, result
 from tests.support.repos import make_repo, write
 
 LABELLED = tomllib.loads((Path(__file__).parent / "data/team_questions.toml").read_text())

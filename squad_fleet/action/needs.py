@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from squad_fleet.action import activities
-from squad_fleet.action.events import Event, activity_of
+from squad_fleet.action.payloads import Event, activity_of
 from squad_fleet.core.errors import SquadError
 from squad_fleet.governance.definitions.reader import read_squads
-from squad_fleet.wiring.session import Session
+from squad_fleet.services.context import Session
 
 
 def needs_of(session: Session) -> list[str]:

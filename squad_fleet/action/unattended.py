@@ -1,25 +1,26 @@
 """The tick, approvals, tasks and `event:` triggers."""
 
 from squad_fleet.action import activities
-from squad_fleet.action.events import Event
-from squad_fleet.action.issue_events import Ignored
+from squad_fleet.action.handlers import Ignored
+from squad_fleet.action.payloads import Event
 from squad_fleet.action.result import Result
 from squad_fleet.core.errors import SquadError
-from squad_fleet.fleet.polling.board import board
+from squad_fleet.fleet.polling.dashboard import board
 from squad_fleet.github import people
-from squad_fleet.governance.unattended.outcome import Outcome
-from squad_fleet.wiring import automation, machines, polling
-from squad_fleet.wiring.approved_sends import send_approved
-from squad_fleet.wiring.governance import answer_approval
-from squad_fleet.wiring.session import Session
-from squad_fleet.wiring.waking import start_task, wake
+from squad_fleet.jobs.outcome import Outcome
+from squad_fleet.services import automation, machines
+from squad_fleet.services.approved_sends import send_approved
+from squad_fleet.services.context import Session
+from squad_fleet.services.dispatch import start_task, wake
+from squad_fleet.services.governance import answer_approval
+from squad_fleet.services.polling import poll
 
 _MOST_ROWS = 200
 _OPEN_TO_ANYONE = ("issue", "pull_request", "discussion", "fork", "watch", "gollum")
 
 
 def tick(session: Session) -> Result:
-    report = polling.for_output(session, polling.tick(session))
+    report = poll.for_output(session, poll.tick(session))
     result = Result.done(*report.news, *(problem.text for problem in report.problems))
     result.details = board(report, session.config.fleet, _MOST_ROWS)
     if report.limited_until:

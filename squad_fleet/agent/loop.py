@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from squad_fleet.agent.brief import Brief
-from squad_fleet.agent.history import History, text
+from squad_fleet.agent.messages import History, text
 from squad_fleet.agent.meter import LONGEST_REPLY, Meter
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.reply import CONTEXT_FULL, IMAGE_REFUSED
+from squad_fleet.agent.spec import Brief
 from squad_fleet.agent.toolbox import Toolbox
 from squad_fleet.agent.tools import RESULT_TOOL
-from squad_fleet.core.data import ModelT
 from squad_fleet.core.errors import SquadError
+from squad_fleet.core.models import ModelT
 from squad_fleet.core.templates import prompt
 
 MAX_CONTEXTS = 3

@@ -17,7 +17,7 @@ from squad_fleet.core.escape import one_line
 from squad_fleet.core.gate import Action, Gate
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
-from squad_fleet.workspace.workspace import Workspace
+from squad_fleet.sandbox.workspace import Workspace
 
 if TYPE_CHECKING:
     from mcp import Client

@@ -11,7 +11,7 @@ import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client
 
-from squad_fleet.workspace.plan import Launch
+from squad_fleet.sandbox.plan import Launch
 
 T = TypeVar("T")
 

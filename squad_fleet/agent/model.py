@@ -5,13 +5,13 @@ The SDK takes seconds to import, so that is left until a Model is made.
 
 from typing import Any
 
-from squad_fleet.agent.brief import Brief
-from squad_fleet.agent.history import History
+from squad_fleet.agent.messages import History
 from squad_fleet.agent.meter import Meter
 from squad_fleet.agent.models import resolve
 from squad_fleet.agent.providers import connect
 from squad_fleet.agent.reply import Reply
 from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.agent.spec import Brief
 from squad_fleet.core.host import Host
 from squad_fleet.core.retry import Transient, retrying
 

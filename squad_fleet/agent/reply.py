@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from squad_fleet.agent.history import Block
+from squad_fleet.agent.messages import Block
 from squad_fleet.agent.usage import Tokens
 
 CONTEXT_FULL = "model_context_window_exceeded"

@@ -12,7 +12,7 @@ from squad_fleet.agent.tools import Tool, ToolError
 from squad_fleet.core.files import MEGABYTE, decode_lossy
 from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import shorten
-from squad_fleet.workspace.sandbox import Sandbox
+from squad_fleet.sandbox.sandbox import Sandbox
 
 MAX_FILE_BYTES = 5 * MEGABYTE
 _ROOM = MAX_OUTPUT - 500  # the rest is for our own remarks

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from squad_fleet.core.data import Settings
+from squad_fleet.core.models import Settings
 
 
 def role_key(role: str) -> str:

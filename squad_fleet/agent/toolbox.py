@@ -2,12 +2,12 @@
 
 from typing import Generic
 
-from squad_fleet.agent.brief import Brief
-from squad_fleet.agent.history import Block, tool_result
+from squad_fleet.agent.messages import Block, tool_result
+from squad_fleet.agent.spec import Brief
 from squad_fleet.agent.tools import RESULT_TOOL, Tool, ToolError
-from squad_fleet.core.data import ModelT
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import one_line
+from squad_fleet.core.models import ModelT
 from squad_fleet.core.text import head_and_tail, shorten
 
 MAX_OUTPUT = 30_000

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
-from squad_fleet.core.data import ModelT, problems
+from squad_fleet.core.models import ModelT, problems
 
 RESULT_TOOL = "submit_result"
 

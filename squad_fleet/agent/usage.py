@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import field_validator
 
-from squad_fleet.core.data import Settings, refuse_newer
+from squad_fleet.core.models import Settings, refuse_newer
 
 VERSION = 1
 

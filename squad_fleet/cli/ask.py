@@ -9,8 +9,8 @@ from squad_fleet.core.errors import BadInput, SquadError, Unfinished
 from squad_fleet.core.host import Host
 
 if TYPE_CHECKING:
-    from squad_fleet.team.specialists import Briefing
-    from squad_fleet.wiring.consulting import Answers
+    from squad_fleet.services.consulting import Answers
+    from squad_fleet.team.consulting.specialists import Briefing
 
 app = typer.Typer()
 
@@ -45,9 +45,9 @@ def ask(
     as_json: JsonFlag = False,
 ) -> None:
     """Ask the team's specialists a question."""
-    from squad_fleet.team.asking import Question
-    from squad_fleet.wiring import consulting
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services import consulting
+    from squad_fleet.services.context import Session
+    from squad_fleet.team.consulting.questions import Question
 
     host: Host = ctx.obj
     typed, piped = " ".join(text or []).strip(), host.piped()
@@ -68,8 +68,8 @@ def roadmap(
     as_json: JsonFlag = False,
 ) -> None:
     """Ask all five specialists, then have the Lead write one roadmap."""
-    from squad_fleet.wiring import consulting
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services import consulting
+    from squad_fleet.services.context import Session
 
     host: Host = ctx.obj
     with Session(host) as session:

@@ -15,7 +15,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
 
 if TYPE_CHECKING:
-    from squad_fleet.governance.unattended.outcome import Outcome
+    from squad_fleet.jobs.outcome import Outcome
 
 Force = Annotated[bool, typer.Option("--force", help="Run it even during its cooldown.")]
 
@@ -49,8 +49,8 @@ def show_outcomes(host: Host, outcomes: Sequence[Outcome], as_json: bool) -> Non
 
 
 def show_standings(host: Host, kind: str, columns: str, as_json: bool) -> None:
-    from squad_fleet.wiring.automation import standings
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.automation import standings
+    from squad_fleet.services.context import Session
 
     with Session(host) as session:
         rows, error = standings(session, kind)
@@ -60,8 +60,8 @@ def show_standings(host: Host, kind: str, columns: str, as_json: bool) -> None:
 
 
 def run_jobs(host: Host, kind: str, name: str | None, force: bool, as_json: bool) -> None:
-    from squad_fleet.wiring.automation import run_by_hand
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.automation import run_by_hand
+    from squad_fleet.services.context import Session
 
     if force and name is None:
         raise typer.BadParameter(f"needs the name of a {kind}", param_hint="--force")

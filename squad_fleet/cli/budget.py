@@ -22,8 +22,8 @@ def budget(
     as_json: JsonFlag = False,
 ) -> None:
     """Show spend by day, issue, role and model, beside the limits."""
-    from squad_fleet.wiring.governance import budget_report
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
+    from squad_fleet.services.governance import budget_report
 
     with Session(ctx.obj) as session:
         report = budget_report(session, days)

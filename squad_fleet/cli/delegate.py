@@ -54,8 +54,8 @@ def delegate(
     """Open an issue in another squad's repository, and track it."""
     from squad_fleet.fleet.delegation import log, wording
     from squad_fleet.fleet.delegation.request import Request
-    from squad_fleet.wiring import fleet
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services import fleet
+    from squad_fleet.services.context import Session
 
     host = ctx.obj
     if via_hq and not text and " " in squad.strip():
@@ -112,9 +112,9 @@ def decide(
     as_json: JsonFlag = False,
 ) -> None:
     """Record a decision, and tell the squads that it affects."""
-    from squad_fleet.fleet.notices import Notice
-    from squad_fleet.wiring import decisions
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.fleet.delegation.notices import Notice
+    from squad_fleet.services import decisions
+    from squad_fleet.services.context import Session
 
     host, title = ctx.obj, " ".join(decision)
     names = tuple(name for names in affects or () for name in names.split(",") if name.strip())
@@ -148,9 +148,9 @@ def offer(
     as_json: JsonFlag = False,
 ) -> None:
     """Offer a skill to another squad, as a pull request."""
-    from squad_fleet.fleet.skills import Offer
-    from squad_fleet.wiring import fleet
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.fleet.delegation.sharing import Offer
+    from squad_fleet.services import fleet
+    from squad_fleet.services.context import Session
 
     with Session(ctx.obj) as session:
         order = Offer(squad=squad, skill=name, public=public, orgs=tuple(org or ()))

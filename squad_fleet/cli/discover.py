@@ -24,8 +24,8 @@ def discover(
     as_json: JsonFlag = False,
 ) -> None:
     """List the squads that this one can delegate to."""
-    from squad_fleet.wiring.discovery import directory
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
+    from squad_fleet.services.discovery import directory
 
     host = ctx.obj
     with Session(host) as session:

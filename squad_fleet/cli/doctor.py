@@ -13,8 +13,8 @@ app = typer.Typer()
 @app.command(epilog=examples("squad doctor", "squad doctor --json"))
 def doctor(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Check the set-up without spending anything, and give each fix."""
-    from squad_fleet.action.setup.doctor import examine
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
+    from squad_fleet.setup.doctor import examine
 
     host, checks = ctx.obj, []
     with Session(host) as session:

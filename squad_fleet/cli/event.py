@@ -20,10 +20,10 @@ def event(
     as_json: JsonFlag = False,
 ) -> None:
     """Act on the event that started this GitHub Actions job."""
-    from squad_fleet.action.handling import handle
+    from squad_fleet.action.events import handle
     from squad_fleet.action.needs import needs_of
     from squad_fleet.action.result import leave_for_the_runner
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
 
     host = ctx.obj
     with Session(host, model=model, budget=budget) as session:

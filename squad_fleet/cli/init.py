@@ -34,8 +34,8 @@ def init(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the workflows, manifest and team; overwrite nothing."""
-    from squad_fleet.action.setup.init import init_global, init_project
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
+    from squad_fleet.setup.init import init_global, init_project
 
     host = ctx.obj
     if personal and (action or squad):

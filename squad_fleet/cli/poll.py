@@ -17,8 +17,8 @@ from squad_fleet.core.host import Host
 
 if TYPE_CHECKING:
     from squad_fleet.fleet.polling.report import Report
-    from squad_fleet.wiring.polling import Step
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
+    from squad_fleet.services.polling.poll import Step
 
 app = typer.Typer()
 
@@ -52,7 +52,7 @@ def watch(
     as_json: JsonFlag = False,
 ) -> None:
     """Poll and take the work meant for this machine, until stopped."""
-    from squad_fleet.wiring.poll_steps.this_machine import claim_step
+    from squad_fleet.services.polling.watch import claim_step
 
     claim = partial(claim_step, route_gpu=route_gpu)
     host, pause, started = ctx.obj, _interval(interval), False
@@ -84,8 +84,8 @@ def _one_pass(
     claim: Callable[[Session], Step] | None = None,
 ) -> Report:
     """In a session of its own, so that a long watch sees changes to the config."""
-    from squad_fleet.wiring import polling
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
+    from squad_fleet.services.polling import poll as polling
 
     with Session(host) as session:
         session.works_here = work
@@ -98,7 +98,7 @@ def _one_pass(
 
 def show(session: Session, report: Report, as_json: bool = False) -> None:
     from squad_fleet.fleet.polling import summary
-    from squad_fleet.wiring.polling import for_output
+    from squad_fleet.services.polling.poll import for_output
 
     host, report = session.host, for_output(session, report)
     for line in [*report.news, *(f"Problem: {problem.text}" for problem in report.problems)]:

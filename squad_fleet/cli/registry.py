@@ -31,9 +31,9 @@ def add(
     ] = False,
 ) -> None:
     """Add a squad, or a central registry, after checking that it can be read."""
-    from squad_fleet.fleet.registry import add_peer
-    from squad_fleet.wiring.discovery import discovery
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.fleet.discovery.registry import add_peer
+    from squad_fleet.services.context import Session
+    from squad_fleet.services.discovery import discovery
 
     with Session(ctx.obj) as session:
         found = add_peer(ctx.obj, session.root, discovery(session), name, place, central=central)
@@ -46,9 +46,9 @@ def add(
 @app.command("list", epilog=examples("squad registry list"))
 def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the entries."""
-    from squad_fleet.fleet.editing import read_entries
+    from squad_fleet.fleet.discovery.lists import read_entries
     from squad_fleet.fleet.listings import REGISTRY
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
 
     peers = read_entries(ctx.obj, Session(ctx.obj).root, REGISTRY)
     if as_json:
@@ -62,8 +62,8 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
 @app.command(epilog=examples("squad registry remove platform"))
 def remove(ctx: typer.Context, name: Annotated[str, typer.Argument(help="The entry.")]) -> None:
     """Remove an entry."""
-    from squad_fleet.fleet.editing import remove_entry
+    from squad_fleet.fleet.discovery.lists import remove_entry
     from squad_fleet.fleet.listings import REGISTRY
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
 
     ctx.obj.say(f"Removed {remove_entry(ctx.obj, Session(ctx.obj).root, REGISTRY, name)}.")

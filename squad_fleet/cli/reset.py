@@ -17,13 +17,13 @@ def reset(
     as_json: JsonFlag = False,
 ) -> None:
     """Remove the local handoffs in .contextkit/squad/."""
-    from squad_fleet.pipeline.local import reset
-    from squad_fleet.pipeline.local.docket import Docket
+    from squad_fleet.pipeline.local import reset as local_reset
     from squad_fleet.pipeline.local.folder import SquadFolder
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.pipeline.local.task_list import Docket
+    from squad_fleet.services.context import Session
 
     host = ctx.obj
-    removed = reset.reset(Docket(host, SquadFolder(Session(host).root.resolve())), yes)
+    removed = local_reset.reset(Docket(host, SquadFolder(Session(host).root.resolve())), yes)
     if as_json:
         print_json(host, {"removed": removed})
     else:

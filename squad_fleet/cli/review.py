@@ -10,8 +10,8 @@ from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.host import Host
 
 if TYPE_CHECKING:
-    from squad_fleet.team.review import Review
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
+    from squad_fleet.team.consulting.review import Review
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def review(
     as_json: JsonFlag = False,
 ) -> None:
     """Have the Tester and the Scribe review a plan or unpushed work."""
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
 
     with Session(ctx.obj) as session:
         if plan:
@@ -38,8 +38,8 @@ def review(
 
 
 def _review_plan(session: "Session", plan: Path, yes: bool, as_json: bool) -> None:
-    from squad_fleet.team.plans import read_plan, save_review
-    from squad_fleet.wiring.consulting import review_text
+    from squad_fleet.services.consulting import review_text
+    from squad_fleet.team.consulting.plans import read_plan, save_review
 
     host = session.host
     found = review_text(session, "plan", read_plan(host.cwd / plan))
@@ -51,7 +51,7 @@ def _review_plan(session: "Session", plan: Path, yes: bool, as_json: bool) -> No
 
 
 def _review_unpushed(session: "Session", as_json: bool) -> None:
-    from squad_fleet.wiring.consulting import review_unpushed
+    from squad_fleet.services.consulting import review_unpushed
 
     found = review_unpushed(session)
     if not found:

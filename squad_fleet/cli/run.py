@@ -59,7 +59,7 @@ def run(
 ) -> None:
     """Take an issue or a task through the roles, to a verified commit."""
     from squad_fleet.cli.run_output import show_local_report, show_report
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
 
     given = {"a task": tasks, "--from-conversation": from_conversation}
     steps = {"--until": until, "--role": role}
@@ -68,11 +68,11 @@ def run(
     _refuse_together("--until", until, {"--role": role})
     with Session(ctx.obj, model=model, budget=budget) as session:
         if issue:
-            from squad_fleet.wiring.issue import work_on_issue_by_command
+            from squad_fleet.services.issue import work_on_issue_by_command
 
             show_report(ctx.obj, work_on_issue_by_command(session, issue), as_json)
         else:
-            from squad_fleet.wiring.local import LocalOrder, work_locally
+            from squad_fleet.services.local import LocalOrder, work_locally
 
             order = LocalOrder(tasks or [], spec, from_conversation, image or [], until, role, yes)
             show_local_report(ctx.obj, work_locally(session, order), as_json)

@@ -20,10 +20,10 @@ def status(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the team, what it remembers, and each SQUAD.md's goals."""
     from squad_fleet.governance.definitions.misplaced import misplaced
     from squad_fleet.governance.status import squad_statuses
-    from squad_fleet.team import status as team_status
+    from squad_fleet.services.context import Session
+    from squad_fleet.services.memory import knowledge_of
+    from squad_fleet.team.memory import status as team_status
     from squad_fleet.team.team import NO_MEMBERS, NO_TEAM
-    from squad_fleet.wiring.session import Session
-    from squad_fleet.wiring.team import knowledge_of
 
     host: Host = ctx.obj
     with Session(host) as session:

@@ -30,9 +30,9 @@ def sync(
     """Fold what was learned into the team's history and decisions."""
     from squad_fleet.core.files import decode, read_bytes
     from squad_fleet.core.text import counted, shorten
+    from squad_fleet.services import syncing
+    from squad_fleet.services.context import Session
     from squad_fleet.team.layers import MAX_BYTES
-    from squad_fleet.wiring import syncing
-    from squad_fleet.wiring.session import Session
 
     host: Host = ctx.obj
     texts = [

@@ -19,8 +19,8 @@ app = typer.Typer(
 @app.command("list", epilog=examples("squad trigger list --json"))
 def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the triggers, in the order in which they fire."""
-    from squad_fleet.wiring import automation
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services import automation
+    from squad_fleet.services.context import Session
 
     with Session(ctx.obj) as session:
         rows = automation.definitions(session, "trigger")
@@ -31,8 +31,8 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
 @app.command(epilog=examples("squad trigger sync"))
 def sync(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Start new schedules counting, and try each SQL condition. Nothing fires."""
-    from squad_fleet.wiring import automation
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services import automation
+    from squad_fleet.services.context import Session
 
     with Session(ctx.obj) as session:
         rows = automation.sync(session)

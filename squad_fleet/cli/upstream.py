@@ -27,8 +27,8 @@ def add(
     ref: Annotated[str, typer.Option(help="A branch or tag. Default: the default branch.")] = "",
 ) -> None:
     """Add an upstream."""
-    from squad_fleet.fleet.upstreams import add_upstream
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.fleet.discovery.upstreams import add_upstream
+    from squad_fleet.services.context import Session
 
     ctx.obj.say(one_line(str(add_upstream(ctx.obj, Session(ctx.obj).root, source, name, ref))))
 
@@ -36,9 +36,9 @@ def add(
 @app.command("list", epilog=examples("squad upstream list"))
 def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the upstreams."""
-    from squad_fleet.fleet.editing import read_entries
+    from squad_fleet.fleet.discovery.lists import read_entries
     from squad_fleet.fleet.listings import UPSTREAMS
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.services.context import Session
 
     upstreams = read_entries(ctx.obj, Session(ctx.obj).root, UPSTREAMS)
     if as_json:
@@ -52,8 +52,8 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
 @app.command(epilog=examples("squad upstream remove platform"))
 def remove(ctx: typer.Context, name: Annotated[str, typer.Argument(help="The upstream.")]) -> None:
     """Remove an upstream, and the copy of it that was synced."""
-    from squad_fleet.fleet.upstreams import remove_upstream
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.fleet.discovery.upstreams import remove_upstream
+    from squad_fleet.services.context import Session
 
     ctx.obj.say(f"Removed {remove_upstream(ctx.obj, Session(ctx.obj).root, name)}.")
 
@@ -65,9 +65,9 @@ def sync(
     as_json: JsonFlag = False,
 ) -> None:
     """Check that each upstream can be read, and fetch those that are not on GitHub."""
-    from squad_fleet.fleet.upstreams import sync_upstreams
-    from squad_fleet.wiring.discovery import discovery
-    from squad_fleet.wiring.session import Session
+    from squad_fleet.fleet.discovery.upstreams import sync_upstreams
+    from squad_fleet.services.context import Session
+    from squad_fleet.services.discovery import discovery
 
     with Session(ctx.obj) as session:
         results = sync_upstreams(ctx.obj, session.root, discovery(session), name)

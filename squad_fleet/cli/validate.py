@@ -25,8 +25,8 @@ def validate(
 ) -> None:
     """Check the project's squad files, and name each problem."""
     from squad_fleet.governance.definitions.misplaced import misplaced
-    from squad_fleet.wiring.session import Session
-    from squad_fleet.wiring.validation import validate_paths
+    from squad_fleet.services.context import Session
+    from squad_fleet.services.validation import validate_paths
 
     host = ctx.obj
     root = Session(host).root

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from squad_fleet.core.errors import Unfinished
-from squad_fleet.demo.github.state.pulls import Pull
+from squad_fleet.demo.runner import Stage
 from squad_fleet.demo.sample import Sample
 from squad_fleet.demo.screen import PERSON, Screen
-from squad_fleet.demo.stage import Stage
+from squad_fleet.testing.github.state.pulls import Pull
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from squad_fleet.core.data import Settings
-from squad_fleet.demo.model.service import ScriptedModel
-from squad_fleet.demo.model.steps import call, result
+from squad_fleet.core.models import Settings
+from squad_fleet.testing.model.service import ScriptedModel
+from squad_fleet.testing.model.steps import call, result
 
 TEST_COMMAND = "python3 -m unittest -v"
 # The stage plays the runner, so only what GitHub checks before a dispatch is needed.

@@ -15,7 +15,7 @@ from rich.theme import Theme
 from squad_fleet.core.escape import terminal
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
-from squad_fleet.demo.github.state.pulls import Pull
+from squad_fleet.testing.github.state.pulls import Pull
 
 _WIDTH = 100
 _ACTOR = 15

@@ -8,12 +8,12 @@ from tempfile import mkdtemp
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
 from squad_fleet.demo import one_issue
-from squad_fleet.demo.github.state.repository import Repo
+from squad_fleet.demo.chapters import Story
+from squad_fleet.demo.runner import Command, Stage
 from squad_fleet.demo.sample import TEST_COMMAND
 from squad_fleet.demo.screen import Screen
-from squad_fleet.demo.server import LOOPBACK
-from squad_fleet.demo.stage import Command, Stage
-from squad_fleet.demo.three_squads import Story
+from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.server import LOOPBACK
 
 _REAL = "The pipeline, its HTTP requests, git, the sandbox and the test runs are real."
 _SCRIPTED = (

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from squad_fleet.core.data import Settings
 from squad_fleet.core.durations import parse_duration
+from squad_fleet.core.models import Settings
 from squad_fleet.core.repos import parse_repo
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from squad_fleet.core.host import Host
 from squad_fleet.core.retry import retrying
-from squad_fleet.github import answers
+from squad_fleet.github import http
 from squad_fleet.github.addresses import same_origin
 from squad_fleet.github.errors import BadCredentials, NotFound, Unavailable, Unclear
 from squad_fleet.github.wire import Wire
@@ -50,8 +50,8 @@ class App:
             if response.status_code == 301 and same_origin(moved, self._api):
                 response = self._wire.send(method, moved, headers, None)
             if not response.is_success:
-                raise answers.error_for(response, f"{method} {path}", "the App's key")
-            return answers.parsed(response)
+                raise http.error_for(response, f"{method} {path}", "the App's key")
+            return http.parsed(response)
 
         try:
             return retrying(attempt, self.host.clock)

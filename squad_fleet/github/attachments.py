@@ -8,7 +8,7 @@ from squad_fleet.core.files import MEGABYTE
 from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.retry import retrying
-from squad_fleet.github import answers, issues
+from squad_fleet.github import http, issues
 from squad_fleet.github.addresses import PUBLIC_SERVER, same_origin
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Unclear
@@ -50,7 +50,7 @@ def of_issue(github: GitHub, issue: IssueRef) -> Attachments:
     # Only the rendered body has signed addresses. They expire in minutes, so it is never cached.
     rendered = "application/vnd.github.full+json"
     call = github.call("GET", issues.path(issue), accept=rendered, conditional=False)
-    answer, sources = answers.parsed(github.transport.send(call)), _Sources()
+    answer, sources = http.parsed(github.transport.send(call)), _Sources()
     sources.feed(answer.get("body_html") or "")
     attachments = Attachments(Issue.model_validate(answer).body)
     for position, url in enumerate(list(sources.found)[:MAX_IMAGES], 1):

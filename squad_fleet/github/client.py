@@ -8,7 +8,7 @@ from typing import Any, Self
 from urllib.parse import urlencode
 
 from squad_fleet.core.host import Host
-from squad_fleet.github import answers
+from squad_fleet.github import http
 from squad_fleet.github.addresses import Addresses, same_origin
 from squad_fleet.github.credentials import Credentials
 from squad_fleet.github.errors import Unavailable
@@ -70,7 +70,7 @@ class GitHub:
         return Call(method, self.urls.api + path, scope.partition("?")[0], **options)
 
     def get(self, path: str, **query: str | int) -> Any:
-        return answers.parsed(self.transport.send(self.call("GET", _with_query(path, query))))
+        return http.parsed(self.transport.send(self.call("GET", _with_query(path, query))))
 
     def pages(self, path: str, key: str = "", scope: str = "", **query: str | int) -> Iterator[Any]:
         """Every item of a list. `key` names the list where GitHub wraps it in an object.
@@ -81,8 +81,8 @@ class GitHub:
         page, url, previous = 1, call.url, None
         while True:
             response = self.transport.send(Call("GET", url, scope or call.scope))
-            answer = answers.parsed(response)
-            items = answers.of_type(list, answers.of_type(dict, answer).get(key) if key else answer)
+            answer = http.parsed(response)
+            items = http.of_type(list, http.of_type(dict, answer).get(key) if key else answer)
             if items == previous:  # a server that does not paginate has already given everything
                 return
             yield from items
@@ -99,7 +99,7 @@ class GitHub:
         for text in _texts(body):
             self.host.secrets.refuse(text, "A text for GitHub")
         call = self.call(method, path, body=body, repeatable=repeatable or method != "POST")
-        return answers.parsed(self.transport.send(call))
+        return http.parsed(self.transport.send(call))
 
     def graphql(
         self, scope: str, query: str, *, retry: bool = True, **variables: Any
@@ -107,7 +107,7 @@ class GitHub:
         """A query, with the credential for `scope`. Without `retry`, a timeout raises Unclear."""
         body = {"query": query, "variables": variables}
         call = Call("POST", self.urls.graphql, scope, body, resource="GraphQL", repeatable=retry)
-        answer = answers.of_type(dict, answers.parsed(self.transport.send(call)))
+        answer = http.of_type(dict, http.parsed(self.transport.send(call)))
         return GraphAnswer(answer.get("data") or {}, answer.get("errors") or [])
 
     def query(self, scope: str, query: str, **variables: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from urllib.parse import quote
 
-from squad_fleet.github import answers
+from squad_fleet.github import http
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound, Rejected
 from squad_fleet.github.models import Topic
@@ -50,7 +50,7 @@ def add(github: GitHub, issue: Topic, names: Iterable[str]) -> None:
         answer = github.write("POST", _path(issue), {"labels": wanted}, repeatable=True)
     except (Forbidden, NotFound) as error:
         raise LabelsDropped(issue, wanted) from error
-    applied = {label["name"].casefold() for label in answers.of_type(list, answer)}
+    applied = {label["name"].casefold() for label in http.of_type(list, answer)}
     if dropped := [name for name in wanted if name.casefold() not in applied]:
         raise LabelsDropped(issue, dropped)
 

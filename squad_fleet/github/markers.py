@@ -9,8 +9,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from squad_fleet.core.data import refuse_newer
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.models import refuse_newer
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import shorten
 

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from squad_fleet.github import answers
+from squad_fleet.github import http
 from squad_fleet.github.app import Installation
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound, Unsupported
@@ -36,7 +36,7 @@ def role(github: GitHub, repo: str, login: str) -> str | None:
         answer = github.get(f"/repos/{repo}/collaborators/{quote(login, safe='')}/permission")
     except (NotFound, Unsupported):
         return "admin" if login.casefold() == repo.partition("/")[0].casefold() else None
-    return answers.of_type(dict, answer).get("permission")
+    return http.of_type(dict, answer).get("permission")
 
 
 def has_authority(github: GitHub, repo: str, login: str) -> bool:
@@ -78,12 +78,12 @@ def speaks_for_us(github: GitHub, repo: str, login: str) -> bool:
 
 def _ask_login(github: GitHub, repo: str) -> str:
     try:
-        user = answers.parsed(github.transport.send(Call("GET", f"{github.urls.api}/user", repo)))
+        user = http.parsed(github.transport.send(Call("GET", f"{github.urls.api}/user", repo)))
     except (NotFound, Unsupported):
         return UNKNOWN
     except Forbidden:  # an installation's token, as GITHUB_TOKEN is, has no user
         return f"{_ask_bot(github, repo).removesuffix('[bot]')}[bot]"
-    return str(answers.of_type(dict, user).get("login", UNKNOWN))
+    return str(http.of_type(dict, user).get("login", UNKNOWN))
 
 
 def _ask_bot(github: GitHub, repo: str) -> str:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from squad_fleet.core.data import Settings
+from squad_fleet.core.models import Settings
 
 
 class GitHubSettings(Settings):

@@ -10,12 +10,12 @@ import httpx
 
 from squad_fleet.core.host import Host
 from squad_fleet.core.retry import retrying
-from squad_fleet.github import answers
+from squad_fleet.github import http
 from squad_fleet.github.addresses import same_origin
 from squad_fleet.github.credentials import Credential, Credentials
 from squad_fleet.github.errors import Unavailable, Unclear
 from squad_fleet.github.etags import ETags
-from squad_fleet.github.limits import Limits, Resource
+from squad_fleet.github.rate_limits import Limits, Resource
 from squad_fleet.github.wire import JSON, Wire
 
 _SECONDS_BETWEEN_WRITES = 1.0
@@ -76,7 +76,7 @@ class Transport:
             if response.is_success:
                 return response
             if not response.has_redirect_location:
-                raise answers.error_for(response, str(call), credential.name)
+                raise http.error_for(response, str(call), credential.name)
             target = urljoin(call.url, response.headers["location"])
             if not same_origin(target, call.url):
                 if call.method == "GET":
@@ -130,8 +130,8 @@ class Transport:
 def _complaint(call: Call, response: httpx.Response) -> str:
     """The words of an answer that could be a rate limit; GraphQL sends those with status 200."""
     if response.status_code in {403, 429}:
-        return answers.message(response).lower()
+        return http.message(response).lower()
     if call.resource == "GraphQL" and response.is_success and b'"errors"' in response.content:
-        said = answers.message(response).lower()
+        said = http.message(response).lower()
         return said if "rate limit" in said else ""
     return ""

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 
 from squad_fleet.core.escape import printable
-from squad_fleet.github.page import page_text
+from squad_fleet.github.visible_text import page_text
 
 # Letters and marks that draw nothing; the format characters are found by their category.
 _BLANK = re.compile(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from squad_fleet.core.files import Files
+from squad_fleet.git.state import StateRef
 from squad_fleet.governance.records import Book
-from squad_fleet.workspace.state import StateRef
 
 T = TypeVar("T")
 

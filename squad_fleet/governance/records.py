@@ -11,9 +11,9 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
-from squad_fleet.core.data import refuse_newer
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Files
+from squad_fleet.core.models import refuse_newer
 
 VERSION = 1
 _LARGEST_PAGE = 200 * MEGABYTE

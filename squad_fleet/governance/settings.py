@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from squad_fleet.core.data import Settings
+from squad_fleet.core.models import Settings
 
 Level = Literal["auto", "notify", "approve", "confirm"]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]

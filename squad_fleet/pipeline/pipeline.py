@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.pipeline import questions, results
-from squad_fleet.pipeline.crew import Crew
 from squad_fleet.pipeline.handoff import bullets
 from squad_fleet.pipeline.ports import Keeper, Peers
+from squad_fleet.pipeline.role_runner import Crew
 from squad_fleet.pipeline.roles import (
     ARCHITECT,
     DEVELOPER,
@@ -19,7 +19,7 @@ from squad_fleet.pipeline.roles import (
     Role,
 )
 from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Learning, Outcome, Standing
-from squad_fleet.pipeline.worksite import Worksite
+from squad_fleet.pipeline.working_change import Worksite
 
 MAX_RETRIES = 2
 _ACCOUNT = {"summary", "changes", "deviations"}

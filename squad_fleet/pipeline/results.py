@@ -6,7 +6,7 @@ from typing import Literal, Self, get_origin
 
 from pydantic import Field, field_validator, model_validator
 
-from squad_fleet.core.data import Settings
+from squad_fleet.core.models import Settings
 from squad_fleet.pipeline.handoff import bullets
 
 MAX_QUESTIONS = 5

@@ -6,12 +6,12 @@ from itertools import count
 from pydantic import Field
 
 from squad_fleet.agent.tools import Tool, ToolError
-from squad_fleet.core.data import Settings
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.markdown import words
-from squad_fleet.pipeline.evidence.bench import CannotTest
+from squad_fleet.core.models import Settings
 from squad_fleet.pipeline.roles import Role
-from squad_fleet.pipeline.worksite import Worksite
+from squad_fleet.pipeline.working_change import Worksite
+from squad_fleet.verification.runner import CannotTest
 
 MAX_QUESTIONS_A_TURN = 3
 

@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from squad_fleet.agent.usage import Usage
 from squad_fleet.core.images import Image
-from squad_fleet.pipeline.evidence.model import Baseline, Evidence
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Implementation, Proposal
 from squad_fleet.pipeline.roles import ALL_ROLES, DEVELOPER, PRODUCT_OWNER, REVIEWER, Role
+from squad_fleet.verification.model import Baseline, Evidence
 
 DONE = "done"
 NEEDS_WORK = "needs-work"

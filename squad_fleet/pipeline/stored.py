@@ -4,8 +4,8 @@ import json
 
 from pydantic import BaseModel, JsonValue
 
-from squad_fleet.core.data import ModelT, validate_stored
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.models import ModelT, validate_stored
 from squad_fleet.core.secrets import Secrets
 
 

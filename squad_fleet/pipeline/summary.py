@@ -7,11 +7,11 @@ from squad_fleet.core.escape import Markdown, code, joined, table
 from squad_fleet.core.markdown import words
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import dollars
+from squad_fleet.git import protected
+from squad_fleet.git.protected import Split
+from squad_fleet.git.store import Store
 from squad_fleet.pipeline.roles import REVIEWER
 from squad_fleet.pipeline.run import Run
-from squad_fleet.workspace import protected
-from squad_fleet.workspace.protected import Split
-from squad_fleet.workspace.store import Store
 
 
 @dataclass(frozen=True)

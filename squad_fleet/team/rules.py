@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from pydantic import Field, RootModel
 
-from squad_fleet.core.data import Shared, validate
 from squad_fleet.core.markdown import Section, Table, parse, plain, words
+from squad_fleet.core.models import Shared, validate
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.team.layers import Layer
 from squad_fleet.team.members import Member

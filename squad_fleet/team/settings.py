@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from squad_fleet.core.data import Settings
+from squad_fleet.core.models import Settings
 
 
 class TeamSettings(Settings):

@@ -7,9 +7,9 @@ from functools import cached_property
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.markdown import words
 from squad_fleet.team.charters import Charter, parse_charter
-from squad_fleet.team.entries import Entry, read_history
 from squad_fleet.team.layers import BUILT_IN, Layer
 from squad_fleet.team.members import Member, Seat, key, seat_of
+from squad_fleet.team.memory.entries import Entry, read_history
 from squad_fleet.team.roster import read_roster
 
 NO_TEAM = "There is no team yet. Make one with `squad init`, or `squad init --global`."

@@ -4,7 +4,7 @@ import pytest
 
 from squad_fleet.pipeline.issue.checkpoint import RECORD, Mandate, Record
 from squad_fleet.pipeline.run import Outcome, Progress
-from squad_fleet.wiring.issue import issue_ref
+from squad_fleet.services.issue import issue_ref
 
 
 class RecordedIssue:

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from squad_fleet.workspace.lease import Lease
+from squad_fleet.jobs.lease import Lease
 from tests.support.automation import only_reports, project, trigger
 from tests.support.definitions import PATH, definition
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.action import activities
-from squad_fleet.action.events import Event, activity_of
+from squad_fleet.action.payloads import Event, activity_of
 from squad_fleet.action.result import Result, leave_for_the_runner
 from squad_fleet.core.errors import BadInput
 from tests.support.automation import PULSE, trigger

@@ -1,6 +1,6 @@
 import json
 
-from squad_fleet.workspace.lease import Lease
+from squad_fleet.jobs.lease import Lease
 from tests.support.squads import CONFIG, FLEET, Squads
 
 

@@ -7,8 +7,8 @@ import struct
 import zlib
 from urllib.parse import unquote
 
-from squad_fleet.demo.model.service import KEY
-from squad_fleet.demo.server import Request, Response
+from squad_fleet.testing.model.service import KEY
+from squad_fleet.testing.server import Request, Response
 
 
 def forward(model, http, /, **fields):

@@ -2,7 +2,7 @@ import pytest
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.images import Image
-from squad_fleet.demo.model.steps import (
+from squad_fleet.testing.model.steps import (
     context_full,
     cut,
     hangup,

@@ -6,7 +6,7 @@ import pytest
 from squad_fleet.agent.toolbox import MAX_OUTPUT
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
-from squad_fleet.demo.model.steps import call, result, say, stopping, together
+from squad_fleet.testing.model.steps import call, result, say, stopping, together
 from tests.support.sample_role import DONE, PNG, note, tool, work
 
 

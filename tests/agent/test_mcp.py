@@ -10,7 +10,7 @@ from squad_fleet.agent.settings import McpServer
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.core.secrets import SecretFound
-from squad_fleet.demo.model.steps import call
+from squad_fleet.testing.model.steps import call
 from tests.support.repos import make_repo
 from tests.support.sample_role import DONE, work
 

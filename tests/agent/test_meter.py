@@ -9,9 +9,9 @@ from squad_fleet.agent.meter import LONGEST_REPLY, Allowance, CapReached, Meter
 from squad_fleet.agent.prices import cost
 from squad_fleet.agent.settings import ModelSettings
 from squad_fleet.agent.usage import Line, Tokens, Usage
-from squad_fleet.core.data import validate
 from squad_fleet.core.errors import BadInput
-from squad_fleet.demo.model.steps import costing, cut, http_error
+from squad_fleet.core.models import validate
+from squad_fleet.testing.model.steps import costing, cut, http_error
 from tests.support.sample_role import DONE, note, tool, work
 
 SONNET = "claude-sonnet-5-6"

@@ -7,9 +7,9 @@ import pytest
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.settings import ModelSettings
 from squad_fleet.core.errors import BadInput
-from squad_fleet.demo.model.service import KEY
-from squad_fleet.demo.model.wire import document
-from squad_fleet.demo.server import Server
+from squad_fleet.testing.model.responses import document
+from squad_fleet.testing.model.service import KEY
+from squad_fleet.testing.server import Server
 from tests.agent import clouds
 from tests.support.agent import Agent
 from tests.support.sample_role import DONE, note, work

@@ -6,12 +6,12 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from squad_fleet.automation.machines.commands import arguments_of
+from squad_fleet.automation.machines.machine import parse_machine
+from squad_fleet.automation.machines.routing import NoCapableMachine
+from squad_fleet.automation.machines.tasks import RESULTS, TASKS, Result, parse_result, parse_task
 from squad_fleet.core.errors import BadInput
-from squad_fleet.governance.machines.commands import arguments_of
-from squad_fleet.governance.machines.machine import parse_machine
-from squad_fleet.governance.machines.routing import NoCapableMachine
-from squad_fleet.governance.machines.tasks import RESULTS, TASKS, Result, parse_result, parse_task
-from squad_fleet.wiring import machines
+from squad_fleet.services import machines
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.repos import commit, git, write
 from tests.support.shop import ISSUE_BODY, ISSUE_TITLE
@@ -191,7 +191,7 @@ def test_only_allowed_commands_are_routed(squad, make_local_repo):
 
 def test_only_a_task_that_asks_for_a_gpu_sees_it(squad, make_local_repo, tmp_path, monkeypatch):
     write(tmp_path, {"gpu0": ""})
-    monkeypatch.setattr("squad_fleet.workspace.workspace.GPU_DEVICES", [f"{tmp_path}/gpu*"])
+    monkeypatch.setattr("squad_fleet.sandbox.workspace.GPU_DEVICES", [f"{tmp_path}/gpu*"])
     tasks = task("sh scripts/see", resources={"gpu": True}) | task("sh scripts/see", id="plain")
     make_local_repo(MACHINES | CONFIG | tasks | {"scripts/see": f"test -e {tmp_path}/gpu0"})
 

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from squad_fleet.demo.model.steps import bash, costing, http_error, result, write
+from squad_fleet.testing.model.steps import bash, costing, http_error, result, write
 from tests.support.automation import (
     HOUR,
     PULSE,

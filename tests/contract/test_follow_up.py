@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from squad_fleet.demo.github.webhooks import Delivery
+from squad_fleet.testing.github.webhooks import Delivery
 from tests.support.follow_up import only_answers, ours, replies, subjects
 from tests.support.shop import ROLES
 from tests.support.tools import package

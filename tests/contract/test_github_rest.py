@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from squad_fleet.demo.github.rest.api import ROUTES
+from squad_fleet.testing.github.rest.api import ROUTES
 from tests.contract import openapi
 from tests.contract.busy_repository import busy_repository
 from tests.support import recording

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
-from squad_fleet.demo.model import steps
+from squad_fleet.testing.model import steps
 from tests.contract.toolchains import with_toolchains
 from tests.support.cli import clean_environment
 from tests.support.repos import make_repo

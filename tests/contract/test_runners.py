@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from squad_fleet.pipeline.evidence.bench import Bench, CannotTest
-from squad_fleet.pipeline.evidence.model import Claim
-from squad_fleet.pipeline.evidence.settings import CheckSettings
-from squad_fleet.pipeline.evidence.verifier import Verifier
+from squad_fleet.verification.model import Claim
+from squad_fleet.verification.runner import Bench, CannotTest
+from squad_fleet.verification.settings import CheckSettings
+from squad_fleet.verification.verifier import Verifier
 from tests.contract.toolchains import with_toolchains
 from tests.support.repos import git, make_repo, write
 from tests.support.runner_samples import SAMPLES, assert_read_rightly, package

@@ -2,8 +2,8 @@ from typing import Literal
 
 import pytest
 
-from squad_fleet.core.data import Settings, validate_stored
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.models import Settings, validate_stored
 from squad_fleet.core.parsers import parse_json, parse_yaml
 
 

@@ -3,7 +3,7 @@
 import threading
 from dataclasses import replace
 
-from squad_fleet.demo.server import Hangup
+from squad_fleet.testing.server import Hangup
 
 CHECKPOINT = r"^PUSH \S+ refs/squad/issues/"
 UNTIL_A_LEASE_EXPIRES = 2 * 3600

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
-from squad_fleet.demo.github.hub import Hub
-from squad_fleet.demo.github.webhooks import Delivery
-from squad_fleet.demo.model.service import ScriptedModel
+from squad_fleet.testing.github.service import Hub
+from squad_fleet.testing.github.webhooks import Delivery
+from squad_fleet.testing.model.service import ScriptedModel
 from tests.crash.jobs import RAISED, Job, Process, SharedClock
 from tests.support.cli import Squad, clean_environment
 from tests.support.events import starts_a_job

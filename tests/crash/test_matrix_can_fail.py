@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from squad_fleet.fleet import acknowledgements
+from squad_fleet.fleet.delegation import records
 from squad_fleet.github import comments, ensure
 from squad_fleet.governance.budget.ledger import Ledger
 from squad_fleet.pipeline.issue.keeper import IssueKeeper
@@ -38,12 +38,12 @@ def test_a_write_sent_again_blindly_is_doubled(matrix_of, monkeypatch):
 
 def test_a_write_that_is_given_up_is_lost(matrix_of, monkeypatch):
     matrix = matrix_of(Delegate)
-    monkeypatch.setattr(acknowledgements, "record", lambda *_: None)
+    monkeypatch.setattr(records, "record", lambda *_: None)
     assert "-acme/web#1 comment 1" in matrix.problems(BadGateway, 1)
 
 
 def test_a_kill_lets_no_clean_up_write(matrix_of, monkeypatch):
-    record = acknowledgements.record
+    record = records.record
 
     def with_last_words(github, *arguments):
         try:
@@ -53,7 +53,7 @@ def test_a_kill_lets_no_clean_up_write(matrix_of, monkeypatch):
             raise
 
     matrix = matrix_of(Delegate)
-    monkeypatch.setattr(acknowledgements, "record", with_last_words)
+    monkeypatch.setattr(records, "record", with_last_words)
     assert matrix.problems(KillBefore, first(matrix, "comments")) == ""
 
 

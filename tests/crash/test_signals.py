@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from squad_fleet.demo.model.steps import bash, write
+from squad_fleet.testing.model.steps import bash, write
 from tests.support.shop import ROLES
 
 pytestmark = pytest.mark.crash

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from squad_fleet.demo.model.steps import result
-from squad_fleet.demo.server import Response, Server
+from squad_fleet.testing.model.steps import result
+from squad_fleet.testing.server import Response, Server
 from tests.support.repos import git
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 from pydantic import BaseModel
 
 from squad_fleet.core import markdown
-from squad_fleet.wiring.config import Config
+from squad_fleet.services.config import Config
 from tests.support.pages import ROOT, text_of
 
 PAGE = "docs/configuration.md"

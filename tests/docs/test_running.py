@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from squad_fleet.demo.model.steps import result
+from squad_fleet.testing.model.steps import result
 from tests.docs.commands import resolve, shown_calls
 from tests.support.definitions import definition
 from tests.support.pages import SQUAD_MD, example, files_of_the_research_squad

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from squad_fleet.wiring import fleet
+from squad_fleet.services import fleet
 from tests.support.squads import FLEET, REGISTRY, verdict
 
 CHILDREN = [

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from squad_fleet.demo.github.state.storage import run_git
-from squad_fleet.demo.model.steps import bash
+from squad_fleet.testing.github.state.storage import run_git
+from squad_fleet.testing.model.steps import bash
 from tests.formats import simulator
 from tests.support.repos import git, write
 

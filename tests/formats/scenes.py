@@ -6,12 +6,12 @@ from importlib.metadata import version
 
 import pytest
 
+from squad_fleet.automation.machines.tasks import TASKS
 from squad_fleet.core.files import Folder
-from squad_fleet.demo.model.steps import bash, http_error, result
-from squad_fleet.demo.model.steps import write as writes
-from squad_fleet.governance.machines.tasks import TASKS
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.starter import starter_files
+from squad_fleet.testing.model.steps import bash, http_error, result
+from squad_fleet.testing.model.steps import write as writes
 from tests.formats import samples
 from tests.support.approvals import approve
 from tests.support.automation import project

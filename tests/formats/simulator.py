@@ -1,6 +1,6 @@
 """The simulator's repositories as plain data. Ids are kept, since checkpoints name them."""
 
-from squad_fleet.demo.github.state.pulls import Pull, Thread
+from squad_fleet.testing.github.state.pulls import Pull, Thread
 from tests.support.repos import git, write
 
 _NODE = ["id", "created_at", "updated_at"]

@@ -1,8 +1,8 @@
 """An issue's checkpoint, from a runner that died in the second round's Tester's turn."""
 
 from squad_fleet.pipeline.issue.checkpoint import read_checkpoint
-from squad_fleet.wiring.issue import issue_ref
-from squad_fleet.wiring.session import Session
+from squad_fleet.services.context import Session
+from squad_fleet.services.issue import issue_ref
 from tests.support.follow_up import subjects
 
 SCENE = "issue"

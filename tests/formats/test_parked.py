@@ -1,6 +1,6 @@
 """An issue that waits for a declined delegation, and one that no machine can take."""
 
-from squad_fleet.demo.model.steps import http_error
+from squad_fleet.testing.model.steps import http_error
 
 SCENE = "parked"
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from squad_fleet.governance.machines.tasks import RESULTS, parse_result
+from squad_fleet.automation.machines.tasks import RESULTS, parse_result
 from tests.support.approvals import approve
 from tests.support.automation import audit
 

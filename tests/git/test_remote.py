@@ -1,14 +1,14 @@
 import pytest
 
 from squad_fleet.core.retry import Transient
-from squad_fleet.workspace.refs import (
+from squad_fleet.git.refs import (
     AccessDenied,
     NotFastForward,
     RuleViolation,
     SignatureRequired,
     WorkflowsRefused,
 )
-from squad_fleet.workspace.remote import Remote
+from squad_fleet.git.remote import Remote
 from tests.support.repos import git
 
 

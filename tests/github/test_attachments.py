@@ -1,7 +1,7 @@
 import pytest
 
-from squad_fleet.demo.server import Response, Server
 from squad_fleet.github import attachments
+from squad_fleet.testing.server import Response, Server
 
 PNG = b"\x89PNG\r\n\x1a\n" + b"pixels"
 JPEG = b"\xff\xd8\xff" + b"pixels"

@@ -5,12 +5,12 @@ import pytest
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.secrets import SecretFound, Secrets
-from squad_fleet.demo.server import Response, Server
 from squad_fleet.github import comments, issues, repositories
 from squad_fleet.github.addresses import Addresses
 from squad_fleet.github.errors import Forbidden, RateLimited, Unavailable
 from squad_fleet.github.etags import ETags
 from squad_fleet.github.markers import Marker
+from squad_fleet.testing.server import Response, Server
 
 NOTE = Marker("note")
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from squad_fleet.automation.profiles import profile_of
 from squad_fleet.core.files import Folder
-from squad_fleet.demo.model.steps import call, result
-from squad_fleet.governance.profiles import profile_of
+from squad_fleet.testing.model.steps import call, result
 from tests.support.definitions import FULL, PATH, definition, read
 from tests.support.repos import make_repo, write
 

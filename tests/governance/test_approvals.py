@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.gate import Action, AwaitingApproval
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.demo.server import Response, Server
 from squad_fleet.github import comments
-from squad_fleet.governance.approvals.commands import parse_command
+from squad_fleet.github.slash_commands import parse_command
 from squad_fleet.governance.approvals.showing import in_parts
-from squad_fleet.wiring.governance import answer_approval
+from squad_fleet.services.governance import answer_approval
+from squad_fleet.testing.server import Response, Server
 from tests.support.definitions import PATH, definition
 from tests.support.repos import git, make_repo
 

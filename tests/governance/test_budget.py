@@ -8,7 +8,7 @@ import pytest
 from squad_fleet.agent.meter import Allowance, CapReached
 from squad_fleet.core.clock import SystemClock
 from squad_fleet.core.errors import BadInput, Refused
-from squad_fleet.wiring.session import Session
+from squad_fleet.services.context import Session
 from tests.support.definitions import FULL, PATH, definition
 from tests.support.repos import commit, git, make_repo, write
 from tests.support.spending import CONFIG, call

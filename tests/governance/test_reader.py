@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Folder
 from squad_fleet.core.gate import Action
-from squad_fleet.governance.definitions.automation import Condition
+from squad_fleet.governance.definitions.automations import Condition
 from squad_fleet.governance.definitions.model import Allocation, Goal
 from squad_fleet.governance.definitions.reader import read_squads
 from squad_fleet.governance.definitions.scaffold import scaffold

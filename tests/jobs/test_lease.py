@@ -7,19 +7,19 @@ import pytest
 
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.secrets import SecretFound
-from squad_fleet.workspace.lease import Lease, LeaseHeld, LeaseLost, request_stop
-from squad_fleet.workspace.remote import Remote
-from squad_fleet.workspace.state import StateRef
+from squad_fleet.git.remote import Remote
+from squad_fleet.git.state import StateRef
+from squad_fleet.jobs.lease import Lease, LeaseHeld, LeaseLost, request_stop
 from tests.support.repos import git
 
 REF = "refs/squad/issues/7"
 PROGRAM = f"""
 import os, sys
 from squad_fleet.core.host import Host
-from squad_fleet.workspace.lease import Lease
-from squad_fleet.workspace.remote import Remote
-from squad_fleet.workspace.state import StateRef
-from squad_fleet.workspace.workspace import Checkout, SandboxSettings, Workspace
+from squad_fleet.jobs.lease import Lease
+from squad_fleet.git.remote import Remote
+from squad_fleet.git.state import StateRef
+from squad_fleet.sandbox.workspace import Checkout, SandboxSettings, Workspace
 host = Host.of_this_process()
 def connect(workspace):
     refs = Remote(workspace.store, sys.argv[1], host) if sys.argv[1] else workspace.local

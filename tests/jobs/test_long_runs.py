@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from squad_fleet.demo.model.steps import bash, costing, result
-from squad_fleet.wiring.issue import issue_ref
-from squad_fleet.wiring.session import Session
-from squad_fleet.workspace.lease import Holder, Lease, request_stop
+from squad_fleet.jobs.lease import Holder, Lease, request_stop
+from squad_fleet.services.context import Session
+from squad_fleet.services.issue import issue_ref
+from squad_fleet.testing.model.steps import bash, costing, result
 from tests.support.follow_up import meanwhile, only_answers
 from tests.support.shop import CONFIG, ROLES, UNTESTED
 

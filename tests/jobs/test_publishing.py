@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from squad_fleet.demo.model.steps import bash, together, write
+from squad_fleet.testing.model.steps import bash, together, write
 from tests.support.follow_up import meanwhile
 from tests.support.repos import git
 from tests.support.shop import ROLES, SHOP

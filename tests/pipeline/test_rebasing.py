@@ -1,5 +1,5 @@
-from squad_fleet.pipeline.carrying import carry_or_redo
 from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.rebasing import carry_or_redo
 from squad_fleet.pipeline.roles import REVIEWER
 from squad_fleet.pipeline.run import Progress, Run
 

@@ -11,9 +11,9 @@ from squad_fleet.core.parsers import MAX_VALUES
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.pipeline import results, stored
 from squad_fleet.pipeline.commit_message import commit_message
-from squad_fleet.pipeline.evidence.model import Evidence
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.run import Progress, Run
+from squad_fleet.verification.model import Evidence
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 TOKEN = "ghp_" + "x1" * 18

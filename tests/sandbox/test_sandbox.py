@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.core.data import validate
 from squad_fleet.core.errors import BadInput
-from squad_fleet.workspace import seatbelt
-from squad_fleet.workspace.network import without_credentials
-from squad_fleet.workspace.plan import Mount, Plan, SandboxUnavailable
-from squad_fleet.workspace.sandbox import Limits
-from squad_fleet.workspace.settings import SandboxSettings
+from squad_fleet.core.models import validate
+from squad_fleet.sandbox import seatbelt
+from squad_fleet.sandbox.network import without_credentials
+from squad_fleet.sandbox.plan import Mount, Plan, SandboxUnavailable
+from squad_fleet.sandbox.sandbox import Limits
+from squad_fleet.sandbox.settings import SandboxSettings
 from tests.support.repos import git, make_repo, write
 from tests.support.sandbox import sh
 
@@ -175,7 +175,7 @@ def test_the_sandbox_dies_with_us(local_repo, home):
     program = """
 import sys
 from squad_fleet.core.host import Host
-from squad_fleet.workspace.workspace import Checkout, SandboxSettings, Workspace
+from squad_fleet.sandbox.workspace import Checkout, SandboxSettings, Workspace
 host = Host.of_this_process()
 workspace = Workspace(Checkout.find(host), host, SandboxSettings())
 with workspace.copy(workspace.checkout.head) as copy:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from squad_fleet.wiring.validation import json_schemas
+from squad_fleet.services.validation import json_schemas
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.repos import write
 from tests.support.squads import manifest, registry

@@ -2,10 +2,10 @@
 
 import yaml
 
-from squad_fleet.demo.model.steps import result, write
 from squad_fleet.governance.audit import AUDIT
-from squad_fleet.wiring.governance import journal_for
-from squad_fleet.wiring.session import Session
+from squad_fleet.services.context import Session
+from squad_fleet.services.governance import journal_for
+from squad_fleet.testing.model.steps import result, write
 from tests.support.definitions import PATH, definition
 
 HOUR = 3600

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import vcr
 from pydantic import BaseModel
 
-from squad_fleet.agent.brief import Brief
 from squad_fleet.agent.loop import converse
+from squad_fleet.agent.spec import Brief
 from squad_fleet.agent.tools import Tool
 from tests.support.agent import Agent
 

@@ -2,7 +2,7 @@
 
 import re
 
-from squad_fleet.demo.model.steps import result
+from squad_fleet.testing.model.steps import result
 from tests.support.automation import project, trigger
 from tests.support.corpus import squad_md_manual
 

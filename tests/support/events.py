@@ -54,7 +54,7 @@ class Runner:
         return jobs
 
     def tick(self, repo):
-        from squad_fleet.demo.github.webhooks import Delivery
+        from squad_fleet.testing.github.webhooks import Delivery
 
         payload = {"schedule": "17 * * * *", "sender": {"login": "maintainer"}}
         return self.run(Delivery("schedule", None, repo, payload))

@@ -14,13 +14,13 @@ from tempfile import mkdtemp
 import pytest
 
 from squad_fleet.core.files import Folder
-from squad_fleet.demo.clock import SimulatedClock
+from squad_fleet.git.checkout import Checkout
+from squad_fleet.sandbox.settings import SandboxSettings
+from squad_fleet.sandbox.workspace import Workspace
+from squad_fleet.services.context import Session
 from squad_fleet.team.layers import GLOBAL_FOLDER, global_layer, project_layer
 from squad_fleet.team.starter import starter_files
-from squad_fleet.wiring.session import Session
-from squad_fleet.workspace.checkout import Checkout
-from squad_fleet.workspace.settings import SandboxSettings
-from squad_fleet.workspace.workspace import Workspace
+from squad_fleet.testing.clock import SimulatedClock
 from tests.support import recording
 from tests.support.agent import Agent
 from tests.support.cli import Squad, clean_environment
@@ -82,7 +82,7 @@ def open_context(squad):
 @pytest.fixture
 def fake_github(tmp_path_factory, clock):
     """The fake GitHub server. What it is sent is kept for the contract tests."""
-    from squad_fleet.demo.github.hub import Hub
+    from squad_fleet.testing.github.service import Hub
 
     sent = []
     with Hub(tmp_path_factory.mktemp("hub"), clock) as server:
@@ -132,7 +132,7 @@ def event_env(tmp_path):
 @pytest.fixture
 def model(squad, clock):
     """The scripted model server, with its address and a dummy key in `squad.env`."""
-    from squad_fleet.demo.model.service import ScriptedModel
+    from squad_fleet.testing.model.service import ScriptedModel
 
     with ScriptedModel(clock) as scripted:
         squad.env.update(scripted.env)

@@ -1,4 +1,4 @@
-from squad_fleet.demo.model.steps import bash
+from squad_fleet.testing.model.steps import bash
 
 
 def replies(*texts):

@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel, Field
 
-from squad_fleet.agent.brief import Brief
 from squad_fleet.agent.loop import converse
+from squad_fleet.agent.spec import Brief
 from squad_fleet.agent.tools import Tool
-from squad_fleet.demo.model.steps import call, result
+from squad_fleet.testing.model.steps import call, result
 
 DONE = result(summary="done")
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(30)

@@ -35,7 +35,7 @@ class Scripts:
     """
 
     def __init__(self, model):
-        from squad_fleet.demo.model import steps
+        from squad_fleet.testing.model import steps
 
         self._model, self._steps, self._scripted = model, steps, set()
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import issues
-from squad_fleet.wiring import fleet
-from squad_fleet.wiring.session import Session
+from squad_fleet.services import fleet
+from squad_fleet.services.context import Session
 from tests.support.repos import write
 
 MANIFEST = ".squad/manifest.json"

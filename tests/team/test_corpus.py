@@ -3,7 +3,7 @@
 import pytest
 
 from squad_fleet.team.charters import parse_charter
-from squad_fleet.team.entries import read_history, read_log
+from squad_fleet.team.memory.entries import read_history, read_log
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.repos import write
 from tests.support.team import counts, routed

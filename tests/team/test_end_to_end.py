@@ -1,7 +1,7 @@
 from squad_fleet.core.files import Folder
-from squad_fleet.demo.model.steps import http_error
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.starter import starter_files
+from squad_fleet.testing.model.steps import http_error
 from tests.support.shop import ROLES
 
 DECISION = "Totals are integer cents, never floats."

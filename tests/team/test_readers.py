@@ -8,20 +8,20 @@ from squad_fleet.core.files import Folder
 from squad_fleet.core.markdown import parse
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import in_parts
-from squad_fleet.team.appending import statements, with_bullets
 from squad_fleet.team.charters import parse_charter
-from squad_fleet.team.citations import check_citations
-from squad_fleet.team.decisions import affected, as_entry, blocks_in, inbox_file
-from squad_fleet.team.document import Document
-from squad_fleet.team.entries import fingerprint, read_history, read_log
+from squad_fleet.team.consulting.citations import check_citations
+from squad_fleet.team.consulting.review import Finding, Opinion
 from squad_fleet.team.keywords import rank
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.learnings import accepted, read_runs, run_file
 from squad_fleet.team.members import Seat
-from squad_fleet.team.review import Finding, Opinion
+from squad_fleet.team.memory.decisions import affected, as_entry, blocks_in, inbox_file
+from squad_fleet.team.memory.document import Document
+from squad_fleet.team.memory.editing import statements, with_bullets
+from squad_fleet.team.memory.entries import fingerprint, read_history, read_log
+from squad_fleet.team.memory.learnings import accepted, read_runs, run_file
+from squad_fleet.team.memory.transcripts import Lesson, marked, spoken_text
 from squad_fleet.team.roster import parse_roster
 from squad_fleet.team.rules import read_rules
-from squad_fleet.team.transcripts import Lesson, marked, spoken_text
 from tests.support.repos import write
 
 DAY = date(2026, 6, 1)

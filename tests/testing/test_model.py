@@ -6,8 +6,8 @@ import anthropic
 import pytest
 
 from squad_fleet.core.errors import Refused, SquadError
-from squad_fleet.demo.model.service import KEY
-from squad_fleet.demo.model.steps import result
+from squad_fleet.testing.model.service import KEY
+from squad_fleet.testing.model.steps import result
 from tests.support.sample_role import DONE, PNG, note, tool, work
 
 TASK = {"role": "user", "content": "Fix it. " * 500}

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from squad_fleet.core.files import Folder
-from squad_fleet.pipeline.evidence.change import Change
-from squad_fleet.pipeline.evidence.narrow import narrowed, related_tests
+from squad_fleet.verification.change import Change
+from squad_fleet.verification.narrow import narrowed, related_tests
 from tests.support.repos import write
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.pipeline.evidence.claims import named
-from squad_fleet.pipeline.evidence.reports.case import Case
+from squad_fleet.languages.case import Case
+from squad_fleet.verification.claims import named
 
 CASES = [
     Case("tests/test_slug.py", ("TestSlug", "test_trims[1]"), "passed"),

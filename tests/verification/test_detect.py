@@ -4,8 +4,8 @@ import pytest
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Folder
-from squad_fleet.pipeline.evidence.detect import find_commands
-from squad_fleet.pipeline.evidence.settings import CheckSettings
+from squad_fleet.verification.detect import find_commands
+from squad_fleet.verification.settings import CheckSettings
 from tests.support.repos import write
 
 UNITTEST = "import unittest\nclass Math(unittest.TestCase): ...\n"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Folder
-from squad_fleet.pipeline.evidence.packages import (
+from squad_fleet.verification.packages import (
     install_command,
     is_declared,
     read_package,

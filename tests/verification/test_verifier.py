@@ -3,10 +3,10 @@
 import pytest
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.pipeline.evidence.bench import CannotTest
-from squad_fleet.pipeline.evidence.model import Baseline, Claim, Evidence
-from squad_fleet.pipeline.evidence.settings import CheckSettings
-from squad_fleet.pipeline.evidence.verifier import Verifier
+from squad_fleet.verification.model import Baseline, Claim, Evidence
+from squad_fleet.verification.runner import CannotTest
+from squad_fleet.verification.settings import CheckSettings
+from squad_fleet.verification.verifier import Verifier
 from tests.support.repos import commit, make_repo
 
 BUGGY = "def add(a, b): return abs(a) + b\n"

@@ -3,8 +3,8 @@ from hypothesis import strategies as st
 
 from squad_fleet.core import markdown
 from squad_fleet.core.escape import table
-from squad_fleet.pipeline.evidence.findings import ClaimedTest, Criterion
-from squad_fleet.pipeline.evidence.model import Evidence
+from squad_fleet.verification.findings import ClaimedTest, Criterion
+from squad_fleet.verification.model import Evidence
 
 HOSTILE = st.lists(st.sampled_from([*"`|\n\\ a[]()", "<img>", " @maintainer", "fixes #1"])).map(
     "".join

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.repos import IssueRef, same_repo
 from squad_fleet.core.templates import render
-from squad_fleet.fleet.chain import trace
-from squad_fleet.fleet.directory import Directory
-from squad_fleet.fleet.escalation import chain_key, escalate
-from squad_fleet.fleet.home import Home
+from squad_fleet.fleet.delegation.chain import trace
+from squad_fleet.fleet.delegation.escalation import chain_key, escalate
+from squad_fleet.fleet.discovery.directory import Directory
+from squad_fleet.fleet.own_squad import Home
 from squad_fleet.fleet.titles import parse_title
 from squad_fleet.github.models import Issue
 

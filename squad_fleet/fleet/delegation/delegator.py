@@ -7,15 +7,15 @@ from datetime import timedelta
 from squad_fleet.core.durations import parse_duration
 from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.repos import same_repo
-from squad_fleet.fleet import labels, targets
-from squad_fleet.fleet.delegation import circularity
+from squad_fleet.fleet import labels
+from squad_fleet.fleet.delegation import circularity, targets
 from squad_fleet.fleet.delegation.circularity import BrokenChain, Step
+from squad_fleet.fleet.delegation.envelope import digest
 from squad_fleet.fleet.delegation.request import Decision, Plan, Request
 from squad_fleet.fleet.delegation.sending import Delegated, send
-from squad_fleet.fleet.directory import Directory, Squad
-from squad_fleet.fleet.envelope import digest
-from squad_fleet.fleet.home import Home
-from squad_fleet.fleet.targets import Target
+from squad_fleet.fleet.delegation.targets import Target
+from squad_fleet.fleet.discovery.directory import Directory, Squad
+from squad_fleet.fleet.own_squad import Home
 from squad_fleet.github import issues, people, repositories
 from squad_fleet.github.models import Issue, Repository
 

@@ -7,9 +7,9 @@ from typing import Self
 
 from squad_fleet.core.text import shorten
 from squad_fleet.fleet import titles
-from squad_fleet.fleet.envelope import Act, Envelope, Ref
-from squad_fleet.fleet.order import Order
-from squad_fleet.fleet.targets import Target
+from squad_fleet.fleet.delegation.envelope import Act, Envelope, Ref
+from squad_fleet.fleet.delegation.order import Order
+from squad_fleet.fleet.delegation.targets import Target
 from squad_fleet.github.models import Issue, Repository
 
 _TITLE_LENGTH = 200

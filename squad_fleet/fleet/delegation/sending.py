@@ -3,22 +3,21 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from squad_fleet.core.actions import DELEGATION_CREATE
 from squad_fleet.core.gate import Action
 from squad_fleet.core.repos import IssueRef, same_repo
-from squad_fleet.fleet import acknowledgements
-from squad_fleet.fleet.acknowledgements import Acknowledgement
-from squad_fleet.fleet.delegation import wording
+from squad_fleet.fleet.delegation import records, wording
+from squad_fleet.fleet.delegation.envelope import KIND, Act, Envelope, read_envelope, text_digest
+from squad_fleet.fleet.delegation.records import Acknowledgement
 from squad_fleet.fleet.delegation.request import Plan
-from squad_fleet.fleet.envelope import KIND, Act, Envelope, read_envelope, text_digest
-from squad_fleet.fleet.home import Home
 from squad_fleet.fleet.labels import ACKNOWLEDGED, CROSS_SQUAD, DELEGATED
+from squad_fleet.fleet.own_squad import Home
 from squad_fleet.github import ensure, issues, labels, people
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Gone, NotFound
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Issue
-from squad_fleet.governance.actions import DELEGATION_CREATE
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def _earlier_tracking_issue(home: Home, plan: Plan) -> Issue | None:
 
 def _acknowledged_child(github: GitHub, parent: Issue, key: str) -> Issue | None:
     """Found from our side, it is also found after an edit or a transfer, and whoever opened it."""
-    for acknowledgement in acknowledgements.listed(github, parent.ref):
+    for acknowledgement in records.listed(github, parent.ref):
         with suppress(Gone):
             if acknowledgement.request == key:
                 child = issues.get(github, acknowledgement.child)
@@ -124,7 +123,7 @@ def _open_child(home: Home, plan: Plan, parent: Issue) -> tuple[Issue, bool]:
         tracking=plan.parent is None or request.relayed is not None,
         relay=request.via_hq,
     )
-    acknowledgements.record(github, parent.ref, acknowledgement)
+    records.record(github, parent.ref, acknowledgement)
     return child, created
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
 from squad_fleet.fleet.delegation.request import Plan
-from squad_fleet.fleet.home import Home
+from squad_fleet.fleet.own_squad import Home
 
 
 def request_text(

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from squad_fleet.core.files import write_file
 from squad_fleet.core.repos import owners
-from squad_fleet.fleet.discovery import Discovery
-from squad_fleet.fleet.envelope import digest
-from squad_fleet.fleet.home import Home
+from squad_fleet.fleet.delegation.envelope import digest
+from squad_fleet.fleet.discovery.finder import Discovery
 from squad_fleet.fleet.manifest import MANIFEST
+from squad_fleet.fleet.own_squad import Home
 from squad_fleet.fleet.polling.report import Problem, Report
 from squad_fleet.github import repositories
 

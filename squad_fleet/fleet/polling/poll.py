@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from squad_fleet.core.repos import same_repo
-from squad_fleet.fleet.escalation import escalate_cycle
-from squad_fleet.fleet.home import Home
-from squad_fleet.fleet.polling import publishing, waiting
-from squad_fleet.fleet.polling.following import follow
+from squad_fleet.fleet.delegation.escalation import escalate_cycle
+from squad_fleet.fleet.own_squad import Home
+from squad_fleet.fleet.polling import publishing, waits
+from squad_fleet.fleet.polling.delegations import follow
 from squad_fleet.fleet.polling.members import Member, Turns
 from squad_fleet.fleet.polling.report import Report
 from squad_fleet.fleet.polling.states import Delegation
@@ -28,7 +28,7 @@ def poll(home: Home, root: Path, fleet: Callable[[], list[Member]] | None, repor
     with github.keeping_reserve(reserve and reserve + _MARGIN):
         turns = Turns(github.host.cache_dir, home.repo) if fleet else None
         names = survey(github, [us, *(fleet() if fleet else [])], report, turns)
-        waiting.trace(github, names.get(home.repo.casefold(), home.repo), ours, names, report)
+        waits.trace(github, names.get(home.repo.casefold(), home.repo), ours, names, report)
     _escalate_cycles(home, report)
     # The escalation may be newer than the survey, whether we opened it or another poll did.
     if home.hq and report.cycles and report.issues_of(home.hq) is not None:

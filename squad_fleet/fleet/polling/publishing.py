@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
+from squad_fleet.core.actions import ISSUE_CREATE
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import write_file
 from squad_fleet.core.gate import Action
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.fleet import urgency
-from squad_fleet.fleet.home import Home
 from squad_fleet.fleet.labels import DASHBOARD
-from squad_fleet.fleet.polling.board import board, rows
+from squad_fleet.fleet.own_squad import Home
+from squad_fleet.fleet.polling import urgency
+from squad_fleet.fleet.polling.dashboard import board, rows
 from squad_fleet.fleet.polling.report import Report
 from squad_fleet.github import issues, markers
 from squad_fleet.github.markers import MAX_BODY, Marker
 from squad_fleet.github.models import Issue
-from squad_fleet.governance.actions import ISSUE_CREATE
 
 STATUS_FILE = ".squad/log/fleet-status.md"
 _TITLE = "Fleet dashboard"

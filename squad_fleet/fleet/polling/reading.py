@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.fleet import acknowledgements
-from squad_fleet.fleet.acknowledgements import Acknowledgement
+from squad_fleet.fleet.delegation import records
+from squad_fleet.fleet.delegation.records import Acknowledgement
 from squad_fleet.fleet.labels import DELEGATED
 from squad_fleet.fleet.polling.report import Report
 from squad_fleet.fleet.polling.states import Delegation, judge
@@ -54,12 +54,12 @@ def through_relays(github: GitHub, found: list[Delegation], report: Report) -> l
 def _records(
     github: GitHub, parents: Mapping[IssueRef, bool], report: Report
 ) -> Iterator[tuple[IssueRef, Acknowledgement]]:
-    for parent, found in comments.markers_on(github, parents, acknowledgements.KIND):
+    for parent, found in comments.markers_on(github, parents, records.KIND):
         if isinstance(found, SquadError):
             report.failed(parent, found, private=parents[parent])
             continue
         with report.noting(parent, private=parents[parent]):
-            yield from [(parent, acknowledgements.from_marker(marker)) for marker in found]
+            yield from [(parent, records.from_marker(marker)) for marker in found]
 
 
 def _with_details(delegation: Delegation, child: Tracked) -> Delegation:

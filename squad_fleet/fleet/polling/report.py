@@ -9,7 +9,7 @@ from typing import Self
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.fleet.cycles import Cycle
+from squad_fleet.fleet.delegation.cycles import Cycle
 from squad_fleet.fleet.polling.states import Delegation
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.errors import BadCredentials, RateLimited

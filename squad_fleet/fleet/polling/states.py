@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.repos import IssueRef, same_repo
-from squad_fleet.fleet.acknowledgements import Acknowledgement
+from squad_fleet.fleet.delegation.records import Acknowledgement
 from squad_fleet.github.errors import Gone
 from squad_fleet.github.tracking import Tracked
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from squad_fleet.core.text import counted, shorten
-from squad_fleet.fleet.polling.board import Row, need, rows
+from squad_fleet.fleet.polling.dashboard import Row, need, rows
 from squad_fleet.fleet.polling.report import Report, RepoStatus
 from squad_fleet.fleet.polling.states import Delegation
 from squad_fleet.fleet.settings import FleetSettings

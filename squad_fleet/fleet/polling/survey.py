@@ -9,7 +9,7 @@ from squad_fleet.fleet.polling.members import Member, Turns
 from squad_fleet.fleet.polling.report import Report, RepoStatus
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited
-from squad_fleet.github.overview import Overview, Survey
+from squad_fleet.github.survey import Overview, Survey
 
 _SQUAD_LABEL = re.compile(r"squad(?::.+|-ready)?", re.IGNORECASE)
 

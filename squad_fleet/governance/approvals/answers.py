@@ -7,8 +7,8 @@ from datetime import timedelta
 
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.models import Comment
-from squad_fleet.governance.approvals.commands import Command, parse_command
-from squad_fleet.governance.approvals.desk import Desk
+from squad_fleet.github.slash_commands import Command, parse_command
+from squad_fleet.governance.approvals.comments import Desk
 from squad_fleet.governance.approvals.requests import Request, Requests
 
 _TIME_TO_ACT = timedelta(minutes=15)

@@ -8,7 +8,7 @@ from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.gate import Action, AwaitingApproval
 from squad_fleet.core.host import Host
 from squad_fleet.governance.approvals.answers import catch_up
-from squad_fleet.governance.approvals.desk import Desk
+from squad_fleet.governance.approvals.comments import Desk
 from squad_fleet.governance.approvals.requests import Request, Requests
 from squad_fleet.governance.approvals.showing import shown
 from squad_fleet.governance.approvals.slack import Slack

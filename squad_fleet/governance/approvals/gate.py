@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from squad_fleet.core.actions import happens_each_time
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.gate import Action, Denied
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
-from squad_fleet.governance.actions import happens_each_time
 from squad_fleet.governance.approvals.asking import Asking
-from squad_fleet.governance.approvals.desk import Desk
+from squad_fleet.governance.approvals.comments import Desk
 from squad_fleet.governance.approvals.requests import ANSWERS_LAST, Request, Requests, digest_of
 from squad_fleet.governance.approvals.slack import Slack
 from squad_fleet.governance.definitions.policy import Policy, strictest

@@ -10,10 +10,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from squad_fleet.core.actions import happens_each_time
 from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import Refused
 from squad_fleet.core.gate import Action
-from squad_fleet.governance.actions import happens_each_time
 from squad_fleet.governance.audit import AUDIT, Entry
 from squad_fleet.governance.journal import Journal
 from squad_fleet.governance.records import Book, Log, Record, day_of

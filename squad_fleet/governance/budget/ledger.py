@@ -7,7 +7,7 @@ from squad_fleet.core.errors import LimitReached
 from squad_fleet.core.text import dollars
 from squad_fleet.governance.budget.outbox import Outbox
 from squad_fleet.governance.budget.runs import CHARGES, RUNS, Run, latest
-from squad_fleet.governance.budget.standing import Standing, days_that_count, standings
+from squad_fleet.governance.budget.spend import Standing, days_that_count, standings
 from squad_fleet.governance.journal import Journal
 from squad_fleet.governance.records import Book, day_of
 from squad_fleet.governance.rules import Rules

@@ -9,11 +9,11 @@ from datetime import timedelta
 
 from squad_fleet.agent.meter import Allowance, Grant, Meter
 from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.core.actions import BUDGET_SPEND
 from squad_fleet.core.errors import LimitReached, Refused, SquadError, Unfinished
 from squad_fleet.core.gate import Action, Gate
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import dollars, slug
-from squad_fleet.governance.actions import BUDGET_SPEND
 from squad_fleet.governance.budget.ledger import Ledger
 from squad_fleet.governance.budget.runs import Run
 from squad_fleet.governance.rules import Rules

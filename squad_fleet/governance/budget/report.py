@@ -8,7 +8,7 @@ from typing import Any
 
 from squad_fleet.governance.budget.ledger import Ledger
 from squad_fleet.governance.budget.runs import Run
-from squad_fleet.governance.budget.standing import days_that_count, standings
+from squad_fleet.governance.budget.spend import days_that_count, standings
 from squad_fleet.governance.records import day_of
 from squad_fleet.governance.rules import Rules
 

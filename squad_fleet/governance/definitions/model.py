@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from squad_fleet.governance.definitions.automation import Routine, Trigger
+from squad_fleet.governance.definitions.automations import Routine, Trigger
 from squad_fleet.governance.definitions.limits import Limits
 from squad_fleet.governance.definitions.policy import Policy
 from squad_fleet.governance.definitions.problems import Problem

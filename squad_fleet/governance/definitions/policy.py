@@ -7,8 +7,8 @@ from typing import get_args
 
 from pydantic import AliasChoices, Field
 
+from squad_fleet.core import actions
 from squad_fleet.core.gate import Action
-from squad_fleet.governance import actions
 from squad_fleet.governance.definitions.blocks import Block
 from squad_fleet.governance.definitions.document import Document
 from squad_fleet.governance.definitions.values import Dollars, Keyed, Names, Words

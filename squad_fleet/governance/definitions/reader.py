@@ -8,13 +8,13 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.governance.definitions import sections
 from squad_fleet.governance.definitions.agents import listed_agents, with_file
-from squad_fleet.governance.definitions.automation import Routine, Trigger, read_automations
+from squad_fleet.governance.definitions.automations import Routine, Trigger, read_automations
 from squad_fleet.governance.definitions.document import Document
 from squad_fleet.governance.definitions.limits import read_limits
+from squad_fleet.governance.definitions.misplaced_settings import report_agent_limits, report_strays
 from squad_fleet.governance.definitions.model import Agent, Goal, Squad
 from squad_fleet.governance.definitions.policy import read_policy
 from squad_fleet.governance.definitions.problems import Report
-from squad_fleet.governance.definitions.strays import report_agent_limits, report_strays
 from squad_fleet.governance.definitions.values import (
     Cron,
     Duration,

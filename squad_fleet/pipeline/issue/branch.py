@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from itertools import count
 
 from squad_fleet.core.errors import Refused
+from squad_fleet.git.refs import NotFastForward, SignatureRequired
+from squad_fleet.git.remote import Remote
+from squad_fleet.git.store import Store
 from squad_fleet.github import commits, pulls
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Rejected
 from squad_fleet.pipeline.commit_message import branch_name, commit_message
 from squad_fleet.pipeline.issue.checkpoint import Checkpoint
-from squad_fleet.workspace.refs import NotFastForward, SignatureRequired
-from squad_fleet.workspace.remote import Remote
-from squad_fleet.workspace.store import Store
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.images import Image
 from squad_fleet.core.secrets import Secrets
+from squad_fleet.git.store import Edits, Store
 from squad_fleet.pipeline import stored
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.issue.children import Children
 from squad_fleet.pipeline.run import Outcome, Progress, Run
-from squad_fleet.workspace.store import Edits, Store
 
 RECORD = "run.json"
 WORK_PATCH = "work.patch"

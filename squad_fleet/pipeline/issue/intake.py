@@ -9,10 +9,10 @@ from squad_fleet.core.images import Image
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.github import attachments, comments, history, markers, people
 from squad_fleet.github.client import GitHub
+from squad_fleet.github.commands import Command, command_in
 from squad_fleet.github.models import Comment, Issue
 from squad_fleet.github.visible import visible_line, visible_text
 from squad_fleet.pipeline.issue.checkpoint import Mandate, Record
-from squad_fleet.pipeline.issue.commands import Command, command_in
 from squad_fleet.pipeline.run import Outcome
 
 TRIGGER_LABEL = "squad-ready"

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.host import Host
+from squad_fleet.jobs.lease import Lease, live_holder
 from squad_fleet.pipeline.issue.checkpoint import Checkpoint, as_files
 from squad_fleet.pipeline.issue.status import StatusComment
 from squad_fleet.pipeline.run import Run
-from squad_fleet.workspace.lease import Lease, live_holder
 
 _LOOK_FOR_A_STOP_EVERY = timedelta(seconds=1)
 _SHARE_OF_BUDGET_UNSAVED = 0.1

@@ -9,8 +9,8 @@ from squad_fleet.github.models import Issue
 from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.handoff import Handoff, bullets
 from squad_fleet.pipeline.issue import intake
+from squad_fleet.pipeline.issue.branches import Footing
 from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Record, run_name
-from squad_fleet.pipeline.issue.footing import Footing
 from squad_fleet.pipeline.issue.intake import Order
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
 from squad_fleet.pipeline.run import EARLIER_REQUESTS, Outcome, Progress, Run

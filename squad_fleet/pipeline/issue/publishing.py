@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
+from squad_fleet.core.actions import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.gate import Action, Gate
 from squad_fleet.core.repos import IssueRef
@@ -11,10 +12,9 @@ from squad_fleet.github import people, pulls
 from squad_fleet.github.errors import PullRequestsForbidden
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import PullRequest
-from squad_fleet.governance.actions import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE
 from squad_fleet.pipeline.issue.branch import Branches
+from squad_fleet.pipeline.issue.branches import Footing
 from squad_fleet.pipeline.issue.checkpoint import Checkpoint
-from squad_fleet.pipeline.issue.footing import Footing
 from squad_fleet.pipeline.summary import Summary
 
 PULL_MARKER = "pull"

@@ -6,6 +6,7 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import Markdown, joined, link
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
+from squad_fleet.git.store import Store
 from squad_fleet.github import comments
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.markers import Marker
@@ -16,7 +17,6 @@ from squad_fleet.pipeline.report import Report
 from squad_fleet.pipeline.roles import SEQUENCE
 from squad_fleet.pipeline.run import Outcome, Run
 from squad_fleet.pipeline.summary import Summary, cost
-from squad_fleet.workspace.store import Store
 
 MARKER = Marker("status")
 _AGAIN = f"apply `{TRIGGER_LABEL}` again"

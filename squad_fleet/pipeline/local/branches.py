@@ -6,16 +6,16 @@ from itertools import count
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import slug
-from squad_fleet.pipeline.carrying import carry_or_redo, restore_or_redo
+from squad_fleet.git.store import SQUAD
 from squad_fleet.pipeline.commit_message import branch_name, commit_message
 from squad_fleet.pipeline.local.folder import SquadFolder
 from squad_fleet.pipeline.local.keeper import LocalKeeper
 from squad_fleet.pipeline.local.manifest import Manifest
 from squad_fleet.pipeline.local.record import Landing
 from squad_fleet.pipeline.local.task import Task
+from squad_fleet.pipeline.rebasing import carry_or_redo, restore_or_redo
 from squad_fleet.pipeline.run import Outcome
-from squad_fleet.workspace.store import SQUAD
-from squad_fleet.workspace.workspace import Workspace
+from squad_fleet.sandbox.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from squad_fleet.agent.brief import Brief
-from squad_fleet.core.data import Settings, validate
+from squad_fleet.agent.spec import Brief
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.escape import one_line, printable
 from squad_fleet.core.files import Folder, decode, read_bytes, read_text, write_file
 from squad_fleet.core.host import Host
+from squad_fleet.core.models import Settings, validate
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.templates import prompt
 from squad_fleet.pipeline.local.requests import is_directive

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from squad_fleet.agent.meter import CapReached
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
-from squad_fleet.pipeline.local.docket import Docket
 from squad_fleet.pipeline.local.folder import SINGLE, shown
 from squad_fleet.pipeline.local.report import LocalReport, TaskReport
 from squad_fleet.pipeline.local.task import Task
+from squad_fleet.pipeline.local.task_list import Docket
 from squad_fleet.pipeline.local.worker import CommitFailed, Stretch, Worker
 from squad_fleet.pipeline.report import Report
 from squad_fleet.pipeline.roles import PRODUCT_OWNER, SEQUENCE, Role

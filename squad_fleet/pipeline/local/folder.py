@@ -9,7 +9,7 @@ from pathlib import Path
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Folder, decode, write_file
-from squad_fleet.workspace.disk import is_direct, remove
+from squad_fleet.sandbox.disk import is_direct, remove
 
 FOLDER = ".contextkit/squad"
 SINGLE = "handoff.md"

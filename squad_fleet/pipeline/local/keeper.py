@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from squad_fleet.git import protected
+from squad_fleet.git.store import Store
 from squad_fleet.pipeline.local.folder import shown
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, WORK_PATCH, Task
 from squad_fleet.pipeline.local.uncommitted import Uncommitted
 from squad_fleet.pipeline.run import Run
-from squad_fleet.workspace import protected
-from squad_fleet.workspace.store import Store
 
 
 @dataclass(frozen=True)

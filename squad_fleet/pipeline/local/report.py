@@ -8,13 +8,13 @@ from squad_fleet.agent.usage import Usage
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import markdown
 from squad_fleet.core.markdown import plain
-from squad_fleet.pipeline.evidence.model import Evidence
+from squad_fleet.git.store import Store
 from squad_fleet.pipeline.local.folder import shown
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, Task
 from squad_fleet.pipeline.report import Report
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.pipeline.summary import Summary
-from squad_fleet.workspace.store import Store
+from squad_fleet.verification.model import Evidence
 
 _WORST_FIRST = [
     Outcome.FAILED,

@@ -2,8 +2,8 @@
 
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.locks import locked
-from squad_fleet.pipeline.local.docket import Docket
 from squad_fleet.pipeline.local.folder import shown
+from squad_fleet.pipeline.local.task_list import Docket
 
 
 def reset(docket: Docket, yes: bool) -> list[str]:

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from squad_fleet.workspace.checkout import Checkout
-from squad_fleet.workspace.git import joined
-from squad_fleet.workspace.litter import HANDOFFS, is_cache
-from squad_fleet.workspace.store import Store
+from squad_fleet.git.checkout import Checkout
+from squad_fleet.git.command import joined
+from squad_fleet.git.store import Store
+from squad_fleet.sandbox.build_output import HANDOFFS, is_cache
 
 
 class Uncommitted:

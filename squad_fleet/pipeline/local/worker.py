@@ -9,7 +9,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
 from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.handoff import bullets
-from squad_fleet.pipeline.local import images, interchange
+from squad_fleet.pipeline.local import external_edits, images
 from squad_fleet.pipeline.local.branches import Branches
 from squad_fleet.pipeline.local.keeper import LocalKeeper
 from squad_fleet.pipeline.local.task import Task
@@ -61,8 +61,8 @@ class Worker:
 
     def _take_up(self, task: Task) -> None:
         self.branches.restore(task)
-        taken = interchange.take_code(task, self.uncommitted, self.branches.workspace.store)
-        interchange.take_edits(task)
+        taken = external_edits.take_code(task, self.uncommitted, self.branches.workspace.store)
+        external_edits.take_edits(task)
         task.run.images = images.attached(task.folder, task.run.handoff)
         if taken:
             self.host.progress(f"Taken from the working tree: {_listed(taken)}")

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from squad_fleet.automation.triggers.sheets import tidy
 from squad_fleet.core.errors import BadInput
-from squad_fleet.governance.triggers.sheets import tidy
 
 CLEAN = "title,cost,note\r\nDown,5,\r\nSlow,7,\r\n"
 QUERIES = ["SELECT sum(cost) > 9 FROM tickets", "SELECT count(*) > 1 FROM tickets"]

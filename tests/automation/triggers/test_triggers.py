@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from squad_fleet.automation.triggers.events import Event
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments
-from squad_fleet.governance.triggers.events import Event
-from squad_fleet.wiring import automation
-from squad_fleet.wiring.governance import answer_approval
+from squad_fleet.services import automation
+from squad_fleet.services.governance import answer_approval
 from tests.support.automation import (
     HOUR,
     audit,

@@ -1,10 +1,10 @@
 import pytest
 
 from squad_fleet.core.gate import AwaitingApproval
+from squad_fleet.fleet.delegation.notices import Notice
 from squad_fleet.fleet.delegation.request import Request
-from squad_fleet.fleet.notices import Notice
-from squad_fleet.fleet.skills import Offer
-from squad_fleet.wiring.approved_sends import send_approved
+from squad_fleet.fleet.delegation.sharing import Offer
+from squad_fleet.services.approved_sends import send_approved
 from tests.support.squads import REGISTRY
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from squad_fleet.core.repos import IssueRef
+from squad_fleet.fleet.delegation.envelope import Act
 from squad_fleet.fleet.delegation.request import Request
-from squad_fleet.fleet.envelope import Act
-from squad_fleet.wiring import fleet
+from squad_fleet.services import fleet
 from tests.support.squads import verdict
 
 

@@ -134,7 +134,7 @@ def test_local_discovery_loads_nothing_slow(squad):
     done = subprocess.run(command, cwd=squad.cwd, env=squad.env, capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "web → acme/web" in done.stdout
-    slow = {"anthropic", "githubkit", "httpx", "jinja2", "rich", "yaml", "squad_fleet.core.data"}
+    slow = {"anthropic", "githubkit", "httpx", "jinja2", "rich", "yaml", "squad_fleet.core.models"}
     assert not loaded & slow
 
 

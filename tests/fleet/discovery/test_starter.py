@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.fleet.starter import starter_manifest
+from squad_fleet.fleet.discovery.starter import starter_manifest
 
 
 class Config:

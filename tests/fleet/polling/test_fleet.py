@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from squad_fleet.core import markdown
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.fleet.polling.board import board
+from squad_fleet.fleet.polling.dashboard import board
 from squad_fleet.fleet.polling.report import Report, RepoStatus, Wait
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.tracking import Tracked

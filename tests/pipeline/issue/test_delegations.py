@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.templates import prompt
-from squad_fleet.demo.model.steps import bash, costing, result
-from squad_fleet.fleet.candidates import Candidate
-from squad_fleet.fleet.directory import Squad
+from squad_fleet.fleet.delegation.candidates import Candidate
+from squad_fleet.fleet.discovery.directory import Squad
 from squad_fleet.fleet.manifest import Contact, Manifest
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.issue.children import Child
 from squad_fleet.pipeline.roles import ALL_ROLES, ARCHITECT
+from squad_fleet.testing.model.steps import bash, costing, result
 from tests.support.definitions import PATH, definition
 from tests.support.shop import SHOP, UNTESTED
 from tests.support.squads import CONFIG, MANIFEST, REGISTRY, manifest, registry

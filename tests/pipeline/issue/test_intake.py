@@ -2,7 +2,7 @@
 
 import pytest
 
-from squad_fleet.demo.model.steps import result
+from squad_fleet.testing.model.steps import result
 from tests.support.shop import CONFIG
 
 

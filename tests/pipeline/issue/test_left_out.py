@@ -1,4 +1,4 @@
-from squad_fleet.demo.model import steps
+from squad_fleet.testing.model import steps
 
 
 def test_a_written_build_folder_is_published_and_a_generated_one_is_named(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from squad_fleet.demo.model.steps import bash, call, result, together, write
+from squad_fleet.testing.model.steps import bash, call, result, together, write
 from tests.support.shop import NEW_TEST, ROLES, TESTS
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)

@@ -1,6 +1,6 @@
 import re
 
-from squad_fleet.demo.model import steps
+from squad_fleet.testing.model import steps
 from tests.support.repos import git, write
 
 FOLDER = ".contextkit/squad"

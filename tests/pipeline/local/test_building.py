@@ -1,7 +1,7 @@
 import re
 import signal
 
-from squad_fleet.demo.model import steps
+from squad_fleet.testing.model import steps
 from tests.pipeline.local.specs import NEWER
 from tests.support.repos import commit, git, write
 from tests.support.shop import SHOP, TESTS

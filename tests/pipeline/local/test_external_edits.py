@@ -87,7 +87,7 @@ def test_a_task_that_failed_its_review_in_contextkit_goes_on_here(
 def test_a_task_begun_here_goes_to_contextkit_and_comes_back_with_a_question(
     local_shop, run_locally, roles, model
 ):
-    from squad_fleet.demo.model.steps import result
+    from squad_fleet.testing.model.steps import result
 
     roles.rest()
     model.script("Developer", result(answer="Yes, zero is fine."), when="May the count be zero?")

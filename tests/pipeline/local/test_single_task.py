@@ -1,5 +1,5 @@
-from squad_fleet.demo.model import steps
-from squad_fleet.workspace.local import LocalRefs
+from squad_fleet.git.local import LocalRefs
+from squad_fleet.testing.model import steps
 from tests.support.repos import git, write
 from tests.support.shop import CRITERION, ROLES
 

@@ -1,7 +1,7 @@
 import threading
 
 from squad_fleet.cli.main import run
-from squad_fleet.demo.model import steps
+from squad_fleet.testing.model import steps
 from tests.support.repos import commit, git, write
 from tests.support.shop import CRITERION, ROLES
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.pipeline.spec.scopes import find_spec
-from squad_fleet.pipeline.spec.stories import parse_spec
+from squad_fleet.pipeline.local.scopes import find_spec
+from squad_fleet.pipeline.local.spec import parse_spec
 from tests.pipeline.local.specs import NEWER
 from tests.support.repos import write
 

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from squad_fleet.demo.model.steps import bash, http_error, result
+from squad_fleet.testing.model.steps import bash, http_error, result
 from tests.support.repos import write
 from tests.support.team import TOKEN, dated, history
 

@@ -1,6 +1,6 @@
 import pytest
 
-from squad_fleet.demo.model.steps import http_error, result
+from squad_fleet.testing.model.steps import http_error, result
 from tests.support.repos import commit, git, write
 from tests.support.team import dated, history
 

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from squad_fleet.wiring.session import Session
-from squad_fleet.wiring.team import memory_for
+from squad_fleet.services.context import Session
+from squad_fleet.services.memory import memory_for
 from tests.support.repos import write
 from tests.support.team import TOKEN, counts, dated, history
 

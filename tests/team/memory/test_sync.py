@@ -6,9 +6,9 @@ from hashlib import sha256
 import pytest
 
 from squad_fleet.core.files import write_file
-from squad_fleet.demo.model.steps import http_error, result
-from squad_fleet.team import syncing
-from squad_fleet.team.learnings import Learning, run_file
+from squad_fleet.team.memory import syncing
+from squad_fleet.team.memory.learnings import Learning, run_file
+from squad_fleet.testing.model.steps import http_error, result
 from tests.support.repos import git, write
 from tests.support.team import TOKEN, counts, dated, history
 

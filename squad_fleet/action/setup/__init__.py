@@ -1,1 +1,0 @@
-"""Installing the squad in a repository, and checking that it can work there."""

@@ -1,0 +1,103 @@
+"""Which tasks wait, for which machine, and how the others ended."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from squad_fleet.automation.machines.machine import Needs
+from squad_fleet.automation.machines.tasks import TASKS, Task, read_tasks
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.files import Files
+from squad_fleet.core.host import Host
+from squad_fleet.core.text import suggestion
+from squad_fleet.governance.audit import AUDIT, Entry
+from squad_fleet.governance.journal import Journal
+from squad_fleet.governance.records import Book, Log, Record
+from squad_fleet.jobs.outcome import Outcome
+
+
+class TaskRecord(Record):
+    task: str
+    attempt: str
+    """The task's key."""
+    state: Literal["routed", "done", "failed", "denied"]
+    machine: str = ""
+    detail: str = ""
+    url: str = ""
+
+
+TASK_RECORDS = Log("tasks", TaskRecord, lambda record: record.task.lower())
+
+
+@dataclass
+class Queue:
+    """Task files belong to people and are never edited: our part is in the state ref."""
+
+    host: Host
+    files: Files
+    journal: Journal
+
+    def __post_init__(self) -> None:
+        self.tasks, self.faulty = read_tasks(self.files)
+
+    @cached_property
+    def _book(self) -> Book:
+        return self.journal.read()
+
+    def refresh(self) -> None:
+        vars(self).pop("_book", None)
+
+    def named(self, id: str) -> Task:
+        known = {task.id.lower(): task for task in self.tasks}
+        if task := known.get(id.strip().lower()):
+            return task
+        for path, error in self.faulty.items():
+            if id.lower() in path.lower():
+                raise error
+        hint = suggestion(id, known) or " See `squad task list`."
+        raise BadInput(f"There is no task {id} in {TASKS}/ on the default branch.{hint}")
+
+    def pending(self) -> list[Task]:
+        return [task for task in self.tasks if not self.ending(task)]
+
+    def ending(self, task: Task) -> Outcome | None:
+        if task.status != "pending":
+            return Outcome(task.id, "skipped", f"Its status is {task.status}.")
+        if not self._records(task) and not task.retry_count and self.files.read(task.result_path):
+            return Outcome(task.id, "skipped", f"It has a result in {task.result_path}.")
+        for record in self._records(task):
+            if record.attempt == task.key and record.state != "routed":
+                error = None if record.state == "done" else SquadError(record.detail)
+                return Outcome(task.id, record.state, record.detail, record.url, error)
+        return None
+
+    def needs(self, task: Task) -> Needs:
+        """With the machine that `--route-gpu` chose, unless the task names its own."""
+        routed = (r for r in self._records(task) if (r.attempt, r.state) == (task.key, "routed"))
+        chosen = next((record.machine for record in routed), None)
+        return replace(task.needs, machine=task.needs.machine or chosen)
+
+    def send_to(self, task: Task, machine: str) -> None:
+        self._append(task, "routed", state="routed", machine=machine)
+
+    def end(self, task: Task, outcome: Outcome) -> None:
+        detail = self.host.secrets.redact(outcome.detail)
+        self._append(task, "ended", state=outcome.state, detail=detail, url=outcome.url)
+
+    def _records(self, task: Task) -> list[TaskRecord]:
+        return self._book.read(TASK_RECORDS, task.id.lower())
+
+    def _append(self, task: Task, step: str, **fields: str) -> None:
+        identity = {"id": f"{task.key}.{step}", "at": self.host.clock.now()}
+        record = TaskRecord.model_validate(
+            identity | fields | {"task": task.id, "attempt": task.key}
+        )
+        detail = f"{record.machine} {record.detail} {record.url}".strip()
+        about = {"event": record.state, "subject": f"task {task.id}", "detail": detail}
+
+        def decide(book: Book) -> None:
+            if book.append(TASK_RECORDS, record):
+                book.append(AUDIT, Entry.model_validate(identity | about))
+
+        self.journal.update(f"Record {task.key} as {record.state}", decide)
+        self.refresh()

@@ -1,0 +1,72 @@
+"""Chooses the machine for an issue or a task."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from squad_fleet.automation.machines.machine import GPU, Machine, Needs
+from squad_fleet.automation.settings import MachineSettings
+from squad_fleet.core.errors import Unfinished
+from squad_fleet.governance.definitions.values import handle
+
+NEEDS_LABEL, MACHINE_LABEL = "needs:", "squad:machine-"
+
+
+class NoCapableMachine(Unfinished):
+    """The work waits until one is described."""
+
+
+@dataclass(frozen=True)
+class Route:
+    machine: str | None = None
+    runs_on: list[str] = field(default_factory=list)
+    """Empty for the workflow's default runner."""
+
+    @property
+    def by_watch(self) -> bool:
+        return self.machine is not None and not self.runs_on
+
+    def __str__(self) -> str:
+        if self.by_watch:
+            return f"It is left for `squad watch` on {self.machine}."
+        if self.machine:
+            return f"It goes to {self.machine}, the runner labelled {', '.join(self.runs_on)}."
+        return "It can run on any machine."
+
+
+def needs_of_issue(
+    labels: Iterable[str], machines: list[Machine], settings: MachineSettings
+) -> Needs:
+    """Where no machine is described, `needs:*` is likelier to be about people, but for a GPU."""
+    names = sorted(label.casefold() for label in labels)
+    wanted = set(_after(NEEDS_LABEL, names)) - {handle(name) for name in settings.ignore_needs}
+    chosen = next(iter(_after(MACHINE_LABEL, names)), None)
+    return Needs(frozenset(wanted if machines else wanted & {GPU}), chosen)
+
+
+def route(needs: Needs, machines: list[Machine]) -> Route:
+    """An Actions runner if one will do, since it needs nobody to keep a watch running."""
+    if needs.any_machine_will_do:
+        return Route()
+    capable = [machine for machine in machines if not needs.unmet_by(machine)]
+    if not capable:
+        raise NoCapableMachine(
+            f"No capable machine: {_shortfall(needs, machines)}. "
+            "Describe one in .squad/machines/<name>.json, or ask for less."
+        )
+    chosen = min(capable, key=lambda machine: (not machine.runs_on, machine.name))
+    return Route(chosen.name, list(chosen.runs_on))
+
+
+def _after(prefix: str, labels: list[str]) -> list[str]:
+    rests = (handle(label.removeprefix(prefix)) for label in labels if label.startswith(prefix))
+    return list(filter(None, rests))
+
+
+def _shortfall(needs: Needs, machines: list[Machine]) -> str:
+    candidates = [machine for machine in machines if needs.machine in {None, machine.name}]
+    if candidates:
+        return "; ".join(f"{it.name} {' and '.join(needs.unmet_by(it))}" for it in candidates)
+    if needs.machine:
+        return f"none is called {needs.machine}"
+    wanted = ", ".join(sorted(needs.capabilities)) or "stated resources"
+    return f"the work needs {wanted}, and none is described"

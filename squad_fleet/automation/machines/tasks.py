@@ -1,0 +1,131 @@
+"""The task and result files under `.squad/cross-machine/`."""
+
+from datetime import date, datetime
+from hashlib import sha256
+from typing import Annotated, Literal, Self
+
+import yaml
+from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
+
+from squad_fleet.automation.machines.commands import arguments_of
+from squad_fleet.automation.machines.machine import GPU, Needs
+from squad_fleet.automation.settings import MAX_MINUTES
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.models import Shared, validate, validate_stored
+from squad_fleet.core.parsers import parse_yaml
+from squad_fleet.governance.definitions.values import Handle, Keyed, Lower, Word
+
+TASKS, RESULTS = ".squad/cross-machine/tasks", ".squad/cross-machine/results"
+_PRIORITIES = {"critical": 0, "high": 1, "low": 3}
+_USUAL_PRIORITY = 2
+_Moment = datetime | date | str | None
+_Output = Annotated[str, StringConstraints(strip_whitespace=False)]
+_Id = Annotated[
+    str,
+    BeforeValidator(lambda value: str(value).strip() if isinstance(value, int | str) else value),
+    Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$"),
+]
+
+
+class Resources(Keyed):
+    gpu: bool = False
+    memory_gb: float = Field(default=0, ge=0, le=1_000_000)
+    cpu_cores: int = Field(default=0, ge=0, le=100_000)
+
+
+class Payload(Keyed):
+    command: str = ""
+    expected_duration_min: float | None = None
+    resources: Resources = Field(default_factory=Resources)
+
+
+class Task(Keyed):
+    id: _Id
+    source_machine: str = ""
+    target_machine: Handle = "any"
+    priority: Word = "normal"
+    task_type: Word | None = None
+    status: Annotated[Literal["pending", "executing", "completed", "failed"], Lower] = "pending"
+    payload: Payload = Field(default_factory=Payload)
+    timeout_override_min: float | None = Field(None, gt=0, le=MAX_MINUTES)
+    retry_count: int = 0
+    """Raising it runs the task again."""
+    title: str = ""
+    description: str = ""
+    assignee: str = ""
+    created_at: _Moment = None
+    started_at: _Moment = None
+    completed_at: _Moment = None
+    executing_machine: str = ""
+
+    @model_validator(mode="after")
+    def _can_run(self) -> Self:
+        if self.status == "pending":
+            arguments_of(self.payload.command)
+        return self
+
+    @property
+    def key(self) -> str:
+        """Differs for each attempt that a person has asked for."""
+        attempt = f"{self.retry_count} {self.payload.command}".encode(errors="replace")
+        return f"{self.id.lower()}-{sha256(attempt).hexdigest()[:8]}"
+
+    @property
+    def result_path(self) -> str:
+        return f"{RESULTS}/{self.id}.yaml"
+
+    @property
+    def needs(self) -> Needs:
+        wanted = self.payload.resources
+        target = None if self.target_machine in {"any", "*"} else self.target_machine
+        gpu = frozenset([GPU] if wanted.gpu or self.task_type == "gpu_workload" else [])
+        return Needs(gpu, target, self.task_type, wanted.memory_gb, wanted.cpu_cores)
+
+
+class Artifact(Shared):
+    path: str
+    type: str = ""
+    size_mb: float = 0
+
+
+class Result(Shared):
+    version: Literal[1] = 1
+    id: _Id = Field(validation_alias=AliasChoices("id", "task_id"))
+    target_machine: str = Field(
+        "", validation_alias=AliasChoices("target_machine", "executing_machine")
+    )
+    started_at: _Moment = None
+    completed_at: _Moment = None
+    status: Annotated[Literal["completed", "failed", "timeout"], Lower]
+    exit_code: int | None = None
+    stdout: _Output | None = None
+    stderr: _Output | None = None
+    duration_seconds: float | None = None
+    artifacts: list[Artifact] = Field(default=[])
+
+    def as_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
+
+
+def parse_task(text: str, name: str) -> Task:
+    return validate(Task, parse_yaml(text, name), name)
+
+
+def parse_result(text: str, name: str) -> Result:
+    return validate_stored(Result, parse_yaml(text, name), name)
+
+
+def read_tasks(files: Files) -> tuple[list[Task], dict[str, BadInput]]:
+    """The most urgent first, and the cause for each file that cannot be used."""
+    tasks: dict[str, Task] = {}
+    faulty = {}
+    for path in (path for path in files.paths(TASKS) if path.lower().endswith((".yaml", ".yml"))):
+        try:
+            task = parse_task(read_text(files, path) or "", path)
+            if tasks.setdefault(task.id.lower(), task) is not task:
+                raise BadInput(f"{path}: another task has the id {task.id}. Change one of them.")
+        except BadInput as error:
+            faulty[path] = error
+    urgency = {id: _PRIORITIES.get(task.priority, _USUAL_PRIORITY) for id, task in tasks.items()}
+    return [tasks[id] for id in sorted(tasks, key=urgency.__getitem__)], faulty

@@ -1,0 +1,22 @@
+"""The `[machines]` table of the config."""
+
+from pydantic import Field
+
+from squad_fleet.core.models import Settings
+
+MAX_MINUTES = 7 * 24 * 60
+
+
+class MachineSettings(Settings):
+    allow: list[str] = Field(default=[])
+    """The commands that a task may run, such as `python scripts/*`. With none, no task runs."""
+    minutes: float = Field(default=60, gt=0, le=MAX_MINUTES)
+    """How long a task may take, unless it has `timeout_override_min`."""
+    memory_gb: float = Field(default=16, gt=0)
+    """For each process of a task that does not ask for its own amount."""
+    cpu_cores: int = Field(default=4, gt=0)
+    """A task gets the processor time of this many cores, unless it asks for its own number."""
+    file_gb: float = Field(default=100, gt=0)
+    """The largest file that a task may write."""
+    ignore_needs: list[str] = Field(default=["triage", "review", "info", "repro", "design"])
+    """`needs:*` labels that are about people, not machines."""

@@ -1,0 +1,154 @@
+"""Says whether a job may fire, and records that it has. Every decision is made under the swap."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from hashlib import sha256
+
+from squad_fleet.automation.catalog import Job, jobs_of
+from squad_fleet.automation.firings import Cause, Firing, History, record
+from squad_fleet.automation.triggers.events import Event
+from squad_fleet.core.errors import Refused
+from squad_fleet.core.host import Host
+from squad_fleet.core.text import shorten
+from squad_fleet.governance.journal import Journal
+from squad_fleet.governance.records import Book
+from squad_fleet.jobs.outcome import Outcome
+
+FIRST_LOOK_BACK = timedelta(hours=1)
+# A condition stays true for a while, and a second scheduler must not take that for news.
+LEAST_SQL_COOLDOWN = timedelta(minutes=5)
+MAX_QUEUED = 20
+_LONGEST_DETAIL = 2000
+
+
+class NotNow(Refused):
+    """A cooldown or a full queue keeps a job from firing."""
+
+
+def is_due(book: Book, job: Job, now: datetime) -> bool:
+    """As far as time goes: a SQL condition must also hold."""
+    history = History.of(book, job)
+    if job.condition.kind == "event" or history.open or resting_until(book, job, now):
+        return False
+    scheduled = next_time(history, job, now)
+    return job.condition.kind == "sql" or (scheduled is not None and scheduled <= now)
+
+
+def next_time(history: History, job: Job, now: datetime) -> datetime | None:
+    """The first scheduled time that has had no run."""
+    return job.scheduled_after(history.served_until or now - FIRST_LOOK_BACK)
+
+
+def resting_until(book: Book, job: Job, now: datetime) -> datetime | None:
+    """The end of the job's own cooldown, or of one of its agents."""
+    least = LEAST_SQL_COOLDOWN if job.condition.kind == "sql" else timedelta(0)
+    rests = [(job, max(job.definition.cooldown, least))]
+    for agent in job.agents:
+        sharing = (other for other in jobs_of([job.squad]) if agent.name in other.definition.agents)
+        rests += [(other, max(job.squad.cooldown, agent.cooldown)) for other in sharing]
+    lasts = ((History.of(book, other).last, rest) for other, rest in rests if rest)
+    end = max((last.cools_from + rest for last, rest in lasts if last), default=now)
+    return end if end > now else None
+
+
+@dataclass(frozen=True)
+class Timetable:
+    journal: Journal
+    host: Host
+
+    def register(self, jobs: list[Job]) -> Book:
+        """Starts the schedules that are new, so that however late the next tick is, it counts."""
+
+        def decide(book: Book) -> Book:
+            since = self.host.clock.now() - FIRST_LOOK_BACK
+            start = {"id": "0", "state": "registered", "number": 0, "fired_at": since}
+            for job in (job for job in jobs if job.condition.kind == "cron"):
+                if not (history := History.of(book, job)).served_until:
+                    record(book, job, self._new(job, history, "cron").model_copy(update=start))
+            return book
+
+        return self.journal.update("Register schedules", decide)
+
+    def fire_if_due(self, job: Job) -> None:
+        self._fire(job, job.condition.kind, lambda book: is_due(book, job, self.host.clock.now()))
+
+    def fire_by_command(self, job: Job, *, force: bool) -> None:
+        """A firing that has not ended is continued instead. Raises NotNow."""
+
+        def is_new(book: Book) -> bool:
+            if History.of(book, job).open:
+                return False
+            if not force:
+                self._require_rested(book, job, " Pass --force to run it anyway.")
+            return True
+
+        self._fire(job, "command", is_new)
+
+    def fire_on(self, job: Job, event: Event) -> None:
+        """Queues behind firings that have not ended. Raises NotNow."""
+
+        def is_new(book: Book) -> bool:
+            history = History.of(book, job)
+            if any(firing.event_id == event.id for firing in history.firings):
+                return False
+            if len(history.open) >= MAX_QUEUED:
+                raise NotNow(
+                    f"{MAX_QUEUED} earlier firings still wait. See `squad trigger status`."
+                )
+            self._require_rested(book, job)
+            return True
+
+        self._fire(job, "event", is_new, event=event.text, event_id=event.id)
+
+    def conclude(self, job: Job, firing: Firing, outcome: Outcome, failures: int) -> None:
+        """Writes nothing if the firing has ended, or still waits for the same thing."""
+        now = self.host.clock.now()
+        detail = shorten(self.host.secrets.redact(outcome.detail), _LONGEST_DETAIL)
+        cause = sha256(detail.encode(errors="replace")).hexdigest()[:8]
+        changes = {
+            "id": f"{firing.number}.{outcome.state}.{failures}.{cause}",
+            "at": now,
+            "state": outcome.state,
+            "cools_from": now if firing.state == "waiting" else firing.cools_from,
+            "event": firing.event if outcome.state == "waiting" else "",
+            "failures": failures,
+            "detail": detail,
+            "url": outcome.url,
+        }
+
+        def decide(book: Book) -> None:
+            if (present := History.of(book, job).present(firing)) and present.is_open:
+                record(book, job, present.model_copy(update=changes))
+
+        self.journal.update(f"Record {firing.key} as {outcome.state}", decide)
+
+    def is_open(self, job: Job, firing: Firing) -> bool:
+        present = History.of(self.journal.read(), job).present(firing)
+        return present is not None and present.is_open
+
+    def _fire(self, job: Job, cause: Cause, may: Callable[[Book], bool], **event: str) -> None:
+        def decide(book: Book) -> None:
+            if may(book):
+                firing = self._new(job, History.of(book, job), cause).model_copy(update=event)
+                record(book, job, firing, by=cause)
+
+        self.journal.update(f"Fire {job.key}", decide)
+
+    def _new(self, job: Job, history: History, cause: Cause) -> Firing:
+        now = self.host.clock.now()
+        return Firing(
+            id=uuid.uuid4().hex,
+            at=now,
+            job=job.key,
+            number=history.next_number,
+            state="fired",
+            cause=cause,
+            fired_at=now,
+            cools_from=now,
+        )
+
+    def _require_rested(self, book: Book, job: Job, advice: str = "") -> None:
+        if until := resting_until(book, job, self.host.clock.now()):
+            raise NotNow(f"Its cooldown lasts until {until:%Y-%m-%d %H:%M} UTC.{advice}")

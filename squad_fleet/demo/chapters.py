@@ -1,0 +1,141 @@
+"""The second chapter: one issue that takes three repositories."""
+
+from dataclasses import dataclass, field
+
+from squad_fleet.core.errors import Unfinished
+from squad_fleet.core.text import counted
+from squad_fleet.demo.runner import Job, Stage
+from squad_fleet.demo.sample import Sample
+from squad_fleet.demo.screen import GOOD, PERSON, REFUSED, Screen
+from squad_fleet.fleet.delegation.envelope import read_envelope
+from squad_fleet.fleet.labels import ESCALATION
+from squad_fleet.fleet.titles import parse_title
+from squad_fleet.testing.github.state.issues import Issue
+from squad_fleet.testing.github.state.nodes import MAINTAINER
+from squad_fleet.testing.github.state.pulls import Pull
+from squad_fleet.testing.github.state.repository import Repo
+
+HQ = "acme/hq"
+
+
+@dataclass
+class Story:
+    """All that is told here is read back from the simulator or from a command's output."""
+
+    stage: Stage
+    screen: Screen
+    squads: list[Repo] = field(default_factory=list)
+    discovered: list[str] = field(default_factory=list)
+    delegations: list[Issue] = field(default_factory=list)
+    escalations: list[Issue] = field(default_factory=list)
+    drafts: list[Pull] = field(default_factory=list)
+    idle_poll: dict[str, int] = field(default_factory=dict)
+
+    def play(self) -> None:
+        samples = [Sample.named(name) for name in ("shop", "billing", "rates")]
+        self.squads = [self.stage.add(sample, HQ) for sample in samples]
+        self.stage.add(Sample(repo=HQ), HQ)
+        self._discover(shop := self.squads[0])
+        issue = self.stage.label(shop, samples[0])
+        self.screen.event("maintainer", f"labels {_name(issue)}: {issue.title}", PERSON)
+        self._work()
+        while issue.state == "open":
+            self._merge_and_poll()
+        self._poll_twice(shop)
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "squads": self.discovered,
+            "delegations": list(map(_name, self.delegations)),
+            "escalations": [issue.title for issue in self.escalations],
+            "pull_requests": list(map(_name, self.drafts)),
+            "human_acts": self._human_acts(),
+            "idle_poll": self.idle_poll,
+        }
+
+    def _human_acts(self) -> list[str]:
+        """In order. Closing is left out, since each merge does that."""
+        acts = [
+            (event.id, f"{event.kind} {_name(item)}")
+            for repo in self.squads
+            for item in repo.items
+            for event in item.events
+            if event.actor == MAINTAINER and event.kind != "closed"
+        ]
+        return [act for _, act in sorted(acts)]
+
+    def _discover(self, repo: Repo) -> None:
+        self.screen.commands("$ squad discover")
+        for squad in self.stage.by_hand(repo, "discover")["squads"]:
+            self.discovered.append(squad["name"])
+            self.screen.event(
+                squad["name"], f"{squad['repo']} ({', '.join(squad['capabilities'])})"
+            )
+        self.screen.say()
+
+    def _merge_and_poll(self) -> None:
+        pull = next((pull for pull in self.drafts if not pull.merged), None)
+        if pull is None:
+            raise Unfinished("The squads stopped before the issue was done.")
+        pull.draft = False
+        pull.merge()
+        self.screen.event("maintainer", f"merges {_name(pull)}", PERSON)
+        for child in pull.closes:
+            if envelope := read_envelope(child.body or ""):
+                waiting = self.stage.hub.repo(envelope.origin.repo)
+                if self.stage.schedule(waiting).lines and self.stage.hub.deliveries:
+                    self.screen.event(
+                        waiting.short_name, f"sees that in its poll, and resumes {envelope.origin}"
+                    )
+        self._work()
+
+    def _work(self) -> None:
+        for job in self.stage.jobs():
+            self._tell(job)
+
+    def _tell(self, job: Job) -> None:
+        squad, event = job.repo.short_name, self.screen.event
+        for issue in self.stage.hub.repo(HQ).issues:
+            if ESCALATION in issue.labels and issue not in self.escalations:
+                self.escalations.append(issue)
+                problem = issue.title.removeprefix("[escalation] ")
+                event(squad, f"proposes to delegate, and is refused. HQ gets {_name(issue)}:")
+                event("", problem, style=REFUSED)
+        for issue in (issue for repo in self.squads for issue in repo.issues):
+            if read_envelope(issue.body or "") and issue not in self.delegations:
+                self.delegations.append(issue)
+                event(squad, f"delegates {_name(issue)} and waits: {parse_title(issue.title).text}")
+        for pull in job.repo.pulls:
+            if pull not in self.drafts:
+                self.drafts.append(pull)
+                message = job.repo.git.run("log", "-1", "--format=%s", pull.head)
+                event(squad, f"opens the draft {_name(pull)}: {message}", style=GOOD)
+
+    def _poll_twice(self, repo: Repo) -> None:
+        self.screen.say()
+        self.screen.commands("$ squad poll; squad poll")
+        for name in ("first poll", "nothing new"):
+            log = self.stage.hub.log
+            log.clear()
+            self.stage.by_hand(repo, "poll")
+            rest = [each for each in log if each.route and each.path != "/graphql"]
+            self.idle_poll = figures = {
+                "rest_requests": len(rest),
+                "counted": sum(each.counted for each in rest),
+                "graphql_queries": sum(each.path == "/graphql" for each in log),
+                "writes": sum(each.is_write for each in log),
+            }
+            self.screen.event(name, _cost(figures), style="" if figures["counted"] else GOOD)
+
+
+def _cost(figures: dict[str, int]) -> str:
+    return (
+        f"{counted(figures['rest_requests'], 'REST request')}, "
+        f"{figures['counted']} charged to the rate limit; "
+        f"{counted(figures['graphql_queries'], 'GraphQL query', 'GraphQL queries')}; "
+        f"{counted(figures['writes'], 'write')}"
+    )
+
+
+def _name(issue: Issue) -> str:
+    return f"{issue.repo.name}#{issue.number}"

@@ -1,1 +1,0 @@
-"""A simulated GitHub: REST, GraphQL and git over HTTP, with its limits and its refusals."""

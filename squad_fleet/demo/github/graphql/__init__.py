@@ -1,1 +1,0 @@
-"""The GraphQL API, over a subset of the real schema."""

@@ -1,1 +1,0 @@
-"""The REST API: a module for each family of endpoints."""

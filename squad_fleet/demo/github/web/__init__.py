@@ -1,1 +1,0 @@
-"""What GitHub serves outside its APIs: git and downloads."""

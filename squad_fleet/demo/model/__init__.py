@@ -1,1 +1,0 @@
-"""A scripted stand-in for Claude that speaks the Messages protocol over HTTP."""

@@ -1,0 +1,142 @@
+"""A simulated GitHub with a runner, on which the real commands run as they do in a workflow."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any, Self
+
+from squad_fleet.core.clock import Clock
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.host import Host
+from squad_fleet.demo.sample import Sample
+from squad_fleet.fleet.labels import ACKNOWLEDGED
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
+from squad_fleet.testing.clock import SimulatedClock
+from squad_fleet.testing.github.service import Hub
+from squad_fleet.testing.github.state.issues import Issue
+from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.webhooks import Delivery
+from squad_fleet.testing.model.service import ScriptedModel
+
+_INTERRUPTED = 130
+_BOT = "acme-bot"
+
+Command = Callable[[Sequence[str], Host], int]
+"""The command line itself: runs `squad` with these arguments, and gives its exit status."""
+Log = Callable[[str], None]
+"""Takes each line of a job's progress."""
+
+
+@dataclass(frozen=True)
+class Job:
+    repo: Repo
+    outcome: str
+    lines: list[str]
+
+
+class Stage:
+    """Of the user's environment, a job sees only where programs and temporary files are."""
+
+    def __init__(self, host: Host, command: Command, *, live: bool = False) -> None:
+        claude = _access_to_claude(host.env) if live else None
+        self._command, self._open = command, ExitStack()
+        self.clock: Clock = host.clock if live else SimulatedClock()
+        temporary = host.env.get("TMPDIR") or "/tmp"
+        self._folder = Path(self._open.enter_context(TemporaryDirectory(dir=temporary))).resolve()
+        self.hub = self._open.enter_context(Hub(self._new_folder(), self.clock))
+        self._model = self._open.enter_context(ScriptedModel(self.clock))
+        # Our own interpreter runs the samples' tests, wherever it is installed.
+        programs = [str(Path(sys.executable).parent), host.env.get("PATH") or os.defpath]
+        self._env = {
+            "PATH": os.pathsep.join(programs),
+            "TMPDIR": temporary,
+            "HOME": str(self._new_folder()),
+            "SQUAD_FLEET_TOKEN": self.hub.personal_token(_BOT),
+            **(claude or self._model.env),
+        }
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._open.close()
+
+    def add(self, sample: Sample, hq: str | None = None) -> Repo:
+        sample.teach(self._model)
+        return self.hub.create_repo(sample.repo, sample.contents(hq), roles={_BOT: "write"})
+
+    def label(self, repo: Repo, sample: Sample) -> Issue:
+        """Somebody opens the sample's issue, and a maintainer labels it."""
+        issue = repo.open_issue(sample.title, sample.body, by="reporter")
+        issue.label(TRIGGER_LABEL)
+        return issue
+
+    def jobs(self, log: Log | None = None) -> Iterator[Job]:
+        """Runs one for each event that the workflow listens to, until none is left."""
+        while self.hub.deliveries:
+            if _starts_a_job(event := self.hub.deliveries.pop(0)):
+                yield self._job(event, log)
+
+    def schedule(self, repo: Repo) -> Job:
+        self.clock.sleep(3600)
+        return self._job(Delivery("schedule", None, repo, {"sender": {"login": _BOT}}))
+
+    def by_hand(self, repo: Repo, *arguments: str) -> Any:
+        """A command in a clone, with the fleet's token. Gives what it prints with `--json`."""
+        env = self.hub.environment(repo, self._env["SQUAD_FLEET_TOKEN"])
+        return self._run(repo, arguments, env)
+
+    def _job(self, event: Delivery, log: Log | None = None) -> Job:
+        env = self.hub.event_environment(event, self._folder)
+        result = self._run(event.repo, ["event"], env, log)
+        return Job(event.repo, result["outcome"], result["lines"])
+
+    def _run(
+        self, repo: Repo, arguments: Sequence[str], env: dict[str, str], log: Log | None = None
+    ) -> Any:
+        printed, progress = io.StringIO(), _Tee(log)
+        checkout = repo.clone(self._new_folder())
+        host = Host(self._env | env, checkout, self.clock, io.StringIO(), printed, progress)
+        if status := self._command([*arguments, "--json"], host):
+            if status == _INTERRUPTED:
+                raise KeyboardInterrupt
+            cause = progress.getvalue().rpartition("squad: ")[2].strip()
+            raise (BadInput if status == BadInput.exit_status else SquadError)(cause)
+        return json.loads(printed.getvalue())
+
+    def _new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self._folder))
+
+
+class _Tee(io.StringIO):
+    def __init__(self, log: Log | None) -> None:
+        super().__init__()
+        self._log = log
+
+    def write(self, text: str) -> int:
+        if self._log and text.strip() and not text.startswith("squad: "):
+            self._log(text.rstrip())
+        return super().write(text)
+
+    def isatty(self) -> bool:
+        """So that a job also says which tools its roles use."""
+        return self._log is not None
+
+
+def _starts_a_job(event: Delivery) -> bool:
+    if (event.name, event.action) == ("issues", "labeled"):
+        return event.payload["label"]["name"] in {TRIGGER_LABEL, ACKNOWLEDGED}
+    return event.name == "workflow_dispatch"
+
+
+def _access_to_claude(env: Mapping[str, str]) -> dict[str, str]:
+    access = {name: value for name, value in env.items() if name.startswith("ANTHROPIC_")}
+    if not any(access.get(f"ANTHROPIC_{it}", "").strip() for it in ("API_KEY", "AUTH_TOKEN")):
+        raise BadInput("--live needs ANTHROPIC_API_KEY. Export it, or leave out --live.")
+    return access

@@ -1,0 +1,111 @@
+"""Offers one of our skills to another squad, as a pull request that its owners review."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from squad_fleet.core.actions import PR_CREATE
+from squad_fleet.core.errors import BadInput, Refused
+from squad_fleet.core.files import Folder
+from squad_fleet.core.gate import Action
+from squad_fleet.core.templates import render
+from squad_fleet.core.text import slug, suggestion
+from squad_fleet.fleet.delegation.envelope import digest
+from squad_fleet.fleet.delegation.order import Order
+from squad_fleet.fleet.delegation.targets import Target
+from squad_fleet.fleet.own_squad import Home
+from squad_fleet.github import commits, pulls
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.commits import FileChange
+from squad_fleet.github.contents import RepoFiles
+from squad_fleet.github.errors import Rejected
+
+FOLDER = ".squad/skills"
+MAX_FILES = 50
+
+
+class Offer(Order):
+    command = "offer"
+
+    squad: str
+    skill: str
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    files: list[FileChange]
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {file.path: (file.content or b"").decode(errors="replace") for file in self.files}
+
+
+@dataclass(frozen=True)
+class Offered:
+    url: str | None
+    """None if the squad already has the skill as it is."""
+    created: bool
+
+
+def read_skill(root: Path, name: str) -> Skill:
+    """Without hidden files, which are a machine's own: `.env`, `.DS_Store`."""
+    files = Folder(root)
+    inside = [path.removeprefix(f"{FOLDER}/").split("/") for path in files.paths(FOLDER)]
+    known = {parts[0].casefold(): parts[0] for parts in inside if parts[1:] == ["SKILL.md"]}
+    if (found := known.get(name.strip().casefold())) is None:
+        raise BadInput(f"There is no {FOLDER}/{name}/SKILL.md.{suggestion(name, known.values())}")
+    shown = [p for p in inside if p[0] == found and not any(part.startswith(".") for part in p)]
+    if len(shown) > MAX_FILES:
+        raise BadInput(f"{FOLDER}/{found} has more than {MAX_FILES} files. Make it smaller.")
+    return Skill(found, [_file(root, "/".join([FOLDER, *parts])) for parts in shown])
+
+
+def offer(home: Home, target: Target, skill: Skill, order: Offer) -> Offered:
+    for path, text in skill.texts.items():
+        home.screen(text, path)
+    if target.facts.id == home.facts.id:
+        raise Refused(f"{target.repo} is this repository. Choose another squad.")
+    target.require("prs")
+    home.keep_private(target.facts, public=order.public)
+    github, repo, base = home.github, target.repo, target.facts.default_branch
+    theirs = RepoFiles(github, repo)
+    if all(theirs.read(file.path) == file.content for file in skill.files):
+        return Offered(None, created=False)
+    # Named after the content: a changed skill is a new offer, and a declined one is not repeated.
+    branch = f"squad/skill-{slug(skill.name)}-{digest(*skill.files)[:8]}"
+    title, text = f"Add the skill {skill.name}", render("fleet", "skill", home=home, skill=skill)
+    action = Action(
+        PR_CREATE,
+        f"Offer the skill {skill.name} to {target.squad.name}",
+        "\n\n".join([f"{repo} {branch}", *(f"{p}\n{text}" for p, text in skill.texts.items())]),
+        files_changed=len(skill.files),
+        resume=order.resume,
+        private=target.facts.private,
+    )
+    with home.gate.permit(action):
+        if earlier := pulls.for_branch(github, repo, branch, "all"):
+            return Offered(earlier[0].url, created=False)
+        _ensure_branch(github, repo, branch, base, skill)
+        pull, created = pulls.ensure_draft(github, repo, branch, base, title, text)
+    return Offered(pull.url, created)
+
+
+def _file(root: Path, path: str) -> FileChange:
+    if (root / path).resolve() != root.resolve() / path:
+        raise BadInput(f"{path} is a link. Replace it with the file that it stands for.")
+    executable = (root / path).stat().st_mode & 0o100
+    return FileChange(path, Folder(root).read(path), "100755" if executable else "100644")
+
+
+def _ensure_branch(github: GitHub, repo: str, branch: str, base: str, skill: Skill) -> None:
+    if commits.branch_tip(github, repo, branch):
+        return
+    if (tip := commits.branch_tip(github, repo, base)) is None:
+        raise BadInput(f"{repo} has no commits, so it cannot take a pull request yet.")
+    message = f"feat: add the skill {slug(skill.name)}"
+    commit = commits.create(github, repo, [tip], skill.files, message)
+    try:
+        commits.advance_branch(github, repo, branch, commit.sha)
+    except Rejected:
+        if commits.branch_tip(github, repo, branch) is None:  # else another copy was quicker
+            raise

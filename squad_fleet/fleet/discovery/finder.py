@@ -1,0 +1,207 @@
+"""Reads the manifest of every squad that a project's files or organisations lead to."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.files import Files, Folder, read_text
+from squad_fleet.core.host import Host
+from squad_fleet.core.repos import owners, same_repo
+from squad_fleet.fleet.discovery.directory import Directory, Squad
+from squad_fleet.fleet.discovery.places import (
+    Place,
+    Repository,
+    cloned_from,
+    locate,
+    locate_upstream,
+)
+from squad_fleet.fleet.formats import Format
+from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS, Child, Peer
+from squad_fleet.fleet.manifest import MANIFEST, Contact, Manifest
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Published:
+    """A file in a repository, which goes by its present name. None if there is no such file."""
+
+    repo: str
+    text: str | SquadError | None
+
+
+class Publications(Protocol):
+    def read(self, repositories: Sequence[Repository], path: str) -> list[Published]: ...
+
+    def search(self, owner: str, path: str) -> list[Published]:
+        """The file in each repository of `owner` that has it and is not archived."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    """An entry that should lead to a manifest."""
+
+    source: str
+    alias: str
+    place: Place
+    child: Child | None = None
+
+
+class Discovery:
+    """`github` is only called if a source is on GitHub."""
+
+    def __init__(
+        self, host: Host, root: Path, files: Files, github: Callable[[], Publications]
+    ) -> None:
+        self._host, self._root, self._files, self._github = host, root, files, github
+        self._problems: list[str] = []
+        self._complete = True
+
+    def everywhere(self, orgs: Sequence[str] = ()) -> Directory:
+        return self._directory(self._leads(), owners(orgs))
+
+    def unread(self) -> tuple[Directory, list[Lead]]:
+        """The squads on this machine, and the entries for those on GitHub, left unfollowed."""
+        leads = self._leads()
+        local = self._directory([lead for lead in leads if isinstance(lead.place, Path)])
+        return local, [lead for lead in leads if not isinstance(lead.place, Path)]
+
+    def children(self) -> Directory:
+        return self._directory(list(self._children()))
+
+    def at(self, source: str, place: Place) -> Directory:
+        return self._directory([Lead(source, "", place)])
+
+    def behind(self, peer: Peer) -> Directory:
+        return self._directory(list(self._peers([peer], self._root, set())))
+
+    def _directory(self, leads: list[Lead], orgs: Sequence[str] = ()) -> Directory:
+        squads = self._follow(leads) + [squad for org in orgs for squad in self._search(org)]
+        found = Directory.of(squads, self._problems, self._complete)
+        self._problems, self._complete = [], True
+        return found
+
+    def _leads(self) -> list[Lead]:
+        peers = self._peers(self._own(REGISTRY) or [], self._root, {self._root})
+        return [*self._upstreams(), *peers, *self._children()]
+
+    def _upstreams(self) -> Iterator[Lead]:
+        for upstream in self._own(UPSTREAMS) or []:
+            with self._noting(f"upstream {upstream.name}"):
+                if upstream.type != "export":
+                    place = locate_upstream(upstream, self._root, self._host)
+                    yield Lead("upstream", upstream.name, place)
+
+    def _peers(self, peers: list[Peer], base: Path | None, seen: set[Place]) -> Iterator[Lead]:
+        for peer in peers:
+            with self._noting(f"registry entry {peer.name or peer.path}"):
+                place = locate(peer.path, base, self._host)
+                if not peer.is_registry:
+                    yield Lead("registry", peer.name, place)
+                elif place not in seen:
+                    seen.add(place)
+                    folder = place if isinstance(place, Path) else None
+                    yield from self._peers(self._central(place), folder, seen)
+
+    def _central(self, place: Place) -> list[Peer]:
+        if isinstance(place, Path):
+            text = read_text(Folder(place), REGISTRY.path)
+        else:
+            text = _text(self._fetch([place], REGISTRY.path)[place])
+        if text is None:
+            raise BadInput(f"{place} has no {REGISTRY.path}.")
+        peers, problems = REGISTRY.salvage(text, f"{place}/{REGISTRY.path}")
+        self._problems += problems
+        return peers
+
+    def _children(self) -> Iterator[Lead]:
+        for child in fleet.children if (fleet := self._own(FLEET)) else []:
+            yield Lead("fleet", child.name, Repository(child.repo), child)
+
+    def _own(self, listing: Format[T]) -> T | None:
+        try:
+            if not (text := read_text(self._files, listing.path) or "").strip():
+                return None
+            entries, problems = listing.salvage(text)
+        except BadInput as error:
+            self._problems.append(str(error))
+            self._complete = False
+            return None
+        self._problems += problems
+        return entries
+
+    def _follow(self, leads: list[Lead]) -> list[Squad]:
+        remote = {lead.place: None for lead in leads if isinstance(lead.place, Repository)}
+        published = self._fetch(list(remote), MANIFEST.path)
+        squads = []
+        for lead in leads:
+            with self._noting(f"{lead.source} {lead.alias}".strip()):
+                if isinstance(lead.place, Path):
+                    squad = _in_folder(lead.source, lead.place)
+                else:
+                    found = published[lead.place]
+                    if lead.child and _is_unknown(found):  # our own list is all that we have
+                        squads.append(replace(_as_listed(lead.child, found.repo), is_copy=True))
+                    squad = _in_repository(lead.source, found, lead.child)
+                squads.append(replace(squad, aliases=(lead.alias,)))
+        return squads
+
+    def _fetch(self, places: list[Repository], path: str) -> dict[Repository, Published]:
+        try:
+            found = self._github().read(places, path) if places else []
+        except SquadError as error:  # even a missing token says nothing about the entries
+            found = [Published(place.name, SquadError(error)) for place in places]
+        return dict(zip(places, found, strict=True))
+
+    def _search(self, org: str) -> list[Squad]:
+        squads = []
+        with self._noting(f"org {org}", missing_is_known=False):
+            for published in self._github().search(org, MANIFEST.path):
+                with self._noting(f"org {org}"):
+                    squads.append(_in_repository("org", published))
+        return squads
+
+    @contextmanager
+    def _noting(self, entry: str, *, missing_is_known: bool = True) -> Iterator[None]:
+        """A fault in an entry is a known fact; any other failure leaves the result incomplete."""
+        try:
+            yield
+        except SquadError as error:
+            self._problems.append(f"{entry}: {error}")
+            self._complete &= isinstance(error, BadInput) and missing_is_known
+
+
+def _in_folder(source: str, folder: Path) -> Squad:
+    if (text := read_text(Folder(folder), MANIFEST.path)) is None:
+        raise BadInput(f"{folder} has no {MANIFEST.path}.")
+    manifest = MANIFEST.parse(text, f"{folder}/{MANIFEST.path}")
+    remotes = cloned_from(folder)
+    named = [remote for remote in remotes if same_repo(remote, manifest.contact.repo)]
+    return Squad(manifest, source, next(iter(named + remotes), None), is_copy=True)
+
+
+def _in_repository(source: str, published: Published, child: Child | None = None) -> Squad:
+    repo = published.repo
+    if (text := _text(published)) is not None:
+        return Squad(MANIFEST.parse(text, f"{repo}/{MANIFEST.path}"), source, repo)
+    if child is None:
+        raise BadInput(f"{repo} has no {MANIFEST.path}.")
+    return _as_listed(child, repo)
+
+
+def _as_listed(child: Child, repo: str) -> Squad:
+    manifest = Manifest(child.name, child.capabilities, Contact(repo, child.labels), ["issues"])
+    return Squad(manifest, "fleet", repo)
+
+
+def _is_unknown(published: Published) -> bool:
+    return isinstance(published.text, SquadError) and not isinstance(published.text, BadInput)
+
+
+def _text(published: Published) -> str | None:
+    if isinstance(published.text, SquadError):
+        raise published.text
+    return published.text

@@ -1,0 +1,58 @@
+"""Reads other squads' files from GitHub for discovery, without cloning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.files import decode
+from squad_fleet.fleet.discovery.finder import Published
+from squad_fleet.fleet.discovery.places import Repository
+from squad_fleet.github import repositories
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.contents import Found, RepoFiles, read_everywhere
+from squad_fleet.github.errors import BadCredentials, NotFound
+
+
+@dataclass(frozen=True)
+class OnGitHub:
+    github: GitHub
+
+    def read(self, repositories: Sequence[Repository], path: str) -> list[Published]:
+        on_default_branch = [repository.name for repository in repositories if not repository.ref]
+        found = dict(read_everywhere(self.github, on_default_branch, path))
+        return [
+            _published(at.name, path, self._at_ref(at, path) if at.ref else found[at.name])
+            for at in repositories
+        ]
+
+    def search(self, owner: str, path: str) -> list[Published]:
+        try:
+            listed = repositories.of_owner(self.github, owner)
+        except NotFound as error:
+            raise BadInput(f"GitHub has no organisation or user called {owner}.") from error
+        names = sorted((repo.name for repo in listed if not repo.archived), key=str.casefold)
+        everywhere = self.read([Repository(name) for name in names], path)
+        return [published for published in everywhere if published.text is not None]
+
+    def _at_ref(self, repository: Repository, path: str) -> Found | SquadError:
+        try:
+            facts = repositories.get(self.github, repository.name)
+            content = RepoFiles(self.github, facts.name, repository.ref).read(path)
+            # bradygaster/squad records `main` for every upstream, whatever its branch is called.
+            if content is None and repository.ref == "main":
+                content = RepoFiles(self.github, facts.name).read(path)
+        except BadCredentials:
+            raise
+        except SquadError as error:
+            return error
+        return Found(facts.name, facts.private, facts.archived, content)
+
+
+def _published(repo: str, path: str, found: Found | SquadError) -> Published:
+    if isinstance(found, SquadError):
+        return Published(repo, found)
+    try:
+        text = None if found.content is None else decode(found.content, f"{found.repo}/{path}")
+    except BadInput as error:
+        return Published(found.repo, error)
+    return Published(found.repo, text)

@@ -1,1 +1,0 @@
-"""Routes the issues at HQ to the squads of its fleet."""

@@ -1,0 +1,103 @@
+"""The user's own repository. We read its facts, and leave its files and index alone."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Self
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.host import Host
+from squad_fleet.git.command import Git, complaint, picked
+
+# The user's config says which repositories they trust, and who they are.
+_USER_CONFIG = ("PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CEILING_DIRECTORIES")
+
+
+class NoRepository(BadInput):
+    """The command was started outside a git repository."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    email: str
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+    git_dir: Path
+    """The one that all worktrees share."""
+    object_format: str
+    git: Git
+
+    @classmethod
+    def find(cls, host: Host) -> Self:
+        env = picked(host.env, _USER_CONFIG)
+        facts = ("--show-toplevel", "--git-common-dir", "--show-object-format")
+        answer = Git(host.cwd, env).attempt("rev-parse", "--path-format=absolute", *facts)
+        if re.search(b"not a git repository|must be run in a work tree", answer.stderr):
+            raise NoRepository(
+                f"{host.cwd} is not in a git repository. Change to one, or run `git init`."
+            )
+        if answer.returncode:
+            raise BadInput(f"git cannot read the repository at {host.cwd}: {complaint(answer)}")
+        root, git_dir, object_format = answer.stdout.decode(errors="surrogateescape").splitlines()
+        return cls(Path(root), Path(git_dir), object_format, Git(Path(root), env))
+
+    @classmethod
+    def standing_in_for(cls, folder: Path, host: Host) -> Self:
+        """An empty repository of ours, which holds the refs of a folder that has none."""
+        own = host.data_dir / "state" / sha256(bytes(folder)).hexdigest()[:16]
+        own.mkdir(parents=True, exist_ok=True)
+        # Of two at once, one may fail; the repository is there all the same.
+        Git(own, picked(host.env, _USER_CONFIG)).attempt("init", "--quiet", "--template=")
+        return cls.find(replace(host, cwd=own))
+
+    @cached_property
+    def head(self) -> str | None:
+        """None before the first commit."""
+        return self.resolve("HEAD")
+
+    def require_head(self) -> str:
+        if self.head is None:
+            raise BadInput(f"{self.root} has no commits yet. Commit your files first.")
+        return self.head
+
+    @cached_property
+    def branch(self) -> str | None:
+        """None on a detached head."""
+        ref = self.git.optional("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    @cached_property
+    def origin(self) -> str | None:
+        """Its URL, without any credentials."""
+        url = self.git.optional("config", "--get", "remote.origin.url")
+        return url and re.sub(r"^(https?://)[^/]*@", r"\1", url)
+
+    @cached_property
+    def user(self) -> Identity | None:
+        name, email = (self.git.optional("config", f"user.{key}") for key in ("name", "email"))
+        return Identity(name, email) if name and email else None
+
+    @property
+    def shallow(self) -> bool:
+        return (self.git_dir / "shallow").exists()
+
+    def resolve(self, rev: str) -> str | None:
+        return self.git.optional(
+            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{rev}^{{commit}}"
+        )
+
+    def checked_out(self) -> set[str]:
+        """The refs that any worktree is on."""
+        lines = self.git.fields("worktree", "list", "--porcelain", "-z")
+        return {line.removeprefix("branch ") for line in lines if line.startswith("branch ")}
+
+    def untracked(self) -> list[str]:
+        """Ignored paths too. A folder without tracked files stands for all that it holds."""
+        paths = self.git.fields("ls-files", "--others", "--directory", "-z")
+        return [path.removesuffix("/") for path in paths]

@@ -1,0 +1,64 @@
+"""The refs of the user's checkout: where branches and state go when there is no remote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.git.checkout import Checkout
+from squad_fleet.git.command import checked
+from squad_fleet.git.refs import NotFastForward, full_name
+from squad_fleet.git.store import Store
+
+
+class BranchInUse(BadInput):
+    """Moving a branch that is checked out would change the user's work."""
+
+
+@dataclass(frozen=True)
+class LocalRefs:
+    store: Store
+    checkout: Checkout
+
+    def fetch(self, ref: str, *, tip_only: bool = False) -> str | None:
+        name = full_name(ref)
+        return self.list(name).get(name)
+
+    def list(self, prefix: str) -> dict[str, str]:
+        folder = prefix.rpartition("/")[0] or "refs"
+        lines = self.checkout.git.text(
+            "for-each-ref", "--format=%(refname) %(objectname)", "--", folder
+        )
+        rows = (line.split(" ") for line in lines.split("\n") if line)
+        return {name: commit for name, commit in rows if name.startswith(prefix)}
+
+    def push(self, commit: str, ref: str, *, onto: str | None = None) -> None:
+        name, commit, old = full_name(ref), self.store.commit_id(commit), self.fetch(ref)
+        if old == commit:
+            return
+        self._refuse_if_checked_out(name)
+        moved = NotFastForward(f"{ref} has commits that this run did not make. Run again.")
+        follows = old == onto if onto else not old or self.store.is_ancestor(old, commit)
+        if not follows:
+            raise moved
+        self._hand_over(commit, known=[rev for rev in (old, self.checkout.head) if rev])
+        patient = self.checkout.git.with_config({"core.filesRefLockTimeout": "5000"})
+        answer = patient.attempt("update-ref", "--no-deref", name, commit, old or "")
+        if answer.returncode and self.fetch(ref) != old:
+            raise moved
+        checked(answer)
+
+    def delete(self, ref: str) -> None:
+        self._refuse_if_checked_out(full_name(ref))
+        self.checkout.git.run("update-ref", "--no-deref", "-d", full_name(ref))
+
+    def _refuse_if_checked_out(self, name: str) -> None:
+        if name.startswith("refs/heads/") and name in self.checkout.checked_out():
+            raise BranchInUse(
+                f"The branch {name.removeprefix('refs/heads/')} is checked out, so it was left "
+                "alone. Switch to another branch and run again."
+            )
+
+    def _hand_over(self, commit: str, known: Sequence[str]) -> None:
+        revs = "".join([f"{commit}\n", *(f"^{rev}\n" for rev in known)]).encode()
+        pack = self.store.git.run("pack-objects", "--revs", "--local", "--stdout", stdin=revs)
+        self.checkout.git.run("unpack-objects", "-q", stdin=pack)

@@ -1,0 +1,69 @@
+"""The files that steer CI or the squad itself. A person changes them; a run only proposes."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from posixpath import dirname, join, normpath
+
+from squad_fleet.git.objects import LINK
+from squad_fleet.git.store import Store
+
+_PROTECTED = re.compile(
+    r"(?:\.github|\.squad|\.ai-team|\.agents/squads|\.agents/skills)(?:/|$)"
+    r"|(?:\.agents|(?:docs/)?codeowners)$"
+)
+# What the team remembers is data, and is reviewed like code.
+_MEMORY = re.compile(
+    r"\.(?:squad|ai-team)/(?:agents/[^/]+/history[^/]*\.md|decisions[^/]*\.md"
+    r"|(?:decisions|learnings|log|orchestration-log|cross-machine/results)/.+)"
+)
+
+
+@dataclass(frozen=True)
+class Split:
+    tree: str
+    """What may be published."""
+    patch: str
+    """The rest, for `git apply`."""
+    paths: list[str]
+
+
+def is_protected(path: str) -> bool:
+    folded = _folded(path)
+    return bool(_PROTECTED.match(folded)) and not _MEMORY.fullmatch(folded)
+
+
+def split(store: Store, base: str, rev: str) -> Split:
+    linked = _link_targets(store, base)
+    paths = [
+        change.path
+        for change in store.changes(base, rev, renames=False)
+        if is_protected(change.path) or any(_overlap(change.path, target) for target in linked)
+    ]
+    tree = store.restore(rev, base, paths)
+    return Split(tree, store.patch(tree, rev).decode(errors="replace"), paths)
+
+
+def _link_targets(store: Store, base: str) -> set[str]:
+    """Where protected links lead: changing the target would change the protected file."""
+    links = {path: entry for path, entry in store.files(base).entries.items() if entry.mode == LINK}
+    targets: set[str] = set()
+    pending = [path for path in links if is_protected(path)]
+    while pending:
+        link = pending.pop()
+        target = normpath(join(dirname(link), store.blob(links[link].id).decode(errors="replace")))
+        if target not in targets:
+            targets.add(target)
+            pending += [path for path in links if _overlap(path, target)]
+    return targets
+
+
+def _overlap(one: str, other: str) -> bool:
+    one, other = f"{_folded(one)}/", f"{_folded(other)}/"
+    return one.startswith(other) or other.startswith(one)
+
+
+def _folded(path: str) -> str:
+    """As a file system that ignores case and invisible characters would see it."""
+    visible = "".join(letter for letter in path if unicodedata.category(letter) != "Cf")
+    return normpath(unicodedata.normalize("NFKC", visible).casefold())

@@ -1,0 +1,83 @@
+"""Files kept in a git ref. A rejected push is the compare-and-swap."""
+
+import itertools
+import random
+import uuid
+from collections.abc import Callable
+
+from squad_fleet.core.clock import Clock
+from squad_fleet.core.errors import Unfinished
+from squad_fleet.core.files import Files
+from squad_fleet.core.retry import Transient, retrying
+from squad_fleet.git.refs import NotFastForward, Refs
+from squad_fleet.git.store import Edits, Store
+
+STATE_REF = "refs/squad/state"
+ISSUE_REFS = "refs/squad/issues/"
+_ATTEMPTS = 100
+_LONGEST_WAIT = 20
+
+
+class StateRef:
+    def __init__(self, store: Store, refs: Refs, name: str, clock: Clock) -> None:
+        self.name = name
+        self._store, self._refs, self._clock = store, refs, clock
+        self._pushed: str | None = None
+
+    def read(self) -> Files:
+        """As it is now. A ref that does not exist has no files."""
+        return self._store.files(self._tip() or self._store.empty_tree)
+
+    def update(self, change: Callable[[Files], Edits], message: str) -> Files:
+        """Applies `change` once. It is called again, on fresh files, when another writer wins."""
+        losses = itertools.count(1)
+
+        def attempt() -> Files | Transient:
+            start = self._clock.now()
+            try:
+                return self._write(self._tip(), change, message)
+            except NotFastForward as error:
+                # One write fits in the time that an attempt takes, so rivals spread over a few.
+                turn = (self._clock.now() - start).total_seconds()
+                wait = random.uniform(0, min(turn * 3 * next(losses), _LONGEST_WAIT))
+                raise Transient(f"{self.name} is too busy to update. Run again.", wait) from error
+            except Transient as error:
+                return error  # the push may have landed, so `change` must not be applied again
+
+        outcome = retrying(attempt, self._clock, _ATTEMPTS)
+        if isinstance(outcome, Transient):
+            raise Unfinished(str(outcome)) from outcome
+        return outcome
+
+    def update_own(self, change: Callable[[Files], Edits], message: str) -> Files:
+        """For a ref that others seldom write: builds on our last push, unless that is rejected."""
+        if tip := self._pushed:
+            try:
+                files = self._write(tip, change, message)
+                if self._pushed != tip:  # without a push, nothing has shown that we are up to date
+                    return files
+            except NotFastForward:
+                self._pushed = None
+            except Transient as error:
+                raise Unfinished(str(error)) from error
+        return self.update(change, message)
+
+    def delete(self) -> None:
+        self._refs.delete(self.name)
+
+    def _tip(self) -> str | None:
+        return self._refs.fetch(self.name, tip_only=True)
+
+    def _write(self, tip: str | None, change: Callable[[Files], Edits], message: str) -> Files:
+        store = self._store
+        before = store.tree(tip or store.empty_tree)
+        after = store.with_files(before, change(store.files(before)))
+        if after != before:
+            # A patch also quotes lines that the repository already has; its maker checks it.
+            store.refuse_secrets(before, after, but=(".patch",))
+            # Two writers of the same edit must not make the same commit, or both would win.
+            unique = f"{message}\n\nWrite: {uuid.uuid4().hex}"
+            commit = store.commit(after, [tip] if tip else [], unique, self._clock.now())
+            self._refs.push(commit, self.name, onto=tip)
+            self._pushed = commit
+        return store.files(after)

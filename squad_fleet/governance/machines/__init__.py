@@ -1,1 +1,0 @@
-"""Machines, and the issues and tasks that need a particular one."""

@@ -1,1 +1,0 @@
-"""Decides when routines and triggers fire, and sees each firing through, once."""

@@ -1,1 +1,0 @@
-"""The conditions of triggers: SQL and events."""

@@ -1,0 +1,69 @@
+"""Keeps a proposal in a git ref of its own, so that any machine can take the work up."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.files import MEGABYTE, Files, read_text
+from squad_fleet.core.host import Host
+from squad_fleet.core.models import validate_stored
+from squad_fleet.core.parsers import parse_json
+from squad_fleet.git.refs import Refs
+from squad_fleet.git.state import StateRef
+from squad_fleet.git.store import Store
+from squad_fleet.jobs.lease import Lease
+from squad_fleet.jobs.proposal import Proposal
+
+_PROPOSAL, _PATCH = "proposal.json", "proposal.patch"
+_LARGEST = 200 * MEGABYTE
+
+
+@dataclass(frozen=True)
+class Shelf:
+    host: Host
+    store: Store
+    refs: Refs
+    prefix: str
+    head: str
+    """The default branch's commit, on which new work starts."""
+    fetch_history: Callable[[], object]
+
+    def finished(self, key: str) -> Proposal | None:
+        """Work that only needs delivering, for which no claim is needed."""
+        proposal = self.proposal_in(self._ref(key).read())
+        return proposal if proposal.complete else None
+
+    def claim(self, key: str, duration: timedelta = timedelta(hours=1)) -> Lease:
+        return Lease(self._ref(key), self.host, duration)
+
+    def proposal_in(self, files: Files) -> Proposal:
+        """The saved one, or a new one."""
+        if (text := read_text(files, _PROPOSAL, _LARGEST)) is None:
+            return Proposal(
+                started_at=self.host.clock.now(), base=self.head, tree=self.store.tree(self.head)
+            )
+        saved = validate_stored(Proposal, parse_json(text, _PROPOSAL), _PROPOSAL)
+        if not self.store.has(saved.base):
+            self.fetch_history()
+        base = saved.base if self.store.has(saved.base) else self.head
+        tree = self.store.apply(base, files.read(_PATCH, _LARGEST) or b"")
+        return saved.model_copy(update={"base": base, "tree": tree})
+
+    def save(self, lease: Lease, proposal: Proposal) -> None:
+        files: dict[str, str | bytes] = {
+            _PROPOSAL: proposal.model_dump_json(indent=1),
+            _PATCH: self.store.patch(proposal.base, proposal.tree),
+        }
+        lease.write(files, "Save the work", release=proposal.complete)
+
+    def clear(self, ended: Callable[[], Collection[str]]) -> None:
+        """Deletes the refs of ended work, those that a killed run left behind included."""
+        with suppress(SquadError):  # the next run tries again, and the outcome matters more
+            keys = {name.removeprefix(self.prefix) for name in self.refs.list(self.prefix)}
+            for key in sorted(keys and keys.intersection(ended())):
+                self._ref(key).delete()
+
+    def _ref(self, key: str) -> StateRef:
+        return StateRef(self.store, self.refs, self.prefix + key, self.host.clock)

@@ -1,1 +1,0 @@
-"""Test evidence from our own runs of a commit."""

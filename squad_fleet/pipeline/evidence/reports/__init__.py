@@ -1,1 +1,0 @@
-"""Reads what each test runner says about every test."""

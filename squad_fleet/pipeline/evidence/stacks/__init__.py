@@ -1,1 +1,0 @@
-"""How each kind of project installs its dependencies and runs its tests."""

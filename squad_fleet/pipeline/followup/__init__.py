@@ -1,1 +1,0 @@
-"""What happens after publishing: reviews, commands and failed CI start further rounds."""

@@ -1,0 +1,207 @@
+"""One run on one issue: take the lease, catch up, advance the pipeline, publish, report."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Protocol
+
+from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
+from squad_fleet.core.files import Files
+from squad_fleet.core.retry import Transient
+from squad_fleet.git.refs import NotFastForward, WorkflowsRefused
+from squad_fleet.git.state import StateRef
+from squad_fleet.github import history, issues, labels
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import RateLimited, Unavailable
+from squad_fleet.github.models import Issue
+from squad_fleet.jobs.lease import USUAL_DURATION, Lease, LeaseHeld, LeaseLost
+from squad_fleet.pipeline.issue import intake
+from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Record, read_checkpoint, read_record
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Start
+from squad_fleet.pipeline.issue.keeper import IssueKeeper
+from squad_fleet.pipeline.issue.orders import Orders
+from squad_fleet.pipeline.issue.publishing import Publisher
+from squad_fleet.pipeline.issue.status import StatusComment
+from squad_fleet.pipeline.pipeline import Pipeline
+from squad_fleet.pipeline.ports import Keeper
+from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.run import Outcome
+from squad_fleet.pipeline.summary import Summary
+
+_PUSH_ATTEMPTS = 3
+_MOST_DEATHS = 3
+
+
+class Correspondent(Protocol):
+    """Someone else with a say in the run: the pull request's reviewers, or other squads."""
+
+    def listen(self, checkpoint: Checkpoint) -> None:
+        """Takes up their news before the roles start, and again when they have finished."""
+
+    def respond(self, checkpoint: Checkpoint, report: Report) -> None:
+        """Acts on how the roles ended. A rerun calls it again."""
+
+
+@dataclass
+class IssueFlow:
+    github: GitHub
+    issue: Issue
+    ref: StateRef
+    publisher: Publisher
+    open_pipeline: Callable[[Checkpoint, Keeper], AbstractContextManager[Pipeline]]
+    correspondents: Sequence[Correspondent]
+    budget: float
+    longest_command: timedelta
+
+    def run(self, start: Start) -> Report:
+        intake.require_workable(self.issue, self.publisher.branches.repo)
+        # Asked before the lease too, so that a refused run writes nothing at all.
+        record = self._saved_record()
+        if not (self._new_order(start, record) or record):
+            return Report(Outcome.SKIPPED, f"{self.issue.ref} is not labelled {TRIGGER_LABEL}.")
+        host = self.github.host
+        # It is renewed when half is left, and that half must outlast a run of the tests.
+        duration = max(USUAL_DURATION, 3 * self.longest_command)
+        try:
+            with Lease(self.ref, host, duration) as lease:
+                if (checkpoint := self._open(lease.files, start)) is None:
+                    return Report(Outcome.SKIPPED, f"The work on {self.issue.ref} has ended.")
+                return self._attend(IssueKeeper(host, lease, checkpoint, self._status, self.budget))
+        except (LeaseHeld, LeaseLost) as error:
+            return Report(Outcome.SKIPPED, str(error))
+
+    @cached_property
+    def _status(self) -> StatusComment:
+        return StatusComment(self.github, self.issue.ref, self.publisher.branches.store)
+
+    def _saved_record(self) -> Record | None:
+        files = self.ref.read()
+        try:
+            return read_record(files)
+        except BadInput as error:
+            advice = f"To start afresh, run `git push origin --delete {self.ref.name}`."
+            raise BadInput(f"{error} {advice}") from error
+
+    def _new_order(self, start: Start, record: Record | None) -> intake.Order | None:
+        try:
+            return intake.new_order(self.github, self.issue, start, record)
+        except intake.EditedSinceLabelled as refusal:
+            self._status.show_refusal(refusal)
+            labels.remove(self.github, self.issue, TRIGGER_LABEL)
+            raise
+        except Refused:
+            # A label from someone without authority must not block the reviews of finished work.
+            if record and record.outcome and record.outcome.is_final and not start.labelled:
+                return None
+            raise
+
+    def _open(self, files: Files, start: Start) -> Checkpoint | None:
+        orders = Orders(self.github, self.issue, self.publisher.footing)
+        checkpoint = read_checkpoint(files)
+        order = self._new_order(start, checkpoint.record if checkpoint else None)
+        if checkpoint is None:
+            return orders.begin(order) if order else None
+        self.publisher.footing.restore(checkpoint, files)
+        if start.by_hand:
+            checkpoint.record.resumed_by_hand = self.github.host.clock.now()
+        if order:
+            return orders.renew(checkpoint, order)
+        if orders.pull_request_is_closed(checkpoint):
+            return None
+        if not checkpoint.run.is_over:
+            orders.hear_comments(checkpoint)
+        elif checkpoint.record.is_published:
+            # If a person's commit breaks the tests, we say so, and mend it only when asked.
+            checkpoint.run.may_retry = start.by_hand
+            if start.by_hand:
+                checkpoint.run.progress.retries = 0
+        return checkpoint
+
+    def _attend(self, keeper: IssueKeeper) -> Report:
+        """However the work ends, it is saved and the issue is told."""
+        run = keeper.checkpoint.run
+        try:
+            report = self._work(keeper)
+        except LeaseLost:
+            raise
+        except SquadError as error:
+            report = Report.stopped_by(error, run)
+        except KeyboardInterrupt:
+            report = Report.stopped_by(Unfinished("The run was cancelled."), run)
+        except Exception as error:
+            surprise = SquadError(f"An unexpected {type(error).__name__}; the job's log has more.")
+            self._end(keeper, Report.stopped_by(surprise, run))
+            raise
+        return self._end(keeper, report)
+
+    def _end(self, keeper: IssueKeeper, report: Report) -> Report:
+        checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
+        report.branch, report.commit = record.head and record.branch, record.head
+        record.outcome = report.outcome
+        if report.error:  # a cancelled job has only seconds, and the work matters most
+            keeper.write(f"Checkpoint: {report.outcome}")
+        self._status.show_end(checkpoint, report)
+        self._status.tell_reviewers(checkpoint, report)
+        self._take_label_off(checkpoint)
+        keeper.write(f"End: {report.outcome}", release=True)
+        return report
+
+    def _work(self, keeper: IssueKeeper) -> Report:
+        checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
+        record.branch = record.branch or self.publisher.branches.find(record.issue)
+        self._listen(checkpoint)
+        if keeper.lease.deaths >= _MOST_DEATHS:  # or the poll would pay for this step for ever
+            raise Unfinished(
+                f"{_MOST_DEATHS} runs in a row died at the same step. Look in their logs for the "
+                "cause, such as too little memory or the job's time limit."
+            )
+        record.outcome = None
+        if checkpoint.run.has_a_turn_next:
+            self._status.show_progress(checkpoint)
+        while True:
+            report = self._advance_and_publish(keeper)
+            for correspondent in self.correspondents:
+                correspondent.respond(checkpoint, report)
+            if not report.outcome.is_final:
+                return report
+            # An event that came meanwhile may have found the lease taken. The poll looks too, so
+            # a failure to look does not spoil finished work.
+            with suppress(Unavailable, RateLimited, Transient):
+                self._listen(checkpoint)
+            if checkpoint.run.is_over:
+                return report
+            keeper.save(checkpoint.run)
+
+    def _listen(self, checkpoint: Checkpoint) -> None:
+        self.publisher.footing.catch_up(checkpoint)
+        for correspondent in self.correspondents:
+            correspondent.listen(checkpoint)
+
+    def _advance_and_publish(self, keeper: IssueKeeper, attempts: int = _PUSH_ATTEMPTS) -> Report:
+        checkpoint, run, footing = keeper.checkpoint, keeper.checkpoint.run, self.publisher.footing
+        with self.open_pipeline(checkpoint, keeper) as pipeline:
+            report = Report.of(run, pipeline.advance())
+        if report.outcome not in {Outcome.DONE, Outcome.NEEDS_WORK} or not run.progress.evidence:
+            return report
+        keeper.obey_a_stop(look_now=True)
+        try:
+            pull = self.publisher.publish(checkpoint, run.progress.evidence.tree)
+        except (NotFastForward, WorkflowsRefused) as refusal:
+            behind_default = isinstance(refusal, WorkflowsRefused)
+            if attempts == 1 or (behind_default and not footing.merge_default(checkpoint)):
+                raise
+            footing.catch_up(checkpoint)
+            return self._advance_and_publish(keeper, attempts - 1)
+        report.pull_request_url = pull.url if pull else None
+        report.problems = Summary(run, footing.store).problems
+        return report
+
+    def _take_label_off(self, checkpoint: Checkpoint) -> None:
+        """Last of all, so that the poll finds a run that died. A newer label is another run's."""
+        issue = issues.get(self.github, self.issue.ref)
+        if issue.has_label(TRIGGER_LABEL):
+            label = history.labelling(self.github, issue, TRIGGER_LABEL)
+            if label and label.id == checkpoint.record.mandate.label_event:
+                labels.remove(self.github, issue, TRIGGER_LABEL)

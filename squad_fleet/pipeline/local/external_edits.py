@@ -1,0 +1,82 @@
+"""Takes up what a person or ContextKit has done to a task since our last run."""
+
+import re
+
+from squad_fleet.core.markdown import words
+from squad_fleet.git.store import Store
+from squad_fleet.pipeline import questions
+from squad_fleet.pipeline.local.task import Task
+from squad_fleet.pipeline.local.uncommitted import Uncommitted
+from squad_fleet.pipeline.roles import DEVELOPER, DOC_WRITER, PRODUCT_OWNER, REVIEWER, TESTER
+from squad_fleet.pipeline.run import DONE, NEEDS_WORK
+
+_NAMES_FILES = [
+    (DEVELOPER, "Changes Made"),
+    (TESTER, "Tests Written"),
+    (DOC_WRITER, "Files Documented"),
+    (DOC_WRITER, "Doc Notes"),
+]
+_QUESTIONS = "Questions for PO"
+_INLINE_ANSWER = re.compile(r"→|->|\bA(?:nswer|\d)? *:")
+
+
+def take_code(task: Task, uncommitted: Uncommitted, store: Store) -> list[str]:
+    """ContextKit's roles leave their code in the checkout and name its files. Gives those taken."""
+    record, progress, taken = task.record, task.run.progress, []
+    since = (
+        progress.base if store.is_ancestor(progress.base, uncommitted.head) else uncommitted.head
+    )
+    committed = [each.path for each in store.changes(since, uncommitted.head, renames=False)]
+    if task.was_worked_on_elsewhere:
+        accounts = "\n".join(task.run.handoff.read(role, title) for role, title in _NAMES_FILES)
+        named = uncommitted.named_in(accounts, also=committed)
+        # A file that the user had changed before then holds their own work.
+        taken = [path for path in named if uncommitted.stamps.get(path) not in record.stamps]
+        tree = uncommitted.laid_over(progress.tree, taken)
+        store.refuse_secrets(progress.tree, tree)
+        progress.tree = tree
+    record.stamps = list(uncommitted.stamps.values())
+    record.taken = sorted({*record.taken, *taken} & {*uncommitted.stamps, *committed})
+    return taken
+
+
+def take_edits(task: Task) -> None:
+    """Leaves the handoff in a state that the pipeline knows."""
+    run, handoff, last_seen = task.run, task.run.handoff, task.last_seen
+    if handoff.excerpt([PRODUCT_OWNER]) != last_seen.excerpt([PRODUCT_OWNER]):
+        run.progress.evidence = None
+    if last_seen.status in {DONE, NEEDS_WORK} and not run.is_over:
+        run.progress.retries = 0
+    if _failed_a_review_elsewhere(task):
+        run.send_back(handoff.read(REVIEWER, "Issues Found") or handoff.read(REVIEWER, "Verdict"))
+    elif handoff.status == "po-clarify":
+        _take_answers(task)
+    elif task.turn and handoff.status in {task.turn.key, "pending"}:
+        run.return_to(task.turn)
+
+
+def _failed_a_review_elsewhere(task: Task) -> bool:
+    """ContextKit leaves the status at `review` then."""
+    handoff = task.run.handoff
+    review = ("Verdict", "Issues Found")
+    is_news = any(handoff.read(REVIEWER, t) != task.last_seen.read(REVIEWER, t) for t in review)
+    verdict = re.search("needs work|pass", words(handoff.read(REVIEWER, "Verdict")))
+    failed = verdict is not None and verdict[0] == "needs work"
+    return handoff.status == REVIEWER.key and is_news and failed
+
+
+def _take_answers(task: Task) -> None:
+    """Answers written among the questions move to where the next spec will not replace them."""
+    handoff, progress = task.run.handoff, task.run.progress
+    if not (asked := handoff.read(PRODUCT_OWNER, _QUESTIONS)):
+        return
+    if progress.spec_when_asked:
+        is_answered = asked != task.last_seen.read(PRODUCT_OWNER, _QUESTIONS)
+    else:
+        is_answered = bool(_INLINE_ANSWER.search(asked))
+        replied = is_answered or handoff.read(PRODUCT_OWNER, "User Clarifications")
+        if not (replied or questions.unanswered(handoff, PRODUCT_OWNER)):
+            progress.spec_when_asked = handoff.excerpt([PRODUCT_OWNER])
+    if is_answered:
+        handoff.append(PRODUCT_OWNER, "User Clarifications", asked)
+        handoff.write(PRODUCT_OWNER, _QUESTIONS, "")

@@ -1,0 +1,117 @@
+"""Keeps a handoff for each story that is still to be built."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from squad_fleet.core.text import head_and_tail, slug
+from squad_fleet.git.checkout import Checkout
+from squad_fleet.pipeline.handoff import Handoff, bullets
+from squad_fleet.pipeline.local.manifest import Manifest
+from squad_fleet.pipeline.local.spec import Spec, Story, story_id
+from squad_fleet.pipeline.local.task_list import Docket
+from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER
+from squad_fleet.pipeline.run import DONE
+
+_MAX_BACKGROUND = 20_000
+_DIGEST = "spec-digest"
+
+
+@dataclass(frozen=True)
+class SpecBatch:
+    docket: Docket
+    checkout: Checkout
+    spec: Spec
+    path: str
+
+    @property
+    def scope(self) -> str:
+        return PurePosixPath(self.path).parent.name or "spec"
+
+    def ensure(self) -> dict[str, list[str]]:
+        """Gives the handoffs in order, each with those that it depends on."""
+        done = self._committed() | {s.id for s in self.spec.stories.values() if s.is_done}
+        manifest = self._manifest()
+        done |= {
+            story_id(e.task) for e in manifest.entries if e.status == DONE
+        } - self._names().keys()
+        known = self._names()
+        missing = [s for s in self.spec.stories.values() if s.id not in {*done, *known}]
+        if missing:
+            self.docket.append(manifest, [self._handoff_for(story) for story in missing])
+        names = {
+            story: name
+            for story, name in self._names().items()
+            if story in self.spec.stories
+            and (story not in done or self.docket.load(name).is_finished)
+        }
+        for story, name in names.items():
+            self._refresh(name, self.spec.stories[story])
+        return {
+            names[story.id]: [names[needed] for needed in story.needs if needed in names]
+            for story in self.spec.stories.values()
+            if story.id in names
+        }
+
+    def _manifest(self) -> Manifest:
+        manifest = self.docket.manifest
+        if manifest and slug(manifest.field("scope")) == slug(self.scope):
+            return manifest
+        self.docket.make_room()
+        fields = {"source-spec": self.path, "scope": self.scope}
+        return Manifest.new(self.docket.host.clock.now(), fields)
+
+    def _names(self) -> dict[str, str]:
+        manifest = self.docket.manifest
+        entries = (
+            (e for e in manifest.entries if self.docket.folder.has(e.name)) if manifest else ()
+        )
+        return {story: entry.name for entry in entries if (story := story_id(entry.task))}
+
+    def _committed(self) -> set[str | None]:
+        """The stories whose commits, ours or ContextKit's, the checkout has and did not revert."""
+        scope, found = f"({slug(self.scope)}): S", set[str | None]()
+        options = ("--reverse", "--format=%s", "--fixed-strings", f"--grep={scope}")
+        subjects = self.checkout.git.text("log", "--no-show-signature", *options, "HEAD", "--")
+        pattern = rf'^((?:Revert "|Reapply ")*)\w+{re.escape(scope)}(\d+) '
+        for undoing, number in re.findall(pattern, subjects, re.MULTILINE):
+            (found.discard if undoing.count("Revert") % 2 else found.add)(f"S{int(number)}")
+        return found
+
+    def _handoff_for(self, story: Story) -> Handoff:
+        handoff = Handoff.new(f"{story.id} — {story.title}", self.docket.host.clock.now())
+        handoff.set_field("attempts", "0")
+        handoff.set_field("spec", self.path)
+        self._fill(handoff, story)
+        return handoff
+
+    def _fill(self, handoff: Handoff, story: Story) -> None:
+        """Without criteria in the spec, the Product Owner writes them."""
+        for title, text in self._parts(story).items():
+            handoff.write(PRODUCT_OWNER, title, text)
+        handoff.set_field(_DIGEST, self._digest(story))
+        if story.criteria:
+            handoff.set_field("status", DONE, PRODUCT_OWNER)
+            handoff.status = ARCHITECT.key
+
+    def _refresh(self, name: str, story: Story) -> None:
+        """A story that has been changed in the spec, and is not planned yet, follows the spec."""
+        run = self.docket.load(name).run
+        is_stale = run.handoff.field(_DIGEST) not in {"", self._digest(story)}
+        if is_stale and not (run.has_finished(ARCHITECT) or run.is_over):
+            self._fill(run.handoff, story)
+            self.docket.folder.write(name, str(run.handoff))
+
+    def _parts(self, story: Story) -> dict[str, str]:
+        background = head_and_tail(self.spec.background, _MAX_BACKGROUND)
+        return {
+            "User Story" if story.criteria else "Request": story.description or story.title,
+            "Acceptance Criteria": bullets(story.criteria, "- [ ]"),
+            "Open Questions": bullets(story.open_questions),
+            "Spec Reference": f"{story.id} of {self.path}. Build only this story.\n\n{background}",
+        }
+
+    def _digest(self, story: Story) -> str:
+        own = [story.title, story.description, *story.criteria, *story.open_questions]
+        return hashlib.sha256("\n".join(own).encode()).hexdigest()[:12]

@@ -1,0 +1,148 @@
+"""Which tasks the squad's folder holds: one handoff, or a batch with its manifest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.escape import one_line
+from squad_fleet.core.host import Host
+from squad_fleet.core.text import shorten
+from squad_fleet.git.checkout import Checkout
+from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.local import images
+from squad_fleet.pipeline.local.folder import FOLDER, MANIFEST, SINGLE, SquadFolder
+from squad_fleet.pipeline.local.manifest import Manifest
+from squad_fleet.pipeline.local.task import PROTECTED_PATCH, RECORD, WORK_PATCH, Task, beside
+from squad_fleet.pipeline.roles import PRODUCT_OWNER
+from squad_fleet.pipeline.run import DONE
+
+_USUAL = {"checkpoint": PRODUCT_OWNER.key}
+_GO_ON_OR_RESET = "Go on with `squad run`, or discard it with `squad reset`."
+
+
+@dataclass(frozen=True)
+class Docket:
+    host: Host
+    folder: SquadFolder
+
+    @property
+    def manifest(self) -> Manifest | None:
+        return Manifest.read(self.folder)
+
+    @property
+    def mixed_state(self) -> str | None:
+        """Its explanation, if the folder is in one."""
+        if not (self.folder.has(SINGLE) and self.folder.has(MANIFEST)):
+            return None
+        task = shorten(Handoff(self.folder.read(SINGLE) or "").field("task"), 60)
+        return (
+            f'{FOLDER} is in a mixed state: it holds both a single task ({SINGLE}, "{task}") and '
+            f"a batch ({MANIFEST})."
+        )
+
+    def names(self) -> list[str]:
+        """In the manifest's order. A finished task's handoff may have been cleared away."""
+        if manifest := self.manifest:
+            kept = (e for e in manifest.entries if e.status != DONE or self.folder.has(e.name))
+            return list(dict.fromkeys(entry.name for entry in kept))
+        return [SINGLE] if self.folder.has(SINGLE) else []
+
+    def load(self, name: str) -> Task:
+        return Task.load(self.folder, name, self.host.clock.now())
+
+    def require_tasks(self, directive: str) -> None:
+        names = self.names()
+        if directive and all(self.load(name).is_finished for name in names):
+            raise BadInput(
+                f"{directive!r} is not a task. To take the tasks from the conversation that it "
+                "ends, add --from-conversation FILE."
+            )
+        if not names:
+            raise BadInput(
+                'There is no work to go on with. Name a task in quotes, as in squad run "add a '
+                'dark mode", or use --issue or --spec.'
+            )
+
+    def add(self, requests: Sequence[str], assets: dict[str, bytes], checkout: Checkout) -> None:
+        """Asking again for a task that is there goes on with it."""
+        tasks = [self.load(name) for name in self.names() if self.folder.has(name)]
+        ended = all(task.outcome for task in tasks)
+        is_rerun = not ended or any(_still_stands(task, checkout) for task in tasks)
+        known = {_request_of(task.run.handoff) for task in tasks} if is_rerun else set()
+        if not (new := [text for text in requests if one_line(text) not in known]):
+            self.attach(assets)
+            return
+        manifest = self.manifest
+        is_open = len(new) < len(requests) or any(not t.is_finished for t in tasks)
+        if not (manifest and is_open and not manifest.field("scope")):
+            self.make_room()
+            manifest, new = None, list(requests)
+        handoffs = [self._handoff_for(text, assets) for text in new]
+        if manifest is None and len(handoffs) == 1:
+            self._begin(SINGLE, handoffs[0])
+        else:
+            self.append(manifest or Manifest.new(self.host.clock.now(), _USUAL), handoffs)
+
+    def attach(self, assets: dict[str, bytes]) -> None:
+        """To every task that is still open."""
+        for name in self.names() if assets else []:
+            if not self.load(name).outcome:
+                handoff = Handoff(self.folder.read(name) or "")
+                images.attach(self.folder, handoff, assets)
+                self.folder.write(name, str(handoff))
+
+    def append(self, manifest: Manifest, handoffs: Sequence[Handoff]) -> None:
+        numbers = count(1 + max((entry.number for entry in manifest.entries), default=0))
+        for handoff in handoffs:
+            task = handoff.field("task")
+            number = next(n for n in numbers if self._is_free(f"handoff-{n}.md", task))
+            self._begin(f"handoff-{number}.md", handoff)
+            manifest.add(number, task, "pending")
+        manifest.write(self.folder)
+
+    def make_room(self) -> None:
+        """Archives what is there, unless work on it is under way."""
+        tasks = [self.load(name) for name in self.names() if self.folder.has(name)]
+        waiting = [task for task in tasks if not task.outcome]
+        if waiting and any(map(_has_begun, tasks)):
+            title = shorten(waiting[0].run.title, 60)
+            raise BadInput(f'"{title}" in {FOLDER} is not finished. {_GO_ON_OR_RESET}')
+        if self.folder.has(MANIFEST):
+            self.host.progress(f"Archived {self.folder.archive_batch(self.host.clock.now())}")
+        elif tasks:
+            self.host.progress(f"Archived {self.folder.archive_single(self.host.clock.now())}")
+
+    def _handoff_for(self, request: str, assets: dict[str, bytes]) -> Handoff:
+        title = shorten(one_line(request.partition("\n")[0]), 500)
+        handoff = Handoff.new(title, self.host.clock.now())
+        handoff.write(PRODUCT_OWNER, "Request", request)
+        images.attach(self.folder, handoff, assets)
+        return handoff
+
+    def _begin(self, name: str, handoff: Handoff) -> None:
+        for suffix in (RECORD, WORK_PATCH, PROTECTED_PATCH):
+            self.folder.write_bytes(beside(name, suffix), b"")
+        self.folder.write(name, str(handoff))
+
+    def _is_free(self, name: str, task: str) -> bool:
+        """A run that was killed before it wrote the manifest leaves its handoffs behind."""
+        if not self.folder.has(name):
+            return True
+        left = self.load(name)
+        return left.run.title == task and not _has_begun(left)
+
+
+def _request_of(handoff: Handoff) -> str:
+    return one_line(handoff.read(PRODUCT_OWNER, "Request") or handoff.field("task"))
+
+
+def _still_stands(task: Task, checkout: Checkout) -> bool:
+    """Once the user has moved on, or deleted its branch, the same words ask for new work."""
+    landed = task.record.landed
+    is_gone = landed is not None and checkout.resolve(f"refs/heads/{landed.branch}") is None
+    return task.run.progress.base == checkout.head and not is_gone
+
+
+def _has_begun(task: Task) -> bool:
+    return bool(task.finished_roles) or task.run.handoff.status.endswith("clarify")

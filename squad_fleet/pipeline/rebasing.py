@@ -1,0 +1,52 @@
+"""Moves a run's work onto commits that others have made. What conflicts is done again."""
+
+from datetime import UTC, datetime
+
+from squad_fleet.core.escape import fenced
+from squad_fleet.core.text import head_and_tail
+from squad_fleet.git.store import MergeConflict, PatchFailed, Store
+from squad_fleet.pipeline.roles import DEVELOPER, REVIEWER
+from squad_fleet.pipeline.run import Run
+
+_ANY_TIME = datetime.fromtimestamp(0, UTC)
+
+
+def carry(store: Store, tree: str, old: str, new: str) -> str:
+    """`new` with what `tree` changed in `old`. Needs no history, so it survives a rebase."""
+    if store.tree(old) == store.tree(new):
+        return tree
+    root = store.commit(old, [], "old", _ANY_TIME)
+    ours, theirs = (store.commit(rev, [root], "new", _ANY_TIME) for rev in (tree, new))
+    return store.merge(ours, theirs)
+
+
+def carry_or_redo(store: Store, run: Run, old: str, new: str) -> None:
+    progress = run.progress
+    try:
+        progress.tree = carry(store, progress.tree, old, new)
+    except MergeConflict as conflict:
+        rest = store.restore(progress.tree, old, conflict.paths)
+        _redo(run, store.diff(rest, progress.tree))
+        progress.tree = carry(store, rest, old, new)
+
+
+def restore_or_redo(store: Store, run: Run, patch: bytes) -> None:
+    """Makes the run's tree from its base and its saved patch."""
+    progress = run.progress
+    try:
+        progress.tree = store.apply(progress.base, patch)
+    except PatchFailed:
+        progress.tree = store.tree(progress.base)
+        _redo(run, patch.decode(errors="replace"))
+
+
+def _redo(run: Run, diff: str) -> None:
+    if run.has_finished(DEVELOPER) or run.handoff.status == DEVELOPER.key:
+        is_at_work = run.handoff.status == DEVELOPER.key
+        still_open = run.handoff.read(REVIEWER, "Prior Issues") if is_at_work else ""
+        run.send_back(
+            f"{still_open}\n\n"
+            "Someone else changed the same lines, and their version is now in the copy. "
+            "Keep their intent, and make this part of your change again where it is still needed:"
+            f"\n\n{fenced(head_and_tail(diff, 30_000), 'diff')}"
+        )

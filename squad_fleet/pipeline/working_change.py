@@ -1,0 +1,86 @@
+"""A run's files: what the roles have made of them, what we would publish, and its evidence."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from squad_fleet.core.files import Files
+from squad_fleet.core.host import Host
+from squad_fleet.git import protected
+from squad_fleet.pipeline.ports import Memory
+from squad_fleet.pipeline.run import Run
+from squad_fleet.sandbox.workspace import Workspace
+from squad_fleet.verification.model import Claim, Evidence
+from squad_fleet.verification.verifier import Verifier
+
+_MOST_LEFT_OUT = 20
+
+
+@dataclass
+class Worksite:
+    host: Host
+    run: Run
+    workspace: Workspace
+    verifier: Verifier
+    memory: Memory
+    scoped: bool = False
+    """Runs only the tests that the change touches."""
+    _prepared: bool = field(default=False, init=False)
+
+    @cached_property
+    def base_files(self) -> Files:
+        return self.workspace.store.files(self.run.progress.base)
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self.run.progress.tree == self.workspace.store.tree(self.run.progress.base)
+
+    def prepare(self) -> None:
+        """Raises unless the sandbox works and the tests can start."""
+        if not self._prepared:
+            progress = self.run.progress
+            self.workspace.probe()
+            self.host.progress("Setting up, and running the tests on the base")
+            progress.baseline = self.verifier.prepare(progress.baseline, progress.packages)
+            self._prepared = True
+
+    def install(self, packages: list[str]) -> None:
+        self.verifier.install(packages)
+        self.run.progress.packages = list(self.verifier.packages)
+
+    def note_left_out(self, paths: Iterable[str]) -> None:
+        """Adds to what earlier turns left out, and forgets what has reached the tree since."""
+        progress = self.run.progress
+        files = self.workspace.store.files(progress.tree)
+        legible = (os.fsencode(path).decode(errors="replace") for path in paths)
+        new = [self.host.secrets.redact(path) for path in legible][:_MOST_LEFT_OUT]
+        if new:
+            self.host.progress(f"Left out as build output, ignored or too large: {', '.join(new)}")
+        earlier = (p for p in progress.left_out if not (files.entry(p) or files.paths(p)))
+        progress.left_out = sorted({*earlier, *new})[:_MOST_LEFT_OUT]
+
+    def diff(self) -> str:
+        return self.workspace.store.diff(self.run.progress.base, self.run.progress.tree)
+
+    def verify(self) -> Evidence:
+        """Evidence for exactly the tree that would be published now."""
+        progress, tree = self.run.progress, self._publishable()
+        if progress.evidence is None or progress.evidence.tree != tree:
+            tests = progress.tests_by_criterion
+            claims = [
+                Claim(criterion=text, tests=tests.get(text, [])) for text in self.run.criteria
+            ]
+            self.prepare()
+            self.host.progress("Running the tests on a clean copy")
+            progress.evidence = self.verifier.verify(tree, claims, self.scoped, since=progress.base)
+        return progress.evidence
+
+    def _publishable(self) -> str:
+        store, run, progress = self.workspace.store, self.run, self.run.progress
+        tree = protected.split(store, progress.pushed or progress.base, progress.tree).tree
+        if not run.is_over or tree == store.tree(progress.base):
+            return tree
+        learned = self.memory.record(run.name, progress.started_at, progress.learnings)
+        progress.memory_files = list(learned)
+        return store.with_files(tree, learned)

@@ -1,0 +1,62 @@
+"""The sandbox on Linux. Uses nothing that bubblewrap 0.6 lacks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from squad_fleet.sandbox.disk import make_way, remove
+from squad_fleet.sandbox.plan import Launch, Mount, Plan
+
+PROGRAM = "bwrap"
+INSTALL = "Install it: `sudo apt-get install bubblewrap`."
+REPAIR = (
+    "It needs user namespaces. On Ubuntu, run "
+    "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`; in a container, "
+    "allow them with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined "
+    "--security-opt systempaths=unconfined`."
+)
+# A runaway command is the first that the kernel kills for memory, and cannot use up all process
+# ids. bash and dash name that limit differently; it stays as it is where it is lower already.
+SAFEGUARDS = [
+    "{ echo 1000 >/proc/self/oom_score_adj; ulimit -u 4096 || ulimit -p 4096 || :; } 2>/dev/null"
+]
+# With the command as process 1, bwrap returns only when every process inside has gone.
+_ISOLATION = """
+    --unshare-all --unshare-user --cap-drop ALL --die-with-parent --new-session --as-pid-1
+    --hostname localhost --proc /proc --dev /dev
+""".split()
+
+
+def location(mount: Mount) -> Path:
+    return mount.target
+
+
+def launch(program: str, plan: Plan, argv: Sequence[str]) -> Launch:
+    options = [*_ISOLATION, *["--share-net"] * plan.network]
+    for mount, outer in plan.nested():
+        if outer:
+            _make_mount_point(mount, outer)
+        options += [
+            "--bind" if mount.writable else "--ro-bind",
+            str(mount.source),
+            str(mount.target),
+        ]
+    for device in plan.devices:
+        options += ["--dev-bind", str(device), str(device)]
+    if plan.devices:  # their drivers find them there
+        options += ["--ro-bind", "/sys", "/sys"]
+    for name, value in plan.env.items():
+        options += ["--setenv", name, value]
+    options += ["--remount-ro", "/", "--chdir", str(plan.cwd)]
+    return Launch([program, *options, "--", *argv], {}, Path("/"))
+
+
+def _make_mount_point(mount: Mount, outer: Mount) -> None:
+    """Left to itself, bwrap would follow a link that an earlier command put on the way."""
+    path = mount.target.relative_to(outer.target)
+    if mount.source.is_dir():
+        make_way(outer.source, path)
+        return
+    point = make_way(outer.source, path.parent) / path.name
+    if point.is_symlink() or not point.is_file():
+        remove(point)
+        point.touch()

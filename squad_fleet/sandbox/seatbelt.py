@@ -1,0 +1,68 @@
+"""The sandbox on macOS. Untested: nobody has run it on a Mac yet.
+
+Seatbelt cannot mount, so our folders are used where they are, and links stand in for mounts.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from squad_fleet.sandbox.disk import make_way, remove
+from squad_fleet.sandbox.plan import Launch, Mount, Plan
+
+PROGRAM = "sandbox-exec"
+INSTALL = "It comes with macOS: put /usr/bin on the PATH."
+REPAIR = "Run squad outside any other sandbox, or on Linux."
+SAFEGUARDS: list[str] = []
+_BASE = """(version 1)
+(deny default)
+(allow process-fork process-exec file-read-metadata)
+(allow signal process-info* (target same-sandbox))
+(allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.")
+  (sysctl-name-prefix "kern.os") (sysctl-name "kern.version" "kern.hostname" "kern.argmax"))
+(allow ipc-posix-sem ipc-posix-shm)
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow file-read* (literal "/" "/dev/random" "/dev/urandom") (subpath "/System/Library")
+  (subpath "/System/Cryptexes") (subpath "/System/Volumes/Preboot/Cryptexes")
+  (subpath "/Library/Developer") (subpath "/Library/Frameworks") (subpath "/Applications/Xcode.app")
+  (subpath "/private/var/db/timezone") (subpath "/private/var/select"))
+(allow file-read* file-write-data (literal "/dev/null" "/dev/zero") (subpath "/dev/fd"))"""
+_NETWORK = """(allow system-socket)
+(allow network* (local ip) (remote ip) (literal "/private/var/run/mDNSResponder"))
+(allow mach-lookup (global-name "com.apple.trustd.agent"
+  "com.apple.SystemConfiguration.configd"))"""
+
+
+def location(mount: Mount) -> Path:
+    return mount.source
+
+
+def launch(program: str, plan: Plan, argv: Sequence[str]) -> Launch:
+    rules = [_BASE, *[_NETWORK] * plan.network]
+    for mount, outer in plan.nested():
+        access = "file-read* file-write*" if mount.writable else "file-read*"
+        rules.append(f"(allow {access} (subpath {_quoted(mount.source)}))")
+        if outer:
+            _link(mount, outer)
+        elif mount.source != mount.target and mount.source.is_file():
+            rules.append(f"(deny file-read* (literal {_quoted(mount.target)}))")
+    ours = {str(mount.target): str(mount.source) for mount in plan.mounts}
+    cwd = Path(ours[str(plan.cwd)])
+    # An editable install names the user's checkout, which cannot be read here.
+    env = {"PYTHONPATH": f"{cwd}:{cwd / 'src'}"}
+    for name, value in plan.env.items():
+        env[name] = ":".join(ours.get(part, part) for part in value.split(":"))
+    settings = [f"{name}={value}" for name, value in env.items()]
+    return Launch([program, "-p", "\n".join(rules), "/usr/bin/env", *settings, *argv], {}, cwd)
+
+
+def _link(mount: Mount, outer: Mount) -> None:
+    path = mount.target.relative_to(outer.target)
+    link = make_way(outer.source, path.parent) / path.name
+    remove(link)
+    link.symlink_to(mount.source)
+
+
+def _quoted(path: Path) -> str:
+    return json.dumps(os.path.realpath(path), ensure_ascii=False)

@@ -1,0 +1,151 @@
+"""One run's private folder: the store, the copies and what was installed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Self
+
+from squad_fleet.core.host import Host
+from squad_fleet.git.checkout import Checkout
+from squad_fleet.git.local import LocalRefs
+from squad_fleet.git.store import Store
+from squad_fleet.sandbox.dependencies import Dependencies
+from squad_fleet.sandbox.history import History
+from squad_fleet.sandbox.homes import Homes
+from squad_fleet.sandbox.machine import Machine
+from squad_fleet.sandbox.plan import Launch, Plan, SandboxUnavailable
+from squad_fleet.sandbox.sandbox import BACKEND, Sandbox, find_program, launch_in
+from squad_fleet.sandbox.settings import SandboxSettings
+from squad_fleet.sandbox.submodules import Submodules
+from squad_fleet.sandbox.temporary import temporary_folder
+from squad_fleet.sandbox.work_copy import NO_LIMITS, Shared, WorkCopy
+
+GPU_DEVICES = ["/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"]
+
+
+class Workspace:
+    """A context manager. Each part is made when it is first used."""
+
+    def __init__(self, checkout: Checkout, host: Host, settings: SandboxSettings) -> None:
+        self.checkout, self._settings, self.host = checkout, settings, host
+        self._cleanup = ExitStack()
+        self._idle: list[WorkCopy] = []
+        self._devices: list[Path] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def settings(self) -> SandboxSettings:
+        return self._settings
+
+    @settings.setter
+    def settings(self, settings: SandboxSettings) -> None:
+        """Later copies start afresh; the store stays."""
+        self._settings, self._idle = settings, []
+        for stale in ("dependencies", "_machine", "_shared"):
+            vars(self).pop(stale, None)
+
+    @cached_property
+    def store(self) -> Store:
+        store = Store(self._folder / "store", self.checkout, self.host)
+        self._cleanup.callback(store.close)
+        return store
+
+    @cached_property
+    def local(self) -> LocalRefs:
+        return LocalRefs(self.store, self.checkout)
+
+    @cached_property
+    def dependencies(self) -> Dependencies:
+        return Dependencies(self._new_folder(), self.checkout, self.settings.dependency_folders)
+
+    def probe(self) -> None:
+        """Raises SandboxUnavailable, with the fix, unless a command runs in the sandbox."""
+        program, plan = find_program(self.host), self._bare_plan(network=False)
+        try:
+            Sandbox(plan.cwd, plan.cwd, program, lambda: plan, NO_LIMITS, 60).run(["true"])
+        except SandboxUnavailable as error:
+            raise SandboxUnavailable(f"{error} {BACKEND.REPAIR}") from error
+
+    @contextmanager
+    def copy(self, rev: str) -> Iterator[WorkCopy]:
+        """A tree, unlike a commit, is shown as a change on top of the checkout's head."""
+        base = self.store.commit_id(
+            rev if self.store.is_commit(rev) else self.checkout.require_head()
+        )
+        idle = self._idle
+        copy = idle.pop() if idle else WorkCopy(self._shared, self._new_folder())
+        copy.start(base, rev)
+        yield copy
+        idle.append(copy)
+
+    @contextmanager
+    def with_gpus(self, wanted: bool) -> Iterator[None]:
+        """Meanwhile, sandboxes can use this machine's GPUs."""
+        found = (path for device in GPU_DEVICES for path in Path("/").glob(device.lstrip("/")))
+        self._devices = sorted(found) if wanted else []
+        try:
+            yield
+        finally:
+            self._devices = []
+
+    @contextmanager
+    def server(
+        self, argv: Sequence[str], secrets: Mapping[str, str], home: Path | None = None
+    ) -> Iterator[Launch]:
+        """For a long-lived stdio server: network and its own secrets, but no copy.
+
+        Its home directory is thrown away, unless `home` names a folder to keep it in.
+        """
+        private = self._new_private()
+        if home:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (private / "home").rmdir()
+            (private / "home").symlink_to(home)
+        plan = self._machine.plan(private, [], {}, self._machine.home, network=True)
+        launch = launch_in(find_program(self.host), plan, argv)
+        yield replace(launch, env={**launch.env, **secrets})
+
+    @cached_property
+    def _folder(self) -> Path:
+        env = self.host.env
+        parent = Path(env.get("RUNNER_TEMP") or env.get("TMPDIR") or "/tmp").resolve()
+        return self._cleanup.enter_context(temporary_folder(parent))
+
+    @cached_property
+    def _machine(self) -> Machine:
+        environments = list(self.dependencies.borrowed.values())
+        return Machine(
+            self.host,
+            self.settings,
+            self.checkout.root,
+            self._folder,
+            environments,
+            lambda: self._devices,
+        )
+
+    @cached_property
+    def _shared(self) -> Shared:
+        history = History(self.store, self._new_folder(), self.checkout.object_format)
+        homes = Homes(self._new_private() / "home", self.host)
+        submodules = Submodules(self.store, self.checkout, self._new_folder())
+        return Shared(self.store, self._machine, history, self.dependencies, homes, submodules)
+
+    def _bare_plan(self, network: bool) -> Plan:
+        return self._machine.plan(self._new_private(), [], {}, self._machine.home, network)
+
+    def _new_private(self) -> Path:
+        folder = self._new_folder()
+        for name in ("home", "tmp"):
+            (folder / name).mkdir()
+        return folder
+
+    def _new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self._folder))

@@ -1,0 +1,83 @@
+"""Starts the job of an issue or a task, on a machine that is capable of it."""
+
+import json
+
+from squad_fleet.automation.machines.routing import (
+    MACHINE_LABEL,
+    NEEDS_LABEL,
+    NoCapableMachine,
+    Route,
+)
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.escape import inline
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.github import actions, comments, issues
+from squad_fleet.github.errors import NotFound
+from squad_fleet.github.markers import Marker
+from squad_fleet.pipeline.issue.intake import Start
+from squad_fleet.services import machines
+from squad_fleet.services.context import Session
+from squad_fleet.services.issue import issue_ref, work_on_issue
+
+ISSUE_WORKFLOW = "squad.yml"
+
+
+def wake(session: Session, issue: int) -> str:
+    """Gives a line for the log. The run finds its news by itself, so twice does no harm."""
+    if not (session.works_here or session.host.env.get("GITHUB_ACTIONS")):
+        return f"#{issue} can go on: run `squad run --issue {issue}`, or poll with --work."
+    try:
+        route = route_of(session, issue)
+    except NoCapableMachine as error:
+        return f"#{issue} waits. {error}"
+    if not session.works_here:
+        return start_issue(session, issue, route)
+    if route.machine and route.machine != machines.Machines(session).here.name:
+        return f"#{issue} is not for this machine. {route}"
+    session.require_model()
+    report = work_on_issue(session, issue, Start())
+    if report.error and report.outcome == "failed":
+        raise report.error
+    ending = report.pull_request_url or report.reason
+    return f"#{issue}: {report.outcome.replace('_', ' ')}. {ending}".strip()
+
+
+def route_of(session: Session, number: int) -> Route:
+    """If no machine is capable, the issue is told before this raises."""
+    issue = issues.get(session.github, IssueRef(session.repo, number))
+    if not any(name.casefold().startswith((NEEDS_LABEL, MACHINE_LABEL)) for name in issue.labels):
+        return Route()
+    try:
+        return machines.route_issue(session, issue.labels)
+    except NoCapableMachine as error:
+        comments.upsert(session.github, issue.ref, Marker("machine"), inline(str(error)))
+        raise
+
+
+def start_issue(session: Session, issue: int, route: Route) -> str:
+    inputs = {"issue": str(issue), "checkpoint": latest_checkpoint(session, issue)}
+    return _start(session, f"#{issue}", inputs, route)
+
+
+def start_task(session: Session, task: str, route: Route) -> str:
+    return _start(session, f"task {task}", {"task": task}, route)
+
+
+def latest_checkpoint(session: Session, issue: int) -> str:
+    """By this a queued job tells whether the issue has moved on since it was asked for."""
+    name = issue_ref(session, issue).name
+    return session.remote.list(name).get(name, "none")
+
+
+def _start(session: Session, subject: str, inputs: dict[str, str], route: Route) -> str:
+    if route.by_watch:
+        return f"No job is started for {subject}. {route}"
+    inputs |= {"runs-on": json.dumps(route.runs_on)} if route.runs_on else {}
+    github, branch = session.workflow_github, session.repository.default_branch
+    try:
+        actions.dispatch_workflow(github, session.repo, ISSUE_WORKFLOW, branch, inputs)
+    except NotFound as error:
+        raise BadInput(
+            f"{branch} has no .github/workflows/{ISSUE_WORKFLOW}. Run `squad init` and commit it."
+        ) from error
+    return f"Started the job for {subject}. {route if route.machine else ''}".strip()

@@ -1,0 +1,142 @@
+"""Joins an issue's run to the fleet."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from squad_fleet.core.errors import SquadError, Unfinished
+from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.text import head_and_tail
+from squad_fleet.fleet.delegation import circularity
+from squad_fleet.fleet.delegation.candidates import Candidate, candidates
+from squad_fleet.fleet.delegation.delegator import Delegator
+from squad_fleet.fleet.delegation.envelope import Act
+from squad_fleet.fleet.delegation.request import Request
+from squad_fleet.fleet.delegation.sending import send
+from squad_fleet.fleet.discovery.directory import Directory
+from squad_fleet.fleet.polling.reading import delegations_of, through_relays
+from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.polling.states import WAITING, Delegation
+from squad_fleet.github import merged, repositories
+from squad_fleet.github.errors import Forbidden, NotFound, RateLimited, Unavailable
+from squad_fleet.github.models import Issue
+from squad_fleet.pipeline.issue.checkpoint import Mandate
+from squad_fleet.pipeline.issue.children import Child
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Start
+from squad_fleet.pipeline.results import Proposal
+from squad_fleet.services import fleet
+from squad_fleet.services.context import Session
+
+_LONGEST_DELIVERY = 8_000
+_MOST_PULLS = 4
+
+
+def with_inherited_mandate(session: Session, issue: Issue, start: Start) -> Start:
+    """A trusted delegation rests on the act that set its chain going."""
+    if start.mandate or issue.has_label(TRIGGER_LABEL):
+        return start
+    if (act := fleet.may_start(session, issue).act) is None:
+        return start
+    # Dated so that it vouches for nothing that was added to the issue after it was sent.
+    mandate = Mandate(login=act.login, how=act.how, issue=str(act.issue), at=issue.created_at)
+    return replace(start, mandate=mandate)
+
+
+class _Proposed(Request):
+    @property
+    def resume(self) -> dict[str, str]:
+        """An approval wakes the issue's run, which sends it."""
+        return {}
+
+
+@dataclass
+class OtherSquads:
+    session: Session
+    issue: Issue
+
+    def describe(self) -> list[str]:
+        return [self.session.host.secrets.redact(str(each)) for each in self._candidates]
+
+    def objection(self, proposal: Proposal, mandate: Mandate) -> str | None:
+        """Names no squad up the chain, since those may be more private than we are."""
+        if not Directory([each.squad for each in self._candidates]).named(proposal.squad):
+            return f"{proposal.squad} is not among the squads that can be asked."
+        try:
+            self._delegator.check(self._request(proposal, mandate))
+        except circularity.BrokenChain as broken:
+            circularity.escalated(self._delegator.home, broken)
+            headline = broken.title.partition(":")[0]
+            return f"{headline}: this work may not go to {proposal.squad}. Plan it here."
+        except (RateLimited, Unavailable):
+            raise
+        except Unfinished:
+            return "Where this work came from cannot be checked, so it cannot go on. Plan it here."
+        except SquadError as error:
+            return f"{proposal.squad} cannot be asked this: {error}"
+        return None
+
+    def send(self, proposal: Proposal, mandate: Mandate) -> None:
+        plan = self._delegator.check(self._request(proposal, mandate), escalate=True)
+        # An interrupted run may have sent it, and it may have ended since.
+        earlier = [each.state for each in self._delegations() if each.record.request == plan.key]
+        if not earlier or earlier[-1] in {*WAITING, "unknown"}:
+            sent = send(self._delegator.home, plan)
+            self.session.host.progress(f"Delegated to {sent.url} {sent.problem}".strip())
+
+    def children(self) -> list[Child]:
+        return [
+            Child(
+                squad=each.record.squad,
+                issue=str(each.record.child),
+                url=self.session.github.urls.issue_url(each.record.child),
+                state=each.state,
+                reason=each.reason,
+            )
+            for each in self._delegations()
+        ]
+
+    def delivery(self, child: Child) -> str:
+        found = (each for each in self._delegations() if str(each.record.child) == child.issue)
+        pulls = [IssueRef.parse(url) for each in found for url in each.merged][-_MOST_PULLS:]
+        accounts = [self._account(pull, _LONGEST_DELIVERY // len(pulls)) for pull in pulls]
+        text = "\n\n".join(accounts) or "The issue was closed as done, without a pull request."
+        return head_and_tail(self.session.host.secrets.redact(text), _LONGEST_DELIVERY + 1000)
+
+    @cached_property
+    def _delegator(self) -> Delegator:
+        return fleet.delegator(self.session)
+
+    @cached_property
+    def _candidates(self) -> list[Candidate]:
+        session, task = self.session, f"{self.issue.title}\n{self.issue.body}"
+        if not (found := fleet.directory(session)).complete:
+            session.host.progress("Some squads could not be read. `squad discover` says why.")
+        if not found.squads:
+            return []
+        return list(candidates(self._delegator.home, found, task))
+
+    def _request(self, proposal: Proposal, mandate: Mandate) -> Request:
+        return _Proposed(
+            squad=proposal.squad,
+            text=proposal.request,
+            criteria=tuple(proposal.criteria),
+            parent=self.issue.ref,
+            act=Act(login=mandate.login, how=mandate.how, issue=IssueRef.parse(mandate.issue)),
+        )
+
+    def _delegations(self) -> list[Delegation]:
+        github, report = self.session.github, Report()
+        found = through_relays(
+            github, delegations_of(github, {self.issue.ref: False}, report), report
+        )
+        if not (found or report.complete):
+            raise Unavailable(report.problems[0].text)
+        return found
+
+    def _account(self, pull: IssueRef, limit: int) -> str:
+        github = self.session.github
+        try:
+            if self.session.repository.private or not repositories.get(github, pull.repo).private:
+                return merged.account(github, pull, limit)
+        except (Forbidden, NotFound):
+            return "A pull request was merged, which our token may not read."
+        return "A pull request was merged. It is private and we are public, so it is not shown."

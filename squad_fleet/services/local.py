@@ -1,0 +1,110 @@
+"""Puts together a run on tasks in the user's own checkout."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from squad_fleet.agent.settings import role_key
+from squad_fleet.core.files import read_text
+from squad_fleet.core.locks import locked
+from squad_fleet.pipeline.local.branches import Branches
+from squad_fleet.pipeline.local.flow import LocalFlow
+from squad_fleet.pipeline.local.folder import CONFIG, SquadFolder
+from squad_fleet.pipeline.local.images import read_images
+from squad_fleet.pipeline.local.preferences import parse_preferences
+from squad_fleet.pipeline.local.report import LocalReport
+from squad_fleet.pipeline.local.requests import tasks_in
+from squad_fleet.pipeline.local.reset import settle_mixed_state
+from squad_fleet.pipeline.local.scopes import find_spec
+from squad_fleet.pipeline.local.spec import parse_spec
+from squad_fleet.pipeline.local.spec_batch import SpecBatch
+from squad_fleet.pipeline.local.task_list import Docket
+from squad_fleet.pipeline.local.uncommitted import Uncommitted
+from squad_fleet.pipeline.local.worker import Stretch, Worker
+from squad_fleet.pipeline.roles import DEVELOPER, PEER_REVIEWER, REVIEWER, TESTER, Role, role_named
+from squad_fleet.services.context import Session
+from squad_fleet.services.task_runner import TaskRunner
+
+
+@dataclass(frozen=True)
+class LocalOrder:
+    """What was typed. An empty one goes on with the tasks that are there."""
+
+    tasks: list[str] = field(default_factory=list)
+    spec: str | None = None
+    conversation: str | None = None
+    images: list[Path] = field(default_factory=list)
+    until: str | None = None
+    role: str | None = None
+    yes: bool = False
+
+    @property
+    def stretch(self) -> Stretch:
+        if self.role is not None:
+            return Stretch(role_named(self.role), alone=True)
+        return Stretch(None if self.until is None else role_named(self.until))
+
+
+def work_locally(session: Session, order: LocalOrder) -> LocalReport:
+    host, stretch = session.host, order.stretch
+    session.checkout.require_head()
+    requests, assets = tasks_in(order.tasks), read_images([host.cwd / f for f in order.images])
+    has_requests = bool(requests) or order.conversation is not None
+    docket = Docket(host, SquadFolder(session.checkout.root))
+    with locked(
+        docket.folder.root, lambda: host.progress("Waiting for another run in this checkout")
+    ):
+        settle_mixed_state(docket, offer_reset=has_requests or order.spec is not None)
+        if not has_requests and (batch := _spec_batch(session, docket, order.spec)):
+            return _build(session, batch, stretch, assets)
+        if not has_requests:
+            docket.require_tasks(directive=order.tasks[0] if order.tasks else "")
+        preferences = parse_preferences(docket.folder.read(CONFIG) or "")
+        runner = TaskRunner(session, docket)
+        _open_model(session, cheap_for=(DEVELOPER, TESTER) if preferences.model_routing else ())
+        if order.conversation is not None:
+            requests += runner.agreed_in(order.conversation, order.yes)
+        docket.add(requests, assets, session.checkout)
+        flow = _flow(runner, docket, dict.fromkeys(docket.names(), ()))
+        return flow.run(stretch, preferences.checkpoints, retry=not has_requests)
+
+
+def _build(
+    session: Session, batch: SpecBatch, stretch: Stretch, assets: dict[str, bytes]
+) -> LocalReport:
+    _open_model(session, cheap_for=(REVIEWER, PEER_REVIEWER))
+    runner = TaskRunner(session, batch.docket, scoped=True)
+    flow = _flow(runner, batch.docket, batch.ensure())
+    batch.docket.attach(assets)
+    report = flow.run(stretch, checkpoints=(), retry=True)
+    if report.batch_tip and report.has_come_to_rest:
+        base = flow.worker.branches.batch_base()
+        report.full_suite = runner.full_suite(base, tip=report.batch_tip[1])
+    return report
+
+
+def _flow(runner: TaskRunner, docket: Docket, needs: Mapping[str, Sequence[str]]) -> LocalFlow:
+    workspace = runner.session.workspace
+    uncommitted = Uncommitted(workspace.checkout, workspace.store)
+    worker = Worker(docket.host, Branches(workspace, docket.folder), uncommitted, runner.pipeline)
+    return LocalFlow(docket, worker, needs)
+
+
+def _spec_batch(session: Session, docket: Docket, scope: str | None) -> SpecBatch | None:
+    root, manifest = docket.folder.root, docket.manifest
+    if scope is not None:
+        path = find_spec(root, session.host.cwd, scope)
+    elif manifest and (scope := manifest.field("source-spec") or manifest.field("scope")):
+        path = find_spec(root, root, scope)
+    else:
+        return None
+    spec = parse_spec(read_text(session.files, path) or "", path)
+    return SpecBatch(docket, session.checkout, spec, path)
+
+
+def _open_model(session: Session, cheap_for: tuple[Role, ...]) -> None:
+    """A model that the config names for a role stays."""
+    config = session.config
+    cheap = {role_key(role.name): config.cheap_model for role in cheap_for}
+    session.config = config.model_copy(update={"models": cheap | config.models})
+    session.require_model()

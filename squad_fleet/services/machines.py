@@ -1,0 +1,123 @@
+"""Joins machines and their tasks to a session."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from squad_fleet.automation.machines import routing
+from squad_fleet.automation.machines.commands import (
+    arguments_of,
+    require_allowed,
+    with_queue_config,
+)
+from squad_fleet.automation.machines.identity import this_machine
+from squad_fleet.automation.machines.job import Execution
+from squad_fleet.automation.machines.machine import Machine, Needs, machine_paths, read_machines
+from squad_fleet.automation.machines.queue import Queue
+from squad_fleet.automation.machines.routing import Route
+from squad_fleet.automation.machines.tasks import Task
+from squad_fleet.automation.machines.worker import Worker
+from squad_fleet.automation.settings import MachineSettings
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.files import Files
+from squad_fleet.jobs.outcome import Outcome
+from squad_fleet.services.context import Session
+from squad_fleet.services.governance import journal_for
+from squad_fleet.services.unattended import delivery_for, head_of, shelf_for
+
+TASK_REFS = "refs/squad/tasks/"
+
+
+@dataclass
+class Machines:
+    """The machines and tasks of the default branch, as this machine sees them."""
+
+    session: Session
+
+    def __post_init__(self) -> None:
+        head = head_of(self.session)
+        self._files: Files = self.session.workspace.store.files(head)
+
+    @cached_property
+    def described(self) -> list[Machine]:
+        return read_machines(self._files, machine_paths(self._files))
+
+    @cached_property
+    def here(self) -> Machine:
+        return this_machine(self.session.host, self.session.root, self._files, self.described)
+
+    @cached_property
+    def queue(self) -> Queue:
+        return Queue(self.session.host, self._files, journal_for(self.session))
+
+    @cached_property
+    def _settings(self) -> MachineSettings:
+        return with_queue_config(self.session.config.machines, self._files)
+
+    def needs_of(self, labels: Iterable[str], *more: Machine) -> Needs:
+        return routing.needs_of_issue(
+            labels, [*self.described, *more], self.session.config.machines
+        )
+
+    def route(self, task: Task) -> Route:
+        require_allowed(arguments_of(task.payload.command), self._settings.allow)
+        return routing.route(self.queue.needs(task), self.described)
+
+    def route_or_cause(self, task: Task) -> Route | SquadError:
+        try:
+            return self.route(task)
+        except SquadError as error:
+            return error
+
+    def run(self, task: Task) -> Outcome:
+        session = self.session
+        shelf, delivery = shelf_for(session, TASK_REFS), delivery_for(session)
+        return Worker(self.queue, shelf, delivery, session.gate, self._execution).run(task)
+
+    def _execution(self, task: Task) -> Execution:
+        host, machine = self.session.host, self.here
+        is_unknown = machine.name not in {each.name for each in self.described}
+        if host.env.get("GITHUB_ACTIONS") and is_unknown and (route := self.route(task)).runs_on:
+            machine = next(each for each in self.described if each.name == route.machine)
+        project = self.session.known_repo or self.session.root.name
+        artifacts = host.data_dir / "artifacts" / project / task.key
+        return Execution(task, machine, self._settings, self.session.workspace, artifacts)
+
+
+def route_issue(session: Session, labels: Iterable[str]) -> Route:
+    machines = Machines(session)
+    return routing.route(machines.needs_of(labels), machines.described)
+
+
+def route_task(session: Session, id: str) -> Route:
+    machines = Machines(session)
+    return machines.route(machines.queue.named(id))
+
+
+def pending_tasks(session: Session) -> dict[str, Route | SquadError]:
+    """A file that cannot be used is listed by its path."""
+    machines = Machines(session)
+    routes = {task.id: machines.route_or_cause(task) for task in machines.queue.pending()}
+    return {**routes, **machines.queue.faulty}
+
+
+def run_task(session: Session, id: str) -> Outcome:
+    machines = Machines(session)
+    return machines.run(machines.queue.named(id))
+
+
+def task_rows(session: Session) -> Iterator[dict[str, str]]:
+    machines = Machines(session)
+    for task in machines.queue.tasks:
+        if ending := machines.queue.ending(task):
+            yield {
+                "id": task.id,
+                "state": ending.state,
+                "detail": f"{ending.detail} {ending.url}".strip(),
+            }
+        else:
+            yield {"id": task.id, "state": "pending", "detail": str(machines.route_or_cause(task))}
+    faulty = machines.queue.faulty
+    yield from (
+        {"id": path, "state": "invalid", "detail": str(why)} for path, why in faulty.items()
+    )

@@ -1,0 +1,118 @@
+"""Lets the agents of SQUAD.md answer questions, each under its own squad's budget and policy."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from squad_fleet.agent.tools import Tool
+from squad_fleet.automation.profiles import profile_of
+from squad_fleet.core.actions import AGENT_READS
+from squad_fleet.core.errors import BadInput, Refused
+from squad_fleet.core.gate import Action, Gate
+from squad_fleet.governance.definitions.model import Agent, Squad
+from squad_fleet.governance.definitions.reader import read_squads
+from squad_fleet.governance.definitions.values import handle
+from squad_fleet.governance.rules import require_sound
+from squad_fleet.services.context import Session
+from squad_fleet.services.governance import gate_for
+from squad_fleet.team.consulting.specialists import Briefing, Specialist
+from squad_fleet.team.keywords import rank
+
+
+@dataclass(frozen=True)
+class Squads:
+    """As the working tree has them, like charters. Committed limits hold whatever it says."""
+
+    session: Session
+
+    @cached_property
+    def all(self) -> list[Squad]:
+        squads = read_squads(self.session.files)
+        require_sound(squads, "mended")
+        return squads
+
+    @cached_property
+    def agents(self) -> dict[str, tuple[Squad, Agent]]:
+        return {f"{s.name}/{a.name}": (s, a) for s in self.all for a in s.agents.values()}
+
+    def named(self, name: str) -> Specialist | None:
+        """From `agent`, `squad/agent`, or `squad` for its lead."""
+        wanted = handle(name)
+        leads = [f"{s.name}/{s.lead}" for s in self.all if s.name == wanted and s.lead]
+        found = [full for full, (_, a) in self.agents.items() if wanted in {full, a.name}] or leads
+        if len(found) > 1:
+            raise BadInput(f"Several squads have an agent {name}. Ask @{' or @'.join(found)}.")
+        return self._specialist(*self.agents[found[0]]) if found else None
+
+    def best_for(self, question: str) -> Specialist | None:
+        """The agent whose part fits the question, or else the first squad's lead."""
+        able = [(s, a) for s, a in self.agents.values() if s.active and a.active]
+        fitting = rank(question, [f"{a.name} {a.role} {s.name} {s.mission}" for s, a in able], 1)
+        leads = [(squad, agent) for squad, agent in able if agent.name == squad.lead]
+        chosen = [*(able[index] for index in fitting), *leads, *able]
+        return self._specialist(*chosen[0]) if chosen else None
+
+    @contextmanager
+    def equipped(
+        self, briefings: Sequence[Briefing], purpose: str, question: str
+    ) -> Iterator[list[Briefing]]:
+        """The same briefings, with each squad's meter and MCP tools given to its agents."""
+        result = list(briefings)
+        with ExitStack() as stack:
+            for squad in dict.fromkeys(filter(None, (b.specialist.squad for b in briefings))):
+                meter = stack.enter_context(self.session.spending(purpose, squad=squad))
+                gate = _Privately(gate_for(self.session, squad))
+                about = f"Put a question to squad {squad}"
+                stack.enter_context(gate.permit(Action(AGENT_READS, about, question)))
+                definition = next(s for s in self.all if s.name == squad)
+                tools = stack.enter_context(mcp_tools(self.session, definition, gate))
+                result = [
+                    replace(b, specialist=replace(b.specialist, meter=meter, tools=tools))
+                    if b.specialist.squad == squad
+                    else b
+                    for b in result
+                ]
+            yield result
+
+    def _specialist(self, squad: Squad, agent: Agent) -> Specialist:
+        if not (squad.active and agent.active):
+            raise Refused(f"{squad.name}/{agent.name} is paused. Change its `status` to ask it.")
+        profile = profile_of(self.session.files, self.all, squad, agent)
+        return Specialist(
+            f"{squad.name}/{agent.name}",
+            agent.name,
+            profile.instructions,
+            profile.model,
+            effort=profile.effort,
+            squad=squad.name,
+        )
+
+
+@contextmanager
+def mcp_tools(session: Session, squad: Squad, gate: Gate) -> Iterator[list[Tool]]:
+    """The tools of the servers that `context.mcp` names. Each call passes `gate`."""
+    from squad_fleet.agent import mcp
+
+    servers = {name.casefold(): server for name, server in session.config.mcp.items()}
+    tools: list[Tool] = []
+    with ExitStack() as stack:
+        for name in dict.fromkeys(name.casefold() for name in squad.context.mcp):
+            if name in servers:
+                connection = mcp.connect(name, servers[name], session.workspace, session.host)
+                tools += stack.enter_context(connection).tools(gate)
+            else:
+                session.host.progress(
+                    f"Squad {squad.name} works without {name}: the config has no [mcp.{name}]."
+                )
+        yield tools
+
+
+@dataclass(frozen=True)
+class _Privately:
+    """A question is the asker's own, and so is what an agent makes of it."""
+
+    gate: Gate
+
+    def permit(self, action: Action) -> AbstractContextManager[None]:
+        return self.gate.permit(replace(action, private=True))

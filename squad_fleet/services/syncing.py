@@ -1,0 +1,91 @@
+"""The use case behind `squad sync`."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
+from functools import cache
+
+from squad_fleet.agent.loop import converse
+from squad_fleet.agent.meter import Meter
+from squad_fleet.agent.spec import Brief
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.files import read_text
+from squad_fleet.core.locks import locked
+from squad_fleet.services.context import Session
+from squad_fleet.services.memory import knowledge_of, memory_server
+from squad_fleet.team.layers import MAX_BYTES
+from squad_fleet.team.memory.distilling import Harvest, Lessons, harvest
+from squad_fleet.team.memory.knowledge import Knowledge
+from squad_fleet.team.memory.learnings import accepted
+from squad_fleet.team.memory.sync import Addition, fold
+from squad_fleet.team.memory.syncing import apply, read_ledger
+
+HANDOFFS = ".contextkit/squad"
+
+
+class NoModel(SquadError):
+    """None is set up, which a sync can do without."""
+
+
+@dataclass
+class Synced:
+    added: list[Addition]
+    folded: list[str]
+    passed_to_server: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def sync(session: Session, transcripts: Sequence[str]) -> Synced:
+    """Without transcripts, it reads the handoffs of local runs."""
+    host = session.host
+    knowledge_of(session, session.files).team.require_members()
+    with locked(session.root):  # the folder itself, which leaves no file for git to see
+        knowledge = knowledge_of(session, session.files)
+        found = _harvest(session, knowledge, transcripts or _handoffs(session))
+        changes = fold(knowledge, accepted(found.lessons, host.clock.now().date(), host), host)
+        apply(changes, found.digests, session.root, knowledge.team.project, session.gate)
+        synced = Synced(changes.added, list(changes.folded))
+        if isinstance(found.error, NoModel):
+            host.progress(f"Only marked decisions were collected. {found.error}")
+        elif found.error:
+            synced.problems.append(f"Only marked decisions were collected. {found.error}")
+        try:
+            synced.passed_to_server = _pass_to_server(session)
+        except SquadError as error:
+            synced.problems.append(f"The next sync will pass on what the server lacks. {error}")
+    return synced
+
+
+def _handoffs(session: Session) -> list[str]:
+    """Those that were archived, beside the folder or in it, too."""
+    paths = session.files.paths(HANDOFFS.partition("/")[0])
+    found = (p for p in paths if p.startswith(HANDOFFS) and fnmatch(p, "*/handoff*.md"))
+    return [read_text(session.files, path, MAX_BYTES) or "" for path in found]
+
+
+def _harvest(session: Session, knowledge: Knowledge, texts: Sequence[str]) -> Harvest:
+    done = set(read_ledger(knowledge.team.project).read)
+    with ExitStack() as stack:
+
+        @cache
+        def meter() -> Meter:
+            return stack.enter_context(session.spending("sync"))
+
+        def ask_model(brief: Brief[Lessons]) -> Lessons:
+            cheap = replace(brief, model=session.config.cheap_model)
+            try:
+                model = session.model
+            except BadInput as error:
+                raise NoModel(str(error)) from error
+            return converse(model, meter(), cheap)
+
+        return harvest(texts, done, knowledge, session.host, ask_model)
+
+
+def _pass_to_server(session: Session) -> int:
+    server = memory_server(session)
+    if not server:
+        return 0
+    team = knowledge_of(session, session.files).team
+    return server.save({member.folder: team.history(member) for member in team.members})

@@ -1,0 +1,68 @@
+"""What the local tasks of one command share: its budget, and the set-up of their tests."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from squad_fleet.agent.loop import converse
+from squad_fleet.agent.meter import Allowance
+from squad_fleet.agent.spec import Brief
+from squad_fleet.pipeline.local import conversation
+from squad_fleet.pipeline.local.task_list import Docket
+from squad_fleet.pipeline.pipeline import Pipeline
+from squad_fleet.pipeline.ports import Keeper
+from squad_fleet.pipeline.run import Run
+from squad_fleet.services.context import Session
+from squad_fleet.services.pipeline import open_pipeline, worksite_for
+from squad_fleet.verification.model import Evidence
+from squad_fleet.verification.verifier import Verifier
+
+
+@dataclass
+class TaskRunner:
+    session: Session
+    docket: Docket
+    scoped: bool = False
+    _spent: float = 0.0
+    _verifier: Verifier | None = None
+
+    @contextmanager
+    def pipeline(self, run: Run, keeper: Keeper) -> Iterator[Pipeline]:
+        site = worksite_for(self.session, run, self._shared(run.progress.base), self.scoped)
+        before = run.progress.usage.dollars
+        try:
+            with open_pipeline(self.session, site, keeper, limit=self._left()) as pipeline:
+                yield pipeline
+        finally:
+            self._spent += run.progress.usage.dollars - before
+
+    def full_suite(self, base: str, tip: str) -> Evidence:
+        self.session.host.progress("Running the full test suite")
+        verifier = self._shared(tip)
+        verifier.prepare()
+        return verifier.verify(tip, [], since=base)
+
+    def agreed_in(self, source: str, yes: bool) -> list[str]:
+        def ask(brief: Brief[conversation.Agreement]) -> conversation.Agreement:
+            with self.session.spending("task") as meter:
+                agreement = converse(self.session.model, meter, brief)
+                self._spent += meter.usage.dollars
+            return agreement
+
+        host = self.session.host
+        tasks = conversation.agreed_tasks(host, conversation.read_conversation(host, source), ask)
+        conversation.confirm(host, tasks, yes)
+        return tasks
+
+    def _shared(self, base: str) -> Verifier:
+        """An earlier task may have added packages, or given the project its first tests."""
+        session, tasks = self.session, map(self.docket.load, self.docket.names())
+        packages = [package for task in tasks for package in task.run.progress.packages]
+        fresh = Verifier(session.workspace, session.config, base, session.checkout.head, packages)
+        if not self._verifier or self._verifier.commands != fresh.commands:
+            self._verifier = fresh
+        return self._verifier
+
+    def _left(self) -> Allowance:
+        left = max(self.session.config.budget - self._spent, 0)
+        return Allowance(left, "this command's budget", "Go on with `squad run`.")

@@ -1,0 +1,137 @@
+"""The kinds of file that `squad validate` knows, and the JSON Schemas of those that have one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import CoreSchema
+
+from squad_fleet.automation.machines import commands, machine, tasks
+from squad_fleet.core.errors import BadInput, Invalid
+from squad_fleet.core.files import decode, read_bytes
+from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS
+from squad_fleet.fleet.manifest import MANIFEST
+from squad_fleet.governance.definitions.check import check_definition
+from squad_fleet.governance.definitions.reader import PATTERN
+from squad_fleet.services.config import CONFIG_PATH, Config, parse_config
+from squad_fleet.team.roster import require_roster
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    pattern: str
+    """Where such files are, as a glob from the project's root."""
+    check: Callable[[str, str], object] | None
+    """Takes the text and the file's name, and raises BadInput."""
+    model: type[BaseModel] | CoreSchema | None = None
+    """What its file in `schemas/` is generated from, by `script/schemas`."""
+    check_in_place: Callable[[Path], object] | None = None
+    """For a file whose meaning depends on those beside it."""
+
+
+KINDS = [
+    Kind("manifest", MANIFEST.path, MANIFEST.parse, MANIFEST.schema),
+    Kind("upstream", UPSTREAMS.path, UPSTREAMS.parse, UPSTREAMS.schema),
+    Kind("registry", REGISTRY.path, REGISTRY.parse, REGISTRY.schema),
+    Kind("fleet", FLEET.path, FLEET.parse, FLEET.schema),
+    Kind("team", ".squad/team.md", require_roster),
+    Kind("config", CONFIG_PATH, parse_config, Config),
+    Kind("squad-md", PATTERN, None, check_in_place=check_definition),
+    Kind("cross-machine-config", commands.QUEUE_CONFIG, commands.parse_queue_config),
+    Kind("cross-machine-task", f"{tasks.TASKS}/*.yaml", tasks.parse_task, tasks.Task),
+    Kind("cross-machine-task", f"{tasks.TASKS}/*.yml", tasks.parse_task),
+    Kind("cross-machine-result", f"{tasks.RESULTS}/*.yaml", tasks.parse_result),
+    *(Kind("machine", pattern, machine.parse_machine) for pattern in machine.PATTERNS),
+]
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    kind: str
+    ok: bool
+    problems: list[str]
+
+
+def validate_paths(paths: Sequence[Path], cwd: Path, kind: str | None = None) -> list[Finding]:
+    """Each file, and each known file of each folder."""
+    named = _named(kind) if kind else None
+    return [
+        _check(file, str(file.relative_to(cwd) if file.is_relative_to(cwd) else file), its_kind)
+        for path in paths
+        for file, its_kind in _files(cwd / path, named)
+    ]
+
+
+def json_schemas() -> dict[str, dict[str, Any]]:
+    schemas = {}
+    for kind in KINDS:
+        if isinstance(kind.model, type):
+            schema = kind.model.model_json_schema()
+        elif kind.model:
+            schema = GenerateJsonSchema().generate(kind.model)
+        else:
+            continue
+        head = {"$schema": GenerateJsonSchema.schema_dialect}
+        schemas[f"{kind.name}.schema.json"] = head | schema | {"title": kind.pattern}
+    return schemas
+
+
+def _files(path: Path, named: Kind | None) -> Iterator[tuple[Path, Kind]]:
+    if not path.exists():
+        raise BadInput(f"{path} does not exist.")
+    if not path.is_dir():
+        yield path, named or _kind_of(path)
+        return
+    root = next((at.parent for at in (path, *path.parents) if _holds_our_files(at, path)), path)
+    for kind in [named] if named else KINDS:
+        found = sorted(root.glob(kind.pattern))
+        yield from ((file, kind) for file in found if file.is_relative_to(path) and file.is_file())
+
+
+def _holds_our_files(folder: Path, path: Path) -> bool:
+    """Whether `path` is inside a folder such as `.squad`, rather than the root of a project."""
+    tops = {kind.pattern.partition("/")[0] for kind in KINDS}
+    return folder.name in tops and not any((path / top).is_dir() for top in tops)
+
+
+def _kind_of(file: Path) -> Kind:
+    """By its place in a project, else by its name, else by a kind's name within its own."""
+    path = Path(str(file).lower())
+    tests: list[Callable[[Kind], bool]] = [
+        lambda kind: path.match(kind.pattern.lower()),
+        lambda kind: path.name == Path(kind.pattern.lower()).name,
+        lambda kind: (
+            kind.name in f"{path.parent.name}/{path.stem}"
+            and path.suffix == Path(kind.pattern).suffix
+        ),
+    ]
+    if found := next((kind for test in tests for kind in KINDS if test(kind)), None):
+        return found
+    raise BadInput(f"What kind of file is {file}? Pass --kind with one of: {_names()}.")
+
+
+def _named(name: str) -> Kind:
+    if found := next((kind for kind in KINDS if kind.name == name.lower()), None):
+        return found
+    raise BadInput(f"There is no kind of file called {name}. The kinds are: {_names()}.")
+
+
+def _names() -> str:
+    return ", ".join(dict.fromkeys(kind.name for kind in KINDS))
+
+
+def _check(file: Path, name: str, kind: Kind) -> Finding:
+    try:
+        if kind.check:
+            kind.check(decode(read_bytes(file, name=name), name), name)
+        if kind.check_in_place:
+            kind.check_in_place(file)
+    except BadInput as error:
+        problems = error.problems if isinstance(error, Invalid) else [str(error)]
+        return Finding(name, kind.name, False, problems)
+    return Finding(name, kind.name, True, [])

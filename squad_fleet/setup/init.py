@@ -1,0 +1,144 @@
+"""`squad init`: writes what is missing, and never replaces a file."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import write_file
+from squad_fleet.core.host import Host
+from squad_fleet.fleet.discovery.starter import starter_manifest
+from squad_fleet.fleet.manifest import MANIFEST
+from squad_fleet.github.addresses import Addresses
+from squad_fleet.governance.definitions.reader import definition_paths, read_squads
+from squad_fleet.governance.definitions.scaffold import scaffold
+from squad_fleet.services.context import Session
+from squad_fleet.setup import origin, workflow_reader
+from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH
+from squad_fleet.setup.workflow_writer import Listening, trigger_events
+from squad_fleet.setup.writing import workflows
+from squad_fleet.team.layers import GLOBAL_FOLDER, global_layer, project_layer
+from squad_fleet.team.starter import starter_files
+
+_IGNORE_FILE = ".gitignore"
+_IGNORED = [".squad/_upstream_repos/", ".squad/log/", ".squad/orchestration-log/"]
+_KEY = "Give the roles a model key: export ANTHROPIC_API_KEY=..."
+_TRY = 'Try it here: squad run "a task"'
+_ASK = 'Ask the team something: squad ask "Where should I start reading?"'
+_ON_GITHUB = [
+    "Give the workflows a model key: gh secret set ANTHROPIC_API_KEY",
+    'In Settings > Actions > General, tick "Allow GitHub Actions to create and approve pull '
+    'requests".',
+    "Create the label: gh label create squad-ready",
+    "Commit these files, and push them to the default branch.",
+    "Check it all with `squad doctor`. Then label an issue `squad-ready`.",
+]
+
+
+@dataclass
+class Written:
+    written: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What was left out, and how to get it."""
+    next_steps: list[str] = field(default_factory=list)
+
+    def add(self, root: Path, files: dict[str, str]) -> None:
+        for path, text in files.items():
+            if os.path.lexists(root / path):
+                self.kept.append(path)
+            else:
+                write_file(_within(root, path), text)
+                self.written.append(path)
+
+
+def init_global(host: Host) -> Written:
+    result, folder = Written(next_steps=[_KEY, _ASK]), host.home / GLOBAL_FOLDER
+    result.add(folder, starter_files(global_layer(host.home)))
+    result.written = [f"~/{GLOBAL_FOLDER}/{path}" for path in result.written]
+    return result
+
+
+def init_project(session: Session, action: str | None, squad: str | None) -> Written:
+    """Everything is read and checked before the first file is written."""
+    root, result = session.checkout.root, Written()
+    server = Addresses.in_environment(session.host.env).server
+    action = origin.installed_action(server) if action is None else origin.typed_action(action)
+    files = (
+        _workflows(session, action, result)
+        | _manifest(session, result)
+        | starter_files(project_layer(session.files))
+        | _definition(session, squad, result)
+    )
+    ignore_file = _with_ignored(session)
+    for path in files:
+        _within(root, path)
+    result.add(root, files)
+    if ignore_file:
+        write_file(root / _IGNORE_FILE, ignore_file)
+        result.written.append(_IGNORE_FILE)
+    is_installed = (root / ISSUE_PATH).exists()
+    result.next_steps = _ON_GITHUB if is_installed else [_KEY, _TRY, _ASK]
+    if ISSUE_PATH in result.kept:
+        result.next_steps = ["Check the set-up: squad doctor"]
+    return result
+
+
+def _workflows(session: Session, action: str | None, result: Written) -> dict[str, str]:
+    if (
+        present := workflow_reader.read_workflow(session.files, ISSUE_PATH)
+    ) and not present.can_resume:
+        result.kept.append(ISSUE_PATH)
+        result.notes.append(workflow_reader.ONLY_THE_LABEL)
+        return {}  # the scheduled workflow would try to start it
+    if action:
+        triggers = trigger_events(read_squads(session.files))
+        listening = Listening(workflow_reader.ci_names(session.files), triggers)
+        return workflows(action, session.known_repo or "", listening, session.config)
+    paths = [ISSUE_PATH, FLEET_PATH]
+    result.kept += [path for path in paths if (session.root / path).exists()]
+    if not set(paths) <= set(result.kept):
+        result.notes.append(
+            "No workflow was written: this copy was not installed from a GitHub repository, so "
+            "the Action's address is unknown. To add them: squad init --action OWNER/REPO@REF"
+        )
+    return {}
+
+
+def _manifest(session: Session, result: Written) -> dict[str, str]:
+    if (session.root / MANIFEST.path).exists():
+        result.kept.append(MANIFEST.path)
+        return {}
+    try:
+        tracked = session.checkout.git.fields("ls-files", "-z")
+        return {MANIFEST.path: starter_manifest(session.files, session.repo, tracked)}
+    except BadInput as error:
+        result.notes.append(f"No manifest was written, and only a fleet needs one. {error}")
+        return {}
+
+
+def _definition(session: Session, squad: str | None, result: Written) -> dict[str, str]:
+    if squad is None:
+        return {}
+    files = scaffold(squad)
+    if others := sorted(set(definition_paths(session.files)) - set(files)):
+        result.notes.append(f"The budget and policy of {others[0]} also apply to work on issues.")
+    return files
+
+
+def _with_ignored(session: Session) -> bytes | None:
+    """The file's own bytes and our missing lines, in its line endings. None if none is missing."""
+    before = session.files.read(_IGNORE_FILE) or b""
+    lines = before.decode("utf-8-sig", errors="replace").splitlines()  # git reads no UTF-16
+    present = {line.strip().strip("!/") for line in lines}
+    if not (missing := [line for line in _IGNORED if line.strip("/") not in present]):
+        return None
+    ending = "\r\n" if b"\r\n" in before else "\n"
+    gap = ending if before and not before.endswith(b"\n") else ""
+    return before + (gap + ending.join(missing) + ending).encode()
+
+
+def _within(root: Path, path: str) -> Path:
+    if not (root / path).parent.resolve().is_relative_to(root.resolve()):
+        raise BadInput(f"{path} would be written outside {root}, through a link. Replace the link.")
+    return root / path

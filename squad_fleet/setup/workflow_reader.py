@@ -1,0 +1,86 @@
+"""Reads the workflows that a repository has."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.parsers import parse_yaml
+from squad_fleet.services.dispatch import ISSUE_WORKFLOW
+
+FOLDER = ".github/workflows"
+ISSUE_PATH, FLEET_PATH = f"{FOLDER}/{ISSUE_WORKFLOW}", f"{FOLDER}/squad-fleet.yml"
+ONLY_THE_LABEL = (
+    f"{ISSUE_PATH} takes no input `issue`, so reviews, comments and polls resume nothing. "
+    "For those, delete it and run `squad init`."
+)
+_PATH = re.compile(rf"{re.escape(FOLDER)}/[^/]+\.ya?ml")
+_PATTERN_SYNTAX = re.compile(r"[\\*?+\[\]]|^!")
+
+
+@dataclass(frozen=True)
+class Workflow:
+    name: str
+    events: dict[str, dict[str, Any]]
+    """Each with its filters."""
+
+    def listed(self, event: str, key: str) -> list[str]:
+        return _strings(self.events.get(event, {}).get(key))
+
+    @property
+    def can_resume(self) -> bool:
+        """Whether other jobs can start it for an issue. The README's short workflow cannot."""
+        return "issue" in (self.events.get("workflow_dispatch", {}).get("inputs") or {})
+
+
+def read_workflow(files: Files, path: str) -> Workflow | None:
+    text = read_text(files, path)
+    return None if text is None else parse_workflow(text, path)
+
+
+def parse_workflow(text: str, path: str) -> Workflow:
+    data = _mapping(parse_yaml(text, path))
+    on = data.get("on", data.get(True))  # YAML 1.1 reads a bare `on` as true
+    events = on if isinstance(on, dict) else dict.fromkeys(_strings(on))
+    name = str(data.get("name") or path).strip()
+    return Workflow(name, {str(event): _mapping(filters) for event, filters in events.items()})
+
+
+def other_workflows(files: Files) -> list[Workflow]:
+    """All but the squad's issue workflow, which must not start itself."""
+    found = []
+    for path in filter(_PATH.fullmatch, set(files.paths(FOLDER)) - {ISSUE_PATH}):
+        with suppress(BadInput):  # GitHub does not run it either
+            found.append(read_workflow(files, path))
+    return list(filter(None, found))
+
+
+def ci_names(files: Files) -> list[str]:
+    """The workflows that can run on our branches, as `workflow_run` must list them."""
+    return sorted(
+        {as_pattern(each.name) for each in other_workflows(files) if _checks_branches(each)}
+    )
+
+
+def as_pattern(name: str) -> str:
+    return _PATTERN_SYNTAX.sub(r"\\\g<0>", name)
+
+
+def _checks_branches(workflow: Workflow) -> bool:
+    if "pull_request" in workflow.events:
+        return True
+    if (push := workflow.events.get("push")) is None:
+        return False
+    if branches := workflow.listed("push", "branches"):
+        return any(branch.startswith(("*", "feat/", "fix/")) for branch in branches)
+    return "branches-ignore" in push or not {"tags", "tags-ignore"} & set(push)
+
+
+def _mapping(value: object) -> dict[Any, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _strings(value: object) -> list[str]:
+    return [str(each) for each in (value if isinstance(value, list) else [value]) if each]

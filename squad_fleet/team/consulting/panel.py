@@ -1,0 +1,78 @@
+"""Runs specialists at the same time, each in a conversation of its own."""
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from squad_fleet.agent.loop import converse
+from squad_fleet.agent.meter import Meter
+from squad_fleet.agent.model import Model
+from squad_fleet.agent.settings import ModelSettings, role_key
+from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.tools import Tool
+from squad_fleet.core.errors import Refused, SquadError
+from squad_fleet.core.gate import AwaitingApproval
+from squad_fleet.core.host import Host
+from squad_fleet.core.models import ModelT
+from squad_fleet.core.templates import prompt
+from squad_fleet.team.consulting.specialists import Briefing, Specialist
+
+MOST_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Panel:
+    host: Host
+    settings: ModelSettings
+    model: Model
+    meter: Meter
+    tools: Sequence[Tool]
+    _interrupted: threading.Event = field(default_factory=threading.Event)
+
+    def consult(
+        self, tasks: Sequence[tuple[Briefing, str]], result: type[ModelT]
+    ) -> list[ModelT | SquadError]:
+        """In the order given. One's failure is its outcome, and spoils no other."""
+        self.host.progress(f"Asking {', '.join(b.specialist.name for b, _ in tasks)}")
+        briefs = [self._brief(briefing, task, result) for briefing, task in tasks]
+        meters = [briefing.specialist.meter or self.meter for briefing, _ in tasks]
+        with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
+            try:
+                outcomes = list(pool.map(self._outcome, briefs, meters))
+            except BaseException:
+                self._interrupted.set()
+                raise
+        stopped = [one for one in outcomes if isinstance(one, Refused | AwaitingApproval)]
+        if len(stopped) == len(outcomes):
+            raise stopped[0]
+        return outcomes
+
+    def _outcome(self, brief: Brief[ModelT], meter: Meter) -> ModelT | SquadError:
+        try:
+            return converse(self.model, meter, brief)
+        except SquadError as error:
+            return error
+
+    def _brief(self, briefing: Briefing, task: str, result: type[ModelT]) -> Brief[ModelT]:
+        specialist, redact = briefing.specialist, self.host.secrets.redact
+        return Brief(
+            specialist.name,
+            redact(prompt("team", "specialist", specialist=specialist, briefing=briefing)),
+            redact(task),
+            result,
+            tools=[*self.tools, *specialist.tools],
+            model=self._model_for(specialist),
+            effort=specialist.effort,
+            before_call=self._stop_if_interrupted,
+        )
+
+    def _model_for(self, specialist: Specialist) -> str | None:
+        """The project's config outranks a charter's preference."""
+        chosen = {role_key(role): model for role, model in self.settings.models.items()}
+        configured = chosen.get(role_key(specialist.name)) or chosen.get(role_key(specialist.role))
+        return configured or specialist.model
+
+    def _stop_if_interrupted(self) -> None:
+        if self._interrupted.is_set():
+            raise SquadError("Interrupted.")

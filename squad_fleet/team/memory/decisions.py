@@ -1,0 +1,80 @@
+"""The decisions log, and the inbox in which decisions wait to be merged into it."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from hashlib import sha256
+from pathlib import PurePosixPath
+
+from squad_fleet.core.markdown import plain
+from squad_fleet.core.templates import render
+from squad_fleet.core.text import slug
+from squad_fleet.team.layers import PROJECT_FOLDER, Layer
+from squad_fleet.team.memory.entries import Entry, read_log, starts_entry, titled
+from squad_fleet.team.memory.outline import outline
+
+LOG = "decisions.md"
+INBOX = "decisions/inbox"
+_PART_LEVEL = 4  # too deep to be taken for a decision of its own
+
+
+def read_decisions(layer: Layer) -> list[Entry]:
+    """Those of the log, then those of the inbox."""
+    blocks = (b for path, text in read_inbox(layer).items() for b in blocks_in(text, path, level=3))
+    return read_log(layer.read(LOG) or "", layer.name) + [as_entry(b, layer.name) for b in blocks]
+
+
+def read_inbox(layer: Layer) -> dict[str, str]:
+    paths = (path for path in layer.paths(INBOX) if path.lower().endswith(".md"))
+    return {
+        path: layer.read(path) or "" for path in paths if not path.lower().endswith("/readme.md")
+    }
+
+
+def affected(decision: Entry) -> list[str]:
+    """The squads that its `Affects` line names."""
+    names = re.split(r"[,;]| and ", plain(decision.field("Affects")))
+    return [name.strip(" .") for name in names if name.strip(" .—–-")]
+
+
+def inbox_file(
+    title: str, what: str, *, by: str, day: date, why: str = "", affects: Sequence[str] = ()
+) -> tuple[str, str]:
+    """A new decision's path in the project, and its text. The same decision gets the same path."""
+    text = render(
+        "team", "decision", title=title, what=what, by=by, day=day, why=why, affects=affects
+    )
+    digest = sha256(repr((title, what, why, list(affects))).encode()).hexdigest()[:8]
+    name = "-".join(filter(None, [slug(by, 20), slug(title), digest]))
+    return f"{PROJECT_FOLDER}/{INBOX}/{name}.md", f"{text}\n"
+
+
+def blocks_in(text: str, path: str, level: int) -> list[str]:
+    """The decisions of an inbox file, each headed at `level` with its own headings below that.
+
+    A file is one decision, unless it is a run of headings that each announce one.
+    """
+    top, *blocks = outline(text)
+    if top.body:
+        title = PurePosixPath(path).stem.replace("-", " ")
+        text = f"# {title}\n{text}"
+        top, *blocks = outline(text)
+    if not blocks:
+        return []
+    lines = text.split("\n")
+    first, *others = blocks
+    heads = [first, *(b for b in others if b.level <= first.level and starts_entry(b))]
+    for block in others:
+        depth = min(max(block.level + level - first.level, _PART_LEVEL), 6)
+        lines[block.line] = f"{'#' * depth} {block.title}"
+    ends = [head.line for head in heads[1:]] + [len(lines)]
+    preamble = [lines[: first.line]] + [[] for _ in heads[1:]]
+    return [
+        "\n".join([f"{'#' * level} {head.title}", *lines[head.line + 1 : end], *above]).strip()
+        for head, end, above in zip(heads, ends, preamble, strict=True)
+    ]
+
+
+def as_entry(block: str, layer: str = "project") -> Entry:
+    _, head, *parts = outline(block)
+    return titled(head, parts, layer)

@@ -1,0 +1,186 @@
+"""Reads a history or a decisions log as entries, in whichever dialect it is written.
+
+An entry is a titled block with its subsections or, below a heading that only groups (a bare
+date, `Learnings`), each bullet or table row.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from squad_fleet.core.markdown import parse, words
+from squad_fleet.core.text import shorten
+from squad_fleet.team.memory.outline import Block, outline
+
+DATE = re.compile(r"(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)")
+_STAMP = re.compile(r"[(\[]?\d{4}-[\dX]{2}-[\dX]{2}(?:[T ]\d[\d:.+-]*Z?)?[)\]]?", re.IGNORECASE)
+_DATED_LINE = re.compile(rf"\W{{0,4}}{DATE.pattern}")
+_NUMBERED = re.compile(r"\W*(?:(?:ADR|DEC|AD|D|Decision)[- #]*\d|Decision\s*[:—–]\s*\S)", re.I)
+_SIGNED = re.compile(r"[-* ]*\*\*(?:by|author|agent|date|what|decided by|decision maker)\**:", re.I)
+_STATED_DATE = re.compile(r"(?:^[-*+ \t]{0,9}|\*\*)date[* ]{0,3}:(.*)", re.I | re.MULTILINE)
+_GROUP = re.compile(
+    r"(?:(?:active|recent|archived?|older|past|team|squad|project|session) )*"
+    r"(?:decisions?(?= log)|decisions|learnings|history|updates|archive|sessions)(?: log)?"
+)
+_BACKGROUND = re.compile(r"(?:project|core) context|governance|format|template")
+_PART = re.compile(
+    r"(?:key )?(?:context|problem|decisions?|rationale|why|what|consequences|impact|status|summary"
+    r"|implementation|alternatives(?: considered)?|trade offs|outcome|references|next steps)"
+)
+_PLACEHOLDER = re.compile(
+    r"[\W_]*(?:(?:no|none|nothing)\b.{0,60}\byet(?:[.!_*)].{0,80})?|none|empty)?[\W_]{0,9}", re.I
+)
+
+
+@dataclass(slots=True)
+class Entry:
+    title: str
+    """Without its date. Empty for a bullet."""
+    text: str
+    date: str = ""
+    layer: str = "project"
+    is_background: bool = False
+    """Standing context, such as the stack: searched, but not counted as something learned."""
+
+    @property
+    def content(self) -> str:
+        return f"{self.title}\n{self.text}".strip()
+
+    @property
+    def shown(self) -> str:
+        """As a prompt has it."""
+        origin = "" if self.layer == "project" else f", {self.layer}"
+        return f"({self.date or 'undated'}{origin}) {self.content}".replace("\u200b", "")
+
+    @property
+    def headline(self) -> str:
+        return shorten(self.shown.partition("\n")[0], 160)
+
+    def field(self, name: str) -> str:
+        """The value of a line such as `**Affects:** web, api`."""
+        label = rf"^[-*+ \t]*{re.escape(name)}[* ]*:\**(.*)"
+        found = re.search(label, self.text, re.IGNORECASE | re.MULTILINE)
+        return found[1].strip() if found else ""
+
+
+def read_history(text: str, layer: str = "project") -> list[Entry]:
+    return list(_entries(outline(text), layer, is_history=True))
+
+
+def read_log(text: str, layer: str = "project") -> list[Entry]:
+    entries = _entries(outline(text), layer, is_history=False)
+    return [entry for entry in entries if not entry.is_background]
+
+
+def titled(block: Block, parts: list[Block], layer: str, date: str = "") -> Entry:
+    below = (f"{'#' * part.level} {part.title}\n{part.body}" for part in parts)
+    entry = Entry(undated(block.title), "\n\n".join([block.body, *below]).strip(), layer=layer)
+    stated = _STATED_DATE.search(entry.text)
+    entry.date = _date_in(block.title) or _date_in(stated[1] if stated else "") or date
+    return entry
+
+
+def undated(title: str) -> str:
+    return _STAMP.sub("", title, count=1).strip(" :—–-*")
+
+
+def is_date(title: str) -> bool:
+    return bool(_STAMP.search(title)) and not words(undated(title))
+
+
+def fingerprint(text: str) -> str:
+    """Equal for two texts that differ only in case, spacing and decoration."""
+    return " ".join(re.sub(r"[\\`*#](?<!\w#)|\u200b", "", text.casefold()).split()).rstrip(".")
+
+
+def starts_entry(block: Block) -> bool:
+    """Whether the block announces itself: by a date, a number, or a line such as `**By:**`."""
+    is_signed = any(_SIGNED.match(line) for line in block.body.split("\n", 3)[:3])
+    return is_signed or bool(_STAMP.search(block.title) or _NUMBERED.match(block.title))
+
+
+def _entries(blocks: list[Block], layer: str, *, is_history: bool) -> Iterator[Entry]:
+    index, day = 0, Block("", 0, 0)
+    while index < len(blocks):
+        block = blocks[index]
+        if is_date(block.title) or block.level <= day.level:
+            day = block if is_date(block.title) else Block("", 0, 0)
+        date = _date_in(day.title)
+        if _only_groups(blocks, index, is_history):
+            yield from _loose(block, layer, _date_in(block.title) or date, is_history)
+            index += 1
+        else:
+            end = _end_of_entry(blocks, index)
+            entry = titled(block, blocks[index + 1 : end], layer, date)
+            if entry.text or starts_entry(block):
+                yield entry
+            index = end
+
+
+def _only_groups(blocks: list[Block], index: int, is_history: bool) -> bool:
+    block = blocks[index]
+    if block.level == 0 or _is_group(block) or words(block.title) == "context":
+        return True
+    if is_date(block.title):
+        return not _SIGNED.match(block.body)
+    if is_history and block.level == index == 1:
+        return True
+    if is_history and block.level == 2 and all(bullet for _, bullet in block.pieces()):
+        return not _SIGNED.match(block.body)
+    if starts_entry(block):
+        return False
+    following = blocks[index + 1 : index + 2]
+    return (block.level == 1 and index == 1) or any(
+        below.level > block.level
+        and (starts_entry(below) or not (block.body or _PART.fullmatch(words(below.title))))
+        for below in following
+    )
+
+
+def _is_group(block: Block) -> bool:
+    title = words(block.title)
+    return bool(_GROUP.fullmatch(title) or _BACKGROUND.fullmatch(title))
+
+
+def _end_of_entry(blocks: list[Block], start: int) -> int:
+    level = blocks[start].level
+    # A document pasted into a log keeps its own headings, which may outrank the entry's.
+    is_pasted = False
+    for index in range(start + 1, len(blocks)):
+        block = blocks[index]
+        if starts_entry(block) and (block.level <= 3 or block.level <= level):
+            return index
+        if block.level > level:
+            continue
+        is_part = _PART.fullmatch(words(block.title))
+        is_pasted = is_pasted or (block.level < level and bool(is_part))
+        if _is_group(block) or block.level == 1 or not (is_part or is_pasted):
+            return index
+    return len(blocks)
+
+
+def _loose(block: Block, layer: str, date: str, is_history: bool) -> Iterator[Entry]:
+    name = words(block.title)
+    is_background = bool(_BACKGROUND.fullmatch(name)) or name == "context"
+    title = "" if block.level < 2 or is_background or _is_group(block) else undated(block.title)
+    takes_prose = bool(date) or (is_history and block.level > 1)
+    for text, is_bullet in block.pieces():
+        if text.startswith("|") and (rows := list(_table_rows(text))):
+            yield from (Entry(title, r, date or _date_in(r), layer, is_background) for r in rows)
+            continue
+        is_entry = is_bullet or takes_prose or text.startswith("📌") or _DATED_LINE.match(text)
+        if is_entry and text and (date or not _PLACEHOLDER.fullmatch(text)):
+            yield Entry(title, text, date or _date_in(text), layer, is_background)
+
+
+def _table_rows(text: str) -> Iterator[str]:
+    for table in parse(text).tables:
+        for row in table.rows:
+            cells = [(name, cell) for name, cell in zip(table.header, row, strict=True) if cell]
+            if not all(_PLACEHOLDER.fullmatch(cell) for _, cell in cells):
+                yield "; ".join(f"{name}: {cell}" for name, cell in cells)
+
+
+def _date_in(text: str) -> str:
+    found = DATE.search(text)
+    return found[0] if found else ""

@@ -1,0 +1,104 @@
+"""What one run learned, and the tracked file in which it travels through review.
+
+Each run has a file of its own, because two pull requests that append to one file conflict.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from hashlib import sha256
+from typing import Protocol
+
+from squad_fleet.core import escape
+from squad_fleet.core.host import Host
+from squad_fleet.core.models import refuse_newer
+from squad_fleet.core.text import shorten, slug
+from squad_fleet.team.layers import Layer
+from squad_fleet.team.memory.entries import Entry, fingerprint, read_history
+
+FOLDER = "learnings"
+VERSION = 1
+MARKER = "[new-decision]"
+MAX_CHARACTERS = 1000
+
+ANY_MARKER = re.compile(re.escape(MARKER), re.IGNORECASE)
+_VERSION = re.compile(r"<!--\s*squad-fleet learnings, version (\d{1,9})\s*-->", re.IGNORECASE)
+_LINE = re.compile(
+    r"(?:\*\*(?P<role>[^*]+?):?\*\*:?\s*)?(?P<marker>\[new-decision\])?(?P<text>.*)", re.I
+)
+
+
+@dataclass(frozen=True)
+class Learning:
+    role: str
+    """A member's name, or a role of the pipeline."""
+    text: str
+    """One line of safe Markdown."""
+    is_decision: bool
+    date: str
+
+    @property
+    def entry(self) -> Entry:
+        return Entry("", self.text, self.date)
+
+
+class Said(Protocol):
+    """A learning as somebody put it, before it is checked."""
+
+    @property
+    def role(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def is_decision(self) -> bool: ...
+
+
+def accepted(said: Iterable[Said], day: date, host: Host) -> list[Learning]:
+    """Bounded and escaped. One that holds a secret is dropped whole."""
+    learnings = []
+    for one in said:
+        line = escape.one_line(ANY_MARKER.sub("", one.text))
+        if kind := host.secrets.find(f"{one.role} {one.text} {line}"):
+            host.progress(f"A learning was not kept, because it contains {kind}.")
+        else:
+            # A file mentions nobody, so `@scope/package` needs no invisible break in it.
+            text = escape.inline(shorten(line, MAX_CHARACTERS)).replace("\u200b", "")
+            learnings.append(Learning(escape.inline(one.role), text, one.is_decision, str(day)))
+    return distinct(learnings)
+
+
+def distinct(learnings: Iterable[Learning]) -> list[Learning]:
+    """Without blanks and repeats. Said once as a decision, it is one."""
+    kept: dict[str, Learning] = {}
+    for one in learnings:
+        mark = fingerprint(one.text)
+        if mark and (mark not in kept or one.is_decision > kept[mark].is_decision):
+            kept[mark] = one
+    return list(kept.values())
+
+
+def run_file(run: str, started: datetime, learnings: list[Learning]) -> tuple[str, str]:
+    """Its path in the layer, and its text. A later run on the same issue gets another path."""
+    day, digest = started.date(), sha256(f"{run} {started}".encode()).hexdigest()[:6]
+    name = "-".join(filter(None, [day.isoformat(), slug(run), digest]))
+    lines = [f"- **{one.role}:** {f'{MARKER} ' * one.is_decision}{one.text}" for one in learnings]
+    head = f"<!-- squad-fleet learnings, version {VERSION} -->\n# Learned in {escape.inline(run)}"
+    return f"{FOLDER}/{name}.md", "\n".join([head, f"\n## {day}\n", *lines, ""])
+
+
+def read_runs(layer: Layer) -> dict[str, list[Learning]]:
+    """By path. Other files in the folder are somebody else's, and are left alone."""
+    runs = {}
+    for path in (path for path in layer.paths(FOLDER) if path.endswith(".md")):
+        text = layer.read(path) or ""
+        if version := _VERSION.search(text):
+            refuse_newer(int(version[1]), VERSION, f"{layer.shown}{path}")
+            runs[path] = [_read(entry) for entry in read_history(text)]
+    return runs
+
+
+def _read(entry: Entry) -> Learning:
+    line = _LINE.match(escape.one_line(entry.content))
+    assert line  # every part of the pattern is optional
+    return Learning(line["role"] or "", line["text"].strip(), bool(line["marker"]), entry.date)

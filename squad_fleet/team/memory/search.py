@@ -1,0 +1,100 @@
+"""Chooses what an agent is shown of its history: the first tier that suffices."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from enum import IntEnum
+
+from squad_fleet.core.text import shorten
+from squad_fleet.team.keywords import rank
+from squad_fleet.team.memory.entries import Entry
+
+MATCHES = 5
+RECENT_LINES = 50
+ENTRY_CHARACTERS = 2_000
+HISTORY_CHARACTERS = 40_000
+
+_SWEEPING = re.compile(r"(?i)\b(?:architect\w*|roadmap|overall|overview|big picture|strategy)\b")
+
+
+class Tier(IntEnum):
+    SEMANTIC = 1
+    KEYWORDS = 2
+    RECENT = 3
+    WHOLE = 4
+    CHARTER = 5
+
+
+def look_up(
+    queries: Sequence[str], history: Sequence[Entry], similar: Sequence[Entry] = ()
+) -> tuple[Tier, list[Entry]]:
+    """`queries` is the question, then what came with it; `similar` is from the memory server."""
+    if len(similar) >= 2:
+        return Tier.SEMANTIC, [excerpt(entry, queries[0]) for entry in similar[:MATCHES]]
+    if matches := search(queries, history, MATCHES):
+        return Tier.KEYWORDS, matches
+    learned = [entry for entry in history if not entry.is_background]
+    if not learned:
+        return Tier.CHARTER, []
+    recent = _last_lines([entry for entry in learned if entry.layer == learned[0].layer])
+    if len(recent) < len(learned) and _SWEEPING.search(queries[0]):
+        return Tier.WHOLE, whole(history)
+    return Tier.RECENT, _within_bounds(recent)[::-1]
+
+
+def search(queries: Sequence[str], entries: Sequence[Entry], limit: int) -> list[Entry]:
+    """The best matches of the first query that has any, the project's before the global ones."""
+    newest = _newest_first(entries)
+    texts = [entry.content for entry in newest]
+    for query in queries:
+        if best := [excerpt(newest[position], query) for position in rank(query, texts, limit)]:
+            return sorted(best, key=lambda entry: entry.layer != "project")
+    return []
+
+
+def whole(entries: Sequence[Entry]) -> list[Entry]:
+    """Oldest first. If not all fit, the project's newest are kept."""
+    kept = _within_bounds(_newest_first(entries))
+    kept.reverse()
+    return sorted(kept, key=lambda entry: entry.layer != "project")
+
+
+def excerpt(entry: Entry, query: str) -> Entry:
+    """A long entry is cut down to its opening and the lines that match."""
+    title = shorten(entry.title, 200)
+    if len(entry.text) <= ENTRY_CHARACTERS:
+        return replace(entry, title=title)
+    lines = [shorten(line, ENTRY_CHARACTERS // 2) for line in entry.text.split("\n") if line]
+    kept, room = [], ENTRY_CHARACTERS
+    for position in dict.fromkeys([*rank(query, lines, MATCHES), *range(len(lines))]):
+        room -= len(lines[position]) + 1
+        if room < 0:
+            break
+        kept.append(position)
+    return replace(entry, title=title, text="\n".join([*(lines[i] for i in sorted(kept)), "[…]"]))
+
+
+def _newest_first(entries: Sequence[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (entry.layer == "project", entry.date))[::-1]
+
+
+def _last_lines(entries: list[Entry]) -> list[Entry]:
+    """The entries that reach into the last lines of the file, the last first."""
+    last: list[Entry] = []
+    room = RECENT_LINES
+    for entry in reversed(entries):
+        if room <= 0:
+            break
+        last.append(entry)
+        room -= entry.content.count("\n") + 1
+    return last
+
+
+def _within_bounds(entries: Iterable[Entry]) -> list[Entry]:
+    kept, room = [], HISTORY_CHARACTERS
+    for entry in (excerpt(entry, "") for entry in entries):
+        room -= len(entry.shown)
+        if room < 0:
+            break
+        kept.append(entry)
+    return kept

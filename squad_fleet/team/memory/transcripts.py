@@ -1,0 +1,109 @@
+"""Reads a transcript or a handoff, and finds the decisions that are marked in it."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+
+from pydantic import BaseModel, Field
+
+from squad_fleet.core.escape import printable
+from squad_fleet.team.memory.learnings import ANY_MARKER
+from squad_fleet.team.memory.outline import BULLET, unbulleted
+
+# In quotes, it is being talked about rather than used.
+_USED_MARKER = re.compile(
+    rf"(?<![\"'“`]){ANY_MARKER.pattern}|^`{ANY_MARKER.pattern}`", re.IGNORECASE
+)
+_HEADING = re.compile(r"#{1,3} +(?:\d+\. +(\w+))?(.*)")
+_PREFIX = re.compile(r"[^\w\[]*(\w[^:(\[]{0,60}?)(?: \([^:]{0,120}\))?(?:, reconciling)?\**:")
+_HANDOFF_ROLES = {
+    "po": "Product Owner",
+    "architect": "Architect",
+    "dev": "Developer",
+    "test": "Tester",
+    "peer": "Reviewer",
+    "review": "Reviewer",
+    "doc": "Doc Writer",
+}
+
+
+class Lesson(BaseModel):
+    role: str = Field(description="The name of the member who should remember it.")
+    text: str = Field(description="One lasting fact that stands by itself, under 120 characters.")
+    is_decision: bool = Field(default=False, description="It binds more than one module.")
+
+
+def spoken_text(text: str) -> str:
+    """A JSON or JSON Lines transcript gives its messages; anything else is already text."""
+    records = _json(text) or [_json(line) for line in text.split("\n") if line.startswith("{")]
+    is_json = text.lstrip().startswith(("{", "["))
+    return printable((is_json and "\n\n".join(_messages(records))) or text)
+
+
+def marked(text: str, member_name: Callable[[str], str | None]) -> Iterator[Lesson]:
+    """Each marked line, with the lines that it wraps onto, said by whoever spoke last."""
+    speaker = ""
+    lines = text.split("\n")
+    for index, line in enumerate(lines):
+        named, said = _speaker_of(line.strip(), member_name)
+        role = speaker if named is None else named
+        if not BULLET.match(line.strip()):  # a name in a list speaks for that item alone
+            speaker = role
+        before, *after = _USED_MARKER.split(unbulleted(said))
+        if after:
+            after[-1] += _wrapped(lines, index)
+            decisions = [part for part in map(_bare, after) if part] or [_bare(before)]
+            yield from (Lesson(role=role, text=part, is_decision=True) for part in decisions)
+
+
+def _speaker_of(line: str, member_name: Callable[[str], str | None]) -> tuple[str | None, str]:
+    """Whom the line names as its speaker (empty for someone outside the team), and the rest."""
+    if heading := _HEADING.match(line):
+        return _HANDOFF_ROLES.get((heading[1] or "").lower()) or member_name(heading[2]), line
+    if prefix := _PREFIX.match(line):
+        name = member_name(prefix[1])
+        if name or prefix[1].lower() in {"user", "human", "assistant"}:
+            return name or "", line[prefix.end() :]
+    return None, line
+
+
+def _wrapped(lines: list[str], index: int) -> str:
+    """What follows on the next lines, until the sentence or the paragraph ends."""
+    end = index + 1
+    while end < len(lines) and not lines[end - 1].rstrip().endswith((".", "!", "?")):
+        line = lines[end]
+        is_announced = end == index + 1 and not _bare(_USED_MARKER.sub("", lines[index]))
+        goes_on = line[:1].islower() or line[:1].isspace() or is_announced
+        is_new = BULLET.match(line.strip()) or _PREFIX.match(line) or ANY_MARKER.search(line)
+        if not line.strip() or is_new or not goes_on:
+            break
+        end += 1
+    return "".join(f" {line.strip()}" for line in lines[index + 1 : end])
+
+
+def _bare(text: str) -> str:
+    text = re.sub(r"\*\*(\w[^*]*)\*\*", r"\1", text)
+    return re.sub(r"^(?:[\s:*—–>]|- )+", "", text).rstrip(" *") if re.search(r"\w", text) else ""
+
+
+def _json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _messages(value: object, depth: int = 0) -> Iterator[str]:
+    """What was said. Tool output is left out, but for the answers of subagents."""
+    if isinstance(value, list) and depth < 10:
+        for item in value:
+            yield from _messages(item, depth + 1)
+    elif isinstance(value, dict) and depth < 10:
+        if value.get("type") == "tool_result" and not isinstance(value.get("content"), list):
+            return
+        if isinstance(role := value.get("role"), str):
+            yield f"{role}:"
+        for key in ("messages", "message", "content", "text"):
+            yield from _messages(value.get(key), depth + 1)
+    elif isinstance(value, str) and depth:
+        yield value

@@ -1,0 +1,140 @@
+"""Git's smart HTTP protocol, in front of the real git."""
+
+import gzip
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from squad_fleet.testing.github import rules
+from squad_fleet.testing.github.authentication import caller
+from squad_fleet.testing.github.errors import Rejection
+from squad_fleet.testing.github.log import Exchange
+from squad_fleet.testing.github.state.credentials import Credential
+from squad_fleet.testing.github.state.nodes import World
+from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.storage import NO_COMMIT, run_git
+from squad_fleet.testing.server import Request, Response
+
+PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)")
+FLUSH = b"0000"
+_CAPABILITIES = bytearray()
+
+
+@dataclass(frozen=True)
+class Update:
+    before: str
+    after: str
+    ref: str
+
+
+class GitCall:
+    def __init__(self, world: World, request: Request, name: str, endpoint: str) -> None:
+        self._world, self._request, self._name = world, request, name
+        self._advertising = endpoint == "info/refs"
+        self._pushing = request.query.get("service", endpoint) == "git-receive-pack"
+        self._service = "receive-pack" if self._pushing else "upload-pack"
+        zipped = request.headers.get("content-encoding") == "gzip"
+        self._body = gzip.decompress(request.body) if zipped else request.body
+        self._commands = list(_packets(self._body)) if self._pushing else []
+        refs = [update.ref for update in self._updates]
+        self.exchange = Exchange("PUSH" if refs else "FETCH", " ".join([name, *refs]))
+        self.exchange.is_write = bool(refs)
+
+    def answer(self) -> Response:
+        try:
+            credential = caller(self._world, self._request)
+        except Rejection:
+            return _denied(401, "Invalid username or token.")
+        self.exchange.login = credential.login
+        repo = self._world.find_repo(self._name)
+        if not credential.login and (self._pushing or not repo or repo.private):
+            return _denied(401, "Authentication required.")
+        if not repo or not _may(credential, repo, "read"):
+            return _denied(404, "Repository not found.")
+        if self._pushing and not _may(credential, repo, "write"):
+            return _denied(403, f"Permission to {repo.name}.git denied to {credential.login}.")
+        if self._pushing and repo.archived:
+            return _denied(403, "This repository was archived so it is read-only.")
+        kind = "advertisement" if self._advertising else "result"
+        body = self._receive(repo, credential) if self._updates else self._run(repo)
+        return Response(200, body, {"Content-Type": f"application/x-git-{self._service}-{kind}"})
+
+    @cached_property
+    def _updates(self) -> list[Update]:
+        lines = (command.partition(b"\0")[0].decode().split() for command in self._commands)
+        return [Update(*words) for words in lines if words[0] != "shallow"]
+
+    def _run(self, repo: Repo) -> bytes:
+        with self._world.lock:
+            path = repo.git.path
+        options = ["--stateless-rpc", *(["--advertise-refs"] if self._advertising else []), "."]
+        protocol = self._request.headers.get("git-protocol", "")
+        greeting = _packet(f"# service=git-{self._service}\n".encode()) + FLUSH
+        if self._advertising and not self._pushing and protocol == "version=2":
+            # This one names no refs, only what git can do, so it is the same every time.
+            if not _CAPABILITIES:
+                asked = run_git(path, self._service, *options, GIT_PROTOCOL=protocol)
+                _CAPABILITIES[:] = asked.stdout
+            return greeting + _CAPABILITIES
+        done = run_git(
+            path, self._service, *options, stdin=self._body, check=False, GIT_PROTOCOL=protocol
+        )
+        return (greeting if self._advertising else b"") + done.stdout
+
+    def _receive(self, repo: Repo, credential: Credential) -> bytes:
+        with self._world.lock:
+            if refusal := self._refusal(repo, credential):
+                return refusal
+            earlier = repo.git.refs()
+            report = self._run(repo)
+            now = repo.git.refs()
+            for update in self._updates:
+                if now.get(update.ref) != earlier.get(update.ref):
+                    repo.moved(update.ref, update.before, update.after, credential.login)
+            return report
+
+    def _refusal(self, repo: Repo, credential: Credential) -> bytes | None:
+        """The rules need the new objects, so these are stored first."""
+        pack = self._body[sum(len(command) + 4 for command in self._commands) + len(FLUSH) :]
+        if pack:
+            repo.git.run("unpack-objects", "-q", stdin=pack)
+        for update in self._updates:
+            if update.after == NO_COMMIT:
+                continue
+            if reason := rules.workflow_refusal(repo, credential, update.after):
+                return self._report(reason, "")
+            if unsigned := rules.unsigned_commits(repo, update.ref, update.after):
+                notice = (
+                    f"error: GH013: Repository rule violations found for {update.ref}.\n\n"
+                    f"- {rules.UNSIGNED}\n  Found {len(unsigned)} violation:\n\n  {unsigned[0]}\n"
+                )
+                return self._report("push declined due to repository rule violations", notice)
+        return None
+
+    def _report(self, reason: str, notice: str) -> bytes:
+        lines = ["unpack ok", *(f"ng {update.ref} {reason}" for update in self._updates)]
+        status = b"".join(_packet(f"{line}\n".encode()) for line in lines) + FLUSH
+        return _packet(b"\2" + notice.encode()) + _packet(b"\1" + status) + FLUSH
+
+
+def _may(credential: Credential, repo: Repo, role: str) -> bool:
+    permitted = credential.permits(repo, "contents", write=role == "write")
+    return permitted and credential.has_role(repo, role)
+
+
+def _denied(status: int, message: str) -> Response:
+    challenge = {"WWW-Authenticate": 'Basic realm="GitHub"'} if status == 401 else {}
+    return Response(status, f"{message}\n".encode(), {"Content-Type": "text/plain"} | challenge)
+
+
+def _packets(body: bytes) -> Iterator[bytes]:
+    """Those before the first flush."""
+    start = 0
+    while size := int(body[start : start + 4] or FLUSH, 16):
+        yield body[start + 4 : start + size]
+        start += size
+
+
+def _packet(content: bytes) -> bytes:
+    return b"%04x%b" % (len(content) + 4, content)

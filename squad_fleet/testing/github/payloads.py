@@ -1,0 +1,221 @@
+"""Records as the JSON that the REST API and webhooks share."""
+
+from datetime import datetime
+from typing import Any
+from zlib import crc32
+
+from squad_fleet.testing.github.state.checks import Run
+from squad_fleet.testing.github.state.issues import Comment, Issue, Label
+from squad_fleet.testing.github.state.nodes import MAINTAINER, Node, World
+from squad_fleet.testing.github.state.pulls import Pull, Review, ReviewComment
+from squad_fleet.testing.github.state.repository import Repo
+
+Json = dict[str, Any]
+
+
+def timestamp(moment: datetime | None) -> str | None:
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
+
+
+def api_url(repo: Repo, path: str = "") -> str:
+    return f"{repo.world.api_url}/repos/{repo.name}{path}"
+
+
+def identified(node: Node) -> Json:
+    return {"id": node.id, "node_id": node.node_id}
+
+
+def dated(node: Node) -> Json:
+    times = {"created_at": timestamp(node.created_at), "updated_at": timestamp(node.updated_at)}
+    return identified(node) | times
+
+
+def association(repo: Repo, login: str) -> str:
+    """Says little about access: a collaborator may have only the read role."""
+    if login.lower() == repo.owner.lower():
+        return "OWNER"
+    return "COLLABORATOR" if login.lower() in repo.roles else "NONE"
+
+
+def user(world: World, login: str | None) -> Json | None:
+    if not login or (account := world.account(login)).deleted:
+        return None
+    return identified(account) | {
+        "login": account.login,
+        "type": account.kind,
+        "site_admin": False,
+        "url": f"{world.api_url}/users/{account.login}",
+        "html_url": f"{world.url}/{account.login}",
+    }
+
+
+def repository(repo: Repo) -> Json:
+    return dated(repo) | {
+        "name": repo.short_name,
+        "full_name": repo.name,
+        "owner": user(repo.world, repo.owner),
+        "private": repo.private,
+        "visibility": "private" if repo.private else "public",
+        "description": repo.description,
+        "fork": repo.parent is not None,
+        "archived": repo.archived,
+        "disabled": False,
+        "has_issues": repo.has_issues,
+        "default_branch": repo.default_branch,
+        "open_issues_count": sum(item.state == "open" for item in repo.items),
+        "pushed_at": timestamp(repo.pushed_at),
+        "url": api_url(repo),
+        "html_url": repo.url,
+        "clone_url": f"{repo.url}.git",
+    }
+
+
+def label(label: Label) -> Json:
+    return identified(label) | {
+        "name": label.name,
+        "color": label.color,
+        "description": label.description,
+        "default": False,
+        "url": api_url(label.repo, f"/labels/{label.name}"),
+    }
+
+
+def labels(item: Issue) -> list[Json]:
+    return [label(item.repo.ensure_label(name)) for name in item.labels]
+
+
+def issue(item: Issue) -> Json:
+    shape = _conversation(item) | {
+        "url": api_url(item.repo, f"/issues/{item.number}"),
+        "repository_url": api_url(item.repo),
+        "comments": len(item.comments),
+        "state_reason": item.state_reason,
+    }
+    if isinstance(item, Pull):
+        links = {"url": api_url(item.repo, f"/pulls/{item.number}"), "html_url": item.url}
+        shape["pull_request"] = links | {"merged_at": timestamp(item.merged_at)}
+        shape["draft"] = item.draft
+    return shape
+
+
+def comment(comment: Comment) -> Json:
+    return _written(comment) | {
+        "url": api_url(comment.repo, f"/issues/comments/{comment.id}"),
+        "issue_url": api_url(comment.repo, f"/issues/{comment.issue.number}"),
+    }
+
+
+def pull(pull: Pull) -> Json:
+    """As in a list: without `merged` and `mergeable`."""
+    return _conversation(pull) | {
+        "url": api_url(pull.repo, f"/pulls/{pull.number}"),
+        "issue_url": api_url(pull.repo, f"/issues/{pull.number}"),
+        "draft": pull.draft,
+        "merged_at": timestamp(pull.merged_at),
+        "merge_commit_sha": pull.merge_commit_sha,
+        "head": _branch(pull.source, pull.head, pull.head_sha),
+        "base": _branch(pull.repo, pull.base, pull.base_sha),
+    }
+
+
+def full_pull(item: Pull, mergeable: bool | None = None) -> Json:
+    return pull(item) | {
+        "merged": item.merged,
+        "merged_by": user(item.repo.world, item.merged_by),
+        "mergeable": mergeable,
+        "mergeable_state": {None: "unknown", False: "dirty", True: "clean"}[mergeable],
+        "comments": len(item.comments),
+        "review_comments": len(item.review_comments),
+    }
+
+
+def review(review: Review) -> Json:
+    shape = _written(review)
+    del shape["updated_at"]
+    submitted = shape.pop("created_at")
+    return shape | {"state": review.state, "commit_id": review.commit_id, "submitted_at": submitted}
+
+
+def review_comment(comment: ReviewComment) -> Json:
+    thread = comment.thread
+    reply = {"in_reply_to_id": comment.reply_to.id} if comment.reply_to else {}
+    place = {
+        "url": api_url(comment.repo, f"/pulls/comments/{comment.id}"),
+        "pull_request_url": api_url(comment.repo, f"/pulls/{thread.pull.number}"),
+        "pull_request_review_id": comment.review.id,
+        "commit_id": comment.review.commit_id,
+        "path": thread.path,
+        "line": None if thread.outdated else thread.line,
+        "original_line": thread.line,
+        "diff_hunk": comment.diff_hunk,
+    }
+    return _written(comment) | place | reply
+
+
+def workflow_run(run: Run) -> Json:
+    own_pulls = run.repo.open_pulls_from(run.branch) if run.source is run.repo else []
+    return dated(run) | {
+        "name": run.name,
+        "workflow_id": crc32(run.name.encode()),
+        "event": "pull_request" if run.source.open_pulls_from(run.branch) else "push",
+        "status": run.status,
+        "conclusion": run.conclusion,
+        "head_branch": run.branch,
+        "head_sha": run.sha,
+        "run_attempt": 1,
+        "actor": user(run.repo.world, MAINTAINER),
+        "url": api_url(run.repo, f"/actions/runs/{run.id}"),
+        "jobs_url": api_url(run.repo, f"/actions/runs/{run.id}/jobs"),
+        "html_url": run.url,
+        "pull_requests": [_pull_of_run(each) for each in own_pulls],
+        "repository": _repository_of_run(run.repo),
+        "head_repository": _repository_of_run(run.source),
+    }
+
+
+def _written(item: Issue | Comment | Review | ReviewComment) -> Json:
+    return dated(item) | {
+        "user": user(item.repo.world, item.author),
+        "author_association": association(item.repo, item.author),
+        "body": item.body,
+        "html_url": item.url,
+    }
+
+
+def _conversation(item: Issue) -> Json:
+    assignees = [user(item.repo.world, login) for login in item.assignees]
+    return _written(item) | {
+        "number": item.number,
+        "title": item.title,
+        "state": item.state,
+        "locked": False,
+        "closed_at": timestamp(item.closed_at),
+        "labels": labels(item),
+        "assignee": assignees[0] if assignees else None,
+        "assignees": assignees,
+    }
+
+
+def _branch(repo: Repo, name: str, sha: str) -> Json:
+    exists = repo.id in repo.world.nodes
+    described = {"label": f"{repo.owner}:{name}", "ref": name, "sha": sha}
+    return described | {
+        "user": user(repo.world, repo.owner),
+        "repo": repository(repo) if exists else None,
+    }
+
+
+def _pull_of_run(pull: Pull) -> Json:
+    repo = {"id": pull.repo.id, "name": pull.repo.short_name, "url": api_url(pull.repo)}
+    return {
+        "id": pull.id,
+        "number": pull.number,
+        "url": api_url(pull.repo, f"/pulls/{pull.number}"),
+        "head": {"ref": pull.head, "sha": pull.head_sha, "repo": repo},
+        "base": {"ref": pull.base, "sha": pull.base_sha, "repo": repo},
+    }
+
+
+def _repository_of_run(repo: Repo) -> Json:
+    kept = ("id", "node_id", "name", "full_name", "owner", "private", "fork", "url", "html_url")
+    return {key: value for key, value in repository(repo).items() if key in kept}

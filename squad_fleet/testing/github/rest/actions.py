@@ -1,0 +1,161 @@
+"""Starting workflows, and reading what CI found."""
+
+import json
+
+import yaml
+
+from squad_fleet.testing.github import payloads
+from squad_fleet.testing.github.downloads import signed_url
+from squad_fleet.testing.github.errors import Rejection, found
+from squad_fleet.testing.github.rest.routes import Routes
+from squad_fleet.testing.github.rest.routing import Call
+from squad_fleet.testing.github.state.checks import Job, Run
+from squad_fleet.testing.server import Response
+
+routes = Routes()
+
+
+@routes.add("POST ~/actions/workflows/{workflow_id}/dispatches", "actions")
+def dispatch_workflow(call: Call) -> object:
+    call.require("write")
+    repo, path = call.repo, f".github/workflows/{call.params['workflow_id']}"
+    declared = _declared_inputs(found(repo.git.read("HEAD", path)))
+    branch, given = call.json["ref"].removeprefix("refs/heads/"), call.json.get("inputs") or {}
+    if not repo.git.branch(branch):
+        raise Rejection(422, f"No ref found for: {branch}")
+    if unexpected := [name for name in given if name not in declared]:
+        raise Rejection(422, f"Unexpected inputs provided: {json.dumps(unexpected)}")
+    inputs = {name: spec["default"] for name, spec in declared.items() if "default" in spec} | given
+    for name, spec in declared.items():
+        if spec.get("required") == "true" and name not in inputs:
+            raise Rejection(422, f"Required input '{name}' not provided")
+    texts = {name: v if isinstance(v, str) else json.dumps(v) for name, v in inputs.items()}
+    request: payloads.Json = {
+        "workflow": path,
+        "ref": f"refs/heads/{branch}",
+        "inputs": texts or None,
+    }
+    repo.dispatches.append(request)
+    repo.announce("workflow_dispatch", None, call.login, **request)
+    return None
+
+
+@routes.add("POST ~/dispatches", "contents")
+def dispatch_event(call: Call) -> None:
+    call.require("write")
+    kind, payload = call.required_text("Dispatch", "event_type"), call.json.get("client_payload")
+    if len(kind) > 100 or len(payload or {}) > 10 or len(json.dumps(payload)) >= 64 * 1024:
+        raise Rejection(422, "Invalid request: event_type or client_payload is too large.")
+    request = {"branch": call.repo.default_branch, "client_payload": payload}
+    call.repo.dispatches.append({"event_type": kind, **request})
+    call.repo.announce("repository_dispatch", kind, call.login, **request)
+
+
+@routes.add("GET ~/actions/permissions/workflow", "administration")
+def get_workflow_permissions(call: Call) -> object:
+    if call.credential.is_integration and not call.has_role("admin"):
+        raise Rejection(403, "Resource not accessible by integration")
+    call.require("admin")
+    return {
+        "default_workflow_permissions": "read",
+        "can_approve_pull_request_reviews": call.repo.actions_may_open_pulls,
+    }
+
+
+@routes.add("GET ~/actions/secrets", "secrets")
+def list_secrets(call: Call) -> object:
+    return _secrets(call, call.repo.secrets)
+
+
+@routes.add("GET ~/actions/organization-secrets", "secrets")
+def list_organisation_secrets(call: Call) -> object:
+    return _secrets(call, call.repo.organisation_secrets)
+
+
+@routes.add("GET ~/actions/runs", "actions")
+def list_runs(call: Call) -> object:
+    runs = [
+        run
+        for run in reversed(call.repo.runs)
+        if call.query.get("head_sha", run.sha) == run.sha
+        and call.query.get("branch", run.branch) == run.branch
+        and call.query.get("status", run.status) in {run.status, run.conclusion}
+    ]
+    return {"total_count": len(runs), "workflow_runs": call.page(runs, payloads.workflow_run)}
+
+
+@routes.add("GET ~/actions/runs/{run_id}", "actions")
+def get_run(call: Call) -> object:
+    return payloads.workflow_run(call.node(Run, "run_id"))
+
+
+@routes.add("GET ~/actions/runs/{run_id}/jobs", "actions")
+def list_jobs(call: Call) -> object:
+    jobs = call.node(Run, "run_id").jobs
+    return {"total_count": len(jobs), "jobs": call.page(jobs, _job)}
+
+
+@routes.add("GET ~/actions/jobs/{job_id}/logs", "actions")
+def get_log(call: Call) -> object:
+    path = f"/job-logs/{call.node(Job, 'job_id').id}"
+    return Response(302, headers={"Location": signed_url(call.world, path)})
+
+
+@routes.add("GET ~/commits/{ref}/check-runs", "checks")
+def list_check_runs(call: Call) -> object:
+    jobs = call.repo.checks(_commit(call))
+    return {"total_count": len(jobs), "check_runs": call.page(jobs, _check_run)}
+
+
+@routes.add("GET ~/commits/{ref}/status", "statuses")
+def get_combined_status(call: Call) -> object:
+    """Pending when there are no statuses at all, whatever the check runs say."""
+    sha = _commit(call)
+    statuses = [
+        payloads.dated(each)
+        | {"context": each.context, "state": each.state, "description": each.description}
+        for each in call.repo.statuses.get(sha, {}).values()
+    ]
+    states = {status["state"] for status in statuses}
+    calm = "success" if states == {"success"} else "pending"
+    state = "failure" if states & {"failure", "error"} else calm
+    return {"state": state, "sha": sha, "total_count": len(statuses), "statuses": statuses}
+
+
+def _secrets(call: Call, names: list[str]) -> object:
+    if call.credential.is_integration:
+        raise Rejection(403, "Resource not accessible by integration")
+    call.require("write")
+    return {"total_count": len(names), "secrets": call.page(names, lambda name: {"name": name})}
+
+
+def _declared_inputs(workflow: bytes) -> dict[str, payloads.Json]:
+    triggers = yaml.load(workflow, yaml.BaseLoader).get("on", {})  # keeps `on` a word
+    if "workflow_dispatch" not in triggers:
+        raise Rejection(422, "Workflow does not have 'workflow_dispatch' trigger")
+    trigger = triggers["workflow_dispatch"] if isinstance(triggers, dict) else None
+    return {name: spec or {} for name, spec in (trigger or {}).get("inputs", {}).items()}
+
+
+def _commit(call: Call) -> str:
+    if not (sha := call.repo.git.resolve(call.params["ref"])):
+        raise Rejection(422, f"No commit found for SHA: {call.params['ref']}")
+    return sha
+
+
+def _outcome(job: Job) -> payloads.Json:
+    return {"name": job.name, "status": job.run.status, "conclusion": job.run.conclusion}
+
+
+def _reported(job: Job) -> payloads.Json:
+    return payloads.identified(job) | _outcome(job) | {"head_sha": job.run.sha, "html_url": job.url}
+
+
+def _job(job: Job) -> payloads.Json:
+    steps = [_outcome(job) | {"number": 1}]
+    return _reported(job) | {"run_id": job.run.id, "workflow_name": job.run.name, "steps": steps}
+
+
+def _check_run(job: Job) -> payloads.Json:
+    output = {"title": None, "summary": None, "text": None}
+    return _reported(job) | {"app": {"slug": "github-actions"}, "output": output}

@@ -1,0 +1,137 @@
+"""A REST request, as an endpoint sees it."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from squad_fleet.testing.github.access import Limits
+from squad_fleet.testing.github.downloads import body_html
+from squad_fleet.testing.github.errors import Rejection, invalid, not_found
+from squad_fleet.testing.github.payloads import Json
+from squad_fleet.testing.github.state.credentials import Credential
+from squad_fleet.testing.github.state.issues import Issue
+from squad_fleet.testing.github.state.nodes import Node, World
+from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.server import Request
+
+T = TypeVar("T")
+N = TypeVar("N", bound=Node)
+
+LONGEST = {"title": 256, "body": 65_536, "name": 50, "description": 100}
+
+
+@dataclass
+class Call:
+    world: World
+    limits: Limits
+    credential: Credential
+    request: Request
+    params: dict[str, str]
+    json: Any
+    headers: dict[str, str] = field(default_factory=dict)
+    """For the response."""
+
+    @property
+    def login(self) -> str:
+        return self.credential.login
+
+    @property
+    def query(self) -> dict[str, str]:
+        return self.request.query
+
+    @cached_property
+    def repo(self) -> Repo:
+        name = f"{self.params['owner']}/{self.params['repo']}"
+        repo = self.world.find_repo(name)
+        if not repo or not self.credential.has_role(repo, "read"):
+            raise not_found()
+        if repo.name.lower() != name.lower():
+            below = self.request.path.split("/", 6)[6:]
+            raise self._moved("/".join([f"/repositories/{repo.id}", *below]))
+        return repo
+
+    @cached_property
+    def issue(self) -> Issue:
+        number = int(self.params.get("issue_number") or self.params["pull_number"])
+        if not 0 < number < self.repo.next_number:
+            raise not_found()
+        issue = self.repo.issue(number)
+        if issue.deleted:
+            raise Rejection(410, "This issue was deleted")
+        if moved := issue.moved_to:
+            if not self.credential.has_role(moved.repo, "read"):
+                raise not_found()
+            below = self.request.path.partition(f"/issues/{number}")[2]
+            raise self._moved(f"/repos/{moved.repo.name}/issues/{moved.number}{below}")
+        return issue
+
+    def node(self, kind: type[N], parameter: str) -> N:
+        node = self.world.nodes.get(int(self.params[parameter]))
+        if not isinstance(node, kind) or getattr(node, "repo", None) is not self.repo:
+            raise not_found()
+        return node
+
+    def has_role(self, role: str) -> bool:
+        return self.credential.has_role(self.repo, role)
+
+    def require(self, role: str, author: str = "") -> None:
+        """Authors may change what they wrote, whatever their role."""
+        if author != self.login and not self.has_role(role):
+            raise Rejection(403, "Must have admin rights to Repository.")
+
+    def accepts(self, *media: str) -> bool:
+        return any(f".{each}" in self.request.headers.get("accept", "") for each in media)
+
+    def text(self, resource: str, name: str) -> str | None:
+        """An optional field of the body, within GitHub's limit."""
+        value = self.json.get(name)
+        if value is not None and not isinstance(value, str):
+            raise Rejection(422, f"Invalid request.\n\nFor 'properties/{name}', not a string.")
+        if value and len(value) > LONGEST.get(name, math.inf):
+            message = f"{name} is too long (maximum is {LONGEST[name]} characters)"
+            raise invalid(resource, "custom", field=name, message=message)
+        return value
+
+    def required_text(self, resource: str, name: str) -> str:
+        if not (value := self.text(resource, name)) or value.isspace():
+            raise invalid(resource, "missing_field", field=name)
+        return value
+
+    def rendered(self, shape: Json) -> Json:
+        """The body as Markdown, HTML or both, as the media type asks."""
+        if self.accepts("html", "full"):
+            shape["body_html"] = body_html(self.repo, shape["body"])
+        if self.accepts("html"):
+            del shape["body"]
+        return shape
+
+    def since(self, nodes: Iterable[N]) -> list[N]:
+        since = datetime.fromisoformat(self.query["since"]) if "since" in self.query else None
+        return [node for node in nodes if not since or node.updated_at >= since]
+
+    def ordered(self, nodes: Iterable[N], direction: str) -> list[N]:
+        moment = "updated_at" if self.query.get("sort") == "updated" else "created_at"
+        descending = self.query.get("direction", direction) == "desc"
+        return sorted(nodes, key=lambda node: (getattr(node, moment), node.id), reverse=descending)
+
+    def page(self, items: Sequence[T], shape: Callable[[T], object]) -> list[object]:
+        size = min(int(self.query.get("per_page", 30)), 100)
+        number, last = int(self.query.get("page", 1)), math.ceil(len(items) / size)
+        links = {"prev": number - 1, "first": 1} if number > 1 else {}
+        links |= {"next": number + 1, "last": last} if number < last else {}
+        if links:
+            address = self.world.url + self.request.path
+            self.headers["Link"] = ", ".join(
+                f'<{address}?{urlencode(self.query | {"page": page})}>; rel="{relation}"'
+                for relation, page in links.items()
+            )
+        return [shape(item) for item in items[(number - 1) * size : number * size]]
+
+    def _moved(self, path: str) -> Rejection:
+        url = self.world.api_url + path + (f"?{urlencode(self.query)}" if self.query else "")
+        status = 301 if self.request.method == "GET" else 307
+        return Rejection(status, "Moved Permanently", {"Location": url}, url=url)

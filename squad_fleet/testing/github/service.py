@@ -1,0 +1,171 @@
+"""The simulator: one loopback server, laid out like GitHub Enterprise Server."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Protocol, Self
+
+from squad_fleet.core.clock import Clock
+from squad_fleet.testing.github import git_http
+from squad_fleet.testing.github.access import Limits
+from squad_fleet.testing.github.downloads import Download
+from squad_fleet.testing.github.errors import Rejection
+from squad_fleet.testing.github.exchanges import Fault
+from squad_fleet.testing.github.graphql.api import GraphCall
+from squad_fleet.testing.github.log import Exchange
+from squad_fleet.testing.github.rest import api
+from squad_fleet.testing.github.state import credentials
+from squad_fleet.testing.github.state.credentials import WORKFLOW_PERMISSIONS, App
+from squad_fleet.testing.github.state.nodes import MAINTAINER, Happening, World
+from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.storage import Files
+from squad_fleet.testing.github.webhooks import Delivery, delivery
+from squad_fleet.testing.server import Request, Response, Server
+
+
+class Pending(Protocol):
+    """A request that has been recognised, but not yet acted on."""
+
+    exchange: Exchange
+
+    def answer(self) -> Response: ...
+
+
+class Hub:
+    def __init__(self, directory: Path, clock: Clock) -> None:
+        self._server = Server(self._serve)
+        self.world = World(self._server.url, directory, clock, self._queue)
+        self.url, self.api_url = self.world.url, self.world.api_url
+        self.graphql_url = f"{self.url}/api/graphql"
+        self.limits = Limits(self.world)
+        self.latency = 0.0
+        """Seconds on the clock for each REST request."""
+        self.graphql_pace = 0.05
+        """Seconds on the clock for each repository that a query visits."""
+        self.log: list[Exchange] = []
+        self.faults: list[Fault] = []
+        self.deliveries: list[Delivery] = []
+        self.observers: list[Callable[[Exchange], object]] = []
+        """Each sees every request, even after the log has been cleared."""
+        self.world.account(MAINTAINER)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._server.close()
+
+    def create_repo(
+        self,
+        name: str,
+        files: Files | None = None,
+        *,
+        private: bool = False,
+        default_branch: str = "main",
+        roles: Mapping[str, str] | None = None,
+    ) -> Repo:
+        """`maintainer` is its admin. An owner that is not yet known becomes an organisation."""
+        repo = Repo(
+            self.world, name, private, default_branch, {MAINTAINER: "admin", **(roles or {})}
+        )
+        return repo.found({"README.md": f"# {name}\n"} if files is None else dict(files))
+
+    def repo(self, name: str) -> Repo:
+        return self.world.names[name.lower()]
+
+    def create_app(
+        self, slug: str = "squad-app", permissions: Mapping[str, str] = WORKFLOW_PERMISSIONS
+    ) -> App:
+        self.world.apps.append(app := self.world.add(App(self.world, slug, permissions)))
+        return app
+
+    def delete_user(self, login: str) -> None:
+        self.world.account(login).deleted = True
+
+    def personal_token(self, login: str = MAINTAINER, *, workflows: bool = True) -> str:
+        return credentials.for_person(login, workflows=workflows).issue(self.world)
+
+    def workflow_token(
+        self, repo: Repo, permissions: Mapping[str, str] = WORKFLOW_PERMISSIONS
+    ) -> str:
+        """A new GITHUB_TOKEN."""
+        return credentials.for_workflow(repo, permissions).issue(self.world)
+
+    def revoke(self, token: str) -> None:
+        del self.world.credentials[token]
+
+    def environment(self, repo: Repo, token: str | None = None) -> dict[str, str]:
+        return {
+            "GITHUB_API_URL": self.api_url,
+            "GITHUB_GRAPHQL_URL": self.graphql_url,
+            "GITHUB_SERVER_URL": self.url,
+            "GITHUB_REPOSITORY": repo.name,
+            "GITHUB_TOKEN": token or self.workflow_token(repo),
+        }
+
+    def event_environment(self, event: Delivery, folder: Path) -> dict[str, str]:
+        """What a runner gives the job that `event` starts. The job's files go in `folder`."""
+        run = self.world.next_id()
+        payload = folder / f"event-{run}.json"
+        payload.write_text(json.dumps(event.payload), "utf-8")
+        return self.environment(event.repo) | {
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_ACTOR": event.payload["sender"]["login"],
+            "GITHUB_EVENT_NAME": event.name,
+            "GITHUB_EVENT_PATH": str(payload),
+            "GITHUB_OUTPUT": str(folder / f"output-{run}"),
+            "GITHUB_STEP_SUMMARY": str(folder / f"summary-{run}.md"),
+            "GITHUB_RUN_ID": str(run),
+            "GITHUB_RUN_ATTEMPT": "1",
+        }
+
+    def take_deliveries(self) -> list[Delivery]:
+        taken, self.deliveries = self.deliveries, []
+        return taken
+
+    @property
+    def writes(self) -> list[Exchange]:
+        return [exchange for exchange in self.log if exchange.is_write]
+
+    def when(self, pattern: str, *, times: int | None = 1, skip: int = 0) -> Fault:
+        """A fault for requests whose line, such as `POST /repos/acme/app/issues`, has `pattern`."""
+        self.faults.append(Fault(lambda exchange: re.search(pattern, str(exchange)), skip, times))
+        return self.faults[-1]
+
+    def on_write(self, number: int) -> Fault:
+        """A fault for one write, API call or push. The next one is number 1."""
+        self.faults.append(Fault(lambda exchange: exchange.is_write, number - 1, 1))
+        return self.faults[-1]
+
+    def _queue(self, happening: Happening) -> None:
+        if event := delivery(happening):
+            self.deliveries.append(event)
+
+    def _serve(self, request: Request) -> Response:
+        pending = self._recognise(request)
+        with self.world.lock:
+            self.log.append(pending.exchange)
+            striking = [fault for fault in self.faults if fault.strikes(pending.exchange)]
+        for observer in self.observers:
+            observer(pending.exchange)
+        try:
+            for callback in (each for fault in striking for each in fault.early):
+                callback()
+            response = pending.answer()
+            for callback in (each for fault in striking for each in fault.late):
+                callback()
+        except Rejection as rejection:
+            response = rejection.response
+        pending.exchange.status = response.status
+        return response
+
+    def _recognise(self, request: Request) -> Pending:
+        if request.path.startswith(f"{api.PREFIX}/"):
+            self.world.clock.sleep(self.latency)
+            return api.RestCall(self.world, self.limits, request)
+        if request.path == "/api/graphql":
+            return GraphCall(self.world, self.limits, request, self.graphql_pace)
+        if match := git_http.PATH.fullmatch(request.path):
+            return git_http.GitCall(self.world, request, match[1], match[2])
+        return Download(self.world, request)

@@ -1,0 +1,57 @@
+"""The events that would start a workflow."""
+
+from dataclasses import dataclass, field
+
+from squad_fleet.testing.github import payloads
+from squad_fleet.testing.github.state.checks import Run
+from squad_fleet.testing.github.state.issues import Comment, Issue, Label
+from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, Happening
+from squad_fleet.testing.github.state.pulls import Pull, Review, ReviewComment
+from squad_fleet.testing.github.state.repository import Repo
+
+_DISPATCHES = {"workflow_dispatch", "repository_dispatch"}
+
+
+@dataclass(frozen=True)
+class Delivery:
+    name: str
+    action: str | None
+    repo: Repo
+    payload: payloads.Json = field(repr=False)
+
+
+def delivery(happening: Happening) -> Delivery | None:
+    """What GITHUB_TOKEN does starts no workflow, unless it asks for one."""
+    name, action, repo = happening.name, happening.action, happening.repo
+    if happening.by == ACTIONS_BOT and name not in _DISPATCHES:
+        return None
+    payload = {"action": action} if action else {}
+    subjects = {key: _shape(name, key, value) for key, value in happening.subjects.items()}
+    repository, sender = payloads.repository(repo), payloads.user(repo.world, happening.by)
+    if name == "push":  # this event alone gives these times as numbers
+        repository["created_at"] = int(repo.created_at.timestamp())
+        repository["pushed_at"] = int(repo.pushed_at.timestamp())
+    context = {"repository": repository, "sender": sender}
+    return Delivery(name, action, repo, payload | subjects | context)
+
+
+def _shape(event: str, key: str, subject: object) -> object:
+    match subject:
+        case Pull() if key == "pull_request":
+            return (
+                payloads.full_pull(subject) if event == "pull_request" else payloads.pull(subject)
+            )
+        case Issue():
+            return payloads.issue(subject)
+        case Comment():
+            return payloads.comment(subject)
+        case Label():
+            return payloads.label(subject)
+        case Review():
+            differences = {"state": subject.state.lower(), "body": subject.body or None}
+            return payloads.review(subject) | differences
+        case ReviewComment():
+            return payloads.review_comment(subject)
+        case Run():
+            return payloads.workflow_run(subject)
+    return subject

@@ -1,0 +1,95 @@
+"""Writes replies and errors as the Messages API sends them."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from squad_fleet.testing.model.request import Block, ModelRequest
+from squad_fleet.testing.model.steps import Failure, Turn
+from squad_fleet.testing.server import Hangup, Response
+
+Event = dict[str, Any]
+
+_ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
+# The field that arrives in pieces, its value at the start, and the type and field of a piece.
+_PIECES: dict[str, tuple[str, object, str, str]] = {
+    "thinking": ("signature", "", "signature_delta", "signature"),
+    "text": ("text", "", "text_delta", "text"),
+    "tool_use": ("input", {}, "input_json_delta", "partial_json"),
+}
+
+
+def document(status: int, body: Event) -> Response:
+    return Response(status, json.dumps(body).encode(), {"Content-Type": "application/json"})
+
+
+def failure(step: Failure) -> Response:
+    if step.status is None:
+        raise Hangup
+    response = document(step.status, _error(step.status, step.message))
+    if step.retry_after is not None:
+        response.headers["Retry-After"] = str(step.retry_after)
+    return response
+
+
+def stream(request: ModelRequest, turn: Turn) -> Response:
+    return Response(200, _framed(_events(request, turn)), {"Content-Type": "text/event-stream"})
+
+
+def _framed(events: Iterable[Event]) -> Iterator[bytes]:
+    return (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode() for event in events)
+
+
+def _events(request: ModelRequest, turn: Turn) -> Iterator[Event]:
+    message: Event = {
+        "id": f"msg_{request.message_ends[-1].digest[:24]}",
+        "type": "message",
+        "role": "assistant",
+        "model": request.model,
+        "content": [],
+        "stop_reason": None,
+        "stop_sequence": None,
+        "usage": request.usage | {"output_tokens": 1},
+    }
+    yield {"type": "message_start", "message": message}
+    yield {"type": "ping"}
+    content = [event for index, block in enumerate(turn.blocks) for event in _block(index, block)]
+    if turn.fault:
+        yield from content[:-2]
+        if turn.fault == "overloaded":
+            yield _error(529, "Overloaded")
+        if turn.fault == "dropped":
+            raise Hangup
+        return
+    yield from content[:-2] + content[-1:] if turn.stop_reason == "max_tokens" else content
+    yield {
+        "type": "message_delta",
+        "delta": {"stop_reason": turn.stop_reason, "stop_sequence": None},
+        "usage": {"output_tokens": request.usage["output_tokens"]},
+    }
+    yield {"type": "message_stop"}
+
+
+def _block(index: int, block: Block) -> Iterator[Event]:
+    """A call lacks only its closing brace before the last piece, so it looks ready to run."""
+    field, empty, kind, piece_field = _PIECES[block["type"]]
+    whole = json.dumps(block[field]) if field == "input" else block[field]
+    yield {"type": "content_block_start", "index": index, "content_block": block | {field: empty}}
+    for piece in [whole] if field == "signature" else [whole[:-1], whole[-1:]]:
+        delta = {"type": kind, piece_field: piece}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+    yield {"type": "content_block_stop", "index": index}
+
+
+def _error(status: int, message: str) -> Event:
+    error = {"type": _ERROR_TYPES.get(status, "api_error"), "message": message}
+    return {"type": "error", "error": error}

@@ -1,0 +1,100 @@
+"""The words that scripts are written in. A step is one reply of the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from squad_fleet.agent.tools import RESULT_TOOL
+from squad_fleet.testing.model.request import Block, ModelRequest
+
+
+@dataclass(frozen=True)
+class Turn:
+    blocks: tuple[Block, ...] = ()
+    stop_reason: str = "tool_use"
+    output_tokens: int | None = None
+    fault: Literal["cut", "dropped", "overloaded"] | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An answer that is not a stream. Without a status, the connection is dropped."""
+
+    status: int | None
+    message: str = ""
+    retry_after: int | None = None
+
+
+Step = Turn | Failure | Callable[[ModelRequest], Turn | Failure]
+
+
+def call(tool: str, /, **arguments: Any) -> Turn:
+    return Turn(({"type": "tool_use", "name": tool, "input": arguments},))
+
+
+def bash(command: str, **options: Any) -> Turn:
+    return call("bash", command=command, **options)
+
+
+def read(path: str, **options: Any) -> Turn:
+    return call("read", path=path, **options)
+
+
+def edit(path: str, old: str, new: str, **options: Any) -> Turn:
+    return call("edit", path=path, old=old, new=new, **options)
+
+
+def write(path: str, content: str) -> Turn:
+    return call("write", path=path, content=content)
+
+
+def result(**fields: Any) -> Turn:
+    return call(RESULT_TOOL, **fields)
+
+
+def say(text: str) -> Turn:
+    return Turn(({"type": "text", "text": text},), "end_turn")
+
+
+def together(*turns: Turn) -> Turn:
+    return Turn(tuple(block for turn in turns for block in turn.blocks))
+
+
+def costing(turn: Turn, output_tokens: int) -> Turn:
+    """With this much thinking. It is cut off if the request's `max_tokens` is less."""
+    return replace(turn, output_tokens=output_tokens)
+
+
+def stopping(turn: Turn, stop_reason: str) -> Turn:
+    return replace(turn, stop_reason=stop_reason)
+
+
+def truncated(turn: Turn) -> Turn:
+    """Runs into `max_tokens` before its last block is whole."""
+    return stopping(turn, "max_tokens")
+
+
+def refusal() -> Turn:
+    return Turn(stop_reason="refusal")
+
+
+def context_full() -> Turn:
+    return Turn(stop_reason="model_context_window_exceeded")
+
+
+def cut(turn: Turn, *, cleanly: bool = True) -> Turn:
+    """The stream ends in its last block, with a proper end of the body or a dead connection."""
+    return replace(turn, fault="cut" if cleanly else "dropped")
+
+
+def overloaded(turn: Turn | None = None) -> Turn:
+    """The stream begins, and then carries an error."""
+    return replace(turn or say("Let me look."), fault="overloaded")
+
+
+def http_error(status: int, message: str = "Scripted", retry_after: int | None = None) -> Failure:
+    return Failure(status, message, retry_after)
+
+
+def hangup() -> Failure:
+    return Failure(None)

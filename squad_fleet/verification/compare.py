@@ -1,0 +1,189 @@
+"""Draws the evidence from the runs with and without a change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from squad_fleet.core.text import head_and_tail
+from squad_fleet.languages.case import Case, failure
+from squad_fleet.verification.change import Change
+from squad_fleet.verification.claims import named, without_parameters
+from squad_fleet.verification.findings import ClaimedTest, Criterion, Result, Without
+from squad_fleet.verification.model import Claim, Evidence
+from squad_fleet.verification.run import Run
+
+_FAILURES_SHOWN = 5
+_STRONGEST_FIRST: tuple[Without, ...] = ("fails", "unloaded", "passes", "unchecked")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    change: Change
+    before: Run
+    now: Run
+    new_tests_old_code: Run | None = None
+    """None if it was not run."""
+    old_tests_new_code: Run | None = None
+
+    def evidence(self, tree: str, command: str, claims: Sequence[Claim]) -> Evidence:
+        criteria = [
+            Criterion(text=claim.criterion, tests=list(map(self._claimed, claim.tests)))
+            for claim in claims
+        ]
+        failed_claims = [
+            case
+            for claim in claims
+            for test in claim.tests
+            for case in named(test, self.now.broken)
+        ]
+        return Evidence(
+            tree=tree,
+            command=command,
+            result=self.result,
+            status=self.now.status,
+            listed=self.now.listed,
+            passed=len(self._passed),
+            ran_before=_ran(self.before),
+            failed_before=not self.before.green,
+            caused=_ids(self._caused),
+            known=_ids([case for case in self.now.broken if self._failed_before(case)]),
+            output=self._output([*self._caused, *failed_claims, *self._broken_as_they_were]),
+            without=self._without_the_change(),
+            command_without=self._command_without(),
+            criteria=criteria,
+            removed=_ids(self._removed),
+            skipped=_ids(self._skipped),
+            silenced=_ids(self._silenced()),
+            rewritten=_ids(self._broken_as_they_were),
+            old_command_fails=self._old_command_fails(),
+            fewer_assertions=self.change.with_fewer_assertions(),
+            harness=self.change.harness,
+        )
+
+    @cached_property
+    def result(self) -> Result:
+        now, before = self.now, self.before
+        if now.status is None:
+            return "timed_out"
+        # With no failing test to explain it, a bad status is known only if it was so before.
+        same_as_before = now.listed and before.status == now.status and not before.broken
+        if self._caused or (now.status and not now.broken and not same_as_before and _ran(now)):
+            return "failed"
+        if not _ran(now) or (before.listed and not now.listed):
+            return "none_ran"
+        return "passed" if now.green else "known_failures"
+
+    @cached_property
+    def _passed(self) -> list[Case]:
+        return [case for case in self.now.cases if case.outcome == "passed"]
+
+    @cached_property
+    def _caused(self) -> list[Case]:
+        return [case for case in self.now.broken if not self._failed_before(case)]
+
+    def _failed_before(self, case: Case) -> bool:
+        was = self.before.by_id.get(case.id)
+        return was is not None and was.broken
+
+    @cached_property
+    def _removed(self) -> list[Case]:
+        """A run that broke off says nothing about the tests that it did not reach."""
+        if self.result in ("failed", "timed_out"):
+            return []
+        gone = (case for case in self.before.cases if case.id not in self.now.by_id)
+        # A file or package that failed as a whole is mended, not gone, once its tests run.
+        return [case for case in gone if not (case.broken and any(map(case.holds, self.now.cases)))]
+
+    @cached_property
+    def _skipped(self) -> list[Case]:
+        before = {case.id for case in self.before.cases if case.outcome == "skipped"}
+        return [c for c in self.now.cases if c.outcome == "skipped" and c.id not in before]
+
+    def _silenced(self) -> list[Case]:
+        running = {without_parameters(c) for c in self.now.cases if c.outcome != "skipped"}
+        failing = set(_ids(self._broken_as_they_were))
+        stopped = [case for case in self._removed if case.outcome != "skipped"]
+        stopped += [case for case in self._skipped if case.id in self.before.by_id]
+        return [
+            case
+            for case in stopped
+            if (case.outcome == "skipped" and case.id in failing)
+            or not (self.change.touches(case) or without_parameters(case) in running)
+        ]
+
+    @cached_property
+    def _broken_as_they_were(self) -> list[Case]:
+        broken = self.old_tests_new_code.broken if self.old_tests_new_code else []
+        still = set(_ids(self.now.broken))
+        return [case for case in broken if case.id not in still]
+
+    def _old_command_fails(self) -> bool:
+        run = self.old_tests_new_code
+        return run is not None and not run.green and not run.listed and self.now.green
+
+    def _without_the_change(self) -> dict[str, Without]:
+        outcomes = {case.id: self._without(case) for case in self._passed}
+        return {
+            name: outcome
+            for name, outcome in outcomes.items()
+            if outcome in ("fails", "unloaded") or name not in self.before.by_id
+        }
+
+    def _without(self, case: Case) -> Without:
+        run, was = self.new_tests_old_code, self.before.by_id.get(case.id)
+        # An old test is not proof merely because a new one beside it cannot be loaded.
+        if run and (case.id in run.by_id or not was):
+            return _outcome_in(run, case)
+        is_edited = run is not None and bool(case.file) and self.change.touches(case)
+        return "unchecked" if is_edited else _outcome_in(self.before, case)
+
+    def _command_without(self) -> Without:
+        run = self.new_tests_old_code or self.before
+        if self.now.listed or not self.now.green or run.status is None:
+            return "unchecked"
+        if run.green:
+            return "passes"
+        return "unloaded" if failure(run.output) == "unloaded" else "fails"
+
+    def _claimed(self, name: str) -> ClaimedTest:
+        cases = named(name, self.now.cases)
+        passed = [case for case in cases if case.outcome == "passed"]
+        if any(case.broken for case in cases):
+            return ClaimedTest(name=name, status="failed")
+        if passed:
+            without = min(map(self._without, passed), key=_STRONGEST_FIRST.index)
+            return ClaimedTest(name=name, status="passed", without=without)
+        if cases:
+            return ClaimedTest(name=name, status="skipped")
+        is_opaque = not self.now.listed and not self.before.listed
+        return ClaimedTest(name=name, status="unlisted" if is_opaque else "not_run")
+
+    def _output(self, failures: list[Case]) -> str:
+        shown = list({case.id: case for case in failures}.values())[:_FAILURES_SHOWN]
+        details = [f"{case.id}\n{case.detail}" for case in shown]
+        is_explained = any(case.detail for case in shown)
+        if not is_explained and self.result not in ("passed", "known_failures"):
+            details.append(self.now.output)
+        return head_and_tail("\n\n".join(details), 10_000)
+
+
+def _outcome_in(run: Run, case: Case) -> Without:
+    if same := run.by_id.get(case.id):
+        outcomes: dict[str, Without] = {
+            "failed": "fails",
+            "passed": "passes",
+            "unloaded": "unloaded",
+        }
+        return outcomes.get(same.outcome, "unchecked")
+    if not run.listed:
+        return "unloaded" if run.status and failure(run.output) == "unloaded" else "unchecked"
+    unloaded = (other for other in run.broken if other.outcome == "unloaded")
+    return "unloaded" if any(other.holds(case) for other in unloaded) else "unchecked"
+
+
+def _ran(run: Run) -> bool:
+    return not run.listed or any(case.outcome != "skipped" for case in run.cases)
+
+
+def _ids(cases: list[Case]) -> list[str]:
+    return [case.id for case in cases]

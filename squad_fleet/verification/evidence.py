@@ -1,0 +1,157 @@
+"""Says in plain words what the findings are."""
+
+from collections.abc import Iterator, Sequence
+
+from squad_fleet.core.escape import Markdown, inline, one_line
+from squad_fleet.core.text import counted, shorten
+from squad_fleet.verification.findings import ClaimedTest, Criterion, Findings
+
+_NAMES_SHOWN = 4
+_CRITERIA_SHOWN = 25
+_STATUS = {
+    "passed": "passed",
+    "failed": "failed",
+    "skipped": "was skipped",
+    "not_run": "did not run",
+    "unlisted": "is unconfirmed, since the runner names no tests",
+}
+_WITHOUT = {
+    "fails": ", and fails without the change",
+    "unloaded": ", and cannot load without the change",
+    "passes": ", but also passes without the change",
+    "unchecked": "",
+}
+
+
+def problems(found: Findings) -> Iterator[str]:
+    if found.result not in ("passed", "known_failures"):
+        yield _result(found)
+    elif not _fails_without(found):
+        yield "No test was seen to fail without the change, so the tests do not prove it."
+    if found.result not in ("unverified", "timed_out"):
+        yield from _doubts(found)
+        unmet = [criterion.text for criterion in found.criteria if not criterion.met]
+        if unmet:
+            texts = "; ".join(shorten(one_line(text), 100).rstrip(".") for text in unmet[:5])
+            count = counted(len(unmet), "acceptance criterion", "acceptance criteria")
+            yield f"No test ran and passed for {count}: {texts}."
+    if found.undeclared:
+        yield f"Installed for the tests, but declared in no manifest: {_names(found.undeclared)}."
+    if found.stale_locks:
+        yield f"Update {_names(found.stale_locks)} before merging: a new package is missing there."
+
+
+def facts(found: Findings) -> list[tuple[str, str]]:
+    """The table's rows as plain text."""
+    lines = [("Command", _quoted(found.command, 300) if found.command else "none")]
+    lines.append(("Result", _result(found)))
+    if found.command:
+        lines.append(("Fails without the change", _without(found)))
+    lines += [
+        (shorten(one_line(criterion.text), 200), _tests(criterion))
+        for criterion in found.criteria[:_CRITERIA_SHOWN]
+    ]
+    if rest := found.criteria[_CRITERIA_SHOWN:]:
+        met = sum(criterion.met for criterion in rest)
+        lines.append((f"{len(rest)} more criteria", f"{met} with a test that passed"))
+    if found.command:
+        lines.append(("Tests removed or skipped", _lost(found)))
+    return lines
+
+
+def rows(found: Findings) -> list[tuple[Markdown, Markdown]]:
+    return [(inline(label), inline(value)) for label, value in facts(found)]
+
+
+def _result(found: Findings) -> str:
+    scope = " of those that the change touches" if found.scoped else ""
+    passed = f"{counted(found.passed, 'test')}{scope} passed"
+    known = f" Already failing before the change: {_names(found.known)}." if found.known else ""
+    exits = f"command exits with status {found.status}"
+    match found.result:
+        case "unverified":
+            return "Unverified: the project has no test command, so no tests were run."
+        case "timed_out":
+            return "Timed out: the tests did not finish within `test_minutes`."
+        case "none_ran":
+            return f"No tests ran{', though some did before the change' * found.ran_before}."
+        case "passed" if found.listed:
+            return f"{passed}."
+        case "passed":
+            return "Passed, going by the exit status: the runner names no tests."
+        case "known_failures":
+            return f"{passed}.{known or f' The {exits}, as it did before the change.'}"
+    if found.caused:
+        count = counted(len(found.caused), "test fails", "tests fail")
+        return f"Failed: {count} with the change: {_names(found.caused)}. {passed}.{known}"
+    unclear = " It failed before the change too, and the two cannot be told apart."
+    return f"Failed: the {exits}.{unclear * (found.failed_before and not found.listed)}"
+
+
+def _doubts(found: Findings) -> Iterator[str]:
+    silenced = set(found.silenced)
+    for sentence, names in {
+        "The change alters how the tests are run, in {}.": found.harness,
+        "The change stops tests from running: {}.": found.silenced,
+        "Tests were removed: {}.": [name for name in found.removed if name not in silenced],
+        "Tests are newly skipped: {}.": [name for name in found.skipped if name not in silenced],
+        "Run as they were before, existing tests fail with the change: {}.": found.rewritten,
+        "Assertions were removed from {}.": found.fewer_assertions,
+    }.items():
+        if names:
+            yield sentence.format(_names(names))
+    if found.old_command_fails:
+        yield "Run as they were before, the existing tests fail with the change."
+
+
+def _fails_without(found: Findings) -> bool:
+    return not {"fails", "unloaded"}.isdisjoint([*found.without.values(), found.command_without])
+
+
+def _without(found: Findings) -> str:
+    if found.result not in ("passed", "known_failures"):
+        return "Not checked, since the tests do not pass with it."
+    if not found.listed:
+        return {
+            "fails": "Yes, going by the exit status.",
+            "unloaded": "Yes, but only because the tests cannot import what the change adds.",
+            "passes": "No: the command passes without it too.",
+            "unchecked": "Not checked.",
+        }[found.command_without]
+    sentences = [
+        sentence.format(_names(names))
+        for sentence, names in {
+            "Yes: {}.": found.tests_that("fails"),
+            "Only by failing to import or compile: {}.": found.tests_that("unloaded"),
+            "New, but passing without it too: {}.": found.tests_that("passes"),
+            "New, but with no result without it: {}.": found.tests_that("unchecked"),
+        }.items()
+        if names
+    ]
+    lead = [] if _fails_without(found) else ["No."]
+    return " ".join(lead + (sentences or ["The change adds no test and mends none."]))
+
+
+def _tests(criterion: Criterion) -> str:
+    def told(test: ClaimedTest) -> str:
+        return f"{_quoted(test.name)} {_STATUS[test.status]}{_WITHOUT[test.without]}"
+
+    tests = sorted(criterion.tests, key=lambda test: test.status != "failed")
+    more = [f"{len(tests) - 2} more"] if tests[2:] else []
+    return "; ".join([*map(told, tests[:2]), *more]) or "No test"
+
+
+def _lost(found: Findings) -> str:
+    lost = {"Removed": found.removed, "Skipped": found.skipped}
+    said = " ".join(f"{how}: {_names(names)}." for how, names in lost.items() if names)
+    is_known = found.listed and found.result not in ("failed", "timed_out")
+    return said or ("None" if is_known else "Not known")
+
+
+def _names(names: Sequence[str]) -> str:
+    shown = ", ".join(map(_quoted, names[:_NAMES_SHOWN]))
+    return f"{shown} and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else shown
+
+
+def _quoted(name: str, limit: int = 120) -> str:
+    return "`" + shorten(one_line(name).replace("`", "'"), limit) + "`"

@@ -1,0 +1,85 @@
+"""Runs set-up and test commands in clean copies, each test run once."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.escape import one_line
+from squad_fleet.core.text import shorten
+from squad_fleet.sandbox.workspace import Workspace
+from squad_fleet.verification.run import Run, collecting, read_run
+from squad_fleet.verification.settings import CheckSettings
+
+_MAX_OUTPUT_BYTES = 30_000_000
+_NOT_STARTED = re.compile(
+    r"^.*(?:: (?:command )?not found|No module named|Cannot find (?:module|package)"
+    r"|No rule to make target|[Mm]issing script|ImportError while loading conftest"
+    r"|error: unrecognized arguments|ERROR: file or directory not found|bad interpreter).*$",
+    re.MULTILINE,
+)
+_ERROR = re.compile(r"^(?!npm error (?:code|A complete log)).*(?:error|not found).*$", re.I | re.M)
+
+
+class CannotTest(SquadError):
+    """Dependencies cannot be installed, or the tests do not start."""
+
+
+@dataclass
+class Bench:
+    workspace: Workspace
+    settings: CheckSettings
+    trusted: str
+    """The only commit whose files are there while the network is open."""
+    before_command: Callable[[], None]
+    runs: dict[tuple[str, str], Run] = field(default_factory=dict)
+
+    def install(self, command: str) -> str | None:
+        """Why it failed, if it did."""
+        self.before_command()
+        with self.workspace.copy(self.trusted) as copy, copy.installing() as sandbox:
+            done = sandbox.run(["bash", "-c", command], timeout=self.settings.setup_minutes * 60)
+        if done.timed_out:
+            return "it took longer than `setup_minutes`"
+        return None if done.ok else _cause(done.output, _ERROR, done.status)
+
+    def test(self, rev: str, command: str) -> Run:
+        key = (self.workspace.store.tree(rev), command)
+        if key not in self.runs:
+            self.before_command()
+            with self.workspace.copy(self._committed(rev)) as copy:
+                sandbox, timeout = copy.sandbox(), self.settings.test_minutes * 60
+                done = sandbox.run(collecting(command), timeout=timeout, limit=_MAX_OUTPUT_BYTES)
+            status = None if done.timed_out else done.status
+            self.runs[key] = read_run(
+                done.output, status, sandbox.root, self.workspace.host.secrets
+            )
+        return self.runs[key]
+
+    def forget_all_but(self, rev: str) -> None:
+        """A tree that lacked a package deserves another run once that is there."""
+        kept = self.workspace.store.tree(rev)
+        self.runs = {key: run for key, run in self.runs.items() if key[0] == kept}
+
+    def _committed(self, rev: str) -> str:
+        """Some suites check that `git status` is clean."""
+        store, now = self.workspace.store, self.workspace.host.clock.now()
+        return rev if store.is_commit(rev) else store.commit(rev, [self.trusted], "Under test", now)
+
+
+def why_not_started(run: Run) -> str | None:
+    """None if tests ran, even if they failed."""
+    if run.status is None:
+        return "they took longer than `test_minutes`"
+    if run.cases:
+        loaded = any(case.outcome != "unloaded" for case in run.cases)
+        return None if loaded else _cause(run.cases[0].detail or run.output, _ERROR, run.status)
+    if run.status in (126, 127) or (run.status and _NOT_STARTED.search(run.output)):
+        return _cause(run.output, _NOT_STARTED, run.status)
+    return None
+
+
+def _cause(output: str, telling: re.Pattern[str], status: int) -> str:
+    lines = telling.findall(output) or output.strip().splitlines() or [f"exit status {status}"]
+    last = dict.fromkeys(map(one_line, lines[-2:]))
+    return shorten(" ".join(last), 400).rstrip(".")

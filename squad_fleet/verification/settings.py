@@ -1,0 +1,16 @@
+"""How a project's dependencies are installed and its tests are run."""
+
+from pydantic import Field
+
+from squad_fleet.core.models import Settings
+
+
+class CheckSettings(Settings):
+    test: str | None = None
+    """The shell command that runs the tests. Detected if left out; `""` means there is none."""
+    setup: str | None = None
+    """The shell command that installs dependencies. Detected if left out; `""` means none."""
+    test_minutes: float = Field(default=15, gt=0)
+    """How long one run of the tests may take."""
+    setup_minutes: float = Field(default=15, gt=0)
+    """How long installing dependencies may take."""

@@ -1,1 +1,0 @@
-"""Git, work copies, the sandbox and state kept in refs."""
