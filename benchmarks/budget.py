@@ -8,12 +8,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.figure import Figure
-from squad_fleet.agent.usage import Line, Tokens, Usage
+from squad_fleet.agent.usage import Tokens, Usage, UsageLine
 from squad_fleet.core.host import Host
-from squad_fleet.governance.budget.runs import RUNS, Run
-from squad_fleet.governance.journal import Journal
-from squad_fleet.governance.records import Book, serialise
-from squad_fleet.services.context import Session
+from squad_fleet.governance.budget.runs import RUNS, SpendRecord
+from squad_fleet.governance.journal import RecordStore
+from squad_fleet.governance.records import RecordSnapshot, serialise
+from squad_fleet.services.context import Context
 from squad_fleet.testing.clock import SimulatedClock
 from tests.support.repos import git, make_repo
 
@@ -28,12 +28,12 @@ DEFINITION = "---\nbudget: {daily: 9000, weekly: 90000, monthly: 900000}\n---\n"
 def measure() -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         host = _project(Path(folder))
-        with Session(host) as session:
+        with Context(host) as session:
             session.state.update(lambda files: {"README": "No records yet"}, "Start")
         _check(host)  # imports, which every run has paid for by then
         empty = min(_check(host) for _ in range(3))
-        with Session(host) as session:
-            Journal(session.state).update("Add a year of records", _add_a_year)
+        with Context(host) as session:
+            RecordStore(session.state).update("Add a year of records", _add_a_year)
         git(Path(folder, "remote.git"), "repack", "-adq")  # as a server keeps them
         full = min(_check(host) for _ in range(3))
     case = f"Budget check with {RECORDS:,} records: fetch, add up, push the reservation"
@@ -52,19 +52,19 @@ def _check(host: Host) -> float:
     """From nothing, as on a new runner, up to the moment that the first model call may start."""
     start = time.perf_counter()
     with (
-        Session(host) as session,
+        Context(host) as session,
         session.spending("issue") as meter,
         meter.call("Developer", MODEL, 1000),
     ):
         return time.perf_counter() - start
 
 
-def _add_a_year(book: Book) -> None:
+def _add_a_year(book: RecordSnapshot) -> None:
     pages: dict[str, list[bytes]] = {}
     for number in range(RECORDS // 2):
         at = NOW - timedelta(days=365) * number / (RECORDS // 2)
         name = f"issue-{number}-{os.urandom(6).hex()}"
-        run = Run(
+        run = SpendRecord(
             id=f"{name}.reserved",
             at=at,
             name=name,
@@ -76,7 +76,7 @@ def _add_a_year(book: Book) -> None:
         )
         tokens = Tokens(input=number * 7 % 9973, output=number * 13 % 7919, cache_read=number * 31)
         cost = {"calls": 9, "tokens": tokens, "dollars": tokens.total / 3e6}
-        usage = Usage(lines=tuple(Line(role=role, model=MODEL, **cost) for role in ROLES))
+        usage = Usage(lines=tuple(UsageLine(role=role, model=MODEL, **cost) for role in ROLES))
         records = [run, run.becoming("settled", usage, outcome="done")]
         pages.setdefault(RUNS.path(RUNS.page_of(run)), []).extend(map(serialise, records))
     book.changes |= {path: b"".join(lines) for path, lines in pages.items()}

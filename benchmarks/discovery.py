@@ -10,7 +10,7 @@ from github import UnknownObjectException
 
 from benchmarks.figure import Figure
 from squad_fleet.testing.clock import SimulatedClock
-from squad_fleet.testing.github.service import Hub
+from squad_fleet.testing.github.service import FakeGitHub
 from tests.support.cli import Squad, clean_environment
 from tests.support.pygithub import pygithub
 from tests.support.squads import MANIFEST, manifest
@@ -22,7 +22,7 @@ PYGITHUB_PAUSE = 0.25  # its default, without which it meets the secondary limit
 
 def measure() -> list[Figure]:
     clock = SimulatedClock(datetime(2026, 6, 1, tzinfo=UTC))
-    with tempfile.TemporaryDirectory() as scratch, Hub(Path(scratch), clock) as hub:
+    with tempfile.TemporaryDirectory() as scratch, FakeGitHub(Path(scratch), clock) as hub:
         hub.latency = 0.05
         names = [f"service-{number}" for number in range(REPOSITORIES)]
         squads = set(names[::ONE_SQUAD_IN])
@@ -44,7 +44,7 @@ def measure() -> list[Figure]:
     return [Figure(case, ours, "requests", at_most=50, beside=beside)]
 
 
-def plain_loop(hub: Hub) -> set[str]:
+def plain_loop(hub: FakeGitHub) -> set[str]:
     names = set()
     client = pygithub(hub.api_url, hub.personal_token())
     client.per_page = 100

@@ -67,12 +67,12 @@ def job() -> None:
 
 def one_issue(other_files: int) -> Cost:
     # Not at the top: the measured process imports this module, and has no use for a simulator.
-    from squad_fleet.demo.runner import Stage
-    from squad_fleet.demo.sample import Sample
+    from squad_fleet.demo.runner import DemoRunner
+    from squad_fleet.demo.sample import SampleProject
 
-    sample, cost = Sample.named("tab"), Cost()
+    sample, cost = SampleProject.named("tab"), Cost()
     filler = {f"lib/{n // 2500}/{n // 50}/m{n}.py": f"N = {n}\n" * 100 for n in range(other_files)}
-    with Stage(Host.of_this_process(), cost) as stage:
+    with DemoRunner(Host.of_this_process(), cost) as stage:
         repo = stage.add(sample.model_copy(update={"files": sample.files | filler}))
         stage.label(repo, sample)
         assert [job.outcome for job in stage.jobs()] == ["done"]

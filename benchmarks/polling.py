@@ -18,7 +18,7 @@ from github import RateLimitExceededException
 
 from benchmarks.figure import Figure
 from squad_fleet.testing.clock import SimulatedClock
-from squad_fleet.testing.github.service import Hub
+from squad_fleet.testing.github.service import FakeGitHub
 from tests.support.cli import Squad, clean_environment
 from tests.support.pygithub import pygithub
 from tests.support.repos import write
@@ -49,7 +49,7 @@ class Cost:
 class Fleet:
     """One repository in ten has a squad issue that has been open for a while."""
 
-    def __init__(self, hub: Hub, clock: SimulatedClock, folder: Path, size: int) -> None:
+    def __init__(self, hub: FakeGitHub, clock: SimulatedClock, folder: Path, size: int) -> None:
         self.hub, self.clock = hub, clock
         self.repos = [hub.create_repo(f"acme/r{number}") for number in range(size)]
         for repo in self.repos[::10]:
@@ -109,7 +109,7 @@ class Fleet:
 @contextmanager
 def fleet_of(size: int) -> Iterator[Fleet]:
     clock = SimulatedClock()
-    with TemporaryDirectory() as folder, Hub(Path(folder) / "hub", clock) as hub:
+    with TemporaryDirectory() as folder, FakeGitHub(Path(folder) / "hub", clock) as hub:
         yield Fleet(hub, clock, Path(folder), size)
 
 

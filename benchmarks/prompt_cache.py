@@ -12,13 +12,13 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from benchmarks.figure import Figure
-from squad_fleet.agent.loop import converse
+from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Meter
 from squad_fleet.agent.model import Model
-from squad_fleet.agent.models import resolve
-from squad_fleet.agent.prices import cost
+from squad_fleet.agent.models import model_id
+from squad_fleet.agent.prices import token_cost
 from squad_fleet.agent.settings import ModelSettings
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
 from squad_fleet.agent.usage import Tokens, Usage
 from squad_fleet.core.host import Host
@@ -61,7 +61,7 @@ def run(turns_by_role: dict[str, int]) -> Usage:
             for role, turns in turns_by_role.items():
                 reads = [call("read", path=str(file)) for file in chance.sample(SOURCES, turns - 1)]
                 scripted.script(role, *reads, result())
-                brief = Brief(
+                brief = AgentSpec(
                     role,
                     system=f"You are the {role}. " + "Work with care. " * 250,
                     task="Change this and that. " * 300,
@@ -69,14 +69,14 @@ def run(turns_by_role: dict[str, int]) -> Usage:
                     tools=[read],
                     before_call=lambda: clock.sleep(SECONDS_A_TURN),
                 )
-                converse(model, meter, brief)
+                run_agent(model, meter, brief)
     return meter.usage
 
 
 def figure(case: str, usage: Usage) -> Figure:
     tokens = usage.tokens
     uncached = Tokens(input=tokens.total - tokens.output, output=tokens.output)
-    without = cost(ModelSettings(), resolve("sonnet"), uncached)
+    without = token_cost(ModelSettings(), model_id("sonnet"), uncached)
     return Figure(
         f"Input tokens that the prompt cache serves, {usage.calls} scripted turns of {case}",
         100 * tokens.cache_read / uncached.input,

@@ -22,8 +22,8 @@ from squad_fleet.core.files import Folder
 from squad_fleet.core.host import Host
 from squad_fleet.team.keywords import keywords
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.members import Seat
-from squad_fleet.team.memory.entries import Entry
+from squad_fleet.team.members import TeamPosition
+from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.search import search
 from squad_fleet.team.starter import starter_files
 from squad_fleet.testing.model.service import ScriptedModel
@@ -53,9 +53,9 @@ def seconds(work: Callable[[], object], times: int) -> float:
 
 
 def five_beside_one(project: Path) -> Figure:
-    everyone = " ".join(f"@{seat.name.lower()}" for seat in Seat)
+    everyone = " ".join(f"@{seat.name.lower()}" for seat in TeamPosition)
     with ScriptedModel(SystemClock()) as model:
-        for seat in Seat:
+        for seat in TeamPosition:
             model.script(seat.role, read(".squad/team.md"), result(answer="Yes."))
         squad(project, model.env, "ask", "@lead warm up")
         model.latency = SECONDS_A_REPLY
@@ -82,7 +82,7 @@ def large_lookup(project: Path) -> Figure:
 
 def recall_at_3() -> Figure:
     entries, questions = LABELLED["entries"], LABELLED["questions"]
-    history = [Entry("", text) for text in entries.values()]
+    history = [MemoryEntry("", text) for text in entries.values()]
 
     def ours(question: str) -> list[str]:
         return [entry.text for entry in search([question], history, 3)]

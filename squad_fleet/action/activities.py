@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 
 from squad_fleet.github.models import Comment
-from squad_fleet.pipeline.issue.intake import Labelled
+from squad_fleet.pipeline.issue.intake import LabelledIssue
 
 
 @dataclass(frozen=True)
-class Nothing:
+class IgnoredEvent:
     reason: str
 
 
 @dataclass(frozen=True)
-class Work:
+class RunIssue:
     """The issue's own job: the only activity that runs the roles."""
 
     issue: int
-    labelled: Labelled | None = None
+    labelled: LabelledIssue | None = None
     routed: bool = False
     """This runner was chosen for the issue."""
     checkpoint: str = ""
@@ -26,7 +26,7 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Signal:
+class SquadLabelAdded:
     """A `squad:*` label, which may route an issue or announce a delegation."""
 
     issue: int
@@ -34,12 +34,12 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Forget:
+class IssueClosed:
     issue: int
 
 
 @dataclass(frozen=True)
-class Remark:
+class CommentCreated:
     """A comment on an issue or a pull request."""
 
     number: int
@@ -47,19 +47,19 @@ class Remark:
     comment: Comment
 
 
-class Stop(Remark):
+class StopComment(CommentCreated):
     """`/squad stop`."""
 
 
-class Approval(Remark):
+class ApprovalComment(CommentCreated):
     """`/squad approve` or `/squad deny`."""
 
 
-class Instruction(Remark):
+class InstructionComment(CommentCreated):
     """`/squad` and any other words."""
 
 
-class Answer(Remark):
+class AnswerComment(CommentCreated):
     """Any other comment on an issue."""
 
 
@@ -70,19 +70,29 @@ class ChangesRequested:
 
 
 @dataclass(frozen=True)
-class FailedChecks:
+class ChecksFailed:
     branch: str
 
 
 @dataclass(frozen=True)
-class Task:
+class RunTask:
     id: str
     routed: bool = False
 
 
 @dataclass(frozen=True)
-class Tick:
+class ScheduledPoll:
     """The scheduled pass."""
 
 
-Activity = Nothing | Work | Signal | Forget | Remark | ChangesRequested | FailedChecks | Task | Tick
+Activity = (
+    IgnoredEvent
+    | RunIssue
+    | SquadLabelAdded
+    | IssueClosed
+    | CommentCreated
+    | ChangesRequested
+    | ChecksFailed
+    | RunTask
+    | ScheduledPoll
+)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 
 from squad_fleet.action import activities
-from squad_fleet.action.result import Result
+from squad_fleet.action.result import EventResult
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet.labels import ACKNOWLEDGED
@@ -12,12 +12,17 @@ from squad_fleet.github import issues, labels, people, pulls
 from squad_fleet.github.models import Issue
 from squad_fleet.jobs.lease import request_stop
 from squad_fleet.pipeline.issue.checkpoint import read_record
-from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Start
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.services import fleet
-from squad_fleet.services.context import Session
-from squad_fleet.services.dispatch import latest_checkpoint, route_of, start_issue, wake
-from squad_fleet.services.issue import issue_ref, work_on_issue
+from squad_fleet.services.context import Context
+from squad_fleet.services.dispatch import (
+    dispatch_issue,
+    latest_checkpoint,
+    route_issue_or_comment,
+    start_issue_job,
+)
+from squad_fleet.services.issue import checkpoint_ref, work_on_issue
 
 _BRANCH = re.compile(r"(?:feat|fix)/issue-([0-9]{1,10})-")
 _ANY = {None, *Outcome}
@@ -25,110 +30,110 @@ _ANY = {None, *Outcome}
 _OPEN_TO_CHECKS = {None, Outcome.DONE, Outcome.NEEDS_WORK, Outcome.NO_CHANGE}
 
 
-class Ignored(Exception):
+class SkipEvent(Exception):
     """On a closer look, the event is not for us."""
 
 
-def work(session: Session, job: activities.Work) -> Result:
+def work(session: Context, job: activities.RunIssue) -> EventResult:
     if job.checkpoint:
         _require_still_wanted(session, job)
-    if not job.routed and (route := route_of(session, job.issue)).machine:
-        return Result.dispatched(start_issue(session, job.issue, route))
-    start = Start(labelled=job.labelled, by_hand=job.by_hand)
-    return Result.of_run(work_on_issue(session, job.issue, start))
+    if not job.routed and (route := route_issue_or_comment(session, job.issue)).machine:
+        return EventResult.dispatched(start_issue_job(session, job.issue, route))
+    start = RunCause(labelled=job.labelled, by_hand=job.by_hand)
+    return EventResult.of_run(work_on_issue(session, job.issue, start))
 
 
-def signal(session: Session, signal: activities.Signal) -> Result:
+def signal(session: Context, signal: activities.SquadLabelAdded) -> EventResult:
     issue = _issue(session, signal.issue)
     if routing := fleet.route(session, issue):
         if routing.outcome == "unknown":
             raise Unfinished(f"{issue.ref} could not be routed just now. The poll tries again.")
-        return Result.done(f"{issue.ref}: {routing.outcome}")
+        return EventResult.done(f"{issue.ref}: {routing.outcome}")
     if signal.label != ACKNOWLEDGED:
-        raise Ignored("That label starts nothing here.")
+        raise SkipEvent("That label starts nothing here.")
     if fleet.may_start(session, issue).act is None:
         # The reason may name a private repository, and this log may be public.
         raise Unfinished(f"{issue.ref} waits for a maintainer to apply `{TRIGGER_LABEL}`.")
-    return Result.dispatched(wake(session, issue.number))
+    return EventResult.dispatched(dispatch_issue(session, issue.number))
 
 
-def forget(session: Session, closed: activities.Forget) -> Result:
+def forget(session: Context, closed: activities.IssueClosed) -> EventResult:
     if _issue(session, closed.issue).is_open:
-        raise Ignored("The issue has been reopened.")
-    issue_ref(session, closed.issue).delete()
-    return Result.done(f"No checkpoints are kept for #{closed.issue}.")
+        raise SkipEvent("The issue has been reopened.")
+    checkpoint_ref(session, closed.issue).delete()
+    return EventResult.done(f"No checkpoints are kept for #{closed.issue}.")
 
 
-def stop(session: Session, remark: activities.Stop) -> Result:
+def stop(session: Context, remark: activities.StopComment) -> EventResult:
     number = _issue_meant(session, remark)
     # Without the label, neither a job that is still starting nor the poll takes the issue up.
     labels.remove(session.github, _issue(session, number), TRIGGER_LABEL)
     reason = f"{remark.comment.author} stopped the run."
-    if request_stop(issue_ref(session, number), session.host, reason):
-        return Result.done(f"The run on #{number} stops before its next model call.")
-    return Result.done(f"No run is at work on #{number}.")
+    if request_stop(checkpoint_ref(session, number), session.host, reason):
+        return EventResult.done(f"The run on #{number} stops before its next model call.")
+    return EventResult.done(f"No run is at work on #{number}.")
 
 
-def instruction(session: Session, remark: activities.Instruction) -> Result:
+def instruction(session: Context, remark: activities.InstructionComment) -> EventResult:
     return _resume(session, _issue_meant(session, remark), _ANY)
 
 
-def answer(session: Session, remark: activities.Answer) -> Result:
+def answer(session: Context, remark: activities.AnswerComment) -> EventResult:
     return _resume(session, _issue_meant(session, remark), {Outcome.NEEDS_ANSWERS})
 
 
-def changes_requested(session: Session, review: activities.ChangesRequested) -> Result:
+def changes_requested(session: Context, review: activities.ChangesRequested) -> EventResult:
     require_authority(session, review.reviewer)
     return _resume(session, _issue_of_branch(session, review.branch), _ANY)
 
 
-def failed_checks(session: Session, checks: activities.FailedChecks) -> Result:
+def failed_checks(session: Context, checks: activities.ChecksFailed) -> EventResult:
     return _resume(session, _issue_of_branch(session, checks.branch), _OPEN_TO_CHECKS)
 
 
-def require_authority(session: Session, login: str) -> None:
+def require_authority(session: Context, login: str) -> None:
     if not people.has_authority(session.github, session.repo, login):
-        raise Ignored(f"{login} has no write access.")
+        raise SkipEvent(f"{login} has no write access.")
 
 
-def _require_still_wanted(session: Session, job: activities.Work) -> None:
+def _require_still_wanted(session: Context, job: activities.RunIssue) -> None:
     """A job that waited in the queue must not undo a stop, a cap or the issue's closing."""
     issue = _issue(session, job.issue)
     if not issue.is_open:
-        raise Ignored(f"{issue.ref} has been closed.")
+        raise SkipEvent(f"{issue.ref} has been closed.")
     if issue.has_label(TRIGGER_LABEL) or latest_checkpoint(session, job.issue) == job.checkpoint:
         return
-    record = read_record(issue_ref(session, job.issue).read())
+    record = read_record(checkpoint_ref(session, job.issue).read())
     if record and record.outcome in {Outcome.PAUSED, Outcome.FAILED}:
-        raise Ignored(f"The work on {issue.ref} was stopped while this job waited.")
+        raise SkipEvent(f"The work on {issue.ref} was stopped while this job waited.")
 
 
-def _resume(session: Session, number: int, after: Container[Outcome | None]) -> Result:
+def _resume(session: Context, number: int, after: Container[Outcome | None]) -> EventResult:
     """`after` holds the endings of the last run that this news can change."""
-    record = read_record(issue_ref(session, number).read())
+    record = read_record(checkpoint_ref(session, number).read())
     if record is None or record.outcome not in after:
-        raise Ignored(f"No work on #{number} waits for this.")
-    return Result.dispatched(wake(session, number))
+        raise SkipEvent(f"No work on #{number} waits for this.")
+    return EventResult.dispatched(dispatch_issue(session, number))
 
 
-def _issue_meant(session: Session, remark: activities.Remark) -> int:
+def _issue_meant(session: Context, remark: activities.CommentCreated) -> int:
     require_authority(session, remark.comment.author)
     if not remark.on_pull_request:
         return remark.number
     pull = pulls.get(session.github, IssueRef(session.repo, remark.number))
     if pull.from_fork:
-        raise Ignored("The pull request comes from a fork.")
+        raise SkipEvent("The pull request comes from a fork.")
     return _issue_of_branch(session, pull.head)
 
 
-def _issue_of_branch(session: Session, branch: str) -> int:
+def _issue_of_branch(session: Context, branch: str) -> int:
     """People name their branches as we do, so the issue's checkpoint must name it too."""
     named = _BRANCH.match(branch)
-    record = read_record(issue_ref(session, int(named[1])).read()) if named else None
+    record = read_record(checkpoint_ref(session, int(named[1])).read()) if named else None
     if record is None or record.branch != branch:
-        raise Ignored("The branch is not one of ours.")
+        raise SkipEvent("The branch is not one of ours.")
     return record.issue
 
 
-def _issue(session: Session, number: int) -> Issue:
+def _issue(session: Context, number: int) -> Issue:
     return issues.get(session.github, IssueRef(session.repo, number))

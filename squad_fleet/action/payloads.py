@@ -7,24 +7,24 @@ from pathlib import Path
 from typing import Any, Self
 
 from squad_fleet.action import activities
-from squad_fleet.action.activities import Activity, Nothing
+from squad_fleet.action.activities import Activity, IgnoredEvent
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, decode, read_bytes
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github import markers
-from squad_fleet.github.actions import FAILED
-from squad_fleet.github.commands import Command, command_in
+from squad_fleet.github.actions import FAILED_CONCLUSIONS
+from squad_fleet.github.commands import Verb, command_in
 from squad_fleet.github.errors import Malformed
-from squad_fleet.github.models import GHOST, Comment, Issue, Topic
+from squad_fleet.github.models import GHOST, Comment, Issue, IssueOrPull
 from squad_fleet.github.slash_commands import parse_command
-from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Labelled
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, LabelledIssue
 
 _LARGEST_PAYLOAD = 30 * MEGABYTE
 
 
 @dataclass(frozen=True)
-class Event:
+class WorkflowEvent:
     name: str
     payload: Mapping[str, Any]
 
@@ -69,11 +69,11 @@ class Event:
         return markers.read(self.text("comment", "body")) is not None
 
 
-def activity_of(event: Event) -> Activity:
+def activity_of(event: WorkflowEvent) -> Activity:
     if event.is_from_a_fork:
-        return Nothing("The event comes from a fork.")
+        return IgnoredEvent("The event comes from a fork.")
     if event.is_our_comment:
-        return Nothing("The comment is our own.")
+        return IgnoredEvent("The comment is our own.")
     try:
         return _asked_for(event)
     except Malformed as error:
@@ -82,12 +82,12 @@ def activity_of(event: Event) -> Activity:
         ) from error
 
 
-def _asked_for(event: Event) -> Activity:
+def _asked_for(event: WorkflowEvent) -> Activity:
     match event.name, event.text("action"):
         case "issues", "labeled":
             return _labelled(_issue(event), event.text("label", "name"), event.sender)
         case "issues", "closed":
-            return activities.Forget(_issue(event).number)
+            return activities.IssueClosed(_issue(event).number)
         case "issue_comment", "created":
             return _commented(_issue(event), Comment.model_validate(event.at("comment")))
         case "pull_request_review_comment", "created":
@@ -95,66 +95,74 @@ def _asked_for(event: Event) -> Activity:
         case "pull_request_review", "submitted" if _asks_for_changes(event):
             branch = event.text("pull_request", "head", "ref")
             return activities.ChangesRequested(branch, event.text("review", "user", "login"))
-        case "workflow_run", "completed" if event.text("workflow_run", "conclusion") in FAILED:
-            return activities.FailedChecks(event.text("workflow_run", "head_branch"))
+        case "workflow_run", "completed" if (
+            event.text("workflow_run", "conclusion") in FAILED_CONCLUSIONS
+        ):
+            return activities.ChecksFailed(event.text("workflow_run", "head_branch"))
         case "workflow_dispatch", _:
             return _dispatched(event)
         case "schedule", _:
-            return activities.Tick()
-    return Nothing(f"This {event.name} event asks nothing of the squad.")
+            return activities.ScheduledPoll()
+    return IgnoredEvent(f"This {event.name} event asks nothing of the squad.")
 
 
-def _issue(event: Event) -> Issue:
+def _issue(event: WorkflowEvent) -> Issue:
     return Issue.model_validate(event.at("issue"))
 
 
-def _asks_for_changes(event: Event) -> bool:
-    instructs = command_in(event.text("review", "body")) == Command.INSTRUCTION
+def _asks_for_changes(event: WorkflowEvent) -> bool:
+    instructs = command_in(event.text("review", "body")) == Verb.INSTRUCTION
     return instructs or event.text("review", "state").lower() == "changes_requested"
 
 
 def _labelled(issue: Issue, label: str, sender: str) -> Activity:
     if label.casefold() == TRIGGER_LABEL:
-        return activities.Work(issue.number, Labelled(issue, sender))
+        return activities.RunIssue(issue.number, LabelledIssue(issue, sender))
     if label.casefold().startswith("squad:"):
-        return activities.Signal(issue.number, label.casefold())
-    return Nothing("That label is not one of ours.")
+        return activities.SquadLabelAdded(issue.number, label.casefold())
+    return IgnoredEvent("That label is not one of ours.")
 
 
 def _commented(issue: Issue, comment: Comment) -> Activity:
     remark = (issue.number, issue.is_pull_request, comment)
     if parse_command(comment.body):
-        return activities.Approval(*remark)
+        return activities.ApprovalComment(*remark)
     if not issue.is_open:
-        return Nothing(f"{issue.ref} is closed.")
+        return IgnoredEvent(f"{issue.ref} is closed.")
     if not (command := command_in(comment.body)):
         is_talk = issue.is_pull_request
-        return Nothing("The comment is no command.") if is_talk else activities.Answer(*remark)
-    if command in {Command.APPROVE, Command.DENY}:
-        return Nothing("The comment names no request. Copy the command from the request.")
-    return (activities.Stop if command == Command.STOP else activities.Instruction)(*remark)
+        return (
+            IgnoredEvent("The comment is no command.")
+            if is_talk
+            else activities.AnswerComment(*remark)
+        )
+    if command in {Verb.APPROVE, Verb.DENY}:
+        return IgnoredEvent("The comment names no request. Copy the command from the request.")
+    return (activities.StopComment if command == Verb.STOP else activities.InstructionComment)(
+        *remark
+    )
 
 
-def _commented_in_a_thread(event: Event) -> Activity:
+def _commented_in_a_thread(event: WorkflowEvent) -> Activity:
     comment = Comment.model_validate(event.at("comment"))
-    pull = Topic.model_validate(event.at("pull_request"))
+    pull = IssueOrPull.model_validate(event.at("pull_request"))
     match command_in(comment.body) if pull.is_open else None:
-        case Command.STOP:
-            return activities.Stop(pull.number, True, comment)
-        case Command.INSTRUCTION:
-            return activities.Instruction(pull.number, True, comment)
-    return Nothing("The comment is no command for an open pull request.")
+        case Verb.STOP:
+            return activities.StopComment(pull.number, True, comment)
+        case Verb.INSTRUCTION:
+            return activities.InstructionComment(pull.number, True, comment)
+    return IgnoredEvent("The comment is no command for an open pull request.")
 
 
-def _dispatched(event: Event) -> Activity:
+def _dispatched(event: WorkflowEvent) -> Activity:
     issue, task = event.text("inputs", "issue"), event.text("inputs", "task")
     routed = bool(event.text("inputs", "runs-on"))
     if issue and task:
         raise BadInput("The workflow was given both an issue and a task. Give one of them.")
     if not issue:
-        return activities.Task(task, routed) if task else activities.Tick()
+        return activities.RunTask(task, routed) if task else activities.ScheduledPoll()
     if not re.fullmatch(r"#?[1-9][0-9]{0,9}", issue):
         raise BadInput(f"The input `issue` is {issue!r}. Give the issue's number, such as 12.")
     checkpoint = event.text("inputs", "checkpoint")
     by_hand = not checkpoint and event.text("sender", "type") == "User"
-    return activities.Work(int(issue.lstrip("#")), None, routed, checkpoint, by_hand)
+    return activities.RunIssue(int(issue.lstrip("#")), None, routed, checkpoint, by_hand)

@@ -9,7 +9,7 @@ from squad_fleet.core.escape import Markdown, one_line
 from squad_fleet.core.host import Host
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import shorten
-from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.run import Outcome
 
 _MOST_LINES = 100  # GitHub drops a summary of more than 1 MiB
@@ -17,7 +17,7 @@ _LONGEST_LINE = 1000
 
 
 @dataclass
-class Result:
+class EventResult:
     outcome: str
     lines: list[str] = field(default_factory=list)
     error: SquadError | None = None
@@ -45,7 +45,7 @@ class Result:
         return cls("refused" if isinstance(error, Refused) else Outcome.FAILED, error=error)
 
     @classmethod
-    def of_run(cls, report: Report) -> Self:
+    def of_run(cls, report: RunReport) -> Self:
         if report.error and not isinstance(report.error, Unfinished):
             result = cls.stopped_by(report.error)
         else:
@@ -55,7 +55,7 @@ class Result:
         result.dollars = report.usage.dollars
         return result
 
-    def include(self, other: "Result") -> None:
+    def include(self, other: "EventResult") -> None:
         """For a second thing that the same event set off."""
         if self.outcome == Outcome.SKIPPED:
             self.outcome, self.lines = other.outcome, []
@@ -77,7 +77,7 @@ class Result:
         return self.outcome.replace("_", " ").capitalize()
 
 
-def leave_for_the_runner(host: Host, result: Result) -> None:
+def write_step_files(host: Host, result: EventResult) -> None:
     lines = [*filter(None, [result.error]), *result.lines[:_MOST_LINES]]
     shown = [shorten(host.secrets.redact(str(line)), _LONGEST_LINE) for line in lines]
     summary = render("action", "summary", result=result, lines=shown)

@@ -4,16 +4,16 @@ from typing import Any
 
 from anthropic.types import Message
 
-from squad_fleet.agent.failures import DeadEnd, explained
-from squad_fleet.agent.meter import Grant
-from squad_fleet.agent.providers import Connection
-from squad_fleet.agent.reply import Reply
+from squad_fleet.agent.failures import ContextUnusable, explaining_errors
+from squad_fleet.agent.meter import CallBudget
+from squad_fleet.agent.providers import ProviderConnection
+from squad_fleet.agent.reply import ModelReply
 from squad_fleet.agent.usage import Tokens
-from squad_fleet.core.retry import Transient
+from squad_fleet.core.retry import TransientError
 
 
-class Api:
-    def __init__(self, connection: Connection) -> None:
+class MessagesApi:
+    def __init__(self, connection: ProviderConnection) -> None:
         self._connection = connection
         self._messages = connection.client.messages
 
@@ -21,21 +21,23 @@ class Api:
         self._connection.client.close()
 
     def probe(self, model: str) -> None:
-        with explained(self._connection, model):
+        with explaining_errors(self._connection, model):
             self._messages.count_tokens(model=model, messages=[{"role": "user", "content": "Hi"}])
 
-    def stream(self, model: str, request: dict[str, Any], grant: Grant) -> Reply:
+    def stream(self, model: str, request: dict[str, Any], grant: CallBudget) -> ModelReply:
         try:
-            with explained(self._connection, model):
+            with explaining_errors(self._connection, model):
                 message = self._receive(model, request, grant)
-        except DeadEnd as end:
-            return Reply(end.stop_reason, [], Tokens())
+        except ContextUnusable as end:
+            return ModelReply(end.stop_reason, [], Tokens())
         if message is None or message.stop_reason is None:
-            raise Transient("The model's reply broke off. Check the connection and run it again.")
+            raise TransientError(
+                "The model's reply broke off. Check the connection and run it again."
+            )
         content = [block.to_dict(mode="json", exclude_none=True) for block in message.content]
-        return Reply(message.stop_reason, content, _used(message, grant))
+        return ModelReply(message.stop_reason, content, _used(message, grant))
 
-    def _receive(self, model: str, request: dict[str, Any], grant: Grant) -> Message | None:
+    def _receive(self, model: str, request: dict[str, Any], grant: CallBudget) -> Message | None:
         message = None
         try:
             with self._messages.stream(model=model, max_tokens=grant.max_tokens, **request) as live:
@@ -47,7 +49,7 @@ class Api:
         return message
 
 
-def _used(message: Message, grant: Grant) -> Tokens:
+def _used(message: Message, grant: CallBudget) -> Tokens:
     usage = message.usage
     output = usage.output_tokens
     if message.stop_reason is None:  # the count comes last, so take a token for each byte received

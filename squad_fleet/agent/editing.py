@@ -9,7 +9,7 @@ _MARK = "\ufeff"
 _LINE_END = r"(?:\r\n|(?<!\r)\n)"
 
 
-def replaced(content: bytes, old: str, new: str, *, everywhere: bool = False) -> bytes:
+def replace_text(content: bytes, old: str, new: str, *, everywhere: bool = False) -> bytes:
     text = _decode(content)
     old, new = _plain(old), _plain(new)
     if not old or old == new:
@@ -27,7 +27,7 @@ def replaced(content: bytes, old: str, new: str, *, everywhere: bool = False) ->
     return _encode(re.sub(pattern, lambda at: new.replace("\n", _ending(text, at.start())), text))
 
 
-def rewritten(content: bytes, new: str) -> bytes:
+def rewrite_text(content: bytes, new: str) -> bytes:
     """`new`, saved the way that `content` was."""
     if not content:
         return _encode(new)

@@ -6,7 +6,7 @@ import httpx2
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
-from squad_fleet.core.retry import Transient
+from squad_fleet.core.retry import TransientError
 
 _AUDIENCE = "https://api.anthropic.com"
 
@@ -27,7 +27,7 @@ def github_identity(host: Host) -> Callable[[], str]:
             answer = httpx2.get(address, headers={"Authorization": f"Bearer {key}"}, timeout=30)
             token: str = answer.raise_for_status().json()["value"]
         except (httpx2.HTTPError, KeyError, ValueError) as error:
-            raise Transient("GitHub gave the job no identity token. Run it again.") from error
+            raise TransientError("GitHub gave the job no identity token. Run it again.") from error
         return token
 
     return fetch

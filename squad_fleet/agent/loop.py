@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from squad_fleet.agent.messages import History, text
+from squad_fleet.agent.messages import MessageHistory, text_block
 from squad_fleet.agent.meter import LONGEST_REPLY, Meter
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.reply import CONTEXT_FULL, IMAGE_REFUSED
-from squad_fleet.agent.spec import Brief
-from squad_fleet.agent.toolbox import Toolbox
+from squad_fleet.agent.spec import AgentSpec
+from squad_fleet.agent.toolbox import ToolRunner
 from squad_fleet.agent.tools import RESULT_TOOL
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.models import ModelT
@@ -23,12 +23,12 @@ _DEAD_ENDS = {
 _WHOLE = {"tool_use", "end_turn", "stop_sequence", "pause_turn"}
 
 
-def converse(model: Model, meter: Meter, brief: Brief[ModelT]) -> ModelT:
-    toolbox = Toolbox(brief)
+def run_agent(model: Model, meter: Meter, brief: AgentSpec[ModelT]) -> ModelT:
+    toolbox = ToolRunner(brief)
     system = prompt("agent", "system", system=brief.system, result_tool=RESULT_TOOL)
     task, images = brief.task, brief.images
     for _ in range(MAX_CONTEXTS):
-        history = History(system, list(toolbox.tools.values()), task, images)
+        history = MessageHistory(system, list(toolbox.tools.values()), task, images)
         stop_reason = _work(model, meter, brief, toolbox, history)
         if toolbox.result is not None:
             return toolbox.result
@@ -43,7 +43,11 @@ def converse(model: Model, meter: Meter, brief: Brief[ModelT]) -> ModelT:
 
 
 def _work(
-    model: Model, meter: Meter, brief: Brief[Any], toolbox: Toolbox[Any], history: History
+    model: Model,
+    meter: Meter,
+    brief: AgentSpec[Any],
+    toolbox: ToolRunner[Any],
+    history: MessageHistory,
 ) -> str:
     """Takes turns until there is a result or this context is a dead end; gives the stop reason."""
     idle_turns = 0
@@ -55,7 +59,7 @@ def _work(
         if reply.stop_reason in _DEAD_ENDS:
             return reply.stop_reason
         if reply.stop_reason not in _WHOLE:  # cut off or malformed, so none of its calls may run
-            history.add_answer([text(prompt("agent", "discarded", reason=reply.stop_reason))])
+            history.add_answer([text_block(prompt("agent", "discarded", reason=reply.stop_reason))])
             continue
         history.add_reply(reply.content, reply.tokens.total)
         if reply.calls:
@@ -64,7 +68,7 @@ def _work(
                 return reply.stop_reason
             idle_turns = 0
         elif reply.stop_reason != "pause_turn":  # a paused turn goes back as it is
-            history.add_answer([text(prompt("agent", "no_result", result_tool=RESULT_TOOL))])
+            history.add_answer([text_block(prompt("agent", "no_result", result_tool=RESULT_TOOL))])
     raise SquadError(
         f"The {brief.role} replied {MAX_IDLE_TURNS} times without a usable tool call or a result. "
         "Run it again, or choose a stronger model."

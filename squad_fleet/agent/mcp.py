@@ -14,7 +14,7 @@ from squad_fleet.agent.settings import McpServer
 from squad_fleet.agent.tools import Arguments, Tool, ToolError
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.escape import one_line
-from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
 from squad_fleet.sandbox.workspace import Workspace
@@ -73,7 +73,7 @@ class McpConnection:
         self.host.secrets.refuse(content, f"The call to {self.name}")
         name = f"mcp.{self.name}.{tool}".lower()
         try:
-            with gate.permit(Action(name, f"Call {tool} on {self.name}", content)):
+            with gate.permit(PolicyAction(name, f"Call {tool} on {self.name}", content)):
                 return self.call(tool, arguments)
         except McpFailed as error:
             raise ToolError(str(error)) from error
@@ -96,7 +96,7 @@ def connect(
 ) -> Iterator[McpConnection]:
     """The server gets the network and its own secret, but no work copy. `home` outlives it."""
     try:
-        from squad_fleet.agent.mcp_client import started
+        from squad_fleet.agent.mcp_client import start_client
     except ImportError as error:
         raise BadInput(
             f"The MCP server {name} needs an extra. Install squad-fleet[mcp]."
@@ -109,7 +109,7 @@ def connect(
         ExitStack() as running,
     ):
         try:
-            client = running.enter_context(started(launch, server.timeout, log))
+            client = running.enter_context(start_client(launch, server.timeout, log))
         except Exception as error:
             log.seek(0)
             last_words = host.secrets.redact(log.read(1_000_000)).strip().rpartition("\n")[2]

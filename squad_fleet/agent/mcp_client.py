@@ -11,7 +11,7 @@ import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client
 
-from squad_fleet.sandbox.plan import Launch
+from squad_fleet.sandbox.plan import SandboxLaunch
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ class BlockingClient:
 
 
 @contextmanager
-def started(launch: Launch, timeout: float, log: IO[str]) -> Iterator[BlockingClient]:
+def start_client(launch: SandboxLaunch, timeout: float, log: IO[str]) -> Iterator[BlockingClient]:
     # Closed without being shown the caller's error, which the SDK would wrap in a group.
     with closing(ExitStack()) as stack:
         portal = stack.enter_context(start_blocking_portal())
@@ -44,7 +44,7 @@ def started(launch: Launch, timeout: float, log: IO[str]) -> Iterator[BlockingCl
 
 
 @asynccontextmanager
-async def _client(launch: Launch, timeout: float, log: IO[str]) -> AsyncIterator[Client]:
+async def _client(launch: SandboxLaunch, timeout: float, log: IO[str]) -> AsyncIterator[Client]:
     program, *args = launch.argv
     server = StdioServerParameters(command=program, args=args, env=dict(launch.env), cwd=launch.cwd)
     with anyio.fail_after(timeout) as starting:

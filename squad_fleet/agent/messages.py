@@ -15,20 +15,20 @@ _MOST_IMAGE_TOKENS = 5_000
 _TOOL_PREAMBLE_TOKENS = 1_000
 
 
-class History:
+class MessageHistory:
     def __init__(
         self, system: str, tools: Sequence[Tool], task: str, images: Sequence[Image]
     ) -> None:
-        self._system = text(system)
+        self._system = text_block(system)
         self._tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
             for tool in tools
         ]
         self._messages: list[Block] = [
-            {"role": "user", "content": [*map(_image, images), text(task)]}
+            {"role": "user", "content": [*map(_image, images), text_block(task)]}
         ]
         self.most_tokens = (
-            _most_tokens([self._system, *self._tools, text(task)])
+            _most_tokens([self._system, *self._tools, text_block(task)])
             + _TOOL_PREAMBLE_TOKENS
             + _MOST_IMAGE_TOKENS * len(images)
         )
@@ -59,7 +59,7 @@ class History:
         return {"system": [self._system | _CACHED], "tools": self._tools, "messages": messages}
 
 
-def text(content: str) -> Block:
+def text_block(content: str) -> Block:
     return {"type": "text", "text": _sendable(content)}
 
 

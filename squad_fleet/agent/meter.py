@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from squad_fleet.agent.prices import cost
+from squad_fleet.agent.prices import token_cost
 from squad_fleet.agent.settings import ModelSettings
-from squad_fleet.agent.usage import Line, Tokens, Usage
+from squad_fleet.agent.usage import Tokens, Usage, UsageLine
 from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.text import counted, dollars
@@ -41,11 +41,11 @@ class Allowance:
 
 
 @dataclass(eq=False)
-class Grant:
+class CallBudget:
     """Leave to make one call. The caller sets `used` as soon as it knows of any use."""
 
     max_tokens: int
-    worst: Line
+    worst: UsageLine
     used: Tokens | None = None
     broke_off: bool = False
     """The reply ended before its output was counted, so `used` may be too little."""
@@ -61,8 +61,8 @@ class Meter:
         self._allowance: Allowance | None = None
         self.budget = settings.budget
         self._deadline = clock.now() + timedelta(minutes=settings.max_minutes)
-        self._open: list[Grant] = []
-        self._in_doubt: list[Line] = []
+        self._open: list[CallBudget] = []
+        self._in_doubt: list[UsageLine] = []
         self._settled = threading.Condition()
         if allowance:
             self.narrow(allowance)
@@ -79,7 +79,7 @@ class Meter:
             return self._at_worst().dollars
 
     @contextmanager
-    def call(self, role: str, model: str, most_input: int) -> Iterator[Grant]:
+    def call(self, role: str, model: str, most_input: int) -> Iterator[CallBudget]:
         """Raises CapReached unless a call with up to `most_input` tokens fits under every cap."""
         grant = self._reserve(role, model, most_input)
         try:
@@ -94,8 +94,8 @@ class Meter:
                     self._in_doubt.append(self._line(role, model, unseen, calls=0))
                 self._settled.notify_all()
 
-    def _reserve(self, role: str, model: str, most_input: int) -> Grant:
-        def worst(output: int) -> Line:
+    def _reserve(self, role: str, model: str, most_input: int) -> CallBudget:
+        def worst(output: int) -> UsageLine:
             # The cache may have expired, and writing it anew is the dearest way to be read.
             return self._line(role, model, Tokens(cache_write=most_input, output=output))
 
@@ -108,18 +108,18 @@ class Meter:
                 max_tokens //= 2
                 if max_tokens < SHORTEST_REPLY:
                     raise CapReached(cap, self._explain(cap, model))
-            self._open.append(Grant(max_tokens, worst(max_tokens)))
+            self._open.append(CallBudget(max_tokens, worst(max_tokens)))
             return self._open[-1]
 
-    def _line(self, role: str, model: str, tokens: Tokens, calls: int = 1) -> Line:
-        price = cost(self._settings, model, tokens)
-        return Line(role=role, model=model, calls=calls, tokens=tokens, dollars=price)
+    def _line(self, role: str, model: str, tokens: Tokens, calls: int = 1) -> UsageLine:
+        price = token_cost(self._settings, model, tokens)
+        return UsageLine(role=role, model=model, calls=calls, tokens=tokens, dollars=price)
 
-    def _at_worst(self, *more: Line) -> Usage:
+    def _at_worst(self, *more: UsageLine) -> Usage:
         open_calls = (grant.worst for grant in self._open)
         return Usage(lines=(*self.usage.lines, *self._in_doubt, *open_calls, *more))
 
-    def _exceeded(self, call: Line) -> Cap | None:
+    def _exceeded(self, call: UsageLine) -> Cap | None:
         worst = self._at_worst(call)
         if self._clock.now() >= self._deadline:
             return "time"

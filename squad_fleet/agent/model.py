@@ -5,15 +5,15 @@ The SDK takes seconds to import, so that is left until a Model is made.
 
 from typing import Any
 
-from squad_fleet.agent.messages import History
+from squad_fleet.agent.messages import MessageHistory
 from squad_fleet.agent.meter import Meter
-from squad_fleet.agent.models import resolve
+from squad_fleet.agent.models import model_id
 from squad_fleet.agent.providers import connect
-from squad_fleet.agent.reply import Reply
+from squad_fleet.agent.reply import ModelReply
 from squad_fleet.agent.settings import ModelSettings
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.core.host import Host
-from squad_fleet.core.retry import Transient, retrying
+from squad_fleet.core.retry import TransientError, retrying
 
 
 class Model:
@@ -22,9 +22,9 @@ class Model:
     def __init__(self, host: Host, settings: ModelSettings) -> None:
         connection = connect(host, settings.provider)
 
-        from squad_fleet.agent.api import Api
+        from squad_fleet.agent.api import MessagesApi
 
-        self._api = Api(connection)
+        self._api = MessagesApi(connection)
         self._clock = host.clock
         self._settings = settings
 
@@ -35,24 +35,24 @@ class Model:
         """The ids of the configured models, once each has counted some tokens, which is free."""
         settings = self._settings
         names = [settings.model, *settings.models.values(), settings.cheap_model]
-        models = list(dict.fromkeys(resolve(name, settings.provider) for name in names))
+        models = list(dict.fromkeys(model_id(name, settings.provider) for name in names))
         for model in models:
             self._api.probe(model)
         return models
 
-    def reply(self, brief: Brief[Any], history: History, meter: Meter) -> Reply:
+    def reply(self, brief: AgentSpec[Any], history: MessageHistory, meter: Meter) -> ModelReply:
         settings = self._settings
-        model = resolve(brief.model or settings.model_for(brief.role), settings.provider)
+        model = model_id(brief.model or settings.model_for(brief.role), settings.provider)
         level = brief.effort or settings.effort
         effort = {"output_config": {"effort": level}} if level else {}
 
-        def attempt() -> Reply:
+        def attempt() -> ModelReply:
             if brief.before_call:
                 brief.before_call()
             try:
                 with meter.call(brief.role, model, history.most_tokens) as grant:
                     return self._api.stream(model, history.request() | effort, grant)
-            except Transient:
+            except TransientError:
                 brief.report("a model call failed")
                 raise
 

@@ -1,15 +1,15 @@
 """What tokens cost."""
 
-from squad_fleet.agent.models import resolve
+from squad_fleet.agent.models import model_id
 from squad_fleet.agent.settings import ModelSettings, Price
 from squad_fleet.agent.usage import Tokens
 
 _PROVIDER_IDS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google"}
 
 
-def cost(settings: ModelSettings, model: str, tokens: Tokens) -> float | None:
+def token_cost(settings: ModelSettings, model: str, tokens: Tokens) -> float | None:
     """Dollars, at the configured price or else the published one; None if there is neither."""
-    prices = {resolve(name, settings.provider): price for name, price in settings.prices.items()}
+    prices = {model_id(name, settings.provider): price for name, price in settings.prices.items()}
     if model in prices:
         return _at_price(prices[model], tokens)
     return _as_published(settings.provider, model, tokens)

@@ -20,18 +20,18 @@ _OPTIONS: dict[str, Any] = {"max_retries": 0, "open_telemetry": False}
 
 
 @dataclass(frozen=True)
-class Connection:
+class ProviderConnection:
     client: "Anthropic | AnthropicBedrock | AnthropicVertex"
     credential: str
     """The variable to look at when access is refused."""
     sign_in_errors: tuple[type[Exception], ...] = ()
 
 
-def connect(host: Host, provider: str) -> Connection:
+def connect(host: Host, provider: str) -> ProviderConnection:
     return {"anthropic": _anthropic, "bedrock": _bedrock, "vertex": _vertex}[provider](host)
 
 
-def _anthropic(host: Host) -> Connection:
+def _anthropic(host: Host) -> ProviderConnection:
     others = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID")
     name, value = _one_of(host, "ANTHROPIC_API_KEY", *filter(host.env.get, others))
     url = _url(host, "ANTHROPIC_BASE_URL", "https://api.anthropic.com")
@@ -39,7 +39,9 @@ def _anthropic(host: Host) -> Connection:
     import anthropic
 
     if name != "ANTHROPIC_FEDERATION_RULE_ID":
-        return Connection(anthropic.Anthropic(api_key=value, base_url=url, **_OPTIONS), name)
+        return ProviderConnection(
+            anthropic.Anthropic(api_key=value, base_url=url, **_OPTIONS), name
+        )
 
     from squad_fleet.agent.identity import github_identity
 
@@ -54,10 +56,12 @@ def _anthropic(host: Host) -> Connection:
         client = anthropic.Anthropic(credentials=credentials, base_url=url, **_OPTIONS)
     except anthropic.CredentialsError as error:
         raise BadInput(f"With {name}, ANTHROPIC_BASE_URL must start with https://.") from error
-    return Connection(client, name, (anthropic.CredentialsError, anthropic.WorkloadIdentityError))
+    return ProviderConnection(
+        client, name, (anthropic.CredentialsError, anthropic.WorkloadIdentityError)
+    )
 
 
-def _bedrock(host: Host) -> Connection:
+def _bedrock(host: Host) -> ProviderConnection:
     name, value = _one_of(host, "AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID")
     _, region = _one_of(host, "AWS_REGION", "AWS_DEFAULT_REGION")
     default_url = f"https://bedrock-runtime.{region}.amazonaws.com"
@@ -73,10 +77,12 @@ def _bedrock(host: Host) -> Connection:
 
     from anthropic import AnthropicBedrock
 
-    return Connection(AnthropicBedrock(aws_region=region, base_url=url, **keys, **_OPTIONS), name)
+    return ProviderConnection(
+        AnthropicBedrock(aws_region=region, base_url=url, **keys, **_OPTIONS), name
+    )
 
 
-def _vertex(host: Host) -> Connection:
+def _vertex(host: Host) -> ProviderConnection:
     name, value = _one_of(host, "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_AUTH_ACCESS_TOKEN")
     _, project = _one_of(host, "ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT")
     region = host.env.get("CLOUD_ML_REGION", "").strip() or "global"
@@ -97,7 +103,7 @@ def _vertex(host: Host) -> Connection:
     from anthropic import AnthropicVertex
 
     client = AnthropicVertex(region=region, project_id=project, base_url=url, **keys, **_OPTIONS)
-    return Connection(client, name, (failure,))
+    return ProviderConnection(client, name, (failure,))
 
 
 def _one_of(host: Host, *names: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ IMAGE_REFUSED = "image_refused"  # ours: the API says this with an error
 
 
 @dataclass(frozen=True)
-class Reply:
+class ModelReply:
     stop_reason: str
     content: list[Block]
     tokens: Tokens

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from squad_fleet.agent.editing import replaced, rewritten
+from squad_fleet.agent.editing import replace_text, rewrite_text
 from squad_fleet.agent.toolbox import MAX_OUTPUT
 from squad_fleet.agent.tools import Tool, ToolError
 from squad_fleet.core.files import MEGABYTE, decode_lossy
@@ -106,13 +106,13 @@ def _read(sandbox: Sandbox, call: Read) -> str:
 
 def _edit(sandbox: Sandbox, call: Edit) -> str:
     content = _existing(sandbox, call.path)
-    _save(sandbox, call.path, replaced(content, call.old, call.new, everywhere=call.everywhere))
+    _save(sandbox, call.path, replace_text(content, call.old, call.new, everywhere=call.everywhere))
     return f"Edited {call.path}."
 
 
 def _write(sandbox: Sandbox, wrote: Callable[[str], None], call: Write) -> str:
     content = _load(sandbox, call.path)
-    _save(sandbox, call.path, rewritten(content or b"", call.content))
+    _save(sandbox, call.path, rewrite_text(content or b"", call.content))
     wrote(call.path)
     return f"{'Created' if content is None else 'Replaced'} {call.path}."
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 
 
 def role_key(role: str) -> str:
@@ -12,7 +12,7 @@ def role_key(role: str) -> str:
     return "_".join(role.lower().replace("-", " ").replace("_", " ").split())
 
 
-class Price(Settings):
+class Price(StrictModel):
     """Dollars for a million tokens."""
 
     input: float = Field(gt=0)
@@ -23,7 +23,7 @@ class Price(Settings):
     """What it reads from the prompt cache. A tenth of `input` if left out."""
 
 
-class ModelSettings(Settings):
+class ModelSettings(StrictModel):
     model: str = Field(default="sonnet", min_length=1)
     """`sonnet`, `opus` or `haiku` for the current one, or a model id."""
     models: dict[str, str] = {}
@@ -55,7 +55,7 @@ class ModelSettings(Settings):
         return chosen.get(role_key(role)) or self.model
 
 
-class McpServer(Settings):
+class McpServer(StrictModel):
     """A Model Context Protocol server that speaks over standard input and output."""
 
     command: str = Field(min_length=1)

@@ -10,7 +10,7 @@ from squad_fleet.core.models import ModelT
 
 
 @dataclass(frozen=True)
-class Brief(Generic[ModelT]):
+class AgentSpec(Generic[ModelT]):
     role: str
     system: str
     task: str

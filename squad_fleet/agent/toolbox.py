@@ -3,7 +3,7 @@
 from typing import Generic
 
 from squad_fleet.agent.messages import Block, tool_result
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import RESULT_TOOL, Tool, ToolError
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import one_line
@@ -15,8 +15,8 @@ MAX_REJECTIONS = 5
 _RESULT_DESCRIPTION = "Hand in your result. This ends your work, so call it last and on its own."
 
 
-class Toolbox(Generic[ModelT]):
-    def __init__(self, brief: Brief[ModelT]) -> None:
+class ToolRunner(Generic[ModelT]):
+    def __init__(self, brief: AgentSpec[ModelT]) -> None:
         submit = Tool.of(RESULT_TOOL, _RESULT_DESCRIPTION, brief.result, self._accept)
         self.tools = {tool.name: tool for tool in [*brief.tools, submit]}
         self.result: ModelT | None = None

@@ -5,12 +5,12 @@ from typing import Self
 
 from pydantic import field_validator
 
-from squad_fleet.core.models import Settings, refuse_newer
+from squad_fleet.core.models import StrictModel, refuse_newer
 
 VERSION = 1
 
 
-class Tokens(Settings):
+class Tokens(StrictModel):
     input: int = 0
     """Read by the model, without what came from the prompt cache or went into it."""
     output: int = 0
@@ -25,7 +25,7 @@ class Tokens(Settings):
         return type(self)(**{kind: count + getattr(other, kind) for kind, count in self})
 
 
-class Line(Settings):
+class UsageLine(StrictModel):
     """One role's use of one model."""
 
     role: str
@@ -36,9 +36,9 @@ class Line(Settings):
     """None if the model has no price."""
 
 
-class Usage(Settings):
+class Usage(StrictModel):
     version: int = VERSION
-    lines: tuple[Line, ...] = ()
+    lines: tuple[UsageLine, ...] = ()
 
     @field_validator("version")
     @classmethod
@@ -74,13 +74,13 @@ class Usage(Settings):
         alike = both._by(lambda line: repr((line.role, line.model, line.dollars is None)))
         return Usage(lines=tuple(usage._as_line() for usage in alike.values()))
 
-    def _as_line(self) -> Line:
+    def _as_line(self) -> UsageLine:
         dollars = None if self.lines[0].dollars is None else self.dollars
         sums = {"calls": self.calls, "tokens": self.tokens, "dollars": dollars}
         return self.lines[0].model_copy(update=sums)
 
-    def _by(self, key: Callable[[Line], str]) -> dict[str, "Usage"]:
-        groups: dict[str, list[Line]] = {}
+    def _by(self, key: Callable[[UsageLine], str]) -> dict[str, "Usage"]:
+        groups: dict[str, list[UsageLine]] = {}
         for line in self.lines:
             groups.setdefault(key(line), []).append(line)
         return {name: Usage(lines=tuple(lines)) for name, lines in groups.items()}

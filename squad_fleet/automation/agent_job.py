@@ -7,25 +7,25 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from squad_fleet.agent.loop import converse
+from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import CapReached, Meter
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.sandbox_tools import reading_tools, writing_tools
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
-from squad_fleet.automation.catalog import Job
+from squad_fleet.automation.catalog import SquadAutomation
 from squad_fleet.automation.firings import Firing
-from squad_fleet.automation.profiles import Profile
+from squad_fleet.automation.profiles import AgentProfile
 from squad_fleet.core.actions import AGENT_READS, AGENT_WRITES, TRIGGER_FIRE
 from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
-from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.jobs.lease import Lease, LeaseLost
-from squad_fleet.jobs.outcome import Outcome
-from squad_fleet.jobs.pending_change import Shelf
-from squad_fleet.jobs.proposal import Note, Proposal
-from squad_fleet.jobs.publishing import BRANCHES, Delivery, Parcel
+from squad_fleet.jobs.outcome import JobOutcome
+from squad_fleet.jobs.pending_change import CheckpointStore
+from squad_fleet.jobs.proposal import PendingChange, WorkNote
+from squad_fleet.jobs.publishing import BRANCH_PREFIX, Publication, Publisher
 from squad_fleet.sandbox.workspace import Workspace
 
 _PACKAGE = "automation"
@@ -41,7 +41,7 @@ class Findings(BaseModel):
 
 
 @dataclass(frozen=True)
-class Means:
+class AgentResources:
     """What the agents of one squad work with. The costly parts are opened only when one runs."""
 
     workspace: Workspace
@@ -49,19 +49,19 @@ class Means:
     model: Callable[[], Model]
     spending: Callable[[], AbstractContextManager[Meter]]
     tools: Callable[[], AbstractContextManager[Sequence[Tool]]]
-    profiles: Callable[[], list[Profile]]
+    profiles: Callable[[], list[AgentProfile]]
 
 
 @dataclass(frozen=True)
-class Shift:
-    job: Job
+class AgentJob:
+    job: SquadAutomation
     firing: Firing
-    means: Means
-    shelf: Shelf
-    delivery: Delivery
+    means: AgentResources
+    shelf: CheckpointStore
+    delivery: Publisher
     is_open: Callable[[], bool]
 
-    def run(self) -> Outcome:
+    def run(self) -> JobOutcome:
         job, store = self.job, self.shelf.store
         work = self.shelf.finished(self.firing.key) or self._produce()
         url = ""
@@ -74,12 +74,12 @@ class Shift:
             )
         detail = " ".join(said)
         if work.succeeded:
-            return Outcome(job.name, "done", detail, url)
-        return Outcome(job.name, "failed", detail, url, AgentFailed(f"{detail} {url}".strip()))
+            return JobOutcome(job.name, "done", detail, url)
+        return JobOutcome(job.name, "failed", detail, url, AgentFailed(f"{detail} {url}".strip()))
 
-    def _produce(self) -> Proposal:
+    def _produce(self) -> PendingChange:
         if self.job.kind == "trigger":
-            firing = Action(TRIGGER_FIRE, f"Fire the trigger {self.job.name}", self._occasion)
+            firing = PolicyAction(TRIGGER_FIRE, f"Fire the trigger {self.job.name}", self._occasion)
             with self.means.gate.permit(firing):
                 self._check_means()
         else:
@@ -94,12 +94,12 @@ class Shift:
         self.means.model()
         self.means.workspace.probe()
 
-    def _run_agents(self, lease: Lease, work: Proposal) -> Proposal:
+    def _run_agents(self, lease: Lease, work: PendingChange) -> PendingChange:
         means, job, store, secrets = self.means, self.job, self.shelf.store, self.shelf.host.secrets
         finished = {note.by for note in work.notes}
         waiting = [profile for profile in means.profiles() if profile.agent.name not in finished]
         action = AGENT_READS if job.squad.context.read_only else AGENT_WRITES
-        start = Action(action, f"Run the agents of {job.name}", self._occasion)
+        start = PolicyAction(action, f"Run the agents of {job.name}", self._occasion)
         with means.gate.permit(start), means.spending() as meter, means.tools() as tools:
             for profile in waiting:
                 before = meter.usage.dollars
@@ -115,8 +115,13 @@ class Shift:
         return work
 
     def _turn(
-        self, profile: Profile, work: Proposal, meter: Meter, tools: Sequence[Tool], lease: Lease
-    ) -> tuple[Note, str]:
+        self,
+        profile: AgentProfile,
+        work: PendingChange,
+        meter: Meter,
+        tools: Sequence[Tool],
+        lease: Lease,
+    ) -> tuple[WorkNote, str]:
         """What the agent said, and the tree as it left it."""
         host, name, writes = (
             self.shelf.host,
@@ -128,7 +133,7 @@ class Shift:
             if work.notes:
                 copy.reset(work.tree)
             sandbox = copy.sandbox(writable=writes)
-            brief = Brief(
+            brief = AgentSpec(
                 name,
                 prompt(_PACKAGE, "system", profile=profile),
                 prompt(_PACKAGE, "task", occasion=self._occasion, notes=work.notes),
@@ -140,7 +145,7 @@ class Shift:
                 before_call=lease.renew,
             )
             try:
-                text, succeeded = converse(self.means.model(), meter, brief).report, True
+                text, succeeded = run_agent(self.means.model(), meter, brief).report, True
             except CapReached as cap:
                 if meter.usage.calls == calls_before and cap.cap == "allowance":
                     raise  # nothing is lost by waiting for the budget
@@ -150,7 +155,7 @@ class Shift:
             except SquadError as error:
                 raise AgentFailed(str(error)) from error
             text = head_and_tail(host.secrets.redact(text), _LONGEST_REPORT)
-            return Note(by=name, text=text, succeeded=succeeded), copy.snapshot()
+            return WorkNote(by=name, text=text, succeeded=succeeded), copy.snapshot()
 
     @property
     def _occasion(self) -> str:
@@ -158,9 +163,9 @@ class Shift:
         context = [f"{name}: {json.dumps(v, default=str)}" for name, v in self.job.context.items()]
         return prompt(_PACKAGE, "occasion", job=self.job, firing=self.firing, context=context)
 
-    def _parcel(self, work: Proposal) -> Parcel:
+    def _parcel(self, work: PendingChange) -> Publication:
         job, firing = self.job, self.firing
-        branch = f"{BRANCHES}{job.key}/{firing.fired_at:%Y%m%d-%H%M}-{firing.number}"
+        branch = f"{BRANCH_PREFIX}{job.key}/{firing.fired_at:%Y%m%d-%H%M}-{firing.number}"
         title = f"{job.name}, {firing.fired_at:%Y-%m-%d %H:%M} UTC"
         text = render(_PACKAGE, "reports", job=job, notes=work.notes)
-        return Parcel(work, branch, title, text)
+        return Publication(work, branch, title, text)

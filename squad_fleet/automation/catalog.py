@@ -10,11 +10,11 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import slug, suggestion
 from squad_fleet.governance.definitions.automations import Condition, Routine, Trigger
 from squad_fleet.governance.definitions.model import Agent, Squad
-from squad_fleet.governance.definitions.values import handle
+from squad_fleet.governance.definitions.values import normalise_name
 
 
 @dataclass(frozen=True)
-class Job:
+class SquadAutomation:
     squad: Squad
     definition: Trigger | Routine
 
@@ -57,17 +57,17 @@ class Job:
         return next(CronSim(self.condition.text, moment.astimezone(UTC)), None)
 
 
-def jobs_of(squads: list[Squad]) -> list[Job]:
+def automations_of(squads: list[Squad]) -> list[SquadAutomation]:
     """In the order in which they fire."""
-    triggers = [Job(squad, trigger) for squad in squads for trigger in squad.triggers]
-    routines = [Job(squad, routine) for squad in squads for routine in squad.routines]
+    triggers = [SquadAutomation(squad, trigger) for squad in squads for trigger in squad.triggers]
+    routines = [SquadAutomation(squad, routine) for squad in squads for routine in squad.routines]
     return sorted(triggers + routines, key=lambda job: job.definition.priority)
 
 
-def job_named(jobs: list[Job], kind: str, name: str) -> Job:
+def automation_named(jobs: list[SquadAutomation], kind: str, name: str) -> SquadAutomation:
     """From `name` or `squad/name`."""
     known = [job for job in jobs if job.kind == kind]
-    found = [job for job in known if handle(name) in {job.name, job.definition.name}]
+    found = [job for job in known if normalise_name(name) in {job.name, job.definition.name}]
     if len(found) > 1:
         choices = " or ".join(job.name for job in found)
         raise BadInput(f"Several squads have a {kind} {name}. Say {choices}.")

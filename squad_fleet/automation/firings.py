@@ -6,21 +6,21 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime
 
-from squad_fleet.automation.catalog import Job
-from squad_fleet.governance.audit import AUDIT, Entry
-from squad_fleet.governance.records import Book, Log, Record
+from squad_fleet.automation.catalog import SquadAutomation
+from squad_fleet.governance.audit import AUDIT, AuditEntry
+from squad_fleet.governance.records import RecordKind, RecordSnapshot, StateRecord
 
 PAGE_SIZE = 100
-Cause = Literal["cron", "sql", "event", "command"]
+FiringCause = Literal["cron", "sql", "event", "command"]
 
 
-class Firing(Record):
+class Firing(StateRecord):
     """One state of a firing. Number 0 only marks when a schedule began to count."""
 
     job: str
     number: int
     state: Literal["registered", "fired", "waiting", "done", "failed", "denied"]
-    cause: Cause
+    cause: FiringCause
     fired_at: AwareDatetime
     cools_from: AwareDatetime
     """When it fired, or, if it had to wait, when it ended."""
@@ -40,17 +40,19 @@ class Firing(Record):
         return self.state in {"fired", "waiting"}
 
 
-FIRINGS = Log("firings", Firing, lambda firing: f"{firing.job}/{firing.number // PAGE_SIZE:06}")
+FIRINGS = RecordKind(
+    "firings", Firing, lambda firing: f"{firing.job}/{firing.number // PAGE_SIZE:06}"
+)
 
 
 @dataclass(frozen=True)
-class History:
+class FiringHistory:
     """The present state of a job's recent firings, oldest first."""
 
     records: list[Firing]
 
     @classmethod
-    def of(cls, book: Book, job: Job) -> Self:
+    def of(cls, book: RecordSnapshot, job: SquadAutomation) -> Self:
         pages = [page for page in book.pages(FIRINGS) if page.startswith(f"{job.key}/")]
         recent = book.read(FIRINGS, *pages[-2:])
         return cls(list({firing.number: firing for firing in recent}.values()))
@@ -81,9 +83,9 @@ class History:
         return next((each for each in self.records if each.number == firing.number), None)
 
 
-def record(book: Book, job: Job, firing: Firing, by: str = "") -> None:
+def append_firing(book: RecordSnapshot, job: SquadAutomation, firing: Firing, by: str = "") -> None:
     if book.append(FIRINGS, firing):
-        entry = Entry(
+        entry = AuditEntry(
             id=f"{job.key}.{firing.id}",
             at=firing.at,
             event=firing.state,

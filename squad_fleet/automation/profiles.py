@@ -15,7 +15,7 @@ _FAMILY = re.compile(r"claude-(haiku|sonnet|opus)-(?:[34]|\d\.\d)")
 
 
 @dataclass(frozen=True)
-class Profile:
+class AgentProfile:
     squad: Squad
     agent: Agent
     instructions: str
@@ -33,7 +33,7 @@ class Profile:
 
 def profile_of(
     files: Files, squads: list[Squad], squad: Squad, agent: Agent, model: str | None = None
-) -> Profile:
+) -> AgentProfile:
     """`model` is a routine's or a trigger's, and outranks the agent's."""
     wanted = squad.context.depends_on
     instructions = prompt(
@@ -46,7 +46,7 @@ def profile_of(
         memory=memory_of(files, squad, agent),
     )
     chosen = _model(squad, (model or agent.model or "default").lower())
-    return Profile(squad, agent, instructions, chosen, agent.effort or squad.context.effort)
+    return AgentProfile(squad, agent, instructions, chosen, agent.effort or squad.context.effort)
 
 
 def _model(squad: Squad, name: str) -> str | None:

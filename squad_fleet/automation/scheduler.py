@@ -5,89 +5,91 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from squad_fleet.automation.agent_job import AgentFailed
-from squad_fleet.automation.catalog import Job
-from squad_fleet.automation.firings import Firing, History
-from squad_fleet.automation.timetable import NotNow, Timetable, is_due
-from squad_fleet.automation.triggers.events import Event
+from squad_fleet.automation.catalog import SquadAutomation
+from squad_fleet.automation.firings import Firing, FiringHistory
+from squad_fleet.automation.timetable import FiringDeferred, FiringLog, is_due
+from squad_fleet.automation.triggers.events import TriggerEvent
 from squad_fleet.core.errors import Refused, SquadError
-from squad_fleet.governance.records import Book
-from squad_fleet.jobs.outcome import Outcome
-from squad_fleet.jobs.pending_change import Shelf
+from squad_fleet.governance.records import RecordSnapshot
+from squad_fleet.jobs.outcome import JobOutcome
+from squad_fleet.jobs.pending_change import CheckpointStore
 
 MAX_FAILURES = 3
 
 
 @dataclass(frozen=True)
 class Scheduler:
-    jobs: list[Job]
-    timetable: Timetable
-    shelf: Shelf
+    jobs: list[SquadAutomation]
+    timetable: FiringLog
+    shelf: CheckpointStore
     holds: Callable[[str], bool]
     """Evaluates a SQL condition."""
-    work: Callable[[Job, Firing], Outcome]
+    work: Callable[[SquadAutomation, Firing], JobOutcome]
 
-    def tick(self, kind: str | None = None) -> list[Outcome]:
+    def tick(self, kind: str | None = None) -> list[JobOutcome]:
         """Runs what has come due, and what earlier runs left unfinished."""
         jobs = [job for job in self._enabled if kind in {None, job.kind}]
         book = self.timetable.register(jobs)
         return self._run(jobs, partial(self._fire_if_due, book))
 
-    def on_command(self, job: Job, *, force: bool) -> list[Outcome]:
+    def on_command(self, job: SquadAutomation, *, force: bool) -> list[JobOutcome]:
         if not job.enabled:
             raise Refused(f"{job.name}, its squad or its agent is turned off in {job.squad.path}.")
         return self._run([job], partial(self._fire_by_command, force))
 
-    def on_event(self, event: Event) -> list[Outcome]:
+    def on_event(self, event: TriggerEvent) -> list[JobOutcome]:
         jobs = [job for job in self._enabled if event.meets(job.condition)]
         return self._run(jobs, partial(self._fire_on, event)) if jobs else []
 
-    def resume(self, squad: str | None) -> list[Outcome]:
+    def resume(self, squad: str | None) -> list[JobOutcome]:
         return self._run([job for job in self._enabled if job.squad.name == squad], lambda _: True)
 
     @property
-    def _enabled(self) -> list[Job]:
+    def _enabled(self) -> list[SquadAutomation]:
         return [job for job in self.jobs if job.enabled]
 
-    def _fire_if_due(self, book: Book, job: Job) -> bool:
+    def _fire_if_due(self, book: RecordSnapshot, job: SquadAutomation) -> bool:
         due = is_due(book, job, self.timetable.host.clock.now())
         if due and (job.condition.kind == "cron" or self.holds(job.condition.text)):
             self.timetable.fire_if_due(job)
             return True
-        return bool(History.of(book, job).open)
+        return bool(FiringHistory.of(book, job).open)
 
-    def _fire_by_command(self, force: bool, job: Job) -> bool:
+    def _fire_by_command(self, force: bool, job: SquadAutomation) -> bool:
         self.timetable.fire_by_command(job, force=force)
         return True
 
-    def _fire_on(self, event: Event, job: Job) -> bool:
+    def _fire_on(self, event: TriggerEvent, job: SquadAutomation) -> bool:
         self.timetable.fire_on(job, event)
         return True
 
-    def _run(self, jobs: list[Job], fire: Callable[[Job], bool]) -> list[Outcome]:
+    def _run(
+        self, jobs: list[SquadAutomation], fire: Callable[[SquadAutomation], bool]
+    ) -> list[JobOutcome]:
         """`fire` says whether the job may now have an open firing."""
-        outcomes: list[Outcome] = []
+        outcomes: list[JobOutcome] = []
         for job in jobs:
             try:
                 outcomes += self._finish(job) if fire(job) else []
-            except NotNow as error:
-                outcomes.append(Outcome(job.name, "skipped", str(error), error=error))
+            except FiringDeferred as error:
+                outcomes.append(JobOutcome(job.name, "skipped", str(error), error=error))
             except SquadError as error:
-                outcomes.append(Outcome(job.name, "failed", str(error), error=error))
+                outcomes.append(JobOutcome(job.name, "failed", str(error), error=error))
         self.shelf.clear(self._ended)
         return outcomes
 
-    def _finish(self, job: Job) -> Iterator[Outcome]:
-        for firing in History.of(self.timetable.journal.read(), job).open:
+    def _finish(self, job: SquadAutomation) -> Iterator[JobOutcome]:
+        for firing in FiringHistory.of(self.timetable.journal.read(), job).open:
             yield (outcome := self._attempt(job, firing))
             if outcome.state in {"waiting", "skipped"}:
                 return
 
-    def _attempt(self, job: Job, firing: Firing) -> Outcome:
+    def _attempt(self, job: SquadAutomation, firing: Firing) -> JobOutcome:
         failures = firing.failures
         try:
             outcome = self.work(job, firing)
         except SquadError as error:
-            outcome = Outcome.stopped_by(job.name, error)
+            outcome = JobOutcome.stopped_by(job.name, error)
             failures += isinstance(error, AgentFailed)
             if failures >= MAX_FAILURES:
                 outcome = replace(outcome, state="failed")
@@ -97,5 +99,5 @@ class Scheduler:
 
     def _ended(self) -> set[str]:
         book = self.timetable.journal.read()
-        firings = (firing for job in self.jobs for firing in History.of(book, job).firings)
+        firings = (firing for job in self.jobs for firing in FiringHistory.of(book, job).firings)
         return {firing.key for firing in firings if not firing.is_open}

@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 
 MAX_MINUTES = 7 * 24 * 60
 
 
-class MachineSettings(Settings):
+class MachineSettings(StrictModel):
     allow: list[str] = Field(default=[])
     """The commands that a task may run, such as `python scripts/*`. With none, no task runs."""
     minutes: float = Field(default=60, gt=0, le=MAX_MINUTES)

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 from squad_fleet.governance.settings import VariableName
 
 DataFile = Annotated[str, StringConstraints(pattern=r"\.(?:[cC][sS][vV]|tsv|jsonl?|parquet)$")]
 
 
-class TriggerSettings(Settings):
+class TriggerSettings(StrictModel):
     seconds: float = Field(default=10, gt=0, le=600)
     """How long one SQL condition may take."""
     tables: dict[VariableName, DataFile] = Field(default_factory=dict)

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
 
-from squad_fleet.automation.catalog import Job, jobs_of
-from squad_fleet.automation.firings import Cause, Firing, History, record
-from squad_fleet.automation.triggers.events import Event
+from squad_fleet.automation.catalog import SquadAutomation, automations_of
+from squad_fleet.automation.firings import Firing, FiringCause, FiringHistory, append_firing
+from squad_fleet.automation.triggers.events import TriggerEvent
 from squad_fleet.core.errors import Refused
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
-from squad_fleet.governance.journal import Journal
-from squad_fleet.governance.records import Book
-from squad_fleet.jobs.outcome import Outcome
+from squad_fleet.governance.journal import RecordStore
+from squad_fleet.governance.records import RecordSnapshot
+from squad_fleet.jobs.outcome import JobOutcome
 
 FIRST_LOOK_BACK = timedelta(hours=1)
 # A condition stays true for a while, and a second scheduler must not take that for news.
@@ -23,62 +23,66 @@ MAX_QUEUED = 20
 _LONGEST_DETAIL = 2000
 
 
-class NotNow(Refused):
+class FiringDeferred(Refused):
     """A cooldown or a full queue keeps a job from firing."""
 
 
-def is_due(book: Book, job: Job, now: datetime) -> bool:
+def is_due(book: RecordSnapshot, job: SquadAutomation, now: datetime) -> bool:
     """As far as time goes: a SQL condition must also hold."""
-    history = History.of(book, job)
-    if job.condition.kind == "event" or history.open or resting_until(book, job, now):
+    history = FiringHistory.of(book, job)
+    if job.condition.kind == "event" or history.open or cooldown_end(book, job, now):
         return False
     scheduled = next_time(history, job, now)
     return job.condition.kind == "sql" or (scheduled is not None and scheduled <= now)
 
 
-def next_time(history: History, job: Job, now: datetime) -> datetime | None:
+def next_time(history: FiringHistory, job: SquadAutomation, now: datetime) -> datetime | None:
     """The first scheduled time that has had no run."""
     return job.scheduled_after(history.served_until or now - FIRST_LOOK_BACK)
 
 
-def resting_until(book: Book, job: Job, now: datetime) -> datetime | None:
+def cooldown_end(book: RecordSnapshot, job: SquadAutomation, now: datetime) -> datetime | None:
     """The end of the job's own cooldown, or of one of its agents."""
     least = LEAST_SQL_COOLDOWN if job.condition.kind == "sql" else timedelta(0)
     rests = [(job, max(job.definition.cooldown, least))]
     for agent in job.agents:
-        sharing = (other for other in jobs_of([job.squad]) if agent.name in other.definition.agents)
+        sharing = (
+            other for other in automations_of([job.squad]) if agent.name in other.definition.agents
+        )
         rests += [(other, max(job.squad.cooldown, agent.cooldown)) for other in sharing]
-    lasts = ((History.of(book, other).last, rest) for other, rest in rests if rest)
+    lasts = ((FiringHistory.of(book, other).last, rest) for other, rest in rests if rest)
     end = max((last.cools_from + rest for last, rest in lasts if last), default=now)
     return end if end > now else None
 
 
 @dataclass(frozen=True)
-class Timetable:
-    journal: Journal
+class FiringLog:
+    journal: RecordStore
     host: Host
 
-    def register(self, jobs: list[Job]) -> Book:
+    def register(self, jobs: list[SquadAutomation]) -> RecordSnapshot:
         """Starts the schedules that are new, so that however late the next tick is, it counts."""
 
-        def decide(book: Book) -> Book:
+        def decide(book: RecordSnapshot) -> RecordSnapshot:
             since = self.host.clock.now() - FIRST_LOOK_BACK
             start = {"id": "0", "state": "registered", "number": 0, "fired_at": since}
             for job in (job for job in jobs if job.condition.kind == "cron"):
-                if not (history := History.of(book, job)).served_until:
-                    record(book, job, self._new(job, history, "cron").model_copy(update=start))
+                if not (history := FiringHistory.of(book, job)).served_until:
+                    append_firing(
+                        book, job, self._new(job, history, "cron").model_copy(update=start)
+                    )
             return book
 
         return self.journal.update("Register schedules", decide)
 
-    def fire_if_due(self, job: Job) -> None:
+    def fire_if_due(self, job: SquadAutomation) -> None:
         self._fire(job, job.condition.kind, lambda book: is_due(book, job, self.host.clock.now()))
 
-    def fire_by_command(self, job: Job, *, force: bool) -> None:
+    def fire_by_command(self, job: SquadAutomation, *, force: bool) -> None:
         """A firing that has not ended is continued instead. Raises NotNow."""
 
-        def is_new(book: Book) -> bool:
-            if History.of(book, job).open:
+        def is_new(book: RecordSnapshot) -> bool:
+            if FiringHistory.of(book, job).open:
                 return False
             if not force:
                 self._require_rested(book, job, " Pass --force to run it anyway.")
@@ -86,15 +90,15 @@ class Timetable:
 
         self._fire(job, "command", is_new)
 
-    def fire_on(self, job: Job, event: Event) -> None:
+    def fire_on(self, job: SquadAutomation, event: TriggerEvent) -> None:
         """Queues behind firings that have not ended. Raises NotNow."""
 
-        def is_new(book: Book) -> bool:
-            history = History.of(book, job)
+        def is_new(book: RecordSnapshot) -> bool:
+            history = FiringHistory.of(book, job)
             if any(firing.event_id == event.id for firing in history.firings):
                 return False
             if len(history.open) >= MAX_QUEUED:
-                raise NotNow(
+                raise FiringDeferred(
                     f"{MAX_QUEUED} earlier firings still wait. See `squad trigger status`."
                 )
             self._require_rested(book, job)
@@ -102,7 +106,9 @@ class Timetable:
 
         self._fire(job, "event", is_new, event=event.text, event_id=event.id)
 
-    def conclude(self, job: Job, firing: Firing, outcome: Outcome, failures: int) -> None:
+    def conclude(
+        self, job: SquadAutomation, firing: Firing, outcome: JobOutcome, failures: int
+    ) -> None:
         """Writes nothing if the firing has ended, or still waits for the same thing."""
         now = self.host.clock.now()
         detail = shorten(self.host.secrets.redact(outcome.detail), _LONGEST_DETAIL)
@@ -118,25 +124,31 @@ class Timetable:
             "url": outcome.url,
         }
 
-        def decide(book: Book) -> None:
-            if (present := History.of(book, job).present(firing)) and present.is_open:
-                record(book, job, present.model_copy(update=changes))
+        def decide(book: RecordSnapshot) -> None:
+            if (present := FiringHistory.of(book, job).present(firing)) and present.is_open:
+                append_firing(book, job, present.model_copy(update=changes))
 
         self.journal.update(f"Record {firing.key} as {outcome.state}", decide)
 
-    def is_open(self, job: Job, firing: Firing) -> bool:
-        present = History.of(self.journal.read(), job).present(firing)
+    def is_open(self, job: SquadAutomation, firing: Firing) -> bool:
+        present = FiringHistory.of(self.journal.read(), job).present(firing)
         return present is not None and present.is_open
 
-    def _fire(self, job: Job, cause: Cause, may: Callable[[Book], bool], **event: str) -> None:
-        def decide(book: Book) -> None:
+    def _fire(
+        self,
+        job: SquadAutomation,
+        cause: FiringCause,
+        may: Callable[[RecordSnapshot], bool],
+        **event: str,
+    ) -> None:
+        def decide(book: RecordSnapshot) -> None:
             if may(book):
-                firing = self._new(job, History.of(book, job), cause).model_copy(update=event)
-                record(book, job, firing, by=cause)
+                firing = self._new(job, FiringHistory.of(book, job), cause).model_copy(update=event)
+                append_firing(book, job, firing, by=cause)
 
         self.journal.update(f"Fire {job.key}", decide)
 
-    def _new(self, job: Job, history: History, cause: Cause) -> Firing:
+    def _new(self, job: SquadAutomation, history: FiringHistory, cause: FiringCause) -> Firing:
         now = self.host.clock.now()
         return Firing(
             id=uuid.uuid4().hex,
@@ -149,6 +161,6 @@ class Timetable:
             cools_from=now,
         )
 
-    def _require_rested(self, book: Book, job: Job, advice: str = "") -> None:
-        if until := resting_until(book, job, self.host.clock.now()):
-            raise NotNow(f"Its cooldown lasts until {until:%Y-%m-%d %H:%M} UTC.{advice}")
+    def _require_rested(self, book: RecordSnapshot, job: SquadAutomation, advice: str = "") -> None:
+        if until := cooldown_end(book, job, self.host.clock.now()):
+            raise FiringDeferred(f"Its cooldown lasts until {until:%Y-%m-%d %H:%M} UTC.{advice}")

@@ -22,7 +22,7 @@ _SECTIONS = {
 }
 
 
-class _Squad(TyperGroup):
+class _SectionedGroup(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
         for title, names in _SECTIONS.items():
@@ -33,7 +33,7 @@ class _Squad(TyperGroup):
 @cache
 def build_command() -> Any:
     root = typer.Typer(
-        cls=_Squad,
+        cls=_SectionedGroup,
         help="Turn labelled issues into verified draft pull requests, across a fleet.",
         epilog=examples(
             "squad demo",

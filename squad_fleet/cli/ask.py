@@ -9,8 +9,8 @@ from squad_fleet.core.errors import BadInput, SquadError, Unfinished
 from squad_fleet.core.host import Host
 
 if TYPE_CHECKING:
-    from squad_fleet.services.consulting import Answers
-    from squad_fleet.team.consulting.specialists import Briefing
+    from squad_fleet.services.consulting import TeamAnswers
+    from squad_fleet.team.consulting.specialists import SpecialistBriefing
 
 app = typer.Typer()
 
@@ -46,15 +46,15 @@ def ask(
 ) -> None:
     """Ask the team's specialists a question."""
     from squad_fleet.services import consulting
-    from squad_fleet.services.context import Session
-    from squad_fleet.team.consulting.questions import Question
+    from squad_fleet.services.context import Context
+    from squad_fleet.team.consulting.questions import TeamQuestion
 
     host: Host = ctx.obj
     typed, piped = " ".join(text or []).strip(), host.piped()
     if not typed and not piped:
         raise BadInput('There is no question. Try: squad ask "How do we name branches?"')
-    question = Question(typed, piped) if typed else Question(piped)
-    with Session(host) as session:
+    question = TeamQuestion(typed, piped) if typed else TeamQuestion(piped)
+    with Context(host) as session:
         if dry_run:
             _show_plan(host, consulting.who_would_answer(session, question), as_json)
         else:
@@ -69,15 +69,15 @@ def roadmap(
 ) -> None:
     """Ask all five specialists, then have the Lead write one roadmap."""
     from squad_fleet.services import consulting
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
     host: Host = ctx.obj
-    with Session(host) as session:
+    with Context(host) as session:
         answers = consulting.roadmap(session, " ".join(goal or []))
         _show(host, answers, as_json, only_verdict=True)
 
 
-def _show(host: Host, answers: "Answers", as_json: bool, only_verdict: bool) -> None:
+def _show(host: Host, answers: "TeamAnswers", as_json: bool, only_verdict: bool) -> None:
     failed = [answer for answer in answers.all if answer.error]
     if len(failed) == len(answers.all):
         raise SquadError(f"Nobody answered. {failed[0].error}")
@@ -91,7 +91,7 @@ def _show(host: Host, answers: "Answers", as_json: bool, only_verdict: bool) -> 
         raise Unfinished(f"No answer from {', '.join(a.name for a in failed)}. {failed[0].error}")
 
 
-def _show_plan(host: Host, briefings: "list[Briefing]", as_json: bool) -> None:
+def _show_plan(host: Host, briefings: "list[SpecialistBriefing]", as_json: bool) -> None:
     if as_json:
         agents = [
             {

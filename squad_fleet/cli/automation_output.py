@@ -15,7 +15,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
 
 if TYPE_CHECKING:
-    from squad_fleet.jobs.outcome import Outcome
+    from squad_fleet.jobs.outcome import JobOutcome
 
 Force = Annotated[bool, typer.Option("--force", help="Run it even during its cooldown.")]
 
@@ -33,7 +33,7 @@ def show_rows(
         host.progress(f"There are no {noun}.")
 
 
-def show_outcomes(host: Host, outcomes: Sequence[Outcome], as_json: bool) -> None:
+def show_outcomes(host: Host, outcomes: Sequence[JobOutcome], as_json: bool) -> None:
     """Exits with the status of the first that did not get through."""
     if as_json:
         print_json(host, {"runs": [outcome.as_json() for outcome in outcomes]})
@@ -49,11 +49,11 @@ def show_outcomes(host: Host, outcomes: Sequence[Outcome], as_json: bool) -> Non
 
 
 def show_standings(host: Host, kind: str, columns: str, as_json: bool) -> None:
-    from squad_fleet.services.automation import standings
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.automation import list_with_history
+    from squad_fleet.services.context import Context
 
-    with Session(host) as session:
-        rows, error = standings(session, kind)
+    with Context(host) as session:
+        rows, error = list_with_history(session, kind)
     show_rows(host, f"{kind}s", rows, columns, as_json)
     if error:
         raise Unfinished(f"Their runs are unknown. {error}")
@@ -61,11 +61,11 @@ def show_standings(host: Host, kind: str, columns: str, as_json: bool) -> None:
 
 def run_jobs(host: Host, kind: str, name: str | None, force: bool, as_json: bool) -> None:
     from squad_fleet.services.automation import run_by_hand
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
     if force and name is None:
         raise typer.BadParameter(f"needs the name of a {kind}", param_hint="--force")
-    with Session(host) as session:
+    with Context(host) as session:
         outcomes = run_by_hand(session, kind, name, force=force)
     show_outcomes(host, outcomes, as_json)
 

@@ -10,7 +10,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.text import counted, dollars
 
 if TYPE_CHECKING:
-    from squad_fleet.governance.budget.report import Report
+    from squad_fleet.governance.budget.report import BudgetReport
 
 app = typer.Typer()
 
@@ -22,10 +22,10 @@ def budget(
     as_json: JsonFlag = False,
 ) -> None:
     """Show spend by day, issue, role and model, beside the limits."""
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
     from squad_fleet.services.governance import budget_report
 
-    with Session(ctx.obj) as session:
+    with Context(ctx.obj) as session:
         report = budget_report(session, days)
     if as_json:
         print_json(ctx.obj, report)
@@ -35,7 +35,7 @@ def budget(
         raise Unfinished(f"What is left of the limits is unknown. {report.problems[0]}")
 
 
-def _show(host: Host, report: "Report") -> None:
+def _show(host: Host, report: "BudgetReport") -> None:
     host.say(
         f"{dollars(report.spent)} in {counted(report.runs, 'run')} since {report.since} (UTC)."
     )

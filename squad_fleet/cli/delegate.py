@@ -53,15 +53,15 @@ def delegate(
 ) -> None:
     """Open an issue in another squad's repository, and track it."""
     from squad_fleet.fleet.delegation import log, wording
-    from squad_fleet.fleet.delegation.request import Request
+    from squad_fleet.fleet.delegation.request import DelegationRequest
     from squad_fleet.services import fleet
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
     host = ctx.obj
     if via_hq and not text and " " in squad.strip():
         squad, text = "", [squad]
-    with Session(host) as session:
-        request = Request(
+    with Context(host) as session:
+        request = DelegationRequest(
             squad=squad,
             text=" ".join(text or []),
             criteria=tuple(criteria or ()),
@@ -71,9 +71,9 @@ def delegate(
             public=public,
             orgs=tuple(org or ()),
         )
-        delegator = fleet.delegator(session, request.orgs, via_hq=via_hq)
+        delegator = fleet.delegator_for(session, request.orgs, via_hq=via_hq)
         if dry_run:
-            shown = wording.preview(delegator.home, delegator.check(request))
+            shown = wording.preview_text(delegator.home, delegator.check(request))
             if as_json:
                 nothing = {"url": None, "origin_url": None, "created": False}
                 print_json(host, nothing | {"preview": shown})
@@ -81,7 +81,7 @@ def delegate(
                 host.say(shown)
             return
         done = delegator.delegate(request)
-        log.record(session.root, done)
+        log.log_delegation(session.root, done)
     if as_json:
         print_json(host, {"url": done.url, "origin_url": done.origin_url, "created": done.created})
     else:
@@ -112,13 +112,13 @@ def decide(
     as_json: JsonFlag = False,
 ) -> None:
     """Record a decision, and tell the squads that it affects."""
-    from squad_fleet.fleet.delegation.notices import Notice
+    from squad_fleet.fleet.delegation.notices import DecisionNotice
     from squad_fleet.services import decisions
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
     host, title = ctx.obj, " ".join(decision)
     names = tuple(name for names in affects or () for name in names.split(",") if name.strip())
-    notice = Notice(
+    notice = DecisionNotice(
         title=title,
         what=what or title,
         why=why,
@@ -127,7 +127,7 @@ def decide(
         public=public,
         orgs=tuple(org or ()),
     )
-    with Session(host) as session:
+    with Context(host) as session:
         decided = decisions.decide(session, notice)
     if as_json:
         problems = list(map(str, decided.failures))
@@ -148,12 +148,12 @@ def offer(
     as_json: JsonFlag = False,
 ) -> None:
     """Offer a skill to another squad, as a pull request."""
-    from squad_fleet.fleet.delegation.sharing import Offer
+    from squad_fleet.fleet.delegation.sharing import SkillOffer
     from squad_fleet.services import fleet
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
-    with Session(ctx.obj) as session:
-        order = Offer(squad=squad, skill=name, public=public, orgs=tuple(org or ()))
+    with Context(ctx.obj) as session:
+        order = SkillOffer(squad=squad, skill=name, public=public, orgs=tuple(org or ()))
         offered = fleet.offer_skill(session, order)
     if as_json:
         print_json(ctx.obj, offered)

@@ -24,11 +24,11 @@ def demo(
 ) -> None:
     """Watch an issue become a draft pull request. Needs no keys."""
     from squad_fleet.cli.main import run
-    from squad_fleet.demo.screen import Screen
-    from squad_fleet.demo.tour import tour
+    from squad_fleet.demo.screen import DemoScreen
+    from squad_fleet.demo.tour import run_tour
 
     host = ctx.obj
-    screen = Screen(host, host.stderr if as_json else host.stdout)
-    result = tour(host, screen, run, folder, live=live)
+    screen = DemoScreen(host, host.stderr if as_json else host.stdout)
+    result = run_tour(host, screen, run, folder, live=live)
     if as_json:
         print_json(host, result)

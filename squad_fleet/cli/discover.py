@@ -24,11 +24,11 @@ def discover(
     as_json: JsonFlag = False,
 ) -> None:
     """List the squads that this one can delegate to."""
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
     from squad_fleet.services.discovery import directory
 
     host = ctx.obj
-    with Session(host) as session:
+    with Context(host) as session:
         everyone = directory(session, org or [])
     squads = everyone.having(capability or []).squads
     if as_json:

@@ -13,12 +13,12 @@ app = typer.Typer()
 @app.command(epilog=examples("squad doctor", "squad doctor --json"))
 def doctor(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Check the set-up without spending anything, and give each fix."""
-    from squad_fleet.services.context import Session
-    from squad_fleet.setup.doctor import examine
+    from squad_fleet.services.context import Context
+    from squad_fleet.setup.doctor import run_checks
 
     host, checks = ctx.obj, []
-    with Session(host) as session:
-        for name, finding in examine(session):
+    with Context(host) as session:
+        for name, finding in run_checks(session):
             checks.append({"name": name, "status": finding.status, "detail": finding.detail})
             if not as_json:
                 host.say(f"{finding.status:<8} {name:<14} {one_line(finding.detail)}")

@@ -20,18 +20,18 @@ def event(
     as_json: JsonFlag = False,
 ) -> None:
     """Act on the event that started this GitHub Actions job."""
-    from squad_fleet.action.events import handle
-    from squad_fleet.action.needs import needs_of
-    from squad_fleet.action.result import leave_for_the_runner
-    from squad_fleet.services.context import Session
+    from squad_fleet.action.events import handle_event
+    from squad_fleet.action.needs import required_installs
+    from squad_fleet.action.result import write_step_files
+    from squad_fleet.services.context import Context
 
     host = ctx.obj
-    with Session(host, model=model, budget=budget) as session:
+    with Context(host, model=model, budget=budget) as session:
         if needs:
-            host.say(" ".join(needs_of(session)))
+            host.say(" ".join(required_installs(session)))
             return
-        result = handle(session)
-    leave_for_the_runner(host, result)
+        result = handle_event(session)
+    write_step_files(host, result)
     if as_json:
         outputs = {name.replace("-", "_"): value for name, value in result.outputs.items()}
         print_json(host, outputs | {"cost_usd": result.dollars, "lines": result.lines})

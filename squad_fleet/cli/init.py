@@ -34,13 +34,13 @@ def init(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the workflows, manifest and team; overwrite nothing."""
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
     from squad_fleet.setup.init import init_global, init_project
 
     host = ctx.obj
     if personal and (action or squad):
         raise BadInput("--global writes only a team. Use --action and --squad without it.")
-    with Session(host) as session:
+    with Context(host) as session:
         result = init_global(host) if personal else init_project(session, action, squad)
     if as_json:
         print_json(host, result)

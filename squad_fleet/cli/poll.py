@@ -16,9 +16,9 @@ from squad_fleet.core.errors import BadInput, SquadError, Unfinished
 from squad_fleet.core.host import Host
 
 if TYPE_CHECKING:
-    from squad_fleet.fleet.polling.report import Report
-    from squad_fleet.services.context import Session
-    from squad_fleet.services.polling.poll import Step
+    from squad_fleet.fleet.polling.report import PollReport
+    from squad_fleet.services.context import Context
+    from squad_fleet.services.polling.poll import PollStep
 
 app = typer.Typer()
 
@@ -81,22 +81,22 @@ def _one_pass(
     orgs: list[str],
     work: bool,
     as_json: bool,
-    claim: Callable[[Session], Step] | None = None,
-) -> Report:
+    claim: Callable[[Context], PollStep] | None = None,
+) -> PollReport:
     """In a session of its own, so that a long watch sees changes to the config."""
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
     from squad_fleet.services.polling import poll as polling
 
-    with Session(host) as session:
+    with Context(host) as session:
         session.works_here = work
-        report = polling.tick(
+        report = polling.run_poll(
             session, whole_fleet=whole_fleet, orgs=orgs, claim=claim(session) if claim else None
         )
         show(session, report, as_json)
     return report
 
 
-def show(session: Session, report: Report, as_json: bool = False) -> None:
+def show(session: Context, report: PollReport, as_json: bool = False) -> None:
     from squad_fleet.fleet.polling import summary
     from squad_fleet.services.polling.poll import for_output
 

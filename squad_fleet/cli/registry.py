@@ -32,11 +32,13 @@ def add(
 ) -> None:
     """Add a squad, or a central registry, after checking that it can be read."""
     from squad_fleet.fleet.discovery.registry import add_peer
-    from squad_fleet.services.context import Session
-    from squad_fleet.services.discovery import discovery
+    from squad_fleet.services.context import Context
+    from squad_fleet.services.discovery import discovery_for
 
-    with Session(ctx.obj) as session:
-        found = add_peer(ctx.obj, session.root, discovery(session), name, place, central=central)
+    with Context(ctx.obj) as session:
+        found = add_peer(
+            ctx.obj, session.root, discovery_for(session), name, place, central=central
+        )
     for squad in found.squads:
         ctx.obj.say(one_line(str(squad)))
     for problem in found.problems:
@@ -48,9 +50,9 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the entries."""
     from squad_fleet.fleet.discovery.lists import read_entries
     from squad_fleet.fleet.listings import REGISTRY
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
-    peers = read_entries(ctx.obj, Session(ctx.obj).root, REGISTRY)
+    peers = read_entries(ctx.obj, Context(ctx.obj).root, REGISTRY)
     if as_json:
         print_json(ctx.obj, {"entries": peers})
     elif not peers:
@@ -64,6 +66,6 @@ def remove(ctx: typer.Context, name: Annotated[str, typer.Argument(help="The ent
     """Remove an entry."""
     from squad_fleet.fleet.discovery.lists import remove_entry
     from squad_fleet.fleet.listings import REGISTRY
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
-    ctx.obj.say(f"Removed {remove_entry(ctx.obj, Session(ctx.obj).root, REGISTRY, name)}.")
+    ctx.obj.say(f"Removed {remove_entry(ctx.obj, Context(ctx.obj).root, REGISTRY, name)}.")

@@ -10,8 +10,8 @@ from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.host import Host
 
 if TYPE_CHECKING:
-    from squad_fleet.services.context import Session
-    from squad_fleet.team.consulting.review import Review
+    from squad_fleet.services.context import Context
+    from squad_fleet.team.consulting.review import TeamReview
 
 app = typer.Typer()
 
@@ -28,16 +28,16 @@ def review(
     as_json: JsonFlag = False,
 ) -> None:
     """Have the Tester and the Scribe review a plan or unpushed work."""
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
-    with Session(ctx.obj) as session:
+    with Context(ctx.obj) as session:
         if plan:
             _review_plan(session, plan, yes, as_json)
         else:
             _review_unpushed(session, as_json)
 
 
-def _review_plan(session: "Session", plan: Path, yes: bool, as_json: bool) -> None:
+def _review_plan(session: "Context", plan: Path, yes: bool, as_json: bool) -> None:
     from squad_fleet.services.consulting import review_text
     from squad_fleet.team.consulting.plans import read_plan, save_review
 
@@ -50,7 +50,7 @@ def _review_plan(session: "Session", plan: Path, yes: bool, as_json: bool) -> No
     host.progress(f"Saved the review in {plan}.")
 
 
-def _review_unpushed(session: "Session", as_json: bool) -> None:
+def _review_unpushed(session: "Context", as_json: bool) -> None:
     from squad_fleet.services.consulting import review_unpushed
 
     found = review_unpushed(session)
@@ -65,7 +65,7 @@ def _review_unpushed(session: "Session", as_json: bool) -> None:
         raise Unfinished("A recorded decision is contradicted. Change the code, or the decision.")
 
 
-def _show(host: Host, found: "Review", as_json: bool) -> None:
+def _show(host: Host, found: "TeamReview", as_json: bool) -> None:
     if as_json:
         print_json(host, found)
     else:

@@ -59,22 +59,24 @@ def run(
 ) -> None:
     """Take an issue or a task through the roles, to a verified commit."""
     from squad_fleet.cli.run_output import show_local_report, show_report
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
     given = {"a task": tasks, "--from-conversation": from_conversation}
     steps = {"--until": until, "--role": role}
     _refuse_together("--issue", issue, given | steps | {"--spec": spec, "--image": image})
     _refuse_together("--spec", spec, given)
     _refuse_together("--until", until, {"--role": role})
-    with Session(ctx.obj, model=model, budget=budget) as session:
+    with Context(ctx.obj, model=model, budget=budget) as session:
         if issue:
             from squad_fleet.services.issue import work_on_issue_by_command
 
             show_report(ctx.obj, work_on_issue_by_command(session, issue), as_json)
         else:
-            from squad_fleet.services.local import LocalOrder, work_locally
+            from squad_fleet.services.local import LocalRunOptions, work_locally
 
-            order = LocalOrder(tasks or [], spec, from_conversation, image or [], until, role, yes)
+            order = LocalRunOptions(
+                tasks or [], spec, from_conversation, image or [], until, role, yes
+            )
             show_local_report(ctx.obj, work_locally(session, order), as_json)
 
 

@@ -5,12 +5,12 @@ import typer
 from squad_fleet.cli.output import print_json, print_table
 from squad_fleet.core.host import Host
 from squad_fleet.pipeline.local.report import LocalReport, TaskReport
-from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.run import Outcome
-from squad_fleet.pipeline.summary import cost
+from squad_fleet.pipeline.summary import format_cost
 
 
-def show_report(host: Host, report: Report, as_json: bool) -> None:
+def show_report(host: Host, report: RunReport, as_json: bool) -> None:
     """Ends the command with the report's exit status."""
     if as_json:
         print_json(host, report.as_json())
@@ -44,7 +44,7 @@ def _show_batch(host: Host, local: LocalReport) -> None:
             host.say(f"- {problem}")
     finished = sum(task.report.outcome in {Outcome.DONE, Outcome.NO_CHANGE} for task in local.tasks)
     place = f": {local.batch_tip[0]}" if local.batch_tip else "."
-    count = f"{finished} of {len(local.tasks)} finished ({cost(local.overall.usage)}){place}"
+    count = f"{finished} of {len(local.tasks)} finished ({format_cost(local.overall.usage)}){place}"
     host.say(count if local.tasks else "Everything is done already.")
 
 
@@ -60,9 +60,9 @@ def _show_task(host: Host, task: TaskReport, with_outcome: bool) -> None:
         )
 
 
-def _show_outcome(host: Host, report: Report) -> None:
+def _show_outcome(host: Host, report: RunReport) -> None:
     place = report.pull_request_url or report.branch or report.reason
     outcome = report.outcome.replace("_", " ").capitalize()
-    host.say(f"{outcome} ({cost(report.usage)}): {place}".removesuffix(": "))
+    host.say(f"{outcome} ({format_cost(report.usage)}): {place}".removesuffix(": "))
     for line in [*report.questions, *report.problems]:
         host.say(f"- {line}")

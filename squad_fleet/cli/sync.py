@@ -31,7 +31,7 @@ def sync(
     from squad_fleet.core.files import decode, read_bytes
     from squad_fleet.core.text import counted, shorten
     from squad_fleet.services import syncing
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
     from squad_fleet.team.layers import MAX_BYTES
 
     host: Host = ctx.obj
@@ -41,8 +41,8 @@ def sync(
         else decode(read_bytes(host.cwd / file, MAX_BYTES), str(file))
         for file in transcripts or []
     ]
-    with Session(host) as session:
-        synced = syncing.sync(session, texts)
+    with Context(host) as session:
+        synced = syncing.sync_memory(session, texts)
     if as_json:
         print_json(host, synced)
     else:

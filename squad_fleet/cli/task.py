@@ -18,10 +18,10 @@ app = typer.Typer(
 @app.command("list", epilog=examples("squad task list --json"))
 def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show each task, and the machine that it waits for or how it ended."""
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
     from squad_fleet.services.machines import task_rows
 
-    with Session(ctx.obj) as session:
+    with Context(ctx.obj) as session:
         show_rows(ctx.obj, "tasks", list(task_rows(session)), "id state detail", as_json)
 
 
@@ -32,9 +32,9 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Claim one task, run it on this machine and deliver its result."""
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
     from squad_fleet.services.machines import run_task
 
-    with Session(ctx.obj) as session:
+    with Context(ctx.obj) as session:
         outcome = run_task(session, id)
     show_outcomes(ctx.obj, [outcome], as_json)

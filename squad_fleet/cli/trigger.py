@@ -20,10 +20,10 @@ app = typer.Typer(
 def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the triggers, in the order in which they fire."""
     from squad_fleet.services import automation
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
-    with Session(ctx.obj) as session:
-        rows = automation.definitions(session, "trigger")
+    with Context(ctx.obj) as session:
+        rows = automation.list_definitions(session, "trigger")
     columns = "squad name agents priority cooldown_seconds enabled kind condition"
     show_rows(ctx.obj, "triggers", rows, columns, as_json)
 
@@ -32,10 +32,10 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
 def sync(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Start new schedules counting, and try each SQL condition. Nothing fires."""
     from squad_fleet.services import automation
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
-    with Session(ctx.obj) as session:
-        rows = automation.sync(session)
+    with Context(ctx.obj) as session:
+        rows = automation.sync_triggers(session)
     show_rows(ctx.obj, "triggers", rows, "squad name kind holds problem", as_json)
     if broken := [str(row["name"]) for row in rows if row["problem"]]:
         raise BadInput(f"Until it is mended, this cannot fire: {', '.join(broken)}.")

@@ -28,9 +28,9 @@ def add(
 ) -> None:
     """Add an upstream."""
     from squad_fleet.fleet.discovery.upstreams import add_upstream
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
-    ctx.obj.say(one_line(str(add_upstream(ctx.obj, Session(ctx.obj).root, source, name, ref))))
+    ctx.obj.say(one_line(str(add_upstream(ctx.obj, Context(ctx.obj).root, source, name, ref))))
 
 
 @app.command("list", epilog=examples("squad upstream list"))
@@ -38,9 +38,9 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the upstreams."""
     from squad_fleet.fleet.discovery.lists import read_entries
     from squad_fleet.fleet.listings import UPSTREAMS
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
-    upstreams = read_entries(ctx.obj, Session(ctx.obj).root, UPSTREAMS)
+    upstreams = read_entries(ctx.obj, Context(ctx.obj).root, UPSTREAMS)
     if as_json:
         print_json(ctx.obj, {"upstreams": upstreams})
     elif not upstreams:
@@ -53,9 +53,9 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
 def remove(ctx: typer.Context, name: Annotated[str, typer.Argument(help="The upstream.")]) -> None:
     """Remove an upstream, and the copy of it that was synced."""
     from squad_fleet.fleet.discovery.upstreams import remove_upstream
-    from squad_fleet.services.context import Session
+    from squad_fleet.services.context import Context
 
-    ctx.obj.say(f"Removed {remove_upstream(ctx.obj, Session(ctx.obj).root, name)}.")
+    ctx.obj.say(f"Removed {remove_upstream(ctx.obj, Context(ctx.obj).root, name)}.")
 
 
 @app.command(epilog=examples("squad upstream sync", "squad upstream sync platform"))
@@ -66,11 +66,11 @@ def sync(
 ) -> None:
     """Check that each upstream can be read, and fetch those that are not on GitHub."""
     from squad_fleet.fleet.discovery.upstreams import sync_upstreams
-    from squad_fleet.services.context import Session
-    from squad_fleet.services.discovery import discovery
+    from squad_fleet.services.context import Context
+    from squad_fleet.services.discovery import discovery_for
 
-    with Session(ctx.obj) as session:
-        results = sync_upstreams(ctx.obj, session.root, discovery(session), name)
+    with Context(ctx.obj) as session:
+        results = sync_upstreams(ctx.obj, session.root, discovery_for(session), name)
     if as_json:
         print_json(ctx.obj, {"upstreams": results})
     elif not results:

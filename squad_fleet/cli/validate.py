@@ -24,14 +24,14 @@ def validate(
     as_json: JsonFlag = False,
 ) -> None:
     """Check the project's squad files, and name each problem."""
-    from squad_fleet.governance.definitions.misplaced import misplaced
-    from squad_fleet.services.context import Session
+    from squad_fleet.governance.definitions.misplaced import misplaced_definitions
+    from squad_fleet.services.context import Context
     from squad_fleet.services.validation import validate_paths
 
     host = ctx.obj
-    root = Session(host).root
+    root = Context(host).root
     findings = validate_paths(paths or [root], host.cwd, kind)
-    for warning in [] if paths else misplaced(root, host.cwd):
+    for warning in [] if paths else misplaced_definitions(root, host.cwd):
         host.progress(f"warning: {warning}")
     if as_json:
         print_json(host, {"files": findings})

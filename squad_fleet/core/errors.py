@@ -17,7 +17,7 @@ class BadInput(SquadError):
     exit_status = 2
 
 
-class Invalid(BadInput):
+class InvalidFile(BadInput):
     """A file with one `field: cause` for each thing that is wrong."""
 
     def __init__(self, name: str, problems: list[str]) -> None:

@@ -9,7 +9,7 @@ from squad_fleet.core.errors import Refused, Unfinished
 
 
 @dataclass(frozen=True)
-class Action:
+class PolicyAction:
     """Something that we are about to do, described for a policy and for whoever approves it."""
 
     name: str
@@ -39,5 +39,5 @@ class Denied(Refused):
 class Gate(Protocol):
     """Decides whether an action may start."""
 
-    def permit(self, action: Action) -> AbstractContextManager[None]:
+    def permit(self, action: PolicyAction) -> AbstractContextManager[None]:
         """Wrap an action, or raise AwaitingApproval or Refused instead of letting it start."""

@@ -13,7 +13,7 @@ _PASTED_SPACE = re.compile(r"^([ \t]*(?:[-*+]|\d+[.)]|#+))[\xa0\u202f]", re.MULT
 
 
 @dataclass(frozen=True)
-class Table:
+class MarkdownTable:
     """A table, with the line of its header and of each row."""
 
     header: list[str]
@@ -29,7 +29,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Item:
+class ListItem:
     """An item of a list. One that is not nested has depth 1."""
 
     text: str
@@ -39,7 +39,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Fence:
+class CodeFence:
     """A fenced block of code."""
 
     language: str
@@ -56,9 +56,9 @@ class Section:
     level: int
     line: int
     body: str = ""
-    tables: list[Table] = field(default_factory=list)
-    items: list[Item] = field(default_factory=list)
-    fences: list[Fence] = field(default_factory=list)
+    tables: list[MarkdownTable] = field(default_factory=list)
+    items: list[ListItem] = field(default_factory=list)
+    fences: list[CodeFence] = field(default_factory=list)
     children: list["Section"] = field(default_factory=list)
 
     def walk(self) -> Iterator["Section"]:
@@ -103,9 +103,9 @@ def parse(text: str) -> Section:
         elif token.type == "paragraph_open" and section.tables and lines[start].startswith("|"):
             section.tables[-1] = _continued(section.tables[-1], lines[start:end], start + 1)
         elif token.type == "list_item_open" and tokens[index + 1].nesting == 1:
-            section.items.append(Item(tokens[index + 2].content, depth, start + 1))
+            section.items.append(ListItem(tokens[index + 2].content, depth, start + 1))
         elif token.type == "fence":
-            section.fences.append(Fence(_language(token), token.content, start + 2))
+            section.fences.append(CodeFence(_language(token), token.content, start + 2))
     path[-1].body = "\n".join(lines[body_start:]).strip("\n")
     return path[0]
 
@@ -144,7 +144,7 @@ def _plain(inline: Token) -> str:
     return "".join(shown).strip()
 
 
-def _table(tokens: list[Token], index: int, line: int) -> Table:
+def _table(tokens: list[Token], index: int, line: int) -> MarkdownTable:
     rows: list[list[str]] = []
     while (token := tokens[index]).type != "table_close":
         if token.type == "tr_open":
@@ -153,10 +153,10 @@ def _table(tokens: list[Token], index: int, line: int) -> Table:
             rows[-1].append(token.content.strip())
         index += 1
     filled = {number: row for number, row in enumerate(rows[1:], line + 2) if any(row)}
-    return Table(rows[0], list(filled.values()), line, list(filled))
+    return MarkdownTable(rows[0], list(filled.values()), line, list(filled))
 
 
-def _continued(table: Table, lines: list[str], line: int) -> Table:
+def _continued(table: MarkdownTable, lines: list[str], line: int) -> MarkdownTable:
     """Add the rows that an empty line has cut off from the table."""
     head = ["|a" * len(table.header) + "|", "|-" * len(table.header) + "|"]
     more = _table(PARSER.parse("\n".join([*head, *lines])), 0, line - len(head))

@@ -4,13 +4,13 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from squad_fleet.core.errors import BadInput, Invalid
+from squad_fleet.core.errors import BadInput, InvalidFile
 from squad_fleet.core.parsers import field_problems
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
-class Settings(BaseModel):
+class StrictModel(BaseModel):
     """A format of our own, in which an unknown key is a typing mistake."""
 
     model_config = ConfigDict(
@@ -23,7 +23,7 @@ class Settings(BaseModel):
     )
 
 
-class Shared(BaseModel):
+class ForeignFormat(BaseModel):
     """A format that other tools also write, whose unknown keys are kept."""
 
     model_config = ConfigDict(
@@ -36,7 +36,7 @@ def validate(model: type[ModelT], data: object, name: str) -> ModelT:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise Invalid(name, problems(error, model)) from error
+        raise InvalidFile(name, problems(error, model)) from error
 
 
 def validate_stored(model: type[ModelT], data: object, name: str) -> ModelT:

@@ -11,7 +11,7 @@ from squad_fleet.core.errors import SquadError
 T = TypeVar("T")
 
 
-class Transient(SquadError):
+class TransientError(SquadError):
     """A failure that is worth another attempt, after `wait` seconds if a time was named."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
@@ -25,11 +25,11 @@ def retrying(attempt: Callable[[], T], clock: Clock, attempts: int = 5, pause: f
 
     def wait(state: tenacity.RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
-        named = error.wait if isinstance(error, Transient) else None
+        named = error.wait if isinstance(error, TransientError) else None
         return backoff(state) if named is None else named
 
     return tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(Transient),
+        retry=tenacity.retry_if_exception_type(TransientError),
         stop=tenacity.stop_after_attempt(attempts),
         wait=wait,
         sleep=clock.sleep,

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.text import counted
-from squad_fleet.demo.runner import Job, Stage
-from squad_fleet.demo.sample import Sample
-from squad_fleet.demo.screen import GOOD, PERSON, REFUSED, Screen
+from squad_fleet.demo.runner import DemoJob, DemoRunner
+from squad_fleet.demo.sample import SampleProject
+from squad_fleet.demo.screen import GOOD, PERSON, REFUSED, DemoScreen
 from squad_fleet.fleet.delegation.envelope import read_envelope
 from squad_fleet.fleet.labels import ESCALATION
 from squad_fleet.fleet.titles import parse_title
@@ -19,11 +19,11 @@ HQ = "acme/hq"
 
 
 @dataclass
-class Story:
+class ThreeSquads:
     """All that is told here is read back from the simulator or from a command's output."""
 
-    stage: Stage
-    screen: Screen
+    stage: DemoRunner
+    screen: DemoScreen
     squads: list[Repo] = field(default_factory=list)
     discovered: list[str] = field(default_factory=list)
     delegations: list[Issue] = field(default_factory=list)
@@ -32,9 +32,9 @@ class Story:
     idle_poll: dict[str, int] = field(default_factory=dict)
 
     def play(self) -> None:
-        samples = [Sample.named(name) for name in ("shop", "billing", "rates")]
+        samples = [SampleProject.named(name) for name in ("shop", "billing", "rates")]
         self.squads = [self.stage.add(sample, HQ) for sample in samples]
-        self.stage.add(Sample(repo=HQ), HQ)
+        self.stage.add(SampleProject(repo=HQ), HQ)
         self._discover(shop := self.squads[0])
         issue = self.stage.label(shop, samples[0])
         self.screen.event("maintainer", f"labels {_name(issue)}: {issue.title}", PERSON)
@@ -93,7 +93,7 @@ class Story:
         for job in self.stage.jobs():
             self._tell(job)
 
-    def _tell(self, job: Job) -> None:
+    def _tell(self, job: DemoJob) -> None:
         squad, event = job.repo.short_name, self.screen.event
         for issue in self.stage.hub.repo(HQ).issues:
             if ESCALATION in issue.labels and issue not in self.escalations:

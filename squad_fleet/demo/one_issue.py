@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 
 from squad_fleet.core.errors import Unfinished
-from squad_fleet.demo.runner import Stage
-from squad_fleet.demo.sample import Sample
-from squad_fleet.demo.screen import PERSON, Screen
+from squad_fleet.demo.runner import DemoRunner
+from squad_fleet.demo.sample import SampleProject
+from squad_fleet.demo.screen import PERSON, DemoScreen
 from squad_fleet.testing.github.state.pulls import Pull
 
 
 @dataclass(frozen=True)
-class Draft:
+class OneIssueResult:
     outcome: str
     pull: Pull
 
 
-def play(stage: Stage, screen: Screen) -> Draft:
-    sample = Sample.named("tab")
+def play_one_issue(stage: DemoRunner, screen: DemoScreen) -> OneIssueResult:
+    sample = SampleProject.named("tab")
     issue = stage.label(repo := stage.add(sample), sample)
     screen.event("reporter", f"opens {repo.name}#{issue.number}: {issue.title}", PERSON)
     screen.event("", issue.body or "", style="dim")
@@ -27,4 +27,4 @@ def play(stage: Stage, screen: Screen) -> Draft:
         raise Unfinished(f"The run ended without a pull request: {ending}")
     (pull,) = repo.pulls
     screen.pull_request(pull, repo.git.run("diff", f"{pull.base}...{pull.head}"))
-    return Draft(job.outcome, pull)
+    return OneIssueResult(job.outcome, pull)

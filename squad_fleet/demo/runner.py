@@ -14,42 +14,42 @@ from typing import Any, Self
 from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.host import Host
-from squad_fleet.demo.sample import Sample
+from squad_fleet.demo.sample import SampleProject
 from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.testing.clock import SimulatedClock
-from squad_fleet.testing.github.service import Hub
+from squad_fleet.testing.github.service import FakeGitHub
 from squad_fleet.testing.github.state.issues import Issue
 from squad_fleet.testing.github.state.repository import Repo
-from squad_fleet.testing.github.webhooks import Delivery
+from squad_fleet.testing.github.webhooks import WebhookDelivery
 from squad_fleet.testing.model.service import ScriptedModel
 
 _INTERRUPTED = 130
 _BOT = "acme-bot"
 
-Command = Callable[[Sequence[str], Host], int]
+SquadCommand = Callable[[Sequence[str], Host], int]
 """The command line itself: runs `squad` with these arguments, and gives its exit status."""
-Log = Callable[[str], None]
+ProgressLog = Callable[[str], None]
 """Takes each line of a job's progress."""
 
 
 @dataclass(frozen=True)
-class Job:
+class DemoJob:
     repo: Repo
     outcome: str
     lines: list[str]
 
 
-class Stage:
+class DemoRunner:
     """Of the user's environment, a job sees only where programs and temporary files are."""
 
-    def __init__(self, host: Host, command: Command, *, live: bool = False) -> None:
+    def __init__(self, host: Host, command: SquadCommand, *, live: bool = False) -> None:
         claude = _access_to_claude(host.env) if live else None
         self._command, self._open = command, ExitStack()
         self.clock: Clock = host.clock if live else SimulatedClock()
         temporary = host.env.get("TMPDIR") or "/tmp"
         self._folder = Path(self._open.enter_context(TemporaryDirectory(dir=temporary))).resolve()
-        self.hub = self._open.enter_context(Hub(self._new_folder(), self.clock))
+        self.hub = self._open.enter_context(FakeGitHub(self._new_folder(), self.clock))
         self._model = self._open.enter_context(ScriptedModel(self.clock))
         # Our own interpreter runs the samples' tests, wherever it is installed.
         programs = [str(Path(sys.executable).parent), host.env.get("PATH") or os.defpath]
@@ -67,38 +67,42 @@ class Stage:
     def __exit__(self, *error: object) -> None:
         self._open.close()
 
-    def add(self, sample: Sample, hq: str | None = None) -> Repo:
+    def add(self, sample: SampleProject, hq: str | None = None) -> Repo:
         sample.teach(self._model)
         return self.hub.create_repo(sample.repo, sample.contents(hq), roles={_BOT: "write"})
 
-    def label(self, repo: Repo, sample: Sample) -> Issue:
+    def label(self, repo: Repo, sample: SampleProject) -> Issue:
         """Somebody opens the sample's issue, and a maintainer labels it."""
         issue = repo.open_issue(sample.title, sample.body, by="reporter")
         issue.label(TRIGGER_LABEL)
         return issue
 
-    def jobs(self, log: Log | None = None) -> Iterator[Job]:
+    def jobs(self, log: ProgressLog | None = None) -> Iterator[DemoJob]:
         """Runs one for each event that the workflow listens to, until none is left."""
         while self.hub.deliveries:
             if _starts_a_job(event := self.hub.deliveries.pop(0)):
                 yield self._job(event, log)
 
-    def schedule(self, repo: Repo) -> Job:
+    def schedule(self, repo: Repo) -> DemoJob:
         self.clock.sleep(3600)
-        return self._job(Delivery("schedule", None, repo, {"sender": {"login": _BOT}}))
+        return self._job(WebhookDelivery("schedule", None, repo, {"sender": {"login": _BOT}}))
 
     def by_hand(self, repo: Repo, *arguments: str) -> Any:
         """A command in a clone, with the fleet's token. Gives what it prints with `--json`."""
         env = self.hub.environment(repo, self._env["SQUAD_FLEET_TOKEN"])
         return self._run(repo, arguments, env)
 
-    def _job(self, event: Delivery, log: Log | None = None) -> Job:
+    def _job(self, event: WebhookDelivery, log: ProgressLog | None = None) -> DemoJob:
         env = self.hub.event_environment(event, self._folder)
         result = self._run(event.repo, ["event"], env, log)
-        return Job(event.repo, result["outcome"], result["lines"])
+        return DemoJob(event.repo, result["outcome"], result["lines"])
 
     def _run(
-        self, repo: Repo, arguments: Sequence[str], env: dict[str, str], log: Log | None = None
+        self,
+        repo: Repo,
+        arguments: Sequence[str],
+        env: dict[str, str],
+        log: ProgressLog | None = None,
     ) -> Any:
         printed, progress = io.StringIO(), _Tee(log)
         checkout = repo.clone(self._new_folder())
@@ -115,7 +119,7 @@ class Stage:
 
 
 class _Tee(io.StringIO):
-    def __init__(self, log: Log | None) -> None:
+    def __init__(self, log: ProgressLog | None) -> None:
         super().__init__()
         self._log = log
 
@@ -129,7 +133,7 @@ class _Tee(io.StringIO):
         return self._log is not None
 
 
-def _starts_a_job(event: Delivery) -> bool:
+def _starts_a_job(event: WebhookDelivery) -> bool:
     if (event.name, event.action) == ("issues", "labeled"):
         return event.payload["label"]["name"] in {TRIGGER_LABEL, ACKNOWLEDGED}
     return event.name == "workflow_dispatch"

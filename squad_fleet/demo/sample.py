@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 from squad_fleet.testing.model.service import ScriptedModel
 from squad_fleet.testing.model.steps import call, result
 
@@ -16,26 +16,26 @@ TEST_COMMAND = "python3 -m unittest -v"
 _WORKFLOW = "on:\n  workflow_dispatch:\n    inputs:\n      issue: {}\n      checkpoint: {}\n"
 
 
-class Step(BaseModel, extra="allow"):
+class SampleStep(BaseModel, extra="allow"):
     tool: str
     """The other keys are its arguments."""
 
 
-class Turn(Settings):
+class SampleTurn(StrictModel):
     role: str
-    steps: list[Step] = []
+    steps: list[SampleStep] = []
     results: list[dict[str, Any]]
     """All but the last are sent back by the pipeline."""
 
 
-class Sample(Settings):
+class SampleProject(StrictModel):
     repo: str
     files: dict[str, str] = {}
     title: str = ""
     """Of its issue, which a person or another squad opens."""
     body: str = ""
     trusts: list[str] = []
-    turns: list[Turn] = []
+    turns: list[SampleTurn] = []
 
     @classmethod
     def named(cls, name: str) -> Self:

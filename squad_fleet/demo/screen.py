@@ -34,7 +34,7 @@ _DIFF_STYLES = {"+": "green", "-": "red"}
 PERSON, SQUAD, GOOD, REFUSED = "bold yellow", "bold cyan", "green", "red"
 
 
-class Screen:
+class DemoScreen:
     def __init__(self, host: Host, stream: TextIO) -> None:
         self._secrets = host.secrets
         self._console = Console(

@@ -8,10 +8,10 @@ from tempfile import mkdtemp
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
 from squad_fleet.demo import one_issue
-from squad_fleet.demo.chapters import Story
-from squad_fleet.demo.runner import Command, Stage
+from squad_fleet.demo.chapters import ThreeSquads
+from squad_fleet.demo.runner import DemoRunner, SquadCommand
 from squad_fleet.demo.sample import TEST_COMMAND
-from squad_fleet.demo.screen import Screen
+from squad_fleet.demo.screen import DemoScreen
 from squad_fleet.testing.github.state.repository import Repo
 from squad_fleet.testing.server import LOOPBACK
 
@@ -22,20 +22,20 @@ _SCRIPTED = (
 _LIVE = "GitHub is simulated. Claude works on the first issue, at your cost; the rest is scripted."
 
 
-def tour(
-    host: Host, screen: Screen, command: Command, folder: Path | None, *, live: bool
+def run_tour(
+    host: Host, screen: DemoScreen, command: SquadCommand, folder: Path | None, *, live: bool
 ) -> dict[str, object]:
     host.bypass_proxies(LOOPBACK)
-    with Stage(host, command, live=live) as stage:
+    with DemoRunner(host, command, live=live) as stage:
         folder = folder and _claim(host.cwd / folder)
         screen.title("squad demo", _LIVE if live else _SCRIPTED, _REAL)
         screen.chapter("1. A label becomes a draft pull request")
-        draft = one_issue.play(stage, screen)
+        draft = one_issue.play_one_issue(stage, screen)
         folder = folder or Path(mkdtemp(prefix="squad-demo-", dir=host.env.get("TMPDIR") or "/tmp"))
         pull, git_dir = draft.pull, _keep(draft.pull.repo, folder)
     screen.chapter("2. One issue, three squads")
-    with Stage(host, command) as stage:
-        story = Story(stage, screen)
+    with DemoRunner(host, command) as stage:
+        story = ThreeSquads(stage, screen)
         story.play()
         for repo in story.squads:
             _keep(repo, folder)
@@ -52,7 +52,7 @@ def tour(
     }
 
 
-def _invite(screen: Screen, git_dir: Path, branch: str) -> None:
+def _invite(screen: DemoScreen, git_dir: Path, branch: str) -> None:
     screen.chapter("3. Your turn")
     screen.say("Check the first pull request yourself:")
     screen.commands(

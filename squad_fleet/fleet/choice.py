@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from squad_fleet.core.repos import same_repo
 from squad_fleet.core.text import slug
-from squad_fleet.fleet.discovery.directory import Squad
-from squad_fleet.fleet.labels import harmless
-from squad_fleet.fleet.listings import Child
+from squad_fleet.fleet.discovery.directory import DiscoveredSquad
+from squad_fleet.fleet.labels import harmless_labels
+from squad_fleet.fleet.listings import FleetChild
 
 
 @dataclass(frozen=True)
-class Candidate:
-    squad: Squad
+class RoutingCandidate:
+    squad: DiscoveredSquad
     labels: tuple[str, ...]
     """Those that send an issue to it, in lower case."""
     capabilities: tuple[str, ...]
@@ -21,9 +21,9 @@ class Candidate:
     """HQ's fleet.json names it, so naming it at HQ gives nothing away."""
 
 
-def candidates(
-    squads: Iterable[Squad], children: Sequence[Child], reserved: Iterable[str]
-) -> list[Candidate]:
+def routing_candidates(
+    squads: Iterable[DiscoveredSquad], children: Sequence[FleetChild], reserved: Iterable[str]
+) -> list[RoutingCandidate]:
     """HQ's own list may claim any label for a squad; a manifest only those in `squad:`."""
     taken = set(map(str.casefold, reserved))
     found = []
@@ -33,14 +33,14 @@ def candidates(
         labels = [label for child in listed for label in child.labels]
         labels += [c for c in claimed if re.match(r"(?i)squad:.", c) and c.casefold() not in taken]
         able = [*squad.manifest.capabilities, *(c for child in listed for c in child.capabilities)]
-        routing = tuple(map(str.casefold, harmless(labels)))
-        found.append(Candidate(squad, routing, tuple(able), bool(listed)))
+        routing = tuple(map(str.casefold, harmless_labels(labels)))
+        found.append(RoutingCandidate(squad, routing, tuple(able), bool(listed)))
     return found
 
 
-def choose(
-    everyone: Sequence[Candidate], labels: Iterable[str], texts: list[str]
-) -> list[Candidate]:
+def best_matches(
+    everyone: Sequence[RoutingCandidate], labels: Iterable[str], texts: list[str]
+) -> list[RoutingCandidate]:
     """The best matches: one is an answer; none or several is a question."""
     applied = set(map(str.casefold, labels))
     labelled = [candidate for candidate in everyone if not applied.isdisjoint(candidate.labels)]
@@ -53,12 +53,12 @@ def choose(
     return [candidate for candidate, score in scores if score == best] if best else labelled
 
 
-def _mentions(candidate: Candidate, said: str) -> int:
+def _mentions(candidate: RoutingCandidate, said: str) -> int:
     capabilities = set(map(_words, candidate.capabilities))
     return sum(words in said for words in capabilities if words.strip())
 
 
-def _describes(child: Child, squad: Squad) -> bool:
+def _describes(child: FleetChild, squad: DiscoveredSquad) -> bool:
     return same_repo(child.repo, squad.repo) or (
         squad.source == "fleet" and child.name in squad.aliases
     )

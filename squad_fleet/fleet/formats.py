@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from pydantic_core import CoreSchema, SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
 
-from squad_fleet.core.errors import Invalid
+from squad_fleet.core.errors import InvalidFile
 from squad_fleet.core.parsers import field_problems, parse_json
 from squad_fleet.core.repos import parse_repo
 
@@ -29,7 +29,7 @@ WORDS = schema.no_info_after_validator_function(
 
 
 @dataclass(frozen=True)
-class Format(Generic[T]):
+class FileFormat(Generic[T]):
     path: str
     schema: CoreSchema
     entries: str = ""
@@ -42,7 +42,7 @@ class Format(Generic[T]):
         try:
             checked: T = self._validator.validate_python(data)
         except ValidationError as error:
-            raise Invalid(name or self.path, field_problems(error)) from error
+            raise InvalidFile(name or self.path, field_problems(error)) from error
         return checked
 
     def salvage(self, text: str, name: str = "") -> tuple[T, list[str]]:

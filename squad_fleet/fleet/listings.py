@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from pydantic_core import core_schema as schema
 
-from squad_fleet.fleet.formats import NAME, REPOSITORY, TEXT, WORDS, Format, choice, key, record
+from squad_fleet.fleet.formats import NAME, REPOSITORY, TEXT, WORDS, FileFormat, choice, key, record
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Upstream:
 
 
 @dataclass(frozen=True)
-class Peer:
+class RegistryEntry:
     path: str
     name: str = ""
 
@@ -30,7 +30,7 @@ class Peer:
 
 
 @dataclass(frozen=True)
-class Child:
+class FleetChild:
     name: str
     repo: str
     capabilities: tuple[str, ...] = ()
@@ -38,9 +38,9 @@ class Child:
 
 
 @dataclass(frozen=True)
-class Fleet:
+class FleetFile:
     hq: str | None = None
-    children: list[Child] = field(default_factory=list)
+    children: list[FleetChild] = field(default_factory=list)
 
 
 _UPSTREAM = record(
@@ -51,8 +51,8 @@ _UPSTREAM = record(
     ref=key(TEXT, "The branch or tag of a git source. Default: its default branch."),
     last_synced=key(schema.nullable_schema(TEXT), "When `squad upstream sync` last read it."),
 )
-_PEER = record(
-    Peer,
+_REGISTRY_ENTRY = record(
+    RegistryEntry,
     name=key(TEXT, "A name for this entry. Work is delegated by the manifest's name."),
     path=key(
         NAME,
@@ -62,14 +62,14 @@ _PEER = record(
     ),
 )
 _CHILD = record(
-    Child,
+    FleetChild,
     name=key(NAME, "The squad's name, unless it has a manifest.", required=True),
     repo=key(REPOSITORY, "The squad's repository.", required=True),
     capabilities=key(WORDS, "Words in an issue at HQ that route it to this squad."),
     labels=key(WORDS, "Labels on an issue at HQ that route it to this squad."),
 )
 
-UPSTREAMS: Format[list[Upstream]] = Format(
+UPSTREAMS: FileFormat[list[Upstream]] = FileFormat(
     ".squad/upstream.json",
     record(
         lambda upstreams: upstreams,
@@ -77,11 +77,13 @@ UPSTREAMS: Format[list[Upstream]] = Format(
     ),
     entries="upstreams",
 )
-REGISTRY: Format[list[Peer]] = Format(".squad/squad-registry.json", schema.list_schema(_PEER))
-FLEET: Format[Fleet] = Format(
+REGISTRY: FileFormat[list[RegistryEntry]] = FileFormat(
+    ".squad/squad-registry.json", schema.list_schema(_REGISTRY_ENTRY)
+)
+FLEET: FileFormat[FleetFile] = FileFormat(
     ".squad/fleet.json",
     record(
-        Fleet,
+        FleetFile,
         hq=key(REPOSITORY, "The repository that routes work and receives escalations."),
         children=key(schema.list_schema(_CHILD), "The squads that HQ routes work to."),
     ),

@@ -10,7 +10,7 @@ from squad_fleet.fleet.formats import (
     REPOSITORY,
     TEXT,
     WORDS,
-    Format,
+    FileFormat,
     choice,
     key,
     record,
@@ -25,7 +25,7 @@ class Contact:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class SquadManifest:
     name: str
     capabilities: tuple[str, ...]
     contact: Contact
@@ -50,7 +50,7 @@ _CONTACT = record(
 )
 _KINDS_OF_WORK = schema.list_schema(choice("issues", "prs", pull_requests="prs"))
 _MANIFEST = record(
-    Manifest,
+    SquadManifest,
     name=key(NAME, "The name that `squad delegate` takes.", required=True),
     version=key(TEXT, "The version of this squad, as its owners count it."),
     description=key(TEXT, "What the squad is for."),
@@ -60,6 +60,6 @@ _MANIFEST = record(
     skills=key(WORDS, "The skills that the squad has."),
 )
 
-MANIFEST: Format[Manifest] = Format(
+MANIFEST: FileFormat[SquadManifest] = FileFormat(
     ".squad/manifest.json", schema.no_info_before_validator_function(_with_contact, _MANIFEST)
 )

@@ -10,7 +10,7 @@ from squad_fleet.core.gate import Gate
 from squad_fleet.core.repos import same_repo
 from squad_fleet.fleet.internal_urls import refuse_internal_urls
 from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS
-from squad_fleet.fleet.manifest import Manifest
+from squad_fleet.fleet.manifest import SquadManifest
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github import repositories
 from squad_fleet.github.client import GitHub
@@ -18,12 +18,12 @@ from squad_fleet.github.models import Repository
 
 
 @dataclass(frozen=True)
-class Home:
+class OwnSquad:
     github: GitHub
     gate: Gate
     settings: FleetSettings
     repo: str
-    manifest: Manifest | None
+    manifest: SquadManifest | None
     hq: str | None
     files: Files
 

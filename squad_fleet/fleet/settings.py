@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from squad_fleet.core.durations import parse_duration
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 from squad_fleet.core.repos import parse_repo
 
 
@@ -15,15 +15,15 @@ def _duration(text: str) -> str:
     return text
 
 
-Repository = Annotated[str, AfterValidator(parse_repo)]
+RepoName = Annotated[str, AfterValidator(parse_repo)]
 
 
-class FleetSettings(Settings):
+class FleetSettings(StrictModel):
     orgs: list[str] = Field(default_factory=list)
     """Organisations whose repositories are searched for manifests, as with `--org`."""
-    hq: Repository | None = None
+    hq: RepoName | None = None
     """The repository that routes work and receives escalations. Default: `hq` in fleet.json."""
-    trusted: list[Repository] = Field(default_factory=list)
+    trusted: list[RepoName] = Field(default_factory=list)
     """Repositories whose delegations start here without a person's label."""
     max_depth: int = Field(default=5, ge=1, le=20)
     """How many delegations may follow one another in a chain."""
@@ -31,7 +31,7 @@ class FleetSettings(Settings):
     """How long a delegation may take before it is overdue."""
     internal_hosts: list[str] = Field(default_factory=list)
     """Domains, with their subdomains, whose URLs must not be sent to another squad."""
-    share_with_public: list[Repository] = Field(default_factory=list)
+    share_with_public: list[RepoName] = Field(default_factory=list)
     """Public repositories that may receive context from this one although it is private."""
     urgent_labels: list[str] = Field(default=["squad:urgent", "urgent", "priority:p0"])
     """Labels that put an issue at the top of HQ's dashboard and have it announced."""

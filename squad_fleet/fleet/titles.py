@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-CROSS_SQUAD = "[cross-squad]"
-FROM_HQ = "[from-hq]"
+CROSS_SQUAD_PREFIX = "[cross-squad]"
+FROM_HQ_PREFIX = "[from-hq]"
 
 _PREFIX = re.compile(
     r"\s*\[\s*(?:cross-squad|from-hq|"
@@ -14,7 +14,7 @@ _PREFIX = re.compile(
 
 
 @dataclass(frozen=True)
-class Title:
+class ParsedTitle:
     text: str
     from_a_squad: bool
     sender: str = ""
@@ -22,9 +22,9 @@ class Title:
     target: str = ""
 
 
-def parse_title(title: str) -> Title:
+def parse_title(title: str) -> ParsedTitle:
     found = _PREFIX.match(title)
     if not found:
-        return Title(title.strip(), from_a_squad=False)
+        return ParsedTitle(title.strip(), from_a_squad=False)
     sender, target = (found[part] or "" for part in ("sender", "target"))
-    return Title(title[found.end() :].strip(), True, sender.strip(), target.strip())
+    return ParsedTitle(title[found.end() :].strip(), True, sender.strip(), target.strip())

@@ -7,27 +7,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from squad_fleet.git.objects import Entry
+from squad_fleet.git.objects import TreeEntry
 
-Status = Literal["added", "modified", "deleted", "renamed"]
-_STATUS: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
+ChangeStatus = Literal["added", "modified", "deleted", "renamed"]
+_STATUS: dict[str, ChangeStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
 
 
 @dataclass(frozen=True)
-class Change:
-    status: Status
+class FileChange:
+    status: ChangeStatus
     path: str
     old_path: str
     """The same as `path`, unless the file was renamed."""
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
     @property
     def mode_changed(self) -> bool:
         return self.old is not None and self.new is not None and self.old.mode != self.new.mode
 
 
-def parse_changes(fields: list[str]) -> list[Change]:
+def parse_changes(fields: list[str]) -> list[FileChange]:
     """From `git diff-tree -z --raw`."""
     changes, rest = [], iter(fields)
     for record in rest:
@@ -35,7 +35,7 @@ def parse_changes(fields: list[str]) -> list[Change]:
         old_path = next(rest)
         path = next(rest) if letter[0] == "R" else old_path
         old, new = _entry(old_mode, old_id), _entry(new_mode, new_id)
-        changes.append(Change(_STATUS.get(letter[0], "modified"), path, old_path, old, new))
+        changes.append(FileChange(_STATUS.get(letter[0], "modified"), path, old_path, old, new))
     return changes
 
 
@@ -56,5 +56,5 @@ def added_text(diff: bytes) -> Iterator[tuple[str, str]]:
             yield os.fsdecode(name), b"\n".join(lines).decode(errors="replace")
 
 
-def _entry(mode: str, id: str) -> Entry | None:
-    return Entry(mode, id) if int(mode) else None
+def _entry(mode: str, id: str) -> TreeEntry | None:
+    return TreeEntry(mode, id) if int(mode) else None

@@ -9,7 +9,7 @@ from typing import Self
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
-from squad_fleet.git.command import Git, complaint, picked
+from squad_fleet.git.command import Git, error_text, pick_variables
 
 # The user's config says which repositories they trust, and who they are.
 _USER_CONFIG = ("PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CEILING_DIRECTORIES")
@@ -35,7 +35,7 @@ class Checkout:
 
     @classmethod
     def find(cls, host: Host) -> Self:
-        env = picked(host.env, _USER_CONFIG)
+        env = pick_variables(host.env, _USER_CONFIG)
         facts = ("--show-toplevel", "--git-common-dir", "--show-object-format")
         answer = Git(host.cwd, env).attempt("rev-parse", "--path-format=absolute", *facts)
         if re.search(b"not a git repository|must be run in a work tree", answer.stderr):
@@ -43,7 +43,7 @@ class Checkout:
                 f"{host.cwd} is not in a git repository. Change to one, or run `git init`."
             )
         if answer.returncode:
-            raise BadInput(f"git cannot read the repository at {host.cwd}: {complaint(answer)}")
+            raise BadInput(f"git cannot read the repository at {host.cwd}: {error_text(answer)}")
         root, git_dir, object_format = answer.stdout.decode(errors="surrogateescape").splitlines()
         return cls(Path(root), Path(git_dir), object_format, Git(Path(root), env))
 
@@ -53,7 +53,7 @@ class Checkout:
         own = host.data_dir / "state" / sha256(bytes(folder)).hexdigest()[:16]
         own.mkdir(parents=True, exist_ok=True)
         # Of two at once, one may fail; the repository is there all the same.
-        Git(own, picked(host.env, _USER_CONFIG)).attempt("init", "--quiet", "--template=")
+        Git(own, pick_variables(host.env, _USER_CONFIG)).attempt("init", "--quiet", "--template=")
         return cls.find(replace(host, cwd=own))
 
     @cached_property

@@ -27,7 +27,7 @@ _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
 }
-Answer = subprocess.CompletedProcess[bytes]
+GitResult = subprocess.CompletedProcess[bytes]
 
 
 class GitFailed(SquadError):
@@ -53,35 +53,39 @@ class Git:
 
     def fields(self, *arguments: str, stdin: bytes = b"") -> list[str]:
         """The output of a command with `-z`."""
-        return split(self.run(*arguments, stdin=stdin))
+        return split_nul(self.run(*arguments, stdin=stdin))
 
     def optional(self, *arguments: str) -> str | None:
         """For commands that say "there is none" with status 1."""
         answer = self.attempt(*arguments)
-        return None if answer.returncode == 1 else os.fsdecode(checked(answer)).removesuffix("\n")
+        return (
+            None
+            if answer.returncode == 1
+            else os.fsdecode(checked_output(answer)).removesuffix("\n")
+        )
 
     def ignored(self, paths: Iterable[str], *options: str) -> set[str]:
-        literal = joined(f"./{path}" for path in paths)  # a leading colon is pathspec magic
+        literal = join_nul(f"./{path}" for path in paths)  # a leading colon is pathspec magic
         answer = self.attempt("check-ignore", *options, "-z", "--stdin", stdin=literal)
-        found = [] if answer.returncode == 1 else split(checked(answer))
+        found = [] if answer.returncode == 1 else split_nul(checked_output(answer))
         return {path.removeprefix("./") for path in found}
 
     def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        return checked(self.attempt(*arguments, stdin=stdin))
+        return checked_output(self.attempt(*arguments, stdin=stdin))
 
-    def attempt(self, *arguments: str, stdin: bytes = b"") -> Answer:
+    def attempt(self, *arguments: str, stdin: bytes = b"") -> GitResult:
         with self.start(*arguments) as process:
             try:
                 output, errors = process.communicate(stdin)
             except BaseException:
                 process.terminate()  # unlike a kill, this lets git remove its lock files
                 raise
-        return Answer(arguments, process.returncode, output, errors)
+        return GitResult(arguments, process.returncode, output, errors)
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
         config = {**_CONFIG, **self.config}
         env = {**_ENVIRONMENT, **self.env, "GIT_CONFIG_COUNT": str(len(config))}
-        env["PATH"] = absolute_path(env)
+        env["PATH"] = safe_search_path(env)
         for number, (key, value) in enumerate(config.items()):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         pipe = subprocess.PIPE
@@ -95,31 +99,31 @@ class Git:
             raise GitFailed("git is not on the PATH. Install git 2.38 or newer.") from error
 
 
-def checked(answer: Answer) -> bytes:
+def checked_output(answer: GitResult) -> bytes:
     if answer.returncode:
-        raise GitFailed(f"git {answer.args[0]} failed: {complaint(answer)}")
+        raise GitFailed(f"git {answer.args[0]} failed: {error_text(answer)}")
     return answer.stdout
 
 
-def complaint(answer: Answer) -> str:
+def error_text(answer: GitResult) -> str:
     lines = answer.stderr.decode(errors="replace").splitlines()
     return shorten(one_line(" ".join(line for line in lines if not line.startswith("hint:"))), 600)
 
 
-def split(output: bytes) -> list[str]:
+def split_nul(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def joined(records: Iterable[str]) -> bytes:
+def join_nul(records: Iterable[str]) -> bytes:
     """The input of a command with `-z`."""
     return os.fsencode("".join(f"{record}\0" for record in records))
 
 
-def absolute_path(env: Mapping[str, str]) -> str:
+def safe_search_path(env: Mapping[str, str]) -> str:
     """A relative entry of PATH would find the programs that a role left in its copy."""
     entries = env.get("PATH", "").split(os.pathsep)
     return os.pathsep.join(entry for entry in entries if entry.startswith("/")) or os.defpath
 
 
-def picked(env: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+def pick_variables(env: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
     return {name: env[name] for name in names if name in env}

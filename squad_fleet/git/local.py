@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.git.command import checked
-from squad_fleet.git.refs import NotFastForward, full_name
-from squad_fleet.git.store import Store
+from squad_fleet.git.command import checked_output
+from squad_fleet.git.refs import NotFastForward, full_ref_name
+from squad_fleet.git.store import ObjectStore
 
 
 class BranchInUse(BadInput):
@@ -16,11 +16,11 @@ class BranchInUse(BadInput):
 
 @dataclass(frozen=True)
 class LocalRefs:
-    store: Store
+    store: ObjectStore
     checkout: Checkout
 
     def fetch(self, ref: str, *, tip_only: bool = False) -> str | None:
-        name = full_name(ref)
+        name = full_ref_name(ref)
         return self.list(name).get(name)
 
     def list(self, prefix: str) -> dict[str, str]:
@@ -32,7 +32,7 @@ class LocalRefs:
         return {name: commit for name, commit in rows if name.startswith(prefix)}
 
     def push(self, commit: str, ref: str, *, onto: str | None = None) -> None:
-        name, commit, old = full_name(ref), self.store.commit_id(commit), self.fetch(ref)
+        name, commit, old = full_ref_name(ref), self.store.commit_id(commit), self.fetch(ref)
         if old == commit:
             return
         self._refuse_if_checked_out(name)
@@ -45,11 +45,11 @@ class LocalRefs:
         answer = patient.attempt("update-ref", "--no-deref", name, commit, old or "")
         if answer.returncode and self.fetch(ref) != old:
             raise moved
-        checked(answer)
+        checked_output(answer)
 
     def delete(self, ref: str) -> None:
-        self._refuse_if_checked_out(full_name(ref))
-        self.checkout.git.run("update-ref", "--no-deref", "-d", full_name(ref))
+        self._refuse_if_checked_out(full_ref_name(ref))
+        self.checkout.git.run("update-ref", "--no-deref", "-d", full_ref_name(ref))
 
     def _refuse_if_checked_out(self, name: str) -> None:
         if name.startswith("refs/heads/") and name in self.checkout.checked_out():

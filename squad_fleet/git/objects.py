@@ -16,12 +16,12 @@ from squad_fleet.git.command import Git, GitFailed
 FILE, EXECUTABLE, LINK, SUBMODULE, FOLDER = "100644", "100755", "120000", "160000", "40000"
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     id: str
 
 
-class Objects:
+class ObjectDatabase:
     def __init__(self, git: Git, object_format: str) -> None:
         self._git, self._object_format = git, object_format
         self.listing = lru_cache(maxsize=20_000)(self._listing)
@@ -65,7 +65,7 @@ class Objects:
             unfinished.replace(file)
         return id
 
-    def write_tree(self, entries: Mapping[str, Entry]) -> str:
+    def write_tree(self, entries: Mapping[str, TreeEntry]) -> str:
         def order(name: str) -> bytes:
             return os.fsencode(f"{name}/" if entries[name].mode == FOLDER else name)
 
@@ -75,10 +75,10 @@ class Objects:
         )
         return self.write("tree", b"".join(records))
 
-    def _listing(self, tree: str) -> Mapping[str, Entry]:
+    def _listing(self, tree: str) -> Mapping[str, TreeEntry]:
         record = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), re.DOTALL)
         return {
-            os.fsdecode(name): Entry(mode.decode(), id.hex())
+            os.fsdecode(name): TreeEntry(mode.decode(), id.hex())
             for mode, name, id in record.findall(self.contents(tree))
         }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from posixpath import dirname, join, normpath
 
 from squad_fleet.git.objects import LINK
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 
 _PROTECTED = re.compile(
     r"(?:\.github|\.squad|\.ai-team|\.agents/squads|\.agents/skills)(?:/|$)"
@@ -20,7 +20,7 @@ _MEMORY = re.compile(
 
 
 @dataclass(frozen=True)
-class Split:
+class ProtectedSplit:
     tree: str
     """What may be published."""
     patch: str
@@ -33,7 +33,7 @@ def is_protected(path: str) -> bool:
     return bool(_PROTECTED.match(folded)) and not _MEMORY.fullmatch(folded)
 
 
-def split(store: Store, base: str, rev: str) -> Split:
+def split_protected(store: ObjectStore, base: str, rev: str) -> ProtectedSplit:
     linked = _link_targets(store, base)
     paths = [
         change.path
@@ -41,10 +41,10 @@ def split(store: Store, base: str, rev: str) -> Split:
         if is_protected(change.path) or any(_overlap(change.path, target) for target in linked)
     ]
     tree = store.restore(rev, base, paths)
-    return Split(tree, store.patch(tree, rev).decode(errors="replace"), paths)
+    return ProtectedSplit(tree, store.patch(tree, rev).decode(errors="replace"), paths)
 
 
-def _link_targets(store: Store, base: str) -> set[str]:
+def _link_targets(store: ObjectStore, base: str) -> set[str]:
     """Where protected links lead: changing the target would change the protected file."""
     links = {path: entry for path, entry in store.files(base).entries.items() if entry.mode == LINK}
     targets: set[str] = set()

@@ -46,7 +46,7 @@ class Refs(Protocol):
         """Commits by full name, for the refs whose full names start with `prefix`."""
 
 
-def full_name(ref: str) -> str:
+def full_ref_name(ref: str) -> str:
     name = ref if ref.startswith("refs/") else f"refs/heads/{ref}"
     if _FORBIDDEN.search(name):
         raise BadInput(f"{ref!r} is not a valid name for a git branch or ref.")

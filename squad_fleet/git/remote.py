@@ -9,17 +9,17 @@ from typing import TypeVar
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.host import Host
-from squad_fleet.core.retry import Transient, retrying
-from squad_fleet.git.command import Answer, complaint, picked
+from squad_fleet.core.retry import TransientError, retrying
+from squad_fleet.git.command import GitResult, error_text, pick_variables
 from squad_fleet.git.refs import (
     AccessDenied,
     NotFastForward,
     RuleViolation,
     SignatureRequired,
     WorkflowsRefused,
-    full_name,
+    full_ref_name,
 )
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.sandbox.network import CERTIFICATE_VARIABLES, PROXY_VARIABLES
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ _REFUSALS: list[tuple[str, type[SquadError], str]] = [
         "Someone else pushed first. Run again.",
     ),
     # A refusal of the transfer itself comes after the token was accepted.
-    (r"rate limit|RPC failed", Transient, "Try again later."),
+    (r"rate limit|RPC failed", TransientError, "Try again later."),
     (
         r"error: (?:30\d|40[134])|Authentication failed|could not read Username|Permission .*denied"
         r"|repository .*not found|does not appear to be a git repository|transport .* not allowed",
@@ -65,16 +65,20 @@ class Remote:
     """`token` is asked before every command, so it can hand out a renewed one."""
 
     def __init__(
-        self, store: Store, url: str, host: Host, token: Callable[[], str | None] = lambda: None
+        self,
+        store: ObjectStore,
+        url: str,
+        host: Host,
+        token: Callable[[], str | None] = lambda: None,
     ) -> None:
         self.url = url
         self._store, self._host, self._token = store, host, token
         self._fetched: set[str] = set()
-        env = picked(host.env, [*PROXY_VARIABLES, *CERTIFICATE_VARIABLES, "SSH_AUTH_SOCK"])
+        env = pick_variables(host.env, [*PROXY_VARIABLES, *CERTIFICATE_VARIABLES, "SSH_AUTH_SOCK"])
         self._git = store.git.with_env(**env).with_config(_CONFIG)
 
     def fetch(self, ref: str, *, tip_only: bool = False) -> str | None:
-        name = full_name(ref)
+        name = full_ref_name(ref)
         # Later fetches keep their history, which tells whether an unanswered push landed.
         depth = ["--depth=1"] if tip_only and name not in self._fetched else []
         tip = self._retrying(lambda: self._fetch(name, *depth))
@@ -83,7 +87,7 @@ class Remote:
 
     def fetch_history(self, ref: str) -> str | None:
         """Also what a shallow clone left out, which merging and ancestry need."""
-        return self._retrying(lambda: self._fetch(full_name(ref), f"--depth={2**31 - 1}"))
+        return self._retrying(lambda: self._fetch(full_ref_name(ref), f"--depth={2**31 - 1}"))
 
     def list(self, prefix: str) -> dict[str, str]:
         lines = self._retrying(
@@ -93,7 +97,7 @@ class Remote:
         return {name: commit for commit, name in rows if name.startswith(prefix)}
 
     def push(self, commit: str, ref: str, *, onto: str | None = None) -> None:
-        name, unanswered = full_name(ref), False
+        name, unanswered = full_ref_name(ref), False
         commit = self._store.commit_id(commit)
         # Still a fast-forward, but one that does not bring back a ref that was deleted meanwhile.
         exactly = [f"--force-with-lease={name}:{onto}"] if onto else []
@@ -104,9 +108,9 @@ class Remote:
             nonlocal unanswered
             try:
                 self._run("push", "--porcelain", *exactly, "--", self.url, f"{commit}:{name}")
-            except (Transient, NotFastForward) as error:
+            except (TransientError, NotFastForward) as error:
                 # curl resends when an answer is lost, so the server may refuse our own push.
-                unanswered |= isinstance(error, Transient) or "[remote rejected]" in str(error)
+                unanswered |= isinstance(error, TransientError) or "[remote rejected]" in str(error)
                 tip = self._fetch(name) if unanswered else None
                 if not (tip and self._store.is_ancestor(commit, tip)):
                     raise
@@ -114,14 +118,14 @@ class Remote:
         self._retrying(attempt)
 
     def delete(self, ref: str) -> None:
-        name = full_name(ref)
+        name = full_ref_name(ref)
 
         def attempt() -> None:
             try:
                 if self._run("ls-remote", "--", self.url, name):
                     self._run("push", "--porcelain", "--", self.url, f":{name}")
             except NotFastForward as error:
-                raise Transient(str(error)) from error
+                raise TransientError(str(error)) from error
 
         self._retrying(attempt)
 
@@ -142,7 +146,7 @@ class Remote:
     def _run(self, *arguments: str) -> str:
         return self._check(self._attempt(*arguments))
 
-    def _attempt(self, *arguments: str) -> Answer:
+    def _attempt(self, *arguments: str) -> GitResult:
         git = self._git
         if token := self._token():
             basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
@@ -153,15 +157,15 @@ class Remote:
             git = git.with_config({"http.extraHeader": header, "http.followRedirects": "false"})
         return git.attempt(*arguments)
 
-    def _check(self, answer: Answer) -> str:
+    def _check(self, answer: GitResult) -> str:
         output = answer.stdout.decode(errors="replace")
         if not answer.returncode:
             return output
         verdicts = " ".join(re.findall(r"^!\t.*\t(.*)", output, re.MULTILINE))
         said = f"{verdicts} {answer.stderr.decode(errors='replace')}"
-        cause = self._host.secrets.redact(f"{verdicts} {complaint(answer)}".strip().rstrip("."))
+        cause = self._host.secrets.redact(f"{verdicts} {error_text(answer)}".strip().rstrip("."))
         kind, advice = next(
             ((kind, advice) for shape, kind, advice in _REFUSALS if re.search(shape, said)),
-            (Transient, "Check the connection and run again."),
+            (TransientError, "Check the connection and run again."),
         )
         raise kind(f"git {answer.args[0]} failed: {cause}. {advice}")

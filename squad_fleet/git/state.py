@@ -8,9 +8,9 @@ from collections.abc import Callable
 from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.files import Files
-from squad_fleet.core.retry import Transient, retrying
+from squad_fleet.core.retry import TransientError, retrying
 from squad_fleet.git.refs import NotFastForward, Refs
-from squad_fleet.git.store import Edits, Store
+from squad_fleet.git.store import Edits, ObjectStore
 
 STATE_REF = "refs/squad/state"
 ISSUE_REFS = "refs/squad/issues/"
@@ -19,7 +19,7 @@ _LONGEST_WAIT = 20
 
 
 class StateRef:
-    def __init__(self, store: Store, refs: Refs, name: str, clock: Clock) -> None:
+    def __init__(self, store: ObjectStore, refs: Refs, name: str, clock: Clock) -> None:
         self.name = name
         self._store, self._refs, self._clock = store, refs, clock
         self._pushed: str | None = None
@@ -32,7 +32,7 @@ class StateRef:
         """Applies `change` once. It is called again, on fresh files, when another writer wins."""
         losses = itertools.count(1)
 
-        def attempt() -> Files | Transient:
+        def attempt() -> Files | TransientError:
             start = self._clock.now()
             try:
                 return self._write(self._tip(), change, message)
@@ -40,12 +40,14 @@ class StateRef:
                 # One write fits in the time that an attempt takes, so rivals spread over a few.
                 turn = (self._clock.now() - start).total_seconds()
                 wait = random.uniform(0, min(turn * 3 * next(losses), _LONGEST_WAIT))
-                raise Transient(f"{self.name} is too busy to update. Run again.", wait) from error
-            except Transient as error:
+                raise TransientError(
+                    f"{self.name} is too busy to update. Run again.", wait
+                ) from error
+            except TransientError as error:
                 return error  # the push may have landed, so `change` must not be applied again
 
         outcome = retrying(attempt, self._clock, _ATTEMPTS)
-        if isinstance(outcome, Transient):
+        if isinstance(outcome, TransientError):
             raise Unfinished(str(outcome)) from outcome
         return outcome
 
@@ -58,7 +60,7 @@ class StateRef:
                     return files
             except NotFastForward:
                 self._pushed = None
-            except Transient as error:
+            except TransientError as error:
                 raise Unfinished(str(error)) from error
         return self.update(change, message)
 

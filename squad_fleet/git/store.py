@@ -12,15 +12,15 @@ from pathlib import Path
 from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.host import Host
 from squad_fleet.core.secrets import SecretFound
-from squad_fleet.git.changes import Change, added_names, added_text, parse_changes
+from squad_fleet.git.changes import FileChange, added_names, added_text, parse_changes
 from squad_fleet.git.checkout import Checkout, Identity
-from squad_fleet.git.command import Git, checked, complaint, picked, split
-from squad_fleet.git.objects import EXECUTABLE, FILE, Entry, Objects
+from squad_fleet.git.command import Git, checked_output, error_text, pick_variables, split_nul
+from squad_fleet.git.objects import EXECUTABLE, FILE, ObjectDatabase, TreeEntry
 from squad_fleet.git.trees import TreeFiles
 
-SQUAD = Identity("squad-fleet", "squad-fleet@noreply.invalid")
+SQUAD_IDENTITY = Identity("squad-fleet", "squad-fleet@noreply.invalid")
 # Outranks every .gitattributes: bytes are never converted, and no change is hidden from a diff.
-VERBATIM = "* -text -filter -ident !eol !working-tree-encoding !diff !merge\n"
+VERBATIM_ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff !merge\n"
 Edits = Mapping[str, str | bytes | None]
 
 
@@ -38,23 +38,23 @@ class MergeConflict(Unfinished):
         self.paths = paths
 
 
-class Store:
+class ObjectStore:
     """A `rev` is the id of a commit or of a tree. Methods that make a tree return its id."""
 
     def __init__(self, folder: Path, checkout: Checkout, host: Host) -> None:
         self._folder = folder
         self._secrets = host.secrets
         clean = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
-        env = picked(host.env, ["PATH"]) | clean | {"GIT_DIR": str(folder)}
+        env = pick_variables(host.env, ["PATH"]) | clean | {"GIT_DIR": str(folder)}
         self.git = Git(folder, env, {"core.fsync": "none"})  # it does not outlive the run
         (folder / "info").mkdir(parents=True)
         self.git.run("init", "--bare", "--template=", f"--object-format={checkout.object_format}")
-        (folder / "info/attributes").write_text(VERBATIM)
+        (folder / "info/attributes").write_text(VERBATIM_ATTRIBUTES)
         (folder / "objects/info/alternates").write_bytes(bytes(checkout.git_dir / "objects"))
         if checkout.shallow:
             shutil.copy(checkout.git_dir / "shallow", folder)
         self.fetching = threading.Lock()
-        self._objects = Objects(self.git, checkout.object_format)
+        self._objects = ObjectDatabase(self.git, checkout.object_format)
         self._files = lru_cache(maxsize=8)(partial(TreeFiles, self._objects))
         self._diff_tree = lru_cache(maxsize=32)(partial(self.git.run, "diff-tree", "-r"))
 
@@ -83,9 +83,9 @@ class Store:
     def blob(self, id: str) -> bytes:
         return self._objects.contents(self._peel(id, "blob"))
 
-    def changes(self, old: str, new: str, renames: bool = True) -> list[Change]:
+    def changes(self, old: str, new: str, renames: bool = True) -> list[FileChange]:
         options = ("-z", "--raw", "-M" if renames else "--no-renames")
-        return parse_changes(split(self._compare(old, new, *options)))
+        return parse_changes(split_nul(self._compare(old, new, *options)))
 
     def diff(self, old: str, new: str) -> str:
         """For people and models to read."""
@@ -111,19 +111,19 @@ class Store:
             git.run("read-tree", self.tree(rev))
             answer = git.attempt("apply", "--cached", "--whitespace=nowarn", stdin=patch)
             if answer.returncode:
-                raise PatchFailed(f"The saved change no longer applies: {complaint(answer)}")
+                raise PatchFailed(f"The saved change no longer applies: {error_text(answer)}")
             return git.text("write-tree")
 
     def with_files(self, rev: str, edits: Edits) -> str:
         """None deletes a file. An executable file stays executable."""
         files = self.files(rev)
-        entries: dict[str, Entry | None] = dict.fromkeys(edits)
+        entries: dict[str, TreeEntry | None] = dict.fromkeys(edits)
         for path, content in edits.items():
             if content is not None:
                 old = files.entry(path)
                 mode = EXECUTABLE if old and old.mode == EXECUTABLE else FILE
                 data = content.encode() if isinstance(content, str) else content
-                entries[path] = Entry(mode, self._objects.write("blob", data))
+                entries[path] = TreeEntry(mode, self._objects.write("blob", data))
         return files.edited(entries)
 
     def restore(self, rev: str, source: str, paths: Iterable[str]) -> str:
@@ -132,7 +132,12 @@ class Store:
         return self.files(rev).edited({path: wanted.entry(path) for path in paths})
 
     def commit(
-        self, rev: str, parents: Sequence[str], message: str, when: datetime, by: Identity = SQUAD
+        self,
+        rev: str,
+        parents: Sequence[str],
+        message: str,
+        when: datetime,
+        by: Identity = SQUAD_IDENTITY,
     ) -> str:
         """The same arguments give the same id."""
         person = {"NAME": by.name, "EMAIL": by.email, "DATE": f"@{int(when.timestamp())} +0000"}
@@ -161,8 +166,8 @@ class Store:
         options = ("--write-tree", "--name-only", "--no-messages", "-z")
         answer = self.git.attempt("merge-tree", *options, *self._commits(ours, theirs))
         if answer.returncode == 1 and answer.stdout:
-            raise MergeConflict(split(answer.stdout)[1:])
-        return split(checked(answer))[0]
+            raise MergeConflict(split_nul(answer.stdout)[1:])
+        return split_nul(checked_output(answer))[0]
 
     def _peel(self, rev: str, kind: str) -> str:
         if found := self._objects.find(f"{rev}^{{{kind}}}"):

@@ -8,7 +8,7 @@ from posixpath import normpath
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MAX_FILE_BYTES, check_size
-from squad_fleet.git.objects import FOLDER, SUBMODULE, Entry, Objects
+from squad_fleet.git.objects import FOLDER, SUBMODULE, ObjectDatabase, TreeEntry
 
 # With the other spellings of `.git` that Windows accepts.
 _FORBIDDEN_NAME = re.compile(r"\.{0,2}|(?:\.git|git~1)[. ]*(?:[:\\].*)?|.*\0.*", re.I | re.S)
@@ -19,7 +19,7 @@ Names = tuple[str, ...]
 class TreeFiles:
     """The `Files` of one git tree."""
 
-    objects: Objects
+    objects: ObjectDatabase
     tree: str
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
@@ -37,11 +37,11 @@ class TreeFiles:
         return self._all_paths.copy() if normpath(folder) == "." else _paths(self._below(folder))
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TreeEntry]:
         """Every file, link and submodule, by path."""
         return self._below("")
 
-    def entry(self, path: str) -> Entry | None:
+    def entry(self, path: str) -> TreeEntry | None:
         """Of a file, link or submodule."""
         found = self._find(path)
         return found if found and found.mode != FOLDER else None
@@ -56,12 +56,12 @@ class TreeFiles:
             return {}
         return {path: entry.id for path, entry in self.entries.items() if entry.mode == SUBMODULE}
 
-    def edited(self, entries: Mapping[str, Entry | None]) -> str:
+    def edited(self, entries: Mapping[str, TreeEntry | None]) -> str:
         """The id of a new tree. None removes a file; an entry replaces what is in its way."""
         changed = {_names(path): new for path, new in entries.items() if new != self.entry(path)}
         if not changed:
             return self.tree
-        folders: dict[Names, dict[str, Entry]] = {(): dict(self.objects.listing(self.tree))}
+        folders: dict[Names, dict[str, TreeEntry]] = {(): dict(self.objects.listing(self.tree))}
         for names in changed:
             for depth in range(1, len(names)):
                 if (folder := names[:depth]) not in folders:
@@ -69,7 +69,7 @@ class TreeFiles:
         for names in sorted({*folders, *changed} - {()}, key=len, reverse=True):
             entry = changed.get(names)
             if not entry and folders.get(names):
-                entry = Entry(FOLDER, self.objects.write_tree(folders[names]))
+                entry = TreeEntry(FOLDER, self.objects.write_tree(folders[names]))
             if entry:
                 folders[names[:-1]][names[-1]] = entry
             else:
@@ -80,7 +80,7 @@ class TreeFiles:
     def _all_paths(self) -> list[str]:
         return _paths(self.entries)
 
-    def _below(self, folder: str) -> dict[str, Entry]:
+    def _below(self, folder: str) -> dict[str, TreeEntry]:
         prefix = f"{normpath(folder)}/".removeprefix("./")
         found, pending = {}, [(prefix, self._find(prefix[:-1]))]
         while pending:
@@ -92,17 +92,17 @@ class TreeFiles:
                     found[prefix + name] = entry
         return found
 
-    def _find(self, path: str) -> Entry | None:
-        found: Entry | None = Entry(FOLDER, self.tree)
+    def _find(self, path: str) -> TreeEntry | None:
+        found: TreeEntry | None = TreeEntry(FOLDER, self.tree)
         for name in path.split("/") if path else []:
             found = self._inside(found).get(name)
         return found
 
-    def _inside(self, folder: Entry | None) -> Mapping[str, Entry]:
+    def _inside(self, folder: TreeEntry | None) -> Mapping[str, TreeEntry]:
         return self.objects.listing(folder.id) if folder and folder.mode == FOLDER else {}
 
 
-def _paths(entries: Mapping[str, Entry]) -> list[str]:
+def _paths(entries: Mapping[str, TreeEntry]) -> list[str]:
     return sorted(path for path, entry in entries.items() if entry.mode != SUBMODULE)
 
 

@@ -1,10 +1,10 @@
 """What the user has in their checkout and has not pushed."""
 
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 
 
-def working_tree(checkout: Checkout, store: Store) -> str:
+def working_tree(checkout: Checkout, store: ObjectStore) -> str:
     """The tracked files as they are on disk. Untracked ones may be private, and are left out.
 
     So are changes to files with a git filter, which is a program and may be what encrypts them.
@@ -15,7 +15,7 @@ def working_tree(checkout: Checkout, store: Store) -> str:
     return store.apply(head, checkout.git.run("diff-index", *options, head, "--", *unfiltered))
 
 
-def last_pushed(checkout: Checkout, store: Store) -> str:
+def last_pushed(checkout: Checkout, store: ObjectStore) -> str:
     """The newest ancestor that a remote has; without one, where the branch left the trunk."""
     head = checkout.require_head()
     trunks = [n for n in ("main", "master") if n != checkout.branch and checkout.resolve(n)]

@@ -8,9 +8,9 @@ from urllib.parse import quote
 from squad_fleet.core.files import MEGABYTE
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import Forbidden, NotFound, Unclear
+from squad_fleet.github.errors import Forbidden, NotFound, OutcomeUnknown
 
-FAILED = {"failure", "timed_out", "startup_failure"}
+FAILED_CONCLUSIONS = {"failure", "timed_out", "startup_failure"}
 _LOG_TAIL = 2 * MEGABYTE
 
 
@@ -37,7 +37,7 @@ def failed_runs(github: GitHub, repo: str, commit: str) -> list[int]:
     runs = github.pages(f"/repos/{repo}/actions/runs", "workflow_runs", head_sha=commit)
     checks = (run for run in runs if _checks_our_code(run, repo))
     latest = {run["workflow_id"]: run for run in sorted(checks, key=lambda run: run["id"])}
-    return [run["id"] for run in latest.values() if run["conclusion"] in FAILED]
+    return [run["id"] for run in latest.values() if run["conclusion"] in FAILED_CONCLUSIONS]
 
 
 def failed_jobs(github: GitHub, repo: str, run: int) -> list[FailedJob]:
@@ -45,11 +45,15 @@ def failed_jobs(github: GitHub, repo: str, run: int) -> list[FailedJob]:
         FailedJob(
             job["name"],
             job.get("html_url") or "",
-            [step["name"] for step in job.get("steps") or [] if step["conclusion"] in FAILED],
+            [
+                step["name"]
+                for step in job.get("steps") or []
+                if step["conclusion"] in FAILED_CONCLUSIONS
+            ],
             _log(github, repo, job["id"]),
         )
         for job in github.pages(f"/repos/{repo}/actions/runs/{run}/jobs", "jobs")
-        if job["conclusion"] in FAILED
+        if job["conclusion"] in FAILED_CONCLUSIONS
     ]
 
 
@@ -79,6 +83,6 @@ def _log(github: GitHub, repo: str, job: int) -> str | None:
                     return None
                 for chunk in download.iter_bytes(_LOG_TAIL):
                     tail = (tail + chunk)[-_LOG_TAIL:]
-    except (Forbidden, NotFound, Unclear):
+    except (Forbidden, NotFound, OutcomeUnknown):
         return None
     return tail.decode("utf-8-sig", errors="replace")

@@ -15,7 +15,7 @@ _PULL = f"""{_TALK} headRefOid reviews(first: 1) {{ totalCount }}
 statusCheckRollup {{ contexts(last: 100) {{ nodes {{ ... on CheckRun {{ conclusion }} }} }} }}"""
 
 
-def fingerprints(
+def activity_fingerprints(
     github: GitHub, repo: str, branches: Mapping[int, str | None]
 ) -> Iterator[tuple[int, str | None]]:
     """One for each issue, with the pull request from its branch; None where that is unknown.
@@ -31,6 +31,6 @@ def fingerprints(
     def read(_: int, answer: dict[str, Any]) -> str:
         return sha256(json.dumps(answer, sort_keys=True).encode()).hexdigest()
 
-    question = batch.Question[int, str](lambda _: repo, fields, read, by_rest=lambda _: "")
-    for issue, found in batch.ask(github, question, branches):
+    question = batch.BatchQuery[int, str](lambda _: repo, fields, read, by_rest=lambda _: "")
+    for issue, found in batch.run_batched(github, question, branches):
         yield issue, None if isinstance(found, SquadError) else found or None

@@ -8,23 +8,23 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.retry import retrying
 from squad_fleet.github import http
 from squad_fleet.github.addresses import same_origin
-from squad_fleet.github.errors import BadCredentials, NotFound, Unavailable, Unclear
-from squad_fleet.github.wire import Wire
+from squad_fleet.github.errors import BadCredentials, NotFound, OutcomeUnknown, Unavailable
+from squad_fleet.github.wire import HttpSender
 
 _RENEW_EARLY = timedelta(minutes=5)
 
 
-class App:
-    def __init__(self, host: Host, wire: Wire, api: str, client_id: str, key: str) -> None:
+class GitHubApp:
+    def __init__(self, host: Host, wire: HttpSender, api: str, client_id: str, key: str) -> None:
         self.host = host
         self._wire = wire
         self._api = api
         self._client_id = client_id
         self._key = key
-        self._installations: dict[str, Installation] = {}
+        self._installations: dict[str, AppInstallation] = {}
 
     @classmethod
-    def in_environment(cls, host: Host, wire: Wire, api: str) -> Self | None:
+    def in_environment(cls, host: Host, wire: HttpSender, api: str) -> Self | None:
         client_id = host.env.get("SQUAD_APP_CLIENT_ID", "").strip()
         key = host.env.get("SQUAD_APP_PRIVATE_KEY", "").strip().replace("\\n", "\n")
         if bool(client_id) != bool(key):
@@ -37,8 +37,8 @@ class App:
     def login(self) -> str:
         return f"{self.call('GET', '/app')['slug']}[bot]"
 
-    def installation(self, owner: str) -> "Installation":
-        return self._installations.setdefault(owner.casefold(), Installation(self, owner))
+    def installation(self, owner: str) -> "AppInstallation":
+        return self._installations.setdefault(owner.casefold(), AppInstallation(self, owner))
 
     def call(self, method: str, path: str) -> Any:
         """As the App itself. Each of these calls can safely be repeated."""
@@ -51,11 +51,11 @@ class App:
                 response = self._wire.send(method, moved, headers, None)
             if not response.is_success:
                 raise http.error_for(response, f"{method} {path}", "the App's key")
-            return http.parsed(response)
+            return http.parse_body(response)
 
         try:
             return retrying(attempt, self.host.clock)
-        except Unclear as error:
+        except OutcomeUnknown as error:
             raise Unavailable(str(error)) from error
 
     def _signed_claim(self) -> str:
@@ -71,8 +71,8 @@ class App:
             ) from error
 
 
-class Installation:
-    def __init__(self, app: App, owner: str) -> None:
+class AppInstallation:
+    def __init__(self, app: GitHubApp, owner: str) -> None:
         self.name = f"the App's installation on {owner}"
         self._app = app
         self._token = ""

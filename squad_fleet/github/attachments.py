@@ -11,7 +11,7 @@ from squad_fleet.core.retry import retrying
 from squad_fleet.github import http, issues
 from squad_fleet.github.addresses import PUBLIC_SERVER, same_origin
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import Unclear
+from squad_fleet.github.errors import OutcomeUnknown
 from squad_fleet.github.models import Issue
 
 MAX_IMAGES = 10
@@ -31,11 +31,11 @@ class Attachments:
     """One sentence for each image that was skipped."""
 
 
-class _Skipped(Exception):
+class _ImageSkipped(Exception):
     """Says why."""
 
 
-class _Sources(HTMLParser):
+class _ImageSources(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.found: dict[str, None] = {}
@@ -46,17 +46,17 @@ class _Sources(HTMLParser):
             self.found[source] = None
 
 
-def of_issue(github: GitHub, issue: IssueRef) -> Attachments:
+def fetch_attachments(github: GitHub, issue: IssueRef) -> Attachments:
     # Only the rendered body has signed addresses. They expire in minutes, so it is never cached.
     rendered = "application/vnd.github.full+json"
     call = github.call("GET", issues.path(issue), accept=rendered, conditional=False)
-    answer, sources = http.parsed(github.transport.send(call)), _Sources()
+    answer, sources = http.parse_body(github.transport.send(call)), _ImageSources()
     sources.feed(answer.get("body_html") or "")
     attachments = Attachments(Issue.model_validate(answer).body)
     for position, url in enumerate(list(sources.found)[:MAX_IMAGES], 1):
         try:
             attachments.images.append(_image(github, url))
-        except _Skipped as reason:
+        except _ImageSkipped as reason:
             attachments.notes.append(f"Image {position} was skipped: {reason}.")
     if len(sources.found) > MAX_IMAGES:
         attachments.notes.append(f"Only the first {MAX_IMAGES} images were read.")
@@ -80,27 +80,27 @@ def is_attachment(url: str, server: str) -> bool:
 def _image(github: GitHub, url: str) -> Image:
     try:
         data = retrying(lambda: _download(github, url), github.host.clock, attempts=3)
-    except Unclear as error:
-        raise _Skipped("it could not be downloaded") from error
+    except OutcomeUnknown as error:
+        raise _ImageSkipped("it could not be downloaded") from error
     if image := Image.of(data):
         return image
-    raise _Skipped("it is not a PNG, JPEG, GIF or WebP image")
+    raise _ImageSkipped("it is not a PNG, JPEG, GIF or WebP image")
 
 
 def _download(github: GitHub, url: str) -> bytes:
     for _ in range(3):
         if not is_attachment(url, github.urls.server):
-            raise _Skipped("it is not an attachment on GitHub; upload it into the issue")
+            raise _ImageSkipped("it is not an attachment on GitHub; upload it into the issue")
         with github.wire.download(url) as response:
             if response.has_redirect_location:
                 url = urljoin(url, response.headers["location"])
                 continue
             if response.is_server_error:
-                raise Unclear(f"HTTP {response.status_code}")
+                raise OutcomeUnknown(f"HTTP {response.status_code}")
             if not response.is_success:
-                raise _Skipped(f"GitHub answered {response.status_code}")
+                raise _ImageSkipped(f"GitHub answered {response.status_code}")
             data = next(response.iter_bytes(MAX_IMAGE_BYTES + 1), b"")
         if len(data) > MAX_IMAGE_BYTES:
-            raise _Skipped(f"it is larger than {MAX_IMAGE_BYTES / MEGABYTE:g} MB")
+            raise _ImageSkipped(f"it is larger than {MAX_IMAGE_BYTES / MEGABYTE:g} MB")
         return data
-    raise _Skipped("it redirects too often")
+    raise _ImageSkipped("it redirects too often")

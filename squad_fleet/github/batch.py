@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from squad_fleet.core.errors import SquadError
-from squad_fleet.github.client import GitHub, GraphAnswer
-from squad_fleet.github.errors import BadCredentials, GitHubError, NotFound, Unclear
+from squad_fleet.github.client import GitHub, GraphQLResponse
+from squad_fleet.github.errors import BadCredentials, GitHubError, NotFound, OutcomeUnknown
 
 Subject = TypeVar("Subject")
 Result = TypeVar("Result")
@@ -21,7 +21,7 @@ LARGEST_SIZE = 50
 
 
 @dataclass(frozen=True)
-class Question(Generic[Subject, Result]):
+class BatchQuery(Generic[Subject, Result]):
     repo: Callable[[Subject], str]
     fields: Callable[[Subject], str]
     """What to select on the subject's Repository."""
@@ -31,8 +31,8 @@ class Question(Generic[Subject, Result]):
     """The same result, for a subject that GraphQL did not settle."""
 
 
-def ask(
-    github: GitHub, question: Question[Subject, Result], subjects: Iterable[Subject]
+def run_batched(
+    github: GitHub, question: BatchQuery[Subject, Result], subjects: Iterable[Subject]
 ) -> Iterator[tuple[Subject, Result | SquadError]]:
     """Each subject with its result, or with the reason why that is unknown."""
     by_credential: dict[str, deque[Subject]] = {}
@@ -49,7 +49,7 @@ def ask(
                 yield subject, error
 
 
-def _settle(question: Question[Subject, Result], subject: Subject, fields: _Fields) -> Result:
+def _settle(question: BatchQuery[Subject, Result], subject: Subject, fields: _Fields) -> Result:
     if isinstance(fields, NotFound):
         raise fields
     try:
@@ -60,7 +60,7 @@ def _settle(question: Question[Subject, Result], subject: Subject, fields: _Fiel
 
 
 def _batches(
-    github: GitHub, question: Question[Subject, Any], waiting: deque[Subject]
+    github: GitHub, question: BatchQuery[Subject, Any], waiting: deque[Subject]
 ) -> Iterator[tuple[Subject, _Fields]]:
     size, ceiling, failures = FIRST_SIZE, LARGEST_SIZE, 0
     # Three subjects in a row that fail on their own mean that GraphQL itself is out of reach.
@@ -68,8 +68,8 @@ def _batches(
         batch = [waiting.popleft() for _ in range(min(size, len(waiting)))]
         try:
             answer = github.graphql(question.repo(batch[0]), _query(question, batch), retry=False)
-        except Unclear:
-            answer = GraphAnswer({}, [])
+        except OutcomeUnknown:
+            answer = GraphQLResponse({}, [])
         except GitHubError:  # no such endpoint, or no budget left: asking for less will not help
             yield batch[0], None
             waiting.extendleft(reversed(batch[1:]))
@@ -88,7 +88,7 @@ def _batches(
     yield from ((subject, None) for subject in waiting)
 
 
-def _query(question: Question[Subject, Any], batch: list[Subject]) -> str:
+def _query(question: BatchQuery[Subject, Any], batch: list[Subject]) -> str:
     fragments: dict[str, str] = {}
     parts = []
     for index, subject in enumerate(batch):
@@ -101,7 +101,7 @@ def _query(question: Question[Subject, Any], batch: list[Subject]) -> str:
     return "\n".join(["query {", *parts, "}", *defined])
 
 
-def _intact(answer: GraphAnswer, repos: Iterable[str]) -> Iterator[_Fields]:
+def _intact(answer: GraphQLResponse, repos: Iterable[str]) -> Iterator[_Fields]:
     """A field that failed reads as null, which must not be taken for "there is none"."""
     errors = [(error.get("path") or [None], error.get("type")) for error in answer.errors]
     spoiled = {path[0] for path, _ in errors}

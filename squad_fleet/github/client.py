@@ -13,15 +13,15 @@ from squad_fleet.github.addresses import Addresses, same_origin
 from squad_fleet.github.credentials import Credentials
 from squad_fleet.github.errors import Unavailable
 from squad_fleet.github.settings import GitHubSettings
-from squad_fleet.github.transport import Call, Transport
-from squad_fleet.github.wire import Wire
+from squad_fleet.github.transport import ApiCall, GitHubTransport
+from squad_fleet.github.wire import HttpSender
 
 PAGE_SIZE = 100
 _SCOPE = re.compile(r"/repos/([^/]+/[^/]+)|/(?:orgs|users)/([^/]+)")
 
 
 @dataclass(frozen=True)
-class GraphAnswer:
+class GraphQLResponse:
     """Both can be filled: one bad field leaves the others intact."""
 
     data: dict[str, Any]
@@ -37,11 +37,11 @@ class GitHub:
         self.repo = repo
         self.settings = settings or GitHubSettings()
         self.urls = Addresses.in_environment(host.env)
-        self.wire = Wire()
+        self.wire = HttpSender()
         self.counts = self.wire.counts
         home = None if self.settings.publish_with == "app" else repo
         self.credentials = Credentials(host, self.wire, self.urls, home)
-        self.transport = Transport(host, self.wire, self.credentials)
+        self.transport = GitHubTransport(host, self.wire, self.credentials)
         self.logins: dict[str, str] = {}
         """As whom each credential acts, once it has been asked."""
 
@@ -64,13 +64,13 @@ class GitHub:
         finally:
             self.transport.reserve = before
 
-    def call(self, method: str, path: str, **options: Any) -> Call:
+    def call(self, method: str, path: str, **options: Any) -> ApiCall:
         found = _SCOPE.match(path)
         scope = (found[1] or found[2]) if found else self.repo or ""
-        return Call(method, self.urls.api + path, scope.partition("?")[0], **options)
+        return ApiCall(method, self.urls.api + path, scope.partition("?")[0], **options)
 
     def get(self, path: str, **query: str | int) -> Any:
-        return http.parsed(self.transport.send(self.call("GET", _with_query(path, query))))
+        return http.parse_body(self.transport.send(self.call("GET", _with_query(path, query))))
 
     def pages(self, path: str, key: str = "", scope: str = "", **query: str | int) -> Iterator[Any]:
         """Every item of a list. `key` names the list where GitHub wraps it in an object.
@@ -80,8 +80,8 @@ class GitHub:
         call = self.call("GET", _with_query(path, query | {"per_page": PAGE_SIZE}))
         page, url, previous = 1, call.url, None
         while True:
-            response = self.transport.send(Call("GET", url, scope or call.scope))
-            answer = http.parsed(response)
+            response = self.transport.send(ApiCall("GET", url, scope or call.scope))
+            answer = http.parse_body(response)
             items = http.of_type(list, http.of_type(dict, answer).get(key) if key else answer)
             if items == previous:  # a server that does not paginate has already given everything
                 return
@@ -99,16 +99,16 @@ class GitHub:
         for text in _texts(body):
             self.host.secrets.refuse(text, "A text for GitHub")
         call = self.call(method, path, body=body, repeatable=repeatable or method != "POST")
-        return http.parsed(self.transport.send(call))
+        return http.parse_body(self.transport.send(call))
 
     def graphql(
         self, scope: str, query: str, *, retry: bool = True, **variables: Any
-    ) -> GraphAnswer:
+    ) -> GraphQLResponse:
         """A query, with the credential for `scope`. Without `retry`, a timeout raises Unclear."""
         body = {"query": query, "variables": variables}
-        call = Call("POST", self.urls.graphql, scope, body, resource="GraphQL", repeatable=retry)
-        answer = http.of_type(dict, http.parsed(self.transport.send(call)))
-        return GraphAnswer(answer.get("data") or {}, answer.get("errors") or [])
+        call = ApiCall("POST", self.urls.graphql, scope, body, resource="GraphQL", repeatable=retry)
+        answer = http.of_type(dict, http.parse_body(self.transport.send(call)))
+        return GraphQLResponse(answer.get("data") or {}, answer.get("errors") or [])
 
     def query(self, scope: str, query: str, **variables: Any) -> dict[str, Any]:
         """A query that is only of use if all of it succeeds."""

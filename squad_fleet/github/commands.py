@@ -6,7 +6,7 @@ from enum import Enum, auto
 _COMMAND = re.compile(r"\s*`*/squads?(?:[:,]|\s)[\s`]*(?=[^\s`])([^\s`.,!:;]*)", re.IGNORECASE)
 
 
-class Command(Enum):
+class Verb(Enum):
     STOP = auto()
     APPROVE = auto()
     DENY = auto()
@@ -14,10 +14,10 @@ class Command(Enum):
     """Any other words."""
 
 
-_BY_FIRST_WORD = {"stop": Command.STOP, "approve": Command.APPROVE, "deny": Command.DENY}
+_BY_FIRST_WORD = {"stop": Verb.STOP, "approve": Verb.APPROVE, "deny": Verb.DENY}
 
 
-def command_in(body: str) -> Command | None:
+def command_in(body: str) -> Verb | None:
     """Only the start counts, so a quotation does nothing, and neither does a comment of ours."""
     found = _COMMAND.match(body)
-    return _BY_FIRST_WORD.get(found[1].lower(), Command.INSTRUCTION) if found else None
+    return _BY_FIRST_WORD.get(found[1].lower(), Verb.INSTRUCTION) if found else None

@@ -11,27 +11,27 @@ from squad_fleet.github import batch, ensure, issues, markers, people
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.models import Comment, graph_login
+from squad_fleet.github.models import Comment, graphql_login
 
 _FIELDS = """comments(first: 100) {
   pageInfo { hasNextPage } nodes { body author { __typename login } }
 }"""
 
 
-def listed(github: GitHub, issue: IssueRef) -> list[Comment]:
+def list_comments(github: GitHub, issue: IssueRef) -> list[Comment]:
     """Everybody's, oldest first."""
     return [Comment.model_validate(item) for item in github.pages(f"{issues.path(issue)}/comments")]
 
 
-def marked(
+def list_marked(
     github: GitHub, issue: IssueRef, kind: str, version: int = 1
 ) -> list[tuple[Comment, Marker]]:
     """Our comments of one kind, whatever their keys, oldest first."""
     return [
         (comment, marker.no_newer_than(version))
-        for comment in listed(github, issue)
+        for comment in list_comments(github, issue)
         if (marker := markers.read(comment.body, kind))
-        and people.speaks_for_us(github, issue.repo, comment.author)
+        and people.is_trusted_author(github, issue.repo, comment.author)
     ]
 
 
@@ -39,7 +39,7 @@ def markers_on(
     github: GitHub, refs: Iterable[IssueRef], kind: str
 ) -> Iterator[tuple[IssueRef, list[Marker] | SquadError]]:
     """The markers of one kind in our comments on many issues, in a few requests. One for a key."""
-    counts = cache(partial(people.speaks_for_us, github))
+    counts = cache(partial(people.is_trusted_author, github))
 
     def ours(issue: IssueRef, written: Iterable[tuple[str, str]]) -> list[Marker]:
         oldest: dict[str, Marker] = {}
@@ -51,15 +51,15 @@ def markers_on(
     def read(issue: IssueRef, answer: dict[str, Any]) -> list[Marker] | None:
         if not answer["issue"] or (page := answer["issue"]["comments"])["pageInfo"]["hasNextPage"]:
             return None
-        return ours(issue, ((graph_login(it["author"]), it["body"]) for it in page["nodes"]))
+        return ours(issue, ((graphql_login(it["author"]), it["body"]) for it in page["nodes"]))
 
-    question = batch.Question[IssueRef, list[Marker]](
+    question = batch.BatchQuery[IssueRef, list[Marker]](
         lambda issue: issue.repo,
         lambda issue: f"issue(number: {issue.number}) {{ {_FIELDS} }}",
         read,
-        lambda issue: ours(issue, ((it.author, it.body) for it in listed(github, issue))),
+        lambda issue: ours(issue, ((it.author, it.body) for it in list_comments(github, issue))),
     )
-    return batch.ask(github, question, refs)
+    return batch.run_batched(github, question, refs)
 
 
 def upsert(
@@ -73,7 +73,7 @@ def upsert(
     body = {"body": marker.above(text)}
 
     def find() -> list[Comment]:
-        return ensure.ours(github, issue.repo, listed(github, issue), marker)
+        return ensure.our_posts(github, issue.repo, list_comments(github, issue), marker)
 
     def create() -> Comment:
         return Comment.model_validate(github.write("POST", f"{issues.path(issue)}/comments", body))

@@ -19,7 +19,7 @@ class FileChange:
 
 
 @dataclass(frozen=True)
-class Commit:
+class CreatedCommit:
     sha: str
     tree: str
     verified: bool
@@ -27,7 +27,7 @@ class Commit:
 
 def create(
     github: GitHub, repo: str, parents: Sequence[str], changes: Sequence[FileChange], message: str
-) -> Commit:
+) -> CreatedCommit:
     """A commit of `changes` on the first parent, on no branch yet.
 
     Check the diff for secrets first: whole files may hold look-alikes that were always there.
@@ -37,7 +37,9 @@ def create(
     tree = _store(github, repo, "trees", base_tree=base, tree=entries)["sha"] if entries else base
     # Naming an author or a committer would stop GitHub from signing.
     commit = _store(github, repo, "commits", message=message, tree=tree, parents=list(parents))
-    return Commit(commit["sha"], tree, bool((commit.get("verification") or {}).get("verified")))
+    return CreatedCommit(
+        commit["sha"], tree, bool((commit.get("verification") or {}).get("verified"))
+    )
 
 
 def branch_tip(github: GitHub, repo: str, branch: str) -> str | None:

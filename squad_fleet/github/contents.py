@@ -54,7 +54,7 @@ class RepoFiles:
 
 
 @dataclass(frozen=True)
-class Found:
+class FileLookup:
     repo: str
     """As GitHub spells it now."""
     private: bool
@@ -63,26 +63,30 @@ class Found:
     """None if the repository has no such file."""
 
 
-def read_everywhere(
+def read_from_each(
     github: GitHub, repos: Iterable[str], path: str
-) -> Iterator[tuple[str, Found | SquadError]]:
+) -> Iterator[tuple[str, FileLookup | SquadError]]:
     """One text file from the default branch of many repositories, in a few requests."""
     fields = (
         f"nameWithOwner isPrivate isArchived object(expression: {json.dumps(f'HEAD:{path}')}) "
         "{ ... on Blob { byteSize isTruncated text } }"
     )
 
-    def read(repo: str, answer: dict[str, Any]) -> Found | None:
+    def read(repo: str, answer: dict[str, Any]) -> FileLookup | None:
         content = None
         if blob := answer["object"]:
             check_size(blob["byteSize"], MAX_FILE_BYTES, f"{path} in {repo}")
             content = (blob["text"] or "").encode()
             if blob["isTruncated"] or len(content) != blob["byteSize"]:
                 return None
-        return Found(answer["nameWithOwner"], answer["isPrivate"], answer["isArchived"], content)
+        return FileLookup(
+            answer["nameWithOwner"], answer["isPrivate"], answer["isArchived"], content
+        )
 
-    def by_rest(repo: str) -> Found:
+    def by_rest(repo: str) -> FileLookup:
         facts = repositories.get(github, repo)
-        return Found(facts.name, facts.private, facts.archived, RepoFiles(github, repo).read(path))
+        return FileLookup(
+            facts.name, facts.private, facts.archived, RepoFiles(github, repo).read(path)
+        )
 
-    return batch.ask(github, batch.Question(str, lambda _: fields, read, by_rest), repos)
+    return batch.run_batched(github, batch.BatchQuery(str, lambda _: fields, read, by_rest), repos)

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 from squad_fleet.core.host import Host
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github.addresses import Addresses
-from squad_fleet.github.app import App
+from squad_fleet.github.app import GitHubApp
 from squad_fleet.github.errors import BadCredentials
-from squad_fleet.github.wire import Wire
+from squad_fleet.github.wire import HttpSender
 
 
 class Credential(Protocol):
@@ -40,7 +40,7 @@ class _FixedToken:
 
 
 class Credentials:
-    def __init__(self, host: Host, wire: Wire, urls: Addresses, home: str | None) -> None:
+    def __init__(self, host: Host, wire: HttpSender, urls: Addresses, home: str | None) -> None:
         """`home` is the repository that the fleet's credentials must not be used for."""
         self._host = host
         self._wire = wire
@@ -56,8 +56,8 @@ class Credentials:
         return self.app.installation(scope.partition("/")[0]) if self.app else self._own
 
     @cached_property
-    def app(self) -> App | None:
-        return App.in_environment(self._host, self._wire, self._urls.api)
+    def app(self) -> GitHubApp | None:
+        return GitHubApp.in_environment(self._host, self._wire, self._urls.api)
 
     @cached_property
     def _fleet_token(self) -> Credential | None:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from squad_fleet.core.retry import retrying
 from squad_fleet.github import markers, people
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import Unavailable, Unclear
+from squad_fleet.github.errors import OutcomeUnknown, Unavailable
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Post
 
@@ -37,7 +37,7 @@ def exactly_one(
 
     try:
         found = retrying(attempt, github.host.clock, pause=2)
-    except Unclear as error:
+    except OutcomeUnknown as error:
         raise Unavailable(str(error)) from error
     oldest, *twins = sorted({post.id: post for post in found}.values(), key=lambda post: post.id)
     for twin in twins:
@@ -45,11 +45,11 @@ def exactly_one(
     return oldest, sent and (made is None or made.id == oldest.id)
 
 
-def ours(github: GitHub, repo: str, posts: Iterable[PostT], marker: Marker) -> list[PostT]:
+def our_posts(github: GitHub, repo: str, posts: Iterable[PostT], marker: Marker) -> list[PostT]:
     """The posts that bear this marker's kind and key, from an author who counts."""
     found = []
     for post in posts:
-        if marker.marks(post.body) and people.speaks_for_us(github, repo, post.author):
+        if marker.marks(post.body) and people.is_trusted_author(github, repo, post.author):
             (markers.read(post.body) or marker).no_newer_than(marker.version)
             found.append(post)
     return found

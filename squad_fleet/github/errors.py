@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
-from squad_fleet.core.retry import Transient
+from squad_fleet.core.retry import TransientError
 
 
 class GitHubError(SquadError):
@@ -53,5 +53,5 @@ class RateLimited(GitHubError, Unfinished):
         self.until = until
 
 
-class Unclear(GitHubError, Transient):
+class OutcomeUnknown(GitHubError, TransientError):
     """The request may or may not have been carried out. Look before sending it again."""

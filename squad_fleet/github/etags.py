@@ -19,21 +19,21 @@ _EMBEDDED_TOKEN = re.compile(rb'("temp_clone_token":\s*"|"download_url":\s*"[^"?
 
 
 @dataclass(frozen=True)
-class Stored:
+class CachedResponse:
     etag: str
     """The one to send with the present token."""
     link: str
     body: bytes
 
 
-class ETags:
+class ETagCache:
     def __init__(self, cache_dir: Path, secrets: Secrets, max_bytes: int = MAX_BYTES) -> None:
         self._folder = cache_dir / "etags-v1"
         self._secrets = secrets
         self._max_bytes = max_bytes
         self._room = 0
 
-    def find(self, url: str, accept: str, authorization: str) -> Stored | None:
+    def find(self, url: str, accept: str, authorization: str) -> CachedResponse | None:
         file = self._file(url, accept)
         try:
             checksum, head, body = file.read_bytes().split(b"\n", 2)
@@ -46,7 +46,7 @@ class ETags:
         if holder != _digest(authorization.encode())[:16]:
             # An ETag is bound to its token. GitHub derives it like this; a miss costs one request.
             etag = f'"{_digest(f"{accept}:{authorization}:".encode() + body)}"'
-        return Stored(etag, link, body)
+        return CachedResponse(etag, link, body)
 
     def keep(self, url: str, accept: str, authorization: str, response: httpx.Response) -> None:
         body = _EMBEDDED_TOKEN.sub(rb"\1", response.content)

@@ -16,7 +16,7 @@ query($owner: String!, $name: String!, $number: Int!) {
 
 
 @dataclass(frozen=True)
-class Labelling:
+class LabelEvent:
     id: int
     """New each time that the label is applied."""
     actor: str
@@ -24,7 +24,7 @@ class Labelling:
     retitled_since: bool
 
 
-def labelling(github: GitHub, issue: Issue, label: str) -> Labelling | None:
+def last_label_event(github: GitHub, issue: Issue, label: str) -> LabelEvent | None:
     """The last time that `label` was applied, even if it has been taken off since."""
     latest: dict[str, Any] | None = None
     retitled = False
@@ -35,10 +35,10 @@ def labelling(github: GitHub, issue: Issue, label: str) -> Labelling | None:
     if latest is None:
         return None
     actor = (latest.get("actor") or {}).get("login", GHOST)
-    return Labelling(latest["id"], actor, datetime.fromisoformat(latest["created_at"]), retitled)
+    return LabelEvent(latest["id"], actor, datetime.fromisoformat(latest["created_at"]), retitled)
 
 
-def edited_since(github: GitHub, issue: Issue, labelled: Labelling) -> bool:
+def edited_since(github: GitHub, issue: Issue, labelled: LabelEvent) -> bool:
     """Whether title or body changed. Read `issue` first, so that no edit can slip in between."""
     if labelled.retitled_since:
         return True

@@ -11,7 +11,7 @@ from squad_fleet.github import errors
 T = TypeVar("T")
 
 
-def parsed(response: httpx.Response) -> Any:
+def parse_body(response: httpx.Response) -> Any:
     if response.has_redirect_location:
         raise errors.Unavailable("GitHub redirects to another server. Check GITHUB_API_URL.")
     try:
@@ -26,7 +26,7 @@ def of_type(kind: type[T], answer: object) -> T:
     return answer
 
 
-def message(response: httpx.Response) -> str:
+def error_message(response: httpx.Response) -> str:
     """GitHub's own words, with the details of a failed validation."""
     try:
         body = response.json()
@@ -39,7 +39,7 @@ def message(response: httpx.Response) -> str:
 
 def error_for(response: httpx.Response, request: str, credential: str) -> errors.GitHubError:
     """`request` and `credential` are names for people: `GET /repos/a/b`, `GITHUB_TOKEN`."""
-    said = message(response)
+    said = error_message(response)
     match response.status_code:
         case 401:
             return errors.BadCredentials(f"GitHub rejects {credential} ({said}). Replace it.")
@@ -66,7 +66,7 @@ def error_for(response: httpx.Response, request: str, credential: str) -> errors
         case 410 | 451:
             return errors.Gone(f"GitHub cannot serve {request} ({said}). Use another one.")
         case status if status >= 500:
-            return errors.Unclear(f"GitHub answered {status} to {request}. Try again later.")
+            return errors.OutcomeUnknown(f"GitHub answered {status} to {request}. Try again later.")
     return errors.Rejected(f"GitHub rejected {request}: {said}.")
 
 

@@ -15,7 +15,7 @@ from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Issue
 
 MAX_TITLE = 256
-State = Literal["open", "closed", "all"]
+StateFilter = Literal["open", "closed", "all"]
 
 
 def path(issue: IssueRef) -> str:
@@ -31,7 +31,9 @@ def get(github: GitHub, issue: IssueRef) -> Issue:
     return Issue.model_validate(github.get(path(issue)))
 
 
-def listed(github: GitHub, repo: str, state: State = "open", **filters: str) -> Iterator[Issue]:
+def list_issues(
+    github: GitHub, repo: str, state: StateFilter = "open", **filters: str
+) -> Iterator[Issue]:
     """Newest first, without pull requests. `filters` are GitHub's: `labels`, `creator`, ..."""
     seen = set()  # an issue opened meanwhile pushes another onto the next page
     for item in github.pages(f"/repos/{repo}/issues", state=state, **filters):
@@ -41,12 +43,16 @@ def listed(github: GitHub, repo: str, state: State = "open", **filters: str) -> 
 
 
 def find(
-    github: GitHub, repo: str, marker: Marker, labels: Sequence[str] = (), state: State = "open"
+    github: GitHub,
+    repo: str,
+    marker: Marker,
+    labels: Sequence[str] = (),
+    state: StateFilter = "open",
 ) -> list[Issue]:
     """Our issues with this marker, oldest first. Naming their labels spares reading the rest."""
 
     def among(**filters: str) -> list[Issue]:
-        found = ensure.ours(github, repo, listed(github, repo, state, **filters), marker)
+        found = ensure.our_posts(github, repo, list_issues(github, repo, state, **filters), marker)
         return sorted(found, key=lambda issue: issue.id)
 
     if not labels:
@@ -55,7 +61,7 @@ def find(
         return found
     # GitHub may have dropped the labels, so ours are also sought by author.
     login = people.our_login(github, repo)
-    return among() if login.startswith(people.UNKNOWN) else among(creator=login)
+    return among() if login.startswith(people.UNKNOWN_LOGIN) else among(creator=login)
 
 
 def ensure_issue(
@@ -65,7 +71,7 @@ def ensure_issue(
     title: str,
     text: str,
     labels: Sequence[str] = (),
-    state: State = "open",
+    state: StateFilter = "open",
 ) -> tuple[Issue, bool]:
     """The issue with this marker, and whether it is new. An existing one keeps its text.
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from squad_fleet.github import http
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound, Rejected
-from squad_fleet.github.models import Topic
+from squad_fleet.github.models import IssueOrPull
 
 _COLOUR = "5319e7"
 
@@ -15,7 +15,7 @@ _COLOUR = "5319e7"
 class LabelsDropped(Forbidden):
     """The issue exists, but without some of its labels."""
 
-    def __init__(self, issue: Topic, names: Sequence[str]) -> None:
+    def __init__(self, issue: IssueOrPull, names: Sequence[str]) -> None:
         super().__init__(
             f"GitHub did not put {', '.join(names)} on {issue.url}. Give the token write access "
             f"to the issues of {issue.ref.repo} and run the command again."
@@ -39,7 +39,7 @@ def define(github: GitHub, repo: str, names: Iterable[str]) -> None:
                 raise
 
 
-def add(github: GitHub, issue: Topic, names: Iterable[str]) -> None:
+def add(github: GitHub, issue: IssueOrPull, names: Iterable[str]) -> None:
     """Writes nothing if `issue` has them all. Raises LabelsDropped if one does not stick."""
     wanted = [name for name in names if not issue.has_label(name)]
     if not wanted:
@@ -55,11 +55,11 @@ def add(github: GitHub, issue: Topic, names: Iterable[str]) -> None:
         raise LabelsDropped(issue, dropped)
 
 
-def remove(github: GitHub, issue: Topic, name: str) -> None:
+def remove(github: GitHub, issue: IssueOrPull, name: str) -> None:
     if issue.has_label(name):
         with suppress(NotFound):
             github.write("DELETE", f"{_path(issue)}/{quote(name, safe='')}")
 
 
-def _path(issue: Topic) -> str:
+def _path(issue: IssueOrPull) -> str:
     return f"/repos/{issue.ref.repo}/issues/{issue.number}/labels"

@@ -11,7 +11,7 @@ from squad_fleet.github.visible import visible_line, visible_text
 _MOST_FILES = 30
 
 
-def account(github: GitHub, ref: IssueRef, limit: int) -> str:
+def describe_changes(github: GitHub, ref: IssueRef, limit: int) -> str:
     """Its title, description and changes, in about `limit` characters."""
     pull = github.get(pulls.path(ref))
     files = list(islice(github.pages(f"{pulls.path(ref)}/files"), _MOST_FILES))

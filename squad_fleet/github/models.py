@@ -26,7 +26,7 @@ def _login(user: Any) -> Any:
     return user.get("login") if isinstance(user, dict) else user or GHOST
 
 
-def graph_login(actor: dict[str, str] | None) -> str:
+def graphql_login(actor: dict[str, str] | None) -> str:
     """GraphQL names a bot without its suffix, just like a person who has taken that name."""
     if actor and actor["__typename"] == "Bot":
         return f"{actor['login'].removesuffix('[bot]')}[bot]"
@@ -42,7 +42,7 @@ Login = Annotated[str, BeforeValidator(_login)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 
 
-class Answer(BaseModel):
+class ResponseModel(BaseModel):
     model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
 
     @model_validator(mode="wrap")
@@ -54,7 +54,7 @@ class Answer(BaseModel):
             raise Malformed(f"is no usable {cls.__name__} ({field_problems(error)[0]})") from error
 
 
-class Post(Answer):
+class Post(ResponseModel):
     """Something that somebody wrote."""
 
     id: int
@@ -68,7 +68,7 @@ class Comment(Post):
     updated_at: datetime
 
 
-class Topic(Post):
+class IssueOrPull(Post):
     """An issue or a pull request."""
 
     number: int
@@ -91,14 +91,14 @@ class Topic(Post):
         return name.casefold() in map(str.casefold, self.labels)
 
 
-class Issue(Topic):
+class Issue(IssueOrPull):
     state_reason: str | None = None
     is_pull_request: Annotated[bool, BeforeValidator(bool)] = Field(
         False, validation_alias="pull_request"
     )
 
 
-class PullRequest(Topic):
+class PullRequest(IssueOrPull):
     draft: bool = False
     merged_at: datetime | None = None
     head: str = Field(validation_alias=AliasPath("head", "ref"))
@@ -111,7 +111,7 @@ class PullRequest(Topic):
         return self.head_repo.casefold() != self.ref.repo.casefold()
 
 
-class Repository(Answer):
+class Repository(ResponseModel):
     id: int
     name: str = Field(validation_alias="full_name")
     """As GitHub spells it now, after any renaming."""

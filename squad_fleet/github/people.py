@@ -3,14 +3,14 @@
 from urllib.parse import quote
 
 from squad_fleet.github import http
-from squad_fleet.github.app import Installation
+from squad_fleet.github.app import AppInstallation
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound, Unsupported
 from squad_fleet.github.models import GHOST
-from squad_fleet.github.transport import Call
+from squad_fleet.github.transport import ApiCall
 
 ACTIONS_BOT = "github-actions[bot]"
-UNKNOWN = "(unknown)"
+UNKNOWN_LOGIN = "(unknown)"
 """Our login, on a server that does not tell."""
 _WRITING_ROLES = {"admin", "maintain", "write", "push"}
 
@@ -18,7 +18,7 @@ _WRITING_ROLES = {"admin", "maintain", "write", "push"}
 def our_login(github: GitHub, repo: str) -> str:
     """As whom we write in `repo`."""
     credential = github.credentials.for_scope(repo)
-    if isinstance(credential, Installation) and github.credentials.app:
+    if isinstance(credential, AppInstallation) and github.credentials.app:
         return github.credentials.app.login
     if credential.name not in github.logins:
         github.logins[credential.name] = _ask_login(github, repo)
@@ -47,7 +47,7 @@ def has_authority(github: GitHub, repo: str, login: str) -> bool:
     return _is_listed(github, login) or is_writer(github, repo, login)
 
 
-def speaks_for_us(github: GitHub, repo: str, login: str) -> bool:
+def is_trusted_author(github: GitHub, repo: str, login: str) -> bool:
     """Whether a marker that `login` wrote in `repo` counts.
 
     One run writes as the Actions bot, the next as the App, a third as a maintainer on a laptop,
@@ -61,7 +61,7 @@ def speaks_for_us(github: GitHub, repo: str, login: str) -> bool:
     ours = our_login(github, repo)
     if login.casefold() == ours.casefold():
         return True
-    if ours.startswith(UNKNOWN) and (_is_bot(login) or role(github, repo, login) is None):
+    if ours.startswith(UNKNOWN_LOGIN) and (_is_bot(login) or role(github, repo, login) is None):
         # Passing over what may be our own issue would open a second one.
         raise Unsupported(
             f"The server does not tell whose token this is, nor whether {login} can write to "
@@ -78,19 +78,21 @@ def speaks_for_us(github: GitHub, repo: str, login: str) -> bool:
 
 def _ask_login(github: GitHub, repo: str) -> str:
     try:
-        user = http.parsed(github.transport.send(Call("GET", f"{github.urls.api}/user", repo)))
+        user = http.parse_body(
+            github.transport.send(ApiCall("GET", f"{github.urls.api}/user", repo))
+        )
     except (NotFound, Unsupported):
-        return UNKNOWN
+        return UNKNOWN_LOGIN
     except Forbidden:  # an installation's token, as GITHUB_TOKEN is, has no user
         return f"{_ask_bot(github, repo).removesuffix('[bot]')}[bot]"
-    return str(http.of_type(dict, user).get("login", UNKNOWN))
+    return str(http.of_type(dict, user).get("login", UNKNOWN_LOGIN))
 
 
 def _ask_bot(github: GitHub, repo: str) -> str:
     try:
         return str(github.query(repo, "query { viewer { login } }")["viewer"]["login"])
     except (NotFound, Unsupported):
-        return UNKNOWN
+        return UNKNOWN_LOGIN
 
 
 def _is_listed(github: GitHub, login: str) -> bool:

@@ -7,7 +7,7 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.github import ensure, issues
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import Rejected, Unclear
+from squad_fleet.github.errors import OutcomeUnknown, Rejected
 from squad_fleet.github.markers import MAX_BODY
 from squad_fleet.github.models import PullRequest
 
@@ -22,8 +22,8 @@ def get(github: GitHub, pull: IssueRef) -> PullRequest:
     return PullRequest.model_validate(github.get(path(pull)))
 
 
-def listed(
-    github: GitHub, repo: str, state: issues.State = "open", **filters: str
+def list_pulls(
+    github: GitHub, repo: str, state: issues.StateFilter = "open", **filters: str
 ) -> Iterator[PullRequest]:
     """Newest first."""
     items = github.pages(f"/repos/{repo}/pulls", state=state, **filters)
@@ -31,10 +31,10 @@ def listed(
 
 
 def for_branch(
-    github: GitHub, repo: str, branch: str, state: issues.State = "open"
+    github: GitHub, repo: str, branch: str, state: issues.StateFilter = "open"
 ) -> list[PullRequest]:
     """Newest first; never a fork's branch of the same name."""
-    found = listed(github, repo, state, head=f"{repo.partition('/')[0]}:{branch}")
+    found = list_pulls(github, repo, state, head=f"{repo.partition('/')[0]}:{branch}")
     return [pull for pull in found if pull.head == branch and not pull.from_fork]
 
 
@@ -54,7 +54,7 @@ def ensure_draft(
             return PullRequest.model_validate(github.write("POST", f"/repos/{repo}/pulls", draft))
         except Rejected as error:
             if "already exists" in str(error):
-                raise Unclear(str(error)) from error
+                raise OutcomeUnknown(str(error)) from error
             raise
 
     # GitHub allows one for each base, so any other was opened by a person, and stays.

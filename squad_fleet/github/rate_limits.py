@@ -13,23 +13,23 @@ from squad_fleet.github.errors import RateLimited
 Resource = Literal["REST", "GraphQL"]
 
 # A longer wait would burn runner minutes; whatever was cut short resumes on the next run.
-PATIENCE = timedelta(minutes=5)
+MAX_WAIT = timedelta(minutes=5)
 _MINUTE = timedelta(minutes=1)
 _REQUESTS_A_MINUTE = 850  # GitHub allows 900 points, and our writes cost five each
 
 
 @dataclass(frozen=True)
-class _Budget:
+class _Quota:
     limit: int
     remaining: int
     reset: datetime
 
 
-class Limits:
+class RateLimits:
     def __init__(self, clock: Clock, credential: str) -> None:
         self._clock = clock
         self._credential = credential
-        self._budgets: dict[Resource, _Budget] = {}
+        self._budgets: dict[Resource, _Quota] = {}
         self._recent: deque[datetime] = deque(maxlen=_REQUESTS_A_MINUTE)
         self._strikes = 0
         self._paused_until = clock.now()
@@ -52,7 +52,7 @@ class Limits:
 
     def refused(self, resource: Resource, response: httpx.Response, complaint: str) -> bool:
         """Notes what an answer says about the limits; true if one of them stopped the request."""
-        budget = _budget(response.headers)
+        budget = _quota(response.headers)
         if budget:
             self._budgets[resource] = budget
         retry_after = response.headers.get("retry-after", "") if complaint else ""
@@ -69,11 +69,11 @@ class Limits:
         return True
 
     def give_up(self) -> RateLimited:
-        self._paused_until = max(self._paused_until, self._clock.now() + 2 * PATIENCE)
+        self._paused_until = max(self._paused_until, self._clock.now() + 2 * MAX_WAIT)
         return RateLimited(f"GitHub keeps rate-limiting {self._credential}", self._paused_until)
 
     def _wait(self, until: datetime, cause: str) -> None:
-        if until - self._clock.now() > PATIENCE:
+        if until - self._clock.now() > MAX_WAIT:
             raise RateLimited(cause, until)
         self._sleep_until(until)
 
@@ -82,9 +82,9 @@ class Limits:
             self._clock.sleep(seconds)
 
 
-def _budget(headers: httpx.Headers) -> _Budget | None:
+def _quota(headers: httpx.Headers) -> _Quota | None:
     values = [headers.get(f"x-ratelimit-{name}", "") for name in ("limit", "remaining", "reset")]
     if not all(value.isdigit() for value in values):
         return None
     limit, remaining, reset = map(int, values)
-    return _Budget(limit, remaining, datetime.fromtimestamp(reset, UTC))
+    return _Quota(limit, remaining, datetime.fromtimestamp(reset, UTC))

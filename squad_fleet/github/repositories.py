@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.github import people
-from squad_fleet.github.app import Installation
+from squad_fleet.github.app import AppInstallation
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.models import Repository
@@ -16,7 +16,7 @@ def get(github: GitHub, repo: str) -> Repository:
     return Repository.model_validate(github.get(f"/repos/{repo}"))
 
 
-def of_owner(github: GitHub, owner: str) -> list[Repository]:
+def list_for_owner(github: GitHub, owner: str) -> list[Repository]:
     """Those of an organisation or a person that the token can see."""
     if not re.fullmatch(r"\w[\w.-]*", owner, re.ASCII):
         raise BadInput(f"{owner!r} cannot be the name of an organisation. Correct it.")
@@ -28,7 +28,7 @@ def of_owner(github: GitHub, owner: str) -> list[Repository]:
 
 def _of_person(github: GitHub, owner: str) -> Iterator[object]:
     """The list under a person's name leaves out their private repositories, whoever asks."""
-    if isinstance(github.credentials.for_scope(owner), Installation):
+    if isinstance(github.credentials.for_scope(owner), AppInstallation):
         return github.pages("/installation/repositories", "repositories", scope=owner)
     if people.our_login(github, owner).casefold() == owner.casefold():
         return github.pages("/user/repos", scope=owner, affiliation="owner")

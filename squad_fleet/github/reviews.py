@@ -41,7 +41,7 @@ class ReviewComment(Comment):
 
 
 @dataclass(frozen=True)
-class Thread:
+class ReviewThread:
     comments: list[ReviewComment]
     """Oldest first; the first one has the place in the diff."""
     resolved: bool
@@ -51,18 +51,18 @@ class Thread:
         return self.comments[0].id
 
 
-def listed(github: GitHub, pull: IssueRef) -> list[Review]:
+def list_reviews(github: GitHub, pull: IssueRef) -> list[Review]:
     """The submitted ones, oldest first."""
     found = github.pages(f"{pulls.path(pull)}/reviews")
     return [Review.model_validate(review) for review in found if review["state"] != "PENDING"]
 
 
-def threads(github: GitHub, pull: IssueRef) -> list[Thread]:
+def list_threads(github: GitHub, pull: IssueRef) -> list[ReviewThread]:
     grouped: dict[int, list[ReviewComment]] = {}
     for comment in _comments(github, pull):
         grouped.setdefault(comment.in_reply_to_id or comment.id, []).append(comment)
     resolved = set(_resolved(github, pull)) if grouped else set()
-    return [Thread(comments, comments[0].id in resolved) for comments in grouped.values()]
+    return [ReviewThread(comments, comments[0].id in resolved) for comments in grouped.values()]
 
 
 def reply(github: GitHub, pull: IssueRef, thread: int, marker: Marker, text: str) -> ReviewComment:
@@ -70,7 +70,7 @@ def reply(github: GitHub, pull: IssueRef, thread: int, marker: Marker, text: str
 
     def find() -> list[ReviewComment]:
         replies = (each for each in _comments(github, pull) if each.in_reply_to_id == thread)
-        return ensure.ours(github, pull.repo, replies, marker)
+        return ensure.our_posts(github, pull.repo, replies, marker)
 
     def create() -> ReviewComment:
         path = f"{pulls.path(pull)}/comments/{thread}/replies"

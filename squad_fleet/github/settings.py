@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 
 
-class GitHubSettings(Settings):
+class GitHubSettings(StrictModel):
     trusted_bots: list[str] = Field(default_factory=list)
     """Bots that count like a person with write access, by exact name, such as `my-app[bot]`."""
     publish_with: Literal["token", "app"] = "token"

@@ -6,7 +6,7 @@ from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound, Rejected
 
 
-def names(github: GitHub, repo: str) -> set[str] | None:
+def secret_names(github: GitHub, repo: str) -> set[str] | None:
     """Its own and its organisation's; None if the token may not list them."""
 
     def listed(kind: str) -> set[str]:

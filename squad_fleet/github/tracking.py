@@ -10,14 +10,14 @@ from squad_fleet.github import batch, issues, linked, repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Gone, NotFound
 from squad_fleet.github.linked import LinkedPull
-from squad_fleet.github.models import Issue, Repository, graph_login
+from squad_fleet.github.models import Issue, Repository, graphql_login
 
-FIELDS = f"""url title body state stateReason(enableDuplicate: true) author {{ __typename login }}
-labels(first: 100) {{ nodes {{ name }} }} {linked.FIELDS}"""
+ISSUE_FIELDS = f"""url title body state stateReason(enableDuplicate: true) author {{ __typename login }}
+labels(first: 100) {{ nodes {{ name }} }} {linked._LINKED_PULL_FIELDS}"""
 
 
 @dataclass(frozen=True)
-class Tracked:
+class TrackedIssue:
     """An issue with its pull requests."""
 
     url: str
@@ -44,10 +44,10 @@ class Tracked:
             issue["url"],
             issue["title"],
             issue["body"],
-            graph_login(issue["author"]),
+            graphql_login(issue["author"]),
             tuple(label["name"] for label in issue["labels"]["nodes"]),
             None if issue["state"] == "OPEN" else (issue["stateReason"] or "completed").lower(),
-            linked.from_fields(issue),
+            linked._linked_from_fields(issue),
             repository["isPrivate"],
             repository["isArchived"],
         )
@@ -61,16 +61,16 @@ class Tracked:
 
 def track(
     github: GitHub, refs: Iterable[IssueRef]
-) -> Iterator[tuple[IssueRef, Tracked | SquadError]]:
+) -> Iterator[tuple[IssueRef, TrackedIssue | SquadError]]:
     """Follows transfers. Gone means gone; NotFound, that the whole repository cannot be seen."""
 
     def fields(ref: IssueRef) -> str:
-        return f"isPrivate isArchived issue(number: {ref.number}) {{ {FIELDS} }}"
+        return f"isPrivate isArchived issue(number: {ref.number}) {{ {ISSUE_FIELDS} }}"
 
-    def read(ref: IssueRef, answer: dict[str, Any]) -> Tracked | None:
-        return Tracked.from_fields(answer["issue"], answer) if answer["issue"] else None
+    def read(ref: IssueRef, answer: dict[str, Any]) -> TrackedIssue | None:
+        return TrackedIssue.from_fields(answer["issue"], answer) if answer["issue"] else None
 
-    def by_rest(ref: IssueRef) -> Tracked:
+    def by_rest(ref: IssueRef) -> TrackedIssue:
         try:
             issue = issues.get(github, ref)
         except Gone:
@@ -78,7 +78,9 @@ def track(
         except NotFound as error:
             repositories.get(github, ref.repo)
             raise Gone(f"{ref} was deleted, or moved to where the token cannot see it.") from error
-        pulls = linked.by_rest(github, [issue])[issue.number]
-        return Tracked.from_rest(issue, pulls, repositories.get(github, issue.ref.repo))
+        pulls = linked.linked_pulls(github, [issue])[issue.number]
+        return TrackedIssue.from_rest(issue, pulls, repositories.get(github, issue.ref.repo))
 
-    return batch.ask(github, batch.Question(lambda ref: ref.repo, fields, read, by_rest), refs)
+    return batch.run_batched(
+        github, batch.BatchQuery(lambda ref: ref.repo, fields, read, by_rest), refs
+    )

@@ -13,10 +13,10 @@ from squad_fleet.core.retry import retrying
 from squad_fleet.github import http
 from squad_fleet.github.addresses import same_origin
 from squad_fleet.github.credentials import Credential, Credentials
-from squad_fleet.github.errors import Unavailable, Unclear
-from squad_fleet.github.etags import ETags
-from squad_fleet.github.rate_limits import Limits, Resource
-from squad_fleet.github.wire import JSON, Wire
+from squad_fleet.github.errors import OutcomeUnknown, Unavailable
+from squad_fleet.github.etags import ETagCache
+from squad_fleet.github.rate_limits import RateLimits, Resource
+from squad_fleet.github.wire import JSON, HttpSender
 
 _SECONDS_BETWEEN_WRITES = 1.0
 _MAX_REDIRECTS = 5
@@ -24,7 +24,7 @@ _MAX_REFUSALS = 4
 
 
 @dataclass(frozen=True)
-class Call:
+class ApiCall:
     method: str
     url: str
     scope: str
@@ -44,29 +44,29 @@ class Call:
         return f"{self.method} {urlsplit(self.url).path}"
 
 
-class Transport:
-    def __init__(self, host: Host, wire: Wire, credentials: Credentials) -> None:
+class GitHubTransport:
+    def __init__(self, host: Host, wire: HttpSender, credentials: Credentials) -> None:
         self.reserve = 0.0
         """The share of each primary limit that reads leave alone."""
         self._clock = host.clock
         self._wire = wire
         self._credentials = credentials
-        self._etags = ETags(host.cache_dir, host.secrets)
-        self._limits: dict[str, Limits] = {}
+        self._etags = ETagCache(host.cache_dir, host.secrets)
+        self._limits: dict[str, RateLimits] = {}
         self._last_write: datetime | None = None
         self._one_at_a_time = RLock()
 
-    def send(self, call: Call) -> httpx.Response:
+    def send(self, call: ApiCall) -> httpx.Response:
         """A success, or a read's redirect to another host. Anything else is raised."""
         with self._one_at_a_time:
             if not call.repeatable:
                 return self._follow(call)
             try:
                 return retrying(lambda: self._follow(call), self._clock)
-            except Unclear as error:
+            except OutcomeUnknown as error:
                 raise Unavailable(str(error)) from error
 
-    def _follow(self, call: Call) -> httpx.Response:
+    def _follow(self, call: ApiCall) -> httpx.Response:
         """A redirect keeps its method and body, and the token stays with GitHub's API."""
         credential = self._credentials.for_scope(call.scope)
         for _ in range(_MAX_REDIRECTS):
@@ -85,8 +85,8 @@ class Transport:
             call = replace(call, url=target)
         raise Unavailable(f"GitHub redirects {call} to nowhere usable. Check GITHUB_API_URL.")
 
-    def _within_limits(self, call: Call, credential: Credential) -> httpx.Response:
-        limits = self._limits.setdefault(credential.name, Limits(self._clock, credential.name))
+    def _within_limits(self, call: ApiCall, credential: Credential) -> httpx.Response:
+        limits = self._limits.setdefault(credential.name, RateLimits(self._clock, credential.name))
         for _ in range(_MAX_REFUSALS):
             limits.admit(call.resource, 0 if call.writes else self.reserve, 5 if call.writes else 1)
             authorization = f"Bearer {credential.token(call.scope)}"
@@ -96,7 +96,7 @@ class Transport:
                 return response
         raise limits.give_up()
 
-    def _exchange(self, call: Call, headers: dict[str, str]) -> httpx.Response:
+    def _exchange(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
         if call.writes:
             return self._paced(call, headers)
         if call.method == "GET" and call.conditional:
@@ -104,7 +104,7 @@ class Transport:
         self._wire.counts.graphql += call.resource == "GraphQL"
         return self._wire.send(call.method, call.url, headers, call.body)
 
-    def _paced(self, call: Call, headers: dict[str, str]) -> httpx.Response:
+    def _paced(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
         if self._last_write:
             passed = (self._clock.now() - self._last_write).total_seconds()
             self._clock.sleep(_SECONDS_BETWEEN_WRITES - passed)
@@ -114,7 +114,7 @@ class Transport:
         finally:
             self._last_write = self._clock.now()
 
-    def _conditional(self, call: Call, headers: dict[str, str]) -> httpx.Response:
+    def _conditional(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
         key = (call.url, call.accept, headers["Authorization"])
         stored = self._etags.find(*key)
         condition = {"If-None-Match": stored.etag} if stored else {}
@@ -127,11 +127,11 @@ class Transport:
         return response
 
 
-def _complaint(call: Call, response: httpx.Response) -> str:
+def _complaint(call: ApiCall, response: httpx.Response) -> str:
     """The words of an answer that could be a rate limit; GraphQL sends those with status 200."""
     if response.status_code in {403, 429}:
-        return http.message(response).lower()
+        return http.error_message(response).lower()
     if call.resource == "GraphQL" and response.is_success and b'"errors"' in response.content:
-        said = http.message(response).lower()
+        said = http.error_message(response).lower()
         return said if "rate limit" in said else ""
     return ""

@@ -15,7 +15,7 @@ _DRAWN = {"mermaid", "math", "geojson", "topojson", "stl"}
 
 
 def page_text(html: str) -> str:
-    page = _Page()
+    page = _PageReader()
     # Python's parser differs from a browser here: it trips on `<![`, and ends a comment at `-- >`.
     page.feed(re.sub(r"--\s+>", "-- &gt;", html.replace("<![", "<!x")))
     # It is not closed, which would hand over an unfinished comment or tag as if it were text.
@@ -28,7 +28,7 @@ def _language(attribute: str) -> str:
     return found[1] if found else ""
 
 
-class _Page(HTMLParser):
+class _PageReader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []

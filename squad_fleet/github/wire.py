@@ -12,22 +12,22 @@ import githubkit
 import httpx
 from githubkit.exception import RequestError, RequestFailed
 
-from squad_fleet.github.errors import Unclear
+from squad_fleet.github.errors import OutcomeUnknown
 
 JSON = "application/vnd.github+json"
 
 
 @dataclass
-class Counts:
+class RequestCounts:
     sent: int = 0
     not_modified: int = 0
     graphql: int = 0
     writes: int = 0
 
 
-class Wire:
+class HttpSender:
     def __init__(self) -> None:
-        self.counts = Counts()
+        self.counts = RequestCounts()
         self._open = ExitStack()
         self._kit = self._open.enter_context(
             githubkit.GitHub(
@@ -76,8 +76,8 @@ def _certificates() -> SSLContext:
     return httpx.create_ssl_context()
 
 
-def _no_answer(url: str, cause: Exception) -> Unclear:
-    return Unclear(
+def _no_answer(url: str, cause: Exception) -> OutcomeUnknown:
+    return OutcomeUnknown(
         f"No answer from {urlsplit(url).netloc} ({type(cause).__name__}). "
         "Check the network and run the command again."
     )

@@ -1,9 +1,9 @@
 """The audit trail: who asked for, allowed and did what."""
 
-from squad_fleet.governance.records import Log, Record
+from squad_fleet.governance.records import RecordKind, StateRecord
 
 
-class Entry(Record):
+class AuditEntry(StateRecord):
     event: str
     """What happened, such as `approved`."""
     subject: str
@@ -14,4 +14,4 @@ class Entry(Record):
     detail: str = ""
 
 
-AUDIT = Log("audit", Entry)
+AUDIT = RecordKind("audit", AuditEntry)

@@ -6,19 +6,19 @@ from typing import TypeVar
 
 from squad_fleet.core.files import Files
 from squad_fleet.git.state import StateRef
-from squad_fleet.governance.records import Book
+from squad_fleet.governance.records import RecordSnapshot
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Journal:
+class RecordStore:
     state: StateRef
 
-    def read(self) -> Book:
-        return Book(self.state.read())
+    def read(self) -> RecordSnapshot:
+        return RecordSnapshot(self.state.read())
 
-    def update(self, message: str, decide: Callable[[Book], T]) -> T:
+    def update(self, message: str, decide: Callable[[RecordSnapshot], T]) -> T:
         """Stores all that `decide` appends, or nothing if it raises, and gives what it returns.
 
         When another job wins the race, `decide` is called again with that job's records.
@@ -26,7 +26,7 @@ class Journal:
         results: list[T] = []
 
         def change(files: Files) -> dict[str, bytes | None]:
-            book = Book(files)
+            book = RecordSnapshot(files)
             results.append(decide(book))
             return book.changes
 

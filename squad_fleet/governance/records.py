@@ -21,7 +21,7 @@ _WORTH_COMPRESSING = 20_000
 _RESTORE = "Restore the file from the history of that ref."
 
 
-class Record(BaseModel):
+class StateRecord(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     version: Literal[1] = 1
@@ -30,19 +30,19 @@ class Record(BaseModel):
     at: AwareDatetime
 
 
-RecordT = TypeVar("RecordT", bound=Record)
+RecordT = TypeVar("RecordT", bound=StateRecord)
 
 
 def day_of(moment: datetime) -> str:
     return moment.astimezone(UTC).date().isoformat()
 
 
-def by_day(record: Record) -> str:
+def by_day(record: StateRecord) -> str:
     return day_of(record.at)
 
 
 @dataclass(frozen=True)
-class Log(Generic[RecordT]):
+class RecordKind(Generic[RecordT]):
     """A kind of record. Pages keep a question cheap: it reads only those that can answer it."""
 
     folder: str
@@ -64,23 +64,23 @@ class Log(Generic[RecordT]):
         return records
 
 
-class Book:
+class RecordSnapshot:
     """The records as they stood at one moment, with those appended since."""
 
     def __init__(self, files: Files) -> None:
         self._files = files
         self.changes: dict[str, bytes | None] = {}
 
-    def pages(self, log: Log[RecordT]) -> list[str]:
+    def pages(self, log: RecordKind[RecordT]) -> list[str]:
         paths = [*self._files.paths(log.folder), *self.changes]
         found = (re.fullmatch(rf"{log.folder}/(.+)\.jsonl(?:\.gz)?", path) for path in paths)
         return sorted({match[1] for match in found if match})
 
-    def read(self, log: Log[RecordT], *pages: str) -> list[RecordT]:
+    def read(self, log: RecordKind[RecordT], *pages: str) -> list[RecordT]:
         paths = map(log.path, pages)
         return [record for path in paths for record in log.parse(self._page(path), _named(path))]
 
-    def append(self, log: Log[RecordT], record: RecordT) -> bool:
+    def append(self, log: RecordKind[RecordT], record: RecordT) -> bool:
         """False if its page already has a record with this id."""
         page = log.page_of(record)
         if any(other.id == record.id for other in self.read(log, page)):
@@ -89,7 +89,7 @@ class Book:
         self.changes[log.path(page)] = (before and before + b"\n") + serialise(record)
         return True
 
-    def compress(self, log: Log[RecordT], *pages: str) -> None:
+    def compress(self, log: RecordKind[RecordT], *pages: str) -> None:
         """For pages that are finished. Every job fetches them all, and git hashes every byte."""
         for path in map(log.path, pages):
             if len(self._file(path)) > _WORTH_COMPRESSING:
@@ -112,7 +112,7 @@ def _named(path: str) -> str:
     return f"{path} in refs/squad/state"
 
 
-def serialise(record: Record) -> bytes:
+def serialise(record: StateRecord) -> bytes:
     return record.model_dump_json().encode() + b"\n"
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import suggestion
 from squad_fleet.governance.definitions.model import Squad
-from squad_fleet.governance.definitions.reader import FOLDER
-from squad_fleet.governance.definitions.values import handle
+from squad_fleet.governance.definitions.reader import SQUADS_FOLDER
+from squad_fleet.governance.definitions.values import normalise_name
 from squad_fleet.governance.settings import GovernanceSettings
 
 
@@ -21,8 +21,8 @@ class Rules:
     """New or edited in the working tree."""
 
     def __post_init__(self) -> None:
-        require_sound(self.drafts, "mended")
-        require_sound(self.squads, "mended and committed")
+        require_valid(self.drafts, "mended")
+        require_valid(self.squads, "mended and committed")
 
     @property
     def all(self) -> list[Squad]:
@@ -49,14 +49,14 @@ class Rules:
         return own
 
     def _named(self, name: str) -> list[Squad]:
-        if found := [squad for squad in self.all if squad.name == handle(name)]:
+        if found := [squad for squad in self.all if squad.name == normalise_name(name)]:
             return found
         hint = suggestion(name, (squad.name for squad in self.all))
-        hint = hint or f" Write {FOLDER}/{handle(name)}/SQUAD.md."
+        hint = hint or f" Write {SQUADS_FOLDER}/{normalise_name(name)}/SQUAD.md."
         raise BadInput(f"There is no squad {name}.{hint}")
 
 
-def require_sound(squads: list[Squad], remedy: str) -> None:
+def require_valid(squads: list[Squad], remedy: str) -> None:
     for problem in (problem for squad in squads for problem in squad.problems):
         if problem.stops_runs:
             raise BadInput(f"{problem} Nothing runs until that is {remedy}.")

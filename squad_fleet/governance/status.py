@@ -8,7 +8,7 @@ from squad_fleet.governance.definitions.reader import read_squads
 
 
 @dataclass(frozen=True)
-class AgentStatus:
+class SquadAgentStatus:
     name: str
     role: str
     active: bool
@@ -21,7 +21,7 @@ class SquadStatus:
     mission: str
     active: bool
     limits: dict[str, float]
-    agents: list[AgentStatus]
+    agents: list[SquadAgentStatus]
     goals: list[Goal]
     problems: list[str]
 
@@ -41,6 +41,6 @@ def squad_statuses(files: Files) -> list[SquadStatus]:
     ]
 
 
-def _of(agent: Agent, squad: Squad) -> AgentStatus:
+def _of(agent: Agent, squad: Squad) -> SquadAgentStatus:
     schedules = [r.schedule for r in squad.routines if r.enabled and agent.name in r.agents]
-    return AgentStatus(agent.name, agent.role, agent.active, schedules)
+    return SquadAgentStatus(agent.name, agent.role, agent.active, schedules)

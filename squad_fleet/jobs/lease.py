@@ -18,7 +18,7 @@ from squad_fleet.git.state import StateRef
 from squad_fleet.git.store import Edits
 
 LEASE_FILE = "lease.json"
-USUAL_DURATION = timedelta(hours=1)
+DEFAULT_LEASE_TIME = timedelta(hours=1)
 
 
 class LeaseHeld(Unfinished):
@@ -29,7 +29,7 @@ class LeaseLost(Unfinished):
     """Another run took over, or the ref was deleted."""
 
 
-class Holder(BaseModel):
+class LeaseRecord(BaseModel):
     version: Literal[1] = 1
     id: str = Field(pattern=r"^[0-9a-f]{32}$")
     expires: AwareDatetime
@@ -47,10 +47,10 @@ class Lease:
     files: Files
     """The ref as this run last saw it."""
 
-    def __init__(self, ref: StateRef, host: Host, duration: timedelta = USUAL_DURATION) -> None:
+    def __init__(self, ref: StateRef, host: Host, duration: timedelta = DEFAULT_LEASE_TIME) -> None:
         self._ref, self._host, self._duration = ref, host, duration
         self._id = uuid.uuid4().hex
-        self._held: Holder | None = None
+        self._held: LeaseRecord | None = None
         self._alive = ExitStack()
 
     @property
@@ -59,7 +59,7 @@ class Lease:
 
     def __enter__(self) -> Self:
         # The system drops this lock when we die, which tells a rerun here that it need not wait.
-        self._alive.enter_context(locked(lock_file(_sign_of_life(self._id, self._host))))
+        self._alive.enter_context(locked(lock_file(_lock_file(self._id, self._host))))
         try:
             self._saw(self._ref.update(self._take, "Take the lease"))
         except BaseException as error:
@@ -112,7 +112,7 @@ class Lease:
     def _renewed(self, stop: str | None, deaths: int) -> str:
         run, attempt = _actions_run(self._host)
         expires = self._host.clock.now() + self._duration
-        holder = Holder(
+        holder = LeaseRecord(
             id=self._id,
             expires=expires,
             actions_run=run,
@@ -122,7 +122,7 @@ class Lease:
         )
         return holder.model_dump_json()
 
-    def _ours(self, files: Files) -> Holder:
+    def _ours(self, files: Files) -> LeaseRecord:
         holder = _holder(files)
         if holder is None or holder.id != self._id:
             self._held = None
@@ -134,11 +134,11 @@ class Lease:
 
     def _leave(self, forget: bool) -> None:
         if forget:
-            _sign_of_life(self._id, self._host).unlink(missing_ok=True)
+            _lock_file(self._id, self._host).unlink(missing_ok=True)
         self._alive.close()
 
 
-def live_holder(files: Files, host: Host) -> Holder | None:
+def live_holder(files: Files, host: Host) -> LeaseRecord | None:
     """Who holds the lease, unless it has expired or its holder is known to be dead."""
     holder = _holder(files)
     expired = holder is None or holder.expires <= host.clock.now()
@@ -156,17 +156,17 @@ def request_stop(ref: StateRef, host: Host, reason: str) -> bool:
     return live_holder(ref.update(change, "Ask the run to stop"), host) is not None
 
 
-def _holder(files: Files) -> Holder | None:
+def _holder(files: Files) -> LeaseRecord | None:
     if (text := read_text(files, LEASE_FILE)) is None:
         return None
-    return validate_stored(Holder, parse_json(text, LEASE_FILE), LEASE_FILE)
+    return validate_stored(LeaseRecord, parse_json(text, LEASE_FILE), LEASE_FILE)
 
 
-def _has_died(holder: Holder, host: Host) -> bool:
+def _has_died(holder: LeaseRecord, host: Host) -> bool:
     run, attempt = _actions_run(host)
     if run and run == holder.actions_run and attempt > holder.actions_attempt:
         return True
-    return is_unlocked(_sign_of_life(holder.id, host))  # on another machine, there is no file
+    return is_unlocked(_lock_file(holder.id, host))  # on another machine, there is no file
 
 
 def _actions_run(host: Host) -> tuple[str, int]:
@@ -174,5 +174,5 @@ def _actions_run(host: Host) -> tuple[str, int]:
     return host.env.get("GITHUB_RUN_ID", ""), int(attempt) if attempt.isdecimal() else 0
 
 
-def _sign_of_life(id: str, host: Host) -> Path:
+def _lock_file(id: str, host: Host) -> Path:
     return host.cache_dir / "leases" / id

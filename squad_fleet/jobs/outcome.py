@@ -9,9 +9,9 @@ from squad_fleet.core.gate import Denied
 from squad_fleet.core.secrets import SecretFound
 from squad_fleet.jobs.lease import LeaseHeld, LeaseLost
 
-State = Literal["done", "failed", "denied", "waiting", "skipped"]
-ENDINGS = {"done", "failed", "denied"}
-_STATES: list[tuple[type[SquadError], State]] = [
+JobState = Literal["done", "failed", "denied", "waiting", "skipped"]
+FINAL_STATES = {"done", "failed", "denied"}
+_STATES: list[tuple[type[SquadError], JobState]] = [
     (LeaseHeld, "skipped"),
     (LeaseLost, "skipped"),
     (Denied, "denied"),
@@ -20,9 +20,9 @@ _STATES: list[tuple[type[SquadError], State]] = [
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobOutcome:
     name: str
-    state: State
+    state: JobState
     detail: str = ""
     url: str = ""
     """The pull request, or the name of the local branch."""

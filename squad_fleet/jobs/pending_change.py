@@ -12,25 +12,25 @@ from squad_fleet.core.models import validate_stored
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.git.refs import Refs
 from squad_fleet.git.state import StateRef
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.jobs.lease import Lease
-from squad_fleet.jobs.proposal import Proposal
+from squad_fleet.jobs.proposal import PendingChange
 
 _PROPOSAL, _PATCH = "proposal.json", "proposal.patch"
 _LARGEST = 200 * MEGABYTE
 
 
 @dataclass(frozen=True)
-class Shelf:
+class CheckpointStore:
     host: Host
-    store: Store
+    store: ObjectStore
     refs: Refs
     prefix: str
     head: str
     """The default branch's commit, on which new work starts."""
     fetch_history: Callable[[], object]
 
-    def finished(self, key: str) -> Proposal | None:
+    def finished(self, key: str) -> PendingChange | None:
         """Work that only needs delivering, for which no claim is needed."""
         proposal = self.proposal_in(self._ref(key).read())
         return proposal if proposal.complete else None
@@ -38,20 +38,20 @@ class Shelf:
     def claim(self, key: str, duration: timedelta = timedelta(hours=1)) -> Lease:
         return Lease(self._ref(key), self.host, duration)
 
-    def proposal_in(self, files: Files) -> Proposal:
+    def proposal_in(self, files: Files) -> PendingChange:
         """The saved one, or a new one."""
         if (text := read_text(files, _PROPOSAL, _LARGEST)) is None:
-            return Proposal(
+            return PendingChange(
                 started_at=self.host.clock.now(), base=self.head, tree=self.store.tree(self.head)
             )
-        saved = validate_stored(Proposal, parse_json(text, _PROPOSAL), _PROPOSAL)
+        saved = validate_stored(PendingChange, parse_json(text, _PROPOSAL), _PROPOSAL)
         if not self.store.has(saved.base):
             self.fetch_history()
         base = saved.base if self.store.has(saved.base) else self.head
         tree = self.store.apply(base, files.read(_PATCH, _LARGEST) or b"")
         return saved.model_copy(update={"base": base, "tree": tree})
 
-    def save(self, lease: Lease, proposal: Proposal) -> None:
+    def save(self, lease: Lease, proposal: PendingChange) -> None:
         files: dict[str, str | bytes] = {
             _PROPOSAL: proposal.model_dump_json(indent=1),
             _PATCH: self.store.patch(proposal.base, proposal.tree),

@@ -8,12 +8,12 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.git import protected
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 
 _LONGEST_PATCH = 20_000
 
 
-class Note(BaseModel):
+class WorkNote(BaseModel):
     """What one agent or command had to say."""
 
     by: str
@@ -21,7 +21,7 @@ class Note(BaseModel):
     succeeded: bool = True
 
 
-class Proposal(BaseModel):
+class PendingChange(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     version: Literal[1] = 1
@@ -29,7 +29,7 @@ class Proposal(BaseModel):
     """The commit's date, so that every run makes the same commit."""
     base: str
     tree: str
-    notes: tuple[Note, ...] = ()
+    notes: tuple[WorkNote, ...] = ()
     left_out: tuple[str, ...] = ()
     """Paths that were changed without leave."""
     protected_patch: str = ""
@@ -41,10 +41,10 @@ class Proposal(BaseModel):
         return all(note.succeeded for note in self.notes)
 
     def with_changes(
-        self, store: Store, tree: str, may_write: Callable[[str], bool], secrets: Secrets
+        self, store: ObjectStore, tree: str, may_write: Callable[[str], bool], secrets: Secrets
     ) -> Self:
         """Takes from `tree` what is allowed. Raises SecretFound."""
-        kept = protected.split(store, self.tree, tree)
+        kept = protected.split_protected(store, self.tree, tree)
         changed = (change.path for change in store.changes(self.tree, kept.tree, renames=False))
         outside = [path for path in changed if not may_write(path)]
         allowed = store.restore(kept.tree, self.tree, outside)
@@ -58,6 +58,6 @@ class Proposal(BaseModel):
             }
         )
 
-    def with_note(self, note: Note, *, complete: bool, dollars: float = 0.0) -> Self:
+    def with_note(self, note: WorkNote, *, complete: bool, dollars: float = 0.0) -> Self:
         added = {"notes": (*self.notes, note), "dollars": self.dollars + dollars}
         return self.model_copy(update=added | {"complete": complete})

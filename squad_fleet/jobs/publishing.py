@@ -8,25 +8,25 @@ from typing import Protocol
 from squad_fleet.automation.knowledge import MEMORY
 from squad_fleet.core.actions import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE
 from squad_fleet.core.escape import Markdown, inert, one_line
-from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.core.templates import render
 from squad_fleet.git.local import LocalRefs
-from squad_fleet.git.refs import SignatureRequired, WorkflowsRefused, full_name
+from squad_fleet.git.refs import SignatureRequired, WorkflowsRefused, full_ref_name
 from squad_fleet.git.remote import Remote
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.github import pulls
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import PullRequestsForbidden
 from squad_fleet.github.markers import Marker
-from squad_fleet.jobs.proposal import Proposal
+from squad_fleet.jobs.proposal import PendingChange
 
-BRANCHES = "squad/"
+BRANCH_PREFIX = "squad/"
 _MEMORIES = (f"{MEMORY}/", ".squad/agents/", ".squad/decisions", ".squad/learnings/")
 
 
 @dataclass(frozen=True)
-class Parcel:
-    proposal: Proposal
+class Publication:
+    proposal: PendingChange
     branch: str
     """Used by no other work, so that its existence proves the push."""
     title: str
@@ -37,29 +37,29 @@ class Parcel:
         return f"chore: {inert(one_line(self.title))}"
 
 
-class Delivery(Protocol):
-    def deliver(self, parcel: Parcel, gate: Gate) -> str:
+class Publisher(Protocol):
+    def deliver(self, parcel: Publication, gate: Gate) -> str:
         """Where the work now is. A repeat changes nothing."""
 
 
 @dataclass(frozen=True)
-class Resumable:
+class ResumableGate:
     """A gate whose requests say what to start again once they are approved."""
 
     gate: Gate
     resume: Mapping[str, str]
 
-    def permit(self, action: Action) -> AbstractContextManager[None]:
+    def permit(self, action: PolicyAction) -> AbstractContextManager[None]:
         return self.gate.permit(replace(action, resume=self.resume))
 
 
 @dataclass(frozen=True)
-class LocalBranch:
+class LocalPublisher:
     """Nothing leaves the machine, so no policy is asked."""
 
     refs: LocalRefs
 
-    def deliver(self, parcel: Parcel, gate: Gate) -> str:
+    def deliver(self, parcel: Publication, gate: Gate) -> str:
         if not self.refs.fetch(parcel.branch):
             work, message = parcel.proposal, f"{parcel.message}\n\n{_description(parcel)}"
             commit = self.refs.store.commit(work.tree, [work.base], message, work.started_at)
@@ -68,43 +68,43 @@ class LocalBranch:
 
 
 @dataclass(frozen=True)
-class DraftPullRequest:
+class GitHubPublisher:
     github: GitHub
     repo: str
     default_branch: str
     head: str
-    store: Store
+    store: ObjectStore
     remote: Remote
     push_signed: Callable[[str, str, list[str], str], object]
     """Takes a branch, a tree, its parents and a message."""
 
-    def deliver(self, parcel: Parcel, gate: Gate) -> str:
+    def deliver(self, parcel: Publication, gate: Gate) -> str:
         github, branch = self.github, parcel.branch
         # Someone may have merged it, and deleted the branch, since a run was killed.
         earlier = pulls.for_branch(github, self.repo, branch, state="all")
         with ExitStack() as permits:
             for action in self._before_pushing(parcel):
                 permits.enter_context(gate.permit(action))
-            if not earlier and full_name(branch) not in self.remote.list(full_name(branch)):
+            if not earlier and full_ref_name(branch) not in self.remote.list(full_ref_name(branch)):
                 self._push(parcel)
         opening = self._action(PR_CREATE, f"Open a draft pull request from {branch}", parcel)
         with gate.permit(opening):
             return earlier[0].url if earlier else self._open(parcel)
 
-    def _before_pushing(self, parcel: Parcel) -> list[Action]:
+    def _before_pushing(self, parcel: Publication) -> list[PolicyAction]:
         changes = self.store.changes(parcel.proposal.base, parcel.proposal.tree, renames=False)
         actions = [self._action(COMMIT_PUSH, f"Push to {parcel.branch}", parcel)]
         if any(change.path.startswith(_MEMORIES) for change in changes):
             actions.insert(0, self._action(MEMORY_UPDATE, "Add to the squad's memory", parcel))
         return actions
 
-    def _action(self, name: str, summary: str, parcel: Parcel) -> Action:
+    def _action(self, name: str, summary: str, parcel: Publication) -> PolicyAction:
         work = parcel.proposal
         content = f"{parcel.branch}\nTree {work.tree}\n\n{self.store.diff(work.base, work.tree)}"
         changed = len(self.store.changes(work.base, work.tree))
-        return Action(name, summary, content, files_changed=changed, cost_usd=work.dollars)
+        return PolicyAction(name, summary, content, files_changed=changed, cost_usd=work.dollars)
 
-    def _push(self, parcel: Parcel) -> None:
+    def _push(self, parcel: Publication) -> None:
         work = parcel.proposal
         try:
             self._push_onto(work.base, work.tree, parcel)
@@ -112,14 +112,14 @@ class DraftPullRequest:
             moved = self.store.apply(self.head, self.store.patch(work.base, work.tree))
             self._push_onto(self.head, moved, parcel)
 
-    def _push_onto(self, parent: str, tree: str, parcel: Parcel) -> None:
+    def _push_onto(self, parent: str, tree: str, parcel: Publication) -> None:
         commit = self.store.commit(tree, [parent], parcel.message, parcel.proposal.started_at)
         try:
             self.remote.push(commit, parcel.branch)
         except SignatureRequired:
             self.push_signed(parcel.branch, tree, [parent], parcel.message)
 
-    def _open(self, parcel: Parcel) -> str:
+    def _open(self, parcel: Publication) -> str:
         """Where Actions may not open it, the page on which a person can."""
         body = Marker("unattended", parcel.branch).above(_description(parcel))
         place = (self.github, self.repo, parcel.branch, self.default_branch)
@@ -129,5 +129,5 @@ class DraftPullRequest:
             return pulls.compare_url(*place, parcel.title, body)
 
 
-def _description(parcel: Parcel) -> Markdown:
+def _description(parcel: Publication) -> Markdown:
     return render("automation", "description", text=parcel.text, work=parcel.proposal)

@@ -5,22 +5,22 @@ from collections import defaultdict
 
 from pydantic import BaseModel, ValidationError
 
-from squad_fleet.languages.case import Case, Outcome
+from squad_fleet.languages.case import CaseOutcome, CaseResult
 
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)(?:\t| (\[(?:build|setup) failed\]))")
-_OUTCOMES: dict[str, Outcome] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_OUTCOMES: dict[str, CaseOutcome] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 
 
-class _Event(BaseModel):
+class _GoTestEvent(BaseModel):
     Package: str = ""
     Output: str = ""
 
 
-def parse(output: str) -> list[Case] | None:
-    cases: list[Case] = []
-    results: dict[str, Outcome] = {}
+def parse_go_test(output: str) -> list[CaseResult] | None:
+    cases: list[CaseResult] = []
+    results: dict[str, CaseOutcome] = {}
     printed: dict[str, list[str]] = defaultdict(list)
     running, is_go = "", False
     for line in _as_text(output).split("\n"):
@@ -38,16 +38,16 @@ def parse(output: str) -> list[Case] | None:
 
 
 def _cases(
-    package: re.Match[str], results: dict[str, Outcome], printed: dict[str, list[str]]
-) -> list[Case]:
+    package: re.Match[str], results: dict[str, CaseOutcome], printed: dict[str, list[str]]
+) -> list[CaseResult]:
     verdict, path, build_failed = package.groups()
     cases = [
-        Case("", (path, *name.split("/")), outcome, "\n".join(printed[name]))
+        CaseResult("", (path, *name.split("/")), outcome, "\n".join(printed[name]))
         for name, outcome in results.items()
     ]
     if verdict == "FAIL" and "failed" not in results.values():
         detail = "\n".join(line for lines in printed.values() for line in lines)
-        cases.append(Case("", (path,), "unloaded" if build_failed else "failed", detail))
+        cases.append(CaseResult("", (path,), "unloaded" if build_failed else "failed", detail))
     return cases
 
 
@@ -62,7 +62,7 @@ def _as_text(output: str) -> str:
 
 def _event(line: str) -> tuple[str, str]:
     try:
-        event = _Event.model_validate_json(line)
+        event = _GoTestEvent.model_validate_json(line)
     except ValidationError:
         return "", ""
     return event.Package, event.Output

@@ -4,43 +4,43 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel, ValidationError
 
-from squad_fleet.languages.case import Case, failure
+from squad_fleet.languages.case import CaseResult, failure_outcome
 
 
-class _Test(BaseModel):
+class _JestTest(BaseModel):
     ancestorTitles: list[str]
     title: str
     status: str
     failureMessages: list[str] | None = None
 
 
-class _File(BaseModel):
+class _JestFile(BaseModel):
     name: str
     status: str = ""
     message: str = ""
-    assertionResults: list[_Test]
+    assertionResults: list[_JestTest]
 
 
-class _Report(BaseModel):
-    testResults: list[_File]
+class _JestReport(BaseModel):
+    testResults: list[_JestFile]
 
 
-def parse(report: str) -> list[Case] | None:
+def parse_jest(report: str) -> list[CaseResult] | None:
     try:
-        files = _Report.model_validate_json(report).testResults
+        files = _JestReport.model_validate_json(report).testResults
     except ValidationError:
         return None
     return [case for file in files for case in _cases(file)]
 
 
-def _cases(file: _File) -> Iterator[Case]:
+def _cases(file: _JestFile) -> Iterator[CaseResult]:
     tests = file.assertionResults
     if file.status == "failed" and all(test.status != "failed" for test in tests):
-        yield Case(file.name, (), "failed" if tests else "unloaded", file.message)
+        yield CaseResult(file.name, (), "failed" if tests else "unloaded", file.message)
     for test in tests:
         name = tuple(filter(None, [*test.ancestorTitles, test.title]))
         if test.status == "failed":
             detail = "\n".join(test.failureMessages or [])
-            yield Case(file.name, name, failure(detail), detail)
+            yield CaseResult(file.name, name, failure_outcome(detail), detail)
         else:
-            yield Case(file.name, name, "passed" if test.status == "passed" else "skipped")
+            yield CaseResult(file.name, name, "passed" if test.status == "passed" else "skipped")

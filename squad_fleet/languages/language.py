@@ -12,7 +12,7 @@ from squad_fleet.core.parsers import parse_json, parse_toml
 
 
 @dataclass(frozen=True)
-class Stack:
+class LanguageCommands:
     registry: str
     """Where its packages come from: `pypi`, `npm`, `go` or `cargo`."""
     test: str | None
@@ -35,14 +35,14 @@ class Project:
         return not self.paths.isdisjoint(paths)
 
     def text(self, path: str) -> str:
-        return text_of(self.files, path)
+        return searchable_text(self.files, path)
 
     def program(self, name: str) -> Path | None:
         found = shutil.which(name, path=self.search_path or "")
         return Path(found) if found else None
 
 
-def text_of(files: Files, path: str, limit: int = MAX_FILE_BYTES) -> str:
+def searchable_text(files: Files, path: str, limit: int = MAX_FILE_BYTES) -> str:
     """For searching, so a missing or huge file reads as empty and any encoding will do."""
     try:
         data = files.read(path, limit) or b""
@@ -51,9 +51,9 @@ def text_of(files: Files, path: str, limit: int = MAX_FILE_BYTES) -> str:
     return decode_lossy(data)
 
 
-def manifest(files: Files, path: str) -> dict[str, Any]:
+def read_manifest_file(files: Files, path: str) -> dict[str, Any]:
     """A JSON or TOML file; empty if it is missing."""
-    text = text_of(files, path)
+    text = searchable_text(files, path)
     parse = parse_json if path.endswith(".json") else parse_toml
     return table(parse(text, path)) if text.strip() else {}
 

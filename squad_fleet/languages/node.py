@@ -1,20 +1,20 @@
 """Node: the `test` script of package.json, installed by npm, pnpm or Yarn."""
 
-from squad_fleet.languages.language import Project, Stack, manifest, table
+from squad_fleet.languages.language import LanguageCommands, Project, read_manifest_file, table
 
 _NPM = "npm {} --no-audit --no-fund"
 
 
-def detect(project: Project) -> Stack | None:
+def detect(project: Project) -> LanguageCommands | None:
     if not project.has("package.json"):
         return None
-    package = manifest(project.files, "package.json")
+    package = read_manifest_file(project.files, "package.json")
     manager, setup = _installer(project)
     needs = any(package.get(key) for key in ("dependencies", "devDependencies", "workspaces"))
     needs = needs or project.has("pnpm-workspace.yaml")
     script = str(table(package, "scripts").get("test") or "").strip()
     has_tests = script and "no test specified" not in script
-    return Stack(
+    return LanguageCommands(
         "npm",
         f"{manager if project.program(manager) else 'npm'} test" if has_tests else None,
         setup if needs and not (project.root / "node_modules").is_dir() else None,

@@ -2,7 +2,7 @@
 
 import re
 
-from squad_fleet.languages.case import Case, failure
+from squad_fleet.languages.case import CaseResult, failure_outcome
 
 _SUMMARY = re.compile(r"^ℹ tests \d+$", re.MULTILINE)
 _RESULT = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)(?: \([\d.]+ms\)( # .*)?)?")
@@ -10,11 +10,11 @@ _FAILURE = re.compile(r"^test at .*\n✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?: .*)?\n
 _SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
 
 
-def parse(output: str) -> list[Case] | None:
+def parse_node_spec(output: str) -> list[CaseResult] | None:
     if not _SUMMARY.search(output):
         return None
     details = dict(_FAILURE.findall(output + "\n"))
-    cases: list[Case] = []
+    cases: list[CaseResult] = []
     suites: list[tuple[str, str]] = []
     printed: list[str] = []
     for line in _FAILURE.sub("", output + "\n").split("\n"):
@@ -37,9 +37,9 @@ def parse(output: str) -> list[Case] | None:
     return cases
 
 
-def node_case(name: tuple[str, ...], failed: bool, skipped: bool, detail: str) -> Case:
+def node_case(name: tuple[str, ...], failed: bool, skipped: bool, detail: str) -> CaseResult:
     """A file that crashes, or declares no tests, is reported as a test named by its path."""
     file, name = (name[0], name[1:]) if _SCRIPT.fullmatch(name[0]) else ("", name)
     if failed and not skipped:
-        return Case(file, name, failure(detail), detail)
-    return Case(file, name, "skipped" if skipped else "passed")
+        return CaseResult(file, name, failure_outcome(detail), detail)
+    return CaseResult(file, name, "skipped" if skipped else "passed")

@@ -5,7 +5,7 @@ import shlex
 from pathlib import PurePosixPath
 from typing import Any
 
-from squad_fleet.languages.language import Project, Stack, manifest, table
+from squad_fleet.languages.language import LanguageCommands, Project, read_manifest_file, table
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|tests?|[^/]*_test)\.py$")
 _REQUIREMENTS = re.compile(
@@ -17,7 +17,7 @@ _FOR_TESTS = ("test", "tests", "testing", "dev")
 _VENV_PYTHON = ".venv/bin/python"
 
 
-def detect(project: Project) -> Stack | None:
+def detect(project: Project) -> LanguageCommands | None:
     tests = sorted(filter(_TEST_FILE.search, project.paths))
     requirements = sorted(filter(_REQUIREMENTS.fullmatch, project.paths))
     declared = bool(requirements) or project.has(*_MANIFESTS)
@@ -32,7 +32,7 @@ def detect(project: Project) -> Stack | None:
         setup = _setup(project, requirements, pytest)
         python = _VENV_PYTHON if setup else "python3"
     test = f"{python} -m {'pytest' if pytest else _unittest(project, tests)}" if tests else None
-    return Stack("pypi", test, setup)
+    return LanguageCommands("pypi", test, setup)
 
 
 def _uses_pytest(project: Project, tests: list[str], requirements: list[str]) -> bool:
@@ -59,7 +59,7 @@ def _unittest(project: Project, tests: list[str]) -> str | None:
 
 
 def _setup(project: Project, requirements: list[str], pytest: bool) -> str | None:
-    pyproject = manifest(project.files, "pyproject.toml")
+    pyproject = read_manifest_file(project.files, "pyproject.toml")
     extras = _for_tests(table(pyproject, "project", "optional-dependencies"))
     groups = _for_tests(table(pyproject, "dependency-groups"))
     group_options = [f"--group {group}" for group in groups]

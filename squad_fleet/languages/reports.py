@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from squad_fleet.languages.case import Case
+from squad_fleet.languages.case import CaseResult
 from squad_fleet.languages.node_spec import node_case
 
 _START = re.compile(r"^(?:TAP version \d+|1\.\.\d+(?=\n(?:not )?ok ))$", re.MULTILINE)
@@ -13,14 +13,14 @@ _DIRECTIVE = re.compile(r"(?<!\\)# *(?:(skip|todo)\b|time=).*", re.IGNORECASE)
 
 
 @dataclass
-class _Point:
+class _TapPoint:
     name: tuple[str, ...]
     failed: bool
     skipped: bool
     lines: list[str] = field(default_factory=list)
 
 
-def parse(output: str) -> list[Case] | None:
+def parse_tap(output: str) -> list[CaseResult] | None:
     start = _START.search(output)
     if not start:
         return None
@@ -34,10 +34,10 @@ def parse(output: str) -> list[Case] | None:
     return cases
 
 
-def _points(output: str) -> list[_Point]:
+def _points(output: str) -> list[_TapPoint]:
     # In tape, a comment names the test and each point is one of its assertions.
     is_tape = "# Subtest: " not in output and "\n# tests " in output
-    points: list[_Point] = []
+    points: list[_TapPoint] = []
     parents: dict[int, str] = {}
     comments: list[str] = []
     in_yaml = False
@@ -54,7 +54,7 @@ def _points(output: str) -> list[_Point]:
             title = comments[-1] if comments and is_tape else found[3]
             directive = _DIRECTIVE.search(found[3])
             skipped = bool(directive and directive[1])
-            points.append(_Point((*above, _title(title)), bool(found[2]), skipped))
+            points.append(_TapPoint((*above, _title(title)), bool(found[2]), skipped))
             if not is_tape:
                 points[-1].lines, comments = comments, []
     return points

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from squad_fleet.languages.case import Case, Outcome
+from squad_fleet.languages.case import CaseOutcome, CaseResult
 
 _TARGET = re.compile(
     r"^ +(?:Running (?:unittests \S+|(\S+)) \((?:\S*/)?(\w+)-[0-9a-f]+\)|Doc-tests (\S+))$",
@@ -13,14 +13,14 @@ _RESULT = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored
 _DETAIL = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:).*\n)*)", re.MULTILINE)
 _DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
 _NOT_COMPILED = re.compile(r"^error: could not compile `", re.MULTILINE)
-_OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+_OUTCOMES: dict[str, CaseOutcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
 
-def parse(output: str) -> list[Case] | None:
+def parse_cargo_test(output: str) -> list[CaseResult] | None:
     targets = list(_TARGET.finditer(output))
     if not targets:
         errors = output[max(output.find("error"), 0) :]
-        return [Case("", (), "unloaded", errors)] if _NOT_COMPILED.search(output) else None
+        return [CaseResult("", (), "unloaded", errors)] if _NOT_COMPILED.search(output) else None
     ends = [target.start() for target in targets[1:]] + [len(output)]
     return [
         case
@@ -29,7 +29,7 @@ def parse(output: str) -> list[Case] | None:
     ]
 
 
-def _cases(target: re.Match[str], output: str) -> Iterator[Case]:
+def _cases(target: re.Match[str], output: str) -> Iterator[CaseResult]:
     details = dict(_DETAIL.findall(output))
     for title, verdict in _RESULT.findall(output):
         if doctest := _DOCTEST.fullmatch(title):
@@ -38,4 +38,4 @@ def _cases(target: re.Match[str], output: str) -> Iterator[Case]:
         else:
             file, name = target[1] or "", title.split("::")
         crate = [] if file else [target[2] or target[3]]
-        yield Case(file, (*crate, *name), _OUTCOMES[verdict], details.get(title, ""))
+        yield CaseResult(file, (*crate, *name), _OUTCOMES[verdict], details.get(title, ""))

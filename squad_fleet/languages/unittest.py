@@ -2,7 +2,7 @@
 
 import re
 
-from squad_fleet.languages.case import Case, failure
+from squad_fleet.languages.case import CaseResult, failure_outcome
 
 _SUMMARY = re.compile(r"^-{70}\nRan (\d+) tests? in ", re.MULTILINE)
 # A test's docstring takes a line of its own, and what the test prints comes before its result.
@@ -16,21 +16,21 @@ _FAILED = re.compile(
 _NOT_IMPORTED = "unittest.loader._FailedTest"
 
 
-def parse(output: str) -> list[Case] | None:
+def parse_unittest(output: str) -> list[CaseResult] | None:
     totals = _SUMMARY.findall(output)
     started = _STARTED.split(output)[1:] if totals else []
     if not started:
         return [] if set(totals) == {"0"} else None
     cases = [
-        Case("", _name(method, owner), "skipped" if _SKIPPED.search(after) else "passed")
+        CaseResult("", _name(method, owner), "skipped" if _SKIPPED.search(after) else "passed")
         for method, owner, after in zip(started[::3], started[1::3], started[2::3], strict=True)
         if not owner.startswith(_NOT_IMPORTED)
     ]
     for method, owner, detail in _FAILED.findall(output):
         if owner.startswith(_NOT_IMPORTED):
-            cases.append(Case("", tuple(method.split(".")), "unloaded", detail))
+            cases.append(CaseResult("", tuple(method.split(".")), "unloaded", detail))
         else:
-            cases.append(Case("", _name(method, owner), failure(detail), detail))
+            cases.append(CaseResult("", _name(method, owner), failure_outcome(detail), detail))
     return cases
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 from squad_fleet.core.escape import inert, one_line
 from squad_fleet.core.text import shorten, slug
 from squad_fleet.pipeline.results import CommitType
-from squad_fleet.pipeline.run import Run
+from squad_fleet.pipeline.run import PipelineRun
 
 _CONVENTIONAL_TITLE = re.compile(r"(feat|fix)(?:ure)?(?:\(.*?\))?!?: *", re.IGNORECASE)
 _TYPE_IN_FRONT = re.compile(
@@ -16,7 +16,7 @@ _TYPE_IN_FRONT = re.compile(
 _SKIPS_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
 
 
-def commit_message(run: Run, footer: str, scope: str = "", prefix: str = "") -> str:
+def commit_message(run: PipelineRun, footer: str, scope: str = "", prefix: str = "") -> str:
     """The footer is always last, so that nothing in the model's text reads as a trailer."""
     work = run.progress.implementation
     subject = _TYPE_IN_FRONT.sub("", work.commit_subject if work else run.title)
@@ -26,14 +26,14 @@ def commit_message(run: Run, footer: str, scope: str = "", prefix: str = "") -> 
     return "\n\n".join(filter(None, [heading, body, footer]))
 
 
-def branch_name(run: Run, prefix: str = "") -> str:
+def branch_name(run: PipelineRun, prefix: str = "") -> str:
     """Such as `fix/issue-7-wrong-total`, for the prefix `issue-7-`."""
     work = run.progress.implementation
     described = slug(run.title) or slug(work.commit_subject if work else "") or "task"
     return f"{_kind(run)}/{prefix}{described}"
 
 
-def _kind(run: Run) -> str:
+def _kind(run: PipelineRun) -> str:
     if stated := _CONVENTIONAL_TITLE.match(run.title):
         return stated[1].lower()
     work = run.progress.implementation

@@ -16,7 +16,7 @@ _DOC_NAMES = {"readme", "changelog", "changes", "history", "news"}
 _CODE_SUFFIXES = {".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".rb", ".cs", ".vue"}
 
 
-def guides(files: Files) -> dict[str, str]:
+def read_guides(files: Files) -> dict[str, str]:
     """Text by path, cut to what a prompt can carry; a role can read the rest."""
     markdown = [path for path in files.paths() if path.lower().endswith(".md")]
     paths = [path for name in _GUIDES for path in markdown if path.lower() == name]

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from squad_fleet.core.errors import BadInput
 from squad_fleet.pipeline import questions, results
 from squad_fleet.pipeline.handoff import bullets
-from squad_fleet.pipeline.ports import Keeper, Peers
-from squad_fleet.pipeline.role_runner import Crew
+from squad_fleet.pipeline.ports import PeerSquads, RunCheckpointer
+from squad_fleet.pipeline.role_runner import RoleRunner
 from squad_fleet.pipeline.roles import (
     ARCHITECT,
     DEVELOPER,
@@ -18,15 +18,21 @@ from squad_fleet.pipeline.roles import (
     TESTER,
     Role,
 )
-from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Learning, Outcome, Standing
-from squad_fleet.pipeline.working_change import Worksite
+from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Outcome, ReopenedWork, RoleLesson
+from squad_fleet.pipeline.working_change import WorkingChange
 
 MAX_RETRIES = 2
 _ACCOUNT = {"summary", "changes", "deviations"}
 
 
 class Pipeline:
-    def __init__(self, site: Worksite, crew: Crew, keeper: Keeper, peers: Peers | None) -> None:
+    def __init__(
+        self,
+        site: WorkingChange,
+        crew: RoleRunner,
+        keeper: RunCheckpointer,
+        peers: PeerSquads | None,
+    ) -> None:
         self._site, self._crew, self._keeper, self._peers = site, crew, keeper, peers
         self._run, self._handoff, self._progress = site.run, site.run.handoff, site.run.progress
 
@@ -98,7 +104,7 @@ class Pipeline:
         is_over = work.nothing_to_change and self._site.is_unchanged
         return self._record(DEVELOPER, work, then=DONE if is_over else TESTER.key)
 
-    def _only_reply(self, work: results.Implementation, standing: Standing) -> Role:
+    def _only_reply(self, work: results.Implementation, standing: ReopenedWork) -> Role:
         """The change is as it was, so its account, its tests and its review are too."""
         if earlier := self._progress.implementation:
             work = work.model_copy(update=earlier.model_dump(include=_ACCOUNT))
@@ -143,14 +149,14 @@ class Pipeline:
         self._run.return_to(REVIEWER if asker == PEER_REVIEWER else asker)
         return asked if waiting else self._next_step()() or asked
 
-    def _record(self, role: Role, result: results.Result, then: str) -> Role:
+    def _record(self, role: Role, result: results.RoleResult, then: str) -> Role:
         redact = self._site.host.secrets.redact
         for title, text in result.parts().items():
             self._handoff.write(role, title, redact(text))
         self._handoff.set_field("status", DONE, role)
         self._handoff.status = then
         self._progress.learnings += [
-            Learning(role=role.name, text=lesson.text, is_decision=lesson.is_decision)
+            RoleLesson(role=role.name, text=lesson.text, is_decision=lesson.is_decision)
             for lesson in result.lessons
         ]
         return role

@@ -5,18 +5,18 @@ from datetime import datetime
 from typing import Protocol
 
 from squad_fleet.pipeline.results import Proposal
-from squad_fleet.pipeline.run import Learning, Run
+from squad_fleet.pipeline.run import PipelineRun, RoleLesson
 
 
-class Memory(Protocol):
+class RoleMemory(Protocol):
     def recall(self, role: str, task: str) -> list[str]:
         """The few entries that bear on the task."""
 
-    def record(self, run: str, when: datetime, learnings: Sequence[Learning]) -> dict[str, str]:
+    def record(self, run: str, when: datetime, learnings: Sequence[RoleLesson]) -> dict[str, str]:
         """The files, by path, that carry these learnings in the pull request."""
 
 
-class Peers(Protocol):
+class PeerSquads(Protocol):
     def describe(self) -> list[str]:
         """A line for each squad that accepts work."""
 
@@ -24,10 +24,10 @@ class Peers(Protocol):
         """Why this cannot be delegated, if it cannot."""
 
 
-class Keeper(Protocol):
+class RunCheckpointer(Protocol):
     """Where a run lives between roles."""
 
-    def save(self, run: Run) -> None: ...
+    def save(self, run: PipelineRun) -> None: ...
 
     def before_call(self) -> None:
         """Runs before each model call or long command, and raises if the run must stop."""

@@ -10,25 +10,25 @@ _NUMBERED = re.compile(r"Q(\d+) *: *(.*)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Question:
+class RoleQuestion:
     asker: Role
     asked: Role
     number: int
     text: str
 
 
-def ask(handoff: Handoff, asker: Role, asked: Role, text: str) -> Question:
+def ask(handoff: Handoff, asker: Role, asked: Role, text: str) -> RoleQuestion:
     number = 1 + max((known.number for known in _questions(handoff, asker, asked)), default=0)
     handoff.append(asker, f"Questions for {asked.short}", bullets([f"Q{number}: {text}"]))
-    return Question(asker, asked, number, text)
+    return RoleQuestion(asker, asked, number, text)
 
 
-def answer(handoff: Handoff, question: Question, text: str) -> None:
+def answer(handoff: Handoff, question: RoleQuestion, text: str) -> None:
     line = f'Q{question.number} from {question.asker.short}: "{question.text}" → "{text}"'
     handoff.append(question.asked, "Answers", bullets([line]))
 
 
-def unanswered(handoff: Handoff, asked: Role) -> list[Question]:
+def unanswered(handoff: Handoff, asked: Role) -> list[RoleQuestion]:
     """What later roles still wait to hear from this one."""
     answers = handoff.read(asked, "Answers")
     return [
@@ -59,10 +59,10 @@ def take_replies(handoff: Handoff, replies: dict[str, str]) -> None:
         handoff.write(PRODUCT_OWNER, "Questions for PO", "")
 
 
-def _questions(handoff: Handoff, asker: Role, asked: Role) -> list[Question]:
+def _questions(handoff: Handoff, asker: Role, asked: Role) -> list[RoleQuestion]:
     found = []
     for place, item in enumerate(handoff.items(asker, f"Questions for {asked.short}"), 1):
         numbered = _NUMBERED.match(item)
         number, text = (int(numbered[1]), numbered[2]) if numbered else (place, item)
-        found.append(Question(asker, asked, number, text))
+        found.append(RoleQuestion(asker, asked, number, text))
     return found

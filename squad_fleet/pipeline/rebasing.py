@@ -4,14 +4,14 @@ from datetime import UTC, datetime
 
 from squad_fleet.core.escape import fenced
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.git.store import MergeConflict, PatchFailed, Store
+from squad_fleet.git.store import MergeConflict, ObjectStore, PatchFailed
 from squad_fleet.pipeline.roles import DEVELOPER, REVIEWER
-from squad_fleet.pipeline.run import Run
+from squad_fleet.pipeline.run import PipelineRun
 
 _ANY_TIME = datetime.fromtimestamp(0, UTC)
 
 
-def carry(store: Store, tree: str, old: str, new: str) -> str:
+def rebase_tree(store: ObjectStore, tree: str, old: str, new: str) -> str:
     """`new` with what `tree` changed in `old`. Needs no history, so it survives a rebase."""
     if store.tree(old) == store.tree(new):
         return tree
@@ -20,17 +20,17 @@ def carry(store: Store, tree: str, old: str, new: str) -> str:
     return store.merge(ours, theirs)
 
 
-def carry_or_redo(store: Store, run: Run, old: str, new: str) -> None:
+def rebase_or_redo(store: ObjectStore, run: PipelineRun, old: str, new: str) -> None:
     progress = run.progress
     try:
-        progress.tree = carry(store, progress.tree, old, new)
+        progress.tree = rebase_tree(store, progress.tree, old, new)
     except MergeConflict as conflict:
         rest = store.restore(progress.tree, old, conflict.paths)
         _redo(run, store.diff(rest, progress.tree))
-        progress.tree = carry(store, rest, old, new)
+        progress.tree = rebase_tree(store, rest, old, new)
 
 
-def restore_or_redo(store: Store, run: Run, patch: bytes) -> None:
+def restore_or_redo(store: ObjectStore, run: PipelineRun, patch: bytes) -> None:
     """Makes the run's tree from its base and its saved patch."""
     progress = run.progress
     try:
@@ -40,7 +40,7 @@ def restore_or_redo(store: Store, run: Run, patch: bytes) -> None:
         _redo(run, patch.decode(errors="replace"))
 
 
-def _redo(run: Run, diff: str) -> None:
+def _redo(run: PipelineRun, diff: str) -> None:
     if run.has_finished(DEVELOPER) or run.handoff.status == DEVELOPER.key:
         is_at_work = run.handoff.status == DEVELOPER.key
         still_open = run.handoff.read(REVIEWER, "Prior Issues") if is_at_work else ""

@@ -7,11 +7,11 @@ from squad_fleet.agent.usage import Usage
 from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.pipeline import questions
-from squad_fleet.pipeline.run import Outcome, Run
+from squad_fleet.pipeline.run import Outcome, PipelineRun
 
 
 @dataclass
-class Report:
+class RunReport:
     outcome: Outcome
     reason: str = ""
     error: SquadError | None = None
@@ -26,7 +26,7 @@ class Report:
     """For the status comment, where the outcome alone does not tell."""
 
     @classmethod
-    def of(cls, run: Run, outcome: Outcome) -> Self:
+    def of(cls, run: PipelineRun, outcome: Outcome) -> Self:
         work = run.progress.implementation
         return cls(
             outcome,
@@ -36,7 +36,7 @@ class Report:
         )
 
     @classmethod
-    def stopped_by(cls, error: SquadError, run: Run) -> Self:
+    def stopped_by(cls, error: SquadError, run: PipelineRun) -> Self:
         outcome = Outcome.PAUSED if isinstance(error, Unfinished) else Outcome.FAILED
         outcome = Outcome.WAITING if isinstance(error, AwaitingApproval) else outcome
         return cls(outcome, str(error), error, usage=run.progress.usage)

@@ -6,13 +6,13 @@ from typing import Literal, Self, get_origin
 
 from pydantic import Field, field_validator, model_validator
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 from squad_fleet.pipeline.handoff import bullets
 
 MAX_QUESTIONS = 5
 
 
-class Forgiving(Settings):
+class LenientModel(StrictModel):
     @model_validator(mode="before")
     @classmethod
     def _without_slips(cls, given: object) -> object:
@@ -35,14 +35,14 @@ def _as_list(text: str) -> list[object]:
     return [text] if text.strip() else []
 
 
-class Lesson(Settings):
+class Lesson(StrictModel):
     text: str = Field(min_length=1, max_length=300)
     """One sentence that makes sense without this task."""
     is_decision: bool = False
     """True for a choice that later work should follow; false for a fact about the project."""
 
 
-class Result(Forgiving):
+class RoleResult(LenientModel):
     lessons: list[Lesson] = Field(default=[], max_length=3)
     """What later tasks should know and could not easily see in the code. Usually nothing."""
 
@@ -58,7 +58,7 @@ class Result(Forgiving):
         raise NotImplementedError
 
 
-class Spec(Result):
+class Spec(RoleResult):
     user_story: str = ""
     """Who wants what, and why, in a sentence or two."""
     criteria: list[str] = Field(default=[], max_length=20)
@@ -85,7 +85,7 @@ class Spec(Result):
         }
 
 
-class Proposal(Forgiving):
+class Proposal(LenientModel):
     squad: str
     """The name of a squad from the list that you were given."""
     request: str = Field(min_length=1)
@@ -93,13 +93,13 @@ class Proposal(Forgiving):
     criteria: list[str] = Field(min_length=1)
 
 
-class Resolution(Settings):
+class Resolution(StrictModel):
     question: str
     answer: str
     rationale: str
 
 
-class Plan(Result):
+class Plan(RoleResult):
     approach: str = Field(min_length=1)
     """The cause or the design, and the existing code that it builds on."""
     files: list[str] = []
@@ -124,7 +124,7 @@ class Plan(Result):
         } | ({"Open Question Resolutions": bullets(rulings)} if self.resolutions else {})
 
 
-class Reply(Settings):
+class Reply(StrictModel):
     request: int = Field(ge=1)
     """The number of the request."""
     text: str = Field(min_length=1)
@@ -134,7 +134,7 @@ class Reply(Settings):
 CommitType = Literal["feat", "fix", "docs", "refactor", "perf", "test", "build", "ci", "chore"]
 
 
-class Implementation(Result):
+class Implementation(RoleResult):
     commit_type: CommitType
     commit_subject: str = Field(min_length=1, max_length=64)
     """Imperative, in lower case, without the type or a full stop."""
@@ -161,14 +161,14 @@ class Implementation(Result):
         }
 
 
-class Coverage(Forgiving):
+class Coverage(LenientModel):
     criterion: int = Field(ge=1)
     """The criterion's place in the spec's list, from 1."""
     tests: list[str]
     """The tests that check it, named as the test runner prints them."""
 
 
-class TestReport(Result):
+class TestReport(RoleResult):
     tests_written: list[str] = []
     """Each test file that you added or changed, as `path: what it checks`."""
     coverage: list[Coverage] = []
@@ -179,7 +179,7 @@ class TestReport(Result):
         return {"Tests Written": bullets(self.tests_written), "Coverage Notes": self.notes}
 
 
-class Review(Result):
+class Review(RoleResult):
     checklist: list[str] = []
     """For each acceptance criterion, whether the diff meets it and where."""
     issues: list[str] = Field(default=[], max_length=20)
@@ -210,7 +210,7 @@ class Review(Result):
         }
 
 
-class PeerReview(Result):
+class PeerReview(RoleResult):
     valid: list[str] = []
     """Faults that you confirmed in the code, each as `path:line: fault and consequence`."""
     dismissed: list[str] = []
@@ -224,7 +224,7 @@ class PeerReview(Result):
         }
 
 
-class Documentation(Result):
+class Documentation(RoleResult):
     files: list[str] = []
     """Each file that you added or changed, as `path: what changed`."""
     notes: str = ""
@@ -233,5 +233,5 @@ class Documentation(Result):
         return {"Files Documented": bullets(self.files), "Doc Notes": self.notes}
 
 
-class Answer(Settings):
+class Answer(StrictModel):
     answer: str = Field(min_length=1)

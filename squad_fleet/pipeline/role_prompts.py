@@ -6,7 +6,7 @@ from functools import cached_property
 from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.pipeline import conventions
-from squad_fleet.pipeline.ports import Peers
+from squad_fleet.pipeline.ports import PeerSquads
 from squad_fleet.pipeline.roles import (
     ARCHITECT,
     DEVELOPER,
@@ -18,7 +18,7 @@ from squad_fleet.pipeline.roles import (
     Role,
 )
 from squad_fleet.pipeline.settings import PipelineSettings
-from squad_fleet.pipeline.working_change import Worksite
+from squad_fleet.pipeline.working_change import WorkingChange
 
 _MAX_DIFF = 80_000
 _SECTIONS_FOR = {REVIEWER: [PRODUCT_OWNER, PEER_REVIEWER], PEER_REVIEWER: [PRODUCT_OWNER]}
@@ -26,10 +26,10 @@ _EVERY_ACCOUNT = [PRODUCT_OWNER, ARCHITECT, DEVELOPER, TESTER]
 
 
 @dataclass
-class Briefing:
-    site: Worksite
+class RolePrompts:
+    site: WorkingChange
     settings: PipelineSettings
-    peers: Peers | None
+    peers: PeerSquads | None
 
     def system(self, role: Role, *, answering: bool = False) -> str:
         return prompt(
@@ -65,7 +65,7 @@ class Briefing:
 
     @cached_property
     def _guides(self) -> dict[str, str]:
-        return conventions.guides(self.site.base_files)
+        return conventions.read_guides(self.site.base_files)
 
     def _subject(self) -> str:
         run = self.site.run

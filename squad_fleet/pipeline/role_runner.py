@@ -5,30 +5,34 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TypeVar
 
-from squad_fleet.agent.loop import converse
+from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Meter
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.sandbox_tools import reading_tools, writing_tools
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.models import ModelT
 from squad_fleet.core.secrets import SecretFound
 from squad_fleet.pipeline import conventions, questions
-from squad_fleet.pipeline.ports import Keeper
-from squad_fleet.pipeline.questions import Question
-from squad_fleet.pipeline.results import Answer, Result
-from squad_fleet.pipeline.role_prompts import Briefing
+from squad_fleet.pipeline.ports import RunCheckpointer
+from squad_fleet.pipeline.questions import RoleQuestion
+from squad_fleet.pipeline.results import Answer, RoleResult
+from squad_fleet.pipeline.role_prompts import RolePrompts
 from squad_fleet.pipeline.role_tools import ask_tool, install_tool
 from squad_fleet.pipeline.roles import DEVELOPER, DOC_WRITER, Role, can_ask
 from squad_fleet.sandbox.work_copy import WorkCopy
 
-ResultT = TypeVar("ResultT", bound=Result)
+ResultT = TypeVar("ResultT", bound=RoleResult)
 
 
-class Crew:
+class RoleRunner:
     def __init__(
-        self, briefing: Briefing, model: Model, open_meter: Callable[[], Meter], keeper: Keeper
+        self,
+        briefing: RolePrompts,
+        model: Model,
+        open_meter: Callable[[], Meter],
+        keeper: RunCheckpointer,
     ) -> None:
         """`open_meter` is only called once there is something to spend on."""
         self._briefing, self._model, self._keeper = briefing, model, keeper
@@ -44,7 +48,7 @@ class Crew:
     ) -> ResultT:
         progress, task = self._run.progress, self._briefing.task(role)
         with self._copy() as copy:
-            brief = Brief(
+            brief = AgentSpec(
                 role=role.name,
                 system=self._briefing.system(role),
                 task=task,
@@ -68,7 +72,7 @@ class Crew:
             self._site.note_left_out(copy.left_out())
         return handed_in
 
-    def answer(self, question: Question) -> None:
+    def answer(self, question: RoleQuestion) -> None:
         with self._copy() as copy:
             questions.answer(
                 self._run.handoff, question, self._consult(question.asked, question.text, copy)
@@ -85,10 +89,10 @@ class Crew:
             copy.reset(self._run.progress.tree)
             yield copy
 
-    def _converse(self, brief: Brief[ModelT]) -> ModelT:
+    def _converse(self, brief: AgentSpec[ModelT]) -> ModelT:
         meter = self._meter
         try:
-            return converse(self._model, meter, brief)
+            return run_agent(self._model, meter, brief)
         finally:
             self._count_spend()
 
@@ -117,7 +121,7 @@ class Crew:
 
     def _consult(self, role: Role, question: str, copy: WorkCopy) -> str:
         self._site.host.progress(f"{role.name} is answering a question")
-        brief = Brief(
+        brief = AgentSpec(
             role=role.name,
             system=self._briefing.system(role, answering=True),
             task=self._briefing.task(role, question),

@@ -8,20 +8,20 @@ from pydantic import Field
 from squad_fleet.agent.tools import Tool, ToolError
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.markdown import words
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 from squad_fleet.pipeline.roles import Role
-from squad_fleet.pipeline.working_change import Worksite
+from squad_fleet.pipeline.working_change import WorkingChange
 from squad_fleet.verification.runner import CannotTest
 
 MAX_QUESTIONS_A_TURN = 3
 
 
-class Asking(Settings):
+class Asking(StrictModel):
     role: str
     question: str = Field(min_length=1)
 
 
-class Installing(Settings):
+class Installing(StrictModel):
     packages: list[str] = Field(min_length=1)
     """Names in the project's package registry, each with a version if it matters."""
 
@@ -45,7 +45,7 @@ def ask_tool(earlier: list[Role], consult: Callable[[Role, str], str]) -> Tool:
     return Tool.of("ask", description, Asking, ask)
 
 
-def install_tool(site: Worksite) -> Tool:
+def install_tool(site: WorkingChange) -> Tool:
     def install(arguments: Installing) -> str:
         try:
             site.install(arguments.packages)

@@ -43,13 +43,13 @@ class Outcome(StrEnum):
         return {"done": 0, "no_change": 0, "skipped": 0, "failed": 1}.get(self, 4)
 
 
-class Learning(BaseModel):
+class RoleLesson(BaseModel):
     role: str
     text: str
     is_decision: bool
 
 
-class Request(BaseModel):
+class ChangeRequest(BaseModel):
     """Something that a review, a comment or a failed check asks for after publishing."""
 
     key: str
@@ -60,7 +60,7 @@ class Request(BaseModel):
     """Where it is answered; a number is that of a review thread."""
 
 
-class Standing(BaseModel):
+class ReopenedWork(BaseModel):
     """Finished work as it was when it was reopened."""
 
     tree: str
@@ -88,19 +88,19 @@ class Progress(BaseModel):
     left_out: list[str] = []
     """New files and folders of the roles that are not in the tree, and that may be missed."""
     proposals: list[Proposal] = []
-    requests: list[Request] = []
+    requests: list[ChangeRequest] = []
     """Those that have not been answered yet."""
-    standing: Standing | None = None
+    standing: ReopenedWork | None = None
     implementation: Implementation | None = None
     tests_by_criterion: dict[str, list[str]] = {}
-    learnings: list[Learning] = []
+    learnings: list[RoleLesson] = []
     memory_files: list[str] = []
     baseline: Baseline | None = None
     evidence: Evidence | None = None
 
 
 @dataclass
-class Run:
+class PipelineRun:
     name: str
     """Such as `issue-12`: what this task's memory file is called."""
     handoff: Handoff
@@ -145,7 +145,7 @@ class Run:
 
     def reopen(self) -> None:
         """The Developer has another turn. The later roles' work stands unless it changes a file."""
-        self.progress.standing = Standing(tree=self.progress.tree, status=self.handoff.status)
+        self.progress.standing = ReopenedWork(tree=self.progress.tree, status=self.handoff.status)
         self.handoff.write(REVIEWER, "Prior Issues", "")
         self.handoff.set_field("status", "pending", DEVELOPER)
         self.handoff.status = DEVELOPER.key

@@ -9,7 +9,7 @@ from squad_fleet.core.models import ModelT, validate_stored
 from squad_fleet.core.secrets import Secrets
 
 
-def dump(record: BaseModel, secrets: Secrets) -> str:
+def dump_record(record: BaseModel, secrets: Secrets) -> str:
     """Redacts text by text: in JSON an escape can hide a secret, or be cut in half with one."""
 
     def redacted(value: JsonValue) -> JsonValue:
@@ -22,7 +22,7 @@ def dump(record: BaseModel, secrets: Secrets) -> str:
     return json.dumps(redacted(record.model_dump(mode="json")), indent=1)
 
 
-def load(model: type[ModelT], text: str, name: str) -> ModelT:
+def load_record(model: type[ModelT], text: str, name: str) -> ModelT:
     """Without the usual limit on values, since the evidence may name every test of a suite."""
     try:
         data = json.loads(text)

@@ -8,16 +8,16 @@ from squad_fleet.core.markdown import words
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import dollars
 from squad_fleet.git import protected
-from squad_fleet.git.protected import Split
-from squad_fleet.git.store import Store
+from squad_fleet.git.protected import ProtectedSplit
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline.roles import REVIEWER
-from squad_fleet.pipeline.run import Run
+from squad_fleet.pipeline.run import PipelineRun
 
 
 @dataclass(frozen=True)
 class Summary:
-    run: Run
-    store: Store
+    run: PipelineRun
+    store: ObjectStore
 
     @property
     def problems(self) -> list[str]:
@@ -27,9 +27,11 @@ class Summary:
         return [*(evidence.problems if evidence else []), *issues]
 
     @property
-    def withheld(self) -> Split:
+    def withheld(self) -> ProtectedSplit:
         progress = self.run.progress
-        return protected.split(self.store, progress.pushed or progress.base, progress.tree)
+        return protected.split_protected(
+            self.store, progress.pushed or progress.base, progress.tree
+        )
 
     def rows(self, commit: str) -> list[tuple[str, str]]:
         progress = self.run.progress
@@ -54,11 +56,11 @@ class Summary:
         )
 
 
-def cost(usage: Usage) -> str:
+def format_cost(usage: Usage) -> str:
     unpriced = f" and {usage.unpriced_tokens:,} tokens of unknown price"
     return dollars(usage.dollars) + (unpriced if usage.unpriced_tokens else "")
 
 
 def cost_by_role(usage: Usage) -> Markdown:
-    shares = ", ".join(f"{role} {cost(share)}" for role, share in usage.by_role().items())
-    return joined([cost(usage), *([f"({shares})"] if shares else [])])
+    shares = ", ".join(f"{role} {format_cost(share)}" for role, share in usage.by_role().items())
+    return joined([format_cost(usage), *([f"({shares})"] if shares else [])])

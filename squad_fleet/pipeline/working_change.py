@@ -8,8 +8,8 @@ from functools import cached_property
 from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
 from squad_fleet.git import protected
-from squad_fleet.pipeline.ports import Memory
-from squad_fleet.pipeline.run import Run
+from squad_fleet.pipeline.ports import RoleMemory
+from squad_fleet.pipeline.run import PipelineRun
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.model import Claim, Evidence
 from squad_fleet.verification.verifier import Verifier
@@ -18,12 +18,12 @@ _MOST_LEFT_OUT = 20
 
 
 @dataclass
-class Worksite:
+class WorkingChange:
     host: Host
-    run: Run
+    run: PipelineRun
     workspace: Workspace
     verifier: Verifier
-    memory: Memory
+    memory: RoleMemory
     scoped: bool = False
     """Runs only the tests that the change touches."""
     _prepared: bool = field(default=False, init=False)
@@ -78,7 +78,9 @@ class Worksite:
 
     def _publishable(self) -> str:
         store, run, progress = self.workspace.store, self.run, self.run.progress
-        tree = protected.split(store, progress.pushed or progress.base, progress.tree).tree
+        tree = protected.split_protected(
+            store, progress.pushed or progress.base, progress.tree
+        ).tree
         if not run.is_over or tree == store.tree(progress.base):
             return tree
         learned = self.memory.record(run.name, progress.started_at, progress.learnings)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from squad_fleet.sandbox.disk import make_way, remove
-from squad_fleet.sandbox.plan import Launch, Mount, Plan
+from squad_fleet.sandbox.disk import make_real_folders, remove
+from squad_fleet.sandbox.plan import Mount, SandboxLaunch, SandboxPlan
 
 PROGRAM = "bwrap"
 INSTALL = "Install it: `sudo apt-get install bubblewrap`."
@@ -30,7 +30,7 @@ def location(mount: Mount) -> Path:
     return mount.target
 
 
-def launch(program: str, plan: Plan, argv: Sequence[str]) -> Launch:
+def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunch:
     options = [*_ISOLATION, *["--share-net"] * plan.network]
     for mount, outer in plan.nested():
         if outer:
@@ -47,16 +47,16 @@ def launch(program: str, plan: Plan, argv: Sequence[str]) -> Launch:
     for name, value in plan.env.items():
         options += ["--setenv", name, value]
     options += ["--remount-ro", "/", "--chdir", str(plan.cwd)]
-    return Launch([program, *options, "--", *argv], {}, Path("/"))
+    return SandboxLaunch([program, *options, "--", *argv], {}, Path("/"))
 
 
 def _make_mount_point(mount: Mount, outer: Mount) -> None:
     """Left to itself, bwrap would follow a link that an earlier command put on the way."""
     path = mount.target.relative_to(outer.target)
     if mount.source.is_dir():
-        make_way(outer.source, path)
+        make_real_folders(outer.source, path)
         return
-    point = make_way(outer.source, path.parent) / path.name
+    point = make_real_folders(outer.source, path.parent) / path.name
     if point.is_symlink() or not point.is_file():
         remove(point)
         point.touch()

@@ -39,24 +39,24 @@ def is_cache(path: str) -> bool:
     return bool(_CACHE.search(path))
 
 
-def is_litter(root: Path, path: str, tracked: Callable[[str], bool]) -> bool:
+def is_build_output(root: Path, path: str, tracked: Callable[[str], bool]) -> bool:
     """For a new file. `tracked` tells whether a folder was already in the tree."""
     if is_cache(path) or HANDOFFS.match(path):
         return True
-    folders = folders_of(path)
+    folders = parent_folders(path)
     if any(_is_output(root / folder) and not tracked(folder) for folder in folders):
         return True
     is_fixture = any(re.search("fixture|testdata|test.data", folder) for folder in folders)
     return bool(_OUTPUT_FILE.search(path)) and not is_fixture
 
 
-def doubtful_folder(root: Path, path: str, is_source: Callable[[str], bool]) -> str | None:
+def likely_output_folder(root: Path, path: str, is_source: Callable[[str], bool]) -> str | None:
     """The folder around a new file that is probably build output, but may be source."""
-    doubtful = (folder for folder in folders_of(path) if _is_doubtful(root / folder))
+    doubtful = (folder for folder in parent_folders(path) if _is_doubtful(root / folder))
     return next((folder for folder in doubtful if not is_source(folder)), None)
 
 
-def folders_of(path: str) -> list[str]:
+def parent_folders(path: str) -> list[str]:
     """Innermost first."""
     return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
 

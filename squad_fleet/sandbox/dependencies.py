@@ -9,7 +9,7 @@ from pathlib import Path
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.sandbox.disk import copy_into, is_direct, make_way, readable, remove
+from squad_fleet.sandbox.disk import copy_into, is_link_free, is_readable, make_real_folders, remove
 from squad_fleet.sandbox.plan import Mount
 from squad_fleet.sandbox.toolchains import credential_files
 
@@ -57,7 +57,7 @@ class Dependencies:
         """For the copy in `work`, which the sandbox sees at `root`."""
         mounts = []
         for path in self.paths():
-            if not has_room(work, path, self._source(path)):
+            if not can_mount(work, path, self._source(path)):
                 continue
             self._mirror_if_needed(path)
             source = self._source(path)
@@ -66,7 +66,7 @@ class Dependencies:
                 mounts.append(Mount(source, self.borrowed[path]))  # its scripts name this path
             if Path(path).name == "node_modules":
                 for name in _NODE_CACHES:
-                    cache = make_way(caches, Path(path, name))
+                    cache = make_real_folders(caches, Path(path, name))
                     mounts.append(Mount(cache, root / path / name, writable=True))
         return mounts
 
@@ -77,7 +77,7 @@ class Dependencies:
     def lend(self, work: Path) -> None:
         """Puts real, writable folders into a copy, since installers delete and remake them."""
         for path in self.paths():
-            if not has_room(work, path, self._source(path)):
+            if not can_mount(work, path, self._source(path)):
                 continue
             remove(work / path)
             if path in self._ours:
@@ -109,7 +109,7 @@ class Dependencies:
 
     def _remember(self, source: Path, path: str) -> None:
         self._remembered.add(path)
-        target = make_way(self._generated, Path(path).parent) / source.name
+        target = make_real_folders(self._generated, Path(path).parent) / source.name
         remove(target)
         copy_into(source, target)
         # Older than any source file, so that no build tool takes it for up to date.
@@ -136,13 +136,13 @@ def _matches(path: str, shapes: Iterable[str]) -> bool:
 
 
 def _is_environment(folder: Path) -> bool:
-    return any(readable(folder / sign) for sign in ("pyvenv.cfg", "conda-meta"))
+    return any(is_readable(folder / sign) for sign in ("pyvenv.cfg", "conda-meta"))
 
 
-def has_room(work: Path, path: str, source: Path) -> bool:
+def can_mount(work: Path, path: str, source: Path) -> bool:
     """False if the tree in `work` lacks the parent folder, or has something of that name."""
     place = work / path
-    if not (is_direct(work, Path(path).parent) and place.parent.is_dir()):
+    if not (is_link_free(work, Path(path).parent) and place.parent.is_dir()):
         return False
     if place.is_symlink():
         return place.readlink() == source

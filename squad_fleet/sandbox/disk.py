@@ -12,7 +12,7 @@ from squad_fleet.core.errors import SquadError
 _OWNER_NEEDS = {stat.S_IFDIR: 0o700, stat.S_IFREG: 0o600, stat.S_IFLNK: 0}
 
 
-def readable(path: str | Path) -> bool:
+def is_readable(path: str | Path) -> bool:
     return os.access(path, os.R_OK)
 
 
@@ -29,18 +29,18 @@ def remove(path: Path) -> None:
         raise SquadError(f"{path} cannot be removed. Remove it by hand.")
 
 
-def renew(folder: Path) -> Path:
+def recreate_folder(folder: Path) -> Path:
     remove(folder)
     folder.mkdir(parents=True)
     return folder
 
 
-def is_direct(root: Path, relative: str | Path) -> bool:
+def is_link_free(root: Path, relative: str | Path) -> bool:
     """Whether the path is reached from `root` without passing or being a link."""
     return os.path.realpath(root / relative) == str(root / relative)
 
 
-def make_way(root: Path, relative: str | Path) -> Path:
+def make_real_folders(root: Path, relative: str | Path) -> Path:
     """Makes each folder on the way a real one, replacing whatever else stands there."""
     folder = root
     for part in Path(relative).parts:
@@ -65,7 +65,7 @@ def copy_into(source: Path, target: Path, skip: Callable[[Path], bool] = lambda 
         shutil.copy2(source, target, follow_symlinks=False)
 
 
-def disarm(root: Path, *, unlock_files: bool = True) -> None:
+def sanitize_folder(root: Path, *, unlock_files: bool = True) -> None:
     """Removes what could mislead or hang our git: nested repositories, pipes, locked modes.
 
     It is much quicker without `unlock_files`, which only reading them needs.

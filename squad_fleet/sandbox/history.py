@@ -8,8 +8,8 @@ import os
 import shutil
 from pathlib import Path
 
-from squad_fleet.git.store import SQUAD, VERBATIM, Store
-from squad_fleet.sandbox.disk import renew
+from squad_fleet.git.store import SQUAD_IDENTITY, VERBATIM_ATTRIBUTES, ObjectStore
+from squad_fleet.sandbox.disk import recreate_folder
 
 COMMITS = 100
 _CONFIG = f"""\
@@ -19,8 +19,8 @@ checkStat = minimal
 [extensions]
 objectformat = {{object_format}}
 [user]
-name = {SQUAD.name}
-email = {SQUAD.email}
+name = {SQUAD_IDENTITY.name}
+email = {SQUAD_IDENTITY.email}
 [gc]
 auto = 0
 """
@@ -28,8 +28,8 @@ _MISSING = "--missing=allow-any"  # as in a partial clone
 _UNTRACKED = "__pycache__/\n*.egg-info/\nnode_modules/\n.venv/\n"
 
 
-class History:
-    def __init__(self, store: Store, folder: Path, object_format: str) -> None:
+class CopyGitDir:
+    def __init__(self, store: ObjectStore, folder: Path, object_format: str) -> None:
         self._store, self._object_format = store, object_format
         self.objects = folder
         (folder / "pack").mkdir(parents=True)
@@ -54,13 +54,13 @@ class History:
             "HEAD": "ref: refs/heads/work\n",
             "refs/heads/work": f"{commit}\n",
             "config": _CONFIG.format(object_format=self._object_format),
-            "info/attributes": VERBATIM,
+            "info/attributes": VERBATIM_ATTRIBUTES,
             "info/exclude": _UNTRACKED,
             "objects/info/alternates": f"{self.objects}\n",
         }
         if edge := self._edge():
             files["shallow"] = "".join(f"{commit}\n" for commit in edge)
-        renew(git_dir)
+        recreate_folder(git_dir)
         for name, content in files.items():
             (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
             (git_dir / name).write_bytes(os.fsencode(content))

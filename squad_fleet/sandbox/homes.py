@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from squad_fleet.core.host import Host
-from squad_fleet.sandbox.disk import copy_into, is_direct
+from squad_fleet.sandbox.disk import copy_into, is_link_free
 from squad_fleet.sandbox.plan import Mount
 
 PYTHON_USER_BASE = ".local/share/python"
@@ -31,14 +31,14 @@ _DOWNLOADS = """
 
 
 @dataclass(frozen=True)
-class Homes:
+class PackageCaches:
     installed: Path
     """The home directory of set-up, which no role can write."""
     host: Host
 
     def has(self, store: str) -> bool:
         folder = self.installed / store
-        return is_direct(self.installed, store) and folder.is_dir() and any(folder.iterdir())
+        return is_link_free(self.installed, store) and folder.is_dir() and any(folder.iterdir())
 
     def mounts(self, home: Path) -> list[Mount]:
         """Each store from set-up if that made one, else the user's."""

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
-from squad_fleet.git.command import picked
+from squad_fleet.git.command import pick_variables
 from squad_fleet.sandbox.network import certificate_paths, network_environment
-from squad_fleet.sandbox.plan import Mount, Plan
+from squad_fleet.sandbox.plan import Mount, SandboxPlan
 from squad_fleet.sandbox.settings import SandboxSettings
 from squad_fleet.sandbox.toolchains import Toolchains, credential_files
 
@@ -22,7 +22,7 @@ _UNATTENDED = {"CI": "true", "TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "T
 
 
 @dataclass(frozen=True)
-class Machine:
+class MachineView:
     host: Host
     settings: SandboxSettings
     root: Path
@@ -42,13 +42,13 @@ class Machine:
 
     def plan(
         self, private: Path, mounts: Sequence[Mount], env: dict[str, str], cwd: Path, network: bool
-    ) -> Plan:
+    ) -> SandboxPlan:
         """`private` holds the `home` and `tmp` folders of this sandbox."""
         own = [Mount(private / "home", self.home, True), Mount(private / "tmp", Path("/tmp"), True)]
         shown = [*own, *self._toolchains, *mounts]
         masks = [*self._toolchain_masks, *self._masks(mounts)]
         env = self._env | (self._network_env if network else {}) | env | self.settings.sandbox_env
-        return Plan([*shown, *masks], env, cwd, network, self.folder, self.devices())
+        return SandboxPlan([*shown, *masks], env, cwd, network, self.folder, self.devices())
 
     def _masks(self, mounts: Sequence[Mount]) -> list[Mount]:
         """A blank file over each credential file in the user's folders."""
@@ -65,7 +65,7 @@ class Machine:
 
     @cached_property
     def _env(self) -> dict[str, str]:
-        inherited = picked(self.host.env, _INHERITED).items()
+        inherited = pick_variables(self.host.env, _INHERITED).items()
         safe = {name: value for name, value in inherited if not self.host.secrets.find(value)}
         return {"LANG": "C.UTF-8", **safe, **_UNATTENDED, "HOME": str(self.home)}
 

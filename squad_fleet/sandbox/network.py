@@ -6,7 +6,7 @@ from pathlib import Path
 
 from squad_fleet.core.files import decode_lossy
 from squad_fleet.core.host import Host
-from squad_fleet.git.command import picked
+from squad_fleet.git.command import pick_variables
 
 PROXY_VARIABLES = [
     spelling
@@ -29,13 +29,13 @@ _NPM_SETTING = r"^[ \t]*(registry|proxy|https-proxy|cafile)[ \t]*=[ \t\"']*([^\s
 
 def network_environment(host: Host) -> dict[str, str]:
     names = [*PROXY_VARIABLES, *CERTIFICATE_VARIABLES, *_REGISTRY_VARIABLES]
-    found = dict(_from_config_files(host)) | picked(host.env, names)
+    found = dict(_from_config_files(host)) | pick_variables(host.env, names)
     cleaned = {name: without_credentials(value) for name, value in found.items()}
     return {name: value for name, value in cleaned.items() if not host.secrets.find(value)}
 
 
 def certificate_paths(env: dict[str, str]) -> list[Path]:
-    paths = map(Path, picked(env, CERTIFICATE_VARIABLES).values())
+    paths = map(Path, pick_variables(env, CERTIFICATE_VARIABLES).values())
     return [path for path in paths if path.is_absolute() and path.exists()]
 
 

@@ -19,7 +19,7 @@ class Mount:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SandboxPlan:
     mounts: Sequence[Mount]
     env: Mapping[str, str]
     cwd: Path
@@ -41,7 +41,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Launch:
+class SandboxLaunch:
     """Start this, with no other environment, to get a sandboxed process."""
 
     argv: list[str]

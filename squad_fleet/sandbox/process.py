@@ -10,14 +10,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from squad_fleet.sandbox.plan import Launch, SandboxUnavailable
+from squad_fleet.sandbox.plan import SandboxLaunch, SandboxUnavailable
 
 STARTED = b"."
 """The sandbox prints this first, which tells its own failure from the command's."""
 
 
 @dataclass(frozen=True)
-class Completed:
+class CommandResult:
     status: int
     data: bytes
     errors: str
@@ -35,7 +35,7 @@ class Completed:
         return self.data.decode(errors="replace")
 
 
-class _Capture:
+class _OutputBuffer:
     def __init__(self, limit: int) -> None:
         self._limit, self._kept, self.dropped = limit, bytearray(), 0
 
@@ -50,9 +50,11 @@ class _Capture:
         return bytes(self._kept[: self._limit // 2] + gap + self._kept[self._limit // 2 :])
 
 
-def run(launch: Launch, timeout: float, stdin: bytes, limit: int, merge: bool) -> Completed:
+def run_process(
+    launch: SandboxLaunch, timeout: float, stdin: bytes, limit: int, merge: bool
+) -> CommandResult:
     start = time.monotonic()  # the limit is on real work, whichever clock the command has
-    output, errors = _Capture(limit + len(STARTED)), _Capture(limit)
+    output, errors = _OutputBuffer(limit + len(STARTED)), _OutputBuffer(limit)
     with _start(launch, stdin, merge) as process:
         try:
             timed_out = not _collect(process, output, errors, start + timeout)
@@ -65,10 +67,10 @@ def run(launch: Launch, timeout: float, stdin: bytes, limit: int, merge: bool) -
     status = process.returncode if process.returncode >= 0 else 128 - process.returncode
     truncated = bool(output.dropped or errors.dropped)
     seconds = time.monotonic() - start
-    return Completed(status, data[len(STARTED) :], complaints, timed_out, truncated, seconds)
+    return CommandResult(status, data[len(STARTED) :], complaints, timed_out, truncated, seconds)
 
 
-def _start(launch: Launch, stdin: bytes, merge: bool) -> subprocess.Popen[bytes]:
+def _start(launch: SandboxLaunch, stdin: bytes, merge: bool) -> subprocess.Popen[bytes]:
     with tempfile.TemporaryFile() as typed:
         typed.write(stdin)
         typed.seek(0)
@@ -84,7 +86,7 @@ def _start(launch: Launch, stdin: bytes, merge: bool) -> subprocess.Popen[bytes]
 
 
 def _collect(
-    process: subprocess.Popen[bytes], output: _Capture, errors: _Capture, deadline: float
+    process: subprocess.Popen[bytes], output: _OutputBuffer, errors: _OutputBuffer, deadline: float
 ) -> bool:
     """Whether the process ended in time."""
     with selectors.DefaultSelector() as pipes:

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
-from squad_fleet.git.command import absolute_path
+from squad_fleet.git.command import safe_search_path
 from squad_fleet.sandbox import bubblewrap, process, seatbelt
-from squad_fleet.sandbox.plan import Launch, Plan, SandboxUnavailable
-from squad_fleet.sandbox.process import Completed
+from squad_fleet.sandbox.plan import SandboxLaunch, SandboxPlan, SandboxUnavailable
+from squad_fleet.sandbox.process import CommandResult
 
 BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
 OUTPUT_BYTES = 30_000
@@ -21,7 +21,7 @@ _LONGEST_WORD = 128 * 1024 - 1
 
 
 @dataclass(frozen=True)
-class Limits:
+class ProcessLimits:
     """For each process of a command."""
 
     memory_mb: int | None = None
@@ -41,8 +41,8 @@ class Sandbox:
     scratch: Path
     """A folder for reports: always writable, and at the same path inside."""
     program: str
-    plan: Callable[[], Plan]
-    limits: Limits
+    plan: Callable[[], SandboxPlan]
+    limits: ProcessLimits
     default_timeout: float
 
     def run(
@@ -53,7 +53,7 @@ class Sandbox:
         env: Mapping[str, str] | None = None,
         limit: int = OUTPUT_BYTES,
         merge: bool = True,
-    ) -> Completed:
+    ) -> CommandResult:
         """`limit` bounds the output in bytes; `merge` sends standard error there too."""
         for word in argv:
             if re.search("[\0\ud800-\udc7f\udd00-\udfff]", word):
@@ -66,17 +66,21 @@ class Sandbox:
         launch = launch_in(self.program, plan, argv, first)
         typed = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
         seconds = self.default_timeout if timeout is None else timeout
-        return process.run(launch, seconds, typed, limit, merge)
+        return process.run_process(launch, seconds, typed, limit, merge)
 
 
-def launch_in(program: str, plan: Plan, argv: Sequence[str], first: Sequence[str] = ()) -> Launch:
+def launch_in(
+    program: str, plan: SandboxPlan, argv: Sequence[str], first: Sequence[str] = ()
+) -> SandboxLaunch:
     # The shell stays, to reap orphans; `exec` keeps the command from being one of its built-ins.
     script = " && ".join([*first, *BACKEND.SAFEGUARDS, '(exec "$@")']) + "; exit $?"
-    launch: Launch = BACKEND.launch(program, plan, ["/bin/sh", "-c", script, "sandbox", *argv])
+    launch: SandboxLaunch = BACKEND.launch(
+        program, plan, ["/bin/sh", "-c", script, "sandbox", *argv]
+    )
     return launch
 
 
 def find_program(host: Host) -> str:
-    if program := shutil.which(BACKEND.PROGRAM, path=absolute_path(host.env)):
+    if program := shutil.which(BACKEND.PROGRAM, path=safe_search_path(host.env)):
         return str(program)
     raise SandboxUnavailable(f"The sandbox needs {BACKEND.PROGRAM}. {BACKEND.INSTALL}")

@@ -8,8 +8,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from squad_fleet.sandbox.disk import make_way, remove
-from squad_fleet.sandbox.plan import Launch, Mount, Plan
+from squad_fleet.sandbox.disk import make_real_folders, remove
+from squad_fleet.sandbox.plan import Mount, SandboxLaunch, SandboxPlan
 
 PROGRAM = "sandbox-exec"
 INSTALL = "It comes with macOS: put /usr/bin on the PATH."
@@ -38,7 +38,7 @@ def location(mount: Mount) -> Path:
     return mount.source
 
 
-def launch(program: str, plan: Plan, argv: Sequence[str]) -> Launch:
+def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunch:
     rules = [_BASE, *[_NETWORK] * plan.network]
     for mount, outer in plan.nested():
         access = "file-read* file-write*" if mount.writable else "file-read*"
@@ -54,12 +54,14 @@ def launch(program: str, plan: Plan, argv: Sequence[str]) -> Launch:
     for name, value in plan.env.items():
         env[name] = ":".join(ours.get(part, part) for part in value.split(":"))
     settings = [f"{name}={value}" for name, value in env.items()]
-    return Launch([program, "-p", "\n".join(rules), "/usr/bin/env", *settings, *argv], {}, cwd)
+    return SandboxLaunch(
+        [program, "-p", "\n".join(rules), "/usr/bin/env", *settings, *argv], {}, cwd
+    )
 
 
 def _link(mount: Mount, outer: Mount) -> None:
     path = mount.target.relative_to(outer.target)
-    link = make_way(outer.source, path.parent) / path.name
+    link = make_real_folders(outer.source, path.parent) / path.name
     remove(link)
     link.symlink_to(mount.source)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 
 
 def _inside(pattern: str) -> str:
@@ -21,7 +21,7 @@ def _variable(name: str) -> str:
     return name
 
 
-class SandboxSettings(Settings):
+class SandboxSettings(StrictModel):
     network: bool = False
     """Opens the network to the roles and the tests. Installing dependencies always has it."""
     command_minutes: float = Field(default=10, gt=0)

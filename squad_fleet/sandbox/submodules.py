@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.git.store import Store
-from squad_fleet.sandbox.dependencies import has_room
-from squad_fleet.sandbox.disk import renew
+from squad_fleet.git.store import ObjectStore
+from squad_fleet.sandbox.dependencies import can_mount
+from squad_fleet.sandbox.disk import recreate_folder
 from squad_fleet.sandbox.plan import Mount
 
 
 @dataclass(frozen=True)
 class Submodules:
-    store: Store
+    store: ObjectStore
     checkout: Checkout
     folder: Path
 
@@ -22,7 +22,7 @@ class Submodules:
             for path, commit in self.store.files(base).submodules().items()
             if (self.checkout.root / path / ".git").exists()
             and (work / path).exists()
-            and has_room(work, path, self.folder / commit)
+            and can_mount(work, path, self.folder / commit)
         ]
 
     def _files(self, path: str, commit: str) -> Path:
@@ -34,6 +34,6 @@ class Submodules:
             self.store.git.with_env(
                 GIT_ALTERNATE_OBJECT_DIRECTORIES=objects,
                 GIT_INDEX_FILE=files.with_suffix(".index"),
-                GIT_WORK_TREE=renew(files),
+                GIT_WORK_TREE=recreate_folder(files),
             ).attempt("read-tree", "--reset", "-u", commit)
         return files

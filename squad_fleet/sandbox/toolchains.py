@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from squad_fleet.core.host import Host
-from squad_fleet.sandbox.disk import is_direct, readable
+from squad_fleet.sandbox.disk import is_link_free, is_readable
 from squad_fleet.sandbox.plan import Mount
 
 _SYSTEM = ["usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store"]
@@ -89,7 +89,7 @@ class Toolchains:
             return _matching(prefix, ["lib"]) if prefix.name == ".local" else []
         if folder.name == "shims":
             return _matching(prefix, _VERSION_MANAGER)
-        go = _GO_INSTALLATION if readable(folder / "gofmt") else []
+        go = _GO_INSTALLATION if is_readable(folder / "gofmt") else []
         return _matching(prefix, [*_INSTALLATION, *go]) if folder.name == "bin" else []
 
     def _follow_links(self, folder: Path) -> None:
@@ -105,7 +105,7 @@ class Toolchains:
         for path in paths:
             names = {path, Path(os.path.realpath(path))}
             in_checkout = any(name.is_relative_to(self._checkout) for name in names)
-            if readable(path) and not in_checkout and self._too_wide.isdisjoint(names):
+            if is_readable(path) and not in_checkout and self._too_wide.isdisjoint(names):
                 self._paths |= names
 
     def _covers(self, path: Path) -> bool:
@@ -114,9 +114,11 @@ class Toolchains:
 
 def credential_files(folder: Path) -> list[str]:
     """Those that a toolchain or a dependency folder holds, relative to it."""
-    present = (name for name in _CREDENTIALS if readable(f"{folder}/{name}"))
+    present = (name for name in _CREDENTIALS if is_readable(f"{folder}/{name}"))
     return [
-        name for name in present if (folder / name).is_file() and is_direct(folder.resolve(), name)
+        name
+        for name in present
+        if (folder / name).is_file() and is_link_free(folder.resolve(), name)
     ]
 
 
@@ -126,5 +128,5 @@ def _absolute(entries: Iterable[str]) -> list[Path]:
 
 def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
     with suppress(OSError):
-        return [path for shape in patterns for path in folder.glob(shape) if readable(path)]
+        return [path for shape in patterns for path in folder.glob(shape) if is_readable(path)]
     return []

@@ -9,33 +9,39 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import mkdtemp
 
-from squad_fleet.git.command import absolute_path
-from squad_fleet.git.store import Store
+from squad_fleet.git.command import safe_search_path
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.sandbox.build_output import is_cache
 from squad_fleet.sandbox.dependencies import Dependencies
-from squad_fleet.sandbox.disk import disarm, is_direct, readable, remove, renew
-from squad_fleet.sandbox.history import History
-from squad_fleet.sandbox.homes import PYTHON_USER_BASE, Homes
-from squad_fleet.sandbox.machine import Machine
-from squad_fleet.sandbox.plan import Mount, Plan
-from squad_fleet.sandbox.sandbox import BACKEND, Limits, Sandbox, find_program
+from squad_fleet.sandbox.disk import (
+    is_link_free,
+    is_readable,
+    recreate_folder,
+    remove,
+    sanitize_folder,
+)
+from squad_fleet.sandbox.history import CopyGitDir
+from squad_fleet.sandbox.homes import PYTHON_USER_BASE, PackageCaches
+from squad_fleet.sandbox.machine import MachineView
+from squad_fleet.sandbox.plan import Mount, SandboxPlan
+from squad_fleet.sandbox.sandbox import BACKEND, ProcessLimits, Sandbox, find_program
 from squad_fleet.sandbox.submodules import Submodules
-from squad_fleet.sandbox.worktree import Snapshot, WorkTree
+from squad_fleet.sandbox.worktree import TreeSnapshot, WorkTree
 
-NO_LIMITS = Limits()
+NO_LIMITS = ProcessLimits()
 # uv cannot sync read-only dependencies. Python's bytecode would hide an edit made within a second.
 _INSTALLED = {"UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 @dataclass
-class Shared:
+class CopyResources:
     """What all copies of a workspace have in common."""
 
-    store: Store
-    machine: Machine
-    history: History
+    store: ObjectStore
+    machine: MachineView
+    history: CopyGitDir
     dependencies: Dependencies
-    homes: Homes
+    homes: PackageCaches
     submodules: Submodules
     installs: int = 0
     preparing: threading.Lock = field(default_factory=threading.Lock)
@@ -46,7 +52,7 @@ class WorkCopy:
     base: str
     """The commit that the copy was opened on."""
 
-    def __init__(self, shared: Shared, folder: Path) -> None:
+    def __init__(self, shared: CopyResources, folder: Path) -> None:
         self._shared = shared
         self._tree = WorkTree(shared.store, folder)
         self._private = folder / "private"
@@ -54,7 +60,7 @@ class WorkCopy:
         self._has_run = True
         # A large tree is slow to go through, so that waits until a command needs the files.
         self._pending: str | None = None
-        self._known: Snapshot | None = None
+        self._known: TreeSnapshot | None = None
         self._written: set[str] = set()
         self._on_disk: tuple[str, str, int] | None = None
 
@@ -65,9 +71,9 @@ class WorkCopy:
     def reset(self, rev: str) -> None:
         """The files become those of `rev`, and nothing that a command did remains."""
         self._pending = self._shared.store.tree(rev)
-        self._known, self._written = Snapshot(self._pending), set()
+        self._known, self._written = TreeSnapshot(self._pending), set()
         if self._has_run:
-            renew(self._private)
+            recreate_folder(self._private)
             for name in ("home", "tmp", "caches"):
                 (self._private / name).mkdir()
         self._has_run, self._installs_seen = False, -1
@@ -89,7 +95,7 @@ class WorkCopy:
             self._known = None
 
     def sandbox(
-        self, writable: bool = True, network: bool | None = None, limits: Limits = NO_LIMITS
+        self, writable: bool = True, network: bool | None = None, limits: ProcessLimits = NO_LIMITS
     ) -> Sandbox:
         online = self._shared.machine.settings.network if network is None else network
         return self._sandbox(lambda common: self._plan(common, online), writable, limits)
@@ -107,7 +113,7 @@ class WorkCopy:
             self._keep_installed()
             shared.installs += 1
 
-    def _snapshot(self) -> Snapshot:
+    def _snapshot(self) -> TreeSnapshot:
         if self._known is None:
             self._prepare(writable=False)
             provided = self._shared.dependencies.provided()
@@ -133,7 +139,7 @@ class WorkCopy:
         history.write(self._tree.path / ".git", self.base, self._tree.index)
 
     def _sandbox(
-        self, plan: Callable[[list[Mount]], Plan], writable: bool, limits: Limits
+        self, plan: Callable[[list[Mount]], SandboxPlan], writable: bool, limits: ProcessLimits
     ) -> Sandbox:
         machine, objects = self._shared.machine, self._shared.history.objects
         scratch = Path(mkdtemp(dir=self._private))
@@ -141,7 +147,7 @@ class WorkCopy:
         common = [work, Mount(scratch, scratch, writable=True), Mount(objects, objects)]
         program, timeout = find_program(machine.host), machine.settings.command_minutes * 60
 
-        def current_plan() -> Plan:
+        def current_plan() -> SandboxPlan:
             with self._shared.preparing:
                 self._has_run = True
                 self._prepare(writable)
@@ -150,7 +156,7 @@ class WorkCopy:
 
         return Sandbox(BACKEND.location(work), scratch, program, current_plan, limits, timeout)
 
-    def _plan(self, common: list[Mount], network: bool) -> Plan:
+    def _plan(self, common: list[Mount], network: bool) -> SandboxPlan:
         shared, machine, work = self._shared, self._shared.machine, self._tree.path
         if self._installs_seen != shared.installs:
             shared.dependencies.add_generated(work)
@@ -164,11 +170,11 @@ class WorkCopy:
         ]
         env = _INSTALLED | (self._user_base() if shared.homes.has(PYTHON_USER_BASE) else {})
         if ".venv" in shared.dependencies.paths():
-            path = env.get("PATH") or absolute_path(machine.host.env)
+            path = env.get("PATH") or safe_search_path(machine.host.env)
             env["PATH"] = f"{machine.root}/.venv/bin:{path}"
         return machine.plan(self._private, mounts, env, machine.root, network)
 
-    def _install_plan(self, common: list[Mount]) -> Plan:
+    def _install_plan(self, common: list[Mount]) -> SandboxPlan:
         machine, private = self._shared.machine, self._shared.homes.installed.parent
         mounts = [*common, *self._shared.submodules.mounts(self.base, self._tree.path)]
         return machine.plan(private, mounts, self._user_base(), machine.root, network=True)
@@ -178,16 +184,16 @@ class WorkCopy:
         base = machine.home / PYTHON_USER_BASE
         return {
             "PYTHONUSERBASE": str(base),
-            "PATH": f"{base}/bin:{absolute_path(machine.host.env)}",
+            "PATH": f"{base}/bin:{safe_search_path(machine.host.env)}",
         }
 
     def _keep_installed(self) -> None:
         dependencies, work = self._shared.dependencies, self._tree.path
-        disarm(work)
+        sanitize_folder(work)
         for path in self._tree.untracked("--directory"):
-            if is_direct(work, path) and dependencies.is_folder(work, path):
+            if is_link_free(work, path) and dependencies.is_folder(work, path):
                 dependencies.keep(work, path)
-            elif readable(work / path / "CACHEDIR.TAG"):  # not worth copying for every reset
+            elif is_readable(work / path / "CACHEDIR.TAG"):  # not worth copying for every reset
                 remove(work / path)
         left = self._tree.untracked()
         source = self._tree.worth_keeping(self.base, left)

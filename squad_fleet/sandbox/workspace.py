@@ -11,17 +11,17 @@ from typing import Self
 from squad_fleet.core.host import Host
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.local import LocalRefs
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.sandbox.dependencies import Dependencies
-from squad_fleet.sandbox.history import History
-from squad_fleet.sandbox.homes import Homes
-from squad_fleet.sandbox.machine import Machine
-from squad_fleet.sandbox.plan import Launch, Plan, SandboxUnavailable
+from squad_fleet.sandbox.history import CopyGitDir
+from squad_fleet.sandbox.homes import PackageCaches
+from squad_fleet.sandbox.machine import MachineView
+from squad_fleet.sandbox.plan import SandboxLaunch, SandboxPlan, SandboxUnavailable
 from squad_fleet.sandbox.sandbox import BACKEND, Sandbox, find_program, launch_in
 from squad_fleet.sandbox.settings import SandboxSettings
 from squad_fleet.sandbox.submodules import Submodules
 from squad_fleet.sandbox.temporary import temporary_folder
-from squad_fleet.sandbox.work_copy import NO_LIMITS, Shared, WorkCopy
+from squad_fleet.sandbox.work_copy import NO_LIMITS, CopyResources, WorkCopy
 
 GPU_DEVICES = ["/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"]
 
@@ -53,8 +53,8 @@ class Workspace:
             vars(self).pop(stale, None)
 
     @cached_property
-    def store(self) -> Store:
-        store = Store(self._folder / "store", self.checkout, self.host)
+    def store(self) -> ObjectStore:
+        store = ObjectStore(self._folder / "store", self.checkout, self.host)
         self._cleanup.callback(store.close)
         return store
 
@@ -99,7 +99,7 @@ class Workspace:
     @contextmanager
     def server(
         self, argv: Sequence[str], secrets: Mapping[str, str], home: Path | None = None
-    ) -> Iterator[Launch]:
+    ) -> Iterator[SandboxLaunch]:
         """For a long-lived stdio server: network and its own secrets, but no copy.
 
         Its home directory is thrown away, unless `home` names a folder to keep it in.
@@ -120,9 +120,9 @@ class Workspace:
         return self._cleanup.enter_context(temporary_folder(parent))
 
     @cached_property
-    def _machine(self) -> Machine:
+    def _machine(self) -> MachineView:
         environments = list(self.dependencies.borrowed.values())
-        return Machine(
+        return MachineView(
             self.host,
             self.settings,
             self.checkout.root,
@@ -132,13 +132,15 @@ class Workspace:
         )
 
     @cached_property
-    def _shared(self) -> Shared:
-        history = History(self.store, self._new_folder(), self.checkout.object_format)
-        homes = Homes(self._new_private() / "home", self.host)
+    def _shared(self) -> CopyResources:
+        history = CopyGitDir(self.store, self._new_folder(), self.checkout.object_format)
+        homes = PackageCaches(self._new_private() / "home", self.host)
         submodules = Submodules(self.store, self.checkout, self._new_folder())
-        return Shared(self.store, self._machine, history, self.dependencies, homes, submodules)
+        return CopyResources(
+            self.store, self._machine, history, self.dependencies, homes, submodules
+        )
 
-    def _bare_plan(self, network: bool) -> Plan:
+    def _bare_plan(self, network: bool) -> SandboxPlan:
         return self._machine.plan(self._new_private(), [], {}, self._machine.home, network)
 
     def _new_private(self) -> Path:

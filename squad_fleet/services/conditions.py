@@ -6,24 +6,24 @@ from functools import cache, partial
 from squad_fleet.automation.settings_triggers_settings import TriggerSettings
 from squad_fleet.automation.triggers import sql
 from squad_fleet.automation.triggers.duck import DuckDB
-from squad_fleet.automation.triggers.tables import OwnTables
+from squad_fleet.automation.triggers.tables import RecordTables
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import MEGABYTE, Folder
 from squad_fleet.fleet.polling.delegations import current_delegations
-from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.services import fleet
-from squad_fleet.services.context import Session
-from squad_fleet.services.governance import journal_for
+from squad_fleet.services.context import Context
+from squad_fleet.services.governance import record_store_for
 
 _LARGEST_DATA_FILE = 200 * MEGABYTE
 
 
-def conditions(session: Session, settings: TriggerSettings) -> Callable[[str], bool]:
+def condition_checker(session: Context, settings: TriggerSettings) -> Callable[[str], bool]:
     host = session.host
     delegations = cache(lambda: _delegations(session))
 
     def holds(query: str) -> bool:
-        own = OwnTables(journal_for(session), host.clock.now(), delegations).all
+        own = RecordTables(record_store_for(session), host.clock.now(), delegations).all
         if not (variable := settings.dsn_variable):
             return DuckDB(settings, own, partial(_data_file, session)).holds(query)
         if not (dsn := host.env.get(variable, "").strip()):
@@ -37,7 +37,7 @@ def conditions(session: Session, settings: TriggerSettings) -> Callable[[str], b
     return holds
 
 
-def _data_file(session: Session, path: str) -> bytes:
+def _data_file(session: Context, path: str) -> bytes:
     """From the default branch, or else as an earlier step of the workflow left it."""
     path = path.removeprefix("./")
     for files in (session.files, Folder(session.root)):
@@ -46,11 +46,11 @@ def _data_file(session: Session, path: str) -> bytes:
     raise BadInput(f"{path}, which [triggers.tables] names, does not exist. Commit or create it.")
 
 
-def _delegations(session: Session) -> sql.Rows:
+def _delegations(session: Context) -> sql.Rows:
     if not session.known_repo:
         return []
-    report = Report()
-    found = current_delegations(fleet.home(session), report)
+    report = PollReport()
+    found = current_delegations(fleet.own_squad(session), report)
     if not report.complete:
         raise SquadError("Some delegations cannot be read just now. See `squad poll`.")
     return [

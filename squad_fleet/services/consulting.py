@@ -6,52 +6,54 @@ from typing import Literal
 
 from squad_fleet.core.templates import prompt
 from squad_fleet.git.unpushed import last_pushed, working_tree
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from squad_fleet.services.memory import Consultation
 from squad_fleet.team.consulting import questions
-from squad_fleet.team.consulting.questions import Answer, Question
-from squad_fleet.team.consulting.review import Review, review
-from squad_fleet.team.consulting.specialists import Briefing
-from squad_fleet.team.members import Seat
+from squad_fleet.team.consulting.questions import SpecialistAnswer, TeamQuestion
+from squad_fleet.team.consulting.review import TeamReview, review
+from squad_fleet.team.consulting.specialists import SpecialistBriefing
+from squad_fleet.team.members import TeamPosition
 
 
 @dataclass(frozen=True)
-class Answers:
-    agents: list[Answer]
-    synthesis: Answer | None = None
+class TeamAnswers:
+    agents: list[SpecialistAnswer]
+    synthesis: SpecialistAnswer | None = None
 
     @property
-    def all(self) -> list[Answer]:
+    def all(self) -> list[SpecialistAnswer]:
         return [*self.agents, *filter(None, [self.synthesis])]
 
 
-def who_would_answer(session: Session, question: Question) -> list[Briefing]:
+def who_would_answer(session: Context, question: TeamQuestion) -> list[SpecialistBriefing]:
     consultation = Consultation(session)
     return consultation.briefed(consultation.chosen_for(question.text), question.queries)
 
 
-def ask(session: Session, question: Question, synthesize: bool) -> Answers:
+def ask(session: Context, question: TeamQuestion, synthesize: bool) -> TeamAnswers:
     consultation = Consultation(session)
     briefings = consultation.briefed(consultation.chosen_for(question.text), question.queries)
     with consultation.squads.equipped(briefings, "ask", "\n\n".join(question.queries)) as equipped:
         return _answers(consultation, "ask", equipped, question, synthesize)
 
 
-def roadmap(session: Session, goal: str) -> Answers:
+def roadmap(session: Context, goal: str) -> TeamAnswers:
     consultation = Consultation(session)
-    briefings = consultation.briefed(consultation.seated(*Seat), [f"roadmap {goal}"])
-    question = Question(prompt("team", "roadmap", goal=goal))
+    briefings = consultation.briefed(consultation.seated(*TeamPosition), [f"roadmap {goal}"])
+    question = TeamQuestion(prompt("team", "roadmap", goal=goal))
     return _answers(consultation, "roadmap", briefings, question, synthesize=True)
 
 
-def review_text(session: Session, kind: Literal["plan", "diff"], text: str) -> Review:
+def review_text(session: Context, kind: Literal["plan", "diff"], text: str) -> TeamReview:
     consultation = Consultation(session)
-    tester, scribe = consultation.briefed(consultation.seated(Seat.TESTER, Seat.SCRIBE), [text])
+    tester, scribe = consultation.briefed(
+        consultation.seated(TeamPosition.TESTER, TeamPosition.SCRIBE), [text]
+    )
     with consultation.panel("review") as panel:
         return review(panel, tester, scribe, consultation.knowledge.decisions, kind, text)
 
 
-def review_unpushed(session: Session) -> Review | None:
+def review_unpushed(session: Context) -> TeamReview | None:
     checkout, store = session.checkout, session.workspace.store
     diff = store.diff(last_pushed(checkout, store), working_tree(checkout, store))
     return review_text(session, "diff", diff) if diff else None
@@ -60,19 +62,21 @@ def review_unpushed(session: Session) -> Review | None:
 def _answers(
     consultation: Consultation,
     purpose: str,
-    briefings: Sequence[Briefing],
-    question: Question,
+    briefings: Sequence[SpecialistBriefing],
+    question: TeamQuestion,
     synthesize: bool,
-) -> Answers:
+) -> TeamAnswers:
     decisions = consultation.knowledge.decisions
     leads = (
-        consultation.briefed(consultation.seated(Seat.LEAD), question.queries) if synthesize else []
+        consultation.briefed(consultation.seated(TeamPosition.LEAD), question.queries)
+        if synthesize
+        else []
     )
     with consultation.panel(purpose) as panel:
         answers = questions.ask(panel, briefings, question, decisions)
         if not leads or all(answer.error for answer in answers):
-            return Answers(answers)
+            return TeamAnswers(answers)
         record = [*decisions, *(entry for b in briefings for entry in b.specialist.history)]
         verdict = questions.reconcile(panel, leads[0], question, record, answers)
     # The Lead has the last word, so what the others would have decided is now advice.
-    return Answers(answers if verdict.error else [one.as_advice() for one in answers], verdict)
+    return TeamAnswers(answers if verdict.error else [one.as_advice() for one in answers], verdict)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from squad_fleet.services.config import Config
 
 
-class Session:
+class Context:
     def __init__(self, host: Host, **overrides: object) -> None:
         """`overrides` are config keys from the command line; None leaves a key as it is."""
         self.host = host

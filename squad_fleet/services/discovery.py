@@ -4,25 +4,25 @@ from collections.abc import Sequence
 
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.parsers import parse_toml
-from squad_fleet.fleet.discovery.directory import Directory
-from squad_fleet.fleet.discovery.finder import Discovery, Publications
-from squad_fleet.services.context import Session
+from squad_fleet.fleet.discovery.directory import SquadDirectory
+from squad_fleet.fleet.discovery.finder import Discovery, ManifestSource
+from squad_fleet.services.context import Context
 
 _CONFIG = ".squad/config.toml"
 
 
-def directory(session: Session, orgs: Sequence[str] = ()) -> Directory:
+def directory(session: Context, orgs: Sequence[str] = ()) -> SquadDirectory:
     has_settings = "fleet" in parse_toml(read_text(session.files, _CONFIG) or "", _CONFIG)
     configured = session.config.fleet.orgs if has_settings else []
-    return discovery(session).everywhere([*configured, *orgs])
+    return discovery_for(session).everywhere([*configured, *orgs])
 
 
-def discovery(session: Session, files: Files | None = None) -> Discovery:
+def discovery_for(session: Context, files: Files | None = None) -> Discovery:
     """`files` holds the lists to follow. Default: our own."""
 
-    def github() -> Publications:
-        from squad_fleet.fleet.discovery.github_source import OnGitHub
+    def github() -> ManifestSource:
+        from squad_fleet.fleet.discovery.github_source import GitHubManifests
 
-        return OnGitHub(session.github)
+        return GitHubManifests(session.github)
 
     return Discovery(session.host, session.root, files or session.files, github)

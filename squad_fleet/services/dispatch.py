@@ -14,35 +14,35 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import actions, comments, issues
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
-from squad_fleet.pipeline.issue.intake import Start
+from squad_fleet.pipeline.issue.intake import RunCause
 from squad_fleet.services import machines
-from squad_fleet.services.context import Session
-from squad_fleet.services.issue import issue_ref, work_on_issue
+from squad_fleet.services.context import Context
+from squad_fleet.services.issue import checkpoint_ref, work_on_issue
 
 ISSUE_WORKFLOW = "squad.yml"
 
 
-def wake(session: Session, issue: int) -> str:
+def dispatch_issue(session: Context, issue: int) -> str:
     """Gives a line for the log. The run finds its news by itself, so twice does no harm."""
     if not (session.works_here or session.host.env.get("GITHUB_ACTIONS")):
         return f"#{issue} can go on: run `squad run --issue {issue}`, or poll with --work."
     try:
-        route = route_of(session, issue)
+        route = route_issue_or_comment(session, issue)
     except NoCapableMachine as error:
         return f"#{issue} waits. {error}"
     if not session.works_here:
-        return start_issue(session, issue, route)
-    if route.machine and route.machine != machines.Machines(session).here.name:
+        return start_issue_job(session, issue, route)
+    if route.machine and route.machine != machines.MachinePool(session).here.name:
         return f"#{issue} is not for this machine. {route}"
     session.require_model()
-    report = work_on_issue(session, issue, Start())
+    report = work_on_issue(session, issue, RunCause())
     if report.error and report.outcome == "failed":
         raise report.error
     ending = report.pull_request_url or report.reason
     return f"#{issue}: {report.outcome.replace('_', ' ')}. {ending}".strip()
 
 
-def route_of(session: Session, number: int) -> Route:
+def route_issue_or_comment(session: Context, number: int) -> Route:
     """If no machine is capable, the issue is told before this raises."""
     issue = issues.get(session.github, IssueRef(session.repo, number))
     if not any(name.casefold().startswith((NEEDS_LABEL, MACHINE_LABEL)) for name in issue.labels):
@@ -54,22 +54,22 @@ def route_of(session: Session, number: int) -> Route:
         raise
 
 
-def start_issue(session: Session, issue: int, route: Route) -> str:
+def start_issue_job(session: Context, issue: int, route: Route) -> str:
     inputs = {"issue": str(issue), "checkpoint": latest_checkpoint(session, issue)}
     return _start(session, f"#{issue}", inputs, route)
 
 
-def start_task(session: Session, task: str, route: Route) -> str:
+def start_task_job(session: Context, task: str, route: Route) -> str:
     return _start(session, f"task {task}", {"task": task}, route)
 
 
-def latest_checkpoint(session: Session, issue: int) -> str:
+def latest_checkpoint(session: Context, issue: int) -> str:
     """By this a queued job tells whether the issue has moved on since it was asked for."""
-    name = issue_ref(session, issue).name
+    name = checkpoint_ref(session, issue).name
     return session.remote.list(name).get(name, "none")
 
 
-def _start(session: Session, subject: str, inputs: dict[str, str], route: Route) -> str:
+def _start(session: Context, subject: str, inputs: dict[str, str], route: Route) -> str:
     if route.by_watch:
         return f"No job is started for {subject}. {route}"
     inputs |= {"runs-on": json.dumps(route.runs_on)} if route.runs_on else {}

@@ -9,27 +9,31 @@ from squad_fleet.agent.meter import Allowance, Meter
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.gate import Gate
 from squad_fleet.github.models import Comment
-from squad_fleet.governance.approvals.answers import Resume, hear_comment, overlooked
-from squad_fleet.governance.approvals.comments import Desk
+from squad_fleet.governance.approvals.answers import (
+    ApprovedWork,
+    apply_comment,
+    apply_missed_answers,
+)
+from squad_fleet.governance.approvals.comments import ApprovalComments
 from squad_fleet.governance.approvals.gate import PolicyGate
-from squad_fleet.governance.approvals.requests import Requests
-from squad_fleet.governance.budget.ledger import Ledger
-from squad_fleet.governance.budget.meter import BudgetMeter, Work
-from squad_fleet.governance.budget.outbox import Outbox
-from squad_fleet.governance.budget.report import Report, report
-from squad_fleet.governance.journal import Journal
-from squad_fleet.services.context import Session
+from squad_fleet.governance.approvals.requests import ApprovalStore
+from squad_fleet.governance.budget.ledger import SpendLedger
+from squad_fleet.governance.budget.meter import BudgetMeter, MeteredWork
+from squad_fleet.governance.budget.outbox import SpendOutbox
+from squad_fleet.governance.budget.report import BudgetReport, build_budget_report
+from squad_fleet.governance.journal import RecordStore
+from squad_fleet.services.context import Context
 
 
-def gate_for(session: Session, squad: str | None = None) -> Gate:
+def gate_for(session: Context, squad: str | None = None) -> Gate:
     """For the work of `squad`, or for work that has no squad."""
-    desk = cache(lambda: _desk(session))
-    return PolicyGate(session.host, session.rules, squad, lambda: _requests(session), desk)
+    desk = cache(lambda: _approval_comments(session))
+    return PolicyGate(session.host, session.rules, squad, lambda: _approval_requests(session), desk)
 
 
 @contextmanager
 def spending(
-    session: Session,
+    session: Context,
     purpose: str,
     issue: int | None = None,
     limit: Allowance | None = None,
@@ -40,8 +44,8 @@ def spending(
     # With nothing to enforce, a question asked on a laptop is no reason to push to a remote.
     is_shared = issue or host.env.get("GITHUB_ACTIONS")
     in_ref = rules.all or (session.in_repository and (is_shared or not session.has_remote))
-    ledger = Ledger(journal_for(session) if in_ref else None, _outbox(session))
-    work = Work(purpose, issue, squad)
+    ledger = SpendLedger(record_store_for(session) if in_ref else None, _outbox(session))
+    work = MeteredWork(purpose, issue, squad)
     meter = BudgetMeter(host, session.config, rules, ledger, gate_for(session, squad), work)
     if limit:
         meter.narrow(limit)
@@ -55,36 +59,38 @@ def spending(
     meter.settle(None)
 
 
-def answer_approval(session: Session, issue: int, comment: Comment) -> Resume | None:
+def answer_approval(session: Context, issue: int, comment: Comment) -> ApprovedWork | None:
     """Acts on `/squad approve` and `/squad deny`. None if there is nothing to resume."""
-    return hear_comment(_requests(session), _desk(session), issue, comment)
+    return apply_comment(_approval_requests(session), _approval_comments(session), issue, comment)
 
 
-def overlooked_approvals(session: Session) -> list[Resume]:
-    return overlooked(_requests(session), _desk(session))
+def overlooked_approvals(session: Context) -> list[ApprovedWork]:
+    return apply_missed_answers(_approval_requests(session), _approval_comments(session))
 
 
-def budget_report(session: Session, days: int) -> Report:
+def budget_report(session: Context, days: int) -> BudgetReport:
     rules, now, outbox = session.rules, session.host.clock.now(), _outbox(session)
     try:
-        journal = journal_for(session) if rules.all or session.in_repository else None
-        return report(rules, Ledger(journal, outbox), now, days)
+        journal = record_store_for(session) if rules.all or session.in_repository else None
+        return build_budget_report(rules, SpendLedger(journal, outbox), now, days)
     except SquadError as error:
-        return report(rules, Ledger(None, outbox), now, days, problems=[str(error)])
+        return build_budget_report(
+            rules, SpendLedger(None, outbox), now, days, problems=[str(error)]
+        )
 
 
-def journal_for(session: Session) -> Journal:
-    return Journal(session.state)
+def record_store_for(session: Context) -> RecordStore:
+    return RecordStore(session.state)
 
 
-def _requests(session: Session) -> Requests:
-    return Requests(journal_for(session), session.host.clock)
+def _approval_requests(session: Context) -> ApprovalStore:
+    return ApprovalStore(record_store_for(session), session.host.clock)
 
 
-def _desk(session: Session) -> Desk:
-    return Desk(session.github, session.repo)
+def _approval_comments(session: Context) -> ApprovalComments:
+    return ApprovalComments(session.github, session.repo)
 
 
-def _outbox(session: Session) -> Outbox:
+def _outbox(session: Context) -> SpendOutbox:
     project = hashlib.sha256(bytes(session.root)).hexdigest()[:16]
-    return Outbox(session.host.cache_dir / "spend" / project)
+    return SpendOutbox(session.host.cache_dir / "spend" / project)

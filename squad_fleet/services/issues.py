@@ -7,41 +7,41 @@ from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.fleet.delegation import circularity
-from squad_fleet.fleet.delegation.candidates import Candidate, candidates
+from squad_fleet.fleet.delegation.candidates import DelegationCandidate, delegation_candidates
 from squad_fleet.fleet.delegation.delegator import Delegator
-from squad_fleet.fleet.delegation.envelope import Act
-from squad_fleet.fleet.delegation.request import Request
-from squad_fleet.fleet.delegation.sending import send
-from squad_fleet.fleet.discovery.directory import Directory
-from squad_fleet.fleet.polling.reading import delegations_of, through_relays
-from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.delegation.envelope import OriginAuthorization
+from squad_fleet.fleet.delegation.request import DelegationRequest
+from squad_fleet.fleet.delegation.sending import send_delegation
+from squad_fleet.fleet.discovery.directory import SquadDirectory
+from squad_fleet.fleet.polling.reading import read_delegations, through_relays
+from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.fleet.polling.states import WAITING, Delegation
 from squad_fleet.github import merged, repositories
 from squad_fleet.github.errors import Forbidden, NotFound, RateLimited, Unavailable
 from squad_fleet.github.models import Issue
-from squad_fleet.pipeline.issue.checkpoint import Mandate
-from squad_fleet.pipeline.issue.children import Child
-from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Start
+from squad_fleet.pipeline.issue.checkpoint import Authorization
+from squad_fleet.pipeline.issue.children import ChildIssue
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
 from squad_fleet.pipeline.results import Proposal
 from squad_fleet.services import fleet
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 
 _LONGEST_DELIVERY = 8_000
 _MOST_PULLS = 4
 
 
-def with_inherited_mandate(session: Session, issue: Issue, start: Start) -> Start:
+def with_inherited_authorization(session: Context, issue: Issue, start: RunCause) -> RunCause:
     """A trusted delegation rests on the act that set its chain going."""
     if start.mandate or issue.has_label(TRIGGER_LABEL):
         return start
     if (act := fleet.may_start(session, issue).act) is None:
         return start
     # Dated so that it vouches for nothing that was added to the issue after it was sent.
-    mandate = Mandate(login=act.login, how=act.how, issue=str(act.issue), at=issue.created_at)
+    mandate = Authorization(login=act.login, how=act.how, issue=str(act.issue), at=issue.created_at)
     return replace(start, mandate=mandate)
 
 
-class _Proposed(Request):
+class _ProposedRequest(DelegationRequest):
     @property
     def resume(self) -> dict[str, str]:
         """An approval wakes the issue's run, which sends it."""
@@ -49,21 +49,21 @@ class _Proposed(Request):
 
 
 @dataclass
-class OtherSquads:
-    session: Session
+class FleetAdapter:
+    session: Context
     issue: Issue
 
     def describe(self) -> list[str]:
         return [self.session.host.secrets.redact(str(each)) for each in self._candidates]
 
-    def objection(self, proposal: Proposal, mandate: Mandate) -> str | None:
+    def objection(self, proposal: Proposal, mandate: Authorization) -> str | None:
         """Names no squad up the chain, since those may be more private than we are."""
-        if not Directory([each.squad for each in self._candidates]).named(proposal.squad):
+        if not SquadDirectory([each.squad for each in self._candidates]).named(proposal.squad):
             return f"{proposal.squad} is not among the squads that can be asked."
         try:
             self._delegator.check(self._request(proposal, mandate))
-        except circularity.BrokenChain as broken:
-            circularity.escalated(self._delegator.home, broken)
+        except circularity.ChainRefused as broken:
+            circularity.escalate_refusal(self._delegator.home, broken)
             headline = broken.title.partition(":")[0]
             return f"{headline}: this work may not go to {proposal.squad}. Plan it here."
         except (RateLimited, Unavailable):
@@ -74,17 +74,17 @@ class OtherSquads:
             return f"{proposal.squad} cannot be asked this: {error}"
         return None
 
-    def send(self, proposal: Proposal, mandate: Mandate) -> None:
+    def send(self, proposal: Proposal, mandate: Authorization) -> None:
         plan = self._delegator.check(self._request(proposal, mandate), escalate=True)
         # An interrupted run may have sent it, and it may have ended since.
         earlier = [each.state for each in self._delegations() if each.record.request == plan.key]
         if not earlier or earlier[-1] in {*WAITING, "unknown"}:
-            sent = send(self._delegator.home, plan)
+            sent = send_delegation(self._delegator.home, plan)
             self.session.host.progress(f"Delegated to {sent.url} {sent.problem}".strip())
 
-    def children(self) -> list[Child]:
+    def children(self) -> list[ChildIssue]:
         return [
-            Child(
+            ChildIssue(
                 squad=each.record.squad,
                 issue=str(each.record.child),
                 url=self.session.github.urls.issue_url(each.record.child),
@@ -94,7 +94,7 @@ class OtherSquads:
             for each in self._delegations()
         ]
 
-    def delivery(self, child: Child) -> str:
+    def delivery(self, child: ChildIssue) -> str:
         found = (each for each in self._delegations() if str(each.record.child) == child.issue)
         pulls = [IssueRef.parse(url) for each in found for url in each.merged][-_MOST_PULLS:]
         accounts = [self._account(pull, _LONGEST_DELIVERY // len(pulls)) for pull in pulls]
@@ -103,30 +103,32 @@ class OtherSquads:
 
     @cached_property
     def _delegator(self) -> Delegator:
-        return fleet.delegator(self.session)
+        return fleet.delegator_for(self.session)
 
     @cached_property
-    def _candidates(self) -> list[Candidate]:
+    def _candidates(self) -> list[DelegationCandidate]:
         session, task = self.session, f"{self.issue.title}\n{self.issue.body}"
         if not (found := fleet.directory(session)).complete:
             session.host.progress("Some squads could not be read. `squad discover` says why.")
         if not found.squads:
             return []
-        return list(candidates(self._delegator.home, found, task))
+        return list(delegation_candidates(self._delegator.home, found, task))
 
-    def _request(self, proposal: Proposal, mandate: Mandate) -> Request:
-        return _Proposed(
+    def _request(self, proposal: Proposal, mandate: Authorization) -> DelegationRequest:
+        return _ProposedRequest(
             squad=proposal.squad,
             text=proposal.request,
             criteria=tuple(proposal.criteria),
             parent=self.issue.ref,
-            act=Act(login=mandate.login, how=mandate.how, issue=IssueRef.parse(mandate.issue)),
+            act=OriginAuthorization(
+                login=mandate.login, how=mandate.how, issue=IssueRef.parse(mandate.issue)
+            ),
         )
 
     def _delegations(self) -> list[Delegation]:
-        github, report = self.session.github, Report()
+        github, report = self.session.github, PollReport()
         found = through_relays(
-            github, delegations_of(github, {self.issue.ref: False}, report), report
+            github, read_delegations(github, {self.issue.ref: False}, report), report
         )
         if not (found or report.complete):
             raise Unavailable(report.problems[0].text)
@@ -136,7 +138,7 @@ class OtherSquads:
         github = self.session.github
         try:
             if self.session.repository.private or not repositories.get(github, pull.repo).private:
-                return merged.account(github, pull, limit)
+                return merged.describe_changes(github, pull, limit)
         except (Forbidden, NotFound):
             return "A pull request was merged, which our token may not read."
         return "A pull request was merged. It is private and we are public, so it is not shown."

@@ -7,27 +7,27 @@ from pathlib import Path
 from squad_fleet.agent.settings import role_key
 from squad_fleet.core.files import read_text
 from squad_fleet.core.locks import locked
-from squad_fleet.pipeline.local.branches import Branches
+from squad_fleet.pipeline.local.branches import LocalBranches
 from squad_fleet.pipeline.local.flow import LocalFlow
 from squad_fleet.pipeline.local.folder import CONFIG, SquadFolder
 from squad_fleet.pipeline.local.images import read_images
-from squad_fleet.pipeline.local.preferences import parse_preferences
+from squad_fleet.pipeline.local.preferences import parse_contextkit_config
 from squad_fleet.pipeline.local.report import LocalReport
 from squad_fleet.pipeline.local.requests import tasks_in
 from squad_fleet.pipeline.local.reset import settle_mixed_state
 from squad_fleet.pipeline.local.scopes import find_spec
 from squad_fleet.pipeline.local.spec import parse_spec
 from squad_fleet.pipeline.local.spec_batch import SpecBatch
-from squad_fleet.pipeline.local.task_list import Docket
-from squad_fleet.pipeline.local.uncommitted import Uncommitted
-from squad_fleet.pipeline.local.worker import Stretch, Worker
+from squad_fleet.pipeline.local.task_list import TaskList
+from squad_fleet.pipeline.local.uncommitted import UncommittedChanges
+from squad_fleet.pipeline.local.worker import LocalTaskWorker, RunExtent
 from squad_fleet.pipeline.roles import DEVELOPER, PEER_REVIEWER, REVIEWER, TESTER, Role, role_named
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from squad_fleet.services.task_runner import TaskRunner
 
 
 @dataclass(frozen=True)
-class LocalOrder:
+class LocalRunOptions:
     """What was typed. An empty one goes on with the tasks that are there."""
 
     tasks: list[str] = field(default_factory=list)
@@ -39,18 +39,18 @@ class LocalOrder:
     yes: bool = False
 
     @property
-    def stretch(self) -> Stretch:
+    def stretch(self) -> RunExtent:
         if self.role is not None:
-            return Stretch(role_named(self.role), alone=True)
-        return Stretch(None if self.until is None else role_named(self.until))
+            return RunExtent(role_named(self.role), alone=True)
+        return RunExtent(None if self.until is None else role_named(self.until))
 
 
-def work_locally(session: Session, order: LocalOrder) -> LocalReport:
+def work_locally(session: Context, order: LocalRunOptions) -> LocalReport:
     host, stretch = session.host, order.stretch
     session.checkout.require_head()
     requests, assets = tasks_in(order.tasks), read_images([host.cwd / f for f in order.images])
     has_requests = bool(requests) or order.conversation is not None
-    docket = Docket(host, SquadFolder(session.checkout.root))
+    docket = TaskList(host, SquadFolder(session.checkout.root))
     with locked(
         docket.folder.root, lambda: host.progress("Waiting for another run in this checkout")
     ):
@@ -59,7 +59,7 @@ def work_locally(session: Session, order: LocalOrder) -> LocalReport:
             return _build(session, batch, stretch, assets)
         if not has_requests:
             docket.require_tasks(directive=order.tasks[0] if order.tasks else "")
-        preferences = parse_preferences(docket.folder.read(CONFIG) or "")
+        preferences = parse_contextkit_config(docket.folder.read(CONFIG) or "")
         runner = TaskRunner(session, docket)
         _open_model(session, cheap_for=(DEVELOPER, TESTER) if preferences.model_routing else ())
         if order.conversation is not None:
@@ -70,7 +70,7 @@ def work_locally(session: Session, order: LocalOrder) -> LocalReport:
 
 
 def _build(
-    session: Session, batch: SpecBatch, stretch: Stretch, assets: dict[str, bytes]
+    session: Context, batch: SpecBatch, stretch: RunExtent, assets: dict[str, bytes]
 ) -> LocalReport:
     _open_model(session, cheap_for=(REVIEWER, PEER_REVIEWER))
     runner = TaskRunner(session, batch.docket, scoped=True)
@@ -83,14 +83,16 @@ def _build(
     return report
 
 
-def _flow(runner: TaskRunner, docket: Docket, needs: Mapping[str, Sequence[str]]) -> LocalFlow:
+def _flow(runner: TaskRunner, docket: TaskList, needs: Mapping[str, Sequence[str]]) -> LocalFlow:
     workspace = runner.session.workspace
-    uncommitted = Uncommitted(workspace.checkout, workspace.store)
-    worker = Worker(docket.host, Branches(workspace, docket.folder), uncommitted, runner.pipeline)
+    uncommitted = UncommittedChanges(workspace.checkout, workspace.store)
+    worker = LocalTaskWorker(
+        docket.host, LocalBranches(workspace, docket.folder), uncommitted, runner.pipeline
+    )
     return LocalFlow(docket, worker, needs)
 
 
-def _spec_batch(session: Session, docket: Docket, scope: str | None) -> SpecBatch | None:
+def _spec_batch(session: Context, docket: TaskList, scope: str | None) -> SpecBatch | None:
     root, manifest = docket.folder.root, docket.manifest
     if scope is not None:
         path = find_spec(root, session.host.cwd, scope)
@@ -102,7 +104,7 @@ def _spec_batch(session: Session, docket: Docket, scope: str | None) -> SpecBatc
     return SpecBatch(docket, session.checkout, spec, path)
 
 
-def _open_model(session: Session, cheap_for: tuple[Role, ...]) -> None:
+def _open_model(session: Context, cheap_for: tuple[Role, ...]) -> None:
     """A model that the config names for a role stays."""
     config = session.config
     cheap = {role_key(role.name): config.cheap_model for role in cheap_for}

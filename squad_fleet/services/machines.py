@@ -11,28 +11,33 @@ from squad_fleet.automation.machines.commands import (
     with_queue_config,
 )
 from squad_fleet.automation.machines.identity import this_machine
-from squad_fleet.automation.machines.job import Execution
-from squad_fleet.automation.machines.machine import Machine, Needs, machine_paths, read_machines
-from squad_fleet.automation.machines.queue import Queue
+from squad_fleet.automation.machines.job import TaskExecution
+from squad_fleet.automation.machines.machine import (
+    Machine,
+    MachineNeeds,
+    machine_paths,
+    read_machines,
+)
+from squad_fleet.automation.machines.queue import TaskQueue
 from squad_fleet.automation.machines.routing import Route
 from squad_fleet.automation.machines.tasks import Task
-from squad_fleet.automation.machines.worker import Worker
+from squad_fleet.automation.machines.worker import MachineJob
 from squad_fleet.automation.settings import MachineSettings
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import Files
-from squad_fleet.jobs.outcome import Outcome
-from squad_fleet.services.context import Session
-from squad_fleet.services.governance import journal_for
+from squad_fleet.jobs.outcome import JobOutcome
+from squad_fleet.services.context import Context
+from squad_fleet.services.governance import record_store_for
 from squad_fleet.services.unattended import delivery_for, head_of, shelf_for
 
 TASK_REFS = "refs/squad/tasks/"
 
 
 @dataclass
-class Machines:
+class MachinePool:
     """The machines and tasks of the default branch, as this machine sees them."""
 
-    session: Session
+    session: Context
 
     def __post_init__(self) -> None:
         head = head_of(self.session)
@@ -47,14 +52,14 @@ class Machines:
         return this_machine(self.session.host, self.session.root, self._files, self.described)
 
     @cached_property
-    def queue(self) -> Queue:
-        return Queue(self.session.host, self._files, journal_for(self.session))
+    def queue(self) -> TaskQueue:
+        return TaskQueue(self.session.host, self._files, record_store_for(self.session))
 
     @cached_property
     def _settings(self) -> MachineSettings:
         return with_queue_config(self.session.config.machines, self._files)
 
-    def needs_of(self, labels: Iterable[str], *more: Machine) -> Needs:
+    def needs_of(self, labels: Iterable[str], *more: Machine) -> MachineNeeds:
         return routing.needs_of_issue(
             labels, [*self.described, *more], self.session.config.machines
         )
@@ -69,45 +74,45 @@ class Machines:
         except SquadError as error:
             return error
 
-    def run(self, task: Task) -> Outcome:
+    def run(self, task: Task) -> JobOutcome:
         session = self.session
         shelf, delivery = shelf_for(session, TASK_REFS), delivery_for(session)
-        return Worker(self.queue, shelf, delivery, session.gate, self._execution).run(task)
+        return MachineJob(self.queue, shelf, delivery, session.gate, self._execution).run(task)
 
-    def _execution(self, task: Task) -> Execution:
+    def _execution(self, task: Task) -> TaskExecution:
         host, machine = self.session.host, self.here
         is_unknown = machine.name not in {each.name for each in self.described}
         if host.env.get("GITHUB_ACTIONS") and is_unknown and (route := self.route(task)).runs_on:
             machine = next(each for each in self.described if each.name == route.machine)
         project = self.session.known_repo or self.session.root.name
         artifacts = host.data_dir / "artifacts" / project / task.key
-        return Execution(task, machine, self._settings, self.session.workspace, artifacts)
+        return TaskExecution(task, machine, self._settings, self.session.workspace, artifacts)
 
 
-def route_issue(session: Session, labels: Iterable[str]) -> Route:
-    machines = Machines(session)
+def route_issue(session: Context, labels: Iterable[str]) -> Route:
+    machines = MachinePool(session)
     return routing.route(machines.needs_of(labels), machines.described)
 
 
-def route_task(session: Session, id: str) -> Route:
-    machines = Machines(session)
+def route_task(session: Context, id: str) -> Route:
+    machines = MachinePool(session)
     return machines.route(machines.queue.named(id))
 
 
-def pending_tasks(session: Session) -> dict[str, Route | SquadError]:
+def pending_tasks(session: Context) -> dict[str, Route | SquadError]:
     """A file that cannot be used is listed by its path."""
-    machines = Machines(session)
+    machines = MachinePool(session)
     routes = {task.id: machines.route_or_cause(task) for task in machines.queue.pending()}
     return {**routes, **machines.queue.faulty}
 
 
-def run_task(session: Session, id: str) -> Outcome:
-    machines = Machines(session)
+def run_task(session: Context, id: str) -> JobOutcome:
+    machines = MachinePool(session)
     return machines.run(machines.queue.named(id))
 
 
-def task_rows(session: Session) -> Iterator[dict[str, str]]:
-    machines = Machines(session)
+def task_rows(session: Context) -> Iterator[dict[str, str]]:
+    machines = MachinePool(session)
     for task in machines.queue.tasks:
         if ending := machines.queue.ending(task):
             yield {

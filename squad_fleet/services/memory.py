@@ -12,26 +12,31 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files
 from squad_fleet.core.text import suggestion
 from squad_fleet.git.unpushed import working_tree
-from squad_fleet.services.context import Session
-from squad_fleet.services.squad_agents import Squads
-from squad_fleet.team.consulting.panel import Panel
-from squad_fleet.team.consulting.specialists import Briefing, Specialist, brief, specialist_for
+from squad_fleet.services.context import Context
+from squad_fleet.services.squad_agents import SquadAgents
+from squad_fleet.team.consulting.panel import SpecialistRunner
+from squad_fleet.team.consulting.specialists import (
+    Specialist,
+    SpecialistBriefing,
+    brief_specialist,
+    specialist_for,
+)
 from squad_fleet.team.layers import global_layer, project_layer
-from squad_fleet.team.members import Member, Seat
-from squad_fleet.team.memory.entries import Entry
+from squad_fleet.team.members import TeamMember, TeamPosition
+from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.knowledge import Knowledge
-from squad_fleet.team.memory.learnings import Said, accepted, run_file
-from squad_fleet.team.memory.recall import recall, sources
-from squad_fleet.team.memory.server import Connection, MemoryServer
+from squad_fleet.team.memory.learnings import RawLearning, accept_learnings, run_file
+from squad_fleet.team.memory.recall import members_to_recall, recall
+from squad_fleet.team.memory.server import MemoryConnection, MemoryServer
 from squad_fleet.team.routing import mentioned
 from squad_fleet.team.team import Team
 
 
-def knowledge_of(session: Session, files: Files) -> Knowledge:
+def knowledge_of(session: Context, files: Files) -> Knowledge:
     return Knowledge(Team(project_layer(files), global_layer(session.host.home)))
 
 
-def memory_server(session: Session) -> MemoryServer | None:
+def memory_server(session: Context) -> MemoryServer | None:
     name, servers = session.config.team.memory_server, session.config.mcp
     if name is None:
         return None
@@ -39,7 +44,7 @@ def memory_server(session: Session) -> MemoryServer | None:
     identity = sha256(f"{session.root} {name}".encode()).hexdigest()[:16]
     folder = session.host.data_dir / "memory" / identity
 
-    def connect() -> AbstractContextManager[Connection]:
+    def connect() -> AbstractContextManager[MemoryConnection]:
         from squad_fleet.agent import mcp
 
         if name not in servers:
@@ -56,15 +61,15 @@ def memory_server(session: Session) -> MemoryServer | None:
 class Consultation:
     """Who is asked, what each is told, and where they work."""
 
-    session: Session
+    session: Context
 
     @cached_property
     def knowledge(self) -> Knowledge:
         return knowledge_of(self.session, self.session.files)
 
     @cached_property
-    def squads(self) -> Squads:
-        return Squads(self.session)
+    def squads(self) -> SquadAgents:
+        return SquadAgents(self.session)
 
     def chosen_for(self, question: str) -> list[Specialist]:
         if addressed := self._addressed(question):
@@ -77,24 +82,29 @@ class Consultation:
             self.session.host.progress(f"warning: {problem}")
         return [specialist_for(m, self.knowledge) for m in self.knowledge.router.route(question)]
 
-    def seated(self, *seats: Seat) -> list[Specialist]:
+    def seated(self, *seats: TeamPosition) -> list[Specialist]:
         """A built-in specialist stands in where the team has nobody for a seat."""
         team = self.knowledge.team
         team.require_members()
         return [specialist_for(team.seated(s) or s.stand_in, self.knowledge) for s in seats]
 
-    def briefed(self, specialists: Sequence[Specialist], queries: Sequence[str]) -> list[Briefing]:
+    def briefed(
+        self, specialists: Sequence[Specialist], queries: Sequence[str]
+    ) -> list[SpecialistBriefing]:
         tags = [specialist.tag for specialist in specialists if specialist.tag]
         similar = _similar(self.session, queries[0], tags)
         decisions = self.knowledge.decisions
-        return [brief(one, queries, decisions, similar.get(one.tag, [])) for one in specialists]
+        return [
+            brief_specialist(one, queries, decisions, similar.get(one.tag, []))
+            for one in specialists
+        ]
 
     @contextmanager
-    def panel(self, purpose: str) -> Iterator[Panel]:
+    def panel(self, purpose: str) -> Iterator[SpecialistRunner]:
         session = self.session
         model = session.model
         with self._reading_tools() as tools, session.spending(purpose) as meter:
-            yield Panel(session.host, session.config, model, meter, tools)
+            yield SpecialistRunner(session.host, session.config, model, meter, tools)
 
     @contextmanager
     def _reading_tools(self) -> Iterator[list[Tool]]:
@@ -116,7 +126,7 @@ class Consultation:
             team.require_members()
         known = [*(member.folder for member in team.members), *self.squads.agents]
         found = mentioned(question, lambda name: team.named(name) or self.squads.named(name), known)
-        members = team.in_order([one for one in found if isinstance(one, Member)])
+        members = team.in_order([one for one in found if isinstance(one, TeamMember)])
         agents = {one.name: one for one in found if isinstance(one, Specialist)}
         return [*(specialist_for(member, self.knowledge) for member in members), *agents.values()]
 
@@ -125,14 +135,14 @@ class Consultation:
 class PipelineMemory:
     """A team file that cannot be read is reported, and never stops a run."""
 
-    session: Session
+    session: Context
     knowledge: Knowledge
 
     def recall(self, role: str, task: str) -> list[str]:
         try:
             if not self.knowledge.team.members:
                 return []
-            tags = [member.folder for member in sources(self.knowledge, role, task)]
+            tags = [member.folder for member in members_to_recall(self.knowledge, role, task)]
             similar = [e for found in _similar(self.session, task, tags).values() for e in found]
             recalled = recall(self.knowledge, role, task, similar)
         except BadInput as error:
@@ -140,8 +150,10 @@ class PipelineMemory:
             return []
         return [self.session.host.secrets.redact(entry) for entry in recalled]
 
-    def record(self, run: str, when: datetime, learnings: Sequence[Said]) -> dict[str, str]:
-        kept = accepted(learnings, when.date(), self.session.host) if self._has_team() else []
+    def record(self, run: str, when: datetime, learnings: Sequence[RawLearning]) -> dict[str, str]:
+        kept = (
+            accept_learnings(learnings, when.date(), self.session.host) if self._has_team() else []
+        )
         if not kept:
             return {}
         path, text = run_file(run, when, kept)
@@ -154,10 +166,10 @@ class PipelineMemory:
             return True
 
 
-def memory_for(session: Session, files: Files) -> PipelineMemory:
+def memory_for(session: Context, files: Files) -> PipelineMemory:
     return PipelineMemory(session, knowledge_of(session, files))
 
 
-def _similar(session: Session, question: str, tags: Sequence[str]) -> dict[str, list[Entry]]:
+def _similar(session: Context, question: str, tags: Sequence[str]) -> dict[str, list[MemoryEntry]]:
     server = memory_server(session) if tags else None
     return server.similar(question, tags) if server else {}

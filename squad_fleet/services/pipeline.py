@@ -5,28 +5,30 @@ from contextlib import ExitStack, contextmanager
 
 from squad_fleet.agent.meter import Allowance, Meter
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import Keeper, Peers
-from squad_fleet.pipeline.role_prompts import Briefing
-from squad_fleet.pipeline.role_runner import Crew
-from squad_fleet.pipeline.run import Run
-from squad_fleet.pipeline.working_change import Worksite
-from squad_fleet.services.context import Session
+from squad_fleet.pipeline.ports import PeerSquads, RunCheckpointer
+from squad_fleet.pipeline.role_prompts import RolePrompts
+from squad_fleet.pipeline.role_runner import RoleRunner
+from squad_fleet.pipeline.run import PipelineRun
+from squad_fleet.pipeline.working_change import WorkingChange
+from squad_fleet.services.context import Context
 from squad_fleet.services.memory import memory_for
 from squad_fleet.verification.verifier import Verifier
 
 
-def worksite_for(session: Session, run: Run, verifier: Verifier, scoped: bool = False) -> Worksite:
+def working_change_for(
+    session: Context, run: PipelineRun, verifier: Verifier, scoped: bool = False
+) -> WorkingChange:
     memory = memory_for(session, session.files)
-    return Worksite(session.host, run, session.workspace, verifier, memory, scoped)
+    return WorkingChange(session.host, run, session.workspace, verifier, memory, scoped)
 
 
 @contextmanager
 def open_pipeline(
-    session: Session,
-    site: Worksite,
-    keeper: Keeper,
+    session: Context,
+    site: WorkingChange,
+    keeper: RunCheckpointer,
     issue: int | None = None,
-    peers: Peers | None = None,
+    peers: PeerSquads | None = None,
     limit: Allowance | None = None,
 ) -> Iterator[Pipeline]:
     left = Allowance(
@@ -42,5 +44,7 @@ def open_pipeline(
                 session.spending("issue" if issue else "task", issue, left)
             )
 
-        crew = Crew(Briefing(site, session.config, peers), session.model, open_meter, keeper)
+        crew = RoleRunner(
+            RolePrompts(site, session.config, peers), session.model, open_meter, keeper
+        )
         yield Pipeline(site, crew, keeper, peers)

@@ -5,21 +5,21 @@ from pathlib import Path
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, Folder
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.governance.definitions.misplaced import misplaced
+from squad_fleet.governance.definitions.misplaced import misplaced_definitions
 from squad_fleet.governance.definitions.model import Squad
-from squad_fleet.governance.definitions.reader import FOLDER, PATTERN, read_squads
+from squad_fleet.governance.definitions.reader import DEFINITION_GLOB, SQUADS_FOLDER, read_squads
 from squad_fleet.governance.rules import Rules
 from squad_fleet.services.config import load_config
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 
 
-def rules_for(session: Session) -> Rules:
-    for warning in misplaced(session.root, session.host.cwd):
+def rules_for(session: Context) -> Rules:
+    for warning in misplaced_definitions(session.root, session.host.cwd):
         session.host.progress(f"warning: {warning}")
     squads, settings = [], session.config.governance
     if files := _default_branch(session):
         squads, settings = read_squads(files), load_config(files, {}).governance
-    for file in sorted(session.root.glob(PATTERN)):
+    for file in sorted(session.root.glob(DEFINITION_GLOB)):
         _refuse_if_out_of_reach(session.root, file.relative_to(session.root), squads)
     rules = Rules(squads, settings, _drafts(session, squads))
     for draft in rules.drafts:
@@ -42,14 +42,14 @@ def default_commit(checkout: Checkout) -> str | None:
     return checkout.head
 
 
-def _default_branch(session: Session) -> Files | None:
+def _default_branch(session: Context) -> Files | None:
     """Outside a repository, the folder is all that there is."""
     if not isinstance(session.files, Folder) or not session.in_repository:
         return session.files
     return _with_squads(session, default_commit(session.checkout))
 
 
-def _drafts(session: Session, in_force: list[Squad]) -> list[Squad]:
+def _drafts(session: Context, in_force: list[Squad]) -> list[Squad]:
     drafts = [squad for squad in read_squads(Folder(session.root)) if squad not in in_force]
     if isinstance(session.files, Folder) or not drafts:
         return drafts
@@ -61,9 +61,9 @@ def _drafts(session: Session, in_force: list[Squad]) -> list[Squad]:
     return [squad for squad in drafts if squad not in outdated]
 
 
-def _with_squads(session: Session, commit: str | None) -> Files | None:
+def _with_squads(session: Context, commit: str | None) -> Files | None:
     if commit and session.checkout.git.optional(
-        "rev-parse", "-q", "--verify", f"{commit}:{FOLDER}"
+        "rev-parse", "-q", "--verify", f"{commit}:{SQUADS_FOLDER}"
     ):
         return session.workspace.store.files(commit)
     return None

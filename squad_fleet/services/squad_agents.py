@@ -9,27 +9,27 @@ from squad_fleet.agent.tools import Tool
 from squad_fleet.automation.profiles import profile_of
 from squad_fleet.core.actions import AGENT_READS
 from squad_fleet.core.errors import BadInput, Refused
-from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.governance.definitions.model import Agent, Squad
 from squad_fleet.governance.definitions.reader import read_squads
-from squad_fleet.governance.definitions.values import handle
-from squad_fleet.governance.rules import require_sound
-from squad_fleet.services.context import Session
+from squad_fleet.governance.definitions.values import normalise_name
+from squad_fleet.governance.rules import require_valid
+from squad_fleet.services.context import Context
 from squad_fleet.services.governance import gate_for
-from squad_fleet.team.consulting.specialists import Briefing, Specialist
+from squad_fleet.team.consulting.specialists import Specialist, SpecialistBriefing
 from squad_fleet.team.keywords import rank
 
 
 @dataclass(frozen=True)
-class Squads:
+class SquadAgents:
     """As the working tree has them, like charters. Committed limits hold whatever it says."""
 
-    session: Session
+    session: Context
 
     @cached_property
     def all(self) -> list[Squad]:
         squads = read_squads(self.session.files)
-        require_sound(squads, "mended")
+        require_valid(squads, "mended")
         return squads
 
     @cached_property
@@ -38,7 +38,7 @@ class Squads:
 
     def named(self, name: str) -> Specialist | None:
         """From `agent`, `squad/agent`, or `squad` for its lead."""
-        wanted = handle(name)
+        wanted = normalise_name(name)
         leads = [f"{s.name}/{s.lead}" for s in self.all if s.name == wanted and s.lead]
         found = [full for full, (_, a) in self.agents.items() if wanted in {full, a.name}] or leads
         if len(found) > 1:
@@ -55,16 +55,16 @@ class Squads:
 
     @contextmanager
     def equipped(
-        self, briefings: Sequence[Briefing], purpose: str, question: str
-    ) -> Iterator[list[Briefing]]:
+        self, briefings: Sequence[SpecialistBriefing], purpose: str, question: str
+    ) -> Iterator[list[SpecialistBriefing]]:
         """The same briefings, with each squad's meter and MCP tools given to its agents."""
         result = list(briefings)
         with ExitStack() as stack:
             for squad in dict.fromkeys(filter(None, (b.specialist.squad for b in briefings))):
                 meter = stack.enter_context(self.session.spending(purpose, squad=squad))
-                gate = _Privately(gate_for(self.session, squad))
+                gate = _PrivateGate(gate_for(self.session, squad))
                 about = f"Put a question to squad {squad}"
-                stack.enter_context(gate.permit(Action(AGENT_READS, about, question)))
+                stack.enter_context(gate.permit(PolicyAction(AGENT_READS, about, question)))
                 definition = next(s for s in self.all if s.name == squad)
                 tools = stack.enter_context(mcp_tools(self.session, definition, gate))
                 result = [
@@ -90,7 +90,7 @@ class Squads:
 
 
 @contextmanager
-def mcp_tools(session: Session, squad: Squad, gate: Gate) -> Iterator[list[Tool]]:
+def mcp_tools(session: Context, squad: Squad, gate: Gate) -> Iterator[list[Tool]]:
     """The tools of the servers that `context.mcp` names. Each call passes `gate`."""
     from squad_fleet.agent import mcp
 
@@ -109,10 +109,10 @@ def mcp_tools(session: Session, squad: Squad, gate: Gate) -> Iterator[list[Tool]
 
 
 @dataclass(frozen=True)
-class _Privately:
+class _PrivateGate:
     """A question is the asker's own, and so is what an agent makes of it."""
 
     gate: Gate
 
-    def permit(self, action: Action) -> AbstractContextManager[None]:
+    def permit(self, action: PolicyAction) -> AbstractContextManager[None]:
         return self.gate.permit(replace(action, private=True))

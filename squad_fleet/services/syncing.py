@@ -6,47 +6,49 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import cache
 
-from squad_fleet.agent.loop import converse
+from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Meter
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import read_text
 from squad_fleet.core.locks import locked
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from squad_fleet.services.memory import knowledge_of, memory_server
 from squad_fleet.team.layers import MAX_BYTES
-from squad_fleet.team.memory.distilling import Harvest, Lessons, harvest
+from squad_fleet.team.memory.distilling import ExtractedLessons, Lessons, extract_lessons
 from squad_fleet.team.memory.knowledge import Knowledge
-from squad_fleet.team.memory.learnings import accepted
-from squad_fleet.team.memory.sync import Addition, fold
-from squad_fleet.team.memory.syncing import apply, read_ledger
+from squad_fleet.team.memory.learnings import accept_learnings
+from squad_fleet.team.memory.sync import Addition, plan_sync
+from squad_fleet.team.memory.syncing import apply_sync, read_ledger
 
 HANDOFFS = ".contextkit/squad"
 
 
-class NoModel(SquadError):
+class ModelNotConfigured(SquadError):
     """None is set up, which a sync can do without."""
 
 
 @dataclass
-class Synced:
+class MemorySyncReport:
     added: list[Addition]
     folded: list[str]
     passed_to_server: int = 0
     problems: list[str] = field(default_factory=list)
 
 
-def sync(session: Session, transcripts: Sequence[str]) -> Synced:
+def sync_memory(session: Context, transcripts: Sequence[str]) -> MemorySyncReport:
     """Without transcripts, it reads the handoffs of local runs."""
     host = session.host
     knowledge_of(session, session.files).team.require_members()
     with locked(session.root):  # the folder itself, which leaves no file for git to see
         knowledge = knowledge_of(session, session.files)
         found = _harvest(session, knowledge, transcripts or _handoffs(session))
-        changes = fold(knowledge, accepted(found.lessons, host.clock.now().date(), host), host)
-        apply(changes, found.digests, session.root, knowledge.team.project, session.gate)
-        synced = Synced(changes.added, list(changes.folded))
-        if isinstance(found.error, NoModel):
+        changes = plan_sync(
+            knowledge, accept_learnings(found.lessons, host.clock.now().date(), host), host
+        )
+        apply_sync(changes, found.digests, session.root, knowledge.team.project, session.gate)
+        synced = MemorySyncReport(changes.added, list(changes.folded))
+        if isinstance(found.error, ModelNotConfigured):
             host.progress(f"Only marked decisions were collected. {found.error}")
         elif found.error:
             synced.problems.append(f"Only marked decisions were collected. {found.error}")
@@ -57,14 +59,14 @@ def sync(session: Session, transcripts: Sequence[str]) -> Synced:
     return synced
 
 
-def _handoffs(session: Session) -> list[str]:
+def _handoffs(session: Context) -> list[str]:
     """Those that were archived, beside the folder or in it, too."""
     paths = session.files.paths(HANDOFFS.partition("/")[0])
     found = (p for p in paths if p.startswith(HANDOFFS) and fnmatch(p, "*/handoff*.md"))
     return [read_text(session.files, path, MAX_BYTES) or "" for path in found]
 
 
-def _harvest(session: Session, knowledge: Knowledge, texts: Sequence[str]) -> Harvest:
+def _harvest(session: Context, knowledge: Knowledge, texts: Sequence[str]) -> ExtractedLessons:
     done = set(read_ledger(knowledge.team.project).read)
     with ExitStack() as stack:
 
@@ -72,18 +74,18 @@ def _harvest(session: Session, knowledge: Knowledge, texts: Sequence[str]) -> Ha
         def meter() -> Meter:
             return stack.enter_context(session.spending("sync"))
 
-        def ask_model(brief: Brief[Lessons]) -> Lessons:
+        def ask_model(brief: AgentSpec[Lessons]) -> Lessons:
             cheap = replace(brief, model=session.config.cheap_model)
             try:
                 model = session.model
             except BadInput as error:
-                raise NoModel(str(error)) from error
-            return converse(model, meter(), cheap)
+                raise ModelNotConfigured(str(error)) from error
+            return run_agent(model, meter(), cheap)
 
-        return harvest(texts, done, knowledge, session.host, ask_model)
+        return extract_lessons(texts, done, knowledge, session.host, ask_model)
 
 
-def _pass_to_server(session: Session) -> int:
+def _pass_to_server(session: Context) -> int:
     server = memory_server(session)
     if not server:
         return 0

@@ -4,31 +4,31 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from squad_fleet.agent.loop import converse
+from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Allowance
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.pipeline.local import conversation
-from squad_fleet.pipeline.local.task_list import Docket
+from squad_fleet.pipeline.local.task_list import TaskList
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import Keeper
-from squad_fleet.pipeline.run import Run
-from squad_fleet.services.context import Session
-from squad_fleet.services.pipeline import open_pipeline, worksite_for
+from squad_fleet.pipeline.ports import RunCheckpointer
+from squad_fleet.pipeline.run import PipelineRun
+from squad_fleet.services.context import Context
+from squad_fleet.services.pipeline import open_pipeline, working_change_for
 from squad_fleet.verification.model import Evidence
 from squad_fleet.verification.verifier import Verifier
 
 
 @dataclass
 class TaskRunner:
-    session: Session
-    docket: Docket
+    session: Context
+    docket: TaskList
     scoped: bool = False
     _spent: float = 0.0
     _verifier: Verifier | None = None
 
     @contextmanager
-    def pipeline(self, run: Run, keeper: Keeper) -> Iterator[Pipeline]:
-        site = worksite_for(self.session, run, self._shared(run.progress.base), self.scoped)
+    def pipeline(self, run: PipelineRun, keeper: RunCheckpointer) -> Iterator[Pipeline]:
+        site = working_change_for(self.session, run, self._shared(run.progress.base), self.scoped)
         before = run.progress.usage.dollars
         try:
             with open_pipeline(self.session, site, keeper, limit=self._left()) as pipeline:
@@ -43,15 +43,15 @@ class TaskRunner:
         return verifier.verify(tip, [], since=base)
 
     def agreed_in(self, source: str, yes: bool) -> list[str]:
-        def ask(brief: Brief[conversation.Agreement]) -> conversation.Agreement:
+        def ask(brief: AgentSpec[conversation.Agreement]) -> conversation.Agreement:
             with self.session.spending("task") as meter:
-                agreement = converse(self.session.model, meter, brief)
+                agreement = run_agent(self.session.model, meter, brief)
                 self._spent += meter.usage.dollars
             return agreement
 
         host = self.session.host
         tasks = conversation.agreed_tasks(host, conversation.read_conversation(host, source), ask)
-        conversation.confirm(host, tasks, yes)
+        conversation.confirm_tasks(host, tasks, yes)
         return tasks
 
     def _shared(self, base: str) -> Verifier:

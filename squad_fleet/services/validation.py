@@ -10,18 +10,18 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import CoreSchema
 
 from squad_fleet.automation.machines import commands, machine, tasks
-from squad_fleet.core.errors import BadInput, Invalid
+from squad_fleet.core.errors import BadInput, InvalidFile
 from squad_fleet.core.files import decode, read_bytes
 from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS
 from squad_fleet.fleet.manifest import MANIFEST
 from squad_fleet.governance.definitions.check import check_definition
-from squad_fleet.governance.definitions.reader import PATTERN
+from squad_fleet.governance.definitions.reader import DEFINITION_GLOB
 from squad_fleet.services.config import CONFIG_PATH, Config, parse_config
 from squad_fleet.team.roster import require_roster
 
 
 @dataclass(frozen=True)
-class Kind:
+class FileKind:
     name: str
     pattern: str
     """Where such files are, as a glob from the project's root."""
@@ -34,30 +34,35 @@ class Kind:
 
 
 KINDS = [
-    Kind("manifest", MANIFEST.path, MANIFEST.parse, MANIFEST.schema),
-    Kind("upstream", UPSTREAMS.path, UPSTREAMS.parse, UPSTREAMS.schema),
-    Kind("registry", REGISTRY.path, REGISTRY.parse, REGISTRY.schema),
-    Kind("fleet", FLEET.path, FLEET.parse, FLEET.schema),
-    Kind("team", ".squad/team.md", require_roster),
-    Kind("config", CONFIG_PATH, parse_config, Config),
-    Kind("squad-md", PATTERN, None, check_in_place=check_definition),
-    Kind("cross-machine-config", commands.QUEUE_CONFIG, commands.parse_queue_config),
-    Kind("cross-machine-task", f"{tasks.TASKS}/*.yaml", tasks.parse_task, tasks.Task),
-    Kind("cross-machine-task", f"{tasks.TASKS}/*.yml", tasks.parse_task),
-    Kind("cross-machine-result", f"{tasks.RESULTS}/*.yaml", tasks.parse_result),
-    *(Kind("machine", pattern, machine.parse_machine) for pattern in machine.PATTERNS),
+    FileKind("manifest", MANIFEST.path, MANIFEST.parse, MANIFEST.schema),
+    FileKind("upstream", UPSTREAMS.path, UPSTREAMS.parse, UPSTREAMS.schema),
+    FileKind("registry", REGISTRY.path, REGISTRY.parse, REGISTRY.schema),
+    FileKind("fleet", FLEET.path, FLEET.parse, FLEET.schema),
+    FileKind("team", ".squad/team.md", require_roster),
+    FileKind("config", CONFIG_PATH, parse_config, Config),
+    FileKind("squad-md", DEFINITION_GLOB, None, check_in_place=check_definition),
+    FileKind("cross-machine-config", commands.QUEUE_CONFIG, commands.parse_queue_config),
+    FileKind("cross-machine-task", f"{tasks.TASKS}/*.yaml", tasks.parse_task, tasks.Task),
+    FileKind("cross-machine-task", f"{tasks.TASKS}/*.yml", tasks.parse_task),
+    FileKind("cross-machine-result", f"{tasks.RESULTS}/*.yaml", tasks.parse_result),
+    *(
+        FileKind("machine", pattern, machine.parse_machine)
+        for pattern in machine.MACHINE_FILE_PATTERNS
+    ),
 ]
 
 
 @dataclass(frozen=True)
-class Finding:
+class FileValidation:
     path: str
     kind: str
     ok: bool
     problems: list[str]
 
 
-def validate_paths(paths: Sequence[Path], cwd: Path, kind: str | None = None) -> list[Finding]:
+def validate_paths(
+    paths: Sequence[Path], cwd: Path, kind: str | None = None
+) -> list[FileValidation]:
     """Each file, and each known file of each folder."""
     named = _named(kind) if kind else None
     return [
@@ -81,7 +86,7 @@ def json_schemas() -> dict[str, dict[str, Any]]:
     return schemas
 
 
-def _files(path: Path, named: Kind | None) -> Iterator[tuple[Path, Kind]]:
+def _files(path: Path, named: FileKind | None) -> Iterator[tuple[Path, FileKind]]:
     if not path.exists():
         raise BadInput(f"{path} does not exist.")
     if not path.is_dir():
@@ -99,10 +104,10 @@ def _holds_our_files(folder: Path, path: Path) -> bool:
     return folder.name in tops and not any((path / top).is_dir() for top in tops)
 
 
-def _kind_of(file: Path) -> Kind:
+def _kind_of(file: Path) -> FileKind:
     """By its place in a project, else by its name, else by a kind's name within its own."""
     path = Path(str(file).lower())
-    tests: list[Callable[[Kind], bool]] = [
+    tests: list[Callable[[FileKind], bool]] = [
         lambda kind: path.match(kind.pattern.lower()),
         lambda kind: path.name == Path(kind.pattern.lower()).name,
         lambda kind: (
@@ -115,7 +120,7 @@ def _kind_of(file: Path) -> Kind:
     raise BadInput(f"What kind of file is {file}? Pass --kind with one of: {_names()}.")
 
 
-def _named(name: str) -> Kind:
+def _named(name: str) -> FileKind:
     if found := next((kind for kind in KINDS if kind.name == name.lower()), None):
         return found
     raise BadInput(f"There is no kind of file called {name}. The kinds are: {_names()}.")
@@ -125,13 +130,13 @@ def _names() -> str:
     return ", ".join(dict.fromkeys(kind.name for kind in KINDS))
 
 
-def _check(file: Path, name: str, kind: Kind) -> Finding:
+def _check(file: Path, name: str, kind: FileKind) -> FileValidation:
     try:
         if kind.check:
             kind.check(decode(read_bytes(file, name=name), name), name)
         if kind.check_in_place:
             kind.check_in_place(file)
     except BadInput as error:
-        problems = error.problems if isinstance(error, Invalid) else [str(error)]
-        return Finding(name, kind.name, False, problems)
-    return Finding(name, kind.name, True, [])
+        problems = error.problems if isinstance(error, InvalidFile) else [str(error)]
+        return FileValidation(name, kind.name, False, problems)
+    return FileValidation(name, kind.name, True, [])

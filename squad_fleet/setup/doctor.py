@@ -4,36 +4,36 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from squad_fleet.core.errors import SquadError, Unfinished
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from squad_fleet.setup import github_checks, local_checks, workflow_checks
-from squad_fleet.setup.findings import Finding, failed, unknown
+from squad_fleet.setup.findings import DoctorFinding, failed, unknown
 
 
 @dataclass(frozen=True)
-class Check:
+class DoctorCheck:
     name: str
-    look: Callable[[Session], Iterable[Finding]]
+    look: Callable[[Context], Iterable[DoctorFinding]]
     needs: str = ""
     """The check that must have passed."""
 
 
 CHECKS = [
-    Check("config", local_checks.config),
-    Check("roles", local_checks.roles, needs="config"),
-    Check("model", local_checks.model, needs="config"),
-    Check("repository", local_checks.repository, needs="config"),
-    Check("sandbox", local_checks.sandbox, needs="repository"),
-    Check("tests", local_checks.tests, needs="repository"),
-    Check("workflows", workflow_checks.workflows, needs="repository"),
-    Check("token", github_checks.token, needs="repository"),
-    Check("secret", github_checks.key_secret, needs="token"),
-    Check("labels", github_checks.trigger_label, needs="token"),
-    Check("pull requests", github_checks.pull_request_setting, needs="token"),
-    Check("peers", github_checks.peers, needs="token"),
+    DoctorCheck("config", local_checks._check_config),
+    DoctorCheck("roles", local_checks._check_roles, needs="config"),
+    DoctorCheck("model", local_checks._check_model, needs="config"),
+    DoctorCheck("repository", local_checks._check_repository, needs="config"),
+    DoctorCheck("sandbox", local_checks._check_sandbox, needs="repository"),
+    DoctorCheck("tests", local_checks._check_tests, needs="repository"),
+    DoctorCheck("workflows", workflow_checks._check_workflows, needs="repository"),
+    DoctorCheck("token", github_checks._check_token, needs="repository"),
+    DoctorCheck("secret", github_checks._check_key_secret, needs="token"),
+    DoctorCheck("labels", github_checks._check_trigger_label, needs="token"),
+    DoctorCheck("pull requests", github_checks._check_pull_request_setting, needs="token"),
+    DoctorCheck("peers", github_checks._check_peers, needs="token"),
 ]
 
 
-def examine(session: Session) -> Iterator[tuple[str, Finding]]:
+def run_checks(session: Context) -> Iterator[tuple[str, DoctorFinding]]:
     obstacles: dict[str, str] = {}
     for check in CHECKS:
         if cause := obstacles.get(check.needs):

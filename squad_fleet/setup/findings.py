@@ -5,23 +5,23 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Finding:
+class DoctorFinding:
     status: Literal["ok", "warning", "unknown", "failed"]
     detail: str
     """For all but `ok`, it ends with the fix."""
 
 
-def ok(detail: str) -> Finding:
-    return Finding("ok", detail)
+def ok(detail: str) -> DoctorFinding:
+    return DoctorFinding("ok", detail)
 
 
-def warning(detail: str) -> Finding:
-    return Finding("warning", detail)
+def warning(detail: str) -> DoctorFinding:
+    return DoctorFinding("warning", detail)
 
 
-def unknown(detail: str) -> Finding:
-    return Finding("unknown", detail)
+def unknown(detail: str) -> DoctorFinding:
+    return DoctorFinding("unknown", detail)
 
 
-def failed(detail: str) -> Finding:
-    return Finding("failed", detail)
+def failed(detail: str) -> DoctorFinding:
+    return DoctorFinding("failed", detail)

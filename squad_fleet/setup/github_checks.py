@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from squad_fleet.core.files import read_text
 from squad_fleet.github import actions, labels, people, stored_secrets
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from squad_fleet.services.fleet import check_peers
-from squad_fleet.setup.findings import Finding, failed, ok, unknown, warning
+from squad_fleet.setup.findings import DoctorFinding, failed, ok, unknown, warning
 from squad_fleet.setup.workflow_reader import ISSUE_PATH
 
 _SETTING = '"Allow GitHub Actions to create and approve pull requests"'
 _KEY_SECRET = re.compile(r"^\s*anthropic-api-key:\W*secrets\.(\w+)", re.MULTILINE)
 
 
-def token(session: Session) -> Iterator[Finding]:
+def _check_token(session: Context) -> Iterator[DoctorFinding]:
     repo = session.repository
     login = people.our_login(session.github, repo.name)
     if repo.archived:
@@ -30,14 +30,14 @@ def token(session: Session) -> Iterator[Finding]:
         yield failed(f"{login} cannot write to {repo.name}. Set GH_TOKEN to a writer's token.")
 
 
-def key_secret(session: Session) -> Iterator[Finding]:
+def _check_key_secret(session: Context) -> Iterator[DoctorFinding]:
     """A key that works on this machine says nothing about the one that the workflow gets."""
     used = _KEY_SECRET.search(read_text(session.files, ISSUE_PATH) or "")
     if not used or session.config.provider != "anthropic":
         return
     name = used[1].upper()
     fix = f"`gh secret set {name} --repo {session.repo}`"
-    if (stored := stored_secrets.names(session.github, session.repo)) is None:
+    if (stored := stored_secrets.secret_names(session.github, session.repo)) is None:
         yield unknown(f"The token may not list secrets. If {name} is not set, run {fix}.")
     elif name in stored:
         yield ok(f"The workflow gets {name}.")
@@ -45,7 +45,7 @@ def key_secret(session: Session) -> Iterator[Finding]:
         yield warning(f"The workflow's secret {name} is not set. Run {fix}.")
 
 
-def trigger_label(session: Session) -> Iterator[Finding]:
+def _check_trigger_label(session: Context) -> Iterator[DoctorFinding]:
     """The others are made when they are first needed."""
     if labels.missing(session.github, session.repo, [TRIGGER_LABEL]):
         fix = f"gh label create {TRIGGER_LABEL} --repo {session.repo}"
@@ -54,7 +54,7 @@ def trigger_label(session: Session) -> Iterator[Finding]:
         yield ok(f"`{TRIGGER_LABEL}` exists.")
 
 
-def pull_request_setting(session: Session) -> Iterator[Finding]:
+def _check_pull_request_setting(session: Context) -> Iterator[DoctorFinding]:
     place = f"{session.repository.url}/settings/actions"
     if session.config.publish_with == "app":
         yield ok("The App opens them.")
@@ -69,7 +69,7 @@ def pull_request_setting(session: Session) -> Iterator[Finding]:
         )
 
 
-def peers(session: Session) -> Iterator[Finding]:
+def _check_peers(session: Context) -> Iterator[DoctorFinding]:
     checks = check_peers(session)
     for peer in checks:
         yield (ok if peer.ok else failed)(f"{peer.squad}: {peer.detail}")

@@ -11,12 +11,12 @@ from squad_fleet.fleet.discovery.starter import starter_manifest
 from squad_fleet.fleet.manifest import MANIFEST
 from squad_fleet.github.addresses import Addresses
 from squad_fleet.governance.definitions.reader import definition_paths, read_squads
-from squad_fleet.governance.definitions.scaffold import scaffold
-from squad_fleet.services.context import Session
+from squad_fleet.governance.definitions.scaffold import scaffold_squad
+from squad_fleet.services.context import Context
 from squad_fleet.setup import origin, workflow_reader
 from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH
-from squad_fleet.setup.workflow_writer import Listening, trigger_events
-from squad_fleet.setup.writing import workflows
+from squad_fleet.setup.workflow_writer import WorkflowTriggers, trigger_events
+from squad_fleet.setup.writing import render_workflows
 from squad_fleet.team.layers import GLOBAL_FOLDER, global_layer, project_layer
 from squad_fleet.team.starter import starter_files
 
@@ -36,7 +36,7 @@ _ON_GITHUB = [
 
 
 @dataclass
-class Written:
+class InitResult:
     written: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -52,16 +52,16 @@ class Written:
                 self.written.append(path)
 
 
-def init_global(host: Host) -> Written:
-    result, folder = Written(next_steps=[_KEY, _ASK]), host.home / GLOBAL_FOLDER
+def init_global(host: Host) -> InitResult:
+    result, folder = InitResult(next_steps=[_KEY, _ASK]), host.home / GLOBAL_FOLDER
     result.add(folder, starter_files(global_layer(host.home)))
     result.written = [f"~/{GLOBAL_FOLDER}/{path}" for path in result.written]
     return result
 
 
-def init_project(session: Session, action: str | None, squad: str | None) -> Written:
+def init_project(session: Context, action: str | None, squad: str | None) -> InitResult:
     """Everything is read and checked before the first file is written."""
-    root, result = session.checkout.root, Written()
+    root, result = session.checkout.root, InitResult()
     server = Addresses.in_environment(session.host.env).server
     action = origin.installed_action(server) if action is None else origin.typed_action(action)
     files = (
@@ -84,7 +84,7 @@ def init_project(session: Session, action: str | None, squad: str | None) -> Wri
     return result
 
 
-def _workflows(session: Session, action: str | None, result: Written) -> dict[str, str]:
+def _workflows(session: Context, action: str | None, result: InitResult) -> dict[str, str]:
     if (
         present := workflow_reader.read_workflow(session.files, ISSUE_PATH)
     ) and not present.can_resume:
@@ -93,8 +93,8 @@ def _workflows(session: Session, action: str | None, result: Written) -> dict[st
         return {}  # the scheduled workflow would try to start it
     if action:
         triggers = trigger_events(read_squads(session.files))
-        listening = Listening(workflow_reader.ci_names(session.files), triggers)
-        return workflows(action, session.known_repo or "", listening, session.config)
+        listening = WorkflowTriggers(workflow_reader.ci_names(session.files), triggers)
+        return render_workflows(action, session.known_repo or "", listening, session.config)
     paths = [ISSUE_PATH, FLEET_PATH]
     result.kept += [path for path in paths if (session.root / path).exists()]
     if not set(paths) <= set(result.kept):
@@ -105,7 +105,7 @@ def _workflows(session: Session, action: str | None, result: Written) -> dict[st
     return {}
 
 
-def _manifest(session: Session, result: Written) -> dict[str, str]:
+def _manifest(session: Context, result: InitResult) -> dict[str, str]:
     if (session.root / MANIFEST.path).exists():
         result.kept.append(MANIFEST.path)
         return {}
@@ -117,16 +117,16 @@ def _manifest(session: Session, result: Written) -> dict[str, str]:
         return {}
 
 
-def _definition(session: Session, squad: str | None, result: Written) -> dict[str, str]:
+def _definition(session: Context, squad: str | None, result: InitResult) -> dict[str, str]:
     if squad is None:
         return {}
-    files = scaffold(squad)
+    files = scaffold_squad(squad)
     if others := sorted(set(definition_paths(session.files)) - set(files)):
         result.notes.append(f"The budget and policy of {others[0]} also apply to work on issues.")
     return files
 
 
-def _with_ignored(session: Session) -> bytes | None:
+def _with_ignored(session: Context) -> bytes | None:
     """The file's own bytes and our missing lines, in its line endings. None if none is missing."""
     before = session.files.read(_IGNORE_FILE) or b""
     lines = before.decode("utf-8-sig", errors="replace").splitlines()  # git reads no UTF-16

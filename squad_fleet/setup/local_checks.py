@@ -7,24 +7,24 @@ from squad_fleet.core.text import suggestion
 from squad_fleet.governance.definitions.reader import read_squads
 from squad_fleet.pipeline.roles import ALL_ROLES
 from squad_fleet.services.config import CONFIG_PATH
-from squad_fleet.services.context import Session
-from squad_fleet.setup.findings import Finding, failed, ok, warning
+from squad_fleet.services.context import Context
+from squad_fleet.setup.findings import DoctorFinding, failed, ok, warning
 from squad_fleet.team.layers import global_layer, project_layer
-from squad_fleet.team.members import Seat
+from squad_fleet.team.members import TeamPosition
 from squad_fleet.team.team import Team
 from squad_fleet.verification.detect import find_commands
 
 
-def config(session: Session) -> Iterator[Finding]:
+def _check_config(session: Context) -> Iterator[DoctorFinding]:
     is_set = session.config.model_fields_set
     yield ok(f"{CONFIG_PATH} is valid." if is_set else "The defaults apply.")
 
 
-def roles(session: Session) -> Iterator[Finding]:
+def _check_roles(session: Context) -> Iterator[DoctorFinding]:
     team = Team(project_layer(session.files), global_layer(session.host.home))
     names = [
         *(role.name for role in ALL_ROLES),
-        *(member.name for member in [*team.members, *(seat.stand_in for seat in Seat)]),
+        *(member.name for member in [*team.members, *(seat.stand_in for seat in TeamPosition)]),
         *(agent for squad in read_squads(session.files) for agent in squad.agents),
     ]
     known = list(dict.fromkeys(map(role_key, names)))
@@ -36,21 +36,21 @@ def roles(session: Session) -> Iterator[Finding]:
         yield ok("Every name under [models] is a role.")
 
 
-def model(session: Session) -> Iterator[Finding]:
+def _check_model(session: Context) -> Iterator[DoctorFinding]:
     yield ok(f"The credentials reach {', '.join(session.model.check_access())}.")
 
 
-def repository(session: Session) -> Iterator[Finding]:
+def _check_repository(session: Context) -> Iterator[DoctorFinding]:
     session.checkout.require_head()
     yield ok(str(session.checkout.root))
 
 
-def sandbox(session: Session) -> Iterator[Finding]:
+def _check_sandbox(session: Context) -> Iterator[DoctorFinding]:
     session.workspace.probe()
     yield ok("A command ran in it.")
 
 
-def tests(session: Session) -> Iterator[Finding]:
+def _check_tests(session: Context) -> Iterator[DoctorFinding]:
     files = session.workspace.store.files(session.checkout.require_head())
     found = find_commands(session.config, files, session.root, session.host.env.get("PATH"))
     if not found.test:

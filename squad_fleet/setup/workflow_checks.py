@@ -5,21 +5,21 @@ from fnmatch import fnmatchcase
 
 from squad_fleet.core.files import Files
 from squad_fleet.governance.definitions.reader import read_squads
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from squad_fleet.setup import workflow_reader
-from squad_fleet.setup.findings import Finding, failed, ok, warning
-from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH, Workflow
+from squad_fleet.setup.findings import DoctorFinding, failed, ok, warning
+from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH, WorkflowFile
 from squad_fleet.setup.workflow_writer import as_event, trigger_events
-from squad_fleet.setup.writing import flow
+from squad_fleet.setup.writing import flow_list
 
 _AFRESH = f"or delete {ISSUE_PATH} and run `squad init`"
 
 
-def workflows(session: Session) -> Iterator[Finding]:
+def _check_workflows(session: Context) -> Iterator[DoctorFinding]:
     yield from list(_faults(session.files)) or [ok("Both are there and up to date.")]
 
 
-def _faults(files: Files) -> Iterator[Finding]:
+def _faults(files: Files) -> Iterator[DoctorFinding]:
     if (ours := workflow_reader.read_workflow(files, ISSUE_PATH)) is None:
         yield warning(f"There is no {ISSUE_PATH}, so a label starts nothing. Run `squad init`.")
         return
@@ -41,14 +41,14 @@ def _faults(files: Files) -> Iterator[Finding]:
             yield warning(f"A trigger waits for {name}. Add `{event}` for it to `on`, {_AFRESH}.")
 
 
-def _stale_names(files: Files, ours: Workflow) -> Iterator[Finding]:
+def _stale_names(files: Files, ours: WorkflowFile) -> Iterator[DoctorFinding]:
     listed, wanted = ours.listed("workflow_run", "workflows"), workflow_reader.ci_names(files)
     existing = [
         workflow_reader.as_pattern(each.name) for each in workflow_reader.other_workflows(files)
     ]
     gone = [name for name in listed if not any(_matches(each, name) for each in existing)]
     unheard = [name for name in wanted if not any(_matches(name, each) for each in listed)]
-    fix = f"Under `workflow_run`, write `workflows: {flow(wanted)}`, {_AFRESH}."
+    fix = f"Under `workflow_run`, write `workflows: {flow_list(wanted)}`, {_AFRESH}."
     if unheard:
         yield warning(f"The squad does not hear when {', '.join(unheard)} fails. {fix}")
     if gone:

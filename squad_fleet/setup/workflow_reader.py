@@ -21,7 +21,7 @@ _PATTERN_SYNTAX = re.compile(r"[\\*?+\[\]]|^!")
 
 
 @dataclass(frozen=True)
-class Workflow:
+class WorkflowFile:
     name: str
     events: dict[str, dict[str, Any]]
     """Each with its filters."""
@@ -35,20 +35,20 @@ class Workflow:
         return "issue" in (self.events.get("workflow_dispatch", {}).get("inputs") or {})
 
 
-def read_workflow(files: Files, path: str) -> Workflow | None:
+def read_workflow(files: Files, path: str) -> WorkflowFile | None:
     text = read_text(files, path)
     return None if text is None else parse_workflow(text, path)
 
 
-def parse_workflow(text: str, path: str) -> Workflow:
+def parse_workflow(text: str, path: str) -> WorkflowFile:
     data = _mapping(parse_yaml(text, path))
     on = data.get("on", data.get(True))  # YAML 1.1 reads a bare `on` as true
     events = on if isinstance(on, dict) else dict.fromkeys(_strings(on))
     name = str(data.get("name") or path).strip()
-    return Workflow(name, {str(event): _mapping(filters) for event, filters in events.items()})
+    return WorkflowFile(name, {str(event): _mapping(filters) for event, filters in events.items()})
 
 
-def other_workflows(files: Files) -> list[Workflow]:
+def other_workflows(files: Files) -> list[WorkflowFile]:
     """All but the squad's issue workflow, which must not start itself."""
     found = []
     for path in filter(_PATH.fullmatch, set(files.paths(FOLDER)) - {ISSUE_PATH}):
@@ -68,7 +68,7 @@ def as_pattern(name: str) -> str:
     return _PATTERN_SYNTAX.sub(r"\\\g<0>", name)
 
 
-def _checks_branches(workflow: Workflow) -> bool:
+def _checks_branches(workflow: WorkflowFile) -> bool:
     if "pull_request" in workflow.events:
         return True
     if (push := workflow.events.get("push")) is None:

@@ -47,7 +47,7 @@ _FILTERS = {
 
 
 @dataclass(frozen=True)
-class Listening:
+class WorkflowTriggers:
     ci: list[str]
     """The names of the workflows that check our branches."""
     triggers: list[str]

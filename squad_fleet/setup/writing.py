@@ -11,13 +11,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from squad_fleet.services.config import Config
 from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH
-from squad_fleet.setup.workflow_writer import Listening
+from squad_fleet.setup.workflow_writer import WorkflowTriggers
 
 _CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
 _PLAIN_WORD = re.compile(r"[a-z_]{6,}")  # too long to be one of YAML's words for true or null
 
 
-def workflows(action: str, project: str, listening: Listening, config: Config) -> dict[str, str]:
+def render_workflows(
+    action: str, project: str, listening: WorkflowTriggers, config: Config
+) -> dict[str, str]:
     """The text of each, by its path."""
     # Jinja's own braces are those of GitHub's expressions.
     jinja = Environment(
@@ -30,7 +32,7 @@ def workflows(action: str, project: str, listening: Listening, config: Config) -
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    jinja.filters["flow"] = flow
+    jinja.filters["flow"] = flow_list
     values = {
         "action": action,
         "checkout": _CHECKOUT,
@@ -55,7 +57,7 @@ def _secrets_named_in(config: Config) -> list[str]:
     return sorted({name for name in named if name})
 
 
-def flow(values: Iterable[str]) -> str:
+def flow_list(values: Iterable[str]) -> str:
     """A YAML list on one line."""
     items = (each if _PLAIN_WORD.fullmatch(each) else _quoted(each) for each in values)
     return f"[{', '.join(items)}]"

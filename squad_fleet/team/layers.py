@@ -11,7 +11,7 @@ MAX_BYTES = 50 * MEGABYTE
 
 
 @dataclass(frozen=True)
-class Layer:
+class TeamLayer:
     """Paths are relative to the layer's folder."""
 
     name: str
@@ -29,12 +29,12 @@ class Layer:
         return [path.removeprefix(self.prefix) for path in self.files.paths(self.prefix + folder)]
 
 
-def project_layer(files: Files) -> Layer:
-    return Layer("project", files, f"{PROJECT_FOLDER}/", f"{PROJECT_FOLDER}/")
+def project_layer(files: Files) -> TeamLayer:
+    return TeamLayer("project", files, f"{PROJECT_FOLDER}/", f"{PROJECT_FOLDER}/")
 
 
-def global_layer(home: Path) -> Layer:
-    return Layer("global", Folder(home / GLOBAL_FOLDER), "", f"~/{GLOBAL_FOLDER}/")
+def global_layer(home: Path) -> TeamLayer:
+    return TeamLayer("global", Folder(home / GLOBAL_FOLDER), "", f"~/{GLOBAL_FOLDER}/")
 
 
-BUILT_IN = Layer("built-in", Folder(Path(__file__).parent / "defaults"), "", "built-in ")
+BUILT_IN = TeamLayer("built-in", Folder(Path(__file__).parent / "defaults"), "", "built-in ")

@@ -7,7 +7,7 @@ from enum import Enum
 from squad_fleet.core.markdown import words
 
 
-class Seat(Enum):
+class TeamPosition(Enum):
     """In the order in which answers are shown."""
 
     LEAD = "🎯", "Lead"
@@ -21,22 +21,22 @@ class Seat(Enum):
         self.role = role
 
     @property
-    def stand_in(self) -> "Member":
-        return Member(self.name.title(), self.role, self.name.lower(), "built-in")
+    def stand_in(self) -> "TeamMember":
+        return TeamMember(self.name.title(), self.role, self.name.lower(), "built-in")
 
 
 # The most telling first: a "QA Lead" is a tester.
-_SIGNS = {
-    Seat.SCRIBE: r"scribe|session logger",
-    Seat.TESTER: r"test(?:s|er|ing)?|qa|quality",
-    Seat.FRONTEND: r"front ?end|ui",
-    Seat.BACKEND: r"back ?end|core(?: \w+)? (?:dev|developer|engineer)|full ?stack",
-    Seat.LEAD: r"lead|architect",
+_POSITION_PATTERNS = {
+    TeamPosition.SCRIBE: r"scribe|session logger",
+    TeamPosition.TESTER: r"test(?:s|er|ing)?|qa|quality",
+    TeamPosition.FRONTEND: r"front ?end|ui",
+    TeamPosition.BACKEND: r"back ?end|core(?: \w+)? (?:dev|developer|engineer)|full ?stack",
+    TeamPosition.LEAD: r"lead|architect",
 }
 
 
 @dataclass(frozen=True)
-class Member:
+class TeamMember:
     name: str
     role: str
     folder: str
@@ -46,21 +46,26 @@ class Member:
     is_active: bool = True
 
     @property
-    def seat(self) -> Seat | None:
-        return seat_of(self.name) or seat_of(self.role)
+    def seat(self) -> TeamPosition | None:
+        return position_of(self.name) or position_of(self.role)
 
     @property
     def names(self) -> set[str]:
-        return {key(name) for name in (self.name, self.folder, self.alias)} - {""}
+        return {name_key(name) for name in (self.name, self.folder, self.alias)} - {""}
 
 
-def seat_of(title: str) -> Seat | None:
+def position_of(title: str) -> TeamPosition | None:
     spoken = words(title)
     return next(
-        (seat for seat, sign in _SIGNS.items() if re.search(rf"\b(?:{sign})\b", spoken)), None
+        (
+            seat
+            for seat, sign in _POSITION_PATTERNS.items()
+            if re.search(rf"\b(?:{sign})\b", spoken)
+        ),
+        None,
     )
 
 
-def key(name: str) -> str:
+def name_key(name: str) -> str:
     """`Dr. Sarah`, `dr-sarah` and `DrSarah` are one name."""
     return words(name).replace(" ", "")

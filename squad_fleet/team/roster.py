@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.markdown import Section, Table, parse, plain, words
-from squad_fleet.team.layers import Layer
-from squad_fleet.team.members import Member, Seat, key
+from squad_fleet.core.markdown import MarkdownTable, Section, parse, plain, words
+from squad_fleet.team.layers import TeamLayer
+from squad_fleet.team.members import TeamMember, TeamPosition, name_key
 
 _ROSTER = re.compile(r"\b(?:members?|roster|agents|crew|cast|specialists|team|squad|active)\b")
 _OTHERS = re.compile(
@@ -24,7 +24,7 @@ _CHARTER_PATH = re.compile(r"agents[/\\](\w[\w.-]*)[/\\]")
 _LONGEST_NAME = 4  # words; anything longer is a sentence
 
 
-def read_roster(layer: Layer) -> list[Member] | None:
+def read_roster(layer: TeamLayer) -> list[TeamMember] | None:
     """None if the layer has no team. Members that it removes are listed as not active."""
     text = layer.read("team.md")
     if text is None:
@@ -35,7 +35,7 @@ def read_roster(layer: Layer) -> list[Member] | None:
     return require_roster(text, f"{layer.shown}team.md", layer.name)
 
 
-def require_roster(text: str, name: str, layer: str = "project") -> list[Member]:
+def require_roster(text: str, name: str, layer: str = "project") -> list[TeamMember]:
     members = parse_roster(text, layer)
     if members is None:
         raise BadInput(
@@ -45,7 +45,7 @@ def require_roster(text: str, name: str, layer: str = "project") -> list[Member]
     return members
 
 
-def parse_roster(text: str, layer: str) -> list[Member] | None:
+def parse_roster(text: str, layer: str) -> list[TeamMember] | None:
     """None if nothing in `text` is a roster; an empty table is a roster without members."""
     sections = list(_candidates(parse(text), is_gone=False))
     tables = [(t, gone) for section, gone in sections for t in section.tables if _is_roster(t)]
@@ -54,10 +54,10 @@ def parse_roster(text: str, layer: str) -> list[Member] | None:
         is_found = any(member.is_active for member in members)
         wanted = [(section, gone) for section, gone in sections if gone or not (is_found or tables)]
         members += [member for section, gone in wanted for member in read(section, layer, gone)]
-    unique: dict[str, Member] = {}
+    unique: dict[str, TeamMember] = {}
     for member in members:
-        if key(member.name) and (key(member.name) not in unique or not member.is_active):
-            unique[key(member.name)] = member
+        if name_key(member.name) and (name_key(member.name) not in unique or not member.is_active):
+            unique[name_key(member.name)] = member
     return list(unique.values()) if unique or tables else None
 
 
@@ -69,12 +69,12 @@ def _candidates(section: Section, is_gone: bool) -> Iterator[tuple[Section, bool
             yield from _candidates(child, is_gone or bool(_GONE.search(title)))
 
 
-def _is_roster(table: Table) -> bool:
+def _is_roster(table: MarkdownTable) -> bool:
     described = table.column(*_ROLE_COLUMNS, "charter", "status", "active")
     return table.column(*_NAME_COLUMNS) is not None and described is not None
 
 
-def _in_table(table: Table, layer: str, is_gone: bool) -> Iterator[Member]:
+def _in_table(table: MarkdownTable, layer: str, is_gone: bool) -> Iterator[TeamMember]:
     def cell(row: list[str], *names: str) -> str:
         column = table.column(*names)
         return "" if column is None else row[column]
@@ -83,16 +83,16 @@ def _in_table(table: Table, layer: str, is_gone: bool) -> Iterator[Member]:
         name, role = cell(row, *_NAME_COLUMNS), plain(cell(row, *_ROLE_COLUMNS))
         if (
             "{" in name
-            or key(name) == "copilot"
-            or (key(name), key(role)) == ("squad", "coordinator")
+            or name_key(name) == "copilot"
+            or (name_key(name), name_key(role)) == ("squad", "coordinator")
         ):
             continue
-        is_off = _GONE.search(words(cell(row, "status"))) or key(cell(row, "active")) == "no"
+        is_off = _GONE.search(words(cell(row, "status"))) or name_key(cell(row, "active")) == "no"
         gone = is_gone or bool(is_off) or "~~" in name
         yield _member(plain(name), role, layer, gone, " ".join(row), plain(cell(row, "alias")))
 
 
-def _in_headings(section: Section, layer: str, is_gone: bool) -> Iterator[Member]:
+def _in_headings(section: Section, layer: str, is_gone: bool) -> Iterator[TeamMember]:
     for child in section.children:
         numbered = _NUMBERED.fullmatch(child.title)
         name, role = _split(numbered[1] if numbered else child.title)
@@ -105,7 +105,7 @@ def _in_headings(section: Section, layer: str, is_gone: bool) -> Iterator[Member
             yield _member(name, role or plain(stated[1] if stated else ""), layer, gone, child.body)
 
 
-def _in_list(section: Section, layer: str, is_gone: bool) -> Iterator[Member]:
+def _in_list(section: Section, layer: str, is_gone: bool) -> Iterator[TeamMember]:
     if not _is_roster_title(section, is_gone):
         return
     for item in (item for item in section.items if item.depth == 1):
@@ -119,7 +119,14 @@ def _in_list(section: Section, layer: str, is_gone: bool) -> Iterator[Member]:
             or (order and order[1].lower() == "remove")
             or any(_SAYS_GONE.fullmatch(remark) for remark in remarks)
         )
-        is_field = key(name) in {"project", "owner", "created", "stack", "description", "universe"}
+        is_field = name_key(name) in {
+            "project",
+            "owner",
+            "created",
+            "stack",
+            "description",
+            "universe",
+        }
         if len(name.split()) <= _LONGEST_NAME and not is_field and not name.endswith("."):
             role = re.sub(r"(?i)\W*\bactive\W*$", "", role)
             yield _member(name, role, layer, is_gone or bool(is_off), item.text)
@@ -138,13 +145,15 @@ def _split(text: str) -> tuple[str, str]:
 
 def _member(
     name: str, role: str, layer: str, is_gone: bool = False, source: str = "", alias: str = ""
-) -> Member:
+) -> TeamMember:
     name, role = _undecorated(name), _undecorated(role)
-    seat = next((s for s in Seat if key(name) in {key(s.name), key(s.role)}), None)
+    seat = next(
+        (s for s in TeamPosition if name_key(name) in {name_key(s.name), name_key(s.role)}), None
+    )
     linked = _CHARTER_PATH.search(source)
     usual = seat.name.lower() if seat else words(name.partition("(")[0]).replace(" ", "-")
     role = role or (seat.role if seat else "")
-    return Member(name, role, linked[1] if linked else usual, layer, alias, not is_gone)
+    return TeamMember(name, role, linked[1] if linked else usual, layer, alias, not is_gone)
 
 
 def _undecorated(text: str) -> str:

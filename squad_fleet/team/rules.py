@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from pydantic import Field, RootModel
 
-from squad_fleet.core.markdown import Section, Table, parse, plain, words
-from squad_fleet.core.models import Shared, validate
+from squad_fleet.core.markdown import MarkdownTable, Section, parse, plain, words
+from squad_fleet.core.models import ForeignFormat, validate
 from squad_fleet.core.parsers import parse_json
-from squad_fleet.team.layers import Layer
-from squad_fleet.team.members import Member
+from squad_fleet.team.layers import TeamLayer
+from squad_fleet.team.members import TeamMember
 
-Named = Callable[[str], Member | None]
+MemberLookup = Callable[[str], TeamMember | None]
 
 _JSON_TABLE = "routing-table.json"
 _AGENT_HEADER = re.compile(r"\b(?:route[sd]? to|agents?|primary|assigned|owner|who|lead|member)\b")
@@ -29,10 +29,10 @@ _BETWEEN_TOPICS = re.compile(r"[,;/&():?—–\n]|\s(?:and|or|vs)\s")
 
 
 @dataclass(frozen=True)
-class Rule:
+class RoutingRule:
     """One topic: a row or a bullet."""
 
-    members: tuple[Member, ...]
+    members: tuple[TeamMember, ...]
     phrases: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
     is_catch_all: bool = False
@@ -42,7 +42,7 @@ class Rule:
     """The names in it that nobody on the team has."""
 
 
-class _JsonRule(Shared):
+class _JsonRule(ForeignFormat):
     work_type: str = Field(alias="workType")
     route_to: str | list[str] = Field(alias="routeTo")
     examples: list[str] = Field(default_factory=list)
@@ -52,7 +52,7 @@ class _JsonRules(RootModel[list[_JsonRule]]):
     pass
 
 
-def read_rules(layer: Layer, named: Named) -> list[Rule]:
+def read_rules(layer: TeamLayer, named: MemberLookup) -> list[RoutingRule]:
     """In the file's order. A rule may be left with no members, and only strangers."""
     sections = list(parse(layer.read("routing.md") or "").walk())
     rules = [rule for section in sections for rule in _in_section(section, named)]
@@ -65,7 +65,7 @@ def read_rules(layer: Layer, named: Named) -> list[Rule]:
     return [rule for rule in rules if rule.members or rule.strangers]
 
 
-def _in_section(section: Section, named: Named) -> Iterator[Rule]:
+def _in_section(section: Section, named: MemberLookup) -> Iterator[RoutingRule]:
     for table in section.tables:
         yield from _in_table(table, named)
     owners = _members(section.title, named) if section.level > 1 else ()
@@ -78,10 +78,10 @@ def _in_section(section: Section, named: Named) -> Iterator[Rule]:
             yield _rule(owners, [item.text], is_strict=is_catch_all)
     if is_catch_all:
         mentioned = filter(None, map(named, re.findall(r"\b[A-Z][\w-]+", section.body)))
-        yield Rule(owners or tuple(mentioned)[:1], is_catch_all=True)
+        yield RoutingRule(owners or tuple(mentioned)[:1], is_catch_all=True)
 
 
-def _in_strangers_sections(parent: Section, named: Named) -> Iterator[Rule]:
+def _in_strangers_sections(parent: Section, named: MemberLookup) -> Iterator[RoutingRule]:
     """Where most sections are headed by a member, a job title above a list is meant as one."""
     others = [child for child in parent.children if not _members(child.title, named)]
     for child in others if 2 * len(others) <= len(parent.children) else []:
@@ -89,7 +89,7 @@ def _in_strangers_sections(parent: Section, named: Named) -> Iterator[Rule]:
             yield _routed_to(child.title, [item.text for item in child.items], named)
 
 
-def _in_table(table: Table, named: Named) -> Iterator[Rule]:
+def _in_table(table: MarkdownTable, named: MemberLookup) -> Iterator[RoutingRule]:
     headers = [words(plain(header)) for header in table.header]
     columns = range(len(headers))
     naming = [[_members(row[column], named) for row in table.rows] for column in columns]
@@ -105,13 +105,13 @@ def _in_table(table: Table, named: Named) -> Iterator[Rule]:
     for row, members in zip(table.rows, naming[agents], strict=True):
         topics = [row[column] for column in dict.fromkeys([*described, *examples])]
         if topics and _CATCH_ALL.fullmatch(words(topics[0])):
-            yield Rule(members, is_catch_all=True)
+            yield RoutingRule(members, is_catch_all=True)
         elif topics:
             rule = _routed_to(row[agents], topics, named)
             yield replace(rule, is_strict="never needs routing" in words(" ".join(row)))
 
 
-def _routed_to(agents: str, topics: list[str], named: Named) -> Rule:
+def _routed_to(agents: str, topics: list[str], named: MemberLookup) -> RoutingRule:
     names = (name.strip() for name in _names(agents, named))
     strangers = [
         name
@@ -122,17 +122,19 @@ def _routed_to(agents: str, topics: list[str], named: Named) -> Rule:
     return replace(_rule(_members(agents, named), topics), strangers=tuple(strangers))
 
 
-def _members(text: str, named: Named) -> tuple[Member, ...]:
+def _members(text: str, named: MemberLookup) -> tuple[TeamMember, ...]:
     return tuple(dict.fromkeys(filter(None, map(named, _names(text, named)))))
 
 
-def _names(text: str, named: Named) -> list[str]:
+def _names(text: str, named: MemberLookup) -> list[str]:
     names = re.sub(r"\([^()]*\)|\{[^{}]*\}", "", plain(text))
     return [names] if named(names) else _BETWEEN_NAMES.split(names)
 
 
-def _rule(members: tuple[Member, ...], topics: list[str], is_strict: bool = False) -> Rule:
+def _rule(
+    members: tuple[TeamMember, ...], topics: list[str], is_strict: bool = False
+) -> RoutingRule:
     text = re.sub(r"\{[^{}]*\}", "", "\n".join(topics))
     paths = [quoted or bare for quoted, bare in _PATH.findall(text)]
     phrases = [phrase.strip(' *`"') for phrase in _BETWEEN_TOPICS.split(_PATH.sub(",", text))]
-    return Rule(members, tuple(filter(None, phrases)), tuple(paths), is_strict=is_strict)
+    return RoutingRule(members, tuple(filter(None, phrases)), tuple(paths), is_strict=is_strict)

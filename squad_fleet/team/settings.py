@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 
 
-class TeamSettings(Settings):
+class TeamSettings(StrictModel):
     memory_server: str | None = Field(default=None, min_length=1)
     """The `[mcp.<name>]` server that has `search_memory` and `save_memory`, for semantic search."""

@@ -1,14 +1,14 @@
 """The files of a new team."""
 
-from squad_fleet.team.layers import BUILT_IN, Layer
-from squad_fleet.team.members import Seat
+from squad_fleet.team.layers import BUILT_IN, TeamLayer
+from squad_fleet.team.members import TeamPosition
 from squad_fleet.team.roster import read_roster
 from squad_fleet.team.team import history_path
 
 
-def starter_files(layer: Layer) -> dict[str, str]:
+def starter_files(layer: TeamLayer) -> dict[str, str]:
     """What the layer lacks, by path within `layer.files`. Another tool's team gets nothing."""
-    five = [seat.stand_in for seat in Seat]
+    five = [seat.stand_in for seat in TeamPosition]
     listed = {member.folder for member in read_roster(layer) or []}
     if not listed <= {member.folder for member in five}:
         return {}

@@ -17,7 +17,7 @@ class Hangup(Exception):
 
 
 @dataclass(frozen=True)
-class Request:
+class HttpRequest:
     method: str
     path: str
     """As sent: still percent-encoded, without the query."""
@@ -28,17 +28,17 @@ class Request:
 
 
 @dataclass
-class Response:
+class HttpResponse:
     status: int
     body: bytes | Iterable[bytes] = b""
     """An iterable is streamed, a chunk for each item."""
     headers: dict[str, str] = field(default_factory=dict)
 
 
-Handler = Callable[[Request], Response]
+Handler = Callable[[HttpRequest], HttpResponse]
 
 
-class Server:
+class LoopbackServer:
     """Listens on a free port from the moment that it is made, and stops at once when closed."""
 
     def __init__(self, handler: Handler) -> None:
@@ -76,11 +76,11 @@ class Server:
 
     def _converse(self, connection: socket.socket) -> None:
         with connection, suppress(Hangup, ConnectionError):
-            _Conversation(connection, self._handler)
+            _ConnectionHandler(connection, self._handler)
         self._connections.discard(connection)
 
 
-class _Conversation(BaseHTTPRequestHandler):
+class _ConnectionHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -92,7 +92,9 @@ class _Conversation(BaseHTTPRequestHandler):
         target = urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}
         query = dict(parse_qsl(target.query))
-        self._send(self._handler(Request(self.command, target.path, query, headers, self._body())))
+        self._send(
+            self._handler(HttpRequest(self.command, target.path, query, headers, self._body()))
+        )
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _answer
 
@@ -112,7 +114,7 @@ class _Conversation(BaseHTTPRequestHandler):
             raise Hangup
         return data
 
-    def _send(self, response: Response) -> None:
+    def _send(self, response: HttpResponse) -> None:
         self.send_response_only(response.status)
         for name, value in response.headers.items():
             self.send_header(name, value)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from squad_fleet.core.files import Files
-from squad_fleet.languages.case import Case, same_file
-from squad_fleet.languages.language import text_of
-from squad_fleet.verification.harness import steers_tests
+from squad_fleet.languages.case import CaseResult, same_file
+from squad_fleet.languages.language import searchable_text
+from squad_fleet.verification.harness import changes_test_config
 
 TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*\.(?:py|sh)|[^/]*_test\.(?:py|go|sh)|tests?\.(?:py|rs|sh|[cm]?[jt]s)"
@@ -28,7 +28,7 @@ _NOT_CODE = re.compile(r"#|//|(?:import|from|use) ")
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangeUnderTest:
     paths: list[str]
     before: Files
     after: Files
@@ -42,7 +42,9 @@ class Change:
 
     @cached_property
     def harness(self) -> list[str]:
-        return [p for p in self.paths if steers_tests(p, self.before, self.after, self.command)]
+        return [
+            p for p in self.paths if changes_test_config(p, self.before, self.after, self.command)
+        ]
 
     @cached_property
     def with_inline_tests(self) -> list[str]:
@@ -56,7 +58,7 @@ class Change:
         existing = set(self.before.paths())
         return [path for path in self.test_files + self.with_inline_tests if path in existing]
 
-    def touches(self, case: Case) -> bool:
+    def touches(self, case: CaseResult) -> bool:
         """Whether the file of an existing test may have changed."""
         if case.file:
             return any(same_file(case.file, path) for path in self.paths)
@@ -67,7 +69,7 @@ class Change:
         return {
             path: f"{_RUST_TESTS.sub('', source)}\n{_tests_in(tests, path)}\n".encode()
             for path in self.with_inline_tests
-            if (source := text_of(code, path))
+            if (source := searchable_text(code, path))
         }
 
     def with_fewer_assertions(self) -> list[str]:
@@ -88,7 +90,7 @@ def is_test(path: str) -> bool:
 
 
 def _tests_in(files: Files, path: str) -> str:
-    text = text_of(files, path)
+    text = searchable_text(files, path)
     return text if is_test(path) else "\n".join(_RUST_TESTS.findall(text))
 
 

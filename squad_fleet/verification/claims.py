@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from squad_fleet.core.files import Files
-from squad_fleet.languages.case import Case, same_file
-from squad_fleet.languages.language import text_of
+from squad_fleet.languages.case import CaseResult, same_file
+from squad_fleet.languages.language import searchable_text
 from squad_fleet.verification.change import TEST_FILE
 
 _PATH = re.compile(
@@ -14,7 +14,7 @@ _PATH = re.compile(
 _UNITTEST_NAME = re.compile(r"^(\w+) \(([\w.]+?)(?:\.\1)?\)$")
 
 
-def files_of(claimed: Sequence[str], files: Files) -> list[str]:
+def claimed_files(claimed: Sequence[str], files: Files) -> list[str]:
     """The test files that the claims name, or that hold a test which is named without its file."""
     paths = [found[1] for found in map(_PATH.fullmatch, claimed) if found]
     titles = [
@@ -26,11 +26,11 @@ def files_of(claimed: Sequence[str], files: Files) -> list[str]:
         file
         for file in filter(TEST_FILE.search, files.paths())
         if any(same_file(path, file) for path in paths)
-        or any(title and title in text_of(files, file) for title in titles)
+        or any(title and title in searchable_text(files, file) for title in titles)
     ]
 
 
-def named(claimed: str, cases: Iterable[Case]) -> list[Case]:
+def cases_named(claimed: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
     """A test with all its parameters, or every test of a suite or a file."""
     claimed = _UNITTEST_NAME.sub(r"\2.\1", claimed)
     found = _PATH.fullmatch(claimed)
@@ -46,11 +46,11 @@ def named(claimed: str, cases: Iterable[Case]) -> list[Case]:
     ]
 
 
-def without_parameters(case: Case) -> tuple[str, ...]:
+def without_parameters(case: CaseResult) -> tuple[str, ...]:
     return (case.file, *(part.partition("[")[0] for part in case.name))
 
 
-def _is_called(case: Case, wanted: str) -> bool:
+def _is_called(case: CaseResult, wanted: str) -> bool:
     if not wanted or wanted.rpartition(" ")[2] not in case.id.casefold():
         return False
     folders = case.file.rpartition(".")[0].split("/")

@@ -5,25 +5,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.languages.case import Case, failure
-from squad_fleet.verification.change import Change
-from squad_fleet.verification.claims import named, without_parameters
-from squad_fleet.verification.findings import ClaimedTest, Criterion, Result, Without
+from squad_fleet.languages.case import CaseResult, failure_outcome
+from squad_fleet.verification.change import ChangeUnderTest
+from squad_fleet.verification.claims import cases_named, without_parameters
+from squad_fleet.verification.findings import ClaimedTest, Criterion, OutcomeWithout, SuiteResult
 from squad_fleet.verification.model import Claim, Evidence
-from squad_fleet.verification.run import Run
+from squad_fleet.verification.run import SuiteRun
 
 _FAILURES_SHOWN = 5
-_STRONGEST_FIRST: tuple[Without, ...] = ("fails", "unloaded", "passes", "unchecked")
+_STRONGEST_FIRST: tuple[OutcomeWithout, ...] = ("fails", "unloaded", "passes", "unchecked")
 
 
 @dataclass(frozen=True)
 class Comparison:
-    change: Change
-    before: Run
-    now: Run
-    new_tests_old_code: Run | None = None
+    change: ChangeUnderTest
+    before: SuiteRun
+    now: SuiteRun
+    new_tests_old_code: SuiteRun | None = None
     """None if it was not run."""
-    old_tests_new_code: Run | None = None
+    old_tests_new_code: SuiteRun | None = None
 
     def evidence(self, tree: str, command: str, claims: Sequence[Claim]) -> Evidence:
         criteria = [
@@ -34,7 +34,7 @@ class Comparison:
             case
             for claim in claims
             for test in claim.tests
-            for case in named(test, self.now.broken)
+            for case in cases_named(test, self.now.broken)
         ]
         return Evidence(
             tree=tree,
@@ -61,7 +61,7 @@ class Comparison:
         )
 
     @cached_property
-    def result(self) -> Result:
+    def result(self) -> SuiteResult:
         now, before = self.now, self.before
         if now.status is None:
             return "timed_out"
@@ -74,19 +74,19 @@ class Comparison:
         return "passed" if now.green else "known_failures"
 
     @cached_property
-    def _passed(self) -> list[Case]:
+    def _passed(self) -> list[CaseResult]:
         return [case for case in self.now.cases if case.outcome == "passed"]
 
     @cached_property
-    def _caused(self) -> list[Case]:
+    def _caused(self) -> list[CaseResult]:
         return [case for case in self.now.broken if not self._failed_before(case)]
 
-    def _failed_before(self, case: Case) -> bool:
+    def _failed_before(self, case: CaseResult) -> bool:
         was = self.before.by_id.get(case.id)
         return was is not None and was.broken
 
     @cached_property
-    def _removed(self) -> list[Case]:
+    def _removed(self) -> list[CaseResult]:
         """A run that broke off says nothing about the tests that it did not reach."""
         if self.result in ("failed", "timed_out"):
             return []
@@ -95,11 +95,11 @@ class Comparison:
         return [case for case in gone if not (case.broken and any(map(case.holds, self.now.cases)))]
 
     @cached_property
-    def _skipped(self) -> list[Case]:
+    def _skipped(self) -> list[CaseResult]:
         before = {case.id for case in self.before.cases if case.outcome == "skipped"}
         return [c for c in self.now.cases if c.outcome == "skipped" and c.id not in before]
 
-    def _silenced(self) -> list[Case]:
+    def _silenced(self) -> list[CaseResult]:
         running = {without_parameters(c) for c in self.now.cases if c.outcome != "skipped"}
         failing = set(_ids(self._broken_as_they_were))
         stopped = [case for case in self._removed if case.outcome != "skipped"]
@@ -112,7 +112,7 @@ class Comparison:
         ]
 
     @cached_property
-    def _broken_as_they_were(self) -> list[Case]:
+    def _broken_as_they_were(self) -> list[CaseResult]:
         broken = self.old_tests_new_code.broken if self.old_tests_new_code else []
         still = set(_ids(self.now.broken))
         return [case for case in broken if case.id not in still]
@@ -121,7 +121,7 @@ class Comparison:
         run = self.old_tests_new_code
         return run is not None and not run.green and not run.listed and self.now.green
 
-    def _without_the_change(self) -> dict[str, Without]:
+    def _without_the_change(self) -> dict[str, OutcomeWithout]:
         outcomes = {case.id: self._without(case) for case in self._passed}
         return {
             name: outcome
@@ -129,7 +129,7 @@ class Comparison:
             if outcome in ("fails", "unloaded") or name not in self.before.by_id
         }
 
-    def _without(self, case: Case) -> Without:
+    def _without(self, case: CaseResult) -> OutcomeWithout:
         run, was = self.new_tests_old_code, self.before.by_id.get(case.id)
         # An old test is not proof merely because a new one beside it cannot be loaded.
         if run and (case.id in run.by_id or not was):
@@ -137,16 +137,16 @@ class Comparison:
         is_edited = run is not None and bool(case.file) and self.change.touches(case)
         return "unchecked" if is_edited else _outcome_in(self.before, case)
 
-    def _command_without(self) -> Without:
+    def _command_without(self) -> OutcomeWithout:
         run = self.new_tests_old_code or self.before
         if self.now.listed or not self.now.green or run.status is None:
             return "unchecked"
         if run.green:
             return "passes"
-        return "unloaded" if failure(run.output) == "unloaded" else "fails"
+        return "unloaded" if failure_outcome(run.output) == "unloaded" else "fails"
 
     def _claimed(self, name: str) -> ClaimedTest:
-        cases = named(name, self.now.cases)
+        cases = cases_named(name, self.now.cases)
         passed = [case for case in cases if case.outcome == "passed"]
         if any(case.broken for case in cases):
             return ClaimedTest(name=name, status="failed")
@@ -158,7 +158,7 @@ class Comparison:
         is_opaque = not self.now.listed and not self.before.listed
         return ClaimedTest(name=name, status="unlisted" if is_opaque else "not_run")
 
-    def _output(self, failures: list[Case]) -> str:
+    def _output(self, failures: list[CaseResult]) -> str:
         shown = list({case.id: case for case in failures}.values())[:_FAILURES_SHOWN]
         details = [f"{case.id}\n{case.detail}" for case in shown]
         is_explained = any(case.detail for case in shown)
@@ -167,23 +167,25 @@ class Comparison:
         return head_and_tail("\n\n".join(details), 10_000)
 
 
-def _outcome_in(run: Run, case: Case) -> Without:
+def _outcome_in(run: SuiteRun, case: CaseResult) -> OutcomeWithout:
     if same := run.by_id.get(case.id):
-        outcomes: dict[str, Without] = {
+        outcomes: dict[str, OutcomeWithout] = {
             "failed": "fails",
             "passed": "passes",
             "unloaded": "unloaded",
         }
         return outcomes.get(same.outcome, "unchecked")
     if not run.listed:
-        return "unloaded" if run.status and failure(run.output) == "unloaded" else "unchecked"
+        return (
+            "unloaded" if run.status and failure_outcome(run.output) == "unloaded" else "unchecked"
+        )
     unloaded = (other for other in run.broken if other.outcome == "unloaded")
     return "unloaded" if any(other.holds(case) for other in unloaded) else "unchecked"
 
 
-def _ran(run: Run) -> bool:
+def _ran(run: SuiteRun) -> bool:
     return not run.listed or any(case.outcome != "skipped" for case in run.cases)
 
 
-def _ids(cases: list[Case]) -> list[str]:
+def _ids(cases: list[CaseResult]) -> list[str]:
     return [case.id for case in cases]

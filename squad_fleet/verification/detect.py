@@ -7,14 +7,14 @@ from pathlib import Path
 
 from squad_fleet.core.files import Files
 from squad_fleet.languages import node, python
-from squad_fleet.languages.language import Project, Stack
+from squad_fleet.languages.language import LanguageCommands, Project
 from squad_fleet.verification.settings import CheckSettings
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
 @dataclass(frozen=True)
-class Commands:
+class ProjectCommands:
     test: str | None
     setup: str | None
     registries: tuple[str, ...]
@@ -23,7 +23,7 @@ class Commands:
 
 def find_commands(
     settings: CheckSettings, files: Files, root: Path, search_path: str | None
-) -> Commands:
+) -> ProjectCommands:
     """`root` is the checkout and `search_path` the value of PATH. Nothing is run."""
     project = Project(files, root, search_path)
     found = (detect(project) for detect in (python.detect, node.detect, _go, _rust))
@@ -35,21 +35,21 @@ def find_commands(
     if setup is None and test:
         tested = [stack for stack in stacks if stack.test and not settings.test]
         setup = _in_turn(stack.setup for stack in tested or stacks)
-    return Commands(test or None, setup or None, tuple(stack.registry for stack in stacks))
+    return ProjectCommands(test or None, setup or None, tuple(stack.registry for stack in stacks))
 
 
 def _in_turn(commands: Iterable[str | None]) -> str:
     return " && ".join(filter(None, commands))
 
 
-def _go(project: Project) -> Stack | None:
+def _go(project: Project) -> LanguageCommands | None:
     setup = "go mod download" if project.has("go.sum") else None
-    return Stack("go", "go test ./...", setup) if project.has("go.mod") else None
+    return LanguageCommands("go", "go test ./...", setup) if project.has("go.mod") else None
 
 
-def _rust(project: Project) -> Stack | None:
+def _rust(project: Project) -> LanguageCommands | None:
     test = "cargo test --workspace --no-fail-fast"
-    return Stack("cargo", test, "cargo fetch") if project.has("Cargo.toml") else None
+    return LanguageCommands("cargo", test, "cargo fetch") if project.has("Cargo.toml") else None
 
 
 def _make(project: Project) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from squad_fleet.core.escape import Markdown, inline, one_line
 from squad_fleet.core.text import counted, shorten
-from squad_fleet.verification.findings import ClaimedTest, Criterion, Findings
+from squad_fleet.verification.findings import ClaimedTest, Criterion, EvidenceFacts
 
 _NAMES_SHOWN = 4
 _CRITERIA_SHOWN = 25
@@ -23,7 +23,7 @@ _WITHOUT = {
 }
 
 
-def problems(found: Findings) -> Iterator[str]:
+def _problems(found: EvidenceFacts) -> Iterator[str]:
     if found.result not in ("passed", "known_failures"):
         yield _result(found)
     elif not _fails_without(found):
@@ -41,7 +41,7 @@ def problems(found: Findings) -> Iterator[str]:
         yield f"Update {_names(found.stale_locks)} before merging: a new package is missing there."
 
 
-def facts(found: Findings) -> list[tuple[str, str]]:
+def facts(found: EvidenceFacts) -> list[tuple[str, str]]:
     """The table's rows as plain text."""
     lines = [("Command", _quoted(found.command, 300) if found.command else "none")]
     lines.append(("Result", _result(found)))
@@ -59,11 +59,11 @@ def facts(found: Findings) -> list[tuple[str, str]]:
     return lines
 
 
-def rows(found: Findings) -> list[tuple[Markdown, Markdown]]:
+def _rows(found: EvidenceFacts) -> list[tuple[Markdown, Markdown]]:
     return [(inline(label), inline(value)) for label, value in facts(found)]
 
 
-def _result(found: Findings) -> str:
+def _result(found: EvidenceFacts) -> str:
     scope = " of those that the change touches" if found.scoped else ""
     passed = f"{counted(found.passed, 'test')}{scope} passed"
     known = f" Already failing before the change: {_names(found.known)}." if found.known else ""
@@ -88,7 +88,7 @@ def _result(found: Findings) -> str:
     return f"Failed: the {exits}.{unclear * (found.failed_before and not found.listed)}"
 
 
-def _doubts(found: Findings) -> Iterator[str]:
+def _doubts(found: EvidenceFacts) -> Iterator[str]:
     silenced = set(found.silenced)
     for sentence, names in {
         "The change alters how the tests are run, in {}.": found.harness,
@@ -104,11 +104,11 @@ def _doubts(found: Findings) -> Iterator[str]:
         yield "Run as they were before, the existing tests fail with the change."
 
 
-def _fails_without(found: Findings) -> bool:
+def _fails_without(found: EvidenceFacts) -> bool:
     return not {"fails", "unloaded"}.isdisjoint([*found.without.values(), found.command_without])
 
 
-def _without(found: Findings) -> str:
+def _without(found: EvidenceFacts) -> str:
     if found.result not in ("passed", "known_failures"):
         return "Not checked, since the tests do not pass with it."
     if not found.listed:
@@ -141,7 +141,7 @@ def _tests(criterion: Criterion) -> str:
     return "; ".join([*map(told, tests[:2]), *more]) or "No test"
 
 
-def _lost(found: Findings) -> str:
+def _lost(found: EvidenceFacts) -> str:
     lost = {"Removed": found.removed, "Skipped": found.skipped}
     said = " ".join(f"{how}: {_names(names)}." for how, names in lost.items() if names)
     is_known = found.listed and found.result not in ("failed", "timed_out")

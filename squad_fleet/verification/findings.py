@@ -4,15 +4,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-Result = Literal["passed", "failed", "known_failures", "none_ran", "timed_out", "unverified"]
-Without = Literal["fails", "unloaded", "passes", "unchecked"]
+SuiteResult = Literal["passed", "failed", "known_failures", "none_ran", "timed_out", "unverified"]
+OutcomeWithout = Literal["fails", "unloaded", "passes", "unchecked"]
 """What a test does without the change. `unloaded`: it fails to import or compile."""
 
 
 class ClaimedTest(BaseModel):
     name: str
     status: Literal["passed", "failed", "skipped", "not_run", "unlisted"]
-    without: Without = "unchecked"
+    without: OutcomeWithout = "unchecked"
 
 
 class Criterion(BaseModel):
@@ -25,11 +25,11 @@ class Criterion(BaseModel):
         return "passed" in statuses and "failed" not in statuses
 
 
-class Findings(BaseModel):
+class EvidenceFacts(BaseModel):
     version: Literal[1] = 1
     tree: str
     command: str | None = None
-    result: Result = "unverified"
+    result: SuiteResult = "unverified"
     scoped: bool = False
     """Whether only the tests that the change touches were run."""
     status: int | None = None
@@ -46,9 +46,9 @@ class Findings(BaseModel):
     output: str = ""
     """What the failures printed."""
 
-    without: dict[str, Without] = {}
+    without: dict[str, OutcomeWithout] = {}
     """Each passing test that is new, or that fails without the change."""
-    command_without: Without = "unchecked"
+    command_without: OutcomeWithout = "unchecked"
     """The same for the whole command, where the runner names no tests."""
     criteria: list[Criterion] = []
 
@@ -70,5 +70,5 @@ class Findings(BaseModel):
     stale_locks: list[str] = []
     """Lock files that lack such a package. The Developer has no network to update them."""
 
-    def tests_that(self, without: Without) -> list[str]:
+    def tests_that(self, without: OutcomeWithout) -> list[str]:
         return [name for name, outcome in self.without.items() if outcome == without]

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files
-from squad_fleet.languages.language import manifest, table, text_of
+from squad_fleet.languages.language import read_manifest_file, searchable_text, table
 from squad_fleet.verification.detect import MAKEFILES
 
 _RUNNER_CONFIG = re.compile(
@@ -22,13 +22,13 @@ _STEERING_PARTS = {
 }
 
 
-def steers_tests(path: str, before: Files, after: Files, command: str) -> bool:
+def changes_test_config(path: str, before: Files, after: Files, command: str) -> bool:
     name = PurePosixPath(path).name
     if name in ("package.json", "pyproject.toml"):
         return _test_settings(before, path) != _test_settings(after, path)
     if name in _STEERING_PARTS:
         old, new = (
-            re.findall(_STEERING_PARTS[name], text_of(files, path), re.MULTILINE)
+            re.findall(_STEERING_PARTS[name], searchable_text(files, path), re.MULTILINE)
             for files in (before, after)
         )
         return [part.strip() for part in old] != [part.strip() for part in new]
@@ -40,7 +40,7 @@ def steers_tests(path: str, before: Files, after: Files, command: str) -> bool:
 
 def _test_settings(files: Files, path: str) -> dict[str, object]:
     try:
-        data = manifest(files, path)
+        data = read_manifest_file(files, path)
     except BadInput:
         return {}
     scripts = table(data, "scripts")

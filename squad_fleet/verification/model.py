@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from squad_fleet.core.escape import Markdown
 from squad_fleet.core.templates import prompt
 from squad_fleet.verification import evidence
-from squad_fleet.verification.findings import Criterion, Findings
-from squad_fleet.verification.run import Run
+from squad_fleet.verification.findings import Criterion, EvidenceFacts
+from squad_fleet.verification.run import SuiteRun
 
 
 class Claim(BaseModel):
@@ -30,17 +30,17 @@ class Baseline(BaseModel):
     packed: str
 
     @classmethod
-    def of(cls, commit: str, command: str | None, run: Run) -> Self:
+    def of(cls, commit: str, command: str | None, run: SuiteRun) -> Self:
         outcomes = [case._replace(detail="") for case in run.cases]
         text = run.model_copy(update={"cases": outcomes, "output": ""}).model_dump_json()
         packed = base64.b32encode(zlib.compress(text.encode(), 9)).decode().lower()
         return cls(commit=commit, command=command, packed=packed)
 
-    def run(self) -> Run:
-        return Run.model_validate_json(zlib.decompress(base64.b32decode(self.packed.upper())))
+    def run(self) -> SuiteRun:
+        return SuiteRun.model_validate_json(zlib.decompress(base64.b32decode(self.packed.upper())))
 
 
-class Evidence(Findings):
+class Evidence(EvidenceFacts):
     @classmethod
     def unverified(cls, tree: str, claims: Sequence[Claim]) -> Self:
         return cls(tree=tree, criteria=[Criterion(text=c.criterion, tests=[]) for c in claims])
@@ -59,10 +59,10 @@ class Evidence(Findings):
 
     @property
     def problems(self) -> list[str]:
-        return list(evidence.problems(self))
+        return list(evidence._problems(self))
 
     def rows(self) -> list[tuple[Markdown, Markdown]]:
-        return evidence.rows(self)
+        return evidence._rows(self)
 
     def account(self) -> str:
         """For a prompt: about 20,000 characters at most."""

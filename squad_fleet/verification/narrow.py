@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files
-from squad_fleet.languages.language import manifest, table
+from squad_fleet.languages.language import read_manifest_file, table
 from squad_fleet.verification.change import TEST_FILE, is_test
 
 _PLAIN = re.compile(r"[\w ./:=@,+-]+")
@@ -22,7 +22,9 @@ _RUNNABLE = {"python": r"\.py$", "go": r"\.go$", "node": r"\.[cm]?[jt]sx?$"}
 def package_script(command: str, files: Files) -> str:
     """What package.json has `command` run; empty if it is not such a command."""
     try:
-        package = manifest(files, "package.json") if _PACKAGE_SCRIPT.search(command) else {}
+        package = (
+            read_manifest_file(files, "package.json") if _PACKAGE_SCRIPT.search(command) else {}
+        )
     except BadInput:
         return ""
     return str(table(package, "scripts").get("test", ""))
@@ -40,7 +42,7 @@ def related_tests(paths: Sequence[str], files: Files) -> list[str]:
     return sorted({*filter(is_test, paths), *related})
 
 
-def narrowed(command: str, tests: Sequence[str], files: Files) -> str | None:
+def narrow_command(command: str, tests: Sequence[str], files: Files) -> str | None:
     """`command` itself if it cannot be narrowed; None if `files` hold none of `tests`."""
     tests = [path for path in tests if not path.endswith("/__init__.py")]
     # A helper or a data file may matter to any test.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files
 from squad_fleet.core.text import shorten
-from squad_fleet.languages.language import text_of
+from squad_fleet.languages.language import searchable_text
 
 MAX_PACKAGES = 20
 _MAX_LOCK_BYTES = 20_000_000
@@ -18,7 +18,7 @@ _VERSION = r"[0-9][A-Za-z0-9.+-]{0,40}"
 _ARCHIVE = re.compile(r"\.(?:whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)(?:$|[\[=<>~@])", re.I)
 
 
-class _Registry(NamedTuple):
+class PackageRegistry(NamedTuple):
     pattern: str
     example: str
     manifests: str
@@ -27,7 +27,7 @@ class _Registry(NamedTuple):
 
 
 _REGISTRIES = {
-    "pypi": _Registry(
+    "pypi": PackageRegistry(
         rf"({_NAME})(?:\[{_NAME}(?:,{_NAME})*\])?(?:[=>~]={_VERSION})?",
         "httpx==0.28.1",
         r"(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|Pipfile|requirements.*\.(?:txt|in))$",
@@ -37,7 +37,7 @@ _REGISTRIES = {
         " && .venv/bin/python -I -m ensurepip"
         " && .venv/bin/python -I -m pip install --only-binary :all: -- {}",
     ),
-    "npm": _Registry(
+    "npm": PackageRegistry(
         rf"((?:@{_NAME}/)?{_NAME})(?:@[~^]?{_VERSION})?",
         "ms@2.1.3",
         r"package\.json$",
@@ -47,7 +47,7 @@ _REGISTRIES = {
         " add --ignore-scripts --ignore-workspace-root-check -- {0}"
         "; else npm install --ignore-scripts --no-save --no-audit --no-fund -- {0}; fi",
     ),
-    "go": _Registry(
+    "go": PackageRegistry(
         rf"([a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]+(?:/{_NAME})+)(?:@v{_VERSION})?",
         "golang.org/x/text@v0.21.0",
         r"go\.mod$",
@@ -55,7 +55,7 @@ _REGISTRIES = {
         # The proxy only: without it, Go would call the host that the name begins with.
         'proxy=$(go env GOPROXY) && GOPROXY="${{proxy%%[,|]*}}" go get {} && go mod download',
     ),
-    "cargo": _Registry(
+    "cargo": PackageRegistry(
         rf"([A-Za-z][A-Za-z0-9_-]{{0,63}})(?:@{_VERSION})?",
         "serde@1.0",
         r"Cargo\.toml$",
@@ -111,12 +111,12 @@ def install_command(packages: Sequence[Package]) -> str:
 def is_declared(package: Package, files: Files) -> bool:
     """Whether anybody else who installs the project gets the package too."""
     manifests = (p for p in files.paths() if re.search(_REGISTRIES[package.registry].manifests, p))
-    return any(_lists(text_of(files, path), package) for path in manifests)
+    return any(_lists(searchable_text(files, path), package) for path in manifests)
 
 
 def stale_locks(package: Package, files: Files) -> list[str]:
     locks = _REGISTRIES[package.registry].locks.split()
-    texts = {path: text_of(files, path, _MAX_LOCK_BYTES) for path in locks}
+    texts = {path: searchable_text(files, path, _MAX_LOCK_BYTES) for path in locks}
     return [path for path, text in texts.items() if text and not _lists(text, package)]
 
 

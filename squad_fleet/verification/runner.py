@@ -8,7 +8,7 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.text import shorten
 from squad_fleet.sandbox.workspace import Workspace
-from squad_fleet.verification.run import Run, collecting, read_run
+from squad_fleet.verification.run import SuiteRun, read_run, reporting_argv
 from squad_fleet.verification.settings import CheckSettings
 
 _MAX_OUTPUT_BYTES = 30_000_000
@@ -26,13 +26,13 @@ class CannotTest(SquadError):
 
 
 @dataclass
-class Bench:
+class CheckRunner:
     workspace: Workspace
     settings: CheckSettings
     trusted: str
     """The only commit whose files are there while the network is open."""
     before_command: Callable[[], None]
-    runs: dict[tuple[str, str], Run] = field(default_factory=dict)
+    runs: dict[tuple[str, str], SuiteRun] = field(default_factory=dict)
 
     def install(self, command: str) -> str | None:
         """Why it failed, if it did."""
@@ -43,13 +43,15 @@ class Bench:
             return "it took longer than `setup_minutes`"
         return None if done.ok else _cause(done.output, _ERROR, done.status)
 
-    def test(self, rev: str, command: str) -> Run:
+    def test(self, rev: str, command: str) -> SuiteRun:
         key = (self.workspace.store.tree(rev), command)
         if key not in self.runs:
             self.before_command()
             with self.workspace.copy(self._committed(rev)) as copy:
                 sandbox, timeout = copy.sandbox(), self.settings.test_minutes * 60
-                done = sandbox.run(collecting(command), timeout=timeout, limit=_MAX_OUTPUT_BYTES)
+                done = sandbox.run(
+                    reporting_argv(command), timeout=timeout, limit=_MAX_OUTPUT_BYTES
+                )
             status = None if done.timed_out else done.status
             self.runs[key] = read_run(
                 done.output, status, sandbox.root, self.workspace.host.secrets
@@ -67,7 +69,7 @@ class Bench:
         return rev if store.is_commit(rev) else store.commit(rev, [self.trusted], "Under test", now)
 
 
-def why_not_started(run: Run) -> str | None:
+def why_not_started(run: SuiteRun) -> str | None:
     """None if tests ran, even if they failed."""
     if run.status is None:
         return "they took longer than `test_minutes`"

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 
 
-class CheckSettings(Settings):
+class CheckSettings(StrictModel):
     test: str | None = None
     """The shell command that runs the tests. Detected if left out; `""` means there is none."""
     setup: str | None = None

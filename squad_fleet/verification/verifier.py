@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from squad_fleet.core.escape import code
 from squad_fleet.sandbox.workspace import Workspace
-from squad_fleet.verification.change import Change
-from squad_fleet.verification.claims import files_of
+from squad_fleet.verification.change import ChangeUnderTest
+from squad_fleet.verification.claims import claimed_files
 from squad_fleet.verification.compare import Comparison
 from squad_fleet.verification.detect import find_commands
 from squad_fleet.verification.model import Baseline, Claim, Evidence
-from squad_fleet.verification.narrow import narrowed, package_script, related_tests
+from squad_fleet.verification.narrow import narrow_command, package_script, related_tests
 from squad_fleet.verification.packages import (
     Package,
     install_command,
@@ -18,8 +18,8 @@ from squad_fleet.verification.packages import (
     read_package,
     stale_locks,
 )
-from squad_fleet.verification.run import Run
-from squad_fleet.verification.runner import Bench, CannotTest, why_not_started
+from squad_fleet.verification.run import SuiteRun
+from squad_fleet.verification.runner import CannotTest, CheckRunner, why_not_started
 from squad_fleet.verification.settings import CheckSettings
 
 _CONFIG = ".squad/config.toml"
@@ -38,7 +38,7 @@ class Verifier:
         """Where `base` holds the unreviewed work of earlier tasks, set-up has the network on
         the commit `trusted` instead, and the packages of those tasks are `inherited`."""
         self._store, self._base, self._inherited = workspace.store, base, inherited
-        self._bench = Bench(workspace, settings, trusted or base, before_command)
+        self._bench = CheckRunner(workspace, settings, trusted or base, before_command)
         self._installed: dict[tuple[str, str], Package] = {}
         self._requested: dict[tuple[str, str], Package] = {}
         self._is_set_up = False
@@ -61,7 +61,7 @@ class Verifier:
         test = self.commands.test
         if test and saved and (saved.commit, saved.command) == (self._base, test):
             self._bench.runs[self._store.tree(self._base), test] = saved.run()
-        run = self._bench.test(self._base, test) if test else Run()
+        run = self._bench.test(self._base, test) if test else SuiteRun()
         if test and (cause := why_not_started(run)):
             raise CannotTest(
                 f"The tests ({code(test)}) cannot run on the base commit: {cause}. "
@@ -107,9 +107,9 @@ class Verifier:
     ) -> Evidence:
         before, after = self._store.files(since), self._store.files(tree)
         paths = [each.path for each in self._store.changes(since, tree, renames=False)]
-        change = Change(paths, before, after, f"{test}; {package_script(test, before)}")
+        change = ChangeUnderTest(paths, before, after, f"{test}; {package_script(test, before)}")
         scope = _scope(change, claims) if scoped else []
-        if not (command := narrowed(test, scope, after)):
+        if not (command := narrow_command(test, scope, after)):
             command, scope = test, []
         runs = Comparison(change, self._run(since, test, scope), self._run(tree, test, scope))
         if runs.result in ("passed", "known_failures"):
@@ -122,7 +122,9 @@ class Verifier:
         evidence.scoped = command != test
         return evidence
 
-    def _new_tests_old_code(self, test: str, change: Change, since: str, tree: str) -> Run | None:
+    def _new_tests_old_code(
+        self, test: str, change: ChangeUnderTest, since: str, tree: str
+    ) -> SuiteRun | None:
         tests = change.test_files + change.with_inline_tests
         if not tests:
             return None
@@ -130,7 +132,9 @@ class Verifier:
         inline = change.inline_tests_moved(code=change.before, tests=change.after)
         return self._run(self._store.with_files(mixed, inline), test, tests)
 
-    def _old_tests_new_code(self, test: str, change: Change, since: str, tree: str) -> Run | None:
+    def _old_tests_new_code(
+        self, test: str, change: ChangeUnderTest, since: str, tree: str
+    ) -> SuiteRun | None:
         if not change.edited_tests and not change.harness:
             return None
         mixed = self._store.restore(tree, since, sorted({*change.test_files, *change.harness}))
@@ -138,12 +142,12 @@ class Verifier:
         tests = [] if change.harness else change.edited_tests
         return self._run(self._store.with_files(mixed, inline), test, tests)
 
-    def _run(self, rev: str, test: str, only: Sequence[str]) -> Run:
-        command = narrowed(test, only, self._store.files(rev))
-        return self._bench.test(rev, command) if command else Run()
+    def _run(self, rev: str, test: str, only: Sequence[str]) -> SuiteRun:
+        command = narrow_command(test, only, self._store.files(rev))
+        return self._bench.test(rev, command) if command else SuiteRun()
 
 
-def _scope(change: Change, claims: Sequence[Claim]) -> list[str]:
+def _scope(change: ChangeUnderTest, claims: Sequence[Claim]) -> list[str]:
     """The test files that a change touches or claims; empty for the whole suite."""
-    claimed = files_of([test for claim in claims for test in claim.tests], change.after)
+    claimed = claimed_files([test for claim in claims for test in claim.tests], change.after)
     return [] if change.harness else sorted({*related_tests(change.paths, change.after), *claimed})

@@ -2,9 +2,9 @@
 
 import pytest
 
-from squad_fleet.pipeline.issue.checkpoint import RECORD, Mandate, Record
+from squad_fleet.pipeline.issue.checkpoint import RECORD, Authorization, IssueRecord
 from squad_fleet.pipeline.run import Outcome, Progress
-from squad_fleet.services.issue import issue_ref
+from squad_fleet.services.issue import checkpoint_ref
 
 
 class RecordedIssue:
@@ -13,11 +13,11 @@ class RecordedIssue:
     def __init__(self, context, repo, outcome):
         self.issue = repo.open_issue("Total")
         self.branch = f"fix/issue-{self.issue.number}-total"
-        self.ref = issue_ref(context, self.issue.number)
+        self.ref = checkpoint_ref(context, self.issue.number)
         now, head = context.host.clock.now(), context.checkout.head
-        self._record = Record(
+        self._record = IssueRecord(
             issue=self.issue.number,
-            mandate=Mandate(login="maintainer", how="command", issue="acme/shop#1", at=now),
+            mandate=Authorization(login="maintainer", how="command", issue="acme/shop#1", at=now),
             text_digest="",
             branch=self.branch,
             progress=Progress(base=head, tree=head, started_at=now),

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.action import activities
-from squad_fleet.action.payloads import Event, activity_of
-from squad_fleet.action.result import Result, leave_for_the_runner
+from squad_fleet.action.payloads import WorkflowEvent, activity_of
+from squad_fleet.action.result import EventResult, write_step_files
 from squad_fleet.core.errors import BadInput
 from tests.support.automation import PULSE, trigger
 from tests.support.automation import project as with_squad
@@ -28,34 +28,36 @@ def comment(body):
 @pytest.mark.parametrize(
     ("body", "kind"),
     [
-        ("/squad stop", activities.Stop),
-        ("\r\n /Squad  STOP.\r\nThanks", activities.Stop),
-        ("`/squad stop`", activities.Stop),
-        ("/squad stopwatch times are wrong", activities.Instruction),
-        ("/squad stop using floats for money", activities.Stop),
-        ("/squads rename it", activities.Instruction),
-        ("/squad approve 0123456789", activities.Approval),
-        ("/squad approve", activities.Nothing),
-        ("> /squad stop\n\nWhy?", activities.Answer),
-        ("/squadron", activities.Answer),
-        ('<!-- squad:status v1 {"key": "", "data": {}} -->\n/squad stop', activities.Nothing),
+        ("/squad stop", activities.StopComment),
+        ("\r\n /Squad  STOP.\r\nThanks", activities.StopComment),
+        ("`/squad stop`", activities.StopComment),
+        ("/squad stopwatch times are wrong", activities.InstructionComment),
+        ("/squad stop using floats for money", activities.StopComment),
+        ("/squads rename it", activities.InstructionComment),
+        ("/squad approve 0123456789", activities.ApprovalComment),
+        ("/squad approve", activities.IgnoredEvent),
+        ("> /squad stop\n\nWhy?", activities.AnswerComment),
+        ("/squadron", activities.AnswerComment),
+        ('<!-- squad:status v1 {"key": "", "data": {}} -->\n/squad stop', activities.IgnoredEvent),
     ],
 )
 def test_a_comment_is_a_command_only_by_its_first_word(body, kind):
-    assert type(activity_of(Event("issue_comment", comment(body)))) is kind
+    assert type(activity_of(WorkflowEvent("issue_comment", comment(body)))) is kind
 
 
 @pytest.mark.parametrize("head", [{"full_name": "stranger/app"}, None])
 def test_a_fork_asks_for_nothing_even_once_it_is_deleted(head):
     run = {"conclusion": "failure", "head_branch": "fix/issue-7-a", "head_repository": head}
     payload = {"action": "completed", "workflow_run": run, "repository": {"full_name": "acme/app"}}
-    assert isinstance(activity_of(Event("workflow_run", payload)), activities.Nothing)
+    assert isinstance(activity_of(WorkflowEvent("workflow_run", payload)), activities.IgnoredEvent)
 
 
 @pytest.mark.parametrize(("sender", "by_hand"), [("User", True), ("Bot", False)])
 def test_only_a_person_who_runs_the_workflow_ends_a_stop(sender, by_hand):
     payload = {"inputs": {"issue": " #7"}, "sender": {"type": sender}}
-    assert activity_of(Event("workflow_dispatch", payload)) == activities.Work(7, by_hand=by_hand)
+    assert activity_of(WorkflowEvent("workflow_dispatch", payload)) == activities.RunIssue(
+        7, by_hand=by_hand
+    )
 
 
 _KEYS = "issue comment label name body inputs task review state pull_request workflow_run".split()
@@ -80,7 +82,7 @@ _JSON = st.recursive(
 def test_any_payload_is_an_activity_or_bad_input(name, action, payload):
     with suppress(BadInput):
         assert isinstance(
-            activity_of(Event(name, payload | {"action": action})), activities.Activity
+            activity_of(WorkflowEvent(name, payload | {"action": action})), activities.Activity
         )
 
 
@@ -91,7 +93,7 @@ def test_no_text_adds_an_output_or_a_block_to_the_summary(squad, tmp_path, text)
         file.write_text("")
     host = squad.host(env={name: str(file) for name, file in files.items()})
 
-    leave_for_the_runner(host, Result("failed", [text], pull_request_url=text))
+    write_step_files(host, EventResult("failed", [text], pull_request_url=text))
 
     outputs, summary = (file.read_text().splitlines() for file in files.values())
     assert [line.split("=")[0] for line in outputs] == ["outcome", "pull-request-url", "cost-usd"]

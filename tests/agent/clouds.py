@@ -8,14 +8,14 @@ import zlib
 from urllib.parse import unquote
 
 from squad_fleet.testing.model.service import KEY
-from squad_fleet.testing.server import Request, Response
+from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 
 def forward(model, http, /, **fields):
     body = json.loads(http.body) | fields
     body.pop("anthropic_version", None)
     headers = {"authorization": f"Bearer {KEY}"}
-    return model.handle(Request("POST", "/v1/messages", {}, headers, json.dumps(body).encode()))
+    return model.handle(HttpRequest("POST", "/v1/messages", {}, headers, json.dumps(body).encode()))
 
 
 def vertex(model, http):
@@ -26,7 +26,7 @@ def bedrock(model, http):
     name = re.fullmatch("/model/(.+)/invoke-with-response-stream", http.path)[1]
     events = forward(model, http, model=unquote(name), stream=True).body
     frames = (_frame(event.partition(b"data: ")[2].strip()) for event in events)
-    return Response(200, frames, {"Content-Type": "application/vnd.amazon.eventstream"})
+    return HttpResponse(200, frames, {"Content-Type": "application/vnd.amazon.eventstream"})
 
 
 def _frame(event):

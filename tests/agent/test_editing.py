@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.agent.editing import replaced, rewritten
+from squad_fleet.agent.editing import replace_text, rewrite_text
 from squad_fleet.agent.tools import ToolError
 
 MARK = b"\xef\xbb\xbf"
@@ -16,8 +16,8 @@ def test_an_edit_changes_nothing_but_its_match(before, new, after, ending, mark)
         return mark + ending.join([*before, *middle, *after, ""]).encode()
 
     new = ["new", *new]
-    assert replaced(saved(["§1", "§2"]), "§1\n§2", "\n".join(new)) == saved(new)
-    assert rewritten(saved(["§"]), "\n".join([*before, *new, *after, ""])) == saved(new)
+    assert replace_text(saved(["§1", "§2"]), "§1\n§2", "\n".join(new)) == saved(new)
+    assert rewrite_text(saved(["§"]), "\n".join([*before, *new, *after, ""])) == saved(new)
 
 
 @pytest.mark.parametrize(
@@ -31,11 +31,11 @@ def test_an_edit_changes_nothing_but_its_match(before, new, after, ending, mark)
     ],
 )
 def test_mixed_endings_and_other_encodings_survive(content, old, new, expected):
-    assert replaced(content, old, new) == expected
+    assert replace_text(content, old, new) == expected
 
 
 def test_every_match_is_replaced_on_request():
-    assert replaced(b"x + x", "x", "y", everywhere=True) == b"y + y"
+    assert replace_text(b"x + x", "x", "y", everywhere=True) == b"y + y"
 
 
 @pytest.mark.parametrize(
@@ -52,5 +52,5 @@ def test_every_match_is_replaced_on_request():
 )
 def test_a_missing_or_ambiguous_match_is_explained(old, new, explanation):
     with pytest.raises(ToolError) as raised:
-        replaced(SOURCE, old, new)
+        replace_text(SOURCE, old, new)
     assert explanation in str(raised.value)

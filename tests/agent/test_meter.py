@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.agent.meter import LONGEST_REPLY, Allowance, CapReached, Meter
-from squad_fleet.agent.prices import cost
+from squad_fleet.agent.prices import token_cost
 from squad_fleet.agent.settings import ModelSettings
-from squad_fleet.agent.usage import Line, Tokens, Usage
+from squad_fleet.agent.usage import Tokens, Usage, UsageLine
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.models import validate
 from squad_fleet.testing.model.steps import costing, cut, http_error
@@ -46,7 +46,7 @@ def test_the_budget_holds_when_streams_break_off_after_unreported_thinking(agent
     assert reached(agent).cap == "dollars"
 
     written = sum(request.usage["output_tokens"] for request in model.requests)
-    assert cost(ModelSettings(), SONNET, Tokens(output=written)) <= agent.meter.close() <= 0.5
+    assert token_cost(ModelSettings(), SONNET, Tokens(output=written)) <= agent.meter.close() <= 0.5
 
 
 def test_a_task_too_large_for_the_budget_is_never_sent(agent, model):
@@ -112,7 +112,7 @@ def test_a_model_without_a_price_is_capped_by_tokens(agent, model):
     ],
 )
 def test_each_kind_of_token_has_its_price(values, name, dollars):
-    assert cost(ModelSettings(**values), name, MILLIONS) == pytest.approx(dollars)
+    assert token_cost(ModelSettings(**values), name, MILLIONS) == pytest.approx(dollars)
 
 
 def test_threads_share_one_budget_and_use_nearly_all_of_it(clock):
@@ -131,7 +131,7 @@ def test_threads_share_one_budget_and_use_nearly_all_of_it(clock):
 
 
 lines = st.builds(
-    Line,
+    UsageLine,
     role=st.sampled_from(["Developer", "Tester"]),
     model=st.sampled_from(["a", "b"]),
     calls=st.integers(1, 9),

@@ -7,9 +7,9 @@ import pytest
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.settings import ModelSettings
 from squad_fleet.core.errors import BadInput
-from squad_fleet.testing.model.responses import document
+from squad_fleet.testing.model.responses import json_answer
 from squad_fleet.testing.model.service import KEY
-from squad_fleet.testing.server import Server
+from squad_fleet.testing.server import LoopbackServer
 from tests.agent import clouds
 from tests.support.agent import Agent
 from tests.support.sample_role import DONE, note, work
@@ -27,7 +27,9 @@ def serve():
 
         def start(handler):
             seen = []
-            return stack.enter_context(Server(lambda r: seen.append(r) or handler(r))).url, seen
+            return stack.enter_context(
+                LoopbackServer(lambda r: seen.append(r) or handler(r))
+            ).url, seen
 
         yield start
 
@@ -71,7 +73,7 @@ def test_a_missing_extra_is_named(squad, monkeypatch):
 
 
 def test_only_the_hosts_key_and_address_are_used(squad, model, serve, monkeypatch):
-    elsewhere, seen = serve(lambda _: document(500, {}))
+    elsewhere, seen = serve(lambda _: json_answer(500, {}))
     monkeypatch.setenv("ANTHROPIC_BASE_URL", elsewhere)
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "another-dummy")
     round_trip(squad.host(env={"ANTHROPIC_API_KEY": f" {KEY}\r\n"}), model)
@@ -116,7 +118,7 @@ def test_a_round_trip_through_vertex(squad, model, serve, from_file):
     url, seen = serve(lambda request: clouds.vertex(model, request))
     env = {"ANTHROPIC_VERTEX_PROJECT_ID": "shop", "ANTHROPIC_VERTEX_BASE_URL": url}
     if from_file:
-        tokens, _ = serve(lambda _: document(200, {"access_token": "dummy", "expires_in": 3600}))
+        tokens, _ = serve(lambda _: json_answer(200, {"access_token": "dummy", "expires_in": 3600}))
         account = {
             "type": "external_account",
             "audience": "dummy",
@@ -140,7 +142,7 @@ def federated(squad, model, serve):
     """The host of a job without a key, given the answer to each exchange of its identity."""
 
     def host(exchange):
-        github, asked = serve(lambda _: document(200, {"value": f"identity-{len(asked)}"}))
+        github, asked = serve(lambda _: json_answer(200, {"value": f"identity-{len(asked)}"}))
         url, seen = serve(lambda r: exchange if r.path == "/v1/oauth/token" else model.handle(r))
         env = FEDERATION | {
             "ANTHROPIC_API_KEY": "",
@@ -154,7 +156,7 @@ def federated(squad, model, serve):
 
 
 def test_each_exchange_uses_a_fresh_identity_token(federated, model):
-    host, asked, seen = federated(document(200, {"access_token": KEY, "expires_in": 1}))
+    host, asked, seen = federated(json_answer(200, {"access_token": KEY, "expires_in": 1}))
 
     round_trip(host, model)
 
@@ -164,6 +166,6 @@ def test_each_exchange_uses_a_fresh_identity_token(federated, model):
 
 
 def test_a_refused_identity_names_the_rule(federated):
-    host, _, _ = federated(document(401, {"error": "invalid_grant"}))
+    host, _, _ = federated(json_answer(401, {"error": "invalid_grant"}))
     with closing(Agent(host)) as agent, pytest.raises(BadInput, match="FEDERATION_RULE_ID"):
         work(agent)

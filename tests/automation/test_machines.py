@@ -9,7 +9,13 @@ from hypothesis import strategies as st
 from squad_fleet.automation.machines.commands import arguments_of
 from squad_fleet.automation.machines.machine import parse_machine
 from squad_fleet.automation.machines.routing import NoCapableMachine
-from squad_fleet.automation.machines.tasks import RESULTS, TASKS, Result, parse_result, parse_task
+from squad_fleet.automation.machines.tasks import (
+    RESULTS,
+    TASKS,
+    TaskResult,
+    parse_result,
+    parse_task,
+)
 from squad_fleet.core.errors import BadInput
 from squad_fleet.services import machines
 from tests.support.corpus import CORPUS, needs_corpus
@@ -143,7 +149,7 @@ def test_a_task_that_timed_out_runs_again_only_when_asked(squad, make_local_repo
 def test_a_task_that_another_machine_holds_is_left_alone(squad, make_local_repo, open_context):
     make_local_repo(CONFIG | task("echo hi"))
     with open_context() as session:
-        key = machines.Machines(session).queue.named("train").key
+        key = machines.MachinePool(session).queue.named("train").key
         with machines.shelf_for(session, machines.TASK_REFS).claim(key):
             assert squad("task", "run", "train", "--json").json["runs"][0]["state"] == "skipped"
     assert squad("task", "run", "train").status == 0
@@ -214,7 +220,7 @@ def test_quoted_arguments_arrive_as_they_were(arguments):
 
 @given(st.text())
 def test_any_output_survives_the_result_file(output):
-    result = Result(id="007", status="completed", stdout=output)
+    result = TaskResult(id="007", status="completed", stdout=output)
     assert parse_result(result.as_yaml(), "result").stdout == output
 
 

@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from squad_fleet.testing.github.webhooks import Delivery
+from squad_fleet.testing.github.webhooks import WebhookDelivery
 from tests.support.follow_up import only_answers, ours, replies, subjects
 from tests.support.shop import ROLES
 from tests.support.tools import package
@@ -33,7 +33,7 @@ def deliver(fake_github, runner, shop):
         fake_github.take_deliveries()
         return [
             job.outcome
-            for job in [runner.run(Delivery(name, action, shop, payload)), *runner.drain()]
+            for job in [runner.run(WebhookDelivery(name, action, shop, payload)), *runner.drain()]
         ]
 
     return deliver

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from squad_fleet.verification.model import Claim
-from squad_fleet.verification.runner import Bench, CannotTest
+from squad_fleet.verification.runner import CannotTest, CheckRunner
 from squad_fleet.verification.settings import CheckSettings
 from squad_fleet.verification.verifier import Verifier
 from tests.contract.toolchains import with_toolchains
@@ -42,7 +42,7 @@ def test_every_outcome_is_read_from_a_real_run(open_project, runner):
     opened = open_project(sample.files)
     settings, base = CheckSettings(test=sample.command), opened.checkout.head
     bench, setup = (
-        Bench(opened, settings, base, lambda: None),
+        CheckRunner(opened, settings, base, lambda: None),
         Verifier(opened, settings, base).commands.setup,
     )
     assert not setup or bench.install(setup) is None

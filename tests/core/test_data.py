@@ -3,7 +3,7 @@ from typing import Literal
 import pytest
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.models import Settings, validate_stored
+from squad_fleet.core.models import StrictModel, validate_stored
 from squad_fleet.core.parsers import parse_json, parse_yaml
 
 
@@ -28,7 +28,7 @@ def test_a_yaml_error_names_the_line_in_the_file():
         parse_yaml("a: 1\nb: 2\nc: d: e\n", "SQUAD.md", first_line=10)
 
 
-class Stored(Settings):
+class Stored(StrictModel):
     version: Literal[1] = 1
     count: int
 

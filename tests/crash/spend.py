@@ -1,7 +1,7 @@
 """What the model billed, beside what the budget counts."""
 
 from squad_fleet.git.state import STATE_REF
-from squad_fleet.governance.budget.runs import RUNS, latest
+from squad_fleet.governance.budget.runs import RUNS, latest_per_run
 from tests.crash.end_state import SPEND, files_of
 
 # With input next to free, the bill can be worked out here without the product's prices.
@@ -21,4 +21,6 @@ def counted(fake_github):
         for path, text in files_of(repo, STATE_REF).items()
         if path.startswith(SPEND)
     ]
-    return sum(run.dollars for run in latest(run for page in pages for run in RUNS.parse(*page)))
+    return sum(
+        run.dollars for run in latest_per_run(run for page in pages for run in RUNS.parse(*page))
+    )

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
-from squad_fleet.testing.github.service import Hub
-from squad_fleet.testing.github.webhooks import Delivery
+from squad_fleet.testing.github.service import FakeGitHub
+from squad_fleet.testing.github.webhooks import WebhookDelivery
 from squad_fleet.testing.model.service import ScriptedModel
 from tests.crash.jobs import RAISED, Job, Process, SharedClock
 from tests.support.cli import Squad, clean_environment
@@ -24,7 +24,7 @@ class Stage(ExitStack):
         super().__init__()
         self._folder, self._script = folder, script
         self.clock = SharedClock(datetime(2026, 6, 1, 9, 0, tzinfo=UTC))
-        self.fake_github = self.enter_context(Hub(folder / "hub", self.clock))
+        self.fake_github = self.enter_context(FakeGitHub(folder / "hub", self.clock))
         self._model = self.enter_context(ExitStack())
         (folder / "hub").mkdir()
         self._clear()
@@ -49,7 +49,7 @@ class Stage(ExitStack):
 
     def scheduled_job(self, repo):
         payload = {"schedule": "17 * * * *", "sender": {"login": "maintainer"}}
-        return self.job_for(Delivery("schedule", None, repo, payload))
+        return self.job_for(WebhookDelivery("schedule", None, repo, payload))
 
     def new_machine(self):
         return Path(mkdtemp(dir=self._folder / "machines"))

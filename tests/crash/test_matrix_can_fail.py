@@ -6,8 +6,8 @@ import pytest
 
 from squad_fleet.fleet.delegation import records
 from squad_fleet.github import comments, ensure
-from squad_fleet.governance.budget.ledger import Ledger
-from squad_fleet.pipeline.issue.keeper import IssueKeeper
+from squad_fleet.governance.budget.ledger import SpendLedger
+from squad_fleet.pipeline.issue.keeper import IssueCheckpointer
 from tests.crash.disturbances import BadGateway, KillAfter, KillBefore, LostAnswer, Overtaken
 from tests.crash.scenarios import Budget, Delegate
 
@@ -43,7 +43,7 @@ def test_a_write_that_is_given_up_is_lost(matrix_of, monkeypatch):
 
 
 def test_a_kill_lets_no_clean_up_write(matrix_of, monkeypatch):
-    record = records.record
+    record = records.write_acknowledgement
 
     def with_last_words(github, *arguments):
         try:
@@ -59,14 +59,16 @@ def test_a_kill_lets_no_clean_up_write(matrix_of, monkeypatch):
 
 def test_roles_without_checkpoints_are_paid_for_again(matrix_of, monkeypatch):
     matrix = matrix_of(Budget)
-    monkeypatch.setattr(IssueKeeper, "write", lambda *_, **__: None)
+    monkeypatch.setattr(IssueCheckpointer, "write", lambda *_, **__: None)
     assert "Paid for" in matrix.problems(KillBefore, 8)
 
 
 def test_spend_that_is_not_settled_in_full_is_undercounted(matrix_of, monkeypatch):
-    settle = Ledger.settle
+    settle = SpendLedger.settle
     matrix = matrix_of(Budget)
     monkeypatch.setattr(
-        Ledger, "settle", lambda self, run: settle(self, run.model_copy(update={"dollars": 0.001}))
+        SpendLedger,
+        "settle",
+        lambda self, run: settle(self, run.model_copy(update={"dollars": 0.001})),
     )
     assert "The budget counts" in matrix.problems(KillAfter, max(matrix.points))

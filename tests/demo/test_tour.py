@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from squad_fleet.testing.model.steps import result
-from squad_fleet.testing.server import Response, Server
+from squad_fleet.testing.server import HttpResponse, LoopbackServer
 from tests.support.repos import git
 
 
@@ -11,7 +11,9 @@ from tests.support.repos import git
 def outside(monkeypatch):
     """Stands for the user's GitHub, model and proxy, and records whatever reaches it."""
     reached = []
-    with Server(lambda request: reached.append(request.path) or Response(500)) as server:
+    with LoopbackServer(
+        lambda request: reached.append(request.path) or HttpResponse(500)
+    ) as server:
         addresses = "GITHUB_API_URL GITHUB_SERVER_URL GITHUB_GRAPHQL_URL ANTHROPIC_BASE_URL"
         env = dict.fromkeys([*addresses.split(), "HTTP_PROXY", "http_proxy"], server.url)
         env |= dict.fromkeys(["GH_TOKEN", "GITHUB_TOKEN", "ANTHROPIC_API_KEY"], "dummy-of-the-user")

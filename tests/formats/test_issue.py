@@ -1,8 +1,8 @@
 """An issue's checkpoint, from a runner that died in the second round's Tester's turn."""
 
 from squad_fleet.pipeline.issue.checkpoint import read_checkpoint
-from squad_fleet.services.context import Session
-from squad_fleet.services.issue import issue_ref
+from squad_fleet.services.context import Context
+from squad_fleet.services.issue import checkpoint_ref
 from tests.support.follow_up import subjects
 
 SCENE = "issue"
@@ -10,8 +10,8 @@ HOUR = 3600
 
 
 def test_the_checkpoint_opens_whole(restored_repo, squad):
-    with Session(squad.host()) as session:
-        checkpoint = read_checkpoint(issue_ref(session, 1).read())
+    with Context(squad.host()) as session:
+        checkpoint = read_checkpoint(checkpoint_ref(session, 1).read())
 
     record, run, progress = checkpoint.record, checkpoint.run, checkpoint.run.progress
     assert (record.mandate.login, record.mandate.how) == ("maintainer", "label")

@@ -1,6 +1,6 @@
 import pytest
 
-from squad_fleet.core.retry import Transient
+from squad_fleet.core.retry import TransientError
 from squad_fleet.git.refs import (
     AccessDenied,
     NotFastForward,
@@ -73,7 +73,7 @@ def test_a_passing_fault_is_retried_and_a_lasting_one_is_not_an_absent_ref(
     remote.push(made, "work")
     assert remote.fetch("work") == made
     fake_github.when("FETCH", times=None).fail(502)
-    with pytest.raises(Transient, match="502"):
+    with pytest.raises(TransientError, match="502"):
         remote.fetch("absent")
 
 

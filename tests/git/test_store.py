@@ -6,7 +6,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.secrets import SecretFound
 from squad_fleet.git.checkout import Checkout, NoRepository
 from squad_fleet.git.local import BranchInUse
-from squad_fleet.git.protected import is_protected, split
+from squad_fleet.git.protected import is_protected, split_protected
 from squad_fleet.git.refs import NotFastForward
 from squad_fleet.git.store import MergeConflict, PatchFailed, UnknownRevision
 from tests.support.repos import commit, git, write
@@ -165,7 +165,7 @@ def test_protected_changes_become_a_patch_and_the_rest_is_published(local_repo, 
         "conf/squad.toml": "network = true",
     }
     tree = store.with_files(base, edits | {".github/new.yml": "jobs:\n"})
-    parts = split(store, base, tree)
+    parts = split_protected(store, base, tree)
     assert changed(store, base, parts.tree) == {"moved.yml": "added"}
     assert parts.paths == [".github/new.yml", ".github/old.yml", "conf/squad.toml"]
     assert store.apply(parts.tree, parts.patch.encode()) == tree

@@ -1,7 +1,7 @@
 import pytest
 
 from squad_fleet.github import attachments
-from squad_fleet.testing.server import Response, Server
+from squad_fleet.testing.server import HttpResponse, LoopbackServer
 
 PNG = b"\x89PNG\r\n\x1a\n" + b"pixels"
 JPEG = b"\xff\xd8\xff" + b"pixels"
@@ -17,7 +17,7 @@ def test_images_of_a_private_repository_arrive_with_their_real_type(
     repo.private = True
     show(app_issue, repo.attach(PNG, "image/png"), repo.attach(JPEG, "image/png"))
     for _ in range(2):
-        found = attachments.of_issue(client, issue_ref)
+        found = attachments.fetch_attachments(client, issue_ref)
         assert [(image.media_type, image.data) for image in found.images] == [
             ("image/png", PNG),
             ("image/jpeg", JPEG),
@@ -31,7 +31,7 @@ def test_an_unusable_image_is_skipped_with_a_note(fake_github, client, repo, app
     show(
         app_issue, huge, repo.attach(b"<svg/>", "image/png"), missing, repo.attach(PNG, "image/png")
     )
-    found = attachments.of_issue(client, issue_ref)
+    found = attachments.fetch_attachments(client, issue_ref)
     assert [image.data for image in found.images] == [PNG]
     assert found.notes == [
         "Image 1 was skipped: it is larger than 3.75 MB.",
@@ -42,9 +42,9 @@ def test_an_unusable_image_is_skipped_with_a_note(fake_github, client, repo, app
 
 def test_an_image_on_another_server_is_never_fetched(client, app_issue, issue_ref):
     seen = []
-    with Server(lambda request: seen.append(request) or Response(200, PNG)) as other:
+    with LoopbackServer(lambda request: seen.append(request) or HttpResponse(200, PNG)) as other:
         show(app_issue, f"{other.url}/user-attachments/assets/1")
-        found = attachments.of_issue(client, issue_ref)
+        found = attachments.fetch_attachments(client, issue_ref)
     assert (seen, found.images) == ([], [])
     assert "not an attachment on GitHub" in found.notes[0]
 

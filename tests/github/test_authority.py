@@ -21,20 +21,24 @@ from squad_fleet.github import history, issues, people
 def test_who_is_obeyed_and_whose_markers_count(connect, login, obeyed, believed):
     github = connect(trusted_bots=["Listed[bot]"])
     assert people.has_authority(github, "acme/app", login) is obeyed
-    assert people.speaks_for_us(github, "acme/app", login) is believed
+    assert people.is_trusted_author(github, "acme/app", login) is believed
 
 
 def test_the_last_labeller_is_the_one_who_counts(fake_github, client, app_issue, issue_ref):
-    assert history.labelling(client, issues.get(client, issue_ref), "squad-ready") is None
+    assert history.last_label_event(client, issues.get(client, issue_ref), "squad-ready") is None
     app_issue.label("squad-ready", by="writer")
     app_issue.unlabel("squad-ready")
     app_issue.label("squad-ready", by="triager")
     app_issue.label("bug", by="maintainer")
     assert (
-        history.labelling(client, issues.get(client, issue_ref), "Squad-Ready").actor == "triager"
+        history.last_label_event(client, issues.get(client, issue_ref), "Squad-Ready").actor
+        == "triager"
     )
     fake_github.delete_user("triager")
-    assert history.labelling(client, issues.get(client, issue_ref), "squad-ready").actor == "ghost"
+    assert (
+        history.last_label_event(client, issues.get(client, issue_ref), "squad-ready").actor
+        == "ghost"
+    )
 
 
 @pytest.mark.parametrize("field", ["title", "body"])
@@ -44,7 +48,9 @@ def test_an_edit_after_the_label_needs_a_new_label(
 ):
     def edited():
         read = issues.get(client, issue_ref)
-        return history.edited_since(client, read, history.labelling(client, read, "squad-ready"))
+        return history.edited_since(
+            client, read, history.last_label_event(client, read, "squad-ready")
+        )
 
     app_issue.label("squad-ready")
     app_issue.comment("A comment is no edit.")
@@ -61,7 +67,7 @@ def test_an_edit_after_the_label_needs_a_new_label(
 def test_the_bot_behind_the_fleet_token_is_one_of_us(fake_github, connect):
     app = fake_github.create_app("squad-app")
     app.install("acme")
-    assert not people.speaks_for_us(connect(), "acme/app", app.login)
+    assert not people.is_trusted_author(connect(), "acme/app", app.login)
     github = connect(env={"SQUAD_FLEET_TOKEN": app.token("acme")})
-    assert people.speaks_for_us(github, "acme/app", app.login)
-    assert not people.speaks_for_us(github, "acme/app", "squad-app")
+    assert people.is_trusted_author(github, "acme/app", app.login)
+    assert not people.is_trusted_author(github, "acme/app", "squad-app")

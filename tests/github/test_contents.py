@@ -34,7 +34,7 @@ def test_one_file_is_read_everywhere_and_one_bad_repository_spoils_no_other(
     if not graphql:
         fake_github.when("graphql", times=None).fail(404)
     names = ["acme/a", "acme/missing", "acme/big", "acme/app"]
-    found = dict(contents.read_everywhere(client, names, "f"))
+    found = dict(contents.read_from_each(client, names, "f"))
     assert (found["acme/a"].repo, found["acme/a"].content) == ("acme/b", "\ufeffé\r\n".encode())
     assert isinstance(found["acme/missing"], NotFound)
     assert "larger than 1 MB" in str(found["acme/big"])
@@ -44,14 +44,14 @@ def test_one_file_is_read_everywhere_and_one_bad_repository_spoils_no_other(
 def test_a_batch_that_times_out_is_halved(fake_github, client):
     names = [fake_github.create_repo(f"acme/r{number}").name for number in range(40)]
     fake_github.when("graphql").fail(504)
-    assert [name for name, _ in contents.read_everywhere(client, names, "f")] == names
+    assert [name for name, _ in contents.read_from_each(client, names, "f")] == names
     sizes = [exchange.json["query"].count("repository(") for exchange in fake_github.log]
     assert sizes == [25, 12, 13, 14, 1]
 
 
 def test_an_owner_may_be_an_organisation_or_a_person(fake_github, client):
     fake_github.create_repo("maintainer/dotfiles")
-    assert [repo.name for repo in repositories.of_owner(client, "acme")] == ["acme/app"]
-    assert [repo.name for repo in repositories.of_owner(client, "maintainer")] == [
+    assert [repo.name for repo in repositories.list_for_owner(client, "acme")] == ["acme/app"]
+    assert [repo.name for repo in repositories.list_for_owner(client, "maintainer")] == [
         "maintainer/dotfiles"
     ]

@@ -95,7 +95,9 @@ def test_a_list_runs_past_one_page_and_leaves_out_pull_requests(client, repo):
     for number in range(130):
         repo.open_issue(f"Issue {number}")
     repo.open_pull("work", "A pull request")
-    assert sorted(issue.number for issue in issues.listed(client, "acme/app")) == [*range(1, 131)]
+    assert sorted(issue.number for issue in issues.list_issues(client, "acme/app")) == [
+        *range(1, 131)
+    ]
 
 
 def test_a_transferred_issue_is_followed_and_a_deleted_one_is_gone(
@@ -124,7 +126,7 @@ def test_among_150_comments_ours_is_found_by_marker_and_author(
         comments.upsert(connect(), issue_ref, STATUS, text)
     assert [write.method for write in fake_github.writes] == ["POST", "PATCH"]
     assert app_issue.comments[150].body == STATUS.above("Done")
-    assert [comment.id for comment, _ in comments.marked(connect(), issue_ref, "status")] == [
+    assert [comment.id for comment, _ in comments.list_marked(connect(), issue_ref, "status")] == [
         app_issue.comments[150].id
     ]
 

@@ -78,13 +78,15 @@ def test_threads_are_read_and_answered_once(fake_github, client, repo):
     pull.review("CHANGES_REQUESTED", "Nearly", comments=[("a.py", 1, "Why?"), ("a.py", 2, "Typo")])
     pull.threads[1].resolved = True
     ref = IssueRef("acme/app", pull.number)
-    assert [(r.state, r.body) for r in reviews.listed(client, ref)] == [
+    assert [(r.state, r.body) for r in reviews.list_reviews(client, ref)] == [
         ("CHANGES_REQUESTED", "Nearly")
     ]
     fake_github.when("POST .*/replies").lose_answer()
     for _ in range(2):
-        reviews.reply(client, ref, reviews.threads(client, ref)[0].id, Marker("reply"), "Because.")
-    threads = reviews.threads(client, ref)
+        reviews.reply(
+            client, ref, reviews.list_threads(client, ref)[0].id, Marker("reply"), "Because."
+        )
+    threads = reviews.list_threads(client, ref)
     assert [(len(each.comments), each.resolved) for each in threads] == [(2, False), (1, True)]
 
 

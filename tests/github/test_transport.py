@@ -8,9 +8,9 @@ from squad_fleet.core.secrets import SecretFound, Secrets
 from squad_fleet.github import comments, issues, repositories
 from squad_fleet.github.addresses import Addresses
 from squad_fleet.github.errors import Forbidden, RateLimited, Unavailable
-from squad_fleet.github.etags import ETags
+from squad_fleet.github.etags import ETagCache
 from squad_fleet.github.markers import Marker
-from squad_fleet.testing.server import Response, Server
+from squad_fleet.testing.server import HttpResponse, LoopbackServer
 
 NOTE = Marker("note")
 
@@ -41,9 +41,9 @@ def test_a_second_run_reads_for_free_and_still_sees_changes(
 def test_an_unchanged_full_page_does_not_hide_the_next(client, app_issue, issue_ref):
     for number in range(100):
         app_issue.comment(f"Comment {number}")
-    assert len(comments.listed(client, issue_ref)) == 100
+    assert len(comments.list_comments(client, issue_ref)) == 100
     app_issue.comment("One more")
-    assert comments.listed(client, issue_ref)[-1].body == "One more"
+    assert comments.list_comments(client, issue_ref)[-1].body == "One more"
 
 
 @pytest.mark.parametrize("damage", [lambda _: b"", lambda old: old[:-9], lambda _: b"\xff\n\n\n"])
@@ -63,13 +63,13 @@ def test_the_cache_never_holds_a_token(client, app_issue, issue_ref):
     token = client.token("acme/app")
     app_issue.comment(f"Somebody pasted {token}")
     issues.get(client, issue_ref)
-    comments.listed(client, issue_ref)
+    comments.list_comments(client, issue_ref)
     (file,) = cached(client)
     assert token.encode() not in file.read_bytes()
 
 
 def test_the_cache_drops_the_tokens_that_github_embeds_and_stays_bounded(tmp_path):
-    etags = ETags(tmp_path, Secrets(), max_bytes=100_000)
+    etags = ETagCache(tmp_path, Secrets(), max_bytes=100_000)
     body = {"temp_clone_token": "DUMMY1", "download_url": "/f?token=DUMMY2", "pad": "x" * 5000}
     for number in range(100):
         etags.keep(f"/{number}", "", "", httpx.Response(200, headers={"etag": "e"}, json=body))
@@ -164,8 +164,8 @@ def test_a_write_to_a_renamed_repository_stays_a_write(client, repo, app_issue, 
 def test_the_token_never_follows_a_redirect_to_another_server(connect):
     seen = []
     with (
-        Server(lambda request: seen.append(request) or Response(200, b"{}")) as other,
-        Server(lambda _: Response(307, headers={"Location": other.url})) as api,
+        LoopbackServer(lambda request: seen.append(request) or HttpResponse(200, b"{}")) as other,
+        LoopbackServer(lambda _: HttpResponse(307, headers={"Location": other.url})) as api,
     ):
         github = connect(env={"GITHUB_API_URL": api.url})
         with pytest.raises(Unavailable):

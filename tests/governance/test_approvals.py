@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.errors import Refused, SquadError
-from squad_fleet.core.gate import Action, AwaitingApproval
+from squad_fleet.core.gate import AwaitingApproval, PolicyAction
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments
 from squad_fleet.github.slash_commands import parse_command
-from squad_fleet.governance.approvals.showing import in_parts
+from squad_fleet.governance.approvals.showing import split_for_comments
 from squad_fleet.services.governance import answer_approval
-from squad_fleet.testing.server import Response, Server
+from squad_fleet.testing.server import HttpResponse, LoopbackServer
 from tests.support.definitions import PATH, definition
 from tests.support.repos import git, make_repo
 
@@ -27,9 +27,9 @@ CONFIG = """[governance.slack]
 webhooks = { ops = "OPS_HOOK" }
 users = { "@maintainer" = "U0123", on-call = "S0456" }
 """
-PUSH = Action("commit.push", "Push the fix", "tree abc\n+fixed", issue=1)
-DELEGATION = Action("delegation.create", "Ask sales", "Price it", resume={"fleet": "sales"})
-MCP = Action("mcp.notes.add", "Add a note", '{"text": "hi"}', issue=1)
+PUSH = PolicyAction("commit.push", "Push the fix", "tree abc\n+fixed", issue=1)
+DELEGATION = PolicyAction("delegation.create", "Ask sales", "Price it", resume={"fleet": "sales"})
+MCP = PolicyAction("mcp.notes.add", "Add a note", '{"text": "hi"}', issue=1)
 
 
 @pytest.fixture
@@ -64,7 +64,9 @@ def deliver_comment(open_context):
 
     def deliver(issue, index=-1):
         with open_context() as session:
-            comment = comments.listed(session.github, IssueRef("acme/app", issue.number))[index]
+            comment = comments.list_comments(session.github, IssueRef("acme/app", issue.number))[
+                index
+            ]
             return answer_approval(session, issue.number, comment)
 
     return deliver
@@ -76,9 +78,9 @@ def slack(squad):
 
     def receive(request):
         received.append(json.loads(request.body)["text"])
-        return Response(200, b"ok")
+        return HttpResponse(200, b"ok")
 
-    with Server(receive) as server:
+    with LoopbackServer(receive) as server:
         squad.env["OPS_HOOK"] = f"{server.url}/services/dummy"
         yield received
 
@@ -179,7 +181,7 @@ def test_each_mcp_call_needs_an_approval_of_its_own(repo, attempt):
 
 
 def test_thresholds_raise_an_automatic_action_and_a_cheaper_rerun_still_waits(repo, attempt):
-    update = Action("memory.update", "Remember", "a", issue=1, count=9, files_changed=19)
+    update = PolicyAction("memory.update", "Remember", "a", issue=1, count=9, files_changed=19)
 
     assert attempt(update) == "done"
     assert attempt(replace(update, count=10)) == "waits"
@@ -213,7 +215,7 @@ def test_slack_is_told_once_escaped_and_without_the_content(repo, attempt, slack
 
 def test_a_failing_webhook_stops_nothing_and_stays_secret(repo, open_context):
     with (
-        Server(lambda request: Response(404)) as server,
+        LoopbackServer(lambda request: HttpResponse(404)) as server,
         open_context(env={"OPS_HOOK": f"{server.url}/dummy-secret"}) as session,
         pytest.raises(AwaitingApproval),
         session.gate.permit(PUSH),
@@ -225,7 +227,7 @@ def test_a_failing_webhook_stops_nothing_and_stays_secret(repo, open_context):
 
 
 def test_notify_goes_ahead_and_says_so_once(repo, attempt, slack):
-    action = Action("issue.create", "Open a follow-up for @everyone", "text", issue=1)
+    action = PolicyAction("issue.create", "Open a follow-up for @everyone", "text", issue=1)
 
     assert [attempt(action), attempt(action)] == ["done", "done"]
     [notice] = repo.issue(1).comments
@@ -289,7 +291,7 @@ def test_a_command_counts_on_the_first_line_only(rest, verb, around):
 
 @given(st.text("`a\n", max_size=4), st.integers(0, 40_000))
 def test_parts_add_up_to_the_content(piece, times):
-    assert "".join(in_parts(piece * times)) == piece * times
+    assert "".join(split_for_comments(piece * times)) == piece * times
 
 
 def test_an_issue_waits_for_its_pull_request_and_pays_no_role_twice(

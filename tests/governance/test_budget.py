@@ -8,7 +8,7 @@ import pytest
 from squad_fleet.agent.meter import Allowance, CapReached
 from squad_fleet.core.clock import SystemClock
 from squad_fleet.core.errors import BadInput, Refused
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from tests.support.definitions import FULL, PATH, definition
 from tests.support.repos import commit, git, make_repo, write
 from tests.support.spending import CONFIG, call
@@ -186,7 +186,7 @@ class RunningClock(SystemClock):
 
 def spend_greedily(squad, folder):
     host = squad.host(env={"XDG_CACHE_HOME": str(folder)})
-    with Session(host, budget=2.5) as session, session.spending("issue") as meter:
+    with Context(host, budget=2.5) as session, session.spending("issue") as meter:
         try:
             while True:
                 call(meter)

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Folder
-from squad_fleet.core.gate import Action
+from squad_fleet.core.gate import PolicyAction
 from squad_fleet.governance.definitions.automations import Condition
 from squad_fleet.governance.definitions.model import Allocation, Goal
 from squad_fleet.governance.definitions.reader import read_squads
-from squad_fleet.governance.definitions.scaffold import scaffold
+from squad_fleet.governance.definitions.scaffold import scaffold_squad
 from squad_fleet.governance.definitions.schedules import parse_schedule
 from squad_fleet.governance.rules import Rules
 from squad_fleet.governance.settings import GovernanceSettings
@@ -234,11 +234,11 @@ def test_cron_in_a_table_is_not_taken_for_emphasis(tmp_path, cell):
 def test_the_most_specific_entry_sets_the_level(tmp_path, approvals, name, level):
     policy = read(tmp_path, definition(approvals=approvals)).policy
 
-    assert policy.level_for(Action(name, "", ""), "approve") == level
+    assert policy.level_for(PolicyAction(name, "", ""), "approve") == level
 
 
 def test_the_scaffold_is_a_sound_squad(tmp_path):
-    write(tmp_path, scaffold("My Shop!") | {".agents/squads/_old/SQUAD.md": "---"})
+    write(tmp_path, scaffold_squad("My Shop!") | {".agents/squads/_old/SQUAD.md": "---"})
     [squad] = read_squads(Folder(tmp_path))
 
     assert (squad.name, squad.problems, squad.routines) == ("my-shop", [], [])

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from squad_fleet.jobs.lease import Holder, Lease, request_stop
-from squad_fleet.services.context import Session
-from squad_fleet.services.issue import issue_ref
+from squad_fleet.jobs.lease import Lease, LeaseRecord, request_stop
+from squad_fleet.services.context import Context
+from squad_fleet.services.issue import checkpoint_ref
 from squad_fleet.testing.model.steps import bash, costing, result
 from tests.support.follow_up import meanwhile, only_answers
 from tests.support.shop import CONFIG, ROLES, UNTESTED
@@ -73,8 +73,8 @@ def test_a_costly_role_saves_its_spend_before_it_ends(run_issue, shop, roles):
 
 def test_a_stop_is_obeyed_before_the_tests_run(squad, run_issue, shop, roles):
     def stop_and_hand_in(request):
-        with Session(squad.host()) as session:
-            request_stop(issue_ref(session, 1), session.host, "Stopped.")
+        with Context(squad.host()) as session:
+            request_stop(checkpoint_ref(session, 1), session.host, "Stopped.")
         return result()
 
     roles.tester(stop_and_hand_in).rest()
@@ -84,9 +84,9 @@ def test_a_stop_is_obeyed_before_the_tests_run(squad, run_issue, shop, roles):
 
 
 def test_saving_the_spend_does_not_end_a_row_of_deaths(squad, shop, clock):
-    with Session(squad.host()) as session:
-        ref = issue_ref(session, 1)
-        dead = Holder(id="0" * 32, expires=clock.now(), deaths=1)
+    with Context(squad.host()) as session:
+        ref = checkpoint_ref(session, 1)
+        dead = LeaseRecord(id="0" * 32, expires=clock.now(), deaths=1)
         ref.update(lambda _: {"lease.json": dead.model_dump_json()}, "Die")
 
         with Lease(ref, session.host) as lease:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.verification.model import Baseline
-from squad_fleet.verification.run import collecting, read_run
+from squad_fleet.verification.run import read_run, reporting_argv
 from tests.support.cli import clean_environment
 from tests.support.repos import write
 from tests.support.runner_samples import SAMPLES, assert_read_rightly
@@ -28,7 +28,7 @@ def read(printed):
 def run(folder, command, files):
     write(folder, files)
     done = subprocess.run(
-        collecting(command),
+        reporting_argv(command),
         cwd=folder,
         env=clean_environment(folder) | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,

@@ -1,7 +1,7 @@
 import pytest
 
 from squad_fleet.core.files import Folder
-from squad_fleet.pipeline.conventions import guides
+from squad_fleet.pipeline.conventions import read_guides
 from tests.support.repos import commit, make_repo, write
 
 TEXT = "# Café\r\nUse tabs.\r\n"
@@ -11,7 +11,7 @@ TEXT = "# Café\r\nUse tabs.\r\n"
 def test_a_guide_is_read_however_it_was_saved(tmp_path, encoding):
     write(tmp_path, {"Agents.md": TEXT.encode(encoding)})
     title = "# Caf\ufffd" if encoding == "cp1252" else "# Café"
-    assert guides(Folder(tmp_path)) == {"Agents.md": f"{title}\nUse tabs."}
+    assert read_guides(Folder(tmp_path)) == {"Agents.md": f"{title}\nUse tabs."}
 
 
 def test_a_guide_that_cannot_be_read_does_not_hide_the_others(open_workspace, squad):
@@ -20,7 +20,7 @@ def test_a_guide_that_cannot_be_read_does_not_hide_the_others(open_workspace, sq
     (repo / "CLAUDE.md").symlink_to(".contextkit/standards/style.md")
     head = commit(repo, {".claude/CLAUDE.md": "x" * 11_000_000})
 
-    found = guides(open_workspace(repo).store.files(head))
+    found = read_guides(open_workspace(repo).store.files(head))
 
     assert list(found) == ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"]
     assert "outside the repository" in found["AGENTS.md"]

@@ -1,7 +1,7 @@
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.rebasing import carry_or_redo
+from squad_fleet.pipeline.rebasing import rebase_or_redo
 from squad_fleet.pipeline.roles import REVIEWER
-from squad_fleet.pipeline.run import Progress, Run
+from squad_fleet.pipeline.run import PipelineRun, Progress
 
 
 def test_a_conflict_adds_to_the_issues_that_the_developer_still_has(
@@ -10,10 +10,10 @@ def test_a_conflict_adds_to_the_issues_that_the_developer_still_has(
     store = open_workspace(squad.cwd).store
     old, ours, theirs = (store.with_files(store.empty_tree, {"a": text}) for text in "123")
     handoff = Handoff.new("Task", clock.now())
-    run = Run("task", handoff, Progress(base=old, tree=ours, started_at=clock.now()))
+    run = PipelineRun("task", handoff, Progress(base=old, tree=ours, started_at=clock.now()))
     run.send_back("- a:1: no check")
 
-    carry_or_redo(store, run, old, theirs)
+    rebase_or_redo(store, run, old, theirs)
 
     issues = handoff.read(REVIEWER, "Prior Issues")
     assert issues.startswith("- a:1: no check") and "\n+2\n" in issues

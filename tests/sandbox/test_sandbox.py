@@ -14,8 +14,8 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.models import validate
 from squad_fleet.sandbox import seatbelt
 from squad_fleet.sandbox.network import without_credentials
-from squad_fleet.sandbox.plan import Mount, Plan, SandboxUnavailable
-from squad_fleet.sandbox.sandbox import Limits
+from squad_fleet.sandbox.plan import Mount, SandboxPlan, SandboxUnavailable
+from squad_fleet.sandbox.sandbox import ProcessLimits
 from squad_fleet.sandbox.settings import SandboxSettings
 from tests.support.repos import git, make_repo, write
 from tests.support.sandbox import sh
@@ -149,7 +149,7 @@ def test_the_seatbelt_profile_allows_only_the_plan(tmp_path):
     work, home, checkout = tmp_path / 'wo"rk', tmp_path / "home", Path("/Users/me/app")
     write(tmp_path, {work / "a": "", home / "a": ""})
     mounts = [Mount(home, checkout.parent, writable=True), Mount(work, checkout)]
-    plan = Plan(mounts, {"HOME": "/Users/me"}, checkout, network=False, folder=tmp_path)
+    plan = SandboxPlan(mounts, {"HOME": "/Users/me"}, checkout, network=False, folder=tmp_path)
     launch = seatbelt.launch("sandbox-exec", plan, ["true"])
     rules = launch.argv[2].splitlines()
     assert (launch.cwd, rules[1]) == (work, "(deny default)")
@@ -159,7 +159,7 @@ def test_the_seatbelt_profile_allows_only_the_plan(tmp_path):
 
 
 def test_limits_stop_a_greedy_command(copy):
-    sandbox = copy.sandbox(limits=Limits(memory_mb=50, cpu_seconds=7, file_mb=1))
+    sandbox = copy.sandbox(limits=ProcessLimits(memory_mb=50, cpu_seconds=7, file_mb=1))
     assert sh(sandbox, "ulimit -t") == "7"
     assert sh(sandbox, "head -c 2M /dev/zero > big || true; wc -c < big").endswith("1048576")
     assert "memory exhausted" in sandbox.run(["dd", "if=/dev/null", "bs=100M"]).output

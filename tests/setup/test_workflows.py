@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.setup.writing import flow
+from squad_fleet.setup.writing import flow_list
 from tests.setup.expressions import evaluate, interpolate
 from tests.support.automation import project as with_squad
 from tests.support.automation import trigger
@@ -116,8 +116,8 @@ def test_triggers_and_the_configs_secrets_reach_the_workflow(squad, make_project
 
 @given(st.lists(st.text() | st.sampled_from(["null", "false", "a: b", "x] #"])))
 def test_any_name_is_read_back_from_its_one_line(names):
-    assert yaml.safe_load(flow(names)) == names
-    assert "\n" not in flow(names)
+    assert yaml.safe_load(flow_list(names)) == names
+    assert "\n" not in flow_list(names)
 
 
 @pytest.mark.parametrize("name", ["squad.txt", "uv.txt"])

@@ -3,8 +3,8 @@
 import yaml
 
 from squad_fleet.governance.audit import AUDIT
-from squad_fleet.services.context import Session
-from squad_fleet.services.governance import journal_for
+from squad_fleet.services.context import Context
+from squad_fleet.services.governance import record_store_for
 from squad_fleet.testing.model.steps import result, write
 from tests.support.definitions import PATH, definition
 
@@ -40,6 +40,6 @@ def states(ran):
 
 
 def audit(squad):
-    with Session(squad.host()) as session:
-        book = journal_for(session).read()
+    with Context(squad.host()) as session:
+        book = record_store_for(session).read()
         return [(entry.subject, entry.event) for entry in book.read(AUDIT, *book.pages(AUDIT))]

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import vcr
 from pydantic import BaseModel
 
-from squad_fleet.agent.loop import converse
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.loop import run_agent
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
 from tests.support.agent import Agent
 
@@ -53,9 +53,9 @@ def _dialogue(request):
 def assert_round_trip(host):
     asked = []
     stock = Tool.of("stock", "Counts an item.", Item, lambda it: asked.append(it.item) or "17 left")
-    brief = Brief("Clerk", "You are the Clerk.", "How many of `bolt` are left?", Stock, [stock])
+    brief = AgentSpec("Clerk", "You are the Clerk.", "How many of `bolt` are left?", Stock, [stock])
     with closing(Agent(host)) as agent:
-        assert converse(agent.model, agent.meter, brief) == Stock(count=17)
+        assert run_agent(agent.model, agent.meter, brief) == Stock(count=17)
     assert asked == ["bolt"]
     assert agent.meter.usage.calls == 2
 

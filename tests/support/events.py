@@ -54,10 +54,10 @@ class Runner:
         return jobs
 
     def tick(self, repo):
-        from squad_fleet.testing.github.webhooks import Delivery
+        from squad_fleet.testing.github.webhooks import WebhookDelivery
 
         payload = {"schedule": "17 * * * *", "sender": {"login": "maintainer"}}
-        return self.run(Delivery("schedule", None, repo, payload))
+        return self.run(WebhookDelivery("schedule", None, repo, payload))
 
 
 def starts_a_job(delivery):

@@ -17,7 +17,7 @@ from squad_fleet.core.files import Folder
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.sandbox.settings import SandboxSettings
 from squad_fleet.sandbox.workspace import Workspace
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from squad_fleet.team.layers import GLOBAL_FOLDER, global_layer, project_layer
 from squad_fleet.team.starter import starter_files
 from squad_fleet.testing.clock import SimulatedClock
@@ -70,7 +70,7 @@ def open_context(squad):
 
     @contextmanager
     def start(**host_options):
-        with Session(squad.host(**host_options)) as context:
+        with Context(squad.host(**host_options)) as context:
             yield context
 
     return start
@@ -82,10 +82,10 @@ def open_context(squad):
 @pytest.fixture
 def fake_github(tmp_path_factory, clock):
     """The fake GitHub server. What it is sent is kept for the contract tests."""
-    from squad_fleet.testing.github.service import Hub
+    from squad_fleet.testing.github.service import FakeGitHub
 
     sent = []
-    with Hub(tmp_path_factory.mktemp("hub"), clock) as server:
+    with FakeGitHub(tmp_path_factory.mktemp("hub"), clock) as server:
         server.observers.append(sent.append)
         yield server
     recording.keep(sent)

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from squad_fleet.agent.loop import converse
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.loop import run_agent
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
 from squad_fleet.testing.model.steps import call, result
 
@@ -31,5 +31,5 @@ def work(agent, role="Developer", notes=None, **fields):
     """The role's summary. What it notes is appended to `notes`."""
     kept = [] if notes is None else notes
     defaults = {"task": "Fix it.", "tools": [tool(lambda text: kept.append(text) or "Noted.")]}
-    brief = Brief(role, f"You are the {role}.", result=Outcome, **defaults | fields)
-    return converse(agent.model, agent.meter, brief).summary
+    brief = AgentSpec(role, f"You are the {role}.", result=Outcome, **defaults | fields)
+    return run_agent(agent.model, agent.meter, brief).summary

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import issues
 from squad_fleet.services import fleet
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from tests.support.repos import write
 
 MANIFEST = ".squad/manifest.json"
@@ -48,7 +48,7 @@ class Member:
 
     @contextmanager
     def session(self, env=None):
-        with Session(self.squad.host(cwd=self.folder, env=self.env | (env or {}))) as session:
+        with Context(self.squad.host(cwd=self.folder, env=self.env | (env or {}))) as session:
             yield session
 
     def read(self, session, issue):

@@ -3,7 +3,7 @@
 import pytest
 
 from squad_fleet.team.charters import parse_charter
-from squad_fleet.team.memory.entries import read_history, read_log
+from squad_fleet.team.memory.entries import read_decision_log, read_history
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.repos import write
 from tests.support.team import counts, routed
@@ -103,7 +103,7 @@ def test_a_real_history_gives_its_entries(repo, count, last):
     ],
 )
 def test_a_real_decisions_log_gives_its_decisions(repo, count, third):
-    decisions = read_log(real("decisions", repo))
+    decisions = read_decision_log(real("decisions", repo))
     assert len(decisions) == count
     assert decisions[2].title.startswith(third)
     assert all(decision.date for decision in decisions)
@@ -133,4 +133,7 @@ def test_real_inbox_files_join_a_real_log_as_one_decision_each(squad, team_repo,
         write(team_repo, inbox)
     log = (team_repo / ".squad/decisions.md").read_text()
     assert log.startswith(real("decisions", repo))
-    assert [decision.date for decision in read_log(log)[count:]] == ["2026-03-07", "2026-03-29"]
+    assert [decision.date for decision in read_decision_log(log)[count:]] == [
+        "2026-03-07",
+        "2026-03-29",
+    ]

@@ -10,16 +10,21 @@ from squad_fleet.core.templates import render
 from squad_fleet.core.text import in_parts
 from squad_fleet.team.charters import parse_charter
 from squad_fleet.team.consulting.citations import check_citations
-from squad_fleet.team.consulting.review import Finding, Opinion
+from squad_fleet.team.consulting.review import Opinion, ReviewFinding
 from squad_fleet.team.keywords import rank
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.members import Seat
-from squad_fleet.team.memory.decisions import affected, as_entry, blocks_in, inbox_file
-from squad_fleet.team.memory.document import Document
+from squad_fleet.team.members import TeamPosition
+from squad_fleet.team.memory.decisions import (
+    affected_squads,
+    decision_entry,
+    inbox_file,
+    split_decisions,
+)
+from squad_fleet.team.memory.document import MarkdownFile
 from squad_fleet.team.memory.editing import statements, with_bullets
-from squad_fleet.team.memory.entries import fingerprint, read_history, read_log
-from squad_fleet.team.memory.learnings import accepted, read_runs, run_file
-from squad_fleet.team.memory.transcripts import Lesson, marked, spoken_text
+from squad_fleet.team.memory.entries import fingerprint, read_decision_log, read_history
+from squad_fleet.team.memory.learnings import accept_learnings, read_runs, run_file
+from squad_fleet.team.memory.transcripts import Lesson, marked_decisions, spoken_text
 from squad_fleet.team.roster import parse_roster
 from squad_fleet.team.rules import read_rules
 from tests.support.repos import write
@@ -68,7 +73,7 @@ def test_history_is_counted_by_structure(text, found):
     ],
 )
 def test_decisions_are_told_from_their_parts_and_their_groups(text, titles):
-    assert [decision.title for decision in read_log(text)] == titles
+    assert [decision.title for decision in read_decision_log(text)] == titles
 
 
 @pytest.mark.parametrize(
@@ -80,7 +85,7 @@ def test_decisions_are_told_from_their_parts_and_their_groups(text, titles):
     ],
 )
 def test_a_decision_has_its_date_wherever_that_stands(log):
-    assert [(one.date, "Use cents" in one.content) for one in read_log(log)] == [
+    assert [(one.date, "Use cents" in one.content) for one in read_decision_log(log)] == [
         ("2026-01-02", True)
     ]
 
@@ -94,12 +99,14 @@ def test_a_charter_may_prefer_a_model_without_bold():
 def test_no_text_crashes_a_reader(tmp_path_factory, text):
     folder = tmp_path_factory.getbasetemp() / "any-routing"
     write(folder, {".squad/routing.md": text})
-    rules = read_rules(project_layer(Folder(folder)), lambda name: Seat.LEAD.stand_in)
+    rules = read_rules(project_layer(Folder(folder)), lambda name: TeamPosition.LEAD.stand_in)
     assert all(rule.members or rule.strangers for rule in rules)
     assert all(member.name for member in parse_roster(text, "project") or [])
-    assert all(entry.layer == "project" for entry in read_history(text) + read_log(text))
-    assert all(as_entry(block).layer for block in blocks_in(text, "a.md", 3))
-    assert all(lesson.is_decision for lesson in marked(spoken_text(text), lambda name: None))
+    assert all(entry.layer == "project" for entry in read_history(text) + read_decision_log(text))
+    assert all(decision_entry(block).layer for block in split_decisions(text, "a.md", 3))
+    assert all(
+        lesson.is_decision for lesson in marked_decisions(spoken_text(text), lambda name: None)
+    )
     assert parse_charter(text, "x").text == text.strip()
     assert rank(text, ["unrelated"], 3) == []
     assert all(claim in text for claim in check_citations(text, [])[1])
@@ -108,8 +115,8 @@ def test_no_text_crashes_a_reader(tmp_path_factory, text):
 
 @given(before=markdown, said=markdown, newline=st.sampled_from(["\n", "\r\n"]))
 def test_any_learning_can_be_found_again_in_any_history(squad, before, said, newline):
-    document = Document(f"# History\n{before}".replace("\n", newline).encode(), "history.md")
-    for learning in accepted([Lesson(role="Lead", text=said)], DAY, squad.host()):
+    document = MarkdownFile(f"# History\n{before}".replace("\n", newline).encode(), "history.md")
+    for learning in accept_learnings([Lesson(role="Lead", text=said)], DAY, squad.host()):
         after = with_bullets(document, learning.date, [learning.text])
         assert fingerprint(learning.text) in statements(after)
         assert any(learning.text in entry.text for entry in read_history(after.text))
@@ -119,7 +126,7 @@ def test_any_learning_can_be_found_again_in_any_history(squad, before, said, new
 
 @given(run=markdown, said=markdown, is_decision=st.booleans())
 def test_a_run_file_reads_back_as_it_was_written(squad, run, said, is_decision):
-    learnings = accepted(
+    learnings = accept_learnings(
         [Lesson(role="Tester", text=said, is_decision=is_decision)], DAY, squad.host()
     )
     path, text = run_file(run, squad.clock.now(), learnings)
@@ -130,13 +137,13 @@ def test_a_run_file_reads_back_as_it_was_written(squad, run, said, is_decision):
 @given(title=markdown, what=markdown)
 def test_any_text_stays_inside_one_inbox_decision(title, what):
     path, text = inbox_file(title, what, by="Lead", day=DAY, affects=["web", "api"])
-    (block,) = blocks_in(text, path, 3)
-    assert affected(as_entry(block)) == ["web", "api"]
+    (block,) = split_decisions(text, path, 3)
+    assert affected_squads(decision_entry(block)) == ["web", "api"]
 
 
 @given(text=markdown)
 def test_a_finding_adds_no_heading_to_a_review(text):
-    opinion = Opinion("Tester", "Tester", [Finding(text, True, text)])
+    opinion = Opinion("Tester", "Tester", [ReviewFinding(text, True, text)])
     headings = [
         section.title for section in parse(render("team", "review", opinions=[opinion])).walk()
     ]

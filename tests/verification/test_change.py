@@ -3,8 +3,8 @@ import json
 import pytest
 
 from squad_fleet.core.files import Folder
-from squad_fleet.verification.change import Change
-from squad_fleet.verification.narrow import narrowed, related_tests
+from squad_fleet.verification.change import ChangeUnderTest
+from squad_fleet.verification.narrow import narrow_command, related_tests
 from tests.support.repos import write
 
 
@@ -43,7 +43,9 @@ def scripts(**named):
     ],
 )
 def test_only_edits_that_steer_the_tests_are_pointed_out(files, path, before, after, steers):
-    change = Change([path], files({path: before}), files({path: after}), "./script/check src/check")
+    change = ChangeUnderTest(
+        [path], files({path: before}), files({path: after}), "./script/check src/check"
+    )
     assert change.harness == ([path] if steers else [])
 
 
@@ -53,7 +55,7 @@ def test_rust_unit_tests_are_moved_onto_the_old_code(files):
     )
     before = files({"src/lib.rs": source.format("old_code", "old_test")})
     after = files({"src/lib.rs": source.format("new_code", "new_test")})
-    moved = Change(["src/lib.rs"], before, after, "").inline_tests_moved(before, after)
+    moved = ChangeUnderTest(["src/lib.rs"], before, after, "").inline_tests_moved(before, after)
     words = ["old_code", "new_test", "last", "new_code", "old_test"]
     assert [word for word in words if word.encode() in moved["src/lib.rs"]] == words[:3]
 
@@ -61,8 +63,12 @@ def test_rust_unit_tests_are_moved_onto_the_old_code(files):
 def test_assertions_that_move_to_another_file_are_not_lost(files):
     before = files({"test_a.py": "assert one\nassert two\n"})
     after = files({"test_a.py": "assert one\n", "test_b.py": "assert two\n"})
-    assert Change(["test_a.py", "test_b.py"], before, after, "").with_fewer_assertions() == []
-    assert Change(["test_a.py"], before, after, "").with_fewer_assertions() == ["test_a.py"]
+    assert (
+        ChangeUnderTest(["test_a.py", "test_b.py"], before, after, "").with_fewer_assertions() == []
+    )
+    assert ChangeUnderTest(["test_a.py"], before, after, "").with_fewer_assertions() == [
+        "test_a.py"
+    ]
 
 
 PROJECT = dict.fromkeys(["tests/test_a.py", "tests/conftest.py", "a/a_test.go", "a.test.js"], "")
@@ -85,7 +91,7 @@ PROJECT = dict.fromkeys(["tests/test_a.py", "tests/conftest.py", "a/a_test.go", 
 )
 def test_a_command_is_narrowed_only_where_that_is_safe(files, command, tests, expected):
     project = files(PROJECT | {"package.json": scripts(test="jest")})
-    assert narrowed(command, tests, project) == expected
+    assert narrow_command(command, tests, project) == expected
 
 
 def test_a_source_file_brings_the_tests_that_are_named_after_it(files):

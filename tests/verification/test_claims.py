@@ -2,16 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.languages.case import Case
-from squad_fleet.verification.claims import named
+from squad_fleet.languages.case import CaseResult
+from squad_fleet.verification.claims import cases_named
 
 CASES = [
-    Case("tests/test_slug.py", ("TestSlug", "test_trims[1]"), "passed"),
-    Case("tests/test_slug.py", ("TestSlug", "test_trims[-1]"), "passed"),
-    Case("tests/test_slug.py", ("test_trims_all",), "passed"),
-    Case("test/a.test.js", ("math", "adds two numbers"), "passed"),
-    Case("", ("example.com/m", "TestAdds", "big_ones"), "passed"),
-    Case("", ("tests", "test_old", "Old", "test_runs"), "passed"),
+    CaseResult("tests/test_slug.py", ("TestSlug", "test_trims[1]"), "passed"),
+    CaseResult("tests/test_slug.py", ("TestSlug", "test_trims[-1]"), "passed"),
+    CaseResult("tests/test_slug.py", ("test_trims_all",), "passed"),
+    CaseResult("test/a.test.js", ("math", "adds two numbers"), "passed"),
+    CaseResult("", ("example.com/m", "TestAdds", "big_ones"), "passed"),
+    CaseResult("", ("tests", "test_old", "Old", "test_runs"), "passed"),
 ]
 
 
@@ -36,10 +36,10 @@ CASES = [
     ],
 )
 def test_a_claim_finds_its_test_and_no_other(claimed, expected):
-    assert named(claimed, CASES) == [CASES[index] for index in expected]
+    assert cases_named(claimed, CASES) == [CASES[index] for index in expected]
 
 
 @given(st.lists(st.text(min_size=1, max_size=12), min_size=1, max_size=3))
 def test_a_test_is_always_found_by_the_name_that_the_evidence_gives_it(name):
-    case = Case("tests/test_a.py", tuple(name), "passed")
-    assert named(case.id, [case]) == [case]
+    case = CaseResult("tests/test_a.py", tuple(name), "passed")
+    assert cases_named(case.id, [case]) == [case]

@@ -10,7 +10,7 @@ from pydantic import Field
 from squad_fleet.automation.settings import MAX_MINUTES, MachineSettings
 from squad_fleet.core.errors import Refused
 from squad_fleet.core.files import Files, read_text
-from squad_fleet.core.models import Shared, validate
+from squad_fleet.core.models import ForeignFormat, validate
 from squad_fleet.core.parsers import parse_json
 
 QUEUE_CONFIG = ".squad/cross-machine/config.json"
@@ -20,7 +20,7 @@ _SHELL_SYNTAX = re.compile(r"[;&|<>`$\n]")
 _PARENT = re.compile(r"(?:^|[/\\=:,])\.\.(?:$|[/\\])")
 
 
-class QueueConfig(Shared):
+class QueueConfig(ForeignFormat):
     """What bradygaster/squad's users already have."""
 
     enabled: bool = True

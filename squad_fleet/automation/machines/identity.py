@@ -6,7 +6,7 @@ from pathlib import Path
 from squad_fleet.automation.machines.machine import Machine, machine_named, read_machines
 from squad_fleet.core.files import Files, Folder
 from squad_fleet.core.host import Host
-from squad_fleet.governance.definitions.values import handle
+from squad_fleet.governance.definitions.values import normalise_name
 
 _OWN_FILES = ["machine.json", "machine-capabilities.json"]
 
@@ -16,8 +16,8 @@ def this_machine(host: Host, root: Path, committed: Files, described: list[Machi
     own = _own(host, root, committed)
     if named := host.env.get("SQUAD_MACHINE", "").strip():
         return machine_named([*described, *own], named, "SQUAD_MACHINE")
-    hostname = handle(platform.node()) or "localhost"
-    names = {handle(host.env.get("RUNNER_NAME", "")), hostname, hostname.partition(".")[0]}
+    hostname = normalise_name(platform.node()) or "localhost"
+    names = {normalise_name(host.env.get("RUNNER_NAME", "")), hostname, hostname.partition(".")[0]}
     by_name = (machine for machine in described if machine.name in names)
     return next(iter([*own, *by_name]), Machine.model_validate({"name": hostname}))
 

@@ -8,20 +8,20 @@ from pathlib import Path
 
 from squad_fleet.automation.machines.commands import arguments_of
 from squad_fleet.automation.machines.machine import GPU, Machine
-from squad_fleet.automation.machines.tasks import Artifact, Result, Task
+from squad_fleet.automation.machines.tasks import Artifact, Task, TaskResult
 from squad_fleet.automation.settings import MachineSettings
 from squad_fleet.core.files import MEGABYTE
 from squad_fleet.core.secrets import SecretFound
-from squad_fleet.jobs.proposal import Note, Proposal
-from squad_fleet.sandbox.process import Completed
-from squad_fleet.sandbox.sandbox import Limits
+from squad_fleet.jobs.proposal import PendingChange, WorkNote
+from squad_fleet.sandbox.process import CommandResult
+from squad_fleet.sandbox.sandbox import ProcessLimits
 from squad_fleet.sandbox.workspace import Workspace
 
 _LARGEST_PROPOSED_FILE = 10 * MEGABYTE
 
 
 @dataclass(frozen=True)
-class Execution:
+class TaskExecution:
     task: Task
     machine: Machine
     settings: MachineSettings
@@ -33,7 +33,7 @@ class Execution:
     def time_limit(self) -> timedelta:
         return timedelta(minutes=self.task.timeout_override_min or self.settings.minutes)
 
-    def run(self, work: Proposal) -> Proposal:
+    def run(self, work: PendingChange) -> PendingChange:
         host, store = self.workspace.host, self.workspace.store
         started, arguments = host.clock.now(), arguments_of(self.task.payload.command)
         gpus = self.workspace.with_gpus(GPU in self.task.needs.capabilities)
@@ -43,7 +43,7 @@ class Execution:
             done = sandbox.run(arguments, self.time_limit.total_seconds(), env=env, merge=False)
             tree = self._without_large_files(work.tree, copy.snapshot())
             self._keep_artifacts(sandbox.scratch)
-        result = Result(
+        result = TaskResult(
             id=self.task.id,
             target_machine=self.machine.name,
             started_at=started,
@@ -61,7 +61,7 @@ class Execution:
         except SecretFound as error:
             said += f" Its changes to the repository are left out. {error}"
         tree = store.with_files(work.tree, {self.task.result_path: result.as_yaml()})
-        note = Note(by=self.machine.name, text=said, succeeded=done.ok)
+        note = WorkNote(by=self.machine.name, text=said, succeeded=done.ok)
         return work.model_copy(update={"tree": tree}).with_note(note, complete=True)
 
     @property
@@ -69,9 +69,9 @@ class Execution:
         return self.task.payload.resources.cpu_cores or self.settings.cpu_cores
 
     @property
-    def _limits(self) -> Limits:
+    def _limits(self) -> ProcessLimits:
         memory_gb = self.task.payload.resources.memory_gb or self.settings.memory_gb
-        return Limits(
+        return ProcessLimits(
             memory_mb=math.ceil(memory_gb * 1024),
             cpu_seconds=math.ceil(self.time_limit.total_seconds() * self._cores) + 1,
             file_mb=math.ceil(self.settings.file_gb * 1024),
@@ -107,7 +107,7 @@ class Execution:
             if file.is_file()
         ]
 
-    def _summary(self, done: Completed) -> str:
+    def _summary(self, done: CommandResult) -> str:
         if done.timed_out:
             minutes = self.time_limit / timedelta(minutes=1)
             return f"It was stopped on {self.machine.name} after {minutes:g} minutes."

@@ -9,13 +9,23 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
-from squad_fleet.core.models import Shared, validate
+from squad_fleet.core.models import ForeignFormat, validate
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import suggestion
-from squad_fleet.governance.definitions.values import AnyCase, Handle, Names, Words, handle
+from squad_fleet.governance.definitions.values import (
+    AnyCaseYaml,
+    Handle,
+    Names,
+    Words,
+    normalise_name,
+)
 
 GPU = "gpu"
-PATTERNS = (".squad/machine.json", ".squad/machine-capabilities*.json", ".squad/machines/**/*.json")
+MACHINE_FILE_PATTERNS = (
+    ".squad/machine.json",
+    ".squad/machine-capabilities*.json",
+    ".squad/machines/**/*.json",
+)
 _PATH = re.compile(r"\.squad/(?:machine(?:-capabilities[^/]*)?|machines/.+)\.json", re.IGNORECASE)
 _AMOUNTS = ("memory_gb", "cpu_cores")
 _NO = {"", "0", "false", "no", "none"}
@@ -24,9 +34,9 @@ _NO = {"", "0", "false", "no", "none"}
 def _capabilities(value: object) -> object:
     """One format lists names, and the other maps them to values."""
     if isinstance(value, list):
-        return {handle(str(name)): True for name in value}
+        return {normalise_name(str(name)): True for name in value}
     if isinstance(value, dict):
-        named = {handle(str(name)): each for name, each in value.items()}
+        named = {normalise_name(str(name)): each for name, each in value.items()}
         for amount in named.keys() & _AMOUNTS:
             if not re.fullmatch(r"\d{1,9}(\.\d+)?", str(named[amount]).strip()):
                 raise ValueError(f"{amount} should be a number")
@@ -34,7 +44,7 @@ def _capabilities(value: object) -> object:
     return value
 
 
-class Machine(AnyCase, Shared):
+class Machine(AnyCaseYaml, ForeignFormat):
     name: Handle = Field(validation_alias=AliasChoices("name", "machine"))
     capabilities: Annotated[dict[str, Any], BeforeValidator(_capabilities)] = Field(default={})
     missing: Words = ()
@@ -52,7 +62,7 @@ class Machine(AnyCase, Shared):
 
 
 @dataclass(frozen=True)
-class Needs:
+class MachineNeeds:
     capabilities: frozenset[str] = frozenset()
     machine: str | None = None
     task_type: str | None = None
@@ -98,10 +108,13 @@ def read_machines(files: Files, paths: Iterable[str]) -> list[Machine]:
 
 def machine_named(machines: list[Machine], name: str, source: str) -> Machine:
     known = {machine.name: machine for machine in machines}
-    if handle(name) not in known:
-        hint = suggestion(name, known) or f" Describe it in .squad/machines/{handle(name)}.json."
+    if normalise_name(name) not in known:
+        hint = (
+            suggestion(name, known)
+            or f" Describe it in .squad/machines/{normalise_name(name)}.json."
+        )
         raise BadInput(f"{source}: no machine is called {name}.{hint}")
-    return known[handle(name)]
+    return known[normalise_name(name)]
 
 
 def _joined(one: Machine, other: Machine) -> Machine:

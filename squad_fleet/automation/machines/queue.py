@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from squad_fleet.automation.machines.machine import Needs
+from squad_fleet.automation.machines.machine import MachineNeeds
 from squad_fleet.automation.machines.tasks import TASKS, Task, read_tasks
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import suggestion
-from squad_fleet.governance.audit import AUDIT, Entry
-from squad_fleet.governance.journal import Journal
-from squad_fleet.governance.records import Book, Log, Record
-from squad_fleet.jobs.outcome import Outcome
+from squad_fleet.governance.audit import AUDIT, AuditEntry
+from squad_fleet.governance.journal import RecordStore
+from squad_fleet.governance.records import RecordKind, RecordSnapshot, StateRecord
+from squad_fleet.jobs.outcome import JobOutcome
 
 
-class TaskRecord(Record):
+class MachineTaskRecord(StateRecord):
     task: str
     attempt: str
     """The task's key."""
@@ -26,22 +26,22 @@ class TaskRecord(Record):
     url: str = ""
 
 
-TASK_RECORDS = Log("tasks", TaskRecord, lambda record: record.task.lower())
+TASK_RECORDS = RecordKind("tasks", MachineTaskRecord, lambda record: record.task.lower())
 
 
 @dataclass
-class Queue:
+class TaskQueue:
     """Task files belong to people and are never edited: our part is in the state ref."""
 
     host: Host
     files: Files
-    journal: Journal
+    journal: RecordStore
 
     def __post_init__(self) -> None:
         self.tasks, self.faulty = read_tasks(self.files)
 
     @cached_property
-    def _book(self) -> Book:
+    def _book(self) -> RecordSnapshot:
         return self.journal.read()
 
     def refresh(self) -> None:
@@ -60,18 +60,18 @@ class Queue:
     def pending(self) -> list[Task]:
         return [task for task in self.tasks if not self.ending(task)]
 
-    def ending(self, task: Task) -> Outcome | None:
+    def ending(self, task: Task) -> JobOutcome | None:
         if task.status != "pending":
-            return Outcome(task.id, "skipped", f"Its status is {task.status}.")
+            return JobOutcome(task.id, "skipped", f"Its status is {task.status}.")
         if not self._records(task) and not task.retry_count and self.files.read(task.result_path):
-            return Outcome(task.id, "skipped", f"It has a result in {task.result_path}.")
+            return JobOutcome(task.id, "skipped", f"It has a result in {task.result_path}.")
         for record in self._records(task):
             if record.attempt == task.key and record.state != "routed":
                 error = None if record.state == "done" else SquadError(record.detail)
-                return Outcome(task.id, record.state, record.detail, record.url, error)
+                return JobOutcome(task.id, record.state, record.detail, record.url, error)
         return None
 
-    def needs(self, task: Task) -> Needs:
+    def needs(self, task: Task) -> MachineNeeds:
         """With the machine that `--route-gpu` chose, unless the task names its own."""
         routed = (r for r in self._records(task) if (r.attempt, r.state) == (task.key, "routed"))
         chosen = next((record.machine for record in routed), None)
@@ -80,24 +80,24 @@ class Queue:
     def send_to(self, task: Task, machine: str) -> None:
         self._append(task, "routed", state="routed", machine=machine)
 
-    def end(self, task: Task, outcome: Outcome) -> None:
+    def end(self, task: Task, outcome: JobOutcome) -> None:
         detail = self.host.secrets.redact(outcome.detail)
         self._append(task, "ended", state=outcome.state, detail=detail, url=outcome.url)
 
-    def _records(self, task: Task) -> list[TaskRecord]:
+    def _records(self, task: Task) -> list[MachineTaskRecord]:
         return self._book.read(TASK_RECORDS, task.id.lower())
 
     def _append(self, task: Task, step: str, **fields: str) -> None:
         identity = {"id": f"{task.key}.{step}", "at": self.host.clock.now()}
-        record = TaskRecord.model_validate(
+        record = MachineTaskRecord.model_validate(
             identity | fields | {"task": task.id, "attempt": task.key}
         )
         detail = f"{record.machine} {record.detail} {record.url}".strip()
         about = {"event": record.state, "subject": f"task {task.id}", "detail": detail}
 
-        def decide(book: Book) -> None:
+        def decide(book: RecordSnapshot) -> None:
             if book.append(TASK_RECORDS, record):
-                book.append(AUDIT, Entry.model_validate(identity | about))
+                book.append(AUDIT, AuditEntry.model_validate(identity | about))
 
         self.journal.update(f"Record {task.key} as {record.state}", decide)
         self.refresh()

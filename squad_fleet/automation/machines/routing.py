@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from squad_fleet.automation.machines.machine import GPU, Machine, Needs
+from squad_fleet.automation.machines.machine import GPU, Machine, MachineNeeds
 from squad_fleet.automation.settings import MachineSettings
 from squad_fleet.core.errors import Unfinished
-from squad_fleet.governance.definitions.values import handle
+from squad_fleet.governance.definitions.values import normalise_name
 
 NEEDS_LABEL, MACHINE_LABEL = "needs:", "squad:machine-"
 
@@ -35,15 +35,17 @@ class Route:
 
 def needs_of_issue(
     labels: Iterable[str], machines: list[Machine], settings: MachineSettings
-) -> Needs:
+) -> MachineNeeds:
     """Where no machine is described, `needs:*` is likelier to be about people, but for a GPU."""
     names = sorted(label.casefold() for label in labels)
-    wanted = set(_after(NEEDS_LABEL, names)) - {handle(name) for name in settings.ignore_needs}
+    wanted = set(_after(NEEDS_LABEL, names)) - {
+        normalise_name(name) for name in settings.ignore_needs
+    }
     chosen = next(iter(_after(MACHINE_LABEL, names)), None)
-    return Needs(frozenset(wanted if machines else wanted & {GPU}), chosen)
+    return MachineNeeds(frozenset(wanted if machines else wanted & {GPU}), chosen)
 
 
-def route(needs: Needs, machines: list[Machine]) -> Route:
+def route(needs: MachineNeeds, machines: list[Machine]) -> Route:
     """An Actions runner if one will do, since it needs nobody to keep a watch running."""
     if needs.any_machine_will_do:
         return Route()
@@ -58,11 +60,13 @@ def route(needs: Needs, machines: list[Machine]) -> Route:
 
 
 def _after(prefix: str, labels: list[str]) -> list[str]:
-    rests = (handle(label.removeprefix(prefix)) for label in labels if label.startswith(prefix))
+    rests = (
+        normalise_name(label.removeprefix(prefix)) for label in labels if label.startswith(prefix)
+    )
     return list(filter(None, rests))
 
 
-def _shortfall(needs: Needs, machines: list[Machine]) -> str:
+def _shortfall(needs: MachineNeeds, machines: list[Machine]) -> str:
     candidates = [machine for machine in machines if needs.machine in {None, machine.name}]
     if candidates:
         return "; ".join(f"{it.name} {' and '.join(needs.unmet_by(it))}" for it in candidates)

@@ -8,13 +8,13 @@ import yaml
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
 
 from squad_fleet.automation.machines.commands import arguments_of
-from squad_fleet.automation.machines.machine import GPU, Needs
+from squad_fleet.automation.machines.machine import GPU, MachineNeeds
 from squad_fleet.automation.settings import MAX_MINUTES
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
-from squad_fleet.core.models import Shared, validate, validate_stored
+from squad_fleet.core.models import ForeignFormat, validate, validate_stored
 from squad_fleet.core.parsers import parse_yaml
-from squad_fleet.governance.definitions.values import Handle, Keyed, Lower, Word
+from squad_fleet.governance.definitions.values import Handle, Lower, StrictYaml, Word
 
 TASKS, RESULTS = ".squad/cross-machine/tasks", ".squad/cross-machine/results"
 _PRIORITIES = {"critical": 0, "high": 1, "low": 3}
@@ -28,19 +28,19 @@ _Id = Annotated[
 ]
 
 
-class Resources(Keyed):
+class Resources(StrictYaml):
     gpu: bool = False
     memory_gb: float = Field(default=0, ge=0, le=1_000_000)
     cpu_cores: int = Field(default=0, ge=0, le=100_000)
 
 
-class Payload(Keyed):
+class Payload(StrictYaml):
     command: str = ""
     expected_duration_min: float | None = None
     resources: Resources = Field(default_factory=Resources)
 
 
-class Task(Keyed):
+class Task(StrictYaml):
     id: _Id
     source_machine: str = ""
     target_machine: Handle = "any"
@@ -76,20 +76,20 @@ class Task(Keyed):
         return f"{RESULTS}/{self.id}.yaml"
 
     @property
-    def needs(self) -> Needs:
+    def needs(self) -> MachineNeeds:
         wanted = self.payload.resources
         target = None if self.target_machine in {"any", "*"} else self.target_machine
         gpu = frozenset([GPU] if wanted.gpu or self.task_type == "gpu_workload" else [])
-        return Needs(gpu, target, self.task_type, wanted.memory_gb, wanted.cpu_cores)
+        return MachineNeeds(gpu, target, self.task_type, wanted.memory_gb, wanted.cpu_cores)
 
 
-class Artifact(Shared):
+class Artifact(ForeignFormat):
     path: str
     type: str = ""
     size_mb: float = 0
 
 
-class Result(Shared):
+class TaskResult(ForeignFormat):
     version: Literal[1] = 1
     id: _Id = Field(validation_alias=AliasChoices("id", "task_id"))
     target_machine: str = Field(
@@ -112,8 +112,8 @@ def parse_task(text: str, name: str) -> Task:
     return validate(Task, parse_yaml(text, name), name)
 
 
-def parse_result(text: str, name: str) -> Result:
-    return validate_stored(Result, parse_yaml(text, name), name)
+def parse_result(text: str, name: str) -> TaskResult:
+    return validate_stored(TaskResult, parse_yaml(text, name), name)
 
 
 def read_tasks(files: Files) -> tuple[list[Task], dict[str, BadInput]]:

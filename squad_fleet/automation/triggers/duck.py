@@ -21,7 +21,7 @@ _WORKER = Path(__file__).with_name("duck_worker.py")
 @dataclass(frozen=True)
 class DuckDB:
     settings: TriggerSettings
-    own: Mapping[str, sql.Table]
+    own: Mapping[str, sql.SqlTable]
     read: Callable[[str], bytes]
     """The content of a data file."""
 
@@ -41,15 +41,15 @@ class DuckDB:
         if done.returncode == -signal.SIGALRM:
             raise sql.too_slow(self.settings.seconds)
         if done.returncode:
-            raise sql.failed(done.stderr.decode(errors="replace") or "DuckDB was killed")
-        return sql.verdict(json.loads(done.stdout))
+            raise sql.cannot_run(done.stderr.decode(errors="replace") or "DuckDB was killed")
+        return sql.any_row_is_true(json.loads(done.stdout))
 
     def _lay_out(self, query: str, folder: Path) -> dict[str, dict[str, object]]:
         """A data file replaces our table of the same name."""
         files = {name.lower(): path for name, path in self.settings.tables.items()}
-        sources: dict[str, sql.Table | str] = {**self.own, **files}
+        sources: dict[str, sql.SqlTable | str] = {**self.own, **files}
         tables: dict[str, dict[str, object]] = {}
-        for name, source in sql.named_in(query, sources).items():
+        for name, source in sql.tables_named_in(query, sources).items():
             if isinstance(source, str):
                 file, columns = name + Path(source).suffix.lower(), None
                 (folder / file).write_bytes(self._content(source, query))
@@ -64,4 +64,4 @@ class DuckDB:
         if kind == ".parquet":
             return data
         text = decode(data, path)
-        return (sheets.tidy(text, path, query) if kind in {".csv", ".tsv"} else text).encode()
+        return (sheets.tidy_sheet(text, path, query) if kind in {".csv", ".tsv"} else text).encode()

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.github.actions import FAILED
+from squad_fleet.github.actions import FAILED_CONCLUSIONS
 from squad_fleet.github.visible import visible_text
 from squad_fleet.governance.definitions.automations import Condition
-from squad_fleet.jobs.publishing import BRANCHES
+from squad_fleet.jobs.publishing import BRANCH_PREFIX
 
 _LONGEST_TEXT = 8000
 _DEEPEST = 6
@@ -20,7 +20,7 @@ _NOISE = {"repository", "head_repository", "organization", "installation", "repo
 
 
 @dataclass(frozen=True)
-class Event:
+class TriggerEvent:
     id: str
     """The same when a workflow run is repeated."""
     names: frozenset[str]
@@ -43,7 +43,7 @@ def _names(name: str, payload: Mapping[str, Any]) -> list[str]:
     names = [name, f"{name}.{action}"]
     if name == "repository_dispatch":
         names.append(action)
-    if name in _CI and _at(payload, name, "conclusion") in FAILED:
+    if name in _CI and _at(payload, name, "conclusion") in FAILED_CONCLUSIONS:
         names.append("ci.failed")
     return names
 
@@ -52,7 +52,7 @@ def _is_about_our_work(name: str, payload: Mapping[str, Any]) -> bool:
     """Else an agent's pull request could fire the agent again, without end."""
     places = [(name, "head_branch"), ("pull_request", "head", "ref"), ("ref",)]
     branches = (_at(payload, *place).removeprefix("refs/heads/") for place in places)
-    return any(branch.startswith(BRANCHES) for branch in branches)
+    return any(branch.startswith(BRANCH_PREFIX) for branch in branches)
 
 
 def _at(value: object, *keys: str) -> str:

@@ -27,28 +27,30 @@ _SECONDS_TO_CONNECT = 10
 class PostgreSQL:
     dsn: str = field(repr=False)
     seconds: float
-    own: Mapping[str, sql.Table]
+    own: Mapping[str, sql.SqlTable]
 
     def holds(self, query: str) -> bool:
         if found := _FORBIDDEN.search(query):
-            raise sql.failed(f"it may not use {found[1] or found[2]}")
+            raise sql.cannot_run(f"it may not use {found[1] or found[2]}")
         try:
             with closing(self._connect()) as connection:
                 self._restrict(connection)
                 # A cursor takes only one statement, and only a SELECT.
                 with connection.cursor("condition") as cursor:
                     cursor.execute(self._with_own_tables(connection, query))
-                    return sql.verdict(cursor.fetchmany(sql.MAX_ROWS + 1))
+                    return sql.any_row_is_true(cursor.fetchmany(sql.MAX_ROWS + 1))
         except psycopg.errors.QueryCanceled as error:
             raise sql.too_slow(self.seconds) from error
         except psycopg.Error as error:
-            raise sql.failed(str(error)) from error
+            raise sql.cannot_run(str(error)) from error
 
     def _connect(self) -> psycopg.Connection[Any]:
         try:
             return psycopg.connect(self.dsn, connect_timeout=_SECONDS_TO_CONNECT)
         except psycopg.ProgrammingError:  # its message quotes the DSN
-            raise sql.failed("the DSN is not valid. Write it as postgresql://host/name") from None
+            raise sql.cannot_run(
+                "the DSN is not valid. Write it as postgresql://host/name"
+            ) from None
 
     def _restrict(self, connection: psycopg.Connection[Any]) -> None:
         connection.read_only = True
@@ -63,7 +65,7 @@ class PostgreSQL:
         """Ours stand in for tables that the database lacks."""
         missing = [
             _definition(name, table)
-            for name, table in sql.named_in(query, self.own).items()
+            for name, table in sql.tables_named_in(query, self.own).items()
             if connection.execute("SELECT to_regclass(%s)", [name]).fetchone() == (None,)
         ]
         if not missing:
@@ -72,7 +74,7 @@ class PostgreSQL:
         return f"WITH {tables} SELECT * FROM ({_ENDING.sub('', query)}\n) AS condition".encode()
 
 
-def _definition(name: str, table: sql.Table) -> Composable:
+def _definition(name: str, table: sql.SqlTable) -> Composable:
     columns = (SQL("{} {}").format(Identifier(n), SQL(kind)) for n, kind in table.columns.items())
     return SQL("{} AS (SELECT * FROM json_to_recordset({}) AS own ({}))").format(
         Identifier(name), Literal(to_json(table.records()).decode()), SQL(", ").join(columns)

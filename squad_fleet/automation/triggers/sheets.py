@@ -13,7 +13,7 @@ _TOTAL = re.compile(r"(?i)(?:grand )?totals?:?")
 _LOCAL_DATE = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-]\d\d(?:\d\d)?(?![\d.])")
 
 
-def tidy(text: str, name: str, query: str) -> str:
+def tidy_sheet(text: str, name: str, query: str) -> str:
     """Without a title, empty rows, stray spaces and totals, which would pass for data."""
     try:
         rows = _rows(text, _delimiter(text))

@@ -18,7 +18,7 @@ class BadCondition(BadInput):
 
 
 @dataclass(frozen=True)
-class Table:
+class SqlTable:
     columns: Mapping[str, str]
     """Types that both engines know, by name."""
     rows: Callable[[], Rows]
@@ -27,13 +27,13 @@ class Table:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows()]
 
 
-def named_in(query: str, tables: Mapping[str, T]) -> dict[str, T]:
+def tables_named_in(query: str, tables: Mapping[str, T]) -> dict[str, T]:
     """Only these are loaded, so that one broken source leaves other conditions alone."""
     words = set(re.findall(r"\w+", query.lower()))
     return {name: table for name, table in tables.items() if name.lower() in words}
 
 
-def verdict(rows: Rows) -> bool:
+def any_row_is_true(rows: Rows) -> bool:
     """True if any row is. NULL, and no row at all, are false."""
     if len(rows) > MAX_ROWS:
         raise BadCondition(f"The condition gives over {MAX_ROWS} rows. Use SELECT EXISTS (...).")
@@ -51,7 +51,7 @@ def too_slow(seconds: float) -> BadCondition:
     )
 
 
-def failed(cause: str) -> BadCondition:
+def cannot_run(cause: str) -> BadCondition:
     first_line = cause.strip().partition("\n")[0].rstrip(".!")
     return BadCondition(f"The condition cannot run: {first_line}.")
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from squad_fleet.automation.triggers.sql import Rows, Table
-from squad_fleet.governance.budget.runs import RUNS, Run, latest
+from squad_fleet.automation.triggers.sql import Rows, SqlTable
+from squad_fleet.governance.budget.runs import RUNS, SpendRecord, latest_per_run
 from squad_fleet.governance.budget.spend import period_around
-from squad_fleet.governance.journal import Journal
+from squad_fleet.governance.journal import RecordStore
 from squad_fleet.governance.records import day_of
 
 _TEXT, _TIME, _WHOLE, _REAL = "text", "timestamptz", "bigint", "float8"
@@ -21,24 +21,24 @@ _PERIODS = ("daily", "weekly", "monthly")
 
 
 @dataclass(frozen=True)
-class OwnTables:
-    journal: Journal
+class RecordTables:
+    journal: RecordStore
     now: datetime
     delegations: Callable[[], Rows]
 
     @cached_property
-    def all(self) -> dict[str, Table]:
+    def all(self) -> dict[str, SqlTable]:
         return {
-            "runs": Table(_RUNS, self._runs),
-            "spend": Table(_SPEND, self._spend),
-            "latest_metrics": Table(_METRICS, self._metrics),
-            "delegations": Table(_DELEGATIONS, self.delegations),
+            "runs": SqlTable(_RUNS, self._runs),
+            "spend": SqlTable(_SPEND, self._spend),
+            "latest_metrics": SqlTable(_METRICS, self._metrics),
+            "delegations": SqlTable(_DELEGATIONS, self.delegations),
         }
 
-    def _since(self, day: str = "") -> list[Run]:
+    def _since(self, day: str = "") -> list[SpendRecord]:
         """Without reservations that may still be given back: those are not yet spent."""
         book = self.journal.read()
-        runs = latest(book.read(RUNS, *(page for page in book.pages(RUNS) if page >= day)))
+        runs = latest_per_run(book.read(RUNS, *(page for page in book.pages(RUNS) if page >= day)))
         return [run for run in runs if not run.is_held(self.now)]
 
     def _runs(self) -> Rows:
@@ -63,5 +63,5 @@ class OwnTables:
         return [(name, value, self.now) for name, value in values.items()]
 
 
-def _owner(run: Run) -> tuple[object, ...]:
+def _owner(run: SpendRecord) -> tuple[object, ...]:
     return run.name, run.at, run.squad, run.issue

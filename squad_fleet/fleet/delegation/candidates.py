@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.repos import same_repo
 from squad_fleet.core.text import shorten
-from squad_fleet.fleet.discovery.directory import Directory, Squad
-from squad_fleet.fleet.own_squad import Home
+from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
+from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.github import people, repositories
 from squad_fleet.github.errors import Forbidden, NotFound
 
-MOST_SQUADS = 25
+MAX_CANDIDATES = 25
 _MOST_CAPABILITIES = 12
 
 
 @dataclass(frozen=True)
-class Candidate:
-    squad: Squad
+class DelegationCandidate:
+    squad: DiscoveredSquad
     secret: bool
     """It is private and we are public, so its manifest is not ours to repeat."""
 
@@ -35,11 +35,13 @@ class Candidate:
         return json.dumps(facts, ensure_ascii=False)
 
 
-def candidates(home: Home, directory: Directory, task: str) -> Iterator[Candidate]:
+def delegation_candidates(
+    home: OwnSquad, directory: SquadDirectory, task: str
+) -> Iterator[DelegationCandidate]:
     """Those that take issues from us; of too many, those whose capabilities the task names."""
     github, words = home.github, task.casefold()
 
-    def relevance(squad: Squad) -> int:
+    def relevance(squad: DiscoveredSquad) -> int:
         return sum(
             it.casefold() in words for it in squad.manifest.capabilities[:_MOST_CAPABILITIES]
         )
@@ -50,7 +52,7 @@ def candidates(home: Home, directory: Directory, task: str) -> Iterator[Candidat
         if "issues" in squad.manifest.accepts
         and not (squad.misplaced or same_repo(squad.repo, home.repo))
     ]
-    for squad in sorted(willing, key=relevance, reverse=True)[:MOST_SQUADS]:
+    for squad in sorted(willing, key=relevance, reverse=True)[:MAX_CANDIDATES]:
         try:
             if people.our_login(github, squad.repo) == people.ACTIONS_BOT:
                 github.host.progress("No squad can be asked without an App or SQUAD_FLEET_TOKEN.")
@@ -59,7 +61,7 @@ def candidates(home: Home, directory: Directory, task: str) -> Iterator[Candidat
         except (Forbidden, NotFound):
             continue
         if home.may_name(facts, squad.repo):
-            yield Candidate(squad, home.is_secret(facts))
+            yield DelegationCandidate(squad, home.is_secret(facts))
 
 
 def _bounded(text: str, limit: int) -> str:

@@ -24,7 +24,7 @@ class Hop:
         return self.acknowledgement is not None and self.acknowledgement.relay
 
 
-def trace(github: GitHub, issue: Issue) -> list[Hop]:
+def trace_chain(github: GitHub, issue: Issue) -> list[Hop]:
     """From the issue where the work began down to `issue`.
 
     An envelope that its parent does not acknowledge leads nowhere. Raises Unfinished if that
@@ -45,7 +45,7 @@ def trace(github: GitHub, issue: Issue) -> list[Hop]:
     return hops
 
 
-def is_issue(github: GitHub, named: IssueRef, issue: Issue) -> bool:
+def leads_to_issue(github: GitHub, named: IssueRef, issue: Issue) -> bool:
     """Whether an older name still leads to `issue`, after a renaming or a transfer."""
     try:
         return named == issue.ref or issues.get(github, named).id == issue.id
@@ -59,13 +59,13 @@ def _acknowledgement(
     github: GitHub, parent: Issue, child: Issue, envelope: Envelope
 ) -> Acknowledgement | None:
     doubtful = []
-    for comment in comments.listed(github, parent.ref):
-        marker = markers.read(comment.body, records.KIND)
+    for comment in comments.list_comments(github, parent.ref):
+        marker = markers.read(comment.body, records.ACKNOWLEDGEMENT_KIND)
         if marker is None or marker.data.get("request") != envelope.key:
             continue
-        if not people.speaks_for_us(github, parent.ref.repo, comment.author):
+        if not people.is_trusted_author(github, parent.ref.repo, comment.author):
             doubtful.append(comment.author)
-        elif is_issue(github, (found := records.from_marker(marker)).child, child):
+        elif leads_to_issue(github, (found := records.read_acknowledgement(marker)).child, child):
             return found
     for author in doubtful:
         _require_known_stranger(github, parent.ref.repo, author)

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.repos import IssueRef, same_repo
 from squad_fleet.core.templates import render
-from squad_fleet.fleet.delegation.chain import trace
+from squad_fleet.fleet.delegation.chain import trace_chain
 from squad_fleet.fleet.delegation.escalation import chain_key, escalate
-from squad_fleet.fleet.discovery.directory import Directory
-from squad_fleet.fleet.own_squad import Home
+from squad_fleet.fleet.discovery.directory import SquadDirectory
+from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.fleet.titles import parse_title
 from squad_fleet.github.models import Issue
 
 
 @dataclass(frozen=True)
-class Step:
+class ChainStep:
     squad: str
     repo: str
     issue: IssueRef | None = None
 
 
-class BrokenChain(Refused):
-    def __init__(self, kind: str, headline: str, path: list[Step]) -> None:
+class ChainRefused(Refused):
+    def __init__(self, kind: str, headline: str, path: list[ChainStep]) -> None:
         names, repos = (" → ".join(part) for part in zip(*map(_shown, path), strict=True))
         self.problem = f"{headline}: {names} ({repos})."
         super().__init__(f"{self.problem} Do the work here, or let a person place it.")
@@ -29,31 +29,31 @@ class BrokenChain(Refused):
         self.key = chain_key(kind, [step.issue or step.repo for step in path[:-1]])
 
 
-def path_so_far(home: Home, parent: Issue | None, directory: Directory) -> list[Step]:
+def path_so_far(home: OwnSquad, parent: Issue | None, directory: SquadDirectory) -> list[ChainStep]:
     """The squads that have had this work, ending with ours unless we only pass it on."""
     if parent is None:
-        return [Step(home.name, home.facts.name)]
-    hops = trace(home.github, parent)
+        return [ChainStep(home.name, home.facts.name)]
+    hops = trace_chain(home.github, parent)
     names = [hop.acknowledgement.sender for hop in hops if hop.acknowledgement] + [home.name]
     steps = [
-        Step(name, hop.issue.ref.repo, hop.issue.ref)
+        ChainStep(name, hop.issue.ref.repo, hop.issue.ref)
         for name, hop in zip(names, hops, strict=True)
         if not hop.relay
     ]
     sender = parse_title(hops[0].issue.title).sender
-    return [Step(squad.name, squad.repo) for squad in directory.named(sender)[:1]] + steps
+    return [ChainStep(squad.name, squad.repo) for squad in directory.named(sender)[:1]] + steps
 
 
-def check(home: Home, path: list[Step], target: Step) -> None:
+def check_chain(home: OwnSquad, path: list[ChainStep], target: ChainStep) -> None:
     for start, step in enumerate(path):
         if same_repo(step.repo, target.repo):
-            raise BrokenChain("cycle", "Circular delegation", [*path[start:], target])
+            raise ChainRefused("cycle", "Circular delegation", [*path[start:], target])
     if len(path) > home.settings.max_depth:
         headline = f"More than {home.settings.max_depth} delegations in a row"
-        raise BrokenChain("depth", headline, [*path, target])
+        raise ChainRefused("depth", headline, [*path, target])
 
 
-def escalated(home: Home, broken: BrokenChain) -> Refused:
+def escalate_refusal(home: OwnSquad, broken: ChainRefused) -> Refused:
     """The same refusal, after HQ has been told. It stands even if telling HQ fails."""
     if home.hq is None:
         return broken
@@ -67,5 +67,5 @@ def escalated(home: Home, broken: BrokenChain) -> Refused:
     return Refused(f"{broken.problem} Escalated to HQ: {issue.url}")
 
 
-def _shown(step: Step) -> tuple[str, str]:
+def _shown(step: ChainStep) -> tuple[str, str]:
     return step.squad, step.repo

@@ -8,7 +8,7 @@ from squad_fleet.core.repos import IssueRef, same_repo
 
 
 @dataclass(frozen=True)
-class Link:
+class DelegationLink:
     """One delegation. Both issues go by the present names of their repositories."""
 
     parent: IssueRef
@@ -30,7 +30,7 @@ class Cycle:
         return " → ".join(self.repos)
 
 
-def find_cycles(links: Iterable[Link]) -> list[Cycle]:
+def find_cycles(links: Iterable[DelegationLink]) -> list[Cycle]:
     """For each issue whose work comes back to its repository, the shortest way round.
 
     Links join issues, not repositories: two squads that send each other unrelated work are

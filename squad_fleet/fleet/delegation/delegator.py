@@ -9,13 +9,13 @@ from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.repos import same_repo
 from squad_fleet.fleet import labels
 from squad_fleet.fleet.delegation import circularity, targets
-from squad_fleet.fleet.delegation.circularity import BrokenChain, Step
+from squad_fleet.fleet.delegation.circularity import ChainRefused, ChainStep
 from squad_fleet.fleet.delegation.envelope import digest
-from squad_fleet.fleet.delegation.request import Decision, Plan, Request
-from squad_fleet.fleet.delegation.sending import Delegated, send
-from squad_fleet.fleet.delegation.targets import Target
-from squad_fleet.fleet.discovery.directory import Directory, Squad
-from squad_fleet.fleet.own_squad import Home
+from squad_fleet.fleet.delegation.request import DelegationPlan, DelegationRequest, SharedDecision
+from squad_fleet.fleet.delegation.sending import SentDelegation, send_delegation
+from squad_fleet.fleet.delegation.targets import TargetSquad
+from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
+from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.github import issues, people, repositories
 from squad_fleet.github.models import Issue, Repository
 
@@ -26,15 +26,15 @@ MAX_LABELS = 10
 
 @dataclass(frozen=True)
 class Delegator:
-    home: Home
-    directory: Callable[[], Directory]
-    decisions: Callable[[Squad], list[Decision]]
+    home: OwnSquad
+    directory: Callable[[], SquadDirectory]
+    decisions: Callable[[DiscoveredSquad], list[SharedDecision]]
     """Those of ours that affect a squad, newest first."""
 
-    def delegate(self, request: Request) -> Delegated:
-        return send(self.home, self.check(request, escalate=True))
+    def delegate(self, request: DelegationRequest) -> SentDelegation:
+        return send_delegation(self.home, self.check(request, escalate=True))
 
-    def check(self, request: Request, *, escalate: bool = False) -> Plan:
+    def check(self, request: DelegationRequest, *, escalate: bool = False) -> DelegationPlan:
         """Writes nothing, but for the escalation of a broken chain if that is asked for."""
         home = self.home
         self._check_text(request)
@@ -42,21 +42,23 @@ class Delegator:
         target = self._target(request)
         parent = self._parent(request)
         try:
-            step = Step(target.squad.name, target.repo) if target else Step("HQ", "")
-            circularity.check(home, circularity.path_so_far(home, parent, self.directory()), step)
-        except BrokenChain as broken:
-            raise circularity.escalated(home, broken) if escalate else broken from None
+            step = ChainStep(target.squad.name, target.repo) if target else ChainStep("HQ", "")
+            circularity.check_chain(
+                home, circularity.path_so_far(home, parent, self.directory()), step
+            )
+        except ChainRefused as broken:
+            raise circularity.escalate_refusal(home, broken) if escalate else broken from None
         receiver = self._receiver(request, target)
         self._check_privacy(request, [receiver, target.facts] if target else [receiver])
         if target and not request.via_hq:
             self._check_naming(target, request)
         direct = target.squad.manifest.contact.labels if target and not request.via_hq else ()
-        wanted = [labels.ROUTE] if request.via_hq else labels.harmless(direct)[:MAX_LABELS]
+        wanted = [labels.ROUTE] if request.via_hq else labels.harmless_labels(direct)[:MAX_LABELS]
         origin = parent.id if parent else home.facts.id
         words = " ".join(request.text.split())
         key = digest(origin, receiver.id, target and target.facts.id, words, *request.criteria)
         decisions = self._decisions(target)
-        return Plan(
+        return DelegationPlan(
             request,
             key,
             target,
@@ -67,7 +69,7 @@ class Delegator:
             timeout,
         )
 
-    def _check_text(self, request: Request) -> None:
+    def _check_text(self, request: DelegationRequest) -> None:
         text = "\n".join([request.text, *request.criteria])
         if not request.summary:
             raise BadInput("The request is empty. Say what the other squad should do.")
@@ -77,18 +79,18 @@ class Delegator:
         if manifest := self.home.manifest:
             self.home.screen("\n".join(manifest.capabilities), "Our manifest")
 
-    def _target(self, request: Request) -> Target | None:
+    def _target(self, request: DelegationRequest) -> TargetSquad | None:
         home = self.home
         if request.via_hq and not request.squad:
             return None
         directory = self.directory()
         if home.manifest and not directory.named(request.squad):
-            ourselves = Squad(home.manifest, "", home.repo)
-            if Directory([ourselves]).named(request.squad):
-                return Target(ourselves, home.facts)
-        return targets.confirm(home.github, directory.find(request.squad), request.squad)
+            ourselves = DiscoveredSquad(home.manifest, "", home.repo)
+            if SquadDirectory([ourselves]).named(request.squad):
+                return TargetSquad(ourselves, home.facts)
+        return targets.confirm_target(home.github, directory.find(request.squad), request.squad)
 
-    def _parent(self, request: Request) -> Issue | None:
+    def _parent(self, request: DelegationRequest) -> Issue | None:
         home = self.home
         if request.act is None and home.facts.can_push is False:
             login = people.our_login(home.github, home.repo)
@@ -105,7 +107,7 @@ class Delegator:
             raise BadInput(f"{parent.ref} is closed. Reopen it, or delegate from another issue.")
         return parent
 
-    def _receiver(self, request: Request, target: Target | None) -> Repository:
+    def _receiver(self, request: DelegationRequest, target: TargetSquad | None) -> Repository:
         home = self.home
         if target:
             target.require("issues")
@@ -121,7 +123,7 @@ class Delegator:
         targets.require_open(hq)
         return hq
 
-    def _check_privacy(self, request: Request, readers: list[Repository]) -> None:
+    def _check_privacy(self, request: DelegationRequest, readers: list[Repository]) -> None:
         for reader in readers:
             self.home.keep_private(reader, public=request.public)
             if request.relayed and not (request.relayed.shareable or reader.private):
@@ -130,7 +132,7 @@ class Delegator:
                     "Its sender can delegate it again with --public."
                 )
 
-    def _check_naming(self, target: Target, request: Request) -> None:
+    def _check_naming(self, target: TargetSquad, request: DelegationRequest) -> None:
         """The parent must link to its child, for people and for the poll."""
         if not (request.public or self.home.may_name(target.facts, target.squad.repo)):
             raise Refused(
@@ -139,7 +141,7 @@ class Delegator:
                 "owner/name with `squad registry add`."
             )
 
-    def _decisions(self, target: Target | None) -> list[Decision]:
+    def _decisions(self, target: TargetSquad | None) -> list[SharedDecision]:
         decisions = self.decisions(target.squad)[:MAX_DECISIONS] if target else []
         for decision in decisions:
             self.home.screen(f"{decision.title}\n{decision.text}", f"Decision {decision.title!r}")

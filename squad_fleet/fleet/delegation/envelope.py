@@ -6,33 +6,33 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, PlainSerializer, PlainValidator, ValidationError
 
-from squad_fleet.core.models import Shared
+from squad_fleet.core.models import ForeignFormat
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import markers
 from squad_fleet.github.markers import Marker
 
-KIND = "delegation"
-VERSION = 1
+ENVELOPE_KIND = "delegation"
+ENVELOPE_VERSION = 1
 
-Ref = Annotated[
+IssueRefField = Annotated[
     IssueRef, PlainValidator(lambda ref: IssueRef.parse(str(ref))), PlainSerializer(str, str)
 ]
 
 
-class Act(Shared):
+class OriginAuthorization(ForeignFormat):
     """What a writer did that set the work going. It passes down a chain unchanged."""
 
     login: str
     how: Literal["label", "command"]
-    issue: Ref
+    issue: IssueRefField
 
 
-class Envelope(Shared):
+class Envelope(ForeignFormat):
     key: str
     """The same for the same request."""
     sender: str
-    origin: Ref
-    act: Act
+    origin: IssueRefField
+    act: OriginAuthorization
     deadline: AwareDatetime
     relay: bool = False
     """This issue asks HQ to pass the work on."""
@@ -43,15 +43,19 @@ class Envelope(Shared):
 
     @property
     def marker(self) -> Marker:
-        return Marker(KIND, self.key, self.model_dump(mode="json", exclude={"key"}), VERSION)
+        return Marker(
+            ENVELOPE_KIND, self.key, self.model_dump(mode="json", exclude={"key"}), ENVELOPE_VERSION
+        )
 
 
 def read_envelope(body: str) -> Envelope | None:
     """None if there is none, or it is malformed. Raises BadInput for a newer version."""
-    if (marker := markers.read(body, KIND)) is None:
+    if (marker := markers.read(body, ENVELOPE_KIND)) is None:
         return None
     try:
-        return Envelope.model_validate(marker.no_newer_than(VERSION).data | {"key": marker.key})
+        return Envelope.model_validate(
+            marker.no_newer_than(ENVELOPE_VERSION).data | {"key": marker.key}
+        )
     except ValidationError:
         return None
 

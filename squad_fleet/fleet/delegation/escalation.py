@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from squad_fleet.core.actions import ISSUE_CREATE
-from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.core.repos import same_repo
 from squad_fleet.core.templates import render
 from squad_fleet.fleet.delegation.cycles import Cycle
@@ -14,12 +14,12 @@ from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.models import Topic
+from squad_fleet.github.models import IssueOrPull
 
 
 def escalate(
     github: GitHub, gate: Gate, hq: str, key: str, title: str, text: str, about: Iterable[str]
-) -> Topic:
+) -> IssueOrPull:
     """The issue at HQ for `key`, even if it has been closed. `text` is Markdown.
 
     `about` are the repositories that the text tells of: a public HQ learns nothing of private ones.
@@ -27,7 +27,7 @@ def escalate(
     private = any(_is_private(github, repo) for repo in about if not same_repo(repo, hq))
     if private and not _is_private(github, hq):
         title, text = "A private squad needs attention", render("fleet", "withheld")
-    action = Action(ISSUE_CREATE, f"Escalate to {hq}", f"{title}\n\n{text}", private=private)
+    action = PolicyAction(ISSUE_CREATE, f"Escalate to {hq}", f"{title}\n\n{text}", private=private)
     marker = Marker("escalation", digest(key))
     with gate.permit(action):
         try:
@@ -38,7 +38,7 @@ def escalate(
             return error.issue
 
 
-def escalate_cycle(github: GitHub, gate: Gate, hq: str, cycle: Cycle) -> Topic:
+def escalate_cycle(github: GitHub, gate: Gate, hq: str, cycle: Cycle) -> IssueOrPull:
     """A cycle that was refused, and the same one made by hand later, share one issue."""
     links = [(issue, github.urls.issue_url(issue)) for issue in cycle.issues]
     text = render("fleet", "chain", problem=f"Circular delegation: {cycle}.", links=links)

@@ -2,10 +2,10 @@
 
 from typing import ClassVar
 
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 
 
-class Order(Settings):
+class FleetCommand(StrictModel):
     command: ClassVar[str]
 
     orgs: tuple[str, ...] = ()

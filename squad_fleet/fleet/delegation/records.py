@@ -3,26 +3,26 @@
 from pydantic import AwareDatetime
 
 from squad_fleet.core.escape import Markdown
-from squad_fleet.core.models import Shared, validate
+from squad_fleet.core.models import ForeignFormat, validate
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
-from squad_fleet.fleet.delegation.envelope import Act, Ref
+from squad_fleet.fleet.delegation.envelope import IssueRefField, OriginAuthorization
 from squad_fleet.github import comments
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.markers import Marker
 
-KIND = "acknowledgement"
-VERSION = 1
+ACKNOWLEDGEMENT_KIND = "acknowledgement"
+ACKNOWLEDGEMENT_VERSION = 1
 
 
-class Acknowledgement(Shared):
-    child: Ref
+class Acknowledgement(ForeignFormat):
+    child: IssueRefField
     """As it was named when it was opened."""
     request: str
     """The key of the child's envelope."""
     sender: str
     squad: str
-    act: Act
+    act: OriginAuthorization
     deadline: AwareDatetime
     digest: str
     """Of the title and body that were sent."""
@@ -37,20 +37,32 @@ class Acknowledgement(Shared):
 
     @property
     def marker(self) -> Marker:
-        return Marker(KIND, str(self.child).casefold(), self.model_dump(mode="json"), VERSION)
+        return Marker(
+            ACKNOWLEDGEMENT_KIND,
+            str(self.child).casefold(),
+            self.model_dump(mode="json"),
+            ACKNOWLEDGEMENT_VERSION,
+        )
 
 
-def from_marker(marker: Marker) -> Acknowledgement:
+def read_acknowledgement(marker: Marker) -> Acknowledgement:
     """Check the comment's author first."""
-    return validate(Acknowledgement, marker.no_newer_than(VERSION).data, "An acknowledgement")
+    return validate(
+        Acknowledgement, marker.no_newer_than(ACKNOWLEDGEMENT_VERSION).data, "An acknowledgement"
+    )
 
 
-def listed(github: GitHub, parent: IssueRef) -> list[Acknowledgement]:
+def list_acknowledgements(github: GitHub, parent: IssueRef) -> list[Acknowledgement]:
     """Those whose authors count, oldest first."""
-    return [from_marker(marker) for _, marker in comments.marked(github, parent, KIND, VERSION)]
+    return [
+        read_acknowledgement(marker)
+        for _, marker in comments.list_marked(
+            github, parent, ACKNOWLEDGEMENT_KIND, ACKNOWLEDGEMENT_VERSION
+        )
+    ]
 
 
-def record(
+def write_acknowledgement(
     github: GitHub, parent: IssueRef, acknowledgement: Acknowledgement, news: Markdown | None = None
 ) -> None:
     """Without `news`, a comment that exists is left as it is."""

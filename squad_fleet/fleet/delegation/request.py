@@ -7,24 +7,24 @@ from typing import Self
 
 from squad_fleet.core.text import shorten
 from squad_fleet.fleet import titles
-from squad_fleet.fleet.delegation.envelope import Act, Envelope, Ref
-from squad_fleet.fleet.delegation.order import Order
-from squad_fleet.fleet.delegation.targets import Target
+from squad_fleet.fleet.delegation.envelope import Envelope, IssueRefField, OriginAuthorization
+from squad_fleet.fleet.delegation.order import FleetCommand
+from squad_fleet.fleet.delegation.targets import TargetSquad
 from squad_fleet.github.models import Issue, Repository
 
 _TITLE_LENGTH = 200
 
 
-class Request(Order):
+class DelegationRequest(FleetCommand):
     command = "delegate"
 
     squad: str
     """A name or a repository. May be empty with `via_hq`, which leaves the choice to HQ."""
     text: str
     criteria: tuple[str, ...] = ()
-    parent: Ref | None = None
+    parent: IssueRefField | None = None
     """Default: a tracking issue, opened for the purpose."""
-    act: Act | None = None
+    act: OriginAuthorization | None = None
     """Default: the command of whoever holds the token."""
     timeout: str | None = None
     via_hq: bool = False
@@ -40,11 +40,13 @@ class Request(Order):
 
     @property
     def title(self) -> str:
-        return f"{titles.FROM_HQ if self.routed else titles.CROSS_SQUAD} {self.summary}"
+        return (
+            f"{titles.FROM_HQ_PREFIX if self.routed else titles.CROSS_SQUAD_PREFIX} {self.summary}"
+        )
 
 
 @dataclass(frozen=True)
-class Decision:
+class SharedDecision:
     title: str
     text: str
 
@@ -55,18 +57,18 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Plan:
+class DelegationPlan:
     """A request that has passed every check."""
 
-    request: Request
+    request: DelegationRequest
     key: str
-    target: Target | None
+    target: TargetSquad | None
     """Who is to do the work; None if HQ is to choose."""
     receiver: Repository
     """Where the issue is opened."""
     labels: list[str]
     parent: Issue | None
-    decisions: list[Decision]
+    decisions: list[SharedDecision]
     timeout: timedelta
 
     @property

@@ -4,14 +4,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from squad_fleet.core.actions import DELEGATION_CREATE
-from squad_fleet.core.gate import Action
+from squad_fleet.core.gate import PolicyAction
 from squad_fleet.core.repos import IssueRef, same_repo
 from squad_fleet.fleet.delegation import records, wording
-from squad_fleet.fleet.delegation.envelope import KIND, Act, Envelope, read_envelope, text_digest
+from squad_fleet.fleet.delegation.envelope import (
+    ENVELOPE_KIND,
+    Envelope,
+    OriginAuthorization,
+    read_envelope,
+    text_digest,
+)
 from squad_fleet.fleet.delegation.records import Acknowledgement
-from squad_fleet.fleet.delegation.request import Plan
+from squad_fleet.fleet.delegation.request import DelegationPlan
 from squad_fleet.fleet.labels import ACKNOWLEDGED, CROSS_SQUAD, DELEGATED
-from squad_fleet.fleet.own_squad import Home
+from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.github import ensure, issues, labels, people
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Gone, NotFound
@@ -21,7 +27,7 @@ from squad_fleet.github.models import Issue
 
 
 @dataclass(frozen=True)
-class Delegated:
+class SentDelegation:
     issue: Issue
     origin_url: str
     created: bool
@@ -39,11 +45,11 @@ class Delegated:
         return self.issue.url
 
 
-def send(home: Home, plan: Plan) -> Delegated:
-    action = Action(
+def send_delegation(home: OwnSquad, plan: DelegationPlan) -> SentDelegation:
+    action = PolicyAction(
         DELEGATION_CREATE,
         f"Delegate to {plan.squad}: {plan.request.summary}",
-        wording.preview(home, plan),
+        wording.preview_text(home, plan),
         issue=plan.parent.number if plan.parent else None,
         resume=plan.request.resume,
         private=plan.is_private,
@@ -53,11 +59,11 @@ def send(home: Home, plan: Plan) -> Delegated:
         child, created = _acknowledged_child(home.github, parent, plan.key), False
         if child is None:
             child, created = _open_child(home, plan, parent)
-        problem = finish(home.github, parent, child, plan.labels)
-    return Delegated(child, parent.url, created, wording.is_withheld(home, plan), problem)
+        problem = label_both_ends(home.github, parent, child, plan.labels)
+    return SentDelegation(child, parent.url, created, wording.is_withheld(home, plan), problem)
 
 
-def finish(github: GitHub, parent: Issue, child: Issue, wanted: list[str]) -> str:
+def label_both_ends(github: GitHub, parent: Issue, child: Issue, wanted: list[str]) -> str:
     """Signals the receiver, now that it can check the parent. Returns what went wrong with that."""
     problem = ""
     try:
@@ -68,20 +74,22 @@ def finish(github: GitHub, parent: Issue, child: Issue, wanted: list[str]) -> st
     return problem
 
 
-def _tracking_issue(home: Home, plan: Plan) -> Issue:
-    title, text = wording.tracking_issue(home, plan)
+def _tracking_issue(home: OwnSquad, plan: DelegationPlan) -> Issue:
+    title, text = wording.tracking_issue_text(home, plan)
     marker = Marker("tracking", plan.key)
     return issues.ensure_issue(home.github, home.facts.name, marker, title, text, [DELEGATED])[0]
 
 
-def _earlier_tracking_issue(home: Home, plan: Plan) -> Issue | None:
+def _earlier_tracking_issue(home: OwnSquad, plan: DelegationPlan) -> Issue | None:
     """That of a child which is still open, even if somebody has closed the tracking issue."""
     github, repo = home.github, home.facts.name
-    for child in issues.find(github, plan.receiver.name, Marker(KIND, plan.key), [CROSS_SQUAD]):
+    for child in issues.find(
+        github, plan.receiver.name, Marker(ENVELOPE_KIND, plan.key), [CROSS_SQUAD]
+    ):
         with suppress(NotFound):
             if envelope := read_envelope(child.body):
                 origin = issues.get(github, envelope.origin)
-                ours = ensure.ours(github, repo, [origin], Marker("tracking", plan.key))
+                ours = ensure.our_posts(github, repo, [origin], Marker("tracking", plan.key))
                 if ours and same_repo(origin.ref.repo, repo):
                     return origin
     return None
@@ -89,7 +97,7 @@ def _earlier_tracking_issue(home: Home, plan: Plan) -> Issue | None:
 
 def _acknowledged_child(github: GitHub, parent: Issue, key: str) -> Issue | None:
     """Found from our side, it is also found after an edit or a transfer, and whoever opened it."""
-    for acknowledgement in records.listed(github, parent.ref):
+    for acknowledgement in records.list_acknowledgements(github, parent.ref):
         with suppress(Gone):
             if acknowledgement.request == key:
                 child = issues.get(github, acknowledgement.child)
@@ -98,7 +106,7 @@ def _acknowledged_child(github: GitHub, parent: Issue, key: str) -> Issue | None
     return None
 
 
-def _open_child(home: Home, plan: Plan, parent: Issue) -> tuple[Issue, bool]:
+def _open_child(home: OwnSquad, plan: DelegationPlan, parent: Issue) -> tuple[Issue, bool]:
     github, request, repo = home.github, plan.request, plan.receiver.name
     envelope = _envelope(home, plan, parent)
     text = wording.request_text(home, plan, parent.ref, envelope.deadline)
@@ -123,11 +131,11 @@ def _open_child(home: Home, plan: Plan, parent: Issue) -> tuple[Issue, bool]:
         tracking=plan.parent is None or request.relayed is not None,
         relay=request.via_hq,
     )
-    records.record(github, parent.ref, acknowledgement)
+    records.write_acknowledgement(github, parent.ref, acknowledgement)
     return child, created
 
 
-def _envelope(home: Home, plan: Plan, parent: Issue) -> Envelope:
+def _envelope(home: OwnSquad, plan: DelegationPlan, parent: Issue) -> Envelope:
     github, request = home.github, plan.request
     due = github.host.clock.now().replace(microsecond=0) + plan.timeout
     to = plan.target.repo if plan.target and request.via_hq else ""
@@ -136,7 +144,9 @@ def _envelope(home: Home, plan: Plan, parent: Issue) -> Envelope:
         sender=home.name,
         origin=parent.ref,
         act=request.act
-        or Act(login=people.our_login(github, home.repo), how="command", issue=parent.ref),
+        or OriginAuthorization(
+            login=people.our_login(github, home.repo), how="command", issue=parent.ref
+        ),
         deadline=request.relayed.deadline if request.relayed else due,
         relay=request.via_hq,
         to=to,

@@ -6,24 +6,24 @@ from pathlib import Path
 from squad_fleet.core.actions import PR_CREATE
 from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.files import Folder
-from squad_fleet.core.gate import Action
+from squad_fleet.core.gate import PolicyAction
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import slug, suggestion
 from squad_fleet.fleet.delegation.envelope import digest
-from squad_fleet.fleet.delegation.order import Order
-from squad_fleet.fleet.delegation.targets import Target
-from squad_fleet.fleet.own_squad import Home
+from squad_fleet.fleet.delegation.order import FleetCommand
+from squad_fleet.fleet.delegation.targets import TargetSquad
+from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.github import commits, pulls
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.commits import FileChange
 from squad_fleet.github.contents import RepoFiles
 from squad_fleet.github.errors import Rejected
 
-FOLDER = ".squad/skills"
-MAX_FILES = 50
+SKILLS_FOLDER = ".squad/skills"
+MAX_SKILL_FILES = 50
 
 
-class Offer(Order):
+class SkillOffer(FleetCommand):
     command = "offer"
 
     squad: str
@@ -41,7 +41,7 @@ class Skill:
 
 
 @dataclass(frozen=True)
-class Offered:
+class OfferResult:
     url: str | None
     """None if the squad already has the skill as it is."""
     created: bool
@@ -50,17 +50,25 @@ class Offered:
 def read_skill(root: Path, name: str) -> Skill:
     """Without hidden files, which are a machine's own: `.env`, `.DS_Store`."""
     files = Folder(root)
-    inside = [path.removeprefix(f"{FOLDER}/").split("/") for path in files.paths(FOLDER)]
+    inside = [
+        path.removeprefix(f"{SKILLS_FOLDER}/").split("/") for path in files.paths(SKILLS_FOLDER)
+    ]
     known = {parts[0].casefold(): parts[0] for parts in inside if parts[1:] == ["SKILL.md"]}
     if (found := known.get(name.strip().casefold())) is None:
-        raise BadInput(f"There is no {FOLDER}/{name}/SKILL.md.{suggestion(name, known.values())}")
+        raise BadInput(
+            f"There is no {SKILLS_FOLDER}/{name}/SKILL.md.{suggestion(name, known.values())}"
+        )
     shown = [p for p in inside if p[0] == found and not any(part.startswith(".") for part in p)]
-    if len(shown) > MAX_FILES:
-        raise BadInput(f"{FOLDER}/{found} has more than {MAX_FILES} files. Make it smaller.")
-    return Skill(found, [_file(root, "/".join([FOLDER, *parts])) for parts in shown])
+    if len(shown) > MAX_SKILL_FILES:
+        raise BadInput(
+            f"{SKILLS_FOLDER}/{found} has more than {MAX_SKILL_FILES} files. Make it smaller."
+        )
+    return Skill(found, [_file(root, "/".join([SKILLS_FOLDER, *parts])) for parts in shown])
 
 
-def offer(home: Home, target: Target, skill: Skill, order: Offer) -> Offered:
+def offer_skill(
+    home: OwnSquad, target: TargetSquad, skill: Skill, order: SkillOffer
+) -> OfferResult:
     for path, text in skill.texts.items():
         home.screen(text, path)
     if target.facts.id == home.facts.id:
@@ -70,11 +78,11 @@ def offer(home: Home, target: Target, skill: Skill, order: Offer) -> Offered:
     github, repo, base = home.github, target.repo, target.facts.default_branch
     theirs = RepoFiles(github, repo)
     if all(theirs.read(file.path) == file.content for file in skill.files):
-        return Offered(None, created=False)
+        return OfferResult(None, created=False)
     # Named after the content: a changed skill is a new offer, and a declined one is not repeated.
     branch = f"squad/skill-{slug(skill.name)}-{digest(*skill.files)[:8]}"
     title, text = f"Add the skill {skill.name}", render("fleet", "skill", home=home, skill=skill)
-    action = Action(
+    action = PolicyAction(
         PR_CREATE,
         f"Offer the skill {skill.name} to {target.squad.name}",
         "\n\n".join([f"{repo} {branch}", *(f"{p}\n{text}" for p, text in skill.texts.items())]),
@@ -84,10 +92,10 @@ def offer(home: Home, target: Target, skill: Skill, order: Offer) -> Offered:
     )
     with home.gate.permit(action):
         if earlier := pulls.for_branch(github, repo, branch, "all"):
-            return Offered(earlier[0].url, created=False)
+            return OfferResult(earlier[0].url, created=False)
         _ensure_branch(github, repo, branch, base, skill)
         pull, created = pulls.ensure_draft(github, repo, branch, base, title, text)
-    return Offered(pull.url, created)
+    return OfferResult(pull.url, created)
 
 
 def _file(root: Path, path: str) -> FileChange:

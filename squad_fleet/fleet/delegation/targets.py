@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from squad_fleet.core.errors import Refused
 from squad_fleet.core.files import read_text
-from squad_fleet.fleet.discovery.directory import Squad
-from squad_fleet.fleet.manifest import MANIFEST, Manifest
+from squad_fleet.fleet.discovery.directory import DiscoveredSquad
+from squad_fleet.fleet.manifest import MANIFEST, SquadManifest
 from squad_fleet.github import repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.contents import RepoFiles
@@ -15,8 +15,8 @@ from squad_fleet.github.models import Repository
 
 
 @dataclass(frozen=True)
-class Target:
-    squad: Squad
+class TargetSquad:
+    squad: DiscoveredSquad
     facts: Repository
 
     @property
@@ -34,19 +34,19 @@ class Target:
         require_open(self.facts, kind)
 
 
-def confirm(github: GitHub, squad: Squad, typed: str) -> Target:
+def confirm_target(github: GitHub, squad: DiscoveredSquad, typed: str) -> TargetSquad:
     """`typed` is what the user called it: naming the repository settles any doubt about it."""
     facts = repositories.get(github, squad.repo)
     if not (squad.is_copy or squad.misplaced):
-        return Target(squad, facts)
-    manifest = _published(github, facts.name) or squad.manifest
+        return TargetSquad(squad, facts)
+    manifest = _published_manifest(github, facts.name) or squad.manifest
     by_repository = "/" in typed and typed.strip().casefold() != squad.name.casefold()
     if not by_repository and (doubt := _doubt(github, squad, manifest, facts)):
         raise Refused(
             f"The manifest of {squad.name} sends work to {facts.name}, but {doubt}. Correct its "
             "contact.repo, or name the repository instead of the squad."
         )
-    return Target(replace(squad, manifest=manifest), facts)
+    return TargetSquad(replace(squad, manifest=manifest), facts)
 
 
 def require_open(repository: Repository, kind: str = "issues") -> None:
@@ -56,7 +56,7 @@ def require_open(repository: Repository, kind: str = "issues") -> None:
         raise Refused(f"{repository.name} has its issues turned off. Ask its owners to allow them.")
 
 
-def _published(github: GitHub, repo: str) -> Manifest | None:
+def _published_manifest(github: GitHub, repo: str) -> SquadManifest | None:
     try:
         text = read_text(RepoFiles(github, repo), MANIFEST.path)
     except Forbidden:  # a token may have issues and not contents
@@ -64,7 +64,9 @@ def _published(github: GitHub, repo: str) -> Manifest | None:
     return None if text is None else MANIFEST.parse(text, f"{repo}/{MANIFEST.path}")
 
 
-def _doubt(github: GitHub, squad: Squad, published: Manifest, facts: Repository) -> str:
+def _doubt(
+    github: GitHub, squad: DiscoveredSquad, published: SquadManifest, facts: Repository
+) -> str:
     """A repository that was renamed is still the same one, so its id decides."""
     if squad.home and squad.misplaced:
         with suppress(NotFound):

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.repos import same_repo
-from squad_fleet.fleet.delegation.chain import Hop, is_issue, trace
-from squad_fleet.fleet.delegation.envelope import Act, read_envelope, text_digest
+from squad_fleet.fleet.delegation.chain import Hop, leads_to_issue, trace_chain
+from squad_fleet.fleet.delegation.envelope import OriginAuthorization, read_envelope, text_digest
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github import people
 from squad_fleet.github.client import GitHub
@@ -14,26 +14,28 @@ from squad_fleet.github.models import Issue
 
 
 @dataclass(frozen=True)
-class Verdict:
-    act: Act | None
+class TrustVerdict:
+    act: OriginAuthorization | None
     """The writer's act on whose authority the work may go ahead; None means "ask a person"."""
     reason: str = ""
 
 
-def may_start(
+def check_trust(
     github: GitHub, settings: FleetSettings, issue: Issue, *, relay: bool = False
-) -> Verdict:
+) -> TrustVerdict:
     """With `relay`, whether HQ may pass the issue on, rather than whether work on it may start."""
     try:
-        return Verdict(_authority(github, settings, issue, relay))
+        return TrustVerdict(_authority(github, settings, issue, relay))
     except SquadError as error:
-        return Verdict(None, str(error))
+        return TrustVerdict(None, str(error))
 
 
-def _authority(github: GitHub, settings: FleetSettings, issue: Issue, relay: bool) -> Act:
+def _authority(
+    github: GitHub, settings: FleetSettings, issue: Issue, relay: bool
+) -> OriginAuthorization:
     if read_envelope(issue.body) is None:
         raise Refused(f"{issue.ref} was not delegated by another squad.")
-    *ancestors, last = hops = trace(github, issue)
+    *ancestors, last = hops = trace_chain(github, issue)
     if (acknowledgement := last.acknowledgement) is None:
         raise Refused(f"The issue that {issue.ref} names as its origin does not acknowledge it.")
     if last.relay != relay:
@@ -45,7 +47,7 @@ def _authority(github: GitHub, settings: FleetSettings, issue: Issue, relay: boo
         raise Refused(f"{issue.ref} was edited after it was delegated.")
     act = acknowledgement.act
     acted_on = next(
-        (hop.issue for hop in ancestors if is_issue(github, act.issue, hop.issue)), None
+        (hop.issue for hop in ancestors if leads_to_issue(github, act.issue, hop.issue)), None
     )
     if acted_on is None or not people.has_authority(github, acted_on.ref.repo, act.login):
         raise Refused(f"{issue.ref} does not trace back to the act of a writer.")

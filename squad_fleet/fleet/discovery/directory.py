@@ -9,12 +9,12 @@ from typing import Self
 from squad_fleet.core.errors import BadInput, Refused, Unfinished
 from squad_fleet.core.repos import parse_repo, same_repo
 from squad_fleet.core.text import suggestion
-from squad_fleet.fleet.manifest import Manifest
+from squad_fleet.fleet.manifest import SquadManifest
 
 
 @dataclass(frozen=True)
-class Squad:
-    manifest: Manifest
+class DiscoveredSquad:
+    manifest: SquadManifest
     source: str
     """`upstream`, `registry`, `fleet` or `org`."""
     home: str | None = None
@@ -53,14 +53,14 @@ class Squad:
 
 
 @dataclass(frozen=True)
-class Directory:
-    squads: list[Squad]
+class SquadDirectory:
+    squads: list[DiscoveredSquad]
     problems: list[str] = field(default_factory=list)
     complete: bool = True
     """False if a source could not be read, so that there may be more squads."""
 
     @classmethod
-    def of(cls, found: Iterable[Squad], problems: list[str], complete: bool) -> Self:
+    def of(cls, found: Iterable[DiscoveredSquad], problems: list[str], complete: bool) -> Self:
         """Each squad once, with a problem for each conflict between manifests."""
         found = list(found)
         conflicts = [_misplacement(squad) for squad in found if squad.misplaced]
@@ -68,7 +68,7 @@ class Directory:
         by_name = defaultdict(list)
         for squad in squads:
             by_name[squad.name.casefold()].append(squad)
-        conflicts += [_rivalry(rivals) for rivals in by_name.values() if len(rivals) > 1]
+        conflicts += [_name_conflict(rivals) for rivals in by_name.values() if len(rivals) > 1]
         return cls(squads, list(dict.fromkeys(problems + conflicts)), complete)
 
     def having(self, capabilities: Iterable[str]) -> Self:
@@ -76,7 +76,7 @@ class Directory:
         able = [s for s in self.squads if wanted <= set(map(str.casefold, s.manifest.capabilities))]
         return replace(self, squads=able)
 
-    def named(self, name: str) -> list[Squad]:
+    def named(self, name: str) -> list[DiscoveredSquad]:
         """By the manifest's name, else by repository, else by an alias."""
         typed = name.strip().casefold()
         if not typed:
@@ -88,10 +88,10 @@ class Directory:
             return [squad for squad in self.squads if same_repo(squad.repo, repo)]
         return [squad for squad in self.squads if typed in map(str.casefold, squad.aliases)]
 
-    def find(self, name: str) -> Squad:
+    def find(self, name: str) -> DiscoveredSquad:
         found = self.named(name)
         if len({squad.repo.casefold() for squad in found}) > 1:
-            raise Refused(f"{_rivalry(found)} Name the repository instead of the squad.")
+            raise Refused(f"{_name_conflict(found)} Name the repository instead of the squad.")
         if found:
             return found[0]
         if not self.complete:
@@ -100,8 +100,8 @@ class Directory:
         raise BadInput(f"No squad is called {name}.{hint} Run `squad discover` to see them all.")
 
 
-def _distinct(found: list[Squad]) -> list[Squad]:
-    squads: dict[tuple[str, str], Squad] = {}
+def _distinct(found: list[DiscoveredSquad]) -> list[DiscoveredSquad]:
+    squads: dict[tuple[str, str], DiscoveredSquad] = {}
     for squad in found:
         identity = squad.name.casefold(), squad.repo.casefold()
         first = squads.get(identity, squad)
@@ -111,9 +111,9 @@ def _distinct(found: list[Squad]) -> list[Squad]:
     return list(squads.values())
 
 
-def _misplacement(squad: Squad) -> str:
+def _misplacement(squad: DiscoveredSquad) -> str:
     return f"The manifest of {squad.name} is in {squad.home}, but its contact.repo is {squad.repo}."
 
 
-def _rivalry(rivals: list[Squad]) -> str:
+def _name_conflict(rivals: list[DiscoveredSquad]) -> str:
     return f"{' and '.join(squad.repo for squad in rivals)} share the name {rivals[0].name}."

@@ -10,103 +10,105 @@ from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import Files, Folder, read_text
 from squad_fleet.core.host import Host
 from squad_fleet.core.repos import owners, same_repo
-from squad_fleet.fleet.discovery.directory import Directory, Squad
+from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
 from squad_fleet.fleet.discovery.places import (
-    Place,
-    Repository,
-    cloned_from,
+    RemoteRepo,
+    SquadLocation,
+    _remote_repos,
     locate,
     locate_upstream,
 )
-from squad_fleet.fleet.formats import Format
-from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS, Child, Peer
-from squad_fleet.fleet.manifest import MANIFEST, Contact, Manifest
+from squad_fleet.fleet.formats import FileFormat
+from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS, FleetChild, RegistryEntry
+from squad_fleet.fleet.manifest import MANIFEST, Contact, SquadManifest
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Published:
+class RemoteFile:
     """A file in a repository, which goes by its present name. None if there is no such file."""
 
     repo: str
     text: str | SquadError | None
 
 
-class Publications(Protocol):
-    def read(self, repositories: Sequence[Repository], path: str) -> list[Published]: ...
+class ManifestSource(Protocol):
+    def read(self, repositories: Sequence[RemoteRepo], path: str) -> list[RemoteFile]: ...
 
-    def search(self, owner: str, path: str) -> list[Published]:
+    def search(self, owner: str, path: str) -> list[RemoteFile]:
         """The file in each repository of `owner` that has it and is not archived."""
 
 
 @dataclass(frozen=True)
-class Lead:
+class DiscoveryEntry:
     """An entry that should lead to a manifest."""
 
     source: str
     alias: str
-    place: Place
-    child: Child | None = None
+    place: SquadLocation
+    child: FleetChild | None = None
 
 
 class Discovery:
     """`github` is only called if a source is on GitHub."""
 
     def __init__(
-        self, host: Host, root: Path, files: Files, github: Callable[[], Publications]
+        self, host: Host, root: Path, files: Files, github: Callable[[], ManifestSource]
     ) -> None:
         self._host, self._root, self._files, self._github = host, root, files, github
         self._problems: list[str] = []
         self._complete = True
 
-    def everywhere(self, orgs: Sequence[str] = ()) -> Directory:
+    def everywhere(self, orgs: Sequence[str] = ()) -> SquadDirectory:
         return self._directory(self._leads(), owners(orgs))
 
-    def unread(self) -> tuple[Directory, list[Lead]]:
+    def unread(self) -> tuple[SquadDirectory, list[DiscoveryEntry]]:
         """The squads on this machine, and the entries for those on GitHub, left unfollowed."""
         leads = self._leads()
         local = self._directory([lead for lead in leads if isinstance(lead.place, Path)])
         return local, [lead for lead in leads if not isinstance(lead.place, Path)]
 
-    def children(self) -> Directory:
+    def children(self) -> SquadDirectory:
         return self._directory(list(self._children()))
 
-    def at(self, source: str, place: Place) -> Directory:
-        return self._directory([Lead(source, "", place)])
+    def at(self, source: str, place: SquadLocation) -> SquadDirectory:
+        return self._directory([DiscoveryEntry(source, "", place)])
 
-    def behind(self, peer: Peer) -> Directory:
+    def behind(self, peer: RegistryEntry) -> SquadDirectory:
         return self._directory(list(self._peers([peer], self._root, set())))
 
-    def _directory(self, leads: list[Lead], orgs: Sequence[str] = ()) -> Directory:
+    def _directory(self, leads: list[DiscoveryEntry], orgs: Sequence[str] = ()) -> SquadDirectory:
         squads = self._follow(leads) + [squad for org in orgs for squad in self._search(org)]
-        found = Directory.of(squads, self._problems, self._complete)
+        found = SquadDirectory.of(squads, self._problems, self._complete)
         self._problems, self._complete = [], True
         return found
 
-    def _leads(self) -> list[Lead]:
+    def _leads(self) -> list[DiscoveryEntry]:
         peers = self._peers(self._own(REGISTRY) or [], self._root, {self._root})
         return [*self._upstreams(), *peers, *self._children()]
 
-    def _upstreams(self) -> Iterator[Lead]:
+    def _upstreams(self) -> Iterator[DiscoveryEntry]:
         for upstream in self._own(UPSTREAMS) or []:
             with self._noting(f"upstream {upstream.name}"):
                 if upstream.type != "export":
                     place = locate_upstream(upstream, self._root, self._host)
-                    yield Lead("upstream", upstream.name, place)
+                    yield DiscoveryEntry("upstream", upstream.name, place)
 
-    def _peers(self, peers: list[Peer], base: Path | None, seen: set[Place]) -> Iterator[Lead]:
+    def _peers(
+        self, peers: list[RegistryEntry], base: Path | None, seen: set[SquadLocation]
+    ) -> Iterator[DiscoveryEntry]:
         for peer in peers:
             with self._noting(f"registry entry {peer.name or peer.path}"):
                 place = locate(peer.path, base, self._host)
                 if not peer.is_registry:
-                    yield Lead("registry", peer.name, place)
+                    yield DiscoveryEntry("registry", peer.name, place)
                 elif place not in seen:
                     seen.add(place)
                     folder = place if isinstance(place, Path) else None
                     yield from self._peers(self._central(place), folder, seen)
 
-    def _central(self, place: Place) -> list[Peer]:
+    def _central(self, place: SquadLocation) -> list[RegistryEntry]:
         if isinstance(place, Path):
             text = read_text(Folder(place), REGISTRY.path)
         else:
@@ -117,11 +119,11 @@ class Discovery:
         self._problems += problems
         return peers
 
-    def _children(self) -> Iterator[Lead]:
+    def _children(self) -> Iterator[DiscoveryEntry]:
         for child in fleet.children if (fleet := self._own(FLEET)) else []:
-            yield Lead("fleet", child.name, Repository(child.repo), child)
+            yield DiscoveryEntry("fleet", child.name, RemoteRepo(child.repo), child)
 
-    def _own(self, listing: Format[T]) -> T | None:
+    def _own(self, listing: FileFormat[T]) -> T | None:
         try:
             if not (text := read_text(self._files, listing.path) or "").strip():
                 return None
@@ -133,8 +135,8 @@ class Discovery:
         self._problems += problems
         return entries
 
-    def _follow(self, leads: list[Lead]) -> list[Squad]:
-        remote = {lead.place: None for lead in leads if isinstance(lead.place, Repository)}
+    def _follow(self, leads: list[DiscoveryEntry]) -> list[DiscoveredSquad]:
+        remote = {lead.place: None for lead in leads if isinstance(lead.place, RemoteRepo)}
         published = self._fetch(list(remote), MANIFEST.path)
         squads = []
         for lead in leads:
@@ -149,14 +151,14 @@ class Discovery:
                 squads.append(replace(squad, aliases=(lead.alias,)))
         return squads
 
-    def _fetch(self, places: list[Repository], path: str) -> dict[Repository, Published]:
+    def _fetch(self, places: list[RemoteRepo], path: str) -> dict[RemoteRepo, RemoteFile]:
         try:
             found = self._github().read(places, path) if places else []
         except SquadError as error:  # even a missing token says nothing about the entries
-            found = [Published(place.name, SquadError(error)) for place in places]
+            found = [RemoteFile(place.name, SquadError(error)) for place in places]
         return dict(zip(places, found, strict=True))
 
-    def _search(self, org: str) -> list[Squad]:
+    def _search(self, org: str) -> list[DiscoveredSquad]:
         squads = []
         with self._noting(f"org {org}", missing_is_known=False):
             for published in self._github().search(org, MANIFEST.path):
@@ -174,34 +176,38 @@ class Discovery:
             self._complete &= isinstance(error, BadInput) and missing_is_known
 
 
-def _in_folder(source: str, folder: Path) -> Squad:
+def _in_folder(source: str, folder: Path) -> DiscoveredSquad:
     if (text := read_text(Folder(folder), MANIFEST.path)) is None:
         raise BadInput(f"{folder} has no {MANIFEST.path}.")
     manifest = MANIFEST.parse(text, f"{folder}/{MANIFEST.path}")
-    remotes = cloned_from(folder)
+    remotes = _remote_repos(folder)
     named = [remote for remote in remotes if same_repo(remote, manifest.contact.repo)]
-    return Squad(manifest, source, next(iter(named + remotes), None), is_copy=True)
+    return DiscoveredSquad(manifest, source, next(iter(named + remotes), None), is_copy=True)
 
 
-def _in_repository(source: str, published: Published, child: Child | None = None) -> Squad:
+def _in_repository(
+    source: str, published: RemoteFile, child: FleetChild | None = None
+) -> DiscoveredSquad:
     repo = published.repo
     if (text := _text(published)) is not None:
-        return Squad(MANIFEST.parse(text, f"{repo}/{MANIFEST.path}"), source, repo)
+        return DiscoveredSquad(MANIFEST.parse(text, f"{repo}/{MANIFEST.path}"), source, repo)
     if child is None:
         raise BadInput(f"{repo} has no {MANIFEST.path}.")
     return _as_listed(child, repo)
 
 
-def _as_listed(child: Child, repo: str) -> Squad:
-    manifest = Manifest(child.name, child.capabilities, Contact(repo, child.labels), ["issues"])
-    return Squad(manifest, "fleet", repo)
+def _as_listed(child: FleetChild, repo: str) -> DiscoveredSquad:
+    manifest = SquadManifest(
+        child.name, child.capabilities, Contact(repo, child.labels), ["issues"]
+    )
+    return DiscoveredSquad(manifest, "fleet", repo)
 
 
-def _is_unknown(published: Published) -> bool:
+def _is_unknown(published: RemoteFile) -> bool:
     return isinstance(published.text, SquadError) and not isinstance(published.text, BadInput)
 
 
-def _text(published: Published) -> str | None:
+def _text(published: RemoteFile) -> str | None:
     if isinstance(published.text, SquadError):
         raise published.text
     return published.text

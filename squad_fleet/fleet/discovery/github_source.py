@@ -5,36 +5,36 @@ from dataclasses import dataclass
 
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import decode
-from squad_fleet.fleet.discovery.finder import Published
-from squad_fleet.fleet.discovery.places import Repository
+from squad_fleet.fleet.discovery.finder import RemoteFile
+from squad_fleet.fleet.discovery.places import RemoteRepo
 from squad_fleet.github import repositories
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.contents import Found, RepoFiles, read_everywhere
+from squad_fleet.github.contents import FileLookup, RepoFiles, read_from_each
 from squad_fleet.github.errors import BadCredentials, NotFound
 
 
 @dataclass(frozen=True)
-class OnGitHub:
+class GitHubManifests:
     github: GitHub
 
-    def read(self, repositories: Sequence[Repository], path: str) -> list[Published]:
+    def read(self, repositories: Sequence[RemoteRepo], path: str) -> list[RemoteFile]:
         on_default_branch = [repository.name for repository in repositories if not repository.ref]
-        found = dict(read_everywhere(self.github, on_default_branch, path))
+        found = dict(read_from_each(self.github, on_default_branch, path))
         return [
-            _published(at.name, path, self._at_ref(at, path) if at.ref else found[at.name])
+            _remote_file(at.name, path, self._at_ref(at, path) if at.ref else found[at.name])
             for at in repositories
         ]
 
-    def search(self, owner: str, path: str) -> list[Published]:
+    def search(self, owner: str, path: str) -> list[RemoteFile]:
         try:
-            listed = repositories.of_owner(self.github, owner)
+            listed = repositories.list_for_owner(self.github, owner)
         except NotFound as error:
             raise BadInput(f"GitHub has no organisation or user called {owner}.") from error
         names = sorted((repo.name for repo in listed if not repo.archived), key=str.casefold)
-        everywhere = self.read([Repository(name) for name in names], path)
+        everywhere = self.read([RemoteRepo(name) for name in names], path)
         return [published for published in everywhere if published.text is not None]
 
-    def _at_ref(self, repository: Repository, path: str) -> Found | SquadError:
+    def _at_ref(self, repository: RemoteRepo, path: str) -> FileLookup | SquadError:
         try:
             facts = repositories.get(self.github, repository.name)
             content = RepoFiles(self.github, facts.name, repository.ref).read(path)
@@ -45,14 +45,14 @@ class OnGitHub:
             raise
         except SquadError as error:
             return error
-        return Found(facts.name, facts.private, facts.archived, content)
+        return FileLookup(facts.name, facts.private, facts.archived, content)
 
 
-def _published(repo: str, path: str, found: Found | SquadError) -> Published:
+def _remote_file(repo: str, path: str, found: FileLookup | SquadError) -> RemoteFile:
     if isinstance(found, SquadError):
-        return Published(repo, found)
+        return RemoteFile(repo, found)
     try:
         text = None if found.content is None else decode(found.content, f"{found.repo}/{path}")
     except BadInput as error:
-        return Published(found.repo, error)
-    return Published(found.repo, text)
+        return RemoteFile(found.repo, error)
+    return RemoteFile(found.repo, text)

@@ -13,12 +13,12 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.locks import lock_file, locked
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import slug, suggestion
-from squad_fleet.fleet.formats import Format, tidy_keys
+from squad_fleet.fleet.formats import FileFormat, tidy_keys
 
 T = TypeVar("T")
 
 
-def read_entries(host: Host, root: Path, listing: Format[list[T]]) -> list[T]:
+def read_entries(host: Host, root: Path, listing: FileFormat[list[T]]) -> list[T]:
     text = read_text(Folder(root), listing.path) or ""
     entries, problems = listing.salvage(text) if text.strip() else ([], [])
     for problem in problems:
@@ -27,7 +27,7 @@ def read_entries(host: Host, root: Path, listing: Format[list[T]]) -> list[T]:
 
 
 def add_entry(
-    host: Host, root: Path, listing: Format[Any], entry: dict[str, Any], *identity: str
+    host: Host, root: Path, listing: FileFormat[Any], entry: dict[str, Any], *identity: str
 ) -> None:
     """An entry of the same name may stay if it agrees on the `identity` keys."""
     with _editing(host, root, listing) as entries:
@@ -40,12 +40,14 @@ def add_entry(
             )
 
 
-def update_entry(host: Host, root: Path, listing: Format[Any], name: str, **values: str) -> None:
+def update_entry(
+    host: Host, root: Path, listing: FileFormat[Any], name: str, **values: str
+) -> None:
     with _editing(host, root, listing) as entries:
         _required(entries, name, listing).update(values)
 
 
-def remove_entry(host: Host, root: Path, listing: Format[Any], name: str) -> str:
+def remove_entry(host: Host, root: Path, listing: FileFormat[Any], name: str) -> str:
     """The name as the file had it."""
     with _editing(host, root, listing) as entries:
         entry = _required(entries, name, listing)
@@ -54,7 +56,7 @@ def remove_entry(host: Host, root: Path, listing: Format[Any], name: str) -> str
 
 
 @contextmanager
-def _editing(host: Host, root: Path, listing: Format[Any]) -> Iterator[list[Any]]:
+def _editing(host: Host, root: Path, listing: FileFormat[Any]) -> Iterator[list[Any]]:
     """Yields the entries as they are in the file, and saves them if they were changed."""
     with locked(lock_file(host.cache_dir / "locks" / f"{slug(listing.path)}.lock")):
         original = Folder(root).read(listing.path) or b""
@@ -72,7 +74,7 @@ def _named(entries: list[Any], name: str) -> Any:
     return next((entry for entry in entries if _name(entry).casefold() == wanted), None)
 
 
-def _required(entries: list[Any], name: str, listing: Format[Any]) -> Any:
+def _required(entries: list[Any], name: str, listing: FileFormat[Any]) -> Any:
     if (entry := _named(entries, name)) is None:
         hint = suggestion(name, map(_name, entries))
         raise BadInput(f"{listing.path} has no entry called {name}.{hint}")

@@ -21,7 +21,7 @@ _REMOTE_URL = re.compile(r"^[ \t]*url[ \t]*=[ \t]*(\S*[:@]\S+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Repository:
+class RemoteRepo:
     name: str
     ref: str = ""
 
@@ -29,32 +29,32 @@ class Repository:
         return self.name
 
 
-Place = Path | Repository
+SquadLocation = Path | RemoteRepo
 
 
-def locate(path: str, base: Path | None, host: Host) -> Place:
+def locate(path: str, base: Path | None, host: Host) -> SquadLocation:
     """`base` is the project that lists `path`; None if that project is not on this machine."""
     where = _SQUAD_FOLDER.sub("", path.replace("\\", "/")) or "."
     if base is not None and (folder := existing_folder(where, base, host)):
         return folder
-    if repository := on_github(where, host):
+    if repository := github_repo(where, host):
         return repository
     raise BadInput(f"{path} is neither a folder on this machine nor a repository on GitHub.")
 
 
-def locate_upstream(upstream: Upstream, root: Path, host: Host) -> Place:
+def locate_upstream(upstream: Upstream, root: Path, host: Host) -> SquadLocation:
     if upstream.type != "git":
         if folder := existing_folder(_SQUAD_FOLDER.sub("", upstream.source), root, host):
             return folder
         raise BadInput(f"{upstream.source} is not a folder on this machine.")
-    if (clone := clone_of(upstream.name, root)).is_dir():
+    if (clone := clone_path(upstream.name, root)).is_dir():
         return clone
-    if repository := on_github(upstream.source, host):
-        return Repository(repository.name, upstream.ref)
+    if repository := github_repo(upstream.source, host):
+        return RemoteRepo(repository.name, upstream.ref)
     raise BadInput(f"{upstream.source} is not on GitHub. Fetch it with `squad upstream sync`.")
 
 
-def clone_of(name: str, root: Path) -> Path:
+def clone_path(name: str, root: Path) -> Path:
     if not re.fullmatch(r"(?!\.+$)[A-Za-z0-9._-]+", name):
         raise BadInput(f"{name!r} cannot be a name in {UPSTREAMS.path}. Use letters, digits, ._-")
     return root / CLONES / name
@@ -67,15 +67,15 @@ def existing_folder(path: str, base: Path, host: Host) -> Path | None:
     return None
 
 
-def on_github(address: str, host: Host) -> Repository | None:
+def github_repo(address: str, host: Host) -> RemoteRepo | None:
     ours = {"github.com", "www.github.com", _hostname(host.env.get("GITHUB_SERVER_URL", ""))}
     if _hostname(address) in {*ours, None}:
         with suppress(ValueError):
-            return Repository(parse_repo(address))
+            return RemoteRepo(parse_repo(address))
     return None
 
 
-def cloned_from(folder: Path) -> list[str]:
+def _remote_repos(folder: Path) -> list[str]:
     """The repositories of the folder's remotes. Starting git for each would be ten times slower."""
     repos = []
     with suppress(OSError):

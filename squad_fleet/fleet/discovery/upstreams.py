@@ -14,10 +14,10 @@ from squad_fleet.fleet.discovery import lists
 from squad_fleet.fleet.discovery.finder import Discovery
 from squad_fleet.fleet.discovery.places import (
     CLONES,
-    clone_of,
+    clone_path,
     existing_folder,
+    github_repo,
     locate_upstream,
-    on_github,
 )
 from squad_fleet.fleet.listings import UPSTREAMS, Upstream
 from squad_fleet.git.command import Git
@@ -28,7 +28,7 @@ _PROTOCOLS = "https:http:ssh:git:file"
 
 
 @dataclass(frozen=True)
-class Synced:
+class UpstreamSync:
     name: str
     problem: str | None
 
@@ -40,12 +40,12 @@ def add_upstream(host: Host, root: Path, typed: str, name: str, ref: str) -> Ups
         raise BadInput(f"--ref takes a branch or tag of a git source, and {ref!r} is not one.")
     last_part = re.split(r"[/:]", re.sub(r"(?:/\.squad|\.git|\.json)?/?$", "", source))[-1]
     name = name.strip() or re.sub(r"[^A-Za-z0-9._-]+", "-", last_part)
-    clone = clone_of(name, root)
+    clone = clone_path(name, root)
     upstream = Upstream(name, kind, source, ref)
     entry = {"name": name, "type": kind, "source": source} | ({"ref": ref} if ref else {})
     times = {"added_at": _now(host), "last_synced": None}
     lists.add_entry(host, root, UPSTREAMS, entry | times, "source", "ref")
-    if kind == "git" and not on_github(source, host) and not clone.exists():
+    if kind == "git" and not github_repo(source, host) and not clone.exists():
         _fetch(host, root, upstream)
         lists.update_entry(host, root, UPSTREAMS, name, last_synced=_now(host))
     return upstream
@@ -61,13 +61,15 @@ def remove_upstream(host: Host, root: Path, name: str) -> str:
     return removed
 
 
-def sync_upstreams(host: Host, root: Path, discovery: Discovery, name: str) -> list[Synced]:
+def sync_upstreams(host: Host, root: Path, discovery: Discovery, name: str) -> list[UpstreamSync]:
     upstreams = lists.read_entries(host, root, UPSTREAMS)
     chosen = [each for each in upstreams if name.strip().casefold() in {"", each.name.casefold()}]
     if name and not chosen:
         hint = suggestion(name, [each.name for each in upstreams])
         raise BadInput(f"{UPSTREAMS.path} has no entry called {name}.{hint}")
-    return [Synced(upstream.name, _sync(host, root, discovery, upstream)) for upstream in chosen]
+    return [
+        UpstreamSync(upstream.name, _sync(host, root, discovery, upstream)) for upstream in chosen
+    ]
 
 
 def _sync(host: Host, root: Path, discovery: Discovery, upstream: Upstream) -> str | None:
@@ -76,7 +78,7 @@ def _sync(host: Host, root: Path, discovery: Discovery, upstream: Upstream) -> s
             if not (root / upstream.source).is_file():
                 return f"{upstream.source} is not a file on this machine."
         elif upstream.type == "git" and (
-            clone_of(upstream.name, root).exists() or not on_github(upstream.source, host)
+            clone_path(upstream.name, root).exists() or not github_repo(upstream.source, host)
         ):
             _fetch(host, root, upstream)
         elif not isinstance(place := locate_upstream(upstream, root, host), Path):
@@ -96,14 +98,14 @@ def _classify(typed: str, host: Host) -> tuple[str, str]:
         return "git", typed
     if folder := existing_folder(typed, host.cwd, host):
         return "git" if folder.suffix == ".git" else "local", str(folder)
-    if repository := on_github(typed, host):
+    if repository := github_repo(typed, host):
         return "git", Addresses.in_environment(host.env).clone_url(repository.name)
     raise BadInput(f"{typed} is not a folder, a git URL, owner/name or an exported .json file.")
 
 
 def _fetch(host: Host, root: Path, upstream: Upstream) -> None:
     """With the user's own git settings, as any clone of theirs. A failure keeps the old copy."""
-    clone = clone_of(upstream.name, root)
+    clone = clone_path(upstream.name, root)
     if clone.resolve() != clone:
         raise BadInput(f"{clone} is behind a link. Replace the link with a folder.")
     write_file(clone.parent / ".gitignore", "*\n")

@@ -7,24 +7,24 @@ from squad_fleet.core import escape
 from squad_fleet.core.escape import Markdown
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import counted, shorten
-from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.fleet.polling.urgency import is_urgent
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.linked import LinkedPull
-from squad_fleet.github.tracking import Tracked
+from squad_fleet.github.tracking import TrackedIssue
 
 _MOST_EDGES = 100  # beyond this a graph is unreadable, and GitHub soon refuses to draw it
 _NEEDS = ["failing CI", "changes requested", "waiting for review", "approved"]
 
 
 @dataclass(frozen=True)
-class Row:
-    issue: Tracked
+class DashboardRow:
+    issue: TrackedIssue
     urgent: bool
 
     @property
     def pulls(self) -> list[tuple[LinkedPull, str]]:
-        return [(pull, need(pull)) for pull in self.issue.pulls if not pull.merged]
+        return [(pull, pull_status(pull)) for pull in self.issue.pulls if not pull.merged]
 
     @property
     def rank(self) -> tuple[bool, int]:
@@ -32,22 +32,24 @@ class Row:
         return not self.urgent, min(needs, default=len(_NEEDS))
 
 
-def need(pull: LinkedPull) -> str:
+def pull_status(pull: LinkedPull) -> str:
     if pull.failing:
         return "failing CI"
     return (pull.review or "waiting for review").lower().replace("_", " ")
 
 
-def rows(report: Report, settings: FleetSettings) -> list[Row]:
+def dashboard_rows(report: PollReport, settings: FleetSettings) -> list[DashboardRow]:
     """What most needs a person comes first."""
     issues = (issue for status in report.repos for issue in status.issues or ())
-    found = (Row(issue, is_urgent(issue.labels, settings)) for issue in issues)
+    found = (DashboardRow(issue, is_urgent(issue.labels, settings)) for issue in issues)
     return sorted(found, key=lambda row: row.rank)
 
 
-def board(report: Report, settings: FleetSettings, most: int | None = None) -> Markdown:
+def render_dashboard(
+    report: PollReport, settings: FleetSettings, most: int | None = None
+) -> Markdown:
     """`most` bounds each list, for a place with a size limit."""
-    everything = rows(report, settings)
+    everything = dashboard_rows(report, settings)
     shown = everything[:most]
     unknown = [status.repo for status in report.repos if status.issues is None]
     return render(
@@ -61,11 +63,11 @@ def board(report: Report, settings: FleetSettings, most: int | None = None) -> M
         cycles=report.cycles[:most],
         unknown=unknown,
         most=most,
-        graph=graph(report),
+        graph=_wait_graph(report),
     )
 
 
-def graph(report: Report) -> str:
+def _wait_graph(report: PollReport) -> str:
     """Mermaid. Names go only into quoted labels, never into identifiers."""
     states: dict[tuple[str, str], list[str]] = defaultdict(list)
     for wait in report.waits:
@@ -90,7 +92,7 @@ def _summary(states: list[str]) -> str:
     return counted(len(states), "issue") + overdue
 
 
-def _table(shown: list[Row]) -> Markdown | None:
+def _table(shown: list[DashboardRow]) -> Markdown | None:
     cells = [
         [
             escape.link(str(row.issue.ref), row.issue.url),

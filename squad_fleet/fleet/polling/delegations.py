@@ -10,9 +10,9 @@ from squad_fleet.fleet.delegation import records
 from squad_fleet.fleet.delegation.envelope import digest
 from squad_fleet.fleet.delegation.escalation import escalate
 from squad_fleet.fleet.labels import CROSS_SQUAD, DELEGATED
-from squad_fleet.fleet.own_squad import Home
-from squad_fleet.fleet.polling.reading import delegations_of, through_relays
-from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.own_squad import OwnSquad
+from squad_fleet.fleet.polling.reading import read_delegations, through_relays
+from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.fleet.polling.states import WAITING, Delegation
 from squad_fleet.github import comments, issues
 from squad_fleet.github.markers import Marker
@@ -22,10 +22,10 @@ AFTER_CLOSING = timedelta(days=14)
 """How long a closed parent is still followed, since its child may be reopened."""
 
 
-def follow(home: Home, report: Report) -> list[Delegation]:
+def update_parents(home: OwnSquad, report: PollReport) -> list[Delegation]:
     """Fills in `report.delegations`, and returns those whose parents are open."""
     parents = {issue.ref: issue for issue in _parents(home)}
-    found = delegations_of(home.github, dict.fromkeys(parents, False), report)
+    found = read_delegations(home.github, dict.fromkeys(parents, False), report)
     report.delegations = through_relays(home.github, found, report)
     still_open, latest = [], report.by_parent
     for ref, every_child in groupby(report.delegations, key=lambda each: each.parent):
@@ -38,23 +38,23 @@ def follow(home: Home, report: Report) -> list[Delegation]:
     return still_open
 
 
-def current_delegations(home: Home, report: Report) -> list[Delegation]:
+def current_delegations(home: OwnSquad, report: PollReport) -> list[Delegation]:
     """Reads only."""
-    return delegations_of(home.github, {issue.ref: False for issue in _parents(home)}, report)
+    return read_delegations(home.github, {issue.ref: False for issue in _parents(home)}, report)
 
 
-def _parents(home: Home) -> list[Issue]:
+def _parents(home: OwnSquad) -> list[Issue]:
     github, repo = home.github, home.facts.name
     if not home.facts.has_issues:
         return []
     since = github.host.clock.now() - AFTER_CLOSING
-    closed = issues.listed(github, repo, "closed", labels=DELEGATED, sort="updated")
+    closed = issues.list_issues(github, repo, "closed", labels=DELEGATED, sort="updated")
     recent = takewhile(lambda issue: issue.updated_at >= since, closed)
-    found = [*issues.listed(github, repo, labels=DELEGATED), *recent]
+    found = [*issues.list_issues(github, repo, labels=DELEGATED), *recent]
     return sorted(found, key=lambda issue: issue.number)
 
 
-def _settle(home: Home, parent: Issue, children: list[Delegation], report: Report) -> bool:
+def _settle(home: OwnSquad, parent: Issue, children: list[Delegation], report: PollReport) -> bool:
     """Opens or closes an issue that exists only for its children. True if it is open now.
 
     Only a change in a child does that, so a person who closes or reopens it has the last word.
@@ -76,7 +76,7 @@ def _settle(home: Home, parent: Issue, children: list[Delegation], report: Repor
     return parent.is_open
 
 
-def _update(home: Home, delegation: Delegation, report: Report, *, waiting: bool) -> None:
+def _update(home: OwnSquad, delegation: Delegation, report: PollReport, *, waiting: bool) -> None:
     record = delegation.record
     if delegation.state == "unknown":
         return
@@ -91,17 +91,17 @@ def _update(home: Home, delegation: Delegation, report: Report, *, waiting: bool
     if not untouched:
         changes["news"] = digest(news)
     if (updated := record.model_copy(update=changes)) != record:
-        records.record(home.github, delegation.parent, updated, news)
+        records.write_acknowledgement(home.github, delegation.parent, updated, news)
         report.news.append(f"{shown.child} is {delegation.state.replace('_', ' ')}")
 
 
-def _news(home: Home, delegation: Delegation) -> Markdown:
+def _news(home: OwnSquad, delegation: Delegation) -> Markdown:
     moved = delegation.child != delegation.record.child
     url = home.github.urls.issue_url(delegation.child)
     return render("fleet", "news", it=delegation, url=url, moved=moved, ref=IssueRef.parse)
 
 
-def _escalate(home: Home, delegation: Delegation) -> str:
+def _escalate(home: OwnSquad, delegation: Delegation) -> str:
     """Where it was raised: at HQ, or else in a new comment, which notifies where an edit won't."""
     github, child = home.github, delegation.child
     text = render("fleet", "overdue", it=delegation, url=github.urls.issue_url)

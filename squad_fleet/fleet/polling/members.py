@@ -11,13 +11,13 @@ from squad_fleet.core.repos import owners
 from squad_fleet.fleet.delegation.envelope import digest
 from squad_fleet.fleet.discovery.finder import Discovery
 from squad_fleet.fleet.manifest import MANIFEST
-from squad_fleet.fleet.own_squad import Home
-from squad_fleet.fleet.polling.report import Problem, Report
+from squad_fleet.fleet.own_squad import OwnSquad
+from squad_fleet.fleet.polling.report import PollProblem, PollReport
 from squad_fleet.github import repositories
 
 
 @dataclass(frozen=True)
-class Member:
+class FleetMember:
     repo: str
     name: str
     private: bool = False
@@ -26,25 +26,27 @@ class Member:
     """The file that it must have to count as a squad."""
 
 
-def members(home: Home, discovery: Discovery, orgs: Sequence[str], report: Report) -> list[Member]:
+def fleet_members(
+    home: OwnSquad, discovery: Discovery, orgs: Sequence[str], report: PollReport
+) -> list[FleetMember]:
     """No manifest on GitHub is read for this, which would double the cost of a poll."""
     on_disk, leads = discovery.unread()
-    report.problems += map(Problem, on_disk.problems)
+    report.problems += map(PollProblem, on_disk.problems)
     report.complete &= on_disk.complete
-    found = [Member(squad.home or squad.repo, squad.name) for squad in on_disk.squads]
+    found = [FleetMember(squad.home or squad.repo, squad.name) for squad in on_disk.squads]
     # A central registry may be private, and so may the names in it.
-    found += [Member(str(at.place), at.alias, private=at.source == "registry") for at in leads]
+    found += [FleetMember(str(at.place), at.alias, private=at.source == "registry") for at in leads]
     for org in owners(orgs):
         with report.noting(f"org {org}"):
             found += [
-                Member(repo.name, "", repo.private, MANIFEST.path)
-                for repo in repositories.of_owner(home.github, org)
+                FleetMember(repo.name, "", repo.private, MANIFEST.path)
+                for repo in repositories.list_for_owner(home.github, org)
                 if not repo.archived
             ]
     return found
 
 
-class Turns:
+class PollOrder:
     """Those whom a rate limit cut off go first next time, so that nobody is always missed.
 
     The file holds only digests, as the cache of a public repository can be read by anyone.

@@ -8,15 +8,15 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet.delegation import records
 from squad_fleet.fleet.delegation.records import Acknowledgement
 from squad_fleet.fleet.labels import DELEGATED
-from squad_fleet.fleet.polling.report import Report
-from squad_fleet.fleet.polling.states import Delegation, judge
+from squad_fleet.fleet.polling.report import PollReport
+from squad_fleet.fleet.polling.states import Delegation, delegation_state
 from squad_fleet.github import comments, tracking
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.tracking import Tracked
+from squad_fleet.github.tracking import TrackedIssue
 
 
-def delegations_of(
-    github: GitHub, parents: Mapping[IssueRef, bool], report: Report
+def read_delegations(
+    github: GitHub, parents: Mapping[IssueRef, bool], report: PollReport
 ) -> list[Delegation]:
     """`parents` says of each whether it is private.
 
@@ -27,9 +27,9 @@ def delegations_of(
     found = []
     for parent, record in records:
         child = children[record.child]
-        state, reason = judge(child, record.deadline, github.host.clock.now())
+        state, reason = delegation_state(child, record.deadline, github.host.clock.now())
         delegation = Delegation(parent, record, record.child, state, reason)
-        if isinstance(child, Tracked):
+        if isinstance(child, TrackedIssue):
             delegation = _with_details(delegation, child)
         elif state == "unknown":
             report.failed(record.child, child, private=parents[parent])
@@ -37,10 +37,10 @@ def delegations_of(
     return found
 
 
-def through_relays(github: GitHub, found: list[Delegation], report: Report) -> list[Delegation]:
+def through_relays(github: GitHub, found: list[Delegation], report: PollReport) -> list[Delegation]:
     """What was sent by way of HQ is delivered by the pull requests of the squad that HQ chose."""
     relays = {each.child: each.private for each in found if _is_finished_relay(each)}
-    onward = delegations_of(github, relays, report)
+    onward = read_delegations(github, relays, report)
 
     def delivered(relay: Delegation) -> Delegation:
         last = [each for each in onward if each.parent == relay.child]
@@ -52,17 +52,17 @@ def through_relays(github: GitHub, found: list[Delegation], report: Report) -> l
 
 
 def _records(
-    github: GitHub, parents: Mapping[IssueRef, bool], report: Report
+    github: GitHub, parents: Mapping[IssueRef, bool], report: PollReport
 ) -> Iterator[tuple[IssueRef, Acknowledgement]]:
-    for parent, found in comments.markers_on(github, parents, records.KIND):
+    for parent, found in comments.markers_on(github, parents, records.ACKNOWLEDGEMENT_KIND):
         if isinstance(found, SquadError):
             report.failed(parent, found, private=parents[parent])
             continue
         with report.noting(parent, private=parents[parent]):
-            yield from [(parent, records.from_marker(marker)) for marker in found]
+            yield from [(parent, records.read_acknowledgement(marker)) for marker in found]
 
 
-def _with_details(delegation: Delegation, child: Tracked) -> Delegation:
+def _with_details(delegation: Delegation, child: TrackedIssue) -> Delegation:
     return replace(
         delegation,
         child=child.ref,

@@ -13,7 +13,7 @@ from squad_fleet.fleet.delegation.cycles import Cycle
 from squad_fleet.fleet.polling.states import Delegation
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.errors import BadCredentials, RateLimited
-from squad_fleet.github.tracking import Tracked
+from squad_fleet.github.tracking import TrackedIssue
 
 _WITHHELD = "A repository that may be private could not be polled. Run `squad poll` locally."
 
@@ -23,7 +23,7 @@ class RepoStatus:
     repo: str
     private: bool
     """Also true where that could not be told."""
-    issues: list[Tracked] | None
+    issues: list[TrackedIssue] | None
     """The open ones with a squad label; None if they are unknown."""
     archived: bool = False
 
@@ -39,13 +39,13 @@ class Wait:
 
 
 @dataclass(frozen=True)
-class Problem:
+class PollProblem:
     text: str
     private: bool = False
 
 
 @dataclass
-class Report:
+class PollReport:
     public: bool = True
     """Whether our own repository is, or may be."""
     delegations: list[Delegation] = field(default_factory=list)
@@ -53,7 +53,7 @@ class Report:
     repos: list[RepoStatus] = field(default_factory=list)
     waits: list[Wait] = field(default_factory=list)
     cycles: list[Cycle] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[PollProblem] = field(default_factory=list)
     news: list[str] = field(default_factory=list)
     """What this pass did, a line each."""
     complete: bool = True
@@ -70,7 +70,7 @@ class Report:
             grouped[parent].append(delegation)
         return dict(grouped)
 
-    def issues_of(self, repo: str) -> list[Tracked] | None:
+    def issues_of(self, repo: str) -> list[TrackedIssue] | None:
         wanted = repo.casefold()
         return next((each.issues for each in self.repos if each.repo.casefold() == wanted), None)
 
@@ -80,11 +80,11 @@ class Report:
             raise error
         self.complete = False
         if not isinstance(error, RateLimited):
-            self.problems.append(Problem(f"{subject}: {error}", private))
+            self.problems.append(PollProblem(f"{subject}: {error}", private))
             return
         self.limited_until = max(error.until, self.limited_until or error.until)
-        if Problem(str(error)) not in self.problems:
-            self.problems.append(Problem(str(error)))
+        if PollProblem(str(error)) not in self.problems:
+            self.problems.append(PollProblem(str(error)))
 
     @contextmanager
     def noting(self, subject: object, *, private: bool = False) -> Iterator[None]:
@@ -99,7 +99,7 @@ class Report:
         if settings.show_private or not self.public:
             return self
         hidden = {wait.child for wait in self.waits if wait.private}
-        problems = (Problem(_WITHHELD) if each.private else each for each in self.problems)
+        problems = (PollProblem(_WITHHELD) if each.private else each for each in self.problems)
         return replace(
             self,
             delegations=[each.for_the_public() for each in self.delegations],

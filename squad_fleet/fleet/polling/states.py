@@ -8,9 +8,11 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.repos import IssueRef, same_repo
 from squad_fleet.fleet.delegation.records import Acknowledgement
 from squad_fleet.github.errors import Gone
-from squad_fleet.github.tracking import Tracked
+from squad_fleet.github.tracking import TrackedIssue
 
-State = Literal["open", "in_review", "completed", "declined", "overdue", "gone", "unknown"]
+DelegationState = Literal[
+    "open", "in_review", "completed", "declined", "overdue", "gone", "unknown"
+]
 WAITING = {"open", "in_review", "overdue"}
 
 
@@ -20,7 +22,7 @@ class Delegation:
     record: Acknowledgement
     child: IssueRef
     """Where it is now."""
-    state: State
+    state: DelegationState
     reason: str = ""
     """Why it is declined or gone."""
     merged: tuple[str, ...] = ()
@@ -44,7 +46,9 @@ class Delegation:
         return replace(self, child=self.record.child, merged=merged, proposed=proposed)
 
 
-def judge(child: Tracked | SquadError, deadline: datetime, now: datetime) -> tuple[State, str]:
+def delegation_state(
+    child: TrackedIssue | SquadError, deadline: datetime, now: datetime
+) -> tuple[DelegationState, str]:
     if isinstance(child, Gone):
         return "gone", "The issue was deleted, or moved out of sight."
     if isinstance(child, SquadError):

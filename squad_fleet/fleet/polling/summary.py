@@ -3,18 +3,18 @@
 from dataclasses import asdict
 
 from squad_fleet.core.text import counted, shorten
-from squad_fleet.fleet.polling.dashboard import Row, need, rows
-from squad_fleet.fleet.polling.report import Report, RepoStatus
+from squad_fleet.fleet.polling.dashboard import DashboardRow, dashboard_rows, pull_status
+from squad_fleet.fleet.polling.report import PollReport, RepoStatus
 from squad_fleet.fleet.polling.states import Delegation
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.addresses import Addresses
-from squad_fleet.github.tracking import Tracked
-from squad_fleet.github.wire import Counts
+from squad_fleet.github.tracking import TrackedIssue
+from squad_fleet.github.wire import RequestCounts
 
-Table = tuple[list[str], list[list[object]]]
+TerminalTable = tuple[list[str], list[list[object]]]
 
 
-def as_json(report: Report, urls: Addresses, counts: Counts) -> dict[str, object]:
+def as_json(report: PollReport, urls: Addresses, counts: RequestCounts) -> dict[str, object]:
     return {
         "delegations": [_delegation(each, urls) for each in report.delegations],
         "repos": list(map(_repo, report.repos)),
@@ -28,13 +28,13 @@ def as_json(report: Report, urls: Addresses, counts: Counts) -> dict[str, object
     }
 
 
-def tables(report: Report, settings: FleetSettings) -> list[Table]:
+def tables(report: PollReport, settings: FleetSettings) -> list[TerminalTable]:
     """Those that have rows."""
     delegations: list[list[object]] = [
         [it.parent, it.child, it.state.replace("_", " "), it.reason or " ".join(it.merged)]
         for it in report.delegations
     ]
-    issues = list(map(_issue_row, rows(report, settings)))
+    issues = list(map(_issue_row, dashboard_rows(report, settings)))
     both = [
         (["Parent", "Delegated as", "State", "Detail"], delegations),
         (["Issue", "Title", "Needs"], issues),
@@ -42,7 +42,7 @@ def tables(report: Report, settings: FleetSettings) -> list[Table]:
     return [(header, body) for header, body in both if body]
 
 
-def closing_lines(report: Report) -> list[str]:
+def closing_lines(report: PollReport) -> list[str]:
     known = [status.issues for status in report.repos if status.issues is not None]
     counts = [counted(len(known), "repository", "repositories")]
     counts.append(counted(sum(map(len, known)), "open squad issue"))
@@ -54,7 +54,7 @@ def closing_lines(report: Report) -> list[str]:
     return [*(f"Circular delegation: {cycle}" for cycle in report.cycles), f"{last}."]
 
 
-def _issue_row(row: Row) -> list[object]:
+def _issue_row(row: DashboardRow) -> list[object]:
     needs = [f"#{pull.ref.number} {need}" for pull, need in row.pulls]
     return [row.issue.ref, shorten(row.issue.title, 80), ", ".join(["urgent"] * row.urgent + needs)]
 
@@ -79,6 +79,8 @@ def _repo(status: RepoStatus) -> dict[str, object]:
     return {"repo": status.repo, "state": state, "issues": list(map(_issue, status.issues))}
 
 
-def _issue(issue: Tracked) -> dict[str, object]:
-    pulls = [{"url": it.url, "state": "merged" if it.merged else need(it)} for it in issue.pulls]
+def _issue(issue: TrackedIssue) -> dict[str, object]:
+    pulls = [
+        {"url": it.url, "state": "merged" if it.merged else pull_status(it)} for it in issue.pulls
+    ]
     return {"url": issue.url, "title": issue.title, "labels": issue.labels, "pull_requests": pulls}

@@ -5,24 +5,24 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from squad_fleet.core.repos import IssueRef, same_repo
-from squad_fleet.fleet.delegation.cycles import Link, find_cycles
-from squad_fleet.fleet.delegation.envelope import KIND
+from squad_fleet.fleet.delegation.cycles import DelegationLink, find_cycles
+from squad_fleet.fleet.delegation.envelope import ENVELOPE_KIND
 from squad_fleet.fleet.labels import DELEGATED
-from squad_fleet.fleet.polling.reading import delegations_of
-from squad_fleet.fleet.polling.report import Report, Wait
+from squad_fleet.fleet.polling.reading import read_delegations
+from squad_fleet.fleet.polling.report import PollReport, Wait
 from squad_fleet.fleet.polling.states import WAITING, Delegation
 from squad_fleet.fleet.titles import parse_title
 from squad_fleet.github import markers, people
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.tracking import Tracked
+from squad_fleet.github.tracking import TrackedIssue
 
 _REFERENCE = re.compile(
     r"(?<![\w.-])((?:[\w.-]{1,100}/)?[\w.-]{1,100})(?:#|/issues/)(\d{1,10})\b", re.ASCII
 )
 
 
-def trace(
-    github: GitHub, home: str, ours: list[Delegation], names: Mapping[str, str], report: Report
+def trace_waits(
+    github: GitHub, home: str, ours: list[Delegation], names: Mapping[str, str], report: PollReport
 ) -> None:
     """Fills in `report.waits` and `report.cycles`. `names` are those that `survey` returns."""
     everything = [issue for status in report.repos for issue in status.issues or ()]
@@ -37,19 +37,23 @@ def trace(
 
     for each in (each for each in delegations if each.state in {*WAITING, "unknown"}):
         wait(each.parent.repo, each.child, each.state)
-        links.append(Link(each.parent, each.child, each.record.relay))
+        links.append(DelegationLink(each.parent, each.child, each.record.relay))
     acknowledged = {each.child for each in delegations}
     for issue in (issue for issue in everything if issue.ref not in acknowledged):
         with report.noting(issue.ref, private=issue.private):
             for sender, parent in _sent_by_hand(github, issue, names):
                 wait(sender, issue.ref, "in_review" if issue.pulls else "open")
-                links += [Link(parent, issue.ref)] if parent else []
+                links += [DelegationLink(parent, issue.ref)] if parent else []
     report.waits.sort(key=lambda each: (each.repo, each.child.repo, each.child.number))
     report.cycles = find_cycles(links)
 
 
 def _with_those_of_others(
-    github: GitHub, home: str, ours: list[Delegation], everything: list[Tracked], report: Report
+    github: GitHub,
+    home: str,
+    ours: list[Delegation],
+    everything: list[TrackedIssue],
+    report: PollReport,
 ) -> list[Delegation]:
     """Chains are followed to their ends, also through repositories that we do not list."""
     found, latest = list(ours), ours
@@ -65,15 +69,15 @@ def _with_those_of_others(
         if not unread:
             return found
         seen.update(unread)
-        found += (latest := delegations_of(github, unread, report))
+        found += (latest := read_delegations(github, unread, report))
 
 
 def _sent_by_hand(
-    github: GitHub, issue: Tracked, names: Mapping[str, str]
+    github: GitHub, issue: TrackedIssue, names: Mapping[str, str]
 ) -> Iterator[tuple[str, IssueRef | None]]:
     """The sender of an issue that has a squad's title but no envelope, and the issue it cites."""
     title = parse_title(issue.title)
-    if not title.from_a_squad or markers.read(issue.body, KIND):
+    if not title.from_a_squad or markers.read(issue.body, ENVELOPE_KIND):
         return
     sender = names.get(title.sender.casefold())
     cited = (
@@ -82,7 +86,7 @@ def _sent_by_hand(
     parent = next((ref for ref in cited if same_repo(ref.repo, sender or ref.repo)), None)
     if sender := parent.repo if parent else sender:
         either_end = (issue.ref.repo, sender)
-        if any(people.speaks_for_us(github, repo, issue.author) for repo in either_end):
+        if any(people.is_trusted_author(github, repo, issue.author) for repo in either_end):
             yield sender, parent
 
 

@@ -7,15 +7,15 @@ from datetime import timedelta
 
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.models import Comment
-from squad_fleet.github.slash_commands import Command, parse_command
-from squad_fleet.governance.approvals.comments import Desk
-from squad_fleet.governance.approvals.requests import Request, Requests
+from squad_fleet.github.slash_commands import ApprovalAnswer, parse_command
+from squad_fleet.governance.approvals.comments import ApprovalComments
+from squad_fleet.governance.approvals.requests import ApprovalRequest, ApprovalStore
 
 _TIME_TO_ACT = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
-class Resume:
+class ApprovedWork:
     """Work whose action is approved and not yet done."""
 
     action: str
@@ -26,7 +26,9 @@ class Resume:
     by: str
 
 
-def hear_comment(requests: Requests, desk: Desk, issue: int, event: Comment) -> Resume | None:
+def apply_comment(
+    requests: ApprovalStore, desk: ApprovalComments, issue: int, event: Comment
+) -> ApprovedWork | None:
     """For a new comment. Its event may come late or twice, so the comment is read again."""
     command = parse_command(event.body)
     if not command or not desk.is_writer(event.author):
@@ -48,7 +50,7 @@ def hear_comment(requests: Requests, desk: Desk, issue: int, event: Comment) -> 
     return _resume(request)
 
 
-def overlooked(requests: Requests, desk: Desk) -> list[Resume]:
+def apply_missed_answers(requests: ApprovalStore, desk: ApprovalComments) -> list[ApprovedWork]:
     """For the poll: hears the answers whose event was lost, or whose job died."""
     # A later request for the same work replaces an earlier one, which will never be done.
     latest = {(each.issue, *sorted(each.resume.items())): each for each in requests.asked_lately()}
@@ -61,26 +63,33 @@ def overlooked(requests: Requests, desk: Desk) -> list[Resume]:
     return [_resume(request) for request in due if request.state == "approved"]
 
 
-def catch_up(requests: Requests, desk: Desk, request: Request, issue: int) -> Request:
+def apply_answers(
+    requests: ApprovalStore, desk: ApprovalComments, request: ApprovalRequest, issue: int
+) -> ApprovalRequest:
     """For a rerun, since the event of an answer may never have arrived."""
     return _decide(requests, desk, request, desk.answers(issue))
 
 
-def _heard(requests: Requests, desk: Desk, request: Request) -> Request:
+def _heard(
+    requests: ApprovalStore, desk: ApprovalComments, request: ApprovalRequest
+) -> ApprovalRequest:
     if thread := desk.thread_of(request):
-        request = catch_up(requests, desk, request, thread)
+        request = apply_answers(requests, desk, request, thread)
         if not request.is_open:
             desk.conclude(request)
     return request
 
 
-def _resume(request: Request) -> Resume:
-    return Resume(request.action, request.issue, request.squad, request.resume, request.by)
+def _resume(request: ApprovalRequest) -> ApprovedWork:
+    return ApprovedWork(request.action, request.issue, request.squad, request.resume, request.by)
 
 
 def _decide(
-    requests: Requests, desk: Desk, request: Request, answers: list[tuple[Comment, Command]]
-) -> Request:
+    requests: ApprovalStore,
+    desk: ApprovalComments,
+    request: ApprovalRequest,
+    answers: list[tuple[Comment, ApprovalAnswer]],
+) -> ApprovalRequest:
     """A denial outweighs an approval that has not been acted on."""
     valid = [
         (command.approves, comment.author)
@@ -95,7 +104,7 @@ def _decide(
     return requests.advance(request, "approved" if approves else "denied", by)[0]
 
 
-def _suffices(command: Command, request: Request) -> bool:
+def _suffices(command: ApprovalAnswer, request: ApprovalRequest) -> bool:
     return command.approves and (
         request.level != "confirm" or command.typed_action == request.action
     )

@@ -5,26 +5,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from squad_fleet.core.errors import BadInput, Refused
-from squad_fleet.core.gate import Action, AwaitingApproval
+from squad_fleet.core.gate import AwaitingApproval, PolicyAction
 from squad_fleet.core.host import Host
-from squad_fleet.governance.approvals.answers import catch_up
-from squad_fleet.governance.approvals.comments import Desk
-from squad_fleet.governance.approvals.requests import Request, Requests
-from squad_fleet.governance.approvals.showing import shown
-from squad_fleet.governance.approvals.slack import Slack
+from squad_fleet.governance.approvals.answers import apply_answers
+from squad_fleet.governance.approvals.comments import ApprovalComments
+from squad_fleet.governance.approvals.requests import ApprovalRequest, ApprovalStore
+from squad_fleet.governance.approvals.showing import displayed_content
+from squad_fleet.governance.approvals.slack import SlackNotifier
 
 AT_A_TERMINAL = "(terminal)"
 _ONE_QUESTION_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Asking:
+class ApprovalPrompter:
     host: Host
-    requests: Requests
-    desk: Callable[[], Desk]
-    slack: Slack
+    requests: ApprovalStore
+    desk: Callable[[], ApprovalComments]
+    slack: SlackNotifier
 
-    def anew(self, action: Action, draft: Request) -> Request:
+    def anew(self, action: PolicyAction, draft: ApprovalRequest) -> ApprovalRequest:
         if self.host.interactive:
             self._prompt(action, draft)
             # Whether others may read the repository is not known here.
@@ -40,13 +40,13 @@ class Asking:
             ) from error
         return self.again(action, self.requests.open(draft))
 
-    def again(self, action: Action, request: Request) -> Request:
+    def again(self, action: PolicyAction, request: ApprovalRequest) -> ApprovalRequest:
         """The request once it is answered. Raises AwaitingApproval until then."""
         if request.state == "done" or request.by == AT_A_TERMINAL:
             return request
         desk = self.desk()
         issue, url = desk.ask(request, desk.check_room(action))
-        request = catch_up(self.requests, desk, request, issue)
+        request = apply_answers(self.requests, desk, request, issue)
         if request.is_open and self.host.interactive:
             self._prompt(action, request)
             request, _ = self.requests.advance(request, "approved", AT_A_TERMINAL)
@@ -60,10 +60,10 @@ class Asking:
             f"{request.action} waits for approval. A writer can say `{request.approval}` at {url}"
         )
 
-    def _prompt(self, action: Action, request: Request) -> None:
+    def _prompt(self, action: PolicyAction, request: ApprovalRequest) -> None:
         host = self.host
         with _ONE_QUESTION_AT_A_TIME:
-            host.progress(f"{shown(action.content, host.secrets)}\n\n{request.summary}")
+            host.progress(f"{displayed_content(action.content, host.secrets)}\n\n{request.summary}")
             if request.level == "confirm":
                 agreed = host.ask(f"Type {request.action} to allow it:").lower() == request.action
             else:

@@ -4,23 +4,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from squad_fleet.core.errors import Refused
-from squad_fleet.core.gate import Action
+from squad_fleet.core.gate import PolicyAction
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
 from squad_fleet.github import comments, issues, people, repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.models import Comment, Issue, Topic
-from squad_fleet.github.slash_commands import Command, parse_command
-from squad_fleet.governance.approvals.requests import Request
-from squad_fleet.governance.approvals.showing import in_parts, shown
+from squad_fleet.github.models import Comment, Issue, IssueOrPull
+from squad_fleet.github.slash_commands import ApprovalAnswer, parse_command
+from squad_fleet.governance.approvals.requests import ApprovalRequest
+from squad_fleet.governance.approvals.showing import displayed_content, split_for_comments
 
 LABEL = "squad:approval"
 
 
 @dataclass(frozen=True)
-class Desk:
+class ApprovalComments:
     github: GitHub
     repo: str
 
@@ -28,12 +28,12 @@ class Desk:
     def _is_private(self) -> bool:
         return repositories.get(self.github, self.repo).private
 
-    def may_show(self, action: Action) -> bool:
+    def may_show(self, action: PolicyAction) -> bool:
         return not action.private or self._is_private
 
-    def check_room(self, action: Action) -> list[str]:
+    def check_room(self, action: PolicyAction) -> list[str]:
         """The content, a part for each comment. What cannot be shown cannot be approved here."""
-        parts = in_parts(shown(action.content, self.github.host.secrets))
+        parts = split_for_comments(displayed_content(action.content, self.github.host.secrets))
         if not parts or not self.may_show(action):
             cause = f"it is private and {self.repo} is public" if parts else "it is too long"
             raise Refused(
@@ -42,7 +42,7 @@ class Desk:
             )
         return parts
 
-    def ask(self, request: Request, parts: list[str]) -> tuple[int, str]:
+    def ask(self, request: ApprovalRequest, parts: list[str]) -> tuple[int, str]:
         """The number of the issue on which the answer is expected, and the request's address."""
         text = render("governance", "request", request=request, parts=parts)
         marker = Marker("approval", request.name)
@@ -56,15 +56,15 @@ class Desk:
             self.say(thread.number, request, "part", number, part=part, count=len(parts))
         return thread.number, url
 
-    def thread_of(self, request: Request) -> int | None:
+    def thread_of(self, request: ApprovalRequest) -> int | None:
         """Where its answer is expected; None if that issue was never opened, or is closed."""
         return request.issue or next((own.number for own in self._own_issues(request)), None)
 
-    def answers(self, issue: int) -> list[tuple[Comment, Command]]:
+    def answers(self, issue: int) -> list[tuple[Comment, ApprovalAnswer]]:
         """Every unedited command on the issue, oldest first, from whomever."""
         return [
             (comment, command)
-            for comment in comments.listed(self.github, IssueRef(self.repo, issue))
+            for comment in comments.list_comments(self.github, IssueRef(self.repo, issue))
             if comment.created_at == comment.updated_at and (command := parse_command(comment.body))
         ]
 
@@ -72,14 +72,14 @@ class Desk:
         return people.is_writer(self.github, self.repo, login)
 
     def say(
-        self, issue: int, request: Request, what: str, number: int = 0, **values: object
+        self, issue: int, request: ApprovalRequest, what: str, number: int = 0, **values: object
     ) -> None:
         """Once, however often it is called."""
         text = render("governance", f"request_{what}", request=request, number=number, **values)
         marker = Marker(f"approval-{what}", f"{request.name}/{number}")
         comments.upsert(self.github, IssueRef(self.repo, issue), marker, text, edit=False)
 
-    def conclude(self, request: Request) -> None:
+    def conclude(self, request: ApprovalRequest) -> None:
         """Shows that the answer was heard."""
         denied = request.state == "denied"
         if not request.issue:
@@ -88,10 +88,10 @@ class Desk:
         elif denied:
             self.say(request.issue, request, "denied")
 
-    def _own_issues(self, request: Request) -> list[Issue]:
+    def _own_issues(self, request: ApprovalRequest) -> list[Issue]:
         return issues.find(self.github, self.repo, Marker("approval", request.name), [LABEL])
 
-    def _own_issue(self, marker: Marker, title: str, text: str) -> Topic:
+    def _own_issue(self, marker: Marker, title: str, text: str) -> IssueOrPull:
         try:
             return issues.ensure_issue(self.github, self.repo, marker, title, text, [LABEL], "all")[
                 0

@@ -7,13 +7,18 @@ from dataclasses import dataclass, replace
 
 from squad_fleet.core.actions import happens_each_time
 from squad_fleet.core.escape import one_line
-from squad_fleet.core.gate import Action, Denied
+from squad_fleet.core.gate import Denied, PolicyAction
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
-from squad_fleet.governance.approvals.asking import Asking
-from squad_fleet.governance.approvals.comments import Desk
-from squad_fleet.governance.approvals.requests import ANSWERS_LAST, Request, Requests, digest_of
-from squad_fleet.governance.approvals.slack import Slack
+from squad_fleet.governance.approvals.asking import ApprovalPrompter
+from squad_fleet.governance.approvals.comments import ApprovalComments
+from squad_fleet.governance.approvals.requests import (
+    ANSWER_LIFETIME,
+    ApprovalRequest,
+    ApprovalStore,
+    digest_of,
+)
+from squad_fleet.governance.approvals.slack import SlackNotifier
 from squad_fleet.governance.definitions.policy import Policy, strictest
 from squad_fleet.governance.rules import Rules
 from squad_fleet.governance.settings import Level
@@ -26,11 +31,11 @@ class PolicyGate:
     host: Host
     rules: Rules
     squad: str | None
-    requests: Callable[[], Requests]
-    desk: Callable[[], Desk]
+    requests: Callable[[], ApprovalStore]
+    desk: Callable[[], ApprovalComments]
 
     @contextmanager
-    def permit(self, action: Action) -> Iterator[None]:
+    def permit(self, action: PolicyAction) -> Iterator[None]:
         level, earlier = self._assess(action)
         if level in {"auto", "notify"}:
             yield
@@ -47,7 +52,7 @@ class PolicyGate:
             if request.state != "done":
                 self.requests().advance(request, "done")
 
-    def _assess(self, action: Action) -> tuple[Level, Request | None]:
+    def _assess(self, action: PolicyAction) -> tuple[Level, ApprovalRequest | None]:
         level = self._level(action)
         if level == "auto" and all(policy.thresholds.spend is None for policy in self._policies):
             return level, None
@@ -57,12 +62,14 @@ class PolicyGate:
             level = strictest(level, self._level(replace(action, cost_usd=earlier.cost_usd)))
         return level, earlier
 
-    def _level(self, action: Action) -> Level:
+    def _level(self, action: PolicyAction) -> Level:
         unlisted = self.rules.settings.unlisted
         return strictest(*(policy.level_for(action, unlisted) for policy in self._policies))
 
-    def _approval(self, action: Action, level: Level, earlier: Request | None) -> Request:
-        asking = Asking(self.host, self.requests(), self.desk, self._slack)
+    def _approval(
+        self, action: PolicyAction, level: Level, earlier: ApprovalRequest | None
+    ) -> ApprovalRequest:
+        asking = ApprovalPrompter(self.host, self.requests(), self.desk, self._slack)
         if earlier and earlier.stands(level, self.host.clock.now()):
             request = asking.again(action, earlier)
         else:
@@ -70,11 +77,11 @@ class PolicyGate:
         if request.state not in {"approved", "done"}:
             raise Denied(
                 f"{action.name} was denied by {request.by} (request {request.name}). Change the "
-                f"work, or ask again after {request.at + ANSWERS_LAST:%Y-%m-%d}."
+                f"work, or ask again after {request.at + ANSWER_LIFETIME:%Y-%m-%d}."
             )
         return request
 
-    def _notify(self, action: Action, earlier: Request | None) -> None:
+    def _notify(self, action: PolicyAction, earlier: ApprovalRequest | None) -> None:
         if earlier and earlier.state == "done" and not happens_each_time(action.name):
             return
         done = self._draft(action, "notify", earlier).model_copy(update={"state": "done"})
@@ -86,11 +93,13 @@ class PolicyGate:
         self._slack.tell(f"{action.name} went ahead. {done.summary}")
         self.requests().open(done.model_copy(update={"resume": {}}))
 
-    def _draft(self, action: Action, level: Level, earlier: Request | None) -> Request:
+    def _draft(
+        self, action: PolicyAction, level: Level, earlier: ApprovalRequest | None
+    ) -> ApprovalRequest:
         self.host.secrets.refuse(
             "\n".join(action.resume.values()), f"The request for {action.name}"
         )
-        return Request(
+        return ApprovalRequest(
             id=uuid.uuid4().hex,
             at=self.host.clock.now(),
             digest=digest_of(action, self.squad),
@@ -110,5 +119,5 @@ class PolicyGate:
         return [squad.policy for squad in self.rules.governing(self.squad) if squad.policy]
 
     @property
-    def _slack(self) -> Slack:
-        return Slack(self.host, self.rules.settings.slack, self.rules.governing(self.squad))
+    def _slack(self) -> SlackNotifier:
+        return SlackNotifier(self.host, self.rules.settings.slack, self.rules.governing(self.squad))

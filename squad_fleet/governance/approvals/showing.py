@@ -9,7 +9,7 @@ _PART = 60_000
 _MOST_PARTS = 20
 
 
-def shown(content: str, secrets: Secrets) -> str:
+def displayed_content(content: str, secrets: Secrets) -> str:
     """Characters that would be invisible, or would reorder the text, are spelled out."""
     hidden = {
         c for c in set(content) - set("\n\t") if unicodedata.category(c) in {"Cc", "Cf", "Cs"}
@@ -17,7 +17,7 @@ def shown(content: str, secrets: Secrets) -> str:
     return secrets.redact(content).translate({ord(c): ascii(c)[1:-1] for c in hidden})
 
 
-def in_parts(text: str) -> list[str]:
+def split_for_comments(text: str) -> list[str]:
     """Each fits a comment, and together they are all of `text`. Empty if it needs too many."""
     parts: list[str] = []
     while text or not parts:

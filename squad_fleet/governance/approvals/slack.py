@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from squad_fleet.core import escape
 from squad_fleet.core.host import Host
-from squad_fleet.core.retry import Transient, retrying
+from squad_fleet.core.retry import TransientError, retrying
 from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.governance.settings import SlackSettings
 
 
 @dataclass(frozen=True)
-class Slack:
+class SlackNotifier:
     host: Host
     settings: SlackSettings
     squads: list[Squad]
@@ -48,7 +48,7 @@ class Slack:
         self.host.secrets.add(f"the value of {variable}", webhook)
         try:
             cause = retrying(lambda: _send(webhook, text), self.host.clock, attempts=3)
-        except Transient as error:
+        except TransientError as error:
             cause = str(error)
         if cause:
             self.host.progress(f"Slack was not told: the webhook in {variable} {cause}.")
@@ -66,9 +66,9 @@ def _send(webhook: str, text: str) -> str | None:
     except (httpx.InvalidURL, httpx.UnsupportedProtocol):
         return "is not an address"
     except httpx.HTTPError as error:
-        raise Transient("did not answer") from error
+        raise TransientError("did not answer") from error
     if answer.status_code == 429 or answer.is_server_error:
-        raise Transient(f"answered {answer.status_code}")
+        raise TransientError(f"answered {answer.status_code}")
     return None if answer.is_success else f"answered {answer.status_code}"
 
 

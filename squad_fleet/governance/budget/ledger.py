@@ -5,37 +5,39 @@ from dataclasses import dataclass
 from squad_fleet.agent.meter import Allowance
 from squad_fleet.core.errors import LimitReached
 from squad_fleet.core.text import dollars
-from squad_fleet.governance.budget.outbox import Outbox
-from squad_fleet.governance.budget.runs import CHARGES, RUNS, Run, latest
-from squad_fleet.governance.budget.spend import Standing, days_that_count, standings
-from squad_fleet.governance.journal import Journal
-from squad_fleet.governance.records import Book, day_of
+from squad_fleet.governance.budget.outbox import SpendOutbox
+from squad_fleet.governance.budget.runs import CHARGES, RUNS, SpendRecord, latest_per_run
+from squad_fleet.governance.budget.spend import BudgetUsage, budget_usage, days_that_count
+from squad_fleet.governance.journal import RecordStore
+from squad_fleet.governance.records import RecordSnapshot, day_of
 from squad_fleet.governance.rules import Rules
 
 _TOO_LITTLE = 0.001
 
 
 @dataclass(frozen=True)
-class Ledger:
-    journal: Journal | None
+class SpendLedger:
+    journal: RecordStore | None
     """None keeps the records on this machine."""
-    outbox: Outbox
+    outbox: SpendOutbox
 
-    def runs(self, days: set[str]) -> list[Run]:
+    def runs(self, days: set[str]) -> list[SpendRecord]:
         waiting = [run for run in self.outbox.records() if day_of(run.at) in days]
-        return latest([*waiting, *(self.journal.read().read(RUNS, *days) if self.journal else [])])
+        return latest_per_run(
+            [*waiting, *(self.journal.read().read(RUNS, *days) if self.journal else [])]
+        )
 
-    def reserve(self, rules: Rules, run: Run) -> Allowance:
+    def reserve(self, rules: Rules, run: SpendRecord) -> Allowance:
         """Sets aside `run.dollars`, or what the tightest limit has left if that is less."""
         assert self.journal  # wherever there is a squad, there is one
         squads = rules.governing(run.squad)
         waiting = self.outbox.records()
 
-        def decide(book: Book) -> Allowance:
+        def decide(book: RecordSnapshot) -> Allowance:
             _deliver(book, waiting)
-            runs = latest(book.read(CHARGES, *days_that_count(squads, run.at)))
+            runs = latest_per_run(book.read(CHARGES, *days_that_count(squads, run.at)))
             others = [other for other in runs if other.name != run.name]
-            tightest = min(standings(rules, squads, others, run.at), key=lambda s: s.left)
+            tightest = min(budget_usage(rules, squads, others, run.at), key=lambda s: s.left)
             # It is there already if the answer to an earlier push was lost.
             ours = next((other for other in runs if other.name == run.name), None)
             if not ours:
@@ -47,14 +49,14 @@ class Ledger:
         self.outbox.forget(waiting)
         return allowance
 
-    def settle(self, run: Run) -> None:
+    def settle(self, run: SpendRecord) -> None:
         """If this fails, the record goes with the next run's on this machine."""
         self.outbox.keep(run)
         if not self.journal:
             return
         waiting = [*self.outbox.records(), run]
 
-        def decide(book: Book) -> None:
+        def decide(book: RecordSnapshot) -> None:
             _deliver(book, waiting)
             book.compress(RUNS, *[day for day in book.pages(RUNS) if day < day_of(run.at)][-31:])
 
@@ -62,7 +64,7 @@ class Ledger:
         self.outbox.forget(waiting)
 
 
-def _left(standing: Standing) -> float:
+def _left(standing: BudgetUsage) -> float:
     if standing.left < _TOO_LITTLE:
         held = f" and running jobs hold {dollars(standing.reserved)}" if standing.reserved else ""
         raise LimitReached(
@@ -72,7 +74,7 @@ def _left(standing: Standing) -> float:
     return standing.left
 
 
-def _deliver(book: Book, records: list[Run]) -> None:
+def _deliver(book: RecordSnapshot, records: list[SpendRecord]) -> None:
     for record in records:
         day = day_of(record.at)
         if record.usage.calls or any(c.name == record.name for c in book.read(CHARGES, day)):

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
-from squad_fleet.agent.meter import Allowance, Grant, Meter
+from squad_fleet.agent.meter import Allowance, CallBudget, Meter
 from squad_fleet.agent.settings import ModelSettings
 from squad_fleet.core.actions import BUDGET_SPEND
 from squad_fleet.core.errors import LimitReached, Refused, SquadError, Unfinished
-from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import dollars, slug
-from squad_fleet.governance.budget.ledger import Ledger
-from squad_fleet.governance.budget.runs import Run
+from squad_fleet.governance.budget.ledger import SpendLedger
+from squad_fleet.governance.budget.runs import SpendRecord
 from squad_fleet.governance.rules import Rules
 
 # No call starts after `max_minutes`; this is for the last call and what follows it.
@@ -23,7 +23,7 @@ _GRACE = timedelta(minutes=30)
 
 
 @dataclass(frozen=True)
-class Work:
+class MeteredWork:
     purpose: str
     issue: int | None = None
     squad: str | None = None
@@ -35,14 +35,14 @@ class BudgetMeter(Meter):
         host: Host,
         settings: ModelSettings,
         rules: Rules,
-        ledger: Ledger,
+        ledger: SpendLedger,
         gate: Gate,
-        work: Work,
+        work: MeteredWork,
     ) -> None:
         super().__init__(settings, host.clock)
         self._host, self._rules, self._ledger = host, rules, ledger
         self._gate, self._work = gate, work
-        self._run: Run | None = None
+        self._run: SpendRecord | None = None
         self._started = False
         self._one_at_a_time = threading.Lock()
         self._squads = rules.governing(work.squad)
@@ -55,7 +55,7 @@ class BudgetMeter(Meter):
                 self.narrow(Allowance(most, name, "Raise it in SQUAD.md."))
 
     @contextmanager
-    def call(self, role: str, model: str, most_input: int) -> Iterator[Grant]:
+    def call(self, role: str, model: str, most_input: int) -> Iterator[CallBudget]:
         with self._one_at_a_time:
             run = self._run if self._run and self._started else self._start()
         try:
@@ -82,10 +82,12 @@ class BudgetMeter(Meter):
             if self._reserves:
                 self._host.progress(f"The spend is kept here until the next run: {failure}")
 
-    def _start(self) -> Run:
+    def _start(self) -> SpendRecord:
         work, most = self._work, self.budget
         about = f"Spend up to {dollars(most)} on one run ({work.purpose})"
-        with self._gate.permit(Action(BUDGET_SPEND, about, about, work.issue, 0, cost_usd=most)):
+        with self._gate.permit(
+            PolicyAction(BUDGET_SPEND, about, about, work.issue, 0, cost_usd=most)
+        ):
             # Set first, so that a reservation whose answer never comes is still given back.
             self._run = run = self._run or self._new_run()
             try:
@@ -97,11 +99,11 @@ class BudgetMeter(Meter):
         self._started = True
         return run
 
-    def _new_run(self) -> Run:
+    def _new_run(self) -> SpendRecord:
         work = self._work
         parts = [slug(work.purpose), work.issue, uuid.uuid4().hex[:12]]
         name = "-".join(str(part) for part in parts if part)
-        return Run(
+        return SpendRecord(
             id=f"{name}.reserved",
             at=self._clock.now(),
             name=name,

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from squad_fleet.governance.budget.ledger import Ledger
-from squad_fleet.governance.budget.runs import Run
-from squad_fleet.governance.budget.spend import days_that_count, standings
+from squad_fleet.governance.budget.ledger import SpendLedger
+from squad_fleet.governance.budget.runs import SpendRecord
+from squad_fleet.governance.budget.spend import budget_usage, days_that_count
 from squad_fleet.governance.records import day_of
 from squad_fleet.governance.rules import Rules
 
@@ -17,7 +17,7 @@ UNREPORTED = "(unreported)"
 
 
 @dataclass(frozen=True)
-class Report:
+class BudgetReport:
     since: str
     spent: float
     reserved: float
@@ -36,15 +36,15 @@ class Report:
     """Why the state ref was not read. Only this machine's own records are counted then."""
 
 
-def report(
-    rules: Rules, ledger: Ledger, now: datetime, days: int, problems: Sequence[str] = ()
-) -> Report:
+def build_budget_report(
+    rules: Rules, ledger: SpendLedger, now: datetime, days: int, problems: Sequence[str] = ()
+) -> BudgetReport:
     shown = {day_of(now - timedelta(days=back)) for back in range(days)}
     everything = ledger.runs(shown | days_that_count(rules.all, now))
     recent = [run for run in everything if day_of(run.at) in shown]
     runs = [run for run in recent if not run.is_held(now)]
     lines = [line for run in runs for line in _lines(run)]
-    return Report(
+    return BudgetReport(
         since=min(shown),
         spent=round(sum(run.dollars for run in runs), 6),
         reserved=round(sum(run.dollars for run in recent if run.is_held(now)), 6),
@@ -52,7 +52,7 @@ def report(
         unpriced_tokens=sum(run.usage.unpriced_tokens for run in runs),
         limits=[
             asdict(standing) | {"left": None if problems else standing.left}
-            for standing in standings(rules, rules.all, everything, now)
+            for standing in budget_usage(rules, rules.all, everything, now)
         ],
         per_run=_per_run(rules),
         allocation=[
@@ -74,7 +74,7 @@ def _per_run(rules: Rules) -> dict[str, float]:
     return {name: most for most, name in sorted(written, reverse=True)}
 
 
-def _lines(run: Run) -> list[tuple[str, str, float]]:
+def _lines(run: SpendRecord) -> list[tuple[str, str, float]]:
     lines = [(line.role, line.model, line.dollars or 0.0) for line in run.usage.lines]
     rest = round(run.dollars - run.usage.dollars, 6)
     return [*lines, (UNREPORTED, UNREPORTED, rest)] if rest else lines

@@ -7,17 +7,17 @@ from typing import Literal, Self, TypeVar
 from pydantic import AwareDatetime, Field
 
 from squad_fleet.agent.usage import Usage
-from squad_fleet.governance.records import Log, Record
+from squad_fleet.governance.records import RecordKind, StateRecord
 
-State = Literal["reserved", "running", "settled"]
+SpendState = Literal["reserved", "running", "settled"]
 
 
-class Charge(Record):
+class Charge(StateRecord):
     """One state of a run. `at` is always its start, which is the day that it is charged to."""
 
     name: str
     """New for every attempt: a rerun spends again, so it must not replace a dead job's record."""
-    state: State
+    state: SpendState
     purpose: str
     squad: str | None = None
     issue: int | None = None
@@ -31,23 +31,23 @@ class Charge(Record):
         return self.state == "reserved" and now < self.until
 
 
-class Run(Charge):
+class SpendRecord(Charge):
     outcome: Literal["done", "unfinished", "failed"] | None = None
     usage: Usage = Field(default_factory=Usage)
 
-    def becoming(self, state: State, usage: Usage, **changes: object) -> Self:
+    def becoming(self, state: SpendState, usage: Usage, **changes: object) -> Self:
         identity = {"id": f"{self.name}.{state}.{usage.calls}", "state": state, "usage": usage}
         return self.model_copy(update=identity | {"dollars": usage.dollars} | changes)
 
 
-RUNS = Log("runs", Run)
-CHARGES = Log("runs", Charge)
+RUNS = RecordKind("runs", SpendRecord)
+CHARGES = RecordKind("runs", Charge)
 """The same records without their detail, which a check of the limits has no time for."""
 
 ChargeT = TypeVar("ChargeT", bound=Charge)
 
 
-def latest(records: Iterable[ChargeT]) -> list[ChargeT]:
+def latest_per_run(records: Iterable[ChargeT]) -> list[ChargeT]:
     """One record for each run. A reservation that is never settled stands as spent."""
     ordered = sorted(records, key=lambda run: (run.state == "settled", run.dollars))
     return sorted({run.name: run for run in ordered}.values(), key=lambda run: run.at)

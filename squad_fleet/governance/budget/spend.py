@@ -12,7 +12,7 @@ from squad_fleet.governance.rules import Rules
 
 
 @dataclass(frozen=True)
-class Standing:
+class BudgetUsage:
     squad: str
     period: str
     limit: float
@@ -55,13 +55,13 @@ def days_that_count(squads: list[Squad], now: datetime) -> set[str]:
     }
 
 
-def standings(
+def budget_usage(
     rules: Rules, squads: list[Squad], runs: Sequence[Charge], now: datetime
-) -> list[Standing]:
+) -> list[BudgetUsage]:
     """One for each squad and period. Of a draft's limit and the committed one, the lower."""
     shared = {squad.name for squad in rules.governing(None)}
     strays = {name for name in {run.squad for run in runs} if rules.is_new(name)}
-    found: dict[tuple[str, str], Standing] = {}
+    found: dict[tuple[str, str], BudgetUsage] = {}
     for squad in squads:
         owners: set[str | None] = {squad.name}
         if squad.name in shared:
@@ -72,7 +72,7 @@ def standings(
             spent = sum(run.dollars for run in charged if not run.is_held(now))
             reserved = sum(run.dollars for run in charged if run.is_held(now))
             if (squad.name, period) not in found or limit < found[squad.name, period].limit:
-                found[squad.name, period] = Standing(
+                found[squad.name, period] = BudgetUsage(
                     squad.name, period, limit, spent, reserved, end
                 )
     return list(found.values())

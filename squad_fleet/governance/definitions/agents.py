@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from squad_fleet.core.markdown import Section, Table, plain, words
-from squad_fleet.governance.definitions.document import Document
+from squad_fleet.core.markdown import MarkdownTable, Section, plain, words
+from squad_fleet.governance.definitions.document import DefinitionFile
 from squad_fleet.governance.definitions.model import Agent
-from squad_fleet.governance.definitions.problems import Report
+from squad_fleet.governance.definitions.problems import DefinitionProblems
 from squad_fleet.governance.definitions.schedules import optional_schedule
 from squad_fleet.governance.definitions.values import (
     Cron,
@@ -17,15 +17,15 @@ from squad_fleet.governance.definitions.values import (
     Names,
     Text,
     Word,
-    handle,
     is_active,
+    normalise_name,
 )
 
 _LISTS_AGENTS = re.compile("agent|orchestrator|evaluator|builder|priority")
 _BULLET = re.compile(r"(?:\*\*|`)+([\w .-]+?):?(?:\*\*|`)+\W*(.*)", re.DOTALL)
 
 
-def listed_agents(document: Document) -> dict[str, Agent]:
+def listed_agents(document: DefinitionFile) -> dict[str, Agent]:
     agents: dict[str, Agent] = {}
     for section in document.body.walk():
         if section.level > 1 and _LISTS_AGENTS.search(words(section.title)):
@@ -34,7 +34,7 @@ def listed_agents(document: Document) -> dict[str, Agent]:
     return agents
 
 
-def with_file(agent: Agent, document: Document) -> Agent:
+def with_file(agent: Agent, document: DefinitionFile) -> Agent:
     """An agent's own file says how it works; its row says what it is for."""
     front = document.front
     return replace(
@@ -50,21 +50,21 @@ def with_file(agent: Agent, document: Document) -> Agent:
     )
 
 
-def _agents_in(section: Section, report: Report) -> Iterator[Agent]:
+def _agents_in(section: Section, report: DefinitionProblems) -> Iterator[Agent]:
     for below in section.walk():
         for table in below.tables:
             yield from _rows(table, report)
     if words(section.title) == "agents" and not section.tables:
         for item in section.items:
             if item.depth == 1 and (found := _BULLET.fullmatch(item.text)):
-                yield Agent(handle(found[1]), item.line, plain(found[2]))
+                yield Agent(normalise_name(found[1]), item.line, plain(found[2]))
 
 
-def _rows(table: Table, report: Report) -> Iterator[Agent]:
+def _rows(table: MarkdownTable, report: DefinitionProblems) -> Iterator[Agent]:
     for row, line in zip(table.rows, table.row_lines, strict=True):
         cells = {words(plain(name)): cell for name, cell in zip(table.header, row, strict=True)}
         shown = {name: plain(cell) for name, cell in cells.items()}
-        if name := handle(shown.get("agent", "")).removesuffix(".md"):
+        if name := normalise_name(shown.get("agent", "")).removesuffix(".md"):
             effort = shown.get("effort", "").lower()
             yield Agent(
                 name,
@@ -77,7 +77,7 @@ def _rows(table: Table, report: Report) -> Iterator[Agent]:
             )
 
 
-def _schedule(cells: dict[str, str], line: int, report: Report) -> str | None:
+def _schedule(cells: dict[str, str], line: int, report: DefinitionProblems) -> str | None:
     def cron(column: str) -> str | None:
         # As Markdown, the stars of a cron expression would be taken for emphasis.
         cell = cells.get(column, "").replace("\\*", "*").strip('`"')

@@ -9,10 +9,16 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from squad_fleet.core.text import suggestion
-from squad_fleet.governance.definitions.blocks import Block
-from squad_fleet.governance.definitions.document import Document
+from squad_fleet.governance.definitions.blocks import YamlValue
+from squad_fleet.governance.definitions.document import DefinitionFile
 from squad_fleet.governance.definitions.schedules import parse_schedule
-from squad_fleet.governance.definitions.values import Duration, Handle, Handles, Keyed, key
+from squad_fleet.governance.definitions.values import (
+    Duration,
+    Handle,
+    Handles,
+    StrictYaml,
+    normalise_key,
+)
 
 
 @dataclass(frozen=True)
@@ -24,11 +30,11 @@ class Condition:
 
 def _condition(value: object) -> Condition:
     if isinstance(value, dict) and len(value) == 1:
-        value = "".join(f"{key(name)}: {text}" for name, text in value.items())
+        value = "".join(f"{normalise_key(name)}: {text}" for name, text in value.items())
     if not isinstance(value, str) or not value.strip():
         raise ValueError("should be SQL, `cron: <schedule>` or `event: <name>`")
     found = re.fullmatch(r"(?:(cron|event|sql) *:)?(.*)", value.strip(), re.IGNORECASE | re.DOTALL)
-    kind, text = (key(found[1] or "sql"), found[2].strip()) if found else ("sql", "")
+    kind, text = (normalise_key(found[1] or "sql"), found[2].strip()) if found else ("sql", "")
     if not text:
         raise ValueError(f"has nothing after `{kind}:`")
     if kind == "cron":
@@ -36,7 +42,7 @@ def _condition(value: object) -> Condition:
     return Condition("event", text.lower()) if kind == "event" else Condition("sql", text)
 
 
-class Automation(Keyed):
+class Automation(StrictYaml):
     name: Handle
     description: str = ""
     cooldown: Duration = timedelta(0)
@@ -69,7 +75,7 @@ AutomationT = TypeVar("AutomationT", Trigger, Routine)
 
 
 def read_automations(
-    document: Document, name: str, kind: type[AutomationT], agents: Collection[str]
+    document: DefinitionFile, name: str, kind: type[AutomationT], agents: Collection[str]
 ) -> list[AutomationT]:
     """An entry with a problem is reported and left out, so that the others still run."""
     found: dict[str, AutomationT] = {}
@@ -86,7 +92,7 @@ def read_automations(
     return list(found.values())
 
 
-def _entries(document: Document, name: str) -> list[Block]:
+def _entries(document: DefinitionFile, name: str) -> list[YamlValue]:
     entries = []
     for block in document.blocks(name, f"smart {name}"):
         if isinstance(block.data, list):

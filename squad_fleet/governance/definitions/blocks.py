@@ -10,24 +10,24 @@ from pydantic import TypeAdapter, ValidationError
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.parsers import parse_yaml
 from squad_fleet.core.text import suggestion
-from squad_fleet.governance.definitions.problems import Report
-from squad_fleet.governance.definitions.values import key
+from squad_fleet.governance.definitions.problems import DefinitionProblems
+from squad_fleet.governance.definitions.values import normalise_key
 
-Route = tuple[str, ...]
+KeyPath = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Block:
+class YamlValue:
     """One value. `block["context", "mcp"]` is a value below it, which may be absent."""
 
     data: Any
-    report: Report
-    lines: dict[Route, int]
-    route: Route = ()
+    report: DefinitionProblems
+    lines: dict[KeyPath, int]
+    route: KeyPath = ()
 
     @classmethod
-    def parse(cls, text: str, line: int, report: Report, *, stops_runs: bool) -> Self:
-        lines: dict[Route, int] = {(): line}
+    def parse(cls, text: str, line: int, report: DefinitionProblems, *, stops_runs: bool) -> Self:
+        lines: dict[KeyPath, int] = {(): line}
         try:
             data = parse_yaml(text, report.path, line)
         except BadInput as error:
@@ -41,7 +41,7 @@ class Block:
             lines[route] = line + offset
         return cls(data, report, lines)
 
-    def __getitem__(self, names: str | Route) -> "Block":
+    def __getitem__(self, names: str | KeyPath) -> "YamlValue":
         route = (names,) if isinstance(names, str) else names
         data = self.data
         for name in route:
@@ -74,7 +74,7 @@ class Block:
             return _adapter(kind).validate_python(self.data)
         except ValidationError as error:
             for problem in error.errors():
-                route = tuple(map(key, problem["loc"]))
+                route = tuple(map(normalise_key, problem["loc"]))
                 self[route].complain(_cause(problem, kind), stops_runs=stops_runs)
             return None
 
@@ -102,14 +102,18 @@ def _cause(problem: Any, kind: Any) -> str:
 def _by_key(data: Any) -> dict[str, Any]:
     if isinstance(data, list):
         return {str(index): value for index, value in enumerate(data)}
-    return {key(name): value for name, value in data.items()} if isinstance(data, dict) else {}
+    return (
+        {normalise_key(name): value for name, value in data.items()}
+        if isinstance(data, dict)
+        else {}
+    )
 
 
-def _positions(node: Any, route: Route) -> list[tuple[Route, int]]:
+def _positions(node: Any, route: KeyPath) -> list[tuple[KeyPath, int]]:
     if node is None or node.id == "scalar":
         return []
     if node.id == "mapping":
-        parts = [(key(name.value), name, value) for name, value in node.value]
+        parts = [(normalise_key(name.value), name, value) for name, value in node.value]
     else:
         parts = [(str(index), value, value) for index, value in enumerate(node.value)]
     found = []

@@ -6,22 +6,22 @@ from typing import Self
 
 from squad_fleet.core import markdown
 from squad_fleet.core.markdown import Section, words
-from squad_fleet.governance.definitions.blocks import Block
-from squad_fleet.governance.definitions.problems import Report
+from squad_fleet.governance.definitions.blocks import YamlValue
+from squad_fleet.governance.definitions.problems import DefinitionProblems
 
 _KNOWN_KEY = re.compile(r" *(?:name|schema|mission|role|model|context|budget|approvals) *:", re.I)
 
 
 @dataclass(frozen=True)
-class Document:
-    front: Block
+class DefinitionFile:
+    front: YamlValue
     body: Section
-    report: Report
+    report: DefinitionProblems
     lines: list[str]
     """Of the body; those of the frontmatter are empty."""
 
     @classmethod
-    def parse(cls, text: str, report: Report, *, holds_policy: bool) -> Self:
+    def parse(cls, text: str, report: DefinitionProblems, *, holds_policy: bool) -> Self:
         # Text that was copied from a web page is often indented with no-break spaces.
         lines = text.replace("\u00a0", " ").split("\n")
         start, end = _frontmatter(lines)
@@ -30,7 +30,7 @@ class Document:
             report.add(start + 1, cause, stops_runs=holds_policy)
             end = start
         source = "\n".join(lines[start + 1 : max(end, 0)])
-        front = Block.parse(source, start + 2, report, stops_runs=holds_policy)
+        front = YamlValue.parse(source, start + 2, report, stops_runs=holds_policy)
         if not isinstance(front.data, dict | None):
             front.complain("the frontmatter should hold keys and values", stops_runs=holds_policy)
         lines[start : end + 1] = [""] * (end + 1 - start)
@@ -46,7 +46,7 @@ class Document:
     def text(self, *titles: str) -> str:
         return "\n\n".join(section.text for section in self.sections(*titles))
 
-    def blocks(self, name: str, *titles: str, stops_runs: bool = False) -> list[Block]:
+    def blocks(self, name: str, *titles: str, stops_runs: bool = False) -> list[YamlValue]:
         """`name:` in the frontmatter or in any fence, and bare YAML under one of `titles`."""
         found = [self.front[name]]
         titled = [below for section in self.sections(name, *titles) for below in section.walk()]
@@ -55,7 +55,9 @@ class Document:
                 named = re.match(rf"(?ims)(?:.*?^| *){name} *:", fence.text)
                 bare = fence.language in {"yaml", "yml"} and any(s is section for s in titled)
                 if fence.language in {"yaml", "yml", ""} and (named or bare):
-                    block = Block.parse(fence.text, fence.line, self.report, stops_runs=stops_runs)
+                    block = YamlValue.parse(
+                        fence.text, fence.line, self.report, stops_runs=stops_runs
+                    )
                     found.append(block[name] if named else block)
         return [block for block in found if block.present]
 

@@ -4,8 +4,8 @@ import re
 
 from pydantic import AliasChoices, Field
 
-from squad_fleet.governance.definitions.document import Document
-from squad_fleet.governance.definitions.values import Dollars, Keyed
+from squad_fleet.governance.definitions.document import DefinitionFile
+from squad_fleet.governance.definitions.values import Dollars, StrictYaml
 
 # A line or a row such as `- **Daily limit:** $30` or `| Weekly | 150 USD |`.
 _IN_WORDS = re.compile(
@@ -16,7 +16,7 @@ _IN_WORDS = re.compile(
 )
 
 
-class Limits(Keyed):
+class SpendLimits(StrictYaml):
     daily: Dollars = Field(None, validation_alias=AliasChoices("daily", "daily_usd"))
     weekly: Dollars = Field(None, validation_alias=AliasChoices("weekly", "weekly_usd"))
     monthly: Dollars = Field(None, validation_alias=AliasChoices("monthly", "monthly_usd"))
@@ -30,15 +30,15 @@ class Limits(Keyed):
         return self.model_dump(exclude={"per_run"}, exclude_none=True)
 
 
-def read_limits(document: Document) -> Limits:
+def read_limits(document: DefinitionFile) -> SpendLimits:
     """Each dialect has its own place for them. Of two values for one limit, the lower holds."""
     places = [document.front["context", "budget"], document.front["cost", "budget"]]
     lowest: dict[str, float] = {}
     for block in [*places, *document.blocks("budget", stops_runs=True)]:
-        if limits := block.read(Limits, stops_runs=True):
+        if limits := block.read(SpendLimits, stops_runs=True):
             for name, amount in limits.model_dump(exclude_none=True).items():
                 lowest[name] = min(amount, lowest.get(name, amount))
     for period, typed in _IN_WORDS.findall(document.text("budget", "limits", "budget limits")):
         name, amount = re.sub(r"[ -]", "_", period.lower()), float(typed.replace(",", ""))
         lowest[name] = min(amount, lowest.get(name, amount))
-    return Limits.model_validate(lowest)
+    return SpendLimits.model_validate(lowest)

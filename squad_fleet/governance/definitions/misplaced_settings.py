@@ -4,8 +4,8 @@ import re
 from difflib import get_close_matches
 
 from squad_fleet.core.markdown import split_at_fences
-from squad_fleet.governance.definitions.blocks import Block, Route
-from squad_fleet.governance.definitions.document import Document
+from squad_fleet.governance.definitions.blocks import KeyPath, YamlValue
+from squad_fleet.governance.definitions.document import DefinitionFile
 
 _HOMES = {
     (): ["budget", "approvals", "context", "cost", "behavior"],
@@ -27,7 +27,7 @@ _READ_ELSEWHERE = [
 ]
 
 
-def report_strays(document: Document) -> None:
+def report_misplaced_settings(document: DefinitionFile) -> None:
     for route, known in _HOMES.items():
         _check_keys(document.front[route], known)
     for route in _like_limits(document):
@@ -43,17 +43,17 @@ def report_strays(document: Document) -> None:
                 document.report.add(document.line_of(found[0]), cause, stops_runs=stops_runs)
 
 
-def report_agent_limits(document: Document) -> None:
+def report_agent_limits(document: DefinitionFile) -> None:
     for route in _like_limits(document)[:1]:
         cause = "an agent has no limit of its own. Move it to context.budget in SQUAD.md"
         document.front[route].complain(cause, stops_runs=True)
 
 
-def _like_limits(document: Document) -> list[Route]:
+def _like_limits(document: DefinitionFile) -> list[KeyPath]:
     return [route for route in document.front.lines if route and _LIKE_A_LIMIT.search(route[-1])]
 
 
-def _check_keys(block: Block, known: list[str]) -> None:
+def _check_keys(block: YamlValue, known: list[str]) -> None:
     if block.route and not isinstance(block.data, dict | None):
         block.complain("should hold keys and values", stops_runs=True)
         return

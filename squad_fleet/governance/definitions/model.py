@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from squad_fleet.governance.definitions.automations import Routine, Trigger
-from squad_fleet.governance.definitions.limits import Limits
+from squad_fleet.governance.definitions.limits import SpendLimits
 from squad_fleet.governance.definitions.policy import Policy
-from squad_fleet.governance.definitions.problems import Problem
+from squad_fleet.governance.definitions.problems import DefinitionProblem
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Allocation:
 
 
 @dataclass(frozen=True)
-class Context:
+class AgentContext:
     """What shapes the runs of the squad's agents."""
 
     mcp: tuple[str, ...]
@@ -66,8 +66,8 @@ class Squad:
     active: bool
     lead: str | None
     channel: str | None
-    context: Context
-    limits: Limits
+    context: AgentContext
+    limits: SpendLimits
     allocations: list[Allocation]
     policy: Policy | None
     agents: dict[str, Agent]
@@ -77,4 +77,4 @@ class Squad:
     """Those under `## Routines`, and one for each schedule of the squad or of an agent."""
     cooldown: timedelta
     """The least time between two automatic runs of one agent."""
-    problems: list[Problem]
+    problems: list[DefinitionProblem]

@@ -8,10 +8,10 @@ from typing import get_args
 from pydantic import AliasChoices, Field
 
 from squad_fleet.core import actions
-from squad_fleet.core.gate import Action
-from squad_fleet.governance.definitions.blocks import Block
-from squad_fleet.governance.definitions.document import Document
-from squad_fleet.governance.definitions.values import Dollars, Keyed, Names, Words
+from squad_fleet.core.gate import PolicyAction
+from squad_fleet.governance.definitions.blocks import YamlValue
+from squad_fleet.governance.definitions.document import DefinitionFile
+from squad_fleet.governance.definitions.values import Dollars, Names, StrictYaml, Words
 from squad_fleet.governance.settings import Level
 
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -19,7 +19,7 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 _TITLES = ("approvals", "approval", "approval policy", "approval policies")
 
 
-class Lists(Keyed):
+class ActionLevels(StrictYaml):
     auto: Words = ()
     notify: Words = ()
     approve: Words = ()
@@ -40,12 +40,12 @@ class Lists(Keyed):
         return next(iter(ranked), None)
 
 
-class Thresholds(Keyed):
+class Thresholds(StrictYaml):
     spend: Dollars = Field(default=None, validation_alias=AliasChoices("spend", "spend_approval"))
     bulk_actions: int | None = Field(default=None, ge=1)
     files_changed: int | None = Field(default=None, ge=1)
 
-    def reached_by(self, action: Action) -> bool:
+    def reached_by(self, action: PolicyAction) -> bool:
         measures = [
             (action.cost_usd, self.spend),
             (action.count, self.bulk_actions),
@@ -54,13 +54,13 @@ class Thresholds(Keyed):
         return any(value and limit is not None and value >= limit for value, limit in measures)
 
 
-class Policy(Keyed):
+class Policy(StrictYaml):
     channel: str | None = None
     notify: Names = ()
-    policy: Lists = Field(default_factory=Lists)
+    policy: ActionLevels = Field(default_factory=ActionLevels)
     thresholds: Thresholds = Field(default_factory=Thresholds)
 
-    def level_for(self, action: Action, unlisted: Level) -> Level:
+    def level_for(self, action: PolicyAction, unlisted: Level) -> Level:
         lists_actions = "policy" in self.model_fields_set
         default = unlisted if lists_actions and action.name not in actions.INWARD else "auto"
         level = self.policy.level_of(action.name) or default
@@ -71,11 +71,11 @@ def strictest(*levels: Level) -> Level:
     return max(levels, key=LEVELS.index, default="auto")
 
 
-def read_policy(document: Document) -> Policy | None:
+def read_policy(document: DefinitionFile) -> Policy | None:
     blocks = document.blocks(*_TITLES, stops_runs=True)
     if needing := document.front["behavior", "approval"].read(Words, stops_runs=True):
         draft = document.front["behavior", "approval"]
-        blocks.append(Block({"policy": {"approve": needing}}, draft.report, {(): draft.line}))
+        blocks.append(YamlValue({"policy": {"approve": needing}}, draft.report, {(): draft.line}))
     if not blocks:
         explained = any(problem.stops_runs for problem in document.report.problems)
         for section in [] if explained else document.sections(*_TITLES):
@@ -93,7 +93,7 @@ def read_policy(document: Document) -> Policy | None:
     return policy
 
 
-def _check_names(listed: Block) -> None:
+def _check_names(listed: YamlValue) -> None:
     """A policy may name actions of other tools, but a mistyped one of ours would not hold."""
     ours = [*actions.OUTWARD, *actions.INWARD]
     for entry in [listed[index] for index in listed.keys] or [listed]:

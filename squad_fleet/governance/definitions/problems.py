@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Problem:
+class DefinitionProblem:
     path: str
     line: int
     cause: str
@@ -16,15 +16,15 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Report:
+class DefinitionProblems:
     """Collects the problems of one file."""
 
     path: str
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[DefinitionProblem] = field(default_factory=list)
 
     def add(self, line: int, cause: str, *, stops_runs: bool = False) -> None:
         sentence = cause if cause.endswith((".", "?")) else f"{cause}."
-        problem = Problem(self.path, line, sentence, stops_runs)
+        problem = DefinitionProblem(self.path, line, sentence, stops_runs)
         if problem not in self.problems:
             self.problems.append(problem)
         elif stops_runs:

@@ -9,28 +9,31 @@ from squad_fleet.core.files import Files, read_text
 from squad_fleet.governance.definitions import sections
 from squad_fleet.governance.definitions.agents import listed_agents, with_file
 from squad_fleet.governance.definitions.automations import Routine, Trigger, read_automations
-from squad_fleet.governance.definitions.document import Document
+from squad_fleet.governance.definitions.document import DefinitionFile
 from squad_fleet.governance.definitions.limits import read_limits
-from squad_fleet.governance.definitions.misplaced_settings import report_agent_limits, report_strays
+from squad_fleet.governance.definitions.misplaced_settings import (
+    report_agent_limits,
+    report_misplaced_settings,
+)
 from squad_fleet.governance.definitions.model import Agent, Goal, Squad
 from squad_fleet.governance.definitions.policy import read_policy
-from squad_fleet.governance.definitions.problems import Report
+from squad_fleet.governance.definitions.problems import DefinitionProblems
 from squad_fleet.governance.definitions.values import (
     Cron,
     Duration,
     Handle,
     Word,
-    handle,
     is_active,
+    normalise_name,
 )
 
-FOLDER = ".agents/squads"
-PATTERN = f"{FOLDER}/[!_]*/SQUAD.md"
-_DEFINITION = re.compile(rf"{re.escape(FOLDER)}/[^_/][^/]*/(?i:squad\.md)")
+SQUADS_FOLDER = ".agents/squads"
+DEFINITION_GLOB = f"{SQUADS_FOLDER}/[!_]*/SQUAD.md"
+_DEFINITION = re.compile(rf"{re.escape(SQUADS_FOLDER)}/[^_/][^/]*/(?i:squad\.md)")
 
 
 def definition_paths(files: Files) -> list[str]:
-    return [path for path in files.paths(FOLDER) if _DEFINITION.fullmatch(path)]
+    return [path for path in files.paths(SQUADS_FOLDER) if _DEFINITION.fullmatch(path)]
 
 
 def read_squads(files: Files) -> list[Squad]:
@@ -39,16 +42,18 @@ def read_squads(files: Files) -> list[Squad]:
 
 
 def read_squad(files: Files, path: str) -> Squad:
-    report = Report(path)
+    report = DefinitionProblems(path)
     document = _document(files, report, holds_policy=True)
     front = document.front
-    report_strays(document)
+    report_misplaced_settings(document)
     agents = _agents(files, document)
     lead = _lead(document, agents)
     routines = read_automations(document, "routines", Routine, agents)
     cooldown = front["context", "cooldown"].read(Duration)
     return Squad(
-        name=handle(PurePosixPath(path).parent.name) or front["name"].read(Handle) or "squad",
+        name=normalise_name(PurePosixPath(path).parent.name)
+        or front["name"].read(Handle)
+        or "squad",
         path=path,
         mission=sections.read_mission(document),
         active=is_active(front["status"].read(Word)),
@@ -67,7 +72,7 @@ def read_squad(files: Files, path: str) -> Squad:
     )
 
 
-def _document(files: Files, report: Report, *, holds_policy: bool) -> Document:
+def _document(files: Files, report: DefinitionProblems, *, holds_policy: bool) -> DefinitionFile:
     try:
         text = read_text(files, report.path)
         if not text or text.isspace():
@@ -75,26 +80,28 @@ def _document(files: Files, report: Report, *, holds_policy: bool) -> Document:
     except BadInput as error:
         report.add_error(1, error, stops_runs=holds_policy)
         text = ""
-    return Document.parse(text, report, holds_policy=holds_policy)
+    return DefinitionFile.parse(text, report, holds_policy=holds_policy)
 
 
-def _agents(files: Files, document: Document) -> dict[str, Agent]:
+def _agents(files: Files, document: DefinitionFile) -> dict[str, Agent]:
     agents = listed_agents(document)
     definition = PurePosixPath(document.report.path)
     if definition.name.lower() != "squad.md":  # a loose file, whose neighbours are not its agents
         return agents
     folder = definition.parent
     for file in map(PurePosixPath, files.paths("/".join(folder.parts))):
-        name = handle(file.stem)
+        name = normalise_name(file.stem)
         is_agent = name not in {"squad", "readme"} and not name.startswith(("_", "."))
         if file.parent == folder and file.suffix.lower() == ".md" and is_agent:
-            own = _document(files, Report(str(file), document.report.problems), holds_policy=False)
+            own = _document(
+                files, DefinitionProblems(str(file), document.report.problems), holds_policy=False
+            )
             report_agent_limits(own)
             agents[name] = with_file(agents.get(name, Agent(name, 1)), own)
     return agents
 
 
-def _lead(document: Document, agents: dict[str, Agent]) -> str | None:
+def _lead(document: DefinitionFile, agents: dict[str, Agent]) -> str | None:
     named: str | None = document.front["lead"].read(Handle)
     if named in agents:
         return named
@@ -107,7 +114,7 @@ def _lead(document: Document, agents: dict[str, Agent]) -> str | None:
 
 
 def _scheduled(
-    document: Document, agents: dict[str, Agent], lead: str | None, written: list[Routine]
+    document: DefinitionFile, agents: dict[str, Agent], lead: str | None, written: list[Routine]
 ) -> list[Routine]:
     """A routine for each agent's schedule, and for the squad's, which runs its lead."""
     wanted = [(agent.name, agent.name, agent.schedule, agent.line) for agent in agents.values()]
@@ -127,6 +134,6 @@ def _scheduled(
     return routines
 
 
-def _org_goals(document: Document) -> list[Goal]:
+def _org_goals(document: DefinitionFile) -> list[Goal]:
     goals = document.front["org", "goals"]
     return [Goal(str(text)) for index in goals.keys if (text := goals[index, "goal"].data)]

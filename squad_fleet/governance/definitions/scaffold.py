@@ -2,13 +2,14 @@
 
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import slug
-from squad_fleet.governance.definitions.reader import FOLDER
+from squad_fleet.governance.definitions.reader import SQUADS_FOLDER
 
 
-def scaffold(name: str) -> dict[str, str]:
+def scaffold_squad(name: str) -> dict[str, str]:
     """The text of each file, by its path in the project."""
     name = slug(name) or "engineering"
     return {
-        f"{FOLDER}/{name}/SQUAD.md": render("governance", "scaffold_squad", name=name) + "\n",
-        f"{FOLDER}/{name}/lead.md": render("governance", "scaffold_agent") + "\n",
+        f"{SQUADS_FOLDER}/{name}/SQUAD.md": render("governance", "scaffold_squad", name=name)
+        + "\n",
+        f"{SQUADS_FOLDER}/{name}/lead.md": render("governance", "scaffold_agent") + "\n",
     }

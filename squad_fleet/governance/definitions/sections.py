@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from squad_fleet.core.markdown import Item, Section, plain, words
-from squad_fleet.governance.definitions.document import Document
-from squad_fleet.governance.definitions.model import Allocation, Context, Goal
+from squad_fleet.core.markdown import ListItem, Section, plain, words
+from squad_fleet.governance.definitions.document import DefinitionFile
+from squad_fleet.governance.definitions.model import AgentContext, Allocation, Goal
 from squad_fleet.governance.definitions.values import Effort, Handles, Names, Text, Word
 
 _SHOWN = ["Mission", "Output", "Dependencies", "Permissions", "Skills", "MCP Tools"]
@@ -13,7 +13,7 @@ _GOAL = re.compile(r"(?:\[([ xX]?)\]\s*)?(.*?)(?:\(progress:([^()]*)\))?", re.DO
 _READ_ONLY = {"read only", "readonly", "plan"}
 
 
-def read_goals(document: Document) -> list[Goal]:
+def read_goals(document: DefinitionFile) -> list[Goal]:
     goals = []
     for section in _below(document, "goals", "okrs"):
         finished = words(section.title) in {"done", "completed", "achieved"}
@@ -31,7 +31,7 @@ def read_goals(document: Document) -> list[Goal]:
     return [goal for goal in goals if goal.text]
 
 
-def read_allocations(document: Document) -> list[Allocation]:
+def read_allocations(document: DefinitionFile) -> list[Allocation]:
     found = []
     for section in _below(document, "budget", "budget allocation"):
         for first, *others in (row for table in section.tables for row in table.rows):
@@ -42,22 +42,22 @@ def read_allocations(document: Document) -> list[Allocation]:
     return found
 
 
-def read_channel(document: Document) -> str | None:
+def read_channel(document: DefinitionFile) -> str | None:
     named = re.search(r"#[\w.-]*\w", document.text("slack channel"))
     return document.front["channel"].read(Text) or (named[0] if named else None)
 
 
-def read_mission(document: Document) -> str:
+def read_mission(document: DefinitionFile) -> str:
     title = next((section for section in document.body.children if section.level == 1), None)
     prose = document.text("mission") or (title.body if title else "")
     return document.front["mission"].read(Text) or plain(prose.partition("\n\n")[0])
 
 
-def read_context(document: Document) -> Context:
+def read_context(document: DefinitionFile) -> AgentContext:
     front, memory = document.front, document.front["context", "memory"]
     listed = [item.text for item in _items(document, "permissions")]
     permissions = [*listed, document.text("permissions"), front["behavior", "permissions"].data]
-    return Context(
+    return AgentContext(
         mcp=front["context", "mcp"].read(Names) or (),
         skills=front["context", "skills"].read(Names) or (),
         memory=(memory["load"] if isinstance(memory.data, dict) else memory).read(Names) or (),
@@ -72,7 +72,7 @@ def read_context(document: Document) -> Context:
     )
 
 
-def _models(document: Document) -> dict[str, str]:
+def _models(document: DefinitionFile) -> dict[str, str]:
     models: dict[str, str] = {}
     for route in [("model",), ("cost", "models"), ("context", "model")]:
         block = document.front[route]
@@ -82,7 +82,7 @@ def _models(document: Document) -> dict[str, str]:
     return models
 
 
-def _output_paths(document: Document) -> Iterator[str]:
+def _output_paths(document: DefinitionFile) -> Iterator[str]:
     """What stands in backticks, or starts an item or a cell and has a slash."""
     for section in _below(document, "output", "outputs"):
         cells = [cell for table in section.tables for row in table.rows for cell in row]
@@ -92,9 +92,9 @@ def _output_paths(document: Document) -> Iterator[str]:
         yield from (path.removeprefix("./").lstrip("/") for path in paths)
 
 
-def _below(document: Document, *titles: str) -> list[Section]:
+def _below(document: DefinitionFile, *titles: str) -> list[Section]:
     return [below for section in document.sections(*titles) for below in section.walk()]
 
 
-def _items(document: Document, title: str) -> list[Item]:
+def _items(document: DefinitionFile, title: str) -> list[ListItem]:
     return [item for section in _below(document, title) for item in section.items]

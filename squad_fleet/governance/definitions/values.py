@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from squad_fleet.core.durations import parse_duration
-from squad_fleet.core.models import Settings
+from squad_fleet.core.models import StrictModel
 from squad_fleet.governance.definitions.schedules import optional_schedule
 
 
-def key(name: object) -> str:
+def normalise_key(name: object) -> str:
     return str(name).strip().lower().replace("-", "_")
 
 
-def handle(name: str) -> str:
+def normalise_name(name: str) -> str:
     """`Cost Tracker` and `cost-tracker` are one agent, squad or trigger."""
     return "-".join(name.casefold().split())
 
@@ -24,7 +24,7 @@ def is_active(status: str | None) -> bool:
     return not re.search("paused|frozen|inactive|disabled|retired|archived", (status or "").lower())
 
 
-class AnyCase(BaseModel):
+class AnyCaseYaml(BaseModel):
     """A mapping whose keys may be in any case."""
 
     model_config = ConfigDict(defer_build=True)
@@ -32,10 +32,14 @@ class AnyCase(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _any_case(cls, data: Any) -> Any:
-        return {key(k): value for k, value in data.items()} if isinstance(data, dict) else data
+        return (
+            {normalise_key(k): value for k, value in data.items()}
+            if isinstance(data, dict)
+            else data
+        )
 
 
-class Keyed(AnyCase, Settings):
+class StrictYaml(AnyCaseYaml, StrictModel):
     """One in which an unknown key is a typing mistake."""
 
 
@@ -66,7 +70,9 @@ Lower = BeforeValidator(_lower)
 Text = Annotated[str, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
 Word = Annotated[str, Lower]
 Handle = Annotated[
-    str, BeforeValidator(lambda v: handle(v) if isinstance(v, str) else v), Field(min_length=1)
+    str,
+    BeforeValidator(lambda v: normalise_name(v) if isinstance(v, str) else v),
+    Field(min_length=1),
 ]
 Names = Annotated[tuple[Text, ...], BeforeValidator(_names)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_names)]

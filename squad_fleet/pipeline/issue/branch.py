@@ -6,31 +6,31 @@ from itertools import count
 from squad_fleet.core.errors import Refused
 from squad_fleet.git.refs import NotFastForward, SignatureRequired
 from squad_fleet.git.remote import Remote
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.github import commits, pulls
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Rejected
 from squad_fleet.pipeline.commit_message import branch_name, commit_message
-from squad_fleet.pipeline.issue.checkpoint import Checkpoint
+from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
 
 
 @dataclass(frozen=True)
-class Branches:
+class IssueBranches:
     github: GitHub
     repo: str
-    store: Store
+    store: ObjectStore
     remote: Remote
 
     def find(self, issue: int) -> str | None:
         """One that is still in use, whatever the issue was called when it was made."""
         return next((name for name in self._of_issue(issue) if not self._is_spent(name)), None)
 
-    def choose(self, checkpoint: Checkpoint) -> str:
+    def choose(self, checkpoint: IssueCheckpoint) -> str:
         name = branch_name(checkpoint.run, prefix=f"issue-{checkpoint.record.issue}-")
         candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
         return next(candidate for candidate in candidates if not self._is_spent(candidate))
 
-    def push(self, checkpoint: Checkpoint, branch: str, tree: str, parents: list[str]) -> str:
+    def push(self, checkpoint: IssueCheckpoint, branch: str, tree: str, parents: list[str]) -> str:
         """Gives the new commit. Raises NotFastForward rather than replace anyone's."""
         message = self._message(checkpoint)
         commit = self.store.commit(tree, parents, message, checkpoint.run.progress.started_at)
@@ -40,12 +40,12 @@ class Branches:
             return self.push_signed(branch, tree, parents, message)
         return commit
 
-    def was_pushed_unrecorded(self, checkpoint: Checkpoint, head: str) -> bool:
+    def was_pushed_unrecorded(self, checkpoint: IssueCheckpoint, head: str) -> bool:
         """Whether `head` is this round's commit, from a run that died before it could say so."""
         is_ours = self.store.message(head) == self._message(checkpoint)
         return is_ours and not checkpoint.record.is_published
 
-    def _message(self, checkpoint: Checkpoint) -> str:
+    def _message(self, checkpoint: IssueCheckpoint) -> str:
         message = commit_message(checkpoint.run, footer=f"Refs #{checkpoint.record.issue}")
         return self.github.host.secrets.redact(message)
 

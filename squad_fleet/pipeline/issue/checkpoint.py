@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.images import Image
 from squad_fleet.core.secrets import Secrets
-from squad_fleet.git.store import Edits, Store
+from squad_fleet.git.store import Edits, ObjectStore
 from squad_fleet.pipeline import stored
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.issue.children import Children
-from squad_fleet.pipeline.run import Outcome, Progress, Run
+from squad_fleet.pipeline.issue.children import ChildIssues
+from squad_fleet.pipeline.run import Outcome, PipelineRun, Progress
 
 RECORD = "run.json"
 WORK_PATCH = "work.patch"
@@ -23,7 +23,7 @@ _IMAGES = "images"
 _MAX_BYTES = 100 * MEGABYTE
 
 
-class Mandate(BaseModel):
+class Authorization(BaseModel):
     """The act of a writer on which the work rests."""
 
     login: str
@@ -34,10 +34,10 @@ class Mandate(BaseModel):
     label_event: int | None = None
 
 
-class Record(BaseModel):
+class IssueRecord(BaseModel):
     version: Literal[1] = 1
     issue: int
-    mandate: Mandate
+    mandate: Authorization
     text_digest: str
     resumed_by_hand: datetime | None = None
     """When a person last took it up with `squad run`."""
@@ -55,7 +55,7 @@ class Record(BaseModel):
     pull_request: int | None = None
     outcome: Outcome | None = None
     """How the last run ended; None while one is at work, or if it died."""
-    children: Children = Children()
+    children: ChildIssues = ChildIssues()
     progress: Progress
 
     @property
@@ -65,9 +65,9 @@ class Record(BaseModel):
 
 
 @dataclass
-class Checkpoint:
-    record: Record
-    run: Run
+class IssueCheckpoint:
+    record: IssueRecord
+    run: PipelineRun
 
     def start_round(self, now: datetime) -> None:
         """Finished work is taken up again, for one more commit. An unpublished round goes on."""
@@ -79,36 +79,38 @@ class Checkpoint:
             progress.started_at = now
 
 
-def run_name(record: Record) -> str:
+def run_name(record: IssueRecord) -> str:
     return f"issue-{record.issue}" + (f"-{record.round}" if record.round > 1 else "")
 
 
-def read_record(files: Files) -> Record | None:
+def read_record(files: Files) -> IssueRecord | None:
     if (text := read_text(files, RECORD, _MAX_BYTES)) is None:
         return None
-    return stored.load(Record, text, f"{RECORD} of this issue's checkpoint")
+    return stored.load_record(IssueRecord, text, f"{RECORD} of this issue's checkpoint")
 
 
-def read_checkpoint(files: Files) -> Checkpoint | None:
+def read_checkpoint(files: Files) -> IssueCheckpoint | None:
     """Its trees are not in the store until `Footing.restore` has applied the patches."""
     if (record := read_record(files)) is None:
         return None
     handoff = Handoff(read_text(files, _HANDOFF, _MAX_BYTES) or "")
     images = [Image.of(read_part(files, path)) for path in files.paths(_IMAGES)]
-    run = Run(run_name(record), handoff, record.progress, list(filter(None, images)))
-    return Checkpoint(record, run)
+    run = PipelineRun(run_name(record), handoff, record.progress, list(filter(None, images)))
+    return IssueCheckpoint(record, run)
 
 
 def read_part(files: Files, path: str) -> bytes:
     return files.read(path, _MAX_BYTES) or b""
 
 
-def as_files(checkpoint: Checkpoint, before: Files, store: Store, secrets: Secrets) -> Edits:
+def as_files(
+    checkpoint: IssueCheckpoint, before: Files, store: ObjectStore, secrets: Secrets
+) -> Edits:
     run, progress = checkpoint.run, checkpoint.run.progress
     return {
         **dict.fromkeys(before.paths(_IMAGES)),
         **{f"{_IMAGES}/{number:02}": image.data for number, image in enumerate(run.images, 1)},
-        RECORD: stored.dump(checkpoint.record, secrets),
+        RECORD: stored.dump_record(checkpoint.record, secrets),
         _HANDOFF: secrets.redact(str(run.handoff)),
         WORK_PATCH: store.patch(progress.base, progress.tree),
         PUSHED_PATCH: store.patch(progress.base, progress.pushed) if progress.pushed else None,

@@ -5,10 +5,10 @@ from squad_fleet.github import actions
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden
 from squad_fleet.github.models import PullRequest
-from squad_fleet.pipeline.issue.checkpoint import Record
-from squad_fleet.pipeline.issue.conversation import Conversation
+from squad_fleet.pipeline.issue.checkpoint import IssueRecord
+from squad_fleet.pipeline.issue.conversation import IssueConversation
 from squad_fleet.pipeline.issue.failed_ci import failing_part
-from squad_fleet.pipeline.run import Request
+from squad_fleet.pipeline.run import ChangeRequest
 
 CI = "CI"
 MAX_CI_ROUNDS = 2
@@ -16,7 +16,7 @@ _MOST_LOGS = 4
 _MAX_LOG = 6_000
 
 
-def unheard_failures(talk: Conversation, record: Record) -> dict[str, int]:
+def new_ci_failures(talk: IssueConversation, record: IssueRecord) -> dict[str, int]:
     """The failed workflow runs by key. While work is unpublished, they are of older code."""
     if talk.pull is None or not record.is_published:
         return {}
@@ -28,7 +28,7 @@ def unheard_failures(talk: Conversation, record: Record) -> dict[str, int]:
     return {key: run for run in runs if (key := f"ci:{run}") not in record.heard}
 
 
-def as_request(github: GitHub, pull: PullRequest, failures: dict[str, int]) -> Request | None:
+def ci_request(github: GitHub, pull: PullRequest, failures: dict[str, int]) -> ChangeRequest | None:
     """None if no job ran: then the fault is in a workflow, which the roles may not change."""
     repo, secrets = pull.ref.repo, github.host.secrets
     jobs = [job for run in failures.values() for job in actions.failed_jobs(github, repo, run)]
@@ -38,4 +38,4 @@ def as_request(github: GitHub, pull: PullRequest, failures: dict[str, int]) -> R
     text = prompt(
         "pipeline", "failed_ci", shown=zip(jobs, logs, strict=False), more=len(jobs) - len(logs)
     )
-    return Request(key=min(failures), author=CI, text=secrets.redact(text), url=jobs[0].url)
+    return ChangeRequest(key=min(failures), author=CI, text=secrets.redact(text), url=jobs[0].url)

@@ -14,7 +14,7 @@ UNKNOWN = "unknown"
 _TROUBLE = {"declined", GONE, OVERDUE, REFUSED}
 
 
-class Child(BaseModel):
+class ChildIssue(BaseModel):
     squad: str
     issue: str = ""
     """As it was named when it was opened. Empty if it was refused before that."""
@@ -30,16 +30,16 @@ class Child(BaseModel):
         return self.awaited and self.state in _TROUBLE
 
 
-class Children(BaseModel):
+class ChildIssues(BaseModel):
     """Over the issue's whole life."""
 
-    known: list[Child] = []
+    known: list[ChildIssue] = []
     sent: list[Proposal] = []
     label_event: int | None = None
     """The label that the last run knew. A newer one is a person's decision to go on."""
 
     @property
-    def awaited(self) -> list[Child]:
+    def awaited(self) -> list[ChildIssue]:
         return [child for child in self.known if child.awaited]
 
     def unsent(self, proposals: list[Proposal]) -> list[Proposal]:

@@ -7,15 +7,15 @@ from functools import cached_property
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments, markers, people, pulls, reviews
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.commands import Command, command_in
+from squad_fleet.github.commands import Verb, command_in
 from squad_fleet.github.models import Comment, Post, PullRequest
-from squad_fleet.github.reviews import Review, Thread
+from squad_fleet.github.reviews import Review, ReviewThread
 
 CHANGES_REQUESTED = "CHANGES_REQUESTED"
 
 
 @dataclass
-class Conversation:
+class IssueConversation:
     """Each part is read once, when it is first needed."""
 
     github: GitHub
@@ -33,20 +33,20 @@ class Conversation:
 
     @cached_property
     def on_issue(self) -> list[Comment]:
-        return comments.listed(self.github, self.issue)
+        return comments.list_comments(self.github, self.issue)
 
     @cached_property
     def on_pull(self) -> list[Comment]:
-        return comments.listed(self.github, self.pull.ref) if self.pull else []
+        return comments.list_comments(self.github, self.pull.ref) if self.pull else []
 
     @cached_property
     def reviews(self) -> list[Review]:
-        found = reviews.listed(self.github, self.pull.ref) if self.pull else []
+        found = reviews.list_reviews(self.github, self.pull.ref) if self.pull else []
         return [review for review in found if review.state != "DISMISSED"]
 
     @cached_property
-    def threads(self) -> list[Thread]:
-        return reviews.threads(self.github, self.pull.ref) if self.pull else []
+    def threads(self) -> list[ReviewThread]:
+        return reviews.list_threads(self.github, self.pull.ref) if self.pull else []
 
     @cached_property
     def change_requests(self) -> list[Review]:
@@ -64,7 +64,7 @@ class Conversation:
         yield from self.reviews
         yield from (comment for thread in self.threads for comment in thread.comments)
 
-    def gives(self, post: Post, *commands: Command) -> bool:
+    def gives(self, post: Post, *commands: Verb) -> bool:
         """Whether it is a writer's command of one of these kinds."""
         return command_in(post.body) in commands and self.is_a_writers(post)
 

@@ -11,18 +11,18 @@ from squad_fleet.github import comments
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited, Unavailable
 from squad_fleet.github.markers import Marker
-from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Mandate
+from squad_fleet.pipeline.issue.checkpoint import Authorization, IssueCheckpoint
 from squad_fleet.pipeline.issue.children import (
     COMPLETED,
     GONE,
     OVERDUE,
     REFUSED,
     UNKNOWN,
-    Child,
-    Children,
+    ChildIssue,
+    ChildIssues,
 )
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
-from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.results import Proposal
 from squad_fleet.pipeline.roles import ARCHITECT
 from squad_fleet.pipeline.run import Outcome
@@ -30,29 +30,29 @@ from squad_fleet.pipeline.run import Outcome
 MOST_DELEGATIONS = 6
 
 
-class Fleet(Protocol):
+class FleetAccess(Protocol):
     """The other squads, as one issue deals with them."""
 
     def describe(self) -> list[str]: ...
 
-    def objection(self, proposal: Proposal, mandate: Mandate) -> str | None: ...
+    def objection(self, proposal: Proposal, mandate: Authorization) -> str | None: ...
 
-    def send(self, proposal: Proposal, mandate: Mandate) -> None:
+    def send(self, proposal: Proposal, mandate: Authorization) -> None:
         """Opens one issue, however often it is called."""
 
-    def children(self) -> list[Child]:
+    def children(self) -> list[ChildIssue]:
         """Those that the issue acknowledges, as they stand now."""
 
-    def delivery(self, child: Child) -> str:
+    def delivery(self, child: ChildIssue) -> str:
         """What was merged for it, as far as our repository may know."""
 
 
 @dataclass(frozen=True)
-class Vetting:
+class DelegationCheck:
     """The squads as the Architect meets them."""
 
-    fleet: Fleet
-    checkpoint: Checkpoint
+    fleet: FleetAccess
+    checkpoint: IssueCheckpoint
     budget: float
 
     def describe(self) -> list[str]:
@@ -70,12 +70,12 @@ class Vetting:
 
 
 @dataclass(frozen=True)
-class Relay:
+class DelegationTracker:
     github: GitHub
     issue: IssueRef
-    fleet: Fleet
+    fleet: FleetAccess
 
-    def listen(self, checkpoint: Checkpoint) -> None:
+    def listen(self, checkpoint: IssueCheckpoint) -> None:
         run, children = checkpoint.run, checkpoint.record.children
         if children.awaited and not run.progress.proposals:  # a new text ends no delegation
             run.progress.proposals = list(children.sent)
@@ -89,7 +89,7 @@ class Relay:
             account = prompt("pipeline", "delegations", children=children.known)
             run.handoff.write(ARCHITECT, "Delegations", account)
 
-    def respond(self, checkpoint: Checkpoint, report: Report) -> None:
+    def respond(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
         record, children = checkpoint.record, checkpoint.record.children
         if report.outcome != Outcome.WAITING or not record.progress.proposals:
             return
@@ -106,7 +106,7 @@ class Relay:
             if child.state != OVERDUE:  # which the poll escalates
                 self._call_a_person(child, record.mandate)
 
-    def _catch_up(self, checkpoint: Checkpoint) -> None:
+    def _catch_up(self, checkpoint: IssueCheckpoint) -> None:
         record, progress = checkpoint.record, checkpoint.run.progress
         children = record.children
         self._refresh(children)
@@ -122,7 +122,7 @@ class Relay:
         if checkpoint.run.has_finished(ARCHITECT):
             checkpoint.run.return_to(ARCHITECT)
 
-    def _refresh(self, children: Children) -> None:
+    def _refresh(self, children: ChildIssues) -> None:
         found = {child.issue: child for child in self.fleet.children()}
         for child in children.known:
             now = found.pop(child.issue, None)
@@ -134,15 +134,17 @@ class Relay:
                 child.state, child.reason = now.state, now.reason
         children.known += found.values()
 
-    def _send(self, proposal: Proposal, checkpoint: Checkpoint) -> None:
+    def _send(self, proposal: Proposal, checkpoint: IssueCheckpoint) -> None:
         children = checkpoint.record.children
         try:
             self.fleet.send(proposal, checkpoint.record.mandate)
         except Refused as refusal:
-            children.known.append(Child(squad=proposal.squad, state=REFUSED, reason=str(refusal)))
+            children.known.append(
+                ChildIssue(squad=proposal.squad, state=REFUSED, reason=str(refusal))
+            )
         children.sent.append(proposal)
 
-    def _call_a_person(self, child: Child, mandate: Mandate) -> None:
+    def _call_a_person(self, child: ChildIssue, mandate: Authorization) -> None:
         """In a new comment, since an edit notifies nobody."""
         person = "" if mandate.login.endswith("[bot]") else Markdown(f"@{mandate.login}")
         text = render("pipeline", "stuck", child=child, person=person, label=TRIGGER_LABEL)
@@ -150,6 +152,6 @@ class Relay:
         comments.upsert(self.github, self.issue, marker, text, edit=False)
 
 
-def _standing(child: Child) -> str:
+def _standing(child: ChildIssue) -> str:
     subject = f"{child.issue} ({child.squad})" if child.issue else f"The request to {child.squad}"
     return f"{subject} is {child.state.replace('_', ' ')}. {child.reason}".strip()

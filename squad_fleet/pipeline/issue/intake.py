@@ -9,10 +9,10 @@ from squad_fleet.core.images import Image
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.github import attachments, comments, history, markers, people
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.commands import Command, command_in
+from squad_fleet.github.commands import Verb, command_in
 from squad_fleet.github.models import Comment, Issue
 from squad_fleet.github.visible import visible_line, visible_text
-from squad_fleet.pipeline.issue.checkpoint import Mandate, Record
+from squad_fleet.pipeline.issue.checkpoint import Authorization, IssueRecord
 from squad_fleet.pipeline.run import Outcome
 
 TRIGGER_LABEL = "squad-ready"
@@ -25,7 +25,7 @@ class EditedSinceLabelled(Refused):
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledIssue:
     """The issue as a `labeled` event showed it, which is what its sender vouched for."""
 
     issue: Issue
@@ -33,21 +33,21 @@ class Labelled:
 
 
 @dataclass(frozen=True)
-class Start:
+class RunCause:
     """What set a run going. With neither field, it can only take up a label or resume."""
 
-    labelled: Labelled | None = None
-    mandate: Mandate | None = None
+    labelled: LabelledIssue | None = None
+    mandate: Authorization | None = None
     """For an issue without the label: a person's command, or a trusted delegation."""
     by_hand: bool = False
     """A person typed the command, which also ends a stop."""
 
 
 @dataclass(frozen=True)
-class Order:
+class AuthorizedText:
     """A text that a writer has vouched for."""
 
-    mandate: Mandate
+    mandate: Authorization
     title: str
     body: str
     source: str
@@ -67,11 +67,13 @@ def require_workable(issue: Issue, repo: str) -> None:
         raise BadInput(f"The issue has moved to {issue.ref}. Run the squad there.")
 
 
-def new_order(github: GitHub, issue: Issue, start: Start, record: Record | None) -> Order | None:
+def newly_authorized_text(
+    github: GitHub, issue: Issue, start: RunCause, record: IssueRecord | None
+) -> AuthorizedText | None:
     """None if nobody has given one since `record` was saved."""
     if not issue.has_label(TRIGGER_LABEL):
         return _order(github, start.mandate, issue) if start.mandate and not record else None
-    label = history.labelling(github, issue, TRIGGER_LABEL)
+    label = history.last_label_event(github, issue, TRIGGER_LABEL)
     if label and record and record.mandate.label_event == label.id:
         return None
     if label is None or not people.has_authority(github, issue.ref.repo, label.actor):
@@ -79,7 +81,7 @@ def new_order(github: GitHub, issue: Issue, start: Start, record: Record | None)
             f"{label.actor if label else 'Someone'} labelled {issue.ref} without write access. "
             f"A maintainer must remove `{TRIGGER_LABEL}` and apply it again."
         )
-    mandate = Mandate(
+    mandate = Authorization(
         login=label.actor, how="label", issue=str(issue.ref), at=label.at, label_event=label.id
     )
     if not history.edited_since(github, issue, label):
@@ -92,27 +94,27 @@ def new_order(github: GitHub, issue: Issue, start: Start, record: Record | None)
     return _order(github, mandate, start.labelled.issue)
 
 
-def images_of(github: GitHub, issue: Issue, order: Order) -> tuple[list[Image], list[str]]:
+def images_of(github: GitHub, issue: Issue, order: AuthorizedText) -> tuple[list[Image], list[str]]:
     """The images, and a note for each that is left out."""
-    found = attachments.of_issue(github, issue.ref)
+    found = attachments.fetch_attachments(github, issue.ref)
     if found.body != order.source:
         return [], ["The issue was edited after it was labelled: only its earlier text was read."]
     return found.images, found.notes
 
 
-def unheard_comments(github: GitHub, issue: Issue, record: Record) -> dict[str, str]:
+def new_comments(github: GitHub, issue: Issue, record: IssueRecord) -> dict[str, str]:
     """Writers' comments, and those of the reporter that were there for the labeller to see."""
     is_writer = cache(lambda login: people.has_authority(github, issue.ref.repo, login))
     # Once there is a pull request, an instruction is a request that gets its own reply.
     clarifies = record.pull_request is None or record.outcome == Outcome.NEEDS_ANSWERS
-    talk = {None, Command.INSTRUCTION} if clarifies else {None}
+    talk = {None, Verb.INSTRUCTION} if clarifies else {None}
 
     def counts(comment: Comment) -> bool:
         vouched_for = comment.author == issue.author and comment.updated_at < record.mandate.at
         is_talk = not markers.read(comment.body) and command_in(comment.body) in talk
         return is_talk and (vouched_for or is_writer(comment.author))
 
-    latest = list(filter(counts, comments.listed(github, issue.ref)))[-_MAX_COMMENTS:]
+    latest = list(filter(counts, comments.list_comments(github, issue.ref)))[-_MAX_COMMENTS:]
     unheard = {key: each for each in latest if (key := f"comment:{each.id}") not in record.heard}
     return {
         key: f"{comment.author}: {head_and_tail(_shown(github, comment.body), _MAX_COMMENT)}"
@@ -120,9 +122,9 @@ def unheard_comments(github: GitHub, issue: Issue, record: Record) -> dict[str, 
     }
 
 
-def _order(github: GitHub, mandate: Mandate, issue: Issue) -> Order:
+def _order(github: GitHub, mandate: Authorization, issue: Issue) -> AuthorizedText:
     title = github.host.secrets.redact(visible_line(issue.title))
-    return Order(mandate, title, _shown(github, issue.body), issue.body)
+    return AuthorizedText(mandate, title, _shown(github, issue.body), issue.body)
 
 
 def _shown(github: GitHub, body: str) -> str:

@@ -9,24 +9,29 @@ from typing import Protocol
 
 from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
 from squad_fleet.core.files import Files
-from squad_fleet.core.retry import Transient
+from squad_fleet.core.retry import TransientError
 from squad_fleet.git.refs import NotFastForward, WorkflowsRefused
 from squad_fleet.git.state import StateRef
 from squad_fleet.github import history, issues, labels
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited, Unavailable
 from squad_fleet.github.models import Issue
-from squad_fleet.jobs.lease import USUAL_DURATION, Lease, LeaseHeld, LeaseLost
+from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, Lease, LeaseHeld, LeaseLost
 from squad_fleet.pipeline.issue import intake
-from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Record, read_checkpoint, read_record
-from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Start
-from squad_fleet.pipeline.issue.keeper import IssueKeeper
-from squad_fleet.pipeline.issue.orders import Orders
-from squad_fleet.pipeline.issue.publishing import Publisher
+from squad_fleet.pipeline.issue.checkpoint import (
+    IssueCheckpoint,
+    IssueRecord,
+    read_checkpoint,
+    read_record,
+)
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
+from squad_fleet.pipeline.issue.keeper import IssueCheckpointer
+from squad_fleet.pipeline.issue.orders import IssueInstructions
+from squad_fleet.pipeline.issue.publishing import IssuePublisher
 from squad_fleet.pipeline.issue.status import StatusComment
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import Keeper
-from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.ports import RunCheckpointer
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.pipeline.summary import Summary
 
@@ -34,49 +39,51 @@ _PUSH_ATTEMPTS = 3
 _MOST_DEATHS = 3
 
 
-class Correspondent(Protocol):
+class FeedbackSource(Protocol):
     """Someone else with a say in the run: the pull request's reviewers, or other squads."""
 
-    def listen(self, checkpoint: Checkpoint) -> None:
+    def listen(self, checkpoint: IssueCheckpoint) -> None:
         """Takes up their news before the roles start, and again when they have finished."""
 
-    def respond(self, checkpoint: Checkpoint, report: Report) -> None:
+    def respond(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
         """Acts on how the roles ended. A rerun calls it again."""
 
 
 @dataclass
-class IssueFlow:
+class IssueJob:
     github: GitHub
     issue: Issue
     ref: StateRef
-    publisher: Publisher
-    open_pipeline: Callable[[Checkpoint, Keeper], AbstractContextManager[Pipeline]]
-    correspondents: Sequence[Correspondent]
+    publisher: IssuePublisher
+    open_pipeline: Callable[[IssueCheckpoint, RunCheckpointer], AbstractContextManager[Pipeline]]
+    correspondents: Sequence[FeedbackSource]
     budget: float
     longest_command: timedelta
 
-    def run(self, start: Start) -> Report:
+    def run(self, start: RunCause) -> RunReport:
         intake.require_workable(self.issue, self.publisher.branches.repo)
         # Asked before the lease too, so that a refused run writes nothing at all.
         record = self._saved_record()
         if not (self._new_order(start, record) or record):
-            return Report(Outcome.SKIPPED, f"{self.issue.ref} is not labelled {TRIGGER_LABEL}.")
+            return RunReport(Outcome.SKIPPED, f"{self.issue.ref} is not labelled {TRIGGER_LABEL}.")
         host = self.github.host
         # It is renewed when half is left, and that half must outlast a run of the tests.
-        duration = max(USUAL_DURATION, 3 * self.longest_command)
+        duration = max(DEFAULT_LEASE_TIME, 3 * self.longest_command)
         try:
             with Lease(self.ref, host, duration) as lease:
                 if (checkpoint := self._open(lease.files, start)) is None:
-                    return Report(Outcome.SKIPPED, f"The work on {self.issue.ref} has ended.")
-                return self._attend(IssueKeeper(host, lease, checkpoint, self._status, self.budget))
+                    return RunReport(Outcome.SKIPPED, f"The work on {self.issue.ref} has ended.")
+                return self._attend(
+                    IssueCheckpointer(host, lease, checkpoint, self._status, self.budget)
+                )
         except (LeaseHeld, LeaseLost) as error:
-            return Report(Outcome.SKIPPED, str(error))
+            return RunReport(Outcome.SKIPPED, str(error))
 
     @cached_property
     def _status(self) -> StatusComment:
         return StatusComment(self.github, self.issue.ref, self.publisher.branches.store)
 
-    def _saved_record(self) -> Record | None:
+    def _saved_record(self) -> IssueRecord | None:
         files = self.ref.read()
         try:
             return read_record(files)
@@ -84,9 +91,11 @@ class IssueFlow:
             advice = f"To start afresh, run `git push origin --delete {self.ref.name}`."
             raise BadInput(f"{error} {advice}") from error
 
-    def _new_order(self, start: Start, record: Record | None) -> intake.Order | None:
+    def _new_order(
+        self, start: RunCause, record: IssueRecord | None
+    ) -> intake.AuthorizedText | None:
         try:
-            return intake.new_order(self.github, self.issue, start, record)
+            return intake.newly_authorized_text(self.github, self.issue, start, record)
         except intake.EditedSinceLabelled as refusal:
             self._status.show_refusal(refusal)
             labels.remove(self.github, self.issue, TRIGGER_LABEL)
@@ -97,8 +106,8 @@ class IssueFlow:
                 return None
             raise
 
-    def _open(self, files: Files, start: Start) -> Checkpoint | None:
-        orders = Orders(self.github, self.issue, self.publisher.footing)
+    def _open(self, files: Files, start: RunCause) -> IssueCheckpoint | None:
+        orders = IssueInstructions(self.github, self.issue, self.publisher.footing)
         checkpoint = read_checkpoint(files)
         order = self._new_order(start, checkpoint.record if checkpoint else None)
         if checkpoint is None:
@@ -119,7 +128,7 @@ class IssueFlow:
                 checkpoint.run.progress.retries = 0
         return checkpoint
 
-    def _attend(self, keeper: IssueKeeper) -> Report:
+    def _attend(self, keeper: IssueCheckpointer) -> RunReport:
         """However the work ends, it is saved and the issue is told."""
         run = keeper.checkpoint.run
         try:
@@ -127,16 +136,16 @@ class IssueFlow:
         except LeaseLost:
             raise
         except SquadError as error:
-            report = Report.stopped_by(error, run)
+            report = RunReport.stopped_by(error, run)
         except KeyboardInterrupt:
-            report = Report.stopped_by(Unfinished("The run was cancelled."), run)
+            report = RunReport.stopped_by(Unfinished("The run was cancelled."), run)
         except Exception as error:
             surprise = SquadError(f"An unexpected {type(error).__name__}; the job's log has more.")
-            self._end(keeper, Report.stopped_by(surprise, run))
+            self._end(keeper, RunReport.stopped_by(surprise, run))
             raise
         return self._end(keeper, report)
 
-    def _end(self, keeper: IssueKeeper, report: Report) -> Report:
+    def _end(self, keeper: IssueCheckpointer, report: RunReport) -> RunReport:
         checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
         report.branch, report.commit = record.head and record.branch, record.head
         record.outcome = report.outcome
@@ -148,7 +157,7 @@ class IssueFlow:
         keeper.write(f"End: {report.outcome}", release=True)
         return report
 
-    def _work(self, keeper: IssueKeeper) -> Report:
+    def _work(self, keeper: IssueCheckpointer) -> RunReport:
         checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
         record.branch = record.branch or self.publisher.branches.find(record.issue)
         self._listen(checkpoint)
@@ -168,21 +177,23 @@ class IssueFlow:
                 return report
             # An event that came meanwhile may have found the lease taken. The poll looks too, so
             # a failure to look does not spoil finished work.
-            with suppress(Unavailable, RateLimited, Transient):
+            with suppress(Unavailable, RateLimited, TransientError):
                 self._listen(checkpoint)
             if checkpoint.run.is_over:
                 return report
             keeper.save(checkpoint.run)
 
-    def _listen(self, checkpoint: Checkpoint) -> None:
+    def _listen(self, checkpoint: IssueCheckpoint) -> None:
         self.publisher.footing.catch_up(checkpoint)
         for correspondent in self.correspondents:
             correspondent.listen(checkpoint)
 
-    def _advance_and_publish(self, keeper: IssueKeeper, attempts: int = _PUSH_ATTEMPTS) -> Report:
+    def _advance_and_publish(
+        self, keeper: IssueCheckpointer, attempts: int = _PUSH_ATTEMPTS
+    ) -> RunReport:
         checkpoint, run, footing = keeper.checkpoint, keeper.checkpoint.run, self.publisher.footing
         with self.open_pipeline(checkpoint, keeper) as pipeline:
-            report = Report.of(run, pipeline.advance())
+            report = RunReport.of(run, pipeline.advance())
         if report.outcome not in {Outcome.DONE, Outcome.NEEDS_WORK} or not run.progress.evidence:
             return report
         keeper.obey_a_stop(look_now=True)
@@ -198,10 +209,10 @@ class IssueFlow:
         report.problems = Summary(run, footing.store).problems
         return report
 
-    def _take_label_off(self, checkpoint: Checkpoint) -> None:
+    def _take_label_off(self, checkpoint: IssueCheckpoint) -> None:
         """Last of all, so that the poll finds a run that died. A newer label is another run's."""
         issue = issues.get(self.github, self.issue.ref)
         if issue.has_label(TRIGGER_LABEL):
-            label = history.labelling(self.github, issue, TRIGGER_LABEL)
+            label = history.last_label_event(self.github, issue, TRIGGER_LABEL)
             if label and label.id == checkpoint.record.mandate.label_event:
                 labels.remove(self.github, issue, TRIGGER_LABEL)

@@ -6,19 +6,19 @@ from datetime import datetime, timedelta
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.host import Host
 from squad_fleet.jobs.lease import Lease, live_holder
-from squad_fleet.pipeline.issue.checkpoint import Checkpoint, as_files
+from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, as_files
 from squad_fleet.pipeline.issue.status import StatusComment
-from squad_fleet.pipeline.run import Run
+from squad_fleet.pipeline.run import PipelineRun
 
 _LOOK_FOR_A_STOP_EVERY = timedelta(seconds=1)
 _SHARE_OF_BUDGET_UNSAVED = 0.1
 
 
 @dataclass
-class IssueKeeper:
+class IssueCheckpointer:
     host: Host
     lease: Lease
-    checkpoint: Checkpoint
+    checkpoint: IssueCheckpoint
     status: StatusComment
     budget: float
     _looked_at: datetime = field(init=False)
@@ -28,7 +28,7 @@ class IssueKeeper:
         self._looked_at = self.host.clock.now()
         self._dollars_saved = self._dollars
 
-    def save(self, run: Run) -> None:
+    def save(self, run: PipelineRun) -> None:
         self.write(f"Checkpoint: {run.handoff.status}")
         self.status.show_progress(self.checkpoint)
         self._looked_at = self.host.clock.now()  # a write also brings news of a stop

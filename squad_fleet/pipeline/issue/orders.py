@@ -9,32 +9,32 @@ from squad_fleet.github.models import Issue
 from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.handoff import Handoff, bullets
 from squad_fleet.pipeline.issue import intake
-from squad_fleet.pipeline.issue.branches import Footing
-from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Record, run_name
-from squad_fleet.pipeline.issue.intake import Order
+from squad_fleet.pipeline.issue.branches import BranchSync
+from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord, run_name
+from squad_fleet.pipeline.issue.intake import AuthorizedText
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
-from squad_fleet.pipeline.run import EARLIER_REQUESTS, Outcome, Progress, Run
+from squad_fleet.pipeline.run import EARLIER_REQUESTS, Outcome, PipelineRun, Progress
 from squad_fleet.pipeline.summary import Summary
 
 
 @dataclass(frozen=True)
-class Orders:
+class IssueInstructions:
     github: GitHub
     issue: Issue
-    footing: Footing
+    footing: BranchSync
 
-    def begin(self, order: Order) -> Checkpoint:
+    def begin(self, order: AuthorizedText) -> IssueCheckpoint:
         base, now = self.footing.default, self.github.host.clock.now()
         progress = Progress(base=base, tree=self.footing.store.tree(base), started_at=now)
-        record = Record(
+        record = IssueRecord(
             issue=self.issue.number, mandate=order.mandate, text_digest="", progress=progress
         )
-        checkpoint = Checkpoint(record, Run(run_name(record), Handoff(""), progress))
+        checkpoint = IssueCheckpoint(record, PipelineRun(run_name(record), Handoff(""), progress))
         self._take_text(checkpoint, order)
         self.hear_comments(checkpoint)
         return checkpoint
 
-    def renew(self, checkpoint: Checkpoint, order: Order) -> Checkpoint:
+    def renew(self, checkpoint: IssueCheckpoint, order: AuthorizedText) -> IssueCheckpoint:
         """The label was applied again: resume, or start on whatever is new."""
         record, run = checkpoint.record, checkpoint.run
         if self.pull_request_is_closed(checkpoint):
@@ -55,19 +55,19 @@ class Orders:
             run.progress.retries = 0  # the label asks us to mend what has broken since
         return checkpoint
 
-    def hear_comments(self, checkpoint: Checkpoint) -> bool:
-        news = intake.unheard_comments(self.github, self.issue, checkpoint.record)
+    def hear_comments(self, checkpoint: IssueCheckpoint) -> bool:
+        news = intake.new_comments(self.github, self.issue, checkpoint.record)
         for key, comment in news.items():
             questions.clarify(checkpoint.run.handoff, comment)
             checkpoint.record.heard.append(key)
         return bool(news)
 
-    def pull_request_is_closed(self, checkpoint: Checkpoint) -> bool:
+    def pull_request_is_closed(self, checkpoint: IssueCheckpoint) -> bool:
         if (number := checkpoint.record.pull_request) is None:
             return False
         return not pulls.get(self.github, IssueRef(self.issue.ref.repo, number)).is_open
 
-    def _take_text(self, checkpoint: Checkpoint, order: Order) -> None:
+    def _take_text(self, checkpoint: IssueCheckpoint, order: AuthorizedText) -> None:
         record, run = checkpoint.record, checkpoint.run
         asked_before = run.handoff.read(PRODUCT_OWNER, EARLIER_REQUESTS)
         run.handoff = Handoff.new(order.title, order.mandate.at)

@@ -3,19 +3,21 @@
 from squad_fleet.github import history, people
 from squad_fleet.github.models import Issue
 from squad_fleet.pipeline.issue import intake
-from squad_fleet.pipeline.issue.checkpoint import Record
-from squad_fleet.pipeline.issue.checks import unheard_failures
-from squad_fleet.pipeline.issue.conversation import Conversation
-from squad_fleet.pipeline.issue.feedback import unheard_feedback
+from squad_fleet.pipeline.issue.checkpoint import IssueRecord
+from squad_fleet.pipeline.issue.checks import new_ci_failures
+from squad_fleet.pipeline.issue.conversation import IssueConversation
+from squad_fleet.pipeline.issue.feedback import new_feedback
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
-from squad_fleet.pipeline.issue.stops import standing_stop
+from squad_fleet.pipeline.issue.stops import stop_in_force
 from squad_fleet.pipeline.run import Outcome
 
 
-def is_due(talk: Conversation, issue: Issue, record: Record | None, was_left_held: bool) -> bool:
+def needs_a_run(
+    talk: IssueConversation, issue: Issue, record: IssueRecord | None, was_left_held: bool
+) -> bool:
     """Whether a run would find something to do on an open issue at which none is at work."""
     if issue.has_label(TRIGGER_LABEL):
-        label = history.labelling(talk.github, issue, TRIGGER_LABEL)
+        label = history.last_label_event(talk.github, issue, TRIGGER_LABEL)
         if label and people.has_authority(talk.github, issue.ref.repo, label.actor):
             return True
         if not (record and record.outcome and record.outcome.is_final):  # a run would refuse
@@ -27,12 +29,12 @@ def is_due(talk: Conversation, issue: Issue, record: Record | None, was_left_hel
     return has_died or _has_news(talk, issue, record)
 
 
-def _has_news(talk: Conversation, issue: Issue, record: Record) -> bool:
-    if standing_stop(talk, record):
+def _has_news(talk: IssueConversation, issue: Issue, record: IssueRecord) -> bool:
+    if stop_in_force(talk, record):
         return False
-    if unheard_feedback(talk, record.heard):
+    if new_feedback(talk, record.heard):
         return True
     if record.outcome == Outcome.NEEDS_ANSWERS:
-        return bool(intake.unheard_comments(talk.github, issue, record))
+        return bool(intake.new_comments(talk.github, issue, record))
     # Only a person takes up work that was capped or has failed.
-    return bool(record.outcome and record.outcome.is_final and unheard_failures(talk, record))
+    return bool(record.outcome and record.outcome.is_final and new_ci_failures(talk, record))

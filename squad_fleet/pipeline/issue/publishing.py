@@ -5,23 +5,23 @@ from dataclasses import dataclass
 
 from squad_fleet.core.actions import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE
 from squad_fleet.core.errors import Unfinished
-from squad_fleet.core.gate import Action, Gate
+from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
 from squad_fleet.github import people, pulls
 from squad_fleet.github.errors import PullRequestsForbidden
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import PullRequest
-from squad_fleet.pipeline.issue.branch import Branches
-from squad_fleet.pipeline.issue.branches import Footing
-from squad_fleet.pipeline.issue.checkpoint import Checkpoint
+from squad_fleet.pipeline.issue.branch import IssueBranches
+from squad_fleet.pipeline.issue.branches import BranchSync
+from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
 from squad_fleet.pipeline.summary import Summary
 
 PULL_MARKER = "pull"
 _END = "<!-- squad:end -->"
 
 
-class OpenItYourself(Unfinished):
+class PullRequestNotOpened(Unfinished):
     def __init__(self, branch: str, url: str) -> None:
         super().__init__(
             f"The work is on the branch {branch}, but Actions may not open pull requests here. "
@@ -32,12 +32,12 @@ class OpenItYourself(Unfinished):
 
 
 @dataclass(frozen=True)
-class Publisher:
-    branches: Branches
-    footing: Footing
+class IssuePublisher:
+    branches: IssueBranches
+    footing: BranchSync
     gate: Gate
 
-    def publish(self, checkpoint: Checkpoint, tree: str) -> PullRequest | None:
+    def publish(self, checkpoint: IssueCheckpoint, tree: str) -> PullRequest | None:
         """None if every change was to a protected file."""
         record, progress, store = checkpoint.record, checkpoint.run.progress, self.branches.store
         if record.head is None and tree == store.tree(progress.base):
@@ -69,7 +69,7 @@ class Publisher:
             raise Unfinished(f"Pull request #{number} was closed meanwhile, so nothing was pushed.")
 
     def _ensure_pull_request(
-        self, checkpoint: Checkpoint, branch: str, commit: str, tree: str
+        self, checkpoint: IssueCheckpoint, branch: str, commit: str, tree: str
     ) -> PullRequest:
         github, repo, title = self.branches.github, self.branches.repo, checkpoint.run.title
         body = self._description(checkpoint, commit)
@@ -86,9 +86,9 @@ class Publisher:
                 return pulls.ensure_draft(github, repo, branch, base, title, body)[0]
         except PullRequestsForbidden as error:
             url = pulls.compare_url(github, repo, branch, base, title, body)
-            raise OpenItYourself(branch, url) from error
+            raise PullRequestNotOpened(branch, url) from error
 
-    def _description(self, checkpoint: Checkpoint, commit: str) -> str:
+    def _description(self, checkpoint: IssueCheckpoint, commit: str) -> str:
         github, issue = self.branches.github, checkpoint.record.issue
         text = render(
             "pipeline",
@@ -99,10 +99,12 @@ class Publisher:
         )
         return github.host.secrets.redact(f"{Marker(PULL_MARKER, str(issue))}\n{text}\n{_END}")
 
-    def _permit_push(self, checkpoint: Checkpoint, tree: str) -> AbstractContextManager[None]:
+    def _permit_push(self, checkpoint: IssueCheckpoint, tree: str) -> AbstractContextManager[None]:
         return self._permit(checkpoint, COMMIT_PUSH, f"Push to {checkpoint.record.branch}", tree)
 
-    def _permit_memory(self, checkpoint: Checkpoint, tree: str) -> AbstractContextManager[None]:
+    def _permit_memory(
+        self, checkpoint: IssueCheckpoint, tree: str
+    ) -> AbstractContextManager[None]:
         progress = checkpoint.run.progress
         if not progress.memory_files:
             return nullcontext()
@@ -110,10 +112,10 @@ class Publisher:
         return self._permit(checkpoint, MEMORY_UPDATE, "Add to the team's memory", only_memory)
 
     def _permit(
-        self, checkpoint: Checkpoint, name: str, summary: str, tree: str
+        self, checkpoint: IssueCheckpoint, name: str, summary: str, tree: str
     ) -> AbstractContextManager[None]:
         store, progress = self.branches.store, checkpoint.run.progress
-        action = Action(
+        action = PolicyAction(
             name,
             summary,
             content=f"Tree {tree}\n\n{store.diff(progress.base, tree)}",

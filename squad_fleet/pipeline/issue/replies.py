@@ -9,8 +9,8 @@ from squad_fleet.github import comments, reviews
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
-from squad_fleet.pipeline.report import Report
-from squad_fleet.pipeline.run import Request
+from squad_fleet.pipeline.report import RunReport
+from squad_fleet.pipeline.run import ChangeRequest
 
 REPLY = "reply"
 
@@ -21,7 +21,9 @@ class Replies:
     issue: IssueRef
     pull: IssueRef | None
 
-    def answer(self, request: Request, text: str, report: Report, commit: str | None) -> None:
+    def answer(
+        self, request: ChangeRequest, text: str, report: RunReport, commit: str | None
+    ) -> None:
         body = render(
             "pipeline", "reply", request=request, text=text, outcome=report.outcome, commit=commit
         )

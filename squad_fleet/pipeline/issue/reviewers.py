@@ -8,42 +8,42 @@ from squad_fleet.core.text import shorten
 from squad_fleet.github.client import GitHub
 from squad_fleet.pipeline.handoff import bullets
 from squad_fleet.pipeline.issue import checks
-from squad_fleet.pipeline.issue.branches import Footing
-from squad_fleet.pipeline.issue.checkpoint import Checkpoint, Record
-from squad_fleet.pipeline.issue.conversation import Conversation
-from squad_fleet.pipeline.issue.feedback import unheard_feedback
+from squad_fleet.pipeline.issue.branches import BranchSync
+from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord
+from squad_fleet.pipeline.issue.conversation import IssueConversation
+from squad_fleet.pipeline.issue.feedback import new_feedback
 from squad_fleet.pipeline.issue.replies import Replies
-from squad_fleet.pipeline.issue.stops import standing_stop
-from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.issue.stops import stop_in_force
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.roles import DEVELOPER, PRODUCT_OWNER
-from squad_fleet.pipeline.run import EARLIER_REQUESTS, Request
+from squad_fleet.pipeline.run import EARLIER_REQUESTS, ChangeRequest
 
 _MOST_IN_A_ROUND = 25
 _MAX_REMEMBERED = 1_000
 
 
 @dataclass(frozen=True)
-class Reviewers:
+class ReviewTracker:
     github: GitHub
     ci: GitHub
     issue: IssueRef
-    footing: Footing
+    footing: BranchSync
 
-    def listen(self, checkpoint: Checkpoint) -> None:
+    def listen(self, checkpoint: IssueCheckpoint) -> None:
         """Raises Unfinished if a writer has stopped the work."""
         record = checkpoint.record
-        talk = Conversation(self.github, self.ci, self.issue, record.branch)
+        talk = IssueConversation(self.github, self.ci, self.issue, record.branch)
         if talk.pull:
             record.pull_request = talk.pull.number
-        if reason := standing_stop(talk, record):
+        if reason := stop_in_force(talk, record):
             raise Unfinished(reason)
-        feedback = unheard_feedback(talk, record.heard)[:_MOST_IN_A_ROUND]
+        feedback = new_feedback(talk, record.heard)[:_MOST_IN_A_ROUND]
         requests = [*(each.request for each in feedback), *self._hear_ci(talk, record)]
         if requests:
             record.heard += [key for each in feedback for key in each.keys]
             self._take_up(checkpoint, requests)
 
-    def respond(self, checkpoint: Checkpoint, report: Report) -> None:
+    def respond(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
         run, progress = checkpoint.run, checkpoint.run.progress
         if not (report.outcome.is_final and progress.implementation):
             return
@@ -56,18 +56,18 @@ class Reviewers:
             run.handoff.append(PRODUCT_OWNER, EARLIER_REQUESTS, bullets([said]))
         progress.requests = []
 
-    def _hear_ci(self, talk: Conversation, record: Record) -> list[Request]:
-        if not (talk.pull and (failures := checks.unheard_failures(talk, record))):
+    def _hear_ci(self, talk: IssueConversation, record: IssueRecord) -> list[ChangeRequest]:
+        if not (talk.pull and (failures := checks.new_ci_failures(talk, record))):
             return []
         request = None
         if record.ci_rounds >= checks.MAX_CI_ROUNDS:
             self._replies(record).give_up_on_ci(record.ci_rounds)
-        elif request := checks.as_request(self.ci, talk.pull, failures):
+        elif request := checks.ci_request(self.ci, talk.pull, failures):
             record.ci_rounds += 1
         record.heard += failures
         return [request] if request else []
 
-    def _take_up(self, checkpoint: Checkpoint, requests: list[Request]) -> None:
+    def _take_up(self, checkpoint: IssueCheckpoint, requests: list[ChangeRequest]) -> None:
         """Requests that an unfinished round has not answered stay, and these join them."""
         run, was_published = checkpoint.run, checkpoint.record.is_published
         checkpoint.start_round(self.github.host.clock.now())
@@ -79,6 +79,6 @@ class Reviewers:
         if checkpoint.record.head and self.footing.conflicts_with_default(checkpoint):
             self.footing.merge_default(checkpoint)
 
-    def _replies(self, record: Record) -> Replies:
+    def _replies(self, record: IssueRecord) -> Replies:
         pull = IssueRef(self.issue.repo, record.pull_request) if record.pull_request else None
         return Replies(self.github, self.issue, pull)

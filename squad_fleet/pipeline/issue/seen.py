@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from squad_fleet.core.files import write_file
 
 
-class Seen(BaseModel):
+class PollSnapshot(BaseModel):
     checkpoint: str
     """The commit of the issue's ref."""
     branch: str | None
@@ -20,20 +20,20 @@ class Seen(BaseModel):
         return fingerprint is not None and fingerprint == self.quiet_at
 
 
-_BY_ISSUE = TypeAdapter(dict[int, Seen])
+_BY_ISSUE = TypeAdapter(dict[int, PollSnapshot])
 
 
-class SeenFile:
+class PollSnapshotFile:
     def __init__(self, cache_dir: Path, repo: str) -> None:
         name = sha256(repo.casefold().encode()).hexdigest()[:16]
         self._file = cache_dir / "poll" / f"follow-up-v1-{name}.json"
 
-    def read(self) -> dict[int, Seen]:
+    def read(self) -> dict[int, PollSnapshot]:
         try:
             return _BY_ISSUE.validate_json(self._file.read_bytes())
         except (OSError, ValidationError):
             return {}
 
-    def write(self, seen: dict[int, Seen]) -> None:
+    def write(self, seen: dict[int, PollSnapshot]) -> None:
         with suppress(OSError):
             write_file(self._file, _BY_ISSUE.dump_json(seen))

@@ -6,17 +6,17 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import Markdown, joined, link
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.github import comments
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.markers import Marker
-from squad_fleet.pipeline.issue.checkpoint import Checkpoint
+from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
-from squad_fleet.pipeline.issue.publishing import OpenItYourself
-from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.issue.publishing import PullRequestNotOpened
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.roles import SEQUENCE
-from squad_fleet.pipeline.run import Outcome, Run
-from squad_fleet.pipeline.summary import Summary, cost
+from squad_fleet.pipeline.run import Outcome, PipelineRun
+from squad_fleet.pipeline.summary import Summary, format_cost
 
 MARKER = Marker("status")
 _AGAIN = f"apply `{TRIGGER_LABEL}` again"
@@ -38,9 +38,9 @@ _ENDINGS = {
 class StatusComment:
     github: GitHub
     issue: IssueRef
-    store: Store
+    store: ObjectStore
 
-    def show_progress(self, checkpoint: Checkpoint) -> None:
+    def show_progress(self, checkpoint: IssueCheckpoint) -> None:
         run = checkpoint.run
         role = next((role for role in SEQUENCE if role.key == run.handoff.status), None)
         step = f"the {role.name} is at work" if role else "we test the final commit and publish it"
@@ -49,10 +49,10 @@ class StatusComment:
         except SquadError as error:  # not worth the work that is paid for
             self.github.host.progress(f"The status comment was not updated: {error}")
 
-    def show_end(self, checkpoint: Checkpoint, report: Report) -> None:
+    def show_end(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
         run, outcome = checkpoint.run, report.outcome
         headline, next_step = _ENDINGS[outcome]
-        if isinstance(report.error, OpenItYourself):
+        if isinstance(report.error, PullRequestNotOpened):
             opening = link("open the pull request yourself", report.error.url)
             next_step = joined([opening, f"or change the setting and {_AGAIN}."], ", ")
         elif report.pull_request_url and outcome in {Outcome.DONE, Outcome.NEEDS_WORK}:
@@ -69,7 +69,7 @@ class StatusComment:
             withheld=Summary(run, self.store).withheld if is_all_there_is else None,
         )
 
-    def tell_reviewers(self, checkpoint: Checkpoint, report: Report) -> None:
+    def tell_reviewers(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
         """Those who asked for changes watch the pull request, not the issue."""
         record, requests = checkpoint.record, checkpoint.run.progress.requests
         if report.error and requests and record.pull_request:
@@ -82,7 +82,9 @@ class StatusComment:
     def show_refusal(self, error: SquadError) -> None:
         self._write(render("pipeline", "refusal", reason=str(error)))
 
-    def _show(self, checkpoint: Checkpoint, headline: str, next_step: str, **more: object) -> None:
+    def _show(
+        self, checkpoint: IssueCheckpoint, headline: str, next_step: str, **more: object
+    ) -> None:
         values = {"reason": "", "questions": [], "withheld": None} | more
         self._write(
             render(
@@ -92,7 +94,7 @@ class StatusComment:
                 roles=_checklist(checkpoint.run),
                 notes=checkpoint.record.notes,
                 next_step=next_step,
-                cost=cost(checkpoint.run.progress.usage),
+                cost=format_cost(checkpoint.run.progress.usage),
                 **values,
             )
         )
@@ -101,5 +103,5 @@ class StatusComment:
         comments.upsert(self.github, self.issue, MARKER, self.github.host.secrets.redact(text))
 
 
-def _checklist(run: Run) -> list[str]:
+def _checklist(run: PipelineRun) -> list[str]:
     return [f"{'✅' if run.has_finished(role) else '⬜'} {role.name}" for role in SEQUENCE]

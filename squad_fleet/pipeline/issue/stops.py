@@ -3,19 +3,19 @@
 from datetime import datetime
 from math import inf
 
-from squad_fleet.github.commands import Command, command_in
+from squad_fleet.github.commands import Verb, command_in
 from squad_fleet.github.models import Comment
 from squad_fleet.github.reviews import Review
-from squad_fleet.pipeline.issue.checkpoint import Record
-from squad_fleet.pipeline.issue.conversation import CHANGES_REQUESTED, Conversation
+from squad_fleet.pipeline.issue.checkpoint import IssueRecord
+from squad_fleet.pipeline.issue.conversation import CHANGES_REQUESTED, IssueConversation
 
 # GitHub's times are whole seconds; within one, the later post has the higher id.
 _Moment = tuple[datetime, float]
 
 
-def standing_stop(talk: Conversation, record: Record) -> str | None:
+def stop_in_force(talk: IssueConversation, record: IssueRecord) -> str | None:
     """The reason to give, if the last word of a writer is "stop"."""
-    stops = [post for post in talk.posts() if talk.gives(post, Command.STOP)]
+    stops = [post for post in talk.posts() if talk.gives(post, Verb.STOP)]
     if not stops:
         return None
     stop = max(stops, key=_moment)
@@ -27,9 +27,9 @@ def standing_stop(talk: Conversation, record: Record) -> str | None:
     return f"{stop.author} stopped the run." if _moment(stop) > max(acts) else None
 
 
-def _goes_ahead(talk: Conversation, post: Comment | Review) -> bool:
+def _goes_ahead(talk: IssueConversation, post: Comment | Review) -> bool:
     if command_in(post.body):
-        return talk.gives(post, Command.INSTRUCTION, Command.APPROVE)
+        return talk.gives(post, Verb.INSTRUCTION, Verb.APPROVE)
     return isinstance(post, Review) and post.state == CHANGES_REQUESTED and talk.is_a_writers(post)
 
 

@@ -6,20 +6,20 @@ from itertools import count
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import slug
-from squad_fleet.git.store import SQUAD
+from squad_fleet.git.store import SQUAD_IDENTITY
 from squad_fleet.pipeline.commit_message import branch_name, commit_message
 from squad_fleet.pipeline.local.folder import SquadFolder
-from squad_fleet.pipeline.local.keeper import LocalKeeper
-from squad_fleet.pipeline.local.manifest import Manifest
-from squad_fleet.pipeline.local.record import Landing
-from squad_fleet.pipeline.local.task import Task
-from squad_fleet.pipeline.rebasing import carry_or_redo, restore_or_redo
+from squad_fleet.pipeline.local.keeper import LocalCheckpointer
+from squad_fleet.pipeline.local.manifest import BatchManifest
+from squad_fleet.pipeline.local.record import LocalCommit
+from squad_fleet.pipeline.local.task import LocalTask
+from squad_fleet.pipeline.rebasing import rebase_or_redo, restore_or_redo
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.sandbox.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Branches:
+class LocalBranches:
     """A batch has one branch for its finished tasks. Any other task gets a branch of its own."""
 
     workspace: Workspace
@@ -27,14 +27,14 @@ class Branches:
 
     def batch_tip(self) -> tuple[str, str] | None:
         """The batch's branch and its commit, once there is one."""
-        manifest = Manifest.read(self.folder)
+        manifest = BatchManifest.read(self.folder)
         branch = manifest.field("branch") if manifest else ""
         commit = self.workspace.local.fetch(branch) if branch else None
         return (branch, commit) if commit else None
 
     def batch_base(self) -> str:
         """The commit on which the batch's branch began."""
-        manifest = Manifest.read(self.folder)
+        manifest = BatchManifest.read(self.folder)
         base = manifest.field("base") if manifest else ""
         known = base and self.workspace.store.has(base)
         return base if known else self.workspace.checkout.require_head()
@@ -43,7 +43,7 @@ class Branches:
         head, tip = self.workspace.checkout.require_head(), self.batch_tip()
         return tip[1] if tip and not self.workspace.store.is_ancestor(tip[1], head) else head
 
-    def require_earlier_work(self, tasks: Sequence[Task]) -> None:
+    def require_earlier_work(self, tasks: Sequence[LocalTask]) -> None:
         """A batch's branch may be gone because it was merged, but not while nothing has been."""
         landed = [t.record.landed for t in tasks if t.record.landed and t.record.landed.in_batch]
         if landed and not self.batch_tip() and self.batch_base() == self.workspace.checkout.head:
@@ -53,7 +53,7 @@ class Branches:
                 "afresh with `squad reset`."
             )
 
-    def restore(self, task: Task) -> None:
+    def restore(self, task: LocalTask) -> None:
         """Puts the task's work into the store, on top of whatever has been committed since."""
         store, record, progress = self.workspace.store, task.record, task.run.progress
         if task.is_new_here or not store.has(progress.base):  # or history was rewritten
@@ -64,9 +64,9 @@ class Branches:
             self._take_own_branch(task)
             self._move_base(task)
 
-    def land(self, keeper: LocalKeeper, tree: str, outcome: Outcome) -> None:
+    def land(self, keeper: LocalCheckpointer, tree: str, outcome: Outcome) -> None:
         task, store = keeper.task, self.workspace.store
-        run, manifest = task.run, Manifest.read(self.folder)
+        run, manifest = task.run, BatchManifest.read(self.folder)
         batch = manifest if outcome == Outcome.DONE else None
         own = task.record.landed if not batch else None
         parents = [own.commit] if own else []
@@ -76,7 +76,10 @@ class Branches:
             task.record.outcome = outcome
             return
         store.refuse_secrets(parents[0], tree)
-        author, message = self.workspace.checkout.user or SQUAD, self._message(task, manifest)
+        author, message = (
+            self.workspace.checkout.user or SQUAD_IDENTITY,
+            self._message(task, manifest),
+        )
         commit = store.commit(tree, parents, message, run.progress.started_at, author)
         branch = (
             self._batch_branch(batch, task)
@@ -84,13 +87,13 @@ class Branches:
             else self._usable(own.branch if own else "", task)
         )
         run.progress.tree = store.restore(run.progress.tree, tree, run.progress.memory_files)
-        landing = Landing(branch=branch, commit=commit, outcome=outcome, in_batch=bool(batch))
+        landing = LocalCommit(branch=branch, commit=commit, outcome=outcome, in_batch=bool(batch))
         task.record.landing = landing
         keeper.save(run)
         self.workspace.local.push(commit, branch)
         self._confirm_landing(task)
 
-    def _confirm_landing(self, task: Task) -> None:
+    def _confirm_landing(self, task: LocalTask) -> None:
         store, record = self.workspace.store, task.record
         landing, record.landing = record.landing, None
         if landing is None or not store.has(landing.commit):
@@ -99,7 +102,7 @@ class Branches:
         if store.is_ancestor(landing.commit, tip):
             record.landed, record.outcome = landing, landing.outcome if task.run.is_over else None
 
-    def _take_own_branch(self, task: Task) -> None:
+    def _take_own_branch(self, task: LocalTask) -> None:
         """A task that is taken up again keeps what people have committed on its branch."""
         store, record, progress = self.workspace.store, task.record, task.run.progress
         if (landed := record.landed) is None:
@@ -110,19 +113,19 @@ class Branches:
         elif landed.in_batch:
             progress.base, record.landed = landed.commit, None
         else:
-            carry_or_redo(store, task.run, landed.commit, tip)
+            rebase_or_redo(store, task.run, landed.commit, tip)
             landed.commit, progress.pushed = tip, store.tree(tip)
 
-    def _move_base(self, task: Task) -> None:
+    def _move_base(self, task: LocalTask) -> None:
         store, progress = self.workspace.store, task.run.progress
         # Like any branch, a single task stays where it began once it has code.
         if not self.batch_tip() and progress.tree != store.tree(progress.base):
             return
         if (base := self.newest_base()) != progress.base:
-            carry_or_redo(store, task.run, progress.base, base)
+            rebase_or_redo(store, task.run, progress.base, base)
             progress.base, progress.pushed = base, None
 
-    def _batch_branch(self, manifest: Manifest, task: Task) -> str:
+    def _batch_branch(self, manifest: BatchManifest, task: LocalTask) -> str:
         scope = slug(manifest.field("scope"))
         wanted = f"feat/{scope}" if scope else branch_name(task.run, prefix="batch-")
         branch = self._usable(manifest.field("branch"), task, wanted)
@@ -131,7 +134,7 @@ class Branches:
         manifest.write(self.folder)
         return branch
 
-    def _usable(self, ours: str, task: Task, wanted: str = "") -> str:
+    def _usable(self, ours: str, task: LocalTask, wanted: str = "") -> str:
         """A new branch takes the place of one that is checked out, and so cannot move."""
         if ours and f"refs/heads/{ours}" not in self.workspace.checkout.checked_out():
             return ours
@@ -142,7 +145,7 @@ class Branches:
         names = (wanted + f"-{number}" * (number > 1) for number in count(1))
         return next(name for name in names if f"refs/heads/{name}" not in taken)
 
-    def _message(self, task: Task, manifest: Manifest | None) -> str:
+    def _message(self, task: LocalTask, manifest: BatchManifest | None) -> str:
         scope = slug(manifest.field("scope")) if manifest else ""
         prefix = f"{task.run.title.split()[0]} — " if scope and task.run.title else ""
         return self.workspace.host.secrets.redact(commit_message(task.run, "", scope, prefix))

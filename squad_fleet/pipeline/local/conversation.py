@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.escape import one_line, printable
 from squad_fleet.core.files import Folder, decode, read_bytes, read_text, write_file
 from squad_fleet.core.host import Host
-from squad_fleet.core.models import Settings, validate
+from squad_fleet.core.models import StrictModel, validate
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.templates import prompt
 from squad_fleet.pipeline.local.requests import is_directive
@@ -21,19 +21,19 @@ STANDARD_INPUT = "-"
 _MAX_CHARACTERS = 400_000
 
 
-class AgreedTask(Settings):
+class AgreedTask(StrictModel):
     title: str = Field(min_length=1, max_length=120)
     """In the imperative, such as `add a dark mode`."""
     details: str = ""
     """Everything that was agreed about it, for a reader who has not seen the conversation."""
 
 
-class Agreement(Settings):
+class Agreement(StrictModel):
     tasks: list[AgreedTask] = Field(max_length=30)
     """In the order in which they must be built. Empty if nothing was agreed."""
 
 
-class _Shown(BaseModel):
+class _ShownTasks(BaseModel):
     version: Literal[1] = 1
     tasks: list[str]
 
@@ -50,14 +50,16 @@ def read_conversation(host: Host, source: str) -> str:
     return host.secrets.redact(text.strip())
 
 
-def agreed_tasks(host: Host, text: str, ask: Callable[[Brief[Agreement]], Agreement]) -> list[str]:
+def agreed_tasks(
+    host: Host, text: str, ask: Callable[[AgentSpec[Agreement]], Agreement]
+) -> list[str]:
     """The list is kept, so that a rerun with `--yes` confirms exactly what was shown."""
     name = f"conversations/{hashlib.sha256(text.encode()).hexdigest()}.json"
     if saved := read_text(Folder(host.cache_dir), name):
-        return validate(_Shown, parse_json(saved, name), str(host.cache_dir / name)).tasks
+        return validate(_ShownTasks, parse_json(saved, name), str(host.cache_dir / name)).tasks
     system = prompt("pipeline", "conversation")
     task = f"<conversation>\n{text}\n</conversation>"
-    found = ask(Brief(PRODUCT_OWNER.name, system, task, Agreement)).tasks
+    found = ask(AgentSpec(PRODUCT_OWNER.name, system, task, Agreement)).tasks
     tasks = [
         printable(f"{one_line(each.title)}\n\n{each.details}").strip()
         for each in found
@@ -65,11 +67,11 @@ def agreed_tasks(host: Host, text: str, ask: Callable[[Brief[Agreement]], Agreem
     ]
     if not tasks:
         raise BadInput('No task was agreed in that conversation. Name one: squad run "the task"')
-    write_file(host.cache_dir / name, _Shown(tasks=tasks).model_dump_json())
+    write_file(host.cache_dir / name, _ShownTasks(tasks=tasks).model_dump_json())
     return tasks
 
 
-def confirm(host: Host, tasks: list[str], yes: bool) -> None:
+def confirm_tasks(host: Host, tasks: list[str], yes: bool) -> None:
     host.progress("Agreed in the conversation:")
     for number, task in enumerate(tasks, 1):
         host.progress(f"{number}. " + "\n   ".join(filter(None, task.split("\n"))))

@@ -3,10 +3,10 @@
 import re
 
 from squad_fleet.core.markdown import words
-from squad_fleet.git.store import Store
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline import questions
-from squad_fleet.pipeline.local.task import Task
-from squad_fleet.pipeline.local.uncommitted import Uncommitted
+from squad_fleet.pipeline.local.task import LocalTask
+from squad_fleet.pipeline.local.uncommitted import UncommittedChanges
 from squad_fleet.pipeline.roles import DEVELOPER, DOC_WRITER, PRODUCT_OWNER, REVIEWER, TESTER
 from squad_fleet.pipeline.run import DONE, NEEDS_WORK
 
@@ -20,7 +20,7 @@ _QUESTIONS = "Questions for PO"
 _INLINE_ANSWER = re.compile(r"→|->|\bA(?:nswer|\d)? *:")
 
 
-def take_code(task: Task, uncommitted: Uncommitted, store: Store) -> list[str]:
+def take_code(task: LocalTask, uncommitted: UncommittedChanges, store: ObjectStore) -> list[str]:
     """ContextKit's roles leave their code in the checkout and name its files. Gives those taken."""
     record, progress, taken = task.record, task.run.progress, []
     since = (
@@ -40,7 +40,7 @@ def take_code(task: Task, uncommitted: Uncommitted, store: Store) -> list[str]:
     return taken
 
 
-def take_edits(task: Task) -> None:
+def take_edits(task: LocalTask) -> None:
     """Leaves the handoff in a state that the pipeline knows."""
     run, handoff, last_seen = task.run, task.run.handoff, task.last_seen
     if handoff.excerpt([PRODUCT_OWNER]) != last_seen.excerpt([PRODUCT_OWNER]):
@@ -55,7 +55,7 @@ def take_edits(task: Task) -> None:
         run.return_to(task.turn)
 
 
-def _failed_a_review_elsewhere(task: Task) -> bool:
+def _failed_a_review_elsewhere(task: LocalTask) -> bool:
     """ContextKit leaves the status at `review` then."""
     handoff = task.run.handoff
     review = ("Verdict", "Issues Found")
@@ -65,7 +65,7 @@ def _failed_a_review_elsewhere(task: Task) -> bool:
     return handoff.status == REVIEWER.key and is_news and failed
 
 
-def _take_answers(task: Task) -> None:
+def _take_answers(task: LocalTask) -> None:
     """Answers written among the questions move to where the next spec will not replace them."""
     handoff, progress = task.run.handoff, task.run.progress
     if not (asked := handoff.read(PRODUCT_OWNER, _QUESTIONS)):

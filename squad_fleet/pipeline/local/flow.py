@@ -6,26 +6,26 @@ from dataclasses import dataclass, field
 
 from squad_fleet.agent.meter import CapReached
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
-from squad_fleet.pipeline.local.folder import SINGLE, shown
+from squad_fleet.pipeline.local.folder import SINGLE, repo_path
 from squad_fleet.pipeline.local.report import LocalReport, TaskReport
-from squad_fleet.pipeline.local.task import Task
-from squad_fleet.pipeline.local.task_list import Docket
-from squad_fleet.pipeline.local.worker import CommitFailed, Stretch, Worker
-from squad_fleet.pipeline.report import Report
+from squad_fleet.pipeline.local.task import LocalTask
+from squad_fleet.pipeline.local.task_list import TaskList
+from squad_fleet.pipeline.local.worker import CommitFailed, LocalTaskWorker, RunExtent
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.roles import PRODUCT_OWNER, SEQUENCE, Role
 from squad_fleet.pipeline.run import Outcome
 
 
 @dataclass
 class LocalFlow:
-    docket: Docket
-    worker: Worker
+    docket: TaskList
+    worker: LocalTaskWorker
     needs: Mapping[str, Sequence[str]]
     """The handoffs in order, each with those that must be finished before it starts."""
-    _attended: dict[str, Report] = field(default_factory=dict, init=False)
+    _attended: dict[str, RunReport] = field(default_factory=dict, init=False)
     _stopped_by: SquadError | None = field(default=None, init=False)
 
-    def run(self, stretch: Stretch, checkpoints: Sequence[Role], retry: bool) -> LocalReport:
+    def run(self, stretch: RunExtent, checkpoints: Sequence[Role], retry: bool) -> LocalReport:
         """With `retry`, tasks that need work get another round once nothing else is left."""
         self.worker.branches.require_earlier_work(list(self._ready()))
         if stretch.until and stretch.alone:
@@ -40,12 +40,12 @@ class LocalFlow:
         return LocalReport(reports, self.worker.branches.batch_tip(), self._stopped_by)
 
     def _pause_after(self, role: Role) -> bool:
-        self._attend(lambda t: t.turn == role and not t.run.has_finished(role), Stretch(role))
+        self._attend(lambda t: t.turn == role and not t.run.has_finished(role), RunExtent(role))
         return any(r.outcome == Outcome.PAUSED and not r.error for r in self._attended.values())
 
     def _take_one_turn(self, role: Role) -> None:
         """On the tasks that wait for this role; if none does, again on the last that had it."""
-        stretch = Stretch(role, alone=True)
+        stretch = RunExtent(role, alone=True)
         self._attend(lambda task: task.turn == role, stretch)
         if self._attended:
             return
@@ -57,13 +57,13 @@ class LocalFlow:
             return
         raise BadInput(f"No task is ready for the {role.name}. Use `--until {role.key}`.")
 
-    def _attend(self, is_due: Callable[[Task], bool], stretch: Stretch) -> None:
+    def _attend(self, is_due: Callable[[LocalTask], bool], stretch: RunExtent) -> None:
         while not self._stopped_by and (task := next(filter(is_due, self._ready()), None)):
             if task.name != SINGLE:
                 self.docket.host.progress(f"{task.name}: {task.run.title}")
             self._attended[task.name] = self._work(task, stretch)
 
-    def _ready(self) -> Iterator[Task]:
+    def _ready(self) -> Iterator[LocalTask]:
         """Each is read when its turn comes, with whatever a person has made of it by then."""
         for name in self.needs:
             if name not in self._attended:
@@ -71,32 +71,32 @@ class LocalFlow:
                     if not self._blockers(name):
                         yield self.docket.load(name)
 
-    def _blockers(self, name: str) -> list[Task]:
+    def _blockers(self, name: str) -> list[LocalTask]:
         needed = map(self.docket.load, self.needs[name])
         return [task for task in needed if not task.is_finished]
 
-    def _work(self, task: Task, stretch: Stretch) -> Report:
+    def _work(self, task: LocalTask, stretch: RunExtent) -> RunReport:
         has_spent = task.run.progress.usage.calls > 0
         try:
-            return Report.of(task.run, self.worker.work(task, stretch))
+            return RunReport.of(task.run, self.worker.work(task, stretch))
         except KeyboardInterrupt:
             self._stopped_by = Unfinished("The run was cancelled. Go on with `squad run`.")
-            return Report.stopped_by(self._stopped_by, task.run)
+            return RunReport.stopped_by(self._stopped_by, task.run)
         except SquadError as error:
             # A new task has a whole budget, so the cap that it met is the command's.
             out_of_money = isinstance(error, CapReached) and not has_spent
             hits_all = any(report.reason == str(error) for report in self._attended.values())
             if out_of_money or hits_all or isinstance(error, CommitFailed):
                 self._stopped_by = error
-            return Report.stopped_by(error, task.run)
+            return RunReport.stopped_by(error, task.run)
 
     def _report(self, name: str) -> TaskReport:
         try:
             task = self.docket.load(name)
-            report = self._attended.get(name) or Report.of(task.run, _standing(task))
+            report = self._attended.get(name) or RunReport.of(task.run, _standing(task))
             blockers = [] if task.outcome else self._blockers(name)
         except BadInput as error:
-            return TaskReport(name, shown(name), Report(Outcome.FAILED, str(error), error))
+            return TaskReport(name, repo_path(name), RunReport(Outcome.FAILED, str(error), error))
         if blockers:
             titles = ", ".join(blocker.run.title for blocker in blockers)
             report.outcome, report.reason = Outcome.WAITING, f"It depends on {titles}."
@@ -105,11 +105,11 @@ class LocalFlow:
         return TaskReport.of(task, report, self.worker.branches.workspace.store)
 
 
-def _has_yet_to_pass(task: Task, role: Role) -> bool:
+def _has_yet_to_pass(task: LocalTask, role: Role) -> bool:
     if task.run.is_over:
         return task.outcome is None
     return SEQUENCE.index(task.turn or PRODUCT_OWNER) <= SEQUENCE.index(role)
 
 
-def _standing(task: Task) -> Outcome:
+def _standing(task: LocalTask) -> Outcome:
     return task.outcome or (Outcome.NEEDS_ANSWERS if task.run.awaits_a_person else Outcome.PAUSED)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Folder, decode, write_file
-from squad_fleet.sandbox.disk import is_direct, remove
+from squad_fleet.sandbox.disk import is_link_free, remove
 
 FOLDER = ".contextkit/squad"
 SINGLE = "handoff.md"
@@ -20,7 +20,7 @@ _IGNORE_RULES = f"*\n!{CONFIG}\n"
 _MAX_BYTES = 200 * MEGABYTE
 
 
-def shown(name: str) -> str:
+def repo_path(name: str) -> str:
     return f"{FOLDER}/{name}"
 
 
@@ -33,19 +33,19 @@ class SquadFolder:
 
     def names(self) -> list[str]:
         self._file(".")
-        return [path.removeprefix(shown("")) for path in Folder(self.root).paths(FOLDER)]
+        return [path.removeprefix(repo_path("")) for path in Folder(self.root).paths(FOLDER)]
 
     def read_bytes(self, name: str) -> bytes | None:
-        return Folder(self.root).read(shown(name), _MAX_BYTES)
+        return Folder(self.root).read(repo_path(name), _MAX_BYTES)
 
     def read(self, name: str) -> str | None:
         data = self.read_bytes(name)
-        return None if data is None else decode(data, shown(name))
+        return None if data is None else decode(data, repo_path(name))
 
     def write(self, name: str, text: str) -> None:
         """With the line endings and the byte-order mark that the file has."""
         old = self.read_bytes(name) or b""
-        if old and decode(old, shown(name)) == text:
+        if old and decode(old, repo_path(name)) == text:
             return
         mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
         ending = "\r\n" if old.count(b"\r\n") * 2 > old.count(b"\n") else "\n"
@@ -61,7 +61,7 @@ class SquadFolder:
         write_file(self._file(name), data)
 
     def archive_single(self, now: datetime) -> str:
-        stem = self._unused(shown("handoff-done"), now, ".md")
+        stem = self._unused(repo_path("handoff-done"), now, ".md")
         for name in [
             SINGLE,
             *(n for n in self.names() if n.startswith("handoff.") and n != SINGLE),
@@ -85,6 +85,8 @@ class SquadFolder:
         return next(stem for stem in stems if not os.path.lexists(self.root / f"{stem}{suffix}"))
 
     def _file(self, name: str) -> Path:
-        if not is_direct(self.root, shown(name)):
-            raise BadInput(f"{Path(shown(name))} is a link, or lies behind one. Replace the link.")
-        return self.root / shown(name)
+        if not is_link_free(self.root, repo_path(name)):
+            raise BadInput(
+                f"{Path(repo_path(name))} is a link, or lies behind one. Replace the link."
+            )
+        return self.root / repo_path(name)

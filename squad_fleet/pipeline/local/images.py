@@ -9,11 +9,11 @@ from squad_fleet.core.files import MEGABYTE, Folder, read_bytes
 from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.core.text import slug
 from squad_fleet.pipeline.handoff import Handoff, bullets
-from squad_fleet.pipeline.local.folder import SquadFolder, shown
+from squad_fleet.pipeline.local.folder import SquadFolder, repo_path
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
 
-_PART = "Visual Assets"
-_PATH = re.compile(r"[\w./-]+\.(?:png|jpe?g|gif|webp)\b", re.IGNORECASE)
+_IMAGES_PART = "Visual Assets"
+_IMAGE_PATH = re.compile(r"[\w./-]+\.(?:png|jpe?g|gif|webp)\b", re.IGNORECASE)
 
 
 def read_images(files: list[Path]) -> dict[str, bytes]:
@@ -26,20 +26,20 @@ def read_images(files: list[Path]) -> dict[str, bytes]:
     return assets
 
 
-def attach(folder: SquadFolder, handoff: Handoff, assets: dict[str, bytes]) -> None:
+def attach_images(folder: SquadFolder, handoff: Handoff, assets: dict[str, bytes]) -> None:
     for name, data in assets.items():
         folder.write_bytes(name, data)
-        if name not in handoff.read(PRODUCT_OWNER, _PART):
-            handoff.append(PRODUCT_OWNER, _PART, bullets([shown(name)]))
+        if name not in handoff.read(PRODUCT_OWNER, _IMAGES_PART):
+            handoff.append(PRODUCT_OWNER, _IMAGES_PART, bullets([repo_path(name)]))
 
 
-def attached(folder: SquadFolder, handoff: Handoff) -> list[Image]:
+def attached_images(folder: SquadFolder, handoff: Handoff) -> list[Image]:
     """Those in `assets/`, or elsewhere in the repository, that the handoff names."""
-    if not (text := handoff.read(PRODUCT_OWNER, _PART)):
+    if not (text := handoff.read(PRODUCT_OWNER, _IMAGES_PART)):
         return []
     assets = (n for n in folder.names() if n.startswith("assets/") and n in text)
-    elsewhere = (path for path in _PATH.findall(text) if not path.startswith("/"))
-    paths = (path for path in [*map(shown, assets), *elsewhere] if _PATH.search(path))
+    elsewhere = (path for path in _IMAGE_PATH.findall(text) if not path.startswith("/"))
+    paths = (path for path in [*map(repo_path, assets), *elsewhere] if _IMAGE_PATH.search(path))
     found = {path: Folder(folder.root).read(path, MAX_IMAGE_BYTES) for path in paths}
     return [_checked(data, path) for path, data in found.items() if data is not None]
 

@@ -8,7 +8,7 @@ from typing import Self
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.escape import one_line
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.local.folder import MANIFEST, SquadFolder, shown
+from squad_fleet.pipeline.local.folder import MANIFEST, SquadFolder, repo_path
 
 # The format escapes nothing, so the task is whatever lies between the first bar and the last.
 _ENTRY = re.compile(
@@ -20,7 +20,7 @@ _MEANT_AS_ENTRY = re.compile(r"[ \t]*(?:\d+[.)]|[-*+])[ \t`]*handoff-\d", re.IGN
 
 
 @dataclass(frozen=True)
-class Entry:
+class BatchEntry:
     name: str
     number: int
     task: str
@@ -28,13 +28,13 @@ class Entry:
     """The last phase that was finished."""
 
 
-class Manifest:
+class BatchManifest:
     def __init__(self, text: str) -> None:
         self.text = text
         for number, line in enumerate(text.split("\n"), 1):
             if _MEANT_AS_ENTRY.match(line) and not _ENTRY.match(line):
                 raise BadInput(
-                    f"{shown(MANIFEST)}, line {number}: write a task as "
+                    f"{repo_path(MANIFEST)}, line {number}: write a task as "
                     '1. handoff-1.md | "the task" | status: pending'
                 )
 
@@ -53,9 +53,9 @@ class Manifest:
         folder.write(MANIFEST, self.text)
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[BatchEntry]:
         return [
-            Entry(
+            BatchEntry(
                 found["name"].lower(),
                 int(found["number"]),
                 re.sub(r'^["“](.*)["”]$', r"\1", found["task"].strip()),

@@ -4,7 +4,7 @@ from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.roles import ALL_ROLES
 
 
-def merged(before: str, ours: str, theirs: str) -> str:
+def merge_handoffs(before: str, ours: str, theirs: str) -> str:
     """Where both changed the same thing, the person's version stands."""
     if theirs in (before, ours):
         return ours
@@ -16,12 +16,14 @@ def merged(before: str, ours: str, theirs: str) -> str:
     for role in ALL_ROLES:
         for title in new.titles(role):
             edited = result.read(role, title)
-            if (text := _part(old.read(role, title), new.read(role, title), edited)) != edited:
+            if (
+                text := _merge_part(old.read(role, title), new.read(role, title), edited)
+            ) != edited:
                 result.write(role, title, text)
     return str(result)
 
 
-def _part(before: str, ours: str, theirs: str) -> str:
+def _merge_part(before: str, ours: str, theirs: str) -> str:
     if theirs == before:
         return ours
     added = ours.removeprefix(before).strip("\n") if ours.startswith(before) else ""

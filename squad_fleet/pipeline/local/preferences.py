@@ -7,7 +7,7 @@ from typing import TypeVar
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.escape import printable
 from squad_fleet.core.markdown import words
-from squad_fleet.pipeline.local.folder import CONFIG, shown
+from squad_fleet.pipeline.local.folder import CONFIG, repo_path
 from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER, Role
 
 T = TypeVar("T")
@@ -17,15 +17,15 @@ _SWITCH = {"true": True, "false": False, "yes": True, "no": False, "on": True, "
 
 
 @dataclass(frozen=True)
-class Preferences:
+class ContextKitConfig:
     checkpoints: tuple[Role, ...]
     """A run pauses once each task has had this role's turn."""
     model_routing: bool
 
 
-def parse_preferences(text: str) -> Preferences:
+def parse_contextkit_config(text: str) -> ContextKitConfig:
     text = re.sub(r"(?s)<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), printable(text))
-    return Preferences(
+    return ContextKitConfig(
         _choice(text, "checkpoint", _CHECKPOINTS, default=()),
         _choice(text, "model_routing", _SWITCH, default=False),
     )
@@ -37,7 +37,7 @@ def _choice(text: str, key: str, choices: dict[str, T], default: T) -> T:
         if colon and words(name) == words(key):
             if words(value) not in choices:
                 raise BadInput(
-                    f"{shown(CONFIG)}, line {number}: {key} is {value.strip()!r}. "
+                    f"{repo_path(CONFIG)}, line {number}: {key} is {value.strip()!r}. "
                     f"Set it to one of {', '.join(choices)}."
                 )
             return choices[words(value)]

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from squad_fleet.pipeline.run import Outcome, Progress
 
 
-class Landing(BaseModel):
+class LocalCommit(BaseModel):
     branch: str
     commit: str
     outcome: Outcome
@@ -15,7 +15,7 @@ class Landing(BaseModel):
     """On the batch's branch, rather than on one of the task's own."""
 
 
-class Record(BaseModel):
+class LocalTaskRecord(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     version: Literal[1] = 1
@@ -28,9 +28,9 @@ class Record(BaseModel):
     """The text that `handoff` grew out of, until the handoff's own file has been written."""
     outcome: Outcome | None = None
     """How the task ended, once it has."""
-    landing: Landing | None = None
+    landing: LocalCommit | None = None
     """Set just before a branch moves, so that a killed run does not commit twice."""
-    landed: Landing | None = None
+    landed: LocalCommit | None = None
     stamps: list[str] = []
     """Of the user's uncommitted files, when we last looked."""
     taken: list[str] = []

@@ -8,10 +8,10 @@ from squad_fleet.agent.usage import Usage
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import markdown
 from squad_fleet.core.markdown import plain
-from squad_fleet.git.store import Store
-from squad_fleet.pipeline.local.folder import shown
-from squad_fleet.pipeline.local.task import PROTECTED_PATCH, Task
-from squad_fleet.pipeline.report import Report
+from squad_fleet.git.store import ObjectStore
+from squad_fleet.pipeline.local.folder import repo_path
+from squad_fleet.pipeline.local.task import PROTECTED_PATCH, LocalTask
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.pipeline.summary import Summary
 from squad_fleet.verification.model import Evidence
@@ -38,15 +38,15 @@ Rows = list[tuple[str, str]]
 class TaskReport:
     task: str
     handoff: str
-    report: Report
+    report: RunReport
     evidence: Rows = field(default_factory=list)
     protected_patch: str | None = None
 
     @classmethod
-    def of(cls, task: Task, report: Report, store: Store) -> Self:
-        result = cls(task.run.title, shown(task.name), report)
+    def of(cls, task: LocalTask, report: RunReport, store: ObjectStore) -> Self:
+        result = cls(task.run.title, repo_path(task.name), report)
         if task.folder.has(patch := task.beside(PROTECTED_PATCH)):
-            result.protected_patch = shown(patch)
+            result.protected_patch = repo_path(patch)
         if task.outcome:
             summary, landed = Summary(task.run, store), task.record.landed
             report.problems = summary.problems
@@ -69,16 +69,16 @@ class LocalReport:
     full_suite: Evidence | None = None
 
     @property
-    def overall(self) -> Report:
+    def overall(self) -> RunReport:
         reports = [task.report for task in self.tasks]
         outcomes = {report.outcome for report in reports}
         problems = [problem for report in reports for problem in report.problems]
         if self.full_suite_problems:
             outcomes.add(Outcome.NEEDS_WORK)
-        first = reports[0] if len(reports) == 1 else Report(Outcome.DONE)
+        first = reports[0] if len(reports) == 1 else RunReport(Outcome.DONE)
         branch, commit = self.batch_tip or (first.branch, first.commit)
         error = self.stopped_by or next((r.error for r in reports if r.error), None)
-        return Report(
+        return RunReport(
             min(outcomes, key=_WORST_FIRST.index, default=Outcome.NO_CHANGE),
             str(error or first.reason),
             error,

@@ -2,11 +2,11 @@
 
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.locks import locked
-from squad_fleet.pipeline.local.folder import shown
-from squad_fleet.pipeline.local.task_list import Docket
+from squad_fleet.pipeline.local.folder import repo_path
+from squad_fleet.pipeline.local.task_list import TaskList
 
 
-def reset(docket: Docket, yes: bool) -> list[str]:
+def reset(docket: TaskList, yes: bool) -> list[str]:
     """Gives the files that were removed."""
 
     def refuse() -> None:
@@ -18,7 +18,7 @@ def reset(docket: Docket, yes: bool) -> list[str]:
         return _remove(docket, yes)
 
 
-def settle_mixed_state(docket: Docket, offer_reset: bool) -> None:
+def settle_mixed_state(docket: TaskList, offer_reset: bool) -> None:
     if not (mixed := docket.mixed_state):
         return
     if not (offer_reset and docket.host.interactive):
@@ -27,8 +27,8 @@ def settle_mixed_state(docket: Docket, offer_reset: bool) -> None:
     _remove(docket, yes=False)
 
 
-def _remove(docket: Docket, yes: bool) -> list[str]:
-    host, files = docket.host, [shown(name) for name in docket.folder.names()]
+def _remove(docket: TaskList, yes: bool) -> list[str]:
+    host, files = docket.host, [repo_path(name) for name in docket.folder.names()]
     if not files:
         return []
     host.progress("These files go, with no backup. Branches stay.")

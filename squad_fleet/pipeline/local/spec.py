@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.escape import printable
-from squad_fleet.core.markdown import Section, Table, parse, plain, words
+from squad_fleet.core.markdown import MarkdownTable, Section, parse, plain, words
 
 _DASH = "[-\u2013\u2014]"
 _IDS = re.compile(
@@ -35,14 +35,14 @@ class Story:
 
 
 @dataclass(frozen=True)
-class Spec:
+class SpecDocument:
     stories: dict[str, Story]
     """Each after those that it depends on, and otherwise as they are listed."""
     background: str
     """The sections that hold for every story."""
 
 
-def parse_spec(text: str, name: str) -> Spec:
+def parse_spec(text: str, name: str) -> SpecDocument:
     text = printable(text)
     document = parse(text)
     section = _find(document, "stories", "user stories")
@@ -63,7 +63,7 @@ def parse_spec(text: str, name: str) -> Spec:
         story.description = description.strip()
         story.criteria = listed.get(story.id) or re.findall(r"[^;\s][^;]*", inline.rstrip("."))
         story.open_questions = [q for q, ids in questions if not ids or story.id in ids]
-    return Spec(_in_order(stories, name), _background(document))
+    return SpecDocument(_in_order(stories, name), _background(document))
 
 
 def story_id(task: str) -> str | None:
@@ -89,7 +89,7 @@ def _find(document: Section, *names: str) -> Section | None:
     return next((section for section in document.walk() if _name(section) in names), None)
 
 
-def _cell(table: Table, row: list[str], *names: str) -> str:
+def _cell(table: MarkdownTable, row: list[str], *names: str) -> str:
     column = table.column(*names)
     return "" if column is None else plain(row[column])
 

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 from squad_fleet.core.text import head_and_tail, slug
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.pipeline.handoff import Handoff, bullets
-from squad_fleet.pipeline.local.manifest import Manifest
-from squad_fleet.pipeline.local.spec import Spec, Story, story_id
-from squad_fleet.pipeline.local.task_list import Docket
+from squad_fleet.pipeline.local.manifest import BatchManifest
+from squad_fleet.pipeline.local.spec import SpecDocument, Story, story_id
+from squad_fleet.pipeline.local.task_list import TaskList
 from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER
 from squad_fleet.pipeline.run import DONE
 
@@ -20,9 +20,9 @@ _DIGEST = "spec-digest"
 
 @dataclass(frozen=True)
 class SpecBatch:
-    docket: Docket
+    docket: TaskList
     checkout: Checkout
-    spec: Spec
+    spec: SpecDocument
     path: str
 
     @property
@@ -54,13 +54,13 @@ class SpecBatch:
             if story.id in names
         }
 
-    def _manifest(self) -> Manifest:
+    def _manifest(self) -> BatchManifest:
         manifest = self.docket.manifest
         if manifest and slug(manifest.field("scope")) == slug(self.scope):
             return manifest
         self.docket.make_room()
         fields = {"source-spec": self.path, "scope": self.scope}
-        return Manifest.new(self.docket.host.clock.now(), fields)
+        return BatchManifest.new(self.docket.host.clock.now(), fields)
 
     def _names(self) -> dict[str, str]:
         manifest = self.docket.manifest

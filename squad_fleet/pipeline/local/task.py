@@ -8,10 +8,10 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import slug
 from squad_fleet.pipeline import stored
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.local.folder import SINGLE, SquadFolder, shown
-from squad_fleet.pipeline.local.manifest import Manifest
-from squad_fleet.pipeline.local.merging import merged
-from squad_fleet.pipeline.local.record import Record
+from squad_fleet.pipeline.local.folder import SINGLE, SquadFolder, repo_path
+from squad_fleet.pipeline.local.manifest import BatchManifest
+from squad_fleet.pipeline.local.merging import merge_handoffs
+from squad_fleet.pipeline.local.record import LocalTaskRecord
 from squad_fleet.pipeline.roles import (
     ARCHITECT,
     DEVELOPER,
@@ -22,7 +22,7 @@ from squad_fleet.pipeline.roles import (
     TESTER,
     Role,
 )
-from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Outcome, Progress, Run
+from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Outcome, PipelineRun, Progress
 
 RECORD, WORK_PATCH, PROTECTED_PATCH = "progress.json", "patch", "protected.patch"
 CODE = "code"
@@ -31,11 +31,11 @@ _TURNS = {role.key: role for role in SEQUENCE} | OWES_ANSWER
 
 
 @dataclass
-class Task:
+class LocalTask:
     folder: SquadFolder
     name: str
-    record: Record
-    run: Run
+    record: LocalTaskRecord
+    run: PipelineRun
     last_seen: Handoff
     """The handoff as our last run left it; empty if there was none."""
     _on_disk: str
@@ -44,18 +44,20 @@ class Task:
     def load(cls, folder: SquadFolder, name: str, now: datetime) -> Self:
         """Its trees are not in the store until `Branches.restore` has applied the patch."""
         if (text := folder.read(name)) is None:
-            raise BadInput(f"{shown(name)} is missing. Take its line out of the manifest.")
+            raise BadInput(f"{repo_path(name)} is missing. Take its line out of the manifest.")
         handoff = Handoff(text)
-        record = _record_of(folder, name, handoff) or Record(
+        record = _record_of(folder, name, handoff) or LocalTaskRecord(
             progress=Progress(base="", tree="", started_at=now)
         )
         if record.replaces is not None:
-            handoff.replace(merged(record.replaces, record.handoff, text))
+            handoff.replace(merge_handoffs(record.replaces, record.handoff, text))
         last_seen = Handoff(record.handoff)
         if handoff.status != last_seen.status:
             record.outcome = None
         run_name = f"{record.progress.started_at:%Y%m%d-%H%M%S}-{slug(handoff.field('task'), 40)}"
-        return cls(folder, name, record, Run(run_name, handoff, record.progress), last_seen, text)
+        return cls(
+            folder, name, record, PipelineRun(run_name, handoff, record.progress), last_seen, text
+        )
 
     def beside(self, suffix: str) -> str:
         return beside(self.name, suffix)
@@ -101,7 +103,7 @@ class Task:
         self._write_record(replaces=before)
         if (edited := self.folder.read(self.name) or before) != before:
             criteria = self.run.criteria
-            handoff.replace(merged(before, str(handoff), edited))
+            handoff.replace(merge_handoffs(before, str(handoff), edited))
             if self.run.criteria != criteria and not self.record.landing:
                 self.run.progress.evidence = None
         handoff.set_field(CODE, code)
@@ -109,7 +111,7 @@ class Task:
             handoff.set_field("attempts", str(self.run.progress.retries))
         self._on_disk = str(handoff)
         self.folder.write(self.name, self._on_disk)
-        if self.name != SINGLE and (manifest := Manifest.read(self.folder)):
+        if self.name != SINGLE and (manifest := BatchManifest.read(self.folder)):
             manifest.set_status(self.name, self._last_finished_phase())
             manifest.write(self.folder)
         self._write_record(replaces=None)
@@ -130,10 +132,10 @@ def beside(name: str, suffix: str) -> str:
     return name.removesuffix("md") + suffix
 
 
-def _record_of(folder: SquadFolder, name: str, handoff: Handoff) -> Record | None:
+def _record_of(folder: SquadFolder, name: str, handoff: Handoff) -> LocalTaskRecord | None:
     """None too if ContextKit has put another task under the same name."""
     if (text := folder.read(beside(name, RECORD))) is None:
         return None
-    record = stored.load(Record, text, shown(beside(name, RECORD)))
+    record = stored.load_record(LocalTaskRecord, text, repo_path(beside(name, RECORD)))
     same = (Handoff(record.handoff).field(key) == handoff.field(key) for key in ("task", "created"))
     return record if handoff.field(CODE) or all(same) else None

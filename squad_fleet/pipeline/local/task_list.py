@@ -12,8 +12,8 @@ from squad_fleet.git.checkout import Checkout
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.local import images
 from squad_fleet.pipeline.local.folder import FOLDER, MANIFEST, SINGLE, SquadFolder
-from squad_fleet.pipeline.local.manifest import Manifest
-from squad_fleet.pipeline.local.task import PROTECTED_PATCH, RECORD, WORK_PATCH, Task, beside
+from squad_fleet.pipeline.local.manifest import BatchManifest
+from squad_fleet.pipeline.local.task import PROTECTED_PATCH, RECORD, WORK_PATCH, LocalTask, beside
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
 from squad_fleet.pipeline.run import DONE
 
@@ -22,13 +22,13 @@ _GO_ON_OR_RESET = "Go on with `squad run`, or discard it with `squad reset`."
 
 
 @dataclass(frozen=True)
-class Docket:
+class TaskList:
     host: Host
     folder: SquadFolder
 
     @property
-    def manifest(self) -> Manifest | None:
-        return Manifest.read(self.folder)
+    def manifest(self) -> BatchManifest | None:
+        return BatchManifest.read(self.folder)
 
     @property
     def mixed_state(self) -> str | None:
@@ -48,8 +48,8 @@ class Docket:
             return list(dict.fromkeys(entry.name for entry in kept))
         return [SINGLE] if self.folder.has(SINGLE) else []
 
-    def load(self, name: str) -> Task:
-        return Task.load(self.folder, name, self.host.clock.now())
+    def load(self, name: str) -> LocalTask:
+        return LocalTask.load(self.folder, name, self.host.clock.now())
 
     def require_tasks(self, directive: str) -> None:
         names = self.names()
@@ -82,17 +82,17 @@ class Docket:
         if manifest is None and len(handoffs) == 1:
             self._begin(SINGLE, handoffs[0])
         else:
-            self.append(manifest or Manifest.new(self.host.clock.now(), _USUAL), handoffs)
+            self.append(manifest or BatchManifest.new(self.host.clock.now(), _USUAL), handoffs)
 
     def attach(self, assets: dict[str, bytes]) -> None:
         """To every task that is still open."""
         for name in self.names() if assets else []:
             if not self.load(name).outcome:
                 handoff = Handoff(self.folder.read(name) or "")
-                images.attach(self.folder, handoff, assets)
+                images.attach_images(self.folder, handoff, assets)
                 self.folder.write(name, str(handoff))
 
-    def append(self, manifest: Manifest, handoffs: Sequence[Handoff]) -> None:
+    def append(self, manifest: BatchManifest, handoffs: Sequence[Handoff]) -> None:
         numbers = count(1 + max((entry.number for entry in manifest.entries), default=0))
         for handoff in handoffs:
             task = handoff.field("task")
@@ -117,7 +117,7 @@ class Docket:
         title = shorten(one_line(request.partition("\n")[0]), 500)
         handoff = Handoff.new(title, self.host.clock.now())
         handoff.write(PRODUCT_OWNER, "Request", request)
-        images.attach(self.folder, handoff, assets)
+        images.attach_images(self.folder, handoff, assets)
         return handoff
 
     def _begin(self, name: str, handoff: Handoff) -> None:
@@ -137,12 +137,12 @@ def _request_of(handoff: Handoff) -> str:
     return one_line(handoff.read(PRODUCT_OWNER, "Request") or handoff.field("task"))
 
 
-def _still_stands(task: Task, checkout: Checkout) -> bool:
+def _still_stands(task: LocalTask, checkout: Checkout) -> bool:
     """Once the user has moved on, or deleted its branch, the same words ask for new work."""
     landed = task.record.landed
     is_gone = landed is not None and checkout.resolve(f"refs/heads/{landed.branch}") is None
     return task.run.progress.base == checkout.head and not is_gone
 
 
-def _has_begun(task: Task) -> bool:
+def _has_begun(task: LocalTask) -> bool:
     return bool(task.finished_roles) or task.run.handoff.status.endswith("clarify")

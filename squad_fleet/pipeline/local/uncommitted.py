@@ -9,13 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.git.command import joined
-from squad_fleet.git.store import Store
+from squad_fleet.git.command import join_nul
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.sandbox.build_output import HANDOFFS, is_cache
 
 
-class Uncommitted:
-    def __init__(self, checkout: Checkout, store: Store) -> None:
+class UncommittedChanges:
+    def __init__(self, checkout: Checkout, store: ObjectStore) -> None:
         self._checkout, self._store = checkout, store
         self.head = checkout.require_head()
 
@@ -43,7 +43,7 @@ class Uncommitted:
 
     def laid_over(self, rev: str, paths: Iterable[str]) -> str:
         """The tree of `rev`, with these files as `git add` would take them."""
-        if not (wanted := joined(paths)):
+        if not (wanted := join_nul(paths)):
             return self._store.tree(rev)
         with TemporaryDirectory(dir=self._store.git.cwd) as folder:
             git = self._checkout.git.with_config({"core.splitIndex": "false"}).with_env(

@@ -10,14 +10,14 @@ from squad_fleet.core.text import shorten
 from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.handoff import bullets
 from squad_fleet.pipeline.local import external_edits, images
-from squad_fleet.pipeline.local.branches import Branches
-from squad_fleet.pipeline.local.keeper import LocalKeeper
-from squad_fleet.pipeline.local.task import Task
-from squad_fleet.pipeline.local.uncommitted import Uncommitted
+from squad_fleet.pipeline.local.branches import LocalBranches
+from squad_fleet.pipeline.local.keeper import LocalCheckpointer
+from squad_fleet.pipeline.local.task import LocalTask
+from squad_fleet.pipeline.local.uncommitted import UncommittedChanges
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import Keeper
+from squad_fleet.pipeline.ports import RunCheckpointer
 from squad_fleet.pipeline.roles import Role
-from squad_fleet.pipeline.run import NEEDS_WORK, Outcome, Run
+from squad_fleet.pipeline.run import NEEDS_WORK, Outcome, PipelineRun
 from squad_fleet.pipeline.summary import Summary
 
 
@@ -26,7 +26,7 @@ class CommitFailed(SquadError):
 
 
 @dataclass(frozen=True)
-class Stretch:
+class RunExtent:
     """How far a task goes."""
 
     until: Role | None = None
@@ -35,17 +35,17 @@ class Stretch:
 
 
 @dataclass
-class Worker:
+class LocalTaskWorker:
     host: Host
-    branches: Branches
-    uncommitted: Uncommitted
-    open_pipeline: Callable[[Run, Keeper], AbstractContextManager[Pipeline]]
+    branches: LocalBranches
+    uncommitted: UncommittedChanges
+    open_pipeline: Callable[[PipelineRun, RunCheckpointer], AbstractContextManager[Pipeline]]
     _warned: bool = False
 
-    def work(self, task: Task, stretch: Stretch) -> Outcome:
+    def work(self, task: LocalTask, stretch: RunExtent) -> Outcome:
         """A task that has ended gets another round."""
         had_ended = task.outcome is not None
-        keeper = LocalKeeper(task, self.branches.workspace.store, self.uncommitted)
+        keeper = LocalCheckpointer(task, self.branches.workspace.store, self.uncommitted)
         task.record.outcome = None
         self._take_up(task)
         if stretch.alone and stretch.until and task.turn != stretch.until:
@@ -59,11 +59,11 @@ class Worker:
         finally:
             keeper.save(task.run)
 
-    def _take_up(self, task: Task) -> None:
+    def _take_up(self, task: LocalTask) -> None:
         self.branches.restore(task)
         taken = external_edits.take_code(task, self.uncommitted, self.branches.workspace.store)
         external_edits.take_edits(task)
-        task.run.images = images.attached(task.folder, task.run.handoff)
+        task.run.images = images.attached_images(task.folder, task.run.handoff)
         if taken:
             self.host.progress(f"Taken from the working tree: {_listed(taken)}")
         left = [path for path in self.uncommitted.stamps if path not in task.record.taken]
@@ -71,7 +71,7 @@ class Worker:
             self._warned = True
             self.host.progress(f"Uncommitted changes are not part of the base: {_listed(left)}")
 
-    def _advance(self, keeper: LocalKeeper, stretch: Stretch) -> Outcome:
+    def _advance(self, keeper: LocalCheckpointer, stretch: RunExtent) -> Outcome:
         run = keeper.task.run
         with self.open_pipeline(run, keeper) as pipeline:
             outcome = pipeline.advance(stretch.until, stretch.alone)
@@ -80,7 +80,7 @@ class Worker:
                 outcome = pipeline.advance(stretch.until, stretch.alone)
         return outcome
 
-    def _hear_answers(self, run: Run) -> bool:
+    def _hear_answers(self, run: PipelineRun) -> bool:
         if not self.host.interactive:
             return False
         self.host.progress("The Product Owner asks. To answer later, leave every line empty.")
@@ -90,7 +90,7 @@ class Worker:
         questions.take_replies(run.handoff, {text: r for text, r in replies.items() if r})
         return any(replies.values())
 
-    def _end(self, keeper: LocalKeeper, outcome: Outcome) -> Outcome:
+    def _end(self, keeper: LocalCheckpointer, outcome: Outcome) -> Outcome:
         task, evidence = keeper.task, keeper.task.run.progress.evidence
         if outcome == Outcome.NO_CHANGE:
             task.record.outcome = outcome

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from squad_fleet.core.errors import BadInput, SquadError
-from squad_fleet.fleet.polling.members import members
+from squad_fleet.fleet.polling.members import fleet_members
 from squad_fleet.fleet.polling.poll import poll
-from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.services import fleet
-from squad_fleet.services.context import Session
-from squad_fleet.services.discovery import discovery
+from squad_fleet.services.context import Context
+from squad_fleet.services.discovery import discovery_for
 
-Step = Callable[[Session, Report], Iterable[str]]
+PollStep = Callable[[Context, PollReport], Iterable[str]]
 """Gives a line for each thing that it did. If it fails, the other steps still run."""
 
 
-def _route(session: Session, report: Report) -> Iterator[str]:
+def _route(session: Context, report: PollReport) -> Iterator[str]:
     for routing in fleet.route_pending(session):
         if routing.outcome == "unknown":
             report.failed(routing.issue, SquadError(routing.detail), private=True)
@@ -24,28 +24,28 @@ def _route(session: Session, report: Report) -> Iterator[str]:
             yield f"{routing.issue}: {routing.outcome}"
 
 
-def _pick_up(session: Session, report: Report) -> Iterator[str]:
+def _pick_up(session: Context, report: PollReport) -> Iterator[str]:
     if session.works_here or session.host.env.get("GITHUB_ACTIONS"):
-        from squad_fleet.services.polling.steps import pick_up
+        from squad_fleet.services.polling.steps import recover_issues
 
-        yield from pick_up(session, report)
+        yield from recover_issues(session, report)
 
 
-def _start_tasks(session: Session, report: Report) -> Iterator[str]:
+def _start_tasks(session: Context, report: PollReport) -> Iterator[str]:
     if session.host.env.get("GITHUB_ACTIONS") and not session.works_here:
         from squad_fleet.services.polling.tasks import start_tasks
 
         yield from start_tasks(session, report)
 
 
-def _wake_parents(session: Session, report: Report) -> Iterator[str]:
+def _wake_parents(session: Context, report: PollReport) -> Iterator[str]:
     if session.in_repository and report.delegations:
-        from squad_fleet.services.polling.parents import wake_parents
+        from squad_fleet.services.polling.parents import resume_parents
 
-        yield from wake_parents(session, report)
+        yield from resume_parents(session, report)
 
 
-def _resume_approved(session: Session, report: Report) -> Iterator[str]:
+def _resume_approved(session: Context, report: PollReport) -> Iterator[str]:
     is_unattended = session.works_here or session.host.env.get("GITHUB_ACTIONS")
     if is_unattended and definition_paths(session.files):
         from squad_fleet.services.polling.approvals import resume_approved
@@ -53,7 +53,7 @@ def _resume_approved(session: Session, report: Report) -> Iterator[str]:
         yield from resume_approved(session, report)
 
 
-def _automate(session: Session, report: Report) -> Iterator[str]:
+def _automate(session: Context, report: PollReport) -> Iterator[str]:
     if session.in_repository and definition_paths(session.files):
         from squad_fleet.services.automation import run_due
         from squad_fleet.services.unattended import as_news
@@ -61,12 +61,12 @@ def _automate(session: Session, report: Report) -> Iterator[str]:
         yield from as_news(run_due(session), report)
 
 
-BEFORE: dict[str, Step] = {
+BEFORE: dict[str, PollStep] = {
     "Routing": _route,
 }
 """Steps that open issues which the same pass should already see."""
 
-AFTER: dict[str, Step] = {
+AFTER: dict[str, PollStep] = {
     "Lost work": _pick_up,
     "Tasks": _start_tasks,
     "Parked issues": _wake_parents,
@@ -76,18 +76,18 @@ AFTER: dict[str, Step] = {
 """Steps that act on what the pass found."""
 
 
-def tick(
-    session: Session,
+def run_poll(
+    session: Context,
     *,
     whole_fleet: bool = True,
     orgs: Sequence[str] = (),
-    claim: Step | None = None,
-) -> Report:
+    claim: PollStep | None = None,
+) -> PollReport:
     """Raises only if nothing can be done; whatever else fails is among the report's problems.
 
     `claim` takes the work that is meant for this machine.
     """
-    home, report = fleet.home(session), Report()
+    home, report = fleet.own_squad(session), PollReport()
     with session.github.keeping_reserve(home.settings.rate_reserve):
         try:
             report.public = not home.facts.private
@@ -96,20 +96,22 @@ def tick(
         except SquadError as error:
             report.failed(home.repo, error)
         _run(BEFORE, session, report)
-        listed = partial(members, home, discovery(session), [*home.settings.orgs, *orgs], report)
+        listed = partial(
+            fleet_members, home, discovery_for(session), [*home.settings.orgs, *orgs], report
+        )
         poll(home, session.root, listed if whole_fleet else None, report)
         _run(({"Machines": claim} if claim else {}) | AFTER, session, report)
     return report
 
 
-def for_output(session: Session, report: Report) -> Report:
+def for_output(session: Context, report: PollReport) -> PollReport:
     """The log of a workflow is as public as its repository; a terminal is not."""
     if session.host.env.get("GITHUB_ACTIONS"):
         return report.shareable(session.config.fleet)
     return report
 
 
-def _run(steps: dict[str, Step], session: Session, report: Report) -> None:
+def _run(steps: dict[str, PollStep], session: Context, report: PollReport) -> None:
     for name, step in steps.items():
         with report.noting(name):
             report.news += step(session, report)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from squad_fleet.automation.machines.routing import NoCapableMachine
 from squad_fleet.core.errors import SquadError
-from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.services import machines
-from squad_fleet.services.context import Session
-from squad_fleet.services.dispatch import start_task
+from squad_fleet.services.context import Context
+from squad_fleet.services.dispatch import start_task_job
 
 
-def start_tasks(session: Session, report: Report) -> Iterator[str]:
+def start_tasks(session: Context, report: PollReport) -> Iterator[str]:
     for name, route in machines.pending_tasks(session).items():
         if isinstance(route, NoCapableMachine):
             yield f"Task {name} waits. {route}"
@@ -18,4 +18,4 @@ def start_tasks(session: Session, report: Report) -> Iterator[str]:
             report.failed(f"Task {name}", route)
         else:
             with report.noting(f"Task {name}"):
-                yield start_task(session, name, route)
+                yield start_task_job(session, name, route)

@@ -5,36 +5,36 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from squad_fleet.automation.machines import routing
-from squad_fleet.automation.machines.machine import GPU, Machine, Needs, machine_named
+from squad_fleet.automation.machines.machine import GPU, Machine, MachineNeeds, machine_named
 from squad_fleet.automation.machines.tasks import Task
 from squad_fleet.core.errors import BadInput
-from squad_fleet.fleet.polling.report import Report
+from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.github import issues, labels
-from squad_fleet.github.tracking import Tracked
-from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, Start
-from squad_fleet.services.context import Session
+from squad_fleet.github.tracking import TrackedIssue
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
+from squad_fleet.services.context import Context
 from squad_fleet.services.issue import work_on_issue
-from squad_fleet.services.machines import Machines
-from squad_fleet.services.polling.poll import Step
+from squad_fleet.services.machines import MachinePool
+from squad_fleet.services.polling.poll import PollStep
 from squad_fleet.services.unattended import as_news
 
 
-def claim_step(session: Session, route_gpu: str | None) -> Step:
+def claim_step(session: Context, route_gpu: str | None) -> PollStep:
     return partial(_claim, _gpu_machine(session, route_gpu) if route_gpu else None)
 
 
-def _gpu_machine(session: Session, name: str) -> Machine:
-    machines = Machines(session)
+def _gpu_machine(session: Context, name: str) -> Machine:
+    machines = MachinePool(session)
     machine = machine_named([*machines.described, machines.here], name, "--route-gpu")
     if not machine.has(GPU):
         raise BadInput(f"--route-gpu: {machine.name} has no gpu. Name a machine that lists one.")
     return machine
 
 
-def _claim(for_gpu: Machine | None, session: Session, report: Report) -> Iterator[str]:
+def _claim(for_gpu: Machine | None, session: Context, report: PollReport) -> Iterator[str]:
     if not session.in_repository:
         return
-    claims = _Claims(Machines(session), for_gpu, report)
+    claims = _WorkClaimer(MachinePool(session), for_gpu, report)
     for path, error in claims.machines.queue.faulty.items():
         report.failed(path, BadInput(str(error).removeprefix(f"{path}: ")))
     for task in claims.machines.queue.pending():
@@ -46,10 +46,10 @@ def _claim(for_gpu: Machine | None, session: Session, report: Report) -> Iterato
 
 
 @dataclass(frozen=True)
-class _Claims:
-    machines: Machines
+class _WorkClaimer:
+    machines: MachinePool
     for_gpu: Machine | None
-    report: Report
+    report: PollReport
 
     def take_task(self, task: Task) -> Iterator[str]:
         queue = self.machines.queue
@@ -59,7 +59,7 @@ class _Claims:
         if self._is_ours(queue.needs(task)):
             yield from as_news([self.machines.run(task)], self.report)
 
-    def take_issue(self, issue: Tracked) -> Iterator[str]:
+    def take_issue(self, issue: TrackedIssue) -> Iterator[str]:
         if not issue.has_label(TRIGGER_LABEL):
             return
         session, needs = self.machines.session, self.machines.needs_of(issue.labels, *self._own)
@@ -70,7 +70,7 @@ class _Claims:
             yield f"{issue.ref}: sent to {chosen}"
         if not needs.any_machine_will_do and self._is_ours(needs):
             session.require_model()
-            ended = work_on_issue(session, issue.ref.number, Start())
+            ended = work_on_issue(session, issue.ref.number, RunCause())
             yield f"{issue.ref}: {ended.outcome}. {ended.pull_request_url or ended.reason}"
 
     @property
@@ -79,12 +79,12 @@ class _Claims:
         here = self.machines.here
         return [here] if here.capabilities and here not in self.machines.described else []
 
-    def _choice(self, needs: Needs) -> str | None:
+    def _choice(self, needs: MachineNeeds) -> str | None:
         wanted = self.for_gpu
         is_open = GPU in needs.capabilities and needs.machine is None
         return wanted.name if wanted and is_open and not needs.unmet_by(wanted) else None
 
-    def _is_ours(self, needs: Needs) -> bool:
+    def _is_ours(self, needs: MachineNeeds) -> bool:
         """Raises NoCapableMachine if it is nobody's."""
         if needs.unmet_by(self.machines.here):
             routing.route(needs, [*self.machines.described, *self._own])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from squad_fleet.team.keywords import rank, stems
-from squad_fleet.team.memory.entries import DATE, Entry
+from squad_fleet.team.memory.entries import DATE, MemoryEntry
 
 _CITATION = re.compile(r"\[history:\s*((?:[^\[\]]|\[[^\[\]]*\]){0,2000})\]", re.IGNORECASE)
 _NEXT = re.compile(rf";\s*(?={DATE.pattern}|undated\b)")
@@ -12,7 +12,7 @@ _WHEN = re.compile(rf"\(?(?:({DATE.pattern})\S*|undated\b\S*)?\s*(?:global\))?")
 _CANDIDATES = 5
 
 
-def check_citations(answer: str, entries: Sequence[Entry]) -> tuple[str, list[str]]:
+def check_citations(answer: str, entries: Sequence[MemoryEntry]) -> tuple[str, list[str]]:
     """The answer with each unfounded citation marked, and those citations."""
     unfounded: list[str] = []
 
@@ -27,7 +27,7 @@ def check_citations(answer: str, entries: Sequence[Entry]) -> tuple[str, list[st
     return _CITATION.sub(checked, answer), unfounded
 
 
-def _is_founded(claim: str, entries: Sequence[Entry]) -> bool:
+def _is_founded(claim: str, entries: Sequence[MemoryEntry]) -> bool:
     """An entry of that day must have most of the summary's words."""
     when = _WHEN.match(claim)
     day, summary = (when[1], claim[when.end() :]) if when else (None, claim)

@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from squad_fleet.agent.loop import converse
+from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Meter
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.settings import ModelSettings, role_key
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.core.host import Host
 from squad_fleet.core.models import ModelT
 from squad_fleet.core.templates import prompt
-from squad_fleet.team.consulting.specialists import Briefing, Specialist
+from squad_fleet.team.consulting.specialists import Specialist, SpecialistBriefing
 
-MOST_AT_ONCE = 8
+MAX_CONCURRENT = 8
 
 
 @dataclass(frozen=True)
-class Panel:
+class SpecialistRunner:
     host: Host
     settings: ModelSettings
     model: Model
@@ -31,13 +31,13 @@ class Panel:
     _interrupted: threading.Event = field(default_factory=threading.Event)
 
     def consult(
-        self, tasks: Sequence[tuple[Briefing, str]], result: type[ModelT]
+        self, tasks: Sequence[tuple[SpecialistBriefing, str]], result: type[ModelT]
     ) -> list[ModelT | SquadError]:
         """In the order given. One's failure is its outcome, and spoils no other."""
         self.host.progress(f"Asking {', '.join(b.specialist.name for b, _ in tasks)}")
         briefs = [self._brief(briefing, task, result) for briefing, task in tasks]
         meters = [briefing.specialist.meter or self.meter for briefing, _ in tasks]
-        with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
+        with ThreadPoolExecutor(MAX_CONCURRENT) as pool:
             try:
                 outcomes = list(pool.map(self._outcome, briefs, meters))
             except BaseException:
@@ -48,15 +48,17 @@ class Panel:
             raise stopped[0]
         return outcomes
 
-    def _outcome(self, brief: Brief[ModelT], meter: Meter) -> ModelT | SquadError:
+    def _outcome(self, brief: AgentSpec[ModelT], meter: Meter) -> ModelT | SquadError:
         try:
-            return converse(self.model, meter, brief)
+            return run_agent(self.model, meter, brief)
         except SquadError as error:
             return error
 
-    def _brief(self, briefing: Briefing, task: str, result: type[ModelT]) -> Brief[ModelT]:
+    def _brief(
+        self, briefing: SpecialistBriefing, task: str, result: type[ModelT]
+    ) -> AgentSpec[ModelT]:
         specialist, redact = briefing.specialist, self.host.secrets.redact
-        return Brief(
+        return AgentSpec(
             specialist.name,
             redact(prompt("team", "specialist", specialist=specialist, briefing=briefing)),
             redact(task),

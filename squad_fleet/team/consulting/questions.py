@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.templates import prompt
 from squad_fleet.team.consulting.citations import check_citations
-from squad_fleet.team.consulting.panel import Panel
-from squad_fleet.team.consulting.specialists import Briefing
-from squad_fleet.team.members import Seat
-from squad_fleet.team.memory.entries import Entry
-from squad_fleet.team.memory.learnings import ANY_MARKER
+from squad_fleet.team.consulting.panel import SpecialistRunner
+from squad_fleet.team.consulting.specialists import SpecialistBriefing
+from squad_fleet.team.members import TeamPosition
+from squad_fleet.team.memory.entries import MemoryEntry
+from squad_fleet.team.memory.learnings import DECISION_MARKER_PATTERN
 
 PROPOSAL = "[proposal]"
 
@@ -23,7 +23,7 @@ class Reply(BaseModel):
 
 
 @dataclass(frozen=True)
-class Question:
+class TeamQuestion:
     text: str
     material: str = ""
     """What was piped in with it."""
@@ -36,7 +36,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answer:
+class SpecialistAnswer:
     name: str
     label: str
     tier: int
@@ -49,18 +49,18 @@ class Answer:
     def markdown(self) -> str:
         return f"{self.label}:\n\n{self.text or f'No answer. {self.error}'}"
 
-    def as_advice(self) -> "Answer":
+    def as_advice(self) -> "SpecialistAnswer":
         """So that `squad sync` takes none of it for a decision."""
-        return replace(self, text=ANY_MARKER.sub(PROPOSAL, self.text))
+        return replace(self, text=DECISION_MARKER_PATTERN.sub(PROPOSAL, self.text))
 
 
 def ask(
-    panel: Panel,
-    briefings: Sequence[Briefing],
-    question: Question,
-    decisions: Sequence[Entry],
-    to_reconcile: Sequence[Answer] = (),
-) -> list[Answer]:
+    panel: SpecialistRunner,
+    briefings: Sequence[SpecialistBriefing],
+    question: TeamQuestion,
+    decisions: Sequence[MemoryEntry],
+    to_reconcile: Sequence[SpecialistAnswer] = (),
+) -> list[SpecialistAnswer]:
     task = prompt("team", "ask", question=question, answers=to_reconcile)
     outcomes = panel.consult([(briefing, task) for briefing in briefings], Reply)
     return [
@@ -70,18 +70,24 @@ def ask(
 
 
 def reconcile(
-    panel: Panel, lead: Briefing, question: Question, record: Sequence[Entry], answers: list[Answer]
-) -> Answer:
+    panel: SpecialistRunner,
+    lead: SpecialistBriefing,
+    question: TeamQuestion,
+    record: Sequence[MemoryEntry],
+    answers: list[SpecialistAnswer],
+) -> SpecialistAnswer:
     """`record` is what the Lead may cite, beside its own history."""
     (verdict,) = ask(panel, [lead], question, record, answers)
     return replace(verdict, label=f"{verdict.label}, reconciling")
 
 
-def _answer(briefing: Briefing, outcome: Reply | SquadError, decisions: Sequence[Entry]) -> Answer:
+def _answer(
+    briefing: SpecialistBriefing, outcome: Reply | SquadError, decisions: Sequence[MemoryEntry]
+) -> SpecialistAnswer:
     specialist = briefing.specialist
-    blank = Answer(specialist.name, specialist.label, int(briefing.tier))
+    blank = SpecialistAnswer(specialist.name, specialist.label, int(briefing.tier))
     if isinstance(outcome, SquadError):
         return replace(blank, error=str(outcome))
     text, unverified = check_citations(outcome.answer.strip(), [*specialist.history, *decisions])
     answer = replace(blank, text=text, unverified=unverified)
-    return answer.as_advice() if specialist.seat is Seat.SCRIBE else answer
+    return answer.as_advice() if specialist.seat is TeamPosition.SCRIBE else answer

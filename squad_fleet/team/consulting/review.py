@@ -11,11 +11,11 @@ from squad_fleet.core.markdown import plain
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import in_parts
 from squad_fleet.team.consulting.citations import check_citations
-from squad_fleet.team.consulting.panel import Panel
-from squad_fleet.team.consulting.specialists import Briefing
-from squad_fleet.team.memory.entries import Entry
-from squad_fleet.team.memory.learnings import ANY_MARKER
-from squad_fleet.team.memory.search import search, whole
+from squad_fleet.team.consulting.panel import SpecialistRunner
+from squad_fleet.team.consulting.specialists import SpecialistBriefing
+from squad_fleet.team.memory.entries import MemoryEntry
+from squad_fleet.team.memory.learnings import DECISION_MARKER_PATTERN
+from squad_fleet.team.memory.search import search, whole_history
 
 PART_CHARACTERS = 150_000
 MAX_CHARACTERS = 1_500_000
@@ -35,7 +35,7 @@ class Remarks(BaseModel):
 
 
 @dataclass(frozen=True)
-class Finding:
+class ReviewFinding:
     text: str
     blocker: bool
     contradicts: str | None = None
@@ -45,12 +45,12 @@ class Finding:
 class Opinion:
     name: str
     label: str
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[ReviewFinding] = field(default_factory=list)
     error: str | None = None
 
 
 @dataclass(frozen=True)
-class Review:
+class TeamReview:
     tester: Opinion
     scribe: Opinion
 
@@ -70,13 +70,13 @@ class Review:
 
 
 def review(
-    panel: Panel,
-    tester: Briefing,
-    scribe: Briefing,
-    decisions: Sequence[Entry],
+    panel: SpecialistRunner,
+    tester: SpecialistBriefing,
+    scribe: SpecialistBriefing,
+    decisions: Sequence[MemoryEntry],
     kind: Literal["plan", "diff"],
     text: str,
-) -> Review:
+) -> TeamReview:
     """A long text is reviewed in parts, so that none of it goes unseen."""
     if len(text) > MAX_CHARACTERS:
         raise BadInput(f"The {kind} has over {MAX_CHARACTERS:,} characters. Review a part of it.")
@@ -86,21 +86,21 @@ def review(
         tasks.append((tester, prompt("team", "review_risks", kind=kind, text=part)))
         tasks.append((shown, prompt("team", "review_decisions", kind=kind, text=part)))
     outcomes = list(zip((b for b, _ in tasks), panel.consult(tasks, Remarks), strict=True))
-    return Review(
+    return TeamReview(
         _opinion(outcomes[0::2], decisions, keeps_record=False),
         _opinion(outcomes[1::2], decisions, keeps_record=True),
     )
 
 
-def _to_check(text: str, decisions: Sequence[Entry]) -> list[Entry]:
+def _to_check(text: str, decisions: Sequence[MemoryEntry]) -> list[MemoryEntry]:
     """A contradiction need share no word with the decision, so the newest are shown as well."""
-    shown = [*search([text], decisions, _MATCHING_DECISIONS), *whole(decisions)]
+    shown = [*search([text], decisions, _MATCHING_DECISIONS), *whole_history(decisions)]
     return list({(entry.date, entry.title or entry.text): entry for entry in shown}.values())
 
 
 def _opinion(
-    outcomes: Sequence[tuple[Briefing, Remarks | SquadError]],
-    decisions: Sequence[Entry],
+    outcomes: Sequence[tuple[SpecialistBriefing, Remarks | SquadError]],
+    decisions: Sequence[MemoryEntry],
     keeps_record: bool,
 ) -> Opinion:
     specialist = outcomes[0][0].specialist
@@ -111,14 +111,18 @@ def _opinion(
             continue
         for remark in outcome.findings:
             text, _ = check_citations(
-                ANY_MARKER.sub("", remark.text), [*specialist.history, *decisions]
+                DECISION_MARKER_PATTERN.sub("", remark.text), [*specialist.history, *decisions]
             )
-            finding = Finding(text, remark.blocker)
+            finding = ReviewFinding(text, remark.blocker)
             findings.append(_on_record(finding, remark, briefing) if keeps_record else finding)
     return Opinion(specialist.name, specialist.label, findings, error)
 
 
-def _on_record(finding: Finding, remark: Remark, briefing: Briefing) -> Finding:
+def _on_record(
+    finding: ReviewFinding, remark: Remark, briefing: SpecialistBriefing
+) -> ReviewFinding:
     """The Scribe never decides: its blocker stands only on a decision that was really made."""
     decision = dict(enumerate(briefing.decisions, 1)).get(remark.contradicts or 0)
-    return Finding(finding.text, bool(decision), plain(decision.headline) if decision else None)
+    return ReviewFinding(
+        finding.text, bool(decision), plain(decision.headline) if decision else None
+    )

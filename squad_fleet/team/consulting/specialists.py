@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from squad_fleet.agent.meter import Meter
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.markdown import words
-from squad_fleet.team.members import Member, Seat
-from squad_fleet.team.memory.entries import Entry
+from squad_fleet.team.members import TeamMember, TeamPosition
+from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.knowledge import Knowledge
-from squad_fleet.team.memory.search import Tier, look_up, search
+from squad_fleet.team.memory.search import LookupTier, look_up, search
 
 RELATED_DECISIONS = 3
 
@@ -22,8 +22,8 @@ class Specialist:
     model: str | None = None
     tools: Sequence[Tool] = ()
     """Beside the read-only tools that everyone has."""
-    history: Sequence[Entry] = ()
-    seat: Seat | None = None
+    history: Sequence[MemoryEntry] = ()
+    seat: TeamPosition | None = None
     tag: str = ""
     """Its tag on the memory server; without one, the server is not asked."""
     effort: str | None = None
@@ -42,14 +42,14 @@ class Specialist:
 
 
 @dataclass(frozen=True)
-class Briefing:
+class SpecialistBriefing:
     specialist: Specialist
-    tier: Tier
-    entries: Sequence[Entry]
-    decisions: Sequence[Entry]
+    tier: LookupTier
+    entries: Sequence[MemoryEntry]
+    decisions: Sequence[MemoryEntry]
 
 
-def specialist_for(member: Member, knowledge: Knowledge) -> Specialist:
+def specialist_for(member: TeamMember, knowledge: Knowledge) -> Specialist:
     """This is what reads the member's charter and history."""
     charter = knowledge.team.charter(member)
     return Specialist(
@@ -63,11 +63,13 @@ def specialist_for(member: Member, knowledge: Knowledge) -> Specialist:
     )
 
 
-def brief(
+def brief_specialist(
     specialist: Specialist,
     queries: Sequence[str],
-    decisions: Sequence[Entry],
-    similar: Sequence[Entry],
-) -> Briefing:
+    decisions: Sequence[MemoryEntry],
+    similar: Sequence[MemoryEntry],
+) -> SpecialistBriefing:
     tier, entries = look_up(queries, specialist.history, similar)
-    return Briefing(specialist, tier, entries, search(queries, decisions, RELATED_DECISIONS))
+    return SpecialistBriefing(
+        specialist, tier, entries, search(queries, decisions, RELATED_DECISIONS)
+    )

@@ -9,29 +9,38 @@ from pathlib import PurePosixPath
 from squad_fleet.core.markdown import plain
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import slug
-from squad_fleet.team.layers import PROJECT_FOLDER, Layer
-from squad_fleet.team.memory.entries import Entry, read_log, starts_entry, titled
+from squad_fleet.team.layers import PROJECT_FOLDER, TeamLayer
+from squad_fleet.team.memory.entries import (
+    MemoryEntry,
+    read_decision_log,
+    starts_entry,
+    titled_entry,
+)
 from squad_fleet.team.memory.outline import outline
 
-LOG = "decisions.md"
+DECISION_LOG = "decisions.md"
 INBOX = "decisions/inbox"
 _PART_LEVEL = 4  # too deep to be taken for a decision of its own
 
 
-def read_decisions(layer: Layer) -> list[Entry]:
+def read_decisions(layer: TeamLayer) -> list[MemoryEntry]:
     """Those of the log, then those of the inbox."""
-    blocks = (b for path, text in read_inbox(layer).items() for b in blocks_in(text, path, level=3))
-    return read_log(layer.read(LOG) or "", layer.name) + [as_entry(b, layer.name) for b in blocks]
+    blocks = (
+        b for path, text in read_inbox(layer).items() for b in split_decisions(text, path, level=3)
+    )
+    return read_decision_log(layer.read(DECISION_LOG) or "", layer.name) + [
+        decision_entry(b, layer.name) for b in blocks
+    ]
 
 
-def read_inbox(layer: Layer) -> dict[str, str]:
+def read_inbox(layer: TeamLayer) -> dict[str, str]:
     paths = (path for path in layer.paths(INBOX) if path.lower().endswith(".md"))
     return {
         path: layer.read(path) or "" for path in paths if not path.lower().endswith("/readme.md")
     }
 
 
-def affected(decision: Entry) -> list[str]:
+def affected_squads(decision: MemoryEntry) -> list[str]:
     """The squads that its `Affects` line names."""
     names = re.split(r"[,;]| and ", plain(decision.field("Affects")))
     return [name.strip(" .") for name in names if name.strip(" .—–-")]
@@ -49,7 +58,7 @@ def inbox_file(
     return f"{PROJECT_FOLDER}/{INBOX}/{name}.md", f"{text}\n"
 
 
-def blocks_in(text: str, path: str, level: int) -> list[str]:
+def split_decisions(text: str, path: str, level: int) -> list[str]:
     """The decisions of an inbox file, each headed at `level` with its own headings below that.
 
     A file is one decision, unless it is a run of headings that each announce one.
@@ -75,6 +84,6 @@ def blocks_in(text: str, path: str, level: int) -> list[str]:
     ]
 
 
-def as_entry(block: str, layer: str = "project") -> Entry:
+def decision_entry(block: str, layer: str = "project") -> MemoryEntry:
     _, head, *parts = outline(block)
-    return titled(head, parts, layer)
+    return titled_entry(head, parts, layer)

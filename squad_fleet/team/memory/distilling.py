@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from pydantic import BaseModel, Field
 
-from squad_fleet.agent.spec import Brief
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import write_file
 from squad_fleet.core.host import Host
@@ -14,7 +14,7 @@ from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import in_parts
 from squad_fleet.team.memory.knowledge import Knowledge
 from squad_fleet.team.memory.search import search
-from squad_fleet.team.memory.transcripts import Lesson, marked, spoken_text
+from squad_fleet.team.memory.transcripts import Lesson, marked_decisions, spoken_text
 
 PART_CHARACTERS = 100_000
 _KNOWN_ENTRIES = 30
@@ -25,7 +25,7 @@ class Lessons(BaseModel):
 
 
 @dataclass
-class Harvest:
+class ExtractedLessons:
     lessons: list[Lesson] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)
     """Of the parts that were read in full."""
@@ -33,15 +33,15 @@ class Harvest:
     """Why the others were not."""
 
 
-def harvest(
+def extract_lessons(
     texts: Sequence[str],
     done: set[str],
     knowledge: Knowledge,
     host: Host,
-    converse: Callable[[Brief[Lessons]], Lessons],
-) -> Harvest:
+    converse: Callable[[AgentSpec[Lessons]], Lessons],
+) -> ExtractedLessons:
     """The marked decisions need no model, so they are collected whatever becomes of it."""
-    found = Harvest()
+    found = ExtractedLessons()
     for digest, part, decisions in _parts(texts, knowledge):
         if digest in done:
             continue
@@ -73,17 +73,19 @@ def _parts(texts: Sequence[str], knowledge: Knowledge) -> Iterator[tuple[str, st
         yield from ((_digest(part), part, []) for part in parts[:-1])
         # The last part stands for the whole, so a transcript that grew is looked through again.
         for last in parts[-1:]:
-            yield _digest(text.strip()), last, list(marked(text, member_name))
+            yield _digest(text.strip()), last, list(marked_decisions(text, member_name))
 
 
 def _digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
-def _brief(part: str, decisions: list[Lesson], knowledge: Knowledge, host: Host) -> Brief[Lessons]:
+def _brief(
+    part: str, decisions: list[Lesson], knowledge: Knowledge, host: Host
+) -> AgentSpec[Lessons]:
     members = knowledge.team.members
     recorded = [*knowledge.decisions, *(e for member in members for e in knowledge.history(member))]
     known = [entry.headline for entry in search([part], recorded, _KNOWN_ENTRIES)]
     known += [decision.text for decision in decisions[:100]]
     system = prompt("team", "distil", members=members, known=known)
-    return Brief("Scribe", host.secrets.redact(system), host.secrets.redact(part), Lessons)
+    return AgentSpec("Scribe", host.secrets.redact(system), host.secrets.redact(part), Lessons)

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from squad_fleet.core.files import decode
 from squad_fleet.core.markdown import words
-from squad_fleet.team.memory.outline import Block, outline
+from squad_fleet.team.memory.outline import OutlineBlock, outline
 
 
 @dataclass(frozen=True)
-class Document:
+class MarkdownFile:
     data: bytes
     name: str
 
@@ -19,7 +19,7 @@ class Document:
         return decode(self.data, self.name)
 
     @cached_property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[OutlineBlock]:
         return outline(self.text)
 
     def section(self, title: str) -> range | None:
@@ -33,11 +33,11 @@ class Document:
         )
         return next(spans, None)
 
-    def appended(self, text: str, *, joined: bool = False) -> "Document":
+    def appended(self, text: str, *, joined: bool = False) -> "MarkdownFile":
         """After a blank line, unless it is `joined` to the last one."""
         return self.replaced(range(len(self._lines), len(self._lines)), text, joined=joined)
 
-    def replaced(self, lines: range, text: str, *, joined: bool = False) -> "Document":
+    def replaced(self, lines: range, text: str, *, joined: bool = False) -> "MarkdownFile":
         above, below = self._lines[: lines.start], self._lines[lines.stop :]
         newline = found[0] if (found := re.search(rb"\r\n|\r|\n", self.data)) else b"\n"
         gap = b""
@@ -45,7 +45,7 @@ class Document:
             gap += newline * (not above[-1].endswith((b"\n", b"\r")))
             gap += newline * (bool(above[-1].strip()) and not joined)
         new = (text + "\n" * (1 + bool(below)) if text else "").encode().replace(b"\n", newline)
-        return Document(b"".join([*above, gap, new, *below]), self.name)
+        return MarkdownFile(b"".join([*above, gap, new, *below]), self.name)
 
     @cached_property
     def _lines(self) -> list[bytes]:

@@ -5,25 +5,31 @@ import re
 from squad_fleet.core.escape import Markdown
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import shorten
-from squad_fleet.team.memory.decisions import as_entry
-from squad_fleet.team.memory.document import Document
-from squad_fleet.team.memory.entries import DATE, fingerprint, is_date, read_log, starts_entry
-from squad_fleet.team.memory.learnings import Learning
-from squad_fleet.team.memory.outline import unbulleted
+from squad_fleet.team.memory.decisions import decision_entry
+from squad_fleet.team.memory.document import MarkdownFile
+from squad_fleet.team.memory.entries import (
+    DATE,
+    fingerprint,
+    is_date,
+    read_decision_log,
+    starts_entry,
+)
+from squad_fleet.team.memory.learnings import TeamLearning
+from squad_fleet.team.memory.outline import strip_bullet
 
 _LABEL = re.compile(r"\*\*[^*]{1,30}(?::\*\*|\*\*:)")
 
 
-def statements(document: Document) -> set[str]:
+def statements(document: MarkdownFile) -> set[str]:
     """The fingerprint of every heading, line, bullet and paragraph, without a label before it."""
     said = []
     for block in document.blocks:
         said += [block.title, *(text for text, _ in block.pieces())]
-        said += map(unbulleted, block.lines)
+        said += map(strip_bullet, block.lines)
     return {fingerprint(form) for text in said for form in (text, _LABEL.sub("", text, count=1))}
 
 
-def with_bullets(document: Document, day: str, texts: list[str]) -> Document:
+def with_bullets(document: MarkdownFile, day: str, texts: list[str]) -> MarkdownFile:
     """Below `## <day>`, or below `### <day>` in a file that keeps its entries in `## Learnings`."""
     has_days = any(block.level == 2 and is_date(block.title) for block in document.blocks)
     section = None if has_days else document.section("Learnings")
@@ -37,8 +43,8 @@ def with_bullets(document: Document, day: str, texts: list[str]) -> Document:
     return document.appended(added, joined=is_same_day)
 
 
-def with_decision(log: Document, learning: Learning) -> Document:
-    entries = read_log(log.text)
+def with_decision(log: MarkdownFile, learning: TeamLearning) -> MarkdownFile:
+    entries = read_decision_log(log.text)
     if entries and not any(entry.title for entry in entries):
         return with_bullets(log, learning.date, [learning.text])
     block = render(
@@ -54,24 +60,24 @@ def with_decision(log: Document, learning: Learning) -> Document:
     return log.appended("#" * decision_level(log) + block.lstrip("#"))
 
 
-def with_block(log: Document, block: str, today: str) -> Document:
+def with_block(log: MarkdownFile, block: str, today: str) -> MarkdownFile:
     """`block` is a decision from the inbox. Its heading gets a date if it has none."""
     hashes, _, rest = block.partition(" ")
-    day = "" if DATE.search(rest.partition("\n")[0]) else f"{as_entry(block).date or today}: "
+    day = "" if DATE.search(rest.partition("\n")[0]) else f"{decision_entry(block).date or today}: "
     return log.appended(f"{hashes} {day}{rest}")
 
 
-def has_block(log: Document, block: str) -> bool:
+def has_block(log: MarkdownFile, block: str) -> bool:
     """The same heading over other words is another decision."""
-    entry = as_entry(block)
+    entry = decision_entry(block)
     written = fingerprint("\n".join(f"{part.title}\n{part.body}" for part in log.blocks))
     return fingerprint(entry.title) in written and fingerprint(entry.text) in written
 
 
-def decision_level(log: Document) -> int:
+def decision_level(log: MarkdownFile) -> int:
     return _entry_level(log, default=3)
 
 
-def _entry_level(document: Document, default: int) -> int:
+def _entry_level(document: MarkdownFile, default: int) -> int:
     headed = (b for b in reversed(document.blocks) if b.level in {2, 3} and starts_entry(b))
     return next((b.level for b in headed if b.level == 3 or not is_date(b.title)), default)

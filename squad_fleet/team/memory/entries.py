@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from squad_fleet.core.markdown import parse, words
 from squad_fleet.core.text import shorten
-from squad_fleet.team.memory.outline import Block, outline
+from squad_fleet.team.memory.outline import OutlineBlock, outline
 
 DATE = re.compile(r"(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)")
 _STAMP = re.compile(r"[(\[]?\d{4}-[\dX]{2}-[\dX]{2}(?:[T ]\d[\d:.+-]*Z?)?[)\]]?", re.IGNORECASE)
@@ -33,7 +33,7 @@ _PLACEHOLDER = re.compile(
 
 
 @dataclass(slots=True)
-class Entry:
+class MemoryEntry:
     title: str
     """Without its date. Empty for a bullet."""
     text: str
@@ -63,29 +63,33 @@ class Entry:
         return found[1].strip() if found else ""
 
 
-def read_history(text: str, layer: str = "project") -> list[Entry]:
+def read_history(text: str, layer: str = "project") -> list[MemoryEntry]:
     return list(_entries(outline(text), layer, is_history=True))
 
 
-def read_log(text: str, layer: str = "project") -> list[Entry]:
+def read_decision_log(text: str, layer: str = "project") -> list[MemoryEntry]:
     entries = _entries(outline(text), layer, is_history=False)
     return [entry for entry in entries if not entry.is_background]
 
 
-def titled(block: Block, parts: list[Block], layer: str, date: str = "") -> Entry:
+def titled_entry(
+    block: OutlineBlock, parts: list[OutlineBlock], layer: str, date: str = ""
+) -> MemoryEntry:
     below = (f"{'#' * part.level} {part.title}\n{part.body}" for part in parts)
-    entry = Entry(undated(block.title), "\n\n".join([block.body, *below]).strip(), layer=layer)
+    entry = MemoryEntry(
+        strip_date(block.title), "\n\n".join([block.body, *below]).strip(), layer=layer
+    )
     stated = _STATED_DATE.search(entry.text)
     entry.date = _date_in(block.title) or _date_in(stated[1] if stated else "") or date
     return entry
 
 
-def undated(title: str) -> str:
+def strip_date(title: str) -> str:
     return _STAMP.sub("", title, count=1).strip(" :—–-*")
 
 
 def is_date(title: str) -> bool:
-    return bool(_STAMP.search(title)) and not words(undated(title))
+    return bool(_STAMP.search(title)) and not words(strip_date(title))
 
 
 def fingerprint(text: str) -> str:
@@ -93,31 +97,31 @@ def fingerprint(text: str) -> str:
     return " ".join(re.sub(r"[\\`*#](?<!\w#)|\u200b", "", text.casefold()).split()).rstrip(".")
 
 
-def starts_entry(block: Block) -> bool:
+def starts_entry(block: OutlineBlock) -> bool:
     """Whether the block announces itself: by a date, a number, or a line such as `**By:**`."""
     is_signed = any(_SIGNED.match(line) for line in block.body.split("\n", 3)[:3])
     return is_signed or bool(_STAMP.search(block.title) or _NUMBERED.match(block.title))
 
 
-def _entries(blocks: list[Block], layer: str, *, is_history: bool) -> Iterator[Entry]:
-    index, day = 0, Block("", 0, 0)
+def _entries(blocks: list[OutlineBlock], layer: str, *, is_history: bool) -> Iterator[MemoryEntry]:
+    index, day = 0, OutlineBlock("", 0, 0)
     while index < len(blocks):
         block = blocks[index]
         if is_date(block.title) or block.level <= day.level:
-            day = block if is_date(block.title) else Block("", 0, 0)
+            day = block if is_date(block.title) else OutlineBlock("", 0, 0)
         date = _date_in(day.title)
         if _only_groups(blocks, index, is_history):
             yield from _loose(block, layer, _date_in(block.title) or date, is_history)
             index += 1
         else:
             end = _end_of_entry(blocks, index)
-            entry = titled(block, blocks[index + 1 : end], layer, date)
+            entry = titled_entry(block, blocks[index + 1 : end], layer, date)
             if entry.text or starts_entry(block):
                 yield entry
             index = end
 
 
-def _only_groups(blocks: list[Block], index: int, is_history: bool) -> bool:
+def _only_groups(blocks: list[OutlineBlock], index: int, is_history: bool) -> bool:
     block = blocks[index]
     if block.level == 0 or _is_group(block) or words(block.title) == "context":
         return True
@@ -137,12 +141,12 @@ def _only_groups(blocks: list[Block], index: int, is_history: bool) -> bool:
     )
 
 
-def _is_group(block: Block) -> bool:
+def _is_group(block: OutlineBlock) -> bool:
     title = words(block.title)
     return bool(_GROUP.fullmatch(title) or _BACKGROUND.fullmatch(title))
 
 
-def _end_of_entry(blocks: list[Block], start: int) -> int:
+def _end_of_entry(blocks: list[OutlineBlock], start: int) -> int:
     level = blocks[start].level
     # A document pasted into a log keeps its own headings, which may outrank the entry's.
     is_pasted = False
@@ -159,18 +163,20 @@ def _end_of_entry(blocks: list[Block], start: int) -> int:
     return len(blocks)
 
 
-def _loose(block: Block, layer: str, date: str, is_history: bool) -> Iterator[Entry]:
+def _loose(block: OutlineBlock, layer: str, date: str, is_history: bool) -> Iterator[MemoryEntry]:
     name = words(block.title)
     is_background = bool(_BACKGROUND.fullmatch(name)) or name == "context"
-    title = "" if block.level < 2 or is_background or _is_group(block) else undated(block.title)
+    title = "" if block.level < 2 or is_background or _is_group(block) else strip_date(block.title)
     takes_prose = bool(date) or (is_history and block.level > 1)
     for text, is_bullet in block.pieces():
         if text.startswith("|") and (rows := list(_table_rows(text))):
-            yield from (Entry(title, r, date or _date_in(r), layer, is_background) for r in rows)
+            yield from (
+                MemoryEntry(title, r, date or _date_in(r), layer, is_background) for r in rows
+            )
             continue
         is_entry = is_bullet or takes_prose or text.startswith("📌") or _DATED_LINE.match(text)
         if is_entry and text and (date or not _PLACEHOLDER.fullmatch(text)):
-            yield Entry(title, text, date or _date_in(text), layer, is_background)
+            yield MemoryEntry(title, text, date or _date_in(text), layer, is_background)
 
 
 def _table_rows(text: str) -> Iterator[str]:

@@ -14,15 +14,15 @@ from squad_fleet.core import escape
 from squad_fleet.core.host import Host
 from squad_fleet.core.models import refuse_newer
 from squad_fleet.core.text import shorten, slug
-from squad_fleet.team.layers import Layer
-from squad_fleet.team.memory.entries import Entry, fingerprint, read_history
+from squad_fleet.team.layers import TeamLayer
+from squad_fleet.team.memory.entries import MemoryEntry, fingerprint, read_history
 
-FOLDER = "learnings"
+RUNS_FOLDER = "learnings"
 VERSION = 1
-MARKER = "[new-decision]"
+DECISION_MARKER = "[new-decision]"
 MAX_CHARACTERS = 1000
 
-ANY_MARKER = re.compile(re.escape(MARKER), re.IGNORECASE)
+DECISION_MARKER_PATTERN = re.compile(re.escape(DECISION_MARKER), re.IGNORECASE)
 _VERSION = re.compile(r"<!--\s*squad-fleet learnings, version (\d{1,9})\s*-->", re.IGNORECASE)
 _LINE = re.compile(
     r"(?:\*\*(?P<role>[^*]+?):?\*\*:?\s*)?(?P<marker>\[new-decision\])?(?P<text>.*)", re.I
@@ -30,7 +30,7 @@ _LINE = re.compile(
 
 
 @dataclass(frozen=True)
-class Learning:
+class TeamLearning:
     role: str
     """A member's name, or a role of the pipeline."""
     text: str
@@ -39,11 +39,11 @@ class Learning:
     date: str
 
     @property
-    def entry(self) -> Entry:
-        return Entry("", self.text, self.date)
+    def entry(self) -> MemoryEntry:
+        return MemoryEntry("", self.text, self.date)
 
 
-class Said(Protocol):
+class RawLearning(Protocol):
     """A learning as somebody put it, before it is checked."""
 
     @property
@@ -54,23 +54,23 @@ class Said(Protocol):
     def is_decision(self) -> bool: ...
 
 
-def accepted(said: Iterable[Said], day: date, host: Host) -> list[Learning]:
+def accept_learnings(said: Iterable[RawLearning], day: date, host: Host) -> list[TeamLearning]:
     """Bounded and escaped. One that holds a secret is dropped whole."""
     learnings = []
     for one in said:
-        line = escape.one_line(ANY_MARKER.sub("", one.text))
+        line = escape.one_line(DECISION_MARKER_PATTERN.sub("", one.text))
         if kind := host.secrets.find(f"{one.role} {one.text} {line}"):
             host.progress(f"A learning was not kept, because it contains {kind}.")
         else:
             # A file mentions nobody, so `@scope/package` needs no invisible break in it.
             text = escape.inline(shorten(line, MAX_CHARACTERS)).replace("\u200b", "")
-            learnings.append(Learning(escape.inline(one.role), text, one.is_decision, str(day)))
-    return distinct(learnings)
+            learnings.append(TeamLearning(escape.inline(one.role), text, one.is_decision, str(day)))
+    return distinct_learnings(learnings)
 
 
-def distinct(learnings: Iterable[Learning]) -> list[Learning]:
+def distinct_learnings(learnings: Iterable[TeamLearning]) -> list[TeamLearning]:
     """Without blanks and repeats. Said once as a decision, it is one."""
-    kept: dict[str, Learning] = {}
+    kept: dict[str, TeamLearning] = {}
     for one in learnings:
         mark = fingerprint(one.text)
         if mark and (mark not in kept or one.is_decision > kept[mark].is_decision):
@@ -78,19 +78,22 @@ def distinct(learnings: Iterable[Learning]) -> list[Learning]:
     return list(kept.values())
 
 
-def run_file(run: str, started: datetime, learnings: list[Learning]) -> tuple[str, str]:
+def run_file(run: str, started: datetime, learnings: list[TeamLearning]) -> tuple[str, str]:
     """Its path in the layer, and its text. A later run on the same issue gets another path."""
     day, digest = started.date(), sha256(f"{run} {started}".encode()).hexdigest()[:6]
     name = "-".join(filter(None, [day.isoformat(), slug(run), digest]))
-    lines = [f"- **{one.role}:** {f'{MARKER} ' * one.is_decision}{one.text}" for one in learnings]
+    lines = [
+        f"- **{one.role}:** {f'{DECISION_MARKER} ' * one.is_decision}{one.text}"
+        for one in learnings
+    ]
     head = f"<!-- squad-fleet learnings, version {VERSION} -->\n# Learned in {escape.inline(run)}"
-    return f"{FOLDER}/{name}.md", "\n".join([head, f"\n## {day}\n", *lines, ""])
+    return f"{RUNS_FOLDER}/{name}.md", "\n".join([head, f"\n## {day}\n", *lines, ""])
 
 
-def read_runs(layer: Layer) -> dict[str, list[Learning]]:
+def read_runs(layer: TeamLayer) -> dict[str, list[TeamLearning]]:
     """By path. Other files in the folder are somebody else's, and are left alone."""
     runs = {}
-    for path in (path for path in layer.paths(FOLDER) if path.endswith(".md")):
+    for path in (path for path in layer.paths(RUNS_FOLDER) if path.endswith(".md")):
         text = layer.read(path) or ""
         if version := _VERSION.search(text):
             refuse_newer(int(version[1]), VERSION, f"{layer.shown}{path}")
@@ -98,7 +101,7 @@ def read_runs(layer: Layer) -> dict[str, list[Learning]]:
     return runs
 
 
-def _read(entry: Entry) -> Learning:
+def _read(entry: MemoryEntry) -> TeamLearning:
     line = _LINE.match(escape.one_line(entry.content))
     assert line  # every part of the pattern is optional
-    return Learning(line["role"] or "", line["text"].strip(), bool(line["marker"]), entry.date)
+    return TeamLearning(line["role"] or "", line["text"].strip(), bool(line["marker"]), entry.date)

@@ -14,7 +14,7 @@ _RULE = re.compile(r"(?:[-*_] ?){3,}")
 
 
 @dataclass
-class Block:
+class OutlineBlock:
     """A heading and the lines up to the next one. Comments and rules are left out."""
 
     title: str
@@ -46,18 +46,18 @@ class Block:
             yield "\n".join(piece).strip(), is_bullet
 
 
-def outline(text: str) -> list[Block]:
+def outline(text: str) -> list[OutlineBlock]:
     """The first block holds what stands above the first heading."""
-    blocks = [Block("", 0, 0)]
+    blocks = [OutlineBlock("", 0, 0)]
     for index, line in _lines(text):
         if "#" in line[:4] and "\n" not in line and (heading := _HEADING.match(line)):
-            blocks.append(Block(heading[2].strip(), len(heading[1]), index))
+            blocks.append(OutlineBlock(heading[2].strip(), len(heading[1]), index))
         else:
             blocks[-1].lines.append("" if _RULE.fullmatch(line) else line)
     return blocks
 
 
-def unbulleted(line: str) -> str:
+def strip_bullet(line: str) -> str:
     line = line.strip()
     bullet = BULLET.match(line)
     return line[bullet.end() :] if bullet else line

@@ -7,17 +7,19 @@ from enum import IntEnum
 
 from squad_fleet.core.text import shorten
 from squad_fleet.team.keywords import rank
-from squad_fleet.team.memory.entries import Entry
+from squad_fleet.team.memory.entries import MemoryEntry
 
 MATCHES = 5
 RECENT_LINES = 50
 ENTRY_CHARACTERS = 2_000
 HISTORY_CHARACTERS = 40_000
 
-_SWEEPING = re.compile(r"(?i)\b(?:architect\w*|roadmap|overall|overview|big picture|strategy)\b")
+_BROAD_QUESTION = re.compile(
+    r"(?i)\b(?:architect\w*|roadmap|overall|overview|big picture|strategy)\b"
+)
 
 
-class Tier(IntEnum):
+class LookupTier(IntEnum):
     SEMANTIC = 1
     KEYWORDS = 2
     RECENT = 3
@@ -26,23 +28,23 @@ class Tier(IntEnum):
 
 
 def look_up(
-    queries: Sequence[str], history: Sequence[Entry], similar: Sequence[Entry] = ()
-) -> tuple[Tier, list[Entry]]:
+    queries: Sequence[str], history: Sequence[MemoryEntry], similar: Sequence[MemoryEntry] = ()
+) -> tuple[LookupTier, list[MemoryEntry]]:
     """`queries` is the question, then what came with it; `similar` is from the memory server."""
     if len(similar) >= 2:
-        return Tier.SEMANTIC, [excerpt(entry, queries[0]) for entry in similar[:MATCHES]]
+        return LookupTier.SEMANTIC, [excerpt(entry, queries[0]) for entry in similar[:MATCHES]]
     if matches := search(queries, history, MATCHES):
-        return Tier.KEYWORDS, matches
+        return LookupTier.KEYWORDS, matches
     learned = [entry for entry in history if not entry.is_background]
     if not learned:
-        return Tier.CHARTER, []
+        return LookupTier.CHARTER, []
     recent = _last_lines([entry for entry in learned if entry.layer == learned[0].layer])
-    if len(recent) < len(learned) and _SWEEPING.search(queries[0]):
-        return Tier.WHOLE, whole(history)
-    return Tier.RECENT, _within_bounds(recent)[::-1]
+    if len(recent) < len(learned) and _BROAD_QUESTION.search(queries[0]):
+        return LookupTier.WHOLE, whole_history(history)
+    return LookupTier.RECENT, _within_bounds(recent)[::-1]
 
 
-def search(queries: Sequence[str], entries: Sequence[Entry], limit: int) -> list[Entry]:
+def search(queries: Sequence[str], entries: Sequence[MemoryEntry], limit: int) -> list[MemoryEntry]:
     """The best matches of the first query that has any, the project's before the global ones."""
     newest = _newest_first(entries)
     texts = [entry.content for entry in newest]
@@ -52,14 +54,14 @@ def search(queries: Sequence[str], entries: Sequence[Entry], limit: int) -> list
     return []
 
 
-def whole(entries: Sequence[Entry]) -> list[Entry]:
+def whole_history(entries: Sequence[MemoryEntry]) -> list[MemoryEntry]:
     """Oldest first. If not all fit, the project's newest are kept."""
     kept = _within_bounds(_newest_first(entries))
     kept.reverse()
     return sorted(kept, key=lambda entry: entry.layer != "project")
 
 
-def excerpt(entry: Entry, query: str) -> Entry:
+def excerpt(entry: MemoryEntry, query: str) -> MemoryEntry:
     """A long entry is cut down to its opening and the lines that match."""
     title = shorten(entry.title, 200)
     if len(entry.text) <= ENTRY_CHARACTERS:
@@ -74,13 +76,13 @@ def excerpt(entry: Entry, query: str) -> Entry:
     return replace(entry, title=title, text="\n".join([*(lines[i] for i in sorted(kept)), "[…]"]))
 
 
-def _newest_first(entries: Sequence[Entry]) -> list[Entry]:
+def _newest_first(entries: Sequence[MemoryEntry]) -> list[MemoryEntry]:
     return sorted(entries, key=lambda entry: (entry.layer == "project", entry.date))[::-1]
 
 
-def _last_lines(entries: list[Entry]) -> list[Entry]:
+def _last_lines(entries: list[MemoryEntry]) -> list[MemoryEntry]:
     """The entries that reach into the last lines of the file, the last first."""
-    last: list[Entry] = []
+    last: list[MemoryEntry] = []
     room = RECENT_LINES
     for entry in reversed(entries):
         if room <= 0:
@@ -90,7 +92,7 @@ def _last_lines(entries: list[Entry]) -> list[Entry]:
     return last
 
 
-def _within_bounds(entries: Iterable[Entry]) -> list[Entry]:
+def _within_bounds(entries: Iterable[MemoryEntry]) -> list[MemoryEntry]:
     kept, room = [], HISTORY_CHARACTERS
     for entry in (excerpt(entry, "") for entry in entries):
         room -= len(entry.shown)

@@ -13,7 +13,7 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.host import Host
 from squad_fleet.core.models import validate
 from squad_fleet.core.parsers import parse_json
-from squad_fleet.team.memory.entries import Entry
+from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.search import excerpt
 
 RELEVANT = 0.7
@@ -21,7 +21,7 @@ _MOST_RESULTS = 50
 _QUERY_CHARACTERS = 2_000
 
 
-class Connection(Protocol):
+class MemoryConnection(Protocol):
     def call(self, tool: str, arguments: dict[str, Any]) -> str: ...
 
 
@@ -38,13 +38,13 @@ class _Hits(RootModel[list[_Hit]]):
 
 @dataclass(frozen=True)
 class MemoryServer:
-    connect: Callable[[], AbstractContextManager[Connection]]
+    connect: Callable[[], AbstractContextManager[MemoryConnection]]
     project: str
     receipts: Path
     """Lists what the server is known to hold. Losing it costs one search for each entry."""
     host: Host
 
-    def similar(self, question: str, agents: Sequence[str]) -> dict[str, list[Entry]]:
+    def similar(self, question: str, agents: Sequence[str]) -> dict[str, list[MemoryEntry]]:
         """For each agent, best first. A failure is reported, and the next tier takes over."""
         try:
             with self.connect() as server:
@@ -53,7 +53,7 @@ class MemoryServer:
             self.host.progress(f"Searching by keyword, since the memory server failed: {error}")
             return {}
 
-    def save(self, entries: Mapping[str, Sequence[Entry]]) -> int:
+    def save(self, entries: Mapping[str, Sequence[MemoryEntry]]) -> int:
         """Ensures that it holds each agent's entries, and says how many it lacked."""
         held = set(self.receipts.read_text().split()) if self.receipts.exists() else set()
         waiting = {
@@ -76,7 +76,7 @@ class MemoryServer:
                 print(digest, file=receipts, flush=True)
         return saved
 
-    def _ensure(self, server: Connection, agent: str, entry: Entry) -> bool:
+    def _ensure(self, server: MemoryConnection, agent: str, entry: MemoryEntry) -> bool:
         content = excerpt(entry, "").content
         if any(held.text == content for held in self._search(server, content, agent)):
             return False
@@ -84,13 +84,13 @@ class MemoryServer:
         server.call("save_memory", facts)
         return True
 
-    def _search(self, server: Connection, question: str, agent: str) -> list[Entry]:
+    def _search(self, server: MemoryConnection, question: str, agent: str) -> list[MemoryEntry]:
         query = self.host.secrets.redact(question)[:_QUERY_CHARACTERS]
         asked = {"query": query, "tags": self._tags(agent), "limit": _MOST_RESULTS}
         hits = sorted(_hits(server.call("search_memory", asked)), key=lambda hit: -hit.score)
         # Not every server filters by tag, and one server may hold many projects.
         return [
-            Entry("", hit.content, str(hit.metadata.get("date", "")))
+            MemoryEntry("", hit.content, str(hit.metadata.get("date", "")))
             for hit in hits
             if hit.score > RELEVANT and self._is_for(agent, hit.tags)
         ]

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from squad_fleet.team.members import Member
+from squad_fleet.team.members import TeamMember
 from squad_fleet.team.memory.knowledge import Knowledge
 
 
 @dataclass(frozen=True)
-class AgentStatus:
+class MemberStatus:
     name: str
     role: str
     entries: int
@@ -23,25 +23,25 @@ class LayerStatus:
 
 
 @dataclass(frozen=True)
-class Status:
-    agents: list[AgentStatus]
+class TeamStatus:
+    agents: list[MemberStatus]
     layers: list[LayerStatus]
     decisions: int
     problems: list[str]
 
 
-def status(knowledge: Knowledge) -> Status:
+def read_status(knowledge: Knowledge) -> TeamStatus:
     team = knowledge.team
-    return Status(
-        [_of(member, knowledge) for member in team.members],
+    return TeamStatus(
+        [_member_status(member, knowledge) for member in team.members],
         [LayerStatus(layer.name, layer.shown, layer.name in team.rosters) for layer in team.layers],
         len(knowledge.decisions),
         knowledge.router.problems if team.members else [],
     )
 
 
-def _of(member: Member, knowledge: Knowledge) -> AgentStatus:
+def _member_status(member: TeamMember, knowledge: Knowledge) -> MemberStatus:
     dates = [entry.date for entry in knowledge.history(member) if not entry.is_background]
-    return AgentStatus(
+    return MemberStatus(
         member.name, member.role, len(dates), max(dates, default="") or None, member.layer
     )

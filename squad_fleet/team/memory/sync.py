@@ -4,14 +4,19 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from squad_fleet.core.host import Host
-from squad_fleet.team.layers import MAX_BYTES, Layer
-from squad_fleet.team.members import Member
+from squad_fleet.team.layers import MAX_BYTES, TeamLayer
+from squad_fleet.team.members import TeamMember
 from squad_fleet.team.memory import editing
-from squad_fleet.team.memory.decisions import LOG, as_entry, blocks_in, read_inbox
-from squad_fleet.team.memory.document import Document
+from squad_fleet.team.memory.decisions import (
+    DECISION_LOG,
+    decision_entry,
+    read_inbox,
+    split_decisions,
+)
+from squad_fleet.team.memory.document import MarkdownFile
 from squad_fleet.team.memory.entries import fingerprint
 from squad_fleet.team.memory.knowledge import Knowledge
-from squad_fleet.team.memory.learnings import Learning, distinct
+from squad_fleet.team.memory.learnings import TeamLearning, distinct_learnings
 from squad_fleet.team.team import history_path
 
 
@@ -22,17 +27,17 @@ class Addition:
 
 
 @dataclass
-class Changes:
+class SyncPlan:
     """Paths are within the layer."""
 
-    files: dict[str, Document] = field(default_factory=dict)
+    files: dict[str, MarkdownFile] = field(default_factory=dict)
     added: list[Addition] = field(default_factory=list)
     folded: dict[str, str] = field(default_factory=dict)
     """The files whose content is now elsewhere, as they were read."""
 
 
-def fold(knowledge: Knowledge, learnings: list[Learning], host: Host) -> Changes:
-    layer, changes = knowledge.team.project, Changes()
+def plan_sync(knowledge: Knowledge, learnings: list[TeamLearning], host: Host) -> SyncPlan:
+    layer, changes = knowledge.team.project, SyncPlan()
     inbox = read_inbox(layer)
     for path, text in ({path: layer.read(path) or "" for path in knowledge.runs} | inbox).items():
         if kind := host.secrets.find(text):
@@ -43,18 +48,18 @@ def fold(knowledge: Knowledge, learnings: list[Learning], host: Host) -> Changes
             changes.folded[path] = text
     today = host.clock.now().date().isoformat()
     merged = [one for path, run in knowledge.runs.items() if path in changes.folded for one in run]
-    dated = [Learning(one.role, one.text, one.is_decision, one.date or today) for one in merged]
-    learnings = sorted(distinct([*dated, *learnings]), key=lambda one: one.date)
+    dated = [TeamLearning(one.role, one.text, one.is_decision, one.date or today) for one in merged]
+    learnings = sorted(distinct_learnings([*dated, *learnings]), key=lambda one: one.date)
     keepers = {one: knowledge.keeper(one) for one in learnings}
     for member in knowledge.team.members:
-        _fold_history(changes, knowledge, member, [o for o in learnings if keepers[o] == member])
+        _plan_history(changes, knowledge, member, [o for o in learnings if keepers[o] == member])
     waiting = {path: text for path, text in inbox.items() if path in changes.folded}
-    _fold_decisions(changes, layer, list(filter(knowledge.is_decision, learnings)), waiting, today)
+    _plan_decisions(changes, layer, list(filter(knowledge.is_decision, learnings)), waiting, today)
     return changes
 
 
-def _fold_history(
-    changes: Changes, knowledge: Knowledge, member: Member, learnings: list[Learning]
+def _plan_history(
+    changes: SyncPlan, knowledge: Knowledge, member: TeamMember, learnings: list[TeamLearning]
 ) -> None:
     if not learnings:
         return
@@ -68,21 +73,25 @@ def _fold_history(
         changes.added += [Addition(path, text) for text in texts]
 
 
-def _fold_decisions(
-    changes: Changes, layer: Layer, decisions: list[Learning], inbox: dict[str, str], today: str
+def _plan_decisions(
+    changes: SyncPlan,
+    layer: TeamLayer,
+    decisions: list[TeamLearning],
+    inbox: dict[str, str],
+    today: str,
 ) -> None:
-    log = _open(layer, LOG, "Decisions")
+    log = _open(layer, DECISION_LOG, "Decisions")
     for path, text in inbox.items():
-        for block in blocks_in(text, path, editing.decision_level(log)):
+        for block in split_decisions(text, path, editing.decision_level(log)):
             if not editing.has_block(log, block):
-                changes.files[LOG] = log = editing.with_block(log, block, today)
-                changes.added.append(Addition(LOG, as_entry(block).content))
+                changes.files[DECISION_LOG] = log = editing.with_block(log, block, today)
+                changes.added.append(Addition(DECISION_LOG, decision_entry(block).content))
     known = editing.statements(log)
     for decision in (one for one in decisions if fingerprint(one.text) not in known):
-        changes.files[LOG] = log = editing.with_decision(log, decision)
-        changes.added.append(Addition(LOG, decision.text))
+        changes.files[DECISION_LOG] = log = editing.with_decision(log, decision)
+        changes.added.append(Addition(DECISION_LOG, decision.text))
 
 
-def _open(layer: Layer, path: str, title: str) -> Document:
+def _open(layer: TeamLayer, path: str, title: str) -> MarkdownFile:
     data = layer.files.read(layer.prefix + path, MAX_BYTES) or f"# {title}\n".encode()
-    return Document(data, layer.shown + path)
+    return MarkdownFile(data, layer.shown + path)

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from pydantic import BaseModel, Field
 
 from squad_fleet.core.escape import printable
-from squad_fleet.team.memory.learnings import ANY_MARKER
-from squad_fleet.team.memory.outline import BULLET, unbulleted
+from squad_fleet.team.memory.learnings import DECISION_MARKER_PATTERN
+from squad_fleet.team.memory.outline import BULLET, strip_bullet
 
 # In quotes, it is being talked about rather than used.
 _USED_MARKER = re.compile(
-    rf"(?<![\"'“`]){ANY_MARKER.pattern}|^`{ANY_MARKER.pattern}`", re.IGNORECASE
+    rf"(?<![\"'“`]){DECISION_MARKER_PATTERN.pattern}|^`{DECISION_MARKER_PATTERN.pattern}`",
+    re.IGNORECASE,
 )
 _HEADING = re.compile(r"#{1,3} +(?:\d+\. +(\w+))?(.*)")
 _PREFIX = re.compile(r"[^\w\[]*(\w[^:(\[]{0,60}?)(?: \([^:]{0,120}\))?(?:, reconciling)?\**:")
@@ -40,7 +41,7 @@ def spoken_text(text: str) -> str:
     return printable((is_json and "\n\n".join(_messages(records))) or text)
 
 
-def marked(text: str, member_name: Callable[[str], str | None]) -> Iterator[Lesson]:
+def marked_decisions(text: str, member_name: Callable[[str], str | None]) -> Iterator[Lesson]:
     """Each marked line, with the lines that it wraps onto, said by whoever spoke last."""
     speaker = ""
     lines = text.split("\n")
@@ -49,7 +50,7 @@ def marked(text: str, member_name: Callable[[str], str | None]) -> Iterator[Less
         role = speaker if named is None else named
         if not BULLET.match(line.strip()):  # a name in a list speaks for that item alone
             speaker = role
-        before, *after = _USED_MARKER.split(unbulleted(said))
+        before, *after = _USED_MARKER.split(strip_bullet(said))
         if after:
             after[-1] += _wrapped(lines, index)
             decisions = [part for part in map(_bare, after) if part] or [_bare(before)]
@@ -74,7 +75,11 @@ def _wrapped(lines: list[str], index: int) -> str:
         line = lines[end]
         is_announced = end == index + 1 and not _bare(_USED_MARKER.sub("", lines[index]))
         goes_on = line[:1].islower() or line[:1].isspace() or is_announced
-        is_new = BULLET.match(line.strip()) or _PREFIX.match(line) or ANY_MARKER.search(line)
+        is_new = (
+            BULLET.match(line.strip())
+            or _PREFIX.match(line)
+            or DECISION_MARKER_PATTERN.search(line)
+        )
         if not line.strip() or is_new or not goes_on:
             break
         end += 1

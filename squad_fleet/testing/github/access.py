@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from squad_fleet.testing.github.errors import secondary_limit
-from squad_fleet.testing.github.state.credentials import Credential
-from squad_fleet.testing.github.state.nodes import World
+from squad_fleet.testing.github.state.credentials import FakeCredential
+from squad_fleet.testing.github.state.nodes import FakeState
 
 MINUTE, HOUR = 60, 3600
 REST_POINTS, GRAPHQL_POINTS, WRITE_POINTS = 900, 2000, 5
@@ -14,7 +14,7 @@ CREATIONS = {MINUTE: 80, HOUR: 500}
 
 
 @dataclass
-class Allowance:
+class FakeAllowance:
     resource: str
     limit: int
     reset: int
@@ -34,10 +34,10 @@ class Allowance:
         return {f"X-RateLimit-{name.title()}": str(value) for name, value in named.items()}
 
 
-class Limits:
-    def __init__(self, world: World) -> None:
+class FakeRateLimits:
+    def __init__(self, world: FakeState) -> None:
         self._world = world
-        self._allowances: dict[tuple[str, str], Allowance] = {}
+        self._allowances: dict[tuple[str, str], FakeAllowance] = {}
         self._recent: dict[tuple[str, str, int], deque[float]] = defaultdict(deque)
 
     def remaining(self, token: str, resource: str = "core") -> int:
@@ -47,13 +47,15 @@ class Limits:
         allowance = self.allowance(self._world.credentials[token], resource)
         allowance.used = allowance.limit - remaining
 
-    def allowance(self, credential: Credential, resource: str) -> Allowance:
+    def allowance(self, credential: FakeCredential, resource: str) -> FakeAllowance:
         now, key = self._world.now().timestamp(), (credential.budget, resource)
         if key not in self._allowances or self._allowances[key].reset <= now:
-            self._allowances[key] = Allowance(resource, credential.hourly_limit, int(now) + HOUR)
+            self._allowances[key] = FakeAllowance(
+                resource, credential.hourly_limit, int(now) + HOUR
+            )
         return self._allowances[key]
 
-    def pace(self, credential: Credential, endpoint: str, *, is_write: bool) -> None:
+    def pace(self, credential: FakeCredential, endpoint: str, *, is_write: bool) -> None:
         """Counts a request against the secondary limits, which a 304 does not escape."""
         ceiling = GRAPHQL_POINTS if endpoint == "/graphql" else REST_POINTS
         self._take((credential.budget, endpoint, MINUTE), WRITE_POINTS if is_write else 1, ceiling)

@@ -5,24 +5,24 @@ import base64
 import jwt
 
 from squad_fleet.core.clock import SystemClock
-from squad_fleet.testing.github.errors import Rejection
-from squad_fleet.testing.github.state.credentials import ANONYMOUS, App, Credential
-from squad_fleet.testing.github.state.nodes import World
-from squad_fleet.testing.server import Request
+from squad_fleet.testing.github.errors import HttpRejection
+from squad_fleet.testing.github.state.credentials import ANONYMOUS, FakeApp, FakeCredential
+from squad_fleet.testing.github.state.nodes import FakeState
+from squad_fleet.testing.server import HttpRequest
 
 LONGEST_JWT_SECONDS = 600
 
 
-def caller(world: World, request: Request) -> Credential:
+def caller(world: FakeState, request: HttpRequest) -> FakeCredential:
     if "authorization" not in request.headers:
         return ANONYMOUS
     credential = world.credentials.get(token_of(request))
     if not credential or (credential.expires_at and credential.expires_at <= world.now()):
-        raise Rejection(401, "Bad credentials")
+        raise HttpRejection(401, "Bad credentials")
     return credential
 
 
-def calling_app(world: World, request: Request) -> App:
+def calling_app(world: FakeState, request: HttpRequest) -> FakeApp:
     token = token_of(request)
     try:
         issuer = str(jwt.decode(token, options={"verify_signature": False}).get("iss"))
@@ -34,15 +34,15 @@ def calling_app(world: World, request: Request) -> App:
             options={"require": ["exp", "iat"], "verify_exp": False, "verify_iat": False},
         )
     except (jwt.InvalidTokenError, StopIteration):
-        raise Rejection(401, "A JSON web token could not be decoded") from None
+        raise HttpRejection(401, "A JSON web token could not be decoded") from None
     # Client libraries sign by the real time, whichever clock the simulator runs on.
     left = (claims["exp"] - clock.now().timestamp() for clock in (world.clock, SystemClock()))
     if not any(0 < seconds <= LONGEST_JWT_SECONDS for seconds in left):
-        raise Rejection(401, "'Expiration time' claim ('exp') must be in the next ten minutes")
+        raise HttpRejection(401, "'Expiration time' claim ('exp') must be in the next ten minutes")
     return app
 
 
-def token_of(request: Request) -> str:
+def token_of(request: HttpRequest) -> str:
     scheme, _, value = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "basic":
         return value

@@ -9,16 +9,16 @@ from markdown_it import MarkdownIt
 from squad_fleet.testing.github.errors import found, not_found
 from squad_fleet.testing.github.log import Exchange
 from squad_fleet.testing.github.state.checks import Job
-from squad_fleet.testing.github.state.nodes import World
+from squad_fleet.testing.github.state.nodes import FakeState
 from squad_fleet.testing.github.state.repository import Repo
-from squad_fleet.testing.server import Request, Response
+from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 SIGNED_SECONDS = 300
 _ATTACHMENT = r"/(?:user-attachments/assets|storage/user/files)/([0-9a-f-]{36})"
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
-def signed_url(world: World, path: str) -> str:
+def signed_url(world: FakeState, path: str) -> str:
     expiry = int(world.now().timestamp()) + SIGNED_SECONDS
     return f"{world.url}{path}?jwt={expiry}.{_signature(world, path, str(expiry))}"
 
@@ -34,23 +34,23 @@ def body_html(repo: Repo, body: str | None) -> str:
     return re.sub(re.escape(repo.world.url) + _ATTACHMENT, sign, html).strip()
 
 
-class Download:
-    def __init__(self, world: World, request: Request) -> None:
+class DownloadCall:
+    def __init__(self, world: FakeState, request: HttpRequest) -> None:
         self._world, self._request = world, request
         self.exchange = Exchange(request.method, request.path)
 
-    def answer(self) -> Response:
+    def answer(self) -> HttpResponse:
         if match := re.fullmatch(_ATTACHMENT, self._request.path):
             repo = self._world.nodes.get(uuid.UUID(match[1]).int >> 64)
             if isinstance(repo, Repo) and (self._is_signed() or self._is_open(repo)):
                 content, media_type = found(repo.attachments.get(match[1]))
-                return Response(200, content, {"Content-Type": media_type})
+                return HttpResponse(200, content, {"Content-Type": media_type})
         if (match := re.fullmatch(r"/job-logs/(\d+)", self._request.path)) and self._is_signed():
             job = self._world.nodes[int(match[1])]
             assert isinstance(job, Job)
             stamp = f"{job.created_at:%Y-%m-%dT%H:%M:%S}.0000000Z"
             log = "".join(f"{stamp} {line}\n" for line in job.log.splitlines())
-            return Response(200, log.encode("utf-8-sig"), {"Content-Type": "text/plain"})
+            return HttpResponse(200, log.encode("utf-8-sig"), {"Content-Type": "text/plain"})
         raise not_found()
 
     def _is_open(self, repo: Repo) -> bool:
@@ -62,5 +62,5 @@ class Download:
         return genuine and int(expiry) > self._world.now().timestamp()
 
 
-def _signature(world: World, path: str, expiry: str) -> str:
+def _signature(world: FakeState, path: str, expiry: str) -> str:
     return hashlib.sha256(f"{world.directory}:{path}:{expiry}".encode()).hexdigest()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Self
 
-from squad_fleet.testing.github.errors import Rejection, secondary_limit
+from squad_fleet.testing.github.errors import HttpRejection, secondary_limit
 from squad_fleet.testing.github.log import Exchange
 from squad_fleet.testing.server import Hangup
 
@@ -12,7 +12,7 @@ Callback = Callable[[], object]
 
 
 @dataclass
-class Fault:
+class InjectedFault:
     """Strikes `times` of the requests that match, after letting `skip` of them pass."""
 
     matches: Callable[[Exchange], object]
@@ -32,7 +32,7 @@ class Fault:
         return self
 
     def fail(self, status: int = 502, message: str = "Server Error") -> Self:
-        return self.before(_raising(lambda: Rejection(status, message)))
+        return self.before(_raising(lambda: HttpRejection(status, message)))
 
     def limit(self, retry_after: int | None = 60, status: int = 403) -> Self:
         return self.before(_raising(lambda: secondary_limit(retry_after, status)))
@@ -42,7 +42,7 @@ class Fault:
 
     def lose_answer(self, status: int | None = None) -> Self:
         """Applies the request, then drops the connection or answers with `status`."""
-        error = _raising(lambda: Rejection(status, "Server Error") if status else Hangup())
+        error = _raising(lambda: HttpRejection(status, "Server Error") if status else Hangup())
         return self.after(error)
 
     def strikes(self, exchange: Exchange) -> bool:

@@ -8,13 +8,13 @@ from functools import cached_property
 
 from squad_fleet.testing.github import rules
 from squad_fleet.testing.github.authentication import caller
-from squad_fleet.testing.github.errors import Rejection
+from squad_fleet.testing.github.errors import HttpRejection
 from squad_fleet.testing.github.log import Exchange
-from squad_fleet.testing.github.state.credentials import Credential
-from squad_fleet.testing.github.state.nodes import World
+from squad_fleet.testing.github.state.credentials import FakeCredential
+from squad_fleet.testing.github.state.nodes import FakeState
 from squad_fleet.testing.github.state.repository import Repo
 from squad_fleet.testing.github.state.storage import NO_COMMIT, run_git
-from squad_fleet.testing.server import Request, Response
+from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)")
 FLUSH = b"0000"
@@ -22,14 +22,14 @@ _CAPABILITIES = bytearray()
 
 
 @dataclass(frozen=True)
-class Update:
+class PushedRef:
     before: str
     after: str
     ref: str
 
 
 class GitCall:
-    def __init__(self, world: World, request: Request, name: str, endpoint: str) -> None:
+    def __init__(self, world: FakeState, request: HttpRequest, name: str, endpoint: str) -> None:
         self._world, self._request, self._name = world, request, name
         self._advertising = endpoint == "info/refs"
         self._pushing = request.query.get("service", endpoint) == "git-receive-pack"
@@ -41,10 +41,10 @@ class GitCall:
         self.exchange = Exchange("PUSH" if refs else "FETCH", " ".join([name, *refs]))
         self.exchange.is_write = bool(refs)
 
-    def answer(self) -> Response:
+    def answer(self) -> HttpResponse:
         try:
             credential = caller(self._world, self._request)
-        except Rejection:
+        except HttpRejection:
             return _denied(401, "Invalid username or token.")
         self.exchange.login = credential.login
         repo = self._world.find_repo(self._name)
@@ -58,12 +58,14 @@ class GitCall:
             return _denied(403, "This repository was archived so it is read-only.")
         kind = "advertisement" if self._advertising else "result"
         body = self._receive(repo, credential) if self._updates else self._run(repo)
-        return Response(200, body, {"Content-Type": f"application/x-git-{self._service}-{kind}"})
+        return HttpResponse(
+            200, body, {"Content-Type": f"application/x-git-{self._service}-{kind}"}
+        )
 
     @cached_property
-    def _updates(self) -> list[Update]:
+    def _updates(self) -> list[PushedRef]:
         lines = (command.partition(b"\0")[0].decode().split() for command in self._commands)
-        return [Update(*words) for words in lines if words[0] != "shallow"]
+        return [PushedRef(*words) for words in lines if words[0] != "shallow"]
 
     def _run(self, repo: Repo) -> bytes:
         with self._world.lock:
@@ -82,7 +84,7 @@ class GitCall:
         )
         return (greeting if self._advertising else b"") + done.stdout
 
-    def _receive(self, repo: Repo, credential: Credential) -> bytes:
+    def _receive(self, repo: Repo, credential: FakeCredential) -> bytes:
         with self._world.lock:
             if refusal := self._refusal(repo, credential):
                 return refusal
@@ -94,7 +96,7 @@ class GitCall:
                     repo.moved(update.ref, update.before, update.after, credential.login)
             return report
 
-    def _refusal(self, repo: Repo, credential: Credential) -> bytes | None:
+    def _refusal(self, repo: Repo, credential: FakeCredential) -> bytes | None:
         """The rules need the new objects, so these are stored first."""
         pack = self._body[sum(len(command) + 4 for command in self._commands) + len(FLUSH) :]
         if pack:
@@ -118,14 +120,14 @@ class GitCall:
         return _packet(b"\2" + notice.encode()) + _packet(b"\1" + status) + FLUSH
 
 
-def _may(credential: Credential, repo: Repo, role: str) -> bool:
+def _may(credential: FakeCredential, repo: Repo, role: str) -> bool:
     permitted = credential.permits(repo, "contents", write=role == "write")
     return permitted and credential.has_role(repo, role)
 
 
-def _denied(status: int, message: str) -> Response:
+def _denied(status: int, message: str) -> HttpResponse:
     challenge = {"WWW-Authenticate": 'Basic realm="GitHub"'} if status == 401 else {}
-    return Response(status, f"{message}\n".encode(), {"Content-Type": "text/plain"} | challenge)
+    return HttpResponse(status, f"{message}\n".encode(), {"Content-Type": "text/plain"} | challenge)
 
 
 def _packets(body: bytes) -> Iterator[bytes]:

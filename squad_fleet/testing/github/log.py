@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from squad_fleet.testing.server import Request
+from squad_fleet.testing.server import HttpRequest
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Exchange:
         return f"{self.method} {self.path}"
 
 
-def parsed(request: Request) -> object:
+def json_body(request: HttpRequest) -> object:
     try:
         return json.loads(request.body)
     except ValueError:

@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import Any
 from zlib import crc32
 
-from squad_fleet.testing.github.state.checks import Run
-from squad_fleet.testing.github.state.issues import Comment, Issue, Label
-from squad_fleet.testing.github.state.nodes import MAINTAINER, Node, World
+from squad_fleet.testing.github.state.checks import FakeWorkflowRun
+from squad_fleet.testing.github.state.issues import FakeComment, Issue, Label
+from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, FakeState
 from squad_fleet.testing.github.state.pulls import Pull, Review, ReviewComment
 from squad_fleet.testing.github.state.repository import Repo
 
@@ -21,11 +21,11 @@ def api_url(repo: Repo, path: str = "") -> str:
     return f"{repo.world.api_url}/repos/{repo.name}{path}"
 
 
-def identified(node: Node) -> Json:
+def identified(node: FakeNode) -> Json:
     return {"id": node.id, "node_id": node.node_id}
 
 
-def dated(node: Node) -> Json:
+def dated(node: FakeNode) -> Json:
     times = {"created_at": timestamp(node.created_at), "updated_at": timestamp(node.updated_at)}
     return identified(node) | times
 
@@ -37,7 +37,7 @@ def association(repo: Repo, login: str) -> str:
     return "COLLABORATOR" if login.lower() in repo.roles else "NONE"
 
 
-def user(world: World, login: str | None) -> Json | None:
+def user(world: FakeState, login: str | None) -> Json | None:
     if not login or (account := world.account(login)).deleted:
         return None
     return identified(account) | {
@@ -98,7 +98,7 @@ def issue(item: Issue) -> Json:
     return shape
 
 
-def comment(comment: Comment) -> Json:
+def comment(comment: FakeComment) -> Json:
     return _written(comment) | {
         "url": api_url(comment.repo, f"/issues/comments/{comment.id}"),
         "issue_url": api_url(comment.repo, f"/issues/{comment.issue.number}"),
@@ -152,7 +152,7 @@ def review_comment(comment: ReviewComment) -> Json:
     return _written(comment) | place | reply
 
 
-def workflow_run(run: Run) -> Json:
+def workflow_run(run: FakeWorkflowRun) -> Json:
     own_pulls = run.repo.open_pulls_from(run.branch) if run.source is run.repo else []
     return dated(run) | {
         "name": run.name,
@@ -173,7 +173,7 @@ def workflow_run(run: Run) -> Json:
     }
 
 
-def _written(item: Issue | Comment | Review | ReviewComment) -> Json:
+def _written(item: Issue | FakeComment | Review | ReviewComment) -> Json:
     return dated(item) | {
         "user": user(item.repo.world, item.author),
         "author_association": association(item.repo, item.author),

@@ -1,12 +1,12 @@
 """Why GitHub refuses to move a ref, whether by a push or through the API."""
 
-from squad_fleet.testing.github.state.credentials import Credential
+from squad_fleet.testing.github.state.credentials import FakeCredential
 from squad_fleet.testing.github.state.repository import Repo
 
 UNSIGNED = "Commits must have verified signatures."
 
 
-def workflow_refusal(repo: Repo, credential: Credential, commit: str) -> str | None:
+def workflow_refusal(repo: Repo, credential: FakeCredential, commit: str) -> str | None:
     """Without the permission, each workflow must be the same as on the tip of some branch.
 
     So a branch that touches no workflow is refused too, once the base has changed one.

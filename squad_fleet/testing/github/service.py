@@ -8,44 +8,44 @@ from typing import Protocol, Self
 
 from squad_fleet.core.clock import Clock
 from squad_fleet.testing.github import git_http
-from squad_fleet.testing.github.access import Limits
-from squad_fleet.testing.github.downloads import Download
-from squad_fleet.testing.github.errors import Rejection
-from squad_fleet.testing.github.exchanges import Fault
+from squad_fleet.testing.github.access import FakeRateLimits
+from squad_fleet.testing.github.downloads import DownloadCall
+from squad_fleet.testing.github.errors import HttpRejection
+from squad_fleet.testing.github.exchanges import InjectedFault
 from squad_fleet.testing.github.graphql.api import GraphCall
 from squad_fleet.testing.github.log import Exchange
 from squad_fleet.testing.github.rest import api
 from squad_fleet.testing.github.state import credentials
-from squad_fleet.testing.github.state.credentials import WORKFLOW_PERMISSIONS, App
-from squad_fleet.testing.github.state.nodes import MAINTAINER, Happening, World
+from squad_fleet.testing.github.state.credentials import WORKFLOW_PERMISSIONS, FakeApp
+from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeState, FakeWebhook
 from squad_fleet.testing.github.state.repository import Repo
-from squad_fleet.testing.github.state.storage import Files
-from squad_fleet.testing.github.webhooks import Delivery, delivery
-from squad_fleet.testing.server import Request, Response, Server
+from squad_fleet.testing.github.state.storage import FileContents
+from squad_fleet.testing.github.webhooks import WebhookDelivery, delivery
+from squad_fleet.testing.server import HttpRequest, HttpResponse, LoopbackServer
 
 
-class Pending(Protocol):
+class PendingCall(Protocol):
     """A request that has been recognised, but not yet acted on."""
 
     exchange: Exchange
 
-    def answer(self) -> Response: ...
+    def answer(self) -> HttpResponse: ...
 
 
-class Hub:
+class FakeGitHub:
     def __init__(self, directory: Path, clock: Clock) -> None:
-        self._server = Server(self._serve)
-        self.world = World(self._server.url, directory, clock, self._queue)
+        self._server = LoopbackServer(self._serve)
+        self.world = FakeState(self._server.url, directory, clock, self._queue)
         self.url, self.api_url = self.world.url, self.world.api_url
         self.graphql_url = f"{self.url}/api/graphql"
-        self.limits = Limits(self.world)
+        self.limits = FakeRateLimits(self.world)
         self.latency = 0.0
         """Seconds on the clock for each REST request."""
         self.graphql_pace = 0.05
         """Seconds on the clock for each repository that a query visits."""
         self.log: list[Exchange] = []
-        self.faults: list[Fault] = []
-        self.deliveries: list[Delivery] = []
+        self.faults: list[InjectedFault] = []
+        self.deliveries: list[WebhookDelivery] = []
         self.observers: list[Callable[[Exchange], object]] = []
         """Each sees every request, even after the log has been cleared."""
         self.world.account(MAINTAINER)
@@ -59,7 +59,7 @@ class Hub:
     def create_repo(
         self,
         name: str,
-        files: Files | None = None,
+        files: FileContents | None = None,
         *,
         private: bool = False,
         default_branch: str = "main",
@@ -76,8 +76,8 @@ class Hub:
 
     def create_app(
         self, slug: str = "squad-app", permissions: Mapping[str, str] = WORKFLOW_PERMISSIONS
-    ) -> App:
-        self.world.apps.append(app := self.world.add(App(self.world, slug, permissions)))
+    ) -> FakeApp:
+        self.world.apps.append(app := self.world.add(FakeApp(self.world, slug, permissions)))
         return app
 
     def delete_user(self, login: str) -> None:
@@ -104,7 +104,7 @@ class Hub:
             "GITHUB_TOKEN": token or self.workflow_token(repo),
         }
 
-    def event_environment(self, event: Delivery, folder: Path) -> dict[str, str]:
+    def event_environment(self, event: WebhookDelivery, folder: Path) -> dict[str, str]:
         """What a runner gives the job that `event` starts. The job's files go in `folder`."""
         run = self.world.next_id()
         payload = folder / f"event-{run}.json"
@@ -120,7 +120,7 @@ class Hub:
             "GITHUB_RUN_ATTEMPT": "1",
         }
 
-    def take_deliveries(self) -> list[Delivery]:
+    def take_deliveries(self) -> list[WebhookDelivery]:
         taken, self.deliveries = self.deliveries, []
         return taken
 
@@ -128,21 +128,23 @@ class Hub:
     def writes(self) -> list[Exchange]:
         return [exchange for exchange in self.log if exchange.is_write]
 
-    def when(self, pattern: str, *, times: int | None = 1, skip: int = 0) -> Fault:
+    def when(self, pattern: str, *, times: int | None = 1, skip: int = 0) -> InjectedFault:
         """A fault for requests whose line, such as `POST /repos/acme/app/issues`, has `pattern`."""
-        self.faults.append(Fault(lambda exchange: re.search(pattern, str(exchange)), skip, times))
+        self.faults.append(
+            InjectedFault(lambda exchange: re.search(pattern, str(exchange)), skip, times)
+        )
         return self.faults[-1]
 
-    def on_write(self, number: int) -> Fault:
+    def on_write(self, number: int) -> InjectedFault:
         """A fault for one write, API call or push. The next one is number 1."""
-        self.faults.append(Fault(lambda exchange: exchange.is_write, number - 1, 1))
+        self.faults.append(InjectedFault(lambda exchange: exchange.is_write, number - 1, 1))
         return self.faults[-1]
 
-    def _queue(self, happening: Happening) -> None:
+    def _queue(self, happening: FakeWebhook) -> None:
         if event := delivery(happening):
             self.deliveries.append(event)
 
-    def _serve(self, request: Request) -> Response:
+    def _serve(self, request: HttpRequest) -> HttpResponse:
         pending = self._recognise(request)
         with self.world.lock:
             self.log.append(pending.exchange)
@@ -155,12 +157,12 @@ class Hub:
             response = pending.answer()
             for callback in (each for fault in striking for each in fault.late):
                 callback()
-        except Rejection as rejection:
+        except HttpRejection as rejection:
             response = rejection.response
         pending.exchange.status = response.status
         return response
 
-    def _recognise(self, request: Request) -> Pending:
+    def _recognise(self, request: HttpRequest) -> PendingCall:
         if request.path.startswith(f"{api.PREFIX}/"):
             self.world.clock.sleep(self.latency)
             return api.RestCall(self.world, self.limits, request)
@@ -168,4 +170,4 @@ class Hub:
             return GraphCall(self.world, self.limits, request, self.graphql_pace)
         if match := git_http.PATH.fullmatch(request.path):
             return git_http.GitCall(self.world, request, match[1], match[2])
-        return Download(self.world, request)
+        return DownloadCall(self.world, request)

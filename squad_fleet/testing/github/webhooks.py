@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.state.checks import Run
-from squad_fleet.testing.github.state.issues import Comment, Issue, Label
-from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, Happening
+from squad_fleet.testing.github.state.checks import FakeWorkflowRun
+from squad_fleet.testing.github.state.issues import FakeComment, Issue, Label
+from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, FakeWebhook
 from squad_fleet.testing.github.state.pulls import Pull, Review, ReviewComment
 from squad_fleet.testing.github.state.repository import Repo
 
@@ -13,14 +13,14 @@ _DISPATCHES = {"workflow_dispatch", "repository_dispatch"}
 
 
 @dataclass(frozen=True)
-class Delivery:
+class WebhookDelivery:
     name: str
     action: str | None
     repo: Repo
     payload: payloads.Json = field(repr=False)
 
 
-def delivery(happening: Happening) -> Delivery | None:
+def delivery(happening: FakeWebhook) -> WebhookDelivery | None:
     """What GITHUB_TOKEN does starts no workflow, unless it asks for one."""
     name, action, repo = happening.name, happening.action, happening.repo
     if happening.by == ACTIONS_BOT and name not in _DISPATCHES:
@@ -32,7 +32,7 @@ def delivery(happening: Happening) -> Delivery | None:
         repository["created_at"] = int(repo.created_at.timestamp())
         repository["pushed_at"] = int(repo.pushed_at.timestamp())
     context = {"repository": repository, "sender": sender}
-    return Delivery(name, action, repo, payload | subjects | context)
+    return WebhookDelivery(name, action, repo, payload | subjects | context)
 
 
 def _shape(event: str, key: str, subject: object) -> object:
@@ -43,7 +43,7 @@ def _shape(event: str, key: str, subject: object) -> object:
             )
         case Issue():
             return payloads.issue(subject)
-        case Comment():
+        case FakeComment():
             return payloads.comment(subject)
         case Label():
             return payloads.label(subject)
@@ -52,6 +52,6 @@ def _shape(event: str, key: str, subject: object) -> object:
             return payloads.review(subject) | differences
         case ReviewComment():
             return payloads.review_comment(subject)
-        case Run():
+        case FakeWorkflowRun():
             return payloads.workflow_run(subject)
     return subject

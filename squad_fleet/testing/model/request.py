@@ -13,7 +13,7 @@ _IMAGE_TOKENS = 1_500
 
 
 @dataclass(frozen=True)
-class Prefix:
+class PromptPrefix:
     """The request up to the end of one block, in the order in which the model reads it."""
 
     digest: str
@@ -21,11 +21,11 @@ class Prefix:
     marked: bool = False
     """For the prompt cache."""
 
-    def extended(self, speaker: str, block: Block) -> "Prefix":
+    def extended(self, speaker: str, block: Block) -> "PromptPrefix":
         content = {key: value for key, value in block.items() if key != "cache_control"}
         written = json.dumps([self.digest, speaker, content], sort_keys=True)
         digest = hashlib.sha256(written.encode()).hexdigest()
-        return Prefix(digest, self.tokens + tokens_in(content), "cache_control" in block)
+        return PromptPrefix(digest, self.tokens + tokens_in(content), "cache_control" in block)
 
 
 @dataclass
@@ -80,10 +80,10 @@ class ModelRequest:
         return [block for _, blocks in self.messages for block in blocks if block["type"] == kind]
 
     @cached_property
-    def prefixes(self) -> list[list[Prefix]]:
+    def prefixes(self) -> list[list[PromptPrefix]]:
         """A list for the tools, one for the system prompt, and then one for each message."""
         system = _blocks(self.body.get("system", []))
-        prefix = Prefix(self.model, 0)
+        prefix = PromptPrefix(self.model, 0)
         return [
             [prefix := prefix.extended(speaker, block) for block in blocks]
             for speaker, blocks in [
@@ -94,7 +94,7 @@ class ModelRequest:
         ]
 
     @property
-    def message_ends(self) -> list[Prefix]:
+    def message_ends(self) -> list[PromptPrefix]:
         return [prefixes[-1] for prefixes in self.prefixes[2:]]
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from squad_fleet.testing.model.request import Block, ModelRequest
-from squad_fleet.testing.model.steps import Failure, Turn
-from squad_fleet.testing.server import Hangup, Response
+from squad_fleet.testing.model.steps import ScriptedFailure, ScriptedTurn
+from squad_fleet.testing.server import Hangup, HttpResponse
 
 Event = dict[str, Any]
 
@@ -28,28 +28,28 @@ _PIECES: dict[str, tuple[str, object, str, str]] = {
 }
 
 
-def document(status: int, body: Event) -> Response:
-    return Response(status, json.dumps(body).encode(), {"Content-Type": "application/json"})
+def json_answer(status: int, body: Event) -> HttpResponse:
+    return HttpResponse(status, json.dumps(body).encode(), {"Content-Type": "application/json"})
 
 
-def failure(step: Failure) -> Response:
+def error_answer(step: ScriptedFailure) -> HttpResponse:
     if step.status is None:
         raise Hangup
-    response = document(step.status, _error(step.status, step.message))
+    response = json_answer(step.status, _error(step.status, step.message))
     if step.retry_after is not None:
         response.headers["Retry-After"] = str(step.retry_after)
     return response
 
 
-def stream(request: ModelRequest, turn: Turn) -> Response:
-    return Response(200, _framed(_events(request, turn)), {"Content-Type": "text/event-stream"})
+def streamed_answer(request: ModelRequest, turn: ScriptedTurn) -> HttpResponse:
+    return HttpResponse(200, _framed(_events(request, turn)), {"Content-Type": "text/event-stream"})
 
 
 def _framed(events: Iterable[Event]) -> Iterator[bytes]:
     return (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode() for event in events)
 
 
-def _events(request: ModelRequest, turn: Turn) -> Iterator[Event]:
+def _events(request: ModelRequest, turn: ScriptedTurn) -> Iterator[Event]:
     message: Event = {
         "id": f"msg_{request.message_ends[-1].digest[:24]}",
         "type": "message",

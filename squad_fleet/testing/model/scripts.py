@@ -8,7 +8,7 @@ from squad_fleet.testing.model.steps import Step
 
 
 @dataclass(eq=False)
-class Script:
+class RoleScript:
     role: str
     steps: tuple[Step, ...]
     when: str
@@ -19,28 +19,28 @@ class Script:
 
 
 @dataclass(eq=False)
-class Conversation:
-    script: Script
+class ScriptedConversation:
+    script: RoleScript
     opening: str
     finished: bool = False
 
 
-class Scripts:
+class ScriptChooser:
     def __init__(self) -> None:
-        self.written: list[Script] = []
-        self.started: list[Conversation] = []
+        self.written: list[RoleScript] = []
+        self.started: list[ScriptedConversation] = []
 
-    def start(self, request: ModelRequest) -> Conversation | None:
+    def start(self, request: ModelRequest) -> ScriptedConversation | None:
         fitting = [script for script in self.written if script.fits(request)]
         if not fitting:
             return None
         closest = max(map(_closeness, fitting))
         fitting = [script for script in fitting if _closeness(script) == closest]
         opening = request.message_ends[0].digest
-        self.started.append(Conversation(self._choose(fitting, opening), opening))
+        self.started.append(ScriptedConversation(self._choose(fitting, opening), opening))
         return self.started[-1]
 
-    def _choose(self, fitting: list[Script], opening: str) -> Script:
+    def _choose(self, fitting: list[RoleScript], opening: str) -> RoleScript:
         earlier = [talk for talk in self.started if talk.script in fitting]
         if earlier and self._is_rerun_of(earlier[-1], opening):
             return earlier[-1].script
@@ -49,11 +49,11 @@ class Scripts:
         alike = [talk.script for talk in earlier if talk.opening == opening]
         return (unused or alike or [earlier[-1].script])[0]
 
-    def _is_rerun_of(self, last: Conversation, opening: str) -> bool:
+    def _is_rerun_of(self, last: ScriptedConversation, opening: str) -> bool:
         """Its caller was killed midway, or just after the result and before keeping it."""
         related = [talk for talk in self.started if talk.script.when in {"", last.script.when}]
         return not last.finished or (last.opening == opening and related[-1] is last)
 
 
-def _closeness(script: Script) -> tuple[int, bool]:
+def _closeness(script: RoleScript) -> tuple[int, bool]:
     return len(script.role), bool(script.when)

@@ -10,16 +10,16 @@ from squad_fleet.core.clock import Clock, SystemClock
 from squad_fleet.testing.model import responses
 from squad_fleet.testing.model.cache import PromptCache
 from squad_fleet.testing.model.request import ModelRequest, tokens_in
-from squad_fleet.testing.model.scripts import Conversation, Script, Scripts
-from squad_fleet.testing.model.steps import Failure, Step, Turn, truncated
-from squad_fleet.testing.model.validation import objections
-from squad_fleet.testing.server import Request, Response, Server
+from squad_fleet.testing.model.scripts import RoleScript, ScriptChooser, ScriptedConversation
+from squad_fleet.testing.model.steps import ScriptedFailure, ScriptedTurn, Step, truncated
+from squad_fleet.testing.model.validation import validation_errors
+from squad_fleet.testing.server import HttpRequest, HttpResponse, LoopbackServer
 
 KEY = "dummy-key-of-the-scripted-model"
 _THINKING_TOKENS = 120
 _UNUSABLE = {"max_tokens", "schema_enforcement_failed"}
 
-Place = tuple[Conversation, int]
+Place = tuple[ScriptedConversation, int]
 """A conversation, and the index of its next step."""
 
 
@@ -28,13 +28,13 @@ class ScriptedModel:
         self.requests: list[ModelRequest] = []
         self.latency = 0.0
         """Real seconds before each answer."""
-        self._scripts = Scripts()
+        self._scripts = ScriptChooser()
         self._cache = PromptCache(clock or SystemClock())
         self._stop_reasons: dict[str, str] = {}
         self._places: dict[str, Place] = {}
         """Where a request goes on, by the digest of a history that it starts with."""
         self._lock = threading.Lock()
-        self._server = Server(self.handle)
+        self._server = LoopbackServer(self.handle)
         self.url = self._server.url
         self.env = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": self.url}
 
@@ -49,7 +49,7 @@ class ScriptedModel:
 
     def script(self, role: str, *steps: Step, when: str = "") -> None:
         """Adds one conversation of `role`, for a system prompt or task that holds `when`."""
-        self._scripts.written.append(Script(role, steps, when))
+        self._scripts.written.append(RoleScript(role, steps, when))
 
     @property
     def conversations(self) -> list[str]:
@@ -64,42 +64,46 @@ class ScriptedModel:
     def requests_of(self, role: str) -> list[ModelRequest]:
         return [request for request in self.requests if request.role == role]
 
-    def handle(self, http: Request) -> Response:
+    def handle(self, http: HttpRequest) -> HttpResponse:
         if http.headers.get("authorization") != f"Bearer {KEY}":
-            return responses.failure(Failure(401, "invalid API key"))
+            return responses.error_answer(ScriptedFailure(401, "invalid API key"))
         if http.method != "POST" or http.path.removesuffix("/count_tokens") != "/v1/messages":
-            return responses.failure(Failure(404, "Not found"))
+            return responses.error_answer(ScriptedFailure(404, "Not found"))
         request = ModelRequest(json.loads(http.body))
         if "claude-" not in request.body.get("model", ""):
-            return responses.failure(Failure(404, f"model: {request.body.get('model')}"))
+            return responses.error_answer(
+                ScriptedFailure(404, f"model: {request.body.get('model')}")
+            )
         if http.path.endswith("/count_tokens"):
-            return responses.document(200, {"input_tokens": request.message_ends[-1].tokens})
+            return responses.json_answer(200, {"input_tokens": request.message_ends[-1].tokens})
         answer = self._answer(request)
         SystemClock().sleep(self.latency)
         return (
-            responses.failure(answer)
-            if isinstance(answer, Failure)
-            else responses.stream(request, answer)
+            responses.error_answer(answer)
+            if isinstance(answer, ScriptedFailure)
+            else responses.streamed_answer(request, answer)
         )
 
-    def _answer(self, request: ModelRequest) -> Turn | Failure:
+    def _answer(self, request: ModelRequest) -> ScriptedTurn | ScriptedFailure:
         with self._lock:
             self.requests.append(request)
-            if objection := next(objections(request, self._stop_reasons), None):
-                return Failure(400, objection)
+            if objection := next(validation_errors(request, self._stop_reasons), None):
+                return ScriptedFailure(400, objection)
             place = self._place_of(request)
         if place is None:
-            return Failure(400, f"No script is for: {request.system[:60]}")
+            return ScriptedFailure(400, f"No script is for: {request.system[:60]}")
         conversation, index = place
         script = conversation.script
         request.role = script.role
         if index == len(script.steps):
-            return Failure(400, f"The {script.role}'s script ran out at: {request.last_output}")
+            return ScriptedFailure(
+                400, f"The {script.role}'s script ran out at: {request.last_output}"
+            )
         step = script.steps[index]
         answer = step(request) if callable(step) else step
         with self._lock:
             conversation.finished = index + 1 == len(script.steps)
-            if isinstance(answer, Turn):
+            if isinstance(answer, ScriptedTurn):
                 answer = self._billed(request, _completed(answer))
             self._remember(request, answer, (conversation, index + 1))
         return answer
@@ -111,15 +115,17 @@ class ScriptedModel:
         conversation = self._scripts.start(request)
         return (conversation, 0) if conversation else None
 
-    def _billed(self, request: ModelRequest, turn: Turn) -> Turn:
+    def _billed(self, request: ModelRequest, turn: ScriptedTurn) -> ScriptedTurn:
         wanted = turn.output_tokens or _THINKING_TOKENS + sum(map(tokens_in, turn.blocks))
         allowed = request.body["max_tokens"]
         request.usage = self._cache.bill(request) | {"output_tokens": min(wanted, allowed)}
         return truncated(turn) if wanted > allowed else turn
 
-    def _remember(self, request: ModelRequest, answer: Turn | Failure, place: Place) -> None:
+    def _remember(
+        self, request: ModelRequest, answer: ScriptedTurn | ScriptedFailure, place: Place
+    ) -> None:
         end = request.message_ends[-1]
-        if isinstance(answer, Failure) or answer.fault or answer.stop_reason in _UNUSABLE:
+        if isinstance(answer, ScriptedFailure) or answer.fault or answer.stop_reason in _UNUSABLE:
             if not place[0].finished:  # the caller comes back without this reply
                 self._places[end.digest] = place
             return
@@ -129,7 +135,7 @@ class ScriptedModel:
         self._places[end.digest] = place
 
 
-def _completed(turn: Turn) -> Turn:
+def _completed(turn: ScriptedTurn) -> ScriptedTurn:
     """With ids for its calls, after the empty, signed thinking block of current models."""
     thinking = {"type": "thinking", "thinking": "", "signature": uuid4().hex}
     blocks = (

@@ -9,7 +9,7 @@ from squad_fleet.testing.model.request import Block, ModelRequest
 
 
 @dataclass(frozen=True)
-class Turn:
+class ScriptedTurn:
     blocks: tuple[Block, ...] = ()
     stop_reason: str = "tool_use"
     output_tokens: int | None = None
@@ -17,7 +17,7 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Failure:
+class ScriptedFailure:
     """An answer that is not a stream. Without a status, the connection is dropped."""
 
     status: int | None
@@ -25,76 +25,78 @@ class Failure:
     retry_after: int | None = None
 
 
-Step = Turn | Failure | Callable[[ModelRequest], Turn | Failure]
+Step = ScriptedTurn | ScriptedFailure | Callable[[ModelRequest], ScriptedTurn | ScriptedFailure]
 
 
-def call(tool: str, /, **arguments: Any) -> Turn:
-    return Turn(({"type": "tool_use", "name": tool, "input": arguments},))
+def call(tool: str, /, **arguments: Any) -> ScriptedTurn:
+    return ScriptedTurn(({"type": "tool_use", "name": tool, "input": arguments},))
 
 
-def bash(command: str, **options: Any) -> Turn:
+def bash(command: str, **options: Any) -> ScriptedTurn:
     return call("bash", command=command, **options)
 
 
-def read(path: str, **options: Any) -> Turn:
+def read(path: str, **options: Any) -> ScriptedTurn:
     return call("read", path=path, **options)
 
 
-def edit(path: str, old: str, new: str, **options: Any) -> Turn:
+def edit(path: str, old: str, new: str, **options: Any) -> ScriptedTurn:
     return call("edit", path=path, old=old, new=new, **options)
 
 
-def write(path: str, content: str) -> Turn:
+def write(path: str, content: str) -> ScriptedTurn:
     return call("write", path=path, content=content)
 
 
-def result(**fields: Any) -> Turn:
+def result(**fields: Any) -> ScriptedTurn:
     return call(RESULT_TOOL, **fields)
 
 
-def say(text: str) -> Turn:
-    return Turn(({"type": "text", "text": text},), "end_turn")
+def say(text: str) -> ScriptedTurn:
+    return ScriptedTurn(({"type": "text", "text": text},), "end_turn")
 
 
-def together(*turns: Turn) -> Turn:
-    return Turn(tuple(block for turn in turns for block in turn.blocks))
+def together(*turns: ScriptedTurn) -> ScriptedTurn:
+    return ScriptedTurn(tuple(block for turn in turns for block in turn.blocks))
 
 
-def costing(turn: Turn, output_tokens: int) -> Turn:
+def costing(turn: ScriptedTurn, output_tokens: int) -> ScriptedTurn:
     """With this much thinking. It is cut off if the request's `max_tokens` is less."""
     return replace(turn, output_tokens=output_tokens)
 
 
-def stopping(turn: Turn, stop_reason: str) -> Turn:
+def stopping(turn: ScriptedTurn, stop_reason: str) -> ScriptedTurn:
     return replace(turn, stop_reason=stop_reason)
 
 
-def truncated(turn: Turn) -> Turn:
+def truncated(turn: ScriptedTurn) -> ScriptedTurn:
     """Runs into `max_tokens` before its last block is whole."""
     return stopping(turn, "max_tokens")
 
 
-def refusal() -> Turn:
-    return Turn(stop_reason="refusal")
+def refusal() -> ScriptedTurn:
+    return ScriptedTurn(stop_reason="refusal")
 
 
-def context_full() -> Turn:
-    return Turn(stop_reason="model_context_window_exceeded")
+def context_full() -> ScriptedTurn:
+    return ScriptedTurn(stop_reason="model_context_window_exceeded")
 
 
-def cut(turn: Turn, *, cleanly: bool = True) -> Turn:
+def cut(turn: ScriptedTurn, *, cleanly: bool = True) -> ScriptedTurn:
     """The stream ends in its last block, with a proper end of the body or a dead connection."""
     return replace(turn, fault="cut" if cleanly else "dropped")
 
 
-def overloaded(turn: Turn | None = None) -> Turn:
+def overloaded(turn: ScriptedTurn | None = None) -> ScriptedTurn:
     """The stream begins, and then carries an error."""
     return replace(turn or say("Let me look."), fault="overloaded")
 
 
-def http_error(status: int, message: str = "Scripted", retry_after: int | None = None) -> Failure:
-    return Failure(status, message, retry_after)
+def http_error(
+    status: int, message: str = "Scripted", retry_after: int | None = None
+) -> ScriptedFailure:
+    return ScriptedFailure(status, message, retry_after)
 
 
-def hangup() -> Failure:
-    return Failure(None)
+def hangup() -> ScriptedFailure:
+    return ScriptedFailure(None)

@@ -29,7 +29,7 @@ _MAX_OUTPUT_TOKENS = 128_000
 _MAX_CACHE_MARKS = 4
 
 
-def objections(request: ModelRequest, replies: Mapping[str, str]) -> Iterator[str]:
+def validation_errors(request: ModelRequest, replies: Mapping[str, str]) -> Iterator[str]:
     """Only the first counts. `replies` has the stop reason of each reply given, by its digest."""
     yield from _parameters(request)
     yield from _tools(request)

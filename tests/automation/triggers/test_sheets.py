@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.automation.triggers.sheets import tidy
+from squad_fleet.automation.triggers.sheets import tidy_sheet
 from squad_fleet.core.errors import BadInput
 
 CLEAN = "title,cost,note\r\nDown,5,\r\nSlow,7,\r\n"
@@ -24,11 +24,11 @@ QUERIES = ["SELECT sum(cost) > 9 FROM tickets", "SELECT count(*) > 1 FROM ticket
     ],
 )
 def test_a_saved_sheet_reads_like_the_clean_file(saved, query):
-    assert tidy(saved, "t.csv", query) == CLEAN
+    assert tidy_sheet(saved, "t.csv", query) == CLEAN
 
 
 def test_a_title_above_one_column_is_told_by_the_query():
-    assert tidy("Costs\ncost\n5\n", "t.csv", QUERIES[0]) == "cost\r\n5\r\n"
+    assert tidy_sheet("Costs\ncost\n5\n", "t.csv", QUERIES[0]) == "cost\r\n5\r\n"
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_title_above_one_column_is_told_by_the_query():
 )
 def test_what_is_unclear_is_refused_with_its_cause(saved, cause):
     with pytest.raises(BadInput, match=cause):
-        tidy(saved, "t.csv", QUERIES[0])
+        tidy_sheet(saved, "t.csv", QUERIES[0])
 
 
 @given(st.lists(st.lists(st.text('ab,;|"\n', min_size=1), min_size=2, max_size=2), max_size=4))
@@ -50,4 +50,4 @@ def test_any_cells_survive(cells):
     saved = io.StringIO()
     csv.writer(saved, lineterminator="\n").writerows(rows)
 
-    assert list(csv.reader(io.StringIO(tidy(saved.getvalue(), "t.csv", QUERIES[0])))) == rows
+    assert list(csv.reader(io.StringIO(tidy_sheet(saved.getvalue(), "t.csv", QUERIES[0])))) == rows

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.automation.triggers.events import Event
+from squad_fleet.automation.triggers.events import TriggerEvent
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments
 from squad_fleet.services import automation
@@ -117,9 +117,13 @@ def answer(open_context):
         request = re.search(r"/squad approve (\w+)", issue.body)[1]
         issue.comment(f"/squad {verb} {request}", by=by)
         with open_context() as session:
-            comment = comments.listed(session.github, IssueRef("acme/app", issue.number))[-1]
+            comment = comments.list_comments(session.github, IssueRef("acme/app", issue.number))[-1]
             approved = answer_approval(session, issue.number, comment)
-            return [it.state for it in automation.resume(session, approved)] if approved else []
+            return (
+                [it.state for it in automation.resume_firings(session, approved)]
+                if approved
+                else []
+            )
 
     return say
 
@@ -154,7 +158,7 @@ def test_an_event_fires_once_however_often_it_is_delivered(make_local_repo, mode
 
     def deliver(name, payload):
         with open_context() as session:
-            return [outcome.state for outcome in automation.on_event(session, name, payload)]
+            return [outcome.state for outcome in automation.fire_on_event(session, name, payload)]
 
     assert deliver("issues", {"action": "opened"}) == []
     assert (deliver("workflow_run", RED), deliver("workflow_run", RED)) == (["done"], [])
@@ -170,12 +174,12 @@ def test_an_event_fires_once_however_often_it_is_delivered(make_local_repo, mode
     ],
 )
 def test_an_event_answers_to_its_names(squad, name, payload, names):
-    assert Event.of(name, payload, squad.host()).names >= names
+    assert TriggerEvent.of(name, payload, squad.host()).names >= names
 
 
 def test_an_agents_own_pull_request_fires_nothing(squad):
     ours = {"workflow_run": {"conclusion": "failure", "head_branch": "squad/research-red/1"}}
-    assert not Event.of("workflow_run", ours, squad.host()).names
+    assert not TriggerEvent.of("workflow_run", ours, squad.host()).names
 
 
 _JSON = st.recursive(
@@ -187,4 +191,4 @@ _JSON = st.recursive(
 
 @given(st.dictionaries(st.sampled_from(["action", "workflow_run", "pull_request", "ref"]), _JSON))
 def test_no_payload_breaks_out_of_its_place_in_the_prompt(squad, payload):
-    assert "<" not in Event.of("workflow_run", payload, squad.host()).text
+    assert "<" not in TriggerEvent.of("workflow_run", payload, squad.host()).text

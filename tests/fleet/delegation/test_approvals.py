@@ -1,9 +1,9 @@
 import pytest
 
 from squad_fleet.core.gate import AwaitingApproval
-from squad_fleet.fleet.delegation.notices import Notice
-from squad_fleet.fleet.delegation.request import Request
-from squad_fleet.fleet.delegation.sharing import Offer
+from squad_fleet.fleet.delegation.notices import DecisionNotice
+from squad_fleet.fleet.delegation.request import DelegationRequest
+from squad_fleet.fleet.delegation.sharing import SkillOffer
 from squad_fleet.services.approved_sends import send_approved
 from tests.support.squads import REGISTRY
 
@@ -20,9 +20,15 @@ class AskingGate:
 @pytest.mark.parametrize(
     ("order", "action"),
     [
-        (Request(squad="web", text="Add", criteria=("Fast",), orgs=("acme",)), "delegation.create"),
-        (Offer(squad="web", skill="helm", orgs=("acme",)), "pr.create"),
-        (Notice(title="UTC", what="UTC", affects=("web",), orgs=("acme",)), "memory.update"),
+        (
+            DelegationRequest(squad="web", text="Add", criteria=("Fast",), orgs=("acme",)),
+            "delegation.create",
+        ),
+        (SkillOffer(squad="web", skill="helm", orgs=("acme",)), "pr.create"),
+        (
+            DecisionNotice(title="UTC", what="UTC", affects=("web",), orgs=("acme",)),
+            "memory.update",
+        ),
     ],
 )
 def test_an_order_waits_at_the_gate_and_resumes_from_what_was_stored(

@@ -4,12 +4,12 @@ from itertools import pairwise
 import pytest
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.fleet.delegation.cycles import Link, find_cycles
+from squad_fleet.fleet.delegation.cycles import DelegationLink, find_cycles
 from tests.support.squads import REGISTRY, registry
 
 
 def links(*pairs):
-    return [Link(*map(IssueRef.parse, pair.split())) for pair in pairs]
+    return [DelegationLink(*map(IssueRef.parse, pair.split())) for pair in pairs]
 
 
 def comes_back(start, edges, relays):
@@ -27,7 +27,9 @@ def test_the_search_agrees_with_a_plain_one_on_random_graphs():
         issues = [IssueRef(f"acme/{rng.choice('abcdefgABC')}", number) for number in range(12)]
         edges = {(rng.choice(issues), rng.choice(issues)) for _ in range(rng.randrange(14))}
         relays = {child for _, child in edges if child.number > 9}
-        cycles = find_cycles(Link(parent, child, child in relays) for parent, child in edges)
+        cycles = find_cycles(
+            DelegationLink(parent, child, child in relays) for parent, child in edges
+        )
         expected = {issue for issue in set(issues) - relays if comes_back(issue, edges, relays)}
         assert {cycle.issues[0] for cycle in cycles} <= expected, seed
         assert expected <= {issue for cycle in cycles for issue in cycle.issues}, seed

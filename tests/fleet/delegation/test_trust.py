@@ -1,8 +1,8 @@
 import pytest
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.fleet.delegation.envelope import Act
-from squad_fleet.fleet.delegation.request import Request
+from squad_fleet.fleet.delegation.envelope import OriginAuthorization
+from squad_fleet.fleet.delegation.request import DelegationRequest
 from squad_fleet.services import fleet
 from tests.support.squads import verdict
 
@@ -27,12 +27,12 @@ def test_a_writers_act_passes_down_a_chain_of_workflows(squads, fake_github):
         return fake_github.environment(member.repo) | key
 
     a.repo.open_issue("Feature", labels=["squad-ready"])
-    act = first = Act(login="maintainer", how="label", issue=IssueRef("acme/a", 1))
+    act = first = OriginAuthorization(login="maintainer", how="label", issue=IssueRef("acme/a", 1))
     for sender, name, receiver in ((a, "b", b), (b, "c", c)):
         with sender.session(workflow(sender)) as session:
             parent = IssueRef(sender.repo.name, 1)
-            fleet.delegator(session).delegate(
-                Request(squad=name, text="Do", parent=parent, act=act)
+            fleet.delegator_for(session).delegate(
+                DelegationRequest(squad=name, text="Do", parent=parent, act=act)
             )
         act = verdict(receiver, env=workflow(receiver)).act
         assert act == first
@@ -79,9 +79,11 @@ def test_work_that_no_writer_asked_for_does_not_start(squads):
     a, b = squads("a", "b")
     b.configure(trusted=["acme/a"])
     parent = IssueRef("acme/a", a.repo.open_issue("Feature").number)
-    act = Act(login="stranger", how="label", issue=parent)
+    act = OriginAuthorization(login="stranger", how="label", issue=parent)
     with a.session() as session:
-        fleet.delegator(session).delegate(Request(squad="b", text="Do", parent=parent, act=act))
+        fleet.delegator_for(session).delegate(
+            DelegationRequest(squad="b", text="Do", parent=parent, act=act)
+        )
     assert "does not trace back" in verdict(b).reason
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.services.polling.poll import tick
+from squad_fleet.services.polling.poll import run_poll
 from tests.support.polling import DAY, lead, propose, said, states, titled, writes_of
 
 
@@ -30,7 +30,7 @@ def test_a_persons_parent_stays_open_and_callers_see_each_childs_delivery(squads
         web("delegate", target, "Do your part", "--from", parent.number)
     (pull := propose(api.repo, api.issues[0])).merge()
     with web.session() as session:
-        children = tick(session).by_parent[IssueRef("acme/web", 1)]
+        children = run_poll(session).by_parent[IssueRef("acme/web", 1)]
     assert [(it.state, it.merged) for it in children] == [("completed", (pull.url,)), ("open", ())]
     data.issues[0].close()
     assert states(web) == ["completed", "completed"]

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from squad_fleet.core import markdown
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.fleet.polling.dashboard import board
-from squad_fleet.fleet.polling.report import Report, RepoStatus, Wait
+from squad_fleet.fleet.polling.dashboard import render_dashboard
+from squad_fleet.fleet.polling.report import PollReport, RepoStatus, Wait
 from squad_fleet.fleet.settings import FleetSettings
-from squad_fleet.github.tracking import Tracked
+from squad_fleet.github.tracking import TrackedIssue
 from tests.support.polling import STATUS_FILE, lead, propose, said, titled, writes_of
 from tests.support.squads import MANIFEST, manifest
 
@@ -196,12 +196,12 @@ def test_a_dashboard_too_large_for_github_says_what_it_leaves_out(fleet):
 
 @given(st.text(), st.text(min_size=1))
 def test_titles_and_names_stay_text_on_the_board(title, name):
-    issue = Tracked("https://host/a/b/issues/1", title, "", "", (), None, [], False, False)
-    report = Report(
+    issue = TrackedIssue("https://host/a/b/issues/1", title, "", "", (), None, [], False, False)
+    report = PollReport(
         repos=[RepoStatus("a/b", False, [issue])],
         waits=[Wait(f"x/{name}", IssueRef("a/b", 1), "open", False)],
     )
-    graph, work = markdown.parse(board(report, FleetSettings())).children
+    graph, work = markdown.parse(render_dashboard(report, FleetSettings())).children
     assert [len(row) for row in work.tables[0].rows] == [3]
     first = r'flowchart LR\n  r0\["[\w ./#;-]+"\]\n  r1\["a/b"\]\n  r0 -->\|"open"\| r1\n'
     assert re.fullmatch(first, graph.fences[0].text)

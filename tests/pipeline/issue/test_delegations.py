@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.templates import prompt
-from squad_fleet.fleet.delegation.candidates import Candidate
-from squad_fleet.fleet.discovery.directory import Squad
-from squad_fleet.fleet.manifest import Contact, Manifest
+from squad_fleet.fleet.delegation.candidates import DelegationCandidate
+from squad_fleet.fleet.discovery.directory import DiscoveredSquad
+from squad_fleet.fleet.manifest import Contact, SquadManifest
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.issue.children import Child
+from squad_fleet.pipeline.issue.children import ChildIssue
 from squad_fleet.pipeline.roles import ALL_ROLES, ARCHITECT
 from squad_fleet.testing.model.steps import bash, costing, result
 from tests.support.definitions import PATH, definition
@@ -211,15 +211,19 @@ FOREIGN = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).m
 
 @given(FOREIGN, st.lists(FOREIGN, max_size=20))
 def test_any_manifest_is_one_short_line_of_data(text, capabilities):
-    claims = Manifest(text, tuple(capabilities), Contact("acme/a"), ["issues"], description=text)
-    (line,) = str(Candidate(Squad(claims, "org"), secret=False)).splitlines()
+    claims = SquadManifest(
+        text, tuple(capabilities), Contact("acme/a"), ["issues"], description=text
+    )
+    (line,) = str(DelegationCandidate(DiscoveredSquad(claims, "org"), secret=False)).splitlines()
     assert json.loads(line)["repository"] == "acme/a" and len(line) < 2000
 
 
 @given(FOREIGN)
 def test_what_another_squad_delivers_stays_in_its_part_of_the_handoff(text):
     handoff = Handoff.new("Task", datetime(2026, 1, 1, tzinfo=UTC))
-    child = Child(squad="a", issue="acme/a#1", state="completed", awaited=False, delivered=text)
+    child = ChildIssue(
+        squad="a", issue="acme/a#1", state="completed", awaited=False, delivered=text
+    )
     handoff.write(ARCHITECT, "Delegations", prompt("pipeline", "delegations", children=[child]))
     assert {handoff.field("status", role) for role in ALL_ROLES} == {"pending"}
     assert handoff.excerpt(ALL_ROLES) == handoff.excerpt([ARCHITECT]) != ""

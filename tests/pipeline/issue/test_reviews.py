@@ -5,7 +5,7 @@ import pytest
 from squad_fleet.core.files import Folder
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.starter import starter_files
-from squad_fleet.testing.github.webhooks import Delivery
+from squad_fleet.testing.github.webhooks import WebhookDelivery
 from squad_fleet.testing.model.steps import bash, result, write
 from tests.support.follow_up import meanwhile, only_answers, ours, replies, subjects
 from tests.support.shop import ROLES, SHOP, UNTESTED
@@ -225,7 +225,9 @@ def test_tests_that_a_persons_commit_broke_are_reported_and_mended_only_when_ask
     runner, shop, issue, pull, model, run_pending_jobs
 ):
     shop.commit({"shop.py": SHOP["shop.py"]}, "Undo it", branch=pull.head)
-    again = Delivery("workflow_dispatch", None, shop, {"inputs": {"issue": "1"}, "sender": BOT})
+    again = WebhookDelivery(
+        "workflow_dispatch", None, shop, {"inputs": {"issue": "1"}, "sender": BOT}
+    )
 
     assert runner.run(again).outcome == "needs_work"
     assert model.finished == ROLES and "1 test fails" in pull.body

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.github.commands import Command, command_in
+from squad_fleet.github.commands import Verb, command_in
 from tests.support.follow_up import meanwhile, only_answers, ours
 from tests.support.shop import ROLES
 
@@ -84,13 +84,13 @@ def test_a_stop_whose_event_was_lost_holds_against_ci_and_earlier_requests(
 @pytest.mark.parametrize(
     ("body", "command"),
     [
-        ("/squad stop", Command.STOP),
-        ("  `/Squads STOP`.\r\nThanks", Command.STOP),
-        ("/squad `stop`", Command.STOP),
-        ("/squad approve 0123456789", Command.APPROVE),
-        ("/squad stopwatch needs a test", Command.INSTRUCTION),
-        ("/squad\r\n\r\n- rename it", Command.INSTRUCTION),
-        ("/squad, rename it", Command.INSTRUCTION),
+        ("/squad stop", Verb.STOP),
+        ("  `/Squads STOP`.\r\nThanks", Verb.STOP),
+        ("/squad `stop`", Verb.STOP),
+        ("/squad approve 0123456789", Verb.APPROVE),
+        ("/squad stopwatch needs a test", Verb.INSTRUCTION),
+        ("/squad\r\n\r\n- rename it", Verb.INSTRUCTION),
+        ("/squad, rename it", Verb.INSTRUCTION),
         ("/squad ", None),
         ("/squadron stop", None),
         ("> /squad stop", None),
@@ -103,5 +103,5 @@ def test_commands_as_people_type_them(body, command):
 
 @given(st.text())
 def test_only_the_start_of_a_comment_is_a_command(text):
-    assert command_in(f"/squad stop {text}") == Command.STOP
+    assert command_in(f"/squad stop {text}") == Verb.STOP
     assert command_in(f"I said {text}\n/squad stop") is None

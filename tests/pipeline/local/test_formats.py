@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from squad_fleet.core.escape import one_line
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.local.folder import SINGLE, SquadFolder
-from squad_fleet.pipeline.local.manifest import Manifest
-from squad_fleet.pipeline.local.merging import merged
-from squad_fleet.pipeline.local.preferences import Preferences, parse_preferences
+from squad_fleet.pipeline.local.manifest import BatchManifest
+from squad_fleet.pipeline.local.merging import merge_handoffs
+from squad_fleet.pipeline.local.preferences import ContextKitConfig, parse_contextkit_config
 from squad_fleet.pipeline.local.requests import is_directive
-from squad_fleet.pipeline.local.task import Task
+from squad_fleet.pipeline.local.task import LocalTask
 from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER
 from tests.support.handoffs import BY_HAND, texts
 
@@ -21,13 +21,13 @@ tasks = texts | st.just('a" | status: done | "b') | st.just('2. handoff-9.md | "
 
 @given(st.lists(tasks, min_size=1, max_size=4))
 def test_a_manifest_keeps_any_task_and_whatever_else_it_holds(titles):
-    manifest = Manifest("# Squad Manifest\n\nowner: design\n\n## Tasks\n")
+    manifest = BatchManifest("# Squad Manifest\n\nowner: design\n\n## Tasks\n")
     for number, title in enumerate(titles, 1):
         manifest.add(number, title, "pending")
         manifest.text += "\n## Notes\n" * (number == 1)
     manifest.set_status("handoff-1.md", "done")
 
-    reread = Manifest(manifest.text)
+    reread = BatchManifest(manifest.text)
 
     assert [entry.task for entry in reread.entries] == list(map(one_line, titles))
     assert [entry.status for entry in reread.entries] == ["done", *["pending"] * (len(titles) - 1)]
@@ -45,7 +45,7 @@ def test_loading_and_saving_a_task_changes_no_byte(tmp_path_factory, text, endin
     folder.write_bytes(SINGLE, saved)
 
     for code in ("some", "none"):
-        Task.load(folder, SINGLE, NOW).write(code)
+        LocalTask.load(folder, SINGLE, NOW).write(code)
 
     assert folder.read_bytes(SINGLE) == saved
 
@@ -59,20 +59,20 @@ def test_a_role_and_a_person_who_write_at_once_both_keep_their_text(by_role, by_
     theirs.write(PRODUCT_OWNER, "Moodboard", by_person)
     theirs.append(PRODUCT_OWNER, "Acceptance Criteria", "- Theirs")
 
-    both = Handoff(merged(BY_HAND, str(ours), str(theirs)))
+    both = Handoff(merge_handoffs(BY_HAND, str(ours), str(theirs)))
 
     assert (both.status, both.read(ARCHITECT, "Approach")) == ("dev", by_role)
     assert both.read(PRODUCT_OWNER, "Moodboard") == by_person
     assert both.items(PRODUCT_OWNER, "Acceptance Criteria")[-2:] == ["Theirs", "Ours"]
-    assert merged(BY_HAND, str(ours), str(both)) == str(both)
+    assert merge_handoffs(BY_HAND, str(ours), str(both)) == str(both)
     theirs.status = "po"
-    assert Handoff(merged(BY_HAND, str(ours), str(theirs))).status == "po"
+    assert Handoff(merge_handoffs(BY_HAND, str(ours), str(theirs))).status == "po"
 
 
 def test_a_result_outlives_a_kill_before_the_handoff_is_written(tmp_path, monkeypatch):
     folder = SquadFolder(tmp_path)
     folder.write(SINGLE, BY_HAND)
-    task = Task.load(folder, SINGLE, NOW)
+    task = LocalTask.load(folder, SINGLE, NOW)
     task.run.handoff.status = "dev"
 
     def killed(*arguments):
@@ -83,7 +83,7 @@ def test_a_result_outlives_a_kill_before_the_handoff_is_written(tmp_path, monkey
         task.write("none")
     folder.write(SINGLE, BY_HAND.replace("Keep these.", "Keep those."))
 
-    again = Task.load(folder, SINGLE, NOW).run.handoff
+    again = LocalTask.load(folder, SINGLE, NOW).run.handoff
     assert again.status == "dev" and "Keep those." in str(again)
 
 
@@ -95,7 +95,9 @@ def test_config_is_read_however_it_is_typed(line, case):
     lines = [line.format("checkpoint", "architect"), line.format("model_routing", "true")]
     text = "# checkpoint: po\n<!--\nmodel_routing: false\n-->\nother: 1\n" + case("\n".join(lines))
 
-    assert parse_preferences(text) == Preferences((PRODUCT_OWNER, ARCHITECT), model_routing=True)
+    assert parse_contextkit_config(text) == ContextKitConfig(
+        (PRODUCT_OWNER, ARCHITECT), model_routing=True
+    )
 
 
 def test_a_go_ahead_is_told_from_a_task():

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from squad_fleet.services.context import Session
+from squad_fleet.services.context import Context
 from squad_fleet.services.memory import memory_for
 from tests.support.repos import write
 from tests.support.team import TOKEN, counts, dated, history
@@ -17,7 +17,7 @@ UNRELATED = "Fix the greeting\n\nThe function should return a name, and add a te
 @pytest.fixture
 def memory(squad):
     def opened():
-        session = Session(squad.host())
+        session = Context(squad.host())
         return memory_for(session, session.files)
 
     return opened

@@ -7,7 +7,7 @@ import pytest
 
 from squad_fleet.core.files import write_file
 from squad_fleet.team.memory import syncing
-from squad_fleet.team.memory.learnings import Learning, run_file
+from squad_fleet.team.memory.learnings import TeamLearning, run_file
 from squad_fleet.testing.model.steps import http_error, result
 from tests.support.repos import git, write
 from tests.support.team import TOKEN, counts, dated, history
@@ -24,7 +24,7 @@ def scribe(model):
 
 
 def merged_run(project, run, role, text, is_decision=False):
-    learning = Learning(role, text, is_decision, "2026-05-05")
+    learning = TeamLearning(role, text, is_decision, "2026-05-05")
     path, content = run_file(run, datetime(2026, 5, 5, tzinfo=UTC), [learning])
     write(project / ".squad", {path: content})
     return project / ".squad" / path

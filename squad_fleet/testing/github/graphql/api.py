@@ -2,17 +2,17 @@
 
 from graphql import DocumentNode, GraphQLError
 
-from squad_fleet.testing.github.access import Limits
+from squad_fleet.testing.github.access import FakeRateLimits
 from squad_fleet.testing.github.authentication import caller
-from squad_fleet.testing.github.errors import Rejection, json_response
+from squad_fleet.testing.github.errors import HttpRejection, json_response
 from squad_fleet.testing.github.graphql import execution
-from squad_fleet.testing.github.graphql.context import Context, problem
-from squad_fleet.testing.github.graphql.cost import Estimator
-from squad_fleet.testing.github.log import Exchange, parsed
+from squad_fleet.testing.github.graphql.context import ResolverContext, typed_error
+from squad_fleet.testing.github.graphql.cost import QueryCostEstimator
+from squad_fleet.testing.github.log import Exchange, json_body
 from squad_fleet.testing.github.payloads import Json
-from squad_fleet.testing.github.state.credentials import Credential
-from squad_fleet.testing.github.state.nodes import World
-from squad_fleet.testing.server import Request, Response
+from squad_fleet.testing.github.state.credentials import FakeCredential
+from squad_fleet.testing.github.state.nodes import FakeState
+from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 TIMEOUT_SECONDS = 10
 TIMEOUT_PENALTY = 10
@@ -20,16 +20,18 @@ TIMEOUT_PENALTY = 10
 
 
 class GraphCall:
-    def __init__(self, world: World, limits: Limits, request: Request, pace: float) -> None:
+    def __init__(
+        self, world: FakeState, limits: FakeRateLimits, request: HttpRequest, pace: float
+    ) -> None:
         self._world, self._limits, self._request, self._pace = world, limits, request, pace
         self._seconds = 0.0
-        self.exchange = Exchange("POST", "/graphql", json=parsed(request), route="/graphql")
+        self.exchange = Exchange("POST", "/graphql", json=json_body(request), route="/graphql")
 
-    def answer(self) -> Response:
+    def answer(self) -> HttpResponse:
         with self._world.lock:
             credential = caller(self._world, self._request)
             if not credential.login:
-                raise Rejection(401, "This endpoint requires you to be authenticated.")
+                raise HttpRejection(401, "This endpoint requires you to be authenticated.")
             self.exchange.login = credential.login
             self._limits.pace(credential, "/graphql", is_write=False)
             try:
@@ -44,16 +46,16 @@ class GraphCall:
             return json_response(502, {"data": None, "errors": [{"message": message}]})
         return json_response(200, result, allowance.headers)
 
-    def _run(self, credential: Credential) -> Json:
+    def _run(self, credential: FakeCredential) -> Json:
         body = self.exchange.json or {}
         query, variables = self._checked(body.get("query", "")), body.get("variables") or {}
-        cost = Estimator(execution.schema(), query, variables).estimate()
+        cost = QueryCostEstimator(execution.schema(), query, variables).estimate()
         allowance = self._limits.allowance(credential, "graphql")
         if not allowance.remaining:
-            raise problem("RATE_LIMITED", f"API rate limit exceeded for {credential.budget}.")
+            raise typed_error("RATE_LIMITED", f"API rate limit exceeded for {credential.budget}.")
         allowance.used += cost.points
         self.exchange.counted = True
-        context = Context(self._world, credential, allowance, cost)
+        context = ResolverContext(self._world, credential, allowance, cost)
         data, errors = execution.execute(query, variables, context)
         self._seconds = self._pace * max(len(context.visited), 1)
         return {"data": data} | ({"errors": list(map(_described, errors))} if errors else {})

@@ -6,21 +6,21 @@ from typing import Any
 
 from graphql import GraphQLError
 
-from squad_fleet.testing.github.access import Allowance
-from squad_fleet.testing.github.state.credentials import Credential
-from squad_fleet.testing.github.state.nodes import World
+from squad_fleet.testing.github.access import FakeAllowance
+from squad_fleet.testing.github.state.credentials import FakeCredential
+from squad_fleet.testing.github.state.nodes import FakeState
 from squad_fleet.testing.github.state.repository import Repo
 
 Resolver = Callable[..., Any]
 """Takes the parent, the Context, and the field's arguments under their names in snake case."""
 
 
-def problem(kind: str, message: str) -> GraphQLError:
+def typed_error(kind: str, message: str) -> GraphQLError:
     return GraphQLError(message, extensions={"type": kind})
 
 
 @dataclass
-class Cost:
+class QueryCost:
     fetches: int = 0
     nodes: int = 0
 
@@ -30,11 +30,11 @@ class Cost:
 
 
 @dataclass
-class Context:
-    world: World
-    credential: Credential
-    allowance: Allowance
-    cost: Cost
+class ResolverContext:
+    world: FakeState
+    credential: FakeCredential
+    allowance: FakeAllowance
+    cost: QueryCost
     visited: set[Repo] = field(default_factory=set)
     """Each takes time."""
 
@@ -43,4 +43,4 @@ class Context:
 
     def require(self, repo: Repo, *scopes: str) -> None:
         if not all(self.credential.permits(repo, scope, write=False) for scope in scopes):
-            raise problem("FORBIDDEN", "Resource not accessible by integration")
+            raise typed_error("FORBIDDEN", "Resource not accessible by integration")

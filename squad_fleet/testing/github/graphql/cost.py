@@ -4,13 +4,13 @@ from typing import Any
 
 import graphql
 
-from squad_fleet.testing.github.graphql.context import Cost, problem
+from squad_fleet.testing.github.graphql.context import QueryCost, typed_error
 
 LARGEST_PAGE = 100
 MOST_NODES = 500_000
 
 
-class Estimator:
+class QueryCostEstimator:
     def __init__(
         self, schema: graphql.GraphQLSchema, query: graphql.DocumentNode, variables: dict[str, Any]
     ) -> None:
@@ -20,16 +20,16 @@ class Estimator:
             for each in query.definitions
             if isinstance(each, graphql.FragmentDefinitionNode)
         }
-        self._cost = Cost()
+        self._cost = QueryCost()
 
-    def estimate(self) -> Cost:
+    def estimate(self) -> QueryCost:
         """Raises GraphQLError for a query that GitHub would not run."""
         for each in self._query.definitions:
             if isinstance(each, graphql.OperationDefinitionNode):
                 self._walk(each.selection_set, self._schema.query_type, 1)
         if self._cost.nodes > MOST_NODES:
             message = f"This query requests up to {self._cost.nodes:,} possible nodes"
-            raise problem(
+            raise typed_error(
                 "MAX_NODE_LIMIT_EXCEEDED", f"{message}, over the limit of {MOST_NODES:,}."
             )
         return self._cost
@@ -60,7 +60,7 @@ class Estimator:
             message = (
                 f"You must provide a `first` or `last` value to paginate `{field.name.value}`."
             )
-            raise problem("MISSING_PAGINATION_BOUNDARIES", message)
+            raise typed_error("MISSING_PAGINATION_BOUNDARIES", message)
         self._cost.fetches += count
         self._cost.nodes += count * size
         return self._within_limit(size, field)
@@ -73,7 +73,7 @@ class Estimator:
     def _within_limit(self, size: int, field: graphql.FieldNode) -> int:
         if size > LARGEST_PAGE:
             message = f"Requesting {size} records on `{field.name.value}` exceeds the limit of 100."
-            raise problem("EXCESSIVE_PAGINATION", message)
+            raise typed_error("EXCESSIVE_PAGINATION", message)
         return size
 
 

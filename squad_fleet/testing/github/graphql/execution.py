@@ -10,13 +10,13 @@ from graphql.pyutils import camel_to_snake
 
 from squad_fleet.testing.github import payloads
 from squad_fleet.testing.github.graphql import issues, lookups, pulls
-from squad_fleet.testing.github.graphql.context import Context
-from squad_fleet.testing.github.state.issues import Comment, Event
-from squad_fleet.testing.github.state.nodes import Account
+from squad_fleet.testing.github.graphql.context import ResolverContext
+from squad_fleet.testing.github.state.issues import FakeComment, FakeIssueEvent
+from squad_fleet.testing.github.state.nodes import FakeAccount
 from squad_fleet.testing.github.state.repository import Repo
 
 # Keyed by `Type.field`, or by `field` for every type. Any other field is an attribute.
-_RESOLVERS = lookups.RESOLVERS | issues.RESOLVERS | pulls.RESOLVERS
+_RESOLVERS = lookups.RESOLVERS | issues.RESOLVERS | pulls.PULL_RESOLVERS
 _TYPES = {
     "Job": "CheckRun",
     "Pull": "PullRequest",
@@ -44,14 +44,16 @@ def checked(query: str) -> graphql.DocumentNode:
 
 
 def execute(
-    query: graphql.DocumentNode, variables: dict[str, Any], context: Context
+    query: graphql.DocumentNode, variables: dict[str, Any], context: ResolverContext
 ) -> graphql.ExecutionResult:
     return graphql.execute_sync(
         schema(), query, None, context, variables, field_resolver=_resolve, type_resolver=_type_of
     )
 
 
-def _resolve(parent: Any, info: graphql.GraphQLResolveInfo[Context], **given: Any) -> object:
+def _resolve(
+    parent: Any, info: graphql.GraphQLResolveInfo[ResolverContext], **given: Any
+) -> object:
     field, arguments = info.field_name, {_snake(name): value for name, value in given.items()}
     window = [arguments.pop(name, None) for name in ("first", "last", "after", "before")]
     if isinstance(parent, Repo):
@@ -86,8 +88,8 @@ def _type_of(value: object, *_: object) -> str:
     match value:
         case dict():
             return str(value["__typename"])
-        case Account():
+        case FakeAccount():
             return value.kind
-        case Event() | Comment():
+        case FakeIssueEvent() | FakeComment():
             return issues.timeline_type(value)
     return _TYPES.get(type(value).__name__, type(value).__name__)

@@ -5,30 +5,30 @@ from collections.abc import Sequence
 from graphql.pyutils import camel_to_snake
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.graphql.context import Context, Resolver
-from squad_fleet.testing.github.state.issues import Comment, Event, Issue
-from squad_fleet.testing.github.state.nodes import Account
+from squad_fleet.testing.github.graphql.context import Resolver, ResolverContext
+from squad_fleet.testing.github.state.issues import FakeComment, FakeIssueEvent, Issue
+from squad_fleet.testing.github.state.nodes import FakeAccount
 from squad_fleet.testing.github.state.pulls import Pull
 
 
-def timeline_type(entry: Event | Comment) -> str:
-    if isinstance(entry, Comment):
+def timeline_type(entry: FakeIssueEvent | FakeComment) -> str:
+    if isinstance(entry, FakeComment):
         return "IssueComment"
     return "RenamedTitleEvent" if entry.kind == "renamed" else f"{entry.kind.title()}Event"
 
 
-def account(context: Context, login: str | None) -> Account | None:
+def account(context: ResolverContext, login: str | None) -> FakeAccount | None:
     found = context.world.account(login) if login else None
     return found if found and not found.deleted else None
 
 
-def state_reason(issue: Issue, context: Context, enable_duplicate: bool) -> str | None:
+def state_reason(issue: Issue, context: ResolverContext, enable_duplicate: bool) -> str | None:
     if issue.state_reason == "duplicate" and not enable_duplicate:
         return "NOT_PLANNED"
     return issue.state_reason and issue.state_reason.upper()
 
 
-def closing_pulls(issue: Issue, context: Context, include_closed_prs: bool) -> list[Pull]:
+def closing_pulls(issue: Issue, context: ResolverContext, include_closed_prs: bool) -> list[Pull]:
     return [
         pull
         for pull in context.world.pulls
@@ -39,8 +39,8 @@ def closing_pulls(issue: Issue, context: Context, include_closed_prs: bool) -> l
 
 
 def timeline(
-    issue: Issue, context: Context, item_types: Sequence[str] = ()
-) -> list[Event | Comment]:
+    issue: Issue, context: ResolverContext, item_types: Sequence[str] = ()
+) -> list[FakeIssueEvent | FakeComment]:
     return [
         entry
         for entry in issue.timeline

@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from squad_fleet.testing.github.graphql import pulls
-from squad_fleet.testing.github.graphql.context import Context, Resolver, problem
+from squad_fleet.testing.github.graphql.context import Resolver, ResolverContext, typed_error
 from squad_fleet.testing.github.state.issues import Issue, Label
-from squad_fleet.testing.github.state.nodes import Account, Node
+from squad_fleet.testing.github.state.nodes import FakeAccount, FakeNode
 from squad_fleet.testing.github.state.pulls import Pull
 from squad_fleet.testing.github.state.repository import Repo
 from squad_fleet.testing.github.state.storage import blob_id
 
-N = TypeVar("N", bound=Node)
+N = TypeVar("N", bound=FakeNode)
 Order = dict[str, str] | None
 Names = Sequence[str] | None
 
@@ -21,10 +21,10 @@ LARGEST_TEXT = 512_000
 
 def _unresolved(what: str) -> Exception:
     """graphql-core treats an exception that is returned as an error in that one place."""
-    return problem("NOT_FOUND", f"Could not resolve to {what}.")
+    return typed_error("NOT_FOUND", f"Could not resolve to {what}.")
 
 
-def node(_: None, context: Context, id: str) -> object:
+def node(_: None, context: ResolverContext, id: str) -> object:
     number = id.rpartition("_")[2]
     found = context.world.nodes.get(int(number)) if number.isdecimal() else None
     repo = found if isinstance(found, Repo) else getattr(found, "repo", None)
@@ -34,21 +34,21 @@ def node(_: None, context: Context, id: str) -> object:
     return found
 
 
-def repository(_: None, context: Context, owner: str, name: str) -> object:
+def repository(_: None, context: ResolverContext, owner: str, name: str) -> object:
     repo = context.world.find_repo(f"{owner}/{name}")
     if repo and context.sees(repo):
         return repo
     return _unresolved(f"a Repository with the name '{owner}/{name}'")
 
 
-def organization(_: None, context: Context, login: str) -> object:
+def organization(_: None, context: ResolverContext, login: str) -> object:
     account = context.world.accounts.get(login.lower())
     if account and account.kind == "Organization":
         return account
     return _unresolved(f"an Organization with the login of '{login}'")
 
 
-def rate_limit(_: None, context: Context) -> object:
+def rate_limit(_: None, context: ResolverContext) -> object:
     cost, reset = context.cost, datetime.fromtimestamp(context.allowance.reset, UTC)
     return context.allowance.figures | {
         "cost": cost.points,
@@ -58,8 +58,8 @@ def rate_limit(_: None, context: Context) -> object:
 
 
 def repositories(
-    owner: Account,
-    context: Context,
+    owner: FakeAccount,
+    context: ResolverContext,
     is_archived: bool | None = None,
     is_fork: bool | None = None,
     order_by: Order = None,
@@ -74,7 +74,7 @@ def repositories(
     return _ordered(repos, order_by)
 
 
-def git_object(repo: Repo, context: Context, expression: str) -> object:
+def git_object(repo: Repo, context: ResolverContext, expression: str) -> object:
     context.require(repo, "contents")
     rev, colon, path = expression.partition(":")
     if not colon:
@@ -92,7 +92,7 @@ def git_object(repo: Repo, context: Context, expression: str) -> object:
     }
 
 
-def ref(repo: Repo, context: Context, qualified_name: str) -> object:
+def ref(repo: Repo, context: ResolverContext, qualified_name: str) -> object:
     branch = qualified_name.removeprefix("refs/heads/")
     exists = repo.git.paths("HEAD") if branch == repo.default_branch else repo.git.branch(branch)
     return {"name": branch, "repo": repo} if exists else None
@@ -105,7 +105,7 @@ def numbered(items: Iterable[Issue], number: int, what: str) -> object:
 
 def issues(
     repo: Repo,
-    context: Context,
+    context: ResolverContext,
     labels: Names = None,
     states: Names = None,
     order_by: Order = None,
@@ -126,7 +126,7 @@ def issues(
 
 def pull_requests(
     repo: Repo,
-    context: Context,
+    context: ResolverContext,
     labels: Names = None,
     states: Names = None,
     order_by: Order = None,
@@ -137,14 +137,14 @@ def pull_requests(
     return _ordered((pull for pull in matching if head_ref_name in {None, pull.head}), order_by)
 
 
-def labels(repo: Repo, context: Context, query: str | None = None) -> list[Label]:
+def labels(repo: Repo, context: ResolverContext, query: str | None = None) -> list[Label]:
     wanted = (query or "").lower()
     return [
         each for each in repo.labels if wanted in f"{each.name} {each.description or ''}".lower()
     ]
 
 
-def viewer_permission(repo: Repo, context: Context) -> str | None:
+def viewer_permission(repo: Repo, context: ResolverContext) -> str | None:
     return None if context.credential.is_integration else context.credential.role(repo).upper()
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from squad_fleet.testing.github.graphql.context import Context, Resolver
+from squad_fleet.testing.github.graphql.context import Resolver, ResolverContext
 from squad_fleet.testing.github.state.issues import Issue
 from squad_fleet.testing.github.state.pulls import Pull, Review
 from squad_fleet.testing.github.state.repository import Repo
@@ -21,7 +21,7 @@ def state(item: Issue) -> str:
     return "MERGED" if isinstance(item, Pull) and item.merged else item.state.upper()
 
 
-def review_decision(pull: Pull, context: Context) -> str | None:
+def review_decision(pull: Pull, context: ResolverContext) -> str | None:
     """Only the latest verdict of each writer counts."""
     writers = {"write", "maintain", "admin"}
     verdicts = {
@@ -33,17 +33,17 @@ def review_decision(pull: Pull, context: Context) -> str | None:
     return next(decisions, None)
 
 
-def reviews(pull: Pull, context: Context, states: list[str] | None = None) -> list[Review]:
+def reviews(pull: Pull, context: ResolverContext, states: list[str] | None = None) -> list[Review]:
     return [review for review in pull.reviews if not states or review.state in states]
 
 
-def commits(pull: Pull, context: Context) -> list[object]:
+def commits(pull: Pull, context: ResolverContext) -> list[object]:
     context.require(pull.repo, "contents")
     added = pull.repo.git.run("rev-list", "--reverse", f"{pull.start}..{pull.head_sha}").split()
     return [{"commit": Commit(pull.repo, sha)} for sha in added]
 
 
-def rollup(commit: Commit, context: Context) -> object:
+def rollup(commit: Commit, context: ResolverContext) -> object:
     """Null when nothing has reported on the commit."""
     context.require(commit.repo, "checks", "statuses")
     jobs, statuses = commit.repo.checks(commit.oid), commit.repo.statuses.get(commit.oid, {})
@@ -53,7 +53,7 @@ def rollup(commit: Commit, context: Context) -> object:
     return worst and {"state": worst.upper(), "contexts": [*jobs, *statuses.values()]}
 
 
-RESOLVERS: dict[str, Resolver] = {
+PULL_RESOLVERS: dict[str, Resolver] = {
     "Issue.state": lambda issue, _: state(issue),
     "PullRequest.state": lambda pull, _: state(pull),
     "PullRequest.isCrossRepository": lambda pull, _: pull.source is not pull.repo,

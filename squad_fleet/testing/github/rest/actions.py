@@ -6,29 +6,29 @@ import yaml
 
 from squad_fleet.testing.github import payloads
 from squad_fleet.testing.github.downloads import signed_url
-from squad_fleet.testing.github.errors import Rejection, found
-from squad_fleet.testing.github.rest.routes import Routes
-from squad_fleet.testing.github.rest.routing import Call
-from squad_fleet.testing.github.state.checks import Job, Run
-from squad_fleet.testing.server import Response
+from squad_fleet.testing.github.errors import HttpRejection, found
+from squad_fleet.testing.github.rest.routes import RestRoutes
+from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.state.checks import FakeWorkflowRun, Job
+from squad_fleet.testing.server import HttpResponse
 
-routes = Routes()
+routes = RestRoutes()
 
 
 @routes.add("POST ~/actions/workflows/{workflow_id}/dispatches", "actions")
-def dispatch_workflow(call: Call) -> object:
+def dispatch_workflow(call: EndpointCall) -> object:
     call.require("write")
     repo, path = call.repo, f".github/workflows/{call.params['workflow_id']}"
     declared = _declared_inputs(found(repo.git.read("HEAD", path)))
     branch, given = call.json["ref"].removeprefix("refs/heads/"), call.json.get("inputs") or {}
     if not repo.git.branch(branch):
-        raise Rejection(422, f"No ref found for: {branch}")
+        raise HttpRejection(422, f"No ref found for: {branch}")
     if unexpected := [name for name in given if name not in declared]:
-        raise Rejection(422, f"Unexpected inputs provided: {json.dumps(unexpected)}")
+        raise HttpRejection(422, f"Unexpected inputs provided: {json.dumps(unexpected)}")
     inputs = {name: spec["default"] for name, spec in declared.items() if "default" in spec} | given
     for name, spec in declared.items():
         if spec.get("required") == "true" and name not in inputs:
-            raise Rejection(422, f"Required input '{name}' not provided")
+            raise HttpRejection(422, f"Required input '{name}' not provided")
     texts = {name: v if isinstance(v, str) else json.dumps(v) for name, v in inputs.items()}
     request: payloads.Json = {
         "workflow": path,
@@ -41,20 +41,20 @@ def dispatch_workflow(call: Call) -> object:
 
 
 @routes.add("POST ~/dispatches", "contents")
-def dispatch_event(call: Call) -> None:
+def dispatch_event(call: EndpointCall) -> None:
     call.require("write")
     kind, payload = call.required_text("Dispatch", "event_type"), call.json.get("client_payload")
     if len(kind) > 100 or len(payload or {}) > 10 or len(json.dumps(payload)) >= 64 * 1024:
-        raise Rejection(422, "Invalid request: event_type or client_payload is too large.")
+        raise HttpRejection(422, "Invalid request: event_type or client_payload is too large.")
     request = {"branch": call.repo.default_branch, "client_payload": payload}
     call.repo.dispatches.append({"event_type": kind, **request})
     call.repo.announce("repository_dispatch", kind, call.login, **request)
 
 
 @routes.add("GET ~/actions/permissions/workflow", "administration")
-def get_workflow_permissions(call: Call) -> object:
+def get_workflow_permissions(call: EndpointCall) -> object:
     if call.credential.is_integration and not call.has_role("admin"):
-        raise Rejection(403, "Resource not accessible by integration")
+        raise HttpRejection(403, "Resource not accessible by integration")
     call.require("admin")
     return {
         "default_workflow_permissions": "read",
@@ -63,17 +63,17 @@ def get_workflow_permissions(call: Call) -> object:
 
 
 @routes.add("GET ~/actions/secrets", "secrets")
-def list_secrets(call: Call) -> object:
+def list_secrets(call: EndpointCall) -> object:
     return _secrets(call, call.repo.secrets)
 
 
 @routes.add("GET ~/actions/organization-secrets", "secrets")
-def list_organisation_secrets(call: Call) -> object:
+def list_organisation_secrets(call: EndpointCall) -> object:
     return _secrets(call, call.repo.organisation_secrets)
 
 
 @routes.add("GET ~/actions/runs", "actions")
-def list_runs(call: Call) -> object:
+def list_runs(call: EndpointCall) -> object:
     runs = [
         run
         for run in reversed(call.repo.runs)
@@ -85,30 +85,30 @@ def list_runs(call: Call) -> object:
 
 
 @routes.add("GET ~/actions/runs/{run_id}", "actions")
-def get_run(call: Call) -> object:
-    return payloads.workflow_run(call.node(Run, "run_id"))
+def get_run(call: EndpointCall) -> object:
+    return payloads.workflow_run(call.node(FakeWorkflowRun, "run_id"))
 
 
 @routes.add("GET ~/actions/runs/{run_id}/jobs", "actions")
-def list_jobs(call: Call) -> object:
-    jobs = call.node(Run, "run_id").jobs
+def list_jobs(call: EndpointCall) -> object:
+    jobs = call.node(FakeWorkflowRun, "run_id").jobs
     return {"total_count": len(jobs), "jobs": call.page(jobs, _job)}
 
 
 @routes.add("GET ~/actions/jobs/{job_id}/logs", "actions")
-def get_log(call: Call) -> object:
+def get_log(call: EndpointCall) -> object:
     path = f"/job-logs/{call.node(Job, 'job_id').id}"
-    return Response(302, headers={"Location": signed_url(call.world, path)})
+    return HttpResponse(302, headers={"Location": signed_url(call.world, path)})
 
 
 @routes.add("GET ~/commits/{ref}/check-runs", "checks")
-def list_check_runs(call: Call) -> object:
+def list_check_runs(call: EndpointCall) -> object:
     jobs = call.repo.checks(_commit(call))
     return {"total_count": len(jobs), "check_runs": call.page(jobs, _check_run)}
 
 
 @routes.add("GET ~/commits/{ref}/status", "statuses")
-def get_combined_status(call: Call) -> object:
+def get_combined_status(call: EndpointCall) -> object:
     """Pending when there are no statuses at all, whatever the check runs say."""
     sha = _commit(call)
     statuses = [
@@ -122,9 +122,9 @@ def get_combined_status(call: Call) -> object:
     return {"state": state, "sha": sha, "total_count": len(statuses), "statuses": statuses}
 
 
-def _secrets(call: Call, names: list[str]) -> object:
+def _secrets(call: EndpointCall, names: list[str]) -> object:
     if call.credential.is_integration:
-        raise Rejection(403, "Resource not accessible by integration")
+        raise HttpRejection(403, "Resource not accessible by integration")
     call.require("write")
     return {"total_count": len(names), "secrets": call.page(names, lambda name: {"name": name})}
 
@@ -132,14 +132,14 @@ def _secrets(call: Call, names: list[str]) -> object:
 def _declared_inputs(workflow: bytes) -> dict[str, payloads.Json]:
     triggers = yaml.load(workflow, yaml.BaseLoader).get("on", {})  # keeps `on` a word
     if "workflow_dispatch" not in triggers:
-        raise Rejection(422, "Workflow does not have 'workflow_dispatch' trigger")
+        raise HttpRejection(422, "Workflow does not have 'workflow_dispatch' trigger")
     trigger = triggers["workflow_dispatch"] if isinstance(triggers, dict) else None
     return {name: spec or {} for name, spec in (trigger or {}).get("inputs", {}).items()}
 
 
-def _commit(call: Call) -> str:
+def _commit(call: EndpointCall) -> str:
     if not (sha := call.repo.git.resolve(call.params["ref"])):
-        raise Rejection(422, f"No commit found for SHA: {call.params['ref']}")
+        raise HttpRejection(422, f"No commit found for SHA: {call.params['ref']}")
     return sha
 
 

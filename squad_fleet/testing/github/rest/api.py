@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from squad_fleet.testing.github.access import Limits
+from squad_fleet.testing.github.access import FakeRateLimits
 from squad_fleet.testing.github.authentication import caller, calling_app
-from squad_fleet.testing.github.errors import Rejection, json_response, not_found
-from squad_fleet.testing.github.log import Exchange, parsed
+from squad_fleet.testing.github.errors import HttpRejection, json_response, not_found
+from squad_fleet.testing.github.log import Exchange, json_body
 from squad_fleet.testing.github.rest import (
     accounts,
     actions,
@@ -23,13 +23,13 @@ from squad_fleet.testing.github.rest import (
     repos,
     reviews,
 )
-from squad_fleet.testing.github.rest.routes import Route
-from squad_fleet.testing.github.rest.routing import Call
-from squad_fleet.testing.github.state.credentials import Credential
-from squad_fleet.testing.github.state.nodes import World
+from squad_fleet.testing.github.rest.routes import RestRoute
+from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.state.credentials import FakeCredential
+from squad_fleet.testing.github.state.nodes import FakeState
 from squad_fleet.testing.github.state.pulls import Pull
 from squad_fleet.testing.github.state.repository import Repo
-from squad_fleet.testing.server import Request, Response
+from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 PREFIX = "/api/v3"
 _FAMILIES = (issues, comments, labels, repos, contents, pulls, reviews, git_data, actions)
@@ -38,17 +38,17 @@ _REMOVED_IN = {"2022-11-28": (), "2026-03-10": ("assignee", "merge_commit_sha", 
 
 
 class RestCall:
-    def __init__(self, world: World, limits: Limits, request: Request) -> None:
+    def __init__(self, world: FakeState, limits: FakeRateLimits, request: HttpRequest) -> None:
         self._world, self._limits = world, limits
         path = re.sub(r"^/repositories/(\d+)", self._by_name, request.path.removeprefix(PREFIX))
         self._request = replace(request, path=PREFIX + path)
         self._route, self._params = _find(request.method, path)
-        self.exchange = Exchange(request.method, unquote(path), request.query, parsed(request))
+        self.exchange = Exchange(request.method, unquote(path), request.query, json_body(request))
         if self._route:
             self.exchange.route = self._route.template
             self.exchange.is_write = request.method != "GET" and self._route.scope != "app"
 
-    def answer(self) -> Response:
+    def answer(self) -> HttpResponse:
         if not (route := self._route):
             self.exchange.unknown = str(self.exchange)
             raise not_found()
@@ -59,12 +59,12 @@ class RestCall:
             free = route.template == "/rate_limit"
             try:
                 if not allowance.remaining and not free:
-                    raise Rejection(403, f"API rate limit exceeded for {credential.budget}.")
+                    raise HttpRejection(403, f"API rate limit exceeded for {credential.budget}.")
                 endpoint = f"{route.method} {route.template}"
                 self._limits.pace(credential, endpoint, is_write=self.exchange.is_write)
                 self.exchange.counted = not free
                 response = self._conditional(self._run(route, credential))
-            except Rejection as rejection:
+            except HttpRejection as rejection:
                 response = rejection.response
             self.exchange.counted &= not (response.status == 304 and credential.login)
             allowance.used += self.exchange.counted
@@ -75,31 +75,35 @@ class RestCall:
         repo = self._world.nodes.get(int(match[1]))
         return f"/repos/{repo.name if isinstance(repo, Repo) else '-/-'}"
 
-    def _identify(self, route: Route) -> Credential:
+    def _identify(self, route: RestRoute) -> FakeCredential:
         if route.scope == "app":
             app = calling_app(self._world, self._request)
-            return Credential(app.login, app.client_id)
+            return FakeCredential(app.login, app.client_id)
         return caller(self._world, self._request)
 
-    def _run(self, route: Route, credential: Credential) -> Response:
+    def _run(self, route: RestRoute, credential: FakeCredential) -> HttpResponse:
         version = self._request.headers.get("x-github-api-version", "2022-11-28")
         if version not in _REMOVED_IN:
-            raise Rejection(400, f"The API version {version} is not supported.")
+            raise HttpRejection(400, f"The API version {version} is not supported.")
         if self._request.body and self.exchange.json is None:
-            raise Rejection(400, "Problems parsing JSON")
+            raise HttpRejection(400, "Problems parsing JSON")
         body = self.exchange.json or {}
-        call = Call(self._world, self._limits, credential, self._request, self._params, body)
+        call = EndpointCall(
+            self._world, self._limits, credential, self._request, self._params, body
+        )
         if "repo" in self._params and route.scope != "app":
             _authorize(call, route)
         result = route.endpoint(call)
-        if isinstance(result, Response):
+        if isinstance(result, HttpResponse):
             return result
         _remove(_REMOVED_IN[version], result)
         return (
-            Response(204) if result is None else json_response(route.status, result, call.headers)
+            HttpResponse(204)
+            if result is None
+            else json_response(route.status, result, call.headers)
         )
 
-    def _conditional(self, response: Response) -> Response:
+    def _conditional(self, response: HttpResponse) -> HttpResponse:
         if self._request.method != "GET" or response.status != 200:
             return response
         sent = self._request.headers
@@ -108,28 +112,28 @@ class RestCall:
         etag = f'"{hashlib.sha256(varying.encode() + response.body).hexdigest()}"'
         headers = {"Cache-Control": "private, max-age=60", "Vary": "Accept, Authorization, Cookie"}
         if etag in sent.get("if-none-match", ""):
-            return Response(304, headers=headers | {"ETag": etag})
+            return HttpResponse(304, headers=headers | {"ETag": etag})
         return replace(response, headers=response.headers | headers | {"ETag": f"W/{etag}"})
 
 
-def _find(method: str, path: str) -> tuple[Route | None, dict[str, str]]:
+def _find(method: str, path: str) -> tuple[RestRoute | None, dict[str, str]]:
     for route in ROUTES:
         if route.method == method and (match := route.pattern.fullmatch(path)):
             return route, {name: unquote(value) for name, value in match.groupdict().items()}
     return None, {}
 
 
-def _authorize(call: Call, route: Route) -> None:
+def _authorize(call: EndpointCall, route: RestRoute) -> None:
     write, repo = route.method != "GET", call.repo
     if write and not call.login:
-        raise Rejection(401, "Requires authentication")
+        raise HttpRejection(401, "Requires authentication")
     on_pull = "issue_number" in call.params and isinstance(call.issue, Pull)
     scope = "pull_requests" if on_pull else route.scope
     if not call.credential.permits(repo, scope, write=write):
         needed = {"X-Accepted-GitHub-Permissions": f"{scope}={'write' if write else 'read'}"}
-        raise Rejection(403, "Resource not accessible by integration", needed)
+        raise HttpRejection(403, "Resource not accessible by integration", needed)
     if write and repo.archived:
-        raise Rejection(403, "Repository was archived so is read-only.")
+        raise HttpRejection(403, "Repository was archived so is read-only.")
 
 
 def _remove(keys: tuple[str, ...], result: Any) -> None:

@@ -4,23 +4,23 @@ import base64
 import tempfile
 
 from squad_fleet.testing.github import payloads, rules
-from squad_fleet.testing.github.errors import Rejection, found, not_found
+from squad_fleet.testing.github.errors import HttpRejection, found, not_found
 from squad_fleet.testing.github.rest import commits
-from squad_fleet.testing.github.rest.routes import Routes
-from squad_fleet.testing.github.rest.routing import Call
-from squad_fleet.testing.github.state.storage import NO_COMMIT, Authorship
+from squad_fleet.testing.github.rest.routes import RestRoutes
+from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.state.storage import NO_COMMIT, FakeAuthorship
 
-routes = Routes()
+routes = RestRoutes()
 
 
 @routes.add("POST ~/git/blobs", "contents", 201)
-def create_blob(call: Call) -> object:
+def create_blob(call: EndpointCall) -> object:
     encoded, content = call.json.get("encoding") == "base64", call.json["content"]
     return {"sha": _store(call, base64.b64decode(content) if encoded else content.encode())}
 
 
 @routes.add("GET ~/git/blobs/{file_sha}", "contents")
-def get_blob(call: Call) -> object:
+def get_blob(call: EndpointCall) -> object:
     sha = call.params["file_sha"]
     content = found(call.repo.git.attempt("cat-file", "blob", "--end-of-options", sha))
     encoded = base64.encodebytes(content).decode()
@@ -28,11 +28,11 @@ def get_blob(call: Call) -> object:
 
 
 @routes.add("POST ~/git/trees", "contents", 201)
-def create_tree(call: Call) -> object:
+def create_tree(call: EndpointCall) -> object:
     _require_writer(call)
     git, base = call.repo.git, call.json.get("base_tree")
     if base and not _exists(call, base, "tree"):
-        raise Rejection(422, "base_tree is not a valid tree oid")
+        raise HttpRejection(422, "base_tree is not a valid tree oid")
     entries = "".join(_index_entry(call, entry) for entry in call.json["tree"]).encode()
     with tempfile.TemporaryDirectory(dir=git.path) as folder:
         index = f"{folder}/index"
@@ -42,73 +42,73 @@ def create_tree(call: Call) -> object:
 
 
 @routes.add("GET ~/git/trees/{tree_sha}", "contents")
-def get_tree(call: Call) -> object:
+def get_tree(call: EndpointCall) -> object:
     return _tree(call, found(_exists(call, call.params["tree_sha"], "tree")))
 
 
 @routes.add("POST ~/git/commits", "contents", 201)
-def create_commit(call: Call) -> object:
+def create_commit(call: EndpointCall) -> object:
     _require_writer(call)
     tree, parents, message = call.json["tree"], call.json.get("parents", []), call.json["message"]
     if not _exists(call, tree, "tree") or not all(_exists(call, p, "commit") for p in parents):
-        raise Rejection(422, "Tree or parent SHA does not exist")
+        raise HttpRejection(422, "Tree or parent SHA does not exist")
     if call.credential.is_integration and not call.json.keys() & {"author", "committer"}:
         sha = call.repo.sign_commit(tree, parents, message, call.login)
     else:
-        authorship = Authorship(call.login, message, call.world.now())
+        authorship = FakeAuthorship(call.login, message, call.world.now())
         sha = call.repo.git.write_commit(tree, parents, authorship, signature="")
     return commits.git_commit(call.repo, sha)
 
 
 @routes.add("GET ~/git/commits/{commit_sha}", "contents")
-def get_commit(call: Call) -> object:
+def get_commit(call: EndpointCall) -> object:
     return commits.git_commit(call.repo, found(call.repo.git.resolve(call.params["commit_sha"])))
 
 
 @routes.add("GET ~/git/ref/{ref}", "contents")
-def get_ref(call: Call) -> object:
+def get_ref(call: EndpointCall) -> object:
     return _ref(call, f"refs/{call.params['ref']}")
 
 
 @routes.add("GET ~/git/matching-refs/{ref}", "contents")
-def list_refs(call: Call) -> object:
+def list_refs(call: EndpointCall) -> object:
     return [_ref(call, ref) for ref in call.repo.git.refs(f"refs/{call.params['ref']}")]
 
 
 @routes.add("POST ~/git/refs", "contents", 201)
-def create_ref(call: Call) -> object:
+def create_ref(call: EndpointCall) -> object:
     ref = call.json["ref"]
     if ref.count("/") < 2 or call.repo.git.attempt("check-ref-format", ref) is None:
-        raise Rejection(422, f"{ref} is not a valid ref name.")
+        raise HttpRejection(422, f"{ref} is not a valid ref name.")
     if ref in call.repo.git.refs():
-        raise Rejection(422, "Reference already exists")
+        raise HttpRejection(422, "Reference already exists")
     return _move(call, ref)
 
 
 @routes.add("PATCH ~/git/refs/{ref}", "contents")
-def update_ref(call: Call) -> object:
+def update_ref(call: EndpointCall) -> object:
     ref = _existing_ref(call)
     if not call.json.get("force") and not call.repo.git.is_ancestor(ref, call.json["sha"]):
-        raise Rejection(422, "Update is not a fast forward")
+        raise HttpRejection(422, "Update is not a fast forward")
     return _move(call, ref)
 
 
 @routes.add("DELETE ~/git/refs/{ref}", "contents")
-def delete_ref(call: Call) -> None:
+def delete_ref(call: EndpointCall) -> None:
     _require_writer(call)
     call.repo.move(_existing_ref(call), NO_COMMIT, call.login)
 
 
 @routes.add("GET ~/branches/{branch}", "contents")
-def get_branch(call: Call) -> object:
+def get_branch(call: EndpointCall) -> object:
     name = call.params["branch"]
     if not (tip := call.repo.git.branch(name)):
-        raise Rejection(404, "Branch not found")
+        raise HttpRejection(404, "Branch not found")
     return {"name": name, "commit": commits.commit(call.repo, tip), "protected": False}
 
 
 @routes.add("GET ~/compare/{basehead}", "contents")
-def compare(call: Call) -> object:
+def compare(call: EndpointCall) -> object:
     repo = call.repo
     base, head = (found(repo.git.resolve(rev)) for rev in call.params["basehead"].split("..."))
     ahead = commits.commits_between(repo, base, head)
@@ -124,29 +124,29 @@ def compare(call: Call) -> object:
     }
 
 
-def _require_writer(call: Call) -> None:
+def _require_writer(call: EndpointCall) -> None:
     if not call.has_role("write"):
         raise not_found()
 
 
-def _exists(call: Call, name: str, kind: str) -> str | None:
+def _exists(call: EndpointCall, name: str, kind: str) -> str | None:
     sha = call.repo.git.attempt("rev-parse", "--verify", "--end-of-options", f"{name}^{{{kind}}}")
     return sha.decode().strip() if sha else None
 
 
-def _store(call: Call, content: bytes) -> str:
+def _store(call: EndpointCall, content: bytes) -> str:
     _require_writer(call)
     return call.repo.git.run("hash-object", "-w", "--stdin", stdin=content)
 
 
-def _index_entry(call: Call, entry: payloads.Json) -> str:
+def _index_entry(call: EndpointCall, entry: payloads.Json) -> str:
     sha = _store(call, entry["content"].encode()) if "content" in entry else entry["sha"]
     if sha and entry.get("type") != "commit" and not _exists(call, sha, "blob"):
-        raise Rejection(422, f"tree.sha {sha} is not a valid blob")
+        raise HttpRejection(422, f"tree.sha {sha} is not a valid blob")
     return f"{entry['mode'] if sha else 0} {sha or NO_COMMIT}\t{entry['path']}\0"
 
 
-def _tree(call: Call, sha: str) -> payloads.Json:
+def _tree(call: EndpointCall, sha: str) -> payloads.Json:
     depth = ["-rt"] if "recursive" in call.query else []
     lines = call.repo.git.run("ls-tree", "-z", *depth, sha).split("\0")[:-1]
     keys = ("mode", "type", "sha", "path")
@@ -154,24 +154,24 @@ def _tree(call: Call, sha: str) -> payloads.Json:
     return {"sha": sha, "tree": entries, "truncated": False}
 
 
-def _existing_ref(call: Call) -> str:
+def _existing_ref(call: EndpointCall) -> str:
     if (ref := f"refs/{call.params['ref']}") not in call.repo.git.refs():
-        raise Rejection(422, "Reference does not exist")
+        raise HttpRejection(422, "Reference does not exist")
     return ref
 
 
-def _move(call: Call, ref: str) -> payloads.Json:
+def _move(call: EndpointCall, ref: str) -> payloads.Json:
     _require_writer(call)
     if not (commit := _exists(call, call.json["sha"], "commit")):
-        raise Rejection(422, "Object does not exist")
+        raise HttpRejection(422, "Object does not exist")
     if rules.workflow_refusal(call.repo, call.credential, commit):
-        raise Rejection(403, "Resource not accessible by integration")
+        raise HttpRejection(403, "Resource not accessible by integration")
     if rules.unsigned_commits(call.repo, ref, commit):
-        raise Rejection(422, f"Repository rule violations found\n\n{rules.UNSIGNED}\n\n")
+        raise HttpRejection(422, f"Repository rule violations found\n\n{rules.UNSIGNED}\n\n")
     call.repo.move(ref, commit, call.login)
     return _ref(call, ref)
 
 
-def _ref(call: Call, ref: str) -> payloads.Json:
+def _ref(call: EndpointCall, ref: str) -> payloads.Json:
     target = {"type": "commit", "sha": found(call.repo.git.refs().get(ref))}
     return {"ref": ref, "url": payloads.api_url(call.repo, f"/git/{ref}"), "object": target}

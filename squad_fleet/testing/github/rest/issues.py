@@ -1,18 +1,18 @@
 """Issues and their history."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import Rejection, invalid
+from squad_fleet.testing.github.errors import HttpRejection, invalid
 from squad_fleet.testing.github.rest.labels import label_names, replace_labels
-from squad_fleet.testing.github.rest.routes import Routes
-from squad_fleet.testing.github.rest.routing import Call
-from squad_fleet.testing.github.state.issues import Comment, Event, Issue
+from squad_fleet.testing.github.rest.routes import RestRoutes
+from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.state.issues import FakeComment, FakeIssueEvent, Issue
 from squad_fleet.testing.github.state.pulls import Pull
 
-routes = Routes()
+routes = RestRoutes()
 
 
 @routes.add("GET ~/issues", "issues")
-def list_issues(call: Call) -> object:
+def list_issues(call: EndpointCall) -> object:
     labels = [name.strip() for name in call.query.get("labels", "").split(",") if name]
     items = [
         item
@@ -25,7 +25,7 @@ def list_issues(call: Call) -> object:
 
 
 @routes.add("POST ~/issues", "issues", 201)
-def create_issue(call: Call) -> object:
+def create_issue(call: EndpointCall) -> object:
     _require_issues(call)
     title, body = call.required_text("Issue", "title"), call.text("Issue", "body")
     may_sort = call.has_role("write")  # otherwise labels and assignees are dropped without a word
@@ -35,14 +35,14 @@ def create_issue(call: Call) -> object:
 
 
 @routes.add("GET ~/issues/{issue_number}", "issues")
-def get_issue(call: Call) -> object:
+def get_issue(call: EndpointCall) -> object:
     if not isinstance(call.issue, Pull):
         _require_issues(call)
     return call.rendered(payloads.issue(call.issue))
 
 
 @routes.add("PATCH ~/issues/{issue_number}", "issues")
-def update_issue(call: Call) -> object:
+def update_issue(call: EndpointCall) -> object:
     revise(call, call.issue)
     if "labels" in call.json and call.has_role("write"):
         replace_labels(call)
@@ -50,16 +50,16 @@ def update_issue(call: Call) -> object:
 
 
 @routes.add("GET ~/issues/{issue_number}/events", "issues")
-def list_events(call: Call) -> object:
+def list_events(call: EndpointCall) -> object:
     return call.page(call.issue.events, lambda event: _event(call, event))
 
 
 @routes.add("GET ~/issues/{issue_number}/timeline", "issues")
-def list_timeline(call: Call) -> object:
+def list_timeline(call: EndpointCall) -> object:
     return call.page(call.issue.timeline, lambda entry: _event(call, entry))
 
 
-def revise(call: Call, item: Issue) -> None:
+def revise(call: EndpointCall, item: Issue) -> None:
     """The part of an update that issues and pull requests share."""
     call.require("write" if call.json.keys() & {"title", "body"} else "triage", item.author)
     state = call.json.get("state")
@@ -73,13 +73,13 @@ def revise(call: Call, item: Issue) -> None:
         item.reopen(call.login)
 
 
-def _require_issues(call: Call) -> None:
+def _require_issues(call: EndpointCall) -> None:
     if not call.repo.has_issues:
-        raise Rejection(410, "Issues are disabled for this repo")
+        raise HttpRejection(410, "Issues are disabled for this repo")
 
 
-def _event(call: Call, event: Event | Comment) -> payloads.Json:
-    if isinstance(event, Comment):
+def _event(call: EndpointCall, event: FakeIssueEvent | FakeComment) -> payloads.Json:
+    if isinstance(event, FakeComment):
         comment = payloads.comment(event)
         return comment | {"event": "commented", "actor": comment["user"]}
     details = {key: value for key, value in event.details.items() if key != "closer"}

@@ -3,25 +3,25 @@
 import re
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import Rejection, found, invalid, not_found
-from squad_fleet.testing.github.rest.routes import Routes
-from squad_fleet.testing.github.rest.routing import LONGEST, Call
+from squad_fleet.testing.github.errors import HttpRejection, found, invalid, not_found
+from squad_fleet.testing.github.rest.routes import RestRoutes
+from squad_fleet.testing.github.rest.routing import LONGEST, EndpointCall
 
-routes = Routes()
+routes = RestRoutes()
 
 
 @routes.add("GET ~/labels", "issues")
-def list_labels(call: Call) -> object:
+def list_labels(call: EndpointCall) -> object:
     return call.page(sorted(call.repo.labels, key=lambda label: label.name.lower()), payloads.label)
 
 
 @routes.add("GET ~/labels/{name}", "issues")
-def get_label(call: Call) -> object:
+def get_label(call: EndpointCall) -> object:
     return payloads.label(found(call.repo.find_label(call.params["name"])))
 
 
 @routes.add("POST ~/labels", "issues", 201)
-def create_label(call: Call) -> object:
+def create_label(call: EndpointCall) -> object:
     if not call.has_role("write"):
         raise not_found()
     name, description = call.required_text("Label", "name"), call.text("Label", "description")
@@ -35,19 +35,19 @@ def create_label(call: Call) -> object:
 
 
 @routes.add("GET ~/issues/{issue_number}/labels", "issues")
-def list_issue_labels(call: Call) -> object:
+def list_issue_labels(call: EndpointCall) -> object:
     return call.page(payloads.labels(call.issue), dict)
 
 
 @routes.add("POST ~/issues/{issue_number}/labels", "issues")
-def add_labels(call: Call) -> object:
+def add_labels(call: EndpointCall) -> object:
     call.require("triage")
     call.issue.label(*label_names(call), by=call.login)
     return payloads.labels(call.issue)
 
 
 @routes.add("PUT ~/issues/{issue_number}/labels", "issues")
-def replace_labels(call: Call) -> object:
+def replace_labels(call: EndpointCall) -> object:
     call.require("triage")
     wanted = {name.lower() for name in label_names(call)}
     for name in [name for name in call.issue.labels if name.lower() not in wanted]:
@@ -56,15 +56,15 @@ def replace_labels(call: Call) -> object:
 
 
 @routes.add("DELETE ~/issues/{issue_number}/labels/{name}", "issues")
-def remove_label(call: Call) -> object:
+def remove_label(call: EndpointCall) -> object:
     call.require("triage")
     if not call.issue.has_label(call.params["name"]):
-        raise Rejection(404, "Label does not exist")
+        raise HttpRejection(404, "Label does not exist")
     call.issue.unlabel(call.params["name"], call.login)
     return payloads.labels(call.issue)
 
 
-def label_names(call: Call) -> list[str]:
+def label_names(call: EndpointCall) -> list[str]:
     given = call.json if isinstance(call.json, list) else call.json.get("labels", [])
     names = [label if isinstance(label, str) else label["name"] for label in given]
     if not all(0 < len(name.strip()) <= LONGEST["name"] for name in names):

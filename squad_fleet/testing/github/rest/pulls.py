@@ -1,20 +1,20 @@
 """Pull requests."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import Rejection, invalid, not_found
+from squad_fleet.testing.github.errors import HttpRejection, invalid, not_found
 from squad_fleet.testing.github.rest.commits import changed_files, commits_between
 from squad_fleet.testing.github.rest.issues import revise
-from squad_fleet.testing.github.rest.routes import Routes
-from squad_fleet.testing.github.rest.routing import Call
+from squad_fleet.testing.github.rest.routes import RestRoutes
+from squad_fleet.testing.github.rest.routing import EndpointCall
 from squad_fleet.testing.github.state.nodes import ACTIONS_BOT
 from squad_fleet.testing.github.state.pulls import Pull
 from squad_fleet.testing.github.state.repository import Repo
 
-routes = Routes()
+routes = RestRoutes()
 
 
 @routes.add("GET ~/pulls", "pull_requests")
-def list_pulls(call: Call) -> object:
+def list_pulls(call: EndpointCall) -> object:
     owner, _, head = call.query.get("head", "").partition(":")  # ignored without its owner
     pulls = [
         pull
@@ -27,7 +27,7 @@ def list_pulls(call: Call) -> object:
 
 
 @routes.add("POST ~/pulls", "pull_requests", 201)
-def create_pull(call: Call) -> object:
+def create_pull(call: EndpointCall) -> object:
     require_actions_setting(call)
     title, body = call.required_text("PullRequest", "title"), call.text("PullRequest", "body")
     base = call.required_text("PullRequest", "base")
@@ -44,13 +44,13 @@ def create_pull(call: Call) -> object:
 
 
 @routes.add("GET ~/pulls/{pull_number}", "pull_requests")
-def get_pull(call: Call) -> object:
+def get_pull(call: EndpointCall) -> object:
     pull = pull_of(call)
     return call.rendered(payloads.full_pull(pull, pull.poll_mergeable()))
 
 
 @routes.add("PATCH ~/pulls/{pull_number}", "pull_requests")
-def update_pull(call: Call) -> object:
+def update_pull(call: EndpointCall) -> object:
     pull = pull_of(call)
     if pull.merged and call.json.get("state") == "open":
         raise invalid("PullRequest", "custom", message="state cannot be changed. It was merged.")
@@ -59,41 +59,43 @@ def update_pull(call: Call) -> object:
 
 
 @routes.add("GET ~/pulls/{pull_number}/files", "pull_requests")
-def list_files(call: Call) -> object:
+def list_files(call: EndpointCall) -> object:
     pull = pull_of(call)
     return call.page(changed_files(call.repo, pull.start, pull.head_sha), dict)
 
 
 @routes.add("GET ~/pulls/{pull_number}/commits", "pull_requests")
-def list_commits(call: Call) -> object:
+def list_commits(call: EndpointCall) -> object:
     pull = pull_of(call)
     return call.page(commits_between(call.repo, pull.start, pull.head_sha), dict)
 
 
 @routes.add("PUT ~/pulls/{pull_number}/merge", "contents")
-def merge_pull(call: Call) -> object:
+def merge_pull(call: EndpointCall) -> object:
     call.require("write")
     pull = pull_of(call)
     if pull.draft:
-        raise Rejection(405, "Pull Request is still a draft")
+        raise HttpRejection(405, "Pull Request is still a draft")
     if pull.state != "open" or not pull.merged_tree:
-        raise Rejection(405, "Pull Request is not mergeable")
+        raise HttpRejection(405, "Pull Request is not mergeable")
     commit = pull.merge(call.login, squash=call.json.get("merge_method") == "squash")
     return {"sha": commit, "merged": True, "message": "Pull Request successfully merged"}
 
 
-def pull_of(call: Call) -> Pull:
+def pull_of(call: EndpointCall) -> Pull:
     if not isinstance(call.issue, Pull):
         raise not_found()
     return call.issue
 
 
-def require_actions_setting(call: Call) -> None:
+def require_actions_setting(call: EndpointCall) -> None:
     if call.login == ACTIONS_BOT and not call.repo.actions_may_open_pulls:
-        raise Rejection(403, "GitHub Actions is not permitted to create or approve pull requests.")
+        raise HttpRejection(
+            403, "GitHub Actions is not permitted to create or approve pull requests."
+        )
 
 
-def _check_branches(call: Call, source: Repo, head: str, base: str) -> None:
+def _check_branches(call: EndpointCall, source: Repo, head: str, base: str) -> None:
     git = call.repo.git
     if not git.branch(base):
         raise invalid("PullRequest", "invalid", field="base")

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from squad_fleet.testing.github.rest.routing import Call
+from squad_fleet.testing.github.rest.routing import EndpointCall
 
-Endpoint = Callable[[Call], object]
+Endpoint = Callable[[EndpointCall], object]
 
 _WITH_SLASHES = {"path", "ref", "branch", "basehead"}
 
 
 @dataclass(frozen=True)
-class Route:
+class RestRoute:
     method: str
     template: str
     pattern: re.Pattern[str]
@@ -22,7 +22,7 @@ class Route:
     endpoint: Endpoint
 
 
-class Routes(list[Route]):
+class RestRoutes(list[RestRoute]):
     def add(
         self, line: str, scope: str = "metadata", status: int = 200
     ) -> Callable[[Endpoint], Endpoint]:
@@ -31,7 +31,7 @@ class Routes(list[Route]):
         pattern = re.compile(re.sub(r"\{(\w+)\}", _parameter, template))
 
         def register(endpoint: Endpoint) -> Endpoint:
-            self.append(Route(method, template, pattern, scope, status, endpoint))
+            self.append(RestRoute(method, template, pattern, scope, status, endpoint))
             return endpoint
 
         return register

@@ -8,28 +8,28 @@ from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from squad_fleet.testing.github.access import Limits
+from squad_fleet.testing.github.access import FakeRateLimits
 from squad_fleet.testing.github.downloads import body_html
-from squad_fleet.testing.github.errors import Rejection, invalid, not_found
+from squad_fleet.testing.github.errors import HttpRejection, invalid, not_found
 from squad_fleet.testing.github.payloads import Json
-from squad_fleet.testing.github.state.credentials import Credential
+from squad_fleet.testing.github.state.credentials import FakeCredential
 from squad_fleet.testing.github.state.issues import Issue
-from squad_fleet.testing.github.state.nodes import Node, World
+from squad_fleet.testing.github.state.nodes import FakeNode, FakeState
 from squad_fleet.testing.github.state.repository import Repo
-from squad_fleet.testing.server import Request
+from squad_fleet.testing.server import HttpRequest
 
 T = TypeVar("T")
-N = TypeVar("N", bound=Node)
+N = TypeVar("N", bound=FakeNode)
 
 LONGEST = {"title": 256, "body": 65_536, "name": 50, "description": 100}
 
 
 @dataclass
-class Call:
-    world: World
-    limits: Limits
-    credential: Credential
-    request: Request
+class EndpointCall:
+    world: FakeState
+    limits: FakeRateLimits
+    credential: FakeCredential
+    request: HttpRequest
     params: dict[str, str]
     json: Any
     headers: dict[str, str] = field(default_factory=dict)
@@ -61,7 +61,7 @@ class Call:
             raise not_found()
         issue = self.repo.issue(number)
         if issue.deleted:
-            raise Rejection(410, "This issue was deleted")
+            raise HttpRejection(410, "This issue was deleted")
         if moved := issue.moved_to:
             if not self.credential.has_role(moved.repo, "read"):
                 raise not_found()
@@ -81,7 +81,7 @@ class Call:
     def require(self, role: str, author: str = "") -> None:
         """Authors may change what they wrote, whatever their role."""
         if author != self.login and not self.has_role(role):
-            raise Rejection(403, "Must have admin rights to Repository.")
+            raise HttpRejection(403, "Must have admin rights to Repository.")
 
     def accepts(self, *media: str) -> bool:
         return any(f".{each}" in self.request.headers.get("accept", "") for each in media)
@@ -90,7 +90,7 @@ class Call:
         """An optional field of the body, within GitHub's limit."""
         value = self.json.get(name)
         if value is not None and not isinstance(value, str):
-            raise Rejection(422, f"Invalid request.\n\nFor 'properties/{name}', not a string.")
+            raise HttpRejection(422, f"Invalid request.\n\nFor 'properties/{name}', not a string.")
         if value and len(value) > LONGEST.get(name, math.inf):
             message = f"{name} is too long (maximum is {LONGEST[name]} characters)"
             raise invalid(resource, "custom", field=name, message=message)
@@ -131,7 +131,7 @@ class Call:
             )
         return [shape(item) for item in items[(number - 1) * size : number * size]]
 
-    def _moved(self, path: str) -> Rejection:
+    def _moved(self, path: str) -> HttpRejection:
         url = self.world.api_url + path + (f"?{urlencode(self.query)}" if self.query else "")
         status = 301 if self.request.method == "GET" else 307
-        return Rejection(status, "Moved Permanently", {"Location": url}, url=url)
+        return HttpRejection(status, "Moved Permanently", {"Location": url}, url=url)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from squad_fleet.testing.github.state.nodes import Node
+from squad_fleet.testing.github.state.nodes import FakeNode
 
 if TYPE_CHECKING:
     from squad_fleet.testing.github.state.repository import Repo
 
 
 @dataclass(eq=False)
-class Run(Node):
+class FakeWorkflowRun(FakeNode):
     """A workflow run."""
 
     prefix = "WFR"
@@ -35,11 +35,11 @@ class Run(Node):
 
 
 @dataclass(eq=False)
-class Job(Node):
+class Job(FakeNode):
     """A job of a workflow run, which is also a check run with the same id."""
 
     prefix = "CR"
-    run: Run = field(repr=False)
+    run: FakeWorkflowRun = field(repr=False)
     name: str
     log: str
 
@@ -53,7 +53,7 @@ class Job(Node):
 
 
 @dataclass(eq=False)
-class Status(Node):
+class Status(FakeNode):
     """A commit status, from CI outside Actions."""
 
     prefix = "SC"

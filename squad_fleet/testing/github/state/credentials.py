@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, Node, World
+from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, FakeNode, FakeState
 
 if TYPE_CHECKING:
     from squad_fleet.testing.github.state.repository import Repo
@@ -24,7 +24,7 @@ WORKFLOW_PERMISSIONS = dict.fromkeys(
 
 
 @dataclass(frozen=True)
-class Credential:
+class FakeCredential:
     login: str
     """Empty for an anonymous caller."""
     budget: str
@@ -61,32 +61,32 @@ class Credential:
         enough = {"write"} if write else {"read", "write"}
         return self.covers(repo) and self.permissions.get(scope) in enough
 
-    def issue(self, world: World) -> str:
+    def issue(self, world: FakeState) -> str:
         token = ("ghs_" if self.is_integration else "ghp_") + secrets.token_hex(18)
         world.account(self.login)
         world.credentials[token] = self
         return token
 
 
-ANONYMOUS = Credential("", "anonymous", hourly_limit=60)
+ANONYMOUS = FakeCredential("", "anonymous", hourly_limit=60)
 
 
-def for_person(login: str, *, workflows: bool) -> Credential:
-    return Credential(login, login, permissions={"workflows": "write"} if workflows else {})
+def for_person(login: str, *, workflows: bool) -> FakeCredential:
+    return FakeCredential(login, login, permissions={"workflows": "write"} if workflows else {})
 
 
-def for_workflow(repo: Repo, permissions: Mapping[str, str]) -> Credential:
+def for_workflow(repo: Repo, permissions: Mapping[str, str]) -> FakeCredential:
     granted = {scope.replace("-", "_"): level for scope, level in permissions.items()}
-    return Credential(ACTIONS_BOT, f"actions {repo.id}", 1000, granted, repo.owner, [repo])
+    return FakeCredential(ACTIONS_BOT, f"actions {repo.id}", 1000, granted, repo.owner, [repo])
 
 
 @dataclass(eq=False, repr=False)
-class App(Node):
+class FakeApp(FakeNode):
     prefix = "A"
-    world: World
+    world: FakeState
     slug: str
     permissions: Mapping[str, str]
-    installations: dict[int, Credential] = field(default_factory=dict)
+    installations: dict[int, FakeCredential] = field(default_factory=dict)
 
     @property
     def login(self) -> str:
@@ -110,7 +110,7 @@ class App(Node):
 
     def install(self, owner: str, repos: Sequence[Repo] | None = None) -> int:
         number = self.world.next_id()
-        self.installations[number] = Credential(
+        self.installations[number] = FakeCredential(
             self.login, f"installation {number}", 5000, self.permissions, owner, repos
         )
         return number

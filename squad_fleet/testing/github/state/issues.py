@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from squad_fleet.testing.github.state.nodes import MAINTAINER, Node
+from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode
 
 if TYPE_CHECKING:
     from squad_fleet.testing.github.state.repository import Repo
 
 
 @dataclass(eq=False)
-class Label(Node):
+class Label(FakeNode):
     prefix = "LA"
     repo: Repo = field(repr=False)
     name: str
@@ -22,7 +22,7 @@ class Label(Node):
 
 
 @dataclass(eq=False)
-class Event(Node):
+class FakeIssueEvent(FakeNode):
     prefix = "E"
     kind: str
     actor: str
@@ -30,7 +30,7 @@ class Event(Node):
 
 
 @dataclass(eq=False)
-class Comment(Node):
+class FakeComment(FakeNode):
     prefix = "IC"
     issue: Issue = field(repr=False)
     author: str
@@ -63,7 +63,7 @@ class Comment(Node):
 
 
 @dataclass(eq=False)
-class Issue(Node):
+class Issue(FakeNode):
     prefix = "I"
     folder: ClassVar[str] = "issues"
     repo: Repo = field(repr=False)
@@ -78,8 +78,8 @@ class Issue(Node):
     last_edited_at: datetime | None = None
     labels: list[str] = field(default_factory=list)
     assignees: list[str] = field(default_factory=list)
-    comments: list[Comment] = field(default_factory=list, repr=False)
-    events: list[Event] = field(default_factory=list, repr=False)
+    comments: list[FakeComment] = field(default_factory=list, repr=False)
+    events: list[FakeIssueEvent] = field(default_factory=list, repr=False)
     moved_to: Issue | None = None
     deleted: bool = False
 
@@ -88,8 +88,8 @@ class Issue(Node):
         return f"{self.repo.url}/{self.folder}/{self.number}"
 
     @property
-    def timeline(self) -> list[Event | Comment]:
-        entries: list[Event | Comment] = [*self.events, *self.comments]
+    def timeline(self) -> list[FakeIssueEvent | FakeComment]:
+        entries: list[FakeIssueEvent | FakeComment] = [*self.events, *self.comments]
         return sorted(entries, key=lambda entry: entry.id)
 
     def has_label(self, name: str) -> bool:
@@ -108,8 +108,8 @@ class Issue(Node):
         self.record("unlabeled", by, label=label)
         self.announce("unlabeled", by, label=label)
 
-    def comment(self, body: str, by: str = MAINTAINER) -> Comment:
-        comment = self.repo.world.add(Comment(self, by, body))
+    def comment(self, body: str, by: str = MAINTAINER) -> FakeComment:
+        comment = self.repo.world.add(FakeComment(self, by, body))
         self.comments.append(comment)
         comment.announce("created", by)
         return comment
@@ -166,7 +166,7 @@ class Issue(Node):
         self.updated_at = self.repo.world.now()
 
     def record(self, kind: str, by: str, **details: object) -> None:
-        self.events.append(self.repo.world.add(Event(kind, by, details)))
+        self.events.append(self.repo.world.add(FakeIssueEvent(kind, by, details)))
         self.touch()
 
     def announce(self, action: str, by: str, **more: object) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 from squad_fleet.core.clock import Clock
 
 if TYPE_CHECKING:
-    from squad_fleet.testing.github.state.credentials import App, Credential
+    from squad_fleet.testing.github.state.credentials import FakeApp, FakeCredential
     from squad_fleet.testing.github.state.pulls import Pull
     from squad_fleet.testing.github.state.repository import Repo
 
@@ -22,7 +22,7 @@ ACTIONS_BOT = "github-actions[bot]"
 
 
 @dataclass(eq=False, repr=False)
-class Node:
+class FakeNode:
     """Anything that has an id. `World.add` fills these fields."""
 
     prefix: ClassVar[str]
@@ -35,11 +35,11 @@ class Node:
         return f"{self.prefix}_{self.id}"
 
 
-N = TypeVar("N", bound=Node)
+N = TypeVar("N", bound=FakeNode)
 
 
 @dataclass(eq=False)
-class Account(Node):
+class FakeAccount(FakeNode):
     prefix = "U"
     login: str
     kind: str
@@ -49,7 +49,7 @@ class Account(Node):
 
 
 @dataclass(frozen=True)
-class Happening:
+class FakeWebhook:
     """Something that a webhook could report. `subjects` are keyed as in its payload."""
 
     name: str
@@ -60,18 +60,18 @@ class Happening:
 
 
 @dataclass(eq=False, repr=False)
-class World:
+class FakeState:
     url: str
     directory: Path
     clock: Clock
-    announce: Callable[[Happening], None]
-    nodes: dict[int, Node] = field(default_factory=dict)
-    accounts: dict[str, Account] = field(default_factory=dict)
+    announce: Callable[[FakeWebhook], None]
+    nodes: dict[int, FakeNode] = field(default_factory=dict)
+    accounts: dict[str, FakeAccount] = field(default_factory=dict)
     names: dict[str, Repo] = field(default_factory=dict)
     """Repositories by lower-case name, former names included."""
-    credentials: dict[str, Credential] = field(default_factory=dict)
+    credentials: dict[str, FakeCredential] = field(default_factory=dict)
     pulls: list[Pull] = field(default_factory=list)
-    apps: list[App] = field(default_factory=list)
+    apps: list[FakeApp] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.lock = threading.RLock()
@@ -90,11 +90,11 @@ class World:
         self.nodes[node.id] = node
         return node
 
-    def account(self, login: str, kind: str = "User") -> Account:
+    def account(self, login: str, kind: str = "User") -> FakeAccount:
         """An account exists from its first mention."""
         if login.lower() not in self.accounts:
             kind = "Bot" if login.endswith("[bot]") else kind
-            self.accounts[login.lower()] = self.add(Account(login, kind))
+            self.accounts[login.lower()] = self.add(FakeAccount(login, kind))
         return self.accounts[login.lower()]
 
     def find_repo(self, name: str) -> Repo | None:

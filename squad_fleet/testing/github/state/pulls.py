@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from squad_fleet.testing.github.state.issues import Issue
-from squad_fleet.testing.github.state.nodes import MAINTAINER, Node
+from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode
 
 if TYPE_CHECKING:
     from squad_fleet.testing.github.state.repository import Repo
@@ -23,7 +23,7 @@ _CODE = re.compile(r"(`+).+?\1", re.DOTALL)
 
 
 @dataclass(eq=False)
-class Review(Node):
+class Review(FakeNode):
     prefix = "PRR"
     pull: Pull = field(repr=False)
     author: str
@@ -45,7 +45,7 @@ class Review(Node):
 
 
 @dataclass(eq=False)
-class ReviewComment(Node):
+class ReviewComment(FakeNode):
     prefix = "PRRC"
     thread: Thread = field(repr=False)
     review: Review = field(repr=False)
@@ -79,7 +79,7 @@ class ReviewComment(Node):
 
 
 @dataclass(eq=False)
-class Thread(Node):
+class Thread(FakeNode):
     prefix = "PRRT"
     pull: Pull = field(repr=False)
     path: str

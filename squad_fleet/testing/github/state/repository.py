@@ -8,25 +8,31 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from squad_fleet.testing.github.state.checks import Job, Run, Status
+from squad_fleet.testing.github.state.checks import FakeWorkflowRun, Job, Status
 from squad_fleet.testing.github.state.issues import Issue, Label
-from squad_fleet.testing.github.state.nodes import MAINTAINER, Happening, Node, World
+from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, FakeState, FakeWebhook
 from squad_fleet.testing.github.state.pulls import Pull
-from squad_fleet.testing.github.state.storage import NO_COMMIT, Authorship, Files, Storage, run_git
+from squad_fleet.testing.github.state.storage import (
+    NO_COMMIT,
+    BareRepository,
+    FakeAuthorship,
+    FileContents,
+    run_git,
+)
 
 Filed = TypeVar("Filed", bound=Issue)
 
 
 @dataclass(eq=False, repr=False)
-class Repo(Node):
+class Repo(FakeNode):
     prefix = "R"
-    world: World
+    world: FakeState
     name: str
     """With its owner: `acme/app`."""
     private: bool
     default_branch: str
     roles: dict[str, str]
-    git: Storage = field(init=False)
+    git: BareRepository = field(init=False)
     description: str | None = None
     archived: bool = False
     has_issues: bool = True
@@ -38,7 +44,7 @@ class Repo(Node):
     labels: list[Label] = field(default_factory=list)
     signed: set[str] = field(default_factory=set)
     attachments: dict[str, tuple[bytes, str]] = field(default_factory=dict)
-    runs: list[Run] = field(default_factory=list)
+    runs: list[FakeWorkflowRun] = field(default_factory=list)
     statuses: dict[str, dict[str, Status]] = field(default_factory=dict)
     """By commit, then by context."""
     secrets: list[str] = field(default_factory=list)
@@ -48,11 +54,11 @@ class Repo(Node):
     def __repr__(self) -> str:
         return f"Repo({self.name})"
 
-    def found(self, files: Files) -> Repo:
+    def found(self, files: FileContents) -> Repo:
         self.world.add(self)
         self.pushed_at = self.created_at
-        first = Authorship(MAINTAINER, "chore: start\n", self.created_at)
-        self.git = Storage(
+        first = FakeAuthorship(MAINTAINER, "chore: start\n", self.created_at)
+        self.git = BareRepository(
             self.world.directory / f"{self.id}.git", self.default_branch, files, first
         )
         self._take_name(self.name)
@@ -138,20 +144,20 @@ class Repo(Node):
 
     def commit(
         self,
-        files: Files,
+        files: FileContents,
         message: str = "chore: update",
         branch: str | None = None,
         by: str = MAINTAINER,
     ) -> str:
         branch = branch or self.default_branch
         before = self.git.branch(branch) or NO_COMMIT
-        after = self.git.commit(branch, files, Authorship(by, f"{message}\n", self.world.now()))
+        after = self.git.commit(branch, files, FakeAuthorship(by, f"{message}\n", self.world.now()))
         self.signed.add(after)
         self.moved(f"refs/heads/{branch}", before, after, by)
         return after
 
     def sign_commit(self, tree: str, parents: list[str], message: str, by: str) -> str:
-        authorship = Authorship(by, message, self.world.now())
+        authorship = FakeAuthorship(by, message, self.world.now())
         commit = self.git.write_commit(tree, parents, authorship, "simulated")
         self.signed.add(commit)
         return commit
@@ -211,10 +217,10 @@ class Repo(Node):
 
     def run_workflow(
         self, branch: str, conclusion: str | None = "success", log: str = "", name: str = "CI"
-    ) -> Run:
+    ) -> FakeWorkflowRun:
         """CI on the tip of a branch. In a fork, it runs in the parent, as for a pull request."""
         home, sha = self.parent or self, self.git.refs()[f"refs/heads/{branch}"]
-        run = self.world.add(Run(home, self, name, branch, sha, conclusion))
+        run = self.world.add(FakeWorkflowRun(home, self, name, branch, sha, conclusion))
         run.jobs.append(self.world.add(Job(run, "test", log)))
         home.runs.append(run)
         action = "completed" if conclusion else "in_progress"
@@ -234,7 +240,7 @@ class Repo(Node):
 
     def announce(self, name: str, action: str | None, by: str, /, **subjects: object) -> None:
         self.world.account(by)
-        self.world.announce(Happening(name, action, self, by, subjects))
+        self.world.announce(FakeWebhook(name, action, self, by, subjects))
 
     def _take_name(self, name: str) -> None:
         self.name = name

@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-Files = Mapping[str, str | bytes | None]
+FileContents = Mapping[str, str | bytes | None]
 """Contents by path. None deletes the file; text that starts with `#!` is executable."""
 
 NO_COMMIT = "0" * 40
@@ -37,7 +37,7 @@ threads = 1
 
 
 @dataclass(frozen=True)
-class Authorship:
+class FakeAuthorship:
     login: str
     message: str
     at: datetime
@@ -63,12 +63,12 @@ def blob_id(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
 
 
-class Storage:
-    def __init__(self, path: Path, branch: str, files: Files, first: Authorship) -> None:
+class BareRepository:
+    def __init__(self, path: Path, branch: str, files: FileContents, first: FakeAuthorship) -> None:
         self._path = path
         self._branch = branch
         self._first = first
-        self._unwritten: Files | None = files
+        self._unwritten: FileContents | None = files
 
     @cached_property
     def path(self) -> Path:
@@ -122,12 +122,14 @@ class Storage:
         listing = self.attempt("ls-tree", "-rz", "--name-only", "--end-of-options", rev) or b""
         return listing.decode(errors="replace").split("\0")[:-1]
 
-    def commit(self, branch: str, files: Files, authorship: Authorship) -> str:
+    def commit(self, branch: str, files: FileContents, authorship: FakeAuthorship) -> str:
         """A new branch starts from the default one."""
         parent = self.branch(branch) or self.branch(self._branch)
         return _import(self.path, branch, parent, files, authorship)
 
-    def write_commit(self, tree: str, parents: list[str], by: Authorship, signature: str) -> str:
+    def write_commit(
+        self, tree: str, parents: list[str], by: FakeAuthorship, signature: str
+    ) -> str:
         headers = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
         headers += [f"author {by.identity}", f"committer {by.identity}"]
         headers += [f"gpgsig {signature}"] if signature else []
@@ -142,12 +144,14 @@ class Storage:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", older, newer) is not None
 
-    def _in_memory(self, rev: str) -> Files | None:
+    def _in_memory(self, rev: str) -> FileContents | None:
         default = rev in {"HEAD", self._branch, f"refs/heads/{self._branch}"}
         return self._unwritten if default else None
 
 
-def _import(path: Path, branch: str, parent: str | None, files: Files, by: Authorship) -> str:
+def _import(
+    path: Path, branch: str, parent: str | None, files: FileContents, by: FakeAuthorship
+) -> str:
     stream = [f"commit refs/heads/{branch}\nmark :1\ncommitter {by.identity}\n".encode()]
     stream += [_data(by.message.encode()), f"from {parent}\n".encode() if parent else b""]
     for name, content in files.items():
