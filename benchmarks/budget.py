@@ -10,9 +10,8 @@ from pathlib import Path
 from benchmarks.figure import Figure
 from squad_fleet.agent.usage import Tokens, Usage, UsageLine
 from squad_fleet.core.host import Host
-from squad_fleet.governance.budget.runs import RUNS, SpendRecord
-from squad_fleet.governance.journal import RecordStore
-from squad_fleet.governance.records import RecordSnapshot, serialise
+from squad_fleet.governance.budget.spend import RUNS, SpendRecord
+from squad_fleet.governance.records import RecordSnapshot, RecordStore, serialise
 from squad_fleet.services.context import Context
 from squad_fleet.testing.clock import SimulatedClock
 from tests.support.repos import git, make_repo

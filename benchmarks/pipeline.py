@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.figure import Figure
 from squad_fleet.cli.main import main
 from squad_fleet.core.host import Host
-from squad_fleet.sandbox.sandbox import Sandbox
+from squad_fleet.sandbox.process import Sandbox
 from squad_fleet.testing.clock import SimulatedClock
 
 FEW_FILES, MANY_FILES = 5_000, 50_000

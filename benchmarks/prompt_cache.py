@@ -13,11 +13,9 @@ from pydantic import BaseModel
 
 from benchmarks.figure import Figure
 from squad_fleet.agent.loop import run_agent
-from squad_fleet.agent.meter import Meter
+from squad_fleet.agent.meter import Meter, token_cost
 from squad_fleet.agent.model import Model
-from squad_fleet.agent.models import model_id
-from squad_fleet.agent.prices import token_cost
-from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.agent.settings import ModelSettings, model_id
 from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
 from squad_fleet.agent.usage import Tokens, Usage

@@ -17,15 +17,14 @@ from time import perf_counter
 
 from benchmarks.figure import Figure
 from squad_fleet.cli.main import run
-from squad_fleet.core.clock import SystemClock
 from squad_fleet.core.files import Folder
-from squad_fleet.core.host import Host
+from squad_fleet.core.host import Host, SystemClock
 from squad_fleet.team.keywords import keywords
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.members import TeamPosition
 from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.search import search
-from squad_fleet.team.starter import starter_files
+from squad_fleet.team.roster import TeamPosition
+from squad_fleet.team.team import starter_files
 from squad_fleet.testing.model.service import ScriptedModel
 from squad_fleet.testing.model.steps import read, result
 from tests.support.repos import make_repo, write

@@ -1,4 +1,4 @@
-"""Tells from an event alone what it asks for."""
+"""What an event can ask for. Whether its sender may ask is settled later, against GitHub."""
 
 import re
 from collections.abc import Mapping
@@ -6,20 +6,111 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from squad_fleet.action import activities
-from squad_fleet.action.activities import Activity, IgnoredEvent
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, decode, read_bytes
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github import markers
 from squad_fleet.github.actions import FAILED_CONCLUSIONS
-from squad_fleet.github.commands import Verb, command_in
 from squad_fleet.github.errors import Malformed
 from squad_fleet.github.models import GHOST, Comment, Issue, IssueOrPull
-from squad_fleet.github.slash_commands import parse_command
+from squad_fleet.github.slash_commands import Verb, command_in, parse_command
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, LabelledIssue
 
+
+@dataclass(frozen=True)
+class IgnoredEvent:
+    reason: str
+
+
+@dataclass(frozen=True)
+class RunIssue:
+    """The issue's own job: the only activity that runs the roles."""
+
+    issue: int
+    labelled: LabelledIssue | None = None
+    routed: bool = False
+    """This runner was chosen for the issue."""
+    checkpoint: str = ""
+    """The issue's latest when another job asked for this one."""
+    by_hand: bool = False
+    """A person ran the workflow, which takes write access."""
+
+
+@dataclass(frozen=True)
+class SquadLabelAdded:
+    """A `squad:*` label, which may route an issue or announce a delegation."""
+
+    issue: int
+    label: str
+
+
+@dataclass(frozen=True)
+class IssueClosed:
+    issue: int
+
+
+@dataclass(frozen=True)
+class CommentCreated:
+    """A comment on an issue or a pull request."""
+
+    number: int
+    on_pull_request: bool
+    comment: Comment
+
+
+class StopComment(CommentCreated):
+    """`/squad stop`."""
+
+
+class ApprovalComment(CommentCreated):
+    """`/squad approve` or `/squad deny`."""
+
+
+class InstructionComment(CommentCreated):
+    """`/squad` and any other words."""
+
+
+class AnswerComment(CommentCreated):
+    """Any other comment on an issue."""
+
+
+@dataclass(frozen=True)
+class ChangesRequested:
+    branch: str
+    reviewer: str
+
+
+@dataclass(frozen=True)
+class ChecksFailed:
+    branch: str
+
+
+@dataclass(frozen=True)
+class RunTask:
+    id: str
+    routed: bool = False
+
+
+@dataclass(frozen=True)
+class ScheduledPoll:
+    """The scheduled pass."""
+
+
+Activity = (
+    IgnoredEvent
+    | RunIssue
+    | SquadLabelAdded
+    | IssueClosed
+    | CommentCreated
+    | ChangesRequested
+    | ChecksFailed
+    | RunTask
+    | ScheduledPoll
+)
+
+
+# SEAM: Tells from an event alone what it asks for.
 _LARGEST_PAYLOAD = 30 * MEGABYTE
 
 
@@ -87,22 +178,22 @@ def _asked_for(event: WorkflowEvent) -> Activity:
         case "issues", "labeled":
             return _labelled(_issue(event), event.text("label", "name"), event.sender)
         case "issues", "closed":
-            return activities.IssueClosed(_issue(event).number)
+            return IssueClosed(_issue(event).number)
         case "issue_comment", "created":
             return _commented(_issue(event), Comment.model_validate(event.at("comment")))
         case "pull_request_review_comment", "created":
             return _commented_in_a_thread(event)
         case "pull_request_review", "submitted" if _asks_for_changes(event):
             branch = event.text("pull_request", "head", "ref")
-            return activities.ChangesRequested(branch, event.text("review", "user", "login"))
+            return ChangesRequested(branch, event.text("review", "user", "login"))
         case "workflow_run", "completed" if (
             event.text("workflow_run", "conclusion") in FAILED_CONCLUSIONS
         ):
-            return activities.ChecksFailed(event.text("workflow_run", "head_branch"))
+            return ChecksFailed(event.text("workflow_run", "head_branch"))
         case "workflow_dispatch", _:
             return _dispatched(event)
         case "schedule", _:
-            return activities.ScheduledPoll()
+            return ScheduledPoll()
     return IgnoredEvent(f"This {event.name} event asks nothing of the squad.")
 
 
@@ -117,30 +208,24 @@ def _asks_for_changes(event: WorkflowEvent) -> bool:
 
 def _labelled(issue: Issue, label: str, sender: str) -> Activity:
     if label.casefold() == TRIGGER_LABEL:
-        return activities.RunIssue(issue.number, LabelledIssue(issue, sender))
+        return RunIssue(issue.number, LabelledIssue(issue, sender))
     if label.casefold().startswith("squad:"):
-        return activities.SquadLabelAdded(issue.number, label.casefold())
+        return SquadLabelAdded(issue.number, label.casefold())
     return IgnoredEvent("That label is not one of ours.")
 
 
 def _commented(issue: Issue, comment: Comment) -> Activity:
     remark = (issue.number, issue.is_pull_request, comment)
     if parse_command(comment.body):
-        return activities.ApprovalComment(*remark)
+        return ApprovalComment(*remark)
     if not issue.is_open:
         return IgnoredEvent(f"{issue.ref} is closed.")
     if not (command := command_in(comment.body)):
         is_talk = issue.is_pull_request
-        return (
-            IgnoredEvent("The comment is no command.")
-            if is_talk
-            else activities.AnswerComment(*remark)
-        )
+        return IgnoredEvent("The comment is no command.") if is_talk else AnswerComment(*remark)
     if command in {Verb.APPROVE, Verb.DENY}:
         return IgnoredEvent("The comment names no request. Copy the command from the request.")
-    return (activities.StopComment if command == Verb.STOP else activities.InstructionComment)(
-        *remark
-    )
+    return (StopComment if command == Verb.STOP else InstructionComment)(*remark)
 
 
 def _commented_in_a_thread(event: WorkflowEvent) -> Activity:
@@ -148,9 +233,9 @@ def _commented_in_a_thread(event: WorkflowEvent) -> Activity:
     pull = IssueOrPull.model_validate(event.at("pull_request"))
     match command_in(comment.body) if pull.is_open else None:
         case Verb.STOP:
-            return activities.StopComment(pull.number, True, comment)
+            return StopComment(pull.number, True, comment)
         case Verb.INSTRUCTION:
-            return activities.InstructionComment(pull.number, True, comment)
+            return InstructionComment(pull.number, True, comment)
     return IgnoredEvent("The comment is no command for an open pull request.")
 
 
@@ -160,9 +245,9 @@ def _dispatched(event: WorkflowEvent) -> Activity:
     if issue and task:
         raise BadInput("The workflow was given both an issue and a task. Give one of them.")
     if not issue:
-        return activities.RunTask(task, routed) if task else activities.ScheduledPoll()
+        return RunTask(task, routed) if task else ScheduledPoll()
     if not re.fullmatch(r"#?[1-9][0-9]{0,9}", issue):
         raise BadInput(f"The input `issue` is {issue!r}. Give the issue's number, such as 12.")
     checkpoint = event.text("inputs", "checkpoint")
     by_hand = not checkpoint and event.text("sender", "type") == "User"
-    return activities.RunIssue(int(issue.lstrip("#")), None, routed, checkpoint, by_hand)
+    return RunIssue(int(issue.lstrip("#")), None, routed, checkpoint, by_hand)

@@ -3,9 +3,11 @@
 import base64
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from squad_fleet.agent.tools import Tool
+from squad_fleet.agent.usage import Tokens
 from squad_fleet.core.images import Image
 
 Block = dict[str, Any]
@@ -82,3 +84,19 @@ def _sendable(content: str) -> str:
 def _most_tokens(blocks: list[Block]) -> int:
     """A token is never shorter than a byte."""
     return len(json.dumps(blocks, ensure_ascii=False).encode())
+
+
+# SEAM: A reply of the model that arrived whole.
+CONTEXT_FULL = "model_context_window_exceeded"
+IMAGE_REFUSED = "image_refused"  # ours: the API says this with an error
+
+
+@dataclass(frozen=True)
+class ModelReply:
+    stop_reason: str
+    content: list[Block]
+    tokens: Tokens
+
+    @property
+    def calls(self) -> list[Block]:
+        return [block for block in self.content if block["type"] == "tool_use"]

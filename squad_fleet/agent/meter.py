@@ -1,4 +1,4 @@
-"""Holds a run to its caps, by setting aside the worst that a call can cost before it starts."""
+"""What tokens cost."""
 
 import threading
 from collections.abc import Iterator
@@ -7,13 +7,46 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from squad_fleet.agent.prices import token_cost
-from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.agent.settings import ModelSettings, Price, model_id
 from squad_fleet.agent.usage import Tokens, Usage, UsageLine
-from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import Unfinished
+from squad_fleet.core.host import Clock
 from squad_fleet.core.text import counted, dollars
 
+_PROVIDER_IDS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google"}
+
+
+def token_cost(settings: ModelSettings, model: str, tokens: Tokens) -> float | None:
+    """Dollars, at the configured price or else the published one; None if there is neither."""
+    prices = {model_id(name, settings.provider): price for name, price in settings.prices.items()}
+    if model in prices:
+        return _at_price(prices[model], tokens)
+    return _as_published(settings.provider, model, tokens)
+
+
+def _at_price(price: Price, tokens: Tokens) -> float:
+    cache_read = price.input / 10 if price.cache_read is None else price.cache_read
+    reading = (tokens.input + 1.25 * tokens.cache_write) * price.input
+    return (reading + tokens.cache_read * cache_read + tokens.output * price.output) / 1_000_000
+
+
+def _as_published(provider: str, model: str, tokens: Tokens) -> float | None:
+    import genai_prices
+
+    usage = genai_prices.Usage(
+        input_tokens=tokens.total - tokens.output,  # here it includes the cached ones
+        cache_read_tokens=tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
+        output_tokens=tokens.output,
+    )
+    try:
+        price = genai_prices.calc_price(usage, model, provider_id=_PROVIDER_IDS[provider])
+    except LookupError:
+        return None
+    return float(price.total_price)
+
+
+# SEAM: Holds a run to its caps, by setting aside the worst that a call can cost before it starts.
 LONGEST_REPLY = 32_000
 # Thinking counts as output, so a reply with less room than this would only be cut off.
 SHORTEST_REPLY = 1_000

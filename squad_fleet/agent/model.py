@@ -5,12 +5,10 @@ The SDK takes seconds to import, so that is left until a Model is made.
 
 from typing import Any
 
-from squad_fleet.agent.messages import MessageHistory
+from squad_fleet.agent.messages import MessageHistory, ModelReply
 from squad_fleet.agent.meter import Meter
-from squad_fleet.agent.models import model_id
 from squad_fleet.agent.providers import connect
-from squad_fleet.agent.reply import ModelReply
-from squad_fleet.agent.settings import ModelSettings
+from squad_fleet.agent.settings import ModelSettings, model_id
 from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.core.host import Host
 from squad_fleet.core.retry import TransientError, retrying

@@ -5,12 +5,16 @@ metadata service, so each one is given its address and its credentials.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import httpx2
+
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
+from squad_fleet.core.retry import TransientError
 
 if TYPE_CHECKING:
     from anthropic import Anthropic, AnthropicBedrock, AnthropicVertex
@@ -42,8 +46,6 @@ def _anthropic(host: Host) -> ProviderConnection:
         return ProviderConnection(
             anthropic.Anthropic(api_key=value, base_url=url, **_OPTIONS), name
         )
-
-    from squad_fleet.agent.identity import github_identity
 
     credentials = anthropic.WorkloadIdentityCredentials(
         identity_token_provider=github_identity(host),
@@ -133,3 +135,29 @@ def _from_extra(extra: str, module: str) -> Any:
         raise BadInput(
             f'provider = "{extra}" needs more packages. Install squad-fleet[{extra}].'
         ) from error
+
+
+# SEAM: Proves who a GitHub Actions job is, so that it needs no stored key.
+_AUDIENCE = "https://api.anthropic.com"
+
+
+def github_identity(host: Host) -> Callable[[], str]:
+    """Fetches a new OIDC token on each call, since one can be exchanged only once."""
+    url = host.env.get("ACTIONS_ID_TOKEN_REQUEST_URL")
+    key = host.env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN")
+    if not url or not key:
+        raise BadInput(
+            "ANTHROPIC_FEDERATION_RULE_ID is set, but this job cannot prove its identity. "
+            "Add `id-token: write` to the workflow's permissions."
+        )
+
+    def fetch() -> str:
+        address = httpx2.URL(url).copy_add_param("audience", _AUDIENCE)
+        try:
+            answer = httpx2.get(address, headers={"Authorization": f"Bearer {key}"}, timeout=30)
+            token: str = answer.raise_for_status().json()["value"]
+        except (httpx2.HTTPError, KeyError, ValueError) as error:
+            raise TransientError("GitHub gave the job no identity token. Run it again.") from error
+        return token
+
+    return fetch

@@ -16,15 +16,13 @@ from squad_fleet.agent.tools import Tool
 from squad_fleet.automation.catalog import SquadAutomation
 from squad_fleet.automation.firings import Firing
 from squad_fleet.automation.profiles import AgentProfile
-from squad_fleet.core.actions import AGENT_READS, AGENT_WRITES, TRIGGER_FIRE
 from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
-from squad_fleet.core.gate import Gate, PolicyAction
+from squad_fleet.core.gate import AGENT_READS, AGENT_WRITES, TRIGGER_FIRE, Gate, PolicyAction
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.jobs.lease import Lease, LeaseLost
 from squad_fleet.jobs.outcome import JobOutcome
-from squad_fleet.jobs.pending_change import CheckpointStore
-from squad_fleet.jobs.proposal import PendingChange, WorkNote
+from squad_fleet.jobs.pending_change import CheckpointStore, PendingChange, WorkNote
 from squad_fleet.jobs.publishing import BRANCH_PREFIX, Publication, Publisher
 from squad_fleet.sandbox.workspace import Workspace
 

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from squad_fleet.automation.catalog import SquadAutomation
-from squad_fleet.automation.firings import FiringHistory
-from squad_fleet.automation.timetable import cooldown_end, next_time
+from squad_fleet.automation.firings import FiringHistory, cooldown_end, next_time
 from squad_fleet.core.errors import SquadError
 from squad_fleet.governance.records import RecordSnapshot
 

@@ -1,14 +1,59 @@
-"""How one agent of a squad works: what it is told, on which model, and what it may change."""
+"""The memory and skill files that an agent is given, within a bound."""
 
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from squad_fleet.automation.knowledge import MEMORY, memory_of, skills_of
-from squad_fleet.core.files import Files
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.templates import prompt
+from squad_fleet.core.text import head_and_tail
 from squad_fleet.governance.definitions.model import Agent, Squad
 
+MEMORY = ".agents/memory"
+_SKILL_FOLDERS = [".agents/skills", ".claude/skills", ".squad/skills"]
+_MOST_OF_ONE = 12_000
+_MOST_FILES = 50
+_MOST_IN_ALL = 48_000
+
+
+def memory_of(files: Files, squad: Squad, agent: Agent) -> dict[str, str]:
+    """The agent's own first, then what `memory.load` names, in that order."""
+    stored = files.paths(MEMORY)
+    wanted = []
+    for entry in [f"{squad.name}/{agent.name}", *squad.context.memory]:
+        place = f"{MEMORY}/{entry.removeprefix(MEMORY).strip('/')}"
+        patterns = [place, f"{place}.*", f"{place}/*"]
+        wanted += [path for path in stored if any(fnmatchcase(path, p) for p in patterns)]
+    return _bounded(files, wanted)
+
+
+def skills_of(files: Files, squad: Squad, agent: Agent) -> dict[str, str]:
+    stored = {path.lower(): path for folder in _SKILL_FOLDERS for path in files.paths(folder)}
+    wanted = []
+    for name in (*agent.skills, *squad.context.skills):
+        places = (
+            f"{at}/{name.lower()}{end}" for at in _SKILL_FOLDERS for end in ("/skill.md", ".md")
+        )
+        wanted += [stored[place] for place in places if place in stored][:1]
+    return _bounded(files, wanted)
+
+
+def _bounded(files: Files, paths: list[str]) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    paths = list(dict.fromkeys(paths))
+    for path in paths:
+        if len(texts) == _MOST_FILES or sum(map(len, texts.values())) > _MOST_IN_ALL:
+            texts[path] = f"[This file and {len(paths) - len(texts) - 1} more are left out.]"
+            break
+        try:
+            texts[path] = head_and_tail(read_text(files, path) or "", _MOST_OF_ONE)
+        except BadInput as error:
+            texts[path] = f"[{error}]"
+    return texts
+
+
+# SEAM: How one agent of a squad works: what it is told, on which model, and what it may change.
 _TIERS = {"default": None, "expensive": "opus", "cheap": "haiku"}
 # Definitions name models as `claude-sonnet-4` or `claude-haiku-3.5`, which are not ids.
 _FAMILY = re.compile(r"claude-(haiku|sonnet|opus)-(?:[34]|\d\.\d)")

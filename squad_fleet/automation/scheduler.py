@@ -6,8 +6,7 @@ from functools import partial
 
 from squad_fleet.automation.agent_job import AgentFailed
 from squad_fleet.automation.catalog import SquadAutomation
-from squad_fleet.automation.firings import Firing, FiringHistory
-from squad_fleet.automation.timetable import FiringDeferred, FiringLog, is_due
+from squad_fleet.automation.firings import Firing, FiringDeferred, FiringHistory, FiringLog, is_due
 from squad_fleet.automation.triggers.events import TriggerEvent
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.governance.records import RecordSnapshot

@@ -52,7 +52,8 @@ def delegate(
     as_json: JsonFlag = False,
 ) -> None:
     """Open an issue in another squad's repository, and track it."""
-    from squad_fleet.fleet.delegation import log, wording
+    from squad_fleet.fleet.delegation import request as wording
+    from squad_fleet.fleet.delegation import sending
     from squad_fleet.fleet.delegation.request import DelegationRequest
     from squad_fleet.services import fleet
     from squad_fleet.services.context import Context
@@ -81,7 +82,7 @@ def delegate(
                 host.say(shown)
             return
         done = delegator.delegate(request)
-        log.log_delegation(session.root, done)
+        sending.log_delegation(session.root, done)
     if as_json:
         print_json(host, {"url": done.url, "origin_url": done.origin_url, "created": done.created})
     else:
@@ -112,8 +113,8 @@ def decide(
     as_json: JsonFlag = False,
 ) -> None:
     """Record a decision, and tell the squads that it affects."""
-    from squad_fleet.fleet.delegation.notices import DecisionNotice
-    from squad_fleet.services import decisions
+    from squad_fleet.fleet.delegation.sharing import DecisionNotice
+    from squad_fleet.services import fleet
     from squad_fleet.services.context import Context
 
     host, title = ctx.obj, " ".join(decision)
@@ -128,7 +129,7 @@ def decide(
         orgs=tuple(org or ()),
     )
     with Context(host) as session:
-        decided = decisions.decide(session, notice)
+        decided = fleet.decide(session, notice)
     if as_json:
         problems = list(map(str, decided.failures))
         print_json(host, {"path": decided.path, "notified": decided.urls, "problems": problems})

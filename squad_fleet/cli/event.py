@@ -20,8 +20,7 @@ def event(
     as_json: JsonFlag = False,
 ) -> None:
     """Act on the event that started this GitHub Actions job."""
-    from squad_fleet.action.events import handle_event
-    from squad_fleet.action.needs import required_installs
+    from squad_fleet.action.events import handle_event, required_installs
     from squad_fleet.action.result import write_step_files
     from squad_fleet.services.context import Context
 

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
 
 from squad_fleet.cli.app import build_command
-from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import SquadError
-from squad_fleet.core.host import Host
+from squad_fleet.core.host import Clock, Host
 
 
 def run(arguments: Sequence[str], host: Host) -> int:

@@ -11,9 +11,9 @@ import typer
 
 from squad_fleet.cli.delegate import Orgs
 from squad_fleet.cli.output import JsonFlag, examples, print_json, print_table
-from squad_fleet.core.durations import parse_duration
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
 from squad_fleet.core.host import Host
+from squad_fleet.core.text import parse_duration
 
 if TYPE_CHECKING:
     from squad_fleet.fleet.polling.report import PollReport

@@ -31,7 +31,7 @@ def add(
     ] = False,
 ) -> None:
     """Add a squad, or a central registry, after checking that it can be read."""
-    from squad_fleet.fleet.discovery.registry import add_peer
+    from squad_fleet.fleet.discovery.lists import add_peer
     from squad_fleet.services.context import Context
     from squad_fleet.services.discovery import discovery_for
 
@@ -49,7 +49,7 @@ def add(
 def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the entries."""
     from squad_fleet.fleet.discovery.lists import read_entries
-    from squad_fleet.fleet.listings import REGISTRY
+    from squad_fleet.fleet.formats import REGISTRY
     from squad_fleet.services.context import Context
 
     peers = read_entries(ctx.obj, Context(ctx.obj).root, REGISTRY)
@@ -65,7 +65,7 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
 def remove(ctx: typer.Context, name: Annotated[str, typer.Argument(help="The entry.")]) -> None:
     """Remove an entry."""
     from squad_fleet.fleet.discovery.lists import remove_entry
-    from squad_fleet.fleet.listings import REGISTRY
+    from squad_fleet.fleet.formats import REGISTRY
     from squad_fleet.services.context import Context
 
     ctx.obj.say(f"Removed {remove_entry(ctx.obj, Context(ctx.obj).root, REGISTRY, name)}.")

@@ -17,13 +17,13 @@ def reset(
     as_json: JsonFlag = False,
 ) -> None:
     """Remove the local handoffs in .contextkit/squad/."""
-    from squad_fleet.pipeline.local import reset as local_reset
+    from squad_fleet.pipeline.local import task_list
     from squad_fleet.pipeline.local.folder import SquadFolder
     from squad_fleet.pipeline.local.task_list import TaskList
     from squad_fleet.services.context import Context
 
     host = ctx.obj
-    removed = local_reset.reset(TaskList(host, SquadFolder(Context(host).root.resolve())), yes)
+    removed = task_list.reset(TaskList(host, SquadFolder(Context(host).root.resolve())), yes)
     if as_json:
         print_json(host, {"removed": removed})
     else:

@@ -39,7 +39,7 @@ def review(
 
 def _review_plan(session: "Context", plan: Path, yes: bool, as_json: bool) -> None:
     from squad_fleet.services.consulting import review_text
-    from squad_fleet.team.consulting.plans import read_plan, save_review
+    from squad_fleet.team.consulting.review import read_plan, save_review
 
     host = session.host
     found = review_text(session, "plan", read_plan(host.cwd / plan))

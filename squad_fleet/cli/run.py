@@ -68,7 +68,7 @@ def run(
     _refuse_together("--until", until, {"--role": role})
     with Context(ctx.obj, model=model, budget=budget) as session:
         if issue:
-            from squad_fleet.services.issue import work_on_issue_by_command
+            from squad_fleet.services.issues import work_on_issue_by_command
 
             show_report(ctx.obj, work_on_issue_by_command(session, issue), as_json)
         else:

@@ -5,9 +5,8 @@ import typer
 from squad_fleet.cli.output import print_json, print_table
 from squad_fleet.core.host import Host
 from squad_fleet.pipeline.local.report import LocalReport, TaskReport
-from squad_fleet.pipeline.report import RunReport
+from squad_fleet.pipeline.report import RunReport, format_cost
 from squad_fleet.pipeline.run import Outcome
-from squad_fleet.pipeline.summary import format_cost
 
 
 def show_report(host: Host, report: RunReport, as_json: bool) -> None:

@@ -18,16 +18,16 @@ app = typer.Typer()
 @app.command(epilog=examples("squad status", "squad status --json"))
 def status(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the team, what it remembers, and each SQUAD.md's goals."""
-    from squad_fleet.governance.definitions.misplaced import misplaced_definitions
+    from squad_fleet.governance.definitions.reader import misplaced_definitions
     from squad_fleet.governance.status import squad_statuses
     from squad_fleet.services.context import Context
     from squad_fleet.services.memory import knowledge_of
-    from squad_fleet.team.memory import status as team_status
+    from squad_fleet.team.memory import knowledge
     from squad_fleet.team.team import NO_MEMBERS, NO_TEAM
 
     host: Host = ctx.obj
     with Context(host) as session:
-        team = team_status.read_status(knowledge_of(session, session.files))
+        team = knowledge.read_status(knowledge_of(session, session.files))
         squads = squad_statuses(session.files)
     for warning in misplaced_definitions(session.root, host.cwd):
         host.progress(f"warning: {warning}")

@@ -37,7 +37,7 @@ def add(
 def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     """Show the upstreams."""
     from squad_fleet.fleet.discovery.lists import read_entries
-    from squad_fleet.fleet.listings import UPSTREAMS
+    from squad_fleet.fleet.formats import UPSTREAMS
     from squad_fleet.services.context import Context
 
     upstreams = read_entries(ctx.obj, Context(ctx.obj).root, UPSTREAMS)

@@ -24,7 +24,7 @@ def validate(
     as_json: JsonFlag = False,
 ) -> None:
     """Check the project's squad files, and name each problem."""
-    from squad_fleet.governance.definitions.misplaced import misplaced_definitions
+    from squad_fleet.governance.definitions.reader import misplaced_definitions
     from squad_fleet.services.context import Context
     from squad_fleet.services.validation import validate_paths
 

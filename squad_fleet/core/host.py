@@ -1,19 +1,43 @@
-"""Everything that a command takes from its process. No other module reads these globals."""
+"""Time, as something that can be replaced."""
 
 import os
 import sys
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TextIO
+from typing import Protocol, Self, TextIO
 
-from squad_fleet.core.clock import Clock, SystemClock
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.escape import printable, terminal
 from squad_fleet.core.secrets import Secrets
 
 
+class Clock(Protocol):
+    """The source of time. Tests pass one on which waiting takes none."""
+
+    def now(self) -> datetime:
+        """Return the present time, in UTC."""
+
+    def sleep(self, seconds: float) -> None:
+        """Wait for `seconds`. A negative time is no wait."""
+
+
+class SystemClock:
+    """The real time."""
+
+    def now(self) -> datetime:
+        """Return the system's time, in UTC."""
+        return datetime.now(UTC)
+
+    def sleep(self, seconds: float) -> None:
+        """Block this thread for `seconds`."""
+        time.sleep(max(seconds, 0))
+
+
+# SEAM: Everything that a command takes from its process. No other module reads these globals.
 @dataclass(frozen=True)
 class Host:
     """The environment, working directory, clock and streams of one command."""

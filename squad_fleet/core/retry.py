@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import tenacity
 
-from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import SquadError
+from squad_fleet.core.host import Clock
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""The second chapter: one issue that takes three repositories."""
+"""The first chapter: a label becomes a draft pull request."""
 
 from dataclasses import dataclass, field
 
@@ -7,14 +7,36 @@ from squad_fleet.core.text import counted
 from squad_fleet.demo.runner import DemoJob, DemoRunner
 from squad_fleet.demo.sample import SampleProject
 from squad_fleet.demo.screen import GOOD, PERSON, REFUSED, DemoScreen
-from squad_fleet.fleet.delegation.envelope import read_envelope
-from squad_fleet.fleet.labels import ESCALATION
-from squad_fleet.fleet.titles import parse_title
+from squad_fleet.fleet.delegation.records import read_envelope
+from squad_fleet.fleet.labels import ESCALATION, parse_title
 from squad_fleet.testing.github.state.issues import Issue
 from squad_fleet.testing.github.state.nodes import MAINTAINER
 from squad_fleet.testing.github.state.pulls import Pull
 from squad_fleet.testing.github.state.repository import Repo
 
+
+@dataclass(frozen=True)
+class OneIssueResult:
+    outcome: str
+    pull: Pull
+
+
+def play_one_issue(stage: DemoRunner, screen: DemoScreen) -> OneIssueResult:
+    sample = SampleProject.named("tab")
+    issue = stage.label(repo := stage.add(sample), sample)
+    screen.event("reporter", f"opens {repo.name}#{issue.number}: {issue.title}", PERSON)
+    screen.event("", issue.body or "", style="dim")
+    screen.event("maintainer", f"labels it {', '.join(issue.labels)}", PERSON)
+    (job,) = stage.jobs(screen.progress)
+    if not repo.pulls:
+        ending = " ".join([f"{job.outcome.replace('_', ' ')}.", *job.lines])
+        raise Unfinished(f"The run ended without a pull request: {ending}")
+    (pull,) = repo.pulls
+    screen.pull_request(pull, repo.git.run("diff", f"{pull.base}...{pull.head}"))
+    return OneIssueResult(job.outcome, pull)
+
+
+# SEAM: The second chapter: one issue that takes three repositories.
 HQ = "acme/hq"
 
 

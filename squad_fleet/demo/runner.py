@@ -11,9 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, Self
 
-from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import BadInput, SquadError
-from squad_fleet.core.host import Host
+from squad_fleet.core.host import Clock, Host
 from squad_fleet.demo.sample import SampleProject
 from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL

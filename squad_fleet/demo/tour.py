@@ -7,7 +7,7 @@ from tempfile import mkdtemp
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
-from squad_fleet.demo import one_issue
+from squad_fleet.demo import chapters
 from squad_fleet.demo.chapters import ThreeSquads
 from squad_fleet.demo.runner import DemoRunner, SquadCommand
 from squad_fleet.demo.sample import TEST_COMMAND
@@ -30,7 +30,7 @@ def run_tour(
         folder = folder and _claim(host.cwd / folder)
         screen.title("squad demo", _LIVE if live else _SCRIPTED, _REAL)
         screen.chapter("1. A label becomes a draft pull request")
-        draft = one_issue.play_one_issue(stage, screen)
+        draft = chapters.play_one_issue(stage, screen)
         folder = folder or Path(mkdtemp(prefix="squad-demo-", dir=host.env.get("TMPDIR") or "/tmp"))
         pull, git_dir = draft.pull, _keep(draft.pull.repo, folder)
     screen.chapter("2. One issue, three squads")

@@ -5,7 +5,7 @@ They are pydantic-core schemas rather than model classes, whose import would dou
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -90,3 +90,136 @@ def choice(*options: str, **other_spellings: str) -> CoreSchema:
         return other_spellings.get(typed.replace("-", "_"), typed)
 
     return schema.no_info_before_validator_function(tidy, schema.literal_schema(list(options)))
+
+
+# SEAM: `.squad/manifest.json`: what a squad can do and where it takes work.
+@dataclass(frozen=True)
+class Contact:
+    repo: str
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SquadManifest:
+    name: str
+    capabilities: tuple[str, ...]
+    contact: Contact
+    accepts: list[str]
+    version: str = "1.0.0"
+    description: str = ""
+    skills: tuple[str, ...] = ()
+
+
+def _with_contact(data: Any) -> Any:
+    """The manual of bradygaster/squad puts `repo` at the top level."""
+    data = tidy_keys(data)
+    if not isinstance(data, dict) or not isinstance(contact := data.get("contact", {}), dict):
+        return data
+    return data | {"contact": {"repo": data.get("repo")} | tidy_keys(contact)}
+
+
+_CONTACT = record(
+    Contact,
+    repo=key(REPOSITORY, "The repository that takes this squad's work.", required=True),
+    labels=key(WORDS, "Labels to put on issues that are delegated to this squad."),
+)
+_KINDS_OF_WORK = schema.list_schema(choice("issues", "prs", pull_requests="prs"))
+_MANIFEST = record(
+    SquadManifest,
+    name=key(NAME, "The name that `squad delegate` takes.", required=True),
+    version=key(TEXT, "The version of this squad, as its owners count it."),
+    description=key(TEXT, "What the squad is for."),
+    capabilities=key(WORDS, "What the squad can do, as keywords.", required=True),
+    contact=key(_CONTACT, "Where to send work.", required=True),
+    accepts=key(_KINDS_OF_WORK, "The kinds of work that other squads may send.", required=True),
+    skills=key(WORDS, "The skills that the squad has."),
+)
+
+MANIFEST: FileFormat[SquadManifest] = FileFormat(
+    ".squad/manifest.json", schema.no_info_before_validator_function(_with_contact, _MANIFEST)
+)
+
+
+# SEAM: The files that list other squads: upstreams, the registry and HQ's fleet.
+@dataclass(frozen=True)
+class Upstream:
+    name: str
+    type: str
+    source: str
+    ref: str = ""
+    last_synced: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} → {self.source} ({', '.join(filter(None, [self.type, self.ref]))})"
+
+
+@dataclass(frozen=True)
+class RegistryEntry:
+    path: str
+    name: str = ""
+
+    @property
+    def is_registry(self) -> bool:
+        return self.path.endswith("squad-registry.json")
+
+
+@dataclass(frozen=True)
+class FleetChild:
+    name: str
+    repo: str
+    capabilities: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FleetFile:
+    hq: str | None = None
+    children: list[FleetChild] = field(default_factory=list)
+
+
+_UPSTREAM = record(
+    Upstream,
+    name=key(NAME, "A name for this entry.", required=True),
+    type=key(choice("local", "git", "export"), "What `source` is.", required=True),
+    source=key(NAME, "A folder, a git URL or an exported file.", required=True),
+    ref=key(TEXT, "The branch or tag of a git source. Default: its default branch."),
+    last_synced=key(schema.nullable_schema(TEXT), "When `squad upstream sync` last read it."),
+)
+_REGISTRY_ENTRY = record(
+    RegistryEntry,
+    name=key(TEXT, "A name for this entry. Work is delegated by the manifest's name."),
+    path=key(
+        NAME,
+        "A folder or a repository; or, for a central registry, "
+        "either of them followed by `/.squad/squad-registry.json`.",
+        required=True,
+    ),
+)
+_CHILD = record(
+    FleetChild,
+    name=key(NAME, "The squad's name, unless it has a manifest.", required=True),
+    repo=key(REPOSITORY, "The squad's repository.", required=True),
+    capabilities=key(WORDS, "Words in an issue at HQ that route it to this squad."),
+    labels=key(WORDS, "Labels on an issue at HQ that route it to this squad."),
+)
+
+UPSTREAMS: FileFormat[list[Upstream]] = FileFormat(
+    ".squad/upstream.json",
+    record(
+        lambda upstreams: upstreams,
+        upstreams=key(schema.list_schema(_UPSTREAM), "The squads above this one.", required=True),
+    ),
+    entries="upstreams",
+)
+REGISTRY: FileFormat[list[RegistryEntry]] = FileFormat(
+    ".squad/squad-registry.json", schema.list_schema(_REGISTRY_ENTRY)
+)
+FLEET: FileFormat[FleetFile] = FileFormat(
+    ".squad/fleet.json",
+    record(
+        FleetFile,
+        hq=key(REPOSITORY, "The repository that routes work and receives escalations."),
+        children=key(schema.list_schema(_CHILD), "The squads that HQ routes work to."),
+    ),
+    entries="children",
+)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from squad_fleet.core.durations import parse_duration
 from squad_fleet.core.models import StrictModel
 from squad_fleet.core.repos import parse_repo
+from squad_fleet.core.text import parse_duration
 
 
 def _duration(text: str) -> str:

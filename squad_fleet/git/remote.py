@@ -20,7 +20,7 @@ from squad_fleet.git.refs import (
     full_ref_name,
 )
 from squad_fleet.git.store import ObjectStore
-from squad_fleet.sandbox.network import CERTIFICATE_VARIABLES, PROXY_VARIABLES
+from squad_fleet.sandbox.machine import CERTIFICATE_VARIABLES, PROXY_VARIABLES
 
 T = TypeVar("T")
 _CONFIG = {

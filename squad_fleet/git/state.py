@@ -5,9 +5,9 @@ import random
 import uuid
 from collections.abc import Callable
 
-from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.files import Files
+from squad_fleet.core.host import Clock
 from squad_fleet.core.retry import TransientError, retrying
 from squad_fleet.git.refs import NotFastForward, Refs
 from squad_fleet.git.store import Edits, ObjectStore

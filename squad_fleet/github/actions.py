@@ -1,6 +1,7 @@
 """GitHub Actions: starting workflows, and reading why they failed."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
@@ -8,7 +9,7 @@ from urllib.parse import quote
 from squad_fleet.core.files import MEGABYTE
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import Forbidden, NotFound, OutcomeUnknown
+from squad_fleet.github.errors import Forbidden, NotFound, OutcomeUnknown, Rejected
 
 FAILED_CONCLUSIONS = {"failure", "timed_out", "startup_failure"}
 _LOG_TAIL = 2 * MEGABYTE
@@ -86,3 +87,19 @@ def _log(github: GitHub, repo: str, job: int) -> str | None:
     except (Forbidden, NotFound, OutcomeUnknown):
         return None
     return tail.decode("utf-8-sig", errors="replace")
+
+
+# SEAM: The names of the secrets that a repository's workflows can use. Values cannot be read.
+def secret_names(github: GitHub, repo: str) -> set[str] | None:
+    """Its own and its organisation's; None if the token may not list them."""
+
+    def listed(kind: str) -> set[str]:
+        return {each["name"] for each in github.pages(f"/repos/{repo}/actions/{kind}", "secrets")}
+
+    try:
+        found = listed("secrets")
+        with suppress(Rejected, NotFound):  # a person's repository has no organisation
+            found |= listed("organization-secrets")
+    except (Forbidden, NotFound):
+        return None
+    return found

@@ -12,9 +12,9 @@ from squad_fleet.github import http
 from squad_fleet.github.addresses import Addresses, same_origin
 from squad_fleet.github.credentials import Credentials
 from squad_fleet.github.errors import Unavailable
+from squad_fleet.github.http import HttpSender
 from squad_fleet.github.settings import GitHubSettings
 from squad_fleet.github.transport import ApiCall, GitHubTransport
-from squad_fleet.github.wire import HttpSender
 
 PAGE_SIZE = 100
 _SCOPE = re.compile(r"/repos/([^/]+/[^/]+)|/(?:orgs|users)/([^/]+)")

@@ -3,8 +3,8 @@
 from urllib.parse import quote
 
 from squad_fleet.github import http
-from squad_fleet.github.app import AppInstallation
 from squad_fleet.github.client import GitHub
+from squad_fleet.github.credentials import AppInstallation
 from squad_fleet.github.errors import Forbidden, NotFound, Unsupported
 from squad_fleet.github.models import GHOST
 from squad_fleet.github.transport import ApiCall

@@ -1,15 +1,17 @@
 """Finds, opens and updates pull requests."""
 
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import quote, urlencode
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.core.text import head_and_tail
+from squad_fleet.core.text import head_and_tail, shorten
 from squad_fleet.github import ensure, issues
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import OutcomeUnknown, Rejected
 from squad_fleet.github.markers import MAX_BODY
 from squad_fleet.github.models import PullRequest
+from squad_fleet.github.visible_text import visible_line, visible_text
 
 _MAX_LINKED_BODY = 1500  # browsers and GitHub refuse very long addresses
 
@@ -83,3 +85,20 @@ def compare_url(github: GitHub, repo: str, head: str, base: str, title: str, bod
 def _fitted(body: str) -> str:
     """Keeps the end, where the closing keyword stands."""
     return head_and_tail(body.replace("\r\n", "\n").rstrip(), MAX_BODY - 100)
+
+
+# SEAM: What a merged pull request brought.
+_MOST_FILES = 30
+
+
+def describe_changes(github: GitHub, ref: IssueRef, limit: int) -> str:
+    """Its title, description and changes, in about `limit` characters."""
+    pull = github.get(path(ref))
+    files = list(islice(github.pages(f"{path(ref)}/files"), _MOST_FILES))
+    share = limit * 3 // 4 // max(len(files), 1)
+    parts = [
+        f"{ref}: {visible_line(pull['title'])}",
+        head_and_tail(visible_text(pull["body"] or ""), limit // 4),
+        *(shorten(f"--- {file['filename']}\n{file.get('patch', '')}", share) for file in files),
+    ]
+    return "\n\n".join(filter(None, parts))

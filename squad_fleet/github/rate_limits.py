@@ -7,7 +7,7 @@ from typing import Literal
 
 import httpx
 
-from squad_fleet.core.clock import Clock
+from squad_fleet.core.host import Clock
 from squad_fleet.github.errors import RateLimited
 
 Resource = Literal["REST", "GraphQL"]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from squad_fleet.core.errors import SquadError
-from squad_fleet.github import batch, issues, linked, repositories, tracking
+from squad_fleet.github import batch, issues, repositories, tracking
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.contents import RepoFiles
+from squad_fleet.github.repositories import RepoFiles
 from squad_fleet.github.tracking import TrackedIssue
 
 # A query costs points for each issue that it could return, so the first look is a short one.
@@ -95,7 +95,7 @@ class IssueSurvey:
         listed = issues.list_issues(self._github, facts.name) if facts.has_issues else ()
         kept = [issue for issue in listed if any(map(self._wanted, issue.labels))]
         kept.sort(key=lambda issue: issue.number)
-        pulls = linked.linked_pulls(self._github, kept)
+        pulls = tracking.linked_pulls(self._github, kept)
         tracked = [TrackedIssue.from_rest(issue, pulls[issue.number], facts) for issue in kept]
         return RepoIssues(facts.name, facts.private, facts.archived, tracked)
 

@@ -1,19 +1,122 @@
-"""Where many issues stand, in a few requests."""
+"""The pull requests that would close an issue, with the state of their review and checks."""
 
-from collections.abc import Iterable, Iterator
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
+from itertools import takewhile
 from typing import Any, Self
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.github import batch, issues, linked, repositories
+from squad_fleet.github import batch, issues, people, pulls, repositories, reviews
+from squad_fleet.github.actions import FAILED_CONCLUSIONS
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import Gone, NotFound
-from squad_fleet.github.linked import LinkedPull
-from squad_fleet.github.models import Issue, Repository, graphql_login
+from squad_fleet.github.errors import Forbidden, Gone, Malformed, NotFound
+from squad_fleet.github.models import Issue, PullRequest, Repository, graphql_login
 
+_LINKED_PULL_FIELDS = """closedByPullRequestsReferences(first: 10, includeClosedPrs: true) { nodes {
+  url state isCrossRepository statusCheckRollup { state } reviewDecision
+} }"""
+_CLOSES = re.compile(
+    r"\b(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?):?\s+"
+    r"((?:[\w-]+/[\w.-]+)?#\d{1,10}|https?://\S{1,300}/issues/\d{1,10})\b",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class LinkedPull:
+    url: str
+    merged: bool
+    """Otherwise it is open; those closed without a merge are left out."""
+    from_fork: bool = False
+    failing: bool | None = False
+    """None if the token may not read checks."""
+    review: str | None = None
+    """APPROVED, CHANGES_REQUESTED, or None while it waits for one."""
+
+    @property
+    def ref(self) -> IssueRef:
+        return IssueRef.parse(self.url)
+
+
+def _linked_from_fields(issue: dict[str, Any]) -> list[LinkedPull]:
+    return [
+        LinkedPull(
+            pull["url"],
+            merged=pull["state"] == "MERGED",
+            from_fork=pull["isCrossRepository"],
+            failing=(pull["statusCheckRollup"] or {}).get("state") in {"FAILURE", "ERROR"},
+            review=None if pull["reviewDecision"] == "REVIEW_REQUIRED" else pull["reviewDecision"],
+        )
+        for pull in issue["closedByPullRequestsReferences"]["nodes"]
+        if pull and pull["state"] != "CLOSED"
+    ]
+
+
+def linked_pulls(github: GitHub, issues: Sequence[Issue]) -> dict[int, list[LinkedPull]]:
+    """By number, for issues of one repository. REST has no such link, so keywords are read."""
+    found: dict[int, list[LinkedPull]] = {issue.number: [] for issue in issues}
+    if not issues:
+        return found
+    repo, oldest = issues[0].ref.repo, min(issue.created_at for issue in issues)
+    latest_first = pulls.list_pulls(github, repo, "all", sort="updated", direction="desc")
+    try:
+        recent = list(takewhile(lambda pull: pull.updated_at >= oldest, latest_first))
+    except (Forbidden, NotFound):  # the issues' own states are still worth having
+        return found
+    for pull in sorted(recent, key=lambda pull: pull.number):
+        closed = issues_closed_by(pull.body, repo)
+        for issue in issues:
+            if issue.ref in closed and (pull.is_open or pull.merged_at):
+                found[issue.number].append(_described(github, pull))
+    return found
+
+
+def issues_closed_by(body: str, repo: str) -> set[IssueRef]:
+    """The issues that the closing keywords in a pull request of `repo` name."""
+    closed = set()
+    for named in _CLOSES.findall(body):
+        with suppress(ValueError):
+            closed.add(IssueRef.parse(named, repo))
+    return closed
+
+
+def _described(github: GitHub, pull: PullRequest) -> LinkedPull:
+    if pull.merged_at:
+        return LinkedPull(pull.url, merged=True, from_fork=pull.from_fork)
+    return LinkedPull(
+        pull.url, False, pull.from_fork, _failing(github, pull), _review(github, pull)
+    )
+
+
+def _failing(github: GitHub, pull: PullRequest) -> bool | None:
+    commit = f"/repos/{pull.ref.repo}/commits/{pull.head_sha}"
+    try:
+        runs = github.pages(f"{commit}/check-runs", "check_runs")
+        if any(run.get("conclusion") in FAILED_CONCLUSIONS for run in runs):
+            return True
+        return github.get(f"{commit}/status").get("state") in {"failure", "error"}
+    except (Forbidden, NotFound, Malformed):
+        return None
+
+
+def _review(github: GitHub, pull: PullRequest) -> str | None:
+    """As on GitHub, each writer's last verdict counts."""
+    verdicts = set()
+    with suppress(Forbidden, NotFound):
+        given = reviews.list_reviews(github, pull.ref)
+        latest = {each.author: each.state for each in given if each.state != "COMMENTED"}
+        verdicts = {latest[by] for by in latest if people.is_writer(github, pull.ref.repo, by)}
+    return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in verdicts), None)
+
+
+# SEAM: Where many issues stand, in a few requests.
 ISSUE_FIELDS = f"""url title body state stateReason(enableDuplicate: true) author {{ __typename login }}
-labels(first: 100) {{ nodes {{ name }} }} {linked._LINKED_PULL_FIELDS}"""
+labels(first: 100) {{ nodes {{ name }} }} {_LINKED_PULL_FIELDS}"""
 
 
 @dataclass(frozen=True)
@@ -47,7 +150,7 @@ class TrackedIssue:
             graphql_login(issue["author"]),
             tuple(label["name"] for label in issue["labels"]["nodes"]),
             None if issue["state"] == "OPEN" else (issue["stateReason"] or "completed").lower(),
-            linked._linked_from_fields(issue),
+            _linked_from_fields(issue),
             repository["isPrivate"],
             repository["isArchived"],
         )
@@ -78,9 +181,37 @@ def track(
         except NotFound as error:
             repositories.get(github, ref.repo)
             raise Gone(f"{ref} was deleted, or moved to where the token cannot see it.") from error
-        pulls = linked.linked_pulls(github, [issue])[issue.number]
+        pulls = linked_pulls(github, [issue])[issue.number]
         return TrackedIssue.from_rest(issue, pulls, repositories.get(github, issue.ref.repo))
 
     return batch.run_batched(
         github, batch.BatchQuery(lambda ref: ref.repo, fields, read, by_rest), refs
     )
+
+
+# SEAM: Tells in a few requests which issues and pull requests have had any activity.
+# The counts tell apart what happens within one second of `updatedAt`.
+_TALK = "state updatedAt comments(first: 1) { totalCount }"
+_PULL = f"""{_TALK} headRefOid reviews(first: 1) {{ totalCount }}
+statusCheckRollup {{ contexts(last: 100) {{ nodes {{ ... on CheckRun {{ conclusion }} }} }} }}"""
+
+
+def activity_fingerprints(
+    github: GitHub, repo: str, branches: Mapping[int, str | None]
+) -> Iterator[tuple[int, str | None]]:
+    """One for each issue, with the pull request from its branch; None where that is unknown.
+
+    It changes with every comment, review, push and finished check.
+    """
+
+    def fields(issue: int) -> str:
+        pulls = f"pullRequests(headRefName: {json.dumps(branches[issue])}, states: OPEN, first: 5)"
+        of_branch = f"{pulls} {{ nodes {{ {_PULL} }} }}" if branches[issue] else ""
+        return f"issue(number: {issue}) {{ {_TALK} }} {of_branch}"
+
+    def read(_: int, answer: dict[str, Any]) -> str:
+        return sha256(json.dumps(answer, sort_keys=True).encode()).hexdigest()
+
+    question = batch.BatchQuery[int, str](lambda _: repo, fields, read, by_rest=lambda _: "")
+    for issue, found in batch.run_batched(github, question, branches):
+        yield issue, None if isinstance(found, SquadError) else found or None

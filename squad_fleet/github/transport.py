@@ -15,8 +15,8 @@ from squad_fleet.github.addresses import same_origin
 from squad_fleet.github.credentials import Credential, Credentials
 from squad_fleet.github.errors import OutcomeUnknown, Unavailable
 from squad_fleet.github.etags import ETagCache
+from squad_fleet.github.http import JSON, HttpSender
 from squad_fleet.github.rate_limits import RateLimits, Resource
-from squad_fleet.github.wire import JSON, HttpSender
 
 _SECONDS_BETWEEN_WRITES = 1.0
 _MAX_REDIRECTS = 5

@@ -14,6 +14,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Files
 from squad_fleet.core.models import refuse_newer
+from squad_fleet.git.state import StateRef
 
 VERSION = 1
 _LARGEST_PAGE = 200 * MEGABYTE
@@ -121,3 +122,45 @@ def _version(line: bytes) -> object:
         return json.loads(line)["version"]
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
+
+
+# SEAM: Reads and appends records so that jobs on different machines never lose each other's.
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class RecordStore:
+    state: StateRef
+
+    def read(self) -> RecordSnapshot:
+        return RecordSnapshot(self.state.read())
+
+    def update(self, message: str, decide: Callable[[RecordSnapshot], T]) -> T:
+        """Stores all that `decide` appends, or nothing if it raises, and gives what it returns.
+
+        When another job wins the race, `decide` is called again with that job's records.
+        """
+        results: list[T] = []
+
+        def change(files: Files) -> dict[str, bytes | None]:
+            book = RecordSnapshot(files)
+            results.append(decide(book))
+            return book.changes
+
+        self.state.update(change, message)
+        return results[-1]
+
+
+# SEAM: The audit trail: who asked for, allowed and did what.
+class AuditEntry(StateRecord):
+    event: str
+    """What happened, such as `approved`."""
+    subject: str
+    """What it happened to: an action, a trigger or a routine."""
+    squad: str | None = None
+    issue: int | None = None
+    by: str = ""
+    detail: str = ""
+
+
+AUDIT = RecordKind("audit", AuditEntry)

@@ -5,10 +5,9 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from squad_fleet.automation.knowledge import MEMORY
-from squad_fleet.core.actions import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE
+from squad_fleet.automation.profiles import MEMORY
 from squad_fleet.core.escape import Markdown, inert, one_line
-from squad_fleet.core.gate import Gate, PolicyAction
+from squad_fleet.core.gate import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE, Gate, PolicyAction
 from squad_fleet.core.templates import render
 from squad_fleet.git.local import LocalRefs
 from squad_fleet.git.refs import SignatureRequired, WorkflowsRefused, full_ref_name
@@ -18,7 +17,7 @@ from squad_fleet.github import pulls
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import PullRequestsForbidden
 from squad_fleet.github.markers import Marker
-from squad_fleet.jobs.proposal import PendingChange
+from squad_fleet.jobs.pending_change import PendingChange
 
 BRANCH_PREFIX = "squad/"
 _MEMORIES = (f"{MEMORY}/", ".squad/agents/", ".squad/decisions", ".squad/learnings/")

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from pydantic import BaseModel, ValidationError
 
-from squad_fleet.languages.case import CaseOutcome, CaseResult
+from squad_fleet.languages.reports import CaseOutcome, CaseResult
 
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")

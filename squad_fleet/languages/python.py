@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from squad_fleet.languages.language import LanguageCommands, Project, read_manifest_file, table
+from squad_fleet.languages.reports import CaseResult, failure_outcome
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|tests?|[^/]*_test)\.py$")
 _REQUIREMENTS = re.compile(
@@ -107,3 +108,39 @@ def _with_tool(project: Project, tool: str, arguments: str) -> str:
         return f"{tool} {arguments}"
     fetch = f'tool=$(mktemp -d) && python3 -m venv "$tool" && "$tool/bin/pip" install {tool}'
     return f'{fetch} && "$tool/bin/{tool}" {arguments}'
+
+
+# SEAM: `python -m unittest -v`.
+_SUMMARY = re.compile(r"^-{70}\nRan (\d+) tests? in ", re.MULTILINE)
+# A test's docstring takes a line of its own, and what the test prints comes before its result.
+_STARTED = re.compile(r"\b(\w+) \(([\w.]+)\)(?:\n.{0,300}?)? \.\.\. ")
+_SKIPPED = re.compile(r"^(?:skipped ['\"]|expected failure$)", re.MULTILINE)
+_FAILED = re.compile(
+    r"^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w[\w.]*) \(([\w.]+)\)"
+    r"(.*\n(?:(?!={70}\n|-{70}\nRan ).*\n)*)",
+    re.MULTILINE,
+)
+_NOT_IMPORTED = "unittest.loader._FailedTest"
+
+
+def parse_unittest(output: str) -> list[CaseResult] | None:
+    totals = _SUMMARY.findall(output)
+    started = _STARTED.split(output)[1:] if totals else []
+    if not started:
+        return [] if set(totals) == {"0"} else None
+    cases = [
+        CaseResult("", _name(method, owner), "skipped" if _SKIPPED.search(after) else "passed")
+        for method, owner, after in zip(started[::3], started[1::3], started[2::3], strict=True)
+        if not owner.startswith(_NOT_IMPORTED)
+    ]
+    for method, owner, detail in _FAILED.findall(output):
+        if owner.startswith(_NOT_IMPORTED):
+            cases.append(CaseResult("", tuple(method.split(".")), "unloaded", detail))
+        else:
+            cases.append(CaseResult("", _name(method, owner), failure_outcome(detail), detail))
+    return cases
+
+
+def _name(method: str, owner: str) -> tuple[str, ...]:
+    """Python 3.11 began to repeat the method after its class."""
+    return (*owner.removesuffix(f".{method}").split("."), method)

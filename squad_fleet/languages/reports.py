@@ -1,11 +1,137 @@
-"""The Test Anything Protocol: node:test up to Node 22, tape, node-tap and bats."""
+"""One test's outcome, whichever runner reported it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+from xml.etree import ElementTree
 
-from squad_fleet.languages.case import CaseResult
-from squad_fleet.languages.node_spec import node_case
+CaseOutcome = Literal["passed", "skipped", "failed", "unloaded"]
 
+_LOAD_ERROR = re.compile(
+    r"^[\W]{0,9}(?:E +|Error(?: \[\w+\])?: )?"
+    r"(?:ImportError|ModuleNotFoundError|Cannot find (?:module|package)"
+    r"|SyntaxError: (?:The requested module|Named export)"
+    r"|AttributeError: module '[\w.]+' has no attribute)"
+    r"|\berror.{0,12} TS\d+:",
+    re.MULTILINE,
+)
+
+
+class CaseResult(NamedTuple):
+    file: str
+    """Empty if the runner does not say."""
+    name: tuple[str, ...]
+    """Outermost first. Empty if the outcome is that of the whole file."""
+    outcome: CaseOutcome
+    """`unloaded`: it failed to import or compile, before it could check anything."""
+    detail: str = ""
+
+    @property
+    def id(self) -> str:
+        return "::".join(filter(None, [self.file, *self.name])) or "the build"
+
+    @property
+    def broken(self) -> bool:
+        return self.outcome in ("failed", "unloaded")
+
+    def holds(self, other: "CaseResult") -> bool:
+        """Whether `other` is this test, or one inside this file, package or build."""
+        in_file = not self.file or not other.file or self.file == other.file
+        return in_file and other.name[: len(self.name)] == self.name
+
+
+def failure_outcome(detail: str) -> CaseOutcome:
+    return "unloaded" if _LOAD_ERROR.search(detail) else "failed"
+
+
+def same_file(one: str, other: str) -> bool:
+    """A runner that starts in a subfolder leaves that folder out of its paths."""
+    return f"/{one}".endswith(f"/{other}") or f"/{other}".endswith(f"/{one}")
+
+
+def without_repeats(cases: Iterable[CaseResult]) -> list[CaseResult]:
+    """Of several tests with one name, a failure counts over a pass, and a pass over a skip."""
+    rank = ["skipped", "passed", "unloaded", "failed"].index
+    kept: dict[str, CaseResult] = {}
+    for case in cases:
+        if case.id not in kept or rank(case.outcome) > rank(kept[case.id].outcome):
+            kept[case.id] = case
+    return list(kept.values())
+
+
+# SEAM: JUnit XML, from pytest or from any runner that writes it.
+def parse_junit(report: str) -> list[CaseResult] | None:
+    if "<!ENTITY" in report:
+        return None
+    try:
+        root = ElementTree.fromstring(report.strip().removeprefix("\ufeff"))
+    except (ElementTree.ParseError, ValueError):
+        return None
+    return list(map(_case, root.iter("testcase"))) if root.tag.startswith("testsuite") else None
+
+
+def _case(test: ElementTree.Element) -> CaseResult:
+    file, group, title = (test.get(key, "") for key in ("file", "classname", "name"))
+    module = file.removesuffix(".py").replace("/", ".")
+    if file and f"{group}.".startswith(f"{module}."):
+        name = (*group.removeprefix(module).split("."), title)
+    else:
+        name = () if file and title == module else (*group.split("."), title)
+    return CaseResult(file, tuple(filter(None, name)), *_outcome(test))
+
+
+def _outcome(test: ElementTree.Element) -> tuple[CaseOutcome, str]:
+    for problem in [*test.findall("failure"), *test.findall("error")]:
+        message = problem.get("message", "")
+        outcome = "unloaded" if message == "collection failure" else failure_outcome(message)
+        return outcome, problem.text or message
+    return "passed" if test.find("skipped") is None else "skipped", ""
+
+
+# SEAM: What node:test prints by default from Node 23 on.
+_SUMMARY = re.compile(r"^ℹ tests \d+$", re.MULTILINE)
+_RESULT = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)(?: \([\d.]+ms\)( # .*)?)?")
+_FAILURE = re.compile(r"^test at .*\n✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?: .*)?\n)*)", re.MULTILINE)
+_SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
+
+
+def parse_node_spec(output: str) -> list[CaseResult] | None:
+    if not _SUMMARY.search(output):
+        return None
+    details = dict(_FAILURE.findall(output + "\n"))
+    cases: list[CaseResult] = []
+    suites: list[tuple[str, str]] = []
+    printed: list[str] = []
+    for line in _FAILURE.sub("", output + "\n").split("\n"):
+        found = _RESULT.fullmatch(line)
+        if not found or line == "✖ failing tests:":
+            printed.append(line)
+            continue
+        indent, mark, title, directive = found.groups()
+        if mark == "▶":
+            suites.append((indent, title))
+            continue
+        is_suite = suites[-1:] == [(indent, title)]
+        if is_suite:
+            suites.pop()
+        if not is_suite or title in details:
+            name = (*(suite for _, suite in suites), title)
+            detail = "\n".join([*printed, details.get(title, "")])
+            cases.append(node_case(name, mark == "✖", mark in "﹣⚠" or bool(directive), detail))
+        printed = []
+    return cases
+
+
+def node_case(name: tuple[str, ...], failed: bool, skipped: bool, detail: str) -> CaseResult:
+    """A file that crashes, or declares no tests, is reported as a test named by its path."""
+    file, name = (name[0], name[1:]) if _SCRIPT.fullmatch(name[0]) else ("", name)
+    if failed and not skipped:
+        return CaseResult(file, name, failure_outcome(detail), detail)
+    return CaseResult(file, name, "skipped" if skipped else "passed")
+
+
+# SEAM: The Test Anything Protocol: node:test up to Node 22, tape, node-tap and bats.
 _START = re.compile(r"^(?:TAP version \d+|1\.\.\d+(?=\n(?:not )?ok ))$", re.MULTILINE)
 _POINT = re.compile(r"( *)(not )?ok(?: \d+| (?=- )|$)(?: ?- | )?(.*)")
 _SUBTEST = re.compile(r"( *)# Subtest: (.*)")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from squad_fleet.languages.case import CaseOutcome, CaseResult
+from squad_fleet.languages.reports import CaseOutcome, CaseResult
 
 _TARGET = re.compile(
     r"^ +(?:Running (?:unittests \S+|(\S+)) \((?:\S*/)?(\w+)-[0-9a-f]+\)|Doc-tests (\S+))$",

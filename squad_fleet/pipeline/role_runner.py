@@ -3,25 +3,30 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import count
 from typing import TypeVar
+
+from pydantic import Field
 
 from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Meter
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.sandbox_tools import reading_tools, writing_tools
 from squad_fleet.agent.spec import AgentSpec
-from squad_fleet.agent.tools import Tool
-from squad_fleet.core.errors import SquadError
-from squad_fleet.core.models import ModelT
+from squad_fleet.agent.tools import Tool, ToolError
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.markdown import words
+from squad_fleet.core.models import ModelT, StrictModel
 from squad_fleet.core.secrets import SecretFound
-from squad_fleet.pipeline import conventions, questions
+from squad_fleet.pipeline import questions, role_prompts
 from squad_fleet.pipeline.ports import RunCheckpointer
 from squad_fleet.pipeline.questions import RoleQuestion
 from squad_fleet.pipeline.results import Answer, RoleResult
 from squad_fleet.pipeline.role_prompts import RolePrompts
-from squad_fleet.pipeline.role_tools import ask_tool, install_tool
 from squad_fleet.pipeline.roles import DEVELOPER, DOC_WRITER, Role, can_ask
+from squad_fleet.pipeline.working_change import WorkingChange
 from squad_fleet.sandbox.work_copy import WorkCopy
+from squad_fleet.verification.runner import CannotTest
 
 ResultT = TypeVar("ResultT", bound=RoleResult)
 
@@ -140,7 +145,7 @@ class RoleRunner:
         tree = copy.snapshot()
         if role == DOC_WRITER:  # nobody reviews after it
             changed = (change.path for change in store.changes(before, tree, renames=False))
-            tree = store.restore(before, tree, filter(conventions.is_documentation, changed))
+            tree = store.restore(before, tree, filter(role_prompts.is_documentation, changed))
         store.refuse_secrets(before, tree)
         return tree
 
@@ -155,3 +160,48 @@ class RoleRunner:
         host = self._site.host
         if host.stderr.isatty():
             host.progress(f"  {news}")
+
+
+# SEAM: The tools that only the pipeline's roles have.
+MAX_QUESTIONS_A_TURN = 3
+
+
+class Asking(StrictModel):
+    role: str
+    question: str = Field(min_length=1)
+
+
+class Installing(StrictModel):
+    packages: list[str] = Field(min_length=1)
+    """Names in the project's package registry, each with a version if it matters."""
+
+
+def ask_tool(earlier: list[Role], consult: Callable[[Role, str], str]) -> Tool:
+    names, asked = ", ".join(role.name for role in earlier), count(1)
+
+    def ask(arguments: Asking) -> str:
+        wanted = words(arguments.role)
+        role = next((r for r in earlier if wanted in {words(r.name), words(r.short)}), None)
+        if role is None:
+            raise ToolError(f"You can ask: {names}.")
+        if next(asked) > MAX_QUESTIONS_A_TURN:
+            raise ToolError("No more questions. Decide, and say in your result what you assumed.")
+        return consult(role, arguments.question)
+
+    description = (
+        f"Puts a question to an earlier role ({names}). "
+        "Only for what neither the handoff nor the repository tells you."
+    )
+    return Tool.of("ask", description, Asking, ask)
+
+
+def install_tool(site: WorkingChange) -> Tool:
+    def install(arguments: Installing) -> str:
+        try:
+            site.install(arguments.packages)
+        except (BadInput, CannotTest) as error:
+            raise ToolError(str(error)) from error
+        return "Installed. Declare them in the project's manifest too."
+
+    description = "Installs packages from the registry. The pull request will list them."
+    return Tool.of("install", description, Installing, install)

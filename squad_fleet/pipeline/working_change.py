@@ -11,7 +11,7 @@ from squad_fleet.git import protected
 from squad_fleet.pipeline.ports import RoleMemory
 from squad_fleet.pipeline.run import PipelineRun
 from squad_fleet.sandbox.workspace import Workspace
-from squad_fleet.verification.model import Claim, Evidence
+from squad_fleet.verification.evidence import Claim, Evidence
 from squad_fleet.verification.verifier import Verifier
 
 _MOST_LEFT_OUT = 20

@@ -12,7 +12,7 @@ from tempfile import mkdtemp
 from squad_fleet.git.command import safe_search_path
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.sandbox.build_output import is_cache
-from squad_fleet.sandbox.dependencies import Dependencies
+from squad_fleet.sandbox.dependencies import PYTHON_USER_BASE, Dependencies, PackageCaches
 from squad_fleet.sandbox.disk import (
     is_link_free,
     is_readable,
@@ -20,13 +20,10 @@ from squad_fleet.sandbox.disk import (
     remove,
     sanitize_folder,
 )
-from squad_fleet.sandbox.history import CopyGitDir
-from squad_fleet.sandbox.homes import PYTHON_USER_BASE, PackageCaches
 from squad_fleet.sandbox.machine import MachineView
 from squad_fleet.sandbox.plan import Mount, SandboxPlan
-from squad_fleet.sandbox.sandbox import BACKEND, ProcessLimits, Sandbox, find_program
-from squad_fleet.sandbox.submodules import Submodules
-from squad_fleet.sandbox.worktree import TreeSnapshot, WorkTree
+from squad_fleet.sandbox.process import BACKEND, ProcessLimits, Sandbox, find_program
+from squad_fleet.sandbox.worktree import CopyGitDir, Submodules, TreeSnapshot, WorkTree
 
 NO_LIMITS = ProcessLimits()
 # uv cannot sync read-only dependencies. Python's bytecode would hide an edit made within a second.

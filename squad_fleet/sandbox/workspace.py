@@ -1,5 +1,8 @@
-"""One run's private folder: the store, the copies and what was installed."""
+"""A private folder that is removed even if its run is killed: the next run does it."""
 
+import os
+import subprocess
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -9,20 +12,63 @@ from tempfile import mkdtemp
 from typing import Self
 
 from squad_fleet.core.host import Host
+from squad_fleet.core.locks import locked
+from squad_fleet.core.log import suppressed
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.local import LocalRefs
 from squad_fleet.git.store import ObjectStore
-from squad_fleet.sandbox.dependencies import Dependencies
-from squad_fleet.sandbox.history import CopyGitDir
-from squad_fleet.sandbox.homes import PackageCaches
+from squad_fleet.sandbox.dependencies import Dependencies, PackageCaches
 from squad_fleet.sandbox.machine import MachineView
 from squad_fleet.sandbox.plan import SandboxLaunch, SandboxPlan, SandboxUnavailable
-from squad_fleet.sandbox.sandbox import BACKEND, Sandbox, find_program, launch_in
+from squad_fleet.sandbox.process import BACKEND, Sandbox, find_program, launch_in
 from squad_fleet.sandbox.settings import SandboxSettings
-from squad_fleet.sandbox.submodules import Submodules
-from squad_fleet.sandbox.temporary import temporary_folder
 from squad_fleet.sandbox.work_copy import NO_LIMITS, CopyResources, WorkCopy
+from squad_fleet.sandbox.worktree import CopyGitDir, Submodules
 
+_PREFIX = "squad-work-"
+_CLAIMED = ".claimed"
+# The marker goes last, so that an interrupted removal is taken up again.
+_REMOVE = 'rm -rf "$1"/* || { chmod -R u+rwX "$1"; rm -rf "$1"/*; } && rm -rf "$1"'
+_PATIENCE_SECONDS = 1
+
+
+@contextmanager
+def temporary_folder(parent: Path) -> Iterator[Path]:
+    for abandoned in parent.glob(f"{_PREFIX}*"):
+        with suppressed(OSError, because="it is not ours, or its run is alive"):
+            if not abandoned.is_symlink() and (abandoned / _CLAIMED).stat().st_uid == os.getuid():
+                with locked(abandoned, when_busy=_refuse_to_wait) as lock:
+                    _remove(abandoned, lock)
+    folder = Path(mkdtemp(prefix=_PREFIX, dir=parent))
+    with locked(folder) as lock:
+        try:
+            (folder / _CLAIMED).touch()
+            yield folder
+        finally:
+            _remove(folder, lock)
+
+
+def _refuse_to_wait() -> None:
+    raise BlockingIOError
+
+
+def _remove(folder: Path, lock: int) -> None:
+    """Deleting large copies can take minutes on some disks, so it goes on without us."""
+    removal = subprocess.Popen(
+        ["/bin/sh", "-c", _REMOVE, "remove", folder],
+        env={"PATH": os.defpath},
+        cwd="/",
+        stdin=lock,  # it keeps the lock until it is done
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    waiting = threading.Thread(target=removal.wait, daemon=True)
+    waiting.start()
+    waiting.join(_PATIENCE_SECONDS)
+
+
+# SEAM: One run's private folder: the store, the copies and what was installed.
 GPU_DEVICES = ["/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"]
 
 

@@ -5,13 +5,15 @@ is never read.
 """
 
 import os
+import shutil
 from collections.abc import Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from squad_fleet.core.files import MEGABYTE
+from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.command import join_nul
-from squad_fleet.git.store import ObjectStore
+from squad_fleet.git.store import SQUAD_IDENTITY, VERBATIM_ATTRIBUTES, ObjectStore
 from squad_fleet.sandbox.build_output import (
     HANDOFFS,
     is_build_output,
@@ -19,6 +21,7 @@ from squad_fleet.sandbox.build_output import (
     likely_output_folder,
     parent_folders,
 )
+from squad_fleet.sandbox.dependencies import can_mount
 from squad_fleet.sandbox.disk import (
     is_link_free,
     make_real_folders,
@@ -26,6 +29,7 @@ from squad_fleet.sandbox.disk import (
     remove,
     sanitize_folder,
 )
+from squad_fleet.sandbox.plan import Mount
 
 LARGEST_FILE = 100 * MEGABYTE
 """GitHub refuses a push with anything larger."""
@@ -124,3 +128,114 @@ class WorkTree:
         """git leaves whatever lies in a submodule's folder alone."""
         for path in self._store.files(tree).submodules():
             recreate_folder(make_real_folders(self.path, path))
+
+
+# SEAM: The throw-away `.git` of a copy, so that `git diff`, `log` and `status` work in the
+# SEAM: sandbox.  It gets recent commits in a pack of its own: the user's objects also hold
+# SEAM: stashes and other branches, which are not the roles' business.
+COMMITS = 100
+_CONFIG = f"""\
+[core]
+repositoryformatversion = 1
+checkStat = minimal
+[extensions]
+objectformat = {{object_format}}
+[user]
+name = {SQUAD_IDENTITY.name}
+email = {SQUAD_IDENTITY.email}
+[gc]
+auto = 0
+"""
+_MISSING = "--missing=allow-any"  # as in a partial clone
+_UNTRACKED = "__pycache__/\n*.egg-info/\nnode_modules/\n.venv/\n"
+
+
+class CopyGitDir:
+    def __init__(self, store: ObjectStore, folder: Path, object_format: str) -> None:
+        self._store, self._object_format = store, object_format
+        self.objects = folder
+        (folder / "pack").mkdir(parents=True)
+        self._parents: dict[str, list[str]] = {}
+
+    def add(self, commit: str) -> None:
+        if commit in self._parents:
+            return
+        parents = self._store.parents(commit)
+        if parents and all(parent in self._parents for parent in parents):
+            self._pack([commit, *(f"^{parent}" for parent in parents)], "--revs")
+            self._parents[commit] = parents
+            return
+        git, recent = self._store.git, ("rev-list", f"--max-count={COMMITS}", commit)
+        self._pack(git.text(*recent, "--objects", "--no-object-names", _MISSING).split())
+        for line in git.text(*recent, "--parents").splitlines():
+            self._parents[line.split()[0]] = line.split()[1:]
+
+    def write(self, git_dir: Path, commit: str, index: Path) -> None:
+        """`index` describes the files beside `git_dir`; it spares git reading them all again."""
+        files = {
+            "HEAD": "ref: refs/heads/work\n",
+            "refs/heads/work": f"{commit}\n",
+            "config": _CONFIG.format(object_format=self._object_format),
+            "info/attributes": VERBATIM_ATTRIBUTES,
+            "info/exclude": _UNTRACKED,
+            "objects/info/alternates": f"{self.objects}\n",
+        }
+        if edge := self._edge():
+            files["shallow"] = "".join(f"{commit}\n" for commit in edge)
+        recreate_folder(git_dir)
+        for name, content in files.items():
+            (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
+            (git_dir / name).write_bytes(os.fsencode(content))
+        shutil.copy2(index, git_dir / "index")
+        git = self._store.git.with_env(
+            GIT_INDEX_FILE=git_dir / "index", GIT_WORK_TREE=git_dir.parent
+        )
+        git.run("read-tree", "--reset", commit)
+
+    def _pack(self, lines: list[str], *options: str) -> None:
+        quickly = ("--quiet", "--window=0", "--compression=0", _MISSING)
+        wanted = "".join(f"{line}\n" for line in lines).encode()
+        target = f"{self.objects}/pack/pack"
+        self._store.git.run("pack-objects", *quickly, *options, target, stdin=wanted)
+
+    def _edge(self) -> list[str]:
+        """The commits whose parents are not in the pack."""
+        return [
+            commit
+            for commit in self._parents
+            if not all(parent in self._parents for parent in self._real_parents(commit))
+        ]
+
+    def _real_parents(self, commit: str) -> list[str]:
+        # At the edge of a shallow clone, rev-list names no parents although there are some.
+        return self._parents[commit] or self._store.parents(commit)
+
+
+# SEAM: Shows the committed files of the submodules that the user has checked out, read-only.
+@dataclass(frozen=True)
+class Submodules:
+    store: ObjectStore
+    checkout: Checkout
+    folder: Path
+
+    def mounts(self, base: str, work: Path) -> list[Mount]:
+        return [
+            Mount(self._files(path, commit), self.checkout.root / path)
+            for path, commit in self.store.files(base).submodules().items()
+            if (self.checkout.root / path / ".git").exists()
+            and (work / path).exists()
+            and can_mount(work, path, self.folder / commit)
+        ]
+
+    def _files(self, path: str, commit: str) -> Path:
+        """Empty, as in any clone that lacks it, if the user has not fetched that commit."""
+        files = self.folder / commit
+        if not files.exists():
+            inner = replace(self.checkout.git, cwd=self.checkout.root / path)
+            objects = inner.text("rev-parse", "--path-format=absolute", "--git-path", "objects")
+            self.store.git.with_env(
+                GIT_ALTERNATE_OBJECT_DIRECTORIES=objects,
+                GIT_INDEX_FILE=files.with_suffix(".index"),
+                GIT_WORK_TREE=recreate_folder(files),
+            ).attempt("read-tree", "--reset", "-u", commit)
+        return files

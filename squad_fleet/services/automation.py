@@ -1,31 +1,81 @@
-"""Joins routines and triggers to a session."""
+"""Joins the SQL conditions of triggers to their engine and their tables."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any
 
 from squad_fleet.automation import overview
 from squad_fleet.automation.agent_job import AgentJob, AgentResources
 from squad_fleet.automation.catalog import SquadAutomation, automation_named, automations_of
-from squad_fleet.automation.firings import Firing
+from squad_fleet.automation.firings import Firing, FiringLog
 from squad_fleet.automation.profiles import AgentProfile, profile_of
 from squad_fleet.automation.scheduler import Scheduler
-from squad_fleet.automation.settings_triggers_settings import TriggerSettings
-from squad_fleet.automation.timetable import FiringLog
+from squad_fleet.automation.settings import TriggerSettings
+from squad_fleet.automation.triggers import sql
+from squad_fleet.automation.triggers.duck import DuckDB
 from squad_fleet.automation.triggers.events import TriggerEvent
-from squad_fleet.core.errors import SquadError
+from squad_fleet.automation.triggers.sql import RecordTables
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.files import MEGABYTE, Folder
+from squad_fleet.fleet.polling.delegations import current_delegations
+from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.governance.approvals.answers import ApprovedWork
 from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.pending_change import CheckpointStore
 from squad_fleet.jobs.publishing import ResumableGate
-from squad_fleet.services.conditions import condition_checker
+from squad_fleet.services import fleet
 from squad_fleet.services.context import Context
 from squad_fleet.services.governance import gate_for, record_store_for
 from squad_fleet.services.squad_agents import mcp_tools
 from squad_fleet.services.unattended import delivery_for, head_of, shelf_for
 
+_LARGEST_DATA_FILE = 200 * MEGABYTE
+
+
+def condition_checker(session: Context, settings: TriggerSettings) -> Callable[[str], bool]:
+    host = session.host
+    delegations = cache(lambda: _delegations(session))
+
+    def holds(query: str) -> bool:
+        own = RecordTables(record_store_for(session), host.clock.now(), delegations).all
+        if not (variable := settings.dsn_variable):
+            return DuckDB(settings, own, partial(_data_file, session)).holds(query)
+        if not (dsn := host.env.get(variable, "").strip()):
+            raise BadInput(f"Set {variable} to the DSN of the PostgreSQL database for triggers.")
+        host.secrets.add(f"the value of {variable}", dsn)
+        sql.require_extra("psycopg", "postgres")
+        from squad_fleet.automation.triggers.postgres import PostgreSQL
+
+        return PostgreSQL(dsn, settings.seconds, own).holds(query)
+
+    return holds
+
+
+def _data_file(session: Context, path: str) -> bytes:
+    """From the default branch, or else as an earlier step of the workflow left it."""
+    path = path.removeprefix("./")
+    for files in (session.files, Folder(session.root)):
+        if (data := files.read(path, _LARGEST_DATA_FILE)) is not None:
+            return data
+    raise BadInput(f"{path}, which [triggers.tables] names, does not exist. Commit or create it.")
+
+
+def _delegations(session: Context) -> sql.Rows:
+    if not session.known_repo:
+        return []
+    report = PollReport()
+    found = current_delegations(fleet.own_squad(session), report)
+    if not report.complete:
+        raise SquadError("Some delegations cannot be read just now. See `squad poll`.")
+    return [
+        (str(it.parent), str(it.record.child), it.record.squad, it.state, it.record.deadline)
+        for it in found
+    ]
+
+
+# SEAM: Joins routines and triggers to a session.
 FIRING_REFS = "refs/squad/firings/"
 
 

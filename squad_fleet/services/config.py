@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from squad_fleet.agent.settings import McpServer, ModelSettings
-from squad_fleet.automation.settings import MachineSettings
-from squad_fleet.automation.settings_triggers_settings import TriggerSettings
+from squad_fleet.automation.settings import MachineSettings, TriggerSettings
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.models import validate
 from squad_fleet.core.parsers import parse_toml

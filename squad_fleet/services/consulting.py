@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from squad_fleet.core.templates import prompt
-from squad_fleet.git.unpushed import last_pushed, working_tree
+from squad_fleet.git.local import last_pushed, working_tree
 from squad_fleet.services.context import Context
 from squad_fleet.services.memory import Consultation
 from squad_fleet.team.consulting import questions
 from squad_fleet.team.consulting.questions import SpecialistAnswer, TeamQuestion
 from squad_fleet.team.consulting.review import TeamReview, review
 from squad_fleet.team.consulting.specialists import SpecialistBriefing
-from squad_fleet.team.members import TeamPosition
+from squad_fleet.team.roster import TeamPosition
 
 
 @dataclass(frozen=True)

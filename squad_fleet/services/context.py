@@ -156,7 +156,7 @@ class Context:
 
     @cached_property
     def rules(self) -> Rules:
-        from squad_fleet.services.rules import rules_for
+        from squad_fleet.services.governance import rules_for
 
         return rules_for(self)
 

@@ -17,7 +17,7 @@ from squad_fleet.github.markers import Marker
 from squad_fleet.pipeline.issue.intake import RunCause
 from squad_fleet.services import machines
 from squad_fleet.services.context import Context
-from squad_fleet.services.issue import checkpoint_ref, work_on_issue
+from squad_fleet.services.issues import checkpoint_ref, work_on_issue
 
 ISSUE_WORKFLOW = "squad.yml"
 

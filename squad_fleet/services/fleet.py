@@ -1,26 +1,30 @@
 """Joins the fleet to the session, and to the team's decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 
-from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.files import Files, read_text, write_file
+from squad_fleet.core.gate import MEMORY_UPDATE, PolicyAction
+from squad_fleet.core.models import validate
+from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.repos import same_repo
-from squad_fleet.fleet.delegation import sharing, targets, trust
+from squad_fleet.fleet.delegation import chain, sharing, targets
 from squad_fleet.fleet.delegation.delegator import Delegator
-from squad_fleet.fleet.delegation.peers import PeerCheck, check_peer
-from squad_fleet.fleet.delegation.request import SharedDecision
+from squad_fleet.fleet.delegation.request import DelegationRequest, SharedDecision
+from squad_fleet.fleet.delegation.sharing import DecisionNotice, SkillOffer, send_notice
+from squad_fleet.fleet.delegation.targets import PeerCheck, check_peer
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
-from squad_fleet.fleet.hq import HqRouter, RoutingResult
-from squad_fleet.fleet.listings import FLEET, FleetFile
-from squad_fleet.fleet.manifest import MANIFEST
+from squad_fleet.fleet.formats import FLEET, MANIFEST, FleetFile
+from squad_fleet.fleet.hq import HqRouter, RoutingResult, RoutingTable
 from squad_fleet.fleet.own_squad import OwnSquad
-from squad_fleet.fleet.table import RoutingTable
-from squad_fleet.github.contents import RepoFiles
 from squad_fleet.github.models import Issue
+from squad_fleet.github.repositories import RepoFiles
 from squad_fleet.services.context import Context
 from squad_fleet.services.discovery import directory, discovery_for
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.memory.decisions import affected_squads, read_decisions
+from squad_fleet.team.memory.learnings import affected_squads, inbox_file, read_decisions
 
 
 def headquarters(session: Context) -> str | None:
@@ -58,8 +62,8 @@ def delegator_for(session: Context, orgs: Sequence[str] = (), *, via_hq: bool = 
     return Delegator(own_squad(session), known, partial(_decisions_affecting, session.files))
 
 
-def may_start(session: Context, issue: Issue) -> trust.TrustVerdict:
-    return trust.check_trust(session.github, session.config.fleet, issue)
+def may_start(session: Context, issue: Issue) -> chain.TrustVerdict:
+    return chain.check_trust(session.github, session.config.fleet, issue)
 
 
 def route_pending(session: Context) -> list[RoutingResult]:
@@ -111,3 +115,67 @@ def _decisions_affecting(files: Files, squad: DiscoveredSquad) -> list[SharedDec
         for entry in sorted(entries, key=lambda entry: entry.date, reverse=True)
         if any(only_it.named(name) for name in affected_squads(entry))
     ]
+
+
+# SEAM: `squad decide`: the team's inbox records a decision, and the fleet passes it on.
+@dataclass(frozen=True)
+class RecordedDecision:
+    path: str
+    urls: dict[str, str] = field(default_factory=dict)
+    failures: list[SquadError] = field(default_factory=list)
+
+    def raise_failures(self) -> None:
+        if self.failures:
+            summary = SquadError(" ".join(map(str, self.failures)))
+            summary.exit_status = self.failures[0].exit_status
+            raise summary
+
+
+def decide(session: Context, notice: DecisionNotice) -> RecordedDecision:
+    """One squad that cannot be told keeps neither the record nor the others from being made."""
+    if not notice.title:
+        raise BadInput("The decision is empty. Say what was decided.")
+    session.host.secrets.refuse(notice.content, "The decision")
+    known = directory(session, notice.orgs) if notice.affects else None
+    squads = {typed: known.find(typed) for typed in notice.affects} if known else {}
+    decided = RecordedDecision(_record_decision(session, notice, list(squads.values())))
+    for typed, squad in squads.items():
+        try:
+            if not same_repo(squad.repo, session.repo):
+                target = targets.confirm_target(session.github, squad, typed)
+                decided.urls[squad.name] = send_notice(own_squad(session), target, notice)
+        except SquadError as error:
+            decided.failures.append(error)
+    return decided
+
+
+def _record_decision(
+    session: Context, notice: DecisionNotice, squads: list[DiscoveredSquad]
+) -> str:
+    manifest = read_text(session.files, MANIFEST.path)
+    by = notice.by or (MANIFEST.parse(manifest).name if manifest else session.root.name)
+    names = list(dict.fromkeys(squad.name for squad in squads))
+    day = session.host.clock.now().date()
+    path, text = inbox_file(
+        notice.title, notice.what, by=by, day=day, why=notice.why, affects=names
+    )
+    action = PolicyAction(MEMORY_UPDATE, "Record a decision", notice.content, resume=notice.resume)
+    if session.files.read(path) is None:
+        with session.gate.permit(action):
+            write_file(session.root / path, text)
+    return path
+
+
+# SEAM: Sends a delegation, skill or decision to another squad, once a person has approved it.
+def send_approved(session: Context, saved: Mapping[str, str]) -> None:
+    name = "The approved order"
+    order = parse_json(saved["order"], name)
+    if saved["fleet"] == DelegationRequest.command:
+        request = validate(DelegationRequest, order, name)
+        delegator_for(session, request.orgs, via_hq=request.via_hq).delegate(request)
+    elif saved["fleet"] == SkillOffer.command:
+        offer_skill(session, validate(SkillOffer, order, name))
+    elif saved["fleet"] == DecisionNotice.command:
+        decide(session, validate(DecisionNotice, order, name)).raise_failures()
+    else:
+        raise BadInput(f"{name} is from a newer release. Upgrade squad-fleet.")

@@ -1,30 +1,41 @@
 """Joins an issue's run to the fleet."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property
 
 from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.fleet.delegation import circularity
-from squad_fleet.fleet.delegation.candidates import DelegationCandidate, delegation_candidates
+from squad_fleet.fleet.delegation import escalation
 from squad_fleet.fleet.delegation.delegator import Delegator
-from squad_fleet.fleet.delegation.envelope import OriginAuthorization
+from squad_fleet.fleet.delegation.records import OriginAuthorization
 from squad_fleet.fleet.delegation.request import DelegationRequest
 from squad_fleet.fleet.delegation.sending import send_delegation
+from squad_fleet.fleet.delegation.targets import DelegationCandidate, delegation_candidates
 from squad_fleet.fleet.discovery.directory import SquadDirectory
-from squad_fleet.fleet.polling.reading import read_delegations, through_relays
-from squad_fleet.fleet.polling.report import PollReport
-from squad_fleet.fleet.polling.states import WAITING, Delegation
-from squad_fleet.github import merged, repositories
+from squad_fleet.fleet.polling.delegations import read_delegations, through_relays
+from squad_fleet.fleet.polling.report import WAITING, Delegation, PollReport
+from squad_fleet.git.state import ISSUE_REFS, StateRef
+from squad_fleet.github import issues, people, pulls, repositories
 from squad_fleet.github.errors import Forbidden, NotFound, RateLimited, Unavailable
 from squad_fleet.github.models import Issue
-from squad_fleet.pipeline.issue.checkpoint import Authorization
-from squad_fleet.pipeline.issue.children import ChildIssue
+from squad_fleet.pipeline.issue.branches import BranchSync, IssueBranches
+from squad_fleet.pipeline.issue.checkpoint import Authorization, ChildIssue, IssueCheckpoint
+from squad_fleet.pipeline.issue.delegation import DelegationCheck, DelegationTracker
+from squad_fleet.pipeline.issue.feedback import ReviewTracker
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
+from squad_fleet.pipeline.issue.job import IssueJob
+from squad_fleet.pipeline.issue.publishing import IssuePublisher
+from squad_fleet.pipeline.pipeline import Pipeline
+from squad_fleet.pipeline.ports import RunCheckpointer
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.results import Proposal
 from squad_fleet.services import fleet
 from squad_fleet.services.context import Context
+from squad_fleet.services.pipeline import open_pipeline, working_change_for
+from squad_fleet.verification.verifier import Verifier
 
 _LONGEST_DELIVERY = 8_000
 _MOST_PULLS = 4
@@ -62,8 +73,8 @@ class FleetAdapter:
             return f"{proposal.squad} is not among the squads that can be asked."
         try:
             self._delegator.check(self._request(proposal, mandate))
-        except circularity.ChainRefused as broken:
-            circularity.escalate_refusal(self._delegator.home, broken)
+        except escalation.ChainRefused as broken:
+            escalation.escalate_refusal(self._delegator.home, broken)
             headline = broken.title.partition(":")[0]
             return f"{headline}: this work may not go to {proposal.squad}. Plan it here."
         except (RateLimited, Unavailable):
@@ -138,7 +149,59 @@ class FleetAdapter:
         github = self.session.github
         try:
             if self.session.repository.private or not repositories.get(github, pull.repo).private:
-                return merged.describe_changes(github, pull, limit)
+                return pulls.describe_changes(github, pull, limit)
         except (Forbidden, NotFound):
             return "A pull request was merged, which our token may not read."
         return "A pull request was merged. It is private and we are public, so it is not shown."
+
+
+# SEAM: Puts together the run on one GitHub issue.
+def checkpoint_ref(session: Context, number: int) -> StateRef:
+    name = f"{ISSUE_REFS}{number}"
+    return StateRef(session.workspace.store, session.remote, name, session.host.clock)
+
+
+def work_on_issue_by_command(session: Context, number: int) -> RunReport:
+    """Whoever types the command vouches for the issue. Taking the lease proves their access."""
+    session.use_default_branch()
+    session.require_model()
+    login = people.our_login(session.github, session.repo)
+    issue, now = IssueRef(session.repo, number), session.host.clock.now()
+    mandate = Authorization(login=login, how="command", issue=str(issue), at=now)
+    return work_on_issue(session, number, RunCause(mandate=mandate, by_hand=True))
+
+
+def work_on_issue(session: Context, number: int, start: RunCause) -> RunReport:
+    default = session.use_default_branch()
+    github, repository, store = session.github, session.repository, session.workspace.store
+    footing = BranchSync(store, session.remote, repository.default_branch, default)
+    publisher = IssuePublisher(
+        IssueBranches(github, repository.name, store, session.remote), footing, session.gate
+    )
+    issue = issues.get(github, IssueRef(session.repo, number))
+    others, config = FleetAdapter(session, issue), session.config
+
+    def pipeline(
+        checkpoint: IssueCheckpoint, keeper: RunCheckpointer
+    ) -> AbstractContextManager[Pipeline]:
+        run, peers = checkpoint.run, DelegationCheck(others, checkpoint, config.budget)
+        base = run.progress.base
+        verifier = Verifier(session.workspace, config, base, before_command=keeper.before_call)
+        return open_pipeline(
+            session, working_change_for(session, run, verifier), keeper, number, peers
+        )
+
+    # The reviewers come first: a stop that they hear must keep the others from acting.
+    reviewers = ReviewTracker(github, session.workflow_github, issue.ref, footing)
+    flow = IssueJob(
+        github,
+        issue,
+        checkpoint_ref(session, number),
+        publisher,
+        pipeline,
+        correspondents=(reviewers, DelegationTracker(github, issue.ref, others)),
+        budget=config.budget,
+        longest_command=timedelta(minutes=max(config.test_minutes, config.setup_minutes)),
+    )
+    with session.workspace.with_gpus(issue.has_label("needs:gpu")):
+        return flow.run(with_inherited_authorization(session, issue, start))

@@ -1,31 +1,88 @@
-"""Puts together a run on tasks in the user's own checkout."""
+"""What the local tasks of one command share: its budget, and the set-up of their tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from squad_fleet.agent.loop import run_agent
+from squad_fleet.agent.meter import Allowance
 from squad_fleet.agent.settings import role_key
+from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.core.files import read_text
 from squad_fleet.core.locks import locked
+from squad_fleet.pipeline.local import requests
 from squad_fleet.pipeline.local.branches import LocalBranches
-from squad_fleet.pipeline.local.flow import LocalFlow
-from squad_fleet.pipeline.local.folder import CONFIG, SquadFolder
-from squad_fleet.pipeline.local.images import read_images
-from squad_fleet.pipeline.local.preferences import parse_contextkit_config
+from squad_fleet.pipeline.local.external_edits import UncommittedChanges
+from squad_fleet.pipeline.local.flow import LocalFlow, LocalTaskWorker, RunExtent
+from squad_fleet.pipeline.local.folder import CONFIG, SquadFolder, parse_contextkit_config
 from squad_fleet.pipeline.local.report import LocalReport
 from squad_fleet.pipeline.local.requests import tasks_in
-from squad_fleet.pipeline.local.reset import settle_mixed_state
-from squad_fleet.pipeline.local.scopes import find_spec
-from squad_fleet.pipeline.local.spec import parse_spec
+from squad_fleet.pipeline.local.spec import find_spec, parse_spec
 from squad_fleet.pipeline.local.spec_batch import SpecBatch
-from squad_fleet.pipeline.local.task_list import TaskList
-from squad_fleet.pipeline.local.uncommitted import UncommittedChanges
-from squad_fleet.pipeline.local.worker import LocalTaskWorker, RunExtent
+from squad_fleet.pipeline.local.task import read_images
+from squad_fleet.pipeline.local.task_list import TaskList, settle_mixed_state
+from squad_fleet.pipeline.pipeline import Pipeline
+from squad_fleet.pipeline.ports import RunCheckpointer
 from squad_fleet.pipeline.roles import DEVELOPER, PEER_REVIEWER, REVIEWER, TESTER, Role, role_named
+from squad_fleet.pipeline.run import PipelineRun
 from squad_fleet.services.context import Context
-from squad_fleet.services.task_runner import TaskRunner
+from squad_fleet.services.pipeline import open_pipeline, working_change_for
+from squad_fleet.verification.evidence import Evidence
+from squad_fleet.verification.verifier import Verifier
 
 
+@dataclass
+class TaskRunner:
+    session: Context
+    docket: TaskList
+    scoped: bool = False
+    _spent: float = 0.0
+    _verifier: Verifier | None = None
+
+    @contextmanager
+    def pipeline(self, run: PipelineRun, keeper: RunCheckpointer) -> Iterator[Pipeline]:
+        site = working_change_for(self.session, run, self._shared(run.progress.base), self.scoped)
+        before = run.progress.usage.dollars
+        try:
+            with open_pipeline(self.session, site, keeper, limit=self._left()) as pipeline:
+                yield pipeline
+        finally:
+            self._spent += run.progress.usage.dollars - before
+
+    def full_suite(self, base: str, tip: str) -> Evidence:
+        self.session.host.progress("Running the full test suite")
+        verifier = self._shared(tip)
+        verifier.prepare()
+        return verifier.verify(tip, [], since=base)
+
+    def agreed_in(self, source: str, yes: bool) -> list[str]:
+        def ask(brief: AgentSpec[requests.Agreement]) -> requests.Agreement:
+            with self.session.spending("task") as meter:
+                agreement = run_agent(self.session.model, meter, brief)
+                self._spent += meter.usage.dollars
+            return agreement
+
+        host = self.session.host
+        tasks = requests.agreed_tasks(host, requests.read_conversation(host, source), ask)
+        requests.confirm_tasks(host, tasks, yes)
+        return tasks
+
+    def _shared(self, base: str) -> Verifier:
+        """An earlier task may have added packages, or given the project its first tests."""
+        session, tasks = self.session, map(self.docket.load, self.docket.names())
+        packages = [package for task in tasks for package in task.run.progress.packages]
+        fresh = Verifier(session.workspace, session.config, base, session.checkout.head, packages)
+        if not self._verifier or self._verifier.commands != fresh.commands:
+            self._verifier = fresh
+        return self._verifier
+
+    def _left(self) -> Allowance:
+        left = max(self.session.config.budget - self._spent, 0)
+        return Allowance(left, "this command's budget", "Go on with `squad run`.")
+
+
+# SEAM: Puts together a run on tasks in the user's own checkout.
 @dataclass(frozen=True)
 class LocalRunOptions:
     """What was typed. An empty one goes on with the tasks that are there."""

@@ -5,23 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from squad_fleet.automation.machines import routing
-from squad_fleet.automation.machines.commands import (
-    arguments_of,
-    require_allowed,
-    with_queue_config,
-)
-from squad_fleet.automation.machines.identity import this_machine
-from squad_fleet.automation.machines.job import TaskExecution
+from squad_fleet.automation.machines.job import MachineJob, TaskExecution
 from squad_fleet.automation.machines.machine import (
     Machine,
     MachineNeeds,
     machine_paths,
     read_machines,
+    this_machine,
 )
 from squad_fleet.automation.machines.queue import TaskQueue
 from squad_fleet.automation.machines.routing import Route
-from squad_fleet.automation.machines.tasks import Task
-from squad_fleet.automation.machines.worker import MachineJob
+from squad_fleet.automation.machines.tasks import (
+    Task,
+    arguments_of,
+    require_allowed,
+    with_queue_config,
+)
 from squad_fleet.automation.settings import MachineSettings
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import Files

@@ -11,23 +11,23 @@ from squad_fleet.agent.tools import Tool
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files
 from squad_fleet.core.text import suggestion
-from squad_fleet.git.unpushed import working_tree
+from squad_fleet.git.local import working_tree
 from squad_fleet.services.context import Context
 from squad_fleet.services.squad_agents import SquadAgents
-from squad_fleet.team.consulting.panel import SpecialistRunner
 from squad_fleet.team.consulting.specialists import (
     Specialist,
     SpecialistBriefing,
+    SpecialistRunner,
     brief_specialist,
     specialist_for,
 )
 from squad_fleet.team.layers import global_layer, project_layer
-from squad_fleet.team.members import TeamMember, TeamPosition
 from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.knowledge import Knowledge
 from squad_fleet.team.memory.learnings import RawLearning, accept_learnings, run_file
-from squad_fleet.team.memory.recall import members_to_recall, recall
+from squad_fleet.team.memory.search import members_to_recall, recall
 from squad_fleet.team.memory.server import MemoryConnection, MemoryServer
+from squad_fleet.team.roster import TeamMember, TeamPosition
 from squad_fleet.team.routing import mentioned
 from squad_fleet.team.team import Team
 

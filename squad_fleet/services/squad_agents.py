@@ -7,9 +7,8 @@ from functools import cached_property
 
 from squad_fleet.agent.tools import Tool
 from squad_fleet.automation.profiles import profile_of
-from squad_fleet.core.actions import AGENT_READS
 from squad_fleet.core.errors import BadInput, Refused
-from squad_fleet.core.gate import Gate, PolicyAction
+from squad_fleet.core.gate import AGENT_READS, Gate, PolicyAction
 from squad_fleet.governance.definitions.model import Agent, Squad
 from squad_fleet.governance.definitions.reader import read_squads
 from squad_fleet.governance.definitions.values import normalise_name

@@ -15,11 +15,10 @@ from squad_fleet.core.locks import locked
 from squad_fleet.services.context import Context
 from squad_fleet.services.memory import knowledge_of, memory_server
 from squad_fleet.team.layers import MAX_BYTES
-from squad_fleet.team.memory.distilling import ExtractedLessons, Lessons, extract_lessons
 from squad_fleet.team.memory.knowledge import Knowledge
 from squad_fleet.team.memory.learnings import accept_learnings
-from squad_fleet.team.memory.sync import Addition, plan_sync
-from squad_fleet.team.memory.syncing import apply_sync, read_ledger
+from squad_fleet.team.memory.sync import Addition, apply_sync, plan_sync, read_ledger
+from squad_fleet.team.memory.transcripts import ExtractedLessons, Lessons, extract_lessons
 
 HANDOFFS = ".contextkit/squad"
 

@@ -6,9 +6,9 @@ from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.pending_change import CheckpointStore
 from squad_fleet.jobs.publishing import GitHubPublisher, LocalPublisher, Publisher
-from squad_fleet.pipeline.issue.branch import IssueBranches
+from squad_fleet.pipeline.issue.branches import IssueBranches
 from squad_fleet.services.context import Context
-from squad_fleet.services.rules import default_commit
+from squad_fleet.services.governance import default_commit
 
 
 def head_of(session: Context) -> str:

@@ -9,13 +9,11 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import CoreSchema
 
-from squad_fleet.automation.machines import commands, machine, tasks
+from squad_fleet.automation.machines import machine, tasks
 from squad_fleet.core.errors import BadInput, InvalidFile
 from squad_fleet.core.files import decode, read_bytes
-from squad_fleet.fleet.listings import FLEET, REGISTRY, UPSTREAMS
-from squad_fleet.fleet.manifest import MANIFEST
-from squad_fleet.governance.definitions.check import check_definition
-from squad_fleet.governance.definitions.reader import DEFINITION_GLOB
+from squad_fleet.fleet.formats import FLEET, MANIFEST, REGISTRY, UPSTREAMS
+from squad_fleet.governance.definitions.reader import DEFINITION_GLOB, check_definition
 from squad_fleet.services.config import CONFIG_PATH, Config, parse_config
 from squad_fleet.team.roster import require_roster
 
@@ -41,7 +39,7 @@ KINDS = [
     FileKind("team", ".squad/team.md", require_roster),
     FileKind("config", CONFIG_PATH, parse_config, Config),
     FileKind("squad-md", DEFINITION_GLOB, None, check_in_place=check_definition),
-    FileKind("cross-machine-config", commands.QUEUE_CONFIG, commands.parse_queue_config),
+    FileKind("cross-machine-config", tasks.QUEUE_CONFIG, tasks.parse_queue_config),
     FileKind("cross-machine-task", f"{tasks.TASKS}/*.yaml", tasks.parse_task, tasks.Task),
     FileKind("cross-machine-task", f"{tasks.TASKS}/*.yml", tasks.parse_task),
     FileKind("cross-machine-result", f"{tasks.RESULTS}/*.yaml", tasks.parse_result),

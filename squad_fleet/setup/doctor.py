@@ -1,14 +1,218 @@
-"""`squad doctor`: every check runs, whatever the others found, and none spends or writes."""
+"""What one of the doctor's checks found."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Literal
 
+from squad_fleet.agent.settings import role_key
 from squad_fleet.core.errors import SquadError, Unfinished
+from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.text import suggestion
+from squad_fleet.github import actions, labels, people
+from squad_fleet.governance.definitions.reader import read_squads
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
+from squad_fleet.pipeline.roles import ALL_ROLES
+from squad_fleet.services.config import CONFIG_PATH
 from squad_fleet.services.context import Context
-from squad_fleet.setup import github_checks, local_checks, workflow_checks
-from squad_fleet.setup.findings import DoctorFinding, failed, unknown
+from squad_fleet.services.fleet import check_peers
+from squad_fleet.setup import workflow_reader
+from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH, WorkflowFile
+from squad_fleet.setup.workflow_writer import as_event, flow_list, trigger_events
+from squad_fleet.team.layers import global_layer, project_layer
+from squad_fleet.team.roster import TeamPosition
+from squad_fleet.team.team import Team
+from squad_fleet.verification.detect import find_commands
 
 
+@dataclass(frozen=True)
+class DoctorFinding:
+    status: Literal["ok", "warning", "unknown", "failed"]
+    detail: str
+    """For all but `ok`, it ends with the fix."""
+
+
+def ok(detail: str) -> DoctorFinding:
+    return DoctorFinding("ok", detail)
+
+
+def warning(detail: str) -> DoctorFinding:
+    return DoctorFinding("warning", detail)
+
+
+def unknown(detail: str) -> DoctorFinding:
+    return DoctorFinding("unknown", detail)
+
+
+def failed(detail: str) -> DoctorFinding:
+    return DoctorFinding("failed", detail)
+
+
+# SEAM: The doctor's checks of this machine and this checkout.
+def _check_config(session: Context) -> Iterator[DoctorFinding]:
+    is_set = session.config.model_fields_set
+    yield ok(f"{CONFIG_PATH} is valid." if is_set else "The defaults apply.")
+
+
+def _check_roles(session: Context) -> Iterator[DoctorFinding]:
+    team = Team(project_layer(session.files), global_layer(session.host.home))
+    names = [
+        *(role.name for role in ALL_ROLES),
+        *(member.name for member in [*team.members, *(seat.stand_in for seat in TeamPosition)]),
+        *(agent for squad in read_squads(session.files) for agent in squad.agents),
+    ]
+    known = list(dict.fromkeys(map(role_key, names)))
+    strays = [name for name in session.config.models if role_key(name) not in known]
+    for name in strays:
+        hint = suggestion(role_key(name), known) or f" Use one of {', '.join(known)}."
+        yield failed(f"[models] names {name!r}, which is no role, so the line does nothing.{hint}")
+    if not strays:
+        yield ok("Every name under [models] is a role.")
+
+
+def _check_model(session: Context) -> Iterator[DoctorFinding]:
+    yield ok(f"The credentials reach {', '.join(session.model.check_access())}.")
+
+
+def _check_repository(session: Context) -> Iterator[DoctorFinding]:
+    session.checkout.require_head()
+    yield ok(str(session.checkout.root))
+
+
+def _check_sandbox(session: Context) -> Iterator[DoctorFinding]:
+    session.workspace.probe()
+    yield ok("A command ran in it.")
+
+
+def _check_tests(session: Context) -> Iterator[DoctorFinding]:
+    files = session.workspace.store.files(session.checkout.require_head())
+    found = find_commands(session.config, files, session.root, session.host.env.get("PATH"))
+    if not found.test:
+        yield warning(
+            "There is no test command, so every pull request will say that it is unverified. "
+            f"Set `test` in {CONFIG_PATH}."
+        )
+        return
+    yield ok(f"`{found.test}`" + (f", after `{found.setup}`" if found.setup else ""))
+
+
+# SEAM: The doctor's checks of the workflows, which go stale without a word from GitHub.
+_AFRESH = f"or delete {ISSUE_PATH} and run `squad init`"
+
+
+def _check_workflows(session: Context) -> Iterator[DoctorFinding]:
+    yield from list(_faults(session.files)) or [ok("Both are there and up to date.")]
+
+
+def _faults(files: Files) -> Iterator[DoctorFinding]:
+    if (ours := workflow_reader.read_workflow(files, ISSUE_PATH)) is None:
+        yield warning(f"There is no {ISSUE_PATH}, so a label starts nothing. Run `squad init`.")
+        return
+    if "labeled" not in ours.listed("issues", "types") and ours.events.get("issues") != {}:
+        yield failed(f"{ISSUE_PATH} does not hear labels. Rename it, and run `squad init`.")
+        return
+    if not ours.can_resume:
+        yield warning(workflow_reader.ONLY_THE_LABEL)
+        return
+    if workflow_reader.read_workflow(files, FLEET_PATH) is None:
+        yield warning(
+            f"There is no {FLEET_PATH}, so nothing polls or picks up lost work. Run `squad init`."
+        )
+    yield from _stale_names(files, ours)
+    for name in trigger_events(read_squads(files)):
+        event, kind = as_event(name)
+        kinds = ours.listed(event, "types")
+        if event != "schedule" and (event not in ours.events or (kinds and kind not in kinds)):
+            yield warning(f"A trigger waits for {name}. Add `{event}` for it to `on`, {_AFRESH}.")
+
+
+def _stale_names(files: Files, ours: WorkflowFile) -> Iterator[DoctorFinding]:
+    listed, wanted = ours.listed("workflow_run", "workflows"), workflow_reader.ci_names(files)
+    existing = [
+        workflow_reader.as_pattern(each.name) for each in workflow_reader.other_workflows(files)
+    ]
+    gone = [name for name in listed if not any(_matches(each, name) for each in existing)]
+    unheard = [name for name in wanted if not any(_matches(name, each) for each in listed)]
+    fix = f"Under `workflow_run`, write `workflows: {flow_list(wanted)}`, {_AFRESH}."
+    if unheard:
+        yield warning(f"The squad does not hear when {', '.join(unheard)} fails. {fix}")
+    if gone:
+        yield warning(f"No workflow is called {', '.join(gone)} any more. Take it off the list.")
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+# SEAM: The doctor's checks of the repository on GitHub, with this machine's token.
+_SETTING = '"Allow GitHub Actions to create and approve pull requests"'
+_KEY_SECRET = re.compile(r"^\s*anthropic-api-key:\W*secrets\.(\w+)", re.MULTILINE)
+
+
+def _check_token(session: Context) -> Iterator[DoctorFinding]:
+    repo = session.repository
+    login = people.our_login(session.github, repo.name)
+    if repo.archived:
+        yield failed(f"{repo.name} is archived. Unarchive it in its settings.")
+    elif not repo.has_issues:
+        yield failed(f"{repo.name} has issues turned off. Turn them on in {repo.url}/settings.")
+    elif login.endswith("[bot]"):  # such a token cannot list its own permissions
+        yield ok(f"{login} reaches {repo.name}.")
+    elif repo.can_push:
+        yield ok(f"{login} can write to {repo.name}.")
+    else:
+        yield failed(f"{login} cannot write to {repo.name}. Set GH_TOKEN to a writer's token.")
+
+
+def _check_key_secret(session: Context) -> Iterator[DoctorFinding]:
+    """A key that works on this machine says nothing about the one that the workflow gets."""
+    used = _KEY_SECRET.search(read_text(session.files, ISSUE_PATH) or "")
+    if not used or session.config.provider != "anthropic":
+        return
+    name = used[1].upper()
+    fix = f"`gh secret set {name} --repo {session.repo}`"
+    if (stored := actions.secret_names(session.github, session.repo)) is None:
+        yield unknown(f"The token may not list secrets. If {name} is not set, run {fix}.")
+    elif name in stored:
+        yield ok(f"The workflow gets {name}.")
+    else:
+        yield warning(f"The workflow's secret {name} is not set. Run {fix}.")
+
+
+def _check_trigger_label(session: Context) -> Iterator[DoctorFinding]:
+    """The others are made when they are first needed."""
+    if labels.missing(session.github, session.repo, [TRIGGER_LABEL]):
+        fix = f"gh label create {TRIGGER_LABEL} --repo {session.repo}"
+        yield warning(f"There is no label `{TRIGGER_LABEL}` to apply. Run `{fix}`.")
+    else:
+        yield ok(f"`{TRIGGER_LABEL}` exists.")
+
+
+def _check_pull_request_setting(session: Context) -> Iterator[DoctorFinding]:
+    place = f"{session.repository.url}/settings/actions"
+    if session.config.publish_with == "app":
+        yield ok("The App opens them.")
+    elif (allowed := actions.may_open_pull_requests(session.github, session.repo)) is None:
+        yield unknown(f"Only an administrator can read the setting. See {_SETTING} at {place}.")
+    elif allowed:
+        yield ok("Actions may open them.")
+    else:
+        yield failed(
+            f"Actions may not open them. Tick {_SETTING} at {place}; "
+            "an organisation must allow it first."
+        )
+
+
+def _check_peers(session: Context) -> Iterator[DoctorFinding]:
+    checks = check_peers(session)
+    for peer in checks:
+        yield (ok if peer.ok else failed)(f"{peer.squad}: {peer.detail}")
+    if not checks:
+        yield ok("No other squads are listed.")
+
+
+# SEAM: `squad doctor`: every check runs, whatever the others found, and none spends or writes.
 @dataclass(frozen=True)
 class DoctorCheck:
     name: str
@@ -18,18 +222,18 @@ class DoctorCheck:
 
 
 CHECKS = [
-    DoctorCheck("config", local_checks._check_config),
-    DoctorCheck("roles", local_checks._check_roles, needs="config"),
-    DoctorCheck("model", local_checks._check_model, needs="config"),
-    DoctorCheck("repository", local_checks._check_repository, needs="config"),
-    DoctorCheck("sandbox", local_checks._check_sandbox, needs="repository"),
-    DoctorCheck("tests", local_checks._check_tests, needs="repository"),
-    DoctorCheck("workflows", workflow_checks._check_workflows, needs="repository"),
-    DoctorCheck("token", github_checks._check_token, needs="repository"),
-    DoctorCheck("secret", github_checks._check_key_secret, needs="token"),
-    DoctorCheck("labels", github_checks._check_trigger_label, needs="token"),
-    DoctorCheck("pull requests", github_checks._check_pull_request_setting, needs="token"),
-    DoctorCheck("peers", github_checks._check_peers, needs="token"),
+    DoctorCheck("config", _check_config),
+    DoctorCheck("roles", _check_roles, needs="config"),
+    DoctorCheck("model", _check_model, needs="config"),
+    DoctorCheck("repository", _check_repository, needs="config"),
+    DoctorCheck("sandbox", _check_sandbox, needs="repository"),
+    DoctorCheck("tests", _check_tests, needs="repository"),
+    DoctorCheck("workflows", _check_workflows, needs="repository"),
+    DoctorCheck("token", _check_token, needs="repository"),
+    DoctorCheck("secret", _check_key_secret, needs="token"),
+    DoctorCheck("labels", _check_trigger_label, needs="token"),
+    DoctorCheck("pull requests", _check_pull_request_setting, needs="token"),
+    DoctorCheck("peers", _check_peers, needs="token"),
 ]
 
 

@@ -1,25 +1,54 @@
-"""`squad init`: writes what is missing, and never replaces a file."""
+"""Where workflows find the Action. It gets a write token, so its name is never guessed."""
 
+import json
 import os
+import re
 from dataclasses import dataclass, field
+from importlib.metadata import distributions
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import write_file
 from squad_fleet.core.host import Host
+from squad_fleet.core.repos import parse_repo
 from squad_fleet.fleet.discovery.starter import starter_manifest
-from squad_fleet.fleet.manifest import MANIFEST
+from squad_fleet.fleet.formats import MANIFEST
 from squad_fleet.github.addresses import Addresses
 from squad_fleet.governance.definitions.reader import definition_paths, read_squads
 from squad_fleet.governance.definitions.scaffold import scaffold_squad
 from squad_fleet.services.context import Context
-from squad_fleet.setup import origin, workflow_reader
+from squad_fleet.setup import workflow_reader
 from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH
-from squad_fleet.setup.workflow_writer import WorkflowTriggers, trigger_events
-from squad_fleet.setup.writing import render_workflows
+from squad_fleet.setup.workflow_writer import WorkflowTriggers, render_workflows, trigger_events
 from squad_fleet.team.layers import GLOBAL_FOLDER, global_layer, project_layer
-from squad_fleet.team.starter import starter_files
+from squad_fleet.team.team import starter_files
 
+_ACTION = re.compile(r"\w[\w.-]*(?:/[\w.-]+)+@\w[\w./+-]*|\./[\w./-]*", re.ASCII)
+
+
+def typed_action(typed: str) -> str:
+    if not _ACTION.fullmatch(typed.strip()):
+        raise BadInput(
+            f"--action is {typed!r}. Write OWNER/REPO@REF, where REF is best a full commit id."
+        )
+    return typed.strip()
+
+
+def installed_action(server: str) -> str | None:
+    """The very commit that is running, if it was installed from a repository on `server`."""
+    package = next(iter(distributions(name="squad-fleet")), None)
+    source = json.loads((package and package.read_text("direct_url.json")) or "{}")
+    url, commit = urlsplit(source.get("url", "")), source.get("vcs_info", {}).get("commit_id")
+    if not commit or url.hostname != urlsplit(server).hostname:
+        return None
+    try:
+        return f"{parse_repo(url.path.strip('/'))}@{commit}"
+    except ValueError:
+        return None
+
+
+# SEAM: `squad init`: writes what is missing, and never replaces a file.
 _IGNORE_FILE = ".gitignore"
 _IGNORED = [".squad/_upstream_repos/", ".squad/log/", ".squad/orchestration-log/"]
 _KEY = "Give the roles a model key: export ANTHROPIC_API_KEY=..."
@@ -63,7 +92,7 @@ def init_project(session: Context, action: str | None, squad: str | None) -> Ini
     """Everything is read and checked before the first file is written."""
     root, result = session.checkout.root, InitResult()
     server = Addresses.in_environment(session.host.env).server
-    action = origin.installed_action(server) if action is None else origin.typed_action(action)
+    action = installed_action(server) if action is None else typed_action(action)
     files = (
         _workflows(session, action, result)
         | _manifest(session, result)

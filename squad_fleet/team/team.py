@@ -1,17 +1,51 @@
-"""A team: the project's layer merged over the global one. Files are read only when asked for."""
+"""Reads an agent's `charter.md`. Its whole text goes to the model; only two facts are taken."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.markdown import words
-from squad_fleet.team.charters import Charter, parse_charter
+from squad_fleet.core.markdown import parse, plain, words
 from squad_fleet.team.layers import BUILT_IN, TeamLayer
-from squad_fleet.team.members import TeamMember, TeamPosition, name_key, position_of
 from squad_fleet.team.memory.entries import MemoryEntry, read_history
-from squad_fleet.team.roster import read_roster
+from squad_fleet.team.roster import TeamMember, TeamPosition, name_key, position_of, read_roster
 
+
+@dataclass(frozen=True)
+class Charter:
+    text: str
+    role: str
+    model: str | None
+    """None unless it prefers a Claude model."""
+
+
+def parse_charter(text: str, name: str) -> Charter:
+    document = parse(text)
+    title = next((section.title for section in document.walk() if section.level == 1), "")
+    parts = re.split(" [—–-] ", " ".join(title.split()))
+    halves = [half for half in parts if words(half) != "charter"]
+    others = [half for half in halves if words(half) != words(name)]
+    role = _field(text, "role") or next(iter(others or halves), "")
+    model = document.find("Model")
+    return Charter(text.strip(), role, _model(_field(model.text if model else "", "preferred")))
+
+
+def _field(text: str, name: str) -> str:
+    found = re.search(rf"^[-*+ \t]*{name}\**:\**(.+)", text, re.IGNORECASE | re.MULTILINE)
+    return plain(found[1].strip()) if found else ""
+
+
+def _model(preferred: str) -> str | None:
+    """An API id is kept. Copilot's spelling, `claude-opus-4.6`, names only the family here."""
+    if re.fullmatch(r"claude-[a-z]+(?:-\d+)+", preferred):
+        return preferred
+    family = re.match(r"(?:claude[- ])?(opus|sonnet|haiku)\b", preferred.lower())
+    return family[1] if family else None
+
+
+# SEAM: A team: the project's layer merged over the global one. Files are read only when asked
+# SEAM: for.
 NO_TEAM = "There is no team yet. Make one with `squad init`, or `squad init --global`."
 NO_MEMBERS = "The roster lists no members. Add them to team.md, under `## Members`."
 
@@ -100,3 +134,21 @@ class Team:
 
 def history_path(member: TeamMember) -> str:
     return f"agents/{member.folder}/history.md"
+
+
+# SEAM: The files of a new team.
+def starter_files(layer: TeamLayer) -> dict[str, str]:
+    """What the layer lacks, by path within `layer.files`. Another tool's team gets nothing."""
+    five = [seat.stand_in for seat in TeamPosition]
+    listed = {member.folder for member in read_roster(layer) or []}
+    if not listed <= {member.folder for member in five}:
+        return {}
+    # The roster comes last: until it is written, a rerun still means to set up all five.
+    is_settled = layer.read("team.md") is not None
+    files = {"decisions.md": "# Decisions\n"} if layer.name == "project" else {}
+    for member in (member for member in five if member.folder in listed or not is_settled):
+        charter = f"agents/{member.folder}/charter.md"
+        files[charter] = BUILT_IN.read(charter) or ""
+        files[history_path(member)] = f"# {member.role} — History\n"
+    files |= {name: BUILT_IN.read(name) or "" for name in ("routing.md", "team.md")}
+    return {layer.prefix + path: text for path, text in files.items() if layer.read(path) is None}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from squad_fleet.core.files import Files
-from squad_fleet.languages.case import CaseResult, same_file
 from squad_fleet.languages.language import searchable_text
+from squad_fleet.languages.reports import CaseResult, same_file
 from squad_fleet.verification.change import TEST_FILE
 
 _PATH = re.compile(

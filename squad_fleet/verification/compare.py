@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.languages.case import CaseResult, failure_outcome
+from squad_fleet.languages.reports import CaseResult, failure_outcome
 from squad_fleet.verification.change import ChangeUnderTest
 from squad_fleet.verification.claims import cases_named, without_parameters
-from squad_fleet.verification.findings import ClaimedTest, Criterion, OutcomeWithout, SuiteResult
-from squad_fleet.verification.model import Claim, Evidence
-from squad_fleet.verification.run import SuiteRun
+from squad_fleet.verification.evidence import (
+    Claim,
+    ClaimedTest,
+    Criterion,
+    Evidence,
+    OutcomeWithout,
+    SuiteResult,
+)
+from squad_fleet.verification.runner import SuiteRun
 
 _FAILURES_SHOWN = 5
 _STRONGEST_FIRST: tuple[OutcomeWithout, ...] = ("fails", "unloaded", "passes", "unchecked")

@@ -1,11 +1,88 @@
-"""Says in plain words what the findings are."""
+"""The facts of which evidence consists. Lists of strings hold names of tests, or paths."""
 
+import base64
+import zlib
 from collections.abc import Iterator, Sequence
+from typing import Literal, Self
+
+from pydantic import BaseModel
 
 from squad_fleet.core.escape import Markdown, inline, one_line
+from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import counted, shorten
-from squad_fleet.verification.findings import ClaimedTest, Criterion, EvidenceFacts
+from squad_fleet.verification.runner import SuiteRun
 
+SuiteResult = Literal["passed", "failed", "known_failures", "none_ran", "timed_out", "unverified"]
+OutcomeWithout = Literal["fails", "unloaded", "passes", "unchecked"]
+"""What a test does without the change. `unloaded`: it fails to import or compile."""
+
+
+class ClaimedTest(BaseModel):
+    name: str
+    status: Literal["passed", "failed", "skipped", "not_run", "unlisted"]
+    without: OutcomeWithout = "unchecked"
+
+
+class Criterion(BaseModel):
+    text: str
+    tests: list[ClaimedTest]
+
+    @property
+    def met(self) -> bool:
+        statuses = {test.status for test in self.tests}
+        return "passed" in statuses and "failed" not in statuses
+
+
+class EvidenceFacts(BaseModel):
+    version: Literal[1] = 1
+    tree: str
+    command: str | None = None
+    result: SuiteResult = "unverified"
+    scoped: bool = False
+    """Whether only the tests that the change touches were run."""
+    status: int | None = None
+    listed: bool = False
+    """Whether the runner named its tests. If not, the exit status is all that is known."""
+    passed: int = 0
+    ran_before: bool = False
+    failed_before: bool = False
+
+    caused: list[str] = []
+    """Tests that fail now and did not before."""
+    known: list[str] = []
+    """Tests that fail now and did before."""
+    output: str = ""
+    """What the failures printed."""
+
+    without: dict[str, OutcomeWithout] = {}
+    """Each passing test that is new, or that fails without the change."""
+    command_without: OutcomeWithout = "unchecked"
+    """The same for the whole command, where the runner names no tests."""
+    criteria: list[Criterion] = []
+
+    removed: list[str] = []
+    skipped: list[str] = []
+    """Tests that are skipped now and were not before."""
+    silenced: list[str] = []
+    """Tests that stopped running though their files are unchanged, or that a skip keeps green."""
+    rewritten: list[str] = []
+    """Existing tests that fail with the change when they are run as they were."""
+    old_command_fails: bool = False
+    """The same for the whole command, where the runner names no tests."""
+    fewer_assertions: list[str] = []
+    harness: list[str] = []
+    """Changed files that decide which tests run, or what counts as passing."""
+
+    undeclared: list[str] = []
+    """Packages installed at the Developer's request that the project does not ask for."""
+    stale_locks: list[str] = []
+    """Lock files that lack such a package. The Developer has no network to update them."""
+
+    def tests_that(self, without: OutcomeWithout) -> list[str]:
+        return [name for name, outcome in self.without.items() if outcome == without]
+
+
+# SEAM: Says in plain words what the findings are.
 _NAMES_SHOWN = 4
 _CRITERIA_SHOWN = 25
 _STATUS = {
@@ -155,3 +232,59 @@ def _names(names: Sequence[str]) -> str:
 
 def _quoted(name: str, limit: int = 120) -> str:
     return "`" + shorten(one_line(name).replace("`", "'"), limit) + "`"
+
+
+# SEAM: What our own runs showed about one tree.
+class Claim(BaseModel):
+    """An acceptance criterion, and the tests that a role says check it."""
+
+    criterion: str
+    tests: list[str] = []
+
+
+class Baseline(BaseModel):
+    """The test run on the base, small enough for a checkpoint however large the suite."""
+
+    version: Literal[1] = 1
+    commit: str
+    command: str | None
+    packed: str
+
+    @classmethod
+    def of(cls, commit: str, command: str | None, run: SuiteRun) -> Self:
+        outcomes = [case._replace(detail="") for case in run.cases]
+        text = run.model_copy(update={"cases": outcomes, "output": ""}).model_dump_json()
+        packed = base64.b32encode(zlib.compress(text.encode(), 9)).decode().lower()
+        return cls(commit=commit, command=command, packed=packed)
+
+    def run(self) -> SuiteRun:
+        return SuiteRun.model_validate_json(zlib.decompress(base64.b32decode(self.packed.upper())))
+
+
+class Evidence(EvidenceFacts):
+    @classmethod
+    def unverified(cls, tree: str, claims: Sequence[Claim]) -> Self:
+        return cls(tree=tree, criteria=[Criterion(text=c.criterion, tests=[]) for c in claims])
+
+    @property
+    def failing(self) -> bool:
+        """Whether the Developer has something to mend."""
+        claimed = (test for criterion in self.criteria for test in criterion.tests)
+        return (
+            self.result in ("failed", "timed_out")
+            or (self.result == "none_ran" and self.ran_before)
+            or bool(self.silenced or self.undeclared)
+            or (self.old_command_fails and bool(self.harness))
+            or any(test.status == "failed" for test in claimed)
+        )
+
+    @property
+    def problems(self) -> list[str]:
+        return list(_problems(self))
+
+    def rows(self) -> list[tuple[Markdown, Markdown]]:
+        return _rows(self)
+
+    def account(self) -> str:
+        """For a prompt: about 20,000 characters at most."""
+        return prompt("verification", "account", evidence=self, facts=facts(self))

@@ -5,12 +5,16 @@ from dataclasses import replace
 
 from squad_fleet.core.escape import code
 from squad_fleet.sandbox.workspace import Workspace
-from squad_fleet.verification.change import ChangeUnderTest
+from squad_fleet.verification.change import (
+    ChangeUnderTest,
+    narrow_command,
+    package_script,
+    related_tests,
+)
 from squad_fleet.verification.claims import claimed_files
 from squad_fleet.verification.compare import Comparison
 from squad_fleet.verification.detect import find_commands
-from squad_fleet.verification.model import Baseline, Claim, Evidence
-from squad_fleet.verification.narrow import narrow_command, package_script, related_tests
+from squad_fleet.verification.evidence import Baseline, Claim, Evidence
 from squad_fleet.verification.packages import (
     Package,
     install_command,
@@ -18,8 +22,7 @@ from squad_fleet.verification.packages import (
     read_package,
     stale_locks,
 )
-from squad_fleet.verification.run import SuiteRun
-from squad_fleet.verification.runner import CannotTest, CheckRunner, why_not_started
+from squad_fleet.verification.runner import CannotTest, CheckRunner, SuiteRun, why_not_started
 from squad_fleet.verification.settings import CheckSettings
 
 _CONFIG = ".squad/config.toml"

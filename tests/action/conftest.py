@@ -4,7 +4,7 @@ import pytest
 
 from squad_fleet.pipeline.issue.checkpoint import RECORD, Authorization, IssueRecord
 from squad_fleet.pipeline.run import Outcome, Progress
-from squad_fleet.services.issue import checkpoint_ref
+from squad_fleet.services.issues import checkpoint_ref
 
 
 class RecordedIssue:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.action import activities
+from squad_fleet.action import payloads
 from squad_fleet.action.payloads import WorkflowEvent, activity_of
 from squad_fleet.action.result import EventResult, write_step_files
 from squad_fleet.core.errors import BadInput
@@ -28,17 +28,17 @@ def comment(body):
 @pytest.mark.parametrize(
     ("body", "kind"),
     [
-        ("/squad stop", activities.StopComment),
-        ("\r\n /Squad  STOP.\r\nThanks", activities.StopComment),
-        ("`/squad stop`", activities.StopComment),
-        ("/squad stopwatch times are wrong", activities.InstructionComment),
-        ("/squad stop using floats for money", activities.StopComment),
-        ("/squads rename it", activities.InstructionComment),
-        ("/squad approve 0123456789", activities.ApprovalComment),
-        ("/squad approve", activities.IgnoredEvent),
-        ("> /squad stop\n\nWhy?", activities.AnswerComment),
-        ("/squadron", activities.AnswerComment),
-        ('<!-- squad:status v1 {"key": "", "data": {}} -->\n/squad stop', activities.IgnoredEvent),
+        ("/squad stop", payloads.StopComment),
+        ("\r\n /Squad  STOP.\r\nThanks", payloads.StopComment),
+        ("`/squad stop`", payloads.StopComment),
+        ("/squad stopwatch times are wrong", payloads.InstructionComment),
+        ("/squad stop using floats for money", payloads.StopComment),
+        ("/squads rename it", payloads.InstructionComment),
+        ("/squad approve 0123456789", payloads.ApprovalComment),
+        ("/squad approve", payloads.IgnoredEvent),
+        ("> /squad stop\n\nWhy?", payloads.AnswerComment),
+        ("/squadron", payloads.AnswerComment),
+        ('<!-- squad:status v1 {"key": "", "data": {}} -->\n/squad stop', payloads.IgnoredEvent),
     ],
 )
 def test_a_comment_is_a_command_only_by_its_first_word(body, kind):
@@ -49,13 +49,13 @@ def test_a_comment_is_a_command_only_by_its_first_word(body, kind):
 def test_a_fork_asks_for_nothing_even_once_it_is_deleted(head):
     run = {"conclusion": "failure", "head_branch": "fix/issue-7-a", "head_repository": head}
     payload = {"action": "completed", "workflow_run": run, "repository": {"full_name": "acme/app"}}
-    assert isinstance(activity_of(WorkflowEvent("workflow_run", payload)), activities.IgnoredEvent)
+    assert isinstance(activity_of(WorkflowEvent("workflow_run", payload)), payloads.IgnoredEvent)
 
 
 @pytest.mark.parametrize(("sender", "by_hand"), [("User", True), ("Bot", False)])
 def test_only_a_person_who_runs_the_workflow_ends_a_stop(sender, by_hand):
     payload = {"inputs": {"issue": " #7"}, "sender": {"type": sender}}
-    assert activity_of(WorkflowEvent("workflow_dispatch", payload)) == activities.RunIssue(
+    assert activity_of(WorkflowEvent("workflow_dispatch", payload)) == payloads.RunIssue(
         7, by_hand=by_hand
     )
 
@@ -82,7 +82,7 @@ _JSON = st.recursive(
 def test_any_payload_is_an_activity_or_bad_input(name, action, payload):
     with suppress(BadInput):
         assert isinstance(
-            activity_of(WorkflowEvent(name, payload | {"action": action})), activities.Activity
+            activity_of(WorkflowEvent(name, payload | {"action": action})), payloads.Activity
         )
 
 

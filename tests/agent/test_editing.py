@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.agent.editing import replace_text, rewrite_text
+from squad_fleet.agent.sandbox_tools import replace_text, rewrite_text
 from squad_fleet.agent.tools import ToolError
 
 MARK = b"\xef\xbb\xbf"

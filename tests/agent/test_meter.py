@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.agent.meter import LONGEST_REPLY, Allowance, CapReached, Meter
-from squad_fleet.agent.prices import token_cost
+from squad_fleet.agent.meter import LONGEST_REPLY, Allowance, CapReached, Meter, token_cost
 from squad_fleet.agent.settings import ModelSettings
 from squad_fleet.agent.usage import Tokens, Usage, UsageLine
 from squad_fleet.core.errors import BadInput

@@ -6,13 +6,13 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.automation.machines.commands import arguments_of
 from squad_fleet.automation.machines.machine import parse_machine
 from squad_fleet.automation.machines.routing import NoCapableMachine
 from squad_fleet.automation.machines.tasks import (
     RESULTS,
     TASKS,
     TaskResult,
+    arguments_of,
     parse_result,
     parse_task,
 )

@@ -3,7 +3,7 @@
 import graphql
 import pytest
 
-from squad_fleet.testing.github.graphql.execution import schema as simulated
+from squad_fleet.testing.github.graphql.api import schema as simulated
 from tests.support import recording
 from tests.support.tools import package
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from squad_fleet.verification.model import Claim
+from squad_fleet.verification.evidence import Claim
 from squad_fleet.verification.runner import CannotTest, CheckRunner
 from squad_fleet.verification.settings import CheckSettings
 from squad_fleet.verification.verifier import Verifier

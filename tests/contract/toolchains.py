@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from squad_fleet.sandbox.network import CERTIFICATE_VARIABLES
+from squad_fleet.sandbox.machine import CERTIFICATE_VARIABLES
 from tests.support.tools import program
 
 # Read on import, before each test's environment is emptied.

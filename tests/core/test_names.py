@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.core.durations import parse_duration
 from squad_fleet.core.repos import IssueRef, parse_repo
+from squad_fleet.core.text import parse_duration
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from squad_fleet.fleet.delegation import records
 from squad_fleet.github import comments, ensure
 from squad_fleet.governance.budget.ledger import SpendLedger
-from squad_fleet.pipeline.issue.keeper import IssueCheckpointer
+from squad_fleet.pipeline.issue.job import IssueCheckpointer
 from tests.crash.disturbances import BadGateway, KillAfter, KillBefore, LostAnswer, Overtaken
 from tests.crash.scenarios import Budget, Delegate
 

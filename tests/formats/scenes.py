@@ -9,7 +9,7 @@ import pytest
 from squad_fleet.automation.machines.tasks import TASKS
 from squad_fleet.core.files import Folder
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.starter import starter_files
+from squad_fleet.team.team import starter_files
 from squad_fleet.testing.model.steps import bash, http_error, result
 from squad_fleet.testing.model.steps import write as writes
 from tests.formats import samples

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from squad_fleet.fleet.delegation.envelope import read_envelope
+from squad_fleet.fleet.delegation.records import read_envelope
 
 SCENE = "fleet"
 

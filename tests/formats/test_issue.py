@@ -2,7 +2,7 @@
 
 from squad_fleet.pipeline.issue.checkpoint import read_checkpoint
 from squad_fleet.services.context import Context
-from squad_fleet.services.issue import checkpoint_ref
+from squad_fleet.services.issues import checkpoint_ref
 from tests.support.follow_up import subjects
 
 SCENE = "issue"

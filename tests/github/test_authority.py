@@ -1,6 +1,6 @@
 import pytest
 
-from squad_fleet.github import history, issues, people
+from squad_fleet.github import issues, people
 
 
 @pytest.mark.parametrize(
@@ -25,18 +25,18 @@ def test_who_is_obeyed_and_whose_markers_count(connect, login, obeyed, believed)
 
 
 def test_the_last_labeller_is_the_one_who_counts(fake_github, client, app_issue, issue_ref):
-    assert history.last_label_event(client, issues.get(client, issue_ref), "squad-ready") is None
+    assert issues.last_label_event(client, issues.get(client, issue_ref), "squad-ready") is None
     app_issue.label("squad-ready", by="writer")
     app_issue.unlabel("squad-ready")
     app_issue.label("squad-ready", by="triager")
     app_issue.label("bug", by="maintainer")
     assert (
-        history.last_label_event(client, issues.get(client, issue_ref), "Squad-Ready").actor
+        issues.last_label_event(client, issues.get(client, issue_ref), "Squad-Ready").actor
         == "triager"
     )
     fake_github.delete_user("triager")
     assert (
-        history.last_label_event(client, issues.get(client, issue_ref), "squad-ready").actor
+        issues.last_label_event(client, issues.get(client, issue_ref), "squad-ready").actor
         == "ghost"
     )
 
@@ -48,8 +48,8 @@ def test_an_edit_after_the_label_needs_a_new_label(
 ):
     def edited():
         read = issues.get(client, issue_ref)
-        return history.edited_since(
-            client, read, history.last_label_event(client, read, "squad-ready")
+        return issues.edited_since(
+            client, read, issues.last_label_event(client, read, "squad-ready")
         )
 
     app_issue.label("squad-ready")

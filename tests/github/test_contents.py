@@ -1,9 +1,9 @@
 import pytest
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.github import contents, repositories
-from squad_fleet.github.contents import RepoFiles
+from squad_fleet.github import repositories
 from squad_fleet.github.errors import NotFound
+from squad_fleet.github.repositories import RepoFiles
 
 
 def test_a_repository_reads_like_a_folder(client, repo):
@@ -34,7 +34,7 @@ def test_one_file_is_read_everywhere_and_one_bad_repository_spoils_no_other(
     if not graphql:
         fake_github.when("graphql", times=None).fail(404)
     names = ["acme/a", "acme/missing", "acme/big", "acme/app"]
-    found = dict(contents.read_from_each(client, names, "f"))
+    found = dict(repositories.read_from_each(client, names, "f"))
     assert (found["acme/a"].repo, found["acme/a"].content) == ("acme/b", "\ufeffé\r\n".encode())
     assert isinstance(found["acme/missing"], NotFound)
     assert "larger than 1 MB" in str(found["acme/big"])
@@ -44,7 +44,7 @@ def test_one_file_is_read_everywhere_and_one_bad_repository_spoils_no_other(
 def test_a_batch_that_times_out_is_halved(fake_github, client):
     names = [fake_github.create_repo(f"acme/r{number}").name for number in range(40)]
     fake_github.when("graphql").fail(504)
-    assert [name for name, _ in contents.read_from_each(client, names, "f")] == names
+    assert [name for name, _ in repositories.read_from_each(client, names, "f")] == names
     sizes = [exchange.json["query"].count("repository(") for exchange in fake_github.log]
     assert sizes == [25, 12, 13, 14, 1]
 

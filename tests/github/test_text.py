@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.markdown import PARSER
-from squad_fleet.github import linked, markers
+from squad_fleet.github import markers, tracking
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.visible import visible_line, visible_text
+from squad_fleet.github.visible_text import visible_line, visible_text
 
 awkward = st.lists(
     st.sampled_from(["-->", "--", "<!--", "\n", "\r", '"', "\\", "}", "-"]) | st.text(max_size=4)
@@ -104,4 +104,6 @@ def test_any_markup_can_be_read_and_a_leading_comment_never_shows(markup):
 @given(awkward, st.sampled_from(["#7", "ACME/app#7", "https://host/acme/app/issues/7"]))
 def test_closing_keywords_are_read_among_any_text(noise, named):
     body = f"{noise} fixes https://host/not/a/repo/issues/1, prefixes #8. Resolves: {named}."
-    assert [str(ref).lower() for ref in linked.issues_closed_by(body, "acme/app")] == ["acme/app#7"]
+    assert [str(ref).lower() for ref in tracking.issues_closed_by(body, "acme/app")] == [
+        "acme/app#7"
+    ]

@@ -12,7 +12,7 @@ from squad_fleet.core.gate import AwaitingApproval, PolicyAction
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments
 from squad_fleet.github.slash_commands import parse_command
-from squad_fleet.governance.approvals.showing import split_for_comments
+from squad_fleet.governance.approvals.comments import split_for_comments
 from squad_fleet.services.governance import answer_approval
 from squad_fleet.testing.server import HttpResponse, LoopbackServer
 from tests.support.definitions import PATH, definition

@@ -6,8 +6,8 @@ import signal
 import pytest
 
 from squad_fleet.agent.meter import Allowance, CapReached
-from squad_fleet.core.clock import SystemClock
 from squad_fleet.core.errors import BadInput, Refused
+from squad_fleet.core.host import SystemClock
 from squad_fleet.services.context import Context
 from tests.support.definitions import FULL, PATH, definition
 from tests.support.repos import commit, git, make_repo, write

@@ -7,7 +7,7 @@ import pytest
 
 from squad_fleet.jobs.lease import Lease, LeaseRecord, request_stop
 from squad_fleet.services.context import Context
-from squad_fleet.services.issue import checkpoint_ref
+from squad_fleet.services.issues import checkpoint_ref
 from squad_fleet.testing.model.steps import bash, costing, result
 from tests.support.follow_up import meanwhile, only_answers
 from tests.support.shop import CONFIG, ROLES, UNTESTED

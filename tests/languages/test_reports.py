@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.secrets import Secrets
-from squad_fleet.verification.model import Baseline
-from squad_fleet.verification.run import read_run, reporting_argv
+from squad_fleet.verification.evidence import Baseline
+from squad_fleet.verification.runner import read_run, reporting_argv
 from tests.support.cli import clean_environment
 from tests.support.repos import write
 from tests.support.runner_samples import SAMPLES, assert_read_rightly

@@ -9,11 +9,11 @@ from pydantic import ValidationError
 
 from squad_fleet.core.parsers import MAX_VALUES
 from squad_fleet.core.secrets import Secrets
-from squad_fleet.pipeline import results, stored
+from squad_fleet.pipeline import results, run
 from squad_fleet.pipeline.commit_message import commit_message
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.run import PipelineRun, Progress
-from squad_fleet.verification.model import Evidence
+from squad_fleet.verification.evidence import Evidence
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 TOKEN = "ghp_" + "x1" * 18
@@ -71,16 +71,14 @@ def test_a_commit_has_its_type_once(subject, heading):
 
 @given(st.lists(st.text() | st.sampled_from([f"\n{TOKEN} ", f'{KEY}"'])).map("".join))
 def test_a_stored_record_always_loads_and_holds_no_secret(text):
-    saved = stored.dump_record(progress(tests_by_criterion={text: [text]}), Secrets())
+    saved = run.dump_record(progress(tests_by_criterion={text: [text]}), Secrets())
 
     redacted = Secrets().redact(text)
-    assert stored.load_record(Progress, saved, "record").tests_by_criterion == {
-        redacted: [redacted]
-    }
+    assert run.load_record(Progress, saved, "record").tests_by_criterion == {redacted: [redacted]}
     assert TOKEN not in saved and KEY not in saved
 
 
 def test_evidence_that_names_every_test_of_a_huge_suite_loads():
     record = progress(evidence=Evidence(tree="tree", caused=["test"] * (MAX_VALUES + 1)))
 
-    assert stored.load_record(Progress, record.model_dump_json(), "record") == record
+    assert run.load_record(Progress, record.model_dump_json(), "record") == record

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.models import validate
 from squad_fleet.sandbox import seatbelt
-from squad_fleet.sandbox.network import without_credentials
+from squad_fleet.sandbox.machine import without_credentials
 from squad_fleet.sandbox.plan import Mount, SandboxPlan, SandboxUnavailable
-from squad_fleet.sandbox.sandbox import ProcessLimits
+from squad_fleet.sandbox.process import ProcessLimits
 from squad_fleet.sandbox.settings import SandboxSettings
 from tests.support.repos import git, make_repo, write
 from tests.support.sandbox import sh

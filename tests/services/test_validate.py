@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.fleet.listings import FLEET as FLEET_FORMAT
-from squad_fleet.fleet.listings import REGISTRY as REGISTRY_FORMAT
-from squad_fleet.fleet.listings import UPSTREAMS
-from squad_fleet.fleet.manifest import MANIFEST as MANIFEST_FORMAT
+from squad_fleet.fleet.formats import FLEET as FLEET_FORMAT
+from squad_fleet.fleet.formats import MANIFEST as MANIFEST_FORMAT
+from squad_fleet.fleet.formats import REGISTRY as REGISTRY_FORMAT
+from squad_fleet.fleet.formats import UPSTREAMS
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.repos import write
 from tests.support.squads import CONFIG, FLEET, MANIFEST, REGISTRY, UPSTREAM, manifest, registry

@@ -2,7 +2,7 @@
 
 import yaml
 
-from squad_fleet.governance.audit import AUDIT
+from squad_fleet.governance.records import AUDIT
 from squad_fleet.services.context import Context
 from squad_fleet.services.governance import record_store_for
 from squad_fleet.testing.model.steps import result, write

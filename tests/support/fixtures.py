@@ -19,7 +19,7 @@ from squad_fleet.sandbox.settings import SandboxSettings
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.services.context import Context
 from squad_fleet.team.layers import GLOBAL_FOLDER, global_layer, project_layer
-from squad_fleet.team.starter import starter_files
+from squad_fleet.team.team import starter_files
 from squad_fleet.testing.clock import SimulatedClock
 from tests.support import recording
 from tests.support.agent import Agent

@@ -2,8 +2,8 @@
 
 import pytest
 
-from squad_fleet.team.charters import parse_charter
 from squad_fleet.team.memory.entries import read_decision_log, read_history
+from squad_fleet.team.team import parse_charter
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.repos import write
 from tests.support.team import counts, routed

@@ -1,6 +1,6 @@
 from squad_fleet.core.files import Folder
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.starter import starter_files
+from squad_fleet.team.team import starter_files
 from squad_fleet.testing.model.steps import http_error
 from tests.support.shop import ROLES
 

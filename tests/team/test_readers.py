@@ -8,25 +8,25 @@ from squad_fleet.core.files import Folder
 from squad_fleet.core.markdown import parse
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import in_parts
-from squad_fleet.team.charters import parse_charter
-from squad_fleet.team.consulting.citations import check_citations
+from squad_fleet.team.consulting.questions import check_citations
 from squad_fleet.team.consulting.review import Opinion, ReviewFinding
 from squad_fleet.team.keywords import rank
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.members import TeamPosition
-from squad_fleet.team.memory.decisions import (
+from squad_fleet.team.memory.editing import MarkdownFile, statements, with_bullets
+from squad_fleet.team.memory.entries import fingerprint, read_decision_log, read_history
+from squad_fleet.team.memory.learnings import (
+    accept_learnings,
     affected_squads,
     decision_entry,
     inbox_file,
+    read_runs,
+    run_file,
     split_decisions,
 )
-from squad_fleet.team.memory.document import MarkdownFile
-from squad_fleet.team.memory.editing import statements, with_bullets
-from squad_fleet.team.memory.entries import fingerprint, read_decision_log, read_history
-from squad_fleet.team.memory.learnings import accept_learnings, read_runs, run_file
 from squad_fleet.team.memory.transcripts import Lesson, marked_decisions, spoken_text
-from squad_fleet.team.roster import parse_roster
-from squad_fleet.team.rules import read_rules
+from squad_fleet.team.roster import TeamPosition, parse_roster
+from squad_fleet.team.routing import read_rules
+from squad_fleet.team.team import parse_charter
 from tests.support.repos import write
 
 DAY = date(2026, 6, 1)

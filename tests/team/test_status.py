@@ -2,7 +2,7 @@ import pytest
 
 from squad_fleet.core.files import Folder
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.starter import starter_files
+from squad_fleet.team.team import starter_files
 from tests.support.repos import write
 from tests.support.team import counts, dated, history
 

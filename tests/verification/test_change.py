@@ -3,8 +3,7 @@ import json
 import pytest
 
 from squad_fleet.core.files import Folder
-from squad_fleet.verification.change import ChangeUnderTest
-from squad_fleet.verification.narrow import narrow_command, related_tests
+from squad_fleet.verification.change import ChangeUnderTest, narrow_command, related_tests
 from tests.support.repos import write
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.languages.case import CaseResult
+from squad_fleet.languages.reports import CaseResult
 from squad_fleet.verification.claims import cases_named
 
 CASES = [

@@ -3,7 +3,7 @@
 import pytest
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.verification.model import Baseline, Claim, Evidence
+from squad_fleet.verification.evidence import Baseline, Claim, Evidence
 from squad_fleet.verification.runner import CannotTest
 from squad_fleet.verification.settings import CheckSettings
 from squad_fleet.verification.verifier import Verifier

@@ -3,8 +3,7 @@ from hypothesis import strategies as st
 
 from squad_fleet.core import markdown
 from squad_fleet.core.escape import table
-from squad_fleet.verification.findings import ClaimedTest, Criterion
-from squad_fleet.verification.model import Evidence
+from squad_fleet.verification.evidence import ClaimedTest, Criterion, Evidence
 
 HOSTILE = st.lists(st.sampled_from([*"`|\n\\ a[]()", "<img>", " @maintainer", "fixes #1"])).map(
     "".join

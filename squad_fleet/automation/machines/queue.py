@@ -10,9 +10,14 @@ from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import suggestion
-from squad_fleet.governance.audit import AUDIT, AuditEntry
-from squad_fleet.governance.journal import RecordStore
-from squad_fleet.governance.records import RecordKind, RecordSnapshot, StateRecord
+from squad_fleet.governance.records import (
+    AUDIT,
+    AuditEntry,
+    RecordKind,
+    RecordSnapshot,
+    RecordStore,
+    StateRecord,
+)
 from squad_fleet.jobs.outcome import JobOutcome
 
 

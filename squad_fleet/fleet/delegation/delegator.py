@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from squad_fleet.core.durations import parse_duration
 from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.repos import same_repo
+from squad_fleet.core.text import parse_duration
 from squad_fleet.fleet import labels
-from squad_fleet.fleet.delegation import circularity, targets
-from squad_fleet.fleet.delegation.circularity import ChainRefused, ChainStep
-from squad_fleet.fleet.delegation.envelope import digest
+from squad_fleet.fleet.delegation import escalation, targets
+from squad_fleet.fleet.delegation.escalation import ChainRefused, ChainStep
+from squad_fleet.fleet.delegation.records import digest
 from squad_fleet.fleet.delegation.request import DelegationPlan, DelegationRequest, SharedDecision
 from squad_fleet.fleet.delegation.sending import SentDelegation, send_delegation
 from squad_fleet.fleet.delegation.targets import TargetSquad
@@ -43,11 +43,11 @@ class Delegator:
         parent = self._parent(request)
         try:
             step = ChainStep(target.squad.name, target.repo) if target else ChainStep("HQ", "")
-            circularity.check_chain(
-                home, circularity.path_so_far(home, parent, self.directory()), step
+            escalation.check_chain(
+                home, escalation.path_so_far(home, parent, self.directory()), step
             )
         except ChainRefused as broken:
-            raise circularity.escalate_refusal(home, broken) if escalate else broken from None
+            raise escalation.escalate_refusal(home, broken) if escalate else broken from None
         receiver = self._receiver(request, target)
         self._check_privacy(request, [receiver, target.facts] if target else [receiver])
         if target and not request.via_hq:

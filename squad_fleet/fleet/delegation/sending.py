@@ -2,19 +2,24 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from squad_fleet.core.actions import DELEGATION_CREATE
-from squad_fleet.core.gate import PolicyAction
+from squad_fleet.core.escape import Markdown
+from squad_fleet.core.files import write_file
+from squad_fleet.core.gate import DELEGATION_CREATE, PolicyAction
 from squad_fleet.core.repos import IssueRef, same_repo
-from squad_fleet.fleet.delegation import records, wording
-from squad_fleet.fleet.delegation.envelope import (
+from squad_fleet.core.templates import render
+from squad_fleet.core.text import slug
+from squad_fleet.fleet.delegation import records
+from squad_fleet.fleet.delegation import request as wording
+from squad_fleet.fleet.delegation.records import (
     ENVELOPE_KIND,
+    Acknowledgement,
     Envelope,
     OriginAuthorization,
     read_envelope,
     text_digest,
 )
-from squad_fleet.fleet.delegation.records import Acknowledgement
 from squad_fleet.fleet.delegation.request import DelegationPlan
 from squad_fleet.fleet.labels import ACKNOWLEDGED, CROSS_SQUAD, DELEGATED
 from squad_fleet.fleet.own_squad import OwnSquad
@@ -152,3 +157,19 @@ def _envelope(home: OwnSquad, plan: DelegationPlan, parent: Issue) -> Envelope:
         to=to,
         shareable=request.public or home.may_publish_in(to),
     )
+
+
+# SEAM: The orchestration log, where bradygaster/squad's users look for what a squad set going.
+LOG_FOLDER = ".squad/orchestration-log"
+
+
+def log_delegation(root: Path, delegated: SentDelegation) -> None:
+    """Named after the issue alone, so that a repeated command adds no second entry."""
+    issue = delegated.issue
+    file = (
+        root / LOG_FOLDER / f"{issue.created_at:%Y-%m-%dT%H-%M-%SZ}-{slug(str(issue.ref), 150)}.md"
+    )
+    if not file.exists():
+        urls = {"url": Markdown(issue.url), "origin_url": Markdown(delegated.origin_url)}
+        title = "Work for a private squad" if delegated.withheld else issue.title
+        write_file(file, render("fleet", "log", issue=issue, title=title, **urls) + "\n")

@@ -1,17 +1,23 @@
 """Confirms with GitHub that a discovered squad is where it seems, and takes this kind of work."""
 
+import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from squad_fleet.core.errors import Refused
+from squad_fleet.core.errors import Refused, SquadError
+from squad_fleet.core.escape import one_line
 from squad_fleet.core.files import read_text
-from squad_fleet.fleet.discovery.directory import DiscoveredSquad
-from squad_fleet.fleet.manifest import MANIFEST, SquadManifest
-from squad_fleet.github import repositories
+from squad_fleet.core.repos import same_repo
+from squad_fleet.core.text import shorten
+from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
+from squad_fleet.fleet.formats import MANIFEST, SquadManifest
+from squad_fleet.fleet.own_squad import OwnSquad
+from squad_fleet.github import people, repositories
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.contents import RepoFiles
-from squad_fleet.github.errors import Forbidden, NotFound
+from squad_fleet.github.errors import Forbidden, NotFound, Rejected
 from squad_fleet.github.models import Repository
+from squad_fleet.github.repositories import RepoFiles
 
 
 @dataclass(frozen=True)
@@ -76,3 +82,104 @@ def _doubt(
     if published.name.casefold() != squad.name.casefold():
         return f"the squad there is {published.name}"
     return ""
+
+
+# SEAM: The squads that a model may be told of. Their manifests are other people's text.
+MAX_CANDIDATES = 25
+_MOST_CAPABILITIES = 12
+
+
+@dataclass(frozen=True)
+class DelegationCandidate:
+    squad: DiscoveredSquad
+    secret: bool
+    """It is private and we are public, so its manifest is not ours to repeat."""
+
+    def __str__(self) -> str:
+        if self.secret:
+            return json.dumps({"name": self.squad.repo})
+        manifest = self.squad.manifest
+        facts = {
+            "name": _bounded(manifest.name, 100),
+            "repository": _bounded(self.squad.repo, 140),
+            "description": _bounded(manifest.description, 200),
+            "capabilities": [_bounded(it, 40) for it in manifest.capabilities[:_MOST_CAPABILITIES]],
+        }
+        return json.dumps(facts, ensure_ascii=False)
+
+
+def delegation_candidates(
+    home: OwnSquad, directory: SquadDirectory, task: str
+) -> Iterator[DelegationCandidate]:
+    """Those that take issues from us; of too many, those whose capabilities the task names."""
+    github, words = home.github, task.casefold()
+
+    def relevance(squad: DiscoveredSquad) -> int:
+        return sum(
+            it.casefold() in words for it in squad.manifest.capabilities[:_MOST_CAPABILITIES]
+        )
+
+    willing = [
+        squad
+        for squad in directory.squads
+        if "issues" in squad.manifest.accepts
+        and not (squad.misplaced or same_repo(squad.repo, home.repo))
+    ]
+    for squad in sorted(willing, key=relevance, reverse=True)[:MAX_CANDIDATES]:
+        try:
+            if people.our_login(github, squad.repo) == people.ACTIONS_BOT:
+                github.host.progress("No squad can be asked without an App or SQUAD_FLEET_TOKEN.")
+                return
+            facts = repositories.get(github, squad.repo)
+        except (Forbidden, NotFound):
+            continue
+        if home.may_name(facts, squad.repo):
+            yield DelegationCandidate(squad, home.is_secret(facts))
+
+
+def _bounded(text: str, limit: int) -> str:
+    return shorten(one_line(text), limit)
+
+
+# SEAM: Tells whether our token can reach and label another squad's repository.
+@dataclass(frozen=True)
+class PeerCheck:
+    squad: str
+    repo: str
+    ok: bool
+    detail: str
+
+
+def check_peer(github: GitHub, squad: str, repo: str) -> PeerCheck:
+    try:
+        facts = repositories.get(github, repo)
+        require_open(facts)
+        obstacle = _obstacle_to_labelling(github, facts)
+    except NotFound:
+        obstacle = f"The token cannot reach {repo}. Check the name, or install the App there."
+    except SquadError as error:
+        obstacle = str(error)
+    return PeerCheck(squad, repo, not obstacle, obstacle or f"The token can label {repo}.")
+
+
+def _obstacle_to_labelling(github: GitHub, repo: Repository) -> str:
+    login = people.our_login(github, repo.name)
+    if login == people.ACTIONS_BOT:
+        return (
+            f"GITHUB_TOKEN cannot label issues in {repo.name}: it writes to its own repository "
+            "only. Give the workflow a GitHub App or SQUAD_FLEET_TOKEN."
+        )
+    if _app_may_label(github, repo.name) if login.endswith("[bot]") else repo.can_push:
+        return ""
+    return f"{login} cannot label issues in {repo.name}. Give it write access to issues there."
+
+
+def _app_may_label(github: GitHub, repo: str) -> bool:
+    """A token cannot list its permissions, but GitHub checks them before it rejects a bad label."""
+    try:
+        github.write("POST", f"/repos/{repo}/labels", {"name": ""}, repeatable=True)
+    except Rejected:
+        pass
+    except (Forbidden, NotFound):
+        return False
+    return True

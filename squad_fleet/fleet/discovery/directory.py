@@ -9,7 +9,7 @@ from typing import Self
 from squad_fleet.core.errors import BadInput, Refused, Unfinished
 from squad_fleet.core.repos import parse_repo, same_repo
 from squad_fleet.core.text import suggestion
-from squad_fleet.fleet.manifest import SquadManifest
+from squad_fleet.fleet.formats import SquadManifest
 
 
 @dataclass(frozen=True)

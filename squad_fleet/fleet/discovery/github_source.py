@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import decode
-from squad_fleet.fleet.discovery.finder import RemoteFile
-from squad_fleet.fleet.discovery.places import RemoteRepo
+from squad_fleet.fleet.discovery.finder import RemoteFile, RemoteRepo
 from squad_fleet.github import repositories
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.contents import FileLookup, RepoFiles, read_from_each
 from squad_fleet.github.errors import BadCredentials, NotFound
+from squad_fleet.github.repositories import FileLookup, RepoFiles, read_from_each
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.files import Folder, decode, read_text, write_file
 from squad_fleet.core.host import Host
 from squad_fleet.core.locks import lock_file, locked
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import slug, suggestion
-from squad_fleet.fleet.formats import FileFormat, tidy_keys
+from squad_fleet.fleet.discovery.directory import SquadDirectory
+from squad_fleet.fleet.discovery.finder import Discovery, locate
+from squad_fleet.fleet.formats import REGISTRY, FileFormat, RegistryEntry, tidy_keys
 
 T = TypeVar("T")
 
@@ -92,3 +94,21 @@ def _in_the_style_of(original: bytes, data: object) -> bytes:
     # Half of a surrogate pair, which JSON allows, goes back to the escape that it was read from.
     saved = text.encode(errors="backslashreplace")
     return saved.replace(b"\n", b"\r\n") if b"\r\n" in original else saved
+
+
+# SEAM: Adds a peer to the registry.
+def add_peer(
+    host: Host, root: Path, discovery: Discovery, name: str, typed: str, *, central: bool
+) -> SquadDirectory:
+    """The squads that the new entry leads to. Nothing is added if there are none."""
+    if not name.strip():
+        raise BadInput("The name is empty. Give the entry a name.")
+    place = locate(typed.strip(), host.cwd, host)
+    path = place.as_posix() if isinstance(place, Path) else place.name
+    if central or RegistryEntry(typed).is_registry:
+        path += f"/{REGISTRY.path}"
+    found = discovery.behind(RegistryEntry(path, name.strip()))
+    if found.problems and not found.squads:
+        raise (BadInput if found.complete else Unfinished)(found.problems[0])
+    add_entry(host, root, REGISTRY, {"name": name.strip(), "path": path}, "path")
+    return found

@@ -10,7 +10,7 @@ import json5
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
-from squad_fleet.fleet.manifest import MANIFEST
+from squad_fleet.fleet.formats import MANIFEST
 
 TYPESCRIPT_CONFIG = "squad.config.ts"
 

@@ -11,15 +11,15 @@ from squad_fleet.core.files import write_file
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import suggestion
 from squad_fleet.fleet.discovery import lists
-from squad_fleet.fleet.discovery.finder import Discovery
-from squad_fleet.fleet.discovery.places import (
+from squad_fleet.fleet.discovery.finder import (
     CLONES,
+    Discovery,
     clone_path,
     existing_folder,
     github_repo,
     locate_upstream,
 )
-from squad_fleet.fleet.listings import UPSTREAMS, Upstream
+from squad_fleet.fleet.formats import UPSTREAMS, Upstream
 from squad_fleet.git.command import Git
 from squad_fleet.github.addresses import Addresses
 

@@ -1,22 +1,25 @@
 """Keeps our parent issues up to date with the work that they delegated."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from itertools import groupby, takewhile
 
+from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import Markdown
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
 from squad_fleet.fleet.delegation import records
-from squad_fleet.fleet.delegation.envelope import digest
 from squad_fleet.fleet.delegation.escalation import escalate
+from squad_fleet.fleet.delegation.records import Acknowledgement, digest
 from squad_fleet.fleet.labels import CROSS_SQUAD, DELEGATED
 from squad_fleet.fleet.own_squad import OwnSquad
-from squad_fleet.fleet.polling.reading import read_delegations, through_relays
-from squad_fleet.fleet.polling.report import PollReport
-from squad_fleet.fleet.polling.states import WAITING, Delegation
-from squad_fleet.github import comments, issues
+from squad_fleet.fleet.polling.report import WAITING, Delegation, PollReport, delegation_state
+from squad_fleet.github import comments, issues, tracking
+from squad_fleet.github.client import GitHub
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Issue
+from squad_fleet.github.tracking import TrackedIssue
 
 AFTER_CLOSING = timedelta(days=14)
 """How long a closed parent is still followed, since its child may be reopened."""
@@ -111,3 +114,66 @@ def _escalate(home: OwnSquad, delegation: Delegation) -> str:
         return comments.upsert(github, delegation.parent, marker, text, edit=False).url
     about = [delegation.parent.repo, child.repo]
     return escalate(github, home.gate, home.hq, key, f"{child} is overdue", text, about).url
+
+
+# SEAM: Reads what parent issues have acknowledged, and where each of those children stands.
+def read_delegations(
+    github: GitHub, parents: Mapping[IssueRef, bool], report: PollReport
+) -> list[Delegation]:
+    """`parents` says of each whether it is private.
+
+    Only a parent's word counts, so an envelope that a stranger wrote leads to nothing.
+    """
+    records = list(_records(github, parents, report))
+    children = dict(tracking.track(github, {record.child: None for _, record in records}))
+    found = []
+    for parent, record in records:
+        child = children[record.child]
+        state, reason = delegation_state(child, record.deadline, github.host.clock.now())
+        delegation = Delegation(parent, record, record.child, state, reason)
+        if isinstance(child, TrackedIssue):
+            delegation = _with_details(delegation, child)
+        elif state == "unknown":
+            report.failed(record.child, child, private=parents[parent])
+        found.append(delegation)
+    return found
+
+
+def through_relays(github: GitHub, found: list[Delegation], report: PollReport) -> list[Delegation]:
+    """What was sent by way of HQ is delivered by the pull requests of the squad that HQ chose."""
+    relays = {each.child: each.private for each in found if _is_finished_relay(each)}
+    onward = read_delegations(github, relays, report)
+
+    def delivered(relay: Delegation) -> Delegation:
+        last = [each for each in onward if each.parent == relay.child]
+        merged = tuple(url for each in last for url in each.merged)
+        private = any(each.private for each in [relay, *last])
+        return replace(relay, merged=relay.merged + merged, private=private)
+
+    return [delivered(each) if _is_finished_relay(each) else each for each in found]
+
+
+def _records(
+    github: GitHub, parents: Mapping[IssueRef, bool], report: PollReport
+) -> Iterator[tuple[IssueRef, Acknowledgement]]:
+    for parent, found in comments.markers_on(github, parents, records.ACKNOWLEDGEMENT_KIND):
+        if isinstance(found, SquadError):
+            report.failed(parent, found, private=parents[parent])
+            continue
+        with report.noting(parent, private=parents[parent]):
+            yield from [(parent, records.read_acknowledgement(marker)) for marker in found]
+
+
+def _with_details(delegation: Delegation, child: TrackedIssue) -> Delegation:
+    return replace(
+        delegation,
+        child=child.ref,
+        merged=tuple(pull.url for pull in child.pulls if pull.merged),
+        proposed=tuple(pull.url for pull in child.pulls if not pull.merged),
+        private=child.private,
+        delegates=child.has_label(DELEGATED),
+    )
+
+
+def _is_finished_relay(delegation: Delegation) -> bool:
+    return delegation.record.relay and delegation.state == "completed"

@@ -6,12 +6,10 @@ from pathlib import Path
 from squad_fleet.core.repos import same_repo
 from squad_fleet.fleet.delegation.escalation import escalate_cycle
 from squad_fleet.fleet.own_squad import OwnSquad
-from squad_fleet.fleet.polling import publishing, waits
+from squad_fleet.fleet.polling import dashboard, waits
 from squad_fleet.fleet.polling.delegations import update_parents
-from squad_fleet.fleet.polling.members import FleetMember, PollOrder
-from squad_fleet.fleet.polling.report import PollReport
-from squad_fleet.fleet.polling.states import Delegation
-from squad_fleet.fleet.polling.survey import survey
+from squad_fleet.fleet.polling.report import Delegation, PollReport
+from squad_fleet.fleet.polling.survey import FleetMember, PollOrder, survey
 
 # The survey stops a little early, to leave us the requests with which to publish it.
 _MARGIN = 0.02
@@ -48,8 +46,8 @@ def _escalate_cycles(home: OwnSquad, report: PollReport) -> None:
 
 
 def _publish(home: OwnSquad, root: Path, report: PollReport) -> None:
-    with report.noting(publishing.STATUS_FILE):
-        publishing.write_status(home, root, report)
+    with report.noting(dashboard.STATUS_FILE):
+        dashboard.write_status(home, root, report)
     if home.hq and same_repo(home.hq, home.repo):
         with report.noting("The dashboard"):
-            publishing.write_dashboard(home, report)
+            dashboard.write_dashboard(home, report)

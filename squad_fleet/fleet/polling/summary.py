@@ -4,12 +4,11 @@ from dataclasses import asdict
 
 from squad_fleet.core.text import counted, shorten
 from squad_fleet.fleet.polling.dashboard import DashboardRow, dashboard_rows, pull_status
-from squad_fleet.fleet.polling.report import PollReport, RepoStatus
-from squad_fleet.fleet.polling.states import Delegation
+from squad_fleet.fleet.polling.report import Delegation, PollReport, RepoStatus
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.addresses import Addresses
+from squad_fleet.github.http import RequestCounts
 from squad_fleet.github.tracking import TrackedIssue
-from squad_fleet.github.wire import RequestCounts
 
 TerminalTable = tuple[list[str], list[list[object]]]
 

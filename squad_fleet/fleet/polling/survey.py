@@ -1,16 +1,81 @@
-"""Collects the open squad issues of the fleet's repositories."""
+"""Which repositories make up the fleet, and in which order they are polled."""
 
+import json
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+from squad_fleet.core.files import write_file
+from squad_fleet.core.repos import owners
+from squad_fleet.fleet.delegation.records import digest
+from squad_fleet.fleet.discovery.finder import Discovery
+from squad_fleet.fleet.formats import MANIFEST
 from squad_fleet.fleet.labels import DASHBOARD
-from squad_fleet.fleet.polling.members import FleetMember, PollOrder
-from squad_fleet.fleet.polling.report import PollReport, RepoStatus
+from squad_fleet.fleet.own_squad import OwnSquad
+from squad_fleet.fleet.polling.report import PollProblem, PollReport, RepoStatus
+from squad_fleet.github import repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited
 from squad_fleet.github.survey import IssueSurvey, RepoIssues
 
+
+@dataclass(frozen=True)
+class FleetMember:
+    repo: str
+    name: str
+    private: bool = False
+    """Whether to keep even its name to ourselves until GitHub has said that it is public."""
+    proof: str | None = None
+    """The file that it must have to count as a squad."""
+
+
+def fleet_members(
+    home: OwnSquad, discovery: Discovery, orgs: Sequence[str], report: PollReport
+) -> list[FleetMember]:
+    """No manifest on GitHub is read for this, which would double the cost of a poll."""
+    on_disk, leads = discovery.unread()
+    report.problems += map(PollProblem, on_disk.problems)
+    report.complete &= on_disk.complete
+    found = [FleetMember(squad.home or squad.repo, squad.name) for squad in on_disk.squads]
+    # A central registry may be private, and so may the names in it.
+    found += [FleetMember(str(at.place), at.alias, private=at.source == "registry") for at in leads]
+    for org in owners(orgs):
+        with report.noting(f"org {org}"):
+            found += [
+                FleetMember(repo.name, "", repo.private, MANIFEST.path)
+                for repo in repositories.list_for_owner(home.github, org)
+                if not repo.archived
+            ]
+    return found
+
+
+class PollOrder:
+    """Those whom a rate limit cut off go first next time, so that nobody is always missed.
+
+    The file holds only digests, as the cache of a public repository can be read by anyone.
+    """
+
+    def __init__(self, cache_dir: Path, repo: str) -> None:
+        self._file = cache_dir / "poll" / f"missed-v1-{_digest(repo)}.json"
+
+    def order(self, repos: Iterable[str]) -> list[str]:
+        places: dict[str, int] = {}
+        with suppress(OSError, ValueError, TypeError):
+            places = {key: place for place, key in enumerate(json.loads(self._file.read_bytes()))}
+        return sorted(repos, key=lambda repo: places.get(_digest(repo), len(places)))
+
+    def remember(self, missed: Iterable[str]) -> None:
+        with suppress(OSError):
+            write_file(self._file, json.dumps([_digest(repo) for repo in missed]))
+
+
+def _digest(repo: str) -> str:
+    return digest(repo.casefold())
+
+
+# SEAM: Collects the open squad issues of the fleet's repositories.
 _SQUAD_LABEL = re.compile(r"squad(?::.+|-ready)?", re.IGNORECASE)
 
 

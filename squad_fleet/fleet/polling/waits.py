@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from squad_fleet.core.repos import IssueRef, same_repo
-from squad_fleet.fleet.delegation.cycles import DelegationLink, find_cycles
-from squad_fleet.fleet.delegation.envelope import ENVELOPE_KIND
-from squad_fleet.fleet.labels import DELEGATED
-from squad_fleet.fleet.polling.reading import read_delegations
-from squad_fleet.fleet.polling.report import PollReport, Wait
-from squad_fleet.fleet.polling.states import WAITING, Delegation
-from squad_fleet.fleet.titles import parse_title
+from squad_fleet.fleet.delegation.escalation import DelegationLink, find_cycles
+from squad_fleet.fleet.delegation.records import ENVELOPE_KIND
+from squad_fleet.fleet.labels import DELEGATED, parse_title
+from squad_fleet.fleet.polling.delegations import read_delegations
+from squad_fleet.fleet.polling.report import WAITING, Delegation, PollReport, Wait
 from squad_fleet.github import markers, people
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.tracking import TrackedIssue

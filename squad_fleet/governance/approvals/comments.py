@@ -1,11 +1,14 @@
 """Where people are asked on GitHub: a comment on the work's issue, or an issue of its own."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
 from squad_fleet.core.errors import Refused
+from squad_fleet.core.escape import fenced
 from squad_fleet.core.gate import PolicyAction
 from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.templates import render
 from squad_fleet.github import comments, issues, people, repositories
 from squad_fleet.github.client import GitHub
@@ -14,7 +17,6 @@ from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Comment, Issue, IssueOrPull
 from squad_fleet.github.slash_commands import ApprovalAnswer, parse_command
 from squad_fleet.governance.approvals.requests import ApprovalRequest
-from squad_fleet.governance.approvals.showing import displayed_content, split_for_comments
 
 LABEL = "squad:approval"
 
@@ -98,3 +100,32 @@ class ApprovalComments:
             ]
         except LabelsDropped as dropped:  # it is also found by its author
             return dropped.issue
+
+
+# SEAM: The content of an action, as the person who decides gets to see it.
+_PART = 60_000
+_MOST_PARTS = 20
+
+
+def displayed_content(content: str, secrets: Secrets) -> str:
+    """Characters that would be invisible, or would reorder the text, are spelled out."""
+    hidden = {
+        c for c in set(content) - set("\n\t") if unicodedata.category(c) in {"Cc", "Cf", "Cs"}
+    }
+    return secrets.redact(content).translate({ord(c): ascii(c)[1:-1] for c in hidden})
+
+
+def split_for_comments(text: str) -> list[str]:
+    """Each fits a comment, and together they are all of `text`. Empty if it needs too many."""
+    parts: list[str] = []
+    while text or not parts:
+        size = _PART
+        while len(fenced(text[:size])) > _PART + 100:  # a long run of backticks widens the fence
+            size //= 2
+        if len(text) > size:
+            size = text.rfind("\n", size // 2, size) + 1 or size
+        parts.append(text[:size])
+        text = text[size:]
+        if len(parts) > _MOST_PARTS:
+            return []
+    return parts

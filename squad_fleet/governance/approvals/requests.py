@@ -10,13 +10,18 @@ from typing import Literal
 
 from pydantic import Field
 
-from squad_fleet.core.actions import happens_each_time
-from squad_fleet.core.clock import Clock
 from squad_fleet.core.errors import Refused
-from squad_fleet.core.gate import PolicyAction
-from squad_fleet.governance.audit import AUDIT, AuditEntry
-from squad_fleet.governance.journal import RecordStore
-from squad_fleet.governance.records import RecordKind, RecordSnapshot, StateRecord, day_of
+from squad_fleet.core.gate import PolicyAction, happens_each_time
+from squad_fleet.core.host import Clock
+from squad_fleet.governance.records import (
+    AUDIT,
+    AuditEntry,
+    RecordKind,
+    RecordSnapshot,
+    RecordStore,
+    StateRecord,
+    day_of,
+)
 from squad_fleet.governance.settings import Level
 
 ApprovalState = Literal["asked", "announced", "approved", "denied", "done"]

@@ -9,13 +9,12 @@ from datetime import timedelta
 
 from squad_fleet.agent.meter import Allowance, CallBudget, Meter
 from squad_fleet.agent.settings import ModelSettings
-from squad_fleet.core.actions import BUDGET_SPEND
 from squad_fleet.core.errors import LimitReached, Refused, SquadError, Unfinished
-from squad_fleet.core.gate import Gate, PolicyAction
+from squad_fleet.core.gate import BUDGET_SPEND, Gate, PolicyAction
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import dollars, slug
 from squad_fleet.governance.budget.ledger import SpendLedger
-from squad_fleet.governance.budget.runs import SpendRecord
+from squad_fleet.governance.budget.spend import SpendRecord
 from squad_fleet.governance.rules import Rules
 
 # No call starts after `max_minutes`; this is for the last call and what follows it.

@@ -9,8 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from squad_fleet.core.text import suggestion
-from squad_fleet.governance.definitions.blocks import YamlValue
-from squad_fleet.governance.definitions.document import DefinitionFile
+from squad_fleet.governance.definitions.document import DefinitionFile, YamlValue
 from squad_fleet.governance.definitions.schedules import parse_schedule
 from squad_fleet.governance.definitions.values import (
     Duration,

@@ -4,8 +4,7 @@ import re
 from difflib import get_close_matches
 
 from squad_fleet.core.markdown import split_at_fences
-from squad_fleet.governance.definitions.blocks import KeyPath, YamlValue
-from squad_fleet.governance.definitions.document import DefinitionFile
+from squad_fleet.governance.definitions.document import DefinitionFile, KeyPath, YamlValue
 
 _HOMES = {
     (): ["budget", "approvals", "context", "cost", "behavior"],

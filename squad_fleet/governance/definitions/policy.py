@@ -7,10 +7,9 @@ from typing import get_args
 
 from pydantic import AliasChoices, Field
 
-from squad_fleet.core import actions
+from squad_fleet.core import gate
 from squad_fleet.core.gate import PolicyAction
-from squad_fleet.governance.definitions.blocks import YamlValue
-from squad_fleet.governance.definitions.document import DefinitionFile
+from squad_fleet.governance.definitions.document import DefinitionFile, YamlValue
 from squad_fleet.governance.definitions.values import Dollars, Names, StrictYaml, Words
 from squad_fleet.governance.settings import Level
 
@@ -27,7 +26,7 @@ class ActionLevels(StrictYaml):
 
     def level_of(self, name: str) -> Level | None:
         """A name outranks a pattern; of two equal entries, the stricter holds."""
-        names = actions.listed_as(name)
+        names = gate.listed_as(name)
         entries = [(entry, level) for level in reversed(LEVELS) for entry in getattr(self, level)]
         # `mcp.*` and `*` cover every name, so they must not hide an entry for a broader one.
         ranked = [
@@ -62,7 +61,7 @@ class Policy(StrictYaml):
 
     def level_for(self, action: PolicyAction, unlisted: Level) -> Level:
         lists_actions = "policy" in self.model_fields_set
-        default = unlisted if lists_actions and action.name not in actions.INWARD else "auto"
+        default = unlisted if lists_actions and action.name not in gate.INWARD else "auto"
         level = self.policy.level_of(action.name) or default
         return strictest(level, "approve") if self.thresholds.reached_by(action) else level
 
@@ -95,7 +94,7 @@ def read_policy(document: DefinitionFile) -> Policy | None:
 
 def _check_names(listed: YamlValue) -> None:
     """A policy may name actions of other tools, but a mistyped one of ours would not hold."""
-    ours = [*actions.OUTWARD, *actions.INWARD]
+    ours = [*gate.OUTWARD, *gate.INWARD]
     for entry in [listed[index] for index in listed.keys] or [listed]:
         for name in str(entry.data).lower().replace(",", " ").split():
             close = get_close_matches(re.sub("[_:-]", ".", name), ours, n=1, cutoff=0.88)

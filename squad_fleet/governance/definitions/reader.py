@@ -1,23 +1,22 @@
 """Finds the squads of a project and reads each into one value."""
 
 import re
+from collections.abc import Iterator
 from datetime import timedelta
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.errors import BadInput, InvalidFile
+from squad_fleet.core.files import Files, Folder, read_text
 from squad_fleet.governance.definitions import sections
-from squad_fleet.governance.definitions.agents import listed_agents, with_file
 from squad_fleet.governance.definitions.automations import Routine, Trigger, read_automations
-from squad_fleet.governance.definitions.document import DefinitionFile
-from squad_fleet.governance.definitions.limits import read_limits
+from squad_fleet.governance.definitions.document import DefinitionFile, DefinitionProblems
 from squad_fleet.governance.definitions.misplaced_settings import (
     report_agent_limits,
     report_misplaced_settings,
 )
-from squad_fleet.governance.definitions.model import Agent, Goal, Squad
+from squad_fleet.governance.definitions.model import Agent, Goal, Squad, read_limits
 from squad_fleet.governance.definitions.policy import read_policy
-from squad_fleet.governance.definitions.problems import DefinitionProblems
+from squad_fleet.governance.definitions.sections import listed_agents, with_file
 from squad_fleet.governance.definitions.values import (
     Cron,
     Duration,
@@ -137,3 +136,30 @@ def _scheduled(
 def _org_goals(document: DefinitionFile) -> list[Goal]:
     goals = document.front["org", "goals"]
     return [Goal(str(text)) for index in goals.keys if (text := goals[index, "goal"].data)]
+
+
+# SEAM: `squad validate` for one SQUAD.md and the agent files beside it.
+def check_definition(file: Path) -> None:
+    squad = read_squad(Folder(file.parent), file.name)
+    if squad.problems:
+        raise InvalidFile(
+            str(file), [str(p).removeprefix(f"{file.name}, ") for p in squad.problems]
+        )
+
+
+# SEAM: Finds a SQUAD.md whose limits or policy would go unread because of where it is.
+_NEAR_MISSES = ["", ".squad/", ".agents/", f"{SQUADS_FOLDER}/", ".agents/*/", "agents/squads/*/"]
+
+
+def misplaced_definitions(root: Path, cwd: Path) -> Iterator[str]:
+    """A sentence for each, from the project's top down to the working directory."""
+    inner = [folder for folder in (cwd, *cwd.parents) if root in folder.parents]
+    files = [file for near in _NEAR_MISSES for file in root.glob(f"{near}SQUAD.md")]
+    files += [file for folder in inner for file in folder.glob(DEFINITION_GLOB)]
+    for path in sorted({file.relative_to(root).as_posix() for file in files}):
+        squad = read_squad(Folder(root), path)
+        if squad.limits.model_fields_set or squad.policy:
+            yield (
+                f"the limits and policy in {path} do not hold. Move it to "
+                f"{SQUADS_FOLDER}/<name>/SQUAD.md, at the top of the project."
+            )

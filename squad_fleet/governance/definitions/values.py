@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from squad_fleet.core.durations import parse_duration
 from squad_fleet.core.models import StrictModel
+from squad_fleet.core.text import parse_duration
 from squad_fleet.governance.definitions.schedules import optional_schedule
 
 

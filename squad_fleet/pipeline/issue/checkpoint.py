@@ -1,5 +1,6 @@
-"""An issue's run as files in its ref, from which any runner can go on."""
+"""What an issue has asked of other squads, as its checkpoint keeps it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -10,11 +11,65 @@ from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.images import Image
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.git.store import Edits, ObjectStore
-from squad_fleet.pipeline import stored
+from squad_fleet.pipeline import run as stored
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.issue.children import ChildIssues
+from squad_fleet.pipeline.results import Proposal
 from squad_fleet.pipeline.run import Outcome, PipelineRun, Progress
 
+COMPLETED = "completed"
+OVERDUE = "overdue"
+GONE = "gone"
+REFUSED = "refused"
+UNKNOWN = "unknown"
+_TROUBLE = {"declined", GONE, OVERDUE, REFUSED}
+
+
+class ChildIssue(BaseModel):
+    squad: str
+    issue: str = ""
+    """As it was named when it was opened. Empty if it was refused before that."""
+    url: str = ""
+    state: str
+    """That of the delegation, as the last run saw it."""
+    reason: str = ""
+    awaited: bool = True
+    delivered: str = ""
+
+    @property
+    def needs_a_person(self) -> bool:
+        return self.awaited and self.state in _TROUBLE
+
+
+class ChildIssues(BaseModel):
+    """Over the issue's whole life."""
+
+    known: list[ChildIssue] = []
+    sent: list[Proposal] = []
+    label_event: int | None = None
+    """The label that the last run knew. A newer one is a person's decision to go on."""
+
+    @property
+    def awaited(self) -> list[ChildIssue]:
+        return [child for child in self.known if child.awaited]
+
+    def unsent(self, proposals: list[Proposal]) -> list[Proposal]:
+        return [proposal for proposal in proposals if proposal not in self.sent]
+
+    def is_news(self, states: Mapping[str, str], proposals: list[Proposal]) -> bool:
+        """Whether a run would do anything about these states, which are given by issue."""
+        seen = {child.issue: child for child in self.known}
+        now = {child.issue: child.state for child in self.awaited}
+        now |= {it: state for it, state in states.items() if it not in seen or seen[it].awaited}
+        if set(now.values()) <= {COMPLETED}:
+            return not self.unsent(proposals)
+        return any(
+            state in _TROUBLE and (issue not in seen or seen[issue].state != state)
+            for issue, state in now.items()
+            if issue
+        )
+
+
+# SEAM: An issue's run as files in its ref, from which any runner can go on.
 RECORD = "run.json"
 WORK_PATCH = "work.patch"
 PUSHED_PATCH = "pushed.patch"

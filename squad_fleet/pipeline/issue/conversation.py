@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
+from math import inf
 
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments, markers, people, pulls, reviews
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.commands import Verb, command_in
 from squad_fleet.github.models import Comment, Post, PullRequest
 from squad_fleet.github.reviews import Review, ReviewThread
+from squad_fleet.github.slash_commands import Verb, command_in
+from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 
 CHANGES_REQUESTED = "CHANGES_REQUESTED"
 
@@ -76,3 +79,33 @@ class IssueConversation:
             repo = self.issue.repo
             self._authority[post.author] = people.has_authority(self.github, repo, post.author)
         return self._authority[post.author]
+
+
+# SEAM: A `/squad stop` holds until a writer acts again, whether or not a run was there to hear
+# SEAM: it.
+# GitHub's times are whole seconds; within one, the later post has the higher id.
+_Moment = tuple[datetime, float]
+
+
+def stop_in_force(talk: IssueConversation, record: IssueRecord) -> str | None:
+    """The reason to give, if the last word of a writer is "stop"."""
+    stops = [post for post in talk.posts() if talk.gives(post, Verb.STOP)]
+    if not stops:
+        return None
+    stop = max(stops, key=_moment)
+    acts = [
+        *(_moment(post) for post in talk.posts() if _goes_ahead(talk, post)),
+        (record.mandate.at, record.mandate.label_event or inf),
+        *([(record.resumed_by_hand, inf)] if record.resumed_by_hand else []),
+    ]
+    return f"{stop.author} stopped the run." if _moment(stop) > max(acts) else None
+
+
+def _goes_ahead(talk: IssueConversation, post: Comment | Review) -> bool:
+    if command_in(post.body):
+        return talk.gives(post, Verb.INSTRUCTION, Verb.APPROVE)
+    return isinstance(post, Review) and post.state == CHANGES_REQUESTED and talk.is_a_writers(post)
+
+
+def _moment(post: Comment | Review) -> _Moment:
+    return post.submitted_at if isinstance(post, Review) else post.created_at, post.id

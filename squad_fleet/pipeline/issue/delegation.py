@@ -11,15 +11,16 @@ from squad_fleet.github import comments
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited, Unavailable
 from squad_fleet.github.markers import Marker
-from squad_fleet.pipeline.issue.checkpoint import Authorization, IssueCheckpoint
-from squad_fleet.pipeline.issue.children import (
+from squad_fleet.pipeline.issue.checkpoint import (
     COMPLETED,
     GONE,
     OVERDUE,
     REFUSED,
     UNKNOWN,
+    Authorization,
     ChildIssue,
     ChildIssues,
+    IssueCheckpoint,
 )
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.pipeline.report import RunReport

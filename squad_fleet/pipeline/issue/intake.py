@@ -6,14 +6,25 @@ from hashlib import sha256
 
 from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.images import Image
+from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.github import attachments, comments, history, markers, people
+from squad_fleet.github import attachments, comments, issues, markers, people, pulls
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.commands import Verb, command_in
 from squad_fleet.github.models import Comment, Issue
-from squad_fleet.github.visible import visible_line, visible_text
-from squad_fleet.pipeline.issue.checkpoint import Authorization, IssueRecord
-from squad_fleet.pipeline.run import Outcome
+from squad_fleet.github.slash_commands import Verb, command_in
+from squad_fleet.github.visible_text import visible_line, visible_text
+from squad_fleet.pipeline import questions
+from squad_fleet.pipeline.handoff import Handoff, bullets
+from squad_fleet.pipeline.issue.branches import BranchSync
+from squad_fleet.pipeline.issue.checkpoint import (
+    Authorization,
+    IssueCheckpoint,
+    IssueRecord,
+    run_name,
+)
+from squad_fleet.pipeline.report import Summary
+from squad_fleet.pipeline.roles import PRODUCT_OWNER
+from squad_fleet.pipeline.run import EARLIER_REQUESTS, Outcome, PipelineRun, Progress
 
 TRIGGER_LABEL = "squad-ready"
 _MAX_COMMENTS = 30
@@ -73,7 +84,7 @@ def newly_authorized_text(
     """None if nobody has given one since `record` was saved."""
     if not issue.has_label(TRIGGER_LABEL):
         return _order(github, start.mandate, issue) if start.mandate and not record else None
-    label = history.last_label_event(github, issue, TRIGGER_LABEL)
+    label = issues.last_label_event(github, issue, TRIGGER_LABEL)
     if label and record and record.mandate.label_event == label.id:
         return None
     if label is None or not people.has_authority(github, issue.ref.repo, label.actor):
@@ -84,7 +95,7 @@ def newly_authorized_text(
     mandate = Authorization(
         login=label.actor, how="label", issue=str(issue.ref), at=label.at, label_event=label.id
     )
-    if not history.edited_since(github, issue, label):
+    if not issues.edited_since(github, issue, label):
         return _order(github, mandate, issue)
     # A job that waited in the queue may hold the event of someone else's earlier label.
     if start.labelled is None or start.labelled.by != label.actor:
@@ -129,3 +140,66 @@ def _order(github: GitHub, mandate: Authorization, issue: Issue) -> AuthorizedTe
 
 def _shown(github: GitHub, body: str) -> str:
     return github.host.secrets.redact(visible_text(body))
+
+
+# SEAM: Applies what writers have asked for, since the last run, to an issue's checkpoint.
+@dataclass(frozen=True)
+class IssueInstructions:
+    github: GitHub
+    issue: Issue
+    footing: BranchSync
+
+    def begin(self, order: AuthorizedText) -> IssueCheckpoint:
+        base, now = self.footing.default, self.github.host.clock.now()
+        progress = Progress(base=base, tree=self.footing.store.tree(base), started_at=now)
+        record = IssueRecord(
+            issue=self.issue.number, mandate=order.mandate, text_digest="", progress=progress
+        )
+        checkpoint = IssueCheckpoint(record, PipelineRun(run_name(record), Handoff(""), progress))
+        self._take_text(checkpoint, order)
+        self.hear_comments(checkpoint)
+        return checkpoint
+
+    def renew(self, checkpoint: IssueCheckpoint, order: AuthorizedText) -> IssueCheckpoint:
+        """The label was applied again: resume, or start on whatever is new."""
+        record, run = checkpoint.record, checkpoint.run
+        if self.pull_request_is_closed(checkpoint):
+            fresh = self.begin(order)
+            fresh.run.progress.usage, fresh.record.round = run.progress.usage, record.round + 1
+            fresh.run.name = run_name(fresh.record)
+            return fresh
+        record.mandate, was_over = order.mandate, run.is_over
+        if order.digest != record.text_digest:
+            self._take_text(checkpoint, order)
+        if self.hear_comments(checkpoint) and was_over:
+            run.return_to(PRODUCT_OWNER)
+        elif run.is_over and record.outcome == Outcome.NEEDS_WORK:
+            run.send_back(bullets(Summary(run, self.footing.store).problems))
+        if was_over and not run.is_over:
+            checkpoint.start_round(self.github.host.clock.now())
+        elif was_over and record.is_published:
+            run.progress.retries = 0  # the label asks us to mend what has broken since
+        return checkpoint
+
+    def hear_comments(self, checkpoint: IssueCheckpoint) -> bool:
+        news = new_comments(self.github, self.issue, checkpoint.record)
+        for key, comment in news.items():
+            questions.clarify(checkpoint.run.handoff, comment)
+            checkpoint.record.heard.append(key)
+        return bool(news)
+
+    def pull_request_is_closed(self, checkpoint: IssueCheckpoint) -> bool:
+        if (number := checkpoint.record.pull_request) is None:
+            return False
+        return not pulls.get(self.github, IssueRef(self.issue.ref.repo, number)).is_open
+
+    def _take_text(self, checkpoint: IssueCheckpoint, order: AuthorizedText) -> None:
+        record, run = checkpoint.record, checkpoint.run
+        asked_before = run.handoff.read(PRODUCT_OWNER, EARLIER_REQUESTS)
+        run.handoff = Handoff.new(order.title, order.mandate.at)
+        run.handoff.write(PRODUCT_OWNER, "Request", order.body)
+        run.handoff.write(PRODUCT_OWNER, EARLIER_REQUESTS, asked_before)
+        run.images, record.notes = images_of(self.github, self.issue, order)
+        run.progress.retries, run.progress.proposals, run.progress.standing = 0, [], None
+        record.text_digest = order.digest
+        record.heard = [key for key in record.heard if not key.startswith("comment:")]

@@ -1,40 +1,89 @@
-"""One run on one issue: take the lease, catch up, advance the pipeline, publish, report."""
+"""Keeps an issue's run in its ref, under the lease, and shows its progress."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Protocol
 
 from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
 from squad_fleet.core.files import Files
+from squad_fleet.core.host import Host
 from squad_fleet.core.retry import TransientError
 from squad_fleet.git.refs import NotFastForward, WorkflowsRefused
 from squad_fleet.git.state import StateRef
-from squad_fleet.github import history, issues, labels
+from squad_fleet.github import issues, labels
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited, Unavailable
 from squad_fleet.github.models import Issue
-from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, Lease, LeaseHeld, LeaseLost
+from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, Lease, LeaseHeld, LeaseLost, live_holder
 from squad_fleet.pipeline.issue import intake
 from squad_fleet.pipeline.issue.checkpoint import (
     IssueCheckpoint,
     IssueRecord,
+    as_files,
     read_checkpoint,
     read_record,
 )
-from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
-from squad_fleet.pipeline.issue.keeper import IssueCheckpointer
-from squad_fleet.pipeline.issue.orders import IssueInstructions
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, IssueInstructions, RunCause
 from squad_fleet.pipeline.issue.publishing import IssuePublisher
 from squad_fleet.pipeline.issue.status import StatusComment
 from squad_fleet.pipeline.pipeline import Pipeline
 from squad_fleet.pipeline.ports import RunCheckpointer
-from squad_fleet.pipeline.report import RunReport
-from squad_fleet.pipeline.run import Outcome
-from squad_fleet.pipeline.summary import Summary
+from squad_fleet.pipeline.report import RunReport, Summary
+from squad_fleet.pipeline.run import Outcome, PipelineRun
 
+_LOOK_FOR_A_STOP_EVERY = timedelta(seconds=1)
+_SHARE_OF_BUDGET_UNSAVED = 0.1
+
+
+@dataclass
+class IssueCheckpointer:
+    host: Host
+    lease: Lease
+    checkpoint: IssueCheckpoint
+    status: StatusComment
+    budget: float
+    _looked_at: datetime = field(init=False)
+    _dollars_saved: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._looked_at = self.host.clock.now()
+        self._dollars_saved = self._dollars
+
+    def save(self, run: PipelineRun) -> None:
+        self.write(f"Checkpoint: {run.handoff.status}")
+        self.status.show_progress(self.checkpoint)
+        self._looked_at = self.host.clock.now()  # a write also brings news of a stop
+
+    def write(self, message: str, release: bool = False, *, mid_step: bool = False) -> None:
+        files = as_files(self.checkpoint, self.lease.files, self.status.store, self.host.secrets)
+        self.lease.write(files, message, release, mid_step=mid_step)
+        self._dollars_saved = self._dollars
+
+    def before_call(self) -> None:
+        # What a killed run has not saved is missing from the issue's total for good.
+        if self._dollars - self._dollars_saved > self.budget * _SHARE_OF_BUDGET_UNSAVED:
+            self.write("Record the spend", mid_step=True)
+        self.lease.renew()
+        self.obey_a_stop()
+
+    def obey_a_stop(self, *, look_now: bool = False) -> None:
+        now = self.host.clock.now()
+        if look_now or now - self._looked_at >= _LOOK_FOR_A_STOP_EVERY:
+            self._looked_at = now
+            self.lease.stop_requested()
+        holder = live_holder(self.lease.files, self.host)
+        if holder and holder.stop:
+            raise Unfinished(holder.stop)
+
+    @property
+    def _dollars(self) -> float:
+        return self.checkpoint.run.progress.usage.dollars
+
+
+# SEAM: One run on one issue: take the lease, catch up, advance the pipeline, publish, report.
 _PUSH_ATTEMPTS = 3
 _MOST_DEATHS = 3
 
@@ -213,6 +262,6 @@ class IssueJob:
         """Last of all, so that the poll finds a run that died. A newer label is another run's."""
         issue = issues.get(self.github, self.issue.ref)
         if issue.has_label(TRIGGER_LABEL):
-            label = history.last_label_event(self.github, issue, TRIGGER_LABEL)
+            label = issues.last_label_event(self.github, issue, TRIGGER_LABEL)
             if label and label.id == checkpoint.record.mandate.label_event:
                 labels.remove(self.github, issue, TRIGGER_LABEL)

@@ -1,14 +1,20 @@
 """Notices what no event told us: a run that died, or a review of a conflicted pull request."""
 
-from squad_fleet.github import history, people
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from squad_fleet.core.files import write_file
+from squad_fleet.github import issues, people
 from squad_fleet.github.models import Issue
 from squad_fleet.pipeline.issue import intake
 from squad_fleet.pipeline.issue.checkpoint import IssueRecord
-from squad_fleet.pipeline.issue.checks import new_ci_failures
-from squad_fleet.pipeline.issue.conversation import IssueConversation
+from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
+from squad_fleet.pipeline.issue.failed_ci import new_ci_failures
 from squad_fleet.pipeline.issue.feedback import new_feedback
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
-from squad_fleet.pipeline.issue.stops import stop_in_force
 from squad_fleet.pipeline.run import Outcome
 
 
@@ -17,7 +23,7 @@ def needs_a_run(
 ) -> bool:
     """Whether a run would find something to do on an open issue at which none is at work."""
     if issue.has_label(TRIGGER_LABEL):
-        label = history.last_label_event(talk.github, issue, TRIGGER_LABEL)
+        label = issues.last_label_event(talk.github, issue, TRIGGER_LABEL)
         if label and people.has_authority(talk.github, issue.ref.repo, label.actor):
             return True
         if not (record and record.outcome and record.outcome.is_final):  # a run would refuse
@@ -38,3 +44,34 @@ def _has_news(talk: IssueConversation, issue: Issue, record: IssueRecord) -> boo
         return bool(intake.new_comments(talk.github, issue, record))
     # Only a person takes up work that was capped or has failed.
     return bool(record.outcome and record.outcome.is_final and new_ci_failures(talk, record))
+
+
+# SEAM: What the last poll saw of each issue. Losing it costs only requests.
+class PollSnapshot(BaseModel):
+    checkpoint: str
+    """The commit of the issue's ref."""
+    branch: str | None
+    quiet_at: str | None = None
+    """The fingerprint of its activity when there was nothing to take up."""
+
+    def is_quiet(self, fingerprint: str | None) -> bool:
+        return fingerprint is not None and fingerprint == self.quiet_at
+
+
+_BY_ISSUE = TypeAdapter(dict[int, PollSnapshot])
+
+
+class PollSnapshotFile:
+    def __init__(self, cache_dir: Path, repo: str) -> None:
+        name = sha256(repo.casefold().encode()).hexdigest()[:16]
+        self._file = cache_dir / "poll" / f"follow-up-v1-{name}.json"
+
+    def read(self) -> dict[int, PollSnapshot]:
+        try:
+            return _BY_ISSUE.validate_json(self._file.read_bytes())
+        except (OSError, ValidationError):
+            return {}
+
+    def write(self, seen: dict[int, PollSnapshot]) -> None:
+        with suppress(OSError):
+            write_file(self._file, _BY_ISSUE.dump_json(seen))

@@ -3,19 +3,17 @@
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
-from squad_fleet.core.actions import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE
 from squad_fleet.core.errors import Unfinished
-from squad_fleet.core.gate import Gate, PolicyAction
+from squad_fleet.core.gate import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE, Gate, PolicyAction
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
 from squad_fleet.github import people, pulls
 from squad_fleet.github.errors import PullRequestsForbidden
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import PullRequest
-from squad_fleet.pipeline.issue.branch import IssueBranches
-from squad_fleet.pipeline.issue.branches import BranchSync
+from squad_fleet.pipeline.issue.branches import BranchSync, IssueBranches
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
-from squad_fleet.pipeline.summary import Summary
+from squad_fleet.pipeline.report import Summary
 
 PULL_MARKER = "pull"
 _END = "<!-- squad:end -->"

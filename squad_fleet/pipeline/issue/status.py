@@ -13,10 +13,9 @@ from squad_fleet.github.markers import Marker
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.pipeline.issue.publishing import PullRequestNotOpened
-from squad_fleet.pipeline.report import RunReport
+from squad_fleet.pipeline.report import RunReport, Summary, format_cost
 from squad_fleet.pipeline.roles import SEQUENCE
 from squad_fleet.pipeline.run import Outcome, PipelineRun
-from squad_fleet.pipeline.summary import Summary, format_cost
 
 MARKER = Marker("status")
 _AGAIN = f"apply `{TRIGGER_LABEL}` again"

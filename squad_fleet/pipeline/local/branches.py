@@ -1,4 +1,4 @@
-"""What a local task builds on, and the branch that takes its commit."""
+"""Saves a local task after each role, so that a person or ContextKit can go on from there."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,18 +6,50 @@ from itertools import count
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import slug
-from squad_fleet.git.store import SQUAD_IDENTITY
+from squad_fleet.git import protected
+from squad_fleet.git.store import SQUAD_IDENTITY, ObjectStore
 from squad_fleet.pipeline.commit_message import branch_name, commit_message
-from squad_fleet.pipeline.local.folder import SquadFolder
-from squad_fleet.pipeline.local.keeper import LocalCheckpointer
-from squad_fleet.pipeline.local.manifest import BatchManifest
-from squad_fleet.pipeline.local.record import LocalCommit
-from squad_fleet.pipeline.local.task import LocalTask
+from squad_fleet.pipeline.local.external_edits import UncommittedChanges
+from squad_fleet.pipeline.local.folder import BatchManifest, SquadFolder, repo_path
+from squad_fleet.pipeline.local.task import PROTECTED_PATCH, WORK_PATCH, LocalCommit, LocalTask
 from squad_fleet.pipeline.rebasing import rebase_or_redo, restore_or_redo
-from squad_fleet.pipeline.run import Outcome
+from squad_fleet.pipeline.run import Outcome, PipelineRun
 from squad_fleet.sandbox.workspace import Workspace
 
 
+@dataclass(frozen=True)
+class LocalCheckpointer:
+    task: LocalTask
+    store: ObjectStore
+    uncommitted: UncommittedChanges
+
+    def save(self, run: PipelineRun) -> None:
+        task, store, progress = self.task, self.store, run.progress
+        task.record.patch = store.patch(progress.base, progress.tree)
+        split = protected.split_protected(store, progress.pushed or progress.base, progress.tree)
+        in_checkout = self.uncommitted.laid_over(progress.base, task.record.taken)
+        lacking = b"" if task.record.outcome else store.patch(in_checkout, split.tree)
+        withheld = store.patch(split.tree, progress.tree) if split.paths else b""
+        task.folder.write_bytes(task.beside(WORK_PATCH), lacking)
+        task.folder.write_bytes(task.beside(PROTECTED_PATCH), withheld)
+        task.write(code=self._where_the_code_is(bool(lacking)))
+
+    def before_call(self) -> None:
+        """Only a signal stops a local run."""
+
+    def _where_the_code_is(self, has_patch: bool) -> str:
+        record, base = self.task.record, self.task.run.progress.base
+        if record.outcome and record.landed:
+            return f"committed on the branch {record.landed.branch}"
+        has_base = self.store.is_ancestor(base, self.uncommitted.head)
+        steps = [] if has_base else [f"`git merge {base[:12]}`"]
+        steps += [f"`git apply {repo_path(self.task.beside(WORK_PATCH))}`"] if has_patch else []
+        if not steps:
+            return "all that there is so far is in the working tree"
+        return f"not in the working tree. To go on in another tool, first run {' and '.join(steps)}"
+
+
+# SEAM: What a local task builds on, and the branch that takes its commit.
 @dataclass(frozen=True)
 class LocalBranches:
     """A batch has one branch for its finished tasks. Any other task gets a branch of its own."""

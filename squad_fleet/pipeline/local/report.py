@@ -11,10 +11,9 @@ from squad_fleet.core.markdown import plain
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline.local.folder import repo_path
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, LocalTask
-from squad_fleet.pipeline.report import RunReport
+from squad_fleet.pipeline.report import RunReport, Summary
 from squad_fleet.pipeline.run import Outcome
-from squad_fleet.pipeline.summary import Summary
-from squad_fleet.verification.model import Evidence
+from squad_fleet.verification.evidence import Evidence
 
 _WORST_FIRST = [
     Outcome.FAILED,

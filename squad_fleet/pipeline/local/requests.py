@@ -1,10 +1,22 @@
 """Tells a task from words that only give the go-ahead."""
 
+import hashlib
 import re
+from collections.abc import Callable
+from typing import Literal
 
-from squad_fleet.core.errors import BadInput
-from squad_fleet.core.escape import printable
+from pydantic import BaseModel, Field
+
+from squad_fleet.agent.spec import AgentSpec
+from squad_fleet.core.errors import BadInput, Unfinished
+from squad_fleet.core.escape import one_line, printable
+from squad_fleet.core.files import Folder, decode, read_bytes, read_text, write_file
+from squad_fleet.core.host import Host
 from squad_fleet.core.markdown import words
+from squad_fleet.core.models import StrictModel, validate
+from squad_fleet.core.parsers import parse_json
+from squad_fleet.core.templates import prompt
+from squad_fleet.pipeline.roles import PRODUCT_OWNER
 
 _FILLER = r"ok|okay|yes|yep|yeah|sure|great|perfect|alright|please|now|then|so|and|thanks|just"
 _PRAISE = r"(?:sounds|looks) (?:good|great)(?: to me)?|lgtm|agreed"
@@ -31,3 +43,67 @@ def tasks_in(arguments: list[str]) -> list[str]:
             f'Each word would be a task of its own. Use quotes: squad run "{" ".join(typed)}"'
         )
     return [text for text in dict.fromkeys(typed) if not is_directive(text)]
+
+
+# SEAM: Finds the tasks that were agreed in a planning conversation, and has the user confirm
+# SEAM: them.
+STANDARD_INPUT = "-"
+_MAX_CHARACTERS = 400_000
+
+
+class AgreedTask(StrictModel):
+    title: str = Field(min_length=1, max_length=120)
+    """In the imperative, such as `add a dark mode`."""
+    details: str = ""
+    """Everything that was agreed about it, for a reader who has not seen the conversation."""
+
+
+class Agreement(StrictModel):
+    tasks: list[AgreedTask] = Field(max_length=30)
+    """In the order in which they must be built. Empty if nothing was agreed."""
+
+
+class _ShownTasks(BaseModel):
+    version: Literal[1] = 1
+    tasks: list[str]
+
+
+def read_conversation(host: Host, source: str) -> str:
+    if source == STANDARD_INPUT:
+        name, text = "Standard input", host.piped()
+    else:
+        name, text = source, printable(decode(read_bytes(host.cwd / source, name=source), source))
+    if not text.strip():
+        raise BadInput(f"{name} is empty. Give the conversation in which the tasks were agreed.")
+    if len(text) > _MAX_CHARACTERS:
+        raise BadInput(f"{name} has over {_MAX_CHARACTERS:,} characters. Give the part that plans.")
+    return host.secrets.redact(text.strip())
+
+
+def agreed_tasks(
+    host: Host, text: str, ask: Callable[[AgentSpec[Agreement]], Agreement]
+) -> list[str]:
+    """The list is kept, so that a rerun with `--yes` confirms exactly what was shown."""
+    name = f"conversations/{hashlib.sha256(text.encode()).hexdigest()}.json"
+    if saved := read_text(Folder(host.cache_dir), name):
+        return validate(_ShownTasks, parse_json(saved, name), str(host.cache_dir / name)).tasks
+    system = prompt("pipeline", "conversation")
+    task = f"<conversation>\n{text}\n</conversation>"
+    found = ask(AgentSpec(PRODUCT_OWNER.name, system, task, Agreement)).tasks
+    tasks = [
+        printable(f"{one_line(each.title)}\n\n{each.details}").strip()
+        for each in found
+        if not is_directive(each.title)
+    ]
+    if not tasks:
+        raise BadInput('No task was agreed in that conversation. Name one: squad run "the task"')
+    write_file(host.cache_dir / name, _ShownTasks(tasks=tasks).model_dump_json())
+    return tasks
+
+
+def confirm_tasks(host: Host, tasks: list[str], yes: bool) -> None:
+    host.progress("Agreed in the conversation:")
+    for number, task in enumerate(tasks, 1):
+        host.progress(f"{number}. " + "\n   ".join(filter(None, task.split("\n"))))
+    if not (yes or (host.interactive and host.confirm("Work on these?"))):
+        raise Unfinished("Nothing was started. To confirm these tasks, run it again with --yes.")

@@ -1,18 +1,23 @@
-"""One local task: its handoff, and the files beside it."""
+"""What a local task needs beyond its handoff. It is one file, so that it changes in one step."""
 
+import hashlib
+import re
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
 
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.files import MEGABYTE, Folder, read_bytes
+from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.core.text import slug
-from squad_fleet.pipeline import stored
-from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.local.folder import SINGLE, SquadFolder, repo_path
-from squad_fleet.pipeline.local.manifest import BatchManifest
-from squad_fleet.pipeline.local.merging import merge_handoffs
-from squad_fleet.pipeline.local.record import LocalTaskRecord
+from squad_fleet.pipeline import run
+from squad_fleet.pipeline.handoff import Handoff, bullets
+from squad_fleet.pipeline.local.folder import SINGLE, BatchManifest, SquadFolder, repo_path
 from squad_fleet.pipeline.roles import (
+    ALL_ROLES,
     ARCHITECT,
     DEVELOPER,
     DOC_WRITER,
@@ -24,6 +29,38 @@ from squad_fleet.pipeline.roles import (
 )
 from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Outcome, PipelineRun, Progress
 
+
+class LocalCommit(BaseModel):
+    branch: str
+    commit: str
+    outcome: Outcome
+    in_batch: bool
+    """On the batch's branch, rather than on one of the task's own."""
+
+
+class LocalTaskRecord(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    version: Literal[1] = 1
+    progress: Progress
+    patch: bytes = b""
+    """From the base to the work so far."""
+    handoff: str = ""
+    """As we last saw it, which tells other people's edits from ours."""
+    replaces: str | None = None
+    """The text that `handoff` grew out of, until the handoff's own file has been written."""
+    outcome: Outcome | None = None
+    """How the task ended, once it has."""
+    landing: LocalCommit | None = None
+    """Set just before a branch moves, so that a killed run does not commit twice."""
+    landed: LocalCommit | None = None
+    stamps: list[str] = []
+    """Of the user's uncommitted files, when we last looked."""
+    taken: list[str] = []
+    """The files in the working tree that belong to the task."""
+
+
+# SEAM: One local task: its handoff, and the files beside it.
 RECORD, WORK_PATCH, PROTECTED_PATCH = "progress.json", "patch", "protected.patch"
 CODE = "code"
 """The field of a handoff that says where its code is."""
@@ -136,6 +173,75 @@ def _record_of(folder: SquadFolder, name: str, handoff: Handoff) -> LocalTaskRec
     """None too if ContextKit has put another task under the same name."""
     if (text := folder.read(beside(name, RECORD))) is None:
         return None
-    record = stored.load_record(LocalTaskRecord, text, repo_path(beside(name, RECORD)))
+    record = run.load_record(LocalTaskRecord, text, repo_path(beside(name, RECORD)))
     same = (Handoff(record.handoff).field(key) == handoff.field(key) for key in ("task", "created"))
     return record if handoff.field(CODE) or all(same) else None
+
+
+# SEAM: Joins what a role added to a handoff with what a person changed in it meanwhile.
+def merge_handoffs(before: str, ours: str, theirs: str) -> str:
+    """Where both changed the same thing, the person's version stands."""
+    if theirs in (before, ours):
+        return ours
+    old, new, result = Handoff(before), Handoff(ours), Handoff(theirs)
+    for section in (None, *ALL_ROLES):
+        was, now = old.field("status", section), new.field("status", section)
+        if now != was and result.field("status", section) == was:
+            result.set_field("status", now, section)
+    for role in ALL_ROLES:
+        for title in new.titles(role):
+            edited = result.read(role, title)
+            if (
+                text := _merge_part(old.read(role, title), new.read(role, title), edited)
+            ) != edited:
+                result.write(role, title, text)
+    return str(result)
+
+
+def _merge_part(before: str, ours: str, theirs: str) -> str:
+    if theirs == before:
+        return ours
+    added = ours.removeprefix(before).strip("\n") if ours.startswith(before) else ""
+    return theirs if added in theirs else f"{theirs}\n{added}"
+
+
+# SEAM: A task's images, which its handoff lists under Visual Assets.
+_IMAGES_PART = "Visual Assets"
+_IMAGE_PATH = re.compile(r"[\w./-]+\.(?:png|jpe?g|gif|webp)\b", re.IGNORECASE)
+
+
+def read_images(files: list[Path]) -> dict[str, bytes]:
+    """By the name that each gets in the squad's folder."""
+    assets = {}
+    for file in files:
+        image = _checked(read_bytes(file, MAX_IMAGE_BYTES), str(file))
+        digest, kind = hashlib.sha256(image.data).hexdigest()[:8], image.media_type.split("/")[1]
+        assets[f"assets/{slug(file.stem) or 'image'}-{digest}.{kind}"] = image.data
+    return assets
+
+
+def attach_images(folder: SquadFolder, handoff: Handoff, assets: dict[str, bytes]) -> None:
+    for name, data in assets.items():
+        folder.write_bytes(name, data)
+        if name not in handoff.read(PRODUCT_OWNER, _IMAGES_PART):
+            handoff.append(PRODUCT_OWNER, _IMAGES_PART, bullets([repo_path(name)]))
+
+
+def attached_images(folder: SquadFolder, handoff: Handoff) -> list[Image]:
+    """Those in `assets/`, or elsewhere in the repository, that the handoff names."""
+    if not (text := handoff.read(PRODUCT_OWNER, _IMAGES_PART)):
+        return []
+    assets = (n for n in folder.names() if n.startswith("assets/") and n in text)
+    elsewhere = (path for path in _IMAGE_PATH.findall(text) if not path.startswith("/"))
+    paths = (path for path in [*map(repo_path, assets), *elsewhere] if _IMAGE_PATH.search(path))
+    found = {path: Folder(folder.root).read(path, MAX_IMAGE_BYTES) for path in paths}
+    return [_checked(data, path) for path, data in found.items() if data is not None]
+
+
+def _checked(data: bytes, name: str) -> Image:
+    if image := Image.of(data):
+        return image
+    raise BadInput(
+        f"{name} is not a PNG, JPEG, GIF or WebP image of at most "
+        f"{MAX_IMAGE_BYTES / MEGABYTE:g} MB. Convert it."
+    )

@@ -4,15 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.host import Host
+from squad_fleet.core.locks import locked
 from squad_fleet.core.text import shorten
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.local import images
-from squad_fleet.pipeline.local.folder import FOLDER, MANIFEST, SINGLE, SquadFolder
-from squad_fleet.pipeline.local.manifest import BatchManifest
+from squad_fleet.pipeline.local import task
+from squad_fleet.pipeline.local.folder import (
+    FOLDER,
+    MANIFEST,
+    SINGLE,
+    BatchManifest,
+    SquadFolder,
+    repo_path,
+)
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, RECORD, WORK_PATCH, LocalTask, beside
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
 from squad_fleet.pipeline.run import DONE
@@ -89,7 +96,7 @@ class TaskList:
         for name in self.names() if assets else []:
             if not self.load(name).outcome:
                 handoff = Handoff(self.folder.read(name) or "")
-                images.attach_images(self.folder, handoff, assets)
+                task.attach_images(self.folder, handoff, assets)
                 self.folder.write(name, str(handoff))
 
     def append(self, manifest: BatchManifest, handoffs: Sequence[Handoff]) -> None:
@@ -117,7 +124,7 @@ class TaskList:
         title = shorten(one_line(request.partition("\n")[0]), 500)
         handoff = Handoff.new(title, self.host.clock.now())
         handoff.write(PRODUCT_OWNER, "Request", request)
-        images.attach_images(self.folder, handoff, assets)
+        task.attach_images(self.folder, handoff, assets)
         return handoff
 
     def _begin(self, name: str, handoff: Handoff) -> None:
@@ -146,3 +153,38 @@ def _still_stands(task: LocalTask, checkout: Checkout) -> bool:
 
 def _has_begun(task: LocalTask) -> bool:
     return bool(task.finished_roles) or task.run.handoff.status.endswith("clarify")
+
+
+# SEAM: Clears the squad's folder, after saying what goes.
+def reset(docket: TaskList, yes: bool) -> list[str]:
+    """Gives the files that were removed."""
+
+    def refuse() -> None:
+        raise Unfinished("A run is at work in this checkout. Let it end, or stop it, first.")
+
+    with locked(docket.folder.root, when_busy=refuse):
+        if mixed := docket.mixed_state:
+            docket.host.progress(mixed)
+        return _remove(docket, yes)
+
+
+def settle_mixed_state(docket: TaskList, offer_reset: bool) -> None:
+    if not (mixed := docket.mixed_state):
+        return
+    if not (offer_reset and docket.host.interactive):
+        raise BadInput(f"{mixed} Move away the one that you do not want, or run `squad reset`.")
+    docket.host.progress(f"{mixed} A reset makes way for the new work.")
+    _remove(docket, yes=False)
+
+
+def _remove(docket: TaskList, yes: bool) -> list[str]:
+    host, files = docket.host, [repo_path(name) for name in docket.folder.names()]
+    if not files:
+        return []
+    host.progress("These files go, with no backup. Branches stay.")
+    for file in files:
+        host.progress(f"  {file}")
+    if not (yes or host.confirm("Remove them?")):
+        raise Unfinished("Nothing was removed. To do it without the question: squad reset --yes")
+    docket.folder.remove()
+    return files

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from squad_fleet.core.errors import BadInput, SquadError
-from squad_fleet.fleet.polling.members import fleet_members
 from squad_fleet.fleet.polling.poll import poll
 from squad_fleet.fleet.polling.report import PollReport
+from squad_fleet.fleet.polling.survey import fleet_members
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.services import fleet
 from squad_fleet.services.context import Context
@@ -33,14 +33,14 @@ def _pick_up(session: Context, report: PollReport) -> Iterator[str]:
 
 def _start_tasks(session: Context, report: PollReport) -> Iterator[str]:
     if session.host.env.get("GITHUB_ACTIONS") and not session.works_here:
-        from squad_fleet.services.polling.tasks import start_tasks
+        from squad_fleet.services.polling.steps import start_tasks
 
         yield from start_tasks(session, report)
 
 
 def _wake_parents(session: Context, report: PollReport) -> Iterator[str]:
     if session.in_repository and report.delegations:
-        from squad_fleet.services.polling.parents import resume_parents
+        from squad_fleet.services.polling.steps import resume_parents
 
         yield from resume_parents(session, report)
 
@@ -48,7 +48,7 @@ def _wake_parents(session: Context, report: PollReport) -> Iterator[str]:
 def _resume_approved(session: Context, report: PollReport) -> Iterator[str]:
     is_unattended = session.works_here or session.host.env.get("GITHUB_ACTIONS")
     if is_unattended and definition_paths(session.files):
-        from squad_fleet.services.polling.approvals import resume_approved
+        from squad_fleet.services.polling.steps import resume_approved
 
         yield from resume_approved(session, report)
 

@@ -1,26 +1,30 @@
 """The safety net under issues: events get lost and runners die."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from squad_fleet.core.errors import BadInput
+from squad_fleet.automation.machines.routing import NoCapableMachine
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet.labels import ACKNOWLEDGED
-from squad_fleet.fleet.polling.report import PollReport
+from squad_fleet.fleet.polling.report import Delegation, PollReport
 from squad_fleet.git.state import ISSUE_REFS
-from squad_fleet.github import activity, issues
+from squad_fleet.github import issues, tracking
 from squad_fleet.github.errors import Gone
 from squad_fleet.github.models import Issue
 from squad_fleet.jobs.lease import LEASE_FILE, live_holder, request_stop
 from squad_fleet.pipeline.issue.checkpoint import read_record
-from squad_fleet.pipeline.issue.conversation import IssueConversation
+from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
-from squad_fleet.pipeline.issue.polling import needs_a_run
-from squad_fleet.pipeline.issue.seen import PollSnapshot, PollSnapshotFile
-from squad_fleet.pipeline.issue.stops import stop_in_force
-from squad_fleet.services import fleet
+from squad_fleet.pipeline.issue.polling import PollSnapshot, PollSnapshotFile, needs_a_run
+from squad_fleet.pipeline.run import Outcome
+from squad_fleet.services import fleet, machines
 from squad_fleet.services.context import Context
-from squad_fleet.services.dispatch import dispatch_issue
-from squad_fleet.services.issue import checkpoint_ref
+from squad_fleet.services.dispatch import dispatch_issue, start_task_job
+from squad_fleet.services.fleet import send_approved
+from squad_fleet.services.governance import overlooked_approvals
+from squad_fleet.services.issues import checkpoint_ref
 
 
 def recover_issues(session: Context, report: PollReport) -> Iterator[str]:
@@ -28,7 +32,7 @@ def recover_issues(session: Context, report: PollReport) -> Iterator[str]:
     file = PollSnapshotFile(session.host.cache_dir, session.repo)
     seen = _with_checkpoints(session, file.read())
     branches = {number: each.branch for number, each in seen.items()}
-    prints = dict(activity.activity_fingerprints(session.github, session.repo, branches))
+    prints = dict(tracking.activity_fingerprints(session.github, session.repo, branches))
     changed = {number for number, each in seen.items() if not each.is_quiet(prints.get(number))}
     for number in sorted(changed | _labelled(session, TRIGGER_LABEL) | _delegated(session, seen)):
         with report.noting(f"#{number}"):
@@ -100,3 +104,57 @@ def _if_open(session: Context, number: int) -> Issue | None:
         return None
     is_here = issue.ref == IssueRef(session.repository.name, number)
     return issue if issue.is_open and is_here else None
+
+
+# SEAM: Starts the jobs of cross-machine tasks that nobody has taken.
+def start_tasks(session: Context, report: PollReport) -> Iterator[str]:
+    for name, route in machines.pending_tasks(session).items():
+        if isinstance(route, NoCapableMachine):
+            yield f"Task {name} waits. {route}"
+        elif isinstance(route, SquadError):
+            report.failed(f"Task {name}", route)
+        else:
+            with report.noting(f"Task {name}"):
+                yield start_task_job(session, name, route)
+
+
+# SEAM: Wakes issues whose delegations have ended.
+_UNDER_WAY = {"open", "in_review", "unknown"}
+
+
+def resume_parents(session: Context, report: PollReport) -> Iterator[str]:
+    still_open = {issue.ref for issue in report.issues_of(session.repository.name) or []}
+    for parent in filter(still_open.__contains__, report.by_parent):
+        children = [each for each in report.delegations if each.parent == parent]
+        with report.noting(parent):
+            if _has_news(session, parent.number, children):
+                yield dispatch_issue(session, parent.number)
+
+
+def _has_news(session: Context, issue: int, children: list[Delegation]) -> bool:
+    if all(each.state in _UNDER_WAY or each.record.tracking for each in children):
+        return False
+    record = read_record(checkpoint_ref(session, issue).read())
+    if record is None or record.outcome != Outcome.WAITING or not record.progress.proposals:
+        return False
+    states = {str(each.record.child): each.state for each in children}
+    return record.children.is_news(states, record.progress.proposals)
+
+
+# SEAM: Carries out approvals that no job has taken up.
+def resume_approved(session: Context, report: PollReport) -> Iterator[str]:
+    for approved in overlooked_approvals(session):
+        with report.noting(f"The approved {approved.action}"):
+            if "fleet" in approved.details:
+                with suppress(AwaitingApproval):  # its content has changed, so it asks again
+                    send_approved(session, approved.details)
+                    yield f"{approved.action} was approved and is done."
+            elif approved.issue and _waits(session, approved.issue):
+                yield dispatch_issue(session, approved.issue)
+
+
+def _waits(session: Context, issue: int) -> bool:
+    files = checkpoint_ref(session, issue).read()
+    record = read_record(files)
+    is_waiting = record is not None and record.outcome == Outcome.WAITING
+    return is_waiting and not live_holder(files, session.host)

@@ -13,7 +13,7 @@ from squad_fleet.github import issues, labels
 from squad_fleet.github.tracking import TrackedIssue
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
 from squad_fleet.services.context import Context
-from squad_fleet.services.issue import work_on_issue
+from squad_fleet.services.issues import work_on_issue
 from squad_fleet.services.machines import MachinePool
 from squad_fleet.services.polling.poll import PollStep
 from squad_fleet.services.unattended import as_news

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.files import read_bytes, write_file
 from squad_fleet.core.markdown import plain
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import in_parts
-from squad_fleet.team.consulting.citations import check_citations
-from squad_fleet.team.consulting.panel import SpecialistRunner
-from squad_fleet.team.consulting.specialists import SpecialistBriefing
+from squad_fleet.team.consulting.questions import check_citations
+from squad_fleet.team.consulting.specialists import SpecialistBriefing, SpecialistRunner
+from squad_fleet.team.memory.editing import MarkdownFile
 from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.learnings import DECISION_MARKER_PATTERN
 from squad_fleet.team.memory.search import search, whole_history
@@ -126,3 +128,28 @@ def _on_record(
     return ReviewFinding(
         finding.text, bool(decision), plain(decision.headline) if decision else None
     )
+
+
+# SEAM: A plan file and its `## Squad Review` section.
+REVIEW_SECTION = "Squad Review"
+
+
+def read_plan(file: Path) -> str:
+    """Without an earlier review, which would sway the next."""
+    plan = _open(file)
+    earlier = plan.section(REVIEW_SECTION)
+    text = (plan.replaced(earlier, "") if earlier else plan).text.strip()
+    if not text:
+        raise BadInput(f"{file} is empty, so there is nothing to review.")
+    return text
+
+
+def save_review(file: Path, review: str) -> None:
+    """Reads the plan again, since it may have been edited while the review ran."""
+    plan = _open(file)
+    earlier = plan.section(REVIEW_SECTION)
+    write_file(file, (plan.replaced(earlier, review) if earlier else plan.appended(review)).data)
+
+
+def _open(file: Path) -> MarkdownFile:
+    return MarkdownFile(read_bytes(file), str(file))

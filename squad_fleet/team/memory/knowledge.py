@@ -1,11 +1,11 @@
 """All that a team knows: its own files, and the merged runs that are not folded into them yet."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
-from squad_fleet.team.members import TeamMember, TeamPosition, name_key
-from squad_fleet.team.memory.decisions import read_decisions
 from squad_fleet.team.memory.entries import MemoryEntry
-from squad_fleet.team.memory.learnings import TeamLearning, read_runs
+from squad_fleet.team.memory.learnings import TeamLearning, read_decisions, read_runs
+from squad_fleet.team.roster import TeamMember, TeamPosition, name_key
 from squad_fleet.team.routing import QuestionRouter
 from squad_fleet.team.team import Team
 
@@ -73,3 +73,45 @@ class Knowledge:
     def _unfolded(self) -> list[tuple[TeamLearning, TeamMember]]:
         runs = self.runs.values() if self.team.members else ()
         return [(one, self.keeper(one)) for run in runs for one in run]
+
+
+# SEAM: What `squad status` reports about the team.
+@dataclass(frozen=True)
+class MemberStatus:
+    name: str
+    role: str
+    entries: int
+    last: str | None
+    layer: str
+
+
+@dataclass(frozen=True)
+class LayerStatus:
+    name: str
+    path: str
+    has_team: bool
+
+
+@dataclass(frozen=True)
+class TeamStatus:
+    agents: list[MemberStatus]
+    layers: list[LayerStatus]
+    decisions: int
+    problems: list[str]
+
+
+def read_status(knowledge: Knowledge) -> TeamStatus:
+    team = knowledge.team
+    return TeamStatus(
+        [_member_status(member, knowledge) for member in team.members],
+        [LayerStatus(layer.name, layer.shown, layer.name in team.rosters) for layer in team.layers],
+        len(knowledge.decisions),
+        knowledge.router.problems if team.members else [],
+    )
+
+
+def _member_status(member: TeamMember, knowledge: Knowledge) -> MemberStatus:
+    dates = [entry.date for entry in knowledge.history(member) if not entry.is_background]
+    return MemberStatus(
+        member.name, member.role, len(dates), max(dates, default="") or None, member.layer
+    )

@@ -2,21 +2,31 @@
 
 from dataclasses import dataclass, field
 from itertools import groupby
+from pathlib import Path
+from typing import Literal
 
+from pydantic import Field
+
+from squad_fleet.core.files import write_file
+from squad_fleet.core.gate import MEMORY_UPDATE, Gate, PolicyAction
 from squad_fleet.core.host import Host
-from squad_fleet.team.layers import MAX_BYTES, TeamLayer
-from squad_fleet.team.members import TeamMember
+from squad_fleet.core.models import ForeignFormat, validate_stored
+from squad_fleet.core.parsers import parse_json
+from squad_fleet.core.text import counted
+from squad_fleet.team.layers import MAX_BYTES, PROJECT_FOLDER, TeamLayer
 from squad_fleet.team.memory import editing
-from squad_fleet.team.memory.decisions import (
+from squad_fleet.team.memory.editing import MarkdownFile
+from squad_fleet.team.memory.entries import fingerprint
+from squad_fleet.team.memory.knowledge import Knowledge
+from squad_fleet.team.memory.learnings import (
     DECISION_LOG,
+    TeamLearning,
     decision_entry,
+    distinct_learnings,
     read_inbox,
     split_decisions,
 )
-from squad_fleet.team.memory.document import MarkdownFile
-from squad_fleet.team.memory.entries import fingerprint
-from squad_fleet.team.memory.knowledge import Knowledge
-from squad_fleet.team.memory.learnings import TeamLearning, distinct_learnings
+from squad_fleet.team.roster import TeamMember
 from squad_fleet.team.team import history_path
 
 
@@ -95,3 +105,40 @@ def _plan_decisions(
 def _open(layer: TeamLayer, path: str, title: str) -> MarkdownFile:
     data = layer.files.read(layer.prefix + path, MAX_BYTES) or f"# {title}\n".encode()
     return MarkdownFile(data, layer.shown + path)
+
+
+# SEAM: Writes what was learned into the team's files.  Additions are written before their sources
+# SEAM: are removed, and repeats are skipped, so a sync that is killed at any point can be run
+# SEAM: again.
+LEDGER = "synced.json"
+
+
+class SyncLedger(ForeignFormat):
+    version: Literal[1] = 1
+    read: list[str] = Field(default_factory=list)
+    """Digests of the transcripts and handoffs whose learnings are in the team's files."""
+
+
+def read_ledger(layer: TeamLayer) -> SyncLedger:
+    name = layer.shown + LEDGER
+    return validate_stored(SyncLedger, parse_json(layer.read(LEDGER) or "{}", name), name)
+
+
+def apply_sync(
+    changes: SyncPlan, digests: list[str], root: Path, layer: TeamLayer, gate: Gate
+) -> None:
+    folder = root / PROJECT_FOLDER
+    if changes.added:
+        content = "\n".join(f"{addition.path}: {addition.text}" for addition in changes.added)
+        summary = f"Add {counted(len(changes.added), 'entry', 'entries')} to the team's memory"
+        action = PolicyAction(MEMORY_UPDATE, summary, content, files_changed=len(changes.files))
+        with gate.permit(action):
+            for path, document in changes.files.items():
+                write_file(folder / path, document.data)
+    if digests:
+        ledger = read_ledger(layer)
+        ledger.read = sorted({*ledger.read, *digests})
+        write_file(folder / LEDGER, ledger.model_dump_json(indent=2) + "\n")
+    for path, text in changes.folded.items():
+        if layer.read(path) == text:
+            (folder / path).unlink()

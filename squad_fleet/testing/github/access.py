@@ -1,13 +1,60 @@
-"""GitHub's primary and secondary rate limits."""
+"""Who is calling."""
 
+import base64
 import math
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
-from squad_fleet.testing.github.errors import secondary_limit
-from squad_fleet.testing.github.state.credentials import FakeCredential
-from squad_fleet.testing.github.state.nodes import FakeState
+import jwt
 
+from squad_fleet.core.host import SystemClock
+from squad_fleet.testing.github.exchanges import HttpRejection, secondary_limit
+from squad_fleet.testing.github.state.credentials import ANONYMOUS, FakeApp, FakeCredential
+from squad_fleet.testing.github.state.nodes import FakeState
+from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.server import HttpRequest
+
+LONGEST_JWT_SECONDS = 600
+
+
+def caller(world: FakeState, request: HttpRequest) -> FakeCredential:
+    if "authorization" not in request.headers:
+        return ANONYMOUS
+    credential = world.credentials.get(token_of(request))
+    if not credential or (credential.expires_at and credential.expires_at <= world.now()):
+        raise HttpRejection(401, "Bad credentials")
+    return credential
+
+
+def calling_app(world: FakeState, request: HttpRequest) -> FakeApp:
+    token = token_of(request)
+    try:
+        issuer = str(jwt.decode(token, options={"verify_signature": False}).get("iss"))
+        app = next(app for app in world.apps if issuer in {str(app.id), app.client_id})
+        claims = jwt.decode(
+            token,
+            app.key.public_key(),
+            ["RS256"],
+            options={"require": ["exp", "iat"], "verify_exp": False, "verify_iat": False},
+        )
+    except (jwt.InvalidTokenError, StopIteration):
+        raise HttpRejection(401, "A JSON web token could not be decoded") from None
+    # Client libraries sign by the real time, whichever clock the simulator runs on.
+    left = (claims["exp"] - clock.now().timestamp() for clock in (world.clock, SystemClock()))
+    if not any(0 < seconds <= LONGEST_JWT_SECONDS for seconds in left):
+        raise HttpRejection(401, "'Expiration time' claim ('exp') must be in the next ten minutes")
+    return app
+
+
+def token_of(request: HttpRequest) -> str:
+    scheme, _, value = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "basic":
+        return value
+    user, _, password = base64.b64decode(value).decode(errors="replace").partition(":")
+    return password or user
+
+
+# SEAM: GitHub's primary and secondary rate limits.
 MINUTE, HOUR = 60, 3600
 REST_POINTS, GRAPHQL_POINTS, WRITE_POINTS = 900, 2000, 5
 CREATIONS = {MINUTE: 80, HOUR: 500}
@@ -70,3 +117,37 @@ class FakeRateLimits:
         if len(expiries) + points > ceiling:
             raise secondary_limit(math.ceil(expiries[points - 1] - now))
         expiries.extend([now + key[2]] * points)
+
+
+# SEAM: Why GitHub refuses to move a ref, whether by a push or through the API.
+UNSIGNED = "Commits must have verified signatures."
+
+
+def workflow_refusal(repo: Repo, credential: FakeCredential, commit: str) -> str | None:
+    """Without the permission, each workflow must be the same as on the tip of some branch.
+
+    So a branch that touches no workflow is refused too, once the base has changed one.
+    """
+    if credential.permissions.get("workflows") == "write":
+        return None
+    unknown = _workflows(repo, commit)
+    for tip in set(repo.git.refs("refs/heads/").values()):
+        unknown = unknown and unknown - _workflows(repo, tip)
+    if not unknown:
+        return None
+    path = min(entry.partition("\t")[2] for entry in unknown)
+    who, lacking = "a Personal Access Token", "`workflow` scope"
+    if credential.is_integration:
+        who, lacking = "a GitHub App", "`workflows` permission"
+    return f"refusing to allow {who} to create or update workflow `{path}` without {lacking}"
+
+
+def unsigned_commits(repo: Repo, ref: str, commit: str) -> list[str]:
+    if not repo.requires_signatures or not ref.startswith("refs/heads/"):
+        return []
+    added = repo.git.run("rev-list", commit, "--not", "--branches").split()
+    return [each for each in added if each not in repo.signed]
+
+
+def _workflows(repo: Repo, commit: str) -> set[str]:
+    return set(repo.git.run("ls-tree", "-r", commit, ".github/workflows").splitlines())

@@ -6,8 +6,7 @@ import uuid
 
 from markdown_it import MarkdownIt
 
-from squad_fleet.testing.github.errors import found, not_found
-from squad_fleet.testing.github.log import Exchange
+from squad_fleet.testing.github.exchanges import Exchange, found, not_found
 from squad_fleet.testing.github.state.checks import Job
 from squad_fleet.testing.github.state.nodes import FakeState
 from squad_fleet.testing.github.state.repository import Repo

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from squad_fleet.testing.github import rules
-from squad_fleet.testing.github.authentication import caller
-from squad_fleet.testing.github.errors import HttpRejection
-from squad_fleet.testing.github.log import Exchange
+from squad_fleet.testing.github import access
+from squad_fleet.testing.github.access import caller
+from squad_fleet.testing.github.exchanges import Exchange, HttpRejection
 from squad_fleet.testing.github.state.credentials import FakeCredential
 from squad_fleet.testing.github.state.nodes import FakeState
 from squad_fleet.testing.github.state.repository import Repo
@@ -104,12 +103,12 @@ class GitCall:
         for update in self._updates:
             if update.after == NO_COMMIT:
                 continue
-            if reason := rules.workflow_refusal(repo, credential, update.after):
+            if reason := access.workflow_refusal(repo, credential, update.after):
                 return self._report(reason, "")
-            if unsigned := rules.unsigned_commits(repo, update.ref, update.after):
+            if unsigned := access.unsigned_commits(repo, update.ref, update.after):
                 notice = (
                     f"error: GH013: Repository rule violations found for {update.ref}.\n\n"
-                    f"- {rules.UNSIGNED}\n  Found {len(unsigned)} violation:\n\n  {unsigned[0]}\n"
+                    f"- {access.UNSIGNED}\n  Found {len(unsigned)} violation:\n\n  {unsigned[0]}\n"
                 )
                 return self._report("push declined due to repository rule violations", notice)
         return None

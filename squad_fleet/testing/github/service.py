@@ -6,14 +6,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Protocol, Self
 
-from squad_fleet.core.clock import Clock
+from squad_fleet.core.host import Clock
 from squad_fleet.testing.github import git_http
 from squad_fleet.testing.github.access import FakeRateLimits
 from squad_fleet.testing.github.downloads import DownloadCall
-from squad_fleet.testing.github.errors import HttpRejection
-from squad_fleet.testing.github.exchanges import InjectedFault
+from squad_fleet.testing.github.exchanges import Exchange, HttpRejection, InjectedFault
 from squad_fleet.testing.github.graphql.api import GraphCall
-from squad_fleet.testing.github.log import Exchange
 from squad_fleet.testing.github.rest import api
 from squad_fleet.testing.github.state import credentials
 from squad_fleet.testing.github.state.credentials import WORKFLOW_PERMISSIONS, FakeApp

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.automation.triggers.sheets import tidy_sheet
+from squad_fleet.automation.triggers.duck import tidy_sheet
 from squad_fleet.core.errors import BadInput
 
 CLEAN = "title,cost,note\r\nDown,5,\r\nSlow,7,\r\n"

@@ -1,10 +1,9 @@
 import pytest
 
 from squad_fleet.core.gate import AwaitingApproval
-from squad_fleet.fleet.delegation.notices import DecisionNotice
 from squad_fleet.fleet.delegation.request import DelegationRequest
-from squad_fleet.fleet.delegation.sharing import SkillOffer
-from squad_fleet.services.approved_sends import send_approved
+from squad_fleet.fleet.delegation.sharing import DecisionNotice, SkillOffer
+from squad_fleet.services.fleet import send_approved
 from tests.support.squads import REGISTRY
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.fleet.internal_urls import internal_host
-from squad_fleet.fleet.titles import parse_title
+from squad_fleet.fleet.labels import parse_title
+from squad_fleet.fleet.own_squad import internal_host
 from tests.support.squads import MANIFEST, REGISTRY, manifest, registry
 
 TOKEN = "ghp_" + "a1B2" * 9

@@ -1,7 +1,7 @@
 import pytest
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.fleet.delegation.envelope import OriginAuthorization
+from squad_fleet.fleet.delegation.records import OriginAuthorization
 from squad_fleet.fleet.delegation.request import DelegationRequest
 from squad_fleet.services import fleet
 from tests.support.squads import verdict

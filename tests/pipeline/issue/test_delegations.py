@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.templates import prompt
-from squad_fleet.fleet.delegation.candidates import DelegationCandidate
+from squad_fleet.fleet.delegation.targets import DelegationCandidate
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad
-from squad_fleet.fleet.manifest import Contact, SquadManifest
+from squad_fleet.fleet.formats import Contact, SquadManifest
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.issue.children import ChildIssue
+from squad_fleet.pipeline.issue.checkpoint import ChildIssue
 from squad_fleet.pipeline.roles import ALL_ROLES, ARCHITECT
 from squad_fleet.testing.model.steps import bash, costing, result
 from tests.support.definitions import PATH, definition

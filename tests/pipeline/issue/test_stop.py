@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.github.commands import Verb, command_in
+from squad_fleet.github.slash_commands import Verb, command_in
 from tests.support.follow_up import meanwhile, only_answers, ours
 from tests.support.shop import ROLES
 

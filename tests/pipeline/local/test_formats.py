@@ -6,12 +6,15 @@ from hypothesis import strategies as st
 
 from squad_fleet.core.escape import one_line
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.local.folder import SINGLE, SquadFolder
-from squad_fleet.pipeline.local.manifest import BatchManifest
-from squad_fleet.pipeline.local.merging import merge_handoffs
-from squad_fleet.pipeline.local.preferences import ContextKitConfig, parse_contextkit_config
+from squad_fleet.pipeline.local.folder import (
+    SINGLE,
+    BatchManifest,
+    ContextKitConfig,
+    SquadFolder,
+    parse_contextkit_config,
+)
 from squad_fleet.pipeline.local.requests import is_directive
-from squad_fleet.pipeline.local.task import LocalTask
+from squad_fleet.pipeline.local.task import LocalTask, merge_handoffs
 from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER
 from tests.support.handoffs import BY_HAND, texts
 

@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.pipeline.local.scopes import find_spec
-from squad_fleet.pipeline.local.spec import parse_spec
+from squad_fleet.pipeline.local.spec import find_spec, parse_spec
 from tests.pipeline.local.specs import NEWER
 from tests.support.repos import write
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 import pytest
 
 from squad_fleet.core.files import write_file
-from squad_fleet.team.memory import syncing
+from squad_fleet.team.memory import sync
 from squad_fleet.team.memory.learnings import TeamLearning, run_file
 from squad_fleet.testing.model.steps import http_error, result
 from tests.support.repos import git, write
@@ -167,7 +167,7 @@ def test_a_killed_sync_is_completed_by_the_next(
             raise OSError("killed")
 
     with monkeypatch.context() as patch:
-        patch.setattr(syncing, "write_file", dying)
+        patch.setattr(sync, "write_file", dying)
         assert squad("sync", "-", stdin=ANSWER).status == 1
     assert squad("sync", "-", stdin=ANSWER).status == 0
     assert (sum(counts(squad).values()), squad("status", "--json").json["decisions"]) == (2, 2)

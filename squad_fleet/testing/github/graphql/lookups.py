@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from squad_fleet.testing.github.graphql import pulls
+from squad_fleet.testing.github.graphql import issues as pulls
 from squad_fleet.testing.github.graphql.context import Resolver, ResolverContext, typed_error
 from squad_fleet.testing.github.state.issues import Issue, Label
 from squad_fleet.testing.github.state.nodes import FakeAccount, FakeNode

@@ -1,9 +1,8 @@
 """Users, organisations and the caller's own allowance."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import HttpRejection, found
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.exchanges import HttpRejection, found
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 
 routes = RestRoutes()
 

@@ -6,9 +6,8 @@ import yaml
 
 from squad_fleet.testing.github import payloads
 from squad_fleet.testing.github.downloads import signed_url
-from squad_fleet.testing.github.errors import HttpRejection, found
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.exchanges import HttpRejection, found
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.checks import FakeWorkflowRun, Job
 from squad_fleet.testing.server import HttpResponse
 

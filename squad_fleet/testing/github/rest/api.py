@@ -6,10 +6,14 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from squad_fleet.testing.github.access import FakeRateLimits
-from squad_fleet.testing.github.authentication import caller, calling_app
-from squad_fleet.testing.github.errors import HttpRejection, json_response, not_found
-from squad_fleet.testing.github.log import Exchange, json_body
+from squad_fleet.testing.github.access import FakeRateLimits, caller, calling_app
+from squad_fleet.testing.github.exchanges import (
+    Exchange,
+    HttpRejection,
+    json_body,
+    json_response,
+    not_found,
+)
 from squad_fleet.testing.github.rest import (
     accounts,
     actions,
@@ -23,8 +27,7 @@ from squad_fleet.testing.github.rest import (
     repos,
     reviews,
 )
-from squad_fleet.testing.github.rest.routes import RestRoute
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoute
 from squad_fleet.testing.github.state.credentials import FakeCredential
 from squad_fleet.testing.github.state.nodes import FakeState
 from squad_fleet.testing.github.state.pulls import Pull

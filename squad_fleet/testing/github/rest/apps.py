@@ -1,10 +1,9 @@
 """What an App asks with its JSON web token."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.authentication import calling_app
-from squad_fleet.testing.github.errors import HttpRejection, found, not_found
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.access import calling_app
+from squad_fleet.testing.github.exchanges import HttpRejection, found, not_found
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.credentials import FakeApp, FakeCredential
 
 routes = RestRoutes()

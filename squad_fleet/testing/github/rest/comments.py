@@ -1,8 +1,7 @@
 """Comments on issues and pull requests."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.issues import FakeComment
 
 routes = RestRoutes()

@@ -3,9 +3,8 @@
 import base64
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import HttpRejection, not_found
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.exchanges import HttpRejection, not_found
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.storage import blob_id
 from squad_fleet.testing.server import HttpResponse
 

@@ -3,11 +3,10 @@
 import base64
 import tempfile
 
-from squad_fleet.testing.github import payloads, rules
-from squad_fleet.testing.github.errors import HttpRejection, found, not_found
+from squad_fleet.testing.github import access, payloads
+from squad_fleet.testing.github.exchanges import HttpRejection, found, not_found
 from squad_fleet.testing.github.rest import commits
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.storage import NO_COMMIT, FakeAuthorship
 
 routes = RestRoutes()
@@ -164,10 +163,10 @@ def _move(call: EndpointCall, ref: str) -> payloads.Json:
     _require_writer(call)
     if not (commit := _exists(call, call.json["sha"], "commit")):
         raise HttpRejection(422, "Object does not exist")
-    if rules.workflow_refusal(call.repo, call.credential, commit):
+    if access.workflow_refusal(call.repo, call.credential, commit):
         raise HttpRejection(403, "Resource not accessible by integration")
-    if rules.unsigned_commits(call.repo, ref, commit):
-        raise HttpRejection(422, f"Repository rule violations found\n\n{rules.UNSIGNED}\n\n")
+    if access.unsigned_commits(call.repo, ref, commit):
+        raise HttpRejection(422, f"Repository rule violations found\n\n{access.UNSIGNED}\n\n")
     call.repo.move(ref, commit, call.login)
     return _ref(call, ref)
 

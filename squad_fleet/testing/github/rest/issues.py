@@ -1,10 +1,9 @@
 """Issues and their history."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import HttpRejection, invalid
+from squad_fleet.testing.github.exchanges import HttpRejection, invalid
 from squad_fleet.testing.github.rest.labels import label_names, replace_labels
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.issues import FakeComment, FakeIssueEvent, Issue
 from squad_fleet.testing.github.state.pulls import Pull
 

@@ -3,9 +3,8 @@
 import re
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import HttpRejection, found, invalid, not_found
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import LONGEST, EndpointCall
+from squad_fleet.testing.github.exchanges import HttpRejection, found, invalid, not_found
+from squad_fleet.testing.github.rest.routing import LONGEST, EndpointCall, RestRoutes
 
 routes = RestRoutes()
 

@@ -1,11 +1,10 @@
 """Pull requests."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import HttpRejection, invalid, not_found
+from squad_fleet.testing.github.exchanges import HttpRejection, invalid, not_found
 from squad_fleet.testing.github.rest.commits import changed_files, commits_between
 from squad_fleet.testing.github.rest.issues import revise
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.nodes import ACTIONS_BOT
 from squad_fleet.testing.github.state.pulls import Pull
 from squad_fleet.testing.github.state.repository import Repo

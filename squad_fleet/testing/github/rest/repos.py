@@ -1,9 +1,8 @@
 """Repositories, and who may do what in them."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import HttpRejection, found
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.exchanges import HttpRejection, found
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.repository import Repo
 
 routes = RestRoutes()

@@ -1,10 +1,9 @@
 """Reviews and their threads."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.errors import HttpRejection, found
+from squad_fleet.testing.github.exchanges import HttpRejection, found
 from squad_fleet.testing.github.rest.pulls import pull_of, require_actions_setting
-from squad_fleet.testing.github.rest.routes import RestRoutes
-from squad_fleet.testing.github.rest.routing import EndpointCall
+from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.pulls import Review, ReviewComment
 
 routes = RestRoutes()

@@ -1,6 +1,7 @@
 """A REST request, as an endpoint sees it."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,7 +11,7 @@ from urllib.parse import urlencode
 
 from squad_fleet.testing.github.access import FakeRateLimits
 from squad_fleet.testing.github.downloads import body_html
-from squad_fleet.testing.github.errors import HttpRejection, invalid, not_found
+from squad_fleet.testing.github.exchanges import HttpRejection, invalid, not_found
 from squad_fleet.testing.github.payloads import Json
 from squad_fleet.testing.github.state.credentials import FakeCredential
 from squad_fleet.testing.github.state.issues import Issue
@@ -135,3 +136,41 @@ class EndpointCall:
         url = self.world.api_url + path + (f"?{urlencode(self.query)}" if self.query else "")
         status = 301 if self.request.method == "GET" else 307
         return HttpRejection(status, "Moved Permanently", {"Location": url}, url=url)
+
+
+# SEAM: Endpoints, named as in GitHub's specification.
+Endpoint = Callable[[EndpointCall], object]
+
+_WITH_SLASHES = {"path", "ref", "branch", "basehead"}
+
+
+@dataclass(frozen=True)
+class RestRoute:
+    method: str
+    template: str
+    pattern: re.Pattern[str]
+    scope: str
+    """The permission that an integration needs; `app` for an App's own endpoints."""
+    status: int
+    endpoint: Endpoint
+
+
+class RestRoutes(list[RestRoute]):
+    def add(
+        self, line: str, scope: str = "metadata", status: int = 200
+    ) -> Callable[[Endpoint], Endpoint]:
+        """A path that starts with `~` lies below a repository."""
+        method, template = line.replace("~", "/repos/{owner}/{repo}").split()
+        pattern = re.compile(re.sub(r"\{(\w+)\}", _parameter, template))
+
+        def register(endpoint: Endpoint) -> Endpoint:
+            self.append(RestRoute(method, template, pattern, scope, status, endpoint))
+            return endpoint
+
+        return register
+
+
+def _parameter(match: re.Match[str]) -> str:
+    name = match[1]
+    numeric = name.endswith(("_number", "_id")) and name != "workflow_id"
+    return f"(?P<{name}>{'[0-9]+' if numeric else '.*' if name in _WITH_SLASHES else '[^/]+'})"

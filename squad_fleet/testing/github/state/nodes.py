@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
-from squad_fleet.core.clock import Clock
+from squad_fleet.core.host import Clock
 
 if TYPE_CHECKING:
     from squad_fleet.testing.github.state.credentials import FakeApp, FakeCredential
