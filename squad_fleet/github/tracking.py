@@ -115,7 +115,8 @@ def _review(github: GitHub, pull: PullRequest) -> str | None:
 
 
 # SEAM: Where many issues stand, in a few requests.
-ISSUE_FIELDS = f"""url title body state stateReason(enableDuplicate: true) author {{ __typename login }}
+ISSUE_FIELDS = f"""url title body state stateReason(enableDuplicate: true) \
+author {{ __typename login }}
 labels(first: 100) {{ nodes {{ name }} }} {_LINKED_PULL_FIELDS}"""
 
 

@@ -34,6 +34,7 @@ from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.results import Proposal
 from squad_fleet.services import fleet
 from squad_fleet.services.context import Context
+from squad_fleet.services.discovery import directory
 from squad_fleet.services.pipeline import open_pipeline, working_change_for
 from squad_fleet.verification.verifier import Verifier
 
@@ -119,7 +120,7 @@ class FleetAdapter:
     @cached_property
     def _candidates(self) -> list[DelegationCandidate]:
         session, task = self.session, f"{self.issue.title}\n{self.issue.body}"
-        if not (found := fleet.directory(session)).complete:
+        if not (found := directory(session)).complete:
             session.host.progress("Some squads could not be read. `squad discover` says why.")
         if not found.squads:
             return []

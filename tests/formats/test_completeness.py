@@ -13,23 +13,21 @@ from tests.formats import samples, simulator
 
 SOURCE = Path(squad_fleet.__file__).parent
 FOLDER = samples.FOLDER / version("squad-fleet")
-SIGN_OF_A_SAMPLE = {
-    "agent.usage": '"usage":{"version"',
-    "fleet.acknowledgements": "squad:acknowledgement v",
-    "fleet.envelope": "squad:delegation v",
-    "github.markers": "squad:status v",
-    "governance.machines.tasks": "results/build.yaml",
-    "governance.records": ".jsonl.gz",
-    "governance.unattended.proposal": "proposal.json",
-    "pipeline.evidence.findings": '"evidence": {',
-    "pipeline.evidence.model": '"baseline": {',
-    "pipeline.issue.checkpoint": "run.json",
-    "pipeline.local.conversation": "/conversations/",
-    "pipeline.local.record": ".progress.json",
-    "pipeline.run": '"progress": {',
-    "team.learnings": "squad-fleet learnings, version",
-    "team.syncing": "synced.json",
-    "workspace.lease": "lease.json",
+SIGNS_OF_SAMPLES = {
+    "agent.usage": ['"usage":{"version"'],
+    "automation.machines.tasks": ["results/build.yaml"],
+    "fleet.delegation.records": ["squad:acknowledgement v", "squad:delegation v"],
+    "github.markers": ["squad:status v"],
+    "governance.records": [".jsonl.gz"],
+    "jobs.lease": ["lease.json"],
+    "jobs.pending_change": ["proposal.json"],
+    "pipeline.issue.checkpoint": ["run.json"],
+    "pipeline.local.requests": ["/conversations/"],
+    "pipeline.local.task": [".progress.json"],
+    "pipeline.run": ['"progress": {'],
+    "team.memory.learnings": ["squad-fleet learnings, version"],
+    "team.memory.sync": ["synced.json"],
+    "verification.evidence": ['"evidence": {', '"baseline": {'],
 }
 
 
@@ -47,13 +45,13 @@ def text():
 
 
 def test_every_versioned_format_has_a_sample(text):
-    versioned = in_the_source(r"\n    version: (?:Literal\[|int = )|\nVERSION = \d")
-    assert {module for module, _ in versioned} == set(SIGN_OF_A_SAMPLE)
-    assert [sign for sign in SIGN_OF_A_SAMPLE.values() if sign not in text] == []
+    versioned = in_the_source(r"\n    version: (?:Literal\[|int = )|\n\w*VERSION = \d")
+    assert {module for module, _ in versioned} == set(SIGNS_OF_SAMPLES)
+    assert [sign for signs in SIGNS_OF_SAMPLES.values() for sign in signs if sign not in text] == []
 
 
 def test_every_kind_of_record_has_a_sample(text):
-    folders = {folder for _, folder in in_the_source(r'= Log\(\s*"(\w+)"')}
+    folders = {folder for _, folder in in_the_source(r'= RecordKind\(\s*"(\w+)"')}
     assert folders >= {"runs", "audit"}
     assert [folder for folder in folders if f" {folder}/" not in text] == []
 
