@@ -77,10 +77,8 @@ def _accept_verbose(group: Any, option: Any) -> None:
         _accept_verbose(command, option)
 
 
-def _start_log(ctx: typer.Context, verbose: bool) -> None:
-    if ctx.resilient_parsing or "log" in ctx.meta:
-        return
-    if verbose or ctx.obj.env.get("RUNNER_DEBUG") == "1":
+def _start_log(ctx: typer.Context, asked: bool) -> None:
+    if asked and not ctx.resilient_parsing and "log" not in ctx.meta:
         ctx.meta["log"] = ctx.find_root().with_resource(logging_to_stderr(ctx.obj))
 
 
@@ -93,6 +91,7 @@ def _say_version(ctx: typer.Context, asked: bool) -> None:
 
 
 def _options(
+    ctx: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", help="Show the version.", callback=_say_version, is_eager=True),
@@ -104,4 +103,4 @@ def _options(
         ),
     ] = False,
 ) -> None:
-    pass
+    _start_log(ctx, ctx.obj.env.get("RUNNER_DEBUG") == "1")

@@ -14,10 +14,13 @@ from squad_fleet.core.escape import one_line, printable
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.text import head_and_tail, shorten
 from squad_fleet.languages import go, node, python, rust
-from squad_fleet.languages import reports as junit
-from squad_fleet.languages import reports as node_spec
-from squad_fleet.languages import reports as tap
-from squad_fleet.languages.reports import CaseResult, without_repeats
+from squad_fleet.languages.reports import (
+    CaseResult,
+    parse_junit,
+    parse_node_spec,
+    parse_tap,
+    without_repeats,
+)
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.settings import CheckSettings
 
@@ -63,8 +66,9 @@ def read_run(printed: str, status: int | None, root: Path, secrets: Secrets) -> 
     """Paths lose `root`, so that a test keeps its name on another machine."""
     output, *reports = _REPORT_START.split(printed.replace(f"{root}/", ""))
     output = printable(output)
-    found = [runner.parse(report) for report in reports for runner in (junit, node)]
-    found += [runner.parse(output) for runner in (tap, node_spec, go, rust, python)]
+    found = [parse(report) for report in reports for parse in (parse_junit, node.parse_jest)]
+    parsers = parse_tap, parse_node_spec, go.parse_go_test, rust.parse_cargo_test
+    found += [parse(output) for parse in (*parsers, python.parse_unittest)]
     cases = (_fit_to_keep(case, secrets) for cases in found for case in cases or [])
     return SuiteRun(
         status=status,

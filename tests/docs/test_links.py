@@ -58,5 +58,5 @@ def test_the_map_names_real_modules_and_every_package():
 
 def test_the_map_names_real_functions_and_classes():
     for span in code_spans("docs/architecture.md"):
-        if re.fullmatch(r"(core|github|workspace)(\.\w+)+", span):
+        if re.fullmatch(r"(core|github|git|jobs|services)(\.\w+)+", span):
             resolve_name(f"squad_fleet.{span}")

@@ -32,6 +32,9 @@ def compare(first, second, after):
             counts["varies by itself"] += 1
         elif VIEWS[name](one) == VIEWS[name](new):
             counts[f"same, {name}"] += 1
+        elif sorted(VIEWS[name](one)) == sorted(VIEWS[name](new)):
+            counts["reordered"] += 1
+            print(f"reordered: {file.stem}")
         else:
             counts["DIFFERENT"] += 1
             texts = ("\n".join(VIEWS[name](events)).split("\n") for events in (one, new))
