@@ -46,7 +46,6 @@ def happens_each_time(name: str) -> bool:
     return name.startswith("mcp.") or name in INWARD
 
 
-# SEAM: The point at which a policy can stop an outward action.
 @dataclass(frozen=True)
 class PolicyAction:
     """Something that we are about to do, described for a policy and for whoever approves it."""

@@ -1,4 +1,4 @@
-"""Time, as something that can be replaced."""
+"""Everything that a command takes from its process. No other module reads these globals."""
 
 import os
 import sys
@@ -37,7 +37,6 @@ class SystemClock:
         time.sleep(max(seconds, 0))
 
 
-# SEAM: Everything that a command takes from its process. No other module reads these globals.
 @dataclass(frozen=True)
 class Host:
     """The environment, working directory, clock and streams of one command."""

@@ -1,5 +1,6 @@
 """The one retry policy: a few attempts, further and further apart."""
 
+import logging
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.host import Clock
 
 T = TypeVar("T")
+_log = logging.getLogger(__name__)
 
 
 class TransientError(SquadError):
@@ -33,5 +35,6 @@ def retrying(attempt: Callable[[], T], clock: Clock, attempts: int = 5, pause: f
         stop=tenacity.stop_after_attempt(attempts),
         wait=wait,
         sleep=clock.sleep,
+        before_sleep=tenacity.before_sleep_log(_log, logging.DEBUG),
         reraise=True,
     )(attempt)
