@@ -10,7 +10,6 @@ from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.core.markdown import words
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import dollars
-from squad_fleet.git import protected
 from squad_fleet.git.protected import ProtectedSplit
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline import questions
@@ -76,10 +75,7 @@ class Summary:
 
     @property
     def withheld(self) -> ProtectedSplit:
-        progress = self.run.progress
-        return protected.split_protected(
-            self.store, progress.pushed or progress.base, progress.tree
-        )
+        return self.run.progress.split_protected(self.store)
 
     def rows(self, commit: str) -> list[tuple[str, str]]:
         progress = self.run.progress

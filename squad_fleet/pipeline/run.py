@@ -13,6 +13,8 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.images import Image
 from squad_fleet.core.models import ModelT, validate_stored
 from squad_fleet.core.secrets import Secrets
+from squad_fleet.git.protected import ProtectedSplit, split_protected
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Implementation, Proposal
 from squad_fleet.pipeline.roles import ALL_ROLES, DEVELOPER, PRODUCT_OWNER, REVIEWER, Role
@@ -101,6 +103,15 @@ class Progress(BaseModel):
     memory_files: list[str] = []
     baseline: Baseline | None = None
     evidence: Evidence | None = None
+
+    @property
+    def pushed_or_base(self) -> str:
+        """What the unpublished work starts from: the tree on the branch, or else the base."""
+        return self.pushed or self.base
+
+    def split_protected(self, store: ObjectStore) -> ProtectedSplit:
+        """Split the work into the tree that may be published and a patch of protected files."""
+        return split_protected(store, self.pushed_or_base, self.tree)
 
 
 @dataclass

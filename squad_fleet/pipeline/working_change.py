@@ -7,7 +7,6 @@ from functools import cached_property
 
 from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
-from squad_fleet.git import protected
 from squad_fleet.pipeline.ports import RoleMemory
 from squad_fleet.pipeline.run import PipelineRun
 from squad_fleet.sandbox.workspace import Workspace
@@ -78,9 +77,7 @@ class WorkingChange:
 
     def _publishable(self) -> str:
         store, run, progress = self.workspace.store, self.run, self.run.progress
-        tree = protected.split_protected(
-            store, progress.pushed or progress.base, progress.tree
-        ).tree
+        tree = progress.split_protected(store).tree
         if not run.is_over or tree == store.tree(progress.base):
             return tree
         learned = self.memory.record(run.name, progress.started_at, progress.learnings)
