@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import urlencode
@@ -14,7 +15,7 @@ from squad_fleet.github.credentials import Credentials
 from squad_fleet.github.errors import Unavailable
 from squad_fleet.github.http import HttpSender
 from squad_fleet.github.settings import GitHubSettings
-from squad_fleet.github.transport import ApiCall, GitHubTransport
+from squad_fleet.github.transport import ApiCall, GitHubTransport, Throttle
 
 PAGE_SIZE = 100
 _SCOPE = re.compile(r"/repos/([^/]+/[^/]+)|/(?:orgs|users)/([^/]+)")
@@ -35,13 +36,12 @@ class GitHub:
         """`repo` is our own repository, if the command runs in one."""
         self.host = host
         self.repo = repo
-        self.settings = settings or GitHubSettings()
         self.urls = Addresses.in_environment(host.env)
         self.wire = HttpSender()
         self.counts = self.wire.counts
-        home = None if self.settings.publish_with == "app" else repo
-        self.credentials = Credentials(host, self.wire, self.urls, home)
-        self.transport = GitHubTransport(host, self.wire, self.credentials)
+        self.settings = settings or GitHubSettings()
+        self._throttle = Throttle()
+        self._choose_credentials()
         self.logins: dict[str, str] = {}
         """As whom each credential acts, once it has been asked."""
 
@@ -51,6 +51,19 @@ class GitHub:
     def __exit__(self, *error: object) -> None:
         self.wire.close()
 
+    def with_settings(self, settings: GitHubSettings) -> Self:
+        """Return a client with other settings that shares our connection, limits and reserve."""
+        other = copy(self)
+        other.settings = settings
+        if settings.publish_with != self.settings.publish_with:
+            other._choose_credentials()
+        return other
+
+    def _choose_credentials(self) -> None:
+        home = None if self.settings.publish_with == "app" else self.repo
+        self.credentials = Credentials(self.host, self.wire, self.urls, home)
+        self.transport = GitHubTransport(self.host, self.wire, self.credentials, self._throttle)
+
     def token(self, repo: str) -> str:
         """For git. Ask again for each command, since an App's token expires."""
         return self.credentials.for_scope(repo).token(repo)
@@ -58,11 +71,11 @@ class GitHub:
     @contextmanager
     def keeping_reserve(self, share: float) -> Iterator[None]:
         """Inside, a read raises RateLimited rather than use the last `share` of a limit."""
-        before, self.transport.reserve = self.transport.reserve, share
+        before, self._throttle.reserve = self._throttle.reserve, share
         try:
             yield
         finally:
-            self.transport.reserve = before
+            self._throttle.reserve = before
 
     def call(self, method: str, path: str, **options: Any) -> ApiCall:
         found = _SCOPE.match(path)

@@ -1,6 +1,6 @@
 """Carries one request through: credentials, limits, pacing, redirects, ETags and retries."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from threading import RLock
 from typing import Any
@@ -44,21 +44,31 @@ class ApiCall:
         return f"{self.method} {urlsplit(self.url).path}"
 
 
+@dataclass
+class Throttle:
+    """What holds requests back. The clients of one command share it."""
+
+    reserve: float = 0.0
+    """The share of each primary limit that reads leave alone."""
+    limits: dict[str, RateLimits] = field(default_factory=dict)
+    """By the name of the credential."""
+    last_write: datetime | None = None
+    one_at_a_time: RLock = field(default_factory=RLock)
+
+
 class GitHubTransport:
-    def __init__(self, host: Host, wire: HttpSender, credentials: Credentials) -> None:
-        self.reserve = 0.0
-        """The share of each primary limit that reads leave alone."""
+    def __init__(
+        self, host: Host, wire: HttpSender, credentials: Credentials, throttle: Throttle
+    ) -> None:
+        self._throttle = throttle
         self._clock = host.clock
         self._wire = wire
         self._credentials = credentials
         self._etags = ETagCache(host.cache_dir, host.secrets)
-        self._limits: dict[str, RateLimits] = {}
-        self._last_write: datetime | None = None
-        self._one_at_a_time = RLock()
 
     def send(self, call: ApiCall) -> httpx.Response:
         """A success, or a read's redirect to another host. Anything else is raised."""
-        with self._one_at_a_time:
+        with self._throttle.one_at_a_time:
             if not call.repeatable:
                 return self._follow(call)
             try:
@@ -86,9 +96,13 @@ class GitHubTransport:
         raise Unavailable(f"GitHub redirects {call} to nowhere usable. Check GITHUB_API_URL.")
 
     def _within_limits(self, call: ApiCall, credential: Credential) -> httpx.Response:
-        limits = self._limits.setdefault(credential.name, RateLimits(self._clock, credential.name))
+        limits = self._throttle.limits.setdefault(
+            credential.name, RateLimits(self._clock, credential.name)
+        )
         for _ in range(_MAX_REFUSALS):
-            limits.admit(call.resource, 0 if call.writes else self.reserve, 5 if call.writes else 1)
+            limits.admit(
+                call.resource, 0 if call.writes else self._throttle.reserve, 5 if call.writes else 1
+            )
             authorization = f"Bearer {credential.token(call.scope)}"
             headers = {"Accept": call.accept, "Authorization": authorization}
             response = self._exchange(call, headers)
@@ -105,14 +119,14 @@ class GitHubTransport:
         return self._wire.send(call.method, call.url, headers, call.body)
 
     def _paced(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
-        if self._last_write:
-            passed = (self._clock.now() - self._last_write).total_seconds()
+        if self._throttle.last_write:
+            passed = (self._clock.now() - self._throttle.last_write).total_seconds()
             self._clock.sleep(_SECONDS_BETWEEN_WRITES - passed)
         self._wire.counts.writes += 1
         try:
             return self._wire.send(call.method, call.url, headers, call.body)
         finally:
-            self._last_write = self._clock.now()
+            self._throttle.last_write = self._clock.now()
 
     def _conditional(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
         key = (call.url, call.accept, headers["Authorization"])
