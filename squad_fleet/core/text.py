@@ -42,6 +42,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count} {noun if count == 1 else plural or noun + 's'}"
 
 
+def bullets(entries: Iterable[str], marker: str = "-") -> str:
+    """Write a Markdown list, with each entry on one line."""
+    return "\n".join(f"{marker} {' '.join(entry.split())}" for entry in entries)
+
+
 def dollars(amount: float) -> str:
     """Write an amount of money, with more digits if it is less than a cent."""
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"

@@ -140,10 +140,6 @@ class Handoff:
         return range(start, stop)
 
 
-def bullets(entries: Iterable[str], marker: str = "-") -> str:
-    return "\n".join(f"{marker} {' '.join(entry.split())}" for entry in entries)
-
-
 def _section_name(title: str) -> str:
     """Numbers and the `(Optional)` suffix differ between ContextKit's versions."""
     return re.sub(r"^\d+ | optional$", "", words(title))

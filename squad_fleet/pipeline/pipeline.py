@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.text import bullets
 from squad_fleet.pipeline import questions, results
-from squad_fleet.pipeline.handoff import bullets
 from squad_fleet.pipeline.ports import PeerSquads, RunCheckpointer
 from squad_fleet.pipeline.role_runner import RoleRunner
 from squad_fleet.pipeline.roles import (

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from squad_fleet.pipeline.handoff import Handoff, bullets
+from squad_fleet.core.text import bullets
+from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.roles import ALL_ROLES, PRODUCT_OWNER, Role
 
 _NUMBERED = re.compile(r"Q(\d+) *: *(.*)", re.IGNORECASE | re.DOTALL)

@@ -7,7 +7,7 @@ from typing import Literal, Self, get_origin
 from pydantic import Field, field_validator, model_validator
 
 from squad_fleet.core.models import StrictModel
-from squad_fleet.pipeline.handoff import bullets
+from squad_fleet.core.text import bullets
 
 MAX_QUESTIONS = 5
 

@@ -8,7 +8,7 @@ from typing import Literal
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import prompt, render
-from squad_fleet.core.text import head_and_tail, shorten
+from squad_fleet.core.text import bullets, head_and_tail, shorten
 from squad_fleet.github import comments, markers, people, reviews
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import NotFound
@@ -17,7 +17,6 @@ from squad_fleet.github.models import Post
 from squad_fleet.github.reviews import ReviewComment, ReviewThread
 from squad_fleet.github.slash_commands import Verb, command_in
 from squad_fleet.github.visible_text import visible_line, visible_text
-from squad_fleet.pipeline.handoff import bullets
 from squad_fleet.pipeline.issue import failed_ci
 from squad_fleet.pipeline.issue.branches import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord

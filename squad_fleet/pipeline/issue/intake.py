@@ -7,14 +7,14 @@ from hashlib import sha256
 from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.images import Image
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.core.text import head_and_tail
+from squad_fleet.core.text import bullets, head_and_tail
 from squad_fleet.github import attachments, comments, issues, markers, people, pulls
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.models import Comment, Issue
 from squad_fleet.github.slash_commands import Verb, command_in
 from squad_fleet.github.visible_text import visible_line, visible_text
 from squad_fleet.pipeline import questions
-from squad_fleet.pipeline.handoff import Handoff, bullets
+from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.issue.branches import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import (
     Authorization,

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from squad_fleet.agent.meter import CapReached
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
 from squad_fleet.core.host import Host
-from squad_fleet.core.text import shorten
+from squad_fleet.core.text import bullets, shorten
 from squad_fleet.pipeline import questions
-from squad_fleet.pipeline.handoff import bullets
 from squad_fleet.pipeline.local import external_edits
 from squad_fleet.pipeline.local import task as images
 from squad_fleet.pipeline.local.branches import LocalBranches, LocalCheckpointer

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from squad_fleet.core.text import head_and_tail, slug
+from squad_fleet.core.text import bullets, head_and_tail, slug
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.pipeline.handoff import Handoff, bullets
+from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.local.folder import BatchManifest
 from squad_fleet.pipeline.local.spec import SpecDocument, Story, story_id
 from squad_fleet.pipeline.local.task_list import TaskList

@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Folder, read_bytes
 from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
-from squad_fleet.core.text import slug
+from squad_fleet.core.text import bullets, slug
 from squad_fleet.pipeline import run
-from squad_fleet.pipeline.handoff import Handoff, bullets
+from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.local.folder import SINGLE, BatchManifest, SquadFolder, repo_path
 from squad_fleet.pipeline.roles import (
     ALL_ROLES,
