@@ -14,7 +14,7 @@ from squad_fleet.github import markers
 from squad_fleet.github.actions import FAILED_CONCLUSIONS
 from squad_fleet.github.errors import Malformed
 from squad_fleet.github.models import GHOST, Comment, Issue, IssueOrPull
-from squad_fleet.github.slash_commands import Verb, command_in, parse_command
+from squad_fleet.github.slash_commands import Verb, approval_answer_in, command_in
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, LabelledIssue
 
 
@@ -216,7 +216,7 @@ def _labelled(issue: Issue, label: str, sender: str) -> Activity:
 
 def _commented(issue: Issue, comment: Comment) -> Activity:
     remark = (issue.number, issue.is_pull_request, comment)
-    if parse_command(comment.body):
+    if approval_answer_in(comment.body):
         return ApprovalComment(*remark)
     if not issue.is_open:
         return IgnoredEvent(f"{issue.ref} is closed.")

@@ -11,7 +11,7 @@ from squad_fleet.github.errors import NotFound, Rejected
 
 
 @dataclass(frozen=True)
-class FileChange:
+class FileEdit:
     path: str
     content: bytes | None
     """None deletes the file; for a link, its target."""
@@ -26,7 +26,7 @@ class CreatedCommit:
 
 
 def create(
-    github: GitHub, repo: str, parents: Sequence[str], changes: Sequence[FileChange], message: str
+    github: GitHub, repo: str, parents: Sequence[str], changes: Sequence[FileEdit], message: str
 ) -> CreatedCommit:
     """A commit of `changes` on the first parent, on no branch yet.
 
@@ -63,7 +63,7 @@ def advance_branch(github: GitHub, repo: str, branch: str, commit: str) -> None:
             raise
 
 
-def _entry(github: GitHub, repo: str, change: FileChange) -> dict[str, Any]:
+def _entry(github: GitHub, repo: str, change: FileEdit) -> dict[str, Any]:
     blob = None
     if change.content is not None:
         content = b64encode(change.content).decode()

@@ -39,6 +39,17 @@ def define(github: GitHub, repo: str, names: Iterable[str]) -> None:
                 raise
 
 
+def may_define(github: GitHub, repo: str) -> bool:
+    """Find out, without changing anything, whether our token may write labels in `repo`."""
+    try:
+        github.write("POST", f"/repos/{repo}/labels", {"name": ""}, repeatable=True)
+    except Rejected:
+        pass
+    except (Forbidden, NotFound):
+        return False
+    return True
+
+
 def add(github: GitHub, issue: IssueOrPull, names: Iterable[str]) -> None:
     """Writes nothing if `issue` has them all. Raises LabelsDropped if one does not stick."""
     wanted = [name for name in names if not issue.has_label(name)]

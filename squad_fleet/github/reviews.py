@@ -25,7 +25,7 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
 }"""
 
 
-class Review(Post):
+class PullReview(Post):
     state: str
     """APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED."""
     commit_id: str | None = None
@@ -51,10 +51,10 @@ class ReviewThread:
         return self.comments[0].id
 
 
-def list_reviews(github: GitHub, pull: IssueRef) -> list[Review]:
+def list_reviews(github: GitHub, pull: IssueRef) -> list[PullReview]:
     """The submitted ones, oldest first."""
     found = github.pages(f"{pulls.path(pull)}/reviews")
-    return [Review.model_validate(review) for review in found if review["state"] != "PENDING"]
+    return [PullReview.model_validate(review) for review in found if review["state"] != "PENDING"]
 
 
 def list_threads(github: GitHub, pull: IssueRef) -> list[ReviewThread]:

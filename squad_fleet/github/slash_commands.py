@@ -1,13 +1,19 @@
-"""`/squad <words>` at the start of a comment."""
+"""The `/squad <words>` commands that people write in comments.
+
+Only the start of a comment counts, so a quotation does nothing, and neither does a comment of ours.
+"""
 
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-_COMMAND = re.compile(r"\s*`*/squads?(?:[:,]|\s)[\s`]*(?=[^\s`])([^\s`.,!:;]*)", re.IGNORECASE)
+_FIRST_WORD = re.compile(r"\s*`*/squads?(?:[:,]|\s)[\s`]*(?=[^\s`])([^\s`.,!:;]*)", re.IGNORECASE)
+_REQUEST_AND_ACTION = re.compile(r"\s+`*([0-9a-f]{10}(?:-\d{1,6})?)`*(?:\s+`*([^\s`]+)`*.*)?")
 
 
 class Verb(Enum):
+    """What a command asks for, by its first word."""
+
     STOP = auto()
     APPROVE = auto()
     DENY = auto()
@@ -15,30 +21,35 @@ class Verb(Enum):
     """Any other words."""
 
 
-_BY_FIRST_WORD = {"stop": Verb.STOP, "approve": Verb.APPROVE, "deny": Verb.DENY}
-
-
-def command_in(body: str) -> Verb | None:
-    """Only the start counts, so a quotation does nothing, and neither does a comment of ours."""
-    found = _COMMAND.match(body)
-    return _BY_FIRST_WORD.get(found[1].lower(), Verb.INSTRUCTION) if found else None
-
-
-# SEAM: `/squad approve <id>` and `/squad deny <id>`, on the first line of a comment.
-_ANSWER = re.compile(
-    r"`*/squads?\s+(approve|deny)\s+`*([0-9a-f]{10}(?:-\d{1,6})?)`*(?:\s+`*([^\s`]+)`*.*)?"
-)
+_VERBS = {"stop": Verb.STOP, "approve": Verb.APPROVE, "deny": Verb.DENY}
 
 
 @dataclass(frozen=True)
 class ApprovalAnswer:
+    """A `/squad approve <id>` or `/squad deny <id>` that names its request."""
+
     approves: bool
     request: str
     typed_action: str
+    """The word after the id, which the `confirm` level asks for."""
 
 
-def parse_command(body: str) -> ApprovalAnswer | None:
-    """Only the first line counts, so quoting a request or an answer does nothing."""
-    first_line = body.strip().partition("\n")[0].strip().lower()
-    found = _ANSWER.fullmatch(first_line)
-    return ApprovalAnswer(found[1] == "approve", found[2], found[3] or "") if found else None
+def command_in(body: str) -> Verb | None:
+    """Return the verb of the command that starts `body`, or None if it starts with none."""
+    return _parse(body)[0]
+
+
+def approval_answer_in(body: str) -> ApprovalAnswer | None:
+    """Return the approval or denial in `body`, if its first line holds it with a whole id."""
+    verb, rest = _parse(body.strip().partition("\n")[0])
+    found = _REQUEST_AND_ACTION.fullmatch(rest.rstrip().lower())
+    if verb not in {Verb.APPROVE, Verb.DENY} or not found:
+        return None
+    return ApprovalAnswer(verb == Verb.APPROVE, found[1], found[2] or "")
+
+
+def _parse(text: str) -> tuple[Verb | None, str]:
+    """Split a command into its verb and all that follows its first word."""
+    if not (found := _FIRST_WORD.match(text)):
+        return None, ""
+    return _VERBS.get(found[1].lower(), Verb.INSTRUCTION), text[found.end() :]

@@ -4,7 +4,7 @@ import pytest
 
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import actions, commits, pulls, reviews
-from squad_fleet.github.commits import FileChange
+from squad_fleet.github.commits import FileEdit
 from squad_fleet.github.errors import PullRequestsForbidden, Rejected
 from squad_fleet.github.markers import Marker
 
@@ -57,9 +57,9 @@ def test_where_actions_may_not_open_one_the_setting_is_named(fake_github, connec
 def test_a_commit_through_the_api_is_signed_and_intact(fake_github, client, repo):
     repo.requires_signatures = True
     changes = [
-        FileChange("README.md", None),
-        FileChange("bin/run", b"\x00\xff\r\n", "100755"),
-        FileChange("link", b"bin/run", "120000"),
+        FileEdit("README.md", None),
+        FileEdit("bin/run", b"\x00\xff\r\n", "100755"),
+        FileEdit("link", b"bin/run", "120000"),
     ]
     commit = commits.create(client, "acme/app", [repo.git.resolve("main")], changes, "feat: run")
     fake_github.when("POST .*/refs").lose_answer()

@@ -11,7 +11,7 @@ from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.gate import AwaitingApproval, PolicyAction
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments
-from squad_fleet.github.slash_commands import parse_command
+from squad_fleet.github.slash_commands import approval_answer_in
 from squad_fleet.governance.approvals.comments import split_for_comments
 from squad_fleet.services.governance import answer_approval
 from squad_fleet.testing.server import HttpResponse, LoopbackServer
@@ -285,8 +285,8 @@ def test_without_a_policy_everything_is_allowed_and_nothing_written(squad, attem
 def test_a_command_counts_on_the_first_line_only(rest, verb, around):
     typed = f"{around}/squad  {verb} 0123456789-2{around}"
 
-    assert parse_command(f"{typed}\r\n{rest}").request == "0123456789-2"
-    assert parse_command(f"Look{rest}\n{typed}") is None
+    assert approval_answer_in(f"{typed}\r\n{rest}").request == "0123456789-2"
+    assert approval_answer_in(f"Look{rest}\n{typed}") is None
 
 
 @given(st.text("`a\n", max_size=4), st.integers(0, 40_000))

@@ -15,7 +15,7 @@ from squad_fleet.fleet.labels import DECISION
 from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.github import commits, issues, pulls
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.commits import FileChange
+from squad_fleet.github.commits import FileEdit
 from squad_fleet.github.errors import Rejected
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
@@ -74,7 +74,7 @@ class SkillOffer(FleetCommand):
 @dataclass(frozen=True)
 class Skill:
     name: str
-    files: list[FileChange]
+    files: list[FileEdit]
 
     @property
     def texts(self) -> dict[str, str]:
@@ -139,11 +139,11 @@ def offer_skill(
     return OfferResult(pull.url, created)
 
 
-def _file(root: Path, path: str) -> FileChange:
+def _file(root: Path, path: str) -> FileEdit:
     if (root / path).resolve() != root.resolve() / path:
         raise BadInput(f"{path} is a link. Replace it with the file that it stands for.")
     executable = (root / path).stat().st_mode & 0o100
-    return FileChange(path, Folder(root).read(path), "100755" if executable else "100644")
+    return FileEdit(path, Folder(root).read(path), "100755" if executable else "100644")
 
 
 def _ensure_branch(github: GitHub, repo: str, branch: str, base: str, skill: Skill) -> None:

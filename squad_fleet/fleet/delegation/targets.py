@@ -15,7 +15,8 @@ from squad_fleet.fleet.formats import MANIFEST, SquadManifest
 from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.github import people, repositories
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import Forbidden, NotFound, Rejected
+from squad_fleet.github.errors import Forbidden, NotFound
+from squad_fleet.github.labels import may_define
 from squad_fleet.github.models import Repository
 from squad_fleet.github.repositories import RepoFiles
 
@@ -169,17 +170,6 @@ def _obstacle_to_labelling(github: GitHub, repo: Repository) -> str:
             f"GITHUB_TOKEN cannot label issues in {repo.name}: it writes to its own repository "
             "only. Give the workflow a GitHub App or SQUAD_FLEET_TOKEN."
         )
-    if _app_may_label(github, repo.name) if login.endswith("[bot]") else repo.can_push:
+    if may_define(github, repo.name) if login.endswith("[bot]") else repo.can_push:
         return ""
     return f"{login} cannot label issues in {repo.name}. Give it write access to issues there."
-
-
-def _app_may_label(github: GitHub, repo: str) -> bool:
-    """A token cannot list its permissions, but GitHub checks them before it rejects a bad label."""
-    try:
-        github.write("POST", f"/repos/{repo}/labels", {"name": ""}, repeatable=True)
-    except Rejected:
-        pass
-    except (Forbidden, NotFound):
-        return False
-    return True

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.models import Comment
-from squad_fleet.github.slash_commands import ApprovalAnswer, parse_command
+from squad_fleet.github.slash_commands import ApprovalAnswer, approval_answer_in
 from squad_fleet.governance.approvals.comments import ApprovalComments
 from squad_fleet.governance.approvals.requests import ApprovalRequest, ApprovalStore
 
@@ -30,7 +30,7 @@ def apply_comment(
     requests: ApprovalStore, desk: ApprovalComments, issue: int, event: Comment
 ) -> ApprovedWork | None:
     """For a new comment. Its event may come late or twice, so the comment is read again."""
-    command = parse_command(event.body)
+    command = approval_answer_in(event.body)
     if not command or not desk.is_writer(event.author):
         return None
     request = requests.named(command.request)

@@ -15,7 +15,7 @@ from squad_fleet.github.client import GitHub
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Comment, Issue, IssueOrPull
-from squad_fleet.github.slash_commands import ApprovalAnswer, parse_command
+from squad_fleet.github.slash_commands import ApprovalAnswer, approval_answer_in
 from squad_fleet.governance.approvals.requests import ApprovalRequest
 
 LABEL = "squad:approval"
@@ -67,7 +67,8 @@ class ApprovalComments:
         return [
             (comment, command)
             for comment in comments.list_comments(self.github, IssueRef(self.repo, issue))
-            if comment.created_at == comment.updated_at and (command := parse_command(comment.body))
+            if comment.created_at == comment.updated_at
+            and (command := approval_answer_in(comment.body))
         ]
 
     def is_writer(self, login: str) -> bool:

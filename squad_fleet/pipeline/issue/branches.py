@@ -70,9 +70,9 @@ class IssueBranches:
     def push_signed(self, branch: str, tree: str, parents: list[str], message: str) -> str:
         changes = self.store.changes(parents[0], tree, renames=False)
         files = [
-            commits.FileChange(each.path, self.store.blob(each.new.id), each.new.mode)
+            commits.FileEdit(each.path, self.store.blob(each.new.id), each.new.mode)
             if each.new
-            else commits.FileChange(each.path, None)
+            else commits.FileEdit(each.path, None)
             for each in changes
         ]
         signed = commits.create(self.github, self.repo, parents, files, message)

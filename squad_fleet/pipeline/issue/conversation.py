@@ -10,7 +10,7 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments, markers, people, pulls, reviews
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.models import Comment, Post, PullRequest
-from squad_fleet.github.reviews import Review, ReviewThread
+from squad_fleet.github.reviews import PullReview, ReviewThread
 from squad_fleet.github.slash_commands import Verb, command_in
 from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 
@@ -43,7 +43,7 @@ class IssueConversation:
         return comments.list_comments(self.github, self.pull.ref) if self.pull else []
 
     @cached_property
-    def reviews(self) -> list[Review]:
+    def reviews(self) -> list[PullReview]:
         found = reviews.list_reviews(self.github, self.pull.ref) if self.pull else []
         return [review for review in found if review.state != "DISMISSED"]
 
@@ -52,9 +52,9 @@ class IssueConversation:
         return reviews.list_threads(self.github, self.pull.ref) if self.pull else []
 
     @cached_property
-    def change_requests(self) -> list[Review]:
+    def change_requests(self) -> list[PullReview]:
         """Writers' reviews that ask for changes, unless their author has approved since."""
-        standing: list[Review] = []
+        standing: list[PullReview] = []
         for review in self.reviews:
             if review.state == "APPROVED":
                 standing = [each for each in standing if each.author != review.author]
@@ -62,7 +62,7 @@ class IssueConversation:
                 standing.append(review)
         return standing
 
-    def posts(self) -> Iterator[Comment | Review]:
+    def posts(self) -> Iterator[Comment | PullReview]:
         yield from [*self.on_issue, *self.on_pull]
         yield from self.reviews
         yield from (comment for thread in self.threads for comment in thread.comments)
@@ -101,11 +101,13 @@ def stop_in_force(talk: IssueConversation, record: IssueRecord) -> str | None:
     return f"{stop.author} stopped the run." if _moment(stop) > max(acts) else None
 
 
-def _goes_ahead(talk: IssueConversation, post: Comment | Review) -> bool:
+def _goes_ahead(talk: IssueConversation, post: Comment | PullReview) -> bool:
     if command_in(post.body):
         return talk.gives(post, Verb.INSTRUCTION, Verb.APPROVE)
-    return isinstance(post, Review) and post.state == CHANGES_REQUESTED and talk.is_a_writers(post)
+    return (
+        isinstance(post, PullReview) and post.state == CHANGES_REQUESTED and talk.is_a_writers(post)
+    )
 
 
-def _moment(post: Comment | Review) -> _Moment:
-    return post.submitted_at if isinstance(post, Review) else post.created_at, post.id
+def _moment(post: Comment | PullReview) -> _Moment:
+    return post.submitted_at if isinstance(post, PullReview) else post.created_at, post.id
