@@ -6,10 +6,9 @@ from datetime import datetime
 from typing import Self
 
 from squad_fleet.core.markdown import parse, words
+from squad_fleet.core.markdown_lines import scan_lines
 from squad_fleet.pipeline.roles import ALL_ROLES, Role
 
-_FENCE = re.compile(r"`{3,}|~{3,}")
-_HEADING = re.compile(r" {0,3}(#{2,3})\s+(.*)")
 # Lines of free text that would be read as structure get a backslash, as in Markdown.
 _STRUCTURE = re.compile(r"\\* *(?:#{2,3}\s|---+\s*$|status *:|```|~~~)", re.IGNORECASE)
 
@@ -128,10 +127,9 @@ class Handoff:
             yield title, self._trimmed(start + 1, stop)
 
     def _headings(self) -> Iterator[tuple[int, int, str]]:
-        fenced = _fenced_lines(self._lines)
-        for number, line in enumerate(self._lines):
-            if number not in fenced and (found := _HEADING.match(line)):
-                yield number, len(found[1]), found[2]
+        for span in scan_lines(self._lines, margin_only=True):
+            if span.level in {2, 3}:
+                yield span.start, span.level, span.title
 
     def _trimmed(self, start: int, stop: int) -> range:
         """Without the empty lines and the rule that separate it from what follows."""
@@ -146,27 +144,9 @@ def _section_name(title: str) -> str:
 
 
 def _each_structural(lines: list[str], add: str, drop: str) -> list[str]:
-    fenced = _fenced_lines(lines)
+    fences = (span for span in scan_lines(lines, margin_only=True) if span.kind == "fence")
+    fenced = {number for fence in fences for number in range(fence.start, fence.stop)}
     return [
         add + line.removeprefix(drop) if number not in fenced and _STRUCTURE.match(line) else line
         for number, line in enumerate(lines)
     ]
-
-
-def _fenced_lines(lines: list[str]) -> set[int]:
-    """A fence that is never closed is no fence, or it would swallow the later sections."""
-    fenced, never_closed = set[int](), tuple[str, ...]()
-    for start, line in enumerate(lines):
-        opening = _FENCE.match(line)
-        if not opening or start in fenced or line.startswith(never_closed):
-            continue
-        later = range(start + 1, len(lines))
-        if end := next((number for number in later if _closes(lines[number], opening[0])), None):
-            fenced.update(range(start, end + 1))
-        else:
-            never_closed += (opening[0],)
-    return fenced
-
-
-def _closes(line: str, fence: str) -> bool:
-    return line.startswith(fence) and not line.rstrip(" \t").strip("`~")

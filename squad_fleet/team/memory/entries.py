@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from squad_fleet.core.markdown import parse, words
+from squad_fleet.core.markdown_lines import scan_lines
 from squad_fleet.core.text import shorten
 
 BULLET = re.compile(r" ?(?:[-*+]|\d{1,9}[.)])[ \t]+(?:\[[ xX]\] )?")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _RULE = re.compile(r"(?:[-*_] ?){3,}")
 
 
@@ -50,13 +49,18 @@ class OutlineBlock:
 
 
 def outline(text: str) -> list[OutlineBlock]:
-    """The first block holds what stands above the first heading."""
-    blocks = [OutlineBlock("", 0, 0)]
-    for index, line in _lines(text):
-        if "#" in line[:4] and "\n" not in line and (heading := _HEADING.match(line)):
-            blocks.append(OutlineBlock(heading[2].strip(), len(heading[1]), index))
-        else:
-            blocks[-1].lines.append("" if _RULE.fullmatch(line) else line)
+    """Cut a text at its headings. The first block holds what stands above the first heading."""
+    lines = _blank_front_matter([line.rstrip() for line in text.split("\n")])
+    prose = ["" if _RULE.fullmatch(line) else line for line in lines]
+    blocks, position = [OutlineBlock("", 0, 0)], 0
+    for span in scan_lines(lines):
+        blocks[-1].lines += prose[position : span.start]
+        if span.kind == "heading":
+            blocks.append(OutlineBlock(span.title, span.level, span.start))
+        elif span.kind == "fence":
+            blocks[-1].lines.append("\n".join(lines[span.start : span.stop]))
+        position = span.stop
+    blocks[-1].lines += prose[position:]
     return blocks
 
 
@@ -66,40 +70,11 @@ def strip_bullet(line: str) -> str:
     return line[bullet.end() :] if bullet else line
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    lines = [line.rstrip() for line in text.split("\n")]
-    index = lines.index("---", 1) + 1 if _has_front_matter(lines) else 0
-    # One that is never closed is ordinary text, or it would hide all that is appended later.
-    unclosed: set[str] = set()
-    while index < len(lines):
-        start = index
-        opener = _opener(lines[start])
-        if opener and opener[0] not in unclosed:
-            end = _end(lines, start, opener)
-            if end is None:
-                unclosed.add(opener[0])
-            index = end or start
-        if opener != "<!--" or "<" in unclosed:
-            yield start, "\n".join(lines[start : index + 1])
-        index += 1
-
-
-def _has_front_matter(lines: list[str]) -> bool:
-    return lines[0] == "---" and "---" in lines[1:] and bool(re.match(r"\w+:", lines[1]))
-
-
-def _opener(line: str) -> str:
-    if line.lstrip().startswith("<!--"):
-        return "<!--"
-    fence = _FENCE.match(line)
-    return fence[1] if fence else ""
-
-
-def _end(lines: list[str], start: int, opener: str) -> int | None:
-    if opener == "<!--":
-        return next((i for i in range(start, len(lines)) if "-->" in lines[i]), None)
-    below = ((i, lines[i].strip()) for i in range(start + 1, len(lines)))
-    return next((i for i, line in below if line.startswith(opener) and len(set(line)) == 1), None)
+def _blank_front_matter(lines: list[str]) -> list[str]:
+    if lines[0] == "---" and "---" in lines[1:] and re.match(r"\w+:", lines[1]):
+        stop = lines.index("---", 1) + 1
+        return [""] * stop + lines[stop:]
+    return lines
 
 
 # SEAM: Reads a history or a decisions log as entries, in whichever dialect it is written.  An
