@@ -1,0 +1,6 @@
+"""What all resumable work has in common: a lease, checkpoints, and publishing.
+
+Start at `runner.run_job`, which runs a job under its `lease`. `publishing` turns finished work into
+a branch and a draft pull request. `pending_change` and `outcome` are the state and the result of
+unattended work.
+"""

@@ -52,8 +52,8 @@ class IssueCheckpointer:
         self._looked_at = self.host.clock.now()
         self._dollars_saved = self._dollars
 
-    def save(self, run: PipelineRun) -> None:
-        self.write(f"Checkpoint: {run.handoff.status}")
+    def save(self, run: PipelineRun | None = None) -> None:
+        self.write(f"Checkpoint: {self.checkpoint.run.handoff.status}")
         self.status.show_progress(self.checkpoint)
         self._looked_at = self.host.clock.now()  # a write also brings news of a stop
 

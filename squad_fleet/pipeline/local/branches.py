@@ -23,8 +23,8 @@ class LocalCheckpointer:
     store: ObjectStore
     uncommitted: UncommittedChanges
 
-    def save(self, run: PipelineRun) -> None:
-        task, store, progress = self.task, self.store, run.progress
+    def save(self, run: PipelineRun | None = None) -> None:
+        task, store, progress = self.task, self.store, self.task.run.progress
         task.record.patch = store.patch(progress.base, progress.tree)
         split = protected.split_protected(store, progress.pushed or progress.base, progress.tree)
         in_checkout = self.uncommitted.laid_over(progress.base, task.record.taken)

@@ -1,0 +1,154 @@
+"""Runs a job so that it can be killed at any point, and resumed on any machine.
+
+A job's state lives as files in a git ref of its own. `run_job` holds that ref's lease meanwhile.
+"""
+
+import logging
+from datetime import timedelta
+from typing import Generic, Protocol, TypeVar
+
+from squad_fleet.core.errors import SquadError, Unfinished
+from squad_fleet.core.files import Files
+from squad_fleet.core.host import Host
+from squad_fleet.git.state import StateRef
+from squad_fleet.git.store import Edits
+from squad_fleet.jobs.lease import Lease, LeaseLost, live_holder
+
+StateT = TypeVar("StateT")
+ResultT = TypeVar("ResultT")
+
+MAX_CRASHES = 3
+_STOP_CHECK_INTERVAL = timedelta(seconds=1)
+_log = logging.getLogger(__name__)
+
+
+class TooManyCrashes(Unfinished):
+    """Run after run has died at one step, which a poll would otherwise pay for again and again."""
+
+
+class Checkpointer(Protocol):
+    """What long work calls as it goes, so that it can be stopped and resumed."""
+
+    def save(self) -> None:
+        """Store the work as it stands, at the end of a step."""
+
+    def before_call(self) -> None:
+        """Raise if the work must stop. Runs before each model call or long command."""
+
+
+class Job(Protocol[StateT, ResultT]):
+    """Resumable work, as `run_job` needs it."""
+
+    def load(self, files: Files) -> StateT:
+        """Read the state from the ref's files, or begin a new one. May raise NothingToDo."""
+
+    def dump(self, state: StateT, files: Files) -> Edits:
+        """Return the edits to the ref's `files` that store the state."""
+
+    def checkpoint_message(self, state: StateT) -> str:
+        """Return the commit message for a checkpoint of the state."""
+
+    def prepare(self, state: StateT) -> None:
+        """Take in what has happened since the last run.
+
+        This runs even if the crash cap then stops the work, so it must cost nothing.
+        """
+
+    def work(self, state: StateT, checkpointer: "LeaseCheckpointer[StateT]") -> ResultT:
+        """Do what is left, and save a checkpoint after each step."""
+
+    def record_error(self, state: StateT, error: SquadError) -> ResultT | None:
+        """Note in the state what stopped the work, and return the result to finish with.
+
+        With None, nothing is saved and the error goes on to the caller.
+        """
+
+    def finish(
+        self, state: StateT, result: ResultT, checkpointer: "LeaseCheckpointer[StateT]"
+    ) -> None:
+        """Report the result while the lease is still held."""
+
+
+def run_job(job: Job[StateT, ResultT], ref: StateRef, host: Host, lease_time: timedelta) -> ResultT:
+    """Take the lease on `ref`, resume the job from its checkpoint there, and return its result.
+
+    Raises NothingToDo if another run has the job or has ended it. An error that the job records is
+    saved before anything else, since a cancelled process has only seconds. If it is a bug, it is
+    then raised again.
+    """
+    with Lease(ref, host, lease_time) as lease:
+        state = job.load(lease.files)
+        checkpointer = LeaseCheckpointer(job, state, lease, host)
+        try:
+            job.prepare(state)
+            _enforce_crash_cap(lease)
+            result = job.work(state, checkpointer)
+        except LeaseLost:
+            raise
+        except (Exception, KeyboardInterrupt) as error:
+            _log.debug("The work on %s stopped: %s", ref.name, type(error).__name__)
+            if (stopped := job.record_error(state, _as_squad_error(error))) is None:
+                raise
+            checkpointer.save()
+            job.finish(state, stopped, checkpointer)
+            if not isinstance(error, SquadError | KeyboardInterrupt):
+                raise
+            return stopped
+        job.finish(state, result, checkpointer)
+        return result
+
+
+class LeaseCheckpointer(Generic[StateT]):
+    """Saves a job's state in its ref, keeps the lease alive, and hears requests to stop."""
+
+    def __init__(self, job: Job[StateT, ResultT], state: StateT, lease: Lease, host: Host) -> None:
+        self._job, self._state, self._lease, self._host = job, state, lease, host
+        self._ref_seen_at = host.clock.now()
+
+    def save(self, message: str = "", *, release: bool = False, mid_step: bool = False) -> None:
+        """Push the state, and renew or release the lease with the same push.
+
+        Unless it is `mid_step`, a checkpoint starts the count of crashes again.
+        """
+        edits = self._job.dump(self._state, self._lease.files)
+        message = message or self._job.checkpoint_message(self._state)
+        self._lease.write(edits, message, release, mid_step=mid_step)
+        self._ref_seen_at = self._host.clock.now()  # a write also brings news of a stop
+
+    def before_call(self) -> None:
+        """Renew the lease if that is due, and stop if someone has asked for it."""
+        self.renew_lease()
+        self.stop_if_asked()
+
+    def renew_lease(self) -> None:
+        """Extend the lease once half of it is used up."""
+        self._lease.renew()
+
+    def stop_if_asked(self, *, look_now: bool = False) -> None:
+        """Raise Unfinished if someone has asked this run to stop.
+
+        Without `look_now`, the ref is fetched at most once a second.
+        """
+        now = self._host.clock.now()
+        if look_now or now - self._ref_seen_at >= _STOP_CHECK_INTERVAL:
+            self._ref_seen_at = now
+            self._lease.stop_requested()
+        holder = live_holder(self._lease.files, self._host)
+        if holder and holder.stop:
+            raise Unfinished(holder.stop)
+
+
+def _enforce_crash_cap(lease: Lease) -> None:
+    if lease.deaths >= MAX_CRASHES:
+        raise TooManyCrashes(
+            f"{MAX_CRASHES} runs in a row died at the same step. Look in their logs for the "
+            "cause, such as too little memory or the job's time limit."
+        )
+
+
+def _as_squad_error(error: BaseException) -> SquadError:
+    if isinstance(error, SquadError):
+        return error
+    if isinstance(error, KeyboardInterrupt):
+        return Unfinished("The run was cancelled.")
+    return SquadError(f"An unexpected {type(error).__name__}; the job's log has more.")
