@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from squad_fleet.core.text import bullets
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.roles import ALL_ROLES, PRODUCT_OWNER, Role
+from squad_fleet.pipeline.roles import PRODUCT_OWNER, Role, roles_from
 
 _NUMBERED = re.compile(r"Q(\d+) *: *(.*)", re.IGNORECASE | re.DOTALL)
 
@@ -34,7 +34,7 @@ def unanswered(handoff: Handoff, asked: Role) -> list[RoleQuestion]:
     answers = handoff.read(asked, "Answers")
     return [
         question
-        for asker in ALL_ROLES[ALL_ROLES.index(asked) + 1 :]
+        for asker in roles_from(asked)[1:]
         for question in _questions(handoff, asker, asked)
         if not re.search(rf"Q{question.number} from {asker.short}", answers, re.IGNORECASE)
     ]

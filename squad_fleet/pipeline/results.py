@@ -1,11 +1,17 @@
-"""What each role hands in. The docstrings are the model's instructions for each field."""
+"""What each role hands in.
+
+These models become tool schemas. The model reads their class names and the docstrings of their
+fields, and would read a class's docstring too, so comments describe the classes.
+"""
+
+# ruff: noqa: D101
 
 import json
-from contextlib import suppress
 from typing import Literal, Self, get_origin
 
 from pydantic import Field, field_validator, model_validator
 
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.models import StrictModel
 from squad_fleet.core.text import bullets
 
@@ -13,10 +19,12 @@ MAX_QUESTIONS = 5
 
 
 class LenientModel(StrictModel):
+    """Accepts a slip whose meaning is plain, since each rejection costs a model call."""
+
     @model_validator(mode="before")
     @classmethod
-    def _without_slips(cls, given: object) -> object:
-        """Takes a slip whose meaning is plain, since each rejection costs a model call."""
+    def _mend_slips(cls, given: object) -> object:
+        """Drop nulls, and take text in place of a list."""
         if not isinstance(given, dict):
             return given
         fields = cls.model_fields
@@ -29,12 +37,13 @@ class LenientModel(StrictModel):
 
 
 def _as_list(text: str) -> list[object]:
-    with suppress(ValueError, RecursionError):
+    with suppressed(ValueError, RecursionError, because="it is one entry, not a list in JSON"):
         if isinstance(encoded := json.loads(text), list):
             return encoded
     return [text] if text.strip() else []
 
 
+# Something for the team to remember.
 class Lesson(StrictModel):
     text: str = Field(min_length=1, max_length=300)
     """One sentence that makes sense without this task."""
@@ -43,21 +52,24 @@ class Lesson(StrictModel):
 
 
 class RoleResult(LenientModel):
+    """The base of every role's result."""
+
     lessons: list[Lesson] = Field(default=[], max_length=3)
     """What later tasks should know and could not easily see in the code. Usually nothing."""
 
     @field_validator("lessons", mode="before")
     @classmethod
-    def _from_sentences(cls, given: object) -> object:
+    def _accept_bare_sentences(cls, given: object) -> object:
         if not isinstance(given, list):
             return given
         return [{"text": each} if isinstance(each, str) else each for each in given]
 
     def parts(self) -> dict[str, str]:
-        """The text for the role's section of the handoff, by heading."""
+        """Return the text for the role's section of the handoff, by heading."""
         raise NotImplementedError
 
 
+# The Product Owner's result.
 class Spec(RoleResult):
     user_story: str = ""
     """Who wants what, and why, in a sentence or two."""
@@ -69,12 +81,13 @@ class Spec(RoleResult):
     """Only if the work cannot start without a person's answers. No code is written then."""
 
     @model_validator(mode="after")
-    def _says_something(self) -> Self:
+    def _require_criteria_or_questions(self) -> Self:
         if not self.criteria and not self.questions:
             raise ValueError("give acceptance criteria, or the questions that stand in their way")
         return self
 
     def parts(self) -> dict[str, str]:
+        """Lay out the story, the criteria as check boxes, and the numbered questions."""
         numbered = (f"Q{number}: {text}" for number, text in enumerate(self.questions, 1))
         return {
             "User Story": self.user_story,
@@ -85,6 +98,7 @@ class Spec(RoleResult):
         }
 
 
+# A part of the task that the Architect wants to delegate to another squad.
 class Proposal(LenientModel):
     squad: str
     """The name of a squad from the list that you were given."""
@@ -93,12 +107,14 @@ class Proposal(LenientModel):
     criteria: list[str] = Field(min_length=1)
 
 
+# The Architect's ruling on an open question of the spec.
 class Resolution(StrictModel):
     question: str
     answer: str
     rationale: str
 
 
+# The Architect's result.
 class Plan(RoleResult):
     approach: str = Field(min_length=1)
     """The cause or the design, and the existing code that it builds on."""
@@ -112,6 +128,7 @@ class Plan(RoleResult):
     """Parts that belong to another squad's repository and must be merged there first."""
 
     def parts(self) -> dict[str, str]:
+        """Lay out the plan. Earlier rulings stay in the handoff unless there are new ones."""
         rulings = (
             f'Q: "{each.question}" → Resolved: "{each.answer}" — Rationale: "{each.rationale}"'
             for each in self.resolutions
@@ -124,6 +141,7 @@ class Plan(RoleResult):
         } | ({"Open Question Resolutions": bullets(rulings)} if self.resolutions else {})
 
 
+# The Developer's answer to one follow-up request.
 class Reply(StrictModel):
     request: int = Field(ge=1)
     """The number of the request."""
@@ -134,6 +152,7 @@ class Reply(StrictModel):
 CommitType = Literal["feat", "fix", "docs", "refactor", "perf", "test", "build", "ci", "chore"]
 
 
+# The Developer's result.
 class Implementation(RoleResult):
     commit_type: CommitType
     commit_subject: str = Field(min_length=1, max_length=64)
@@ -151,16 +170,18 @@ class Implementation(RoleResult):
 
     @field_validator("commit_type", mode="before")
     @classmethod
-    def _in_lower_case(cls, given: object) -> object:
+    def _normalize_type(cls, given: object) -> object:
         return given.strip().lower() if isinstance(given, str) else given
 
     def parts(self) -> dict[str, str]:
+        """List the changes and deviations. The summary is for the commit instead."""
         return {
             "Changes Made": bullets(self.changes),
             "Decisions & Deviations": bullets(self.deviations),
         }
 
 
+# The tests for one acceptance criterion.
 class Coverage(LenientModel):
     criterion: int = Field(ge=1)
     """The criterion's place in the spec's list, from 1."""
@@ -168,6 +189,7 @@ class Coverage(LenientModel):
     """The tests that check it, named as the test runner prints them."""
 
 
+# The Tester's result.
 class TestReport(RoleResult):
     tests_written: list[str] = []
     """Each test file that you added or changed, as `path: what it checks`."""
@@ -176,9 +198,11 @@ class TestReport(RoleResult):
     """Criteria without a test and why; any test that fails, and the fault that it shows."""
 
     def parts(self) -> dict[str, str]:
+        """List the tests and the notes. The results come from our own run."""
         return {"Tests Written": bullets(self.tests_written), "Coverage Notes": self.notes}
 
 
+# The Reviewer's result.
 class Review(RoleResult):
     checklist: list[str] = []
     """For each acceptance criterion, whether the diff meets it and where."""
@@ -188,13 +212,13 @@ class Review(RoleResult):
 
     @field_validator("verdict", mode="before")
     @classmethod
-    def _as_we_spell_it(cls, given: object) -> object:
+    def _normalize_verdict(cls, given: object) -> object:
         return (
             "-".join(given.replace("_", " ").upper().split()) if isinstance(given, str) else given
         )
 
     @model_validator(mode="after")
-    def _gives_reasons(self) -> Self:
+    def _require_matching_issues(self) -> Self:
         if (self.verdict == "NEEDS-WORK") != bool(self.issues):
             raise ValueError(
                 "the verdict is NEEDS-WORK if, and only if, there are issues. "
@@ -203,6 +227,7 @@ class Review(RoleResult):
         return self
 
     def parts(self) -> dict[str, str]:
+        """Lay out the checklist, the issues and the verdict."""
         return {
             "Checklist": bullets(self.checklist),
             "Issues Found": bullets(self.issues),
@@ -210,6 +235,7 @@ class Review(RoleResult):
         }
 
 
+# The Peer Reviewer's result.
 class PeerReview(RoleResult):
     valid: list[str] = []
     """Faults that you confirmed in the code, each as `path:line: fault and consequence`."""
@@ -217,6 +243,7 @@ class PeerReview(RoleResult):
     """Suspicions that you checked and found harmless, with the reason."""
 
     def parts(self) -> dict[str, str]:
+        """List the findings, and derive the verdict from them."""
         return {
             "Valid Findings": bullets(self.valid),
             "Dismissed Findings": bullets(self.dismissed),
@@ -224,14 +251,17 @@ class PeerReview(RoleResult):
         }
 
 
+# The Doc Writer's result.
 class Documentation(RoleResult):
     files: list[str] = []
     """Each file that you added or changed, as `path: what changed`."""
     notes: str = ""
 
     def parts(self) -> dict[str, str]:
+        """List the files and the notes."""
         return {"Files Documented": bullets(self.files), "Doc Notes": self.notes}
 
 
+# Any role's answer to a later role's question.
 class Answer(StrictModel):
     answer: str = Field(min_length=1)

@@ -1,53 +1,177 @@
-"""Who works on a task, and what each of them may read and do."""
+"""The roles: who works on a task, in which order, and what each may read and do.
 
-from dataclasses import dataclass
+A new role is an entry in `ALL_ROLES`, a result type in `results.py` and a prompt that is named
+after its key. It needs code in `Pipeline` only if its result changes the course of a run.
+"""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from pathlib import PurePosixPath
+from typing import Generic, Literal
+
+from typing_extensions import TypeVar
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.markdown import words
 from squad_fleet.core.text import suggestion
+from squad_fleet.pipeline import results
+from squad_fleet.pipeline.results import RoleResult
+
+ResultT = TypeVar("ResultT", bound=RoleResult, default=RoleResult, covariant=True)
+
+_DOC_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc", ".1"}
+_DOC_NAMES = {"readme", "changelog", "changes", "history", "news"}
 
 
 @dataclass(frozen=True)
-class Role:
+class Role(Generic[ResultT]):
+    """One member of the pipeline, with what it is given, may do and hands in."""
+
     name: str
+    _: KW_ONLY
     key: str
-    """Names the role's prompt, and is the handoff's status while it is this role's turn."""
+    """The name of its prompt, and the handoff's status while it is this role's turn."""
     short: str
-    """As the handoff's questions and answers spell it."""
+    """Its name in the handoff's questions and answers."""
     section: str
-    writes: bool = False
-    sees_images: bool = False
-    judges: bool = False
-    """Gets the spec, the diff and our evidence in place of the other roles' accounts."""
+    """The heading of its section in the handoff."""
+    result: type[ResultT]
+    reads: tuple[str, ...] | None = None
+    """The keys of the roles whose sections it is shown. By default, every shared section."""
+    shares_section: bool = True
+    """Whether roles see its section without naming it in `reads`."""
+    sees: tuple[Literal["images", "squads", "evidence", "issues"], ...] = ()
+    """What else it is shown: the task's images, the squads that accept work, the evidence from
+    our own test run, or the issues with which the work was sent back."""
+    tools: tuple[Literal["ask", "install"], ...] = ("ask",)
+    """Its tools beyond the shell and the file tools."""
+    may_write: Callable[[str], bool] | None = None
+    """Tells, by path, which of its changes are kept. Without it, the role's copy is read-only."""
+    clarify_status: str | None = None
+    """The handoff's status while it owes an answer. Without one, it cannot be asked."""
+    optional: bool = False
+    """Whether it has a turn only when `Pipeline` calls it in."""
 
 
-PRODUCT_OWNER = Role("Product Owner", "po", "PO", "1. PO Spec", sees_images=True)
-ARCHITECT = Role("Architect", "architect", "Architect", "2. Architect Plan", sees_images=True)
-DEVELOPER = Role("Developer", "dev", "Dev", "3. Dev Implementation", writes=True, sees_images=True)
-TESTER = Role("Tester", "test", "Tester", "4. Test Report", writes=True)
-PEER_REVIEWER = Role("Peer Reviewer", "peer", "Peer", "5. Peer Review (Optional)", judges=True)
-REVIEWER = Role("Reviewer", "review", "Reviewer", "6. Review", judges=True)
-DOC_WRITER = Role("Doc Writer", "doc", "Doc", "7. Doc", writes=True)
-
-SEQUENCE = (PRODUCT_OWNER, ARCHITECT, DEVELOPER, TESTER, REVIEWER, DOC_WRITER)
-ALL_ROLES = (*SEQUENCE[:4], PEER_REVIEWER, *SEQUENCE[4:])
-
-# The handoff's status while one of these roles owes an answer.
-OWES_ANSWER = {
-    "po-clarify": PRODUCT_OWNER,
-    "arch-clarify": ARCHITECT,
-    "dev-clarify": DEVELOPER,
-    "test-clarify": TESTER,
-}
+def any_file(path: str) -> bool:
+    """Accept every path, for a role that may change whatever it needs to."""
+    return True
 
 
-def can_ask(role: Role) -> list[Role]:
-    """The earlier roles that answer questions. A peer review stays independent of them all."""
-    earlier = ALL_ROLES[: ALL_ROLES.index(role)] if role != PEER_REVIEWER else ()
-    return [other for other in earlier if other in OWES_ANSWER.values()]
+def is_documentation(path: str) -> bool:
+    """Tell from its path whether a file is documentation."""
+    file = PurePosixPath(path.lower())
+    if file.suffix in {"", ".txt"}:
+        return file.stem in _DOC_NAMES or (file.suffix == ".txt" and "docs" in file.parts)
+    return file.suffix in _DOC_SUFFIXES
+
+
+PRODUCT_OWNER = Role(
+    "Product Owner",
+    key="po",
+    short="PO",
+    section="1. PO Spec",
+    result=results.Spec,
+    sees=("images",),
+    clarify_status="po-clarify",
+)
+ARCHITECT = Role(
+    "Architect",
+    key="architect",
+    short="Architect",
+    section="2. Architect Plan",
+    result=results.Plan,
+    sees=("images", "squads"),
+    clarify_status="arch-clarify",
+)
+DEVELOPER = Role(
+    "Developer",
+    key="dev",
+    short="Dev",
+    section="3. Dev Implementation",
+    result=results.Implementation,
+    sees=("images", "issues"),
+    tools=("ask", "install"),
+    may_write=any_file,
+    clarify_status="dev-clarify",
+)
+TESTER = Role(
+    "Tester",
+    key="test",
+    short="Tester",
+    section="4. Test Report",
+    result=results.TestReport,
+    sees=("issues",),
+    may_write=any_file,
+    clarify_status="test-clarify",
+)
+PEER_REVIEWER = Role(
+    "Peer Reviewer",
+    key="peer",
+    short="Peer",
+    section="5. Peer Review (Optional)",
+    result=results.PeerReview,
+    reads=("po",),
+    shares_section=False,
+    sees=("evidence",),
+    tools=(),  # a second opinion stays independent of the other roles
+    optional=True,
+)
+REVIEWER = Role(
+    "Reviewer",
+    key="review",
+    short="Reviewer",
+    section="6. Review",
+    result=results.Review,
+    reads=("po", "peer"),  # it judges the code, not its authors' accounts
+    shares_section=False,
+    sees=("evidence", "issues"),
+)
+DOC_WRITER = Role(
+    "Doc Writer",
+    key="doc",
+    short="Doc",
+    section="7. Doc",
+    result=results.Documentation,
+    shares_section=False,
+    may_write=is_documentation,  # nobody reviews after it
+)
+
+ALL_ROLES: tuple[Role, ...] = (
+    PRODUCT_OWNER,
+    ARCHITECT,
+    DEVELOPER,
+    TESTER,
+    PEER_REVIEWER,
+    REVIEWER,
+    DOC_WRITER,
+)
+"""In the order of their turns, and of their sections in the handoff."""
+SEQUENCE = tuple(role for role in ALL_ROLES if not role.optional)
+"""The roles that every task goes through."""
+OWES_ANSWER = {role.clarify_status: role for role in ALL_ROLES if role.clarify_status}
+"""The roles that can be asked, by the handoff's status while they owe an answer."""
+
+
+def roles_from(role: Role) -> tuple[Role, ...]:
+    """Return this role and all later ones, the optional ones included."""
+    return ALL_ROLES[ALL_ROLES.index(role) :]
+
+
+def roles_asked_by(role: Role) -> list[Role]:
+    """Return the earlier roles that answer questions."""
+    return [other for other in ALL_ROLES[: ALL_ROLES.index(role)] if other.clarify_status]
+
+
+def roles_read_by(role: Role) -> list[Role]:
+    """Return the roles whose sections of the handoff this one is shown."""
+    if role.reads is None:
+        return [other for other in ALL_ROLES if other.shares_section]
+    return [other for other in ALL_ROLES if other.key in role.reads]
 
 
 def role_named(typed: str) -> Role:
+    """Find the role that a user means by a name, a key or a short name. Raises BadInput."""
     for role in SEQUENCE:
         if words(typed) in {words(role.name), role.key, words(role.short)}:
             return role

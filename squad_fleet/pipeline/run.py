@@ -17,7 +17,7 @@ from squad_fleet.git.protected import ProtectedSplit, split_protected
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Implementation, Proposal
-from squad_fleet.pipeline.roles import ALL_ROLES, DEVELOPER, PRODUCT_OWNER, REVIEWER, Role
+from squad_fleet.pipeline.roles import DEVELOPER, PRODUCT_OWNER, REVIEWER, Role, roles_from
 from squad_fleet.verification.evidence import Baseline, Evidence
 
 DONE = "done"
@@ -155,7 +155,7 @@ class PipelineRun:
     def return_to(self, role: Role) -> None:
         """It and every later role have their turn again."""
         self.handoff.status, self.progress.standing = role.key, None
-        for later in filter(self.has_finished, ALL_ROLES[ALL_ROLES.index(role) :]):
+        for later in filter(self.has_finished, roles_from(role)):
             self.handoff.set_field("status", "pending", later)
 
     def reopen(self) -> None:
@@ -170,7 +170,11 @@ class PipelineRun:
         self.return_to(DEVELOPER)
 
 
-# SEAM: A run's record as JSON, which others may read and which must always load again.
+def status_after(role: Role) -> str:
+    """Return the handoff's status once this role is done: the next role's key, or `done`."""
+    return next((later.key for later in roles_from(role)[1:] if not later.optional), DONE)
+
+
 def dump_record(record: BaseModel, secrets: Secrets) -> str:
     """Redacts text by text: in JSON an escape can hide a secret, or be cut in half with one."""
 

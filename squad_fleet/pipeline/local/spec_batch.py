@@ -12,7 +12,7 @@ from squad_fleet.pipeline.local.folder import BatchManifest
 from squad_fleet.pipeline.local.spec import SpecDocument, Story, story_id
 from squad_fleet.pipeline.local.task_list import TaskList
 from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER
-from squad_fleet.pipeline.run import DONE
+from squad_fleet.pipeline.run import DONE, status_after
 
 _MAX_BACKGROUND = 20_000
 _DIGEST = "spec-digest"
@@ -93,7 +93,7 @@ class SpecBatch:
         handoff.set_field(_DIGEST, self._digest(story))
         if story.criteria:
             handoff.set_field("status", DONE, PRODUCT_OWNER)
-            handoff.status = ARCHITECT.key
+            handoff.status = status_after(PRODUCT_OWNER)
 
     def _refresh(self, name: str, story: Story) -> None:
         """A story that has been changed in the spec, and is not planned yet, follows the spec."""

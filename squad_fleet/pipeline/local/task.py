@@ -19,15 +19,12 @@ from squad_fleet.pipeline.local.folder import SINGLE, BatchManifest, SquadFolder
 from squad_fleet.pipeline.roles import (
     ALL_ROLES,
     ARCHITECT,
-    DEVELOPER,
-    DOC_WRITER,
     OWES_ANSWER,
     PRODUCT_OWNER,
     SEQUENCE,
-    TESTER,
     Role,
 )
-from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Outcome, PipelineRun, Progress
+from squad_fleet.pipeline.run import DONE, NEEDS_WORK, Outcome, PipelineRun, Progress, status_after
 
 
 class LocalCommit(BaseModel):
@@ -105,14 +102,14 @@ class LocalTask:
 
     @property
     def was_worked_on_elsewhere(self) -> bool:
-        writers = (DEVELOPER, TESTER, DOC_WRITER)
+        writers = [role for role in SEQUENCE if role.may_write]
         return self.run.handoff.excerpt(writers) != self.last_seen.excerpt(writers)
 
     @property
     def turn(self) -> Role | None:
         """Whose turn it is, or who owes an answer."""
         if self.run.handoff.status == "pending":  # a story that ContextKit has not begun
-            return ARCHITECT if self.run.criteria else PRODUCT_OWNER
+            return _TURNS[status_after(PRODUCT_OWNER)] if self.run.criteria else PRODUCT_OWNER
         return _TURNS.get(self.run.handoff.status)
 
     @property
