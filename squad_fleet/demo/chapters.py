@@ -9,16 +9,16 @@ from squad_fleet.demo.sample import SampleProject
 from squad_fleet.demo.screen import GOOD, PERSON, REFUSED, DemoScreen
 from squad_fleet.fleet.delegation.records import read_envelope
 from squad_fleet.fleet.labels import ESCALATION, parse_title
-from squad_fleet.testing.github.state.issues import Issue
+from squad_fleet.testing.github.state.issues import FakeIssue
 from squad_fleet.testing.github.state.nodes import MAINTAINER
-from squad_fleet.testing.github.state.pulls import Pull
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.pulls import FakePull
+from squad_fleet.testing.github.state.repository import FakeRepo
 
 
 @dataclass(frozen=True)
 class OneIssueResult:
     outcome: str
-    pull: Pull
+    pull: FakePull
 
 
 def play_one_issue(stage: DemoRunner, screen: DemoScreen) -> OneIssueResult:
@@ -46,11 +46,11 @@ class ThreeSquads:
 
     stage: DemoRunner
     screen: DemoScreen
-    squads: list[Repo] = field(default_factory=list)
+    squads: list[FakeRepo] = field(default_factory=list)
     discovered: list[str] = field(default_factory=list)
-    delegations: list[Issue] = field(default_factory=list)
-    escalations: list[Issue] = field(default_factory=list)
-    drafts: list[Pull] = field(default_factory=list)
+    delegations: list[FakeIssue] = field(default_factory=list)
+    escalations: list[FakeIssue] = field(default_factory=list)
+    drafts: list[FakePull] = field(default_factory=list)
     idle_poll: dict[str, int] = field(default_factory=dict)
 
     def play(self) -> None:
@@ -86,7 +86,7 @@ class ThreeSquads:
         ]
         return [act for _, act in sorted(acts)]
 
-    def _discover(self, repo: Repo) -> None:
+    def _discover(self, repo: FakeRepo) -> None:
         self.screen.commands("$ squad discover")
         for squad in self.stage.by_hand(repo, "discover")["squads"]:
             self.discovered.append(squad["name"])
@@ -133,7 +133,7 @@ class ThreeSquads:
                 message = job.repo.git.run("log", "-1", "--format=%s", pull.head)
                 event(squad, f"opens the draft {_name(pull)}: {message}", style=GOOD)
 
-    def _poll_twice(self, repo: Repo) -> None:
+    def _poll_twice(self, repo: FakeRepo) -> None:
         self.screen.say()
         self.screen.commands("$ squad poll; squad poll")
         for name in ("first poll", "nothing new"):
@@ -159,5 +159,5 @@ def _cost(figures: dict[str, int]) -> str:
     )
 
 
-def _name(issue: Issue) -> str:
+def _name(issue: FakeIssue) -> str:
     return f"{issue.repo.name}#{issue.number}"

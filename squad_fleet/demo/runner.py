@@ -18,8 +18,8 @@ from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.testing.clock import SimulatedClock
 from squad_fleet.testing.github.service import FakeGitHub
-from squad_fleet.testing.github.state.issues import Issue
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.issues import FakeIssue
+from squad_fleet.testing.github.state.repository import FakeRepo
 from squad_fleet.testing.github.webhooks import WebhookDelivery
 from squad_fleet.testing.model.service import ScriptedModel
 
@@ -34,7 +34,7 @@ ProgressLog = Callable[[str], None]
 
 @dataclass(frozen=True)
 class DemoJob:
-    repo: Repo
+    repo: FakeRepo
     outcome: str
     lines: list[str]
 
@@ -66,11 +66,11 @@ class DemoRunner:
     def __exit__(self, *error: object) -> None:
         self._open.close()
 
-    def add(self, sample: SampleProject, hq: str | None = None) -> Repo:
+    def add(self, sample: SampleProject, hq: str | None = None) -> FakeRepo:
         sample.teach(self._model)
         return self.hub.create_repo(sample.repo, sample.contents(hq), roles={_BOT: "write"})
 
-    def label(self, repo: Repo, sample: SampleProject) -> Issue:
+    def label(self, repo: FakeRepo, sample: SampleProject) -> FakeIssue:
         """Somebody opens the sample's issue, and a maintainer labels it."""
         issue = repo.open_issue(sample.title, sample.body, by="reporter")
         issue.label(TRIGGER_LABEL)
@@ -82,11 +82,11 @@ class DemoRunner:
             if _starts_a_job(event := self.hub.deliveries.pop(0)):
                 yield self._job(event, log)
 
-    def schedule(self, repo: Repo) -> DemoJob:
+    def schedule(self, repo: FakeRepo) -> DemoJob:
         self.clock.sleep(3600)
         return self._job(WebhookDelivery("schedule", None, repo, {"sender": {"login": _BOT}}))
 
-    def by_hand(self, repo: Repo, *arguments: str) -> Any:
+    def by_hand(self, repo: FakeRepo, *arguments: str) -> Any:
         """A command in a clone, with the fleet's token. Gives what it prints with `--json`."""
         env = self.hub.environment(repo, self._env["SQUAD_FLEET_TOKEN"])
         return self._run(repo, arguments, env)
@@ -98,7 +98,7 @@ class DemoRunner:
 
     def _run(
         self,
-        repo: Repo,
+        repo: FakeRepo,
         arguments: Sequence[str],
         env: dict[str, str],
         log: ProgressLog | None = None,

@@ -15,7 +15,7 @@ from rich.theme import Theme
 from squad_fleet.core.escape import terminal
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import shorten
-from squad_fleet.testing.github.state.pulls import Pull
+from squad_fleet.testing.github.state.pulls import FakePull
 
 _WIDTH = 100
 _ACTOR = 15
@@ -67,7 +67,7 @@ class DemoScreen:
         else:
             self.event("pipeline", line[:1].lower() + line[1:], who="bold magenta")
 
-    def pull_request(self, pull: Pull, diff: str) -> None:
+    def pull_request(self, pull: FakePull, diff: str) -> None:
         heading = Text.assemble(
             self._text(pull.title, "bold"), (f"\n{pull.head} → {pull.base}", "dim")
         )

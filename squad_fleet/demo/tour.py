@@ -12,7 +12,7 @@ from squad_fleet.demo.chapters import ThreeSquads
 from squad_fleet.demo.runner import DemoRunner, SquadCommand
 from squad_fleet.demo.sample import TEST_COMMAND
 from squad_fleet.demo.screen import DemoScreen
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.issues import RepoBase
 from squad_fleet.testing.server import LOOPBACK
 
 _REAL = "The pipeline, its HTTP requests, git, the sandbox and the test runs are real."
@@ -75,5 +75,5 @@ def _claim(folder: Path) -> Path:
     return folder.resolve()
 
 
-def _keep(repo: Repo, folder: Path) -> Path:
+def _keep(repo: RepoBase, folder: Path) -> Path:
     return shutil.copytree(repo.git.path, folder / f"{repo.short_name}.git")

@@ -1,23 +1,26 @@
-"""A small threaded HTTP server on the loopback interface, for the simulators."""
+"""A small threaded HTTP server on the loopback interface, which both fakes run on."""
 
 import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from typing import Self
 from urllib.parse import parse_qsl, urlsplit
 
+from squad_fleet.core.log import suppressed
+
 LOOPBACK = "127.0.0.1"
 
 
 class Hangup(Exception):
-    """Raise this in a handler, or in a streamed body, to drop the connection."""
+    """The error that a handler or a streamed body raises to drop the connection."""
 
 
 @dataclass(frozen=True)
 class HttpRequest:
+    """A request as a handler receives it, with its whole body read."""
+
     method: str
     path: str
     """As sent: still percent-encoded, without the query."""
@@ -29,6 +32,8 @@ class HttpRequest:
 
 @dataclass
 class HttpResponse:
+    """What a handler answers."""
+
     status: int
     body: bytes | Iterable[bytes] = b""
     """An iterable is streamed, a chunk for each item."""
@@ -39,7 +44,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 
 class LoopbackServer:
-    """Listens on a free port from the moment that it is made, and stops at once when closed."""
+    """A server that listens on a free port from the moment that it is made."""
 
     def __init__(self, handler: Handler) -> None:
         self._handler = handler
@@ -57,14 +62,16 @@ class LoopbackServer:
         self.close()
 
     def close(self) -> None:
+        """Stop listening and drop every open connection, without waiting for handlers."""
         if self._closing:
             return
         self._closing = True
-        with suppress(OSError):  # a last connection wakes the acceptor on every platform
+        # A last connection wakes the acceptor on every platform.
+        with suppressed(OSError, because="the acceptor has already stopped"):
             socket.create_connection(self._listener.getsockname()).close()
         self._acceptor.join()
         for connection in self._connections.copy():
-            with suppress(OSError):
+            with suppressed(OSError, because="the connection is already closed"):
                 connection.shutdown(socket.SHUT_RDWR)
         self._listener.close()
 
@@ -72,10 +79,10 @@ class LoopbackServer:
         while not self._closing:
             connection, _ = self._listener.accept()
             self._connections.add(connection)
-            threading.Thread(target=self._converse, args=[connection], daemon=True).start()
+            threading.Thread(target=self._serve, args=[connection], daemon=True).start()
 
-    def _converse(self, connection: socket.socket) -> None:
-        with connection, suppress(Hangup, ConnectionError):
+    def _serve(self, connection: socket.socket) -> None:
+        with connection, suppressed(Hangup, ConnectionError, because="one side hung up"):
             _ConnectionHandler(connection, self._handler)
         self._connections.discard(connection)
 

@@ -1,6 +1,6 @@
 """The simulator's repositories as plain data. Ids are kept, since checkpoints name them."""
 
-from squad_fleet.testing.github.state.pulls import Pull, Thread
+from squad_fleet.testing.github.state.pulls import FakePull, FakeReviewThread
 from tests.support.repos import git, write
 
 _NODE = ["id", "created_at", "updated_at"]
@@ -52,7 +52,7 @@ def _issue(issue):
             if "label" in event.details
         ],
     }
-    if isinstance(issue, Pull):
+    if isinstance(issue, FakePull):
         saved["head"] = issue.head
         saved["reviews"] = [_fields(review, [*_POST, "state"]) for review in issue.reviews]
         saved["threads"] = [_thread(thread) for thread in issue.threads]
@@ -100,7 +100,7 @@ def _restore_reviews(fake_github, pull, saved):
     for each in saved["threads"]:
         thread = _adopt(
             fake_github,
-            fake_github.world.add(Thread(pull, each["path"], each["line"])),
+            fake_github.world.add(FakeReviewThread(pull, each["path"], each["line"])),
             each,
             _NODE,
         )

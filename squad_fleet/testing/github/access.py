@@ -1,4 +1,4 @@
-"""Who is calling."""
+"""Who is calling, how often they may, and which refs they may move."""
 
 import base64
 import math
@@ -10,27 +10,32 @@ import jwt
 from squad_fleet.core.host import SystemClock
 from squad_fleet.testing.github.exchanges import HttpRejection, secondary_limit
 from squad_fleet.testing.github.state.credentials import ANONYMOUS, FakeApp, FakeCredential
-from squad_fleet.testing.github.state.nodes import FakeState
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.repository import FakeRepo, FakeState
 from squad_fleet.testing.server import HttpRequest
 
 LONGEST_JWT_SECONDS = 600
+MINUTE, HOUR = 60, 3600
+REST_POINTS, GRAPHQL_POINTS, WRITE_POINTS = 900, 2000, 5
+CREATIONS = {MINUTE: 80, HOUR: 500}
+UNSIGNED = "Commits must have verified signatures."
 
 
-def caller(world: FakeState, request: HttpRequest) -> FakeCredential:
+def caller(state: FakeState, request: HttpRequest) -> FakeCredential:
+    """Return the credential of the request's token. An unknown or expired token gets a 401."""
     if "authorization" not in request.headers:
         return ANONYMOUS
-    credential = world.credentials.get(token_of(request))
-    if not credential or (credential.expires_at and credential.expires_at <= world.now()):
+    credential = state.credentials.get(token_of(request))
+    if not credential or (credential.expires_at and credential.expires_at <= state.now()):
         raise HttpRejection(401, "Bad credentials")
     return credential
 
 
-def calling_app(world: FakeState, request: HttpRequest) -> FakeApp:
+def calling_app(state: FakeState, request: HttpRequest) -> FakeApp:
+    """Return the App that signed the request's JSON web token, or answer 401."""
     token = token_of(request)
     try:
         issuer = str(jwt.decode(token, options={"verify_signature": False}).get("iss"))
-        app = next(app for app in world.apps if issuer in {str(app.id), app.client_id})
+        app = next(app for app in state.apps if issuer in {str(app.id), app.client_id})
         claims = jwt.decode(
             token,
             app.key.public_key(),
@@ -40,13 +45,14 @@ def calling_app(world: FakeState, request: HttpRequest) -> FakeApp:
     except (jwt.InvalidTokenError, StopIteration):
         raise HttpRejection(401, "A JSON web token could not be decoded") from None
     # Client libraries sign by the real time, whichever clock the simulator runs on.
-    left = (claims["exp"] - clock.now().timestamp() for clock in (world.clock, SystemClock()))
+    left = (claims["exp"] - clock.now().timestamp() for clock in (state.clock, SystemClock()))
     if not any(0 < seconds <= LONGEST_JWT_SECONDS for seconds in left):
         raise HttpRejection(401, "'Expiration time' claim ('exp') must be in the next ten minutes")
     return app
 
 
 def token_of(request: HttpRequest) -> str:
+    """Return the token in the `Authorization` header, which git sends as a basic password."""
     scheme, _, value = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "basic":
         return value
@@ -54,14 +60,10 @@ def token_of(request: HttpRequest) -> str:
     return password or user
 
 
-# SEAM: GitHub's primary and secondary rate limits.
-MINUTE, HOUR = 60, 3600
-REST_POINTS, GRAPHQL_POINTS, WRITE_POINTS = 900, 2000, 5
-CREATIONS = {MINUTE: 80, HOUR: 500}
-
-
 @dataclass
 class FakeAllowance:
+    """One hour of one primary rate limit."""
+
     resource: str
     limit: int
     reset: int
@@ -69,41 +71,49 @@ class FakeAllowance:
 
     @property
     def remaining(self) -> int:
+        """The requests or points that are left."""
         return max(self.limit - self.used, 0)
 
     @property
     def figures(self) -> dict[str, int]:
+        """The numbers as `/rate_limit` gives them."""
         return {name: getattr(self, name) for name in ("limit", "remaining", "reset", "used")}
 
     @property
     def headers(self) -> dict[str, str]:
+        """The numbers as `X-RateLimit-*` headers."""
         named = self.figures | {"resource": self.resource}
         return {f"X-RateLimit-{name.title()}": str(value) for name, value in named.items()}
 
 
 class FakeRateLimits:
-    def __init__(self, world: FakeState) -> None:
-        self._world = world
+    """GitHub's primary and secondary rate limits, for every caller."""
+
+    def __init__(self, state: FakeState) -> None:
+        self._state = state
         self._allowances: dict[tuple[str, str], FakeAllowance] = {}
         self._recent: dict[tuple[str, str, int], deque[float]] = defaultdict(deque)
 
     def remaining(self, token: str, resource: str = "core") -> int:
-        return self.allowance(self._world.credentials[token], resource).remaining
+        """Return what is left of a token's primary limit."""
+        return self.allowance(self._state.credentials[token], resource).remaining
 
     def set_remaining(self, token: str, remaining: int, resource: str = "core") -> None:
-        allowance = self.allowance(self._world.credentials[token], resource)
+        """Use up a token's primary limit until only `remaining` is left."""
+        allowance = self.allowance(self._state.credentials[token], resource)
         allowance.used = allowance.limit - remaining
 
     def allowance(self, credential: FakeCredential, resource: str) -> FakeAllowance:
-        now, key = self._world.now().timestamp(), (credential.budget, resource)
+        """Return the caller's current hour of a primary limit, starting a new one if due."""
+        now, key = self._state.now().timestamp(), (credential.budget, resource)
         if key not in self._allowances or self._allowances[key].reset <= now:
             self._allowances[key] = FakeAllowance(
                 resource, credential.hourly_limit, int(now) + HOUR
             )
         return self._allowances[key]
 
-    def pace(self, credential: FakeCredential, endpoint: str, *, is_write: bool) -> None:
-        """Counts a request against the secondary limits, which a 304 does not escape."""
+    def count_request(self, credential: FakeCredential, endpoint: str, *, is_write: bool) -> None:
+        """Count a request against the secondary limits, which a 304 does not escape."""
         ceiling = GRAPHQL_POINTS if endpoint == "/graphql" else REST_POINTS
         self._take((credential.budget, endpoint, MINUTE), WRITE_POINTS if is_write else 1, ceiling)
         if is_write:
@@ -111,7 +121,7 @@ class FakeRateLimits:
                 self._take((credential.budget, "creation", span), 1, most)
 
     def _take(self, key: tuple[str, str, int], points: int, ceiling: int) -> None:
-        now, expiries = self._world.clock.now().timestamp(), self._recent[key]
+        now, expiries = self._state.clock.now().timestamp(), self._recent[key]
         while expiries and expiries[0] <= now:
             expiries.popleft()
         if len(expiries) + points > ceiling:
@@ -119,14 +129,11 @@ class FakeRateLimits:
         expiries.extend([now + key[2]] * points)
 
 
-# SEAM: Why GitHub refuses to move a ref, whether by a push or through the API.
-UNSIGNED = "Commits must have verified signatures."
+def workflow_refusal(repo: FakeRepo, credential: FakeCredential, commit: str) -> str | None:
+    """Return GitHub's reason to refuse a commit for its workflow files, or None.
 
-
-def workflow_refusal(repo: Repo, credential: FakeCredential, commit: str) -> str | None:
-    """Without the permission, each workflow must be the same as on the tip of some branch.
-
-    So a branch that touches no workflow is refused too, once the base has changed one.
+    Without the permission, each workflow must be the same as on the tip of some branch. So a branch
+    that touches no workflow is refused too, once the base has changed one.
     """
     if credential.permissions.get("workflows") == "write":
         return None
@@ -142,12 +149,13 @@ def workflow_refusal(repo: Repo, credential: FakeCredential, commit: str) -> str
     return f"refusing to allow {who} to create or update workflow `{path}` without {lacking}"
 
 
-def unsigned_commits(repo: Repo, ref: str, commit: str) -> list[str]:
+def unsigned_commits(repo: FakeRepo, ref: str, commit: str) -> list[str]:
+    """Return the new commits that a rule requiring signatures would refuse on `ref`."""
     if not repo.requires_signatures or not ref.startswith("refs/heads/"):
         return []
     added = repo.git.run("rev-list", commit, "--not", "--branches").split()
     return [each for each in added if each not in repo.signed]
 
 
-def _workflows(repo: Repo, commit: str) -> set[str]:
+def _workflows(repo: FakeRepo, commit: str) -> set[str]:
     return set(repo.git.run("ls-tree", "-r", commit, ".github/workflows").splitlines())

@@ -10,8 +10,7 @@ from squad_fleet.testing.github import access
 from squad_fleet.testing.github.access import caller
 from squad_fleet.testing.github.exchanges import Exchange, HttpRejection
 from squad_fleet.testing.github.state.credentials import FakeCredential
-from squad_fleet.testing.github.state.nodes import FakeState
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.repository import FakeRepo, FakeState
 from squad_fleet.testing.github.state.storage import NO_COMMIT, run_git
 from squad_fleet.testing.server import HttpRequest, HttpResponse
 
@@ -22,14 +21,18 @@ _CAPABILITIES = bytearray()
 
 @dataclass(frozen=True)
 class PushedRef:
+    """One ref that a push asks to move."""
+
     before: str
     after: str
     ref: str
 
 
 class GitCall:
-    def __init__(self, world: FakeState, request: HttpRequest, name: str, endpoint: str) -> None:
-        self._world, self._request, self._name = world, request, name
+    """One request of a fetch or a push."""
+
+    def __init__(self, state: FakeState, request: HttpRequest, name: str, endpoint: str) -> None:
+        self._state, self._request, self._name = state, request, name
         self._advertising = endpoint == "info/refs"
         self._pushing = request.query.get("service", endpoint) == "git-receive-pack"
         self._service = "receive-pack" if self._pushing else "upload-pack"
@@ -41,12 +44,13 @@ class GitCall:
         self.exchange.is_write = bool(refs)
 
     def answer(self) -> HttpResponse:
+        """Check the caller's access and the repository's rules, then let git answer."""
         try:
-            credential = caller(self._world, self._request)
+            credential = caller(self._state, self._request)
         except HttpRejection:
             return _denied(401, "Invalid username or token.")
         self.exchange.login = credential.login
-        repo = self._world.find_repo(self._name)
+        repo = self._state.find_repo(self._name)
         if not credential.login and (self._pushing or not repo or repo.private):
             return _denied(401, "Authentication required.")
         if not repo or not _may(credential, repo, "read"):
@@ -66,8 +70,8 @@ class GitCall:
         lines = (command.partition(b"\0")[0].decode().split() for command in self._commands)
         return [PushedRef(*words) for words in lines if words[0] != "shallow"]
 
-    def _run(self, repo: Repo) -> bytes:
-        with self._world.lock:
+    def _run(self, repo: FakeRepo) -> bytes:
+        with self._state.lock:
             path = repo.git.path
         options = ["--stateless-rpc", *(["--advertise-refs"] if self._advertising else []), "."]
         protocol = self._request.headers.get("git-protocol", "")
@@ -83,8 +87,8 @@ class GitCall:
         )
         return (greeting if self._advertising else b"") + done.stdout
 
-    def _receive(self, repo: Repo, credential: FakeCredential) -> bytes:
-        with self._world.lock:
+    def _receive(self, repo: FakeRepo, credential: FakeCredential) -> bytes:
+        with self._state.lock:
             if refusal := self._refusal(repo, credential):
                 return refusal
             earlier = repo.git.refs()
@@ -92,11 +96,11 @@ class GitCall:
             now = repo.git.refs()
             for update in self._updates:
                 if now.get(update.ref) != earlier.get(update.ref):
-                    repo.moved(update.ref, update.before, update.after, credential.login)
+                    repo.ref_moved(update.ref, update.before, update.after, credential.login)
             return report
 
-    def _refusal(self, repo: Repo, credential: FakeCredential) -> bytes | None:
-        """The rules need the new objects, so these are stored first."""
+    def _refusal(self, repo: FakeRepo, credential: FakeCredential) -> bytes | None:
+        """Return git's report if a rule refuses the push. The rules need its objects stored."""
         pack = self._body[sum(len(command) + 4 for command in self._commands) + len(FLUSH) :]
         if pack:
             repo.git.run("unpack-objects", "-q", stdin=pack)
@@ -119,7 +123,7 @@ class GitCall:
         return _packet(b"\2" + notice.encode()) + _packet(b"\1" + status) + FLUSH
 
 
-def _may(credential: FakeCredential, repo: Repo, role: str) -> bool:
+def _may(credential: FakeCredential, repo: FakeRepo, role: str) -> bool:
     permitted = credential.permits(repo, "contents", write=role == "write")
     return permitted and credential.has_role(repo, role)
 
@@ -130,7 +134,7 @@ def _denied(status: int, message: str) -> HttpResponse:
 
 
 def _packets(body: bytes) -> Iterator[bytes]:
-    """Those before the first flush."""
+    """Yield the packets before the first flush."""
     start = 0
     while size := int(body[start : start + 4] or FLUSH, 16):
         yield body[start + 4 : start + size]

@@ -1,59 +1,64 @@
-"""Records as the JSON that the REST API and webhooks share."""
+"""The fake's objects as the JSON that the REST API and webhooks share."""
 
 from datetime import datetime
 from typing import Any
 from zlib import crc32
 
-from squad_fleet.testing.github.state.checks import FakeWorkflowRun
-from squad_fleet.testing.github.state.issues import FakeComment, Issue, Label
-from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, FakeState
-from squad_fleet.testing.github.state.pulls import Pull, Review, ReviewComment
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.issues import FakeComment, FakeIssue, FakeLabel, RepoBase
+from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, NodeRegistry
+from squad_fleet.testing.github.state.pulls import FakePull, FakeReview, FakeReviewComment
+from squad_fleet.testing.github.state.repository import FakeWorkflowRun
 
 Json = dict[str, Any]
 
 
 def timestamp(moment: datetime | None) -> str | None:
+    """Format a time as GitHub does, in whole seconds with a `Z`."""
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
 
 
-def api_url(repo: Repo, path: str = "") -> str:
-    return f"{repo.world.api_url}/repos/{repo.name}{path}"
+def api_url(repo: RepoBase, path: str = "") -> str:
+    """Return the REST address of a repository, or of a path below it."""
+    return f"{repo.registry.api_url}/repos/{repo.name}{path}"
 
 
 def identified(node: FakeNode) -> Json:
+    """Return a node's REST and GraphQL ids."""
     return {"id": node.id, "node_id": node.node_id}
 
 
 def dated(node: FakeNode) -> Json:
+    """Return a node's ids, and when it was created and updated."""
     times = {"created_at": timestamp(node.created_at), "updated_at": timestamp(node.updated_at)}
     return identified(node) | times
 
 
-def association(repo: Repo, login: str) -> str:
-    """Says little about access: a collaborator may have only the read role."""
+def association(repo: RepoBase, login: str) -> str:
+    """Return the `author_association`. It says little: a collaborator may only be a reader."""
     if login.lower() == repo.owner.lower():
         return "OWNER"
     return "COLLABORATOR" if login.lower() in repo.roles else "NONE"
 
 
-def user(world: FakeState, login: str | None) -> Json | None:
-    if not login or (account := world.account(login)).deleted:
+def user(registry: NodeRegistry, login: str | None) -> Json | None:
+    """Describe an account, or give None for a deleted one."""
+    if not login or (account := registry.account(login)).deleted:
         return None
     return identified(account) | {
         "login": account.login,
         "type": account.kind,
         "site_admin": False,
-        "url": f"{world.api_url}/users/{account.login}",
-        "html_url": f"{world.url}/{account.login}",
+        "url": f"{registry.api_url}/users/{account.login}",
+        "html_url": f"{registry.url}/{account.login}",
     }
 
 
-def repository(repo: Repo) -> Json:
+def repository(repo: RepoBase) -> Json:
+    """Describe a repository, without the caller's `permissions`."""
     return dated(repo) | {
         "name": repo.short_name,
         "full_name": repo.name,
-        "owner": user(repo.world, repo.owner),
+        "owner": user(repo.registry, repo.owner),
         "private": repo.private,
         "visibility": "private" if repo.private else "public",
         "description": repo.description,
@@ -70,7 +75,8 @@ def repository(repo: Repo) -> Json:
     }
 
 
-def label(label: Label) -> Json:
+def label(label: FakeLabel) -> Json:
+    """Describe a label."""
     return identified(label) | {
         "name": label.name,
         "color": label.color,
@@ -80,33 +86,36 @@ def label(label: Label) -> Json:
     }
 
 
-def labels(item: Issue) -> list[Json]:
+def labels(item: FakeIssue) -> list[Json]:
+    """Describe the labels on an issue or a pull request."""
     return [label(item.repo.ensure_label(name)) for name in item.labels]
 
 
-def issue(item: Issue) -> Json:
-    shape = _conversation(item) | {
+def issue(item: FakeIssue) -> Json:
+    """Describe an issue, or a pull request as the issue endpoints show it."""
+    payload = _conversation(item) | {
         "url": api_url(item.repo, f"/issues/{item.number}"),
         "repository_url": api_url(item.repo),
         "comments": len(item.comments),
         "state_reason": item.state_reason,
     }
-    if isinstance(item, Pull):
+    if isinstance(item, FakePull):
         links = {"url": api_url(item.repo, f"/pulls/{item.number}"), "html_url": item.url}
-        shape["pull_request"] = links | {"merged_at": timestamp(item.merged_at)}
-        shape["draft"] = item.draft
-    return shape
+        payload["pull_request"] = links | {"merged_at": timestamp(item.merged_at)}
+        payload["draft"] = item.draft
+    return payload
 
 
 def comment(comment: FakeComment) -> Json:
+    """Describe a comment in the conversation of an issue or a pull request."""
     return _written(comment) | {
         "url": api_url(comment.repo, f"/issues/comments/{comment.id}"),
         "issue_url": api_url(comment.repo, f"/issues/{comment.issue.number}"),
     }
 
 
-def pull(pull: Pull) -> Json:
-    """As in a list: without `merged` and `mergeable`."""
+def pull(pull: FakePull) -> Json:
+    """Describe a pull request as in a list: without `merged` and `mergeable`."""
     return _conversation(pull) | {
         "url": api_url(pull.repo, f"/pulls/{pull.number}"),
         "issue_url": api_url(pull.repo, f"/issues/{pull.number}"),
@@ -118,10 +127,11 @@ def pull(pull: Pull) -> Json:
     }
 
 
-def full_pull(item: Pull, mergeable: bool | None = None) -> Json:
+def full_pull(item: FakePull, mergeable: bool | None = None) -> Json:
+    """Describe a pull request as when it is asked for alone."""
     return pull(item) | {
         "merged": item.merged,
-        "merged_by": user(item.repo.world, item.merged_by),
+        "merged_by": user(item.repo.registry, item.merged_by),
         "mergeable": mergeable,
         "mergeable_state": {None: "unknown", False: "dirty", True: "clean"}[mergeable],
         "comments": len(item.comments),
@@ -129,14 +139,20 @@ def full_pull(item: Pull, mergeable: bool | None = None) -> Json:
     }
 
 
-def review(review: Review) -> Json:
-    shape = _written(review)
-    del shape["updated_at"]
-    submitted = shape.pop("created_at")
-    return shape | {"state": review.state, "commit_id": review.commit_id, "submitted_at": submitted}
+def review(review: FakeReview) -> Json:
+    """Describe a review, whose only time is `submitted_at`."""
+    payload = _written(review)
+    del payload["updated_at"]
+    submitted = payload.pop("created_at")
+    return payload | {
+        "state": review.state,
+        "commit_id": review.commit_id,
+        "submitted_at": submitted,
+    }
 
 
-def review_comment(comment: ReviewComment) -> Json:
+def review_comment(comment: FakeReviewComment) -> Json:
+    """Describe a comment on a line. An outdated one has no `line`."""
     thread = comment.thread
     reply = {"in_reply_to_id": comment.reply_to.id} if comment.reply_to else {}
     place = {
@@ -153,6 +169,7 @@ def review_comment(comment: ReviewComment) -> Json:
 
 
 def workflow_run(run: FakeWorkflowRun) -> Json:
+    """Describe a CI run. One from a fork lists no pull requests."""
     own_pulls = run.repo.open_pulls_from(run.branch) if run.source is run.repo else []
     return dated(run) | {
         "name": run.name,
@@ -163,7 +180,7 @@ def workflow_run(run: FakeWorkflowRun) -> Json:
         "head_branch": run.branch,
         "head_sha": run.sha,
         "run_attempt": 1,
-        "actor": user(run.repo.world, MAINTAINER),
+        "actor": user(run.repo.registry, MAINTAINER),
         "url": api_url(run.repo, f"/actions/runs/{run.id}"),
         "jobs_url": api_url(run.repo, f"/actions/runs/{run.id}/jobs"),
         "html_url": run.url,
@@ -173,17 +190,17 @@ def workflow_run(run: FakeWorkflowRun) -> Json:
     }
 
 
-def _written(item: Issue | FakeComment | Review | ReviewComment) -> Json:
+def _written(item: FakeIssue | FakeComment | FakeReview | FakeReviewComment) -> Json:
     return dated(item) | {
-        "user": user(item.repo.world, item.author),
+        "user": user(item.repo.registry, item.author),
         "author_association": association(item.repo, item.author),
         "body": item.body,
         "html_url": item.url,
     }
 
 
-def _conversation(item: Issue) -> Json:
-    assignees = [user(item.repo.world, login) for login in item.assignees]
+def _conversation(item: FakeIssue) -> Json:
+    assignees = [user(item.repo.registry, login) for login in item.assignees]
     return _written(item) | {
         "number": item.number,
         "title": item.title,
@@ -196,16 +213,16 @@ def _conversation(item: Issue) -> Json:
     }
 
 
-def _branch(repo: Repo, name: str, sha: str) -> Json:
-    exists = repo.id in repo.world.nodes
+def _branch(repo: RepoBase, name: str, sha: str) -> Json:
+    exists = repo.id in repo.registry.nodes
     described = {"label": f"{repo.owner}:{name}", "ref": name, "sha": sha}
     return described | {
-        "user": user(repo.world, repo.owner),
+        "user": user(repo.registry, repo.owner),
         "repo": repository(repo) if exists else None,
     }
 
 
-def _pull_of_run(pull: Pull) -> Json:
+def _pull_of_run(pull: FakePull) -> Json:
     repo = {"id": pull.repo.id, "name": pull.repo.short_name, "url": api_url(pull.repo)}
     return {
         "id": pull.id,
@@ -216,6 +233,6 @@ def _pull_of_run(pull: Pull) -> Json:
     }
 
 
-def _repository_of_run(repo: Repo) -> Json:
+def _repository_of_run(repo: RepoBase) -> Json:
     kept = ("id", "node_id", "name", "full_name", "owner", "private", "fork", "url", "html_url")
     return {key: value for key, value in repository(repo).items() if key in kept}

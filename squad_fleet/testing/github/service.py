@@ -1,4 +1,4 @@
-"""The simulator: one loopback server, laid out like GitHub Enterprise Server."""
+"""The fake GitHub's server, laid out like GitHub Enterprise Server."""
 
 import json
 import re
@@ -15,25 +15,19 @@ from squad_fleet.testing.github.graphql.api import GraphCall
 from squad_fleet.testing.github.rest import api
 from squad_fleet.testing.github.state import credentials
 from squad_fleet.testing.github.state.credentials import WORKFLOW_PERMISSIONS, FakeApp
-from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeState, FakeWebhook
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.nodes import MAINTAINER
+from squad_fleet.testing.github.state.repository import FakeRepo, FakeState, FakeWebhook
 from squad_fleet.testing.github.state.storage import FileContents
 from squad_fleet.testing.github.webhooks import WebhookDelivery, delivery
 from squad_fleet.testing.server import HttpRequest, HttpResponse, LoopbackServer
 
 
-class PendingCall(Protocol):
-    """A request that has been recognised, but not yet acted on."""
-
-    exchange: Exchange
-
-    def answer(self) -> HttpResponse: ...
-
-
 class FakeGitHub:
+    """A running fake: create repositories and tokens, inject faults, and read the request log."""
+
     def __init__(self, directory: Path, clock: Clock) -> None:
         self._server = LoopbackServer(self._serve)
-        self.world = FakeState(self._server.url, directory, clock, self._queue)
+        self.world = FakeState(self._server.url, directory, clock, on_webhook=self._queue)
         self.url, self.api_url = self.world.url, self.world.api_url
         self.graphql_url = f"{self.url}/api/graphql"
         self.limits = FakeRateLimits(self.world)
@@ -42,10 +36,12 @@ class FakeGitHub:
         self.graphql_pace = 0.05
         """Seconds on the clock for each repository that a query visits."""
         self.log: list[Exchange] = []
+        """Every request so far."""
         self.faults: list[InjectedFault] = []
         self.deliveries: list[WebhookDelivery] = []
+        """The events that would have started a workflow, oldest first."""
         self.observers: list[Callable[[Exchange], object]] = []
-        """Each sees every request, even after the log has been cleared."""
+        """Callbacks that see every request, even after the log has been cleared."""
         self.world.account(MAINTAINER)
 
     def __enter__(self) -> Self:
@@ -62,38 +58,48 @@ class FakeGitHub:
         private: bool = False,
         default_branch: str = "main",
         roles: Mapping[str, str] | None = None,
-    ) -> Repo:
-        """`maintainer` is its admin. An owner that is not yet known becomes an organisation."""
-        repo = Repo(
+    ) -> FakeRepo:
+        """Create a repository with one commit, and `maintainer` as its admin.
+
+        An owner that is not yet known becomes an organisation.
+        """
+        repo = FakeRepo(
             self.world, name, private, default_branch, {MAINTAINER: "admin", **(roles or {})}
         )
-        return repo.found({"README.md": f"# {name}\n"} if files is None else dict(files))
+        return repo.initialise({"README.md": f"# {name}\n"} if files is None else dict(files))
 
-    def repo(self, name: str) -> Repo:
+    def repo(self, name: str) -> FakeRepo:
+        """Return the repository that has or once had this name."""
         return self.world.names[name.lower()]
 
     def create_app(
         self, slug: str = "squad-app", permissions: Mapping[str, str] = WORKFLOW_PERMISSIONS
     ) -> FakeApp:
-        self.world.apps.append(app := self.world.add(FakeApp(self.world, slug, permissions)))
+        """Register a GitHub App, which is not yet installed anywhere."""
+        app = self.world.add(FakeApp(self.world, self.world.issue_token, slug, permissions))
+        self.world.apps.append(app)
         return app
 
     def delete_user(self, login: str) -> None:
+        """Delete an account, so that what it wrote has no author."""
         self.world.account(login).deleted = True
 
     def personal_token(self, login: str = MAINTAINER, *, workflows: bool = True) -> str:
-        return credentials.for_person(login, workflows=workflows).issue(self.world)
+        """Issue a person's token, with or without the `workflow` scope."""
+        return self.world.issue_token(credentials.for_person(login, workflows=workflows))
 
     def workflow_token(
-        self, repo: Repo, permissions: Mapping[str, str] = WORKFLOW_PERMISSIONS
+        self, repo: FakeRepo, permissions: Mapping[str, str] = WORKFLOW_PERMISSIONS
     ) -> str:
-        """A new GITHUB_TOKEN."""
-        return credentials.for_workflow(repo, permissions).issue(self.world)
+        """Issue a `GITHUB_TOKEN` for one repository."""
+        return self.world.issue_token(credentials.for_workflow(repo, permissions))
 
     def revoke(self, token: str) -> None:
+        """Make a token answer "Bad credentials" from now on."""
         del self.world.credentials[token]
 
-    def environment(self, repo: Repo, token: str | None = None) -> dict[str, str]:
+    def environment(self, repo: FakeRepo, token: str | None = None) -> dict[str, str]:
+        """Return the variables that point a command at `repo`, by default as a workflow."""
         return {
             "GITHUB_API_URL": self.api_url,
             "GITHUB_GRAPHQL_URL": self.graphql_url,
@@ -103,7 +109,7 @@ class FakeGitHub:
         }
 
     def event_environment(self, event: WebhookDelivery, folder: Path) -> dict[str, str]:
-        """What a runner gives the job that `event` starts. The job's files go in `folder`."""
+        """Return what a runner gives the job that `event` starts. Its files go in `folder`."""
         run = self.world.next_id()
         payload = folder / f"event-{run}.json"
         payload.write_text(json.dumps(event.payload), "utf-8")
@@ -119,48 +125,50 @@ class FakeGitHub:
         }
 
     def take_deliveries(self) -> list[WebhookDelivery]:
+        """Return the waiting events, and empty the queue."""
         taken, self.deliveries = self.deliveries, []
         return taken
 
     @property
     def writes(self) -> list[Exchange]:
+        """The logged requests that asked for a change, pushes included."""
         return [exchange for exchange in self.log if exchange.is_write]
 
     def when(self, pattern: str, *, times: int | None = 1, skip: int = 0) -> InjectedFault:
-        """A fault for requests whose line, such as `POST /repos/acme/app/issues`, has `pattern`."""
+        """Add a fault for requests whose line, such as `POST /repos/a/b/issues`, has `pattern`."""
         self.faults.append(
             InjectedFault(lambda exchange: re.search(pattern, str(exchange)), skip, times)
         )
         return self.faults[-1]
 
     def on_write(self, number: int) -> InjectedFault:
-        """A fault for one write, API call or push. The next one is number 1."""
+        """Add a fault for one write, API call or push. The next one is number 1."""
         self.faults.append(InjectedFault(lambda exchange: exchange.is_write, number - 1, 1))
         return self.faults[-1]
 
-    def _queue(self, happening: FakeWebhook) -> None:
-        if event := delivery(happening):
+    def _queue(self, webhook: FakeWebhook) -> None:
+        if event := delivery(webhook):
             self.deliveries.append(event)
 
     def _serve(self, request: HttpRequest) -> HttpResponse:
         pending = self._recognise(request)
         with self.world.lock:
             self.log.append(pending.exchange)
-            striking = [fault for fault in self.faults if fault.strikes(pending.exchange)]
+            faults = [fault for fault in self.faults if fault.applies_to(pending.exchange)]
         for observer in self.observers:
             observer(pending.exchange)
         try:
-            for callback in (each for fault in striking for each in fault.early):
+            for callback in (each for fault in faults for each in fault.before_callbacks):
                 callback()
             response = pending.answer()
-            for callback in (each for fault in striking for each in fault.late):
+            for callback in (each for fault in faults for each in fault.after_callbacks):
                 callback()
         except HttpRejection as rejection:
             response = rejection.response
         pending.exchange.status = response.status
         return response
 
-    def _recognise(self, request: HttpRequest) -> PendingCall:
+    def _recognise(self, request: HttpRequest) -> "PendingCall":
         if request.path.startswith(f"{api.PREFIX}/"):
             self.world.clock.sleep(self.latency)
             return api.RestCall(self.world, self.limits, request)
@@ -169,3 +177,12 @@ class FakeGitHub:
         if match := git_http.PATH.fullmatch(request.path):
             return git_http.GitCall(self.world, request, match[1], match[2])
         return DownloadCall(self.world, request)
+
+
+class PendingCall(Protocol):
+    """A request that has been recognised, but not yet acted on."""
+
+    exchange: Exchange
+
+    def answer(self) -> HttpResponse:
+        """Act on the request, or raise `HttpRejection`."""

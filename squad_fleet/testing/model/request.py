@@ -1,4 +1,4 @@
-"""A request to the model, as scripts and tests look at it."""
+"""A request to the model as scripts and tests look at it, and the prompt cache that bills it."""
 
 import hashlib
 import json
@@ -10,9 +10,11 @@ from typing import Any
 from squad_fleet.core.host import Clock
 
 Block = dict[str, Any]
-
 _BYTES_PER_TOKEN = 4
 _IMAGE_TOKENS = 1_500
+_SHORTEST_PREFIX = 512
+_BLOCKS_LOOKED_BACK = 20
+_LIFETIME = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class PromptPrefix:
     """For the prompt cache."""
 
     def extended(self, speaker: str, block: Block) -> "PromptPrefix":
+        """Return the prefix that also holds `block`. A cache mark does not change the digest."""
         content = {key: value for key, value in block.items() if key != "cache_control"}
         written = json.dumps([self.digest, speaker, content], sort_keys=True)
         digest = hashlib.sha256(written.encode()).hexdigest()
@@ -33,6 +36,8 @@ class PromptPrefix:
 
 @dataclass
 class ModelRequest:
+    """The body of one Messages request, with ways to read what the model was told."""
+
     body: dict[str, Any]
     role: str = ""
     """As its script names it."""
@@ -41,18 +46,22 @@ class ModelRequest:
 
     @property
     def model(self) -> str:
+        """The id of the model that was asked for."""
         return str(self.body["model"])
 
     @property
     def messages(self) -> list[tuple[str, list[Block]]]:
+        """Each message's speaker and content blocks."""
         return [(message["role"], _blocks(message["content"])) for message in self.body["messages"]]
 
     @property
     def system(self) -> str:
+        """The text of the system prompt."""
         return _text(self.body.get("system", []))
 
     @property
     def task(self) -> str:
+        """The text of the first message."""
         return _text(self.messages[0][1])
 
     @property
@@ -63,11 +72,12 @@ class ModelRequest:
 
     @property
     def tools(self) -> list[str]:
+        """The names of the tools on offer."""
         return [tool["name"] for tool in self.body.get("tools", [])]
 
     @property
     def images(self) -> list[Block]:
-        """The source of each: `media_type`, and `data` in base64."""
+        """The source of each image: `media_type`, and `data` in base64."""
         return [block["source"] for block in self.blocks_of("image")]
 
     @property
@@ -77,14 +87,16 @@ class ModelRequest:
 
     @property
     def last_output(self) -> str:
+        """The text of the last message, which is usually a tool's result."""
         return _text(self.messages[-1][1])
 
     def blocks_of(self, kind: str) -> list[Block]:
+        """Return the content blocks of one type, from all messages."""
         return [block for _, blocks in self.messages for block in blocks if block["type"] == kind]
 
     @cached_property
     def prefixes(self) -> list[list[PromptPrefix]]:
-        """A list for the tools, one for the system prompt, and then one for each message."""
+        """The prefix at each block, grouped as tools, system prompt and then each message."""
         system = _blocks(self.body.get("system", []))
         prefix = PromptPrefix(self.model, 0)
         return [
@@ -98,10 +110,12 @@ class ModelRequest:
 
     @property
     def message_ends(self) -> list[PromptPrefix]:
+        """The prefix at the end of each message."""
         return [prefixes[-1] for prefixes in self.prefixes[2:]]
 
 
 def tokens_in(block: Block) -> int:
+    """Estimate a block's tokens from its size. An image has a fixed price."""
     if block.get("type") == "image":
         return _IMAGE_TOKENS
     return len(json.dumps(block, ensure_ascii=False).encode()) // _BYTES_PER_TOKEN
@@ -119,19 +133,15 @@ def _text(content: str | list[Block]) -> str:
     )
 
 
-# SEAM: The prompt cache, worked out from the prefixes of the requests that really came.
-_SHORTEST_PREFIX = 512
-_BLOCKS_LOOKED_BACK = 20
-_LIFETIME = timedelta(minutes=5)
-
-
 class PromptCache:
+    """The prompt cache, worked out from the prefixes of the requests that really came."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._expiry: dict[str, datetime] = {}
 
     def bill(self, request: ModelRequest) -> dict[str, int]:
-        """The input side of a reply's `usage`."""
+        """Cache the request's marked prefixes, and return the input side of its `usage`."""
         now = self._clock.now()
         prefixes = [prefix for part in request.prefixes for prefix in part]
         marks = [index for index, prefix in enumerate(prefixes) if prefix.marked]

@@ -1,4 +1,4 @@
-"""Writes replies and errors as the Messages API sends them."""
+"""Replies and errors, written as the Messages API sends them."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from squad_fleet.testing.model.request import Block, ModelRequest
 from squad_fleet.testing.model.steps import ScriptedFailure, ScriptedTurn
 from squad_fleet.testing.server import Hangup, HttpResponse
 
-Event = dict[str, Any]
+StreamEvent = dict[str, Any]
 
 _ERROR_TYPES = {
     400: "invalid_request_error",
@@ -28,11 +28,13 @@ _PIECES: dict[str, tuple[str, object, str, str]] = {
 }
 
 
-def json_answer(status: int, body: Event) -> HttpResponse:
+def json_answer(status: int, body: StreamEvent) -> HttpResponse:
+    """Build an answer that is one JSON document, not a stream."""
     return HttpResponse(status, json.dumps(body).encode(), {"Content-Type": "application/json"})
 
 
 def error_answer(step: ScriptedFailure) -> HttpResponse:
+    """Build the API's error document, or drop the connection if the step has no status."""
     if step.status is None:
         raise Hangup
     response = json_answer(step.status, _error(step.status, step.message))
@@ -42,15 +44,16 @@ def error_answer(step: ScriptedFailure) -> HttpResponse:
 
 
 def streamed_answer(request: ModelRequest, turn: ScriptedTurn) -> HttpResponse:
+    """Build the server-sent events of a reply, broken off if the turn has a fault."""
     return HttpResponse(200, _framed(_events(request, turn)), {"Content-Type": "text/event-stream"})
 
 
-def _framed(events: Iterable[Event]) -> Iterator[bytes]:
+def _framed(events: Iterable[StreamEvent]) -> Iterator[bytes]:
     return (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode() for event in events)
 
 
-def _events(request: ModelRequest, turn: ScriptedTurn) -> Iterator[Event]:
-    message: Event = {
+def _events(request: ModelRequest, turn: ScriptedTurn) -> Iterator[StreamEvent]:
+    message: StreamEvent = {
         "id": f"msg_{request.message_ends[-1].digest[:24]}",
         "type": "message",
         "role": "assistant",
@@ -79,8 +82,8 @@ def _events(request: ModelRequest, turn: ScriptedTurn) -> Iterator[Event]:
     yield {"type": "message_stop"}
 
 
-def _block(index: int, block: Block) -> Iterator[Event]:
-    """A call lacks only its closing brace before the last piece, so it looks ready to run."""
+def _block(index: int, block: Block) -> Iterator[StreamEvent]:
+    """Yield a block's events. Before its last piece a call lacks only `}`, so it looks whole."""
     field, empty, kind, piece_field = _PIECES[block["type"]]
     whole = json.dumps(block[field]) if field == "input" else block[field]
     yield {"type": "content_block_start", "index": index, "content_block": block | {field: empty}}
@@ -90,6 +93,6 @@ def _block(index: int, block: Block) -> Iterator[Event]:
     yield {"type": "content_block_stop", "index": index}
 
 
-def _error(status: int, message: str) -> Event:
+def _error(status: int, message: str) -> StreamEvent:
     error = {"type": _ERROR_TYPES.get(status, "api_error"), "message": message}
     return {"type": "error", "error": error}

@@ -1,4 +1,4 @@
-"""Chooses the script that a new conversation follows."""
+"""The scripted model's server: checks each request, and answers with the next step of a script."""
 
 import json
 import re
@@ -14,70 +14,19 @@ from squad_fleet.testing.model.steps import ScriptedFailure, ScriptedTurn, Step,
 from squad_fleet.testing.model.validation import validation_errors
 from squad_fleet.testing.server import HttpRequest, HttpResponse, LoopbackServer
 
-
-@dataclass(eq=False)
-class RoleScript:
-    role: str
-    steps: tuple[Step, ...]
-    when: str
-
-    def fits(self, request: ModelRequest) -> bool:
-        addressed = re.match(rf"You are the {re.escape(self.role)}(?![\w-])", request.system, re.I)
-        return bool(addressed) and self.when in f"{request.system}\n{request.task}"
-
-
-@dataclass(eq=False)
-class ScriptedConversation:
-    script: RoleScript
-    opening: str
-    finished: bool = False
-
-
-class ScriptChooser:
-    def __init__(self) -> None:
-        self.written: list[RoleScript] = []
-        self.started: list[ScriptedConversation] = []
-
-    def start(self, request: ModelRequest) -> ScriptedConversation | None:
-        fitting = [script for script in self.written if script.fits(request)]
-        if not fitting:
-            return None
-        closest = max(map(_closeness, fitting))
-        fitting = [script for script in fitting if _closeness(script) == closest]
-        opening = request.message_ends[0].digest
-        self.started.append(ScriptedConversation(self._choose(fitting, opening), opening))
-        return self.started[-1]
-
-    def _choose(self, fitting: list[RoleScript], opening: str) -> RoleScript:
-        earlier = [talk for talk in self.started if talk.script in fitting]
-        if earlier and self._is_rerun_of(earlier[-1], opening):
-            return earlier[-1].script
-        used = {talk.script for talk in earlier}
-        unused = [script for script in fitting if script not in used]
-        alike = [talk.script for talk in earlier if talk.opening == opening]
-        return (unused or alike or [earlier[-1].script])[0]
-
-    def _is_rerun_of(self, last: ScriptedConversation, opening: str) -> bool:
-        """Its caller was killed midway, or just after the result and before keeping it."""
-        related = [talk for talk in self.started if talk.script.when in {"", last.script.when}]
-        return not last.finished or (last.opening == opening and related[-1] is last)
-
-
-def _closeness(script: RoleScript) -> tuple[int, bool]:
-    return len(script.role), bool(script.when)
-
-
-# SEAM: The scripted model's server: checks each request, and answers with the next step of a
-# SEAM: script.
 KEY = "dummy-key-of-the-scripted-model"
 _THINKING_TOKENS = 120
 _UNUSABLE = {"max_tokens", "schema_enforcement_failed"}
-
-Place = tuple[ScriptedConversation, int]
+ScriptPosition = tuple["ScriptedConversation", int]
 """A conversation, and the index of its next step."""
 
 
 class ScriptedModel:
+    """A Messages API that follows scripts, and keeps every request for a test to look at.
+
+    Give `env` to the code under test.
+    """
+
     def __init__(self, clock: Clock | None = None) -> None:
         self.requests: list[ModelRequest] = []
         self.latency = 0.0
@@ -85,7 +34,7 @@ class ScriptedModel:
         self._scripts = ScriptChooser()
         self._cache = PromptCache(clock or SystemClock())
         self._stop_reasons: dict[str, str] = {}
-        self._places: dict[str, Place] = {}
+        self._positions: dict[str, ScriptPosition] = {}
         """Where a request goes on, by the digest of a history that it starts with."""
         self._lock = threading.Lock()
         self._server = LoopbackServer(self.handle)
@@ -99,26 +48,29 @@ class ScriptedModel:
         self.close()
 
     def close(self) -> None:
+        """Stop the server."""
         self._server.close()
 
     def script(self, role: str, *steps: Step, when: str = "") -> None:
-        """Adds one conversation of `role`, for a system prompt or task that holds `when`."""
+        """Add one conversation of `role`, for a system prompt or task that holds `when`."""
         self._scripts.written.append(RoleScript(role, steps, when))
 
     @property
     def conversations(self) -> list[str]:
         """The role of each conversation that began, in order."""
-        return [talk.script.role for talk in self._scripts.started]
+        return [each.script.role for each in self._scripts.started]
 
     @property
     def finished(self) -> list[str]:
         """The role of each conversation that reached the end of its script."""
-        return [talk.script.role for talk in self._scripts.started if talk.finished]
+        return [each.script.role for each in self._scripts.started if each.finished]
 
     def requests_of(self, role: str) -> list[ModelRequest]:
+        """Return the requests that a script of `role` answered, in order."""
         return [request for request in self.requests if request.role == role]
 
     def handle(self, http: HttpRequest) -> HttpResponse:
+        """Answer one HTTP request, after checking its key, path, model and body."""
         if http.headers.get("authorization") != f"Bearer {KEY}":
             return responses.error_answer(ScriptedFailure(401, "invalid API key"))
         if http.method != "POST" or http.path.removesuffix("/count_tokens") != "/v1/messages":
@@ -141,12 +93,12 @@ class ScriptedModel:
     def _answer(self, request: ModelRequest) -> ScriptedTurn | ScriptedFailure:
         with self._lock:
             self.requests.append(request)
-            if objection := next(validation_errors(request, self._stop_reasons), None):
-                return ScriptedFailure(400, objection)
-            place = self._place_of(request)
-        if place is None:
+            if problem := next(validation_errors(request, self._stop_reasons), None):
+                return ScriptedFailure(400, problem)
+            position = self._position_of(request)
+        if position is None:
             return ScriptedFailure(400, f"No script is for: {request.system[:60]}")
-        conversation, index = place
+        conversation, index = position
         script = conversation.script
         request.role = script.role
         if index == len(script.steps):
@@ -162,10 +114,10 @@ class ScriptedModel:
             self._remember(request, answer, (conversation, index + 1))
         return answer
 
-    def _place_of(self, request: ModelRequest) -> Place | None:
+    def _position_of(self, request: ModelRequest) -> ScriptPosition | None:
         for end in reversed(request.message_ends):
-            if end.digest in self._places:
-                return self._places.pop(end.digest)
+            if end.digest in self._positions:
+                return self._positions.pop(end.digest)
         conversation = self._scripts.start(request)
         return (conversation, 0) if conversation else None
 
@@ -176,21 +128,84 @@ class ScriptedModel:
         return truncated(turn) if wanted > allowed else turn
 
     def _remember(
-        self, request: ModelRequest, answer: ScriptedTurn | ScriptedFailure, place: Place
+        self,
+        request: ModelRequest,
+        answer: ScriptedTurn | ScriptedFailure,
+        position: ScriptPosition,
     ) -> None:
         end = request.message_ends[-1]
         if isinstance(answer, ScriptedFailure) or answer.fault or answer.stop_reason in _UNUSABLE:
-            if not place[0].finished:  # the caller comes back without this reply
-                self._places[end.digest] = place
+            if not position[0].finished:  # the caller comes back without this reply
+                self._positions[end.digest] = position
             return
         for block in answer.blocks:
             end = end.extended("assistant", block)
         self._stop_reasons[end.digest] = answer.stop_reason
-        self._places[end.digest] = place
+        self._positions[end.digest] = position
+
+
+@dataclass(eq=False)
+class RoleScript:
+    """The replies of one conversation, and which requests may start it."""
+
+    role: str
+    steps: tuple[Step, ...]
+    when: str
+
+    def fits(self, request: ModelRequest) -> bool:
+        """Tell whether the request addresses this role and holds the text `when`."""
+        addressed = re.match(rf"You are the {re.escape(self.role)}(?![\w-])", request.system, re.I)
+        return bool(addressed) and self.when in f"{request.system}\n{request.task}"
+
+
+@dataclass(eq=False)
+class ScriptedConversation:
+    """One use of a script, known by the digest of its first message."""
+
+    script: RoleScript
+    opening: str
+    finished: bool = False
+
+
+class ScriptChooser:
+    """All scripts, and the choice of the one that a new conversation follows."""
+
+    def __init__(self) -> None:
+        self.written: list[RoleScript] = []
+        self.started: list[ScriptedConversation] = []
+
+    def start(self, request: ModelRequest) -> ScriptedConversation | None:
+        """Begin a conversation with the most specific script that fits, if any does."""
+        fitting = [script for script in self.written if script.fits(request)]
+        if not fitting:
+            return None
+        closest = max(map(_specificity, fitting))
+        fitting = [script for script in fitting if _specificity(script) == closest]
+        opening = request.message_ends[0].digest
+        self.started.append(ScriptedConversation(self._choose(fitting, opening), opening))
+        return self.started[-1]
+
+    def _choose(self, fitting: list[RoleScript], opening: str) -> RoleScript:
+        earlier = [each for each in self.started if each.script in fitting]
+        if earlier and self._is_rerun_of(earlier[-1], opening):
+            return earlier[-1].script
+        used = {each.script for each in earlier}
+        unused = [script for script in fitting if script not in used]
+        alike = [each.script for each in earlier if each.opening == opening]
+        return (unused or alike or [earlier[-1].script])[0]
+
+    def _is_rerun_of(self, last: ScriptedConversation, opening: str) -> bool:
+        """Tell whether the caller was killed midway, or before it could keep the result."""
+        related = [each for each in self.started if each.script.when in {"", last.script.when}]
+        return not last.finished or (last.opening == opening and related[-1] is last)
+
+
+def _specificity(script: RoleScript) -> tuple[int, bool]:
+    return len(script.role), bool(script.when)
 
 
 def _completed(turn: ScriptedTurn) -> ScriptedTurn:
-    """With ids for its calls, after the empty, signed thinking block of current models."""
+    """Add ids to a turn's calls, and the empty, signed thinking block of current models."""
     thinking = {"type": "thinking", "thinking": "", "signature": uuid4().hex}
     blocks = (
         block | {"id": f"toolu_{uuid4().hex[:24]}"} if block["type"] == "tool_use" else block

@@ -30,7 +30,10 @@ _MAX_CACHE_MARKS = 4
 
 
 def validation_errors(request: ModelRequest, replies: Mapping[str, str]) -> Iterator[str]:
-    """Only the first counts. `replies` has the stop reason of each reply given, by its digest."""
+    """Yield each reason to reject a request. Only the first counts.
+
+    `replies` has the stop reason of each reply given so far, by its digest.
+    """
     yield from _parameters(request)
     yield from _tools(request)
     for index, (_, blocks) in enumerate(request.messages):

@@ -1,4 +1,4 @@
-"""What every resolver is given."""
+"""What every resolver is given, and the price of a query."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,50 +9,57 @@ from graphql import GraphQLError
 
 from squad_fleet.testing.github.access import FakeAllowance
 from squad_fleet.testing.github.state.credentials import FakeCredential
-from squad_fleet.testing.github.state.nodes import FakeState
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.issues import RepoBase
+from squad_fleet.testing.github.state.repository import FakeRepo, FakeState
 
 Resolver = Callable[..., Any]
-"""Takes the parent, the Context, and the field's arguments under their names in snake case."""
+"""A function of the parent, the context, and the field's arguments, named in snake case."""
+LARGEST_PAGE = 100
+MOST_NODES = 500_000
 
 
 def typed_error(kind: str, message: str) -> GraphQLError:
+    """Build an error with GitHub's `type`, such as `NOT_FOUND`."""
     return GraphQLError(message, extensions={"type": kind})
 
 
 @dataclass
 class QueryCost:
+    """How many pages and nodes a query could fetch at most."""
+
     fetches: int = 0
     nodes: int = 0
 
     @property
     def points(self) -> int:
+        """Its price against the rate limit."""
         return max(round(self.fetches / 100), 1)
 
 
 @dataclass
 class ResolverContext:
-    world: FakeState
+    """The caller and the running totals of one query."""
+
+    state: FakeState
     credential: FakeCredential
     allowance: FakeAllowance
     cost: QueryCost
-    visited: set[Repo] = field(default_factory=set)
-    """Each takes time."""
+    visited: set[FakeRepo] = field(default_factory=set)
+    """The repositories that the query has touched, each of which takes time."""
 
-    def sees(self, repo: Repo) -> bool:
+    def sees(self, repo: RepoBase) -> bool:
+        """Tell whether the caller may read the repository."""
         return self.credential.has_role(repo, "read")
 
-    def require(self, repo: Repo, *scopes: str) -> None:
+    def require(self, repo: RepoBase, *scopes: str) -> None:
+        """Raise `FORBIDDEN` unless the token may read each of these scopes."""
         if not all(self.credential.permits(repo, scope, write=False) for scope in scopes):
             raise typed_error("FORBIDDEN", "Resource not accessible by integration")
 
 
-# SEAM: The price of a query, which GitHub works out from its page sizes before running it.
-LARGEST_PAGE = 100
-MOST_NODES = 500_000
-
-
 class QueryCostEstimator:
+    """A walk over a query that prices it from its page sizes, as GitHub does before it runs."""
+
     def __init__(
         self, schema: graphql.GraphQLSchema, query: graphql.DocumentNode, variables: dict[str, Any]
     ) -> None:
@@ -65,7 +72,7 @@ class QueryCostEstimator:
         self._cost = QueryCost()
 
     def estimate(self) -> QueryCost:
-        """Raises GraphQLError for a query that GitHub would not run."""
+        """Return the cost, or raise `GraphQLError` for a query that GitHub would not run."""
         for each in self._query.definitions:
             if isinstance(each, graphql.OperationDefinitionNode):
                 self._walk(each.selection_set, self._schema.query_type, 1)

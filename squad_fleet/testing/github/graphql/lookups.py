@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from squad_fleet.testing.github.graphql import issues as pulls
+from squad_fleet.testing.github.graphql import fields
 from squad_fleet.testing.github.graphql.context import Resolver, ResolverContext, typed_error
-from squad_fleet.testing.github.state.issues import Issue, Label
+from squad_fleet.testing.github.state.issues import FakeIssue, FakeLabel
 from squad_fleet.testing.github.state.nodes import FakeAccount, FakeNode
-from squad_fleet.testing.github.state.pulls import Pull
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.pulls import FakePull
+from squad_fleet.testing.github.state.repository import FakeRepo
 from squad_fleet.testing.github.state.storage import blob_id
 
 N = TypeVar("N", bound=FakeNode)
@@ -20,14 +20,15 @@ LARGEST_TEXT = 512_000
 
 
 def _unresolved(what: str) -> Exception:
-    """graphql-core treats an exception that is returned as an error in that one place."""
+    """Build an error to return, not raise, so that it affects that one place alone."""
     return typed_error("NOT_FOUND", f"Could not resolve to {what}.")
 
 
 def node(_: None, context: ResolverContext, id: str) -> object:
+    """Find any visible object by its global id."""
     number = id.rpartition("_")[2]
-    found = context.world.nodes.get(int(number)) if number.isdecimal() else None
-    repo = found if isinstance(found, Repo) else getattr(found, "repo", None)
+    found = context.state.nodes.get(int(number)) if number.isdecimal() else None
+    repo = found if isinstance(found, FakeRepo) else getattr(found, "repo", None)
     if not found or found.node_id != id or (repo and not context.sees(repo)):
         return _unresolved(f"a node with the global id of '{id}'")
     context.visited.update([repo] if repo else [])
@@ -35,20 +36,23 @@ def node(_: None, context: ResolverContext, id: str) -> object:
 
 
 def repository(_: None, context: ResolverContext, owner: str, name: str) -> object:
-    repo = context.world.find_repo(f"{owner}/{name}")
+    """Find a visible repository by its present or a former name."""
+    repo = context.state.find_repo(f"{owner}/{name}")
     if repo and context.sees(repo):
         return repo
     return _unresolved(f"a Repository with the name '{owner}/{name}'")
 
 
 def organization(_: None, context: ResolverContext, login: str) -> object:
-    account = context.world.accounts.get(login.lower())
+    """Find an organisation by its login. A person's login finds nothing."""
+    account = context.state.accounts.get(login.lower())
     if account and account.kind == "Organization":
         return account
     return _unresolved(f"an Organization with the login of '{login}'")
 
 
 def rate_limit(_: None, context: ResolverContext) -> object:
+    """Resolve this query's cost, and what is left of the caller's limit."""
     cost, reset = context.cost, datetime.fromtimestamp(context.allowance.reset, UTC)
     return context.allowance.figures | {
         "cost": cost.points,
@@ -63,10 +67,11 @@ def repositories(
     is_archived: bool | None = None,
     is_fork: bool | None = None,
     order_by: Order = None,
-) -> list[Repo]:
+) -> list[FakeRepo]:
+    """List the repositories of an account that the caller can see."""
     repos = (
         repo
-        for repo in context.world.repos_of(owner.login)
+        for repo in context.state.repos_of(owner.login)
         if context.sees(repo)
         and is_archived in {None, repo.archived}
         and is_fork in {None, bool(repo.parent)}
@@ -74,11 +79,12 @@ def repositories(
     return _ordered(repos, order_by)
 
 
-def git_object(repo: Repo, context: ResolverContext, expression: str) -> object:
+def git_object(repo: FakeRepo, context: ResolverContext, expression: str) -> object:
+    """Resolve `rev` to a commit, or `rev:path` to a blob."""
     context.require(repo, "contents")
     rev, colon, path = expression.partition(":")
     if not colon:
-        return pulls.Commit(repo, sha) if (sha := repo.git.resolve(rev)) else None
+        return fields.FakeCommit(repo, sha) if (sha := repo.git.resolve(rev)) else None
     if (content := repo.git.read(rev, path)) is None:
         return None
     binary = b"\0" in content[:8000]
@@ -92,25 +98,28 @@ def git_object(repo: Repo, context: ResolverContext, expression: str) -> object:
     }
 
 
-def ref(repo: Repo, context: ResolverContext, qualified_name: str) -> object:
+def ref(repo: FakeRepo, context: ResolverContext, qualified_name: str) -> object:
+    """Find a branch, with or without `refs/heads/`."""
     branch = qualified_name.removeprefix("refs/heads/")
     exists = repo.git.paths("HEAD") if branch == repo.default_branch else repo.git.branch(branch)
     return {"name": branch, "repo": repo} if exists else None
 
 
-def numbered(items: Iterable[Issue], number: int, what: str) -> object:
+def numbered(items: Iterable[FakeIssue], number: int, what: str) -> object:
+    """Pick the item with this number, or give an error that calls it `what`."""
     found = (item for item in items if item.number == number)
     return next(found, None) or _unresolved(f"{what} with the number of {number}")
 
 
 def issues(
-    repo: Repo,
+    repo: FakeRepo,
     context: ResolverContext,
     labels: Names = None,
     states: Names = None,
     order_by: Order = None,
     filter_by: dict[str, Any] | None = None,
-) -> list[Issue]:
+) -> list[FakeIssue]:
+    """List a repository's issues, where `filterBy` overrides the plain arguments."""
     context.require(repo, "issues")
     only = filter_by or {}
     since = datetime.fromisoformat(only.get("since") or "1970-01-01T00:00:00Z")
@@ -125,33 +134,36 @@ def issues(
 
 
 def pull_requests(
-    repo: Repo,
+    repo: FakeRepo,
     context: ResolverContext,
     labels: Names = None,
     states: Names = None,
     order_by: Order = None,
     head_ref_name: str | None = None,
-) -> list[Pull]:
+) -> list[FakePull]:
+    """List a repository's pull requests, by label, state and branch."""
     context.require(repo, "pull_requests")
     matching = (pull for pull in repo.pulls if _matches(pull, labels, states))
     return _ordered((pull for pull in matching if head_ref_name in {None, pull.head}), order_by)
 
 
-def labels(repo: Repo, context: ResolverContext, query: str | None = None) -> list[Label]:
+def labels(repo: FakeRepo, context: ResolverContext, query: str | None = None) -> list[FakeLabel]:
+    """List the labels whose name or description holds `query`."""
     wanted = (query or "").lower()
     return [
         each for each in repo.labels if wanted in f"{each.name} {each.description or ''}".lower()
     ]
 
 
-def viewer_permission(repo: Repo, context: ResolverContext) -> str | None:
+def viewer_permission(repo: FakeRepo, context: ResolverContext) -> str | None:
+    """Resolve the caller's role, which is null for an integration."""
     return None if context.credential.is_integration else context.credential.role(repo).upper()
 
 
-def _matches(item: Issue, labels: Names, states: Names) -> bool:
-    """Any one of the labels is enough, whereas REST wants them all."""
+def _matches(item: FakeIssue, labels: Names, states: Names) -> bool:
+    """Filter by label and state. Any one label is enough, whereas REST wants them all."""
     labelled = labels is None or any(map(item.has_label, labels))
-    return labelled and (states is None or pulls.state(item) in states)
+    return labelled and (states is None or fields.item_state(item) in states)
 
 
 def _ordered(nodes: Iterable[N], order: Order) -> list[N]:
@@ -166,13 +178,13 @@ RESOLVERS: dict[str, Resolver] = {
     "Query.organization": organization,
     "Query.rateLimit": rate_limit,
     "Query.repository": repository,
-    "Query.repositoryOwner": lambda _, context, login: context.world.accounts.get(login.lower()),
+    "Query.repositoryOwner": lambda _, context, login: context.state.accounts.get(login.lower()),
     "Query.viewer": lambda _, context: {"login": context.credential.login},
     "Bot.login": lambda bot, _: bot.login.removesuffix("[bot]"),
     "repositories": repositories,
     "Repository.name": lambda repo, _: repo.short_name,
     "Repository.nameWithOwner": lambda repo, _: repo.name,
-    "Repository.owner": lambda repo, context: context.world.account(repo.owner),
+    "Repository.owner": lambda repo, context: context.state.account(repo.owner),
     "Repository.isFork": lambda repo, _: repo.parent is not None,
     "Repository.hasIssuesEnabled": lambda repo, _: repo.has_issues,
     "Repository.viewerPermission": viewer_permission,

@@ -1,4 +1,4 @@
-"""Starting workflows, and reading what CI found."""
+"""Endpoints that start workflows, and that tell what CI found."""
 
 import json
 
@@ -8,14 +8,14 @@ from squad_fleet.testing.github import payloads
 from squad_fleet.testing.github.downloads import signed_url
 from squad_fleet.testing.github.exchanges import HttpRejection, found
 from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
-from squad_fleet.testing.github.state.checks import FakeWorkflowRun, Job
+from squad_fleet.testing.github.state.repository import FakeJob, FakeWorkflowRun
 from squad_fleet.testing.server import HttpResponse
 
 routes = RestRoutes()
 
 
 @routes.add("POST ~/actions/workflows/{workflow_id}/dispatches", "actions")
-def dispatch_workflow(call: EndpointCall) -> object:
+def _dispatch_workflow(call: EndpointCall) -> object:
     call.require("write")
     repo, path = call.repo, f".github/workflows/{call.params['workflow_id']}"
     declared = _declared_inputs(found(repo.git.read("HEAD", path)))
@@ -35,23 +35,23 @@ def dispatch_workflow(call: EndpointCall) -> object:
         "inputs": texts or None,
     }
     repo.dispatches.append(request)
-    repo.announce("workflow_dispatch", None, call.login, **request)
+    repo.send_webhook("workflow_dispatch", None, call.login, **request)
     return None
 
 
 @routes.add("POST ~/dispatches", "contents")
-def dispatch_event(call: EndpointCall) -> None:
+def _dispatch_event(call: EndpointCall) -> None:
     call.require("write")
     kind, payload = call.required_text("Dispatch", "event_type"), call.json.get("client_payload")
     if len(kind) > 100 or len(payload or {}) > 10 or len(json.dumps(payload)) >= 64 * 1024:
         raise HttpRejection(422, "Invalid request: event_type or client_payload is too large.")
     request = {"branch": call.repo.default_branch, "client_payload": payload}
     call.repo.dispatches.append({"event_type": kind, **request})
-    call.repo.announce("repository_dispatch", kind, call.login, **request)
+    call.repo.send_webhook("repository_dispatch", kind, call.login, **request)
 
 
 @routes.add("GET ~/actions/permissions/workflow", "administration")
-def get_workflow_permissions(call: EndpointCall) -> object:
+def _get_workflow_permissions(call: EndpointCall) -> object:
     if call.credential.is_integration and not call.has_role("admin"):
         raise HttpRejection(403, "Resource not accessible by integration")
     call.require("admin")
@@ -62,17 +62,17 @@ def get_workflow_permissions(call: EndpointCall) -> object:
 
 
 @routes.add("GET ~/actions/secrets", "secrets")
-def list_secrets(call: EndpointCall) -> object:
+def _list_secrets(call: EndpointCall) -> object:
     return _secrets(call, call.repo.secrets)
 
 
 @routes.add("GET ~/actions/organization-secrets", "secrets")
-def list_organisation_secrets(call: EndpointCall) -> object:
+def _list_organisation_secrets(call: EndpointCall) -> object:
     return _secrets(call, call.repo.organisation_secrets)
 
 
 @routes.add("GET ~/actions/runs", "actions")
-def list_runs(call: EndpointCall) -> object:
+def _list_runs(call: EndpointCall) -> object:
     runs = [
         run
         for run in reversed(call.repo.runs)
@@ -84,31 +84,31 @@ def list_runs(call: EndpointCall) -> object:
 
 
 @routes.add("GET ~/actions/runs/{run_id}", "actions")
-def get_run(call: EndpointCall) -> object:
+def _get_run(call: EndpointCall) -> object:
     return payloads.workflow_run(call.node(FakeWorkflowRun, "run_id"))
 
 
 @routes.add("GET ~/actions/runs/{run_id}/jobs", "actions")
-def list_jobs(call: EndpointCall) -> object:
+def _list_jobs(call: EndpointCall) -> object:
     jobs = call.node(FakeWorkflowRun, "run_id").jobs
     return {"total_count": len(jobs), "jobs": call.page(jobs, _job)}
 
 
 @routes.add("GET ~/actions/jobs/{job_id}/logs", "actions")
-def get_log(call: EndpointCall) -> object:
-    path = f"/job-logs/{call.node(Job, 'job_id').id}"
-    return HttpResponse(302, headers={"Location": signed_url(call.world, path)})
+def _get_log(call: EndpointCall) -> object:
+    path = f"/job-logs/{call.node(FakeJob, 'job_id').id}"
+    return HttpResponse(302, headers={"Location": signed_url(call.state, path)})
 
 
 @routes.add("GET ~/commits/{ref}/check-runs", "checks")
-def list_check_runs(call: EndpointCall) -> object:
+def _list_check_runs(call: EndpointCall) -> object:
     jobs = call.repo.checks(_commit(call))
     return {"total_count": len(jobs), "check_runs": call.page(jobs, _check_run)}
 
 
 @routes.add("GET ~/commits/{ref}/status", "statuses")
-def get_combined_status(call: EndpointCall) -> object:
-    """Pending when there are no statuses at all, whatever the check runs say."""
+def _get_combined_status(call: EndpointCall) -> object:
+    """Combine the statuses. With none at all it is pending, whatever the check runs say."""
     sha = _commit(call)
     statuses = [
         payloads.dated(each)
@@ -142,19 +142,19 @@ def _commit(call: EndpointCall) -> str:
     return sha
 
 
-def _outcome(job: Job) -> payloads.Json:
+def _outcome(job: FakeJob) -> payloads.Json:
     return {"name": job.name, "status": job.run.status, "conclusion": job.run.conclusion}
 
 
-def _reported(job: Job) -> payloads.Json:
+def _reported(job: FakeJob) -> payloads.Json:
     return payloads.identified(job) | _outcome(job) | {"head_sha": job.run.sha, "html_url": job.url}
 
 
-def _job(job: Job) -> payloads.Json:
+def _job(job: FakeJob) -> payloads.Json:
     steps = [_outcome(job) | {"number": 1}]
     return _reported(job) | {"run_id": job.run.id, "workflow_name": job.run.name, "steps": steps}
 
 
-def _check_run(job: Job) -> payloads.Json:
+def _check_run(job: FakeJob) -> payloads.Json:
     output = {"title": None, "summary": None, "text": None}
     return _reported(job) | {"app": {"slug": "github-actions"}, "output": output}

@@ -14,35 +14,25 @@ from squad_fleet.testing.github.exchanges import (
     json_response,
     not_found,
 )
-from squad_fleet.testing.github.rest import (
-    accounts,
-    actions,
-    apps,
-    comments,
-    contents,
-    git_data,
-    issues,
-    labels,
-    pulls,
-    repos,
-    reviews,
-)
+from squad_fleet.testing.github.rest import accounts, actions, git_data, issues, pulls, repos
 from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoute
 from squad_fleet.testing.github.state.credentials import FakeCredential
-from squad_fleet.testing.github.state.nodes import FakeState
-from squad_fleet.testing.github.state.pulls import Pull
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.pulls import FakePull
+from squad_fleet.testing.github.state.repository import FakeRepo, FakeState
 from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 PREFIX = "/api/v3"
-_FAMILIES = (issues, comments, labels, repos, contents, pulls, reviews, git_data, actions)
-ROUTES = [route for family in (*_FAMILIES, accounts, apps) for route in family.routes]
+_FAMILIES = (issues, repos, pulls, git_data, actions, accounts)
+ROUTES = [route for family in _FAMILIES for route in family.routes]
+# The fields that each version of the API leaves out.
 _REMOVED_IN = {"2022-11-28": (), "2026-03-10": ("assignee", "merge_commit_sha", "rate")}
 
 
 class RestCall:
-    def __init__(self, world: FakeState, limits: FakeRateLimits, request: HttpRequest) -> None:
-        self._world, self._limits = world, limits
+    """One REST request, matched to its route."""
+
+    def __init__(self, state: FakeState, limits: FakeRateLimits, request: HttpRequest) -> None:
+        self._state, self._limits = state, limits
         path = re.sub(r"^/repositories/(\d+)", self._by_name, request.path.removeprefix(PREFIX))
         self._request = replace(request, path=PREFIX + path)
         self._route, self._params = _find(request.method, path)
@@ -52,10 +42,11 @@ class RestCall:
             self.exchange.is_write = request.method != "GET" and self._route.scope != "app"
 
     def answer(self) -> HttpResponse:
+        """Authenticate the caller, charge its rate limits, and run the endpoint."""
         if not (route := self._route):
             self.exchange.unknown = str(self.exchange)
             raise not_found()
-        with self._world.lock:
+        with self._state.lock:
             credential = self._identify(route)
             self.exchange.login = credential.login
             allowance = self._limits.allowance(credential, "core")
@@ -64,7 +55,7 @@ class RestCall:
                 if not allowance.remaining and not free:
                     raise HttpRejection(403, f"API rate limit exceeded for {credential.budget}.")
                 endpoint = f"{route.method} {route.template}"
-                self._limits.pace(credential, endpoint, is_write=self.exchange.is_write)
+                self._limits.count_request(credential, endpoint, is_write=self.exchange.is_write)
                 self.exchange.counted = not free
                 response = self._conditional(self._run(route, credential))
             except HttpRejection as rejection:
@@ -75,14 +66,14 @@ class RestCall:
             return response
 
     def _by_name(self, match: re.Match[str]) -> str:
-        repo = self._world.nodes.get(int(match[1]))
-        return f"/repos/{repo.name if isinstance(repo, Repo) else '-/-'}"
+        repo = self._state.nodes.get(int(match[1]))
+        return f"/repos/{repo.name if isinstance(repo, FakeRepo) else '-/-'}"
 
     def _identify(self, route: RestRoute) -> FakeCredential:
         if route.scope == "app":
-            app = calling_app(self._world, self._request)
+            app = calling_app(self._state, self._request)
             return FakeCredential(app.login, app.client_id)
-        return caller(self._world, self._request)
+        return caller(self._state, self._request)
 
     def _run(self, route: RestRoute, credential: FakeCredential) -> HttpResponse:
         version = self._request.headers.get("x-github-api-version", "2022-11-28")
@@ -92,7 +83,7 @@ class RestCall:
             raise HttpRejection(400, "Problems parsing JSON")
         body = self.exchange.json or {}
         call = EndpointCall(
-            self._world, self._limits, credential, self._request, self._params, body
+            self._state, self._limits, credential, self._request, self._params, body
         )
         if "repo" in self._params and route.scope != "app":
             _authorize(call, route)
@@ -130,7 +121,7 @@ def _authorize(call: EndpointCall, route: RestRoute) -> None:
     write, repo = route.method != "GET", call.repo
     if write and not call.login:
         raise HttpRejection(401, "Requires authentication")
-    on_pull = "issue_number" in call.params and isinstance(call.issue, Pull)
+    on_pull = "issue_number" in call.params and isinstance(call.issue, FakePull)
     scope = "pull_requests" if on_pull else route.scope
     if not call.credential.permits(repo, scope, write=write):
         needed = {"X-Accepted-GitHub-Permissions": f"{scope}={'write' if write else 'read'}"}

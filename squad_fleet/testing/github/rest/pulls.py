@@ -1,19 +1,22 @@
-"""Pull requests."""
+"""Endpoints for pull requests, their reviews and their review threads."""
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.exchanges import HttpRejection, invalid, not_found
-from squad_fleet.testing.github.rest.commits import changed_files, commits_between
-from squad_fleet.testing.github.rest.issues import revise
+from squad_fleet.testing.github.exchanges import HttpRejection, found, invalid, not_found
+from squad_fleet.testing.github.rest.git_data import changed_files, commits_between
+from squad_fleet.testing.github.rest.issues import update_item
 from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.nodes import ACTIONS_BOT
-from squad_fleet.testing.github.state.pulls import Pull
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.pulls import FakePull, FakeReview, FakeReviewComment
+from squad_fleet.testing.github.state.repository import FakeRepo
+
+_STATES = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
+
 
 routes = RestRoutes()
 
 
 @routes.add("GET ~/pulls", "pull_requests")
-def list_pulls(call: EndpointCall) -> object:
+def _list_pulls(call: EndpointCall) -> object:
     owner, _, head = call.query.get("head", "").partition(":")  # ignored without its owner
     pulls = [
         pull
@@ -26,12 +29,12 @@ def list_pulls(call: EndpointCall) -> object:
 
 
 @routes.add("POST ~/pulls", "pull_requests", 201)
-def create_pull(call: EndpointCall) -> object:
-    require_actions_setting(call)
+def _create_pull(call: EndpointCall) -> object:
+    _require_actions_setting(call)
     title, body = call.required_text("PullRequest", "title"), call.text("PullRequest", "body")
     base = call.required_text("PullRequest", "base")
     owner, _, head = call.required_text("PullRequest", "head").rpartition(":")
-    source = call.world.find_repo(f"{owner or call.repo.owner}/{call.repo.short_name}")
+    source = call.state.find_repo(f"{owner or call.repo.owner}/{call.repo.short_name}")
     if not source or not source.git.branch(head):
         raise invalid("PullRequest", "invalid", field="head")
     _check_branches(call, source, head, base)
@@ -43,36 +46,36 @@ def create_pull(call: EndpointCall) -> object:
 
 
 @routes.add("GET ~/pulls/{pull_number}", "pull_requests")
-def get_pull(call: EndpointCall) -> object:
-    pull = pull_of(call)
+def _get_pull(call: EndpointCall) -> object:
+    pull = _pull_of(call)
     return call.rendered(payloads.full_pull(pull, pull.poll_mergeable()))
 
 
 @routes.add("PATCH ~/pulls/{pull_number}", "pull_requests")
-def update_pull(call: EndpointCall) -> object:
-    pull = pull_of(call)
+def _update_pull(call: EndpointCall) -> object:
+    pull = _pull_of(call)
     if pull.merged and call.json.get("state") == "open":
         raise invalid("PullRequest", "custom", message="state cannot be changed. It was merged.")
-    revise(call, pull)
+    update_item(call, pull)
     return payloads.full_pull(pull)
 
 
 @routes.add("GET ~/pulls/{pull_number}/files", "pull_requests")
-def list_files(call: EndpointCall) -> object:
-    pull = pull_of(call)
-    return call.page(changed_files(call.repo, pull.start, pull.head_sha), dict)
+def _list_files(call: EndpointCall) -> object:
+    pull = _pull_of(call)
+    return call.page(changed_files(call.repo, pull.diff_base, pull.head_sha), dict)
 
 
 @routes.add("GET ~/pulls/{pull_number}/commits", "pull_requests")
-def list_commits(call: EndpointCall) -> object:
-    pull = pull_of(call)
-    return call.page(commits_between(call.repo, pull.start, pull.head_sha), dict)
+def _list_commits(call: EndpointCall) -> object:
+    pull = _pull_of(call)
+    return call.page(commits_between(call.repo, pull.diff_base, pull.head_sha), dict)
 
 
 @routes.add("PUT ~/pulls/{pull_number}/merge", "contents")
-def merge_pull(call: EndpointCall) -> object:
+def _merge_pull(call: EndpointCall) -> object:
     call.require("write")
-    pull = pull_of(call)
+    pull = _pull_of(call)
     if pull.draft:
         raise HttpRejection(405, "Pull Request is still a draft")
     if pull.state != "open" or not pull.merged_tree:
@@ -81,20 +84,68 @@ def merge_pull(call: EndpointCall) -> object:
     return {"sha": commit, "merged": True, "message": "Pull Request successfully merged"}
 
 
-def pull_of(call: EndpointCall) -> Pull:
-    if not isinstance(call.issue, Pull):
+@routes.add("GET ~/pulls/{pull_number}/reviews", "pull_requests")
+def _list_reviews(call: EndpointCall) -> object:
+    return call.page(_pull_of(call).reviews, payloads.review)
+
+
+@routes.add("GET ~/pulls/{pull_number}/reviews/{review_id}", "pull_requests")
+def _get_review(call: EndpointCall) -> object:
+    return payloads.review(call.node(FakeReview, "review_id"))
+
+
+@routes.add("POST ~/pulls/{pull_number}/reviews", "pull_requests")
+def _create_review(call: EndpointCall) -> object:
+    pull, state = _pull_of(call), found(_STATES.get(call.json.get("event")))
+    if state != "COMMENTED" and pull.author == call.login:
+        raise HttpRejection(
+            422, "Unprocessable Entity", errors=["Can not review your own pull request"]
+        )
+    if state == "APPROVED":
+        _require_actions_setting(call)
+    comments = [
+        (each["path"], each["line"], each["body"]) for each in call.json.get("comments", [])
+    ]
+    body = call.text("PullRequestReview", "body") or ""
+    return payloads.review(pull.review(state, body, comments, call.login))
+
+
+@routes.add("GET ~/pulls/{pull_number}/comments", "pull_requests")
+def _list_review_comments(call: EndpointCall) -> object:
+    comments = call.ordered(call.since(_pull_of(call).review_comments), "asc")
+    return call.page(comments, payloads.review_comment)
+
+
+@routes.add("POST ~/pulls/{pull_number}/comments/{comment_id}/replies", "pull_requests", 201)
+def _reply(call: EndpointCall) -> object:
+    first = call.node(FakeReviewComment, "comment_id")
+    if first.reply_to or first.thread.pull is not _pull_of(call):
+        raise HttpRejection(422, "Replies to replies are not supported.")
+    body = call.required_text("PullRequestReviewComment", "body")
+    return payloads.review_comment(first.thread.reply(body, call.login))
+
+
+@routes.add("DELETE ~/pulls/comments/{comment_id}", "pull_requests")
+def _delete_review_comment(call: EndpointCall) -> None:
+    comment = call.node(FakeReviewComment, "comment_id")
+    call.require("write", comment.author)
+    comment.delete()
+
+
+def _pull_of(call: EndpointCall) -> FakePull:
+    if not isinstance(call.issue, FakePull):
         raise not_found()
     return call.issue
 
 
-def require_actions_setting(call: EndpointCall) -> None:
+def _require_actions_setting(call: EndpointCall) -> None:
     if call.login == ACTIONS_BOT and not call.repo.actions_may_open_pulls:
         raise HttpRejection(
             403, "GitHub Actions is not permitted to create or approve pull requests."
         )
 
 
-def _check_branches(call: EndpointCall, source: Repo, head: str, base: str) -> None:
+def _check_branches(call: EndpointCall, source: FakeRepo, head: str, base: str) -> None:
     git = call.repo.git
     if not git.branch(base):
         raise invalid("PullRequest", "invalid", field="base")

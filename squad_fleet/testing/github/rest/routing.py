@@ -1,4 +1,4 @@
-"""A REST request, as an endpoint sees it."""
+"""How an endpoint is declared, and the request as it sees it."""
 
 import math
 import re
@@ -14,20 +14,23 @@ from squad_fleet.testing.github.downloads import body_html
 from squad_fleet.testing.github.exchanges import HttpRejection, invalid, not_found
 from squad_fleet.testing.github.payloads import Json
 from squad_fleet.testing.github.state.credentials import FakeCredential
-from squad_fleet.testing.github.state.issues import Issue
-from squad_fleet.testing.github.state.nodes import FakeNode, FakeState
-from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.issues import FakeIssue
+from squad_fleet.testing.github.state.nodes import FakeNode
+from squad_fleet.testing.github.state.repository import FakeRepo, FakeState
 from squad_fleet.testing.server import HttpRequest
 
 T = TypeVar("T")
 N = TypeVar("N", bound=FakeNode)
-
-LONGEST = {"title": 256, "body": 65_536, "name": 50, "description": 100}
+MAX_LENGTHS = {"title": 256, "body": 65_536, "name": 50, "description": 100}
+Endpoint = Callable[["EndpointCall"], object]
+_WITH_SLASHES = {"path", "ref", "branch", "basehead"}
 
 
 @dataclass
 class EndpointCall:
-    world: FakeState
+    """An authenticated request, with the look-ups and checks that endpoints share."""
+
+    state: FakeState
     limits: FakeRateLimits
     credential: FakeCredential
     request: HttpRequest
@@ -38,16 +41,19 @@ class EndpointCall:
 
     @property
     def login(self) -> str:
+        """The caller's name, which is empty without a token."""
         return self.credential.login
 
     @property
     def query(self) -> dict[str, str]:
+        """The parameters after the `?`."""
         return self.request.query
 
     @cached_property
-    def repo(self) -> Repo:
+    def repo(self) -> FakeRepo:
+        """The repository in the path. A hidden one is a 404, and a former name a redirect."""
         name = f"{self.params['owner']}/{self.params['repo']}"
-        repo = self.world.find_repo(name)
+        repo = self.state.find_repo(name)
         if not repo or not self.credential.has_role(repo, "read"):
             raise not_found()
         if repo.name.lower() != name.lower():
@@ -56,7 +62,8 @@ class EndpointCall:
         return repo
 
     @cached_property
-    def issue(self) -> Issue:
+    def issue(self) -> FakeIssue:
+        """The issue or pull request in the path. A deleted one is a 410, a moved one redirects."""
         number = int(self.params.get("issue_number") or self.params["pull_number"])
         if not 0 < number < self.repo.next_number:
             raise not_found()
@@ -71,81 +78,84 @@ class EndpointCall:
         return issue
 
     def node(self, kind: type[N], parameter: str) -> N:
-        node = self.world.nodes.get(int(self.params[parameter]))
+        """Return the object whose id is in the path, or answer 404 if it is not in `repo`."""
+        node = self.state.nodes.get(int(self.params[parameter]))
         if not isinstance(node, kind) or getattr(node, "repo", None) is not self.repo:
             raise not_found()
         return node
 
     def has_role(self, role: str) -> bool:
+        """Tell whether the caller has at least this role in `repo`."""
         return self.credential.has_role(self.repo, role)
 
     def require(self, role: str, author: str = "") -> None:
-        """Authors may change what they wrote, whatever their role."""
+        """Answer 403 unless the caller has the role, or is the `author` of what it changes."""
         if author != self.login and not self.has_role(role):
             raise HttpRejection(403, "Must have admin rights to Repository.")
 
     def accepts(self, *media: str) -> bool:
+        """Tell whether the `Accept` header asks for one of GitHub's media types, such as `raw`."""
         return any(f".{each}" in self.request.headers.get("accept", "") for each in media)
 
     def text(self, resource: str, name: str) -> str | None:
-        """An optional field of the body, within GitHub's limit."""
+        """Return an optional text of the body, or answer 422 if it is over GitHub's limit."""
         value = self.json.get(name)
         if value is not None and not isinstance(value, str):
             raise HttpRejection(422, f"Invalid request.\n\nFor 'properties/{name}', not a string.")
-        if value and len(value) > LONGEST.get(name, math.inf):
-            message = f"{name} is too long (maximum is {LONGEST[name]} characters)"
+        if value and len(value) > MAX_LENGTHS.get(name, math.inf):
+            message = f"{name} is too long (maximum is {MAX_LENGTHS[name]} characters)"
             raise invalid(resource, "custom", field=name, message=message)
         return value
 
     def required_text(self, resource: str, name: str) -> str:
+        """Return a text of the body, or answer 422 if it is missing, blank or too long."""
         if not (value := self.text(resource, name)) or value.isspace():
             raise invalid(resource, "missing_field", field=name)
         return value
 
-    def rendered(self, shape: Json) -> Json:
-        """The body as Markdown, HTML or both, as the media type asks."""
+    def rendered(self, payload: Json) -> Json:
+        """Give a payload its body as Markdown, HTML or both, as the media type asks."""
         if self.accepts("html", "full"):
-            shape["body_html"] = body_html(self.repo, shape["body"])
+            payload["body_html"] = body_html(self.repo, payload["body"])
         if self.accepts("html"):
-            del shape["body"]
-        return shape
+            del payload["body"]
+        return payload
 
     def since(self, nodes: Iterable[N]) -> list[N]:
+        """Keep the nodes that were updated at or after the query's `since`."""
         since = datetime.fromisoformat(self.query["since"]) if "since" in self.query else None
         return [node for node in nodes if not since or node.updated_at >= since]
 
     def ordered(self, nodes: Iterable[N], direction: str) -> list[N]:
+        """Sort nodes as the query's `sort` and `direction` ask. `direction` is the default."""
         moment = "updated_at" if self.query.get("sort") == "updated" else "created_at"
         descending = self.query.get("direction", direction) == "desc"
         return sorted(nodes, key=lambda node: (getattr(node, moment), node.id), reverse=descending)
 
-    def page(self, items: Sequence[T], shape: Callable[[T], object]) -> list[object]:
+    def page(self, items: Sequence[T], as_json: Callable[[T], object]) -> list[object]:
+        """Return the page that the query asks for, and set the `Link` header."""
         size = min(int(self.query.get("per_page", 30)), 100)
         number, last = int(self.query.get("page", 1)), math.ceil(len(items) / size)
         links = {"prev": number - 1, "first": 1} if number > 1 else {}
         links |= {"next": number + 1, "last": last} if number < last else {}
         if links:
-            address = self.world.url + self.request.path
+            address = self.state.url + self.request.path
             self.headers["Link"] = ", ".join(
                 f'<{address}?{urlencode(self.query | {"page": page})}>; rel="{relation}"'
                 for relation, page in links.items()
             )
-        return [shape(item) for item in items[(number - 1) * size : number * size]]
+        return [as_json(item) for item in items[(number - 1) * size : number * size]]
 
     def _moved(self, path: str) -> HttpRejection:
-        url = self.world.api_url + path + (f"?{urlencode(self.query)}" if self.query else "")
+        url = self.state.api_url + path + (f"?{urlencode(self.query)}" if self.query else "")
         status = 301 if self.request.method == "GET" else 307
         return HttpRejection(status, "Moved Permanently", {"Location": url}, url=url)
 
 
-# SEAM: Endpoints, named as in GitHub's specification.
-Endpoint = Callable[[EndpointCall], object]
-
-_WITH_SLASHES = {"path", "ref", "branch", "basehead"}
-
-
 @dataclass(frozen=True)
 class RestRoute:
+    """An endpoint, under the method and path that GitHub's specification gives it."""
+
     method: str
     template: str
     pattern: re.Pattern[str]
@@ -156,10 +166,12 @@ class RestRoute:
 
 
 class RestRoutes(list[RestRoute]):
+    """The routes of one family of endpoints."""
+
     def add(
         self, line: str, scope: str = "metadata", status: int = 200
     ) -> Callable[[Endpoint], Endpoint]:
-        """A path that starts with `~` lies below a repository."""
+        """Register the decorated function. A path that starts with `~` lies below a repository."""
         method, template = line.replace("~", "/repos/{owner}/{repo}").split()
         pattern = re.compile(re.sub(r"\{(\w+)\}", _parameter, template))
 

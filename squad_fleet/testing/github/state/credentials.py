@@ -1,21 +1,16 @@
 """Tokens and Apps, and what each may do."""
 
-from __future__ import annotations
-
-import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, FakeNode, FakeState
-
-if TYPE_CHECKING:
-    from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.issues import RepoBase
+from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, FakeNode, NodeRegistry
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 WORKFLOW_PERMISSIONS = dict.fromkeys(
@@ -25,6 +20,8 @@ WORKFLOW_PERMISSIONS = dict.fromkeys(
 
 @dataclass(frozen=True)
 class FakeCredential:
+    """The identity and permissions behind a token."""
+
     login: str
     """Empty for an anonymous caller."""
     budget: str
@@ -33,97 +30,106 @@ class FakeCredential:
     permissions: Mapping[str, str] = field(default_factory=dict)
     owner: str = ""
     """The account on which an integration is installed; empty for a person."""
-    repos: Sequence[Repo] | None = None
+    repos: Sequence[RepoBase] | None = None
     """The part of that account's repositories which it covers; None for all."""
     expires_at: datetime | None = None
 
     @property
     def is_integration(self) -> bool:
+        """Whether it belongs to an App or a workflow, not to a person."""
         return self.login.endswith("[bot]")
 
-    def covers(self, repo: Repo) -> bool:
+    def covers(self, repo: RepoBase) -> bool:
+        """Tell whether an integration is installed on the repository."""
         if self.repos is not None:
             return repo in self.repos
         return repo.owner.lower() == self.owner.lower()
 
-    def role(self, repo: Repo) -> str:
+    def role(self, repo: RepoBase) -> str:
+        """Return the caller's role in a repository, as one of `ROLES`."""
         if self.is_integration and self.covers(repo):
             return "admin" if "administration" in self.permissions else "write"
         return repo.role_of(self.login)
 
-    def has_role(self, repo: Repo, role: str) -> bool:
+    def has_role(self, repo: RepoBase, role: str) -> bool:
+        """Tell whether the caller has this role or a higher one."""
         return ROLES.index(self.role(repo)) >= ROLES.index(role)
 
-    def permits(self, repo: Repo, scope: str, *, write: bool) -> bool:
-        """Whether the token's own permissions allow it. A person is limited by role instead."""
+    def permits(self, repo: RepoBase, scope: str, *, write: bool) -> bool:
+        """Tell whether the token's own permissions allow it. A person is limited by role alone."""
         if not self.is_integration or (not write and (scope == "metadata" or not repo.private)):
             return True
         enough = {"write"} if write else {"read", "write"}
         return self.covers(repo) and self.permissions.get(scope) in enough
-
-    def issue(self, world: FakeState) -> str:
-        token = ("ghs_" if self.is_integration else "ghp_") + secrets.token_hex(18)
-        world.account(self.login)
-        world.credentials[token] = self
-        return token
 
 
 ANONYMOUS = FakeCredential("", "anonymous", hourly_limit=60)
 
 
 def for_person(login: str, *, workflows: bool) -> FakeCredential:
+    """Build the credential of a personal token, with or without the `workflow` scope."""
     return FakeCredential(login, login, permissions={"workflows": "write"} if workflows else {})
 
 
-def for_workflow(repo: Repo, permissions: Mapping[str, str]) -> FakeCredential:
+def for_workflow(repo: RepoBase, permissions: Mapping[str, str]) -> FakeCredential:
+    """Build the credential of a `GITHUB_TOKEN`, which has 1,000 requests an hour."""
     granted = {scope.replace("-", "_"): level for scope, level in permissions.items()}
     return FakeCredential(ACTIONS_BOT, f"actions {repo.id}", 1000, granted, repo.owner, [repo])
 
 
 @dataclass(eq=False, repr=False)
 class FakeApp(FakeNode):
+    """A GitHub App, with its key and its installations."""
+
     prefix = "A"
-    world: FakeState
+    registry: NodeRegistry
+    issue_token: Callable[[FakeCredential], str]
     slug: str
     permissions: Mapping[str, str]
     installations: dict[int, FakeCredential] = field(default_factory=dict)
 
     @property
     def login(self) -> str:
+        """The name of its bot."""
         return f"{self.slug}[bot]"
 
     @property
     def client_id(self) -> str:
+        """The id that it signs its JSON web tokens with."""
         return f"Iv23li{self.id}"
 
     @property
     def key(self) -> rsa.RSAPrivateKey:
+        """Its signing key, generated once for each slug."""
         return _key(self.slug)
 
     @property
     def private_key(self) -> str:
+        """Its signing key as the PEM text that GitHub offers for download."""
         return self.key.private_bytes(
             serialization.Encoding.PEM,
             serialization.PrivateFormat.TraditionalOpenSSL,
             serialization.NoEncryption(),
         ).decode()
 
-    def install(self, owner: str, repos: Sequence[Repo] | None = None) -> int:
-        number = self.world.next_id()
+    def install(self, owner: str, repos: Sequence[RepoBase] | None = None) -> int:
+        """Install it on an account, for `repos` or for all, and return the installation's id."""
+        number = self.registry.next_id()
         self.installations[number] = FakeCredential(
             self.login, f"installation {number}", 5000, self.permissions, owner, repos
         )
         return number
 
     def installation_on(self, owner: str) -> int | None:
+        """Return the id of its installation on an account, if it has one."""
         found = (n for n, each in self.installations.items() if each.owner.lower() == owner.lower())
         return next(found, None)
 
     def token(self, owner: str, **narrowed: Any) -> str:
-        """A new installation token, good for an hour."""
+        """Issue an installation token, good for an hour."""
         installed = self.installations[self.installation_on(owner) or 0]
-        expiry = self.world.now() + timedelta(hours=1)
-        return replace(installed, expires_at=expiry, **narrowed).issue(self.world)
+        expiry = self.registry.now() + timedelta(hours=1)
+        return self.issue_token(replace(installed, expires_at=expiry, **narrowed))
 
 
 @cache

@@ -1,21 +1,22 @@
-"""Issues, with their labels, comments and history."""
+"""Issues with their labels, comments and history, and what they need of their repository."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Self, TypeVar
 
-from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode
-
-if TYPE_CHECKING:
-    from squad_fleet.testing.github.state.repository import Repo
+from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, NodeRegistry
+from squad_fleet.testing.github.state.storage import BareRepository, FakeAuthorship
 
 
 @dataclass(eq=False)
-class Label(FakeNode):
+class FakeLabel(FakeNode):
+    """A label that a repository defines."""
+
     prefix = "LA"
-    repo: Repo = field(repr=False)
+    repo: RepoBase = field(repr=False)
     name: str
     color: str = "ededed"
     description: str | None = None
@@ -23,6 +24,8 @@ class Label(FakeNode):
 
 @dataclass(eq=False)
 class FakeIssueEvent(FakeNode):
+    """An entry in an issue's history, such as `labeled` or `closed`."""
+
     prefix = "E"
     kind: str
     actor: str
@@ -31,42 +34,51 @@ class FakeIssueEvent(FakeNode):
 
 @dataclass(eq=False)
 class FakeComment(FakeNode):
+    """A comment in the conversation of an issue or a pull request."""
+
     prefix = "IC"
-    issue: Issue = field(repr=False)
+    issue: FakeIssue = field(repr=False)
     author: str
     body: str
     editor: str | None = None
     last_edited_at: datetime | None = None
 
     @property
-    def repo(self) -> Repo:
+    def repo(self) -> RepoBase:
+        """The repository that its issue is in now."""
         return self.issue.repo
 
     @property
     def url(self) -> str:
+        """Its address on the website."""
         return f"{self.issue.url}#issuecomment-{self.id}"
 
     def edit(self, body: str, by: str = MAINTAINER) -> None:
+        """Replace the text, and note who did so."""
         changes = {"body": {"from": self.body}}
         self.body, self.editor = body, by
-        self.updated_at = self.last_edited_at = self.repo.world.now()
-        self.announce("edited", by, changes=changes)
+        self.updated_at = self.last_edited_at = self.repo.registry.now()
+        self.send_webhook("edited", by, changes=changes)
 
     def delete(self, by: str = MAINTAINER) -> None:
+        """Remove it, leaving no trace in the issue."""
         self.issue.comments.remove(self)
-        del self.repo.world.nodes[self.id]
-        self.announce("deleted", by)
+        del self.repo.registry.nodes[self.id]
+        self.send_webhook("deleted", by)
 
-    def announce(self, action: str, by: str, **more: object) -> None:
+    def send_webhook(self, action: str, by: str, **more: object) -> None:
+        """Report an `issue_comment` event, which also counts as an update of the issue."""
         self.issue.touch()
-        self.repo.announce("issue_comment", action, by, issue=self.issue, comment=self, **more)
+        self.repo.send_webhook("issue_comment", action, by, issue=self.issue, comment=self, **more)
 
 
 @dataclass(eq=False)
-class Issue(FakeNode):
+class FakeIssue(FakeNode):
+    """An issue, and the base of `FakePull`."""
+
     prefix = "I"
     folder: ClassVar[str] = "issues"
-    repo: Repo = field(repr=False)
+    repo: RepoBase = field(repr=False)
     number: int
     title: str
     body: str | None
@@ -80,41 +92,48 @@ class Issue(FakeNode):
     assignees: list[str] = field(default_factory=list)
     comments: list[FakeComment] = field(default_factory=list, repr=False)
     events: list[FakeIssueEvent] = field(default_factory=list, repr=False)
-    moved_to: Issue | None = None
+    moved_to: FakeIssue | None = None
     deleted: bool = False
 
     @property
     def url(self) -> str:
+        """Its address on the website."""
         return f"{self.repo.url}/{self.folder}/{self.number}"
 
     @property
     def timeline(self) -> list[FakeIssueEvent | FakeComment]:
+        """Its events and comments, oldest first."""
         entries: list[FakeIssueEvent | FakeComment] = [*self.events, *self.comments]
         return sorted(entries, key=lambda entry: entry.id)
 
     def has_label(self, name: str) -> bool:
+        """Tell whether it has the label, in any case."""
         return name.lower() in map(str.lower, self.labels)
 
     def label(self, *names: str, by: str = MAINTAINER) -> None:
+        """Apply the labels that it lacks, creating any that the repository lacks."""
         for label in map(self.repo.ensure_label, names):
             if label.name not in self.labels:
                 self.labels.append(label.name)
                 self.record("labeled", by, label=label)
-                self.announce("labeled", by, label=label)
+                self.send_webhook("labeled", by, label=label)
 
     def unlabel(self, name: str, by: str = MAINTAINER) -> None:
+        """Take off a label that it has."""
         label = self.repo.ensure_label(name)
         self.labels.remove(label.name)
         self.record("unlabeled", by, label=label)
-        self.announce("unlabeled", by, label=label)
+        self.send_webhook("unlabeled", by, label=label)
 
     def comment(self, body: str, by: str = MAINTAINER) -> FakeComment:
-        comment = self.repo.world.add(FakeComment(self, by, body))
+        """Add a comment to its conversation."""
+        comment = self.repo.registry.add(FakeComment(self, by, body))
         self.comments.append(comment)
-        comment.announce("created", by)
+        comment.send_webhook("created", by)
         return comment
 
     def edit(self, title: str | None = None, body: str | None = None, by: str = MAINTAINER) -> None:
+        """Change the title, the body or both. An edit that changes nothing leaves no trace."""
         changes = {}
         if title is not None and title != self.title:
             changes["title"] = {"from": self.title}
@@ -122,28 +141,39 @@ class Issue(FakeNode):
             self.title = title
         if body is not None and body != (self.body or ""):
             changes["body"] = {"from": self.body or ""}
-            self.body, self.editor, self.last_edited_at = body or None, by, self.repo.world.now()
+            self.body, self.editor, self.last_edited_at = body or None, by, self.repo.registry.now()
         if changes:
             self.touch()
-            self.announce("edited", by, changes=changes)
+            self.send_webhook("edited", by, changes=changes)
 
     def close(
-        self, reason: str | None = "completed", by: str = MAINTAINER, closer: Issue | None = None
+        self,
+        reason: str | None = "completed",
+        by: str = MAINTAINER,
+        closer: FakeIssue | None = None,
     ) -> None:
+        """Close it, if it is open. `closer` is the pull request whose merge does so."""
         if self.state == "open":
-            self.state, self.state_reason, self.closed_at = "closed", reason, self.repo.world.now()
+            self.state, self.state_reason, self.closed_at = (
+                "closed",
+                reason,
+                self.repo.registry.now(),
+            )
             self.record("closed", by, closer=closer)
-            self.announce("closed", by)
+            self.send_webhook("closed", by)
 
     def reopen(self, by: str = MAINTAINER) -> None:
+        """Open it again, if it is closed."""
         if self.state == "closed":
             self.state, self.state_reason, self.closed_at = "open", "reopened", None
             self.record("reopened", by)
-            self.announce("reopened", by)
+            self.send_webhook("reopened", by)
 
-    def transfer(self, target: Repo, by: str = MAINTAINER) -> Issue:
-        """The issue gets a new number and id, and keeps only labels that the target has."""
-        moved = target.file(Issue(target, target.next_number, self.title, self.body, self.author))
+    def transfer(self, target: RepoBase, by: str = MAINTAINER) -> FakeIssue:
+        """Move it to `target`, with a new number and id and only the labels that exist there."""
+        moved = target.add_item(
+            FakeIssue(target, target.next_number, self.title, self.body, self.author)
+        )
         moved.created_at, moved.closed_at = self.created_at, self.closed_at
         moved.state, moved.state_reason = self.state, self.state_reason
         moved.labels = [label.name for label in target.labels if self.has_label(label.name)]
@@ -152,22 +182,122 @@ class Issue(FakeNode):
             comment.issue = moved
         moved.record("transferred", by)
         self.moved_to = moved
-        del self.repo.world.nodes[self.id]
-        self.announce("transferred", by)
+        del self.repo.registry.nodes[self.id]
+        self.send_webhook("transferred", by)
         return moved
 
     def delete(self, by: str = MAINTAINER) -> None:
+        """Delete it with its comments. Its number stays taken."""
         self.deleted = True
         for node in (self, *self.comments):
-            del self.repo.world.nodes[node.id]
-        self.announce("deleted", by)
+            del self.repo.registry.nodes[node.id]
+        self.send_webhook("deleted", by)
 
     def touch(self) -> None:
-        self.updated_at = self.repo.world.now()
+        """Set `updated_at` to the present."""
+        self.updated_at = self.repo.registry.now()
 
     def record(self, kind: str, by: str, **details: object) -> None:
-        self.events.append(self.repo.world.add(FakeIssueEvent(kind, by, details)))
+        """Add an event to its history."""
+        self.events.append(self.repo.registry.add(FakeIssueEvent(kind, by, details)))
         self.touch()
 
-    def announce(self, action: str, by: str, **more: object) -> None:
-        self.repo.announce("issues", action, by, issue=self, **more)
+    def send_webhook(self, action: str, by: str, **more: object) -> None:
+        """Report an `issues` event about it."""
+        self.repo.send_webhook("issues", action, by, issue=self, **more)
+
+
+ItemT = TypeVar("ItemT", bound=FakeIssue)
+
+
+@dataclass(eq=False, repr=False)
+class RepoBase(FakeNode, ABC):
+    """The part of `FakeRepo` that issues, pull requests and tokens use, without importing it."""
+
+    prefix = "R"
+    registry: NodeRegistry
+    name: str
+    """With its owner: `acme/app`."""
+    private: bool
+    default_branch: str
+    roles: dict[str, str]
+    """Each collaborator's role, by lower-case login."""
+    git: BareRepository = field(init=False)
+    pushed_at: datetime = field(init=False)
+    description: str | None = None
+    archived: bool = False
+    has_issues: bool = True
+    parent: Self | None = None
+    numbered: list[FakeIssue] = field(default_factory=list)
+    """Every issue and pull request that ever had a number here."""
+    labels: list[FakeLabel] = field(default_factory=list)
+    signed: set[str] = field(default_factory=set)
+    """The commits that GitHub shows as verified."""
+
+    @property
+    def owner(self) -> str:
+        """The login before the slash in its name."""
+        return self.name.partition("/")[0]
+
+    @property
+    def short_name(self) -> str:
+        """Its name without the owner."""
+        return self.name.partition("/")[2]
+
+    @property
+    def url(self) -> str:
+        """Its address on the website."""
+        return f"{self.registry.url}/{self.name}"
+
+    @property
+    def items(self) -> list[FakeIssue]:
+        """The issues and pull requests that are still here."""
+        return [item for item in self.numbered if not item.deleted and not item.moved_to]
+
+    @property
+    def next_number(self) -> int:
+        """The number that the next issue or pull request gets."""
+        return len(self.numbered) + 1
+
+    def issue(self, number: int) -> FakeIssue:
+        """Return the issue or pull request that got this number, even if it is gone."""
+        return self.numbered[number - 1]
+
+    def role_of(self, login: str) -> str:
+        """Return a person's role. A stranger can read a public repository."""
+        return self.roles.get(login.lower(), "none" if self.private else "read")
+
+    def find_label(self, name: str) -> FakeLabel | None:
+        """Return the label of this name, in any case, if there is one."""
+        return next((label for label in self.labels if label.name.lower() == name.lower()), None)
+
+    def ensure_label(self, name: str) -> FakeLabel:
+        """Return the label of this name, creating it if need be."""
+        if not (label := self.find_label(name)):
+            self.labels.append(label := self.registry.add(FakeLabel(self, name)))
+        return label
+
+    def add_item(self, item: ItemT) -> ItemT:
+        """Register a new issue or pull request, without sending a webhook."""
+        self.registry.account(item.author)
+        self.numbered.append(self.registry.add(item))
+        return item
+
+    def sign_commit(self, tree: str, parents: list[str], message: str, by: str) -> str:
+        """Write a commit that GitHub has signed, and return its id."""
+        authorship = FakeAuthorship(by, message, self.registry.now())
+        commit = self.git.write_commit(tree, parents, authorship, "simulated")
+        self.signed.add(commit)
+        return commit
+
+    @abstractmethod
+    def move(self, ref: str, commit: str, by: str = MAINTAINER) -> None:
+        """Point a ref at a commit, as a push would. Moving it to `NO_COMMIT` deletes it."""
+
+    @abstractmethod
+    def issues_in(self, name: str) -> list[FakeIssue]:
+        """Return the issues of any repository on this GitHub, or none if it does not exist."""
+
+    @abstractmethod
+    def send_webhook(self, name: str, action: str | None, by: str, /, **subjects: object) -> None:
+        """Report an event in this repository. `subjects` are keyed as in its payload."""

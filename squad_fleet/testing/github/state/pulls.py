@@ -6,13 +6,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING
 
-from squad_fleet.testing.github.state.issues import Issue
+from squad_fleet.testing.github.state.issues import FakeIssue, RepoBase
 from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode
-
-if TYPE_CHECKING:
-    from squad_fleet.testing.github.state.repository import Repo
 
 _CLOSING = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:\w+://[^/\s]+/)?"
@@ -23,95 +19,116 @@ _CODE = re.compile(r"(`+).+?\1", re.DOTALL)
 
 
 @dataclass(eq=False)
-class Review(FakeNode):
+class FakeReview(FakeNode):
+    """A submitted review of a pull request."""
+
     prefix = "PRR"
-    pull: Pull = field(repr=False)
+    pull: FakePull = field(repr=False)
     author: str
     state: str
     body: str
     commit_id: str
 
     @property
-    def repo(self) -> Repo:
+    def repo(self) -> RepoBase:
+        """The repository of its pull request."""
         return self.pull.repo
 
     @property
     def url(self) -> str:
+        """Its address on the website."""
         return f"{self.pull.url}#pullrequestreview-{self.id}"
 
     @property
-    def comments(self) -> list[ReviewComment]:
+    def comments(self) -> list[FakeReviewComment]:
+        """The comments on lines that were submitted with it."""
         return [comment for comment in self.pull.review_comments if comment.review is self]
 
 
 @dataclass(eq=False)
-class ReviewComment(FakeNode):
+class FakeReviewComment(FakeNode):
+    """A comment in a review thread."""
+
     prefix = "PRRC"
-    thread: Thread = field(repr=False)
-    review: Review = field(repr=False)
+    thread: FakeReviewThread = field(repr=False)
+    review: FakeReview = field(repr=False)
     author: str
     body: str
 
     @property
-    def repo(self) -> Repo:
+    def repo(self) -> RepoBase:
+        """The repository of its pull request."""
         return self.review.repo
 
     @property
     def url(self) -> str:
+        """Its address on the website."""
         return f"{self.review.pull.url}#discussion_r{self.id}"
 
     @property
-    def reply_to(self) -> ReviewComment | None:
+    def reply_to(self) -> FakeReviewComment | None:
+        """The first comment of its thread, or None if it is the first itself."""
         return None if self is self.thread.comments[0] else self.thread.comments[0]
-
-    def delete(self) -> None:
-        self.thread.comments.remove(self)
-        del self.repo.world.nodes[self.id]
-        if not self.thread.comments:
-            self.thread.pull.threads.remove(self.thread)
 
     @property
     def diff_hunk(self) -> str:
+        """The line that was commented on, as a hunk of a diff."""
         line = self.thread.line
         content = self.repo.git.read(self.review.commit_id, self.thread.path) or b""
         shown = "".join(content.decode(errors="replace").splitlines()[line - 1 : line])
         return f"@@ -{line},0 +{line},1 @@\n+{shown}"
 
+    def delete(self) -> None:
+        """Remove it, and its thread too if that is left empty."""
+        self.thread.comments.remove(self)
+        del self.repo.registry.nodes[self.id]
+        if not self.thread.comments:
+            self.thread.pull.threads.remove(self.thread)
+
 
 @dataclass(eq=False)
-class Thread(FakeNode):
+class FakeReviewThread(FakeNode):
+    """The comments on one line of a pull request."""
+
     prefix = "PRRT"
-    pull: Pull = field(repr=False)
+    pull: FakePull = field(repr=False)
     path: str
     line: int
-    comments: list[ReviewComment] = field(default_factory=list)
+    comments: list[FakeReviewComment] = field(default_factory=list)
     resolved: bool = False
 
     @property
-    def repo(self) -> Repo:
+    def repo(self) -> RepoBase:
+        """The repository of its pull request."""
         return self.pull.repo
 
     @property
     def outdated(self) -> bool:
+        """Whether its file has changed since the first comment."""
         then, read = self.comments[0].review.commit_id, self.repo.git.read
         return read(then, self.path) != read(self.pull.head_sha, self.path)
 
-    def reply(self, body: str, by: str = MAINTAINER) -> ReviewComment:
-        """GitHub wraps each reply in a review of its own."""
+    def reply(self, body: str, by: str = MAINTAINER) -> FakeReviewComment:
+        """Add a reply, which GitHub wraps in a review of its own."""
         return self.add(body, self.pull.review("COMMENTED", by=by))
 
-    def add(self, body: str, review: Review) -> ReviewComment:
-        comment = self.repo.world.add(ReviewComment(self, review, review.author, body))
+    def add(self, body: str, review: FakeReview) -> FakeReviewComment:
+        """Add a comment as part of `review`."""
+        comment = self.repo.registry.add(FakeReviewComment(self, review, review.author, body))
         self.comments.append(comment)
-        self.pull.notify("pull_request_review_comment", "created", review.author, comment=comment)
+        self.pull.send_pull_webhook(
+            "pull_request_review_comment", "created", review.author, comment=comment
+        )
         return comment
 
 
 @dataclass(eq=False, kw_only=True)
-class Pull(Issue):
+class FakePull(FakeIssue):
+    """A pull request from the branch `head` of `source`, which may be a fork."""
+
     prefix = "PR"
     folder = "pull"
-    source: Repo = field(repr=False)
+    source: RepoBase = field(repr=False)
     head: str
     base: str
     draft: bool
@@ -119,43 +136,49 @@ class Pull(Issue):
     merged_at: datetime | None = None
     merged_by: str | None = None
     merge_commit_sha: str | None = None
-    reviews: list[Review] = field(default_factory=list, repr=False)
-    threads: list[Thread] = field(default_factory=list, repr=False)
+    reviews: list[FakeReview] = field(default_factory=list, repr=False)
+    threads: list[FakeReviewThread] = field(default_factory=list, repr=False)
     _tested: tuple[str, str] | None = field(default=None, repr=False)
 
     @property
     def merged(self) -> bool:
+        """Whether it was merged, not merely closed."""
         return self.merged_at is not None
 
     @property
     def base_sha(self) -> str:
+        """The tip of its base branch now."""
         return self.repo.git.branch(self.base) or ""
 
     @property
-    def start(self) -> str:
+    def diff_base(self) -> str:
         """The commit against which its changes are shown."""
         return f"{self.merge_commit_sha}^" if self.merged else self.base_sha
 
     @property
-    def review_comments(self) -> list[ReviewComment]:
+    def review_comments(self) -> list[FakeReviewComment]:
+        """The comments of all its threads, oldest first."""
         comments = (comment for thread in self.threads for comment in thread.comments)
         return sorted(comments, key=lambda comment: comment.id)
 
     @property
     def merged_tree(self) -> str | None:
+        """The tree that merging would give, or None if there is a conflict."""
         return self.repo.git.merged_tree(self.base_sha, self.head_sha)
 
     @property
-    def closes(self) -> list[Issue]:
+    def closes(self) -> list[FakeIssue]:
+        """The issues that its body names with a closing keyword, outside code."""
         return self._closed_by(_CODE.sub("", self.body or ""))
 
     def poll_mergeable(self) -> bool | None:
-        """GitHub works this out in the background, so the first answer is "unknown"."""
+        """Tell whether it can be merged. The first answer is None, as GitHub needs a while."""
         previous, self._tested = self._tested, (self.base_sha, self.head_sha)
         known = previous == self._tested and self.state == "open"
         return self.merged_tree is not None if known else None
 
     def follow_head(self) -> None:
+        """Catch up with its branch, in `head_sha` and `refs/pull/<n>/head`."""
         ref = f"refs/pull/{self.number}/head"
         self.repo.git.run("fetch", str(self.source.git.path), f"+refs/heads/{self.head}:{ref}")
         self.head_sha = self.repo.git.refs()[ref]
@@ -167,24 +190,28 @@ class Pull(Issue):
         body: str = "",
         comments: Iterable[tuple[str, int, str]] = (),
         by: str = MAINTAINER,
-    ) -> Review:
-        """`state` is APPROVED, CHANGES_REQUESTED or COMMENTED; a comment is path, line, text."""
-        review = self.repo.world.add(Review(self, by, state, body, self.head_sha))
+    ) -> FakeReview:
+        """Submit a review.
+
+        `state` is APPROVED, CHANGES_REQUESTED or COMMENTED. A comment is a path, a line and a text.
+        """
+        review = self.repo.registry.add(FakeReview(self, by, state, body, self.head_sha))
         self.reviews.append(review)
         self.touch()
-        self.notify("pull_request_review", "submitted", by, review=review)
+        self.send_pull_webhook("pull_request_review", "submitted", by, review=review)
         for path, line, text in comments:
-            self.threads.append(self.repo.world.add(Thread(self, path, line)))
+            self.threads.append(self.repo.registry.add(FakeReviewThread(self, path, line)))
             self.threads[-1].add(text, review)
         return review
 
     def merge(self, by: str = MAINTAINER, *, squash: bool = False) -> str:
+        """Merge it, close the issues that it or its commits name, and return the new commit."""
         if not (tree := self.merged_tree):
             raise ValueError(f"{self.url} conflicts with {self.base}")
         messages = self.repo.git.run("log", "--format=%B", f"{self.base_sha}..{self.head_sha}")
         parents = [self.base_sha] if squash else [self.base_sha, self.head_sha]
         commit = self.repo.sign_commit(tree, parents, f"{self.title} (#{self.number})\n", by)
-        self.merged_at, self.merged_by, self.merge_commit_sha = self.repo.world.now(), by, commit
+        self.merged_at, self.merged_by, self.merge_commit_sha = self.repo.registry.now(), by, commit
         self.record("merged", by, commit_id=commit)
         self.close(None, by)
         self.repo.move(f"refs/heads/{self.base}", commit, by)
@@ -192,20 +219,20 @@ class Pull(Issue):
             issue.close("completed", by, closer=self)
         return commit
 
-    def announce(self, action: str, by: str, **more: object) -> None:
-        self.notify("pull_request", action, by, number=self.number, **more)
+    def send_webhook(self, action: str, by: str, **more: object) -> None:
+        """Report a `pull_request` event about it."""
+        self.send_pull_webhook("pull_request", action, by, number=self.number, **more)
 
-    def notify(self, name: str, action: str, by: str, **more: object) -> None:
-        """These events run on the merge commit, so there are none while it cannot be made."""
+    def send_pull_webhook(self, name: str, action: str, by: str, **more: object) -> None:
+        """Report an event that runs on the merge commit, so none while that cannot be made."""
         if self.state == "closed" or self.merged_tree:
-            self.repo.announce(name, action, by, pull_request=self, **more)
+            self.repo.send_webhook(name, action, by, pull_request=self, **more)
 
-    def _closed_by(self, text: str) -> list[Issue]:
+    def _closed_by(self, text: str) -> list[FakeIssue]:
         if self.base != self.repo.default_branch:
             return []
         found = []
         for match in _CLOSING.finditer(text):
-            repo = self.repo.world.find_repo(match["repo"] or self.repo.name)
-            issues = repo.issues if repo else []
+            issues = self.repo.issues_in(match["repo"] or self.repo.name)
             found += [issue for issue in issues if issue.number == int(match["number"])]
         return found

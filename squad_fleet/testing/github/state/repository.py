@@ -1,17 +1,17 @@
-"""A repository, and what people do to it."""
+"""The whole state of a fake GitHub: its repositories, what people do to them, and their CI."""
 
 from __future__ import annotations
 
+import secrets
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
-from squad_fleet.testing.github.state.checks import FakeWorkflowRun, Job, Status
-from squad_fleet.testing.github.state.issues import Issue, Label
-from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, FakeState, FakeWebhook
-from squad_fleet.testing.github.state.pulls import Pull
+from squad_fleet.testing.github.state.credentials import FakeApp, FakeCredential
+from squad_fleet.testing.github.state.issues import FakeIssue, RepoBase
+from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, NodeRegistry
+from squad_fleet.testing.github.state.pulls import FakePull
 from squad_fleet.testing.github.state.storage import (
     NO_COMMIT,
     BareRepository,
@@ -20,106 +20,88 @@ from squad_fleet.testing.github.state.storage import (
     run_git,
 )
 
-Filed = TypeVar("Filed", bound=Issue)
+
+@dataclass(eq=False, repr=False)
+class FakeState(NodeRegistry):
+    """Everything that one fake GitHub holds: accounts, repositories, Apps and tokens."""
+
+    on_webhook: Callable[[FakeWebhook], None] = field(kw_only=True)
+    names: dict[str, FakeRepo] = field(default_factory=dict)
+    """Repositories by lower-case name, former names included."""
+    credentials: dict[str, FakeCredential] = field(default_factory=dict)
+    """By token."""
+    pulls: list[FakePull] = field(default_factory=list)
+    apps: list[FakeApp] = field(default_factory=list)
+    _repos_by_owner: dict[int, list[FakeRepo]] = field(default_factory=dict)
+
+    def find_repo(self, name: str) -> FakeRepo | None:
+        """Return the repository that has or once had this name, unless it was deleted."""
+        repo = self.names.get(name.lower())
+        return repo if repo and repo.id in self.nodes else None
+
+    def repos_of(self, owner: str) -> list[FakeRepo]:
+        """Return an account's own list of repositories. A new owner becomes an organisation."""
+        return self._repos_by_owner.setdefault(self.account(owner, "Organization").id, [])
+
+    def issue_token(self, credential: FakeCredential) -> str:
+        """Return a new token that authenticates as `credential`."""
+        token = ("ghs_" if credential.is_integration else "ghp_") + secrets.token_hex(18)
+        self.account(credential.login)
+        self.credentials[token] = credential
+        return token
 
 
 @dataclass(eq=False, repr=False)
-class Repo(FakeNode):
-    prefix = "R"
-    world: FakeState
-    name: str
-    """With its owner: `acme/app`."""
-    private: bool
-    default_branch: str
-    roles: dict[str, str]
-    git: BareRepository = field(init=False)
-    description: str | None = None
-    archived: bool = False
-    has_issues: bool = True
+class FakeRepo(RepoBase):
+    """A repository, with a method for each thing that a person can do to it."""
+
+    registry: FakeState
     actions_may_open_pulls: bool = True
     requires_signatures: bool = False
-    parent: Repo | None = None
-    numbered: list[Issue] = field(default_factory=list)
-    """Every issue and pull request that ever had a number here."""
-    labels: list[Label] = field(default_factory=list)
-    signed: set[str] = field(default_factory=set)
     attachments: dict[str, tuple[bytes, str]] = field(default_factory=dict)
+    """The content and media type of each upload, by its id."""
     runs: list[FakeWorkflowRun] = field(default_factory=list)
-    statuses: dict[str, dict[str, Status]] = field(default_factory=dict)
+    statuses: dict[str, dict[str, FakeCommitStatus]] = field(default_factory=dict)
     """By commit, then by context."""
     secrets: list[str] = field(default_factory=list)
     organisation_secrets: list[str] = field(default_factory=list)
     dispatches: list[dict[str, object]] = field(default_factory=list)
+    """The workflow and repository dispatches that it has received."""
 
     def __repr__(self) -> str:
         return f"Repo({self.name})"
 
-    def found(self, files: FileContents) -> Repo:
-        self.world.add(self)
+    def initialise(self, files: FileContents) -> FakeRepo:
+        """Register a new repository, whose first commit holds `files`."""
+        self.registry.add(self)
         self.pushed_at = self.created_at
         first = FakeAuthorship(MAINTAINER, "chore: start\n", self.created_at)
         self.git = BareRepository(
-            self.world.directory / f"{self.id}.git", self.default_branch, files, first
+            self.registry.directory / f"{self.id}.git", self.default_branch, files, first
         )
         self._take_name(self.name)
         return self
 
     @property
-    def owner(self) -> str:
-        return self.name.partition("/")[0]
+    def issues(self) -> list[FakeIssue]:
+        """Its issues, without pull requests."""
+        return [item for item in self.items if not isinstance(item, FakePull)]
 
     @property
-    def short_name(self) -> str:
-        return self.name.partition("/")[2]
+    def pulls(self) -> list[FakePull]:
+        """Its pull requests, open or not."""
+        return [item for item in self.numbered if isinstance(item, FakePull)]
 
-    @property
-    def url(self) -> str:
-        return f"{self.world.url}/{self.name}"
-
-    @property
-    def items(self) -> list[Issue]:
-        """Issues and pull requests."""
-        return [item for item in self.numbered if not item.deleted and not item.moved_to]
-
-    @property
-    def issues(self) -> list[Issue]:
-        return [item for item in self.items if not isinstance(item, Pull)]
-
-    @property
-    def pulls(self) -> list[Pull]:
-        return [item for item in self.numbered if isinstance(item, Pull)]
-
-    @property
-    def next_number(self) -> int:
-        return len(self.numbered) + 1
-
-    def issue(self, number: int) -> Issue:
-        return self.numbered[number - 1]
-
-    def pull(self, number: int) -> Pull:
+    def pull(self, number: int) -> FakePull:
+        """Return the pull request with this number."""
         return {pull.number: pull for pull in self.pulls}[number]
-
-    def role_of(self, login: str) -> str:
-        return self.roles.get(login.lower(), "none" if self.private else "read")
-
-    def find_label(self, name: str) -> Label | None:
-        return next((label for label in self.labels if label.name.lower() == name.lower()), None)
-
-    def ensure_label(self, name: str) -> Label:
-        if not (label := self.find_label(name)):
-            self.labels.append(label := self.world.add(Label(self, name)))
-        return label
-
-    def file(self, item: Filed) -> Filed:
-        self.world.account(item.author)
-        self.numbered.append(self.world.add(item))
-        return item
 
     def open_issue(
         self, title: str, body: str | None = None, labels: Iterable[str] = (), by: str = MAINTAINER
-    ) -> Issue:
-        issue = self.file(Issue(self, self.next_number, title, body or None, by))
-        issue.announce("opened", by)
+    ) -> FakeIssue:
+        """Open an issue, and then apply `labels` to it."""
+        issue = self.add_item(FakeIssue(self, self.next_number, title, body or None, by))
+        issue.send_webhook("opened", by)
         issue.label(*labels, by=by)
         return issue
 
@@ -131,15 +113,18 @@ class Repo(FakeNode):
         *,
         base: str | None = None,
         draft: bool = False,
-        source: Repo | None = None,
+        source: FakeRepo | None = None,
         by: str = MAINTAINER,
-    ) -> Pull:
+    ) -> FakePull:
+        """Open a pull request from the branch `head`, which is in `source` for a fork."""
         described = (self, self.next_number, title, body or None, by)
         base = base or self.default_branch
-        pull = self.file(Pull(*described, source=source or self, head=head, base=base, draft=draft))
-        self.world.pulls.append(pull)
+        pull = self.add_item(
+            FakePull(*described, source=source or self, head=head, base=base, draft=draft)
+        )
+        self.registry.pulls.append(pull)
         pull.follow_head()
-        pull.announce("opened", by)
+        pull.send_webhook("opened", by)
         return pull
 
     def commit(
@@ -149,100 +134,175 @@ class Repo(FakeNode):
         branch: str | None = None,
         by: str = MAINTAINER,
     ) -> str:
+        """Push one signed commit, and return its id. A new branch starts from the default one."""
         branch = branch or self.default_branch
         before = self.git.branch(branch) or NO_COMMIT
-        after = self.git.commit(branch, files, FakeAuthorship(by, f"{message}\n", self.world.now()))
+        after = self.git.commit(
+            branch, files, FakeAuthorship(by, f"{message}\n", self.registry.now())
+        )
         self.signed.add(after)
-        self.moved(f"refs/heads/{branch}", before, after, by)
+        self.ref_moved(f"refs/heads/{branch}", before, after, by)
         return after
 
-    def sign_commit(self, tree: str, parents: list[str], message: str, by: str) -> str:
-        authorship = FakeAuthorship(by, message, self.world.now())
-        commit = self.git.write_commit(tree, parents, authorship, "simulated")
-        self.signed.add(commit)
-        return commit
-
     def move(self, ref: str, commit: str, by: str = MAINTAINER) -> None:
-        """Moving a ref to NO_COMMIT deletes it."""
+        """Set the ref in git, and then react as to a push."""
         before = self.git.refs().get(ref, NO_COMMIT)
         self.git.set_ref(ref, commit)
-        self.moved(ref, before, commit, by)
+        self.ref_moved(ref, before, commit, by)
 
-    def moved(self, ref: str, before: str, after: str, by: str) -> None:
+    def ref_moved(self, ref: str, before: str, after: str, by: str) -> None:
+        """Send the `push` event, and update or close the pull requests from that branch."""
         if not ref.startswith(("refs/heads/", "refs/tags/")):
             return
-        self.pushed_at = self.world.now()
-        self.announce("push", None, by, ref=ref, before=before, after=after)
+        self.pushed_at = self.registry.now()
+        self.send_webhook("push", None, by, ref=ref, before=before, after=after)
         for pull in self.open_pulls_from(ref.removeprefix("refs/heads/")):
             if after == NO_COMMIT:
                 pull.close(None, by)
             else:
                 pull.follow_head()
-                pull.announce("synchronize", by, before=before, after=after)
+                pull.send_webhook("synchronize", by, before=before, after=after)
 
-    def open_pulls_from(self, branch: str) -> list[Pull]:
+    def open_pulls_from(self, branch: str) -> list[FakePull]:
+        """Return the open pull requests from one of its branches, here or in its parent."""
         pulls = self.pulls + (self.parent.pulls if self.parent else [])
         return [p for p in pulls if (p.source, p.head, p.state) == (self, branch, "open")]
 
     def clone(self, directory: Path) -> Path:
-        """A checkout whose origin is this repository's URL."""
+        """Make a checkout in `directory`, whose origin is this repository's URL."""
         directory.mkdir(parents=True, exist_ok=True)
         run_git(directory, "clone", "--template=", str(self.git.path), ".")
         run_git(directory, "config", "remote.origin.url", f"{self.url}.git")
         return directory
 
-    def fork(self, owner: str) -> Repo:
-        self.world.account(owner)
+    def fork(self, owner: str) -> FakeRepo:
+        """Fork it for `owner`, with all its branches and with issues turned off."""
+        self.registry.account(owner)
         name, roles = f"{owner}/{self.short_name}", {owner: "admin"}
-        fork = Repo(self.world, name, self.private, self.default_branch, roles, parent=self)
-        fork.found({}).git.run("fetch", str(self.git.path), "refs/heads/*:refs/heads/*")
+        fork = FakeRepo(self.registry, name, self.private, self.default_branch, roles, parent=self)
+        fork.initialise({}).git.run("fetch", str(self.git.path), "refs/heads/*:refs/heads/*")
         fork.has_issues = False
         return fork
 
     def rename(self, name: str) -> None:
-        """Also for a transfer to another owner. The old name redirects."""
-        self.world.repos_of(self.owner).remove(self)
+        """Rename it, or transfer it to another owner. The old name redirects."""
+        self.registry.repos_of(self.owner).remove(self)
         self._take_name(name)
 
     def delete(self) -> None:
-        self.world.repos_of(self.owner).remove(self)
+        """Delete it with its issues and pull requests."""
+        self.registry.repos_of(self.owner).remove(self)
         for node in (self, *self.items):
-            del self.world.nodes[node.id]
+            del self.registry.nodes[node.id]
 
     def attach(self, content: bytes, media_type: str = "image/png") -> str:
-        """Uploads a file as the comment box does, and returns the URL for Markdown."""
+        """Upload a file as the comment box does, and return the URL for Markdown."""
         name = str(uuid.UUID(int=self.id << 64 | len(self.attachments)))
         self.attachments[name] = content, media_type
-        return f"{self.world.url}/user-attachments/assets/{name}"
+        return f"{self.registry.url}/user-attachments/assets/{name}"
 
     def run_workflow(
         self, branch: str, conclusion: str | None = "success", log: str = "", name: str = "CI"
     ) -> FakeWorkflowRun:
-        """CI on the tip of a branch. In a fork, it runs in the parent, as for a pull request."""
-        home, sha = self.parent or self, self.git.refs()[f"refs/heads/{branch}"]
-        run = self.world.add(FakeWorkflowRun(home, self, name, branch, sha, conclusion))
-        run.jobs.append(self.world.add(Job(run, "test", log)))
-        home.runs.append(run)
+        """Run CI on the tip of a branch. For a fork it runs in the parent, as on GitHub."""
+        target, sha = self.parent or self, self.git.refs()[f"refs/heads/{branch}"]
+        run = self.registry.add(FakeWorkflowRun(target, self, name, branch, sha, conclusion))
+        run.jobs.append(self.registry.add(FakeJob(run, "test", log)))
+        target.runs.append(run)
         action = "completed" if conclusion else "in_progress"
-        home.announce("workflow_run", action, MAINTAINER, workflow_run=run)
+        target.send_webhook("workflow_run", action, MAINTAINER, workflow_run=run)
         return run
 
-    def checks(self, sha: str) -> list[Job]:
-        """Those of each workflow's latest run."""
+    def checks(self, sha: str) -> list[FakeJob]:
+        """Return the jobs of each workflow's latest run on a commit."""
         latest = {run.name: run for run in self.runs if run.sha == sha}
         return [job for run in latest.values() for job in run.jobs]
 
     def set_status(
         self, rev: str, context: str, state: str, description: str | None = None
     ) -> None:
-        status = self.world.add(Status(self, context, state, description))
+        """Report a commit status, replacing any of the same context."""
+        status = self.registry.add(FakeCommitStatus(self, context, state, description))
         self.statuses.setdefault(self.git.resolve(rev) or rev, {})[context] = status
 
-    def announce(self, name: str, action: str | None, by: str, /, **subjects: object) -> None:
-        self.world.account(by)
-        self.world.announce(FakeWebhook(name, action, self, by, subjects))
+    def issues_in(self, name: str) -> list[FakeIssue]:
+        """Look the repository up by its present or a former name."""
+        repo = self.registry.find_repo(name)
+        return repo.issues if repo else []
+
+    def send_webhook(self, name: str, action: str | None, by: str, /, **subjects: object) -> None:
+        """Pass the event to the state's `on_webhook`."""
+        self.registry.account(by)
+        self.registry.on_webhook(FakeWebhook(name, action, self, by, subjects))
 
     def _take_name(self, name: str) -> None:
         self.name = name
-        self.world.names[name.lower()] = self
-        self.world.repos_of(self.owner).append(self)
+        self.registry.names[name.lower()] = self
+        self.registry.repos_of(self.owner).append(self)
+
+
+@dataclass(eq=False)
+class FakeWorkflowRun(FakeNode):
+    """One run of a CI workflow."""
+
+    prefix = "WFR"
+    repo: FakeRepo = field(repr=False)
+    source: FakeRepo = field(repr=False)
+    name: str
+    branch: str
+    sha: str
+    conclusion: str | None
+    """None while it runs."""
+    jobs: list[FakeJob] = field(default_factory=list)
+
+    @property
+    def status(self) -> str:
+        """GitHub's word for whether it has ended."""
+        return "completed" if self.conclusion else "in_progress"
+
+    @property
+    def url(self) -> str:
+        """Its address on the website."""
+        return f"{self.repo.url}/actions/runs/{self.id}"
+
+
+@dataclass(eq=False)
+class FakeJob(FakeNode):
+    """A job of a workflow run, which is also a check run with the same id."""
+
+    prefix = "CR"
+    run: FakeWorkflowRun = field(repr=False)
+    name: str
+    log: str
+
+    @property
+    def repo(self) -> FakeRepo:
+        """The repository in which it ran."""
+        return self.run.repo
+
+    @property
+    def url(self) -> str:
+        """Its address on the website."""
+        return f"{self.run.url}/job/{self.id}"
+
+
+@dataclass(eq=False)
+class FakeCommitStatus(FakeNode):
+    """A commit status, from CI outside Actions."""
+
+    prefix = "SC"
+    repo: FakeRepo = field(repr=False)
+    context: str
+    state: str
+    description: str | None
+
+
+@dataclass(frozen=True)
+class FakeWebhook:
+    """An event that has just happened. `subjects` are keyed as in its payload."""
+
+    name: str
+    action: str | None
+    repo: FakeRepo
+    by: str
+    subjects: dict[str, object]

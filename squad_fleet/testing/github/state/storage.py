@@ -1,4 +1,4 @@
-"""A bare git repository that is only created when somebody needs more than its first files."""
+"""The real git repository behind each fake one."""
 
 import hashlib
 import os
@@ -38,18 +38,22 @@ threads = 1
 
 @dataclass(frozen=True)
 class FakeAuthorship:
+    """Who makes a commit, when, and with what message."""
+
     login: str
     message: str
     at: datetime
 
     @property
     def identity(self) -> str:
+        """The value of a commit's `author` or `committer` header."""
         return f"{self.login} <{self.login}@users.noreply.example> {self.at.timestamp():.0f} +0000"
 
 
 def run_git(
     directory: Path, *arguments: str, stdin: bytes = b"", check: bool = True, **env: str
 ) -> subprocess.CompletedProcess[bytes]:
+    """Run git in `directory`, without the machine's config or environment."""
     return subprocess.run(
         [_GIT, "-C", str(directory), *arguments],
         input=stdin,
@@ -60,10 +64,13 @@ def run_git(
 
 
 def blob_id(content: bytes) -> str:
+    """Compute the id that git would give this content."""
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
 
 
 class BareRepository:
+    """A bare repository that stays in memory until somebody needs more than its first files."""
+
     def __init__(self, path: Path, branch: str, files: FileContents, first: FakeAuthorship) -> None:
         self._path = path
         self._branch = branch
@@ -72,6 +79,7 @@ class BareRepository:
 
     @cached_property
     def path(self) -> Path:
+        """Its folder, which is written at the first use."""
         for folder in ("objects", "refs"):
             (self._path / folder).mkdir(parents=True)
         (self._path / "HEAD").write_text(f"ref: refs/heads/{self._branch}\n", "utf-8")
@@ -82,15 +90,17 @@ class BareRepository:
         return self._path
 
     def run(self, *arguments: str, stdin: bytes = b"", **env: str) -> str:
+        """Run git in it, and return the stripped output. A failure raises."""
         output = run_git(self.path, *arguments, stdin=stdin, check=True, **env).stdout
         return output.decode(errors="replace").strip()
 
     def attempt(self, *arguments: str) -> bytes | None:
-        """The output, or None if git says no."""
+        """Run git in it, and return the raw output, or None if git fails."""
         done = run_git(self.path, *arguments, check=False)
         return None if done.returncode else done.stdout
 
     def refs(self, prefix: str = "refs/") -> dict[str, str]:
+        """Return the commit of each ref that starts with `prefix`."""
         # Nothing ever packs the refs, and reading files is far quicker than starting git.
         files = (file for file in (self.path / "refs").rglob("*") if file.suffix != ".lock")
         named = {file.relative_to(self.path).as_posix(): file for file in files if file.is_file()}
@@ -99,37 +109,42 @@ class BareRepository:
         }
 
     def branch(self, name: str) -> str | None:
+        """Return the tip of a branch, if it exists."""
         return self.refs().get(f"refs/heads/{name}")
 
     def resolve(self, rev: str) -> str | None:
-        """The commit that `rev` names."""
+        """Return the commit that `rev` names, if any."""
         if tip := self.branch(self._branch if rev == "HEAD" else rev):
             return tip
         found = self.attempt("rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
         return found.decode().strip() if found else None
 
     def set_ref(self, ref: str, commit: str) -> None:
+        """Point a ref at a commit, or delete it with `NO_COMMIT`."""
         self.run("update-ref", ref, commit)
 
     def read(self, rev: str, path: str) -> bytes | None:
+        """Return a file's content at `rev`, if it exists there."""
         if (files := self._in_memory(rev)) is not None:
             return None if (content := files.get(path)) is None else _encoded(content)
         return self.attempt("cat-file", "blob", "--end-of-options", f"{rev}:{path}")
 
     def paths(self, rev: str) -> list[str]:
+        """List every file at `rev`, or none if `rev` is unknown."""
         if (files := self._in_memory(rev)) is not None:
             return sorted(files)
         listing = self.attempt("ls-tree", "-rz", "--name-only", "--end-of-options", rev) or b""
         return listing.decode(errors="replace").split("\0")[:-1]
 
     def commit(self, branch: str, files: FileContents, authorship: FakeAuthorship) -> str:
-        """A new branch starts from the default one."""
+        """Commit `files` and return the id. A new branch starts from the default one."""
         parent = self.branch(branch) or self.branch(self._branch)
         return _import(self.path, branch, parent, files, authorship)
 
     def write_commit(
         self, tree: str, parents: list[str], by: FakeAuthorship, signature: str
     ) -> str:
+        """Store a commit without moving any ref, and return its id."""
         headers = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
         headers += [f"author {by.identity}", f"committer {by.identity}"]
         headers += [f"gpgsig {signature}"] if signature else []
@@ -137,11 +152,12 @@ class BareRepository:
         return self.run("hash-object", "-w", "-t", "commit", "--stdin", stdin=text.encode())
 
     def merged_tree(self, ours: str, theirs: str) -> str | None:
-        """None if they conflict."""
+        """Return the tree that merging two commits gives, or None if they conflict."""
         tree = self.attempt("merge-tree", "--write-tree", ours, theirs)
         return tree.decode().strip() if tree else None
 
     def is_ancestor(self, older: str, newer: str) -> bool:
+        """Tell whether `older` is in the history of `newer`."""
         return self.attempt("merge-base", "--is-ancestor", older, newer) is not None
 
     def _in_memory(self, rev: str) -> FileContents | None:
