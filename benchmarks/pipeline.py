@@ -72,12 +72,12 @@ def one_issue(other_files: int) -> Cost:
 
     sample, cost = SampleProject.named("tab"), Cost()
     filler = {f"lib/{n // 2500}/{n // 50}/m{n}.py": f"N = {n}\n" * 100 for n in range(other_files)}
-    with DemoRunner(Host.of_this_process(), cost) as stage:
-        repo = stage.add(sample.model_copy(update={"files": sample.files | filler}))
-        stage.label(repo, sample)
-        assert [job.outcome for job in stage.jobs()] == ["done"]
-        cost.pushes = sum(write.method == "PUSH" for write in stage.hub.writes)
-        cost.writes = len(stage.hub.writes) - cost.pushes
+    with DemoRunner(Host.of_this_process(), cost) as runner:
+        repo = runner.add_repo(sample.model_copy(update={"files": sample.files | filler}))
+        runner.open_labelled_issue(repo, sample)
+        assert [job.outcome for job in runner.run_jobs()] == ["done"]
+        cost.pushes = sum(write.method == "PUSH" for write in runner.github.writes)
+        cost.writes = len(runner.github.writes) - cost.pushes
     return cost
 
 

@@ -1,1 +1,4 @@
-"""A simulated GitHub and a scripted model, for the demo, the tests and the benchmarks."""
+"""`squad demo`: the real commands at work on a fake GitHub, with a scripted model.
+
+Start at `tour.run_tour`.
+"""

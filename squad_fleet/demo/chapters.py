@@ -1,4 +1,4 @@
-"""The first chapter: a label becomes a draft pull request."""
+"""The demo's two chapters: one label, and then one issue that takes three repositories."""
 
 from dataclasses import dataclass, field
 
@@ -14,20 +14,25 @@ from squad_fleet.testing.github.state.nodes import MAINTAINER
 from squad_fleet.testing.github.state.pulls import FakePull
 from squad_fleet.testing.github.state.repository import FakeRepo
 
+HQ = "acme/hq"
+
 
 @dataclass(frozen=True)
 class OneIssueResult:
+    """How the first chapter's run ended, and the pull request that it opened."""
+
     outcome: str
     pull: FakePull
 
 
-def play_one_issue(stage: DemoRunner, screen: DemoScreen) -> OneIssueResult:
+def play_one_issue(runner: DemoRunner, screen: DemoScreen) -> OneIssueResult:
+    """Label an issue, show its job at work, and then show the draft pull request."""
     sample = SampleProject.named("tab")
-    issue = stage.label(repo := stage.add(sample), sample)
+    issue = runner.open_labelled_issue(repo := runner.add_repo(sample), sample)
     screen.event("reporter", f"opens {repo.name}#{issue.number}: {issue.title}", PERSON)
     screen.event("", issue.body or "", style="dim")
     screen.event("maintainer", f"labels it {', '.join(issue.labels)}", PERSON)
-    (job,) = stage.jobs(screen.progress)
+    (job,) = runner.run_jobs(screen.progress)
     if not repo.pulls:
         ending = " ".join([f"{job.outcome.replace('_', ' ')}.", *job.lines])
         raise Unfinished(f"The run ended without a pull request: {ending}")
@@ -36,15 +41,11 @@ def play_one_issue(stage: DemoRunner, screen: DemoScreen) -> OneIssueResult:
     return OneIssueResult(job.outcome, pull)
 
 
-# SEAM: The second chapter: one issue that takes three repositories.
-HQ = "acme/hq"
-
-
 @dataclass
 class ThreeSquads:
-    """All that is told here is read back from the simulator or from a command's output."""
+    """The second chapter. All that it shows is read back from the fake or a command's output."""
 
-    stage: DemoRunner
+    runner: DemoRunner
     screen: DemoScreen
     squads: list[FakeRepo] = field(default_factory=list)
     discovered: list[str] = field(default_factory=list)
@@ -54,18 +55,20 @@ class ThreeSquads:
     idle_poll: dict[str, int] = field(default_factory=dict)
 
     def play(self) -> None:
+        """Label the first squad's issue, then merge each draft until that issue is closed."""
         samples = [SampleProject.named(name) for name in ("shop", "billing", "rates")]
-        self.squads = [self.stage.add(sample, HQ) for sample in samples]
-        self.stage.add(SampleProject(repo=HQ), HQ)
+        self.squads = [self.runner.add_repo(sample, HQ) for sample in samples]
+        self.runner.add_repo(SampleProject(repo=HQ), HQ)
         self._discover(shop := self.squads[0])
-        issue = self.stage.label(shop, samples[0])
+        issue = self.runner.open_labelled_issue(shop, samples[0])
         self.screen.event("maintainer", f"labels {_name(issue)}: {issue.title}", PERSON)
-        self._work()
+        self._run_jobs()
         while issue.state == "open":
             self._merge_and_poll()
         self._poll_twice(shop)
 
     def as_json(self) -> dict[str, object]:
+        """Return what happened, for the `fleet` key of `--json`."""
         return {
             "squads": self.discovered,
             "delegations": list(map(_name, self.delegations)),
@@ -76,7 +79,7 @@ class ThreeSquads:
         }
 
     def _human_acts(self) -> list[str]:
-        """In order. Closing is left out, since each merge does that."""
+        """List what the maintainer did, in order, without the closing that each merge does."""
         acts = [
             (event.id, f"{event.kind} {_name(item)}")
             for repo in self.squads
@@ -88,7 +91,7 @@ class ThreeSquads:
 
     def _discover(self, repo: FakeRepo) -> None:
         self.screen.commands("$ squad discover")
-        for squad in self.stage.by_hand(repo, "discover")["squads"]:
+        for squad in self.runner.run_command(repo, "discover")["squads"]:
             self.discovered.append(squad["name"])
             self.screen.event(
                 squad["name"], f"{squad['repo']} ({', '.join(squad['capabilities'])})"
@@ -104,20 +107,20 @@ class ThreeSquads:
         self.screen.event("maintainer", f"merges {_name(pull)}", PERSON)
         for child in pull.closes:
             if envelope := read_envelope(child.body or ""):
-                waiting = self.stage.hub.repo(envelope.origin.repo)
-                if self.stage.schedule(waiting).lines and self.stage.hub.deliveries:
+                waiting = self.runner.github.repo(envelope.origin.repo)
+                if self.runner.run_schedule(waiting).lines and self.runner.github.deliveries:
                     self.screen.event(
                         waiting.short_name, f"sees that in its poll, and resumes {envelope.origin}"
                     )
-        self._work()
+        self._run_jobs()
 
-    def _work(self) -> None:
-        for job in self.stage.jobs():
-            self._tell(job)
+    def _run_jobs(self) -> None:
+        for job in self.runner.run_jobs():
+            self._show_changes(job)
 
-    def _tell(self, job: DemoJob) -> None:
+    def _show_changes(self, job: DemoJob) -> None:
         squad, event = job.repo.short_name, self.screen.event
-        for issue in self.stage.hub.repo(HQ).issues:
+        for issue in self.runner.github.repo(HQ).issues:
             if ESCALATION in issue.labels and issue not in self.escalations:
                 self.escalations.append(issue)
                 problem = issue.title.removeprefix("[escalation] ")
@@ -137,9 +140,9 @@ class ThreeSquads:
         self.screen.say()
         self.screen.commands("$ squad poll; squad poll")
         for name in ("first poll", "nothing new"):
-            log = self.stage.hub.log
+            log = self.runner.github.log
             log.clear()
-            self.stage.by_hand(repo, "poll")
+            self.runner.run_command(repo, "poll")
             rest = [each for each in log if each.route and each.path != "/graphql"]
             self.idle_poll = figures = {
                 "rest_requests": len(rest),

@@ -1,4 +1,4 @@
-"""A simulated GitHub with a runner, on which the real commands run as they do in a workflow."""
+"""A fake GitHub with a runner, on which the real commands run as they do in a workflow."""
 
 import io
 import json
@@ -27,36 +27,44 @@ _INTERRUPTED = 130
 _BOT = "acme-bot"
 
 SquadCommand = Callable[[Sequence[str], Host], int]
-"""The command line itself: runs `squad` with these arguments, and gives its exit status."""
+"""The command line: a function that runs `squad` with arguments and returns its exit status."""
 ProgressLog = Callable[[str], None]
-"""Takes each line of a job's progress."""
+"""A function that receives each line of a job's progress."""
 
 
 @dataclass(frozen=True)
 class DemoJob:
+    """A finished job: its repository, and the `outcome` and `lines` of `squad event`."""
+
     repo: FakeRepo
     outcome: str
     lines: list[str]
 
 
 class DemoRunner:
-    """Of the user's environment, a job sees only where programs and temporary files are."""
+    """The fakes, and the jobs that their events start.
+
+    Of the user's environment, a job sees only where programs and temporary files are. With `live`
+    it also gets the `ANTHROPIC_*` variables.
+    """
 
     def __init__(self, host: Host, command: SquadCommand, *, live: bool = False) -> None:
         claude = _access_to_claude(host.env) if live else None
-        self._command, self._open = command, ExitStack()
+        self._command, self._resources = command, ExitStack()
         self.clock: Clock = host.clock if live else SimulatedClock()
         temporary = host.env.get("TMPDIR") or "/tmp"
-        self._folder = Path(self._open.enter_context(TemporaryDirectory(dir=temporary))).resolve()
-        self.hub = self._open.enter_context(FakeGitHub(self._new_folder(), self.clock))
-        self._model = self._open.enter_context(ScriptedModel(self.clock))
+        self._folder = Path(
+            self._resources.enter_context(TemporaryDirectory(dir=temporary))
+        ).resolve()
+        self.github = self._resources.enter_context(FakeGitHub(self._new_folder(), self.clock))
+        self._model = self._resources.enter_context(ScriptedModel(self.clock))
         # Our own interpreter runs the samples' tests, wherever it is installed.
         programs = [str(Path(sys.executable).parent), host.env.get("PATH") or os.defpath]
         self._env = {
             "PATH": os.pathsep.join(programs),
             "TMPDIR": temporary,
             "HOME": str(self._new_folder()),
-            "SQUAD_FLEET_TOKEN": self.hub.personal_token(_BOT),
+            "SQUAD_FLEET_TOKEN": self.github.personal_token(_BOT),
             **(claude or self._model.env),
         }
 
@@ -64,35 +72,37 @@ class DemoRunner:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._open.close()
+        self._resources.close()
 
-    def add(self, sample: SampleProject, hq: str | None = None) -> FakeRepo:
-        sample.teach(self._model)
-        return self.hub.create_repo(sample.repo, sample.contents(hq), roles={_BOT: "write"})
+    def add_repo(self, sample: SampleProject, hq: str | None = None) -> FakeRepo:
+        """Create a sample's repository and script its roles. With `hq` it joins that fleet."""
+        sample.add_scripts(self._model)
+        return self.github.create_repo(sample.repo, sample.contents(hq), roles={_BOT: "write"})
 
-    def label(self, repo: FakeRepo, sample: SampleProject) -> FakeIssue:
-        """Somebody opens the sample's issue, and a maintainer labels it."""
+    def open_labelled_issue(self, repo: FakeRepo, sample: SampleProject) -> FakeIssue:
+        """Open the sample's issue as a reporter, and label it as a maintainer."""
         issue = repo.open_issue(sample.title, sample.body, by="reporter")
         issue.label(TRIGGER_LABEL)
         return issue
 
-    def jobs(self, log: ProgressLog | None = None) -> Iterator[DemoJob]:
-        """Runs one for each event that the workflow listens to, until none is left."""
-        while self.hub.deliveries:
-            if _starts_a_job(event := self.hub.deliveries.pop(0)):
-                yield self._job(event, log)
+    def run_jobs(self, log: ProgressLog | None = None) -> Iterator[DemoJob]:
+        """Run a job for each event that starts one, until none is left."""
+        while self.github.deliveries:
+            if _starts_a_job(event := self.github.deliveries.pop(0)):
+                yield self._run_job(event, log)
 
-    def schedule(self, repo: FakeRepo) -> DemoJob:
+    def run_schedule(self, repo: FakeRepo) -> DemoJob:
+        """Let an hour pass, and run the repository's scheduled poll."""
         self.clock.sleep(3600)
-        return self._job(WebhookDelivery("schedule", None, repo, {"sender": {"login": _BOT}}))
+        return self._run_job(WebhookDelivery("schedule", None, repo, {"sender": {"login": _BOT}}))
 
-    def by_hand(self, repo: FakeRepo, *arguments: str) -> Any:
-        """A command in a clone, with the fleet's token. Gives what it prints with `--json`."""
-        env = self.hub.environment(repo, self._env["SQUAD_FLEET_TOKEN"])
+    def run_command(self, repo: FakeRepo, *arguments: str) -> Any:
+        """Run a command in a clone with the fleet's token, and return its `--json` output."""
+        env = self.github.environment(repo, self._env["SQUAD_FLEET_TOKEN"])
         return self._run(repo, arguments, env)
 
-    def _job(self, event: WebhookDelivery, log: ProgressLog | None = None) -> DemoJob:
-        env = self.hub.event_environment(event, self._folder)
+    def _run_job(self, event: WebhookDelivery, log: ProgressLog | None = None) -> DemoJob:
+        env = self.github.event_environment(event, self._folder)
         result = self._run(event.repo, ["event"], env, log)
         return DemoJob(event.repo, result["outcome"], result["lines"])
 
@@ -128,7 +138,7 @@ class _Tee(io.StringIO):
         return super().write(text)
 
     def isatty(self) -> bool:
-        """So that a job also says which tools its roles use."""
+        """Claim to be a terminal, so that a job also says which tools its roles use."""
         return self._log is not None
 
 

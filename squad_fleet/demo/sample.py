@@ -12,44 +12,53 @@ from squad_fleet.testing.model.service import ScriptedModel
 from squad_fleet.testing.model.steps import call, result
 
 TEST_COMMAND = "python3 -m unittest -v"
-# The stage plays the runner, so only what GitHub checks before a dispatch is needed.
+# `DemoRunner` runs the jobs, so only what GitHub checks before a dispatch is needed.
 _WORKFLOW = "on:\n  workflow_dispatch:\n    inputs:\n      issue: {}\n      checkpoint: {}\n"
 
 
 class SampleStep(BaseModel, extra="allow"):
+    """One tool call. The keys other than `tool` are its arguments."""
+
     tool: str
-    """The other keys are its arguments."""
 
 
 class SampleTurn(StrictModel):
+    """One conversation of a role: its tool calls, and then its results."""
+
     role: str
     steps: list[SampleStep] = []
     results: list[dict[str, Any]]
-    """All but the last are sent back by the pipeline."""
+    """The role's results. The pipeline sends back all but the last."""
 
 
 class SampleProject(StrictModel):
+    """A repository's files, its one issue, and the script of each role that works on it."""
+
     repo: str
     files: dict[str, str] = {}
     title: str = ""
-    """Of its issue, which a person or another squad opens."""
+    """The title of its issue, which a person or another squad opens."""
     body: str = ""
     trusts: list[str] = []
+    """The squads whose delegations start without a person."""
     turns: list[SampleTurn] = []
 
     @classmethod
     def named(cls, name: str) -> Self:
+        """Load `samples/<name>.toml`."""
         text = (files(__package__) / "samples" / f"{name}.toml").read_text("utf-8")
         return cls.model_validate(tomllib.loads(text))
 
     def contents(self, hq: str | None) -> dict[str, str]:
+        """Return its files, with the config and workflow that a squad needs."""
         config = f'test = "{TEST_COMMAND}"\nsetup = ""\n'
         if hq:
             fleet = {"orgs": [hq.partition("/")[0]], "hq": hq, "trusted": self.trusts}
             config += "\n[fleet]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in fleet.items())
         return self.files | {".squad/config.toml": config, ".github/workflows/squad.yml": _WORKFLOW}
 
-    def teach(self, model: ScriptedModel) -> None:
+    def add_scripts(self, model: ScriptedModel) -> None:
+        """Give the model a script for each turn, to be used for this sample's issue alone."""
         for turn in self.turns:
             calls = [call(step.tool, **(step.model_extra or {})) for step in turn.steps]
             results = [result(**fields) for fields in turn.results]

@@ -18,7 +18,7 @@ from squad_fleet.core.text import shorten
 from squad_fleet.testing.github.state.pulls import FakePull
 
 _WIDTH = 100
-_ACTOR = 15
+_ACTOR_WIDTH = 15
 _THEME = Theme({"markdown.code": "cyan", "markdown.table.border": "dim"})
 _MARKER = re.compile(r"^<!-- .* -->$", re.MULTILINE)
 _DUTIES = {
@@ -35,6 +35,8 @@ PERSON, SQUAD, GOOD, REFUSED = "bold yellow", "bold cyan", "green", "red"
 
 
 class DemoScreen:
+    """The demo's output on one stream, without secrets or terminal escapes."""
+
     def __init__(self, host: Host, stream: TextIO) -> None:
         self._secrets = host.secrets
         self._console = Console(
@@ -46,28 +48,32 @@ class DemoScreen:
         self._console.width = min(self._console.width, _WIDTH) if stream.isatty() else _WIDTH
 
     def title(self, title: str, *remarks: str) -> None:
+        """Print the opening lines."""
         self._console.print(Text(title, "bold"), *(Text(it, "dim") for it in remarks), sep="\n")
 
     def chapter(self, title: str) -> None:
+        """Print a heading with a rule across the screen."""
         self._console.line()
         self._console.rule(Text(title, "bold"), align="left", style="dim")
         self._console.line()
 
-    def event(self, actor: str, what: str, who: str = SQUAD, style: str = "") -> None:
-        row = Table.grid(Column(width=_ACTOR), Column(overflow="fold"), padding=(0, 1))
-        row.add_row(self._text(actor, who), self._text(what, style))
+    def event(self, actor: str, what: str, actor_style: str = SQUAD, style: str = "") -> None:
+        """Print one row: who acts, and what they do."""
+        row = Table.grid(Column(width=_ACTOR_WIDTH), Column(overflow="fold"), padding=(0, 1))
+        row.add_row(self._text(actor, actor_style), self._text(what, style))
         self._console.print(Padding(row, (0, 0, 0, 2), expand=False))
 
     def progress(self, line: str) -> None:
-        """A line of a job's log: a role's turn, one of its tools, or the pipeline's own step."""
+        """Print a line of a job's log: a role's turn, one of its tools, or a pipeline step."""
         if line.startswith(" "):
             self.event("", shorten(line.strip(), 200), style="dim")
         elif (role := line.removesuffix(" is working")) in _DUTIES:
             self.event(role, _DUTIES[role])
         else:
-            self.event("pipeline", line[:1].lower() + line[1:], who="bold magenta")
+            self.event("pipeline", line[:1].lower() + line[1:], actor_style="bold magenta")
 
     def pull_request(self, pull: FakePull, diff: str) -> None:
+        """Print a pull request in a panel, with its body and its changed lines."""
         heading = Text.assemble(
             self._text(pull.title, "bold"), (f"\n{pull.head} → {pull.base}", "dim")
         )
@@ -77,10 +83,12 @@ class DemoScreen:
         self._panel(title, Group(heading, body, Text(), self._diff(diff)))
 
     def commands(self, *commands: str) -> None:
+        """Print shell commands unwrapped, so that they can be copied."""
         for command in commands:
             self._console.print(self._text(f"  {command}", "cyan"), soft_wrap=True)
 
     def say(self, text: str = "") -> None:
+        """Print a plain line."""
         self._console.print(self._text(text))
 
     def _panel(self, title: str, content: RenderableType) -> None:
@@ -90,7 +98,7 @@ class DemoScreen:
         )
 
     def _diff(self, diff: str) -> Text:
-        """Only each file's name and its changed lines."""
+        """Reduce a diff to each file's name and its changed lines."""
         lines = []
         for line in diff.splitlines():
             if line.startswith("diff --git "):

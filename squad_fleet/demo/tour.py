@@ -25,21 +25,22 @@ _LIVE = "GitHub is simulated. Claude works on the first issue, at your cost; the
 def run_tour(
     host: Host, screen: DemoScreen, command: SquadCommand, folder: Path | None, *, live: bool
 ) -> dict[str, object]:
+    """Play both chapters, keep their repositories in `folder`, and return the `--json` report."""
     host.bypass_proxies(LOOPBACK)
-    with DemoRunner(host, command, live=live) as stage:
-        folder = folder and _claim(host.cwd / folder)
+    with DemoRunner(host, command, live=live) as runner:
+        folder = folder and _make_empty_folder(host.cwd / folder)
         screen.title("squad demo", _LIVE if live else _SCRIPTED, _REAL)
         screen.chapter("1. A label becomes a draft pull request")
-        draft = chapters.play_one_issue(stage, screen)
+        draft = chapters.play_one_issue(runner, screen)
         folder = folder or Path(mkdtemp(prefix="squad-demo-", dir=host.env.get("TMPDIR") or "/tmp"))
-        pull, git_dir = draft.pull, _keep(draft.pull.repo, folder)
+        pull, git_dir = draft.pull, _copy_repo(draft.pull.repo, folder)
     screen.chapter("2. One issue, three squads")
-    with DemoRunner(host, command) as stage:
-        story = ThreeSquads(stage, screen)
-        story.play()
-        for repo in story.squads:
-            _keep(repo, folder)
-    _invite(screen, git_dir, pull.head)
+    with DemoRunner(host, command) as runner:
+        fleet = ThreeSquads(runner, screen)
+        fleet.play()
+        for repo in fleet.squads:
+            _copy_repo(repo, folder)
+    _show_next_steps(screen, git_dir, pull.head)
     return {
         "outcome": draft.outcome,
         "model": "claude" if live else "scripted",
@@ -48,11 +49,11 @@ def run_tour(
         "pull_request": {
             key: getattr(pull, key) for key in ("title", "draft", "head", "base", "body")
         },
-        "fleet": story.as_json(),
+        "fleet": fleet.as_json(),
     }
 
 
-def _invite(screen: DemoScreen, git_dir: Path, branch: str) -> None:
+def _show_next_steps(screen: DemoScreen, git_dir: Path, branch: str) -> None:
     screen.chapter("3. Your turn")
     screen.say("Check the first pull request yourself:")
     screen.commands(
@@ -65,7 +66,7 @@ def _invite(screen: DemoScreen, git_dir: Path, branch: str) -> None:
     screen.commands("squad init && squad doctor")
 
 
-def _claim(folder: Path) -> Path:
+def _make_empty_folder(folder: Path) -> Path:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInput(f"{folder} is in use, and the demo overwrites nothing. Name a new folder.")
     try:
@@ -75,5 +76,5 @@ def _claim(folder: Path) -> Path:
     return folder.resolve()
 
 
-def _keep(repo: RepoBase, folder: Path) -> Path:
+def _copy_repo(repo: RepoBase, folder: Path) -> Path:
     return shutil.copytree(repo.git.path, folder / f"{repo.short_name}.git")
