@@ -13,6 +13,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.governance.budget.spend import RUNS, SpendRecord
 from squad_fleet.governance.records import RecordSnapshot, RecordStore, serialise
 from squad_fleet.services.context import Context
+from squad_fleet.services.governance import spending
 from squad_fleet.testing.clock import SimulatedClock
 from tests.support.repos import git, make_repo
 
@@ -27,12 +28,12 @@ DEFINITION = "---\nbudget: {daily: 9000, weekly: 90000, monthly: 900000}\n---\n"
 def measure() -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         host = _project(Path(folder))
-        with Context(host) as session:
-            session.state.update(lambda files: {"README": "No records yet"}, "Start")
+        with Context(host) as context:
+            context.state.update(lambda files: {"README": "No records yet"}, "Start")
         _check(host)  # imports, which every run has paid for by then
         empty = min(_check(host) for _ in range(3))
-        with Context(host) as session:
-            RecordStore(session.state).update("Add a year of records", _add_a_year)
+        with Context(host) as context:
+            RecordStore(context.state).update("Add a year of records", _add_a_year)
         git(Path(folder, "remote.git"), "repack", "-adq")  # as a server keeps them
         full = min(_check(host) for _ in range(3))
     case = f"Budget check with {RECORDS:,} records: fetch, add up, push the reservation"
@@ -51,8 +52,8 @@ def _check(host: Host) -> float:
     """From nothing, as on a new runner, up to the moment that the first model call may start."""
     start = time.perf_counter()
     with (
-        Context(host) as session,
-        session.spending("issue") as meter,
+        Context(host) as context,
+        spending(context, "issue") as meter,
         meter.call("Developer", MODEL, 1000),
     ):
         return time.perf_counter() - start

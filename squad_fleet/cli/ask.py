@@ -54,11 +54,11 @@ def ask(
     if not typed and not piped:
         raise BadInput('There is no question. Try: squad ask "How do we name branches?"')
     question = TeamQuestion(typed, piped) if typed else TeamQuestion(piped)
-    with Context(host) as session:
+    with Context(host) as context:
         if dry_run:
-            _show_plan(host, consulting.who_would_answer(session, question), as_json)
+            _show_plan(host, consulting.who_would_answer(context, question), as_json)
         else:
-            _show(host, consulting.ask(session, question, synthesize), as_json, only_verdict=False)
+            _show(host, consulting.ask(context, question, synthesize), as_json, only_verdict=False)
 
 
 @app.command(epilog=examples("squad roadmap", 'squad roadmap "Ship 1.0 by March" > ROADMAP.md'))
@@ -72,8 +72,8 @@ def roadmap(
     from squad_fleet.services.context import Context
 
     host: Host = ctx.obj
-    with Context(host) as session:
-        answers = consulting.roadmap(session, " ".join(goal or []))
+    with Context(host) as context:
+        answers = consulting.roadmap(context, " ".join(goal or []))
         _show(host, answers, as_json, only_verdict=True)
 
 

@@ -52,8 +52,8 @@ def show_standings(host: Host, kind: str, columns: str, as_json: bool) -> None:
     from squad_fleet.services.automation import list_with_history
     from squad_fleet.services.context import Context
 
-    with Context(host) as session:
-        rows, error = list_with_history(session, kind)
+    with Context(host) as context:
+        rows, error = list_with_history(context, kind)
     show_rows(host, f"{kind}s", rows, columns, as_json)
     if error:
         raise Unfinished(f"Their runs are unknown. {error}")
@@ -65,8 +65,8 @@ def run_jobs(host: Host, kind: str, name: str | None, force: bool, as_json: bool
 
     if force and name is None:
         raise typer.BadParameter(f"needs the name of a {kind}", param_hint="--force")
-    with Context(host) as session:
-        outcomes = run_by_hand(session, kind, name, force=force)
+    with Context(host) as context:
+        outcomes = run_by_hand(context, kind, name, force=force)
     show_outcomes(host, outcomes, as_json)
 
 

@@ -25,8 +25,8 @@ def budget(
     from squad_fleet.services.context import Context
     from squad_fleet.services.governance import budget_report
 
-    with Context(ctx.obj) as session:
-        report = budget_report(session, days)
+    with Context(ctx.obj) as context:
+        report = budget_report(context, days)
     if as_json:
         print_json(ctx.obj, report)
     else:

@@ -61,18 +61,18 @@ def delegate(
     host = ctx.obj
     if via_hq and not text and " " in squad.strip():
         squad, text = "", [squad]
-    with Context(host) as session:
+    with Context(host) as context:
         request = DelegationRequest(
             squad=squad,
             text=" ".join(text or []),
             criteria=tuple(criteria or ()),
-            parent=_issue(parent, session.repo) if parent else None,
+            parent=_issue(parent, context.repo) if parent else None,
             timeout=timeout,
             via_hq=via_hq,
             public=public,
             orgs=tuple(org or ()),
         )
-        delegator = fleet.delegator_for(session, request.orgs, via_hq=via_hq)
+        delegator = fleet.delegator_for(context, request.orgs, via_hq=via_hq)
         if dry_run:
             shown = wording.preview_text(delegator.home, delegator.check(request))
             if as_json:
@@ -82,7 +82,7 @@ def delegate(
                 host.say(shown)
             return
         done = delegator.delegate(request)
-        sending.log_delegation(session.root, done)
+        sending.log_delegation(context.root, done)
     if as_json:
         print_json(host, {"url": done.url, "origin_url": done.origin_url, "created": done.created})
     else:
@@ -128,8 +128,8 @@ def decide(
         public=public,
         orgs=tuple(org or ()),
     )
-    with Context(host) as session:
-        decided = fleet.decide(session, notice)
+    with Context(host) as context:
+        decided = fleet.decide(context, notice)
     if as_json:
         problems = list(map(str, decided.failures))
         print_json(host, {"path": decided.path, "notified": decided.urls, "problems": problems})
@@ -153,9 +153,9 @@ def offer(
     from squad_fleet.services import fleet
     from squad_fleet.services.context import Context
 
-    with Context(ctx.obj) as session:
+    with Context(ctx.obj) as context:
         order = SkillOffer(squad=squad, skill=name, public=public, orgs=tuple(org or ()))
-        offered = fleet.offer_skill(session, order)
+        offered = fleet.offer_skill(context, order)
     if as_json:
         print_json(ctx.obj, offered)
     else:

@@ -28,8 +28,8 @@ def discover(
     from squad_fleet.services.discovery import directory
 
     host = ctx.obj
-    with Context(host) as session:
-        everyone = directory(session, org or [])
+    with Context(host) as context:
+        everyone = directory(context, org or [])
     squads = everyone.having(capability or []).squads
     if as_json:
         print_json(host, {"squads": [s.summary for s in squads], "problems": everyone.problems})

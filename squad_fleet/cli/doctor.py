@@ -17,8 +17,8 @@ def doctor(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     from squad_fleet.setup.doctor import run_checks
 
     host, checks = ctx.obj, []
-    with Context(host) as session:
-        for name, finding in run_checks(session):
+    with Context(host) as context:
+        for name, finding in run_checks(context):
             checks.append({"name": name, "status": finding.status, "detail": finding.detail})
             if not as_json:
                 host.say(f"{finding.status:<8} {name:<14} {one_line(finding.detail)}")

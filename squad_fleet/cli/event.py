@@ -25,11 +25,11 @@ def event(
     from squad_fleet.services.context import Context
 
     host = ctx.obj
-    with Context(host, model=model, budget=budget) as session:
+    with Context(host, {"model": model, "budget": budget}) as context:
         if needs:
-            host.say(" ".join(required_installs(session)))
+            host.say(" ".join(required_installs(context)))
             return
-        result = handle_event(session)
+        result = handle_event(context)
     write_step_files(host, result)
     if as_json:
         outputs = {name.replace("-", "_"): value for name, value in result.outputs.items()}

@@ -40,8 +40,8 @@ def init(
     host = ctx.obj
     if personal and (action or squad):
         raise BadInput("--global writes only a team. Use --action and --squad without it.")
-    with Context(host) as session:
-        result = init_global(host) if personal else init_project(session, action, squad)
+    with Context(host) as context:
+        result = init_global(host) if personal else init_project(context, action, squad)
     if as_json:
         print_json(host, result)
         return

@@ -18,7 +18,7 @@ from squad_fleet.core.text import parse_duration
 if TYPE_CHECKING:
     from squad_fleet.fleet.polling.report import PollReport
     from squad_fleet.services.context import Context
-    from squad_fleet.services.polling.poll import PollStep
+    from squad_fleet.services.polling.poll import ClaimStep
 
 app = typer.Typer()
 
@@ -81,32 +81,31 @@ def _one_pass(
     orgs: list[str],
     work: bool,
     as_json: bool,
-    claim: Callable[[Context], PollStep] | None = None,
+    claim: Callable[[Context], ClaimStep] | None = None,
 ) -> PollReport:
-    """In a session of its own, so that a long watch sees changes to the config."""
+    """In a context of its own, so that a long watch sees changes to the config."""
     from squad_fleet.services.context import Context
     from squad_fleet.services.polling import poll as polling
 
-    with Context(host) as session:
-        session.works_here = work
+    with Context(host, works_here=work) as context:
         report = polling.run_poll(
-            session, whole_fleet=whole_fleet, orgs=orgs, claim=claim(session) if claim else None
+            context, whole_fleet=whole_fleet, orgs=orgs, claim=claim(context) if claim else None
         )
-        show(session, report, as_json)
+        show(context, report, as_json)
     return report
 
 
-def show(session: Context, report: PollReport, as_json: bool = False) -> None:
+def show(context: Context, report: PollReport, as_json: bool = False) -> None:
     from squad_fleet.fleet.polling import summary
     from squad_fleet.services.polling.poll import for_output
 
-    host, report = session.host, for_output(session, report)
+    host, report = context.host, for_output(context, report)
     for line in [*report.news, *(f"Problem: {problem.text}" for problem in report.problems)]:
         host.progress(line)
     if as_json:
-        print_json(host, summary.as_json(report, session.github.urls, session.github.counts))
+        print_json(host, summary.as_json(report, context.github.urls, context.github.counts))
         return
-    for header, rows in summary.tables(report, session.config.fleet):
+    for header, rows in summary.tables(report, context.config.fleet):
         print_table(host, header, rows)
         host.say("")
     host.say("\n".join(summary.closing_lines(report)))

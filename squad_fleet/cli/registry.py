@@ -35,9 +35,9 @@ def add(
     from squad_fleet.services.context import Context
     from squad_fleet.services.discovery import discovery_for
 
-    with Context(ctx.obj) as session:
+    with Context(ctx.obj) as context:
         found = add_peer(
-            ctx.obj, session.root, discovery_for(session), name, place, central=central
+            ctx.obj, context.root, discovery_for(context), name, place, central=central
         )
     for squad in found.squads:
         ctx.obj.say(one_line(str(squad)))

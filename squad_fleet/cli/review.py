@@ -30,19 +30,19 @@ def review(
     """Have the Tester and the Scribe review a plan or unpushed work."""
     from squad_fleet.services.context import Context
 
-    with Context(ctx.obj) as session:
+    with Context(ctx.obj) as context:
         if plan:
-            _review_plan(session, plan, yes, as_json)
+            _review_plan(context, plan, yes, as_json)
         else:
-            _review_unpushed(session, as_json)
+            _review_unpushed(context, as_json)
 
 
-def _review_plan(session: "Context", plan: Path, yes: bool, as_json: bool) -> None:
+def _review_plan(context: "Context", plan: Path, yes: bool, as_json: bool) -> None:
     from squad_fleet.services.consulting import review_text
     from squad_fleet.team.consulting.review import read_plan, save_review
 
-    host = session.host
-    found = review_text(session, "plan", read_plan(host.cwd / plan))
+    host = context.host
+    found = review_text(context, "plan", read_plan(host.cwd / plan))
     _show(host, found, as_json)
     if found.has_blocker and not yes and not host.confirm(f"There is a blocker. Save to {plan}?"):
         raise Unfinished(f"{plan} is unchanged. Mend the plan, or save the review with --yes.")
@@ -50,17 +50,17 @@ def _review_plan(session: "Context", plan: Path, yes: bool, as_json: bool) -> No
     host.progress(f"Saved the review in {plan}.")
 
 
-def _review_unpushed(session: "Context", as_json: bool) -> None:
+def _review_unpushed(context: "Context", as_json: bool) -> None:
     from squad_fleet.services.consulting import review_unpushed
 
-    found = review_unpushed(session)
+    found = review_unpushed(context)
     if not found:
         if as_json:
-            print_json(session.host, {"tester": None, "scribe": None})
+            print_json(context.host, {"tester": None, "scribe": None})
         else:
-            session.host.say("There are no unpushed changes.")
+            context.host.say("There are no unpushed changes.")
         return
-    _show(session.host, found, as_json)
+    _show(context.host, found, as_json)
     if found.contradicts_a_decision:
         raise Unfinished("A recorded decision is contradicted. Change the code, or the decision.")
 

@@ -66,18 +66,18 @@ def run(
     _refuse_together("--issue", issue, given | steps | {"--spec": spec, "--image": image})
     _refuse_together("--spec", spec, given)
     _refuse_together("--until", until, {"--role": role})
-    with Context(ctx.obj, model=model, budget=budget) as session:
+    with Context(ctx.obj, {"model": model, "budget": budget}) as context:
         if issue:
             from squad_fleet.services.issues import work_on_issue_by_command
 
-            show_report(ctx.obj, work_on_issue_by_command(session, issue), as_json)
+            show_report(ctx.obj, work_on_issue_by_command(context.trusted(), issue), as_json)
         else:
             from squad_fleet.services.local import LocalRunOptions, work_locally
 
             order = LocalRunOptions(
                 tasks or [], spec, from_conversation, image or [], until, role, yes
             )
-            show_local_report(ctx.obj, work_locally(session, order), as_json)
+            show_local_report(ctx.obj, work_locally(context, order), as_json)
 
 
 def _refuse_together(option: str, value: object, others: Mapping[str, object]) -> None:

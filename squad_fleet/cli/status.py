@@ -26,10 +26,10 @@ def status(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     from squad_fleet.team.team import NO_MEMBERS, NO_TEAM
 
     host: Host = ctx.obj
-    with Context(host) as session:
-        team = knowledge.read_status(knowledge_of(session, session.files))
-        squads = squad_statuses(session.files)
-    for warning in misplaced_definitions(session.root, host.cwd):
+    with Context(host) as context:
+        team = knowledge.read_status(knowledge_of(context))
+        squads = squad_statuses(context.files)
+    for warning in misplaced_definitions(context.root, host.cwd):
         host.progress(f"warning: {warning}")
     advice = NO_MEMBERS if any(layer.has_team for layer in team.layers) else NO_TEAM
     if as_json:

@@ -41,8 +41,8 @@ def sync(
         else decode(read_bytes(host.cwd / file, MAX_BYTES), str(file))
         for file in transcripts or []
     ]
-    with Context(host) as session:
-        synced = syncing.sync_memory(session, texts)
+    with Context(host) as context:
+        synced = syncing.sync_memory(context, texts)
     if as_json:
         print_json(host, synced)
     else:

@@ -21,8 +21,14 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     from squad_fleet.services.context import Context
     from squad_fleet.services.machines import task_rows
 
-    with Context(ctx.obj) as session:
-        show_rows(ctx.obj, "tasks", list(task_rows(session)), "id state detail", as_json)
+    with Context(ctx.obj) as context:
+        show_rows(
+            ctx.obj,
+            "tasks",
+            list(task_rows(context.trusted_or_local())),
+            "id state detail",
+            as_json,
+        )
 
 
 @app.command(epilog=examples("squad task run train"))
@@ -35,6 +41,6 @@ def run(
     from squad_fleet.services.context import Context
     from squad_fleet.services.machines import run_task
 
-    with Context(ctx.obj) as session:
-        outcome = run_task(session, id)
+    with Context(ctx.obj) as context:
+        outcome = run_task(context.trusted_or_local(), id)
     show_outcomes(ctx.obj, [outcome], as_json)

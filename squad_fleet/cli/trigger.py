@@ -22,8 +22,8 @@ def list_(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     from squad_fleet.services import automation
     from squad_fleet.services.context import Context
 
-    with Context(ctx.obj) as session:
-        rows = automation.list_definitions(session, "trigger")
+    with Context(ctx.obj) as context:
+        rows = automation.list_definitions(context, "trigger")
     columns = "squad name agents priority cooldown_seconds enabled kind condition"
     show_rows(ctx.obj, "triggers", rows, columns, as_json)
 
@@ -34,8 +34,8 @@ def sync(ctx: typer.Context, as_json: JsonFlag = False) -> None:
     from squad_fleet.services import automation
     from squad_fleet.services.context import Context
 
-    with Context(ctx.obj) as session:
-        rows = automation.sync_triggers(session)
+    with Context(ctx.obj) as context:
+        rows = automation.sync_triggers(context)
     show_rows(ctx.obj, "triggers", rows, "squad name kind holds problem", as_json)
     if broken := [str(row["name"]) for row in rows if row["problem"]]:
         raise BadInput(f"Until it is mended, this cannot fire: {', '.join(broken)}.")

@@ -69,8 +69,8 @@ def sync(
     from squad_fleet.services.context import Context
     from squad_fleet.services.discovery import discovery_for
 
-    with Context(ctx.obj) as session:
-        results = sync_upstreams(ctx.obj, session.root, discovery_for(session), name)
+    with Context(ctx.obj) as context:
+        results = sync_upstreams(ctx.obj, context.root, discovery_for(context), name)
     if as_json:
         print_json(ctx.obj, {"upstreams": results})
     elif not results:

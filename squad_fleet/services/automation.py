@@ -26,22 +26,22 @@ from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.pending_change import CheckpointStore
 from squad_fleet.jobs.publishing import ResumableGate
 from squad_fleet.services import fleet
-from squad_fleet.services.context import Context
-from squad_fleet.services.governance import gate_for, record_store_for
+from squad_fleet.services.context import Context, TrustedContext
+from squad_fleet.services.governance import gate_for, record_store_for, rules_for, spending
 from squad_fleet.services.squad_agents import mcp_tools
-from squad_fleet.services.unattended import delivery_for, head_of, shelf_for
+from squad_fleet.services.unattended import delivery_for, shelf_for
 
 _LARGEST_DATA_FILE = 200 * MEGABYTE
 
 
-def condition_checker(session: Context, settings: TriggerSettings) -> Callable[[str], bool]:
-    host = session.host
-    delegations = cache(lambda: _delegations(session))
+def condition_checker(context: Context, settings: TriggerSettings) -> Callable[[str], bool]:
+    host = context.host
+    delegations = cache(lambda: _delegations(context))
 
     def holds(query: str) -> bool:
-        own = RecordTables(record_store_for(session), host.clock.now(), delegations).all
+        own = RecordTables(record_store_for(context), host.clock.now(), delegations).all
         if not (variable := settings.dsn_variable):
-            return DuckDB(settings, own, partial(_data_file, session)).holds(query)
+            return DuckDB(settings, own, partial(_data_file, context)).holds(query)
         if not (dsn := host.env.get(variable, "").strip()):
             raise BadInput(f"Set {variable} to the DSN of the PostgreSQL database for triggers.")
         host.secrets.add(f"the value of {variable}", dsn)
@@ -53,20 +53,20 @@ def condition_checker(session: Context, settings: TriggerSettings) -> Callable[[
     return holds
 
 
-def _data_file(session: Context, path: str) -> bytes:
+def _data_file(context: Context, path: str) -> bytes:
     """From the default branch, or else as an earlier step of the workflow left it."""
     path = path.removeprefix("./")
-    for files in (session.files, Folder(session.root)):
+    for files in (context.files, Folder(context.root)):
         if (data := files.read(path, _LARGEST_DATA_FILE)) is not None:
             return data
     raise BadInput(f"{path}, which [triggers.tables] names, does not exist. Commit or create it.")
 
 
-def _delegations(session: Context) -> sql.Rows:
-    if not session.known_repo:
+def _delegations(context: Context) -> sql.Rows:
+    if not context.known_repo:
         return []
     report = PollReport()
-    found = current_delegations(fleet.own_squad(session), report)
+    found = current_delegations(fleet.own_squad(context), report)
     if not report.complete:
         raise SquadError("Some delegations cannot be read just now. See `squad poll`.")
     return [
@@ -75,118 +75,121 @@ def _delegations(session: Context) -> sql.Rows:
     ]
 
 
-# SEAM: Joins routines and triggers to a session.
+# SEAM: Joins routines and triggers to a context.
 FIRING_REFS = "refs/squad/firings/"
 
 
-def run_due(session: Context) -> list[JobOutcome]:
+def run_due(context: TrustedContext) -> list[JobOutcome]:
     """For a poll, so only what is on the default branch."""
-    head_of(session)
-    return _unattended(session).tick() if _jobs(session, session.rules.squads) else []
+    return _unattended(context).tick() if _jobs(context, rules_for(context).squads) else []
 
 
-def fire_on_event(session: Context, name: str, payload: Mapping[str, Any]) -> list[JobOutcome]:
-    if not definition_paths(session.files):
+def fire_on_event(
+    context: TrustedContext, name: str, payload: Mapping[str, Any]
+) -> list[JobOutcome]:
+    if not definition_paths(context.files):
         return []
-    return _unattended(session).on_event(TriggerEvent.of(name, payload, session.host))
+    return _unattended(context).on_event(TriggerEvent.of(name, payload, context.host))
 
 
-def resume_firings(session: Context, approved: ApprovedWork) -> list[JobOutcome]:
+def resume_firings(context: TrustedContext, approved: ApprovedWork) -> list[JobOutcome]:
     """All of the squad's unfinished firings, since a request to spend names none of them."""
-    return _unattended(session).resume(approved.squad)
+    return _unattended(context).resume(approved.squad)
 
 
-def run_by_hand(session: Context, kind: str, name: str | None, *, force: bool) -> list[JobOutcome]:
-    """The job of this name, or all that are due."""
-    written = session.config.triggers
-    head_of(session)
-    jobs = _jobs(session, session.rules.latest, kind)
+def run_by_hand(context: Context, kind: str, name: str | None, *, force: bool) -> list[JobOutcome]:
+    """Run the routine or trigger of this name, or all that are due. Drafts count too."""
+    trusted = context.trusted_or_local()
+    squads = rules_for(trusted).latest
+    jobs = _jobs(trusted, squads, kind)
     if not jobs and name is None:
         return []
-    scheduler = _scheduler(session, session.rules.latest, _settings(session, written))
+    scheduler = _scheduler(trusted, squads, _trial_settings(context, trusted))
     if name is None:
         return scheduler.tick(kind)
     return scheduler.on_command(automation_named(jobs, kind, name), force=force)
 
 
-def list_definitions(session: Context, kind: str) -> list[overview.Row]:
-    """As this clone knows them, so it needs no network."""
-    return [overview.definition_row(job) for job in _jobs(session, session.rules.latest, kind)]
+def list_definitions(context: Context, kind: str) -> list[overview.Row]:
+    """List the routines or triggers as this clone knows them, without using the network."""
+    return [overview.definition_row(job) for job in _jobs(context, rules_for(context).latest, kind)]
 
 
-def list_with_history(session: Context, kind: str) -> tuple[list[overview.Row], SquadError | None]:
-    """With the error, if there is one, that leaves their past and future unknown."""
+def list_with_history(context: Context, kind: str) -> tuple[list[overview.Row], SquadError | None]:
+    """List the routines or triggers with their runs, and any error that leaves those unknown."""
     try:
-        _follow_github(session)
-        book = record_store_for(session).read()
+        context = _newest(context)
+        records = record_store_for(context).read()
     except SquadError as error:
-        return list(
-            map(overview.unknown_status_row, _jobs(session, session.rules.latest, kind))
-        ), error
-    jobs = _jobs(session, session.rules.latest, kind)
-    return [overview.status_row(book, job, session.host.clock.now()) for job in jobs], None
+        jobs = _jobs(context, rules_for(context).latest, kind)
+        return [overview.unknown_status_row(job) for job in jobs], error
+    jobs = _jobs(context, rules_for(context).latest, kind)
+    return [overview.status_row(records, job, context.host.clock.now()) for job in jobs], None
 
 
-def sync_triggers(session: Context) -> list[overview.Row]:
-    written = session.config.triggers
-    _follow_github(session)
-    triggers = _jobs(session, session.rules.latest, "trigger")
-    enabled = [job for job in automations_of(session.rules.squads) if job.enabled]
-    FiringLog(record_store_for(session), session.host).register(enabled)
-    holds = condition_checker(session, _settings(session, written))
+def sync_triggers(context: Context) -> list[overview.Row]:
+    """Start new schedules counting, and try each trigger's condition without firing it."""
+    newest = _newest(context)
+    rules = rules_for(newest)
+    triggers = _jobs(newest, rules.latest, "trigger")
+    enabled = [job for job in automations_of(rules.squads) if job.enabled]
+    FiringLog(record_store_for(newest), newest.host).register(enabled)
+    holds = condition_checker(newest, _trial_settings(context, newest))
     return [overview.condition_row(job, holds) for job in triggers]
 
 
-def _follow_github(session: Context) -> None:
-    if session.in_repository and session.known_repo:
-        session.use_default_branch()
+def _newest(context: Context) -> Context:
+    """Return the context of GitHub's default branch, if this is a clone of a repository there."""
+    return context.trusted() if context.in_repository and context.known_repo else context
 
 
-def _settings(session: Context, written: TriggerSettings) -> TriggerSettings:
-    """A person tries out the `[triggers]` of the working tree, if it has any."""
-    return written if written.model_fields_set else session.config.triggers
+def _trial_settings(local: Context, committed: Context) -> TriggerSettings:
+    """Return the working tree's `[triggers]` if it has any, so that a person can try them out."""
+    written = local.config.triggers
+    return written if written.model_fields_set else committed.config.triggers
 
 
-def _jobs(session: Context, squads: list[Squad], kind: str | None = None) -> list[SquadAutomation]:
+def _jobs(context: Context, squads: list[Squad], kind: str | None = None) -> list[SquadAutomation]:
     for problem in (problem for squad in squads for problem in squad.problems):
-        session.host.progress(f"warning: {problem}")
+        context.host.progress(f"warning: {problem}")
     return [job for job in automations_of(squads) if kind in {None, job.kind}]
 
 
-def _unattended(session: Context) -> Scheduler:
-    head_of(session)
-    return _scheduler(session, session.rules.squads, session.config.triggers)
+def _unattended(context: TrustedContext) -> Scheduler:
+    return _scheduler(context, rules_for(context).squads, context.config.triggers)
 
 
-def _scheduler(session: Context, squads: list[Squad], settings: TriggerSettings) -> Scheduler:
-    shelf = shelf_for(session, FIRING_REFS)
-    timetable = FiringLog(record_store_for(session), session.host)
+def _scheduler(
+    context: TrustedContext, squads: list[Squad], settings: TriggerSettings
+) -> Scheduler:
+    shelf = shelf_for(context, FIRING_REFS)
+    timetable = FiringLog(record_store_for(context), context.host)
 
     def work(job: SquadAutomation, firing: Firing) -> JobOutcome:
-        means = _means(session, shelf, job, squads)
+        means = _means(context, shelf, job, squads)
         is_open = partial(timetable.is_open, job, firing)
-        return AgentJob(job, firing, means, shelf, delivery_for(session), is_open).run()
+        return AgentJob(job, firing, means, shelf, delivery_for(context), is_open).run()
 
     return Scheduler(
-        automations_of(squads), timetable, shelf, condition_checker(session, settings), work
+        automations_of(squads), timetable, shelf, condition_checker(context, settings), work
     )
 
 
 def _means(
-    session: Context, shelf: CheckpointStore, job: SquadAutomation, squads: list[Squad]
+    context: TrustedContext, shelf: CheckpointStore, job: SquadAutomation, squads: list[Squad]
 ) -> AgentResources:
     squad = job.squad
-    gate = ResumableGate(gate_for(session, squad.name), {"automation": job.name})
+    gate = ResumableGate(gate_for(context, squad.name), {"automation": job.name})
 
     def profiles() -> list[AgentProfile]:
         files = shelf.store.files(shelf.head)
         return [profile_of(files, squads, squad, it, job.definition.model) for it in job.agents]
 
     return AgentResources(
-        session.workspace,
+        context.workspace,
         gate,
-        session.require_model,
-        lambda: session.spending(job.kind, squad=squad.name),
-        lambda: mcp_tools(session, squad, gate),
+        context.require_model,
+        lambda: spending(context, job.kind, squad=squad.name),
+        lambda: mcp_tools(context, squad, gate),
         profiles,
     )

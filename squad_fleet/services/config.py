@@ -41,4 +41,5 @@ def parse_config(text: str, name: str = CONFIG_PATH) -> Config:
 
 def load_config(files: Files, overrides: Mapping[str, object]) -> Config:
     config = parse_config(read_text(files, CONFIG_PATH) or "")
-    return validate(Config, config.model_dump(exclude_unset=True) | dict(overrides), "An option")
+    given = {key: value for key, value in overrides.items() if value is not None}
+    return validate(Config, config.model_dump(exclude_unset=True) | given, "An option")

@@ -25,27 +25,27 @@ class TeamAnswers:
         return [*self.agents, *filter(None, [self.synthesis])]
 
 
-def who_would_answer(session: Context, question: TeamQuestion) -> list[SpecialistBriefing]:
-    consultation = Consultation(session)
+def who_would_answer(context: Context, question: TeamQuestion) -> list[SpecialistBriefing]:
+    consultation = Consultation(context)
     return consultation.briefed(consultation.chosen_for(question.text), question.queries)
 
 
-def ask(session: Context, question: TeamQuestion, synthesize: bool) -> TeamAnswers:
-    consultation = Consultation(session)
+def ask(context: Context, question: TeamQuestion, synthesize: bool) -> TeamAnswers:
+    consultation = Consultation(context)
     briefings = consultation.briefed(consultation.chosen_for(question.text), question.queries)
     with consultation.squads.equipped(briefings, "ask", "\n\n".join(question.queries)) as equipped:
         return _answers(consultation, "ask", equipped, question, synthesize)
 
 
-def roadmap(session: Context, goal: str) -> TeamAnswers:
-    consultation = Consultation(session)
+def roadmap(context: Context, goal: str) -> TeamAnswers:
+    consultation = Consultation(context)
     briefings = consultation.briefed(consultation.seated(*TeamPosition), [f"roadmap {goal}"])
     question = TeamQuestion(prompt("team", "roadmap", goal=goal))
     return _answers(consultation, "roadmap", briefings, question, synthesize=True)
 
 
-def review_text(session: Context, kind: Literal["plan", "diff"], text: str) -> TeamReview:
-    consultation = Consultation(session)
+def review_text(context: Context, kind: Literal["plan", "diff"], text: str) -> TeamReview:
+    consultation = Consultation(context)
     tester, scribe = consultation.briefed(
         consultation.seated(TeamPosition.TESTER, TeamPosition.SCRIBE), [text]
     )
@@ -53,10 +53,10 @@ def review_text(session: Context, kind: Literal["plan", "diff"], text: str) -> T
         return review(panel, tester, scribe, consultation.knowledge.decisions, kind, text)
 
 
-def review_unpushed(session: Context) -> TeamReview | None:
-    checkout, store = session.checkout, session.workspace.store
+def review_unpushed(context: Context) -> TeamReview | None:
+    checkout, store = context.checkout, context.workspace.store
     diff = store.diff(last_pushed(checkout, store), working_tree(checkout, store))
-    return review_text(session, "diff", diff) if diff else None
+    return review_text(context, "diff", diff) if diff else None
 
 
 def _answers(

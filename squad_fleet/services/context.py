@@ -1,9 +1,17 @@
-"""What one command works with. Each part is made, and imported, when it is first needed."""
+"""What one command works with: its project, its config and its clients.
+
+Every use case takes a `Context`. One that must not believe the working tree takes a
+`TrustedContext`, which only `Context.trusted` and `Context.trusted_or_local` make.
+
+Every command imports this module, so each part is imported where it is first built.
+"""
 
 from __future__ import annotations
 
 import re
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -11,38 +19,66 @@ from typing import TYPE_CHECKING, Self
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, Folder
 from squad_fleet.core.host import Host
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import parse_repo
 
 if TYPE_CHECKING:
-    from squad_fleet.agent.meter import Allowance, Meter
     from squad_fleet.agent.model import Model
-    from squad_fleet.core.gate import Gate
     from squad_fleet.git.checkout import Checkout
     from squad_fleet.git.remote import Remote
     from squad_fleet.git.state import StateRef
     from squad_fleet.github.client import GitHub
     from squad_fleet.github.models import Repository
-    from squad_fleet.governance.rules import Rules
     from squad_fleet.sandbox.workspace import Workspace
     from squad_fleet.services.config import Config
 
 
+@dataclass
+class CommandSpend:
+    """The running total of what one command has paid for model calls."""
+
+    dollars: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
 class Context:
-    def __init__(self, host: Host, **overrides: object) -> None:
-        """`overrides` are config keys from the command line; None leaves a key as it is."""
-        self.host = host
-        self.works_here = False
-        """Whether an issue that can go on is worked on here, rather than in its own job."""
-        self.dollars_spent = 0.0
-        self._overrides = {key: value for key, value in overrides.items() if value is not None}
-        self._open = ExitStack()
-        self._default_commit: str | None = None
+    """The project as the working tree has it, with clients that are built on first use.
+
+    Use it in a `with` block, which closes whatever was opened.
+    """
+
+    host: Host
+    overrides: Mapping[str, object] = field(default_factory=dict)
+    """Config keys from the command line. None leaves a key as the file has it."""
+    works_here: bool = False
+    """Whether an issue that can go on is worked on here, rather than in a job of its own."""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._open.close()
+        self._opened.close()
+
+    def trusted(self) -> TrustedContext:
+        """Return the context of GitHub's default branch, which the first call fetches."""
+        return self._trusted
+
+    def trusted_or_local(self) -> TrustedContext:
+        """Return the trusted context, or one on the clone's default branch if GitHub has none.
+
+        Nobody else writes to such a project, so its files and config stay the working tree's.
+        """
+        return self.trusted() if self.known_repo else self._trusted_locally
+
+    @property
+    def in_workflow(self) -> bool:
+        """Whether the command is a job on GitHub Actions."""
+        return bool(self.host.env.get("GITHUB_ACTIONS"))
+
+    @property
+    def may_start_work(self) -> bool:
+        """Whether the command takes up an issue that can go on, here or by starting its job."""
+        return self.works_here or self.in_workflow
 
     @cached_property
     def root(self) -> Path:
@@ -53,20 +89,24 @@ class Context:
 
     @property
     def in_repository(self) -> bool:
+        """Whether the project is under git."""
         return (self.root / ".git").exists()
 
     @cached_property
     def files(self) -> Files:
+        """The project's files, from which the config and the definitions are read."""
         return Folder(self.root)
 
     @cached_property
     def config(self) -> Config:
+        """The settings in `files`, with `overrides` on top."""
         from squad_fleet.services.config import load_config
 
-        return load_config(self.files, self._overrides)
+        return load_config(self.files, self.overrides)
 
     @cached_property
     def checkout(self) -> Checkout:
+        """The user's clone. Raises BadInput outside a repository."""
         from squad_fleet.git.checkout import Checkout
 
         return Checkout.find(self.host)
@@ -84,6 +124,7 @@ class Context:
 
     @property
     def repo(self) -> str:
+        """Our `owner/name` on GitHub. Raises BadInput if we have none."""
         if self.known_repo is None:
             raise BadInput(
                 f"{self.root} has no `origin` on GitHub. Run this in a clone of your repository, "
@@ -93,30 +134,38 @@ class Context:
 
     @cached_property
     def github(self) -> GitHub:
+        """The client for GitHub's API."""
         from squad_fleet.github.client import GitHub
 
-        return self._open.enter_context(GitHub(self.host, self.known_repo, self.config))
+        return self._opened.enter_context(GitHub(self.host, self.known_repo, self.config))
 
     @cached_property
     def workflow_github(self) -> GitHub:
-        """For starting jobs and reading CI, which an App that publishes for us may not do."""
+        """The client that starts jobs and reads CI, which an App that publishes for us may not."""
         from squad_fleet.github.client import GitHub
 
-        if self.config.publish_with == "app" and self.host.env.get("GITHUB_ACTIONS"):
-            return self._open.enter_context(GitHub(self.host, self.repo))
+        if self.config.publish_with == "app" and self.in_workflow:
+            return self._opened.enter_context(GitHub(self.host, self.repo))
         return self.github
 
     @cached_property
     def repository(self) -> Repository:
+        """What GitHub says of our repository, such as its default branch."""
         from squad_fleet.github import repositories
 
         return repositories.get(self.github, self.repo)
 
     @cached_property
     def workspace(self) -> Workspace:
+        """The command's private git objects, work copies and sandboxes."""
         from squad_fleet.sandbox.workspace import Workspace
 
-        return self._open.enter_context(Workspace(self.checkout, self.host, self.config))
+        return self._opened.enter_context(Workspace(self.checkout, self.host, self.config))
+
+    @property
+    def has_remote(self) -> bool:
+        """Whether there is anywhere to push, on GitHub or not."""
+        return bool(self.known_repo or self.checkout.origin)
 
     @cached_property
     def remote(self) -> Remote:
@@ -129,82 +178,137 @@ class Context:
         url = self.github.urls.clone_url(self.repo)
         return Remote(self.workspace.store, url, self.host, lambda: self.github.token(self.repo))
 
-    @property
-    def has_remote(self) -> bool:
-        return bool(self.known_repo or self.checkout.origin)
-
     @cached_property
     def state(self) -> StateRef:
+        """The ref that holds spend, approvals and firings: on the remote, if there is one."""
         from squad_fleet.git.checkout import Checkout
         from squad_fleet.git.state import STATE_REF, StateRef
         from squad_fleet.sandbox.workspace import Workspace
 
         if not self.in_repository:
             own = Workspace(Checkout.standing_in_for(self.root, self.host), self.host, self.config)
-            self._open.enter_context(own)
+            self._opened.enter_context(own)
             return StateRef(own.store, own.local, STATE_REF, self.host.clock)
         refs = self.remote if self.has_remote else self.workspace.local
         return StateRef(self.workspace.store, refs, STATE_REF, self.host.clock)
 
     @cached_property
     def model(self) -> Model:
+        """The client for the model. Raises BadInput if there is no key."""
         from squad_fleet.agent.model import Model
 
         model = Model(self.host, self.config)
-        self._open.callback(model.close)
+        self._opened.callback(model.close)
         return model
 
-    @cached_property
-    def rules(self) -> Rules:
-        from squad_fleet.services.governance import rules_for
-
-        return rules_for(self)
-
     def require_model(self) -> Model:
-        """Raises now, before anything is written, if there is no key."""
+        """Build the model's client now, so that a missing key stops us before any write."""
         return self.model
 
     @cached_property
-    def gate(self) -> Gate:
-        from squad_fleet.services.governance import gate_for
+    def spent(self) -> CommandSpend:
+        """What this command has spent so far."""
+        return CommandSpend()
 
-        return gate_for(self)
+    @cached_property
+    def _opened(self) -> ExitStack:
+        return ExitStack()
 
-    def spending(
-        self,
-        purpose: str,
-        issue: int | None = None,
-        limit: Allowance | None = None,
-        squad: str | None = None,
-    ) -> AbstractContextManager[Meter]:
-        from squad_fleet.services.governance import spending
+    @cached_property
+    def _trusted(self) -> TrustedContext:
+        branch = self.repository.default_branch
+        if (head := self.remote.fetch(branch)) is None:
+            raise BadInput(f"{self.repo} has no commits on {branch} yet. Push your files first.")
+        trusted = self._trusted_at(head)
+        if trusted.config != self.config:
+            self.host.progress(f"Using the config on {branch}, which differs from this one.")
+            self.workspace.settings = trusted.config
+        return trusted
 
-        return spending(self, purpose, issue, limit, squad)
+    @cached_property
+    def _trusted_locally(self) -> TrustedContext:
+        return self._trusted_at(default_commit(self.checkout) or self.checkout.require_head())
 
-    def use_default_branch(self) -> str:
-        """From here on, files and config are those of GitHub's default branch. Gives its commit."""
-        if self._default_commit is None:
-            branch = self.repository.default_branch
-            if (commit := self.remote.fetch(branch)) is None:
-                raise BadInput(
-                    f"{self.repo} has no commits on {branch} yet. Push your files first."
-                )
-            before = self.config
-            self._default_commit, self.files = commit, self.workspace.store.files(commit)
-            for stale in ("config", "rules", "gate"):
-                vars(self).pop(stale, None)
-            if self.config != before:
-                self.host.progress(f"Using the config on {branch}, which differs from this one.")
-                self.workspace.settings = self.config
-                del self.github
-        return self._default_commit
+    def _trusted_at(self, head: str) -> TrustedContext:
+        return TrustedContext(self.host, self.overrides, self.works_here, parent=self, head=head)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrustedContext(Context):
+    """The project as its default branch has it, which only people with write access can change.
+
+    It shares rate limits, the workspace and the total spent with `parent`, and closes with it.
+    """
+
+    parent: Context
+    head: str
+    """The default branch's newest commit."""
+
+    def trusted(self) -> TrustedContext:
+        """Return the parent's trusted context, so that the branch is fetched only once."""
+        return self.parent.trusted()
+
+    def trusted_or_local(self) -> TrustedContext:
+        """Return this context itself."""
+        return self
+
+    @cached_property
+    def files(self) -> Files:
+        """The files of `head`; for a project that is not on GitHub, the working tree."""
+        return self.workspace.store.files(self.head) if self.known_repo else self.parent.files
+
+    @cached_property
+    def github(self) -> GitHub:
+        """A client with the default branch's settings, within the parent's limits and reserve."""
+        return self.parent.github.with_settings(self.config)
+
+    @cached_property
+    def remote(self) -> Remote:
+        """The parent's remote, unless the default branch has us push with another credential."""
+        is_same = self.config.publish_with == self.parent.config.publish_with
+        return self.parent.remote if is_same else super().remote
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        """The parent's clone."""
+        return self.parent.checkout
+
+    @cached_property
+    def repository(self) -> Repository:
+        """What the parent was told of our repository."""
+        return self.parent.repository
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        """The parent's workspace, whose sandboxes follow the default branch's config."""
+        return self.parent.workspace
+
+    @cached_property
+    def spent(self) -> CommandSpend:
+        """The parent's total."""
+        return self.parent.spent
+
+    @cached_property
+    def _opened(self) -> ExitStack:
+        return self.parent._opened
+
+
+def default_commit(checkout: Checkout) -> str | None:
+    """Return the default branch's commit as this clone knows it, or else the checked-out one."""
+    remotes = "refs/remotes/origin/"
+    named = checkout.git.optional("symbolic-ref", "--quiet", f"{remotes}HEAD")
+    for branch in [named.removeprefix(remotes)] if named else ["main", "master"]:
+        if branch == checkout.branch:
+            break
+        if commit := checkout.resolve(remotes + branch) or checkout.resolve(f"refs/heads/{branch}"):
+            return commit
+    return checkout.head
 
 
 def _repo_on_github(origin: str, server: str) -> str | None:
     address = re.match(r"(?:\w+://)?(?:[^/@]+@)?([\w.-]+)[:/]", origin) if ":" in origin else None
     if not address or not ("github" in address[1].lower() or f"//{address[1]}" in server):
         return None
-    try:
+    with suppressed(ValueError, because="such an origin names no repository"):
         return parse_repo(origin)
-    except ValueError:
-        return None
+    return None

@@ -11,18 +11,18 @@ from squad_fleet.services.context import Context
 _CONFIG = ".squad/config.toml"
 
 
-def directory(session: Context, orgs: Sequence[str] = ()) -> SquadDirectory:
-    has_settings = "fleet" in parse_toml(read_text(session.files, _CONFIG) or "", _CONFIG)
-    configured = session.config.fleet.orgs if has_settings else []
-    return discovery_for(session).everywhere([*configured, *orgs])
+def directory(context: Context, orgs: Sequence[str] = ()) -> SquadDirectory:
+    has_settings = "fleet" in parse_toml(read_text(context.files, _CONFIG) or "", _CONFIG)
+    configured = context.config.fleet.orgs if has_settings else []
+    return discovery_for(context).everywhere([*configured, *orgs])
 
 
-def discovery_for(session: Context, files: Files | None = None) -> Discovery:
+def discovery_for(context: Context, files: Files | None = None) -> Discovery:
     """`files` holds the lists to follow. Default: our own."""
 
     def github() -> ManifestSource:
         from squad_fleet.fleet.discovery.github_source import GitHubManifests
 
-        return GitHubManifests(session.github)
+        return GitHubManifests(context.github)
 
-    return Discovery(session.host, session.root, files or session.files, github)
+    return Discovery(context.host, context.root, files or context.files, github)

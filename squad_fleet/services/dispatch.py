@@ -16,66 +16,67 @@ from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
 from squad_fleet.pipeline.issue.intake import RunCause
 from squad_fleet.services import machines
-from squad_fleet.services.context import Context
+from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.issues import checkpoint_ref, work_on_issue
 
 ISSUE_WORKFLOW = "squad.yml"
 
 
-def dispatch_issue(session: Context, issue: int) -> str:
+def dispatch_issue(context: Context, issue: int) -> str:
     """Gives a line for the log. The run finds its news by itself, so twice does no harm."""
-    if not (session.works_here or session.host.env.get("GITHUB_ACTIONS")):
+    if not context.may_start_work:
         return f"#{issue} can go on: run `squad run --issue {issue}`, or poll with --work."
+    context = context.trusted()
     try:
-        route = route_issue_or_comment(session, issue)
+        route = route_issue_or_comment(context, issue)
     except NoCapableMachine as error:
         return f"#{issue} waits. {error}"
-    if not session.works_here:
-        return start_issue_job(session, issue, route)
-    if route.machine and route.machine != machines.MachinePool(session).here.name:
+    if not context.works_here:
+        return start_issue_job(context, issue, route)
+    if route.machine and route.machine != machines.MachinePool(context).here.name:
         return f"#{issue} is not for this machine. {route}"
-    session.require_model()
-    report = work_on_issue(session, issue, RunCause())
+    context.require_model()
+    report = work_on_issue(context, issue, RunCause())
     if report.error and report.outcome == "failed":
         raise report.error
     ending = report.pull_request_url or report.reason
     return f"#{issue}: {report.outcome.replace('_', ' ')}. {ending}".strip()
 
 
-def route_issue_or_comment(session: Context, number: int) -> Route:
+def route_issue_or_comment(context: TrustedContext, number: int) -> Route:
     """If no machine is capable, the issue is told before this raises."""
-    issue = issues.get(session.github, IssueRef(session.repo, number))
+    issue = issues.get(context.github, IssueRef(context.repo, number))
     if not any(name.casefold().startswith((NEEDS_LABEL, MACHINE_LABEL)) for name in issue.labels):
         return Route()
     try:
-        return machines.route_issue(session, issue.labels)
+        return machines.route_issue(context, issue.labels)
     except NoCapableMachine as error:
-        comments.upsert(session.github, issue.ref, Marker("machine"), inline(str(error)))
+        comments.upsert(context.github, issue.ref, Marker("machine"), inline(str(error)))
         raise
 
 
-def start_issue_job(session: Context, issue: int, route: Route) -> str:
-    inputs = {"issue": str(issue), "checkpoint": latest_checkpoint(session, issue)}
-    return _start(session, f"#{issue}", inputs, route)
+def start_issue_job(context: TrustedContext, issue: int, route: Route) -> str:
+    inputs = {"issue": str(issue), "checkpoint": latest_checkpoint(context, issue)}
+    return _start(context, f"#{issue}", inputs, route)
 
 
-def start_task_job(session: Context, task: str, route: Route) -> str:
-    return _start(session, f"task {task}", {"task": task}, route)
+def start_task_job(context: TrustedContext, task: str, route: Route) -> str:
+    return _start(context, f"task {task}", {"task": task}, route)
 
 
-def latest_checkpoint(session: Context, issue: int) -> str:
+def latest_checkpoint(context: TrustedContext, issue: int) -> str:
     """By this a queued job tells whether the issue has moved on since it was asked for."""
-    name = checkpoint_ref(session, issue).name
-    return session.remote.list(name).get(name, "none")
+    name = checkpoint_ref(context, issue).name
+    return context.remote.list(name).get(name, "none")
 
 
-def _start(session: Context, subject: str, inputs: dict[str, str], route: Route) -> str:
+def _start(context: TrustedContext, subject: str, inputs: dict[str, str], route: Route) -> str:
     if route.by_watch:
         return f"No job is started for {subject}. {route}"
     inputs |= {"runs-on": json.dumps(route.runs_on)} if route.runs_on else {}
-    github, branch = session.workflow_github, session.repository.default_branch
+    github, branch = context.workflow_github, context.repository.default_branch
     try:
-        actions.dispatch_workflow(github, session.repo, ISSUE_WORKFLOW, branch, inputs)
+        actions.dispatch_workflow(github, context.repo, ISSUE_WORKFLOW, branch, inputs)
     except NotFound as error:
         raise BadInput(
             f"{branch} has no .github/workflows/{ISSUE_WORKFLOW}. Run `squad init` and commit it."

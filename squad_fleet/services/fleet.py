@@ -1,4 +1,4 @@
-"""Joins the fleet to the session, and to the team's decisions."""
+"""Joins the fleet to the context, and to the team's decisions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,74 +23,75 @@ from squad_fleet.github.models import Issue
 from squad_fleet.github.repositories import RepoFiles
 from squad_fleet.services.context import Context
 from squad_fleet.services.discovery import directory, discovery_for
+from squad_fleet.services.governance import gate_for
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.memory.learnings import affected_squads, inbox_file, read_decisions
 
 
-def headquarters(session: Context) -> str | None:
+def headquarters(context: Context) -> str | None:
     """A repository whose fleet.json has children and names no HQ is their HQ."""
-    listed = _read_fleet_file(session.files)
-    return session.config.fleet.hq or listed.hq or (session.repo if listed.children else None)
+    listed = _read_fleet_file(context.files)
+    return context.config.fleet.hq or listed.hq or (context.repo if listed.children else None)
 
 
-def is_headquarters(session: Context) -> bool:
-    hq = headquarters(session)
-    return hq is not None and same_repo(hq, session.repo)
+def is_headquarters(context: Context) -> bool:
+    hq = headquarters(context)
+    return hq is not None and same_repo(hq, context.repo)
 
 
-def own_squad(session: Context) -> OwnSquad:
-    text = read_text(session.files, MANIFEST.path)
+def own_squad(context: Context) -> OwnSquad:
+    text = read_text(context.files, MANIFEST.path)
     manifest = None if text is None else MANIFEST.parse(text)
-    settings, hq = session.config.fleet, headquarters(session)
+    settings, hq = context.config.fleet, headquarters(context)
     return OwnSquad(
-        session.github, session.gate, settings, session.repo, manifest, hq, session.files
+        context.github, gate_for(context), settings, context.repo, manifest, hq, context.files
     )
 
 
-def delegator_for(session: Context, orgs: Sequence[str] = (), *, via_hq: bool = False) -> Delegator:
+def delegator_for(context: Context, orgs: Sequence[str] = (), *, via_hq: bool = False) -> Delegator:
     """With `via_hq`, the squads that HQ lists can be named too."""
 
     @cache
     def known() -> SquadDirectory:
-        ours = directory(session, orgs)
-        if not via_hq or (hq := headquarters(session)) is None:
+        ours = directory(context, orgs)
+        if not via_hq or (hq := headquarters(context)) is None:
             return ours
-        theirs = discovery_for(session, RepoFiles(session.github, hq)).children()
+        theirs = discovery_for(context, RepoFiles(context.github, hq)).children()
         squads, problems = ours.squads + theirs.squads, ours.problems + theirs.problems
         return SquadDirectory.of(squads, problems, ours.complete and theirs.complete)
 
-    return Delegator(own_squad(session), known, partial(_decisions_affecting, session.files))
+    return Delegator(own_squad(context), known, partial(_decisions_affecting, context.files))
 
 
-def may_start(session: Context, issue: Issue) -> chain.TrustVerdict:
-    return chain.check_trust(session.github, session.config.fleet, issue)
+def may_start(context: Context, issue: Issue) -> chain.TrustVerdict:
+    return chain.check_trust(context.github, context.config.fleet, issue)
 
 
-def route_pending(session: Context) -> list[RoutingResult]:
-    return _router(session).route_pending() if is_headquarters(session) else []
+def route_pending(context: Context) -> list[RoutingResult]:
+    return _router(context).route_pending() if is_headquarters(context) else []
 
 
-def route(session: Context, issue: Issue) -> RoutingResult | None:
-    return _router(session).route(issue) if is_headquarters(session) else None
+def route(context: Context, issue: Issue) -> RoutingResult | None:
+    return _router(context).route(issue) if is_headquarters(context) else None
 
 
-def offer_skill(session: Context, order: sharing.SkillOffer) -> sharing.OfferResult:
-    skill = sharing.read_skill(session.root, order.skill)
-    squad = directory(session, order.orgs).find(order.squad)
-    target = targets.confirm_target(session.github, squad, order.squad)
-    return sharing.offer_skill(own_squad(session), target, skill, order)
+def offer_skill(context: Context, order: sharing.SkillOffer) -> sharing.OfferResult:
+    skill = sharing.read_skill(context.root, order.skill)
+    squad = directory(context, order.orgs).find(order.squad)
+    target = targets.confirm_target(context.github, squad, order.squad)
+    return sharing.offer_skill(own_squad(context), target, skill, order)
 
 
-def check_peers(session: Context) -> list[PeerCheck]:
+def check_peers(context: Context) -> list[PeerCheck]:
     """HQ, every squad that a file lists, and one for each organisation that is searched."""
-    found, hq = directory(session), headquarters(session)
-    others = [squad for squad in found.squads if not same_repo(squad.repo, session.repo)]
+    found, hq = directory(context), headquarters(context)
+    others = [squad for squad in found.squads if not same_repo(squad.repo, context.repo)]
     samples = {s.repo.partition("/")[0]: s for s in reversed(others) if s.source == "org"}
     peers = {s.repo.casefold(): (s.name, s.repo) for s in others if s.source != "org"}
     peers |= {squad.repo.casefold(): (squad.name, squad.repo) for squad in samples.values()}
-    if hq and not is_headquarters(session):
+    if hq and not is_headquarters(context):
         peers.setdefault(hq.casefold(), ("HQ", hq))
-    checks = [check_peer(session.github, *peer) for peer in peers.values()]
+    checks = [check_peer(context.github, *peer) for peer in peers.values()]
     return checks + [PeerCheck("discovery", "", False, problem) for problem in found.problems]
 
 
@@ -99,12 +100,12 @@ def _read_fleet_file(files: Files) -> FleetFile:
     return FLEET.salvage(text)[0] if text else FleetFile()
 
 
-def _router(session: Context) -> HqRouter:
-    sender = delegator_for(session)
+def _router(context: Context) -> HqRouter:
+    sender = delegator_for(context)
     ours = sender.home.manifest.contact.labels if sender.home.manifest else ()
-    reserved = [*ours, *session.config.fleet.urgent_labels]
-    children = _read_fleet_file(session.files).children
-    return HqRouter(sender, RoutingTable(session.repo, sender.directory, children, reserved))
+    reserved = [*ours, *context.config.fleet.urgent_labels]
+    children = _read_fleet_file(context.files).children
+    return HqRouter(sender, RoutingTable(context.repo, sender.directory, children, reserved))
 
 
 def _decisions_affecting(files: Files, squad: DiscoveredSquad) -> list[SharedDecision]:
@@ -131,51 +132,51 @@ class RecordedDecision:
             raise summary
 
 
-def decide(session: Context, notice: DecisionNotice) -> RecordedDecision:
+def decide(context: Context, notice: DecisionNotice) -> RecordedDecision:
     """One squad that cannot be told keeps neither the record nor the others from being made."""
     if not notice.title:
         raise BadInput("The decision is empty. Say what was decided.")
-    session.host.secrets.refuse(notice.content, "The decision")
-    known = directory(session, notice.orgs) if notice.affects else None
+    context.host.secrets.refuse(notice.content, "The decision")
+    known = directory(context, notice.orgs) if notice.affects else None
     squads = {typed: known.find(typed) for typed in notice.affects} if known else {}
-    decided = RecordedDecision(_record_decision(session, notice, list(squads.values())))
+    decided = RecordedDecision(_record_decision(context, notice, list(squads.values())))
     for typed, squad in squads.items():
         try:
-            if not same_repo(squad.repo, session.repo):
-                target = targets.confirm_target(session.github, squad, typed)
-                decided.urls[squad.name] = send_notice(own_squad(session), target, notice)
+            if not same_repo(squad.repo, context.repo):
+                target = targets.confirm_target(context.github, squad, typed)
+                decided.urls[squad.name] = send_notice(own_squad(context), target, notice)
         except SquadError as error:
             decided.failures.append(error)
     return decided
 
 
 def _record_decision(
-    session: Context, notice: DecisionNotice, squads: list[DiscoveredSquad]
+    context: Context, notice: DecisionNotice, squads: list[DiscoveredSquad]
 ) -> str:
-    manifest = read_text(session.files, MANIFEST.path)
-    by = notice.by or (MANIFEST.parse(manifest).name if manifest else session.root.name)
+    manifest = read_text(context.files, MANIFEST.path)
+    by = notice.by or (MANIFEST.parse(manifest).name if manifest else context.root.name)
     names = list(dict.fromkeys(squad.name for squad in squads))
-    day = session.host.clock.now().date()
+    day = context.host.clock.now().date()
     path, text = inbox_file(
         notice.title, notice.what, by=by, day=day, why=notice.why, affects=names
     )
     action = PolicyAction(MEMORY_UPDATE, "Record a decision", notice.content, resume=notice.resume)
-    if session.files.read(path) is None:
-        with session.gate.permit(action):
-            write_file(session.root / path, text)
+    if context.files.read(path) is None:
+        with gate_for(context).permit(action):
+            write_file(context.root / path, text)
     return path
 
 
 # SEAM: Sends a delegation, skill or decision to another squad, once a person has approved it.
-def send_approved(session: Context, saved: Mapping[str, str]) -> None:
+def send_approved(context: Context, saved: Mapping[str, str]) -> None:
     name = "The approved order"
     order = parse_json(saved["order"], name)
     if saved["fleet"] == DelegationRequest.command:
         request = validate(DelegationRequest, order, name)
-        delegator_for(session, request.orgs, via_hq=request.via_hq).delegate(request)
+        delegator_for(context, request.orgs, via_hq=request.via_hq).delegate(request)
     elif saved["fleet"] == SkillOffer.command:
-        offer_skill(session, validate(SkillOffer, order, name))
+        offer_skill(context, validate(SkillOffer, order, name))
     elif saved["fleet"] == DecisionNotice.command:
-        decide(session, validate(DecisionNotice, order, name)).raise_failures()
+        decide(context, validate(DecisionNotice, order, name)).raise_failures()
     else:
         raise BadInput(f"{name} is from a newer release. Upgrade squad-fleet.")

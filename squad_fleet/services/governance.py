@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from squad_fleet.agent.meter import Allowance, Meter
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import Files, Folder
 from squad_fleet.core.gate import Gate
-from squad_fleet.git.checkout import Checkout
 from squad_fleet.github.models import Comment
 from squad_fleet.governance.approvals.answers import (
     ApprovedWork,
@@ -33,62 +33,59 @@ from squad_fleet.governance.definitions.reader import (
 from squad_fleet.governance.records import RecordStore
 from squad_fleet.governance.rules import Rules
 from squad_fleet.services.config import load_config
-from squad_fleet.services.context import Context
+from squad_fleet.services.context import Context, default_commit
+
+_RULES: WeakKeyDictionary[Context, Rules] = WeakKeyDictionary()
 
 
-def rules_for(session: Context) -> Rules:
-    for warning in misplaced_definitions(session.root, session.host.cwd):
-        session.host.progress(f"warning: {warning}")
-    squads, settings = [], session.config.governance
-    if files := _default_branch(session):
+def rules_for(context: Context) -> Rules:
+    """Return the squads in force and their drafts, read and reported once for each context."""
+    if context not in _RULES:
+        _RULES[context] = _read_rules(context)
+    return _RULES[context]
+
+
+def _read_rules(context: Context) -> Rules:
+    for warning in misplaced_definitions(context.root, context.host.cwd):
+        context.host.progress(f"warning: {warning}")
+    squads, settings = [], context.config.governance
+    if files := _default_branch(context):
         squads, settings = read_squads(files), load_config(files, {}).governance
-    for file in sorted(session.root.glob(DEFINITION_GLOB)):
-        _refuse_if_out_of_reach(session.root, file.relative_to(session.root), squads)
-    rules = Rules(squads, settings, _drafts(session, squads))
+    for file in sorted(context.root.glob(DEFINITION_GLOB)):
+        _refuse_if_out_of_reach(context.root, file.relative_to(context.root), squads)
+    rules = Rules(squads, settings, _drafts(context, squads))
     for draft in rules.drafts:
-        session.host.progress(
+        context.host.progress(
             f"{draft.path} is not on the default branch as it is here. Until then it can only "
             "tighten limits and policies, and nothing new in it runs unattended."
         )
     return rules
 
 
-def default_commit(checkout: Checkout) -> str | None:
-    """The default branch as this clone knows it, or else the present one."""
-    remotes = "refs/remotes/origin/"
-    named = checkout.git.optional("symbolic-ref", "--quiet", f"{remotes}HEAD")
-    for branch in [named.removeprefix(remotes)] if named else ["main", "master"]:
-        if branch == checkout.branch:
-            break
-        if commit := checkout.resolve(remotes + branch) or checkout.resolve(f"refs/heads/{branch}"):
-            return commit
-    return checkout.head
-
-
-def _default_branch(session: Context) -> Files | None:
+def _default_branch(context: Context) -> Files | None:
     """Outside a repository, the folder is all that there is."""
-    if not isinstance(session.files, Folder) or not session.in_repository:
-        return session.files
-    return _with_squads(session, default_commit(session.checkout))
+    if not isinstance(context.files, Folder) or not context.in_repository:
+        return context.files
+    return _with_squads(context, default_commit(context.checkout))
 
 
-def _drafts(session: Context, in_force: list[Squad]) -> list[Squad]:
-    drafts = [squad for squad in read_squads(Folder(session.root)) if squad not in in_force]
-    if isinstance(session.files, Folder) or not drafts:
+def _drafts(context: Context, in_force: list[Squad]) -> list[Squad]:
+    drafts = [squad for squad in read_squads(Folder(context.root)) if squad not in in_force]
+    if isinstance(context.files, Folder) or not drafts:
         return drafts
     # What a clone that is behind GitHub still holds is nobody's draft.
-    checkout = session.checkout
-    fetched = checkout.resolve(f"refs/remotes/origin/{session.repository.default_branch}")
-    files = _with_squads(session, fetched or checkout.head)
+    checkout = context.checkout
+    fetched = checkout.resolve(f"refs/remotes/origin/{context.repository.default_branch}")
+    files = _with_squads(context, fetched or checkout.head)
     outdated = read_squads(files) if files else []
     return [squad for squad in drafts if squad not in outdated]
 
 
-def _with_squads(session: Context, commit: str | None) -> Files | None:
-    if commit and session.checkout.git.optional(
+def _with_squads(context: Context, commit: str | None) -> Files | None:
+    if commit and context.checkout.git.optional(
         "rev-parse", "-q", "--verify", f"{commit}:{SQUADS_FOLDER}"
     ):
-        return session.workspace.store.files(commit)
+        return context.workspace.store.files(commit)
     return None
 
 
@@ -103,29 +100,31 @@ def _refuse_if_out_of_reach(root: Path, path: Path, in_force: list[Squad]) -> No
             )
 
 
-# SEAM: Joins budgets and approvals to a session.
-def gate_for(session: Context, squad: str | None = None) -> Gate:
+# SEAM: Joins budgets and approvals to a context.
+def gate_for(context: Context, squad: str | None = None) -> Gate:
     """For the work of `squad`, or for work that has no squad."""
-    desk = cache(lambda: _approval_comments(session))
-    return PolicyGate(session.host, session.rules, squad, lambda: _approval_requests(session), desk)
+    desk = cache(lambda: _approval_comments(context))
+    return PolicyGate(
+        context.host, rules_for(context), squad, lambda: _approval_requests(context), desk
+    )
 
 
 @contextmanager
 def spending(
-    session: Context,
+    context: Context,
     purpose: str,
     issue: int | None = None,
     limit: Allowance | None = None,
     squad: str | None = None,
 ) -> Iterator[Meter]:
     """`purpose` is stored where all can read it: a fixed word, never a user's text."""
-    host, rules = session.host, session.rules
+    host, rules = context.host, rules_for(context)
     # With nothing to enforce, a question asked on a laptop is no reason to push to a remote.
-    is_shared = issue or host.env.get("GITHUB_ACTIONS")
-    in_ref = rules.all or (session.in_repository and (is_shared or not session.has_remote))
-    ledger = SpendLedger(record_store_for(session) if in_ref else None, _outbox(session))
+    is_shared = issue or context.in_workflow
+    in_ref = rules.all or (context.in_repository and (is_shared or not context.has_remote))
+    ledger = SpendLedger(record_store_for(context) if in_ref else None, _outbox(context))
     work = MeteredWork(purpose, issue, squad)
-    meter = BudgetMeter(host, session.config, rules, ledger, gate_for(session, squad), work)
+    meter = BudgetMeter(host, context.config, rules, ledger, gate_for(context, squad), work)
     if limit:
         meter.narrow(limit)
     try:
@@ -134,23 +133,23 @@ def spending(
         meter.settle(error)
         raise
     finally:
-        session.dollars_spent += meter.usage.dollars
+        context.spent.dollars += meter.usage.dollars
     meter.settle(None)
 
 
-def answer_approval(session: Context, issue: int, comment: Comment) -> ApprovedWork | None:
+def answer_approval(context: Context, issue: int, comment: Comment) -> ApprovedWork | None:
     """Acts on `/squad approve` and `/squad deny`. None if there is nothing to resume."""
-    return apply_comment(_approval_requests(session), _approval_comments(session), issue, comment)
+    return apply_comment(_approval_requests(context), _approval_comments(context), issue, comment)
 
 
-def overlooked_approvals(session: Context) -> list[ApprovedWork]:
-    return apply_missed_answers(_approval_requests(session), _approval_comments(session))
+def overlooked_approvals(context: Context) -> list[ApprovedWork]:
+    return apply_missed_answers(_approval_requests(context), _approval_comments(context))
 
 
-def budget_report(session: Context, days: int) -> BudgetReport:
-    rules, now, outbox = session.rules, session.host.clock.now(), _outbox(session)
+def budget_report(context: Context, days: int) -> BudgetReport:
+    rules, now, outbox = rules_for(context), context.host.clock.now(), _outbox(context)
     try:
-        journal = record_store_for(session) if rules.all or session.in_repository else None
+        journal = record_store_for(context) if rules.all or context.in_repository else None
         return build_budget_report(rules, SpendLedger(journal, outbox), now, days)
     except SquadError as error:
         return build_budget_report(
@@ -158,18 +157,18 @@ def budget_report(session: Context, days: int) -> BudgetReport:
         )
 
 
-def record_store_for(session: Context) -> RecordStore:
-    return RecordStore(session.state)
+def record_store_for(context: Context) -> RecordStore:
+    return RecordStore(context.state)
 
 
-def _approval_requests(session: Context) -> ApprovalStore:
-    return ApprovalStore(record_store_for(session), session.host.clock)
+def _approval_requests(context: Context) -> ApprovalStore:
+    return ApprovalStore(record_store_for(context), context.host.clock)
 
 
-def _approval_comments(session: Context) -> ApprovalComments:
-    return ApprovalComments(session.github, session.repo)
+def _approval_comments(context: Context) -> ApprovalComments:
+    return ApprovalComments(context.github, context.repo)
 
 
-def _outbox(session: Context) -> SpendOutbox:
-    project = hashlib.sha256(bytes(session.root)).hexdigest()[:16]
-    return SpendOutbox(session.host.cache_dir / "spend" / project)
+def _outbox(context: Context) -> SpendOutbox:
+    project = hashlib.sha256(bytes(context.root)).hexdigest()[:16]
+    return SpendOutbox(context.host.cache_dir / "spend" / project)

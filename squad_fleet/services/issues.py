@@ -33,8 +33,9 @@ from squad_fleet.pipeline.ports import RunCheckpointer
 from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.results import Proposal
 from squad_fleet.services import fleet
-from squad_fleet.services.context import Context
+from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.discovery import directory
+from squad_fleet.services.governance import gate_for
 from squad_fleet.services.pipeline import open_pipeline, working_change_for
 from squad_fleet.verification.verifier import Verifier
 
@@ -42,11 +43,13 @@ _LONGEST_DELIVERY = 8_000
 _MOST_PULLS = 4
 
 
-def with_inherited_authorization(session: Context, issue: Issue, start: RunCause) -> RunCause:
+def with_inherited_authorization(
+    context: TrustedContext, issue: Issue, start: RunCause
+) -> RunCause:
     """A trusted delegation rests on the act that set its chain going."""
     if start.mandate or issue.has_label(TRIGGER_LABEL):
         return start
-    if (act := fleet.may_start(session, issue).act) is None:
+    if (act := fleet.may_start(context, issue).act) is None:
         return start
     # Dated so that it vouches for nothing that was added to the issue after it was sent.
     mandate = Authorization(login=act.login, how=act.how, issue=str(act.issue), at=issue.created_at)
@@ -62,11 +65,11 @@ class _ProposedRequest(DelegationRequest):
 
 @dataclass
 class FleetAdapter:
-    session: Context
+    context: TrustedContext
     issue: Issue
 
     def describe(self) -> list[str]:
-        return [self.session.host.secrets.redact(str(each)) for each in self._candidates]
+        return [self.context.host.secrets.redact(str(each)) for each in self._candidates]
 
     def objection(self, proposal: Proposal, mandate: Authorization) -> str | None:
         """Names no squad up the chain, since those may be more private than we are."""
@@ -92,14 +95,14 @@ class FleetAdapter:
         earlier = [each.state for each in self._delegations() if each.record.request == plan.key]
         if not earlier or earlier[-1] in {*WAITING, "unknown"}:
             sent = send_delegation(self._delegator.home, plan)
-            self.session.host.progress(f"Delegated to {sent.url} {sent.problem}".strip())
+            self.context.host.progress(f"Delegated to {sent.url} {sent.problem}".strip())
 
     def children(self) -> list[ChildIssue]:
         return [
             ChildIssue(
                 squad=each.record.squad,
                 issue=str(each.record.child),
-                url=self.session.github.urls.issue_url(each.record.child),
+                url=self.context.github.urls.issue_url(each.record.child),
                 state=each.state,
                 reason=each.reason,
             )
@@ -111,17 +114,17 @@ class FleetAdapter:
         pulls = [IssueRef.parse(url) for each in found for url in each.merged][-_MOST_PULLS:]
         accounts = [self._account(pull, _LONGEST_DELIVERY // len(pulls)) for pull in pulls]
         text = "\n\n".join(accounts) or "The issue was closed as done, without a pull request."
-        return head_and_tail(self.session.host.secrets.redact(text), _LONGEST_DELIVERY + 1000)
+        return head_and_tail(self.context.host.secrets.redact(text), _LONGEST_DELIVERY + 1000)
 
     @cached_property
     def _delegator(self) -> Delegator:
-        return fleet.delegator_for(self.session)
+        return fleet.delegator_for(self.context)
 
     @cached_property
     def _candidates(self) -> list[DelegationCandidate]:
-        session, task = self.session, f"{self.issue.title}\n{self.issue.body}"
-        if not (found := directory(session)).complete:
-            session.host.progress("Some squads could not be read. `squad discover` says why.")
+        context, task = self.context, f"{self.issue.title}\n{self.issue.body}"
+        if not (found := directory(context)).complete:
+            context.host.progress("Some squads could not be read. `squad discover` says why.")
         if not found.squads:
             return []
         return list(delegation_candidates(self._delegator.home, found, task))
@@ -138,7 +141,7 @@ class FleetAdapter:
         )
 
     def _delegations(self) -> list[Delegation]:
-        github, report = self.session.github, PollReport()
+        github, report = self.context.github, PollReport()
         found = through_relays(
             github, read_delegations(github, {self.issue.ref: False}, report), report
         )
@@ -147,9 +150,9 @@ class FleetAdapter:
         return found
 
     def _account(self, pull: IssueRef, limit: int) -> str:
-        github = self.session.github
+        github = self.context.github
         try:
-            if self.session.repository.private or not repositories.get(github, pull.repo).private:
+            if self.context.repository.private or not repositories.get(github, pull.repo).private:
                 return pulls.describe_changes(github, pull, limit)
         except (Forbidden, NotFound):
             return "A pull request was merged, which our token may not read."
@@ -157,52 +160,50 @@ class FleetAdapter:
 
 
 # SEAM: Puts together the run on one GitHub issue.
-def checkpoint_ref(session: Context, number: int) -> StateRef:
+def checkpoint_ref(context: Context, number: int) -> StateRef:
     name = f"{ISSUE_REFS}{number}"
-    return StateRef(session.workspace.store, session.remote, name, session.host.clock)
+    return StateRef(context.workspace.store, context.remote, name, context.host.clock)
 
 
-def work_on_issue_by_command(session: Context, number: int) -> RunReport:
+def work_on_issue_by_command(context: TrustedContext, number: int) -> RunReport:
     """Whoever types the command vouches for the issue. Taking the lease proves their access."""
-    session.use_default_branch()
-    session.require_model()
-    login = people.our_login(session.github, session.repo)
-    issue, now = IssueRef(session.repo, number), session.host.clock.now()
+    context.require_model()
+    login = people.our_login(context.github, context.repo)
+    issue, now = IssueRef(context.repo, number), context.host.clock.now()
     mandate = Authorization(login=login, how="command", issue=str(issue), at=now)
-    return work_on_issue(session, number, RunCause(mandate=mandate, by_hand=True))
+    return work_on_issue(context, number, RunCause(mandate=mandate, by_hand=True))
 
 
-def work_on_issue(session: Context, number: int, start: RunCause) -> RunReport:
-    default = session.use_default_branch()
-    github, repository, store = session.github, session.repository, session.workspace.store
-    footing = BranchSync(store, session.remote, repository.default_branch, default)
+def work_on_issue(context: TrustedContext, number: int, start: RunCause) -> RunReport:
+    github, repository, store = context.github, context.repository, context.workspace.store
+    footing = BranchSync(store, context.remote, repository.default_branch, context.head)
     publisher = IssuePublisher(
-        IssueBranches(github, repository.name, store, session.remote), footing, session.gate
+        IssueBranches(github, repository.name, store, context.remote), footing, gate_for(context)
     )
-    issue = issues.get(github, IssueRef(session.repo, number))
-    others, config = FleetAdapter(session, issue), session.config
+    issue = issues.get(github, IssueRef(context.repo, number))
+    others, config = FleetAdapter(context, issue), context.config
 
     def pipeline(
         checkpoint: IssueCheckpoint, keeper: RunCheckpointer
     ) -> AbstractContextManager[Pipeline]:
         run, peers = checkpoint.run, DelegationCheck(others, checkpoint, config.budget)
         base = run.progress.base
-        verifier = Verifier(session.workspace, config, base, before_command=keeper.before_call)
+        verifier = Verifier(context.workspace, config, base, before_command=keeper.before_call)
         return open_pipeline(
-            session, working_change_for(session, run, verifier), keeper, number, peers
+            context, working_change_for(context, run, verifier), keeper, number, peers
         )
 
     # The reviewers come first: a stop that they hear must keep the others from acting.
-    reviewers = ReviewTracker(github, session.workflow_github, issue.ref, footing)
+    reviewers = ReviewTracker(github, context.workflow_github, issue.ref, footing)
     flow = IssueJob(
         github,
         issue,
-        checkpoint_ref(session, number),
+        checkpoint_ref(context, number),
         publisher,
         pipeline,
         correspondents=(reviewers, DelegationTracker(github, issue.ref, others)),
         budget=config.budget,
         longest_command=timedelta(minutes=max(config.test_minutes, config.setup_minutes)),
     )
-    with session.workspace.with_gpus(issue.has_label("needs:gpu")):
-        return flow.run(with_inherited_authorization(session, issue, start))
+    with context.workspace.with_gpus(issue.has_label("needs:gpu")):
+        return flow.run(with_inherited_authorization(context, issue, start))

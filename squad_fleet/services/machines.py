@@ -1,4 +1,4 @@
-"""Joins machines and their tasks to a session."""
+"""Joins machines and their tasks to a context."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -25,9 +25,9 @@ from squad_fleet.automation.settings import MachineSettings
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import Files
 from squad_fleet.jobs.outcome import JobOutcome
-from squad_fleet.services.context import Context
-from squad_fleet.services.governance import record_store_for
-from squad_fleet.services.unattended import delivery_for, head_of, shelf_for
+from squad_fleet.services.context import TrustedContext
+from squad_fleet.services.governance import gate_for, record_store_for
+from squad_fleet.services.unattended import delivery_for, shelf_for
 
 TASK_REFS = "refs/squad/tasks/"
 
@@ -36,11 +36,11 @@ TASK_REFS = "refs/squad/tasks/"
 class MachinePool:
     """The machines and tasks of the default branch, as this machine sees them."""
 
-    session: Context
+    context: TrustedContext
 
-    def __post_init__(self) -> None:
-        head = head_of(self.session)
-        self._files: Files = self.session.workspace.store.files(head)
+    @cached_property
+    def _files(self) -> Files:
+        return self.context.workspace.store.files(self.context.head)
 
     @cached_property
     def described(self) -> list[Machine]:
@@ -48,19 +48,19 @@ class MachinePool:
 
     @cached_property
     def here(self) -> Machine:
-        return this_machine(self.session.host, self.session.root, self._files, self.described)
+        return this_machine(self.context.host, self.context.root, self._files, self.described)
 
     @cached_property
     def queue(self) -> TaskQueue:
-        return TaskQueue(self.session.host, self._files, record_store_for(self.session))
+        return TaskQueue(self.context.host, self._files, record_store_for(self.context))
 
     @cached_property
     def _settings(self) -> MachineSettings:
-        return with_queue_config(self.session.config.machines, self._files)
+        return with_queue_config(self.context.config.machines, self._files)
 
     def needs_of(self, labels: Iterable[str], *more: Machine) -> MachineNeeds:
         return routing.needs_of_issue(
-            labels, [*self.described, *more], self.session.config.machines
+            labels, [*self.described, *more], self.context.config.machines
         )
 
     def route(self, task: Task) -> Route:
@@ -74,44 +74,44 @@ class MachinePool:
             return error
 
     def run(self, task: Task) -> JobOutcome:
-        session = self.session
-        shelf, delivery = shelf_for(session, TASK_REFS), delivery_for(session)
-        return MachineJob(self.queue, shelf, delivery, session.gate, self._execution).run(task)
+        context = self.context
+        shelf, delivery = shelf_for(context, TASK_REFS), delivery_for(context)
+        return MachineJob(self.queue, shelf, delivery, gate_for(context), self._execution).run(task)
 
     def _execution(self, task: Task) -> TaskExecution:
-        host, machine = self.session.host, self.here
+        host, machine = self.context.host, self.here
         is_unknown = machine.name not in {each.name for each in self.described}
-        if host.env.get("GITHUB_ACTIONS") and is_unknown and (route := self.route(task)).runs_on:
+        if self.context.in_workflow and is_unknown and (route := self.route(task)).runs_on:
             machine = next(each for each in self.described if each.name == route.machine)
-        project = self.session.known_repo or self.session.root.name
+        project = self.context.known_repo or self.context.root.name
         artifacts = host.data_dir / "artifacts" / project / task.key
-        return TaskExecution(task, machine, self._settings, self.session.workspace, artifacts)
+        return TaskExecution(task, machine, self._settings, self.context.workspace, artifacts)
 
 
-def route_issue(session: Context, labels: Iterable[str]) -> Route:
-    machines = MachinePool(session)
+def route_issue(context: TrustedContext, labels: Iterable[str]) -> Route:
+    machines = MachinePool(context)
     return routing.route(machines.needs_of(labels), machines.described)
 
 
-def route_task(session: Context, id: str) -> Route:
-    machines = MachinePool(session)
+def route_task(context: TrustedContext, id: str) -> Route:
+    machines = MachinePool(context)
     return machines.route(machines.queue.named(id))
 
 
-def pending_tasks(session: Context) -> dict[str, Route | SquadError]:
+def pending_tasks(context: TrustedContext) -> dict[str, Route | SquadError]:
     """A file that cannot be used is listed by its path."""
-    machines = MachinePool(session)
+    machines = MachinePool(context)
     routes = {task.id: machines.route_or_cause(task) for task in machines.queue.pending()}
     return {**routes, **machines.queue.faulty}
 
 
-def run_task(session: Context, id: str) -> JobOutcome:
-    machines = MachinePool(session)
+def run_task(context: TrustedContext, id: str) -> JobOutcome:
+    machines = MachinePool(context)
     return machines.run(machines.queue.named(id))
 
 
-def task_rows(session: Context) -> Iterator[dict[str, str]]:
-    machines = MachinePool(session)
+def task_rows(context: TrustedContext) -> Iterator[dict[str, str]]:
+    machines = MachinePool(context)
     for task in machines.queue.tasks:
         if ending := machines.queue.ending(task):
             yield {

@@ -9,10 +9,10 @@ from hashlib import sha256
 
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import Files
 from squad_fleet.core.text import suggestion
 from squad_fleet.git.local import working_tree
 from squad_fleet.services.context import Context
+from squad_fleet.services.governance import spending
 from squad_fleet.services.squad_agents import SquadAgents
 from squad_fleet.team.consulting.specialists import (
     Specialist,
@@ -32,17 +32,17 @@ from squad_fleet.team.routing import mentioned
 from squad_fleet.team.team import Team
 
 
-def knowledge_of(session: Context, files: Files) -> Knowledge:
-    return Knowledge(Team(project_layer(files), global_layer(session.host.home)))
+def knowledge_of(context: Context) -> Knowledge:
+    return Knowledge(Team(project_layer(context.files), global_layer(context.host.home)))
 
 
-def memory_server(session: Context) -> MemoryServer | None:
-    name, servers = session.config.team.memory_server, session.config.mcp
+def memory_server(context: Context) -> MemoryServer | None:
+    name, servers = context.config.team.memory_server, context.config.mcp
     if name is None:
         return None
 
-    identity = sha256(f"{session.root} {name}".encode()).hexdigest()[:16]
-    folder = session.host.data_dir / "memory" / identity
+    identity = sha256(f"{context.root} {name}".encode()).hexdigest()[:16]
+    folder = context.host.data_dir / "memory" / identity
 
     def connect() -> AbstractContextManager[MemoryConnection]:
         from squad_fleet.agent import mcp
@@ -50,26 +50,26 @@ def memory_server(session: Context) -> MemoryServer | None:
         if name not in servers:
             hint = suggestion(name, servers)
             raise BadInput(f"`memory_server` is {name}, but there is no [mcp.{name}].{hint}")
-        return mcp.connect(name, servers[name], session.workspace, session.host, folder / "home")
+        return mcp.connect(name, servers[name], context.workspace, context.host, folder / "home")
 
     # Another command may be another store, which holds nothing yet.
     command = sha256(str(servers.get(name)).encode()).hexdigest()[:8]
-    return MemoryServer(connect, session.root.name, folder / f"receipts-v1-{command}", session.host)
+    return MemoryServer(connect, context.root.name, folder / f"receipts-v1-{command}", context.host)
 
 
 @dataclass(frozen=True)
 class Consultation:
     """Who is asked, what each is told, and where they work."""
 
-    session: Context
+    context: Context
 
     @cached_property
     def knowledge(self) -> Knowledge:
-        return knowledge_of(self.session, self.session.files)
+        return knowledge_of(self.context)
 
     @cached_property
     def squads(self) -> SquadAgents:
-        return SquadAgents(self.session)
+        return SquadAgents(self.context)
 
     def chosen_for(self, question: str) -> list[Specialist]:
         if addressed := self._addressed(question):
@@ -79,7 +79,7 @@ class Consultation:
             return [agent]
         self.knowledge.team.require_members()
         for problem in self.knowledge.router.problems:
-            self.session.host.progress(f"warning: {problem}")
+            self.context.host.progress(f"warning: {problem}")
         return [specialist_for(m, self.knowledge) for m in self.knowledge.router.route(question)]
 
     def seated(self, *seats: TeamPosition) -> list[Specialist]:
@@ -92,7 +92,7 @@ class Consultation:
         self, specialists: Sequence[Specialist], queries: Sequence[str]
     ) -> list[SpecialistBriefing]:
         tags = [specialist.tag for specialist in specialists if specialist.tag]
-        similar = _similar(self.session, queries[0], tags)
+        similar = _similar(self.context, queries[0], tags)
         decisions = self.knowledge.decisions
         return [
             brief_specialist(one, queries, decisions, similar.get(one.tag, []))
@@ -101,23 +101,23 @@ class Consultation:
 
     @contextmanager
     def panel(self, purpose: str) -> Iterator[SpecialistRunner]:
-        session = self.session
-        model = session.model
-        with self._reading_tools() as tools, session.spending(purpose) as meter:
-            yield SpecialistRunner(session.host, session.config, model, meter, tools)
+        context = self.context
+        model = context.model
+        with self._reading_tools() as tools, spending(context, purpose) as meter:
+            yield SpecialistRunner(context.host, context.config, model, meter, tools)
 
     @contextmanager
     def _reading_tools(self) -> Iterator[list[Tool]]:
         from squad_fleet.agent.sandbox_tools import reading_tools
 
-        session = self.session
-        if not session.in_repository or not session.checkout.head:
-            session.host.progress("There is no commit here, so the specialists cannot read code.")
+        context = self.context
+        if not context.in_repository or not context.checkout.head:
+            context.host.progress("There is no commit here, so the specialists cannot read code.")
             yield []
             return
-        workspace = session.workspace
+        workspace = context.workspace
         workspace.probe()
-        with workspace.copy(working_tree(session.checkout, workspace.store)) as copy:
+        with workspace.copy(working_tree(context.checkout, workspace.store)) as copy:
             yield reading_tools(copy.sandbox(writable=False))
 
     def _addressed(self, question: str) -> list[Specialist]:
@@ -135,7 +135,7 @@ class Consultation:
 class PipelineMemory:
     """A team file that cannot be read is reported, and never stops a run."""
 
-    session: Context
+    context: Context
     knowledge: Knowledge
 
     def recall(self, role: str, task: str) -> list[str]:
@@ -143,16 +143,16 @@ class PipelineMemory:
             if not self.knowledge.team.members:
                 return []
             tags = [member.folder for member in members_to_recall(self.knowledge, role, task)]
-            similar = [e for found in _similar(self.session, task, tags).values() for e in found]
+            similar = [e for found in _similar(self.context, task, tags).values() for e in found]
             recalled = recall(self.knowledge, role, task, similar)
         except BadInput as error:
-            self.session.host.progress(f"The {role} works without the team's memory: {error}")
+            self.context.host.progress(f"The {role} works without the team's memory: {error}")
             return []
-        return [self.session.host.secrets.redact(entry) for entry in recalled]
+        return [self.context.host.secrets.redact(entry) for entry in recalled]
 
     def record(self, run: str, when: datetime, learnings: Sequence[RawLearning]) -> dict[str, str]:
         kept = (
-            accept_learnings(learnings, when.date(), self.session.host) if self._has_team() else []
+            accept_learnings(learnings, when.date(), self.context.host) if self._has_team() else []
         )
         if not kept:
             return {}
@@ -166,10 +166,10 @@ class PipelineMemory:
             return True
 
 
-def memory_for(session: Context, files: Files) -> PipelineMemory:
-    return PipelineMemory(session, knowledge_of(session, files))
+def memory_for(context: Context) -> PipelineMemory:
+    return PipelineMemory(context, knowledge_of(context))
 
 
-def _similar(session: Context, question: str, tags: Sequence[str]) -> dict[str, list[MemoryEntry]]:
-    server = memory_server(session) if tags else None
+def _similar(context: Context, question: str, tags: Sequence[str]) -> dict[str, list[MemoryEntry]]:
+    server = memory_server(context) if tags else None
     return server.similar(question, tags) if server else {}

@@ -11,20 +11,21 @@ from squad_fleet.pipeline.role_runner import RoleRunner
 from squad_fleet.pipeline.run import PipelineRun
 from squad_fleet.pipeline.working_change import WorkingChange
 from squad_fleet.services.context import Context
+from squad_fleet.services.governance import spending
 from squad_fleet.services.memory import memory_for
 from squad_fleet.verification.verifier import Verifier
 
 
 def working_change_for(
-    session: Context, run: PipelineRun, verifier: Verifier, scoped: bool = False
+    context: Context, run: PipelineRun, verifier: Verifier, scoped: bool = False
 ) -> WorkingChange:
-    memory = memory_for(session, session.files)
-    return WorkingChange(session.host, run, session.workspace, verifier, memory, scoped)
+    memory = memory_for(context)
+    return WorkingChange(context.host, run, context.workspace, verifier, memory, scoped)
 
 
 @contextmanager
 def open_pipeline(
-    session: Context,
+    context: Context,
     site: WorkingChange,
     keeper: RunCheckpointer,
     issue: int | None = None,
@@ -32,19 +33,19 @@ def open_pipeline(
     limit: Allowance | None = None,
 ) -> Iterator[Pipeline]:
     left = Allowance(
-        max(session.config.budget - site.run.progress.usage.dollars, 0),
+        max(context.config.budget - site.run.progress.usage.dollars, 0),
         name=f"this {'issue' if issue else 'task'}'s budget",
         advice="Raise `budget` in .squad/config.toml.",
     )
     left = limit if limit and limit.dollars < left.dollars else left
-    with ExitStack() as spending:
+    with ExitStack() as opened:
 
         def open_meter() -> Meter:
-            return spending.enter_context(
-                session.spending("issue" if issue else "task", issue, left)
+            return opened.enter_context(
+                spending(context, "issue" if issue else "task", issue, left)
             )
 
         crew = RoleRunner(
-            RolePrompts(site, session.config, peers), session.model, open_meter, keeper
+            RolePrompts(site, context.config, peers), context.model, open_meter, keeper
         )
         yield Pipeline(site, crew, keeper, peers)

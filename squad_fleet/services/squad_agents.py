@@ -14,7 +14,7 @@ from squad_fleet.governance.definitions.reader import read_squads
 from squad_fleet.governance.definitions.values import normalise_name
 from squad_fleet.governance.rules import require_valid
 from squad_fleet.services.context import Context
-from squad_fleet.services.governance import gate_for
+from squad_fleet.services.governance import gate_for, spending
 from squad_fleet.team.consulting.specialists import Specialist, SpecialistBriefing
 from squad_fleet.team.keywords import rank
 
@@ -23,11 +23,11 @@ from squad_fleet.team.keywords import rank
 class SquadAgents:
     """As the working tree has them, like charters. Committed limits hold whatever it says."""
 
-    session: Context
+    context: Context
 
     @cached_property
     def all(self) -> list[Squad]:
-        squads = read_squads(self.session.files)
+        squads = read_squads(self.context.files)
         require_valid(squads, "mended")
         return squads
 
@@ -60,12 +60,12 @@ class SquadAgents:
         result = list(briefings)
         with ExitStack() as stack:
             for squad in dict.fromkeys(filter(None, (b.specialist.squad for b in briefings))):
-                meter = stack.enter_context(self.session.spending(purpose, squad=squad))
-                gate = _PrivateGate(gate_for(self.session, squad))
+                meter = stack.enter_context(spending(self.context, purpose, squad=squad))
+                gate = _PrivateGate(gate_for(self.context, squad))
                 about = f"Put a question to squad {squad}"
                 stack.enter_context(gate.permit(PolicyAction(AGENT_READS, about, question)))
                 definition = next(s for s in self.all if s.name == squad)
-                tools = stack.enter_context(mcp_tools(self.session, definition, gate))
+                tools = stack.enter_context(mcp_tools(self.context, definition, gate))
                 result = [
                     replace(b, specialist=replace(b.specialist, meter=meter, tools=tools))
                     if b.specialist.squad == squad
@@ -77,7 +77,7 @@ class SquadAgents:
     def _specialist(self, squad: Squad, agent: Agent) -> Specialist:
         if not (squad.active and agent.active):
             raise Refused(f"{squad.name}/{agent.name} is paused. Change its `status` to ask it.")
-        profile = profile_of(self.session.files, self.all, squad, agent)
+        profile = profile_of(self.context.files, self.all, squad, agent)
         return Specialist(
             f"{squad.name}/{agent.name}",
             agent.name,
@@ -89,19 +89,19 @@ class SquadAgents:
 
 
 @contextmanager
-def mcp_tools(session: Context, squad: Squad, gate: Gate) -> Iterator[list[Tool]]:
+def mcp_tools(context: Context, squad: Squad, gate: Gate) -> Iterator[list[Tool]]:
     """The tools of the servers that `context.mcp` names. Each call passes `gate`."""
     from squad_fleet.agent import mcp
 
-    servers = {name.casefold(): server for name, server in session.config.mcp.items()}
+    servers = {name.casefold(): server for name, server in context.config.mcp.items()}
     tools: list[Tool] = []
     with ExitStack() as stack:
         for name in dict.fromkeys(name.casefold() for name in squad.context.mcp):
             if name in servers:
-                connection = mcp.connect(name, servers[name], session.workspace, session.host)
+                connection = mcp.connect(name, servers[name], context.workspace, context.host)
                 tools += stack.enter_context(connection).tools(gate)
             else:
-                session.host.progress(
+                context.host.progress(
                     f"Squad {squad.name} works without {name}: the config has no [mcp.{name}]."
                 )
         yield tools

@@ -7,32 +7,24 @@ from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.pending_change import CheckpointStore
 from squad_fleet.jobs.publishing import GitHubPublisher, LocalPublisher, Publisher
 from squad_fleet.pipeline.issue.branches import IssueBranches
-from squad_fleet.services.context import Context
-from squad_fleet.services.governance import default_commit
+from squad_fleet.services.context import TrustedContext
 
 
-def head_of(session: Context) -> str:
-    """The default branch: GitHub's, which the session then uses too, or else this clone's."""
-    if session.known_repo:
-        return session.use_default_branch()
-    return default_commit(session.checkout) or session.checkout.require_head()
-
-
-def shelf_for(session: Context, prefix: str) -> CheckpointStore:
+def shelf_for(context: TrustedContext, prefix: str) -> CheckpointStore:
     def fetch_history() -> None:
-        if session.known_repo:
-            session.remote.fetch_history(session.repository.default_branch)
+        if context.known_repo:
+            context.remote.fetch_history(context.repository.default_branch)
 
-    head, workspace = head_of(session), session.workspace
-    refs = session.remote if session.has_remote else workspace.local
-    return CheckpointStore(session.host, workspace.store, refs, prefix, head, fetch_history)
+    head, workspace = context.head, context.workspace
+    refs = context.remote if context.has_remote else workspace.local
+    return CheckpointStore(context.host, workspace.store, refs, prefix, head, fetch_history)
 
 
-def delivery_for(session: Context) -> Publisher:
-    if not session.known_repo:
-        return LocalPublisher(session.workspace.local)
-    head, store, remote = head_of(session), session.workspace.store, session.remote
-    github, repo = session.github, session.repository
+def delivery_for(context: TrustedContext) -> Publisher:
+    if not context.known_repo:
+        return LocalPublisher(context.workspace.local)
+    head, store, remote = context.head, context.workspace.store, context.remote
+    github, repo = context.github, context.repository
     push_signed = IssueBranches(github, repo.name, store, remote).push_signed
     return GitHubPublisher(github, repo.name, repo.default_branch, head, store, remote, push_signed)
 

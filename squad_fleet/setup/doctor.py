@@ -50,20 +50,20 @@ def failed(detail: str) -> DoctorFinding:
 
 
 # SEAM: The doctor's checks of this machine and this checkout.
-def _check_config(session: Context) -> Iterator[DoctorFinding]:
-    is_set = session.config.model_fields_set
+def _check_config(context: Context) -> Iterator[DoctorFinding]:
+    is_set = context.config.model_fields_set
     yield ok(f"{CONFIG_PATH} is valid." if is_set else "The defaults apply.")
 
 
-def _check_roles(session: Context) -> Iterator[DoctorFinding]:
-    team = Team(project_layer(session.files), global_layer(session.host.home))
+def _check_roles(context: Context) -> Iterator[DoctorFinding]:
+    team = Team(project_layer(context.files), global_layer(context.host.home))
     names = [
         *(role.name for role in ALL_ROLES),
         *(member.name for member in [*team.members, *(seat.stand_in for seat in TeamPosition)]),
-        *(agent for squad in read_squads(session.files) for agent in squad.agents),
+        *(agent for squad in read_squads(context.files) for agent in squad.agents),
     ]
     known = list(dict.fromkeys(map(role_key, names)))
-    strays = [name for name in session.config.models if role_key(name) not in known]
+    strays = [name for name in context.config.models if role_key(name) not in known]
     for name in strays:
         hint = suggestion(role_key(name), known) or f" Use one of {', '.join(known)}."
         yield failed(f"[models] names {name!r}, which is no role, so the line does nothing.{hint}")
@@ -71,23 +71,23 @@ def _check_roles(session: Context) -> Iterator[DoctorFinding]:
         yield ok("Every name under [models] is a role.")
 
 
-def _check_model(session: Context) -> Iterator[DoctorFinding]:
-    yield ok(f"The credentials reach {', '.join(session.model.check_access())}.")
+def _check_model(context: Context) -> Iterator[DoctorFinding]:
+    yield ok(f"The credentials reach {', '.join(context.model.check_access())}.")
 
 
-def _check_repository(session: Context) -> Iterator[DoctorFinding]:
-    session.checkout.require_head()
-    yield ok(str(session.checkout.root))
+def _check_repository(context: Context) -> Iterator[DoctorFinding]:
+    context.checkout.require_head()
+    yield ok(str(context.checkout.root))
 
 
-def _check_sandbox(session: Context) -> Iterator[DoctorFinding]:
-    session.workspace.probe()
+def _check_sandbox(context: Context) -> Iterator[DoctorFinding]:
+    context.workspace.probe()
     yield ok("A command ran in it.")
 
 
-def _check_tests(session: Context) -> Iterator[DoctorFinding]:
-    files = session.workspace.store.files(session.checkout.require_head())
-    found = find_commands(session.config, files, session.root, session.host.env.get("PATH"))
+def _check_tests(context: Context) -> Iterator[DoctorFinding]:
+    files = context.workspace.store.files(context.checkout.require_head())
+    found = find_commands(context.config, files, context.root, context.host.env.get("PATH"))
     if not found.test:
         yield warning(
             "There is no test command, so every pull request will say that it is unverified. "
@@ -101,8 +101,8 @@ def _check_tests(session: Context) -> Iterator[DoctorFinding]:
 _AFRESH = f"or delete {ISSUE_PATH} and run `squad init`"
 
 
-def _check_workflows(session: Context) -> Iterator[DoctorFinding]:
-    yield from list(_faults(session.files)) or [ok("Both are there and up to date.")]
+def _check_workflows(context: Context) -> Iterator[DoctorFinding]:
+    yield from list(_faults(context.files)) or [ok("Both are there and up to date.")]
 
 
 def _faults(files: Files) -> Iterator[DoctorFinding]:
@@ -150,9 +150,9 @@ _SETTING = '"Allow GitHub Actions to create and approve pull requests"'
 _KEY_SECRET = re.compile(r"^\s*anthropic-api-key:\W*secrets\.(\w+)", re.MULTILINE)
 
 
-def _check_token(session: Context) -> Iterator[DoctorFinding]:
-    repo = session.repository
-    login = people.our_login(session.github, repo.name)
+def _check_token(context: Context) -> Iterator[DoctorFinding]:
+    repo = context.repository
+    login = people.our_login(context.github, repo.name)
     if repo.archived:
         yield failed(f"{repo.name} is archived. Unarchive it in its settings.")
     elif not repo.has_issues:
@@ -165,14 +165,14 @@ def _check_token(session: Context) -> Iterator[DoctorFinding]:
         yield failed(f"{login} cannot write to {repo.name}. Set GH_TOKEN to a writer's token.")
 
 
-def _check_key_secret(session: Context) -> Iterator[DoctorFinding]:
+def _check_key_secret(context: Context) -> Iterator[DoctorFinding]:
     """A key that works on this machine says nothing about the one that the workflow gets."""
-    used = _KEY_SECRET.search(read_text(session.files, ISSUE_PATH) or "")
-    if not used or session.config.provider != "anthropic":
+    used = _KEY_SECRET.search(read_text(context.files, ISSUE_PATH) or "")
+    if not used or context.config.provider != "anthropic":
         return
     name = used[1].upper()
-    fix = f"`gh secret set {name} --repo {session.repo}`"
-    if (stored := actions.secret_names(session.github, session.repo)) is None:
+    fix = f"`gh secret set {name} --repo {context.repo}`"
+    if (stored := actions.secret_names(context.github, context.repo)) is None:
         yield unknown(f"The token may not list secrets. If {name} is not set, run {fix}.")
     elif name in stored:
         yield ok(f"The workflow gets {name}.")
@@ -180,20 +180,20 @@ def _check_key_secret(session: Context) -> Iterator[DoctorFinding]:
         yield warning(f"The workflow's secret {name} is not set. Run {fix}.")
 
 
-def _check_trigger_label(session: Context) -> Iterator[DoctorFinding]:
+def _check_trigger_label(context: Context) -> Iterator[DoctorFinding]:
     """The others are made when they are first needed."""
-    if labels.missing(session.github, session.repo, [TRIGGER_LABEL]):
-        fix = f"gh label create {TRIGGER_LABEL} --repo {session.repo}"
+    if labels.missing(context.github, context.repo, [TRIGGER_LABEL]):
+        fix = f"gh label create {TRIGGER_LABEL} --repo {context.repo}"
         yield warning(f"There is no label `{TRIGGER_LABEL}` to apply. Run `{fix}`.")
     else:
         yield ok(f"`{TRIGGER_LABEL}` exists.")
 
 
-def _check_pull_request_setting(session: Context) -> Iterator[DoctorFinding]:
-    place = f"{session.repository.url}/settings/actions"
-    if session.config.publish_with == "app":
+def _check_pull_request_setting(context: Context) -> Iterator[DoctorFinding]:
+    place = f"{context.repository.url}/settings/actions"
+    if context.config.publish_with == "app":
         yield ok("The App opens them.")
-    elif (allowed := actions.may_open_pull_requests(session.github, session.repo)) is None:
+    elif (allowed := actions.may_open_pull_requests(context.github, context.repo)) is None:
         yield unknown(f"Only an administrator can read the setting. See {_SETTING} at {place}.")
     elif allowed:
         yield ok("Actions may open them.")
@@ -204,8 +204,8 @@ def _check_pull_request_setting(session: Context) -> Iterator[DoctorFinding]:
         )
 
 
-def _check_peers(session: Context) -> Iterator[DoctorFinding]:
-    checks = check_peers(session)
+def _check_peers(context: Context) -> Iterator[DoctorFinding]:
+    checks = check_peers(context)
     for peer in checks:
         yield (ok if peer.ok else failed)(f"{peer.squad}: {peer.detail}")
     if not checks:
@@ -237,7 +237,7 @@ CHECKS = [
 ]
 
 
-def run_checks(session: Context) -> Iterator[tuple[str, DoctorFinding]]:
+def run_checks(context: Context) -> Iterator[tuple[str, DoctorFinding]]:
     obstacles: dict[str, str] = {}
     for check in CHECKS:
         if cause := obstacles.get(check.needs):
@@ -245,7 +245,7 @@ def run_checks(session: Context) -> Iterator[tuple[str, DoctorFinding]]:
             yield check.name, unknown(f"Not checked. Mend `{cause}` first.")
             continue
         try:
-            for finding in check.look(session):
+            for finding in check.look(context):
                 yield check.name, finding
         except SquadError as error:
             obstacles[check.name] = check.name

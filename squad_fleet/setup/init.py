@@ -88,18 +88,18 @@ def init_global(host: Host) -> InitResult:
     return result
 
 
-def init_project(session: Context, action: str | None, squad: str | None) -> InitResult:
+def init_project(context: Context, action: str | None, squad: str | None) -> InitResult:
     """Everything is read and checked before the first file is written."""
-    root, result = session.checkout.root, InitResult()
-    server = Addresses.in_environment(session.host.env).server
+    root, result = context.checkout.root, InitResult()
+    server = Addresses.in_environment(context.host.env).server
     action = installed_action(server) if action is None else typed_action(action)
     files = (
-        _workflows(session, action, result)
-        | _manifest(session, result)
-        | starter_files(project_layer(session.files))
-        | _definition(session, squad, result)
+        _workflows(context, action, result)
+        | _manifest(context, result)
+        | starter_files(project_layer(context.files))
+        | _definition(context, squad, result)
     )
-    ignore_file = _with_ignored(session)
+    ignore_file = _with_ignored(context)
     for path in files:
         _within(root, path)
     result.add(root, files)
@@ -113,19 +113,19 @@ def init_project(session: Context, action: str | None, squad: str | None) -> Ini
     return result
 
 
-def _workflows(session: Context, action: str | None, result: InitResult) -> dict[str, str]:
+def _workflows(context: Context, action: str | None, result: InitResult) -> dict[str, str]:
     if (
-        present := workflow_reader.read_workflow(session.files, ISSUE_PATH)
+        present := workflow_reader.read_workflow(context.files, ISSUE_PATH)
     ) and not present.can_resume:
         result.kept.append(ISSUE_PATH)
         result.notes.append(workflow_reader.ONLY_THE_LABEL)
         return {}  # the scheduled workflow would try to start it
     if action:
-        triggers = trigger_events(read_squads(session.files))
-        listening = WorkflowTriggers(workflow_reader.ci_names(session.files), triggers)
-        return render_workflows(action, session.known_repo or "", listening, session.config)
+        triggers = trigger_events(read_squads(context.files))
+        listening = WorkflowTriggers(workflow_reader.ci_names(context.files), triggers)
+        return render_workflows(action, context.known_repo or "", listening, context.config)
     paths = [ISSUE_PATH, FLEET_PATH]
-    result.kept += [path for path in paths if (session.root / path).exists()]
+    result.kept += [path for path in paths if (context.root / path).exists()]
     if not set(paths) <= set(result.kept):
         result.notes.append(
             "No workflow was written: this copy was not installed from a GitHub repository, so "
@@ -134,30 +134,30 @@ def _workflows(session: Context, action: str | None, result: InitResult) -> dict
     return {}
 
 
-def _manifest(session: Context, result: InitResult) -> dict[str, str]:
-    if (session.root / MANIFEST.path).exists():
+def _manifest(context: Context, result: InitResult) -> dict[str, str]:
+    if (context.root / MANIFEST.path).exists():
         result.kept.append(MANIFEST.path)
         return {}
     try:
-        tracked = session.checkout.git.fields("ls-files", "-z")
-        return {MANIFEST.path: starter_manifest(session.files, session.repo, tracked)}
+        tracked = context.checkout.git.fields("ls-files", "-z")
+        return {MANIFEST.path: starter_manifest(context.files, context.repo, tracked)}
     except BadInput as error:
         result.notes.append(f"No manifest was written, and only a fleet needs one. {error}")
         return {}
 
 
-def _definition(session: Context, squad: str | None, result: InitResult) -> dict[str, str]:
+def _definition(context: Context, squad: str | None, result: InitResult) -> dict[str, str]:
     if squad is None:
         return {}
     files = scaffold_squad(squad)
-    if others := sorted(set(definition_paths(session.files)) - set(files)):
+    if others := sorted(set(definition_paths(context.files)) - set(files)):
         result.notes.append(f"The budget and policy of {others[0]} also apply to work on issues.")
     return files
 
 
-def _with_ignored(session: Context) -> bytes | None:
+def _with_ignored(context: Context) -> bytes | None:
     """The file's own bytes and our missing lines, in its line endings. None if none is missing."""
-    before = session.files.read(_IGNORE_FILE) or b""
+    before = context.files.read(_IGNORE_FILE) or b""
     lines = before.decode("utf-8-sig", errors="replace").splitlines()  # git reads no UTF-16
     present = {line.strip().strip("!/") for line in lines}
     if not (missing := [line for line in _IGNORED if line.strip("/") not in present]):

@@ -63,11 +63,11 @@ def test_an_issue_is_routed_by_its_labels(make_local_repo, open_context):
     make_local_repo(MACHINES)
     with open_context() as session:
         gpu, browser, plain = (
-            machines.route_issue(session, [label])
+            machines.route_issue(session.trusted_or_local(), [label])
             for label in ("Needs: GPU", "needs:browser", "needs:triage")
         )
         with pytest.raises(NoCapableMachine, match="rig has no browser"):
-            machines.route_issue(session, ["needs:gpu", "needs:browser"])
+            machines.route_issue(session.trusted_or_local(), ["needs:gpu", "needs:browser"])
 
     assert (gpu.runs_on, gpu.by_watch) == (["self-hosted", "gpu"], False)
     assert (browser.machine, browser.by_watch) == ("laptop", True)
@@ -77,9 +77,9 @@ def test_an_issue_is_routed_by_its_labels(make_local_repo, open_context):
 def test_with_no_machines_only_a_gpu_counts_as_a_need(make_local_repo, open_context):
     make_local_repo({"README.md": ""})
     with open_context() as session:
-        assert machines.route_issue(session, ["needs:thought"]).machine is None
+        assert machines.route_issue(session.trusted_or_local(), ["needs:thought"]).machine is None
         with pytest.raises(NoCapableMachine, match="needs gpu, and none is described"):
-            machines.route_issue(session, ["needs:gpu"])
+            machines.route_issue(session.trusted_or_local(), ["needs:gpu"])
 
 
 def test_a_gpu_task_runs_once_on_the_machine_that_was_picked(make_github_repo, watch):
@@ -149,8 +149,8 @@ def test_a_task_that_timed_out_runs_again_only_when_asked(squad, make_local_repo
 def test_a_task_that_another_machine_holds_is_left_alone(squad, make_local_repo, open_context):
     make_local_repo(CONFIG | task("echo hi"))
     with open_context() as session:
-        key = machines.MachinePool(session).queue.named("train").key
-        with machines.shelf_for(session, machines.TASK_REFS).claim(key):
+        key = machines.MachinePool(session.trusted_or_local()).queue.named("train").key
+        with machines.shelf_for(session.trusted_or_local(), machines.TASK_REFS).claim(key):
             assert squad("task", "run", "train", "--json").json["runs"][0]["state"] == "skipped"
     assert squad("task", "run", "train").status == 0
 

@@ -13,7 +13,7 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments
 from squad_fleet.github.slash_commands import approval_answer_in
 from squad_fleet.governance.approvals.comments import split_for_comments
-from squad_fleet.services.governance import answer_approval
+from squad_fleet.services.governance import answer_approval, gate_for, spending
 from squad_fleet.testing.server import HttpResponse, LoopbackServer
 from tests.support.definitions import PATH, definition
 from tests.support.repos import git, make_repo
@@ -48,7 +48,7 @@ def attempt(open_context):
 
     def run(action, **host_options):
         try:
-            with open_context(**host_options) as session, session.gate.permit(action):
+            with open_context(**host_options) as session, gate_for(session).permit(action):
                 return "done"
         except AwaitingApproval:
             return "waits"
@@ -113,7 +113,11 @@ def test_a_writers_approval_resumes_the_work_once(asked, attempt, deliver_commen
 
 def test_an_approval_survives_a_lost_event_and_a_crash(asked, attempt, open_context):
     asked.comment(approval(asked.comments[0]))
-    with pytest.raises(KeyboardInterrupt), open_context() as session, session.gate.permit(PUSH):
+    with (
+        pytest.raises(KeyboardInterrupt),
+        open_context() as session,
+        gate_for(session).permit(PUSH),
+    ):
         raise KeyboardInterrupt
 
     assert (attempt(PUSH), len(asked.comments)) == ("done", 2)
@@ -193,7 +197,7 @@ def test_thresholds_raise_an_automatic_action_and_a_cheaper_rerun_still_waits(re
 def test_a_run_that_may_pass_the_spend_threshold_asks_before_its_first_call(repo, open_context):
     with (
         open_context() as session,
-        session.spending("issue", issue=1) as meter,
+        spending(session, "issue", issue=1) as meter,
         pytest.raises(AwaitingApproval),
         meter.call("Developer", "claude-haiku-5-5", 10),
     ):
@@ -218,7 +222,7 @@ def test_a_failing_webhook_stops_nothing_and_stays_secret(repo, open_context):
         LoopbackServer(lambda request: HttpResponse(404)) as server,
         open_context(env={"OPS_HOOK": f"{server.url}/dummy-secret"}) as session,
         pytest.raises(AwaitingApproval),
-        session.gate.permit(PUSH),
+        gate_for(session).permit(PUSH),
     ):
         pass
 

@@ -3,6 +3,7 @@
 import pytest
 
 from squad_fleet.core.errors import Refused
+from squad_fleet.services.governance import spending
 from tests.support.automation import PULSE, only_reports, project, states, trigger
 from tests.support.definitions import PATH, definition
 from tests.support.repos import git, make_repo, write
@@ -17,7 +18,7 @@ PLACES = {
 
 
 def spend(job, squad=None):
-    with job() as session, session.spending("ask", squad=squad) as meter:
+    with job() as session, spending(session, "ask", squad=squad) as meter:
         call(meter)
 
 

@@ -9,56 +9,56 @@ from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.fleet.polling.survey import fleet_members
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.services import fleet
-from squad_fleet.services.context import Context
+from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.discovery import discovery_for
 
 PollStep = Callable[[Context, PollReport], Iterable[str]]
 """Gives a line for each thing that it did. If it fails, the other steps still run."""
+ClaimStep = Callable[[TrustedContext, PollReport], Iterable[str]]
 
 
-def _route(session: Context, report: PollReport) -> Iterator[str]:
-    for routing in fleet.route_pending(session):
+def _route(context: Context, report: PollReport) -> Iterator[str]:
+    for routing in fleet.route_pending(context):
         if routing.outcome == "unknown":
             report.failed(routing.issue, SquadError(routing.detail), private=True)
         else:
             yield f"{routing.issue}: {routing.outcome}"
 
 
-def _pick_up(session: Context, report: PollReport) -> Iterator[str]:
-    if session.works_here or session.host.env.get("GITHUB_ACTIONS"):
+def _pick_up(context: Context, report: PollReport) -> Iterator[str]:
+    if context.may_start_work:
         from squad_fleet.services.polling.steps import recover_issues
 
-        yield from recover_issues(session, report)
+        yield from recover_issues(context, report)
 
 
-def _start_tasks(session: Context, report: PollReport) -> Iterator[str]:
-    if session.host.env.get("GITHUB_ACTIONS") and not session.works_here:
+def _start_tasks(context: Context, report: PollReport) -> Iterator[str]:
+    if context.in_workflow and not context.works_here:
         from squad_fleet.services.polling.steps import start_tasks
 
-        yield from start_tasks(session, report)
+        yield from start_tasks(context.trusted(), report)
 
 
-def _wake_parents(session: Context, report: PollReport) -> Iterator[str]:
-    if session.in_repository and report.delegations:
+def _wake_parents(context: Context, report: PollReport) -> Iterator[str]:
+    if context.in_repository and report.delegations:
         from squad_fleet.services.polling.steps import resume_parents
 
-        yield from resume_parents(session, report)
+        yield from resume_parents(context, report)
 
 
-def _resume_approved(session: Context, report: PollReport) -> Iterator[str]:
-    is_unattended = session.works_here or session.host.env.get("GITHUB_ACTIONS")
-    if is_unattended and definition_paths(session.files):
+def _resume_approved(context: Context, report: PollReport) -> Iterator[str]:
+    if context.may_start_work and definition_paths(context.files):
         from squad_fleet.services.polling.steps import resume_approved
 
-        yield from resume_approved(session, report)
+        yield from resume_approved(context, report)
 
 
-def _automate(session: Context, report: PollReport) -> Iterator[str]:
-    if session.in_repository and definition_paths(session.files):
+def _automate(context: Context, report: PollReport) -> Iterator[str]:
+    if context.in_repository and definition_paths(context.files):
         from squad_fleet.services.automation import run_due
         from squad_fleet.services.unattended import as_news
 
-        yield from as_news(run_due(session), report)
+        yield from as_news(run_due(context.trusted()), report)
 
 
 BEFORE: dict[str, PollStep] = {
@@ -77,41 +77,46 @@ AFTER: dict[str, PollStep] = {
 
 
 def run_poll(
-    session: Context,
+    context: Context,
     *,
     whole_fleet: bool = True,
     orgs: Sequence[str] = (),
-    claim: PollStep | None = None,
+    claim: ClaimStep | None = None,
 ) -> PollReport:
     """Raises only if nothing can be done; whatever else fails is among the report's problems.
 
     `claim` takes the work that is meant for this machine.
     """
-    home, report = fleet.own_squad(session), PollReport()
-    with session.github.keeping_reserve(home.settings.rate_reserve):
+    home, report = fleet.own_squad(context), PollReport()
+    with context.github.keeping_reserve(home.settings.rate_reserve):
         try:
             report.public = not home.facts.private
         except BadInput:
             raise
         except SquadError as error:
             report.failed(home.repo, error)
-        _run(BEFORE, session, report)
+        _run(BEFORE, context, report)
         listed = partial(
-            fleet_members, home, discovery_for(session), [*home.settings.orgs, *orgs], report
+            fleet_members, home, discovery_for(context), [*home.settings.orgs, *orgs], report
         )
-        poll(home, session.root, listed if whole_fleet else None, report)
-        _run(({"Machines": claim} if claim else {}) | AFTER, session, report)
+        poll(home, context.root, listed if whole_fleet else None, report)
+        if claim and context.in_repository:
+            with report.noting("Machines"):
+                # The later steps keep this context: a watch runs on while its clone falls behind.
+                context = context.trusted()
+                report.news += claim(context, report)
+        _run(AFTER, context, report)
     return report
 
 
-def for_output(session: Context, report: PollReport) -> PollReport:
+def for_output(context: Context, report: PollReport) -> PollReport:
     """The log of a workflow is as public as its repository; a terminal is not."""
-    if session.host.env.get("GITHUB_ACTIONS"):
-        return report.shareable(session.config.fleet)
+    if context.in_workflow:
+        return report.shareable(context.config.fleet)
     return report
 
 
-def _run(steps: dict[str, PollStep], session: Context, report: PollReport) -> None:
+def _run(steps: dict[str, PollStep], context: Context, report: PollReport) -> None:
     for name, step in steps.items():
         with report.noting(name):
-            report.news += step(session, report)
+            report.news += step(context, report)

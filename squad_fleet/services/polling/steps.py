@@ -20,54 +20,54 @@ from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.pipeline.issue.polling import PollSnapshot, PollSnapshotFile, needs_a_run
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.services import fleet, machines
-from squad_fleet.services.context import Context
+from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.dispatch import dispatch_issue, start_task_job
 from squad_fleet.services.fleet import send_approved
 from squad_fleet.services.governance import overlooked_approvals
 from squad_fleet.services.issues import checkpoint_ref
 
 
-def recover_issues(session: Context, report: PollReport) -> Iterator[str]:
+def recover_issues(context: Context, report: PollReport) -> Iterator[str]:
     """Looks closely at labelled issues, and where something has changed since a quiet look."""
-    file = PollSnapshotFile(session.host.cache_dir, session.repo)
-    seen = _with_checkpoints(session, file.read())
+    file = PollSnapshotFile(context.host.cache_dir, context.repo)
+    seen = _with_checkpoints(context, file.read())
     branches = {number: each.branch for number, each in seen.items()}
-    prints = dict(tracking.activity_fingerprints(session.github, session.repo, branches))
+    prints = dict(tracking.activity_fingerprints(context.github, context.repo, branches))
     changed = {number for number, each in seen.items() if not each.is_quiet(prints.get(number))}
-    for number in sorted(changed | _labelled(session, TRIGGER_LABEL) | _delegated(session, seen)):
+    for number in sorted(changed | _labelled(context, TRIGGER_LABEL) | _delegated(context, seen)):
         with report.noting(f"#{number}"):
-            lines = _look(session, number)
+            lines = _look(context.trusted(), number)
             yield from lines or []
             if number in seen:
                 seen[number].quiet_at = prints.get(number) if lines is None else None
     file.write(seen)
 
 
-def _labelled(session: Context, label: str) -> set[int]:
+def _labelled(context: Context, label: str) -> set[int]:
     return {
-        issue.number for issue in issues.list_issues(session.github, session.repo, labels=label)
+        issue.number for issue in issues.list_issues(context.github, context.repo, labels=label)
     }
 
 
-def _delegated(session: Context, begun: dict[int, PollSnapshot]) -> set[int]:
-    trusts_anyone = bool(session.config.fleet.trusted)
-    return _labelled(session, ACKNOWLEDGED) - begun.keys() if trusts_anyone else set()
+def _delegated(context: Context, begun: dict[int, PollSnapshot]) -> set[int]:
+    trusts_anyone = bool(context.config.fleet.trusted)
+    return _labelled(context, ACKNOWLEDGED) - begun.keys() if trusts_anyone else set()
 
 
-def _with_checkpoints(session: Context, before: dict[int, PollSnapshot]) -> dict[int, PollSnapshot]:
+def _with_checkpoints(context: Context, before: dict[int, PollSnapshot]) -> dict[int, PollSnapshot]:
     seen = {}
-    for name, commit in session.remote.list(ISSUE_REFS).items():
+    for name, commit in context.remote.list(ISSUE_REFS).items():
         if not (digits := name.removeprefix(ISSUE_REFS)).isdecimal():
             continue
         if (number := int(digits)) in before and before[number].checkpoint == commit:
             seen[number] = before[number]
         else:
-            seen[number] = PollSnapshot(checkpoint=commit, branch=_branch_of(session, number))
+            seen[number] = PollSnapshot(checkpoint=commit, branch=_branch_of(context, number))
     return seen
 
 
-def _branch_of(session: Context, number: int) -> str | None:
-    files = checkpoint_ref(session, number).read()
+def _branch_of(context: Context, number: int) -> str | None:
+    files = checkpoint_ref(context, number).read()
     try:
         record = read_record(files)
     except BadInput:  # the closer look reports it
@@ -75,66 +75,65 @@ def _branch_of(session: Context, number: int) -> str | None:
     return record.branch if record else None
 
 
-def _look(session: Context, number: int) -> list[str] | None:
+def _look(context: TrustedContext, number: int) -> list[str] | None:
     """What was done about the issue; None if it is quiet."""
-    session.use_default_branch()  # whose config says which bots to trust
-    ref, host = checkpoint_ref(session, number), session.host
-    if (issue := _if_open(session, number)) is None:
+    ref, host = checkpoint_ref(context, number), context.host
+    if (issue := _if_open(context, number)) is None:
         ref.delete()
         return [f"Deleted the checkpoints of #{number}, which is no longer open."]
     files = ref.read()
     record = read_record(files)
     branch = record.branch if record else None
-    talk = IssueConversation(session.github, session.workflow_github, issue.ref, branch)
+    talk = IssueConversation(context.github, context.workflow_github, issue.ref, branch)
     if holder := live_holder(files, host):  # that run listens again before it ends
         reason = stop_in_force(talk, record) if record and not holder.stop else None
         return [f"#{number}: {reason}"] if reason and request_stop(ref, host, reason) else []
     if needs_a_run(talk, issue, record, was_left_held=files.read(LEASE_FILE) is not None):
-        return [dispatch_issue(session, number)]
+        return [dispatch_issue(context, number)]
     if record is None and issue.has_label(ACKNOWLEDGED):  # trust may come with the next config
-        return [dispatch_issue(session, number)] if fleet.may_start(session, issue).act else []
+        return [dispatch_issue(context, number)] if fleet.may_start(context, issue).act else []
     return None
 
 
-def _if_open(session: Context, number: int) -> Issue | None:
+def _if_open(context: Context, number: int) -> Issue | None:
     """Raises NotFound, which may only mean that the token cannot read issues."""
     try:
-        issue = issues.get(session.github, IssueRef(session.repo, number))
+        issue = issues.get(context.github, IssueRef(context.repo, number))
     except Gone:
         return None
-    is_here = issue.ref == IssueRef(session.repository.name, number)
+    is_here = issue.ref == IssueRef(context.repository.name, number)
     return issue if issue.is_open and is_here else None
 
 
 # SEAM: Starts the jobs of cross-machine tasks that nobody has taken.
-def start_tasks(session: Context, report: PollReport) -> Iterator[str]:
-    for name, route in machines.pending_tasks(session).items():
+def start_tasks(context: TrustedContext, report: PollReport) -> Iterator[str]:
+    for name, route in machines.pending_tasks(context).items():
         if isinstance(route, NoCapableMachine):
             yield f"Task {name} waits. {route}"
         elif isinstance(route, SquadError):
             report.failed(f"Task {name}", route)
         else:
             with report.noting(f"Task {name}"):
-                yield start_task_job(session, name, route)
+                yield start_task_job(context, name, route)
 
 
 # SEAM: Wakes issues whose delegations have ended.
 _UNDER_WAY = {"open", "in_review", "unknown"}
 
 
-def resume_parents(session: Context, report: PollReport) -> Iterator[str]:
-    still_open = {issue.ref for issue in report.issues_of(session.repository.name) or []}
+def resume_parents(context: Context, report: PollReport) -> Iterator[str]:
+    still_open = {issue.ref for issue in report.issues_of(context.repository.name) or []}
     for parent in filter(still_open.__contains__, report.by_parent):
         children = [each for each in report.delegations if each.parent == parent]
         with report.noting(parent):
-            if _has_news(session, parent.number, children):
-                yield dispatch_issue(session, parent.number)
+            if _has_news(context, parent.number, children):
+                yield dispatch_issue(context, parent.number)
 
 
-def _has_news(session: Context, issue: int, children: list[Delegation]) -> bool:
+def _has_news(context: Context, issue: int, children: list[Delegation]) -> bool:
     if all(each.state in _UNDER_WAY or each.record.tracking for each in children):
         return False
-    record = read_record(checkpoint_ref(session, issue).read())
+    record = read_record(checkpoint_ref(context, issue).read())
     if record is None or record.outcome != Outcome.WAITING or not record.progress.proposals:
         return False
     states = {str(each.record.child): each.state for each in children}
@@ -142,19 +141,19 @@ def _has_news(session: Context, issue: int, children: list[Delegation]) -> bool:
 
 
 # SEAM: Carries out approvals that no job has taken up.
-def resume_approved(session: Context, report: PollReport) -> Iterator[str]:
-    for approved in overlooked_approvals(session):
+def resume_approved(context: Context, report: PollReport) -> Iterator[str]:
+    for approved in overlooked_approvals(context):
         with report.noting(f"The approved {approved.action}"):
             if "fleet" in approved.details:
                 with suppress(AwaitingApproval):  # its content has changed, so it asks again
-                    send_approved(session, approved.details)
+                    send_approved(context, approved.details)
                     yield f"{approved.action} was approved and is done."
-            elif approved.issue and _waits(session, approved.issue):
-                yield dispatch_issue(session, approved.issue)
+            elif approved.issue and _waits(context, approved.issue):
+                yield dispatch_issue(context, approved.issue)
 
 
-def _waits(session: Context, issue: int) -> bool:
-    files = checkpoint_ref(session, issue).read()
+def _waits(context: Context, issue: int) -> bool:
+    files = checkpoint_ref(context, issue).read()
     record = read_record(files)
     is_waiting = record is not None and record.outcome == Outcome.WAITING
-    return is_waiting and not live_holder(files, session.host)
+    return is_waiting and not live_holder(files, context.host)

@@ -12,35 +12,35 @@ from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.github import issues, labels
 from squad_fleet.github.tracking import TrackedIssue
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
-from squad_fleet.services.context import Context
+from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.issues import work_on_issue
 from squad_fleet.services.machines import MachinePool
-from squad_fleet.services.polling.poll import PollStep
+from squad_fleet.services.polling.poll import ClaimStep
 from squad_fleet.services.unattended import as_news
 
 
-def claim_step(session: Context, route_gpu: str | None) -> PollStep:
-    return partial(_claim, _gpu_machine(session, route_gpu) if route_gpu else None)
+def claim_step(context: Context, route_gpu: str | None) -> ClaimStep:
+    return partial(
+        _claim, _gpu_machine(context.trusted_or_local(), route_gpu) if route_gpu else None
+    )
 
 
-def _gpu_machine(session: Context, name: str) -> Machine:
-    machines = MachinePool(session)
+def _gpu_machine(context: TrustedContext, name: str) -> Machine:
+    machines = MachinePool(context)
     machine = machine_named([*machines.described, machines.here], name, "--route-gpu")
     if not machine.has(GPU):
         raise BadInput(f"--route-gpu: {machine.name} has no gpu. Name a machine that lists one.")
     return machine
 
 
-def _claim(for_gpu: Machine | None, session: Context, report: PollReport) -> Iterator[str]:
-    if not session.in_repository:
-        return
-    claims = _WorkClaimer(MachinePool(session), for_gpu, report)
+def _claim(for_gpu: Machine | None, context: TrustedContext, report: PollReport) -> Iterator[str]:
+    claims = _WorkClaimer(MachinePool(context), for_gpu, report)
     for path, error in claims.machines.queue.faulty.items():
         report.failed(path, BadInput(str(error).removeprefix(f"{path}: ")))
     for task in claims.machines.queue.pending():
         with report.noting(f"Task {task.id}"):
             yield from claims.take_task(task)
-    for issue in report.issues_of(session.repo) or []:
+    for issue in report.issues_of(context.repo) or []:
         with report.noting(issue.ref):
             yield from claims.take_issue(issue)
 
@@ -62,15 +62,15 @@ class _WorkClaimer:
     def take_issue(self, issue: TrackedIssue) -> Iterator[str]:
         if not issue.has_label(TRIGGER_LABEL):
             return
-        session, needs = self.machines.session, self.machines.needs_of(issue.labels, *self._own)
+        context, needs = self.machines.context, self.machines.needs_of(issue.labels, *self._own)
         if chosen := self._choice(needs):
             label = routing.MACHINE_LABEL + chosen
-            labels.add(session.github, issues.get(session.github, issue.ref), [label])
+            labels.add(context.github, issues.get(context.github, issue.ref), [label])
             needs = replace(needs, machine=chosen)
             yield f"{issue.ref}: sent to {chosen}"
         if not needs.any_machine_will_do and self._is_ours(needs):
-            session.require_model()
-            ended = work_on_issue(session, issue.ref.number, RunCause())
+            context.require_model()
+            ended = work_on_issue(context, issue.ref.number, RunCause())
             yield f"{issue.ref}: {ended.outcome}. {ended.pull_request_url or ended.reason}"
 
     @property

@@ -120,7 +120,7 @@ def answer(open_context):
             comment = comments.list_comments(session.github, IssueRef("acme/app", issue.number))[-1]
             approved = answer_approval(session, issue.number, comment)
             return (
-                [it.state for it in automation.resume_firings(session, approved)]
+                [it.state for it in automation.resume_firings(session.trusted(), approved)]
                 if approved
                 else []
             )
@@ -158,7 +158,10 @@ def test_an_event_fires_once_however_often_it_is_delivered(make_local_repo, mode
 
     def deliver(name, payload):
         with open_context() as session:
-            return [outcome.state for outcome in automation.fire_on_event(session, name, payload)]
+            return [
+                outcome.state
+                for outcome in automation.fire_on_event(session.trusted_or_local(), name, payload)
+            ]
 
     assert deliver("issues", {"action": "opened"}) == []
     assert (deliver("workflow_run", RED), deliver("workflow_run", RED)) == (["done"], [])

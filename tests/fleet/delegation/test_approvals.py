@@ -31,14 +31,18 @@ class AskingGate:
     ],
 )
 def test_an_order_waits_at_the_gate_and_resumes_from_what_was_stored(
-    squads, fake_github, clock, order, action
+    squads, fake_github, clock, monkeypatch, order, action
 ):
     app, web = squads("app", "web")
     app.write({REGISTRY: None, ".squad/skills/helm/SKILL.md": "# Helm\n"})
     gate = AskingGate()
     for _ in range(2):
-        with app.session() as session, pytest.raises(AwaitingApproval):
-            session.gate = gate
+        with (
+            monkeypatch.context() as patch,
+            app.session() as session,
+            pytest.raises(AwaitingApproval),
+        ):
+            patch.setattr("squad_fleet.services.fleet.gate_for", lambda context: gate)
             send_approved(session, order.resume)
         clock.sleep(86_400)
     first, second = gate.asked

@@ -17,8 +17,7 @@ UNRELATED = "Fix the greeting\n\nThe function should return a name, and add a te
 @pytest.fixture
 def memory(squad):
     def opened():
-        session = Context(squad.host())
-        return memory_for(session, session.files)
+        return memory_for(Context(squad.host()))
 
     return opened
 
@@ -77,5 +76,5 @@ def test_an_unreadable_roster_is_reported_and_loses_no_learning(team_repo, memor
     write(team_repo, {".squad/team.md": "Nobody."})
     opened = memory()
     assert opened.recall("Developer", RELATED) == []
-    assert ".squad/team.md" in opened.session.host.stderr.getvalue()
+    assert ".squad/team.md" in opened.context.host.stderr.getvalue()
     assert opened.record("issue-1", clock.now(), [learned("Architect", CENTS)])
