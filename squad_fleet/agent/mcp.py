@@ -7,15 +7,17 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from squad_fleet.agent.settings import McpServer
-from squad_fleet.agent.tools import Arguments, Tool, ToolError
+from squad_fleet.agent.tools import Arguments, InvalidArguments, Tool, ToolError
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.core.host import Host
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.text import shorten
 from squad_fleet.sandbox.workspace import Workspace
 
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_MAX_PROBLEMS = 10
+
 
 class McpFailed(SquadError):
     """The server did not start, did not answer in time, or answered with an error."""
@@ -33,22 +37,44 @@ class McpFailed(SquadError):
 
 @dataclass(frozen=True)
 class McpTool:
+    """A tool as its server describes it."""
+
     name: str
     description: str
     schema: dict[str, Any]
 
+    def problems_with(self, arguments: Arguments) -> list[str]:
+        """List the first few ways in which the arguments break the tool's schema.
+
+        The schema is the server's, so no address in it is ever fetched. If it cannot be applied,
+        nothing is listed, and the server alone judges the call.
+        """
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+
+        with suppressed(Exception, because=f"the schema of {self.name} cannot be applied"):
+            dialect = validators.validator_for(self.schema, default=Draft202012Validator)
+            dialect.check_schema(self.schema)
+            # Without a registry of our own, jsonschema would download a remote `$ref`.
+            errors = dialect(self.schema, registry=Registry()).iter_errors(arguments)
+            return [f"{each.json_path}: {each.message}" for each in islice(errors, _MAX_PROBLEMS)]
+        return []
+
 
 @dataclass(frozen=True)
 class McpConnection:
+    """A running server. No secret goes to it in a call, or comes back in an answer."""
+
     name: str
     host: Host
     client: "BlockingClient"
 
     def list_tools(self) -> list[McpTool]:
-        return self._request(_every_tool)
+        """Fetch every page of the server's tools."""
+        return self._request(_list_all_tools)
 
     def call(self, tool: str, arguments: Arguments) -> str:
-        """The text of the answer. No policy is asked: that is the caller's part."""
+        """Call a tool and return the text of its answer. Asking the policy is the caller's part."""
         self.host.secrets.refuse(json.dumps(arguments), f"The call to {self.name}")
         answer = self._request(lambda client: client.call_tool(tool, arguments))
         parts = [_text(part) for part in answer.content] or [json.dumps(answer.structured_content)]
@@ -58,23 +84,28 @@ class McpConnection:
         return text
 
     def tools(self, gate: Gate) -> list[Tool]:
-        """For a model. Each is named after the server, and each call passes `gate`."""
+        """Offer the server's tools to a model, each named after the server.
+
+        A call must fit the tool's schema, and then pass `gate`.
+        """
         tools: dict[str, Tool] = {}
         for tool in self.list_tools():
             name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self.name}__{tool.name}")[:60]
             name = f"{name}_{len(tools)}" if name in tools else name
-            run = partial(self._permitted_call, gate, tool.name)
+            run = partial(self._permitted_call, gate, tool)
             tools[name] = Tool(name, tool.description, tool.schema, run)
         return list(tools.values())
 
-    def _permitted_call(self, gate: Gate, tool: str, arguments: Arguments) -> str:
-        call = {"server": self.name, "tool": tool, "arguments": arguments}
+    def _permitted_call(self, gate: Gate, tool: McpTool, arguments: Arguments) -> str:
+        call = {"server": self.name, "tool": tool.name, "arguments": arguments}
         content = json.dumps(call, indent=2, sort_keys=True, ensure_ascii=False)
         self.host.secrets.refuse(content, f"The call to {self.name}")
-        name = f"mcp.{self.name}.{tool}".lower()
+        if problems := tool.problems_with(arguments):
+            raise InvalidArguments(_short(self.host.secrets.redact(each)) for each in problems)
+        name = f"mcp.{self.name}.{tool.name}".lower()
         try:
-            with gate.permit(PolicyAction(name, f"Call {tool} on {self.name}", content)):
-                return self.call(tool, arguments)
+            with gate.permit(PolicyAction(name, f"Call {tool.name} on {self.name}", content)):
+                return self.call(tool.name, arguments)
         except McpFailed as error:
             raise ToolError(str(error)) from error
 
@@ -94,7 +125,10 @@ class McpConnection:
 def connect(
     name: str, server: McpServer, workspace: Workspace, host: Host, home: Path | None = None
 ) -> Iterator[McpConnection]:
-    """The server gets the network and its own secret, but no work copy. `home` outlives it."""
+    """Start a server in the sandbox, and stop it afterwards.
+
+    It gets the network and its own secret, but no work copy. `home` outlives it.
+    """
     try:
         from squad_fleet.agent.mcp_client import start_client
     except ImportError as error:
@@ -112,15 +146,15 @@ def connect(
             client = running.enter_context(start_client(launch, server.timeout, log))
         except Exception as error:
             log.seek(0)
-            last_words = host.secrets.redact(log.read(1_000_000)).strip().rpartition("\n")[2]
-            cause = _short(last_words) or "it gave no answer"
+            last_line = host.secrets.redact(log.read(1_000_000)).strip().rpartition("\n")[2]
+            cause = _short(last_line) or "it gave no answer"
             raise McpFailed(
                 f"The MCP server {name} did not start ({cause}). {_advice(name)}"
             ) from error
         yield McpConnection(name, host, client)
 
 
-async def _every_tool(client: "Client") -> list[McpTool]:
+async def _list_all_tools(client: "Client") -> list[McpTool]:
     pages = [await client.list_tools()]
     while cursor := pages[-1].next_cursor:
         pages.append(await client.list_tools(cursor=cursor))

@@ -22,11 +22,15 @@ for _logger in ("mcp", "client"):
 
 @dataclass(frozen=True)
 class BlockingClient:
+    """The SDK's asynchronous client, usable from ordinary code."""
+
     client: Client
     portal: BlockingPortal
     timeout: float
 
     def request(self, send: Callable[[Client], Awaitable[T]]) -> T:
+        """Run `send` on the client's event loop and wait. Raises TimeoutError after `timeout`."""
+
         async def in_time() -> T:
             with anyio.fail_after(self.timeout):
                 return await send(self.client)
@@ -36,6 +40,7 @@ class BlockingClient:
 
 @contextmanager
 def start_client(launch: SandboxLaunch, timeout: float, log: IO[str]) -> Iterator[BlockingClient]:
+    """Start the server's process and connect to it. Its standard error goes to `log`."""
     # Closed without being shown the caller's error, which the SDK would wrap in a group.
     with closing(ExitStack()) as stack:
         portal = stack.enter_context(start_blocking_portal())

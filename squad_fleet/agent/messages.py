@@ -1,4 +1,4 @@
-"""One context of a conversation. It only grows: the API refuses a history that was changed."""
+"""The messages of a conversation, in the form of the Messages API."""
 
 import base64
 import json
@@ -12,12 +12,30 @@ from squad_fleet.core.images import Image
 
 Block = dict[str, Any]
 
-_CACHED = {"cache_control": {"type": "ephemeral"}}
+_CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 _MOST_IMAGE_TOKENS = 5_000
 _TOOL_PREAMBLE_TOKENS = 1_000
+CONTEXT_FULL = "model_context_window_exceeded"
+IMAGE_REFUSED = "image_refused"  # ours: the API says this with an error
+
+
+@dataclass(frozen=True)
+class ModelReply:
+    """A reply of the model that arrived whole."""
+
+    stop_reason: str
+    content: list[Block]
+    tokens: Tokens
+
+    @property
+    def calls(self) -> list[Block]:
+        """The blocks that call a tool."""
+        return [block for block in self.content if block["type"] == "tool_use"]
 
 
 class MessageHistory:
+    """One context of a conversation. It only grows: the API refuses a history that was changed."""
+
     def __init__(
         self, system: str, tools: Sequence[Tool], task: str, images: Sequence[Image]
     ) -> None:
@@ -34,9 +52,10 @@ class MessageHistory:
             + _TOOL_PREAMBLE_TOKENS
             + _MOST_IMAGE_TOKENS * len(images)
         )
-        """No request with this history reads more."""
+        """An upper bound on the tokens that a request with this history reads."""
 
     def add_reply(self, content: list[Block], tokens_so_far: int) -> None:
+        """Append the model's reply. `tokens_so_far` is the API's count of the context, or 0."""
         if content:
             self._messages.append({"role": "assistant", "content": content})
         if tokens_so_far:  # some gateways report no usage
@@ -45,11 +64,12 @@ class MessageHistory:
             self.most_tokens += _most_tokens(content)
 
     def add_answer(self, content: list[Block]) -> None:
+        """Append our side's next message: tool results, or a reminder."""
         self._messages.append({"role": "user", "content": content})
         self.most_tokens += _most_tokens(content)
 
     def request(self) -> dict[str, Any]:
-        """Marked for the cache where this request ends, and where the one before it ended.
+        """Build the request, with cache marks where it ends and where the one before it ended.
 
         The API looks only 20 blocks back from a mark, and one turn can add more.
         """
@@ -57,15 +77,17 @@ class MessageHistory:
         ours = [index for index, message in enumerate(messages) if message["role"] == "user"]
         for index in ours[-2:]:
             *earlier, last = messages[index]["content"]
-            messages[index] = {"role": "user", "content": [*earlier, last | _CACHED]}
-        return {"system": [self._system | _CACHED], "tools": self._tools, "messages": messages}
+            messages[index] = {"role": "user", "content": [*earlier, last | _CACHE_MARK]}
+        return {"system": [self._system | _CACHE_MARK], "tools": self._tools, "messages": messages}
 
 
 def text_block(content: str) -> Block:
+    """Wrap text as a content block that the API accepts."""
     return {"type": "text", "text": _sendable(content)}
 
 
 def tool_result(call_id: str, output: str, *, failed: bool) -> Block:
+    """Wrap a tool's output as the answer to one call."""
     content = _sendable(output)
     return {"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": failed}
 
@@ -77,26 +99,10 @@ def _image(image: Image) -> Block:
 
 
 def _sendable(content: str) -> str:
-    """The API takes neither blank text nor half of a surrogate pair."""
+    """Replace blank text and halves of surrogate pairs, which the API refuses."""
     return content.encode(errors="replace").decode() if content.strip() else "(empty)"
 
 
 def _most_tokens(blocks: list[Block]) -> int:
-    """A token is never shorter than a byte."""
+    """Bound the tokens by the bytes, since a token is never shorter than a byte."""
     return len(json.dumps(blocks, ensure_ascii=False).encode())
-
-
-# SEAM: A reply of the model that arrived whole.
-CONTEXT_FULL = "model_context_window_exceeded"
-IMAGE_REFUSED = "image_refused"  # ours: the API says this with an error
-
-
-@dataclass(frozen=True)
-class ModelReply:
-    stop_reason: str
-    content: list[Block]
-    tokens: Tokens
-
-    @property
-    def calls(self) -> list[Block]:
-        return [block for block in self.content if block["type"] == "tool_use"]

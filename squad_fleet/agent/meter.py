@@ -1,4 +1,7 @@
-"""What tokens cost."""
+"""Prices model calls and holds a run to its caps.
+
+The worst that a call can cost is set aside before it starts.
+"""
 
 import threading
 from collections.abc import Iterator
@@ -11,42 +14,10 @@ from squad_fleet.agent.settings import ModelSettings, Price, model_id
 from squad_fleet.agent.usage import Tokens, Usage, UsageLine
 from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.host import Clock
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.text import counted, dollars
 
 _PROVIDER_IDS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google"}
-
-
-def token_cost(settings: ModelSettings, model: str, tokens: Tokens) -> float | None:
-    """Dollars, at the configured price or else the published one; None if there is neither."""
-    prices = {model_id(name, settings.provider): price for name, price in settings.prices.items()}
-    if model in prices:
-        return _at_price(prices[model], tokens)
-    return _as_published(settings.provider, model, tokens)
-
-
-def _at_price(price: Price, tokens: Tokens) -> float:
-    cache_read = price.input / 10 if price.cache_read is None else price.cache_read
-    reading = (tokens.input + 1.25 * tokens.cache_write) * price.input
-    return (reading + tokens.cache_read * cache_read + tokens.output * price.output) / 1_000_000
-
-
-def _as_published(provider: str, model: str, tokens: Tokens) -> float | None:
-    import genai_prices
-
-    usage = genai_prices.Usage(
-        input_tokens=tokens.total - tokens.output,  # here it includes the cached ones
-        cache_read_tokens=tokens.cache_read,
-        cache_write_tokens=tokens.cache_write,
-        output_tokens=tokens.output,
-    )
-    try:
-        price = genai_prices.calc_price(usage, model, provider_id=_PROVIDER_IDS[provider])
-    except LookupError:
-        return None
-    return float(price.total_price)
-
-
-# SEAM: Holds a run to its caps, by setting aside the worst that a call can cost before it starts.
 LONGEST_REPLY = 32_000
 # Thinking counts as output, so a reply with less room than this would only be cut off.
 SHORTEST_REPLY = 1_000
@@ -75,7 +46,7 @@ class Allowance:
 
 @dataclass(eq=False)
 class CallBudget:
-    """Leave to make one call. The caller sets `used` as soon as it knows of any use."""
+    """What is set aside for one call. The caller sets `used` as soon as it knows of any use."""
 
     max_tokens: int
     worst: UsageLine
@@ -85,6 +56,8 @@ class CallBudget:
 
 
 class Meter:
+    """Counts one run's calls, tokens, dollars and minutes, across threads."""
+
     def __init__(
         self, settings: ModelSettings, clock: Clock, allowance: Allowance | None = None
     ) -> None:
@@ -94,66 +67,69 @@ class Meter:
         self._allowance: Allowance | None = None
         self.budget = settings.budget
         self._deadline = clock.now() + timedelta(minutes=settings.max_minutes)
-        self._open: list[CallBudget] = []
-        self._in_doubt: list[UsageLine] = []
+        self._in_flight: list[CallBudget] = []
+        self._uncounted: list[UsageLine] = []
         self._settled = threading.Condition()
         if allowance:
             self.narrow(allowance)
 
     def narrow(self, allowance: Allowance) -> None:
-        """The least of all allowances holds."""
+        """Lower the budget to this allowance, if it is the least so far."""
         if allowance.dollars < self.budget:
             self._allowance, self.budget = allowance, allowance.dollars
 
     def close(self) -> float:
-        """Lets no more calls start. Gives the dollars spent, unsettled calls at their worst."""
+        """Let no more calls start, and return the dollars spent, unsettled calls at their worst."""
         with self._settled:
             self._deadline = self._clock.now()
-            return self._at_worst().dollars
+            return self._worst_case().dollars
 
     @contextmanager
     def call(self, role: str, model: str, most_input: int) -> Iterator[CallBudget]:
-        """Raises CapReached unless a call with up to `most_input` tokens fits under every cap."""
-        grant = self._reserve(role, model, most_input)
+        """Set aside the cost of a call that reads up to `most_input` tokens, and settle it after.
+
+        Raises CapReached unless the call fits under every cap.
+        """
+        reserved = self._reserve(role, model, most_input)
         try:
-            yield grant
+            yield reserved
         finally:
             with self._settled:
-                self._open.remove(grant)
-                if grant.used:
-                    self.usage += Usage(lines=(self._line(role, model, grant.used),))
-                if grant.used and grant.broke_off:
-                    unseen = Tokens(output=grant.max_tokens - grant.used.output)
-                    self._in_doubt.append(self._line(role, model, unseen, calls=0))
+                self._in_flight.remove(reserved)
+                if reserved.used:
+                    self.usage += Usage(lines=(self._line(role, model, reserved.used),))
+                if reserved.used and reserved.broke_off:
+                    unseen = Tokens(output=reserved.max_tokens - reserved.used.output)
+                    self._uncounted.append(self._line(role, model, unseen, calls=0))
                 self._settled.notify_all()
 
     def _reserve(self, role: str, model: str, most_input: int) -> CallBudget:
         def worst(output: int) -> UsageLine:
-            # The cache may have expired, and writing it anew is the dearest way to be read.
+            # The cache may have expired, and writing it anew is the costliest way to be read.
             return self._line(role, model, Tokens(cache_write=most_input, output=output))
 
         with self._settled:
             # What other threads have set aside mostly comes back, so it is worth waiting for.
-            while self._open and self._exceeded(worst(LONGEST_REPLY)):
+            while self._in_flight and self._exceeded_cap(worst(LONGEST_REPLY)):
                 self._settled.wait()
             max_tokens = LONGEST_REPLY
-            while cap := self._exceeded(worst(max_tokens)):
+            while cap := self._exceeded_cap(worst(max_tokens)):
                 max_tokens //= 2
                 if max_tokens < SHORTEST_REPLY:
                     raise CapReached(cap, self._explain(cap, model))
-            self._open.append(CallBudget(max_tokens, worst(max_tokens)))
-            return self._open[-1]
+            self._in_flight.append(CallBudget(max_tokens, worst(max_tokens)))
+            return self._in_flight[-1]
 
     def _line(self, role: str, model: str, tokens: Tokens, calls: int = 1) -> UsageLine:
         price = token_cost(self._settings, model, tokens)
         return UsageLine(role=role, model=model, calls=calls, tokens=tokens, dollars=price)
 
-    def _at_worst(self, *more: UsageLine) -> Usage:
-        open_calls = (grant.worst for grant in self._open)
-        return Usage(lines=(*self.usage.lines, *self._in_doubt, *open_calls, *more))
+    def _worst_case(self, *more: UsageLine) -> Usage:
+        open_calls = (reserved.worst for reserved in self._in_flight)
+        return Usage(lines=(*self.usage.lines, *self._uncounted, *open_calls, *more))
 
-    def _exceeded(self, call: UsageLine) -> Cap | None:
-        worst = self._at_worst(call)
+    def _exceeded_cap(self, call: UsageLine) -> Cap | None:
+        worst = self._worst_case(call)
         if self._clock.now() >= self._deadline:
             return "time"
         if worst.calls > self._settings.max_turns:
@@ -194,3 +170,32 @@ class Meter:
         }[cap]
         other_way = ", or give the model a price under `prices`" if cap == "tokens" else ""
         return f"{cause}. Raise `{key}` in .squad/config.toml{other_way}."
+
+
+def token_cost(settings: ModelSettings, model: str, tokens: Tokens) -> float | None:
+    """Return the dollars at the configured price, or else the published one, or else None."""
+    prices = {model_id(name, settings.provider): price for name, price in settings.prices.items()}
+    if model in prices:
+        return _configured_cost(prices[model], tokens)
+    return _published_cost(settings.provider, model, tokens)
+
+
+def _configured_cost(price: Price, tokens: Tokens) -> float:
+    cache_read = price.input / 10 if price.cache_read is None else price.cache_read
+    reading = (tokens.input + 1.25 * tokens.cache_write) * price.input
+    return (reading + tokens.cache_read * cache_read + tokens.output * price.output) / 1_000_000
+
+
+def _published_cost(provider: str, model: str, tokens: Tokens) -> float | None:
+    import genai_prices
+
+    usage = genai_prices.Usage(
+        input_tokens=tokens.total - tokens.output,  # here it includes the cached ones
+        cache_read_tokens=tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
+        output_tokens=tokens.output,
+    )
+    with suppressed(LookupError, because="a model without a price has a cap on its tokens"):
+        price = genai_prices.calc_price(usage, model, provider_id=_PROVIDER_IDS[provider])
+        return float(price.total_price)
+    return None

@@ -1,4 +1,4 @@
-"""The way to the models: every call is metered, and repeated if it fails in passing.
+"""Access to the models. Every call is metered, and repeated after a transient failure.
 
 The SDK takes seconds to import, so that is left until a Model is made.
 """
@@ -15,7 +15,7 @@ from squad_fleet.core.retry import TransientError, retrying
 
 
 class Model:
-    """Serves any number of conversations at once."""
+    """The client for the configured provider. It serves any number of agents at once."""
 
     def __init__(self, host: Host, settings: ModelSettings) -> None:
         connection = connect(host, settings.provider)
@@ -27,10 +27,11 @@ class Model:
         self._settings = settings
 
     def close(self) -> None:
+        """Close the connections to the provider."""
         self._api.close()
 
     def check_access(self) -> list[str]:
-        """The ids of the configured models, once each has counted some tokens, which is free."""
+        """Have each configured model count some tokens, which is free, and return their ids."""
         settings = self._settings
         names = [settings.model, *settings.models.values(), settings.cheap_model]
         models = list(dict.fromkeys(model_id(name, settings.provider) for name in names))
@@ -38,20 +39,21 @@ class Model:
             self._api.probe(model)
         return models
 
-    def reply(self, brief: AgentSpec[Any], history: MessageHistory, meter: Meter) -> ModelReply:
+    def reply(self, spec: AgentSpec[Any], history: MessageHistory, meter: Meter) -> ModelReply:
+        """Get the next reply from the agent's model, metering each attempt."""
         settings = self._settings
-        model = model_id(brief.model or settings.model_for(brief.role), settings.provider)
-        level = brief.effort or settings.effort
+        model = model_id(spec.model or settings.model_for(spec.role), settings.provider)
+        level = spec.effort or settings.effort
         effort = {"output_config": {"effort": level}} if level else {}
 
         def attempt() -> ModelReply:
-            if brief.before_call:
-                brief.before_call()
+            if spec.before_call:
+                spec.before_call()
             try:
-                with meter.call(brief.role, model, history.most_tokens) as grant:
-                    return self._api.stream(model, history.request() | effort, grant)
+                with meter.call(spec.role, model, history.most_tokens) as budget:
+                    return self._api.stream(model, history.request() | effort, budget)
             except TransientError:
-                brief.report("a model call failed")
+                spec.report("a model call failed")
                 raise
 
         return retrying(attempt, self._clock, attempts=7, pause=2)

@@ -6,10 +6,11 @@ from pydantic import Field, field_validator
 
 from squad_fleet.core.models import StrictModel
 
-
-def role_key(role: str) -> str:
-    """`Product Owner`, `product-owner` and `product_owner` are one role."""
-    return "_".join(role.lower().replace("-", " ").replace("_", " ").split())
+CURRENT_MODELS = {
+    "haiku": "claude-haiku-5-5",
+    "sonnet": "claude-sonnet-5-6",
+    "opus": "claude-opus-5-6",
+}
 
 
 class Price(StrictModel):
@@ -23,7 +24,8 @@ class Price(StrictModel):
     """What it reads from the prompt cache. A tenth of `input` if left out."""
 
 
-class ModelSettings(StrictModel):
+# The keys of the config for models and caps. A docstring would become part of its schema.
+class ModelSettings(StrictModel):  # noqa: D101
     model: str = Field(default="sonnet", min_length=1)
     """`sonnet`, `opus` or `haiku` for the current one, or a model id."""
     models: dict[str, str] = {}
@@ -51,6 +53,7 @@ class ModelSettings(StrictModel):
         return value.strip().lower() if isinstance(value, str) else value
 
     def model_for(self, role: str) -> str:
+        """Return the model that is configured for the role, or else the general one."""
         chosen = {role_key(name): model for name, model in self.models.items()}
         return chosen.get(role_key(role)) or self.model
 
@@ -68,15 +71,13 @@ class McpServer(StrictModel):
     """Seconds to wait for the server to start, and for each answer."""
 
 
-# SEAM: Turns a model's short name into the id that its provider knows.
-CURRENT_MODELS = {
-    "haiku": "claude-haiku-5-5",
-    "sonnet": "claude-sonnet-5-6",
-    "opus": "claude-opus-5-6",
-}
+def role_key(role: str) -> str:
+    """Normalize a role's name, so that `Product Owner` and `product-owner` are one role."""
+    return "_".join(role.lower().replace("-", " ").replace("_", " ").split())
 
 
 def model_id(name: str, provider: str = "anthropic") -> str:
+    """Turn a model's short name into the id that its provider knows. Other ids stay."""
     model = CURRENT_MODELS.get(name.strip().lower(), name.strip())
     if provider == "bedrock" and model.startswith("claude-"):
         return f"global.anthropic.{model}"

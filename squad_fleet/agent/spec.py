@@ -1,4 +1,4 @@
-"""What a role is asked to do, and with what."""
+"""What an agent is asked to do, and with what."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from squad_fleet.core.models import ModelT
 
 @dataclass(frozen=True)
 class AgentSpec(Generic[ModelT]):
+    """One job for `run_agent`: the prompts, the tools and the type of the result."""
+
     role: str
     system: str
     task: str
@@ -24,10 +26,11 @@ class AgentSpec(Generic[ModelT]):
     check: Callable[[ModelT], str | None] | None = None
     """Returns what is wrong with a result, which the model is then asked to put right."""
     progress: Callable[[str], None] | None = None
-    """Hears one line for each thing that happens."""
+    """Receives one line for each thing that happens."""
     before_call: Callable[[], None] | None = None
     """Runs before each model call, and stops the conversation by raising."""
 
-    def report(self, news: str) -> None:
+    def report(self, line: str) -> None:
+        """Pass a line to `progress`, if there is one."""
         if self.progress:
-            self.progress(news)
+            self.progress(line)

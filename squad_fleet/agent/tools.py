@@ -1,6 +1,6 @@
-"""Something that the model can call."""
+"""The tools that a model can call, and how a call fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
@@ -10,6 +10,8 @@ from pydantic import BaseModel, ValidationError
 from squad_fleet.core.models import ModelT, problems
 
 RESULT_TOOL = "submit_result"
+MAX_OUTPUT = 30_000
+"""The most characters of a tool's output that the model is shown."""
 
 Arguments = dict[str, Any]
 
@@ -18,8 +20,17 @@ class ToolError(Exception):
     """The call failed in a way that the model can put right. Other errors end the conversation."""
 
 
+class InvalidArguments(ToolError):
+    """The arguments do not fit the tool's schema, so the tool was not run."""
+
+    def __init__(self, causes: Iterable[str]) -> None:
+        super().__init__("\n".join(["Correct these arguments and call again:", *causes]))
+
+
 @dataclass(frozen=True)
 class Tool:
+    """A function that the model can call, with the JSON schema of its arguments."""
+
     name: str
     description: str
     schema: dict[str, Any]
@@ -29,14 +40,16 @@ class Tool:
     def of(
         cls, name: str, description: str, arguments: type[ModelT], function: Callable[[ModelT], str]
     ) -> Self:
-        """`function` is only called with arguments that the model `arguments` accepts."""
+        """Make a tool whose schema comes from the pydantic model `arguments`.
+
+        `function` is only called with arguments that the model accepts.
+        """
 
         def run(given: Arguments) -> str:
             try:
                 valid = arguments.model_validate(given)
             except ValidationError as error:
-                causes = "\n".join(problems(error, arguments))
-                raise ToolError(f"Correct these arguments and call again:\n{causes}") from error
+                raise InvalidArguments(problems(error, arguments)) from error
             return function(valid)
 
         return cls(name, description, _schema(arguments), run)

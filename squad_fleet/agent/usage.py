@@ -11,6 +11,8 @@ VERSION = 1
 
 
 class Tokens(StrictModel):
+    """Counts of tokens, by the way in which they are priced."""
+
     input: int = 0
     """Read by the model, without what came from the prompt cache or went into it."""
     output: int = 0
@@ -19,6 +21,7 @@ class Tokens(StrictModel):
 
     @property
     def total(self) -> int:
+        """The tokens of all kinds together."""
         return self.input + self.output + self.cache_read + self.cache_write
 
     def __add__(self, other: Self) -> Self:
@@ -33,53 +36,60 @@ class UsageLine(StrictModel):
     calls: int
     tokens: Tokens
     dollars: float | None
-    """None if the model has no price."""
+    """The cost, or None if the model has no price."""
 
 
 class Usage(StrictModel):
+    """The calls, tokens and dollars of some work, by role and model."""
+
     version: int = VERSION
     lines: tuple[UsageLine, ...] = ()
 
     @field_validator("version")
     @classmethod
-    def _not_newer(cls, version: int) -> int:
+    def _refuse_newer(cls, version: int) -> int:
         refuse_newer(version, VERSION, "A record of model usage")
         return version
 
     @property
     def dollars(self) -> float:
-        """Of the models that have a price; `unpriced_tokens` is the rest."""
+        """The cost of the models that have a price. `unpriced_tokens` is the rest."""
         return sum(line.dollars or 0.0 for line in self.lines)
 
     @property
     def calls(self) -> int:
+        """The number of model calls, all roles together."""
         return sum(line.calls for line in self.lines)
 
     @property
     def tokens(self) -> Tokens:
+        """The tokens of all roles and models together."""
         return sum((line.tokens for line in self.lines), Tokens())
 
     @property
     def unpriced_tokens(self) -> int:
+        """The number of tokens on models that have no price."""
         return sum(line.tokens.total for line in self.lines if line.dollars is None)
 
     def by_role(self) -> dict[str, "Usage"]:
-        return self._by(lambda line: line.role)
+        """Split the usage by the role's name, in the order of first use."""
+        return self._grouped_by(lambda line: line.role)
 
     def by_model(self) -> dict[str, "Usage"]:
-        return self._by(lambda line: line.model)
+        """Split the usage by the model's id, in the order of first use."""
+        return self._grouped_by(lambda line: line.model)
 
     def __add__(self, other: "Usage") -> "Usage":
         both = Usage(lines=self.lines + other.lines)
-        alike = both._by(lambda line: repr((line.role, line.model, line.dollars is None)))
-        return Usage(lines=tuple(usage._as_line() for usage in alike.values()))
+        alike = both._grouped_by(lambda line: repr((line.role, line.model, line.dollars is None)))
+        return Usage(lines=tuple(usage._summed() for usage in alike.values()))
 
-    def _as_line(self) -> UsageLine:
+    def _summed(self) -> UsageLine:
         dollars = None if self.lines[0].dollars is None else self.dollars
         sums = {"calls": self.calls, "tokens": self.tokens, "dollars": dollars}
         return self.lines[0].model_copy(update=sums)
 
-    def _by(self, key: Callable[[UsageLine], str]) -> dict[str, "Usage"]:
+    def _grouped_by(self, key: Callable[[UsageLine], str]) -> dict[str, "Usage"]:
         groups: dict[str, list[UsageLine]] = {}
         for line in self.lines:
             groups.setdefault(key(line), []).append(line)

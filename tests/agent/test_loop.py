@@ -3,7 +3,7 @@ from threading import Barrier
 
 import pytest
 
-from squad_fleet.agent.loop import MAX_OUTPUT
+from squad_fleet.agent.tools import MAX_OUTPUT
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.testing.model.steps import call, result, say, stopping, together

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from squad_fleet.agent.mcp import McpFailed, connect
+from squad_fleet.agent.mcp import McpConnection, McpFailed, McpTool, connect
 from squad_fleet.agent.settings import McpServer
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.core.secrets import SecretFound
 from squad_fleet.testing.model.steps import call
+from squad_fleet.testing.server import HttpResponse, LoopbackServer
 from tests.support.repos import make_repo
 from tests.support.sample_role import DONE, work
 
@@ -56,6 +57,46 @@ def test_a_model_uses_a_servers_tools_as_far_as_the_gate_allows(start, agent, mo
     assert kept == "a, b, c"
     assert "a note needs text" in model.requests[-1].outputs[1]
     assert gate.permitted == ["mcp.notes.notes.add"] * 2
+
+
+def test_arguments_that_break_the_schema_go_back_before_approval_is_asked(start, agent, model):
+    gate = Gate()
+    wrong = [call("notes__notes_add", text=["risky"]), call("notes__notes_add", note="risky")]
+    model.script("Developer", *wrong, call("notes__notes_add", text="a"), DONE)
+
+    with start() as server:
+        work(agent, tools=server.tools(gate))
+
+    wrong_type, missing, kept = model.requests[-1].outputs
+    assert "$.text: ['risky'] is not of type 'string'" in wrong_type
+    assert "'text' is a required property" in missing
+    assert (kept, gate.permitted) == ("a", ["mcp.notes.notes.add"])
+
+
+def test_a_schema_that_cannot_be_applied_stops_no_call_and_fetches_nothing(start, monkeypatch):
+    fetched, gate = [], Gate()
+
+    def serve(request):
+        fetched.append(request.path)
+        return HttpResponse(200, b'{"type": "integer"}')
+
+    with LoopbackServer(serve) as elsewhere, start() as server:
+        schemas = [
+            {"properties": {"text": {"$ref": f"{elsewhere.url}/text.json"}}},
+            {"$id": f"{elsewhere.url}/tool.json", "$ref": "other.json"},
+            {"$schema": f"{elsewhere.url}/dialect.json"},
+            {"$schema": []},
+            {"$ref": "#"},
+            {"$ref": "#/$defs/missing"},
+            {"required": "text"},
+            {"properties": {"text": {"pattern": "("}}},
+        ]
+        listed = [McpTool("notes.add", "", schema) for schema in schemas]
+        monkeypatch.setattr(McpConnection, "list_tools", lambda _: listed)
+        for tool in server.tools(gate):
+            tool.run({"text": "a"})
+
+    assert (fetched, len(gate.permitted)) == ([], len(schemas))
 
 
 def test_a_server_sees_only_its_own_secret_and_its_failures_are_contained(start, squad):

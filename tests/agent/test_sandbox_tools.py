@@ -5,9 +5,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from squad_fleet.agent.loop import MAX_OUTPUT
 from squad_fleet.agent.meter import CapReached
 from squad_fleet.agent.sandbox_tools import reading_tools, writing_tools
+from squad_fleet.agent.tools import MAX_OUTPUT
 from squad_fleet.testing.model.steps import bash, edit, read, together, write
 from tests.support.repos import commit, make_repo
 from tests.support.sample_role import DONE, work
