@@ -1,1 +1,5 @@
-"""Squads in many repositories: discovery, delegation and polling."""
+"""Work across the squads of many repositories.
+
+`discovery/` finds other squads, `delegation/` sends them work, `polling/` follows it, and `hq`
+routes what has no squad yet. Start at `own_squad.OwnSquad`, through which we reach out.
+"""

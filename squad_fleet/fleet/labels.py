@@ -1,4 +1,4 @@
-"""The labels by which squads signal to each other."""
+"""The labels and title prefixes by which squads signal to each other."""
 
 import re
 from collections.abc import Iterable
@@ -6,33 +6,23 @@ from dataclasses import dataclass
 
 from squad_fleet.core.text import slug
 
-CROSS_SQUAD = "squad:cross-squad"
-DELEGATED = "squad:delegated"
-ACKNOWLEDGED = "squad:acknowledged"
-ROUTE = "squad:route"
+CROSS_SQUAD = "squad:cross-squad"  # the issue came from another squad
+DELEGATED = "squad:delegated"  # the issue waits for another squad
+ACKNOWLEDGED = "squad:acknowledged"  # its parent has confirmed it, so it can be checked
+ROUTE = "squad:route"  # HQ is asked to pass it on
 ESCALATION = "squad:escalation"
 DECISION = "squad:decision"
 DASHBOARD = "squad:dashboard"
-SQUAD_TO_SQUAD = "squad:s2s"
+SQUAD_TO_SQUAD = "squad:s2s"  # the older way to ask for routing
+
+CROSS_SQUAD_PREFIX = "[cross-squad]"
+FROM_HQ_PREFIX = "[from-hq]"
 
 _MAX_LABEL_LENGTH = 50
-_SIGNALS = {
+_RESERVED = {
     *map(slug, ["squad-ready", CROSS_SQUAD, DELEGATED, ACKNOWLEDGED, ROUTE]),
     *map(slug, [ESCALATION, DECISION, DASHBOARD]),
 }
-
-
-def harmless_labels(labels: Iterable[str]) -> list[str]:
-    """Those of another squad's labels that a sender may apply: none that starts or routes work."""
-    usable = (
-        label for label in labels if slug(label) not in _SIGNALS and len(label) <= _MAX_LABEL_LENGTH
-    )
-    return list({label.casefold(): label for label in usable}.values())
-
-
-# SEAM: The prefixes that mark an issue's title as work from another squad.
-CROSS_SQUAD_PREFIX = "[cross-squad]"
-FROM_HQ_PREFIX = "[from-hq]"
 
 _PREFIX = re.compile(
     r"\s*\[\s*(?:cross-squad|from-hq|"
@@ -41,8 +31,17 @@ _PREFIX = re.compile(
 )
 
 
+def harmless_labels(labels: Iterable[str]) -> list[str]:
+    """Keep those of another squad's labels that we may apply: none that starts or routes work."""
+    usable = (label for label in labels if len(label) <= _MAX_LABEL_LENGTH)
+    distinct = {label.casefold(): label for label in usable if slug(label) not in _RESERVED}
+    return list(distinct.values())
+
+
 @dataclass(frozen=True)
 class ParsedTitle:
+    """An issue's title, without the prefix that marks it as work from another squad."""
+
     text: str
     from_a_squad: bool
     sender: str = ""
@@ -51,6 +50,7 @@ class ParsedTitle:
 
 
 def parse_title(title: str) -> ParsedTitle:
+    """Split off a `[cross-squad]`, `[from-hq]` or `[s2s:a→b]` prefix, if the title has one."""
     found = _PREFIX.match(title)
     if not found:
         return ParsedTitle(title.strip(), from_a_squad=False)

@@ -1,4 +1,4 @@
-"""Our own squad, as everything that reaches out to another one needs it."""
+"""Our own squad, and what it may tell others: no secrets, internal addresses or private text."""
 
 import re
 from collections.abc import Iterable
@@ -17,9 +17,17 @@ from squad_fleet.github import repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.models import Repository
 
+_PRIVATE_DOMAINS = ("internal", "intranet", "corp", "lan", "local", "home.arpa", "svc")
+_PRIVATE_SUBDOMAINS = {"internal", "intranet", "corp"}
+_URL_HOST = re.compile(r"(?<=[a-z0-9])://(?:[^\s/?#]{0,200}@)?(\[[0-9a-f:.]+\]|[\w.-]+)")
+_WEB_HOST = re.compile(r"https?://([\w-]+)(?![\w-]|\.\w|[^\s/]{0,200}@)")
+_DOMAIN = re.compile(r"(?<![\w.-])[\w-]+(?:\.[\w-]+)+")
+
 
 @dataclass(frozen=True)
 class OwnSquad:
+    """Our repository and settings, with the client and the gate through which we reach out."""
+
     github: GitHub
     gate: Gate
     settings: FleetSettings
@@ -27,38 +35,50 @@ class OwnSquad:
     manifest: SquadManifest | None
     hq: str | None
     files: Files
+    """The project's files, which hold its lists of other squads."""
 
     @property
     def name(self) -> str:
+        """The name in our manifest, or else that of the repository."""
         return self.manifest.name if self.manifest else self.repo.partition("/")[2]
 
     @cached_property
-    def facts(self) -> Repository:
+    def repository(self) -> Repository:
+        """Our repository as GitHub describes it, fetched on first use."""
         return repositories.get(self.github, self.repo)
 
-    def screen(self, text: str, what: str) -> None:
-        """Refuses what no other squad may be sent."""
+    def refuse_sensitive(self, text: str, what: str) -> None:
+        """Raise Refused if a text holds a secret or an internal URL. The error calls it `what`."""
         self.github.host.secrets.refuse(text, what)
-        refuse_internal_urls(text, self.settings.internal_hosts, what, self.github.urls.server)
+        server = urlsplit(self.github.urls.server).hostname  # the readers are there already
+        if host := internal_host(text, self.settings.internal_hosts, server):
+            raise Refused(
+                f"{what} contains an internal URL ({host}), so it was not sent. "
+                "Remove it and retry."
+            )
 
     def may_publish_in(self, repo: str) -> bool:
+        """Tell whether our text may appear in a public repository without `--public`."""
         shared = (same_repo(repo, listed) for listed in self.settings.share_with_public)
-        return not self.facts.private or any(shared)
+        return not self.repository.private or any(shared)
 
     def is_secret(self, other: Repository) -> bool:
-        """It is private and we are public, so what it holds is not ours to repeat."""
-        return other.private and not self.facts.private
+        """Tell whether it is private and we are public, so that its text is not ours to repeat."""
+        return other.private and not self.repository.private
 
     def may_name(self, other: Repository, listed_as: str) -> bool:
-        """Whether our issues may link to it. A name in our own lists is public already."""
+        """Tell whether our issues may link to it. A name in our own lists is public already."""
         if not self.is_secret(other) or self.settings.show_private:
             return True
         lists = (read_text(self.files, each.path) or "" for each in (REGISTRY, UPSTREAMS, FLEET))
         entry = rf'(?i)["/:]{re.escape(listed_as)}(\.git)?/?"'
         return any(re.search(entry, text) for text in lists)
 
-    def keep_private(self, target: Repository, *, public: bool) -> None:
-        """`public` is the user's word that this one text may be seen by anyone."""
+    def refuse_if_public(self, target: Repository, *, public: bool) -> None:
+        """Raise Refused if sending to `target` would make our private text public.
+
+        `public` is the user's word that this one text may be seen by anyone.
+        """
         if not (target.private or public or self.may_publish_in(target.name)):
             raise Refused(
                 f"{self.repo} is private and {target.name} is public, so nothing was sent. If all "
@@ -66,24 +86,11 @@ class OwnSquad:
             )
 
 
-# SEAM: Keeps addresses that only work inside a company's network out of other squads' issues.
-_PRIVATE_DOMAINS = ("internal", "intranet", "corp", "lan", "local", "home.arpa", "svc")
-_PRIVATE_LABELS = {"internal", "intranet", "corp"}
-_URL_HOST = re.compile(r"(?<=[a-z0-9])://(?:[^\s/?#]{0,200}@)?(\[[0-9a-f:.]+\]|[\w.-]+)")
-_WEB_HOST = re.compile(r"https?://([\w-]+)(?![\w-]|\.\w|[^\s/]{0,200}@)")
-_DOMAIN = re.compile(r"(?<![\w.-])[\w-]+(?:\.[\w-]+)+")
-
-
-def refuse_internal_urls(text: str, domains: Iterable[str], what: str, server: str) -> None:
-    """`server` is the GitHub that the text goes to, whose address is no news to its readers."""
-    if host := internal_host(text, domains, urlsplit(server).hostname):
-        raise Refused(
-            f"{what} contains an internal URL ({host}), so it was not sent. Remove it and retry."
-        )
-
-
 def internal_host(text: str, domains: Iterable[str], allowed: str | None = None) -> str | None:
-    """The first internal host in `text`. `localhost` is every machine's own, and tells nothing."""
+    """Find the first host in `text` that is in `domains`, or works only inside a company.
+
+    `localhost` is every machine's own, and tells nothing.
+    """
     text = text.lower()
     listed = [domain.lower().strip("*. ") for domain in domains]
     hosts = [
@@ -100,7 +107,7 @@ def _is_private(host: str) -> bool:
     except ValueError:
         subdomains = host.split(".")[:-2]
         in_private_domain = "." in host and _within(host, _PRIVATE_DOMAINS)
-        return in_private_domain or not _PRIVATE_LABELS.isdisjoint(subdomains)
+        return in_private_domain or not _PRIVATE_SUBDOMAINS.isdisjoint(subdomains)
     return not (address.is_global or address.is_loopback or address.is_unspecified)
 
 

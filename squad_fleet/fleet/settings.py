@@ -9,7 +9,7 @@ from squad_fleet.core.repos import parse_repo
 from squad_fleet.core.text import parse_duration
 
 
-def _duration(text: str) -> str:
+def _positive_duration(text: str) -> str:
     if not parse_duration(text):
         raise ValueError("must be longer than zero")
     return text
@@ -18,7 +18,8 @@ def _duration(text: str) -> str:
 RepoName = Annotated[str, AfterValidator(parse_repo)]
 
 
-class FleetSettings(StrictModel):
+# Settings for work across repositories. A docstring here would become part of the published schema.
+class FleetSettings(StrictModel):  # noqa: D101
     orgs: list[str] = Field(default_factory=list)
     """Organisations whose repositories are searched for manifests, as with `--org`."""
     hq: RepoName | None = None
@@ -27,7 +28,7 @@ class FleetSettings(StrictModel):
     """Repositories whose delegations start here without a person's label."""
     max_depth: int = Field(default=5, ge=1, le=20)
     """How many delegations may follow one another in a chain."""
-    timeout: Annotated[str, AfterValidator(_duration)] = "14d"
+    timeout: Annotated[str, AfterValidator(_positive_duration)] = "14d"
     """How long a delegation may take before it is overdue."""
     internal_hosts: list[str] = Field(default_factory=list)
     """Domains, with their subdomains, whose URLs must not be sent to another squad."""

@@ -14,7 +14,7 @@ _CONFIG = ".squad/config.toml"
 def directory(context: Context, orgs: Sequence[str] = ()) -> SquadDirectory:
     has_settings = "fleet" in parse_toml(read_text(context.files, _CONFIG) or "", _CONFIG)
     configured = context.config.fleet.orgs if has_settings else []
-    return discovery_for(context).everywhere([*configured, *orgs])
+    return discovery_for(context).find_all([*configured, *orgs])
 
 
 def discovery_for(context: Context, files: Files | None = None) -> Discovery:

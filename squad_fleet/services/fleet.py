@@ -25,7 +25,7 @@ from squad_fleet.services.context import Context
 from squad_fleet.services.discovery import directory, discovery_for
 from squad_fleet.services.governance import gate_for
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.memory.learnings import affected_squads, inbox_file, read_decisions
+from squad_fleet.team.memory.decisions import affected_squads, inbox_file, read_decisions
 
 
 def headquarters(context: Context) -> str | None:
@@ -56,7 +56,7 @@ def delegator_for(context: Context, orgs: Sequence[str] = (), *, via_hq: bool = 
         ours = directory(context, orgs)
         if not via_hq or (hq := headquarters(context)) is None:
             return ours
-        theirs = discovery_for(context, RepoFiles(context.github, hq)).children()
+        theirs = discovery_for(context, RepoFiles(context.github, hq)).find_children()
         squads, problems = ours.squads + theirs.squads, ours.problems + theirs.problems
         return SquadDirectory.of(squads, problems, ours.complete and theirs.complete)
 

@@ -86,7 +86,7 @@ class Consultation:
         """A built-in specialist stands in where the team has nobody for a seat."""
         team = self.knowledge.team
         team.require_members()
-        return [specialist_for(team.seated(s) or s.stand_in, self.knowledge) for s in seats]
+        return [specialist_for(team.member_in(s) or s.stand_in, self.knowledge) for s in seats]
 
     def briefed(
         self, specialists: Sequence[Specialist], queries: Sequence[str]

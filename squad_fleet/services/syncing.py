@@ -47,7 +47,7 @@ def sync_memory(context: Context, transcripts: Sequence[str]) -> MemorySyncRepor
             knowledge, accept_learnings(found.lessons, host.clock.now().date(), host), host
         )
         apply_sync(changes, found.digests, context.root, knowledge.team.project, gate_for(context))
-        synced = MemorySyncReport(changes.added, list(changes.folded))
+        synced = MemorySyncReport(changes.added, list(changes.sources))
         if isinstance(found.error, ModelNotConfigured):
             host.progress(f"Only marked decisions were collected. {found.error}")
         elif found.error:
@@ -89,5 +89,6 @@ def _pass_to_server(context: Context) -> int:
     server = memory_server(context)
     if not server:
         return 0
-    team = knowledge_of(context).team
-    return server.save({member.folder: team.history(member) for member in team.members})
+    knowledge = knowledge_of(context)
+    members = knowledge.team.members
+    return server.save({member.folder: knowledge.synced_history(member) for member in members})

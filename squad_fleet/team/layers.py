@@ -12,28 +12,33 @@ MAX_BYTES = 50 * MEGABYTE
 
 @dataclass(frozen=True)
 class TeamLayer:
-    """Paths are relative to the layer's folder."""
+    """One folder of team files. Its methods take and give paths relative to that folder."""
 
     name: str
+    """`project`, `global` or `built-in`."""
     files: Files
     prefix: str
     """Where the folder is within `files`."""
-    shown: str
+    display_path: str
     """The folder as messages name it."""
 
     def read(self, path: str) -> str | None:
+        """Read a file as text. Returns None if it is missing."""
         data = self.files.read(self.prefix + path, MAX_BYTES)
-        return None if data is None else decode(data, self.shown + path)
+        return None if data is None else decode(data, self.display_path + path)
 
     def paths(self, folder: str) -> list[str]:
+        """List every file below `folder`."""
         return [path.removeprefix(self.prefix) for path in self.files.paths(self.prefix + folder)]
 
 
 def project_layer(files: Files) -> TeamLayer:
+    """Open the layer in a project's `.squad/`, whether in a checkout or in a commit."""
     return TeamLayer("project", files, f"{PROJECT_FOLDER}/", f"{PROJECT_FOLDER}/")
 
 
 def global_layer(home: Path) -> TeamLayer:
+    """Open the layer that all of a user's projects share."""
     return TeamLayer("global", Folder(home / GLOBAL_FOLDER), "", f"~/{GLOBAL_FOLDER}/")
 
 

@@ -1,4 +1,4 @@
-"""Who is on a team, and which of the five standing seats each could fill."""
+"""The members of a team, read from `team.md`: tables, a heading for each, or a plain list."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,27 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.markdown import MarkdownTable, Section, parse, plain, words
 from squad_fleet.team.layers import TeamLayer
 
+_ROSTER_TITLE = re.compile(
+    r"\b(?:members?|roster|agents|crew|cast|specialists|team|squad|active)\b"
+)
+_OTHER_SECTION = re.compile(
+    r"\b(?:coordinator|coding agent|humans?|context|labels|routing|issue source)\b"
+)
+_INACTIVE = re.compile(
+    r"\b(?:inactive|not active|removed?|retired|alumni|disabled|former|archived|excluded?)\b"
+)
+_INACTIVE_REMARK = re.compile(rf"{_INACTIVE.pattern}(?: (?:\d|in |on |since |for |from |by ).*)?")
+_NAME_COLUMNS = ("name", "agent", "member", "agent name", "cast name", "team member", "specialist")
+_ROLE_COLUMNS = ("role", "title", "specialty", "speciality", "domain", "focus", "responsibility")
+_NAME_AND_ROLE = re.compile(r"(.+?)(?:\s*[—–:|]\s*|\s+--?\s+|\s*\()(.*)")
+_NUMBERED = re.compile(r"(?i)\W*(?:agent|member) ?#?\d* ?[:.—–-] ?(.+)")
+_CHARTER_PATH = re.compile(r"agents[/\\](\w[\w.-]*)[/\\]")
+_PROJECT_FIELDS = {"project", "owner", "created", "stack", "description", "universe"}
+_MAX_NAME_WORDS = 4  # anything longer is a sentence
+
 
 class TeamPosition(Enum):
-    """In the order in which answers are shown."""
+    """One of the five standard positions, in the order in which answers are shown."""
 
     LEAD = "🎯", "Lead"
     BACKEND = "🔧", "Backend Engineer"
@@ -25,10 +43,11 @@ class TeamPosition(Enum):
 
     @property
     def stand_in(self) -> "TeamMember":
+        """The built-in member who fills the position if the team has nobody for it."""
         return TeamMember(self.name.title(), self.role, self.name.lower(), "built-in")
 
 
-# The most telling first: a "QA Lead" is a tester.
+# The most specific first: a "QA Lead" is a tester.
 _POSITION_PATTERNS = {
     TeamPosition.SCRIBE: r"scribe|session logger",
     TeamPosition.TESTER: r"test(?:s|er|ing)?|qa|quality",
@@ -40,6 +59,8 @@ _POSITION_PATTERNS = {
 
 @dataclass(frozen=True)
 class TeamMember:
+    """One agent on a roster."""
+
     name: str
     role: str
     folder: str
@@ -49,60 +70,55 @@ class TeamMember:
     is_active: bool = True
 
     @property
-    def seat(self) -> TeamPosition | None:
+    def position(self) -> TeamPosition | None:
+        """The standard position that the name, or else the role, suggests."""
         return position_of(self.name) or position_of(self.role)
 
     @property
+    def charter_path(self) -> str:
+        """Where a layer keeps the member's instructions."""
+        return f"agents/{self.folder}/charter.md"
+
+    @property
+    def history_path(self) -> str:
+        """Where a layer keeps what the member has learned."""
+        return f"agents/{self.folder}/history.md"
+
+    @property
     def names(self) -> set[str]:
+        """The `name_key` of each thing that the member may be called."""
         return {name_key(name) for name in (self.name, self.folder, self.alias)} - {""}
 
 
 def position_of(title: str) -> TeamPosition | None:
-    spoken = words(title)
-    return next(
-        (
-            seat
-            for seat, sign in _POSITION_PATTERNS.items()
-            if re.search(rf"\b(?:{sign})\b", spoken)
-        ),
-        None,
-    )
+    """Recognise a standard position in a name or a job title."""
+    for position, pattern in _POSITION_PATTERNS.items():
+        if re.search(rf"\b(?:{pattern})\b", words(title)):
+            return position
+    return None
 
 
 def name_key(name: str) -> str:
-    """`Dr. Sarah`, `dr-sarah` and `DrSarah` are one name."""
+    """Normalise a name, so that `Dr. Sarah`, `dr-sarah` and `DrSarah` are one."""
     return words(name).replace(" ", "")
 
 
-# SEAM: Reads `team.md`: tables of members, a heading for each member, or a plain list.
-_ROSTER = re.compile(r"\b(?:members?|roster|agents|crew|cast|specialists|team|squad|active)\b")
-_OTHERS = re.compile(
-    r"\b(?:coordinator|coding agent|humans?|context|labels|routing|issue source)\b"
-)
-_GONE = re.compile(
-    r"\b(?:inactive|not active|removed?|retired|alumni|disabled|former|archived|excluded?)\b"
-)
-_SAYS_GONE = re.compile(rf"{_GONE.pattern}(?: (?:\d|in |on |since |for |from |by ).*)?")
-_NAME_COLUMNS = ("name", "agent", "member", "agent name", "cast name", "team member", "specialist")
-_ROLE_COLUMNS = ("role", "title", "specialty", "speciality", "domain", "focus", "responsibility")
-_NAME_AND_ROLE = re.compile(r"(.+?)(?:\s*[—–:|]\s*|\s+--?\s+|\s*\()(.*)")
-_NUMBERED = re.compile(r"(?i)\W*(?:agent|member) ?#?\d* ?[:.—–-] ?(.+)")
-_CHARTER_PATH = re.compile(r"agents[/\\](\w[\w.-]*)[/\\]")
-_LONGEST_NAME = 4  # words; anything longer is a sentence
-
-
 def read_roster(layer: TeamLayer) -> list[TeamMember] | None:
-    """None if the layer has no team. Members that it removes are listed as not active."""
+    """Read a layer's members from `team.md`, or else from the folders that hold charters.
+
+    Members that it removes are listed as not active. Returns None if the layer has no team.
+    """
     text = layer.read("team.md")
     if text is None:
         charters = (
             re.fullmatch(r"agents/([^_/][^/]*)/charter\.md", p) for p in layer.paths("agents")
         )
         return [_member(found[1], "", layer.name) for found in charters if found] or None
-    return require_roster(text, f"{layer.shown}team.md", layer.name)
+    return require_roster(text, f"{layer.display_path}team.md", layer.name)
 
 
 def require_roster(text: str, name: str, layer: str = "project") -> list[TeamMember]:
+    """Parse the text of the file called `name`. Raises BadInput if it holds no roster."""
     members = parse_roster(text, layer)
     if members is None:
         raise BadInput(
@@ -113,14 +129,25 @@ def require_roster(text: str, name: str, layer: str = "project") -> list[TeamMem
 
 
 def parse_roster(text: str, layer: str) -> list[TeamMember] | None:
-    """None if nothing in `text` is a roster; an empty table is a roster without members."""
-    sections = list(_candidates(parse(text), is_gone=False))
-    tables = [(t, gone) for section, gone in sections for t in section.tables if _is_roster(t)]
-    members = [member for table, gone in tables for member in _in_table(table, layer, gone)]
+    """Find the members in Markdown: in tables, else in headings, else in lists.
+
+    Returns None if nothing in `text` is a roster. An empty table is a roster without members.
+    """
+    sections = list(_roster_sections(parse(text), is_inactive=False))
+    tables = [
+        (t, inactive) for section, inactive in sections for t in section.tables if _is_roster(t)
+    ]
+    members = [member for table, inactive in tables for member in _in_table(table, layer, inactive)]
     for read in (_in_headings, _in_list):
         is_found = any(member.is_active for member in members)
-        wanted = [(section, gone) for section, gone in sections if gone or not (is_found or tables)]
-        members += [member for section, gone in wanted for member in read(section, layer, gone)]
+        wanted = [
+            (section, inactive)
+            for section, inactive in sections
+            if inactive or not (is_found or tables)
+        ]
+        members += [
+            member for section, inactive in wanted for member in read(section, layer, inactive)
+        ]
     unique: dict[str, TeamMember] = {}
     for member in members:
         if name_key(member.name) and (name_key(member.name) not in unique or not member.is_active):
@@ -128,12 +155,12 @@ def parse_roster(text: str, layer: str) -> list[TeamMember] | None:
     return list(unique.values()) if unique or tables else None
 
 
-def _candidates(section: Section, is_gone: bool) -> Iterator[tuple[Section, bool]]:
-    yield section, is_gone
+def _roster_sections(section: Section, is_inactive: bool) -> Iterator[tuple[Section, bool]]:
+    yield section, is_inactive
     for child in section.children:
         title = words(child.title) if child.level > 1 else ""
-        if not _OTHERS.search(title):
-            yield from _candidates(child, is_gone or bool(_GONE.search(title)))
+        if not _OTHER_SECTION.search(title):
+            yield from _roster_sections(child, is_inactive or bool(_INACTIVE.search(title)))
 
 
 def _is_roster(table: MarkdownTable) -> bool:
@@ -141,7 +168,7 @@ def _is_roster(table: MarkdownTable) -> bool:
     return table.column(*_NAME_COLUMNS) is not None and described is not None
 
 
-def _in_table(table: MarkdownTable, layer: str, is_gone: bool) -> Iterator[TeamMember]:
+def _in_table(table: MarkdownTable, layer: str, is_inactive: bool) -> Iterator[TeamMember]:
     def cell(row: list[str], *names: str) -> str:
         column = table.column(*names)
         return "" if column is None else row[column]
@@ -154,76 +181,77 @@ def _in_table(table: MarkdownTable, layer: str, is_gone: bool) -> Iterator[TeamM
             or (name_key(name), name_key(role)) == ("squad", "coordinator")
         ):
             continue
-        is_off = _GONE.search(words(cell(row, "status"))) or name_key(cell(row, "active")) == "no"
-        gone = is_gone or bool(is_off) or "~~" in name
-        yield _member(plain(name), role, layer, gone, " ".join(row), plain(cell(row, "alias")))
+        is_off = (
+            _INACTIVE.search(words(cell(row, "status"))) or name_key(cell(row, "active")) == "no"
+        )
+        inactive = is_inactive or bool(is_off) or "~~" in name
+        yield _member(plain(name), role, layer, inactive, " ".join(row), plain(cell(row, "alias")))
 
 
-def _in_headings(section: Section, layer: str, is_gone: bool) -> Iterator[TeamMember]:
+def _in_headings(section: Section, layer: str, is_inactive: bool) -> Iterator[TeamMember]:
     for child in section.children:
         numbered = _NUMBERED.fullmatch(child.title)
-        name, role = _split(numbered[1] if numbered else child.title)
+        name, role = _name_and_role(numbered[1] if numbered else child.title)
         stated = re.search(r"^[^\w\n]*role\**:\**(.+)", child.body, re.IGNORECASE | re.MULTILINE)
-        is_listed = role and section.level > 0 and _is_roster_title(section, is_gone)
-        is_member = (numbered or stated or is_listed) and not _OTHERS.search(words(name))
+        is_listed = role and section.level > 0 and _is_roster_title(section, is_inactive)
+        is_member = (numbered or stated or is_listed) and not _OTHER_SECTION.search(words(name))
         if child.level > 1 and is_member:
             status = re.search(r"^[^\w\n]*status\W.*", child.body, re.IGNORECASE | re.MULTILINE)
-            gone = is_gone or bool(status and _GONE.search(words(status[0])))
-            yield _member(name, role or plain(stated[1] if stated else ""), layer, gone, child.body)
+            inactive = is_inactive or bool(status and _INACTIVE.search(words(status[0])))
+            yield _member(
+                name, role or plain(stated[1] if stated else ""), layer, inactive, child.body
+            )
 
 
-def _in_list(section: Section, layer: str, is_gone: bool) -> Iterator[TeamMember]:
-    if not _is_roster_title(section, is_gone):
+def _in_list(section: Section, layer: str, is_inactive: bool) -> Iterator[TeamMember]:
+    if not _is_roster_title(section, is_inactive):
         return
     for item in (item for item in section.items if item.depth == 1):
         text = re.sub(r"^\[[ xX]\]", "", plain(item.text))
-        order = re.match(r"(add|remove)\b:?\s*(.+)", text, re.IGNORECASE)
-        name, role = _split(order[2] if order else text)
+        change = re.match(r"(add|remove)\b:?\s*(.+)", text, re.IGNORECASE)
+        name, role = _name_and_role(change[2] if change else text)
         # "Cleans archived records" describes the work; "(archived)" and "— removed" the member.
         remarks = [words(part) for part in re.split(r"[—–:,()\[\]]| - ", text)]
         is_off = (
             item.text.startswith(("~~", "[ ]", "-"))
-            or (order and order[1].lower() == "remove")
-            or any(_SAYS_GONE.fullmatch(remark) for remark in remarks)
+            or (change and change[1].lower() == "remove")
+            or any(_INACTIVE_REMARK.fullmatch(remark) for remark in remarks)
         )
-        is_field = name_key(name) in {
-            "project",
-            "owner",
-            "created",
-            "stack",
-            "description",
-            "universe",
-        }
-        if len(name.split()) <= _LONGEST_NAME and not is_field and not name.endswith("."):
+        is_field = name_key(name) in _PROJECT_FIELDS
+        if len(name.split()) <= _MAX_NAME_WORDS and not is_field and not name.endswith("."):
             role = re.sub(r"(?i)\W*\bactive\W*$", "", role)
-            yield _member(name, role, layer, is_gone or bool(is_off), item.text)
+            yield _member(name, role, layer, is_inactive or bool(is_off), item.text)
 
 
-def _is_roster_title(section: Section, is_gone: bool) -> bool:
+def _is_roster_title(section: Section, is_inactive: bool) -> bool:
     title = words(section.title)
-    return is_gone or section.level < 2 or title in {"add", "added"} or bool(_ROSTER.search(title))
+    return (
+        is_inactive
+        or section.level < 2
+        or title in {"add", "added"}
+        or bool(_ROSTER_TITLE.search(title))
+    )
 
 
-def _split(text: str) -> tuple[str, str]:
+def _name_and_role(text: str) -> tuple[str, str]:
     found = _NAME_AND_ROLE.fullmatch(" ".join(text.split()))
     name, role = found.groups() if found else (text.strip(), "")
     return name, role.replace(")", "", 1) if role.count(")") > role.count("(") else role
 
 
 def _member(
-    name: str, role: str, layer: str, is_gone: bool = False, source: str = "", alias: str = ""
+    name: str, role: str, layer: str, is_inactive: bool = False, source: str = "", alias: str = ""
 ) -> TeamMember:
-    name, role = _undecorated(name), _undecorated(role)
-    seat = next(
-        (s for s in TeamPosition if name_key(name) in {name_key(s.name), name_key(s.role)}), None
-    )
+    name, role = _strip_decoration(name), _strip_decoration(role)
+    key = name_key(name)
+    position = next((p for p in TeamPosition if key in {name_key(p.name), name_key(p.role)}), None)
     linked = _CHARTER_PATH.search(source)
-    usual = seat.name.lower() if seat else words(name.partition("(")[0]).replace(" ", "-")
-    role = role or (seat.role if seat else "")
-    return TeamMember(name, role, linked[1] if linked else usual, layer, alias, not is_gone)
+    usual = position.name.lower() if position else words(name.partition("(")[0]).replace(" ", "-")
+    role = role or (position.role if position else "")
+    return TeamMember(name, role, linked[1] if linked else usual, layer, alias, not is_inactive)
 
 
-def _undecorated(text: str) -> str:
-    """Without the emoji and marks around it."""
+def _strip_decoration(text: str) -> str:
+    """Remove the emoji and marks around a name or a role."""
     found = re.search(r"\.?[^\W_](?:.*[\w)+#.])?", text)
     return found[0] if found else ""

@@ -1,4 +1,8 @@
-"""Reads routing rules: tables, a section for each agent, `topic → agent` bullets, and JSON."""
+"""Decides who answers a question, by mentions and by the rules of `routing.md`.
+
+Each word of the question is claimed by the first rule that matches it, and later rules see only
+what is left. So one topic has one owner, and a question about two topics reaches two.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -19,7 +23,11 @@ from squad_fleet.team.layers import BUILT_IN, TeamLayer
 from squad_fleet.team.roster import TeamMember, name_key
 from squad_fleet.team.team import Team
 
+T = TypeVar("T")
 MemberLookup = Callable[[str], TeamMember | None]
+Phrases = list[frozenset[str]]
+"""The stems of each phrase of a rule."""
+
 
 _JSON_TABLE = "routing-table.json"
 _AGENT_HEADER = re.compile(r"\b(?:route[sd]? to|agents?|primary|assigned|owner|who|lead|member)\b")
@@ -34,10 +42,14 @@ _PATH = re.compile(r"`((?=[^`\s]*[/*])[^`\s]{2,}+)`|(?<!\S)([\w.-]+/(?:[\w.*-]+/
 _BETWEEN_NAMES = re.compile(r"[,+/&;→—–]|->|\s(?:and|or|then|-)\s")
 _BETWEEN_TOPICS = re.compile(r"[,;/&():?—–\n]|\s(?:and|or|vs)\s")
 
+_MENTION = re.compile(r"(?<![^\s(,])@(\w+(?:[-./]\w+)*)")
+_LEADING_MENTIONS = re.compile(r"(?:[ ,\n]*+@[\w./-]+)+")
+_JOB_TITLE = re.compile(r"(?i)\b(?:engineer|dev|developer|expert|specialist|lead|work monitor)\b")
+
 
 @dataclass(frozen=True)
 class RoutingRule:
-    """One topic: a row or a bullet."""
+    """One topic and the members who take it: a row of a table, or a bullet."""
 
     members: tuple[TeamMember, ...]
     phrases: tuple[str, ...] = ()
@@ -45,145 +57,25 @@ class RoutingRule:
     is_catch_all: bool = False
     is_strict: bool = False
     """Only a whole phrase matches, never one word of it."""
-    strangers: tuple[str, ...] = ()
+    unknown_names: tuple[str, ...] = ()
     """The names in it that nobody on the team has."""
 
 
-class _JsonRule(ForeignFormat):
-    work_type: str = Field(alias="workType")
-    route_to: str | list[str] = Field(alias="routeTo")
-    examples: list[str] = Field(default_factory=list)
-
-
-class _JsonRules(RootModel[list[_JsonRule]]):
-    pass
-
-
-def read_rules(layer: TeamLayer, named: MemberLookup) -> list[RoutingRule]:
-    """In the file's order. A rule may be left with no members, and only strangers."""
-    sections = list(parse(layer.read("routing.md") or "").walk())
-    rules = [rule for section in sections for rule in _in_section(section, named)]
-    rules += [rule for section in sections for rule in _in_strangers_sections(section, named)]
-    if (text := layer.read(_JSON_TABLE)) is not None:
-        name = layer.shown + _JSON_TABLE
-        for row in validate(_JsonRules, parse_json(text, name), name).root:
-            agents = row.route_to if isinstance(row.route_to, str) else ",".join(row.route_to)
-            rules.append(_routed_to(agents, [row.work_type, *row.examples], named))
-    return [rule for rule in rules if rule.members or rule.strangers]
-
-
-def _in_section(section: Section, named: MemberLookup) -> Iterator[RoutingRule]:
-    for table in section.tables:
-        yield from _in_table(table, named)
-    owners = _members(section.title, named) if section.level > 1 else ()
-    is_catch_all = section.level > 1 and bool(_CATCH_ALL.search(words(section.title)))
-    for item in section.items:
-        topic, *targets = re.split(r"→|->|=>", item.text)
-        if targets and (not owners or _members(targets[-1], named)):
-            yield _routed_to(targets[-1], [topic], named)
-        else:
-            yield _rule(owners, [item.text], is_strict=is_catch_all)
-    if is_catch_all:
-        mentioned = filter(None, map(named, re.findall(r"\b[A-Z][\w-]+", section.body)))
-        yield RoutingRule(owners or tuple(mentioned)[:1], is_catch_all=True)
-
-
-def _in_strangers_sections(parent: Section, named: MemberLookup) -> Iterator[RoutingRule]:
-    """Where most sections are headed by a member, a job title above a list is meant as one."""
-    others = [child for child in parent.children if not _members(child.title, named)]
-    for child in others if 2 * len(others) <= len(parent.children) else []:
-        if child.level > 1 and child.items and not _NOT_A_NAME.search(words(child.title)):
-            yield _routed_to(child.title, [item.text for item in child.items], named)
-
-
-def _in_table(table: MarkdownTable, named: MemberLookup) -> Iterator[RoutingRule]:
-    headers = [words(plain(header)) for header in table.header]
-    columns = range(len(headers))
-    naming = [[_members(row[column], named) for row in table.rows] for column in columns]
-    headed = [c for c in columns if _AGENT_HEADER.search(headers[c]) and any(naming[c])]
-    filled = [c for c in columns if 2 * sum(map(bool, naming[c])) > len(table.rows)]
-    renamed = [c for c in columns if _ONLY_AGENTS_HEADER.fullmatch(headers[c])]
-    agents = next((c for c in [*headed, *filled] if c > 0), next(iter(headed + renamed), None))
-    if agents is None:
-        return
-    examples = [c for c in columns if c != agents and _EXAMPLES_HEADER.search(headers[c])]
-    # A table of labels says who takes a labelled issue, not who knows a subject.
-    described = [] if headers[0] == "label" else range(agents) or columns[1:]
-    for row, members in zip(table.rows, naming[agents], strict=True):
-        topics = [row[column] for column in dict.fromkeys([*described, *examples])]
-        if topics and _CATCH_ALL.fullmatch(words(topics[0])):
-            yield RoutingRule(members, is_catch_all=True)
-        elif topics:
-            rule = _routed_to(row[agents], topics, named)
-            yield replace(rule, is_strict="never needs routing" in words(" ".join(row)))
-
-
-def _routed_to(agents: str, topics: list[str], named: MemberLookup) -> RoutingRule:
-    names = (name.strip() for name in _names(agents, named))
-    strangers = [
-        name
-        for name in names
-        if 0 < len(words(name).split()) <= 3
-        and not (named(name) or _NOT_A_NAME.search(words(name)))
-    ]
-    return replace(_rule(_members(agents, named), topics), strangers=tuple(strangers))
-
-
-def _members(text: str, named: MemberLookup) -> tuple[TeamMember, ...]:
-    return tuple(dict.fromkeys(filter(None, map(named, _names(text, named)))))
-
-
-def _names(text: str, named: MemberLookup) -> list[str]:
-    names = re.sub(r"\([^()]*\)|\{[^{}]*\}", "", plain(text))
-    return [names] if named(names) else _BETWEEN_NAMES.split(names)
-
-
-def _rule(
-    members: tuple[TeamMember, ...], topics: list[str], is_strict: bool = False
-) -> RoutingRule:
-    text = re.sub(r"\{[^{}]*\}", "", "\n".join(topics))
-    paths = [quoted or bare for quoted, bare in _PATH.findall(text)]
-    phrases = [phrase.strip(' *`"') for phrase in _BETWEEN_TOPICS.split(_PATH.sub(",", text))]
-    return RoutingRule(members, tuple(filter(None, phrases)), tuple(paths), is_strict=is_strict)
-
-
-# SEAM: Decides who answers a question.  Each word of the question is claimed by the first rule
-# SEAM: that matches it, and later rules see only what is left. So one topic has one owner, and a
-# SEAM: question about two topics reaches two.
-T = TypeVar("T")
-Phrases = list[frozenset[str]]
-
-_MENTION = re.compile(r"(?<![^\s(,])@(\w+(?:[-./]\w+)*)")
-_ADDRESS = re.compile(r"(?:[ ,\n]*+@[\w./-]+)+")
-_JOB_TITLE = re.compile(r"(?i)\b(?:engineer|dev|developer|expert|specialist|lead|work monitor)\b")
-
-
-def mentioned(question: str, named: Callable[[str], T | None], known: list[str]) -> list[T]:
-    """Those addressed as `@name`. Further in, an unknown one is just text, such as `@property`."""
-    found = []
-    address = _ADDRESS.match(question)
-    for mention in _MENTION.finditer(question):
-        if one := named(mention[1]):
-            found.append(one)
-        elif address and mention.start() < address.end():
-            hint = suggestion(mention[1], known) or f" Ask one of: {', '.join(known)}."
-            raise BadInput(f"Nobody on the team is called @{mention[1]}.{hint}")
-    return found
-
-
 class QuestionRouter:
+    """Applies the project's rules, the global ones, members' roles, then the built-in rules."""
+
     def __init__(self, team: Team) -> None:
         self._team = team
 
     def route(self, question: str) -> list[TeamMember]:
-        """At least one member, in the order in which answers are shown."""
+        """Choose at least one member, in the order in which answers are shown."""
         catch_all = (
-            rule.members for layer in self._layers for rule, _ in layer if rule.is_catch_all
+            rule.members for layer in self._rule_layers for rule, _ in layer if rule.is_catch_all
         )
         return self._team.in_order(self.matching(question) or next(catch_all, [self._team.lead]))
 
     def matching(self, question: str) -> list[TeamMember]:
-        """Those whom a rule names, the first match first."""
+        """List the members whose rules match a path or a word, the first match first."""
         chosen: list[TeamMember] = []
         for path in dict.fromkeys(re.findall(r"(?<![\w./-])[\w.-]*[/.][\w./-]*[\w/]", question)):
             if owners := self._owners(path):
@@ -191,36 +83,36 @@ class QuestionRouter:
                 question = question.replace(path, " ")
         (asked,) = stems([question])
         claimed: set[str] = set()
-        for layer in self._layers:
+        for layer in self._rule_layers:
             chosen += _by_phrase(layer, asked, claimed)
             chosen += _by_word(layer, asked, claimed)
         return list(dict.fromkeys(chosen))
 
     @property
     def problems(self) -> list[str]:
-        """Names that rules route to in vain. A member who was removed on purpose is not one."""
+        """Warnings about unknown names in rules. A member removed on purpose is not one."""
         rosters = self._team.rosters.values()
         removed = {name for r in rosters for m in r for name in (*m.names, name_key(m.role))}
         found = []
-        for folder, rules in self._written.items():
-            names = dict.fromkeys(name for rule in rules for name in rule.strangers)
-            if strangers := [name for name in names if name_key(name) not in removed]:
+        for folder, rules in self._written_rules.items():
+            names = dict.fromkeys(name for rule in rules for name in rule.unknown_names)
+            if unknown := [name for name in names if name_key(name) not in removed]:
                 found.append(
-                    f"The routing in {folder} names {', '.join(strangers)}, whom the team lacks. "
+                    f"The routing in {folder} names {', '.join(unknown)}, whom the team lacks. "
                     "Correct it, or add them to team.md."
                 )
         return found
 
     def _owners(self, path: str) -> tuple[TeamMember, ...]:
-        """The longest pattern wins, so that a folder can be carved out of its parent."""
-        for layer in self._layers:
+        """Take the longest pattern, so that a folder can be carved out of its parent."""
+        for layer in self._rule_layers:
             covering = [(p, rule) for rule, _ in layer for p in rule.paths if _covers(p, path)]
             if covering:
                 return max(covering, key=lambda pair: len(pair[0]))[1].members
         return ()
 
     @cached_property
-    def _layers(self) -> list[list[tuple[RoutingRule, Phrases]]]:
+    def _rule_layers(self) -> list[list[tuple[RoutingRule, Phrases]]]:
         team = self._team
         by_role = [
             RoutingRule(
@@ -229,14 +121,33 @@ class QuestionRouter:
                 is_strict=True,
             )
             for member in team.members
-            if member not in map(team.seated, filter(None, [member.seat]))
+            if member not in map(team.member_in, filter(None, [member.position]))
         ]
-        layers = (*self._written.values(), by_role, read_rules(BUILT_IN, team.named))
+        layers = (*self._written_rules.values(), by_role, read_rules(BUILT_IN, team.named))
         return [_stemmed([rule for rule in rules if rule.members]) for rules in layers]
 
     @cached_property
-    def _written(self) -> dict[str, list[RoutingRule]]:
-        return {layer.shown: read_rules(layer, self._team.named) for layer in self._team.layers}
+    def _written_rules(self) -> dict[str, list[RoutingRule]]:
+        return {
+            layer.display_path: read_rules(layer, self._team.named) for layer in self._team.layers
+        }
+
+
+def mentioned(question: str, named: Callable[[str], T | None], known: list[str]) -> list[T]:
+    """Look up those who are addressed as `@name`.
+
+    An unknown name that opens the question raises BadInput. Further in, it is just text, such as
+    `@property`.
+    """
+    found = []
+    address = _LEADING_MENTIONS.match(question)
+    for mention in _MENTION.finditer(question):
+        if one := named(mention[1]):
+            found.append(one)
+        elif address and mention.start() < address.end():
+            hint = suggestion(mention[1], known) or f" Ask one of: {', '.join(known)}."
+            raise BadInput(f"Nobody on the team is called @{mention[1]}.{hint}")
+    return found
 
 
 def _stemmed(rules: list[RoutingRule]) -> list[tuple[RoutingRule, Phrases]]:
@@ -257,7 +168,7 @@ def _by_phrase(
 def _by_word(
     layer: list[tuple[RoutingRule, Phrases]], asked: frozenset[str], claimed: set[str]
 ) -> Iterator[TeamMember]:
-    """Part of a phrase is weaker: the rule that shares most words takes what they have left."""
+    """Match parts of phrases: the rule that shares most words takes what whole phrases left."""
     shared = [(asked.intersection(frozenset().union(*p)), r) for r, p in layer if not r.is_strict]
     for common, rule in sorted(shared, key=lambda pair: -len(pair[0])):
         if common and not common & claimed:
@@ -268,3 +179,102 @@ def _by_word(
 def _covers(pattern: str, path: str) -> bool:
     folder = pattern.removeprefix("./").rstrip("/").removesuffix("/**")
     return fnmatch(path.removeprefix("./") + "/", f"{folder}/*")
+
+
+class _JsonRule(ForeignFormat):
+    work_type: str = Field(alias="workType")
+    route_to: str | list[str] = Field(alias="routeTo")
+    examples: list[str] = Field(default_factory=list)
+
+
+def read_rules(layer: TeamLayer, named: MemberLookup) -> list[RoutingRule]:
+    """Read a layer's rules, in the file's order.
+
+    They may be tables, a section for each agent, `topic → agent` bullets, or JSON. A rule may have
+    no members, and only unknown names.
+    """
+    sections = list(parse(layer.read("routing.md") or "").walk())
+    rules = [rule for section in sections for rule in _in_section(section, named)]
+    rules += [rule for section in sections for rule in _in_unknown_members_sections(section, named)]
+    if (text := layer.read(_JSON_TABLE)) is not None:
+        name = layer.display_path + _JSON_TABLE
+        for row in validate(RootModel[list[_JsonRule]], parse_json(text, name), name).root:
+            agents = row.route_to if isinstance(row.route_to, str) else ",".join(row.route_to)
+            rules.append(_routed_to(agents, [row.work_type, *row.examples], named))
+    return [rule for rule in rules if rule.members or rule.unknown_names]
+
+
+def _in_section(section: Section, named: MemberLookup) -> Iterator[RoutingRule]:
+    for table in section.tables:
+        yield from _in_table(table, named)
+    owners = _members(section.title, named) if section.level > 1 else ()
+    is_catch_all = section.level > 1 and bool(_CATCH_ALL.search(words(section.title)))
+    for item in section.items:
+        topic, *targets = re.split(r"→|->|=>", item.text)
+        if targets and (not owners or _members(targets[-1], named)):
+            yield _routed_to(targets[-1], [topic], named)
+        else:
+            yield _rule(owners, [item.text], is_strict=is_catch_all)
+    if is_catch_all:
+        in_text = filter(None, map(named, re.findall(r"\b[A-Z][\w-]+", section.body)))
+        yield RoutingRule(owners or tuple(in_text)[:1], is_catch_all=True)
+
+
+def _in_unknown_members_sections(parent: Section, named: MemberLookup) -> Iterator[RoutingRule]:
+    """Read a job title above a list as a member, if most headings are members."""
+    others = [child for child in parent.children if not _members(child.title, named)]
+    for child in others if 2 * len(others) <= len(parent.children) else []:
+        if child.level > 1 and child.items and not _NOT_A_NAME.search(words(child.title)):
+            yield _routed_to(child.title, [item.text for item in child.items], named)
+
+
+def _in_table(table: MarkdownTable, named: MemberLookup) -> Iterator[RoutingRule]:
+    headers = [words(plain(header)) for header in table.header]
+    columns = range(len(headers))
+    naming = [[_members(row[column], named) for row in table.rows] for column in columns]
+    headed = [c for c in columns if _AGENT_HEADER.search(headers[c]) and any(naming[c])]
+    filled = [c for c in columns if 2 * sum(map(bool, naming[c])) > len(table.rows)]
+    renamed = [c for c in columns if _ONLY_AGENTS_HEADER.fullmatch(headers[c])]
+    # The agents' column is known by its header or its cells. The first one is the last resort.
+    agents = next((c for c in [*headed, *filled] if c > 0), next(iter(headed + renamed), None))
+    if agents is None:
+        return
+    examples = [c for c in columns if c != agents and _EXAMPLES_HEADER.search(headers[c])]
+    # A table of labels says who takes a labelled issue, not who knows a subject.
+    described = [] if headers[0] == "label" else range(agents) or columns[1:]
+    for row, members in zip(table.rows, naming[agents], strict=True):
+        topics = [row[column] for column in dict.fromkeys([*described, *examples])]
+        if topics and _CATCH_ALL.fullmatch(words(topics[0])):
+            yield RoutingRule(members, is_catch_all=True)
+        elif topics:
+            rule = _routed_to(row[agents], topics, named)
+            yield replace(rule, is_strict="never needs routing" in words(" ".join(row)))
+
+
+def _routed_to(agents: str, topics: list[str], named: MemberLookup) -> RoutingRule:
+    names = (name.strip() for name in _names(agents, named))
+    unknown_names = [
+        name
+        for name in names
+        if 0 < len(words(name).split()) <= 3
+        and not (named(name) or _NOT_A_NAME.search(words(name)))
+    ]
+    return replace(_rule(_members(agents, named), topics), unknown_names=tuple(unknown_names))
+
+
+def _members(text: str, named: MemberLookup) -> tuple[TeamMember, ...]:
+    return tuple(dict.fromkeys(filter(None, map(named, _names(text, named)))))
+
+
+def _names(text: str, named: MemberLookup) -> list[str]:
+    names = re.sub(r"\([^()]*\)|\{[^{}]*\}", "", plain(text))
+    return [names] if named(names) else _BETWEEN_NAMES.split(names)
+
+
+def _rule(
+    members: tuple[TeamMember, ...], topics: list[str], is_strict: bool = False
+) -> RoutingRule:
+    text = re.sub(r"\{[^{}]*\}", "", "\n".join(topics))
+    paths = [quoted or bare for quoted, bare in _PATH.findall(text)]
+    phrases = [phrase.strip(' *`"') for phrase in _BETWEEN_TOPICS.split(_PATH.sub(",", text))]
+    return RoutingRule(members, tuple(filter(None, phrases)), tuple(paths), is_strict=is_strict)

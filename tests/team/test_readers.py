@@ -8,22 +8,25 @@ from squad_fleet.core.files import Folder
 from squad_fleet.core.markdown import parse
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import in_parts
-from squad_fleet.team.consulting.questions import check_citations
+from squad_fleet.team.consulting.questions import SpecialistReply, check_citations
 from squad_fleet.team.consulting.review import Opinion, ReviewFinding
 from squad_fleet.team.keywords import rank
 from squad_fleet.team.layers import project_layer
-from squad_fleet.team.memory.editing import MarkdownFile, statements, with_bullets
-from squad_fleet.team.memory.entries import fingerprint, read_decision_log, read_history
-from squad_fleet.team.memory.learnings import (
-    accept_learnings,
+from squad_fleet.team.memory.decisions import (
     affected_squads,
     decision_entry,
     inbox_file,
-    read_runs,
-    run_file,
     split_decisions,
 )
-from squad_fleet.team.memory.transcripts import Lesson, marked_decisions, spoken_text
+from squad_fleet.team.memory.editing import MarkdownFile, append_bullets, fingerprints_in
+from squad_fleet.team.memory.entries import fingerprint, read_decision_log, read_history
+from squad_fleet.team.memory.learnings import accept_learnings, read_runs, run_file
+from squad_fleet.team.memory.transcripts import (
+    Lessons,
+    TranscriptLesson,
+    marked_decisions,
+    spoken_text,
+)
 from squad_fleet.team.roster import TeamPosition, parse_roster
 from squad_fleet.team.routing import read_rules
 from squad_fleet.team.team import parse_charter
@@ -100,7 +103,7 @@ def test_no_text_crashes_a_reader(tmp_path_factory, text):
     folder = tmp_path_factory.getbasetemp() / "any-routing"
     write(folder, {".squad/routing.md": text})
     rules = read_rules(project_layer(Folder(folder)), lambda name: TeamPosition.LEAD.stand_in)
-    assert all(rule.members or rule.strangers for rule in rules)
+    assert all(rule.members or rule.unknown_names for rule in rules)
     assert all(member.name for member in parse_roster(text, "project") or [])
     assert all(entry.layer == "project" for entry in read_history(text) + read_decision_log(text))
     assert all(decision_entry(block).layer for block in split_decisions(text, "a.md", 3))
@@ -116,9 +119,9 @@ def test_no_text_crashes_a_reader(tmp_path_factory, text):
 @given(before=markdown, said=markdown, newline=st.sampled_from(["\n", "\r\n"]))
 def test_any_learning_can_be_found_again_in_any_history(squad, before, said, newline):
     document = MarkdownFile(f"# History\n{before}".replace("\n", newline).encode(), "history.md")
-    for learning in accept_learnings([Lesson(role="Lead", text=said)], DAY, squad.host()):
-        after = with_bullets(document, learning.date, [learning.text])
-        assert fingerprint(learning.text) in statements(after)
+    for learning in accept_learnings([TranscriptLesson(role="Lead", text=said)], DAY, squad.host()):
+        after = append_bullets(document, learning.date, [learning.text])
+        assert fingerprint(learning.text) in fingerprints_in(after)
         assert any(learning.text in entry.text for entry in read_history(after.text))
         remaining = iter(after.data.splitlines())
         assert all(line in remaining for line in document.data.splitlines())
@@ -127,7 +130,7 @@ def test_any_learning_can_be_found_again_in_any_history(squad, before, said, new
 @given(run=markdown, said=markdown, is_decision=st.booleans())
 def test_a_run_file_reads_back_as_it_was_written(squad, run, said, is_decision):
     learnings = accept_learnings(
-        [Lesson(role="Tester", text=said, is_decision=is_decision)], DAY, squad.host()
+        [TranscriptLesson(role="Tester", text=said, is_decision=is_decision)], DAY, squad.host()
     )
     path, text = run_file(run, squad.clock.now(), learnings)
     write(squad.cwd / ".squad", {path: text})
@@ -148,3 +151,9 @@ def test_a_finding_adds_no_heading_to_a_review(text):
         section.title for section in parse(render("team", "review", opinions=[opinion])).walk()
     ]
     assert headings == ["", "Squad Review", "Tester"]
+
+
+def test_result_types_keep_the_names_that_the_model_knows():
+    assert SpecialistReply.model_json_schema()["title"] == "Reply"
+    definitions = Lessons.model_json_schema()["$defs"]
+    assert {key: each["title"] for key, each in definitions.items()} == {"Lesson": "Lesson"}

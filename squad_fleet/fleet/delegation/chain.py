@@ -1,4 +1,4 @@
-"""Traces a delegated issue back through the parents that really acknowledge it."""
+"""Traces a delegated issue back to where the work began, and decides whether to trust it."""
 
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -22,26 +22,38 @@ from squad_fleet.github.models import GHOST, Issue
 
 @dataclass(frozen=True)
 class Hop:
+    """One issue in a chain of delegations."""
+
     issue: Issue
     acknowledgement: Acknowledgement | None = None
-    """By the hop before this one; None for the first."""
+    """How the hop before this one confirms it; None for the first."""
 
     @property
     def relay(self) -> bool:
+        """Whether this issue only asks HQ to pass the work on."""
         return self.acknowledgement is not None and self.acknowledgement.relay
 
 
-def trace_chain(github: GitHub, issue: Issue) -> list[Hop]:
-    """From the issue where the work began down to `issue`.
+@dataclass(frozen=True)
+class TrustVerdict:
+    """Whether a delegated issue may be acted on without a person's label, and if not, why."""
 
-    An envelope that its parent does not acknowledge leads nowhere. Raises Unfinished if that
-    cannot be told.
+    act: OriginAuthorization | None
+    """The writer's act on whose authority the work may go ahead; None means "ask a person"."""
+    reason: str = ""
+
+
+def trace_chain(github: GitHub, issue: Issue) -> list[Hop]:
+    """List the issues from the one where the work began down to `issue`.
+
+    An envelope that its parent does not acknowledge leads nowhere. Raises Unfinished if that cannot
+    be told.
     """
     hops = [Hop(issue)]
     try:
         while envelope := read_envelope((child := hops[0].issue).body):
             parent = issues.get(github, envelope.origin)
-            confirmed = _acknowledgement(github, parent, child, envelope)
+            confirmed = _find_acknowledgement(github, parent, child, envelope)
             if confirmed is None or any(hop.issue.id == parent.id for hop in hops):
                 break
             hops[:1] = [Hop(parent), replace(hops[0], acknowledgement=confirmed)]
@@ -52,60 +64,20 @@ def trace_chain(github: GitHub, issue: Issue) -> list[Hop]:
     return hops
 
 
-def leads_to_issue(github: GitHub, named: IssueRef, issue: Issue) -> bool:
-    """Whether an older name still leads to `issue`, after a renaming or a transfer."""
-    try:
-        return named == issue.ref or issues.get(github, named).id == issue.id
-    except Gone:
-        return False
-    except NotFound as error:
-        raise BadInput(f"{named} cannot be read.") from error
-
-
-def _acknowledgement(
-    github: GitHub, parent: Issue, child: Issue, envelope: Envelope
-) -> Acknowledgement | None:
-    doubtful = []
-    for comment in comments.list_comments(github, parent.ref):
-        marker = markers.read(comment.body, records.ACKNOWLEDGEMENT_KIND)
-        if marker is None or marker.data.get("request") != envelope.key:
-            continue
-        if not people.is_trusted_author(github, parent.ref.repo, comment.author):
-            doubtful.append(comment.author)
-        elif leads_to_issue(github, (found := records.read_acknowledgement(marker)).child, child):
-            return found
-    for author in doubtful:
-        _require_known_stranger(github, parent.ref.repo, author)
-    return None
-
-
-def _require_known_stranger(github: GitHub, repo: str, author: str) -> None:
-    """An author who may be that squad's own, for all that we can tell, must not hide a cycle."""
-    if author.endswith("[bot]"):
-        raise BadInput(f"{author} acknowledged it, and is not listed in trusted_bots.")
-    if author != GHOST and people.role(github, repo, author) is None:
-        raise BadInput(f"{author} acknowledged it, and the server does not tell their access.")
-
-
-# SEAM: Decides whether a delegated issue may be acted on without a person's label.
-@dataclass(frozen=True)
-class TrustVerdict:
-    act: OriginAuthorization | None
-    """The writer's act on whose authority the work may go ahead; None means "ask a person"."""
-    reason: str = ""
-
-
 def check_trust(
     github: GitHub, settings: FleetSettings, issue: Issue, *, relay: bool = False
 ) -> TrustVerdict:
-    """With `relay`, whether HQ may pass the issue on, rather than whether work on it may start."""
+    """Decide whether work on a delegated issue may start or, with `relay`, HQ may pass it on.
+
+    It must be unedited, be acknowledged by a trusted sender, and trace back to the act of a writer.
+    """
     try:
-        return TrustVerdict(_authority(github, settings, issue, relay))
+        return TrustVerdict(_require_authorization(github, settings, issue, relay))
     except SquadError as error:
         return TrustVerdict(None, str(error))
 
 
-def _authority(
+def _require_authorization(
     github: GitHub, settings: FleetSettings, issue: Issue, relay: bool
 ) -> OriginAuthorization:
     if read_envelope(issue.body) is None:
@@ -122,7 +94,7 @@ def _authority(
         raise Refused(f"{issue.ref} was edited after it was delegated.")
     act = acknowledgement.act
     acted_on = next(
-        (hop.issue for hop in ancestors if leads_to_issue(github, act.issue, hop.issue)), None
+        (hop.issue for hop in ancestors if _leads_to_issue(github, act.issue, hop.issue)), None
     )
     if acted_on is None or not people.has_authority(github, acted_on.ref.repo, act.login):
         raise Refused(f"{issue.ref} does not trace back to the act of a writer.")
@@ -130,8 +102,43 @@ def _authority(
 
 
 def _require_trusted_senders(settings: FleetSettings, ancestors: list[Hop]) -> None:
-    """Going through HQ lends a sender none of the trust that HQ has."""
+    """Check the sender behind any relays too: HQ lends it none of its own trust."""
     relays = sum(1 for _ in takewhile(lambda hop: hop.relay, reversed(ancestors)))
     for hop in ancestors[-relays - 1 :]:
         if not any(same_repo(hop.issue.ref.repo, trusted) for trusted in settings.trusted):
             raise Refused(f"{hop.issue.ref.repo} is not listed in `trusted` under [fleet].")
+
+
+def _find_acknowledgement(
+    github: GitHub, parent: Issue, child: Issue, envelope: Envelope
+) -> Acknowledgement | None:
+    doubtful = []
+    for comment in comments.list_comments(github, parent.ref):
+        marker = markers.read(comment.body, records.ACKNOWLEDGEMENT_KIND)
+        if marker is None or marker.data.get("request") != envelope.key:
+            continue
+        if not people.is_trusted_author(github, parent.ref.repo, comment.author):
+            doubtful.append(comment.author)
+        elif _leads_to_issue(github, (found := records.read_acknowledgement(marker)).child, child):
+            return found
+    for author in doubtful:
+        _require_known_stranger(github, parent.ref.repo, author)
+    return None
+
+
+def _require_known_stranger(github: GitHub, repo: str, author: str) -> None:
+    """Refuse to ignore an author who may be that squad's own, lest it hide a cycle."""
+    if author.endswith("[bot]"):
+        raise BadInput(f"{author} acknowledged it, and is not listed in trusted_bots.")
+    if author != GHOST and people.role(github, repo, author) is None:
+        raise BadInput(f"{author} acknowledged it, and the server does not tell their access.")
+
+
+def _leads_to_issue(github: GitHub, named: IssueRef, issue: Issue) -> bool:
+    """Tell whether an older name still leads to `issue`, after a renaming or a transfer."""
+    try:
+        return named == issue.ref or issues.get(github, named).id == issue.id
+    except Gone:
+        return False
+    except NotFound as error:
+        raise BadInput(f"{named} cannot be read.") from error

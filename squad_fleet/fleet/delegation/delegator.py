@@ -1,4 +1,4 @@
-"""Checks a request from every side before anything is sent."""
+"""Checks a request to delegate, before anything is sent."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,48 +26,45 @@ MAX_LABELS = 10
 
 @dataclass(frozen=True)
 class Delegator:
+    """Turns requests into checked plans, and sends them."""
+
     home: OwnSquad
     directory: Callable[[], SquadDirectory]
     decisions: Callable[[DiscoveredSquad], list[SharedDecision]]
-    """Those of ours that affect a squad, newest first."""
+    """Lists our decisions that affect a squad, newest first."""
 
     def delegate(self, request: DelegationRequest) -> SentDelegation:
+        """Check a request and send it. A refused chain is escalated to HQ."""
         return send_delegation(self.home, self.check(request, escalate=True))
 
     def check(self, request: DelegationRequest, *, escalate: bool = False) -> DelegationPlan:
-        """Writes nothing, but for the escalation of a broken chain if that is asked for."""
-        home = self.home
+        """Check a request's text, target, parent, chain and privacy, and plan its issue.
+
+        Nothing is written, but for the escalation of a refused chain if that is asked for.
+        """
+        own = self.home
         self._check_text(request)
-        timeout = _timeout(request.timeout or home.settings.timeout)
+        timeout = _timeout(request.timeout or own.settings.timeout)
         target = self._target(request)
         parent = self._parent(request)
+        step = ChainStep(target.squad.name, target.repo) if target else ChainStep("HQ", "")
         try:
-            step = ChainStep(target.squad.name, target.repo) if target else ChainStep("HQ", "")
-            escalation.check_chain(
-                home, escalation.path_so_far(home, parent, self.directory()), step
-            )
-        except ChainRefused as broken:
-            raise escalation.escalate_refusal(home, broken) if escalate else broken from None
+            escalation.check_chain(own, parent, step, self.directory())
+        except ChainRefused as refusal:
+            raise escalation.escalate_refusal(own, refusal) if escalate else refusal from None
         receiver = self._receiver(request, target)
-        self._check_privacy(request, [receiver, target.facts] if target else [receiver])
-        if target and not request.via_hq:
+        self._check_privacy(request, [receiver, target.repository] if target else [receiver])
+        wanted = [labels.CROSS_SQUAD]
+        if request.via_hq:
+            wanted.append(labels.ROUTE)
+        elif target:
             self._check_naming(target, request)
-        direct = target.squad.manifest.contact.labels if target and not request.via_hq else ()
-        wanted = [labels.ROUTE] if request.via_hq else labels.harmless_labels(direct)[:MAX_LABELS]
-        origin = parent.id if parent else home.facts.id
+            wanted += labels.harmless_labels(target.squad.manifest.contact.labels)[:MAX_LABELS]
+        origin = parent.id if parent else own.repository.id
         words = " ".join(request.text.split())
-        key = digest(origin, receiver.id, target and target.facts.id, words, *request.criteria)
+        key = digest(origin, receiver.id, target and target.repository.id, words, *request.criteria)
         decisions = self._decisions(target)
-        return DelegationPlan(
-            request,
-            key,
-            target,
-            receiver,
-            [labels.CROSS_SQUAD, *wanted],
-            parent,
-            decisions,
-            timeout,
-        )
+        return DelegationPlan(request, key, target, receiver, wanted, parent, decisions, timeout)
 
     def _check_text(self, request: DelegationRequest) -> None:
         text = "\n".join([request.text, *request.criteria])
@@ -75,57 +72,57 @@ class Delegator:
             raise BadInput("The request is empty. Say what the other squad should do.")
         if len(text) > MAX_TEXT:
             raise BadInput(f"The request is longer than {MAX_TEXT:,} characters. Shorten it.")
-        self.home.screen(text, "The request")
+        self.home.refuse_sensitive(text, "The request")
         if manifest := self.home.manifest:
-            self.home.screen("\n".join(manifest.capabilities), "Our manifest")
+            self.home.refuse_sensitive("\n".join(manifest.capabilities), "Our manifest")
 
     def _target(self, request: DelegationRequest) -> TargetSquad | None:
-        home = self.home
+        own = self.home
         if request.via_hq and not request.squad:
             return None
         directory = self.directory()
-        if home.manifest and not directory.named(request.squad):
-            ourselves = DiscoveredSquad(home.manifest, "", home.repo)
+        if own.manifest and not directory.named(request.squad):
+            ourselves = DiscoveredSquad(own.manifest, "", own.repo)
             if SquadDirectory([ourselves]).named(request.squad):
-                return TargetSquad(ourselves, home.facts)
-        return targets.confirm_target(home.github, directory.find(request.squad), request.squad)
+                return TargetSquad(ourselves, own.repository)
+        return targets.confirm_target(own.github, directory.find(request.squad), request.squad)
 
     def _parent(self, request: DelegationRequest) -> Issue | None:
-        home = self.home
-        if request.act is None and home.facts.can_push is False:
-            login = people.our_login(home.github, home.repo)
+        own = self.home
+        if request.act is None and own.repository.can_push is False:
+            login = people.our_login(own.github, own.repo)
             if not login.endswith("[bot]"):
-                raise Refused(f"Only a writer of {home.repo} may delegate, and {login} is not one.")
+                raise Refused(f"Only a writer of {own.repo} may delegate, and {login} is not one.")
         if request.parent is None:
-            if not home.facts.has_issues:
-                raise BadInput(f"{home.repo} needs issues to track a delegation. Turn them on.")
+            if not own.repository.has_issues:
+                raise BadInput(f"{own.repo} needs issues to track a delegation. Turn them on.")
             return None
-        parent = issues.get(home.github, request.parent)
-        if parent.is_pull_request or not same_repo(parent.ref.repo, home.facts.name):
-            raise BadInput(f"{parent.ref} is not an issue of {home.repo}. Name one of ours.")
+        parent = issues.get(own.github, request.parent)
+        if parent.is_pull_request or not same_repo(parent.ref.repo, own.repository.name):
+            raise BadInput(f"{parent.ref} is not an issue of {own.repo}. Name one of ours.")
         if not parent.is_open:
             raise BadInput(f"{parent.ref} is closed. Reopen it, or delegate from another issue.")
         return parent
 
     def _receiver(self, request: DelegationRequest, target: TargetSquad | None) -> Repository:
-        home = self.home
+        own = self.home
         if target:
             target.require("issues")
-            if target.facts.id == home.facts.id:
+            if target.repository.id == own.repository.id:
                 raise Refused(f"{target.repo} is this repository. Choose another squad.")
             if not request.via_hq:
-                return target.facts
-        if home.hq is None:
+                return target.repository
+        if own.hq is None:
             raise BadInput("There is no HQ. Set `hq` under [fleet], or in .squad/fleet.json.")
-        hq = repositories.get(home.github, home.hq)
-        if hq.id in {home.facts.id, target and target.facts.id}:
+        hq = repositories.get(own.github, own.hq)
+        if hq.id in {own.repository.id, target and target.repository.id}:
             raise BadInput(f"{hq.name} is HQ itself. Leave out --via-hq.")
         targets.require_open(hq)
         return hq
 
     def _check_privacy(self, request: DelegationRequest, readers: list[Repository]) -> None:
         for reader in readers:
-            self.home.keep_private(reader, public=request.public)
+            self.home.refuse_if_public(reader, public=request.public)
             if request.relayed and not (request.relayed.shareable or reader.private):
                 raise Refused(
                     f"This came from a private repository and {reader.name} is public. "
@@ -133,8 +130,8 @@ class Delegator:
                 )
 
     def _check_naming(self, target: TargetSquad, request: DelegationRequest) -> None:
-        """The parent must link to its child, for people and for the poll."""
-        if not (request.public or self.home.may_name(target.facts, target.squad.repo)):
+        """Refuse a target that our issue may not name: a parent must link to its child."""
+        if not (request.public or self.home.may_name(target.repository, target.squad.repo)):
             raise Refused(
                 f"{self.home.repo} is public, and its issue would name a private repository, so "
                 "nothing was sent. If all may know that name, pass --public, or list the squad as "
@@ -144,7 +141,9 @@ class Delegator:
     def _decisions(self, target: TargetSquad | None) -> list[SharedDecision]:
         decisions = self.decisions(target.squad)[:MAX_DECISIONS] if target else []
         for decision in decisions:
-            self.home.screen(f"{decision.title}\n{decision.text}", f"Decision {decision.title!r}")
+            self.home.refuse_sensitive(
+                f"{decision.title}\n{decision.text}", f"Decision {decision.title!r}"
+            )
         return decisions
 
 

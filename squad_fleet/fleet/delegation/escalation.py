@@ -1,7 +1,6 @@
-"""Finds work that has been delegated back to a repository that it came from."""
+"""Refuses a delegation that would go round in a circle or on for too long, and tells HQ once."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from squad_fleet.core.errors import Refused, SquadError
@@ -22,72 +21,84 @@ from squad_fleet.github.models import Issue, IssueOrPull
 
 
 @dataclass(frozen=True)
-class DelegationLink:
-    """One delegation. Both issues go by the present names of their repositories."""
-
-    parent: IssueRef
-    child: IssueRef
-    relay: bool = False
-    """The child is only HQ passing the work on, so it does not count as a visit to HQ."""
-
-
-@dataclass(frozen=True)
 class Cycle:
+    """Work that has been delegated back to a repository that it came from."""
+
     issues: tuple[IssueRef, ...]
     """Each was delegated from the one before, and the last one's work went back to the first."""
 
     @property
     def repos(self) -> list[str]:
+        """The repositories on the way round, ending with the first again."""
         return [issue.repo for issue in (*self.issues, self.issues[0])]
 
     def __str__(self) -> str:
         return " → ".join(self.repos)
 
 
-def find_cycles(links: Iterable[DelegationLink]) -> list[Cycle]:
-    """For each issue whose work comes back to its repository, the shortest way round.
+@dataclass(frozen=True)
+class ChainStep:
+    """A squad that has had the work or is to get it, with its issue if there is one."""
 
-    Links join issues, not repositories: two squads that send each other unrelated work are
-    no cycle. Issues that wait for each other in a ring are reported once.
+    squad: str
+    repo: str
+    issue: IssueRef | None = None
+
+
+class ChainRefused(Refused):
+    """A delegation would close a cycle, or exceed `max_depth`. `key` identifies it at HQ."""
+
+    def __init__(self, kind: str, headline: str, path: list[ChainStep]) -> None:
+        names = " → ".join(step.squad for step in path)
+        repos = " → ".join(step.repo for step in path)
+        self.problem = f"{headline}: {names} ({repos})."
+        super().__init__(f"{self.problem} Do the work here, or let a person place it.")
+        self.title, self.path = f"{headline}: {names}", path
+        self.key = _chain_key(kind, [step.issue or step.repo for step in path[:-1]])
+
+
+def check_chain(
+    own: OwnSquad, parent: Issue | None, target: ChainStep, directory: SquadDirectory
+) -> None:
+    """Raise ChainRefused if the work of `parent` must not go on to `target`."""
+    path = _path_so_far(own, parent, directory)
+    for start, step in enumerate(path):
+        if same_repo(step.repo, target.repo):
+            raise ChainRefused("cycle", "Circular delegation", [*path[start:], target])
+    if len(path) > own.settings.max_depth:
+        headline = f"More than {own.settings.max_depth} delegations in a row"
+        raise ChainRefused("depth", headline, [*path, target])
+
+
+def escalate_refusal(own: OwnSquad, refusal: ChainRefused) -> Refused:
+    """Tell HQ of a refused chain, and return the error to raise.
+
+    The refusal stands even if telling HQ fails.
     """
-    children: dict[IssueRef, list[IssueRef]] = defaultdict(list)
-    relays: set[IssueRef] = set()
-    for link in sorted(links, key=lambda link: (_order(link.parent), _order(link.child))):
-        children[link.parent].append(link.child)
-        if link.relay:
-            relays.add(link.child)
-    cycles: dict[frozenset[IssueRef], Cycle] = {}
-    for start in children:
-        if start not in relays and (cycle := _way_back(start, children, relays)):
-            cycles.setdefault(frozenset(cycle.issues), cycle)
-    return list(cycles.values())
+    if own.hq is None:
+        return refusal
+    links = [(at.issue, own.github.urls.issue_url(at.issue)) for at in refusal.path if at.issue]
+    text = render("fleet", "chain", problem=refusal.problem, links=links)
+    about = [step.repo for step in refusal.path]
+    try:
+        issue = escalate(own.github, own.gate, own.hq, refusal.key, refusal.title, text, about)
+    except SquadError as error:
+        return Refused(f"{refusal} HQ has not been told: {error}")
+    return Refused(f"{refusal.problem} Escalated to HQ: {issue.url}")
 
 
-def _way_back(
-    start: IssueRef, children: Mapping[IssueRef, list[IssueRef]], relays: set[IssueRef]
-) -> Cycle | None:
-    paths: deque[tuple[IssueRef, ...]] = deque([(start,)])
-    seen = {start}
-    while paths:
-        path = paths.popleft()
-        for child in children.get(path[-1], ()):
-            if child not in relays and same_repo(child.repo, start.repo):
-                return Cycle(tuple(issue for issue in path if issue not in relays))
-            if child not in seen:
-                seen.add(child)
-                paths.append((*path, child))
-    return None
+def escalate_cycle(github: GitHub, gate: Gate, hq: str, cycle: Cycle) -> IssueOrPull:
+    """Tell HQ of a cycle that a poll found. It shares its issue with an earlier refusal of it."""
+    links = [(issue, github.urls.issue_url(issue)) for issue in cycle.issues]
+    text = render("fleet", "chain", problem=f"Circular delegation: {cycle}.", links=links)
+    key = _chain_key("cycle", cycle.issues)
+    return escalate(github, gate, hq, key, f"Circular delegation: {cycle}", text, cycle.repos)
 
 
-def _order(issue: IssueRef) -> tuple[str, int]:
-    return issue.repo.casefold(), issue.number
-
-
-# SEAM: Brings a problem before HQ, once.
 def escalate(
     github: GitHub, gate: Gate, hq: str, key: str, title: str, text: str, about: Iterable[str]
 ) -> IssueOrPull:
-    """The issue at HQ for `key`, even if it has been closed. `text` is Markdown.
+    """Ensure one issue at HQ for `key`, even if it has been closed. `text` is Markdown.
 
     `about` are the repositories that the text tells of: a public HQ learns nothing of private ones.
     """
@@ -105,15 +116,7 @@ def escalate(
             return error.issue
 
 
-def escalate_cycle(github: GitHub, gate: Gate, hq: str, cycle: Cycle) -> IssueOrPull:
-    """A cycle that was refused, and the same one made by hand later, share one issue."""
-    links = [(issue, github.urls.issue_url(issue)) for issue in cycle.issues]
-    text = render("fleet", "chain", problem=f"Circular delegation: {cycle}.", links=links)
-    key = chain_key("cycle", cycle.issues)
-    return escalate(github, gate, hq, key, f"Circular delegation: {cycle}", text, cycle.repos)
-
-
-def chain_key(problem: str, chain: Sequence[object]) -> str:
+def _chain_key(problem: str, chain: Sequence[object]) -> str:
     return " ".join([problem, *sorted(str(step).casefold() for step in chain)])
 
 
@@ -124,29 +127,12 @@ def _is_private(github: GitHub, repo: str) -> bool:
         return True
 
 
-# SEAM: Refuses a delegation that would go round in a circle, or on for too long.
-@dataclass(frozen=True)
-class ChainStep:
-    squad: str
-    repo: str
-    issue: IssueRef | None = None
-
-
-class ChainRefused(Refused):
-    def __init__(self, kind: str, headline: str, path: list[ChainStep]) -> None:
-        names, repos = (" → ".join(part) for part in zip(*map(_shown, path), strict=True))
-        self.problem = f"{headline}: {names} ({repos})."
-        super().__init__(f"{self.problem} Do the work here, or let a person place it.")
-        self.title, self.path = f"{headline}: {names}", path
-        self.key = chain_key(kind, [step.issue or step.repo for step in path[:-1]])
-
-
-def path_so_far(home: OwnSquad, parent: Issue | None, directory: SquadDirectory) -> list[ChainStep]:
-    """The squads that have had this work, ending with ours unless we only pass it on."""
+def _path_so_far(own: OwnSquad, parent: Issue | None, directory: SquadDirectory) -> list[ChainStep]:
+    """List the squads that have had this work, ending with ours unless we only pass it on."""
     if parent is None:
-        return [ChainStep(home.name, home.facts.name)]
-    hops = trace_chain(home.github, parent)
-    names = [hop.acknowledgement.sender for hop in hops if hop.acknowledgement] + [home.name]
+        return [ChainStep(own.name, own.repository.name)]
+    hops = trace_chain(own.github, parent)
+    names = [hop.acknowledgement.sender for hop in hops if hop.acknowledgement] + [own.name]
     steps = [
         ChainStep(name, hop.issue.ref.repo, hop.issue.ref)
         for name, hop in zip(names, hops, strict=True)
@@ -154,30 +140,3 @@ def path_so_far(home: OwnSquad, parent: Issue | None, directory: SquadDirectory)
     ]
     sender = parse_title(hops[0].issue.title).sender
     return [ChainStep(squad.name, squad.repo) for squad in directory.named(sender)[:1]] + steps
-
-
-def check_chain(home: OwnSquad, path: list[ChainStep], target: ChainStep) -> None:
-    for start, step in enumerate(path):
-        if same_repo(step.repo, target.repo):
-            raise ChainRefused("cycle", "Circular delegation", [*path[start:], target])
-    if len(path) > home.settings.max_depth:
-        headline = f"More than {home.settings.max_depth} delegations in a row"
-        raise ChainRefused("depth", headline, [*path, target])
-
-
-def escalate_refusal(home: OwnSquad, broken: ChainRefused) -> Refused:
-    """The same refusal, after HQ has been told. It stands even if telling HQ fails."""
-    if home.hq is None:
-        return broken
-    links = [(at.issue, home.github.urls.issue_url(at.issue)) for at in broken.path if at.issue]
-    text = render("fleet", "chain", problem=broken.problem, links=links)
-    about = [step.repo for step in broken.path]
-    try:
-        issue = escalate(home.github, home.gate, home.hq, broken.key, broken.title, text, about)
-    except SquadError as error:
-        return Refused(f"{broken} HQ has not been told: {error}")
-    return Refused(f"{broken.problem} Escalated to HQ: {issue.url}")
-
-
-def _shown(step: ChainStep) -> tuple[str, str]:
-    return step.squad, step.repo

@@ -1,6 +1,10 @@
-"""The record that a delegated issue carries. Anyone can write one, so it is only a claim."""
+"""The two records of a delegation: the child's envelope and the parent's acknowledgement.
+
+Anyone can write an envelope, so it is only a claim. The acknowledgement is the record that counts.
+"""
 
 import json
+import logging
 from hashlib import sha256
 from typing import Annotated, Literal
 
@@ -17,6 +21,11 @@ from squad_fleet.github.markers import Marker
 ENVELOPE_KIND = "delegation"
 ENVELOPE_VERSION = 1
 
+ACKNOWLEDGEMENT_KIND = "acknowledgement"
+ACKNOWLEDGEMENT_VERSION = 1
+
+_log = logging.getLogger(__name__)
+
 IssueRefField = Annotated[
     IssueRef, PlainValidator(lambda ref: IssueRef.parse(str(ref))), PlainSerializer(str, str)
 ]
@@ -31,8 +40,10 @@ class OriginAuthorization(ForeignFormat):
 
 
 class Envelope(ForeignFormat):
+    """The hidden first line of a delegated issue, which says where it came from."""
+
     key: str
-    """The same for the same request."""
+    """A digest of the request, by which a repeated command finds this issue."""
     sender: str
     origin: IssueRefField
     act: OriginAuthorization
@@ -46,39 +57,16 @@ class Envelope(ForeignFormat):
 
     @property
     def marker(self) -> Marker:
-        return Marker(
-            ENVELOPE_KIND, self.key, self.model_dump(mode="json", exclude={"key"}), ENVELOPE_VERSION
-        )
-
-
-def read_envelope(body: str) -> Envelope | None:
-    """None if there is none, or it is malformed. Raises BadInput for a newer version."""
-    if (marker := markers.read(body, ENVELOPE_KIND)) is None:
-        return None
-    try:
-        return Envelope.model_validate(
-            marker.no_newer_than(ENVELOPE_VERSION).data | {"key": marker.key}
-        )
-    except ValidationError:
-        return None
-
-
-def digest(*parts: object) -> str:
-    return sha256(json.dumps([str(part) for part in parts]).encode()).hexdigest()[:32]
-
-
-def text_digest(title: str, body: str) -> str:
-    return digest(title.strip(), body.replace("\r\n", "\n").strip())
-
-
-# SEAM: The comment by which a parent issue confirms a delegation. This is the record that counts.
-ACKNOWLEDGEMENT_KIND = "acknowledgement"
-ACKNOWLEDGEMENT_VERSION = 1
+        """The envelope as it is stored in the issue's body."""
+        data = self.model_dump(mode="json", exclude={"key"})
+        return Marker(ENVELOPE_KIND, self.key, data, ENVELOPE_VERSION)
 
 
 class Acknowledgement(ForeignFormat):
+    """The comment by which a parent issue confirms a delegation and follows its progress."""
+
     child: IssueRefField
-    """As it was named when it was opened."""
+    """The delegated issue, as it was named when it was opened."""
     request: str
     """The key of the child's envelope."""
     sender: str
@@ -86,47 +74,63 @@ class Acknowledgement(ForeignFormat):
     act: OriginAuthorization
     deadline: AwareDatetime
     digest: str
-    """Of the title and body that were sent."""
+    """The `text_digest` of the title and body that were sent."""
     tracking: bool = False
     """The parent exists only for this delegation, and is closed with it."""
     relay: bool = False
     state: str = "open"
-    """As the last poll saw it."""
+    """The child's state as the last poll saw it."""
     news: str = ""
-    """A digest of what that poll wrote below."""
+    """A digest of what that poll wrote in the comment."""
     escalated: bool = False
 
     @property
     def marker(self) -> Marker:
-        return Marker(
-            ACKNOWLEDGEMENT_KIND,
-            str(self.child).casefold(),
-            self.model_dump(mode="json"),
-            ACKNOWLEDGEMENT_VERSION,
-        )
+        """The acknowledgement as it is stored in the comment, one for each child."""
+        key, data = str(self.child).casefold(), self.model_dump(mode="json")
+        return Marker(ACKNOWLEDGEMENT_KIND, key, data, ACKNOWLEDGEMENT_VERSION)
+
+
+def read_envelope(body: str) -> Envelope | None:
+    """Read the envelope of an issue's body.
+
+    Returns None if there is none, or it is malformed. Raises BadInput for a newer version.
+    """
+    if marker := markers.read(body, ENVELOPE_KIND):
+        data = marker.no_newer_than(ENVELOPE_VERSION).data
+        try:
+            return Envelope.model_validate(data | {"key": marker.key})
+        except ValidationError as error:  # its text would quote the body
+            _log.debug("Ignored a malformed envelope with %d errors", error.error_count())
+    return None
 
 
 def read_acknowledgement(marker: Marker) -> Acknowledgement:
-    """Check the comment's author first."""
-    return validate(
-        Acknowledgement, marker.no_newer_than(ACKNOWLEDGEMENT_VERSION).data, "An acknowledgement"
-    )
+    """Validate a comment's marker. The caller must check the comment's author first."""
+    data = marker.no_newer_than(ACKNOWLEDGEMENT_VERSION).data
+    return validate(Acknowledgement, data, "An acknowledgement")
 
 
 def list_acknowledgements(github: GitHub, parent: IssueRef) -> list[Acknowledgement]:
-    """Those whose authors count, oldest first."""
-    return [
-        read_acknowledgement(marker)
-        for _, marker in comments.list_marked(
-            github, parent, ACKNOWLEDGEMENT_KIND, ACKNOWLEDGEMENT_VERSION
-        )
-    ]
+    """Fetch an issue's acknowledgements from trusted authors, oldest first."""
+    marked = comments.list_marked(github, parent, ACKNOWLEDGEMENT_KIND, ACKNOWLEDGEMENT_VERSION)
+    return [read_acknowledgement(marker) for _, marker in marked]
 
 
 def write_acknowledgement(
     github: GitHub, parent: IssueRef, acknowledgement: Acknowledgement, news: Markdown | None = None
 ) -> None:
-    """Without `news`, a comment that exists is left as it is."""
+    """Post or update the comment. Without `news`, one that exists is left as it is."""
     url = github.urls.issue_url(acknowledgement.child)
     text = render("fleet", "acknowledgement", it=acknowledgement, url=url, news=news)
     comments.upsert(github, parent, acknowledgement.marker, text, edit=news is not None)
+
+
+def digest(*parts: object) -> str:
+    """Hash the text of each part into a key. Keys are stored, so that text must never change."""
+    return sha256(json.dumps([str(part) for part in parts]).encode()).hexdigest()[:32]
+
+
+def text_digest(title: str, body: str) -> str:
+    """Hash an issue's title and body, ignoring the whitespace that GitHub may alter."""
+    return digest(title.strip(), body.replace("\r\n", "\n").strip())

@@ -1,4 +1,4 @@
-"""What a user asked to have sent to another squad, in a form that can wait for an approval."""
+"""What one squad asks of another: the request, its checked plan, and the text of the issue."""
 
 import re
 from dataclasses import dataclass
@@ -15,8 +15,12 @@ from squad_fleet.fleet.delegation.targets import TargetSquad
 from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.github.models import Issue, Repository
 
+_TITLE_LENGTH = 200
+
 
 class FleetCommand(StrictModel):
+    """What a user asked to send to another squad, in a form that can wait for an approval."""
+
     command: ClassVar[str]
 
     orgs: tuple[str, ...] = ()
@@ -26,14 +30,13 @@ class FleetCommand(StrictModel):
 
     @property
     def resume(self) -> dict[str, str]:
+        """What an approval stores, to run the command again once it is granted."""
         return {"fleet": self.command, "order": self.model_dump_json()}
 
 
-# SEAM: What one squad asks of another.
-_TITLE_LENGTH = 200
-
-
 class DelegationRequest(FleetCommand):
+    """Work to hand to another squad, before any check."""
+
     command = "delegate"
 
     squad: str
@@ -53,24 +56,27 @@ class DelegationRequest(FleetCommand):
 
     @property
     def summary(self) -> str:
+        """The first line of the text, shortened and without a squad's prefix."""
         first_line = labels.parse_title(self.text).text.partition("\n")[0]
         return shorten(first_line.strip(), _TITLE_LENGTH)
 
     @property
     def title(self) -> str:
-        return (
-            f"{labels.FROM_HQ_PREFIX if self.routed else labels.CROSS_SQUAD_PREFIX} {self.summary}"
-        )
+        """The title of the delegated issue."""
+        prefix = labels.FROM_HQ_PREFIX if self.routed else labels.CROSS_SQUAD_PREFIX
+        return f"{prefix} {self.summary}"
 
 
 @dataclass(frozen=True)
 class SharedDecision:
+    """One of our decisions, as a delegated issue quotes it."""
+
     title: str
     text: str
 
     @classmethod
     def for_others(cls, title: str, text: str) -> Self:
-        """Without the list of who else is affected, which is none of the receiver's business."""
+        """Leave out who else is affected, which is none of the receiver's business."""
         return cls(title, re.sub(r"(?im)^[-*+ \t]*affects[* ]*:.*\n?", "", text).strip())
 
 
@@ -80,6 +86,7 @@ class DelegationPlan:
 
     request: DelegationRequest
     key: str
+    """The same for the same request, so that a repeat finds what was sent."""
     target: TargetSquad | None
     """Who is to do the work; None if HQ is to choose."""
     receiver: Repository
@@ -91,54 +98,39 @@ class DelegationPlan:
 
     @property
     def squad(self) -> str:
+        """The name of who is to do the work, for use in a sentence."""
         return self.target.squad.name if self.target else "a squad that HQ chooses"
 
     @property
     def is_private(self) -> bool:
-        return self.receiver.private or bool(self.target and self.target.facts.private)
+        """Whether the work goes to a private repository, or by way of one."""
+        return self.receiver.private or bool(self.target and self.target.repository.private)
 
 
-# SEAM: The texts of a delegation.
 def request_text(
-    home: OwnSquad,
+    own: OwnSquad,
     plan: DelegationPlan,
     origin: IssueRef | None = None,
     deadline: datetime | None = None,
 ) -> str:
-    """Without `origin` and `deadline` it is a preview, which reads the same on any day."""
+    """Render the body of the delegated issue.
+
+    Without `origin` and `deadline` it is a preview, which reads the same on any day.
+    """
     return render(
         "fleet",
         "request",
-        home=home,
+        own=own,
         plan=plan,
         request=plan.request,
         origin=origin,
-        origin_url=origin and home.github.urls.issue_url(origin),
+        origin_url=origin and own.github.urls.issue_url(origin),
         deadline=deadline,
     )
 
 
-def preview_text(home: OwnSquad, plan: DelegationPlan) -> str:
-    text = request_text(home, plan, plan.parent.ref if plan.parent else None)
+def preview_text(own: OwnSquad, plan: DelegationPlan) -> str:
+    """Render the issue as a dry run shows it. An approval holds for exactly this text."""
+    text = request_text(own, plan, plan.parent.ref if plan.parent else None)
     heading = f"Issue in {plan.receiver.name}: {plan.request.title}"
     return f"{heading}\nLabels: {', '.join(plan.labels)}\n\n{text}"
-
-
-def is_withheld(home: OwnSquad, plan: DelegationPlan) -> bool:
-    """What is meant for a private repository is not repeated in public."""
-    return plan.is_private and not home.facts.private
-
-
-def receiver_name(home: OwnSquad, plan: DelegationPlan) -> str:
-    """For our own issue. A private squad's name is part of its private manifest."""
-    if plan.request.via_hq:
-        return "HQ"
-    return plan.receiver.name if is_withheld(home, plan) else plan.squad
-
-
-def tracking_issue_text(home: OwnSquad, plan: DelegationPlan) -> tuple[str, str]:
-    """Its title and text."""
-    if is_withheld(home, plan):
-        return "[delegated] Work for a private squad", render("fleet", "tracking", text="")
-    request = plan.request
-    return f"[delegated] {request.summary}", render("fleet", "tracking", text=request.text)

@@ -1,13 +1,14 @@
-"""Confirms with GitHub that a discovered squad is where it seems, and takes this kind of work."""
+"""Which squads can be sent work: the one that is named, those a model may choose, and our reach."""
 
 import json
+import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.files import read_text
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import same_repo
 from squad_fleet.core.text import shorten
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
@@ -20,43 +21,55 @@ from squad_fleet.github.labels import may_define
 from squad_fleet.github.models import Repository
 from squad_fleet.github.repositories import RepoFiles
 
+MAX_CANDIDATES = 25
+_MAX_CAPABILITIES = 12
+
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class TargetSquad:
+    """A discovered squad whose repository GitHub has confirmed."""
+
     squad: DiscoveredSquad
-    facts: Repository
+    repository: Repository
 
     @property
     def repo(self) -> str:
-        return self.facts.name
+        """The present name of its repository."""
+        return self.repository.name
 
     def require(self, kind: str) -> None:
-        """`kind` is `issues` or `prs`."""
+        """Raise Refused unless it takes this kind of work: `issues` or `prs`."""
         accepts = self.squad.manifest.accepts
         if kind not in accepts:
             raise Refused(
                 f"{self.squad.name} does not accept {kind}; its manifest lists "
                 f"{', '.join(accepts) or 'nothing'}. Ask its owners, or choose another squad."
             )
-        require_open(self.facts, kind)
+        require_open(self.repository, kind)
 
 
 def confirm_target(github: GitHub, squad: DiscoveredSquad, typed: str) -> TargetSquad:
-    """`typed` is what the user called it: naming the repository settles any doubt about it."""
-    facts = repositories.get(github, squad.repo)
+    """Confirm with GitHub that a squad is where its manifest says, and refresh a stale copy.
+
+    `typed` is what the user called it: naming the repository settles any doubt about it.
+    """
+    repository = repositories.get(github, squad.repo)
     if not (squad.is_copy or squad.misplaced):
-        return TargetSquad(squad, facts)
-    manifest = _published_manifest(github, facts.name) or squad.manifest
+        return TargetSquad(squad, repository)
+    manifest = _published_manifest(github, repository.name) or squad.manifest
     by_repository = "/" in typed and typed.strip().casefold() != squad.name.casefold()
-    if not by_repository and (doubt := _doubt(github, squad, manifest, facts)):
+    if not by_repository and (doubt := _doubt(github, squad, manifest, repository)):
         raise Refused(
-            f"The manifest of {squad.name} sends work to {facts.name}, but {doubt}. Correct its "
-            "contact.repo, or name the repository instead of the squad."
+            f"The manifest of {squad.name} sends work to {repository.name}, but {doubt}. "
+            "Correct its contact.repo, or name the repository instead of the squad."
         )
-    return TargetSquad(replace(squad, manifest=manifest), facts)
+    return TargetSquad(replace(squad, manifest=manifest), repository)
 
 
 def require_open(repository: Repository, kind: str = "issues") -> None:
+    """Raise Refused if the repository is archived, or has no issues when they are needed."""
     if repository.archived:
         raise Refused(f"{repository.name} is archived. Choose another squad.")
     if kind == "issues" and not repository.has_issues:
@@ -64,34 +77,30 @@ def require_open(repository: Repository, kind: str = "issues") -> None:
 
 
 def _published_manifest(github: GitHub, repo: str) -> SquadManifest | None:
-    try:
+    text = None
+    with suppressed(Forbidden, because="a token may have issues and not contents"):
         text = read_text(RepoFiles(github, repo), MANIFEST.path)
-    except Forbidden:  # a token may have issues and not contents
-        return None
     return None if text is None else MANIFEST.parse(text, f"{repo}/{MANIFEST.path}")
 
 
 def _doubt(
-    github: GitHub, squad: DiscoveredSquad, published: SquadManifest, facts: Repository
+    github: GitHub, squad: DiscoveredSquad, published: SquadManifest, repository: Repository
 ) -> str:
-    """A repository that was renamed is still the same one, so its id decides."""
-    if squad.home and squad.misplaced:
-        with suppress(NotFound):
-            if repositories.get(github, squad.home).id == facts.id:
+    """Say why this may be the wrong repository. A renamed one is the same, so its id decides."""
+    if squad.found_in and squad.misplaced:
+        with suppressed(NotFound, because="a repository that we cannot see is another one"):
+            if repositories.get(github, squad.found_in).id == repository.id:
                 return ""
-        return f"it was found in {squad.home}"
+        return f"it was found in {squad.found_in}"
     if published.name.casefold() != squad.name.casefold():
         return f"the squad there is {published.name}"
     return ""
 
 
-# SEAM: The squads that a model may be told of. Their manifests are other people's text.
-MAX_CANDIDATES = 25
-_MOST_CAPABILITIES = 12
-
-
 @dataclass(frozen=True)
 class DelegationCandidate:
+    """A squad that a model may be told of. Its manifest is other people's text, so is cut."""
+
     squad: DiscoveredSquad
     secret: bool
     """It is private and we are public, so its manifest is not ours to repeat."""
@@ -100,51 +109,51 @@ class DelegationCandidate:
         if self.secret:
             return json.dumps({"name": self.squad.repo})
         manifest = self.squad.manifest
-        facts = {
+        described = {
             "name": _bounded(manifest.name, 100),
             "repository": _bounded(self.squad.repo, 140),
             "description": _bounded(manifest.description, 200),
-            "capabilities": [_bounded(it, 40) for it in manifest.capabilities[:_MOST_CAPABILITIES]],
+            "capabilities": [_bounded(it, 40) for it in manifest.capabilities[:_MAX_CAPABILITIES]],
         }
-        return json.dumps(facts, ensure_ascii=False)
+        return json.dumps(described, ensure_ascii=False)
 
 
 def delegation_candidates(
-    home: OwnSquad, directory: SquadDirectory, task: str
+    own: OwnSquad, directory: SquadDirectory, task: str
 ) -> Iterator[DelegationCandidate]:
-    """Those that take issues from us; of too many, those whose capabilities the task names."""
-    github, words = home.github, task.casefold()
+    """Yield the squads that take our issues; of too many, those that fit the task best."""
+    github, words = own.github, task.casefold()
 
     def relevance(squad: DiscoveredSquad) -> int:
-        return sum(
-            it.casefold() in words for it in squad.manifest.capabilities[:_MOST_CAPABILITIES]
-        )
+        return sum(it.casefold() in words for it in squad.manifest.capabilities[:_MAX_CAPABILITIES])
 
     willing = [
         squad
         for squad in directory.squads
         if "issues" in squad.manifest.accepts
-        and not (squad.misplaced or same_repo(squad.repo, home.repo))
+        and not (squad.misplaced or same_repo(squad.repo, own.repo))
     ]
     for squad in sorted(willing, key=relevance, reverse=True)[:MAX_CANDIDATES]:
         try:
             if people.our_login(github, squad.repo) == people.ACTIONS_BOT:
                 github.host.progress("No squad can be asked without an App or SQUAD_FLEET_TOKEN.")
                 return
-            facts = repositories.get(github, squad.repo)
-        except (Forbidden, NotFound):
+            repository = repositories.get(github, squad.repo)
+        except (Forbidden, NotFound) as error:
+            _log.debug("Left out a squad that the token cannot reach: %r", error)
             continue
-        if home.may_name(facts, squad.repo):
-            yield DelegationCandidate(squad, home.is_secret(facts))
+        if own.may_name(repository, squad.repo):
+            yield DelegationCandidate(squad, own.is_secret(repository))
 
 
 def _bounded(text: str, limit: int) -> str:
     return shorten(one_line(text), limit)
 
 
-# SEAM: Tells whether our token can reach and label another squad's repository.
 @dataclass(frozen=True)
 class PeerCheck:
+    """Whether our token can send work to one squad, and what stands in the way."""
+
     squad: str
     repo: str
     ok: bool
@@ -152,10 +161,11 @@ class PeerCheck:
 
 
 def check_peer(github: GitHub, squad: str, repo: str) -> PeerCheck:
+    """Find out whether our token can reach and label another squad's repository."""
     try:
-        facts = repositories.get(github, repo)
-        require_open(facts)
-        obstacle = _obstacle_to_labelling(github, facts)
+        repository = repositories.get(github, repo)
+        require_open(repository)
+        obstacle = _obstacle_to_labelling(github, repository)
     except NotFound:
         obstacle = f"The token cannot reach {repo}. Check the name, or install the App there."
     except SquadError as error:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -14,10 +13,12 @@ from squad_fleet.fleet.formats import SquadManifest
 
 @dataclass(frozen=True)
 class DiscoveredSquad:
+    """A squad's manifest, and how we came by it."""
+
     manifest: SquadManifest
     source: str
     """`upstream`, `registry`, `fleet` or `org`."""
-    home: str | None = None
+    found_in: str | None = None
     """The repository in which the manifest was found, where that is known."""
     aliases: tuple[str, ...] = ()
     """What our own lists call it."""
@@ -26,19 +27,22 @@ class DiscoveredSquad:
 
     @property
     def name(self) -> str:
+        """The name that its manifest gives it."""
         return self.manifest.name
 
     @property
     def repo(self) -> str:
+        """The repository to which its manifest sends work."""
         return self.manifest.contact.repo
 
     @property
     def misplaced(self) -> bool:
-        """The manifest sends work elsewhere, as one copied by a fork or a template does."""
-        return self.home is not None and not same_repo(self.home, self.repo)
+        """Whether the manifest sends work elsewhere, as a fork's or a template's copy does."""
+        return self.found_in is not None and not same_repo(self.found_in, self.repo)
 
     @property
     def summary(self) -> dict[str, object]:
+        """The squad as `--json` shows it."""
         return {
             "name": self.name,
             "repo": self.repo,
@@ -54,41 +58,48 @@ class DiscoveredSquad:
 
 @dataclass(frozen=True)
 class SquadDirectory:
+    """The result of a discovery: the squads, and what went wrong on the way."""
+
     squads: list[DiscoveredSquad]
     problems: list[str] = field(default_factory=list)
     complete: bool = True
-    """False if a source could not be read, so that there may be more squads."""
+    """Whether every source could be read. If not, there may be more squads."""
 
     @classmethod
     def of(cls, found: Iterable[DiscoveredSquad], problems: list[str], complete: bool) -> Self:
-        """Each squad once, with a problem for each conflict between manifests."""
+        """Keep each squad once, and add a problem for each conflict between manifests."""
         found = list(found)
         conflicts = [_misplacement(squad) for squad in found if squad.misplaced]
         squads = _distinct(found)
         by_name = defaultdict(list)
         for squad in squads:
             by_name[squad.name.casefold()].append(squad)
-        conflicts += [_name_conflict(rivals) for rivals in by_name.values() if len(rivals) > 1]
+        conflicts += [
+            _name_conflict(namesakes) for namesakes in by_name.values() if len(namesakes) > 1
+        ]
         return cls(squads, list(dict.fromkeys(problems + conflicts)), complete)
 
     def having(self, capabilities: Iterable[str]) -> Self:
+        """Narrow it to the squads that have all of these capabilities."""
         wanted = {capability.strip().casefold() for capability in capabilities}
         able = [s for s in self.squads if wanted <= set(map(str.casefold, s.manifest.capabilities))]
         return replace(self, squads=able)
 
     def named(self, name: str) -> list[DiscoveredSquad]:
-        """By the manifest's name, else by repository, else by an alias."""
+        """List the squads that a name means: by manifest, else by repository, else by alias."""
         typed = name.strip().casefold()
         if not typed:
             return []
         if found := [squad for squad in self.squads if squad.name.casefold() == typed]:
             return found
-        with suppress(ValueError):
+        try:
             repo = parse_repo(name)
-            return [squad for squad in self.squads if same_repo(squad.repo, repo)]
-        return [squad for squad in self.squads if typed in map(str.casefold, squad.aliases)]
+        except ValueError:
+            return [squad for squad in self.squads if typed in map(str.casefold, squad.aliases)]
+        return [squad for squad in self.squads if same_repo(squad.repo, repo)]
 
     def find(self, name: str) -> DiscoveredSquad:
+        """Return the one squad that a name means, or raise an error that says why not."""
         found = self.named(name)
         if len({squad.repo.casefold() for squad in found}) > 1:
             raise Refused(f"{_name_conflict(found)} Name the repository instead of the squad.")
@@ -112,8 +123,10 @@ def _distinct(found: list[DiscoveredSquad]) -> list[DiscoveredSquad]:
 
 
 def _misplacement(squad: DiscoveredSquad) -> str:
-    return f"The manifest of {squad.name} is in {squad.home}, but its contact.repo is {squad.repo}."
+    name, found_in = squad.name, squad.found_in
+    return f"The manifest of {name} is in {found_in}, but its contact.repo is {squad.repo}."
 
 
-def _name_conflict(rivals: list[DiscoveredSquad]) -> str:
-    return f"{' and '.join(squad.repo for squad in rivals)} share the name {rivals[0].name}."
+def _name_conflict(namesakes: list[DiscoveredSquad]) -> str:
+    repos = " and ".join(squad.repo for squad in namesakes)
+    return f"{repos} share the name {namesakes[0].name}."

@@ -1,4 +1,4 @@
-"""Changes the entries of a list file, and keeps whatever else another tool wrote there."""
+"""Changes the entries of a list of squads, and keeps whatever else another tool wrote there."""
 
 import json
 import re
@@ -14,13 +14,35 @@ from squad_fleet.core.locks import lock_file, locked
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import slug, suggestion
 from squad_fleet.fleet.discovery.directory import SquadDirectory
-from squad_fleet.fleet.discovery.finder import Discovery, locate
+from squad_fleet.fleet.discovery.finder import Discovery
+from squad_fleet.fleet.discovery.locations import locate
 from squad_fleet.fleet.formats import REGISTRY, FileFormat, RegistryEntry, tidy_keys
 
 T = TypeVar("T")
 
 
+def add_peer(
+    host: Host, root: Path, discovery: Discovery, name: str, typed: str, *, central: bool
+) -> SquadDirectory:
+    """Add an entry to the registry, and return the squads that it leads to.
+
+    Nothing is added if it leads only to problems.
+    """
+    if not name.strip():
+        raise BadInput("The name is empty. Give the entry a name.")
+    location = locate(typed.strip(), host.cwd, host)
+    path = location.as_posix() if isinstance(location, Path) else location.name
+    if central or RegistryEntry(typed).is_registry:
+        path += f"/{REGISTRY.path}"
+    found = discovery.find_from_entry(RegistryEntry(path, name.strip()))
+    if found.problems and not found.squads:
+        raise (BadInput if found.complete else Unfinished)(found.problems[0])
+    add_entry(host, root, REGISTRY, {"name": name.strip(), "path": path}, "path")
+    return found
+
+
 def read_entries(host: Host, root: Path, listing: FileFormat[list[T]]) -> list[T]:
+    """Read the usable entries of a list, with a warning for each of the others."""
     text = read_text(Folder(root), listing.path) or ""
     entries, problems = listing.salvage(text) if text.strip() else ([], [])
     for problem in problems:
@@ -31,7 +53,7 @@ def read_entries(host: Host, root: Path, listing: FileFormat[list[T]]) -> list[T
 def add_entry(
     host: Host, root: Path, listing: FileFormat[Any], entry: dict[str, Any], *identity: str
 ) -> None:
-    """An entry of the same name may stay if it agrees on the `identity` keys."""
+    """Append an entry. One of the same name may stay if it agrees on the `identity` keys."""
     with _editing(host, root, listing) as entries:
         if (existing := tidy_keys(_named(entries, entry["name"]))) is None:
             entries.append(entry)
@@ -45,12 +67,13 @@ def add_entry(
 def update_entry(
     host: Host, root: Path, listing: FileFormat[Any], name: str, **values: str
 ) -> None:
+    """Set keys of the entry called `name`. Raises BadInput if there is none."""
     with _editing(host, root, listing) as entries:
         _required(entries, name, listing).update(values)
 
 
 def remove_entry(host: Host, root: Path, listing: FileFormat[Any], name: str) -> str:
-    """The name as the file had it."""
+    """Remove the entry called `name`, and return its name as the file had it."""
     with _editing(host, root, listing) as entries:
         entry = _required(entries, name, listing)
         entries.remove(entry)
@@ -59,14 +82,14 @@ def remove_entry(host: Host, root: Path, listing: FileFormat[Any], name: str) ->
 
 @contextmanager
 def _editing(host: Host, root: Path, listing: FileFormat[Any]) -> Iterator[list[Any]]:
-    """Yields the entries as they are in the file, and saves them if they were changed."""
+    """Yield the entries as they are in the file, and save them if they were changed."""
     with locked(lock_file(host.cache_dir / "locks" / f"{slug(listing.path)}.lock")):
         original = Folder(root).read(listing.path) or b""
         text = decode(original, listing.path).strip()
-        text = text or json.dumps({listing.entries: []} if listing.entries else [])
-        listing.salvage(text)
+        text = text or json.dumps({listing.list_key: []} if listing.list_key else [])
+        listing.salvage(text)  # refuses a file that is no list of this kind
         data = parse_json(text, listing.path)
-        yield tidy_keys(data)[listing.entries] if listing.entries else data
+        yield tidy_keys(data)[listing.list_key] if listing.list_key else data
         if data != parse_json(text, listing.path):
             write_file(root / listing.path, _in_the_style_of(original, data))
 
@@ -94,21 +117,3 @@ def _in_the_style_of(original: bytes, data: object) -> bytes:
     # Half of a surrogate pair, which JSON allows, goes back to the escape that it was read from.
     saved = text.encode(errors="backslashreplace")
     return saved.replace(b"\n", b"\r\n") if b"\r\n" in original else saved
-
-
-# SEAM: Adds a peer to the registry.
-def add_peer(
-    host: Host, root: Path, discovery: Discovery, name: str, typed: str, *, central: bool
-) -> SquadDirectory:
-    """The squads that the new entry leads to. Nothing is added if there are none."""
-    if not name.strip():
-        raise BadInput("The name is empty. Give the entry a name.")
-    place = locate(typed.strip(), host.cwd, host)
-    path = place.as_posix() if isinstance(place, Path) else place.name
-    if central or RegistryEntry(typed).is_registry:
-        path += f"/{REGISTRY.path}"
-    found = discovery.behind(RegistryEntry(path, name.strip()))
-    if found.problems and not found.squads:
-        raise (BadInput if found.complete else Unfinished)(found.problems[0])
-    add_entry(host, root, REGISTRY, {"name": name.strip(), "path": path}, "path")
-    return found

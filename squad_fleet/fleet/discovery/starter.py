@@ -1,4 +1,4 @@
-"""The first manifest of a project."""
+"""The first manifest of a project, from its languages and any `squad.config.ts`."""
 
 import json
 import re
@@ -36,7 +36,7 @@ _TOKEN = re.compile(
 
 
 def starter_manifest(files: Files, repo: str, paths: list[str]) -> str:
-    """The text of `.squad/manifest.json`. `paths` are the files that git tracks."""
+    """Write the text of `.squad/manifest.json`. `paths` are the files that git tracks."""
     manifest: dict[str, Any] = {
         "name": repo.partition("/")[2],
         "version": "1.0.0",
@@ -60,7 +60,7 @@ def _languages(paths: list[str]) -> list[str]:
 
 
 def _manifest_block(source: str) -> str | None:
-    """The braces after `manifest:`, found outside comments and strings, as JSON5."""
+    """Extract the braces after `manifest:`, outside comments and strings, as JSON5."""
     start, depth = None, 0
     for token in _TOKEN.finditer(source):
         if start is None:

@@ -11,9 +11,9 @@ from squad_fleet.core.files import write_file
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import suggestion
 from squad_fleet.fleet.discovery import lists
-from squad_fleet.fleet.discovery.finder import (
-    CLONES,
-    Discovery,
+from squad_fleet.fleet.discovery.finder import Discovery
+from squad_fleet.fleet.discovery.locations import (
+    CLONES_FOLDER,
     clone_path,
     existing_folder,
     github_repo,
@@ -29,11 +29,14 @@ _PROTOCOLS = "https:http:ssh:git:file"
 
 @dataclass(frozen=True)
 class UpstreamSync:
+    """The outcome of refreshing one upstream."""
+
     name: str
     problem: str | None
 
 
 def add_upstream(host: Host, root: Path, typed: str, name: str, ref: str) -> Upstream:
+    """List a folder, repository or export as an upstream. Git outside GitHub is cloned at once."""
     host.secrets.refuse(typed, "The source")
     kind, source = _classify(typed.strip(), host)
     if ref and (kind != "git" or not re.fullmatch(r"\w[\w./-]*", ref, re.ASCII)):
@@ -46,14 +49,15 @@ def add_upstream(host: Host, root: Path, typed: str, name: str, ref: str) -> Ups
     times = {"added_at": _now(host), "last_synced": None}
     lists.add_entry(host, root, UPSTREAMS, entry | times, "source", "ref")
     if kind == "git" and not github_repo(source, host) and not clone.exists():
-        _fetch(host, root, upstream)
+        _clone(host, root, upstream)
         lists.update_entry(host, root, UPSTREAMS, name, last_synced=_now(host))
     return upstream
 
 
 def remove_upstream(host: Host, root: Path, name: str) -> str:
+    """Remove an upstream and our clone of it, and return its name as it was listed."""
     removed = lists.remove_entry(host, root, UPSTREAMS, name)
-    clones = root / CLONES
+    clones = root / CLONES_FOLDER
     if clones.resolve() == clones:  # never delete through a link
         for clone in clones.glob("*"):
             if clone.name == removed:
@@ -62,14 +66,13 @@ def remove_upstream(host: Host, root: Path, name: str) -> str:
 
 
 def sync_upstreams(host: Host, root: Path, discovery: Discovery, name: str) -> list[UpstreamSync]:
+    """Refresh the upstream called `name`, or all if it is empty. One failure stops no other."""
     upstreams = lists.read_entries(host, root, UPSTREAMS)
     chosen = [each for each in upstreams if name.strip().casefold() in {"", each.name.casefold()}]
     if name and not chosen:
         hint = suggestion(name, [each.name for each in upstreams])
         raise BadInput(f"{UPSTREAMS.path} has no entry called {name}.{hint}")
-    return [
-        UpstreamSync(upstream.name, _sync(host, root, discovery, upstream)) for upstream in chosen
-    ]
+    return [UpstreamSync(each.name, _sync(host, root, discovery, each)) for each in chosen]
 
 
 def _sync(host: Host, root: Path, discovery: Discovery, upstream: Upstream) -> str | None:
@@ -80,9 +83,9 @@ def _sync(host: Host, root: Path, discovery: Discovery, upstream: Upstream) -> s
         elif upstream.type == "git" and (
             clone_path(upstream.name, root).exists() or not github_repo(upstream.source, host)
         ):
-            _fetch(host, root, upstream)
-        elif not isinstance(place := locate_upstream(upstream, root, host), Path):
-            found = discovery.at("upstream", place)
+            _clone(host, root, upstream)
+        elif not isinstance(location := locate_upstream(upstream, root, host), Path):
+            found = discovery.find_at("upstream", location)
             if not found.squads:
                 return found.problems[0]
     except SquadError as error:
@@ -103,8 +106,8 @@ def _classify(typed: str, host: Host) -> tuple[str, str]:
     raise BadInput(f"{typed} is not a folder, a git URL, owner/name or an exported .json file.")
 
 
-def _fetch(host: Host, root: Path, upstream: Upstream) -> None:
-    """With the user's own git settings, as any clone of theirs. A failure keeps the old copy."""
+def _clone(host: Host, root: Path, upstream: Upstream) -> None:
+    """Clone afresh with the user's own git settings. A failure keeps the old copy."""
     clone = clone_path(upstream.name, root)
     if clone.resolve() != clone:
         raise BadInput(f"{clone} is behind a link. Replace the link with a folder.")

@@ -1,8 +1,8 @@
-"""Keeps our parent issues up to date with the work that they delegated."""
+"""Reads where delegated issues stand, and keeps our parent issues up to date with them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 
 from squad_fleet.core.errors import SquadError
@@ -14,9 +14,10 @@ from squad_fleet.fleet.delegation.escalation import escalate
 from squad_fleet.fleet.delegation.records import Acknowledgement, digest
 from squad_fleet.fleet.labels import CROSS_SQUAD, DELEGATED
 from squad_fleet.fleet.own_squad import OwnSquad
-from squad_fleet.fleet.polling.report import WAITING, Delegation, PollReport, delegation_state
+from squad_fleet.fleet.polling.report import WAITING, Delegation, DelegationState, PollReport
 from squad_fleet.github import comments, issues, tracking
 from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import Gone
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Issue
 from squad_fleet.github.tracking import TrackedIssue
@@ -25,111 +26,44 @@ AFTER_CLOSING = timedelta(days=14)
 """How long a closed parent is still followed, since its child may be reopened."""
 
 
-def update_parents(home: OwnSquad, report: PollReport) -> list[Delegation]:
-    """Fills in `report.delegations`, and returns those whose parents are open."""
-    parents = {issue.ref: issue for issue in _parents(home)}
-    found = read_delegations(home.github, dict.fromkeys(parents, False), report)
-    report.delegations = through_relays(home.github, found, report)
+def update_parents(own: OwnSquad, report: PollReport) -> list[Delegation]:
+    """Comment on, close and reopen our parent issues as their children change.
+
+    Fills in `report.delegations`, and returns those whose parents are open.
+    """
+    parents = {issue.ref: issue for issue in _parents(own)}
+    found = read_delegations(own.github, dict.fromkeys(parents, False), report)
+    report.delegations = through_relays(own.github, found, report)
     still_open, latest = [], report.by_parent
     for ref, every_child in groupby(report.delegations, key=lambda each: each.parent):
-        with report.noting(ref):
+        with report.recording_failures(ref):
             # This comes first: the comments below record that it has been done.
-            awaited = latest[ref] if _settle(home, parents[ref], latest[ref], report) else []
+            awaited = latest[ref] if _open_or_close(own, parents[ref], latest[ref], report) else []
             still_open += awaited
             for child in every_child:
-                _update(home, child, report, waiting=child in awaited)
+                _update_comment(own, child, report, waiting=child in awaited)
     return still_open
 
 
-def current_delegations(home: OwnSquad, report: PollReport) -> list[Delegation]:
-    """Reads only."""
-    return read_delegations(home.github, {issue.ref: False for issue in _parents(home)}, report)
+def current_delegations(own: OwnSquad, report: PollReport) -> list[Delegation]:
+    """Read where our delegations stand, without writing anything."""
+    return read_delegations(own.github, {issue.ref: False for issue in _parents(own)}, report)
 
 
-def _parents(home: OwnSquad) -> list[Issue]:
-    github, repo = home.github, home.facts.name
-    if not home.facts.has_issues:
-        return []
-    since = github.host.clock.now() - AFTER_CLOSING
-    closed = issues.list_issues(github, repo, "closed", labels=DELEGATED, sort="updated")
-    recent = takewhile(lambda issue: issue.updated_at >= since, closed)
-    found = [*issues.list_issues(github, repo, labels=DELEGATED), *recent]
-    return sorted(found, key=lambda issue: issue.number)
-
-
-def _settle(home: OwnSquad, parent: Issue, children: list[Delegation], report: PollReport) -> bool:
-    """Opens or closes an issue that exists only for its children. True if it is open now.
-
-    Only a change in a child does that, so a person who closes or reopens it has the last word.
-    """
-    before = {child.record.state for child in children}
-    now = {child.record.state if child.state == "unknown" else child.state for child in children}
-    if now == before or not any(child.record.tracking for child in children):
-        return parent.is_open
-    # A relay at HQ is somebody's child itself, and passes a refusal back.
-    endings = [{"completed"}, {"declined"}] if parent.has_label(CROSS_SQUAD) else [{"completed"}]
-    if parent.is_open and now in endings:
-        issues.close(home.github, parent, "completed" if "completed" in now else "not_planned")
-        report.news.append(f"Closed {parent.url}")
-        return False
-    if not parent.is_open and before in endings and now & WAITING:
-        issues.reopen(home.github, parent)
-        report.news.append(f"Reopened {parent.url}")
-        return True
-    return parent.is_open
-
-
-def _update(home: OwnSquad, delegation: Delegation, report: PollReport, *, waiting: bool) -> None:
-    record = delegation.record
-    if delegation.state == "unknown":
-        return
-    shown = delegation if home.facts.private else delegation.for_the_public()
-    changes: dict[str, object] = {"state": delegation.state}
-    if waiting and delegation.state == "overdue" and not record.escalated:
-        with report.noting(f"Escalating {shown.child}"):
-            report.news.append(f"Escalated {shown.child}: {_escalate(home, shown)}")
-            changes["escalated"] = True
-    news = _news(home, shown)
-    untouched = not record.news and delegation.state == "open" and shown.child == record.child
-    if not untouched:
-        changes["news"] = digest(news)
-    if (updated := record.model_copy(update=changes)) != record:
-        records.write_acknowledgement(home.github, delegation.parent, updated, news)
-        report.news.append(f"{shown.child} is {delegation.state.replace('_', ' ')}")
-
-
-def _news(home: OwnSquad, delegation: Delegation) -> Markdown:
-    moved = delegation.child != delegation.record.child
-    url = home.github.urls.issue_url(delegation.child)
-    return render("fleet", "news", it=delegation, url=url, moved=moved, ref=IssueRef.parse)
-
-
-def _escalate(home: OwnSquad, delegation: Delegation) -> str:
-    """Where it was raised: at HQ, or else in a new comment, which notifies where an edit won't."""
-    github, child = home.github, delegation.child
-    text = render("fleet", "overdue", it=delegation, url=github.urls.issue_url)
-    key = f"overdue {delegation.record.child}".casefold()
-    if home.hq is None:
-        marker = Marker("overdue", digest(key))
-        return comments.upsert(github, delegation.parent, marker, text, edit=False).url
-    about = [delegation.parent.repo, child.repo]
-    return escalate(github, home.gate, home.hq, key, f"{child} is overdue", text, about).url
-
-
-# SEAM: Reads what parent issues have acknowledged, and where each of those children stands.
 def read_delegations(
     github: GitHub, parents: Mapping[IssueRef, bool], report: PollReport
 ) -> list[Delegation]:
-    """`parents` says of each whether it is private.
+    """Read what these issues have acknowledged, and where each of those children stands.
 
-    Only a parent's word counts, so an envelope that a stranger wrote leads to nothing.
+    `parents` says of each whether it is private. Only a parent's word counts, so an envelope that a
+    stranger wrote leads to nothing.
     """
-    records = list(_records(github, parents, report))
-    children = dict(tracking.track(github, {record.child: None for _, record in records}))
+    acknowledged = list(_acknowledgements(github, parents, report))
+    children = dict(tracking.track(github, {record.child: None for _, record in acknowledged}))
     found = []
-    for parent, record in records:
+    for parent, record in acknowledged:
         child = children[record.child]
-        state, reason = delegation_state(child, record.deadline, github.host.clock.now())
+        state, reason = _state_of(child, record.deadline, github.host.clock.now())
         delegation = Delegation(parent, record, record.child, state, reason)
         if isinstance(child, TrackedIssue):
             delegation = _with_details(delegation, child)
@@ -140,7 +74,7 @@ def read_delegations(
 
 
 def through_relays(github: GitHub, found: list[Delegation], report: PollReport) -> list[Delegation]:
-    """What was sent by way of HQ is delivered by the pull requests of the squad that HQ chose."""
+    """Credit what was sent by way of HQ with the pull requests of the squad that HQ chose."""
     relays = {each.child: each.private for each in found if _is_finished_relay(each)}
     onward = read_delegations(github, relays, report)
 
@@ -153,15 +87,110 @@ def through_relays(github: GitHub, found: list[Delegation], report: PollReport) 
     return [delivered(each) if _is_finished_relay(each) else each for each in found]
 
 
-def _records(
+def _parents(own: OwnSquad) -> list[Issue]:
+    github, repo = own.github, own.repository.name
+    if not own.repository.has_issues:
+        return []
+    since = github.host.clock.now() - AFTER_CLOSING
+    closed = issues.list_issues(github, repo, "closed", labels=DELEGATED, sort="updated")
+    recent = takewhile(lambda issue: issue.updated_at >= since, closed)
+    found = [*issues.list_issues(github, repo, labels=DELEGATED), *recent]
+    return sorted(found, key=lambda issue: issue.number)
+
+
+def _open_or_close(
+    own: OwnSquad, parent: Issue, children: list[Delegation], report: PollReport
+) -> bool:
+    """Open or close an issue that exists only for its children. Returns whether it is open.
+
+    Only a change in a child does that, so a person who closes or reopens it has the last word.
+    """
+    before = {child.record.state for child in children}
+    now = {child.record.state if child.state == "unknown" else child.state for child in children}
+    if now == before or not any(child.record.tracking for child in children):
+        return parent.is_open
+    # A relay at HQ is somebody's child itself, and passes a refusal back.
+    endings = [{"completed"}, {"declined"}] if parent.has_label(CROSS_SQUAD) else [{"completed"}]
+    if parent.is_open and now in endings:
+        issues.close(own.github, parent, "completed" if "completed" in now else "not_planned")
+        report.news.append(f"Closed {parent.url}")
+        return False
+    if not parent.is_open and before in endings and now & WAITING:
+        issues.reopen(own.github, parent)
+        report.news.append(f"Reopened {parent.url}")
+        return True
+    return parent.is_open
+
+
+def _update_comment(
+    own: OwnSquad, delegation: Delegation, report: PollReport, *, waiting: bool
+) -> None:
+    record = delegation.record
+    if delegation.state == "unknown":
+        return
+    shown = delegation if own.repository.private else delegation.for_the_public()
+    changes: dict[str, object] = {"state": delegation.state}
+    if waiting and delegation.state == "overdue" and not record.escalated:
+        with report.recording_failures(f"Escalating {shown.child}"):
+            report.news.append(f"Escalated {shown.child}: {_escalate_overdue(own, shown)}")
+            changes["escalated"] = True
+    news = _render_news(own, shown)
+    untouched = not record.news and delegation.state == "open" and shown.child == record.child
+    if not untouched:
+        changes["news"] = digest(news)
+    if (updated := record.model_copy(update=changes)) != record:
+        records.write_acknowledgement(own.github, delegation.parent, updated, news)
+        report.news.append(f"{shown.child} is {delegation.state.replace('_', ' ')}")
+
+
+def _render_news(own: OwnSquad, delegation: Delegation) -> Markdown:
+    moved = delegation.child != delegation.record.child
+    url = own.github.urls.issue_url(delegation.child)
+    return render("fleet", "news", it=delegation, url=url, moved=moved, ref=IssueRef.parse)
+
+
+def _escalate_overdue(own: OwnSquad, delegation: Delegation) -> str:
+    """Tell HQ, or else add a comment, which notifies where an edit won't. Returns the URL."""
+    github, child = own.github, delegation.child
+    text = render("fleet", "overdue", it=delegation, url=github.urls.issue_url)
+    key = f"overdue {delegation.record.child}".casefold()
+    if own.hq is None:
+        marker = Marker("overdue", digest(key))
+        return comments.upsert(github, delegation.parent, marker, text, edit=False).url
+    about = [delegation.parent.repo, child.repo]
+    return escalate(github, own.gate, own.hq, key, f"{child} is overdue", text, about).url
+
+
+def _acknowledgements(
     github: GitHub, parents: Mapping[IssueRef, bool], report: PollReport
 ) -> Iterator[tuple[IssueRef, Acknowledgement]]:
     for parent, found in comments.markers_on(github, parents, records.ACKNOWLEDGEMENT_KIND):
         if isinstance(found, SquadError):
             report.failed(parent, found, private=parents[parent])
             continue
-        with report.noting(parent, private=parents[parent]):
+        with report.recording_failures(parent, private=parents[parent]):
             yield from [(parent, records.read_acknowledgement(marker)) for marker in found]
+
+
+def _state_of(
+    child: TrackedIssue | SquadError, deadline: datetime, now: datetime
+) -> tuple[DelegationState, str]:
+    if isinstance(child, Gone):
+        return "gone", "The issue was deleted, or moved out of sight."
+    if isinstance(child, SquadError):
+        return "unknown", ""
+    if child.closed_as not in {None, "completed"}:
+        return "declined", f"It was closed as {str(child.closed_as).replace('_', ' ')}."
+    proposed = [pull for pull in child.pulls if not pull.merged]
+    # Closing an issue delivers nothing while the squad's own pull request has yet to merge.
+    unmerged = len(proposed) == len(child.pulls) and any(not pull.from_fork for pull in proposed)
+    if child.closed_as and not unmerged:
+        return "completed", ""
+    if child.archived:
+        return "gone", "Its repository was archived."
+    if now > deadline:
+        return "overdue", ""
+    return "in_review" if proposed else "open", ""
 
 
 def _with_details(delegation: Delegation, child: TrackedIssue) -> Delegation:

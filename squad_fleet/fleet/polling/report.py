@@ -1,4 +1,4 @@
-"""What the state of a delegated issue means for the one who waits for it."""
+"""What one pass found. The terminal, the status file and the dashboard all show this."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from squad_fleet.core.repos import IssueRef, same_repo
 from squad_fleet.fleet.delegation.escalation import Cycle
 from squad_fleet.fleet.delegation.records import Acknowledgement
 from squad_fleet.fleet.settings import FleetSettings
-from squad_fleet.github.errors import BadCredentials, Gone, RateLimited
+from squad_fleet.github.errors import BadCredentials, RateLimited
 from squad_fleet.github.tracking import TrackedIssue
 
 DelegationState = Literal[
@@ -20,69 +20,53 @@ DelegationState = Literal[
 ]
 WAITING = {"open", "in_review", "overdue"}
 
+_WITHHELD = "A repository that may be private could not be polled. Run `squad poll` locally."
+
 
 @dataclass(frozen=True)
 class Delegation:
+    """An acknowledged delegation, and where its child stands now."""
+
     parent: IssueRef
     record: Acknowledgement
     child: IssueRef
-    """Where it is now."""
+    """Where the delegated issue is now, after any transfer."""
     state: DelegationState
     reason: str = ""
     """Why it is declined or gone."""
     merged: tuple[str, ...] = ()
     """The URLs of the pull requests that delivered it."""
     proposed: tuple[str, ...] = ()
-    """Those that are still open."""
+    """The URLs of its pull requests that are still open."""
     private: bool = True
     delegates: bool = False
     """The child is a parent in its turn."""
 
     def for_the_public(self) -> Self:
-        """The parent's comment names the repository that was asked, but must name no other."""
+        """Hide every repository of a private child but the one that was asked.
+
+        The parent's comment names that one already.
+        """
         if not self.private:
             return self
 
-        def there(urls: tuple[str, ...]) -> tuple[str, ...]:
+        def nameable(urls: tuple[str, ...]) -> tuple[str, ...]:
             asked = self.record.child.repo
             return tuple(url for url in urls if same_repo(IssueRef.parse(url).repo, asked))
 
-        merged, proposed = there(self.merged), there(self.proposed)
+        merged, proposed = nameable(self.merged), nameable(self.proposed)
         return replace(self, child=self.record.child, merged=merged, proposed=proposed)
-
-
-def delegation_state(
-    child: TrackedIssue | SquadError, deadline: datetime, now: datetime
-) -> tuple[DelegationState, str]:
-    if isinstance(child, Gone):
-        return "gone", "The issue was deleted, or moved out of sight."
-    if isinstance(child, SquadError):
-        return "unknown", ""
-    if child.closed_as not in {None, "completed"}:
-        return "declined", f"It was closed as {str(child.closed_as).replace('_', ' ')}."
-    proposed = [pull for pull in child.pulls if not pull.merged]
-    # Closing an issue delivers nothing while the squad's own pull request has yet to merge.
-    unmerged = len(proposed) == len(child.pulls) and any(not pull.from_fork for pull in proposed)
-    if child.closed_as and not unmerged:
-        return "completed", ""
-    if child.archived:
-        return "gone", "Its repository was archived."
-    if now > deadline:
-        return "overdue", ""
-    return "in_review" if proposed else "open", ""
-
-
-# SEAM: What one pass found. The terminal, the status file and the dashboard all show this.
-_WITHHELD = "A repository that may be private could not be polled. Run `squad poll` locally."
 
 
 @dataclass(frozen=True)
 class RepoStatus:
+    """What the survey found in one repository."""
+
     repo: str
     private: bool
-    """Also true where that could not be told."""
+    """Whether it is private, or may be."""
     issues: list[TrackedIssue] | None
-    """The open ones with a squad label; None if they are unknown."""
+    """Its open issues with a squad label; None if they are unknown."""
     archived: bool = False
 
 
@@ -98,16 +82,20 @@ class Wait:
 
 @dataclass(frozen=True)
 class PollProblem:
+    """A failure during the pass. If `private`, its text may name a private repository."""
+
     text: str
     private: bool = False
 
 
 @dataclass
 class PollReport:
+    """The findings of one pass, which each step adds to."""
+
     public: bool = True
-    """Whether our own repository is, or may be."""
+    """Whether our own repository is public, or may be."""
     delegations: list[Delegation] = field(default_factory=list)
-    """Our own."""
+    """What our own issues have delegated."""
     repos: list[RepoStatus] = field(default_factory=list)
     waits: list[Wait] = field(default_factory=list)
     cycles: list[Cycle] = field(default_factory=list)
@@ -116,6 +104,7 @@ class PollReport:
     """What this pass did, a line each."""
     complete: bool = True
     limited_until: datetime | None = None
+    """When the rate limit that cut this pass short ends."""
     withheld: int = 0
     """How many private repositories have been left out."""
 
@@ -129,11 +118,15 @@ class PollReport:
         return dict(grouped)
 
     def issues_of(self, repo: str) -> list[TrackedIssue] | None:
+        """Return a repository's open squad issues, or None if they were not read."""
         wanted = repo.casefold()
         return next((each.issues for each in self.repos if each.repo.casefold() == wanted), None)
 
     def failed(self, subject: object, error: SquadError, *, private: bool = False) -> None:
-        """A rate limit is one problem, however much it has cut short."""
+        """Record a failure. A rate limit is one problem, however much it has cut short.
+
+        Bad credentials are raised again, since nothing else can succeed.
+        """
         if isinstance(error, BadCredentials):
             raise error
         self.complete = False
@@ -145,15 +138,15 @@ class PollReport:
             self.problems.append(PollProblem(str(error)))
 
     @contextmanager
-    def noting(self, subject: object, *, private: bool = False) -> Iterator[None]:
-        """One failure does not keep the rest of the pass from happening."""
+    def recording_failures(self, subject: object, *, private: bool = False) -> Iterator[None]:
+        """Record a failure of the block, so that the rest of the pass still happens."""
         try:
             yield
         except SquadError as error:
             self.failed(subject, error, private=private)
 
     def shareable(self, settings: FleetSettings) -> Self:
-        """What may be left in our repository, its issues and its logs."""
+        """Reduce the report to what may be left in our repository, its issues and its logs."""
         if settings.show_private or not self.public:
             return self
         hidden = {wait.child for wait in self.waits if wait.private}

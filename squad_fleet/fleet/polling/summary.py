@@ -14,6 +14,7 @@ TerminalTable = tuple[list[str], list[list[object]]]
 
 
 def as_json(report: PollReport, urls: Addresses, counts: RequestCounts) -> dict[str, object]:
+    """Build the result of `squad poll --json`."""
     return {
         "delegations": [_delegation(each, urls) for each in report.delegations],
         "repos": list(map(_repo, report.repos)),
@@ -28,7 +29,7 @@ def as_json(report: PollReport, urls: Addresses, counts: RequestCounts) -> dict[
 
 
 def tables(report: PollReport, settings: FleetSettings) -> list[TerminalTable]:
-    """Those that have rows."""
+    """Build the tables of delegations and of issues, leaving out one that has no rows."""
     delegations: list[list[object]] = [
         [it.parent, it.child, it.state.replace("_", " "), it.reason or " ".join(it.merged)]
         for it in report.delegations
@@ -42,6 +43,7 @@ def tables(report: PollReport, settings: FleetSettings) -> list[TerminalTable]:
 
 
 def closing_lines(report: PollReport) -> list[str]:
+    """Write a line for each cycle, and one that counts what was read."""
     known = [status.issues for status in report.repos if status.issues is not None]
     counts = [counted(len(known), "repository", "repositories")]
     counts.append(counted(sum(map(len, known)), "open squad issue"))

@@ -1,13 +1,13 @@
-"""Which repositories make up the fleet, and in which order they are polled."""
+"""Which repositories make up the fleet, and their open squad issues."""
 
 import json
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from squad_fleet.core.files import write_file
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import owners
 from squad_fleet.fleet.delegation.records import digest
 from squad_fleet.fleet.discovery.finder import Discovery
@@ -20,39 +20,23 @@ from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited
 from squad_fleet.github.survey import IssueSurvey, RepoIssues
 
+_SQUAD_LABEL = re.compile(r"squad(?::.+|-ready)?", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class FleetMember:
+    """A repository to poll, and the name of its squad if a list gives one."""
+
     repo: str
     name: str
     private: bool = False
     """Whether to keep even its name to ourselves until GitHub has said that it is public."""
-    proof: str | None = None
+    required_file: str | None = None
     """The file that it must have to count as a squad."""
 
 
-def fleet_members(
-    home: OwnSquad, discovery: Discovery, orgs: Sequence[str], report: PollReport
-) -> list[FleetMember]:
-    """No manifest on GitHub is read for this, which would double the cost of a poll."""
-    on_disk, leads = discovery.unread()
-    report.problems += map(PollProblem, on_disk.problems)
-    report.complete &= on_disk.complete
-    found = [FleetMember(squad.home or squad.repo, squad.name) for squad in on_disk.squads]
-    # A central registry may be private, and so may the names in it.
-    found += [FleetMember(str(at.place), at.alias, private=at.source == "registry") for at in leads]
-    for org in owners(orgs):
-        with report.noting(f"org {org}"):
-            found += [
-                FleetMember(repo.name, "", repo.private, MANIFEST.path)
-                for repo in repositories.list_for_owner(home.github, org)
-                if not repo.archived
-            ]
-    return found
-
-
 class PollOrder:
-    """Those whom a rate limit cut off go first next time, so that nobody is always missed.
+    """The order of polling: those that a rate limit cut off go first, so none is always missed.
 
     The file holds only digests, as the cache of a public repository can be read by anyone.
     """
@@ -60,37 +44,57 @@ class PollOrder:
     def __init__(self, cache_dir: Path, repo: str) -> None:
         self._file = cache_dir / "poll" / f"missed-v1-{_digest(repo)}.json"
 
-    def order(self, repos: Iterable[str]) -> list[str]:
+    def sort(self, repos: Iterable[str]) -> list[str]:
+        """Put the repositories that the last pass missed first."""
         places: dict[str, int] = {}
-        with suppress(OSError, ValueError, TypeError):
+        with suppressed(OSError, ValueError, TypeError, because="any order will do"):
             places = {key: place for place, key in enumerate(json.loads(self._file.read_bytes()))}
         return sorted(repos, key=lambda repo: places.get(_digest(repo), len(places)))
 
     def remember(self, missed: Iterable[str]) -> None:
-        with suppress(OSError):
+        """Save which repositories this pass missed."""
+        with suppressed(OSError, because="the order is only a cache"):
             write_file(self._file, json.dumps([_digest(repo) for repo in missed]))
 
 
-def _digest(repo: str) -> str:
-    return digest(repo.casefold())
+def fleet_members(
+    own: OwnSquad, discovery: Discovery, orgs: Sequence[str], report: PollReport
+) -> list[FleetMember]:
+    """List the repositories of our lists and organisations.
 
-
-# SEAM: Collects the open squad issues of the fleet's repositories.
-_SQUAD_LABEL = re.compile(r"squad(?::.+|-ready)?", re.IGNORECASE)
+    No manifest on GitHub is read for this, which would double the cost of a poll.
+    """
+    on_disk, remote = discovery.find_local()
+    report.problems += map(PollProblem, on_disk.problems)
+    report.complete &= on_disk.complete
+    found = [FleetMember(squad.found_in or squad.repo, squad.name) for squad in on_disk.squads]
+    # A central registry may be private, and so may the names in it.
+    found += [FleetMember(str(it.location), it.alias, it.source == "registry") for it in remote]
+    for org in owners(orgs):
+        with report.recording_failures(f"org {org}"):
+            found += [
+                FleetMember(repo.name, "", repo.private, MANIFEST.path)
+                for repo in repositories.list_for_owner(own.github, org)
+                if not repo.archived
+            ]
+    return found
 
 
 def survey(
     github: GitHub,
     members: Iterable[FleetMember],
     report: PollReport,
-    turns: PollOrder | None = None,
+    poll_order: PollOrder | None = None,
 ) -> dict[str, str]:
-    """Adds to `report.repos`. Returns each repository's present name by what people call it."""
+    """Add each member's open squad issues to `report.repos`.
+
+    Returns each repository's present name, by each lower-case name that people call it.
+    """
     members = list(members)
     first = {member.repo.casefold(): member for member in reversed(members)}
     listed = [member.repo for member in members if first[member.repo.casefold()] is member]
-    order = turns.order(listed) if turns else listed
-    asked = {repo: first[repo.casefold()].proof for repo in order}
+    order = poll_order.sort(listed) if poll_order else listed
+    asked = {repo: first[repo.casefold()].required_file for repo in order}
     answers = dict(IssueSurvey(github, "squad", _is_squad_label).of(asked))
     statuses = {status.repo.casefold(): status for status in report.repos}
     for repo in listed:
@@ -101,13 +105,15 @@ def survey(
         elif answer.has_file:
             statuses[answer.repo.casefold()] = _status(answer)
     report.repos = [statuses[name] for name in sorted(statuses)]
-    if turns:
-        turns.remember(repo for repo in order if isinstance(answers[repo], RateLimited))
+    if poll_order:
+        poll_order.remember(repo for repo in order if isinstance(answers[repo], RateLimited))
     now = {repo.casefold(): it.repo for repo, it in answers.items() if isinstance(it, RepoIssues)}
-    return (
-        _names([replace(each, repo=now.get(each.repo.casefold(), each.repo)) for each in members])
-        | now
-    )
+    renamed = [replace(each, repo=now.get(each.repo.casefold(), each.repo)) for each in members]
+    return _names(renamed) | now
+
+
+def _digest(repo: str) -> str:
+    return digest(repo.casefold())
 
 
 def _is_squad_label(label: str) -> bool:

@@ -1,11 +1,12 @@
 """Who waits for whom, and where that goes round in a circle."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 from squad_fleet.core.repos import IssueRef, same_repo
-from squad_fleet.fleet.delegation.escalation import DelegationLink, find_cycles
+from squad_fleet.fleet.delegation.escalation import Cycle
 from squad_fleet.fleet.delegation.records import ENVELOPE_KIND
 from squad_fleet.fleet.labels import DELEGATED, parse_title
 from squad_fleet.fleet.polling.delegations import read_delegations
@@ -19,13 +20,30 @@ _REFERENCE = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class DelegationLink:
+    """One delegation. Both issues go by the present names of their repositories."""
+
+    parent: IssueRef
+    child: IssueRef
+    relay: bool = False
+    """The child is only HQ passing the work on, so it does not count as a visit to HQ."""
+
+
 def trace_waits(
-    github: GitHub, home: str, ours: list[Delegation], names: Mapping[str, str], report: PollReport
+    github: GitHub,
+    own_repo: str,
+    ours: list[Delegation],
+    names: Mapping[str, str],
+    report: PollReport,
 ) -> None:
-    """Fills in `report.waits` and `report.cycles`. `names` are those that `survey` returns."""
-    everything = [issue for status in report.repos for issue in status.issues or ()]
+    """Fill in `report.waits` and `report.cycles`, from delegations and from issues sent by hand.
+
+    `names` are those that `survey` returns.
+    """
+    open_issues = [issue for status in report.repos for issue in status.issues or ()]
     public = {status.repo.casefold() for status in report.repos if not status.private}
-    delegations = _with_those_of_others(github, home, ours, everything, report)
+    delegations = _follow_chains(github, own_repo, ours, open_issues, report)
     public |= {each.child.repo.casefold() for each in delegations if not each.private}
     links = []
 
@@ -37,8 +55,8 @@ def trace_waits(
         wait(each.parent.repo, each.child, each.state)
         links.append(DelegationLink(each.parent, each.child, each.record.relay))
     acknowledged = {each.child for each in delegations}
-    for issue in (issue for issue in everything if issue.ref not in acknowledged):
-        with report.noting(issue.ref, private=issue.private):
+    for issue in (issue for issue in open_issues if issue.ref not in acknowledged):
+        with report.recording_failures(issue.ref, private=issue.private):
             for sender, parent in _sent_by_hand(github, issue, names):
                 wait(sender, issue.ref, "in_review" if issue.pulls else "open")
                 links += [DelegationLink(parent, issue.ref)] if parent else []
@@ -46,23 +64,42 @@ def trace_waits(
     report.cycles = find_cycles(links)
 
 
-def _with_those_of_others(
+def find_cycles(links: Iterable[DelegationLink]) -> list[Cycle]:
+    """Find the shortest way round for each issue whose work comes back to its repository.
+
+    Links join issues, not repositories: two squads that send each other unrelated work are no
+    cycle. Issues that wait for each other in a ring are reported once.
+    """
+    children: dict[IssueRef, list[IssueRef]] = defaultdict(list)
+    relays: set[IssueRef] = set()
+    for link in sorted(links, key=lambda link: (_order(link.parent), _order(link.child))):
+        children[link.parent].append(link.child)
+        if link.relay:
+            relays.add(link.child)
+    cycles: dict[frozenset[IssueRef], Cycle] = {}
+    for start in children:
+        if start not in relays and (cycle := _way_back(start, children, relays)):
+            cycles.setdefault(frozenset(cycle.issues), cycle)
+    return list(cycles.values())
+
+
+def _follow_chains(
     github: GitHub,
-    home: str,
+    own_repo: str,
     ours: list[Delegation],
-    everything: list[TrackedIssue],
+    open_issues: list[TrackedIssue],
     report: PollReport,
 ) -> list[Delegation]:
-    """Chains are followed to their ends, also through repositories that we do not list."""
+    """Follow delegations to their ends, also through repositories that we do not list."""
     found, latest = list(ours), ours
-    parents = {issue.ref: issue.private for issue in everything if issue.has_label(DELEGATED)}
+    parents = {issue.ref: issue.private for issue in open_issues if issue.has_label(DELEGATED)}
     seen: set[IssueRef] = set()
     while True:
         parents |= {it.child: it.private for it in latest if it.delegates and it.state in WAITING}
         unread = {
             ref: private
             for ref, private in parents.items()
-            if ref not in seen and not same_repo(ref.repo, home)
+            if ref not in seen and not same_repo(ref.repo, own_repo)
         }
         if not unread:
             return found
@@ -73,7 +110,7 @@ def _with_those_of_others(
 def _sent_by_hand(
     github: GitHub, issue: TrackedIssue, names: Mapping[str, str]
 ) -> Iterator[tuple[str, IssueRef | None]]:
-    """The sender of an issue that has a squad's title but no envelope, and the issue it cites."""
+    """Yield the sender of an issue with a squad's title but no envelope, and the issue it cites."""
     title = parse_title(issue.title)
     if not title.from_a_squad or markers.read(issue.body, ENVELOPE_KIND):
         return
@@ -89,7 +126,27 @@ def _sent_by_hand(
 
 
 def _references(body: str, names: Mapping[str, str]) -> Iterator[IssueRef]:
-    """Only to repositories of the fleet: a link to some library's bug is no parent."""
+    """Yield the cited issues of the fleet's repositories: some library's bug is no parent."""
     for name, number in _REFERENCE.findall(body):
-        with suppress(KeyError):
-            yield IssueRef(names[name.casefold()], int(number))
+        if repo := names.get(name.casefold()):
+            yield IssueRef(repo, int(number))
+
+
+def _way_back(
+    start: IssueRef, children: Mapping[IssueRef, list[IssueRef]], relays: set[IssueRef]
+) -> Cycle | None:
+    paths: deque[tuple[IssueRef, ...]] = deque([(start,)])
+    seen = {start}
+    while paths:
+        path = paths.popleft()
+        for child in children.get(path[-1], ()):
+            if child not in relays and same_repo(child.repo, start.repo):
+                return Cycle(tuple(issue for issue in path if issue not in relays))
+            if child not in seen:
+                seen.add(child)
+                paths.append((*path, child))
+    return None
+
+
+def _order(issue: IssueRef) -> tuple[str, int]:
+    return issue.repo.casefold(), issue.number

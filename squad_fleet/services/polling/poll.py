@@ -90,7 +90,7 @@ def run_poll(
     home, report = fleet.own_squad(context), PollReport()
     with context.github.keeping_reserve(home.settings.rate_reserve):
         try:
-            report.public = not home.facts.private
+            report.public = not home.repository.private
         except BadInput:
             raise
         except SquadError as error:
@@ -101,7 +101,7 @@ def run_poll(
         )
         poll(home, context.root, listed if whole_fleet else None, report)
         if claim and context.in_repository:
-            with report.noting("Machines"):
+            with report.recording_failures("Machines"):
                 # The later steps keep this context: a watch runs on while its clone falls behind.
                 context = context.trusted()
                 report.news += claim(context, report)
@@ -118,5 +118,5 @@ def for_output(context: Context, report: PollReport) -> PollReport:
 
 def _run(steps: dict[str, PollStep], context: Context, report: PollReport) -> None:
     for name, step in steps.items():
-        with report.noting(name):
+        with report.recording_failures(name):
             report.news += step(context, report)

@@ -35,7 +35,7 @@ def recover_issues(context: Context, report: PollReport) -> Iterator[str]:
     prints = dict(tracking.activity_fingerprints(context.github, context.repo, branches))
     changed = {number for number, each in seen.items() if not each.is_quiet(prints.get(number))}
     for number in sorted(changed | _labelled(context, TRIGGER_LABEL) | _delegated(context, seen)):
-        with report.noting(f"#{number}"):
+        with report.recording_failures(f"#{number}"):
             lines = _look(context.trusted(), number)
             yield from lines or []
             if number in seen:
@@ -113,7 +113,7 @@ def start_tasks(context: TrustedContext, report: PollReport) -> Iterator[str]:
         elif isinstance(route, SquadError):
             report.failed(f"Task {name}", route)
         else:
-            with report.noting(f"Task {name}"):
+            with report.recording_failures(f"Task {name}"):
                 yield start_task_job(context, name, route)
 
 
@@ -125,7 +125,7 @@ def resume_parents(context: Context, report: PollReport) -> Iterator[str]:
     still_open = {issue.ref for issue in report.issues_of(context.repository.name) or []}
     for parent in filter(still_open.__contains__, report.by_parent):
         children = [each for each in report.delegations if each.parent == parent]
-        with report.noting(parent):
+        with report.recording_failures(parent):
             if _has_news(context, parent.number, children):
                 yield dispatch_issue(context, parent.number)
 
@@ -143,7 +143,7 @@ def _has_news(context: Context, issue: int, children: list[Delegation]) -> bool:
 # SEAM: Carries out approvals that no job has taken up.
 def resume_approved(context: Context, report: PollReport) -> Iterator[str]:
     for approved in overlooked_approvals(context):
-        with report.noting(f"The approved {approved.action}"):
+        with report.recording_failures(f"The approved {approved.action}"):
             if "fleet" in approved.details:
                 with suppress(AwaitingApproval):  # its content has changed, so it asks again
                     send_approved(context, approved.details)

@@ -38,10 +38,10 @@ def _claim(for_gpu: Machine | None, context: TrustedContext, report: PollReport)
     for path, error in claims.machines.queue.faulty.items():
         report.failed(path, BadInput(str(error).removeprefix(f"{path}: ")))
     for task in claims.machines.queue.pending():
-        with report.noting(f"Task {task.id}"):
+        with report.recording_failures(f"Task {task.id}"):
             yield from claims.take_task(task)
     for issue in report.issues_of(context.repo) or []:
-        with report.noting(issue.ref):
+        with report.recording_failures(issue.ref):
             yield from claims.take_issue(issue)
 
 

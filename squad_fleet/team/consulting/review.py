@@ -1,4 +1,4 @@
-"""The Tester's and the Scribe's review of a plan or a diff, and what their findings may do."""
+"""The Tester's and the Scribe's review of a plan or a diff, and its section in a plan file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -23,8 +23,11 @@ PART_CHARACTERS = 150_000
 MAX_CHARACTERS = 1_500_000
 _MATCHING_DECISIONS = 10
 
+REVIEW_SECTION = "Squad Review"
 
-class Remark(BaseModel):
+
+# One finding as the model gives it. A docstring on a result type would reach the model.
+class Remark(BaseModel):  # noqa: D101
     text: str = Field(min_length=1, description="What is wrong or missing, in a sentence or two.")
     blocker: bool = Field(default=False, description="A person should see this before going on.")
     contradicts: int | None = Field(
@@ -32,19 +35,25 @@ class Remark(BaseModel):
     )
 
 
-class Remarks(BaseModel):
+# A specialist's result for one part of the text.
+class Remarks(BaseModel):  # noqa: D101
     findings: list[Remark] = Field(description="Empty if you found nothing.")
 
 
 @dataclass(frozen=True)
 class ReviewFinding:
+    """One thing that is wrong or missing, with its citations checked."""
+
     text: str
     blocker: bool
     contradicts: str | None = None
+    """The headline of the recorded decision that the text goes against."""
 
 
 @dataclass(frozen=True)
 class Opinion:
+    """All that one specialist found. With `error`, some or all of the text went unreviewed."""
+
     name: str
     label: str
     findings: list[ReviewFinding] = field(default_factory=list)
@@ -53,6 +62,8 @@ class Opinion:
 
 @dataclass(frozen=True)
 class TeamReview:
+    """The Tester's view of the risks, and the Scribe's check against recorded decisions."""
+
     tester: Opinion
     scribe: Opinion
 
@@ -63,39 +74,40 @@ class TeamReview:
 
     @property
     def contradicts_a_decision(self) -> bool:
-        """The only thing that fails a review by itself: the Tester advises and never blocks."""
+        """Whether the review fails by itself. The Tester advises and never blocks."""
         return any(finding.contradicts for finding in self.scribe.findings)
 
     @property
     def markdown(self) -> str:
+        """The `## Squad Review` section."""
         return render("team", "review", opinions=[self.tester, self.scribe])
 
 
 def review(
-    panel: SpecialistRunner,
+    runner: SpecialistRunner,
     tester: SpecialistBriefing,
     scribe: SpecialistBriefing,
     decisions: Sequence[MemoryEntry],
     kind: Literal["plan", "diff"],
     text: str,
 ) -> TeamReview:
-    """A long text is reviewed in parts, so that none of it goes unseen."""
+    """Have both specialists review a text. A long one goes in parts, so that none goes unseen."""
     if len(text) > MAX_CHARACTERS:
         raise BadInput(f"The {kind} has over {MAX_CHARACTERS:,} characters. Review a part of it.")
     tasks = []
     for part in in_parts(text, PART_CHARACTERS):
-        shown = replace(scribe, decisions=_to_check(part, decisions))
+        shown = replace(scribe, decisions=_decisions_to_check(part, decisions))
         tasks.append((tester, prompt("team", "review_risks", kind=kind, text=part)))
         tasks.append((shown, prompt("team", "review_decisions", kind=kind, text=part)))
-    outcomes = list(zip((b for b, _ in tasks), panel.consult(tasks, Remarks), strict=True))
+    outcomes = list(zip((b for b, _ in tasks), runner.consult(tasks, Remarks), strict=True))
     return TeamReview(
-        _opinion(outcomes[0::2], decisions, keeps_record=False),
-        _opinion(outcomes[1::2], decisions, keeps_record=True),
+        _opinion(outcomes[0::2], decisions, is_scribe=False),
+        _opinion(outcomes[1::2], decisions, is_scribe=True),
     )
 
 
-def _to_check(text: str, decisions: Sequence[MemoryEntry]) -> list[MemoryEntry]:
-    """A contradiction need share no word with the decision, so the newest are shown as well."""
+def _decisions_to_check(text: str, decisions: Sequence[MemoryEntry]) -> list[MemoryEntry]:
+    """Choose matching decisions and the newest: a contradiction need share no word."""
     shown = [*search([text], decisions, _MATCHING_DECISIONS), *whole_history(decisions)]
     return list({(entry.date, entry.title or entry.text): entry for entry in shown}.values())
 
@@ -103,7 +115,7 @@ def _to_check(text: str, decisions: Sequence[MemoryEntry]) -> list[MemoryEntry]:
 def _opinion(
     outcomes: Sequence[tuple[SpecialistBriefing, Remarks | SquadError]],
     decisions: Sequence[MemoryEntry],
-    keeps_record: bool,
+    is_scribe: bool,
 ) -> Opinion:
     specialist = outcomes[0][0].specialist
     findings, error = [], None
@@ -112,30 +124,20 @@ def _opinion(
             error = str(outcome)
             continue
         for remark in outcome.findings:
-            text, _ = check_citations(
-                DECISION_MARKER_PATTERN.sub("", remark.text), [*specialist.history, *decisions]
-            )
-            finding = ReviewFinding(text, remark.blocker)
-            findings.append(_on_record(finding, remark, briefing) if keeps_record else finding)
+            unmarked = DECISION_MARKER_PATTERN.sub("", remark.text)
+            text, _ = check_citations(unmarked, [*specialist.history, *decisions])
+            if is_scribe:
+                # The Scribe never decides, so only a decision that was really made can block.
+                decision = dict(enumerate(briefing.decisions, 1)).get(remark.contradicts or 0)
+                headline = plain(decision.headline) if decision else None
+                findings.append(ReviewFinding(text, bool(decision), headline))
+            else:
+                findings.append(ReviewFinding(text, remark.blocker))
     return Opinion(specialist.name, specialist.label, findings, error)
 
 
-def _on_record(
-    finding: ReviewFinding, remark: Remark, briefing: SpecialistBriefing
-) -> ReviewFinding:
-    """The Scribe never decides: its blocker stands only on a decision that was really made."""
-    decision = dict(enumerate(briefing.decisions, 1)).get(remark.contradicts or 0)
-    return ReviewFinding(
-        finding.text, bool(decision), plain(decision.headline) if decision else None
-    )
-
-
-# SEAM: A plan file and its `## Squad Review` section.
-REVIEW_SECTION = "Squad Review"
-
-
 def read_plan(file: Path) -> str:
-    """Without an earlier review, which would sway the next."""
+    """Read a plan file without its earlier review, which would sway the next."""
     plan = _open(file)
     earlier = plan.section(REVIEW_SECTION)
     text = (plan.replaced(earlier, "") if earlier else plan).text.strip()
@@ -145,7 +147,10 @@ def read_plan(file: Path) -> str:
 
 
 def save_review(file: Path, review: str) -> None:
-    """Reads the plan again, since it may have been edited while the review ran."""
+    """Add the review to a plan file, in place of an earlier one.
+
+    The plan is read again, since it may have been edited while the review ran.
+    """
     plan = _open(file)
     earlier = plan.section(REVIEW_SECTION)
     write_file(file, (plan.replaced(earlier, review) if earlier else plan.appended(review)).data)

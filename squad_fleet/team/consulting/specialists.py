@@ -1,4 +1,4 @@
-"""Someone who can be consulted, and what they are told before they answer."""
+"""Specialists, what they are told before they answer, and running several at once."""
 
 import threading
 from collections.abc import Sequence
@@ -24,36 +24,43 @@ from squad_fleet.team.roster import TeamMember, TeamPosition
 
 RELATED_DECISIONS = 3
 
+MAX_CONCURRENT = 8
+
 
 @dataclass(frozen=True)
 class Specialist:
+    """Someone who can be consulted: a member of the team, or an agent of a SQUAD.md."""
+
     name: str
     role: str
     instructions: str
     model: str | None = None
     tools: Sequence[Tool] = ()
-    """Beside the read-only tools that everyone has."""
+    """Its own tools, beside the read-only ones that everyone has."""
     history: Sequence[MemoryEntry] = ()
-    seat: TeamPosition | None = None
+    position: TeamPosition | None = None
     tag: str = ""
     """Its tag on the memory server; without one, the server is not asked."""
     effort: str | None = None
     squad: str | None = None
-    """Set for an agent of a SQUAD.md."""
+    """The squad that it belongs to, if it is an agent of a SQUAD.md."""
     meter: Meter | None = None
-    """Its squad's, in place of the panel's."""
+    """That squad's meter, which replaces the runner's."""
 
     @property
     def label(self) -> str:
+        """The emoji, name and role that head its answers."""
         is_named_for_role = set(words(self.name).split()) <= set(words(self.role).split())
         if self.squad:
             return f"👤 {self.name}"
         title = self.role if is_named_for_role else f"{self.name} ({self.role})"
-        return f"{self.seat.emoji if self.seat else '👤'} {title}"
+        return f"{self.position.emoji if self.position else '👤'} {title}"
 
 
 @dataclass(frozen=True)
 class SpecialistBriefing:
+    """A specialist, with the history and the decisions that its prompt will show."""
+
     specialist: Specialist
     tier: LookupTier
     entries: Sequence[MemoryEntry]
@@ -61,7 +68,7 @@ class SpecialistBriefing:
 
 
 def specialist_for(member: TeamMember, knowledge: Knowledge) -> Specialist:
-    """This is what reads the member's charter and history."""
+    """Read a member's charter and history, to make a specialist of it."""
     charter = knowledge.team.charter(member)
     return Specialist(
         member.name,
@@ -69,7 +76,7 @@ def specialist_for(member: TeamMember, knowledge: Knowledge) -> Specialist:
         charter.text,
         charter.model,
         history=knowledge.history(member),
-        seat=member.seat,
+        position=member.position,
         tag=member.folder,
     )
 
@@ -80,18 +87,16 @@ def brief_specialist(
     decisions: Sequence[MemoryEntry],
     similar: Sequence[MemoryEntry],
 ) -> SpecialistBriefing:
+    """Choose what a specialist is shown for `queries`. `similar` is from the memory server."""
     tier, entries = look_up(queries, specialist.history, similar)
-    return SpecialistBriefing(
-        specialist, tier, entries, search(queries, decisions, RELATED_DECISIONS)
-    )
-
-
-# SEAM: Runs specialists at the same time, each in a conversation of its own.
-MAX_CONCURRENT = 8
+    related = search(queries, decisions, RELATED_DECISIONS)
+    return SpecialistBriefing(specialist, tier, entries, related)
 
 
 @dataclass(frozen=True)
 class SpecialistRunner:
+    """Runs specialists at the same time, each in a conversation of its own."""
+
     host: Host
     settings: ModelSettings
     model: Model
@@ -102,13 +107,17 @@ class SpecialistRunner:
     def consult(
         self, tasks: Sequence[tuple[SpecialistBriefing, str]], result: type[ModelT]
     ) -> list[ModelT | SquadError]:
-        """In the order given. One's failure is its outcome, and spoils no other."""
+        """Give each specialist its task, and return the outcomes in the same order.
+
+        One's failure is its outcome, and spoils no other. If policy stopped them all, the first
+        refusal is raised.
+        """
         self.host.progress(f"Asking {', '.join(b.specialist.name for b, _ in tasks)}")
-        briefs = [self._brief(briefing, task, result) for briefing, task in tasks]
+        specs = [self._agent_spec(briefing, task, result) for briefing, task in tasks]
         meters = [briefing.specialist.meter or self.meter for briefing, _ in tasks]
         with ThreadPoolExecutor(MAX_CONCURRENT) as pool:
             try:
-                outcomes = list(pool.map(self._outcome, briefs, meters))
+                outcomes = list(pool.map(self._outcome, specs, meters))
             except BaseException:
                 self._interrupted.set()
                 raise
@@ -117,13 +126,13 @@ class SpecialistRunner:
             raise stopped[0]
         return outcomes
 
-    def _outcome(self, brief: AgentSpec[ModelT], meter: Meter) -> ModelT | SquadError:
+    def _outcome(self, spec: AgentSpec[ModelT], meter: Meter) -> ModelT | SquadError:
         try:
-            return run_agent(self.model, meter, brief)
+            return run_agent(self.model, meter, spec)
         except SquadError as error:
             return error
 
-    def _brief(
+    def _agent_spec(
         self, briefing: SpecialistBriefing, task: str, result: type[ModelT]
     ) -> AgentSpec[ModelT]:
         specialist, redact = briefing.specialist, self.host.secrets.redact
@@ -139,7 +148,7 @@ class SpecialistRunner:
         )
 
     def _model_for(self, specialist: Specialist) -> str | None:
-        """The project's config outranks a charter's preference."""
+        """Choose the model. The project's config outranks a charter's preference."""
         chosen = {role_key(role): model for role, model in self.settings.models.items()}
         configured = chosen.get(role_key(specialist.name)) or chosen.get(role_key(specialist.role))
         return configured or specialist.model

@@ -1,4 +1,4 @@
-"""A Markdown file that belongs to the user: edited by line, and otherwise kept byte for byte."""
+"""Adds to a history or a decisions log, in the dialect that the file uses and without repeats."""
 
 import re
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from squad_fleet.core.files import decode
 from squad_fleet.core.markdown import words
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import shorten
+from squad_fleet.team.memory.decisions import decision_entry
 from squad_fleet.team.memory.entries import (
     DATE,
     OutlineBlock,
@@ -19,24 +20,31 @@ from squad_fleet.team.memory.entries import (
     starts_entry,
     strip_bullet,
 )
-from squad_fleet.team.memory.learnings import TeamLearning, decision_entry
+from squad_fleet.team.memory.learnings import TeamLearning
+
+_LABEL = re.compile(r"\*\*[^*]{1,30}(?::\*\*|\*\*:)")
 
 
 @dataclass(frozen=True)
 class MarkdownFile:
+    """A file that belongs to the user: edited by line, and otherwise kept byte for byte."""
+
     data: bytes
     name: str
+    """What an error calls the file."""
 
     @cached_property
     def text(self) -> str:
+        """The decoded content."""
         return decode(self.data, self.name)
 
     @cached_property
     def blocks(self) -> list[OutlineBlock]:
+        """The content, cut at its headings."""
         return outline(self.text)
 
     def section(self, title: str) -> range | None:
-        """The lines of the last second-level section with this title."""
+        """Find the lines of the last second-level section with this title."""
         tops = [block for block in self.blocks if block.level in {1, 2}]
         ends = [block.line for block in tops[1:]] + [len(self._lines)]
         spans = (
@@ -47,10 +55,11 @@ class MarkdownFile:
         return next(spans, None)
 
     def appended(self, text: str, *, joined: bool = False) -> "MarkdownFile":
-        """After a blank line, unless it is `joined` to the last one."""
+        """Return a copy that ends with `text`, after a blank line unless it is `joined`."""
         return self.replaced(range(len(self._lines), len(self._lines)), text, joined=joined)
 
     def replaced(self, lines: range, text: str, *, joined: bool = False) -> "MarkdownFile":
+        """Return a copy with `text` in place of `lines`, in the file's own line endings."""
         above, below = self._lines[: lines.start], self._lines[lines.stop :]
         newline = found[0] if (found := re.search(rb"\r\n|\r|\n", self.data)) else b"\n"
         gap = b""
@@ -65,22 +74,20 @@ class MarkdownFile:
         return self.data.splitlines(keepends=True)
 
 
-# SEAM: Adds to a history or a decisions log, in the dialect that the file uses and without
-# SEAM: repeats.
-_LABEL = re.compile(r"\*\*[^*]{1,30}(?::\*\*|\*\*:)")
-
-
-def statements(document: MarkdownFile) -> set[str]:
-    """The fingerprint of every heading, line, bullet and paragraph, without a label before it."""
-    said = []
+def fingerprints_in(document: MarkdownFile) -> set[str]:
+    """Fingerprint every heading, line, bullet and paragraph, with and without its label."""
+    texts = []
     for block in document.blocks:
-        said += [block.title, *(text for text, _ in block.pieces())]
-        said += map(strip_bullet, block.lines)
-    return {fingerprint(form) for text in said for form in (text, _LABEL.sub("", text, count=1))}
+        texts += [block.title, *(text for text, _ in block.pieces())]
+        texts += map(strip_bullet, block.lines)
+    return {fingerprint(form) for text in texts for form in (text, _LABEL.sub("", text, count=1))}
 
 
-def with_bullets(document: MarkdownFile, day: str, texts: list[str]) -> MarkdownFile:
-    """Below `## <day>`, or below `### <day>` in a file that keeps its entries in `## Learnings`."""
+def append_bullets(document: MarkdownFile, day: str, texts: list[str]) -> MarkdownFile:
+    """Add bullets below a heading for the day.
+
+    That is `## <day>`, or `### <day>` in a file that keeps its entries in `## Learnings`.
+    """
     has_days = any(block.level == 2 and is_date(block.title) for block in document.blocks)
     section = None if has_days else document.section("Learnings")
     is_nested = bool(section) or (not has_days and _entry_level(document, default=2) == 3)
@@ -93,10 +100,11 @@ def with_bullets(document: MarkdownFile, day: str, texts: list[str]) -> Markdown
     return document.appended(added, joined=is_same_day)
 
 
-def with_decision(log: MarkdownFile, learning: TeamLearning) -> MarkdownFile:
+def append_decision(log: MarkdownFile, learning: TeamLearning) -> MarkdownFile:
+    """Add a learning to the log as a titled decision, or as a bullet if all others are."""
     entries = read_decision_log(log.text)
     if entries and not any(entry.title for entry in entries):
-        return with_bullets(log, learning.date, [learning.text])
+        return append_bullets(log, learning.date, [learning.text])
     block = render(
         "team",
         "decision",
@@ -110,21 +118,22 @@ def with_decision(log: MarkdownFile, learning: TeamLearning) -> MarkdownFile:
     return log.appended("#" * decision_level(log) + block.lstrip("#"))
 
 
-def with_block(log: MarkdownFile, block: str, today: str) -> MarkdownFile:
-    """`block` is a decision from the inbox. Its heading gets a date if it has none."""
+def append_inbox_decision(log: MarkdownFile, block: str, today: str) -> MarkdownFile:
+    """Add a decision from the inbox to the log. Its heading gets a date if it has none."""
     hashes, _, rest = block.partition(" ")
     day = "" if DATE.search(rest.partition("\n")[0]) else f"{decision_entry(block).date or today}: "
     return log.appended(f"{hashes} {day}{rest}")
 
 
-def has_block(log: MarkdownFile, block: str) -> bool:
-    """The same heading over other words is another decision."""
+def has_inbox_decision(log: MarkdownFile, block: str) -> bool:
+    """Tell whether the log holds a decision. Its heading over other words is another one."""
     entry = decision_entry(block)
     written = fingerprint("\n".join(f"{part.title}\n{part.body}" for part in log.blocks))
     return fingerprint(entry.title) in written and fingerprint(entry.text) in written
 
 
 def decision_level(log: MarkdownFile) -> int:
+    """Return the heading level at which the log writes its decisions."""
     return _entry_level(log, default=3)
 
 

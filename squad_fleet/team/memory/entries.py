@@ -1,6 +1,8 @@
-"""Cuts a Markdown log at its headings and bullets.
+"""Reads a history or a decisions log as entries, in whichever dialect it is written.
 
-Logs grow to megabytes and are read for every question, which a full parser is too slow for.
+An entry is a titled block with its subsections or, below a heading that only groups (a bare date,
+`Learnings`), each bullet or table row. Logs grow to megabytes and are read for every question, so
+they are cut by the line scanner, not by the full parser.
 """
 
 import re
@@ -13,6 +15,60 @@ from squad_fleet.core.text import shorten
 
 BULLET = re.compile(r" ?(?:[-*+]|\d{1,9}[.)])[ \t]+(?:\[[ xX]\] )?")
 _RULE = re.compile(r"(?:[-*_] ?){3,}")
+
+DATE = re.compile(r"(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)")
+_TIMESTAMP = re.compile(r"[(\[]?\d{4}-[\dX]{2}-[\dX]{2}(?:[T ]\d[\d:.+-]*Z?)?[)\]]?", re.IGNORECASE)
+_DATED_LINE = re.compile(rf"\W{{0,4}}{DATE.pattern}")
+_NUMBERED = re.compile(r"\W*(?:(?:ADR|DEC|AD|D|Decision)[- #]*\d|Decision\s*[:—–]\s*\S)", re.I)
+_BYLINE = re.compile(r"[-* ]*\*\*(?:by|author|agent|date|what|decided by|decision maker)\**:", re.I)
+_STATED_DATE = re.compile(r"(?:^[-*+ \t]{0,9}|\*\*)date[* ]{0,3}:(.*)", re.I | re.MULTILINE)
+_GROUP_TITLE = re.compile(
+    r"(?:(?:active|recent|archived?|older|past|team|squad|project|session) )*"
+    r"(?:decisions?(?= log)|decisions|learnings|history|updates|archive|sessions)(?: log)?"
+)
+_BACKGROUND_TITLE = re.compile(r"(?:project|core) context|governance|format|template")
+_SUBSECTION = re.compile(
+    r"(?:key )?(?:context|problem|decisions?|rationale|why|what|consequences|impact|status|summary"
+    r"|implementation|alternatives(?: considered)?|trade offs|outcome|references|next steps)"
+)
+_PLACEHOLDER = re.compile(
+    r"[\W_]*(?:(?:no|none|nothing)\b.{0,60}\byet(?:[.!_*)].{0,80})?|none|empty)?[\W_]{0,9}", re.I
+)
+
+
+@dataclass(slots=True)
+class MemoryEntry:
+    """One thing that was learned or decided."""
+
+    title: str
+    """The heading without its date. Empty for a bullet."""
+    text: str
+    date: str = ""
+    layer: str = "project"
+    is_background: bool = False
+    """Standing context, such as the stack: searched, but not counted as something learned."""
+
+    @property
+    def content(self) -> str:
+        """The title and the text, which is what a search looks through."""
+        return f"{self.title}\n{self.text}".strip()
+
+    @property
+    def shown(self) -> str:
+        """The entry as a prompt has it, led by its date and any layer but the project's."""
+        origin = "" if self.layer == "project" else f", {self.layer}"
+        return f"({self.date or 'undated'}{origin}) {self.content}".replace("\u200b", "")
+
+    @property
+    def headline(self) -> str:
+        """The first line of `shown`, shortened."""
+        return shorten(self.shown.partition("\n")[0], 160)
+
+    def field(self, name: str) -> str:
+        """Return the value of a line such as `**Affects:** web, api`, or an empty string."""
+        label = rf"^[-*+ \t]*{re.escape(name)}[* ]*:\**(.*)"
+        found = re.search(label, self.text, re.IGNORECASE | re.MULTILINE)
+        return found[1].strip() if found else ""
 
 
 @dataclass
@@ -28,10 +84,11 @@ class OutlineBlock:
 
     @property
     def body(self) -> str:
+        """The text below the heading."""
         return "\n".join(self.lines).strip()
 
     def pieces(self) -> Iterator[tuple[str, bool]]:
-        """Each top-level bullet and paragraph, and whether it is a bullet."""
+        """Yield each top-level bullet and paragraph, and whether it is a bullet."""
         piece: list[str] = []
         is_bullet, after_gap = False, True
         for line in self.lines:
@@ -46,6 +103,17 @@ class OutlineBlock:
             after_gap = not line
         if piece:
             yield "\n".join(piece).strip(), is_bullet
+
+
+def read_history(text: str, layer: str = "project") -> list[MemoryEntry]:
+    """Parse a member's `history.md`, with its background entries."""
+    return list(_entries(outline(text), layer, is_history=True))
+
+
+def read_decision_log(text: str, layer: str = "project") -> list[MemoryEntry]:
+    """Parse `decisions.md`, leaving out background such as its rules of governance."""
+    entries = _entries(outline(text), layer, is_history=False)
+    return [entry for entry in entries if not entry.is_background]
 
 
 def outline(text: str) -> list[OutlineBlock]:
@@ -64,7 +132,35 @@ def outline(text: str) -> list[OutlineBlock]:
     return blocks
 
 
+def titled_entry(
+    block: OutlineBlock, parts: list[OutlineBlock], layer: str, date: str = ""
+) -> MemoryEntry:
+    """Join a block and its subsections into one entry. `date` serves if it states none."""
+    below = (f"{'#' * part.level} {part.title}\n{part.body}" for part in parts)
+    text = "\n\n".join([block.body, *below]).strip()
+    stated = _STATED_DATE.search(text)
+    date = _date_in(block.title) or _date_in(stated[1] if stated else "") or date
+    return MemoryEntry(_strip_date(block.title), text, date, layer)
+
+
+def starts_entry(block: OutlineBlock) -> bool:
+    """Tell whether a block announces an entry: by a date, a number or a line like `**By:**`."""
+    has_byline = any(_BYLINE.match(line) for line in block.body.split("\n", 3)[:3])
+    return has_byline or bool(_TIMESTAMP.search(block.title) or _NUMBERED.match(block.title))
+
+
+def is_date(title: str) -> bool:
+    """Tell whether a heading holds a date and no other word."""
+    return bool(_TIMESTAMP.search(title)) and not words(_strip_date(title))
+
+
+def fingerprint(text: str) -> str:
+    """Normalise a text, so that differences of case, spacing and decoration vanish."""
+    return " ".join(re.sub(r"[\\`*#](?<!\w#)|\u200b", "", text.casefold()).split()).rstrip(".")
+
+
 def strip_bullet(line: str) -> str:
+    """Remove a line's indentation, list marker and check box."""
     line = line.strip()
     bullet = BULLET.match(line)
     return line[bullet.end() :] if bullet else line
@@ -77,98 +173,8 @@ def _blank_front_matter(lines: list[str]) -> list[str]:
     return lines
 
 
-# SEAM: Reads a history or a decisions log as entries, in whichever dialect it is written.  An
-# SEAM: entry is a titled block with its subsections or, below a heading that only groups (a bare
-# SEAM: date, `Learnings`), each bullet or table row.
-DATE = re.compile(r"(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)")
-_STAMP = re.compile(r"[(\[]?\d{4}-[\dX]{2}-[\dX]{2}(?:[T ]\d[\d:.+-]*Z?)?[)\]]?", re.IGNORECASE)
-_DATED_LINE = re.compile(rf"\W{{0,4}}{DATE.pattern}")
-_NUMBERED = re.compile(r"\W*(?:(?:ADR|DEC|AD|D|Decision)[- #]*\d|Decision\s*[:—–]\s*\S)", re.I)
-_SIGNED = re.compile(r"[-* ]*\*\*(?:by|author|agent|date|what|decided by|decision maker)\**:", re.I)
-_STATED_DATE = re.compile(r"(?:^[-*+ \t]{0,9}|\*\*)date[* ]{0,3}:(.*)", re.I | re.MULTILINE)
-_GROUP = re.compile(
-    r"(?:(?:active|recent|archived?|older|past|team|squad|project|session) )*"
-    r"(?:decisions?(?= log)|decisions|learnings|history|updates|archive|sessions)(?: log)?"
-)
-_BACKGROUND = re.compile(r"(?:project|core) context|governance|format|template")
-_PART = re.compile(
-    r"(?:key )?(?:context|problem|decisions?|rationale|why|what|consequences|impact|status|summary"
-    r"|implementation|alternatives(?: considered)?|trade offs|outcome|references|next steps)"
-)
-_PLACEHOLDER = re.compile(
-    r"[\W_]*(?:(?:no|none|nothing)\b.{0,60}\byet(?:[.!_*)].{0,80})?|none|empty)?[\W_]{0,9}", re.I
-)
-
-
-@dataclass(slots=True)
-class MemoryEntry:
-    title: str
-    """Without its date. Empty for a bullet."""
-    text: str
-    date: str = ""
-    layer: str = "project"
-    is_background: bool = False
-    """Standing context, such as the stack: searched, but not counted as something learned."""
-
-    @property
-    def content(self) -> str:
-        return f"{self.title}\n{self.text}".strip()
-
-    @property
-    def shown(self) -> str:
-        """As a prompt has it."""
-        origin = "" if self.layer == "project" else f", {self.layer}"
-        return f"({self.date or 'undated'}{origin}) {self.content}".replace("\u200b", "")
-
-    @property
-    def headline(self) -> str:
-        return shorten(self.shown.partition("\n")[0], 160)
-
-    def field(self, name: str) -> str:
-        """The value of a line such as `**Affects:** web, api`."""
-        label = rf"^[-*+ \t]*{re.escape(name)}[* ]*:\**(.*)"
-        found = re.search(label, self.text, re.IGNORECASE | re.MULTILINE)
-        return found[1].strip() if found else ""
-
-
-def read_history(text: str, layer: str = "project") -> list[MemoryEntry]:
-    return list(_entries(outline(text), layer, is_history=True))
-
-
-def read_decision_log(text: str, layer: str = "project") -> list[MemoryEntry]:
-    entries = _entries(outline(text), layer, is_history=False)
-    return [entry for entry in entries if not entry.is_background]
-
-
-def titled_entry(
-    block: OutlineBlock, parts: list[OutlineBlock], layer: str, date: str = ""
-) -> MemoryEntry:
-    below = (f"{'#' * part.level} {part.title}\n{part.body}" for part in parts)
-    entry = MemoryEntry(
-        strip_date(block.title), "\n\n".join([block.body, *below]).strip(), layer=layer
-    )
-    stated = _STATED_DATE.search(entry.text)
-    entry.date = _date_in(block.title) or _date_in(stated[1] if stated else "") or date
-    return entry
-
-
-def strip_date(title: str) -> str:
-    return _STAMP.sub("", title, count=1).strip(" :—–-*")
-
-
-def is_date(title: str) -> bool:
-    return bool(_STAMP.search(title)) and not words(strip_date(title))
-
-
-def fingerprint(text: str) -> str:
-    """Equal for two texts that differ only in case, spacing and decoration."""
-    return " ".join(re.sub(r"[\\`*#](?<!\w#)|\u200b", "", text.casefold()).split()).rstrip(".")
-
-
-def starts_entry(block: OutlineBlock) -> bool:
-    """Whether the block announces itself: by a date, a number, or a line such as `**By:**`."""
-    is_signed = any(_SIGNED.match(line) for line in block.body.split("\n", 3)[:3])
-    return is_signed or bool(_STAMP.search(block.title) or _NUMBERED.match(block.title))
+def _strip_date(title: str) -> str:
+    return _TIMESTAMP.sub("", title, count=1).strip(" :—–-*")
 
 
 def _entries(blocks: list[OutlineBlock], layer: str, *, is_history: bool) -> Iterator[MemoryEntry]:
@@ -178,8 +184,8 @@ def _entries(blocks: list[OutlineBlock], layer: str, *, is_history: bool) -> Ite
         if is_date(block.title) or block.level <= day.level:
             day = block if is_date(block.title) else OutlineBlock("", 0, 0)
         date = _date_in(day.title)
-        if _only_groups(blocks, index, is_history):
-            yield from _loose(block, layer, _date_in(block.title) or date, is_history)
+        if _is_group_heading(blocks, index, is_history):
+            yield from _entries_in_group(block, layer, _date_in(block.title) or date, is_history)
             index += 1
         else:
             end = _end_of_entry(blocks, index)
@@ -189,29 +195,29 @@ def _entries(blocks: list[OutlineBlock], layer: str, *, is_history: bool) -> Ite
             index = end
 
 
-def _only_groups(blocks: list[OutlineBlock], index: int, is_history: bool) -> bool:
+def _is_group_heading(blocks: list[OutlineBlock], index: int, is_history: bool) -> bool:
     block = blocks[index]
-    if block.level == 0 or _is_group(block) or words(block.title) == "context":
+    if block.level == 0 or _has_group_title(block) or words(block.title) == "context":
         return True
     if is_date(block.title):
-        return not _SIGNED.match(block.body)
+        return not _BYLINE.match(block.body)
     if is_history and block.level == index == 1:
         return True
     if is_history and block.level == 2 and all(bullet for _, bullet in block.pieces()):
-        return not _SIGNED.match(block.body)
+        return not _BYLINE.match(block.body)
     if starts_entry(block):
         return False
     following = blocks[index + 1 : index + 2]
     return (block.level == 1 and index == 1) or any(
         below.level > block.level
-        and (starts_entry(below) or not (block.body or _PART.fullmatch(words(below.title))))
+        and (starts_entry(below) or not (block.body or _SUBSECTION.fullmatch(words(below.title))))
         for below in following
     )
 
 
-def _is_group(block: OutlineBlock) -> bool:
+def _has_group_title(block: OutlineBlock) -> bool:
     title = words(block.title)
-    return bool(_GROUP.fullmatch(title) or _BACKGROUND.fullmatch(title))
+    return bool(_GROUP_TITLE.fullmatch(title) or _BACKGROUND_TITLE.fullmatch(title))
 
 
 def _end_of_entry(blocks: list[OutlineBlock], start: int) -> int:
@@ -224,23 +230,28 @@ def _end_of_entry(blocks: list[OutlineBlock], start: int) -> int:
             return index
         if block.level > level:
             continue
-        is_part = _PART.fullmatch(words(block.title))
+        is_part = _SUBSECTION.fullmatch(words(block.title))
         is_pasted = is_pasted or (block.level < level and bool(is_part))
-        if _is_group(block) or block.level == 1 or not (is_part or is_pasted):
+        if _has_group_title(block) or block.level == 1 or not (is_part or is_pasted):
             return index
     return len(blocks)
 
 
-def _loose(block: OutlineBlock, layer: str, date: str, is_history: bool) -> Iterator[MemoryEntry]:
+def _entries_in_group(
+    block: OutlineBlock, layer: str, date: str, is_history: bool
+) -> Iterator[MemoryEntry]:
     name = words(block.title)
-    is_background = bool(_BACKGROUND.fullmatch(name)) or name == "context"
-    title = "" if block.level < 2 or is_background or _is_group(block) else strip_date(block.title)
+    is_background = bool(_BACKGROUND_TITLE.fullmatch(name)) or name == "context"
+    title = (
+        ""
+        if block.level < 2 or is_background or _has_group_title(block)
+        else _strip_date(block.title)
+    )
     takes_prose = bool(date) or (is_history and block.level > 1)
     for text, is_bullet in block.pieces():
         if text.startswith("|") and (rows := list(_table_rows(text))):
-            yield from (
-                MemoryEntry(title, r, date or _date_in(r), layer, is_background) for r in rows
-            )
+            for row in rows:
+                yield MemoryEntry(title, row, date or _date_in(row), layer, is_background)
             continue
         is_entry = is_bullet or takes_prose or text.startswith("📌") or _DATED_LINE.match(text)
         if is_entry and text and (date or not _PLACEHOLDER.fullmatch(text)):

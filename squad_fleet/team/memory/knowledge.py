@@ -1,67 +1,71 @@
-"""All that a team knows: its own files, and the merged runs that are not folded into them yet."""
+"""All that a team knows, and the summary of it that `squad status` shows."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-from squad_fleet.team.memory.entries import MemoryEntry
-from squad_fleet.team.memory.learnings import TeamLearning, read_decisions, read_runs
+from squad_fleet.team.memory.decisions import read_decisions
+from squad_fleet.team.memory.entries import MemoryEntry, read_history
+from squad_fleet.team.memory.learnings import TeamLearning, read_runs
 from squad_fleet.team.roster import TeamMember, TeamPosition, name_key
 from squad_fleet.team.routing import QuestionRouter
 from squad_fleet.team.team import Team
 
+_ENGINEERS = (TeamPosition.BACKEND, TeamPosition.FRONTEND)
 # Whose knowledge each role of the pipeline draws on. The first also keeps what it learns.
+# A role need not be listed: it then goes by the subject of its task, and by the Lead.
 PIPELINE_POSITIONS = {
     "productowner": (TeamPosition.LEAD, TeamPosition.SCRIBE),
-    "architect": (TeamPosition.LEAD, TeamPosition.BACKEND, TeamPosition.FRONTEND),
-    "developer": (TeamPosition.BACKEND, TeamPosition.FRONTEND),
+    "architect": (TeamPosition.LEAD, *_ENGINEERS),
+    "developer": _ENGINEERS,
     "tester": (TeamPosition.TESTER,),
-    "reviewer": (
-        TeamPosition.LEAD,
-        TeamPosition.TESTER,
-        TeamPosition.BACKEND,
-        TeamPosition.FRONTEND,
-    ),
-    "peerreviewer": (
-        TeamPosition.LEAD,
-        TeamPosition.TESTER,
-        TeamPosition.BACKEND,
-        TeamPosition.FRONTEND,
-    ),
+    "reviewer": (TeamPosition.LEAD, TeamPosition.TESTER, *_ENGINEERS),
+    "peerreviewer": (TeamPosition.LEAD, TeamPosition.TESTER, *_ENGINEERS),
     "docwriter": (TeamPosition.SCRIBE,),
 }
 _GENERALISTS = {"developer", "reviewer", "peerreviewer", ""}
 
 
 class Knowledge:
+    """The team's histories and decisions, with those of merged runs that are not yet synced."""
+
     def __init__(self, team: Team) -> None:
         self.team = team
         self.router = QuestionRouter(team)
 
     @cached_property
     def runs(self) -> dict[str, list[TeamLearning]]:
+        """The learnings of each run file that waits for `squad sync`, by its path."""
         return read_runs(self.team.project)
 
     @cached_property
     def decisions(self) -> list[MemoryEntry]:
+        """The decisions of both layers, then those of the unsynced runs."""
         recorded = [entry for layer in self.team.layers for entry in read_decisions(layer)]
-        return recorded + [one.entry for one, _ in self._unfolded if self.is_decision(one)]
+        return recorded + [one.entry for one, _ in self._unsynced if self.is_decision(one)]
 
     def history(self, member: TeamMember) -> list[MemoryEntry]:
-        """The project's entries, oldest first, then the global ones."""
-        merged = [one.entry for one, keeper in self._unfolded if keeper == member]
-        return sorted(self.team.history(member) + merged, key=lambda e: e.layer != "project")
+        """Read a member's entries: the project's, oldest first, then the global ones."""
+        unsynced = [learning.entry for learning, owner in self._unsynced if owner == member]
+        entries = self.synced_history(member) + unsynced
+        return sorted(entries, key=lambda entry: entry.layer != "project")
+
+    def synced_history(self, member: TeamMember) -> list[MemoryEntry]:
+        """Read the member's history files alone, the project's first."""
+        texts = {layer.name: layer.read(member.history_path) or "" for layer in self.team.layers}
+        return [entry for name, text in texts.items() for entry in read_history(text, name)]
 
     def advisers(self, role: str) -> list[TeamMember]:
-        """The members whose knowledge a role of the pipeline draws on."""
-        return list(filter(None, map(self.team.seated, PIPELINE_POSITIONS.get(name_key(role), ()))))
+        """List the members whose knowledge a role of the pipeline draws on."""
+        positions = PIPELINE_POSITIONS.get(name_key(role), ())
+        return list(filter(None, map(self.team.member_in, positions)))
 
     def is_decision(self, learning: TeamLearning) -> bool:
-        """The Scribe never decides, so what it marks as a decision is only a note."""
+        """Tell whether a learning binds the team. The Scribe's never does: it is only a note."""
         speaker = self.team.named(learning.role)
-        return learning.is_decision and not (speaker and speaker.seat is TeamPosition.SCRIBE)
+        return learning.is_decision and not (speaker and speaker.position is TeamPosition.SCRIBE)
 
-    def keeper(self, learning: TeamLearning) -> TeamMember:
-        """In whose history it belongs. What a generalist learned goes by its subject."""
+    def owner(self, learning: TeamLearning) -> TeamMember:
+        """Choose in whose history a learning belongs. A generalist's goes by its subject."""
         named = self.team.named(learning.role)
         speaker = [named] if named and name_key(learning.role) in named.names else []
         usual = [*self.advisers(learning.role), *filter(None, [named])]
@@ -70,23 +74,27 @@ class Knowledge:
         return [*speaker, *by_subject, *usual, self.team.lead][0]
 
     @cached_property
-    def _unfolded(self) -> list[tuple[TeamLearning, TeamMember]]:
+    def _unsynced(self) -> list[tuple[TeamLearning, TeamMember]]:
         runs = self.runs.values() if self.team.members else ()
-        return [(one, self.keeper(one)) for run in runs for one in run]
+        return [(one, self.owner(one)) for run in runs for one in run]
 
 
-# SEAM: What `squad status` reports about the team.
 @dataclass(frozen=True)
 class MemberStatus:
+    """A member, and how much it has learned."""
+
     name: str
     role: str
     entries: int
     last: str | None
+    """The date of the newest entry."""
     layer: str
 
 
 @dataclass(frozen=True)
 class LayerStatus:
+    """A layer's folder, and whether it holds a roster."""
+
     name: str
     path: str
     has_team: bool
@@ -94,6 +102,8 @@ class LayerStatus:
 
 @dataclass(frozen=True)
 class TeamStatus:
+    """What `squad status` reports about the team. Its fields, at any depth, are `--json` keys."""
+
     agents: list[MemberStatus]
     layers: list[LayerStatus]
     decisions: int
@@ -101,10 +111,14 @@ class TeamStatus:
 
 
 def read_status(knowledge: Knowledge) -> TeamStatus:
+    """Count what the team knows, and check its routing."""
     team = knowledge.team
     return TeamStatus(
         [_member_status(member, knowledge) for member in team.members],
-        [LayerStatus(layer.name, layer.shown, layer.name in team.rosters) for layer in team.layers],
+        [
+            LayerStatus(layer.name, layer.display_path, layer.name in team.rosters)
+            for layer in team.layers
+        ],
         len(knowledge.decisions),
         knowledge.router.problems if team.members else [],
     )

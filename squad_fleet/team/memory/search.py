@@ -1,4 +1,7 @@
-"""Chooses what an agent is shown of its history: the first tier that suffices."""
+"""Chooses the few entries of the team's memory that a prompt gets.
+
+`look_up` does so for a specialist who is asked a question, and `recall` for a role of the pipeline.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,19 +23,32 @@ _BROAD_QUESTION = re.compile(
     r"(?i)\b(?:architect\w*|roadmap|overall|overview|big picture|strategy)\b"
 )
 
+MAX_RECALLED = 3
+_RECALL_CANDIDATES = 30
+# Any issue may say these, so they are no sign that it is about the same thing.
+_EVERYDAY_WORDS = """accept bug call case change check code create criteria current error example
+expect feat feature file fix function implement instead issue keep let line method missing name
+project py remove result return run see set show story support task test time two update user
+value"""
+
 
 class LookupTier(IntEnum):
-    SEMANTIC = 1
+    """The way in which a specialist's history was chosen."""
+
+    SEMANTIC = 1  # what the memory server found
     KEYWORDS = 2
     RECENT = 3
-    WHOLE = 4
-    CHARTER = 5
+    WHOLE = 4  # for a broad question that matches nothing
+    CHARTER = 5  # there is no history
 
 
 def look_up(
     queries: Sequence[str], history: Sequence[MemoryEntry], similar: Sequence[MemoryEntry] = ()
 ) -> tuple[LookupTier, list[MemoryEntry]]:
-    """`queries` is the question, then what came with it; `similar` is from the memory server."""
+    """Choose what a specialist is shown of its history, by the first tier that suffices.
+
+    `queries` is the question, then what came with it. `similar` is from the memory server.
+    """
     if len(similar) >= 2:
         return LookupTier.SEMANTIC, [excerpt(entry, queries[0]) for entry in similar[:MATCHES]]
     if matches := search(queries, history, MATCHES):
@@ -43,11 +59,34 @@ def look_up(
     recent = _last_lines([entry for entry in learned if entry.layer == learned[0].layer])
     if len(recent) < len(learned) and _BROAD_QUESTION.search(queries[0]):
         return LookupTier.WHOLE, whole_history(history)
-    return LookupTier.RECENT, _within_bounds(recent)[::-1]
+    return LookupTier.RECENT, _as_many_as_fit(recent)[::-1]
+
+
+def recall(knowledge: Knowledge, role: str, task: str, similar: Sequence[MemoryEntry]) -> list[str]:
+    """Choose the entries and decisions that bear on a role's task, as a prompt has them.
+
+    `similar` is from the memory server, and comes first if it has enough.
+    """
+    members = members_to_recall(knowledge, role, task)
+    histories = [entry for member in members for entry in knowledge.history(member)]
+    entries = [entry for entry in knowledge.decisions[::-1] + histories if not entry.is_background]
+    positions = rank(task, [entry.content for entry in entries], _RECALL_CANDIDATES)
+    related = _related(task, [entries[position] for position in positions])
+    chosen: dict[str, MemoryEntry] = {}
+    for entry in [*(similar[:2] if len(similar) >= 2 else []), *related]:
+        # A decision is also in the history of the member who keeps it.
+        chosen.setdefault(fingerprint(entry.field("What") or entry.content), entry)
+    return [excerpt(entry, task).shown for entry in list(chosen.values())[:MAX_RECALLED]]
+
+
+def members_to_recall(knowledge: Knowledge, role: str, task: str) -> list[TeamMember]:
+    """List whose histories a role draws on: its advisers, the task's owners and the Lead."""
+    routed = knowledge.router.matching(task)
+    return list(dict.fromkeys([*knowledge.advisers(role), *routed, knowledge.team.lead]))
 
 
 def search(queries: Sequence[str], entries: Sequence[MemoryEntry], limit: int) -> list[MemoryEntry]:
-    """The best matches of the first query that has any, the project's before the global ones."""
+    """Find the best matches of the first query that has any, the project's before global ones."""
     newest = _newest_first(entries)
     texts = [entry.content for entry in newest]
     for query in queries:
@@ -57,14 +96,13 @@ def search(queries: Sequence[str], entries: Sequence[MemoryEntry], limit: int) -
 
 
 def whole_history(entries: Sequence[MemoryEntry]) -> list[MemoryEntry]:
-    """Oldest first. If not all fit, the project's newest are kept."""
-    kept = _within_bounds(_newest_first(entries))
-    kept.reverse()
+    """Return all entries, oldest first. If not all fit, the project's newest are kept."""
+    kept = _as_many_as_fit(_newest_first(entries))[::-1]
     return sorted(kept, key=lambda entry: entry.layer != "project")
 
 
 def excerpt(entry: MemoryEntry, query: str) -> MemoryEntry:
-    """A long entry is cut down to its opening and the lines that match."""
+    """Cut a long entry down to its opening and the lines that match the query."""
     title = shorten(entry.title, 200)
     if len(entry.text) <= ENTRY_CHARACTERS:
         return replace(entry, title=title)
@@ -83,7 +121,7 @@ def _newest_first(entries: Sequence[MemoryEntry]) -> list[MemoryEntry]:
 
 
 def _last_lines(entries: list[MemoryEntry]) -> list[MemoryEntry]:
-    """The entries that reach into the last lines of the file, the last first."""
+    """Return the entries that reach into the last lines of the file, the last first."""
     last: list[MemoryEntry] = []
     room = RECENT_LINES
     for entry in reversed(entries):
@@ -94,7 +132,7 @@ def _last_lines(entries: list[MemoryEntry]) -> list[MemoryEntry]:
     return last
 
 
-def _within_bounds(entries: Iterable[MemoryEntry]) -> list[MemoryEntry]:
+def _as_many_as_fit(entries: Iterable[MemoryEntry]) -> list[MemoryEntry]:
     kept, room = [], HISTORY_CHARACTERS
     for entry in (excerpt(entry, "") for entry in entries):
         room -= len(entry.shown)
@@ -104,44 +142,15 @@ def _within_bounds(entries: Iterable[MemoryEntry]) -> list[MemoryEntry]:
     return kept
 
 
-# SEAM: The few entries and decisions that bear on a task of the pipeline.
-MAX_RECALLED = 3
-_CANDIDATES = 30
-# Any issue may say these, so they are no sign that it is about the same thing.
-_EVERYDAY = """accept bug call case change check code create criteria current error example expect
-feat feature file fix function implement instead issue keep let line method missing name project
-py remove result return run see set show story support task test time two update user value"""
-
-
-def members_to_recall(knowledge: Knowledge, role: str, task: str) -> list[TeamMember]:
-    routed = knowledge.router.matching(task)
-    return list(dict.fromkeys([*knowledge.advisers(role), *routed, knowledge.team.lead]))
-
-
-def recall(knowledge: Knowledge, role: str, task: str, similar: Sequence[MemoryEntry]) -> list[str]:
-    """`similar` is from the memory server, and comes first if it has enough."""
-    histories = [
-        e for member in members_to_recall(knowledge, role, task) for e in knowledge.history(member)
-    ]
-    entries = [entry for entry in knowledge.decisions[::-1] + histories if not entry.is_background]
-    positions = rank(task, [entry.content for entry in entries], _CANDIDATES)
-    related = _related(task, [entries[position] for position in positions])
-    chosen: dict[str, MemoryEntry] = {}
-    for entry in [*(similar[:2] if len(similar) >= 2 else []), *related]:
-        # A decision is also in the history of the member who keeps it.
-        chosen.setdefault(fingerprint(entry.field("What") or entry.content), entry)
-    return [excerpt(entry, task).shown for entry in list(chosen.values())[:MAX_RECALLED]]
-
-
 def _related(task: str, candidates: list[MemoryEntry]) -> list[MemoryEntry]:
-    """Those that share more words with the task than two texts of their length do by chance."""
+    """Keep those that share more words with the task than texts of their length do by chance."""
     headline = task.strip().partition("\n")[0]
-    everyday, title, body, *said = stems(
-        [_EVERYDAY, headline, task, *(e.content for e in candidates)]
+    everyday, title, body, *stemmed = stems(
+        [_EVERYDAY_WORDS, headline, task, *(e.content for e in candidates)]
     )
     title, body = title - everyday, body - everyday
     return [
         entry
-        for entry, words in zip(candidates, said, strict=True)
+        for entry, words in zip(candidates, stemmed, strict=True)
         if len(words & title) + len(words & body) >= 2 + len(words) * len(body) // 1000
     ]

@@ -16,13 +16,16 @@ from squad_fleet.core.parsers import parse_json
 from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.search import excerpt
 
-RELEVANT = 0.7
-_MOST_RESULTS = 50
+MIN_SCORE = 0.7
+_MAX_RESULTS = 50
 _QUERY_CHARACTERS = 2_000
 
 
 class MemoryConnection(Protocol):
-    def call(self, tool: str, arguments: dict[str, Any]) -> str: ...
+    """An open session with the memory server."""
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> str:
+        """Call one of the server's tools, and return the text of its answer."""
 
 
 class _Hit(BaseModel):
@@ -32,12 +35,10 @@ class _Hit(BaseModel):
     metadata: dict[str, Any] = {}
 
 
-class _Hits(RootModel[list[_Hit]]):
-    pass
-
-
 @dataclass(frozen=True)
 class MemoryServer:
+    """One project's entries on the server, tagged by agent."""
+
     connect: Callable[[], AbstractContextManager[MemoryConnection]]
     project: str
     receipts: Path
@@ -45,7 +46,10 @@ class MemoryServer:
     host: Host
 
     def similar(self, question: str, agents: Sequence[str]) -> dict[str, list[MemoryEntry]]:
-        """For each agent, best first. A failure is reported, and the next tier takes over."""
+        """Find each agent's entries that resemble the question, best first.
+
+        A failure is reported and nothing is returned, so that the next tier takes over.
+        """
         try:
             with self.connect() as server:
                 return {agent: self._search(server, question, agent) for agent in agents}
@@ -54,7 +58,7 @@ class MemoryServer:
             return {}
 
     def save(self, entries: Mapping[str, Sequence[MemoryEntry]]) -> int:
-        """Ensures that it holds each agent's entries, and says how many it lacked."""
+        """Ensure that the server holds each agent's entries, and return how many it lacked."""
         held = set(self.receipts.read_text().split()) if self.receipts.exists() else set()
         waiting = {
             sha256(f"{agent}\n{entry.content}".encode()).hexdigest()[:24]: (agent, entry)
@@ -80,19 +84,19 @@ class MemoryServer:
         content = excerpt(entry, "").content
         if any(held.text == content for held in self._search(server, content, agent)):
             return False
-        facts = {"content": content, "tags": self._tags(agent), "metadata": {"date": entry.date}}
-        server.call("save_memory", facts)
+        memory = {"content": content, "tags": self._tags(agent), "metadata": {"date": entry.date}}
+        server.call("save_memory", memory)
         return True
 
     def _search(self, server: MemoryConnection, question: str, agent: str) -> list[MemoryEntry]:
         query = self.host.secrets.redact(question)[:_QUERY_CHARACTERS]
-        asked = {"query": query, "tags": self._tags(agent), "limit": _MOST_RESULTS}
-        hits = sorted(_hits(server.call("search_memory", asked)), key=lambda hit: -hit.score)
+        asked = {"query": query, "tags": self._tags(agent), "limit": _MAX_RESULTS}
+        hits = sorted(_parse_hits(server.call("search_memory", asked)), key=lambda hit: -hit.score)
         # Not every server filters by tag, and one server may hold many projects.
         return [
             MemoryEntry("", hit.content, str(hit.metadata.get("date", "")))
             for hit in hits
-            if hit.score > RELEVANT and self._is_for(agent, hit.tags)
+            if hit.score > MIN_SCORE and self._is_for(agent, hit.tags)
         ]
 
     def _tags(self, agent: str) -> list[str]:
@@ -104,9 +108,9 @@ class MemoryServer:
         return is_ours and (not tags or agent in tags)
 
 
-def _hits(answer: str) -> list[_Hit]:
+def _parse_hits(answer: str) -> list[_Hit]:
     if not answer.lstrip().startswith(("[", "{")):  # a sentence, saying that nothing was found
         return []
     data = parse_json(answer, "Its answer")
     found = data.get("results", data.get("memories", [data])) if isinstance(data, dict) else data
-    return validate(_Hits, found, "Its answer").root
+    return validate(RootModel[list[_Hit]], found, "Its answer").root

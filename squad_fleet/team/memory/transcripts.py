@@ -1,4 +1,4 @@
-"""Reads a transcript or a handoff, and finds the decisions that are marked in it."""
+"""Draws lessons from a transcript or a handoff: marked decisions by code, the rest by a model."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.core.errors import SquadError
@@ -21,12 +21,14 @@ from squad_fleet.team.memory.learnings import DECISION_MARKER_PATTERN
 from squad_fleet.team.memory.search import search
 
 # In quotes, it is being talked about rather than used.
-_USED_MARKER = re.compile(
+_UNQUOTED_MARKER = re.compile(
     rf"(?<![\"'“`]){DECISION_MARKER_PATTERN.pattern}|^`{DECISION_MARKER_PATTERN.pattern}`",
     re.IGNORECASE,
 )
 _HEADING = re.compile(r"#{1,3} +(?:\d+\. +(\w+))?(.*)")
-_PREFIX = re.compile(r"[^\w\[]*(\w[^:(\[]{0,60}?)(?: \([^:]{0,120}\))?(?:, reconciling)?\**:")
+_SPEAKER_PREFIX = re.compile(
+    r"[^\w\[]*(\w[^:(\[]{0,60}?)(?: \([^:]{0,120}\))?(?:, reconciling)?\**:"
+)
 _HANDOFF_ROLES = {
     "po": "Product Owner",
     "architect": "Architect",
@@ -37,107 +39,35 @@ _HANDOFF_ROLES = {
     "doc": "Doc Writer",
 }
 
+PART_CHARACTERS = 100_000
+_KNOWN_ENTRIES = 30
 
-class Lesson(BaseModel):
+
+# One thing that a transcript teaches. A docstring on a result type would reach the model.
+class TranscriptLesson(BaseModel):  # noqa: D101
+    # The model knows it as `Lesson`: pydantic takes the key in `$defs` from the qualified name.
+    __qualname__ = "Lesson"
+    model_config = ConfigDict(title="Lesson")
+
     role: str = Field(description="The name of the member who should remember it.")
     text: str = Field(description="One lasting fact that stands by itself, under 120 characters.")
     is_decision: bool = Field(default=False, description="It binds more than one module.")
 
 
-def spoken_text(text: str) -> str:
-    """A JSON or JSON Lines transcript gives its messages; anything else is already text."""
-    records = _json(text) or [_json(line) for line in text.split("\n") if line.startswith("{")]
-    is_json = text.lstrip().startswith(("{", "["))
-    return printable((is_json and "\n\n".join(_messages(records))) or text)
-
-
-def marked_decisions(text: str, member_name: Callable[[str], str | None]) -> Iterator[Lesson]:
-    """Each marked line, with the lines that it wraps onto, said by whoever spoke last."""
-    speaker = ""
-    lines = text.split("\n")
-    for index, line in enumerate(lines):
-        named, said = _speaker_of(line.strip(), member_name)
-        role = speaker if named is None else named
-        if not BULLET.match(line.strip()):  # a name in a list speaks for that item alone
-            speaker = role
-        before, *after = _USED_MARKER.split(strip_bullet(said))
-        if after:
-            after[-1] += _wrapped(lines, index)
-            decisions = [part for part in map(_bare, after) if part] or [_bare(before)]
-            yield from (Lesson(role=role, text=part, is_decision=True) for part in decisions)
-
-
-def _speaker_of(line: str, member_name: Callable[[str], str | None]) -> tuple[str | None, str]:
-    """Whom the line names as its speaker (empty for someone outside the team), and the rest."""
-    if heading := _HEADING.match(line):
-        return _HANDOFF_ROLES.get((heading[1] or "").lower()) or member_name(heading[2]), line
-    if prefix := _PREFIX.match(line):
-        name = member_name(prefix[1])
-        if name or prefix[1].lower() in {"user", "human", "assistant"}:
-            return name or "", line[prefix.end() :]
-    return None, line
-
-
-def _wrapped(lines: list[str], index: int) -> str:
-    """What follows on the next lines, until the sentence or the paragraph ends."""
-    end = index + 1
-    while end < len(lines) and not lines[end - 1].rstrip().endswith((".", "!", "?")):
-        line = lines[end]
-        is_announced = end == index + 1 and not _bare(_USED_MARKER.sub("", lines[index]))
-        goes_on = line[:1].islower() or line[:1].isspace() or is_announced
-        is_new = (
-            BULLET.match(line.strip())
-            or _PREFIX.match(line)
-            or DECISION_MARKER_PATTERN.search(line)
-        )
-        if not line.strip() or is_new or not goes_on:
-            break
-        end += 1
-    return "".join(f" {line.strip()}" for line in lines[index + 1 : end])
-
-
-def _bare(text: str) -> str:
-    text = re.sub(r"\*\*(\w[^*]*)\*\*", r"\1", text)
-    return re.sub(r"^(?:[\s:*—–>]|- )+", "", text).rstrip(" *") if re.search(r"\w", text) else ""
-
-
-def _json(text: str) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _messages(value: object, depth: int = 0) -> Iterator[str]:
-    """What was said. Tool output is left out, but for the answers of subagents."""
-    if isinstance(value, list) and depth < 10:
-        for item in value:
-            yield from _messages(item, depth + 1)
-    elif isinstance(value, dict) and depth < 10:
-        if value.get("type") == "tool_result" and not isinstance(value.get("content"), list):
-            return
-        if isinstance(role := value.get("role"), str):
-            yield f"{role}:"
-        for key in ("messages", "message", "content", "text"):
-            yield from _messages(value.get(key), depth + 1)
-    elif isinstance(value, str) and depth:
-        yield value
-
-
-# SEAM: Has a model draw the unmarked learnings out of a transcript, once for each part of it.
-PART_CHARACTERS = 100_000
-_KNOWN_ENTRIES = 30
-
-
-class Lessons(BaseModel):
-    learnings: list[Lesson] = Field(description="Empty if nothing will matter next month.")
+# The Scribe's result for one part of a transcript.
+class Lessons(BaseModel):  # noqa: D101
+    learnings: list[TranscriptLesson] = Field(
+        description="Empty if nothing will matter next month."
+    )
 
 
 @dataclass
 class ExtractedLessons:
-    lessons: list[Lesson] = field(default_factory=list)
+    """What some transcripts yielded, also if the model failed part of the way."""
+
+    lessons: list[TranscriptLesson] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)
-    """Of the parts that were read in full."""
+    """The digests of the parts that were read in full."""
     error: SquadError | None = None
     """Why the others were not."""
 
@@ -147,32 +77,37 @@ def extract_lessons(
     done: set[str],
     knowledge: Knowledge,
     host: Host,
-    converse: Callable[[AgentSpec[Lessons]], Lessons],
+    run_agent: Callable[[AgentSpec[Lessons]], Lessons],
 ) -> ExtractedLessons:
-    """The marked decisions need no model, so they are collected whatever becomes of it."""
+    """Collect the lessons in each part of `texts` whose digest is not in `done`.
+
+    The marked decisions need no model, so they are collected whatever becomes of it.
+    """
     found = ExtractedLessons()
     for digest, part, decisions in _parts(texts, knowledge):
         if digest in done:
             continue
         found.lessons += decisions
         # Kept so that a rerun neither pays again nor words the same fact differently.
-        kept = host.cache_dir / "distilled-v1" / f"{digest}.json"
-        if not kept.exists() and not found.error:
+        cached = host.cache_dir / "distilled-v1" / f"{digest}.json"
+        if not cached.exists() and not found.error:
             try:
-                lessons = converse(_brief(part, decisions, knowledge, host))
+                lessons = run_agent(_agent_spec(part, decisions, knowledge, host))
                 lessons.learnings = [
                     one for one in lessons.learnings if not host.secrets.find(one.text)
                 ]
-                write_file(kept, lessons.model_dump_json())
+                write_file(cached, lessons.model_dump_json())
             except SquadError as error:
                 found.error = error
-        if kept.exists():
-            found.lessons += Lessons.model_validate_json(kept.read_bytes()).learnings
+        if cached.exists():
+            found.lessons += Lessons.model_validate_json(cached.read_bytes()).learnings
             found.digests.append(digest)
     return found
 
 
-def _parts(texts: Sequence[str], knowledge: Knowledge) -> Iterator[tuple[str, str, list[Lesson]]]:
+def _parts(
+    texts: Sequence[str], knowledge: Knowledge
+) -> Iterator[tuple[str, str, list[TranscriptLesson]]]:
     def member_name(said: str) -> str | None:
         member = knowledge.team.named(said)
         return member.name if member else None
@@ -189,8 +124,8 @@ def _digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
-def _brief(
-    part: str, decisions: list[Lesson], knowledge: Knowledge, host: Host
+def _agent_spec(
+    part: str, decisions: list[TranscriptLesson], knowledge: Knowledge, host: Host
 ) -> AgentSpec[Lessons]:
     members = knowledge.team.members
     recorded = [*knowledge.decisions, *(e for member in members for e in knowledge.history(member))]
@@ -198,3 +133,93 @@ def _brief(
     known += [decision.text for decision in decisions[:100]]
     system = prompt("team", "distil", members=members, known=known)
     return AgentSpec("Scribe", host.secrets.redact(system), host.secrets.redact(part), Lessons)
+
+
+def spoken_text(text: str) -> str:
+    """Extract the messages of a JSON or JSON Lines transcript. Anything else is already text."""
+    records = _try_json(text) or [
+        _try_json(line) for line in text.split("\n") if line.startswith("{")
+    ]
+    is_json = text.lstrip().startswith(("{", "["))
+    return printable((is_json and "\n\n".join(_messages(records))) or text)
+
+
+def _try_json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _messages(value: object, depth: int = 0) -> Iterator[str]:
+    """Yield what was said. Tool output is left out, but for the answers of subagents."""
+    if isinstance(value, list) and depth < 10:
+        for item in value:
+            yield from _messages(item, depth + 1)
+    elif isinstance(value, dict) and depth < 10:
+        if value.get("type") == "tool_result" and not isinstance(value.get("content"), list):
+            return
+        if isinstance(role := value.get("role"), str):
+            yield f"{role}:"
+        for key in ("messages", "message", "content", "text"):
+            yield from _messages(value.get(key), depth + 1)
+    elif isinstance(value, str) and depth:
+        yield value
+
+
+def marked_decisions(
+    text: str, member_name: Callable[[str], str | None]
+) -> Iterator[TranscriptLesson]:
+    """Yield each marked line, with the lines that it wraps onto, as the last speaker's."""
+    speaker = ""
+    lines = text.split("\n")
+    for index, line in enumerate(lines):
+        named, said = _speaker_of(line.strip(), member_name)
+        role = speaker if named is None else named
+        if not BULLET.match(line.strip()):  # a name in a list speaks for that item alone
+            speaker = role
+        before, *after = _UNQUOTED_MARKER.split(strip_bullet(said))
+        if after:
+            after[-1] += _continuation(lines, index)
+            decisions = [part for part in map(_strip_markup, after) if part] or [
+                _strip_markup(before)
+            ]
+            yield from (
+                TranscriptLesson(role=role, text=part, is_decision=True) for part in decisions
+            )
+
+
+def _speaker_of(line: str, member_name: Callable[[str], str | None]) -> tuple[str | None, str]:
+    """Split a line into the speaker that it names (empty for an outsider) and the rest."""
+    if heading := _HEADING.match(line):
+        return _HANDOFF_ROLES.get((heading[1] or "").lower()) or member_name(heading[2]), line
+    if prefix := _SPEAKER_PREFIX.match(line):
+        name = member_name(prefix[1])
+        if name or prefix[1].lower() in {"user", "human", "assistant"}:
+            return name or "", line[prefix.end() :]
+    return None, line
+
+
+def _continuation(lines: list[str], index: int) -> str:
+    """Join the lines that follow, until the sentence or the paragraph ends."""
+    end = index + 1
+    while end < len(lines) and not lines[end - 1].rstrip().endswith((".", "!", "?")):
+        line = lines[end]
+        is_announced = end == index + 1 and not _strip_markup(
+            _UNQUOTED_MARKER.sub("", lines[index])
+        )
+        goes_on = line[:1].islower() or line[:1].isspace() or is_announced
+        is_new = (
+            BULLET.match(line.strip())
+            or _SPEAKER_PREFIX.match(line)
+            or DECISION_MARKER_PATTERN.search(line)
+        )
+        if not line.strip() or is_new or not goes_on:
+            break
+        end += 1
+    return "".join(f" {line.strip()}" for line in lines[index + 1 : end])
+
+
+def _strip_markup(text: str) -> str:
+    text = re.sub(r"\*\*(\w[^*]*)\*\*", r"\1", text)
+    return re.sub(r"^(?:[\s:*—–>]|- )+", "", text).rstrip(" *") if re.search(r"\w", text) else ""

@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.fleet.delegation.escalation import DelegationLink, find_cycles
+from squad_fleet.fleet.polling.waits import DelegationLink, find_cycles
 from tests.support.squads import REGISTRY, registry
 
 

@@ -53,6 +53,14 @@ def test_a_skill_is_offered_as_one_pull_request_and_never_written_directly(squad
     assert "already has" in app("skill", "offer", "web", "helm").stdout
 
 
+def test_a_skill_gets_the_branch_that_0_1_0_gave_it(squads):
+    """Under another name, an offer that was declined would be made again."""
+    app, web = squads("app", "web")
+    app.write({".squad/skills/helm/SKILL.md": "# Helm\n"})
+    app("skill", "offer", "web", "helm")
+    assert [pull.head for pull in web.repo.pulls] == ["squad/skill-helm-bd95f9b6"]
+
+
 @pytest.mark.parametrize(
     ("accepts", "text", "cause"),
     [

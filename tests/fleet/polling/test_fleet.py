@@ -137,6 +137,34 @@ def test_of_twins_that_racing_polls_opened_only_the_older_is_announced(fleet):
     assert re.findall(r"acme/hq#(\d)", "".join(said(dashboard(hq)))) == ["1", "3"]
 
 
+def announced(hq):
+    return re.findall(r"\[acme/(\w+#\d+)\]", "".join(said(dashboard(hq))))
+
+
+def test_a_marker_is_a_duplicate_only_beside_an_open_issue_of_the_same_repository(fleet):
+    hq, web, api = fleet
+    body = '<!-- squad:tracking v1 {"data": {}, "key": "same"} -->'
+    first = web.repo.open_issue("Down", body, labels=["squad:urgent"])
+    api.repo.open_issue("Down", body, labels=["squad:urgent"])
+    hq("poll")
+    duplicate = web.repo.open_issue("Down, in other words", body, labels=["squad:urgent"])
+    hq("poll")
+    assert announced(hq) == ["api#1", "web#1"]
+
+    first.close()
+    duplicate.close()
+    web.repo.open_issue("Down", body, labels=["squad:urgent"])
+    hq("poll")
+    assert announced(hq) == ["api#1", "web#1", "web#3"]
+
+
+def test_the_dashboard_admits_a_status_file_that_cannot_be_written(fleet):
+    hq = fleet[0]
+    (hq.folder / STATUS_FILE).mkdir(parents=True)
+    assert hq("poll").status == 4
+    assert "The last poll was incomplete" in dashboard(hq).body
+
+
 def test_a_cycle_made_by_a_race_is_found_from_any_squad(squads):
     a, b, c = squads("a", "b", "c")
     a("delegate", "b", "First")
