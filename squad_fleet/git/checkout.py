@@ -21,35 +21,40 @@ class NoRepository(BadInput):
 
 @dataclass(frozen=True)
 class Identity:
+    """The name and address of a commit's author."""
+
     name: str
     email: str
 
 
 @dataclass(frozen=True)
 class Checkout:
+    """The user's repository, as far as we read it."""
+
     root: Path
     git_dir: Path
-    """The one that all worktrees share."""
+    """The git folder that all worktrees share."""
     object_format: str
     git: Git
 
     @classmethod
     def find(cls, host: Host) -> Self:
+        """Open the repository around the current folder, or raise NoRepository."""
         env = pick_variables(host.env, _USER_CONFIG)
         facts = ("--show-toplevel", "--git-common-dir", "--show-object-format")
-        answer = Git(host.cwd, env).attempt("rev-parse", "--path-format=absolute", *facts)
-        if re.search(b"not a git repository|must be run in a work tree", answer.stderr):
+        result = Git(host.cwd, env).attempt("rev-parse", "--path-format=absolute", *facts)
+        if re.search(b"not a git repository|must be run in a work tree", result.stderr):
             raise NoRepository(
                 f"{host.cwd} is not in a git repository. Change to one, or run `git init`."
             )
-        if answer.returncode:
-            raise BadInput(f"git cannot read the repository at {host.cwd}: {error_text(answer)}")
-        root, git_dir, object_format = answer.stdout.decode(errors="surrogateescape").splitlines()
+        if result.returncode:
+            raise BadInput(f"git cannot read the repository at {host.cwd}: {error_text(result)}")
+        root, git_dir, object_format = result.stdout.decode(errors="surrogateescape").splitlines()
         return cls(Path(root), Path(git_dir), object_format, Git(Path(root), env))
 
     @classmethod
     def standing_in_for(cls, folder: Path, host: Host) -> Self:
-        """An empty repository of ours, which holds the refs of a folder that has none."""
+        """Open an empty repository of ours, to hold the refs of a folder that has none."""
         own = host.data_dir / "state" / sha256(bytes(folder)).hexdigest()[:16]
         own.mkdir(parents=True, exist_ok=True)
         # Of two at once, one may fail; the repository is there all the same.
@@ -58,46 +63,53 @@ class Checkout:
 
     @cached_property
     def head(self) -> str | None:
-        """None before the first commit."""
+        """The commit that is checked out, or None before the first commit."""
         return self.resolve("HEAD")
 
     def require_head(self) -> str:
+        """Return the commit that is checked out, or raise BadInput if there is none."""
         if self.head is None:
             raise BadInput(f"{self.root} has no commits yet. Commit your files first.")
         return self.head
 
     @cached_property
     def branch(self) -> str | None:
-        """None on a detached head."""
+        """The name of the current branch, or None on a detached head."""
         ref = self.git.optional("symbolic-ref", "--quiet", "HEAD")
         return ref and ref.removeprefix("refs/heads/")
 
     @cached_property
     def origin(self) -> str | None:
-        """Its URL, without any credentials."""
+        """The URL of the `origin` remote, without any credentials."""
         url = self.git.optional("config", "--get", "remote.origin.url")
         return url and re.sub(r"^(https?://)[^/]*@", r"\1", url)
 
     @cached_property
     def user(self) -> Identity | None:
+        """The author that git is configured with, if both name and address are set."""
         name, email = (self.git.optional("config", f"user.{key}") for key in ("name", "email"))
         return Identity(name, email) if name and email else None
 
     @property
     def shallow(self) -> bool:
+        """Whether the clone lacks older history."""
         return (self.git_dir / "shallow").exists()
 
     def resolve(self, rev: str) -> str | None:
+        """Return the id of the commit that `rev` names, or None if it names none."""
         return self.git.optional(
             "rev-parse", "--quiet", "--verify", "--end-of-options", f"{rev}^{{commit}}"
         )
 
     def checked_out(self) -> set[str]:
-        """The refs that any worktree is on."""
+        """Return the refs that any worktree is on."""
         lines = self.git.fields("worktree", "list", "--porcelain", "-z")
         return {line.removeprefix("branch ") for line in lines if line.startswith("branch ")}
 
     def untracked(self) -> list[str]:
-        """Ignored paths too. A folder without tracked files stands for all that it holds."""
+        """List untracked paths, ignored ones too.
+
+        A folder without tracked files stands for all that it holds.
+        """
         paths = self.git.fields("ls-files", "--others", "--directory", "-z")
         return [path.removesuffix("/") for path in paths]

@@ -1,4 +1,4 @@
-"""The refs of the user's checkout: where branches and state go when there is no remote."""
+"""The user's own refs and unpushed work. Branches and state go there when there is no remote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,14 +16,18 @@ class BranchInUse(BadInput):
 
 @dataclass(frozen=True)
 class LocalRefs:
+    """The `Refs` of the user's checkout. A branch that is checked out is never changed."""
+
     store: ObjectStore
     checkout: Checkout
 
     def fetch(self, ref: str, *, tip_only: bool = False) -> str | None:
+        """Look the ref up. The store already sees the checkout's objects."""
         name = full_ref_name(ref)
         return self.list(name).get(name)
 
     def list(self, prefix: str) -> dict[str, str]:
+        """List the checkout's refs below `prefix`."""
         folder = prefix.rpartition("/")[0] or "refs"
         lines = self.checkout.git.text(
             "for-each-ref", "--format=%(refname) %(objectname)", "--", folder
@@ -32,6 +36,7 @@ class LocalRefs:
         return {name: commit for name, commit in rows if name.startswith(prefix)}
 
     def push(self, commit: str, ref: str, *, onto: str | None = None) -> None:
+        """Copy the commit's objects into the checkout, then move the ref if nobody else has."""
         name, commit, old = full_ref_name(ref), self.store.commit_id(commit), self.fetch(ref)
         if old == commit:
             return
@@ -40,14 +45,15 @@ class LocalRefs:
         follows = old == onto if onto else not old or self.store.is_ancestor(old, commit)
         if not follows:
             raise moved
-        self._hand_over(commit, known=[rev for rev in (old, self.checkout.head) if rev])
-        patient = self.checkout.git.with_config({"core.filesRefLockTimeout": "5000"})
-        answer = patient.attempt("update-ref", "--no-deref", name, commit, old or "")
-        if answer.returncode and self.fetch(ref) != old:
+        self._copy_objects(commit, known=[rev for rev in (old, self.checkout.head) if rev])
+        waiting = self.checkout.git.with_config({"core.filesRefLockTimeout": "5000"})
+        result = waiting.attempt("update-ref", "--no-deref", name, commit, old or "")
+        if result.returncode and self.fetch(ref) != old:
             raise moved
-        checked_output(answer)
+        checked_output(result)
 
     def delete(self, ref: str) -> None:
+        """Delete the ref from the checkout."""
         self._refuse_if_checked_out(full_ref_name(ref))
         self.checkout.git.run("update-ref", "--no-deref", "-d", full_ref_name(ref))
 
@@ -58,17 +64,17 @@ class LocalRefs:
                 "alone. Switch to another branch and run again."
             )
 
-    def _hand_over(self, commit: str, known: Sequence[str]) -> None:
+    def _copy_objects(self, commit: str, known: Sequence[str]) -> None:
         revs = "".join([f"{commit}\n", *(f"^{rev}\n" for rev in known)]).encode()
         pack = self.store.git.run("pack-objects", "--revs", "--local", "--stdout", stdin=revs)
         self.checkout.git.run("unpack-objects", "-q", stdin=pack)
 
 
-# SEAM: What the user has in their checkout and has not pushed.
 def working_tree(checkout: Checkout, store: ObjectStore) -> str:
-    """The tracked files as they are on disk. Untracked ones may be private, and are left out.
+    """Build a tree of the tracked files as they are on disk.
 
-    So are changes to files with a git filter, which is a program and may be what encrypts them.
+    Untracked files may be private, and are left out. So are changes to files with a git filter,
+    which is a program and may be what encrypts them.
     """
     head = checkout.require_head()
     options = ("--binary", "--full-index", "--ignore-submodules")
@@ -77,7 +83,7 @@ def working_tree(checkout: Checkout, store: ObjectStore) -> str:
 
 
 def last_pushed(checkout: Checkout, store: ObjectStore) -> str:
-    """The newest ancestor that a remote has; without one, where the branch left the trunk."""
+    """Find the newest ancestor that a remote has, or else where the branch left the trunk."""
     head = checkout.require_head()
     trunks = [n for n in ("main", "master") if n != checkout.branch and checkout.resolve(n)]
     has_remote = checkout.git.text("for-each-ref", "--count=1", "refs/remotes")

@@ -1,4 +1,4 @@
-"""The store's git objects, without a process for each: a run reads and writes hundreds."""
+"""Git objects and trees, read and written without a process for each: a run handles hundreds."""
 
 import hashlib
 import os
@@ -18,14 +18,21 @@ from squad_fleet.core.files import MAX_FILE_BYTES, check_size
 from squad_fleet.git.command import Git, GitFailed
 
 FILE, EXECUTABLE, LINK, SUBMODULE, FOLDER = "100644", "100755", "120000", "160000", "40000"
+# With the other spellings of `.git` that Windows accepts.
+_FORBIDDEN_NAME = re.compile(r"\.{0,2}|(?:\.git|git~1)[. ]*(?:[:\\].*)?|.*\0.*", re.I | re.S)
+_PathParts = tuple[str, ...]
 
 
 class TreeEntry(NamedTuple):
+    """The mode and object id of one name in a tree."""
+
     mode: str
     id: str
 
 
 class ObjectDatabase:
+    """A repository's objects: read through one `git cat-file`, and written loose."""
+
     def __init__(self, git: Git, object_format: str) -> None:
         self._git, self._object_format = git, object_format
         self.listing = lru_cache(maxsize=20_000)(self._listing)
@@ -33,16 +40,20 @@ class ObjectDatabase:
         self._lock = threading.Lock()
 
     def close(self) -> None:
+        """End the reading process. The next read starts another."""
         if self._process:
             with self._process:
                 self._process.kill()
             self._process = None
 
     def find(self, name: str) -> tuple[str, str, int] | None:
-        """Id, kind and size. The kind is `symlink` for a link that leaves its tree."""
+        """Look up an object's id, kind and size, or return None if there is none.
+
+        The kind is `symlink` for a link that leaves its tree.
+        """
         if "\n" in name or "\0" in name:
             return None
-        match self._ask(f"info {name}")[0]:
+        match self._request(f"info {name}")[0]:
             case [*_, "missing" | "ambiguous"]:
                 return None
             case [id, kind, size]:
@@ -52,13 +63,14 @@ class ObjectDatabase:
         return None
 
     def contents(self, id: str) -> bytes:
-        header, body = self._ask(f"contents {id}")
+        """Read an object, or raise GitFailed if a partial clone lacks it."""
+        header, body = self._request(f"contents {id}")
         if header[-1] == "missing":
             raise GitFailed(f"The object {id} is missing. Use a clone without --filter.")
         return body
 
     def write(self, kind: str, content: bytes) -> str:
-        """Stores a loose object, and gives its id."""
+        """Store a loose object and return its id."""
         data = b"%b %d\0%b" % (kind.encode(), len(content), content)
         id = hashlib.new(self._object_format, data).hexdigest()
         file = self._git.cwd / "objects" / id[:2] / id[2:]
@@ -70,6 +82,8 @@ class ObjectDatabase:
         return id
 
     def write_tree(self, entries: Mapping[str, TreeEntry]) -> str:
+        """Store one folder's entries, in git's order, and return the tree's id."""
+
         def order(name: str) -> bytes:
             return os.fsencode(f"{name}/" if entries[name].mode == FOLDER else name)
 
@@ -86,7 +100,7 @@ class ObjectDatabase:
             for mode, name, id in record.findall(self.contents(tree))
         }
 
-    def _ask(self, command: str) -> tuple[list[str], bytes]:
+    def _request(self, command: str) -> tuple[list[str], bytes]:
         with self._lock:
             try:
                 return self._exchange(command)
@@ -97,9 +111,9 @@ class ObjectDatabase:
     def _exchange(self, command: str) -> tuple[list[str], bytes]:
         if not self._process:
             self._process = self._git.start("cat-file", "--batch-command", "--follow-symlinks")
-        questions, answers = cast(list[IO[bytes]], [self._process.stdin, self._process.stdout])
-        questions.write(os.fsencode(command) + b"\n")
-        questions.flush()
+        requests, answers = cast(list[IO[bytes]], [self._process.stdin, self._process.stdout])
+        requests.write(os.fsencode(command) + b"\n")
+        requests.flush()
         header = os.fsdecode(answers.readline()).split()
         if not header:
             raise GitFailed("git cannot read objects. Check that it is version 2.38 or newer.")
@@ -107,20 +121,18 @@ class ObjectDatabase:
         return header, answers.read(int(header[-1]) + 1)[:-1] if has_body else b""
 
 
-# SEAM: Reads and edits git trees a folder at a time, so that a small change is small work.
-# With the other spellings of `.git` that Windows accepts.
-_FORBIDDEN_NAME = re.compile(r"\.{0,2}|(?:\.git|git~1)[. ]*(?:[:\\].*)?|.*\0.*", re.I | re.S)
-Names = tuple[str, ...]
-
-
 @dataclass(frozen=True)
 class TreeFiles:
-    """The `Files` of one git tree."""
+    """The `Files` of one git tree.
+
+    It is read and edited a folder at a time, so that a small change is small work.
+    """
 
     objects: ObjectDatabase
     tree: str
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+        """Read a file, following links inside the tree. A link out of it raises BadInput."""
         path = normpath(path)
         outside = path.split("/")[0] in {"", ".", ".."}
         match None if outside else self.objects.find(f"{self.tree}:{path}"):
@@ -132,6 +144,7 @@ class TreeFiles:
         return None
 
     def paths(self, folder: str = "") -> list[str]:
+        """List the files and links below `folder`, sorted, without submodules."""
         return self._all_paths.copy() if normpath(folder) == "." else _paths(self._below(folder))
 
     @cached_property
@@ -140,26 +153,34 @@ class TreeFiles:
         return self._below("")
 
     def entry(self, path: str) -> TreeEntry | None:
-        """Of a file, link or submodule."""
+        """Return the entry of a file, link or submodule. A folder has none."""
         found = self._find(path)
         return found if found and found.mode != FOLDER else None
 
     def has_folder(self, path: str) -> bool:
+        """Tell whether `path` is a folder of this tree."""
         found = self._find(path)
         return found is not None and found.mode == FOLDER
 
     def submodules(self) -> dict[str, str]:
-        """The commit of each, by path."""
+        """Return the commit of each submodule, by path."""
         if not self.entry(".gitmodules"):  # spares going through a large tree
             return {}
         return {path: entry.id for path, entry in self.entries.items() if entry.mode == SUBMODULE}
 
     def edited(self, entries: Mapping[str, TreeEntry | None]) -> str:
-        """The id of a new tree. None removes a file; an entry replaces what is in its way."""
-        changed = {_names(path): new for path, new in entries.items() if new != self.entry(path)}
+        """Store a tree with these entries changed, and return its id.
+
+        None removes a file, and an entry replaces whatever is in its way.
+        """
+        changed = {
+            _checked_parts(path): new for path, new in entries.items() if new != self.entry(path)
+        }
         if not changed:
             return self.tree
-        folders: dict[Names, dict[str, TreeEntry]] = {(): dict(self.objects.listing(self.tree))}
+        folders: dict[_PathParts, dict[str, TreeEntry]] = {
+            (): dict(self.objects.listing(self.tree))
+        }
         for names in changed:
             for depth in range(1, len(names)):
                 if (folder := names[:depth]) not in folders:
@@ -204,7 +225,7 @@ def _paths(entries: Mapping[str, TreeEntry]) -> list[str]:
     return sorted(path for path, entry in entries.items() if entry.mode != SUBMODULE)
 
 
-def _names(path: str) -> Names:
+def _checked_parts(path: str) -> _PathParts:
     names = tuple(path.split("/"))
     if any(map(_FORBIDDEN_NAME.fullmatch, names)):
         raise BadInput(f"{path!r} cannot be a path in a repository. Use another name.")

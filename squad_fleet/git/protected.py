@@ -21,19 +21,24 @@ _MEMORY = re.compile(
 
 @dataclass(frozen=True)
 class ProtectedSplit:
+    """A change divided into what may be published and what only a person may apply."""
+
     tree: str
     """What may be published."""
     patch: str
     """The rest, for `git apply`."""
     paths: list[str]
+    """The files in the patch."""
 
 
 def is_protected(path: str) -> bool:
+    """Tell whether a path steers CI or the squad, however a file system may spell it."""
     folded = _folded(path)
     return bool(_PROTECTED.match(folded)) and not _MEMORY.fullmatch(folded)
 
 
 def split_protected(store: ObjectStore, base: str, rev: str) -> ProtectedSplit:
+    """Take the edits to protected files, and to what they link to, out of a change."""
     linked = _link_targets(store, base)
     paths = [
         change.path
@@ -45,7 +50,7 @@ def split_protected(store: ObjectStore, base: str, rev: str) -> ProtectedSplit:
 
 
 def _link_targets(store: ObjectStore, base: str) -> set[str]:
-    """Where protected links lead: changing the target would change the protected file."""
+    """Find where protected links lead: changing the target changes the protected file."""
     links = {path: entry for path, entry in store.files(base).entries.items() if entry.mode == LINK}
     targets: set[str] = set()
     pending = [path for path in links if is_protected(path)]
@@ -64,6 +69,6 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _folded(path: str) -> str:
-    """As a file system that ignores case and invisible characters would see it."""
+    """Spell a path as a file system that ignores case and invisible characters sees it."""
     visible = "".join(letter for letter in path if unicodedata.category(letter) != "Cf")
     return normpath(unicodedata.normalize("NFKC", visible).casefold())

@@ -29,24 +29,29 @@ class AccessDenied(SquadError):
 
 
 class Refs(Protocol):
-    """A `ref` is a branch's name, or a full name that starts with `refs/`."""
+    """A place that keeps refs: a server, or the user's checkout.
+
+    A `ref` is a branch's name, or a full name that starts with `refs/`.
+    """
 
     def fetch(self, ref: str, *, tip_only: bool = False) -> str | None:
-        """Its commit, which the store then holds; None if there is no such ref.
+        """Bring a ref's commit into the store and return it, or None if there is no such ref.
 
         `tip_only` spares fetching the history that the ref had before we first saw it.
         """
 
     def push(self, commit: str, ref: str, *, onto: str | None = None) -> None:
-        """Creates or fast-forwards the ref; with `onto`, only from that parent of `commit`."""
+        """Create or fast-forward a ref; with `onto`, only from that parent of `commit`."""
 
-    def delete(self, ref: str) -> None: ...
+    def delete(self, ref: str) -> None:
+        """Delete a ref, if it exists."""
 
     def list(self, prefix: str) -> dict[str, str]:
-        """Commits by full name, for the refs whose full names start with `prefix`."""
+        """Return commits by full name, for the refs whose full names start with `prefix`."""
 
 
 def full_ref_name(ref: str) -> str:
+    """Turn a branch's name into `refs/heads/...`, or raise BadInput if git forbids it."""
     name = ref if ref.startswith("refs/") else f"refs/heads/{ref}"
     if _FORBIDDEN.search(name):
         raise BadInput(f"{ref!r} is not a valid name for a git branch or ref.")

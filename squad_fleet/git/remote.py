@@ -10,7 +10,13 @@ from typing import TypeVar
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.host import Host
 from squad_fleet.core.retry import TransientError, retrying
-from squad_fleet.git.command import GitResult, error_text, pick_variables
+from squad_fleet.git.command import (
+    PROXY_VARIABLES,
+    TLS_VARIABLES,
+    GitResult,
+    error_text,
+    pick_variables,
+)
 from squad_fleet.git.refs import (
     AccessDenied,
     NotFastForward,
@@ -20,7 +26,6 @@ from squad_fleet.git.refs import (
     full_ref_name,
 )
 from squad_fleet.git.store import ObjectStore
-from squad_fleet.sandbox.machine import CERTIFICATE_VARIABLES, PROXY_VARIABLES
 
 T = TypeVar("T")
 _CONFIG = {
@@ -62,7 +67,10 @@ _REFUSALS: list[tuple[str, type[SquadError], str]] = [
 
 
 class Remote:
-    """`token` is asked before every command, so it can hand out a renewed one."""
+    """The `Refs` of a repository on a server. Passing faults are retried.
+
+    `token` is asked before every command, so it can hand out a renewed one.
+    """
 
     def __init__(
         self,
@@ -74,10 +82,11 @@ class Remote:
         self.url = url
         self._store, self._host, self._token = store, host, token
         self._fetched: set[str] = set()
-        env = pick_variables(host.env, [*PROXY_VARIABLES, *CERTIFICATE_VARIABLES, "SSH_AUTH_SOCK"])
+        env = pick_variables(host.env, [*PROXY_VARIABLES, *TLS_VARIABLES, "SSH_AUTH_SOCK"])
         self._git = store.git.with_env(**env).with_config(_CONFIG)
 
     def fetch(self, ref: str, *, tip_only: bool = False) -> str | None:
+        """Fetch one ref from the server. Only a first fetch is ever shallow."""
         name = full_ref_name(ref)
         # Later fetches keep their history, which tells whether an unanswered push landed.
         depth = ["--depth=1"] if tip_only and name not in self._fetched else []
@@ -86,10 +95,11 @@ class Remote:
         return tip
 
     def fetch_history(self, ref: str) -> str | None:
-        """Also what a shallow clone left out, which merging and ancestry need."""
+        """Fetch a ref with what a shallow clone left out, which merging needs."""
         return self._retrying(lambda: self._fetch(full_ref_name(ref), f"--depth={2**31 - 1}"))
 
     def list(self, prefix: str) -> dict[str, str]:
+        """Ask the server for its refs below `prefix`, without fetching them."""
         lines = self._retrying(
             lambda: self._run("ls-remote", "--refs", "--", self.url, f"{prefix}*")
         )
@@ -97,6 +107,7 @@ class Remote:
         return {name: commit for commit, name in rows if name.startswith(prefix)}
 
     def push(self, commit: str, ref: str, *, onto: str | None = None) -> None:
+        """Push a commit. If the answer is lost, look at the ref to see whether it arrived."""
         name, unanswered = full_ref_name(ref), False
         commit = self._store.commit_id(commit)
         # Still a fast-forward, but one that does not bring back a ref that was deleted meanwhile.
@@ -118,6 +129,7 @@ class Remote:
         self._retrying(attempt)
 
     def delete(self, ref: str) -> None:
+        """Delete a ref on the server, if it is still there."""
         name = full_ref_name(ref)
 
         def attempt() -> None:
@@ -132,12 +144,12 @@ class Remote:
     def _fetch(self, name: str, *options: str) -> str | None:
         kept = f"refs/fetched/{hashlib.sha256(os.fsencode(name)).hexdigest()}"
         with self._store.fetching:
-            answer = self._attempt(
+            result = self._attempt(
                 "fetch", "--no-tags", *options, "--", self.url, f"+{name}:{kept}"
             )
-            if b"couldn't find remote ref" in answer.stderr:
+            if b"couldn't find remote ref" in result.stderr:
                 return None
-            self._check(answer)
+            self._check(result)
             return (self._git.cwd / "FETCH_HEAD").read_bytes().split()[0].decode()
 
     def _retrying(self, attempt: Callable[[], T]) -> T:
@@ -157,15 +169,15 @@ class Remote:
             git = git.with_config({"http.extraHeader": header, "http.followRedirects": "false"})
         return git.attempt(*arguments)
 
-    def _check(self, answer: GitResult) -> str:
-        output = answer.stdout.decode(errors="replace")
-        if not answer.returncode:
+    def _check(self, result: GitResult) -> str:
+        output = result.stdout.decode(errors="replace")
+        if not result.returncode:
             return output
         verdicts = " ".join(re.findall(r"^!\t.*\t(.*)", output, re.MULTILINE))
-        said = f"{verdicts} {answer.stderr.decode(errors='replace')}"
-        cause = self._host.secrets.redact(f"{verdicts} {error_text(answer)}".strip().rstrip("."))
+        messages = f"{verdicts} {result.stderr.decode(errors='replace')}"
+        cause = self._host.secrets.redact(f"{verdicts} {error_text(result)}".strip().rstrip("."))
         kind, advice = next(
-            ((kind, advice) for shape, kind, advice in _REFUSALS if re.search(shape, said)),
+            ((kind, advice) for pattern, kind, advice in _REFUSALS if re.search(pattern, messages)),
             (TransientError, "Check the connection and run again."),
         )
-        raise kind(f"git {answer.args[0]} failed: {cause}. {advice}")
+        raise kind(f"git {result.args[0]} failed: {cause}. {advice}")

@@ -19,18 +19,23 @@ _LONGEST_WAIT = 20
 
 
 class StateRef:
+    """A ref whose files several runs can update at once without losing a write."""
+
     def __init__(self, store: ObjectStore, refs: Refs, name: str, clock: Clock) -> None:
         self.name = name
         self._store, self._refs, self._clock = store, refs, clock
         self._pushed: str | None = None
 
     def read(self) -> Files:
-        """As it is now. A ref that does not exist has no files."""
+        """Fetch the files as they are now. A ref that does not exist has none."""
         return self._store.files(self._tip() or self._store.empty_tree)
 
     def update(self, change: Callable[[Files], Edits], message: str) -> Files:
-        """Applies `change` once. It is called again, on fresh files, when another writer wins."""
-        losses = itertools.count(1)
+        """Push the edits that `change` makes, exactly once, and return the new files.
+
+        `change` is called again, on fresh files, when another writer wins.
+        """
+        rejections = itertools.count(1)
 
         def attempt() -> Files | TransientError:
             start = self._clock.now()
@@ -39,7 +44,7 @@ class StateRef:
             except NotFastForward as error:
                 # One write fits in the time that an attempt takes, so rivals spread over a few.
                 turn = (self._clock.now() - start).total_seconds()
-                wait = random.uniform(0, min(turn * 3 * next(losses), _LONGEST_WAIT))
+                wait = random.uniform(0, min(turn * 3 * next(rejections), _LONGEST_WAIT))
                 raise TransientError(
                     f"{self.name} is too busy to update. Run again.", wait
                 ) from error
@@ -52,7 +57,10 @@ class StateRef:
         return outcome
 
     def update_own(self, change: Callable[[Files], Edits], message: str) -> Files:
-        """For a ref that others seldom write: builds on our last push, unless that is rejected."""
+        """Update a ref that others seldom write, on top of our last push.
+
+        This spares the fetch. If the push is rejected, it falls back to `update`.
+        """
         if tip := self._pushed:
             try:
                 files = self._write(tip, change, message)
@@ -65,6 +73,7 @@ class StateRef:
         return self.update(change, message)
 
     def delete(self) -> None:
+        """Delete the ref with all its files."""
         self._refs.delete(self.name)
 
     def _tip(self) -> str | None:

@@ -1,64 +1,200 @@
-"""What detection looks at, and what it finds."""
+"""The description of a language, which each language's module fills in.
 
-import shutil
-from dataclasses import dataclass
-from functools import cached_property
+Nearly every field is optional. Patterns are regular expressions unless they are called globs. Names
+and patterns apply to every project, whichever languages were detected in it.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import MAX_FILE_BYTES, Files, decode_lossy
-from squad_fleet.core.parsers import parse_json, parse_toml
+from squad_fleet.core.files import Files
+from squad_fleet.core.host import Host
+from squad_fleet.languages.project import Project
+from squad_fleet.languages.reports import ReportParser
 
 
-@dataclass(frozen=True)
-class LanguageCommands:
-    registry: str
-    """Where its packages come from: `pypi`, `npm`, `go` or `cargo`."""
+class LanguageCommands(NamedTuple):
+    """The shell commands that test a project's code in one language, and install what it needs."""
+
     test: str | None
     setup: str | None
+    guessed: bool = False
+    """Whether no manifest backs them. They then count only if no other language is found."""
 
 
 @dataclass(frozen=True)
-class Project:
-    files: Files
-    """Those of the base commit."""
-    root: Path
-    """The checkout, where dependencies may be installed already."""
-    search_path: str | None
+class SuiteLayout:
+    """How to recognise a language's tests, and the settings that decide how they run."""
 
-    @cached_property
-    def paths(self) -> frozenset[str]:
-        return frozenset(self.files.paths())
+    files: str = ""
+    """The pattern for the name of a file of tests."""
+    suffix: str = ""
+    """The pattern for what follows the last dot in a file that the runner takes."""
+    helpers: str = ""
+    """The pattern for the name of a file that supports tests, in any folder."""
+    inline: str = ""
+    """The pattern for tests inside a source file. `.` spans lines and `^` starts one."""
+    per_folder: bool = False
+    """Whether a source file is tested by all the tests in its folder."""
+    assertions: str = ""
+    """The pattern for an assertion that lacks the word `assert`."""
+    config_files: str = ""
+    """The pattern for the name of a file in which any edit changes how tests run."""
+    config_parts: Mapping[str, Callable[[Files, str], object]] = field(default_factory=dict)
+    """By file name, a reader of the only parts of that file that change how tests run."""
 
-    def has(self, *paths: str) -> bool:
-        return not self.paths.isdisjoint(paths)
-
-    def text(self, path: str) -> str:
-        return searchable_text(self.files, path)
-
-    def program(self, name: str) -> Path | None:
-        found = shutil.which(name, path=self.search_path or "")
-        return Path(found) if found else None
-
-
-def searchable_text(files: Files, path: str, limit: int = MAX_FILE_BYTES) -> str:
-    """For searching, so a missing or huge file reads as empty and any encoding will do."""
-    try:
-        data = files.read(path, limit) or b""
-    except BadInput:
-        return ""
-    return decode_lossy(data)
+    def takes(self, path: str) -> bool:
+        """Tell whether the file has this language's suffix."""
+        return bool(self.suffix and re.search(rf"\.(?:{self.suffix})$", path))
 
 
-def read_manifest_file(files: Files, path: str) -> dict[str, Any]:
-    """A JSON or TOML file; empty if it is missing."""
-    text = searchable_text(files, path)
-    parse = parse_json if path.endswith(".json") else parse_toml
-    return table(parse(text, path)) if text.strip() else {}
+@dataclass(frozen=True)
+class Runners:
+    """How to start a language's test runners and read what they say. JUnit and TAP are built in."""
+
+    narrow: Callable[[str, Sequence[str], Files], str | None] = lambda command, _, __: command
+    """Limits a command to some test files: unchanged if that is unsafe, None if none exists."""
+    script: Callable[[str, Files], str] = lambda _, __: ""
+    """Finds the project's own script that a command starts, such as that of `npm test`."""
+    interpreters: str = ""
+    """The pattern for a program that runs the file named after it."""
+    hook: str = ""
+    """Bash that runs first and has runners name each test, or write to `$SQUAD_REPORTS/`."""
+    hook_files: Sequence[str] = ()
+    """Files of `languages/hooks/` that the hook finds in `$hooks/`, without a final `.txt`."""
+    output_parsers: Sequence[ReportParser] = ()
+    """Readers of what the test command printed."""
+    report_parsers: Sequence[ReportParser] = ()
+    """Readers of each report file."""
+    not_started: str = ""
+    """The pattern for a message that means that the runner never got to the tests."""
 
 
-def table(data: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
+class PackageRegistry(NamedTuple):
+    """How to validate and install a package that the Developer asks for."""
+
+    name: str
+    """The prefix that picks it where a project has several, as in `npm:ms`."""
+    requirement: str
+    """The pattern for a name, as its first group, with an optional version."""
+    example: str
+    manifests: str
+    """The pattern for the path of a file that declares packages."""
+    lock_files: Sequence[str]
+    install: str
+    """The shell command, as a format string for the quoted requirements. It runs none of them."""
+
+
+PACKAGE_NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,98}[A-Za-z0-9])?"
+PACKAGE_VERSION = r"[0-9][A-Za-z0-9.+-]{0,40}"
+
+
+class HomeFolder(NamedTuple):
+    """A folder in the home directory, unless an environment variable moves it."""
+
+    path: str
+    moved_by: Mapping[str, str] = {}
+    """Each such variable, with the folder's path below its value. The first that is set wins."""
+
+    def locate(self, host: Host) -> Path:
+        """Return where the user has it."""
+        env = host.env
+        moved = (Path(env[name], below) for name, below in self.moved_by.items() if env.get(name))
+        return next(moved, host.home / self.path)
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """What a language's tools need in a sandbox, beyond `/usr` and the folders on PATH."""
+
+    variables: Sequence[str] = ()
+    """The user's environment variables that every sandbox inherits."""
+    root_variables: Sequence[str] = ()
+    """More of those, each naming an installation that has a `bin` folder."""
+    network_variables: Sequence[str] = ()
+    """More of those, for sandboxes with network. Credentials are stripped from their values."""
+    certificate_variables: Sequence[str] = ()
+    """More of those for the network, each naming a file of certificates to show."""
+    network_settings: Callable[[Host], Iterable[tuple[str, str]]] = lambda _: ()
+    """Reads registry settings as variables, since their config files may also hold tokens."""
+    after_setup: Mapping[str, str] = field(default_factory=dict)
+    """Variables to set for roles and tests, but not for set-up."""
+    in_etc: Sequence[str] = ()
+    """Globs for what to show of `/etc`."""
+    in_home: Sequence[str] = ()
+    """Globs for what to show of the user's home directory."""
+    beside_bin: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By program, globs for what to show beside the `bin` folder that holds it."""
+    installations: Sequence[HomeFolder] = ()
+    """Folders of toolchains, shown where their manager looks by default."""
+    versions: Sequence[HomeFolder] = ()
+    """The same, shown one version at a time so that set-up can install another beside them."""
+    prefixes: Mapping[str, str] = field(default_factory=dict)
+    """By variable, a folder of the home directory for set-up to install programs in."""
+    caches: Sequence[HomeFolder] = ()
+    """Large folders of installed packages. Sandboxes read those of set-up, or else the user's."""
+    downloads: Sequence[str] = ()
+    """Folders of the home directory that only set-up needs."""
+    credentials: Sequence[str] = ()
+    """Files to blank out in any folder that is shown."""
+
+
+@dataclass(frozen=True)
+class DependencyLayout:
+    """Where a language installs dependencies inside a project. Work copies share them."""
+
+    folders: Sequence[str] = ()
+    """Globs for such folders, which count only if git ignores them."""
+    certain_folders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Names that count even if it does not, each with the caches that tools write inside."""
+    markers: Sequence[str] = ()
+    """Files that mark such a folder, whatever its name."""
+    generated: Sequence[str] = ()
+    """Globs for what installing generates among the source files."""
+    on_path: Sequence[str] = ()
+    """Folders whose `bin` comes first on PATH."""
+
+
+@dataclass(frozen=True)
+class BuildOutput:
+    """What a language's tools leave behind. It stays out of commits even if nobody ignored it."""
+
+    cache_folders: str = ""
+    """The pattern for the name of a folder that any test run rewrites."""
+    cache_files: str = ""
+    """The same for a file."""
+    files: str = ""
+    """The pattern for the name of a file that is output, unless it is a fixture."""
+    folders: Sequence[str] = ()
+    """Names that only ever hold output."""
+    markers: Sequence[str] = ()
+    """Files that mark a folder as output, whatever its name."""
+    likely_folders: Sequence[str] = ()
+    """Names that hold output if they are beside a manifest, but are also used for source."""
+    manifests: Sequence[str] = ()
+    """The files that count as a manifest there."""
+    git_excludes: Sequence[str] = ()
+    """Gitignore lines that keep `git status` short in a work copy."""
+
+
+@dataclass(frozen=True)
+class Language:
+    """All that squad knows about one language and its tools."""
+
+    suffixes: Mapping[str, Sequence[str]]
+    """The suffixes of source files, by the capability that a squad's manifest names for them."""
+    detect: Callable[[Project], LanguageCommands | None] = lambda _: None
+    """Finds the commands without running anything. None if the project lacks this language."""
+    suite: SuiteLayout = SuiteLayout()
+    runners: Runners = Runners()
+    registry: PackageRegistry | None = None
+    toolchain: Toolchain = Toolchain()
+    dependencies: DependencyLayout = DependencyLayout()
+    build_output: BuildOutput = BuildOutput()
+    package_markers: Sequence[str] = ()
+    """Files that only mark their folder as a package of source code."""
+    documented_suffixes: Sequence[str] = ()
+    """The suffixes of files that some projects describe in a `.md` file of the same name."""

@@ -2,13 +2,40 @@
 
 import re
 import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from squad_fleet.languages.language import LanguageCommands, Project, read_manifest_file, table
+from squad_fleet.core.files import Files
+from squad_fleet.core.host import Host
+from squad_fleet.languages.language import (
+    PACKAGE_NAME,
+    PACKAGE_VERSION,
+    BuildOutput,
+    DependencyLayout,
+    HomeFolder,
+    Language,
+    LanguageCommands,
+    PackageRegistry,
+    Runners,
+    SuiteLayout,
+    Toolchain,
+)
+from squad_fleet.languages.project import (
+    PLAIN_WORDS,
+    Project,
+    existing,
+    manifest_or_empty,
+    parts_matching,
+    read_manifest_file,
+    settings_as_variables,
+    table,
+    with_arguments,
+)
 from squad_fleet.languages.reports import CaseResult, failure_outcome
 
-_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|tests?|[^/]*_test)\.py$")
+_TEST_FILE = r"(?:test_[^/]*|tests?|[^/]*_test)\.py"
+_TEST_PATH = re.compile(rf"(?:^|/){_TEST_FILE}$")
 _REQUIREMENTS = re.compile(
     r"(?:(?:dev|tests?)[-_])?requirements(?:[-_.](?:dev|tests?|testing))?\.txt"
     r"|requirements/(?:base|dev|tests?|testing)\.txt|tests?/requirements\.txt"
@@ -17,31 +44,60 @@ _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini"
 _FOR_TESTS = ("test", "tests", "testing", "dev")
 _VENV_PYTHON = ".venv/bin/python"
 
+_PYTEST = re.compile(r"((?:\S+ )*?(?:\S*/)?pytest(?: -[qvxs]+| --\S+=\S+)*)((?: [^-\s]\S*)*)")
+_UNITTEST = re.compile(r"\S+ -m unittest discover(?: -v| -[st] \S+)*")
+_PIP_SETTING = r"^(index.url|trusted.host|proxy|cert)[ \t]*[=:][ \t]*(\S+)"
+_HOOK = """
+# A pipe, since pytest may run several times and would overwrite a file. pytest expands the name,
+# so a pytest that a test starts writes elsewhere.
+mkdir "$hooks/pytest"
+pipe=$hooks/pytest/'$PYTEST_CURRENT_TEST'
+mkfifo "$pipe"
+cat "$pipe" >"$SQUAD_REPORTS/pytest" &
+exec 3>"$pipe"
+
+whole_suite="--continue-on-collection-errors --maxfail=0"
+export PYTEST_ADDOPTS="${PYTEST_ADDOPTS-} '--junitxml=$pipe' -o junit_family=xunit1 $whole_suite"
+export PYTHONPATH=$hooks${PYTHONPATH:+:$PYTHONPATH}
+"""
+
+_SUMMARY = re.compile(r"^-{70}\nRan (\d+) tests? in ", re.MULTILINE)
+# A test's docstring takes a line of its own, and what the test prints comes before its result.
+_STARTED = re.compile(r"\b(\w+) \(([\w.]+)\)(?:\n.{0,300}?)? \.\.\. ")
+_SKIPPED = re.compile(r"^(?:skipped ['\"]|expected failure$)", re.MULTILINE)
+_FAILED = re.compile(
+    r"^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w[\w.]*) \(([\w.]+)\)"
+    r"(.*\n(?:(?!={70}\n|-{70}\nRan ).*\n)*)",
+    re.MULTILINE,
+)
+_NOT_IMPORTED = "unittest.loader._FailedTest"
+
 
 def detect(project: Project) -> LanguageCommands | None:
-    tests = sorted(filter(_TEST_FILE.search, project.paths))
+    """Choose between pytest and unittest, and how to install into `.venv` if there is none."""
+    tests = sorted(filter(_TEST_PATH.search, project.paths))
     requirements = sorted(filter(_REQUIREMENTS.fullmatch, project.paths))
     declared = bool(requirements) or project.has(*_MANIFESTS)
-    is_other_kind = project.has("package.json", "go.mod", "Cargo.toml")
-    if not declared and (is_other_kind or not tests):
+    if not declared and not tests:
         return None
     pytest = bool(tests) and _uses_pytest(project, tests, requirements)
     if (project.root / _VENV_PYTHON).exists():
         setup, python = None, _VENV_PYTHON
         pytest = pytest or (project.root / ".venv/bin/pytest").exists()
     else:
-        setup = _setup(project, requirements, pytest)
+        setup = _setup_command(project, requirements, pytest)
         python = _VENV_PYTHON if setup else "python3"
-    test = f"{python} -m {'pytest' if pytest else _unittest(project, tests)}" if tests else None
-    return LanguageCommands("pypi", test, setup)
+    runner = "pytest" if pytest else _unittest_command(project, tests)
+    test = f"{python} -m {runner}" if tests else None
+    return LanguageCommands(test, setup, guessed=not declared)
 
 
 def _uses_pytest(project: Project, tests: list[str], requirements: list[str]) -> bool:
-    """unittest would silently pass over tests that are plain functions, or in other folders."""
+    # unittest would silently pass over tests that are plain functions, or in other folders.
     return (
         project.has("pytest.ini", "conftest.py", "tests/conftest.py")
         or any("pytest" in project.text(path) for path in [*_MANIFESTS, *requirements])
-        or _unittest(project, tests) is None
+        or _unittest_command(project, tests) is None
         or any(
             re.search(r"^(?:(?:import|from) pytest|def test|class Test\w*:)", text, re.MULTILINE)
             for text in map(project.text, tests[:50])
@@ -49,7 +105,7 @@ def _uses_pytest(project: Project, tests: list[str], requirements: list[str]) ->
     )
 
 
-def _unittest(project: Project, tests: list[str]) -> str | None:
+def _unittest_command(project: Project, tests: list[str]) -> str | None:
     if not all(PurePosixPath(test).name.startswith("test") for test in tests):
         return None
     folders = {PurePosixPath(test).parent for test in tests}
@@ -59,7 +115,7 @@ def _unittest(project: Project, tests: list[str]) -> str | None:
     return f"unittest discover -s {shlex.quote(str(*folders))}" if len(folders) == 1 else None
 
 
-def _setup(project: Project, requirements: list[str], pytest: bool) -> str | None:
+def _setup_command(project: Project, requirements: list[str], pytest: bool) -> str | None:
     pyproject = read_manifest_file(project.files, "pyproject.toml")
     extras = _for_tests(table(pyproject, "project", "optional-dependencies"))
     groups = _for_tests(table(pyproject, "dependency-groups"))
@@ -88,7 +144,7 @@ def _for_tests(named: dict[str, Any]) -> list[str]:
 
 
 def _needs_installing(project: Project, pyproject: dict[str, Any]) -> bool:
-    """A flat project without dependencies runs from its folder, with no network."""
+    # A flat project without dependencies runs from its folder, with no network.
     needs = {"dependencies", "optional-dependencies", "dynamic", "scripts"}
     return (
         project.has("setup.py")
@@ -110,26 +166,28 @@ def _with_tool(project: Project, tool: str, arguments: str) -> str:
     return f'{fetch} && "$tool/bin/{tool}" {arguments}'
 
 
-# SEAM: `python -m unittest -v`.
-_SUMMARY = re.compile(r"^-{70}\nRan (\d+) tests? in ", re.MULTILINE)
-# A test's docstring takes a line of its own, and what the test prints comes before its result.
-_STARTED = re.compile(r"\b(\w+) \(([\w.]+)\)(?:\n.{0,300}?)? \.\.\. ")
-_SKIPPED = re.compile(r"^(?:skipped ['\"]|expected failure$)", re.MULTILINE)
-_FAILED = re.compile(
-    r"^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w[\w.]*) \(([\w.]+)\)"
-    r"(.*\n(?:(?!={70}\n|-{70}\nRan ).*\n)*)",
-    re.MULTILINE,
-)
-_NOT_IMPORTED = "unittest.loader._FailedTest"
+def narrow(command: str, tests: Sequence[str], files: Files) -> str | None:
+    """Limit a plain pytest command to `tests`, or `unittest discover` to a single file."""
+    if not PLAIN_WORDS.fullmatch(command):
+        return command
+    present = existing(tests, files)
+    if pytest := _PYTEST.fullmatch(command):
+        folders = pytest[2].split() or ["."]
+        inside = (any(map(PurePosixPath(path).is_relative_to, folders)) for path in tests)
+        return with_arguments(pytest[1], present) if all(inside) else command
+    if _UNITTEST.fullmatch(command) and len(tests) == 1:
+        return with_arguments(f"{command} -p", [PurePosixPath(path).name for path in present])
+    return command
 
 
 def parse_unittest(output: str) -> list[CaseResult] | None:
+    """Read what `python -m unittest -v` prints."""
     totals = _SUMMARY.findall(output)
     started = _STARTED.split(output)[1:] if totals else []
     if not started:
         return [] if set(totals) == {"0"} else None
     cases = [
-        CaseResult("", _name(method, owner), "skipped" if _SKIPPED.search(after) else "passed")
+        CaseResult("", _case_name(method, owner), "skipped" if _SKIPPED.search(after) else "passed")
         for method, owner, after in zip(started[::3], started[1::3], started[2::3], strict=True)
         if not owner.startswith(_NOT_IMPORTED)
     ]
@@ -137,10 +195,100 @@ def parse_unittest(output: str) -> list[CaseResult] | None:
         if owner.startswith(_NOT_IMPORTED):
             cases.append(CaseResult("", tuple(method.split(".")), "unloaded", detail))
         else:
-            cases.append(CaseResult("", _name(method, owner), failure_outcome(detail), detail))
+            cases.append(CaseResult("", _case_name(method, owner), failure_outcome(detail), detail))
     return cases
 
 
-def _name(method: str, owner: str) -> tuple[str, ...]:
-    """Python 3.11 began to repeat the method after its class."""
+def _case_name(method: str, owner: str) -> tuple[str, ...]:
+    # Python 3.11 began to repeat the method after its class.
     return (*owner.removesuffix(f".{method}").split("."), method)
+
+
+def _pytest_settings(files: Files, path: str) -> dict[str, Any]:
+    return table(manifest_or_empty(files, path), "tool", "pytest")
+
+
+def _pip_settings(host: Host) -> Iterator[tuple[str, str]]:
+    files = ["/etc/pip.conf", ".pip/pip.conf", ".config/pip/pip.conf"]
+    files.append(host.env.get("PIP_CONFIG_FILE", ""))
+    return settings_as_variables("PIP", _PIP_SETTING, [host.home / file for file in files])
+
+
+LANGUAGE = Language(
+    suffixes={"python": [".py"]},
+    documented_suffixes=[".py"],
+    package_markers=["__init__.py"],
+    detect=detect,
+    suite=SuiteLayout(
+        files=_TEST_FILE,
+        suffix="py",
+        helpers=r"conftest\.py",
+        assertions=r"\braises\(",
+        config_files=r"\.?pytest\.(?:ini|toml)|(?:noxfile|(?:site|user)customize|pytest|unittest)\.py",
+        config_parts={
+            "pyproject.toml": _pytest_settings,
+            "setup.cfg": parts_matching(r"^\[tool:pytest\].*(?:\n(?!\[).*)*"),
+            "tox.ini": parts_matching(r"^\[(?:pytest|testenv).*(?:\n(?!\[).*)*"),
+            "conftest.py": parts_matching(
+                r"(?:^def pytest_|^collect_ignore|^pytest_plugins|^@.*autouse).*(?:\n\s.*)*"
+                r"|\b_?exit\(.*"
+            ),
+        },
+    ),
+    runners=Runners(
+        narrow=narrow,
+        interpreters="python3?",
+        hook=_HOOK,
+        hook_files=["sitecustomize.py.txt"],
+        output_parsers=[parse_unittest],
+        not_started="No module named|ImportError while loading conftest"
+        "|error: unrecognized arguments|ERROR: file or directory not found",
+    ),
+    registry=PackageRegistry(
+        name="pypi",
+        requirement=rf"({PACKAGE_NAME})(?:\[{PACKAGE_NAME}(?:,{PACKAGE_NAME})*\])?"
+        rf"(?:[=>~]={PACKAGE_VERSION})?",
+        example="httpx==0.28.1",
+        manifests=r"(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|Pipfile"
+        r"|requirements.*\.(?:txt|in))$",
+        lock_files=["uv.lock", "poetry.lock"],
+        # Wheels only, since building a source distribution runs its code.
+        install="{{ [ -e .venv/bin/python ] || python3 -m venv --system-site-packages .venv; }}"
+        " && .venv/bin/python -I -m ensurepip"
+        " && .venv/bin/python -I -m pip install --only-binary :all: -- {}",
+    ),
+    toolchain=Toolchain(
+        variables=["CONDA_PREFIX", "UV_PYTHON", "PYENV_ROOT", "PYENV_VERSION"],
+        root_variables=["VIRTUAL_ENV"],
+        network_variables="""
+            PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST PIP_PROXY UV_INDEX UV_DEFAULT_INDEX
+            UV_INDEX_URL UV_EXTRA_INDEX_URL UV_NATIVE_TLS UV_SYSTEM_CERTS
+        """.split(),
+        certificate_variables=["REQUESTS_CA_BUNDLE", "PIP_CERT"],
+        network_settings=_pip_settings,
+        # uv cannot sync read-only dependencies. Bytecode would hide an edit made within a second.
+        after_setup={"UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"},
+        in_etc=["python3*"],
+        versions=[HomeFolder(".local/share/uv/python", {"UV_PYTHON_INSTALL_DIR": ""})],
+        # For `pip install --user`, since the user's ~/.local/bin may be there, read-only.
+        prefixes={"PYTHONUSERBASE": ".local/share/python"},
+        caches=[HomeFolder(".cache/pypoetry/virtualenvs"), HomeFolder(".local/share/virtualenvs")],
+        downloads=[".cache/pip", ".cache/uv", ".cache/pypoetry/artifacts", ".cache/pypoetry/cache"],
+        credentials=[".pypirc", "pip.conf"],
+    ),
+    dependencies=DependencyLayout(
+        folders=["__pypackages__", ".pixi"],
+        markers=["pyvenv.cfg", "conda-meta"],
+        generated=["*.egg-info", "_version.py", "*.so", "*.dylib"],
+        on_path=[".venv"],
+    ),
+    build_output=BuildOutput(
+        cache_folders=r"__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox"
+        r"|[^/]+\.egg-info",
+        cache_files=r"\.coverage(?:\.[^/]+\.\d+\.\w+)?|[^/]+\.py[co]",
+        folders=["htmlcov", ".eggs"],
+        markers=["pyvenv.cfg"],
+        manifests=["pyproject.toml", "setup.py"],
+        git_excludes=["__pycache__/", "*.egg-info/", ".venv/"],
+    ),
+)

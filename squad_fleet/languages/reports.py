@@ -1,7 +1,7 @@
-"""One test's outcome, whichever runner reported it."""
+"""One test's result, and the report formats that all languages share: JUnit XML and TAP."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
@@ -16,9 +16,16 @@ _LOAD_ERROR = re.compile(
     r"|\berror.{0,12} TS\d+:",
     re.MULTILINE,
 )
+_NODE_SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
+_TAP_START = re.compile(r"^(?:TAP version \d+|1\.\.\d+(?=\n(?:not )?ok ))$", re.MULTILINE)
+_TAP_POINT = re.compile(r"( *)(not )?ok(?: \d+| (?=- )|$)(?: ?- | )?(.*)")
+_TAP_SUBTEST = re.compile(r"( *)# Subtest: (.*)")
+_TAP_DIRECTIVE = re.compile(r"(?<!\\)# *(?:(skip|todo)\b|time=).*", re.IGNORECASE)
 
 
 class CaseResult(NamedTuple):
+    """One test's outcome, whichever runner reported it."""
+
     file: str
     """Empty if the runner does not say."""
     name: tuple[str, ...]
@@ -29,29 +36,36 @@ class CaseResult(NamedTuple):
 
     @property
     def id(self) -> str:
+        """The file and the name joined by `::`, which identifies the test across runs."""
         return "::".join(filter(None, [self.file, *self.name])) or "the build"
 
     @property
     def broken(self) -> bool:
+        """Whether the test failed or could not be loaded."""
         return self.outcome in ("failed", "unloaded")
 
-    def holds(self, other: "CaseResult") -> bool:
-        """Whether `other` is this test, or one inside this file, package or build."""
+    def contains(self, other: "CaseResult") -> bool:
+        """Tell whether `other` is this test, or one inside this file, package or build."""
         in_file = not self.file or not other.file or self.file == other.file
         return in_file and other.name[: len(self.name)] == self.name
 
 
+ReportParser = Callable[[str], list[CaseResult] | None]
+"""Reads the tests from some text, or returns None if the text is not in its format."""
+
+
 def failure_outcome(detail: str) -> CaseOutcome:
+    """Tell a failure to import or compile from a real one, by what it printed."""
     return "unloaded" if _LOAD_ERROR.search(detail) else "failed"
 
 
 def same_file(one: str, other: str) -> bool:
-    """A runner that starts in a subfolder leaves that folder out of its paths."""
+    """Tell whether two paths name one file, though a runner may leave out leading folders."""
     return f"/{one}".endswith(f"/{other}") or f"/{other}".endswith(f"/{one}")
 
 
 def without_repeats(cases: Iterable[CaseResult]) -> list[CaseResult]:
-    """Of several tests with one name, a failure counts over a pass, and a pass over a skip."""
+    """Keep one result per id: a failure counts over a pass, and a pass over a skip."""
     rank = ["skipped", "passed", "unloaded", "failed"].index
     kept: dict[str, CaseResult] = {}
     for case in cases:
@@ -60,82 +74,35 @@ def without_repeats(cases: Iterable[CaseResult]) -> list[CaseResult]:
     return list(kept.values())
 
 
-# SEAM: JUnit XML, from pytest or from any runner that writes it.
 def parse_junit(report: str) -> list[CaseResult] | None:
+    """Read JUnit XML, from pytest or from any runner that writes it."""
     if "<!ENTITY" in report:
         return None
     try:
         root = ElementTree.fromstring(report.strip().removeprefix("\ufeff"))
     except (ElementTree.ParseError, ValueError):
         return None
-    return list(map(_case, root.iter("testcase"))) if root.tag.startswith("testsuite") else None
+    return (
+        list(map(_junit_case, root.iter("testcase"))) if root.tag.startswith("testsuite") else None
+    )
 
 
-def _case(test: ElementTree.Element) -> CaseResult:
+def _junit_case(test: ElementTree.Element) -> CaseResult:
     file, group, title = (test.get(key, "") for key in ("file", "classname", "name"))
     module = file.removesuffix(".py").replace("/", ".")
     if file and f"{group}.".startswith(f"{module}."):
         name = (*group.removeprefix(module).split("."), title)
     else:
         name = () if file and title == module else (*group.split("."), title)
-    return CaseResult(file, tuple(filter(None, name)), *_outcome(test))
+    return CaseResult(file, tuple(filter(None, name)), *_junit_outcome(test))
 
 
-def _outcome(test: ElementTree.Element) -> tuple[CaseOutcome, str]:
+def _junit_outcome(test: ElementTree.Element) -> tuple[CaseOutcome, str]:
     for problem in [*test.findall("failure"), *test.findall("error")]:
         message = problem.get("message", "")
         outcome = "unloaded" if message == "collection failure" else failure_outcome(message)
         return outcome, problem.text or message
     return "passed" if test.find("skipped") is None else "skipped", ""
-
-
-# SEAM: What node:test prints by default from Node 23 on.
-_SUMMARY = re.compile(r"^ℹ tests \d+$", re.MULTILINE)
-_RESULT = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)(?: \([\d.]+ms\)( # .*)?)?")
-_FAILURE = re.compile(r"^test at .*\n✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?: .*)?\n)*)", re.MULTILINE)
-_SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
-
-
-def parse_node_spec(output: str) -> list[CaseResult] | None:
-    if not _SUMMARY.search(output):
-        return None
-    details = dict(_FAILURE.findall(output + "\n"))
-    cases: list[CaseResult] = []
-    suites: list[tuple[str, str]] = []
-    printed: list[str] = []
-    for line in _FAILURE.sub("", output + "\n").split("\n"):
-        found = _RESULT.fullmatch(line)
-        if not found or line == "✖ failing tests:":
-            printed.append(line)
-            continue
-        indent, mark, title, directive = found.groups()
-        if mark == "▶":
-            suites.append((indent, title))
-            continue
-        is_suite = suites[-1:] == [(indent, title)]
-        if is_suite:
-            suites.pop()
-        if not is_suite or title in details:
-            name = (*(suite for _, suite in suites), title)
-            detail = "\n".join([*printed, details.get(title, "")])
-            cases.append(node_case(name, mark == "✖", mark in "﹣⚠" or bool(directive), detail))
-        printed = []
-    return cases
-
-
-def node_case(name: tuple[str, ...], failed: bool, skipped: bool, detail: str) -> CaseResult:
-    """A file that crashes, or declares no tests, is reported as a test named by its path."""
-    file, name = (name[0], name[1:]) if _SCRIPT.fullmatch(name[0]) else ("", name)
-    if failed and not skipped:
-        return CaseResult(file, name, failure_outcome(detail), detail)
-    return CaseResult(file, name, "skipped" if skipped else "passed")
-
-
-# SEAM: The Test Anything Protocol: node:test up to Node 22, tape, node-tap and bats.
-_START = re.compile(r"^(?:TAP version \d+|1\.\.\d+(?=\n(?:not )?ok ))$", re.MULTILINE)
-_POINT = re.compile(r"( *)(not )?ok(?: \d+| (?=- )|$)(?: ?- | )?(.*)")
-_SUBTEST = re.compile(r"( *)# Subtest: (.*)")
-_DIRECTIVE = re.compile(r"(?<!\\)# *(?:(skip|todo)\b|time=).*", re.IGNORECASE)
 
 
 @dataclass
@@ -147,11 +114,12 @@ class _TapPoint:
 
 
 def parse_tap(output: str) -> list[CaseResult] | None:
-    start = _START.search(output)
+    """Read the Test Anything Protocol: node:test up to Node 22, tape, node-tap and bats."""
+    start = _TAP_START.search(output)
     if not start:
         return None
     cases = []
-    for point in _points(output[start.end() :]):
+    for point in _tap_points(output[start.end() :]):
         detail = "\n".join(point.lines)
         # A suite is no test, unless it failed by itself, as when its hook throws.
         is_suite = "type: 'suite'" in detail
@@ -160,7 +128,7 @@ def parse_tap(output: str) -> list[CaseResult] | None:
     return cases
 
 
-def _points(output: str) -> list[_TapPoint]:
+def _tap_points(output: str) -> list[_TapPoint]:
     # In tape, a comment names the test and each point is one of its assertions.
     is_tape = "# Subtest: " not in output and "\n# tests " in output
     points: list[_TapPoint] = []
@@ -171,20 +139,31 @@ def _points(output: str) -> list[_TapPoint]:
         if in_yaml or (points and line.startswith(" ") and line.strip() == "---"):
             in_yaml = line.strip() != "..."
             points[-1].lines.append(line)
-        elif subtest := _SUBTEST.fullmatch(line):
-            parents[len(subtest[1])] = _title(subtest[2])
+        elif subtest := _TAP_SUBTEST.fullmatch(line):
+            parents[len(subtest[1])] = _tap_title(subtest[2])
         elif line.startswith("# "):
             comments.append(line[2:])
-        elif found := _POINT.fullmatch(line):
+        elif found := _TAP_POINT.fullmatch(line):
             above = [title for depth, title in sorted(parents.items()) if depth < len(found[1])]
             title = comments[-1] if comments and is_tape else found[3]
-            directive = _DIRECTIVE.search(found[3])
+            directive = _TAP_DIRECTIVE.search(found[3])
             skipped = bool(directive and directive[1])
-            points.append(_TapPoint((*above, _title(title)), bool(found[2]), skipped))
+            points.append(_TapPoint((*above, _tap_title(title)), bool(found[2]), skipped))
             if not is_tape:
                 points[-1].lines, comments = comments, []
     return points
 
 
-def _title(text: str) -> str:
-    return re.sub(r"\\([#\\])", r"\1", _DIRECTIVE.sub("", text)).strip()
+def _tap_title(text: str) -> str:
+    return re.sub(r"\\([#\\])", r"\1", _TAP_DIRECTIVE.sub("", text)).strip()
+
+
+def node_case(name: tuple[str, ...], failed: bool, skipped: bool, detail: str) -> CaseResult:
+    """Build the result of a test that TAP or node:test reported.
+
+    Node reports a file that crashes, or declares no tests, as a test named by its path.
+    """
+    file, name = (name[0], name[1:]) if _NODE_SCRIPT.fullmatch(name[0]) else ("", name)
+    if failed and not skipped:
+        return CaseResult(file, name, failure_outcome(detail), detail)
+    return CaseResult(file, name, "skipped" if skipped else "passed")

@@ -1,8 +1,20 @@
-"""`cargo test`."""
+"""Rust: crates and workspaces, tested by `cargo test`."""
 
 import re
 from collections.abc import Iterator
 
+from squad_fleet.languages.language import (
+    PACKAGE_VERSION,
+    BuildOutput,
+    HomeFolder,
+    Language,
+    LanguageCommands,
+    PackageRegistry,
+    Runners,
+    SuiteLayout,
+    Toolchain,
+)
+from squad_fleet.languages.project import Project, parts_matching
 from squad_fleet.languages.reports import CaseOutcome, CaseResult
 
 _TARGET = re.compile(
@@ -16,7 +28,14 @@ _NOT_COMPILED = re.compile(r"^error: could not compile `", re.MULTILINE)
 _OUTCOMES: dict[str, CaseOutcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
 
+def detect(project: Project) -> LanguageCommands | None:
+    """Find the commands for a crate or workspace in the project's top folder."""
+    commands = LanguageCommands("cargo test --workspace --no-fail-fast", "cargo fetch")
+    return commands if project.has("Cargo.toml") else None
+
+
 def parse_cargo_test(output: str) -> list[CaseResult] | None:
+    """Read what `cargo test` prints."""
     targets = list(_TARGET.finditer(output))
     if not targets:
         errors = output[max(output.find("error"), 0) :]
@@ -25,11 +44,11 @@ def parse_cargo_test(output: str) -> list[CaseResult] | None:
     return [
         case
         for target, end in zip(targets, ends, strict=True)
-        for case in _cases(target, output[target.end() : end])
+        for case in _target_cases(target, output[target.end() : end])
     ]
 
 
-def _cases(target: re.Match[str], output: str) -> Iterator[CaseResult]:
+def _target_cases(target: re.Match[str], output: str) -> Iterator[CaseResult]:
     details = dict(_DETAIL.findall(output))
     for title, verdict in _RESULT.findall(output):
         if doctest := _DOCTEST.fullmatch(title):
@@ -39,3 +58,46 @@ def _cases(target: re.Match[str], output: str) -> Iterator[CaseResult]:
             file, name = target[1] or "", title.split("::")
         crate = [] if file else [target[2] or target[3]]
         yield CaseResult(file, (*crate, *name), _OUTCOMES[verdict], details.get(title, ""))
+
+
+LANGUAGE = Language(
+    suffixes={"rust": [".rs"]},
+    documented_suffixes=[".rs"],
+    detect=detect,
+    suite=SuiteLayout(
+        files=r"tests?\.rs",
+        suffix="rs",
+        # rustfmt closes the module of unit tests in column 1.
+        inline=r"^#\[cfg\(test\)\]\s*mod \w+ \{\n.*?^\}$",
+        config_parts={
+            "Cargo.toml": parts_matching(
+                r"^ *(?:test|doctest|harness|autotests|default-members) *=.*"
+            )
+        },
+    ),
+    runners=Runners(output_parsers=[parse_cargo_test]),
+    registry=PackageRegistry(
+        name="cargo",
+        requirement=rf"([A-Za-z][A-Za-z0-9_-]{{0,63}})(?:@{PACKAGE_VERSION})?",
+        example="serde@1.0",
+        manifests=r"Cargo\.toml$",
+        lock_files=["Cargo.lock"],
+        install="cargo add -- {} && cargo fetch",
+    ),
+    toolchain=Toolchain(
+        variables=["RUSTUP_TOOLCHAIN", "RUSTFLAGS"],
+        certificate_variables=["CARGO_HTTP_CAINFO"],
+        installations=[HomeFolder(".rustup", {"RUSTUP_HOME": ""})],
+        caches=[
+            HomeFolder(".cargo/registry", {"CARGO_HOME": "registry"}),
+            HomeFolder(".cargo/git", {"CARGO_HOME": "git"}),
+        ],
+        credentials="""
+            credentials.toml local/cargo/config.toml local/cargo/credentials
+            local/cargo/credentials.toml
+        """.split(),
+    ),
+    build_output=BuildOutput(
+        files=r"[^/]+\.profraw", likely_folders=["target"], manifests=["Cargo.toml"]
+    ),
+)

@@ -7,6 +7,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Files, decode_lossy
 from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import head_and_tail
+from squad_fleet.languages.catalog import gather
 from squad_fleet.pipeline.ports import PeerSquads
 from squad_fleet.pipeline.roles import PRODUCT_OWNER, REVIEWER, SEQUENCE, Role, roles_read_by
 from squad_fleet.pipeline.settings import PipelineSettings
@@ -18,7 +19,7 @@ _STANDARDS = ".contextkit/standards/"
 _MAX_STANDARDS = 100
 _MAX_GUIDE_BYTES = 10 * MEGABYTE
 _CHARACTERS_FOR_ALL_GUIDES = 40_000
-_CODE_SUFFIXES = {".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".rb", ".cs", ".vue"}
+_CODE_SUFFIXES = set(gather(lambda language: language.documented_suffixes))
 
 
 @dataclass

@@ -1,0 +1,5 @@
+"""Work copies of the repository, and the confined processes that run in them.
+
+Start at `workspace.Workspace`. It opens a `work_copy.WorkCopy`, whose `process.Sandbox` runs
+commands. A `plan.SandboxPlan` says what they may see, and `bubblewrap` or `seatbelt` enforces it.
+"""

@@ -27,10 +27,12 @@ _ISOLATION = """
 
 
 def location(mount: Mount) -> Path:
+    """Return where a command finds a mount: at its target."""
     return mount.target
 
 
 def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunch:
+    """Build the `bwrap` command line for a plan, and make its mount points."""
     options = [*_ISOLATION, *["--share-net"] * plan.network]
     for mount, outer in plan.nested():
         if outer:
@@ -51,7 +53,7 @@ def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunc
 
 
 def _make_mount_point(mount: Mount, outer: Mount) -> None:
-    """Left to itself, bwrap would follow a link that an earlier command put on the way."""
+    """Make a mount point ourselves: bwrap would follow a link that a command left there."""
     path = mount.target.relative_to(outer.target)
     if mount.source.is_dir():
         make_real_folders(outer.source, path)

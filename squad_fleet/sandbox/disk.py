@@ -1,11 +1,11 @@
-"""Handles folders that a sandbox has written: links are never followed, modes never trusted."""
+"""File operations for folders that a sandbox wrote. They follow no link and trust no mode."""
 
 import os
 import shutil
 import stat
 import subprocess
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from squad_fleet.core.errors import SquadError
 
@@ -13,16 +13,18 @@ _OWNER_NEEDS = {stat.S_IFDIR: 0o700, stat.S_IFREG: 0o600, stat.S_IFLNK: 0}
 
 
 def is_readable(path: str | Path) -> bool:
+    """Tell whether the path exists and we may read it. This never raises."""
     return os.access(path, os.R_OK)
 
 
 def remove(path: Path) -> None:
+    """Delete a file, link or folder, if it exists, whatever its modes and depth."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
     try:
         shutil.rmtree(path)
-    except (OSError, RecursionError):  # such as Go's read-only module folders, or endless nesting
+    except (OSError, RecursionError):  # such as read-only folders, or endless nesting
         subprocess.run(["/bin/chmod", "-R", "u+rwX", path], capture_output=True, env={})
         subprocess.run(["/bin/rm", "-rf", path], capture_output=True, env={})
     if path.exists():
@@ -30,18 +32,24 @@ def remove(path: Path) -> None:
 
 
 def recreate_folder(folder: Path) -> Path:
+    """Replace whatever is at this path with an empty folder, and return it."""
     remove(folder)
     folder.mkdir(parents=True)
     return folder
 
 
 def is_link_free(root: Path, relative: str | Path) -> bool:
-    """Whether the path is reached from `root` without passing or being a link."""
+    """Tell whether the path is reached from `root` without passing or being a link."""
     return os.path.realpath(root / relative) == str(root / relative)
 
 
+def parent_folders(path: str) -> list[str]:
+    """List the folders around a relative path, innermost first."""
+    return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
+
+
 def make_real_folders(root: Path, relative: str | Path) -> Path:
-    """Makes each folder on the way a real one, replacing whatever else stands there."""
+    """Make each folder on the way a real one, replacing whatever else stands there."""
     folder = root
     for part in Path(relative).parts:
         folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
@@ -53,7 +61,7 @@ def make_real_folders(root: Path, relative: str | Path) -> Path:
 
 
 def copy_into(source: Path, target: Path, skip: Callable[[Path], bool] = lambda _: False) -> None:
-    """Files, folders and links as links. What `target` already has there stays."""
+    """Copy files, folders, and links as links. What `target` already has there stays."""
     mode = source.lstat().st_mode
     if skip(source) or target.is_symlink():
         return
@@ -66,9 +74,9 @@ def copy_into(source: Path, target: Path, skip: Callable[[Path], bool] = lambda 
 
 
 def sanitize_folder(root: Path, *, unlock_files: bool = True) -> None:
-    """Removes what could mislead or hang our git: nested repositories, pipes, locked modes.
+    """Remove what could mislead or hang our git: nested repositories, pipes, locked modes.
 
-    It is much quicker without `unlock_files`, which only reading them needs.
+    It is much quicker without `unlock_files`, which only reading the files needs.
     """
     root.chmod(0o755)
     folders = [str(root)]

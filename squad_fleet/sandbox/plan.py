@@ -8,11 +8,13 @@ from squad_fleet.core.errors import SquadError
 
 
 class SandboxUnavailable(SquadError):
-    """No sandbox, no run."""
+    """The sandbox is missing or cannot start, so nothing may run."""
 
 
 @dataclass(frozen=True)
 class Mount:
+    """A file or folder of this machine, and where a sandbox sees it."""
+
     source: Path
     target: Path
     writable: bool = False
@@ -20,17 +22,19 @@ class Mount:
 
 @dataclass(frozen=True)
 class SandboxPlan:
+    """Everything that one sandbox can see and use."""
+
     mounts: Sequence[Mount]
     env: Mapping[str, str]
     cwd: Path
     network: bool
     folder: Path
-    """The workspace's. A mount from below it is ours to change; any other is the user's."""
+    """The workspace's folder. A mount from below it is ours to change; any other is the user's."""
     devices: Sequence[Path] = ()
     """Those of this machine that commands may use, such as a GPU's."""
 
     def nested(self) -> Iterator[tuple[Mount, Mount | None]]:
-        """Each mount, outermost first, with the mount of ours that it lies directly in."""
+        """Yield each mount, outermost first, with the mount of ours that it lies directly in."""
         placed: dict[tuple[str, ...], Mount] = {}
         for mount in sorted(self.mounts, key=lambda mount: len(mount.target.parts)):
             parts = mount.target.parts
@@ -42,7 +46,7 @@ class SandboxPlan:
 
 @dataclass(frozen=True)
 class SandboxLaunch:
-    """Start this, with no other environment, to get a sandboxed process."""
+    """A command line that gives a sandboxed process, if started with no other environment."""
 
     argv: list[str]
     env: dict[str, str] = field(repr=False)

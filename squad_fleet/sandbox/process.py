@@ -1,5 +1,6 @@
-"""Runs a sandboxed process within a time limit, keeping the head and the tail of its output."""
+"""Commands that can reach neither secrets, nor the user's files, nor the network."""
 
+import logging
 import os
 import re
 import selectors
@@ -10,22 +11,46 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
+from squad_fleet.core.log import suppressed
 from squad_fleet.git.command import safe_search_path
 from squad_fleet.sandbox import bubblewrap, seatbelt
 from squad_fleet.sandbox.plan import SandboxLaunch, SandboxPlan, SandboxUnavailable
 
-STARTED = b"."
+BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
+OUTPUT_BYTES = 30_000
+_LONGEST_WORD = 128 * 1024 - 1
+_STARTED = b"."
 """The sandbox prints this first, which tells its own failure from the command's."""
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ProcessLimits:
+    """The resource limits for each process of a command."""
+
+    memory_mb: int | None = None
+    cpu_seconds: int | None = None
+    file_mb: int | None = None
+
+    def ulimit_commands(self) -> list[str]:
+        """Build the shell commands that set the limits and turn core dumps off."""
+        units = {"d": (self.memory_mb, 1024), "t": (self.cpu_seconds, 1), "f": (self.file_mb, 2048)}
+        given = {flag: value * unit for flag, (value, unit) in units.items() if value is not None}
+        return [f"ulimit -{flag} {value}" for flag, value in {"c": 0, **given}.items()]
+
+
+NO_LIMITS = ProcessLimits()
 
 
 @dataclass(frozen=True)
 class CommandResult:
+    """How a sandboxed command ended, and what it printed."""
+
     status: int
     data: bytes
     errors: str
@@ -36,14 +61,83 @@ class CommandResult:
 
     @property
     def ok(self) -> bool:
+        """Whether it ended in time, with status 0."""
         return self.status == 0 and not self.timed_out
 
     @property
     def output(self) -> str:
+        """What it printed, as text."""
         return self.data.decode(errors="replace")
 
 
+@dataclass(frozen=True)
+class Sandbox:
+    """A confined place to run commands, each in a new process tree."""
+
+    root: Path
+    """Where commands start, as they see it."""
+    scratch: Path
+    """A folder for reports: always writable, and at the same path inside."""
+    program: str
+    """The path of bubblewrap or `sandbox-exec`."""
+    plan: Callable[[], SandboxPlan]
+    """Called before each command, so that it sees what was installed since."""
+    limits: ProcessLimits
+    default_timeout: float
+
+    def run(
+        self,
+        argv: Sequence[str],
+        timeout: float | None = None,
+        stdin: bytes | str = b"",
+        env: Mapping[str, str] | None = None,
+        limit: int = OUTPUT_BYTES,
+        merge: bool = True,
+    ) -> CommandResult:
+        """Run a command within a time limit, keeping the head and the tail of its output.
+
+        `limit` bounds the output in bytes, and `merge` sends standard error there too.
+        """
+        for word in argv:
+            if re.search("[\0\ud800-\udc7f\udd00-\udfff]", word):
+                raise BadInput("A command cannot hold a null character or half a Unicode pair.")
+            if len(os.fsencode(word)) > _LONGEST_WORD:
+                raise BadInput("The command is too long. Put its text in a file.")
+        plan = self.plan()
+        plan = replace(plan, env={**plan.env, **(env or {})})
+        first = [f"printf {_STARTED.decode()}", *self.limits.ulimit_commands()]
+        launch = launch_in(self.program, plan, argv, first)
+        typed = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
+        seconds = self.default_timeout if timeout is None else timeout
+        done = _run(launch, seconds, typed, limit, merge)
+        # Whole words or none, since a secret that is cut in two would not be redacted.
+        words = " ".join(word if len(word) < 200 and "\n" not in word else "…" for word in argv)
+        _log.debug("sandbox %s: status %d, %.2f s", words, done.status, done.seconds)
+        return done
+
+
+def launch_in(
+    program: str, plan: SandboxPlan, argv: Sequence[str], first: Sequence[str] = ()
+) -> SandboxLaunch:
+    """Build the command line that runs `argv` under `plan`, after the shell commands `first`."""
+    # The shell stays, to reap orphans; `exec` keeps the command from being one of its built-ins.
+    script = " && ".join([*first, *BACKEND.SAFEGUARDS, '(exec "$@")']) + "; exit $?"
+    launch: SandboxLaunch = BACKEND.launch(
+        program, plan, ["/bin/sh", "-c", script, "sandbox", *argv]
+    )
+    return launch
+
+
+def find_program(host: Host) -> str:
+    """Find the sandbox's program, or raise SandboxUnavailable saying how to install it."""
+    if program := shutil.which(BACKEND.PROGRAM, path=safe_search_path(host.env)):
+        return str(program)
+    raise SandboxUnavailable(f"The sandbox needs {BACKEND.PROGRAM}. {BACKEND.INSTALL}")
+
+
 class _OutputBuffer:
+    """The first and last bytes of a stream, up to `limit` in all."""
+
     def __init__(self, limit: int) -> None:
         self._limit, self._kept, self.dropped = limit, bytearray(), 0
 
@@ -58,24 +152,24 @@ class _OutputBuffer:
         return bytes(self._kept[: self._limit // 2] + gap + self._kept[self._limit // 2 :])
 
 
-def run_process(
+def _run(
     launch: SandboxLaunch, timeout: float, stdin: bytes, limit: int, merge: bool
 ) -> CommandResult:
     start = time.monotonic()  # the limit is on real work, whichever clock the command has
-    output, errors = _OutputBuffer(limit + len(STARTED)), _OutputBuffer(limit)
+    output, errors = _OutputBuffer(limit + len(_STARTED)), _OutputBuffer(limit)
     with _start(launch, stdin, merge) as process:
         try:
             timed_out = not _collect(process, output, errors, start + timeout)
         finally:
             _kill(process)
-    data, complaints = bytes(output), bytes(errors).decode(errors="replace")
-    if not data.startswith(STARTED) and not timed_out:
-        cause = " ".join(f"{data.decode(errors='replace')} {complaints}".split())
+    data, error_text = bytes(output), bytes(errors).decode(errors="replace")
+    if not data.startswith(_STARTED) and not timed_out:
+        cause = " ".join(f"{data.decode(errors='replace')} {error_text}".split())
         raise SandboxUnavailable(f"The sandbox did not start: {cause.rstrip('.')}.")
     status = process.returncode if process.returncode >= 0 else 128 - process.returncode
     truncated = bool(output.dropped or errors.dropped)
     seconds = time.monotonic() - start
-    return CommandResult(status, data[len(STARTED) :], complaints, timed_out, truncated, seconds)
+    return CommandResult(status, data[len(_STARTED) :], error_text, timed_out, truncated, seconds)
 
 
 def _start(launch: SandboxLaunch, stdin: bytes, merge: bool) -> subprocess.Popen[bytes]:
@@ -96,18 +190,18 @@ def _start(launch: SandboxLaunch, stdin: bytes, merge: bool) -> subprocess.Popen
 def _collect(
     process: subprocess.Popen[bytes], output: _OutputBuffer, errors: _OutputBuffer, deadline: float
 ) -> bool:
-    """Whether the process ended in time."""
+    """Read the output until the process ends, and tell whether it did so in time."""
     with selectors.DefaultSelector() as pipes:
-        for pipe, capture in ((process.stdout, output), (process.stderr, errors)):
+        for pipe, buffer in ((process.stdout, output), (process.stderr, errors)):
             if pipe:
-                pipes.register(pipe, selectors.EVENT_READ, capture)
+                pipes.register(pipe, selectors.EVENT_READ, buffer)
         while pipes.get_map() and (left := deadline - time.monotonic()) > 0:
             for key, _ in pipes.select(left):
                 if chunk := os.read(key.fd, 65_536):
                     key.data.add(chunk)
                 else:
                     pipes.unregister(key.fileobj)
-    with suppress(subprocess.TimeoutExpired):
+    with suppressed(subprocess.TimeoutExpired, because="it is reported as timed out"):
         process.wait(deadline - time.monotonic())
     return process.returncode is not None
 
@@ -115,82 +209,10 @@ def _collect(
 def _kill(process: subprocess.Popen[bytes]) -> None:
     if process.poll() is None:
         # Killing the sandbox's first process, not bwrap, lets us wait until all have gone.
-        with suppress(OSError, subprocess.TimeoutExpired):
+        with suppressed(OSError, subprocess.TimeoutExpired, because="its group is killed next"):
             children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
             for child in children.split():
                 os.kill(int(child), signal.SIGKILL)
                 process.wait(10)
-    with suppress(OSError):
+    with suppressed(OSError, because="no process of its group is left"):
         os.killpg(process.pid, signal.SIGKILL)
-
-
-# SEAM: Runs commands where they can reach neither secrets, nor the user's files, nor the network.
-BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
-OUTPUT_BYTES = 30_000
-_LONGEST_WORD = 128 * 1024 - 1
-
-
-@dataclass(frozen=True)
-class ProcessLimits:
-    """For each process of a command."""
-
-    memory_mb: int | None = None
-    cpu_seconds: int | None = None
-    file_mb: int | None = None
-
-    def commands(self) -> list[str]:
-        units = {"d": (self.memory_mb, 1024), "t": (self.cpu_seconds, 1), "f": (self.file_mb, 2048)}
-        given = {flag: value * unit for flag, (value, unit) in units.items() if value is not None}
-        return [f"ulimit -{flag} {value}" for flag, value in {"c": 0, **given}.items()]
-
-
-@dataclass(frozen=True)
-class Sandbox:
-    root: Path
-    """Where commands start, as they see it."""
-    scratch: Path
-    """A folder for reports: always writable, and at the same path inside."""
-    program: str
-    plan: Callable[[], SandboxPlan]
-    limits: ProcessLimits
-    default_timeout: float
-
-    def run(
-        self,
-        argv: Sequence[str],
-        timeout: float | None = None,
-        stdin: bytes | str = b"",
-        env: Mapping[str, str] | None = None,
-        limit: int = OUTPUT_BYTES,
-        merge: bool = True,
-    ) -> CommandResult:
-        """`limit` bounds the output in bytes; `merge` sends standard error there too."""
-        for word in argv:
-            if re.search("[\0\ud800-\udc7f\udd00-\udfff]", word):
-                raise BadInput("A command cannot hold a null character or half a Unicode pair.")
-            if len(os.fsencode(word)) > _LONGEST_WORD:
-                raise BadInput("The command is too long. Put its text in a file.")
-        plan = self.plan()
-        plan = replace(plan, env={**plan.env, **(env or {})})
-        first = [f"printf {STARTED.decode()}", *self.limits.commands()]
-        launch = launch_in(self.program, plan, argv, first)
-        typed = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
-        seconds = self.default_timeout if timeout is None else timeout
-        return run_process(launch, seconds, typed, limit, merge)
-
-
-def launch_in(
-    program: str, plan: SandboxPlan, argv: Sequence[str], first: Sequence[str] = ()
-) -> SandboxLaunch:
-    # The shell stays, to reap orphans; `exec` keeps the command from being one of its built-ins.
-    script = " && ".join([*first, *BACKEND.SAFEGUARDS, '(exec "$@")']) + "; exit $?"
-    launch: SandboxLaunch = BACKEND.launch(
-        program, plan, ["/bin/sh", "-c", script, "sandbox", *argv]
-    )
-    return launch
-
-
-def find_program(host: Host) -> str:
-    if program := shutil.which(BACKEND.PROGRAM, path=safe_search_path(host.env)):
-        return str(program)
-    raise SandboxUnavailable(f"The sandbox needs {BACKEND.PROGRAM}. {BACKEND.INSTALL}")

@@ -35,10 +35,12 @@ _NETWORK = """(allow system-socket)
 
 
 def location(mount: Mount) -> Path:
+    """Return where a command finds a mount: at its source."""
     return mount.source
 
 
 def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunch:
+    """Build the `sandbox-exec` command line for a plan, and make the links that it needs."""
     rules = [_BASE, *[_NETWORK] * plan.network]
     for mount, outer in plan.nested():
         access = "file-read* file-write*" if mount.writable else "file-read*"

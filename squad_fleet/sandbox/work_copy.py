@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,8 +11,14 @@ from tempfile import mkdtemp
 
 from squad_fleet.git.command import safe_search_path
 from squad_fleet.git.store import ObjectStore
-from squad_fleet.sandbox.build_output import is_cache
-from squad_fleet.sandbox.dependencies import PYTHON_USER_BASE, Dependencies, PackageCaches
+from squad_fleet.languages.catalog import gather
+from squad_fleet.sandbox.build_output import CACHE_TAG, is_cache
+from squad_fleet.sandbox.dependencies import (
+    PREFIXES,
+    Dependencies,
+    PackageCaches,
+    in_generated_folder,
+)
 from squad_fleet.sandbox.disk import (
     is_link_free,
     is_readable,
@@ -22,12 +28,11 @@ from squad_fleet.sandbox.disk import (
 )
 from squad_fleet.sandbox.machine import MachineView
 from squad_fleet.sandbox.plan import Mount, SandboxPlan
-from squad_fleet.sandbox.process import BACKEND, ProcessLimits, Sandbox, find_program
+from squad_fleet.sandbox.process import BACKEND, NO_LIMITS, ProcessLimits, Sandbox, find_program
 from squad_fleet.sandbox.worktree import CopyGitDir, Submodules, TreeSnapshot, WorkTree
 
-NO_LIMITS = ProcessLimits()
-# uv cannot sync read-only dependencies. Python's bytecode would hide an edit made within a second.
-_INSTALLED = {"UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+_AFTER_SETUP = dict(gather(lambda language: language.toolchain.after_setup.items()))
+_ON_PATH = gather(lambda language: language.dependencies.on_path)
 
 
 @dataclass
@@ -36,16 +41,19 @@ class CopyResources:
 
     store: ObjectStore
     machine: MachineView
-    history: CopyGitDir
+    git_dir: CopyGitDir
     dependencies: Dependencies
-    homes: PackageCaches
+    caches: PackageCaches
     submodules: Submodules
     installs: int = 0
+    """How many installs have run, which tells a copy that it is out of date."""
     preparing: threading.Lock = field(default_factory=threading.Lock)
-    """Several specialists can start their first command at the same moment."""
+    """Held while a copy is prepared: several specialists can start at the same moment."""
 
 
 class WorkCopy:
+    """A private checkout that commands can change, seen by them at the user's own path."""
+
     base: str
     """The commit that the copy was opened on."""
 
@@ -57,18 +65,19 @@ class WorkCopy:
         self._has_run = True
         # A large tree is slow to go through, so that waits until a command needs the files.
         self._pending: str | None = None
-        self._known: TreeSnapshot | None = None
+        self._last_snapshot: TreeSnapshot | None = None
         self._written: set[str] = set()
         self._on_disk: tuple[str, str, int] | None = None
 
     def start(self, base: str, rev: str) -> None:
+        """Open the copy on the commit `base`, with the files of `rev`."""
         self.base = base
         self.reset(rev)
 
     def reset(self, rev: str) -> None:
-        """The files become those of `rev`, and nothing that a command did remains."""
+        """Return to the files of `rev`, so that nothing that a command did remains."""
         self._pending = self._shared.store.tree(rev)
-        self._known, self._written = TreeSnapshot(self._pending), set()
+        self._last_snapshot, self._written = TreeSnapshot(self._pending), set()
         if self._has_run:
             recreate_folder(self._private)
             for name in ("home", "tmp", "caches"):
@@ -76,34 +85,38 @@ class WorkCopy:
         self._has_run, self._installs_seen = False, -1
 
     def snapshot(self) -> str:
-        """The tree with the changes that belong in a commit."""
+        """Store the changes that belong in a commit, and return the tree's id."""
         return self._snapshot().tree
 
     def left_out(self) -> tuple[str, ...]:
-        """What the snapshot lacks and somebody may miss, such as a new `build/` folder."""
+        """List what the snapshot lacks and somebody may miss, such as a new `build/` folder."""
         return self._snapshot().left_out
 
     def mark_as_source(self, path: str) -> None:
-        """For a file that was written on purpose. `path` is as a command would name it."""
+        """Note that a file was written on purpose. `path` is as a command names it."""
         root = self._shared.machine.root
         file = Path(os.path.normpath(root / path))
         if root in file.parents:
             self._written.add(str(file.relative_to(root)))
-            self._known = None
+            self._last_snapshot = None
 
     def sandbox(
         self, writable: bool = True, network: bool | None = None, limits: ProcessLimits = NO_LIMITS
     ) -> Sandbox:
+        """Make a sandbox on this copy. Unless `network` is given, the settings decide it."""
         online = self._shared.machine.settings.network if network is None else network
         return self._sandbox(lambda common: self._plan(common, online), writable, limits)
 
     @contextmanager
     def installing(self) -> Iterator[Sandbox]:
-        """With network. What it installs reaches every copy, so no role's files may be here."""
+        """Open a sandbox with the network, and keep what it installs for every copy.
+
+        No file that a role wrote may be in this copy.
+        """
         shared = self._shared
         self._prepare(writable=True)
         shared.dependencies.add_generated(self._tree.path)
-        shared.dependencies.lend(self._tree.path)
+        shared.dependencies.move_into(self._tree.path)
         try:
             yield self._sandbox(self._install_plan, True, NO_LIMITS)
         finally:
@@ -111,11 +124,11 @@ class WorkCopy:
             shared.installs += 1
 
     def _snapshot(self) -> TreeSnapshot:
-        if self._known is None:
+        if self._last_snapshot is None:
             self._prepare(writable=False)
             provided = self._shared.dependencies.provided()
-            self._known = self._tree.snapshot(self.base, provided, self._written)
-        return self._known
+            self._last_snapshot = self._tree.snapshot(self.base, provided, self._written)
+        return self._last_snapshot
 
     def _prepare(self, writable: bool) -> None:
         if self._pending:
@@ -125,20 +138,20 @@ class WorkCopy:
                 self._check_out(self._pending)
             self._on_disk, self._pending = wanted, None
         if writable:
-            self._on_disk = self._known = None
+            self._on_disk = self._last_snapshot = None
 
     def _check_out(self, tree: str) -> None:
-        history = self._shared.history
-        with ThreadPoolExecutor(1) as meanwhile:
-            packed = meanwhile.submit(history.add, self.base)
+        git_dir = self._shared.git_dir
+        with ThreadPoolExecutor(1) as background:
+            packed = background.submit(git_dir.add, self.base)
             self._tree.reset(tree)
             packed.result()
-        history.write(self._tree.path / ".git", self.base, self._tree.index)
+        git_dir.write(self._tree.path / ".git", self.base, self._tree.index)
 
     def _sandbox(
         self, plan: Callable[[list[Mount]], SandboxPlan], writable: bool, limits: ProcessLimits
     ) -> Sandbox:
-        machine, objects = self._shared.machine, self._shared.history.objects
+        machine, objects = self._shared.machine, self._shared.git_dir.objects
         scratch = Path(mkdtemp(dir=self._private))
         work = Mount(self._tree.path, machine.root, writable)
         common = [work, Mount(scratch, scratch, writable=True), Mount(objects, objects)]
@@ -157,32 +170,35 @@ class WorkCopy:
         shared, machine, work = self._shared, self._shared.machine, self._tree.path
         if self._installs_seen != shared.installs:
             shared.dependencies.add_generated(work)
-            shared.homes.furnish(self._private / "home")
+            shared.caches.copy_small_files(self._private / "home")
             self._installs_seen = shared.installs
         mounts = [
             *common,
             *shared.dependencies.mounts(work, machine.root, self._private / "caches"),
             *shared.submodules.mounts(self.base, work),
-            *shared.homes.mounts(machine.home),
+            *shared.caches.mounts(machine.home),
         ]
-        env = _INSTALLED | (self._user_base() if shared.homes.has(PYTHON_USER_BASE) else {})
-        if ".venv" in shared.dependencies.paths():
-            path = env.get("PATH") or safe_search_path(machine.host.env)
-            env["PATH"] = f"{machine.root}/.venv/bin:{path}"
+        prefixes = {name: path for name, path in PREFIXES.items() if shared.caches.has(path)}
+        folders = [path for path in _ON_PATH if path in shared.dependencies.paths()]
+        env = _AFTER_SETUP | self._program_env(prefixes, folders)
         return machine.plan(self._private, mounts, env, machine.root, network)
 
     def _install_plan(self, common: list[Mount]) -> SandboxPlan:
-        machine, private = self._shared.machine, self._shared.homes.installed.parent
+        machine, private = self._shared.machine, self._shared.caches.installed.parent
         mounts = [*common, *self._shared.submodules.mounts(self.base, self._tree.path)]
-        return machine.plan(private, mounts, self._user_base(), machine.root, network=True)
+        return machine.plan(
+            private, mounts, self._program_env(PREFIXES), machine.root, network=True
+        )
 
-    def _user_base(self) -> dict[str, str]:
+    def _program_env(self, prefixes: dict[str, str], folders: Sequence[str] = ()) -> dict[str, str]:
+        """Set each prefix's variable, and put the programs of `folders` and `prefixes` on PATH."""
         machine = self._shared.machine
-        base = machine.home / PYTHON_USER_BASE
-        return {
-            "PYTHONUSERBASE": str(base),
-            "PATH": f"{base}/bin:{safe_search_path(machine.host.env)}",
-        }
+        env = {name: str(machine.home / path) for name, path in prefixes.items()}
+        first = [*(f"{machine.root}/{folder}" for folder in folders), *env.values()]
+        if first:
+            programs = [f"{folder}/bin" for folder in first]
+            env["PATH"] = ":".join([*programs, safe_search_path(machine.host.env)])
+        return env
 
     def _keep_installed(self) -> None:
         dependencies, work = self._shared.dependencies, self._tree.path
@@ -190,10 +206,10 @@ class WorkCopy:
         for path in self._tree.untracked("--directory"):
             if is_link_free(work, path) and dependencies.is_folder(work, path):
                 dependencies.keep(work, path)
-            elif is_readable(work / path / "CACHEDIR.TAG"):  # not worth copying for every reset
+            elif is_readable(work / path / CACHE_TAG):  # not worth copying for every reset
                 remove(work / path)
         left = self._tree.untracked()
         source = self._tree.worth_keeping(self.base, left)
         published = set(source) - set(self._tree.held_back(source, set()))
-        needed = (path for path in left if ".egg-info/" in path or not is_cache(path))
+        needed = (path for path in left if not is_cache(path) or in_generated_folder(path))
         dependencies.keep_generated(work, (path for path in needed if path not in published))

@@ -1,4 +1,4 @@
-"""A private folder that is removed even if its run is killed: the next run does it."""
+"""One run's private folder: the store, the copies and what was installed."""
 
 import os
 import subprocess
@@ -19,21 +19,159 @@ from squad_fleet.git.local import LocalRefs
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.sandbox.dependencies import Dependencies, PackageCaches
 from squad_fleet.sandbox.machine import MachineView
-from squad_fleet.sandbox.plan import SandboxLaunch, SandboxPlan, SandboxUnavailable
-from squad_fleet.sandbox.process import BACKEND, Sandbox, find_program, launch_in
+from squad_fleet.sandbox.plan import SandboxLaunch, SandboxUnavailable
+from squad_fleet.sandbox.process import BACKEND, NO_LIMITS, Sandbox, find_program, launch_in
 from squad_fleet.sandbox.settings import SandboxSettings
-from squad_fleet.sandbox.work_copy import NO_LIMITS, CopyResources, WorkCopy
+from squad_fleet.sandbox.work_copy import CopyResources, WorkCopy
 from squad_fleet.sandbox.worktree import CopyGitDir, Submodules
+
+GPU_DEVICES = ["/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"]
 
 _PREFIX = "squad-work-"
 _CLAIMED = ".claimed"
 # The marker goes last, so that an interrupted removal is taken up again.
 _REMOVE = 'rm -rf "$1"/* || { chmod -R u+rwX "$1"; rm -rf "$1"/*; } && rm -rf "$1"'
-_PATIENCE_SECONDS = 1
+_REMOVAL_WAIT_SECONDS = 1
+
+
+class Workspace:
+    """The owner of a run's temporary files, which are removed when its context ends.
+
+    Each part is made when it is first used.
+    """
+
+    def __init__(self, checkout: Checkout, host: Host, settings: SandboxSettings) -> None:
+        self.checkout, self._settings, self.host = checkout, settings, host
+        self._cleanup = ExitStack()
+        self._idle: list[WorkCopy] = []
+        self._devices: list[Path] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def settings(self) -> SandboxSettings:
+        """What sandboxes may use. Setting it discards the copies and what was installed."""
+        return self._settings
+
+    @settings.setter
+    def settings(self, settings: SandboxSettings) -> None:
+        # Later copies start afresh; the store stays.
+        self._settings, self._idle = settings, []
+        for stale in ("dependencies", "_machine", "_shared"):
+            vars(self).pop(stale, None)
+
+    @cached_property
+    def store(self) -> ObjectStore:
+        """The private repository in which this run builds trees and commits."""
+        store = ObjectStore(self._folder / "store", self.checkout, self.host)
+        self._cleanup.callback(store.close)
+        return store
+
+    @cached_property
+    def local(self) -> LocalRefs:
+        """The refs of the user's checkout."""
+        return LocalRefs(self.store, self.checkout)
+
+    @cached_property
+    def dependencies(self) -> Dependencies:
+        """The dependency folders that all copies share."""
+        return Dependencies(self._new_folder(), self.checkout, self.settings.dependency_folders)
+
+    def probe(self) -> None:
+        """Run a command in the sandbox, or raise SandboxUnavailable with the fix."""
+        program = find_program(self.host)
+        plan = self._machine.plan(self._new_private(), [], {}, self._machine.home, network=False)
+        try:
+            Sandbox(plan.cwd, plan.cwd, program, lambda: plan, NO_LIMITS, 60).run(["true"])
+        except SandboxUnavailable as error:
+            raise SandboxUnavailable(f"{error} {BACKEND.REPAIR}") from error
+
+    @contextmanager
+    def copy(self, rev: str) -> Iterator[WorkCopy]:
+        """Open a clean copy of `rev`, reusing an idle one if there is any.
+
+        A tree, unlike a commit, is shown as a change on top of the checkout's head.
+        """
+        base = self.store.commit_id(
+            rev if self.store.is_commit(rev) else self.checkout.require_head()
+        )
+        idle = self._idle
+        copy = idle.pop() if idle else WorkCopy(self._shared, self._new_folder())
+        copy.start(base, rev)
+        yield copy
+        idle.append(copy)
+
+    @contextmanager
+    def with_gpus(self, wanted: bool) -> Iterator[None]:
+        """Let sandboxes use this machine's GPUs, if `wanted`, until the context ends."""
+        found = (path for device in GPU_DEVICES for path in Path("/").glob(device.lstrip("/")))
+        self._devices = sorted(found) if wanted else []
+        try:
+            yield
+        finally:
+            self._devices = []
+
+    @contextmanager
+    def server(
+        self, argv: Sequence[str], secrets: Mapping[str, str], home: Path | None = None
+    ) -> Iterator[SandboxLaunch]:
+        """Plan the launch of a long-lived stdio server: network and `secrets`, but no copy.
+
+        Its home directory is thrown away, unless `home` names a folder to keep it in.
+        """
+        private = self._new_private()
+        if home:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (private / "home").rmdir()
+            (private / "home").symlink_to(home)
+        plan = self._machine.plan(private, [], {}, self._machine.home, network=True)
+        launch = launch_in(find_program(self.host), plan, argv)
+        yield replace(launch, env={**launch.env, **secrets})
+
+    @cached_property
+    def _folder(self) -> Path:
+        env = self.host.env
+        parent = Path(env.get("RUNNER_TEMP") or env.get("TMPDIR") or "/tmp").resolve()
+        return self._cleanup.enter_context(_temporary_folder(parent))
+
+    @cached_property
+    def _machine(self) -> MachineView:
+        environments = list(self.dependencies.from_checkout.values())
+        return MachineView(
+            self.host,
+            self.settings,
+            self.checkout.root,
+            self._folder,
+            environments,
+            lambda: self._devices,
+        )
+
+    @cached_property
+    def _shared(self) -> CopyResources:
+        git_dir = CopyGitDir(self.store, self._new_folder(), self.checkout.object_format)
+        caches = PackageCaches(self._new_private() / "home", self.host)
+        submodules = Submodules(self.store, self.checkout, self._new_folder())
+        return CopyResources(
+            self.store, self._machine, git_dir, self.dependencies, caches, submodules
+        )
+
+    def _new_private(self) -> Path:
+        folder = self._new_folder()
+        for name in ("home", "tmp"):
+            (folder / name).mkdir()
+        return folder
+
+    def _new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self._folder))
 
 
 @contextmanager
-def temporary_folder(parent: Path) -> Iterator[Path]:
+def _temporary_folder(parent: Path) -> Iterator[Path]:
+    """Make a private folder that goes even if its run is killed: the next run removes it."""
     for abandoned in parent.glob(f"{_PREFIX}*"):
         with suppressed(OSError, because="it is not ours, or its run is alive"):
             if not abandoned.is_symlink() and (abandoned / _CLAIMED).stat().st_uid == os.getuid():
@@ -53,7 +191,7 @@ def _refuse_to_wait() -> None:
 
 
 def _remove(folder: Path, lock: int) -> None:
-    """Deleting large copies can take minutes on some disks, so it goes on without us."""
+    """Delete a folder in a process that goes on without us, since it can take minutes."""
     removal = subprocess.Popen(
         ["/bin/sh", "-c", _REMOVE, "remove", folder],
         env={"PATH": os.defpath},
@@ -65,135 +203,4 @@ def _remove(folder: Path, lock: int) -> None:
     )
     waiting = threading.Thread(target=removal.wait, daemon=True)
     waiting.start()
-    waiting.join(_PATIENCE_SECONDS)
-
-
-# SEAM: One run's private folder: the store, the copies and what was installed.
-GPU_DEVICES = ["/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"]
-
-
-class Workspace:
-    """A context manager. Each part is made when it is first used."""
-
-    def __init__(self, checkout: Checkout, host: Host, settings: SandboxSettings) -> None:
-        self.checkout, self._settings, self.host = checkout, settings, host
-        self._cleanup = ExitStack()
-        self._idle: list[WorkCopy] = []
-        self._devices: list[Path] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._cleanup.close()
-
-    @property
-    def settings(self) -> SandboxSettings:
-        return self._settings
-
-    @settings.setter
-    def settings(self, settings: SandboxSettings) -> None:
-        """Later copies start afresh; the store stays."""
-        self._settings, self._idle = settings, []
-        for stale in ("dependencies", "_machine", "_shared"):
-            vars(self).pop(stale, None)
-
-    @cached_property
-    def store(self) -> ObjectStore:
-        store = ObjectStore(self._folder / "store", self.checkout, self.host)
-        self._cleanup.callback(store.close)
-        return store
-
-    @cached_property
-    def local(self) -> LocalRefs:
-        return LocalRefs(self.store, self.checkout)
-
-    @cached_property
-    def dependencies(self) -> Dependencies:
-        return Dependencies(self._new_folder(), self.checkout, self.settings.dependency_folders)
-
-    def probe(self) -> None:
-        """Raises SandboxUnavailable, with the fix, unless a command runs in the sandbox."""
-        program, plan = find_program(self.host), self._bare_plan(network=False)
-        try:
-            Sandbox(plan.cwd, plan.cwd, program, lambda: plan, NO_LIMITS, 60).run(["true"])
-        except SandboxUnavailable as error:
-            raise SandboxUnavailable(f"{error} {BACKEND.REPAIR}") from error
-
-    @contextmanager
-    def copy(self, rev: str) -> Iterator[WorkCopy]:
-        """A tree, unlike a commit, is shown as a change on top of the checkout's head."""
-        base = self.store.commit_id(
-            rev if self.store.is_commit(rev) else self.checkout.require_head()
-        )
-        idle = self._idle
-        copy = idle.pop() if idle else WorkCopy(self._shared, self._new_folder())
-        copy.start(base, rev)
-        yield copy
-        idle.append(copy)
-
-    @contextmanager
-    def with_gpus(self, wanted: bool) -> Iterator[None]:
-        """Meanwhile, sandboxes can use this machine's GPUs."""
-        found = (path for device in GPU_DEVICES for path in Path("/").glob(device.lstrip("/")))
-        self._devices = sorted(found) if wanted else []
-        try:
-            yield
-        finally:
-            self._devices = []
-
-    @contextmanager
-    def server(
-        self, argv: Sequence[str], secrets: Mapping[str, str], home: Path | None = None
-    ) -> Iterator[SandboxLaunch]:
-        """For a long-lived stdio server: network and its own secrets, but no copy.
-
-        Its home directory is thrown away, unless `home` names a folder to keep it in.
-        """
-        private = self._new_private()
-        if home:
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (private / "home").rmdir()
-            (private / "home").symlink_to(home)
-        plan = self._machine.plan(private, [], {}, self._machine.home, network=True)
-        launch = launch_in(find_program(self.host), plan, argv)
-        yield replace(launch, env={**launch.env, **secrets})
-
-    @cached_property
-    def _folder(self) -> Path:
-        env = self.host.env
-        parent = Path(env.get("RUNNER_TEMP") or env.get("TMPDIR") or "/tmp").resolve()
-        return self._cleanup.enter_context(temporary_folder(parent))
-
-    @cached_property
-    def _machine(self) -> MachineView:
-        environments = list(self.dependencies.borrowed.values())
-        return MachineView(
-            self.host,
-            self.settings,
-            self.checkout.root,
-            self._folder,
-            environments,
-            lambda: self._devices,
-        )
-
-    @cached_property
-    def _shared(self) -> CopyResources:
-        history = CopyGitDir(self.store, self._new_folder(), self.checkout.object_format)
-        homes = PackageCaches(self._new_private() / "home", self.host)
-        submodules = Submodules(self.store, self.checkout, self._new_folder())
-        return CopyResources(
-            self.store, self._machine, history, self.dependencies, homes, submodules
-        )
-
-    def _bare_plan(self, network: bool) -> SandboxPlan:
-        return self._machine.plan(self._new_private(), [], {}, self._machine.home, network)
-
-    def _new_private(self) -> Path:
-        folder = self._new_folder()
-        for name in ("home", "tmp"):
-            (folder / name).mkdir()
-        return folder
-
-    def _new_folder(self) -> Path:
-        return Path(mkdtemp(dir=self._folder))
+    waiting.join(_REMOVAL_WAIT_SECONDS)

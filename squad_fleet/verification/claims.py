@@ -1,21 +1,21 @@
-"""Finds the tests that a claim names, however a person or a model spells them."""
+"""The tests that a claim names, however a person or a model spells them."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from squad_fleet.core.files import Files
-from squad_fleet.languages.language import searchable_text
+from squad_fleet.languages.catalog import either
+from squad_fleet.languages.project import searchable_text
 from squad_fleet.languages.reports import CaseResult, same_file
 from squad_fleet.verification.change import TEST_FILE
 
-_PATH = re.compile(
-    r"[`\s]*(?:\./)?([\w@./\[\]-]+\.(?:py|[cm]?[jt]sx?|go|rs))(?![\w.])(?::\d+)?(.*)", re.S
-)
+_SUFFIX = either(lambda language: language.suite.suffix)
+_PATH = re.compile(rf"[`\s]*(?:\./)?([\w@./\[\]-]+\.{_SUFFIX})(?![\w.])(?::\d+)?(.*)", re.S)
 _UNITTEST_NAME = re.compile(r"^(\w+) \(([\w.]+?)(?:\.\1)?\)$")
 
 
 def claimed_files(claimed: Sequence[str], files: Files) -> list[str]:
-    """The test files that the claims name, or that hold a test which is named without its file."""
+    """List the test files that claims name, or that hold a test named without its file."""
     paths = [found[1] for found in map(_PATH.fullmatch, claimed) if found]
     titles = [
         re.split(r"::|\.| > ", name.partition("[")[0])[-1].strip("` ")
@@ -31,7 +31,7 @@ def claimed_files(claimed: Sequence[str], files: Files) -> list[str]:
 
 
 def cases_named(claimed: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
-    """A test with all its parameters, or every test of a suite or a file."""
+    """Find a test with all its parameters, or every test of a suite or a file."""
     claimed = _UNITTEST_NAME.sub(r"\2.\1", claimed)
     found = _PATH.fullmatch(claimed)
     path, title = found.groups() if found else ("", claimed)
@@ -47,6 +47,7 @@ def cases_named(claimed: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
 
 
 def without_parameters(case: CaseResult) -> tuple[str, ...]:
+    """Return a test's file and name without the `[...]` of a parametrised run."""
     return (case.file, *(part.partition("[")[0] for part in case.name))
 
 
@@ -64,5 +65,5 @@ def _is_called(case: CaseResult, wanted: str) -> bool:
 
 
 def _words(text: str) -> str:
-    """Go writes a space in a name as `_`, and a sign tells one parameter from another."""
+    # Go writes a space in a name as `_`, and a sign tells one parameter from another.
     return " ".join(re.findall(r"(?<![^\W_])-?[^\W_]+|[^\W_]+", text.casefold()))

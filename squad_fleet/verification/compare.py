@@ -1,4 +1,4 @@
-"""Draws the evidence from the runs with and without a change."""
+"""The comparison of the runs with and without a change, which gives the evidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,14 +24,18 @@ _STRONGEST_FIRST: tuple[OutcomeWithout, ...] = ("fails", "unloaded", "passes", "
 
 @dataclass(frozen=True)
 class Comparison:
+    """The runs of one change: before it, with it, and with code and tests mixed."""
+
     change: ChangeUnderTest
     before: SuiteRun
     now: SuiteRun
     new_tests_old_code: SuiteRun | None = None
-    """None if it was not run."""
+    """The change's tests on the old code, if they were run."""
     old_tests_new_code: SuiteRun | None = None
+    """The old tests and test configuration on the changed code, if they were run."""
 
     def evidence(self, tree: str, command: str, claims: Sequence[Claim]) -> Evidence:
+        """Draw every finding from the runs, and check each claim against them."""
         criteria = [
             Criterion(text=claim.criterion, tests=list(map(self._claimed, claim.tests)))
             for claim in claims
@@ -49,7 +53,7 @@ class Comparison:
             status=self.now.status,
             listed=self.now.listed,
             passed=len(self._passed),
-            ran_before=_ran(self.before),
+            ran_before=self.before.tests_ran,
             failed_before=not self.before.green,
             caused=_ids(self._caused),
             known=_ids([case for case in self.now.broken if self._failed_before(case)]),
@@ -63,19 +67,21 @@ class Comparison:
             rewritten=_ids(self._broken_as_they_were),
             old_command_fails=self._old_command_fails(),
             fewer_assertions=self.change.with_fewer_assertions(),
-            harness=self.change.harness,
+            harness=self.change.test_config,
         )
 
     @cached_property
     def result(self) -> SuiteResult:
+        """The verdict on the run with the change, given what already failed before."""
         now, before = self.now, self.before
         if now.status is None:
             return "timed_out"
         # With no failing test to explain it, a bad status is known only if it was so before.
         same_as_before = now.listed and before.status == now.status and not before.broken
-        if self._caused or (now.status and not now.broken and not same_as_before and _ran(now)):
+        unexplained = now.status and now.tests_ran and not now.broken and not same_as_before
+        if self._caused or unexplained:
             return "failed"
-        if not _ran(now) or (before.listed and not now.listed):
+        if not now.tests_ran or (before.listed and not now.listed):
             return "none_ran"
         return "passed" if now.green else "known_failures"
 
@@ -93,12 +99,14 @@ class Comparison:
 
     @cached_property
     def _removed(self) -> list[CaseResult]:
-        """A run that broke off says nothing about the tests that it did not reach."""
+        # A run that broke off says nothing about the tests that it did not reach.
         if self.result in ("failed", "timed_out"):
             return []
         gone = (case for case in self.before.cases if case.id not in self.now.by_id)
         # A file or package that failed as a whole is mended, not gone, once its tests run.
-        return [case for case in gone if not (case.broken and any(map(case.holds, self.now.cases)))]
+        return [
+            case for case in gone if not (case.broken and any(map(case.contains, self.now.cases)))
+        ]
 
     @cached_property
     def _skipped(self) -> list[CaseResult]:
@@ -186,11 +194,7 @@ def _outcome_in(run: SuiteRun, case: CaseResult) -> OutcomeWithout:
             "unloaded" if run.status and failure_outcome(run.output) == "unloaded" else "unchecked"
         )
     unloaded = (other for other in run.broken if other.outcome == "unloaded")
-    return "unloaded" if any(other.holds(case) for other in unloaded) else "unchecked"
-
-
-def _ran(run: SuiteRun) -> bool:
-    return not run.listed or any(case.outcome != "skipped" for case in run.cases)
+    return "unloaded" if any(other.contains(case) for other in unloaded) else "unchecked"
 
 
 def _ids(cases: list[CaseResult]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finds the test and set-up commands, from the config or else from the base commit's files."""
+"""The test and set-up commands of a project, from its config or else from its files."""
 
 import re
 from collections.abc import Iterable
@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from squad_fleet.core.files import Files
-from squad_fleet.languages import node, python
-from squad_fleet.languages.language import LanguageCommands, Project
+from squad_fleet.languages.catalog import LANGUAGES
+from squad_fleet.languages.language import Language, LanguageCommands
+from squad_fleet.languages.project import Project
 from squad_fleet.verification.settings import CheckSettings
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -15,44 +16,45 @@ MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 @dataclass(frozen=True)
 class ProjectCommands:
+    """The shell commands that test a whole project, and install what it needs."""
+
     test: str | None
     setup: str | None
     registries: tuple[str, ...]
-    """Where the project's packages come from."""
+    """The names of the registries that the project's packages come from."""
 
 
 def find_commands(
     settings: CheckSettings, files: Files, root: Path, search_path: str | None
 ) -> ProjectCommands:
-    """`root` is the checkout and `search_path` the value of PATH. Nothing is run."""
+    """Take each command from the config, or else from the project's languages or its Makefile.
+
+    `root` is the checkout and `search_path` the value of PATH. Nothing is run.
+    """
     project = Project(files, root, search_path)
-    found = (detect(project) for detect in (python.detect, node.detect, _go, _rust))
-    stacks = [stack for stack in found if stack]
+    detected = _detect_languages(project)
+    found = [commands for _, commands in detected]
     test = settings.test
     if test is None:
-        test = _in_turn(stack.test for stack in stacks) or _make(project)
+        test = _in_turn(commands.test for commands in found) or _make_command(project)
     setup = settings.setup
     if setup is None and test:
-        tested = [stack for stack in stacks if stack.test and not settings.test]
-        setup = _in_turn(stack.setup for stack in tested or stacks)
-    return ProjectCommands(test or None, setup or None, tuple(stack.registry for stack in stacks))
+        tested = [commands for commands in found if commands.test and not settings.test]
+        setup = _in_turn(commands.setup for commands in tested or found)
+    registries = tuple(language.registry.name for language, _ in detected if language.registry)
+    return ProjectCommands(test or None, setup or None, registries)
+
+
+def _detect_languages(project: Project) -> list[tuple[Language, LanguageCommands]]:
+    found = [(each, commands) for each in LANGUAGES if (commands := each.detect(project))]
+    return [(each, commands) for each, commands in found if not commands.guessed] or found
 
 
 def _in_turn(commands: Iterable[str | None]) -> str:
     return " && ".join(filter(None, commands))
 
 
-def _go(project: Project) -> LanguageCommands | None:
-    setup = "go mod download" if project.has("go.sum") else None
-    return LanguageCommands("go", "go test ./...", setup) if project.has("go.mod") else None
-
-
-def _rust(project: Project) -> LanguageCommands | None:
-    test = "cargo test --workspace --no-fail-fast"
-    return LanguageCommands("cargo", test, "cargo fetch") if project.has("Cargo.toml") else None
-
-
-def _make(project: Project) -> str | None:
+def _make_command(project: Project) -> str | None:
     makefile = next(filter(None, map(project.text, MAKEFILES)), "")
     rules = re.findall(r"^([\w -]+):(?!:?=)", makefile, re.MULTILINE)
     targets = " ".join(rules).split()

@@ -1,6 +1,7 @@
-"""One run of a test command, and what its runners reported."""
+"""Set-up and test commands, run in clean copies, and what the test runners reported."""
 
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,27 +14,42 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import one_line, printable
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.text import head_and_tail, shorten
-from squad_fleet.languages import go, node, python, rust
-from squad_fleet.languages.reports import (
-    CaseResult,
-    parse_junit,
-    parse_node_spec,
-    parse_tap,
-    without_repeats,
-)
+from squad_fleet.languages.catalog import LANGUAGES, either, gather
+from squad_fleet.languages.reports import CaseResult, parse_junit, parse_tap, without_repeats
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.settings import CheckSettings
 
+_MAX_OUTPUT_BYTES = 30_000_000
+_OUTPUT_KEPT = 6000
+_DETAIL_KEPT = 2000
 _MARKER = "=== squad: test report ==="
 _REPORT_START = re.compile(rf"\n{_MARKER}\n|(?<=</testsuites>)(?=<\?xml)")
 _MAKE_DID_NOTHING = re.compile(r"make: (?:Nothing to be done for \S+|\S+ is up to date\.)\s*")
-_OUTPUT_KEPT = 6000
-_DETAIL_KEPT = 2000
+_NOT_STARTED = re.compile(
+    r"^.*(?:: (?:command )?not found|No rule to make target|bad interpreter"
+    rf"|{either(lambda language: language.runners.not_started)}).*$",
+    re.MULTILINE,
+)
+_ERROR = re.compile(r"^(?!npm error (?:code|A complete log)).*(?:error|not found).*$", re.I | re.M)
+
+_REPORT_PARSERS = [parse_junit, *gather(lambda language: language.runners.report_parsers)]
+# Evidence names tests in this order, in which Python's come last.
+_OUTPUT_PARSERS = [parse_tap] + [
+    parse
+    for language in sorted(LANGUAGES, key=lambda language: "python" in language.suffixes)
+    for parse in language.runners.output_parsers
+]
+
+
+class CannotTest(SquadError):
+    """Dependencies cannot be installed, or the tests do not start."""
 
 
 class SuiteRun(BaseModel):
+    """One run of a test command."""
+
     status: int | None = 0
-    """None if it ran out of time."""
+    """The exit status, or None if it ran out of time."""
     cases: list[CaseResult] = []
     listed: bool = True
     """Whether a runner named its tests. If not, the exit status is all that is known."""
@@ -41,35 +57,102 @@ class SuiteRun(BaseModel):
 
     @cached_property
     def by_id(self) -> dict[str, CaseResult]:
+        """Each test's result under its id."""
         return {case.id: case for case in self.cases}
 
     @cached_property
     def broken(self) -> list[CaseResult]:
+        """The tests that failed or could not be loaded."""
         return [case for case in self.cases if case.broken]
 
     @property
     def green(self) -> bool:
+        """Whether the command succeeded and no test is broken."""
         return self.status == 0 and not self.broken
+
+    @property
+    def tests_ran(self) -> bool:
+        """Whether any test was not skipped. A runner that names none is believed."""
+        return not self.listed or any(case.outcome != "skipped" for case in self.cases)
+
+    def why_not_started(self) -> str | None:
+        """Say in one line why no test could start. Returns None if some did, even if they fail."""
+        if self.status is None:
+            return "they took longer than `test_minutes`"
+        if self.cases:
+            if any(case.outcome != "unloaded" for case in self.cases):
+                return None
+            return _cause(self.cases[0].detail or self.output, _ERROR, self.status)
+        if self.status in (126, 127) or (self.status and _NOT_STARTED.search(self.output)):
+            return _cause(self.output, _NOT_STARTED, self.status)
+        return None
+
+
+@dataclass
+class CheckRunner:
+    """The runner of commands in clean, sandboxed copies. It never repeats a test run."""
+
+    workspace: Workspace
+    settings: CheckSettings
+    trusted: str
+    """The only commit whose files are there while the network is open."""
+    before_command: Callable[[], None]
+    runs: dict[tuple[str, str], SuiteRun] = field(default_factory=dict)
+    """The runs so far, by tree and command."""
+
+    def install(self, command: str) -> str | None:
+        """Run an install command with the network. Returns why it failed, or None."""
+        self.before_command()
+        with self.workspace.copy(self.trusted) as copy, copy.installing() as sandbox:
+            done = sandbox.run(["bash", "-c", command], timeout=self.settings.setup_minutes * 60)
+        if done.timed_out:
+            return "it took longer than `setup_minutes`"
+        return None if done.ok else _cause(done.output, _ERROR, done.status)
+
+    def test(self, rev: str, command: str) -> SuiteRun:
+        """Run a test command on a commit or tree, or return the run that was already made."""
+        key = (self.workspace.store.tree(rev), command)
+        if key not in self.runs:
+            self.before_command()
+            with self.workspace.copy(self._as_commit(rev)) as copy:
+                sandbox, timeout = copy.sandbox(), self.settings.test_minutes * 60
+                done = sandbox.run(reporting_argv(command), timeout, limit=_MAX_OUTPUT_BYTES)
+            status, secrets = None if done.timed_out else done.status, self.workspace.host.secrets
+            self.runs[key] = read_run(done.output, status, sandbox.root, secrets)
+        return self.runs[key]
+
+    def forget_all_but(self, rev: str) -> None:
+        """Drop the runs of other trees: one that lacked a package may pass once that is there."""
+        kept = self.workspace.store.tree(rev)
+        self.runs = {key: run for key, run in self.runs.items() if key[0] == kept}
+
+    def _as_commit(self, rev: str) -> str:
+        # Some suites check that `git status` is clean.
+        store, now = self.workspace.store, self.workspace.host.clock.now()
+        return rev if store.is_commit(rev) else store.commit(rev, [self.trusted], "Under test", now)
 
 
 def reporting_argv(command: str) -> list[str]:
-    """The arguments that run `command` and print its reports."""
-    hooks = files(__package__) / "hooks"
-    script, node, python = (
-        (hooks / name).read_text("utf-8")
-        for name in ("collect.sh", "report.cjs", "sitecustomize.py.txt")
-    )
-    return ["bash", "-c", script, "squad", command, _MARKER, node, python]
+    """Build the arguments that run `command` with every language's hook, and print its reports."""
+    hooks = []
+    for name in gather(lambda language: language.runners.hook_files):
+        text = (files("squad_fleet.languages") / "hooks" / name).read_text("utf-8")
+        hooks.append(f'printf %s {shlex.quote(text)} >"$hooks/{name.removesuffix(".txt")}"')
+    hooks += [language.runners.hook for language in LANGUAGES]
+    script = (files(__package__) / "collect.sh").read_text("utf-8")
+    return ["bash", "-c", script, "squad", command, _MARKER, "\n".join(hooks)]
 
 
 def read_run(printed: str, status: int | None, root: Path, secrets: Secrets) -> SuiteRun:
-    """Paths lose `root`, so that a test keeps its name on another machine."""
+    """Parse what `reporting_argv` printed, without secrets.
+
+    Paths lose `root`, so that a test keeps its name on another machine.
+    """
     output, *reports = _REPORT_START.split(printed.replace(f"{root}/", ""))
     output = printable(output)
-    found = [parse(report) for report in reports for parse in (parse_junit, node.parse_jest)]
-    parsers = parse_tap, parse_node_spec, go.parse_go_test, rust.parse_cargo_test
-    found += [parse(output) for parse in (*parsers, python.parse_unittest)]
-    cases = (_fit_to_keep(case, secrets) for cases in found for case in cases or [])
+    found = [parse(report) for report in reports for parse in _REPORT_PARSERS]
+    found += [parse(output) for parse in _OUTPUT_PARSERS]
+    cases = (_redacted(case, secrets) for cases in found for case in cases or [])
     return SuiteRun(
         status=status,
         cases=without_repeats(cases),
@@ -79,81 +162,10 @@ def read_run(printed: str, status: int | None, root: Path, secrets: Secrets) -> 
     )
 
 
-def _fit_to_keep(case: CaseResult, secrets: Secrets) -> CaseResult:
+def _redacted(case: CaseResult, secrets: Secrets) -> CaseResult:
     detail = secrets.redact(printable(case.detail)).strip() if case.broken else ""
     name = tuple(map(secrets.redact, case.name)) if secrets.find(case.id) else case.name
     return case._replace(name=name, detail=head_and_tail(detail, _DETAIL_KEPT))
-
-
-# SEAM: Runs set-up and test commands in clean copies, each test run once.
-_MAX_OUTPUT_BYTES = 30_000_000
-_NOT_STARTED = re.compile(
-    r"^.*(?:: (?:command )?not found|No module named|Cannot find (?:module|package)"
-    r"|No rule to make target|[Mm]issing script|ImportError while loading conftest"
-    r"|error: unrecognized arguments|ERROR: file or directory not found|bad interpreter).*$",
-    re.MULTILINE,
-)
-_ERROR = re.compile(r"^(?!npm error (?:code|A complete log)).*(?:error|not found).*$", re.I | re.M)
-
-
-class CannotTest(SquadError):
-    """Dependencies cannot be installed, or the tests do not start."""
-
-
-@dataclass
-class CheckRunner:
-    workspace: Workspace
-    settings: CheckSettings
-    trusted: str
-    """The only commit whose files are there while the network is open."""
-    before_command: Callable[[], None]
-    runs: dict[tuple[str, str], SuiteRun] = field(default_factory=dict)
-
-    def install(self, command: str) -> str | None:
-        """Why it failed, if it did."""
-        self.before_command()
-        with self.workspace.copy(self.trusted) as copy, copy.installing() as sandbox:
-            done = sandbox.run(["bash", "-c", command], timeout=self.settings.setup_minutes * 60)
-        if done.timed_out:
-            return "it took longer than `setup_minutes`"
-        return None if done.ok else _cause(done.output, _ERROR, done.status)
-
-    def test(self, rev: str, command: str) -> SuiteRun:
-        key = (self.workspace.store.tree(rev), command)
-        if key not in self.runs:
-            self.before_command()
-            with self.workspace.copy(self._committed(rev)) as copy:
-                sandbox, timeout = copy.sandbox(), self.settings.test_minutes * 60
-                done = sandbox.run(
-                    reporting_argv(command), timeout=timeout, limit=_MAX_OUTPUT_BYTES
-                )
-            status = None if done.timed_out else done.status
-            self.runs[key] = read_run(
-                done.output, status, sandbox.root, self.workspace.host.secrets
-            )
-        return self.runs[key]
-
-    def forget_all_but(self, rev: str) -> None:
-        """A tree that lacked a package deserves another run once that is there."""
-        kept = self.workspace.store.tree(rev)
-        self.runs = {key: run for key, run in self.runs.items() if key[0] == kept}
-
-    def _committed(self, rev: str) -> str:
-        """Some suites check that `git status` is clean."""
-        store, now = self.workspace.store, self.workspace.host.clock.now()
-        return rev if store.is_commit(rev) else store.commit(rev, [self.trusted], "Under test", now)
-
-
-def why_not_started(run: SuiteRun) -> str | None:
-    """None if tests ran, even if they failed."""
-    if run.status is None:
-        return "they took longer than `test_minutes`"
-    if run.cases:
-        loaded = any(case.outcome != "unloaded" for case in run.cases)
-        return None if loaded else _cause(run.cases[0].detail or run.output, _ERROR, run.status)
-    if run.status in (126, 127) or (run.status and _NOT_STARTED.search(run.output)):
-        return _cause(run.output, _NOT_STARTED, run.status)
-    return None
 
 
 def _cause(output: str, telling: re.Pattern[str], status: int) -> str:

@@ -5,7 +5,8 @@ from pydantic import Field
 from squad_fleet.core.models import StrictModel
 
 
-class CheckSettings(StrictModel):
+# The top-level config keys for set-up and tests. A docstring would change the published schema.
+class CheckSettings(StrictModel):  # noqa: D101
     test: str | None = None
     """The shell command that runs the tests. Detected if left out; `""` means there is none."""
     setup: str | None = None

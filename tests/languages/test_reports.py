@@ -98,3 +98,9 @@ def test_any_name_survives_a_junit_report(name):
 
 def test_a_very_long_line_that_only_begins_like_cargos_is_passed_over():
     assert not read("  Running tests (" + "a" * 500_000).listed
+
+
+def test_the_tests_of_several_runners_are_listed_with_pythons_last():
+    unittest = f"test_a (m.T) ... ok\n{'-' * 70}\nRan 1 test in 0.1s\n"
+    listed = list(read(unittest + RECORDED["go"]).by_id)
+    assert listed == [*read(RECORDED["go"]).by_id, "m::T::test_a"]

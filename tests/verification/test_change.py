@@ -45,7 +45,7 @@ def test_only_edits_that_steer_the_tests_are_pointed_out(files, path, before, af
     change = ChangeUnderTest(
         [path], files({path: before}), files({path: after}), "./script/check src/check"
     )
-    assert change.harness == ([path] if steers else [])
+    assert change.test_config == ([path] if steers else [])
 
 
 def test_rust_unit_tests_are_moved_onto_the_old_code(files):

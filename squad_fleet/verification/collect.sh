@@ -1,0 +1,24 @@
+# Runs a test command ($1) after the languages' hooks ($3), which have each runner report every test
+# however it is started. Prints the reports after the command's output, each below a marker ($2).
+exec 2>&1
+hooks=$(mktemp -d) || exit
+export SQUAD_REPORTS=$hooks/reports
+mkdir "$SQUAD_REPORTS"
+: >"$hooks/started"
+eval "$3"
+
+# A hook may hold a pipe open as descriptor 3, and read it in the background.
+bash -o pipefail -c "$1" 3>&-
+status=$?
+exec 3>&-
+wait
+
+{
+  find "$SQUAD_REPORTS" -type f -size +0 | grep . ||
+    find . \( -name node_modules -o -name .venv -o -name .git \) -prune -o \
+      -type f -name '*.xml' -newer "$hooks/started" -exec grep -l '<testsuite' {} +
+} 2>/dev/null | while IFS= read -r report; do
+  printf '\n%s\n' "$2"
+  cat "$report"
+done
+exit "$status"
