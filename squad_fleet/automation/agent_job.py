@@ -1,9 +1,10 @@
-"""The work of one firing: ask the policy, run each agent in the sandbox, deliver their files."""
+"""The work of one firing: ask the policy, run each agent in the sandbox, publish their files."""
 
 import json
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from datetime import timedelta
 
 from pydantic import BaseModel, Field
 
@@ -16,25 +17,26 @@ from squad_fleet.agent.tools import Tool
 from squad_fleet.automation.catalog import SquadAutomation
 from squad_fleet.automation.firings import Firing
 from squad_fleet.automation.profiles import AgentProfile
+from squad_fleet.automation.unattended import UnattendedJob
 from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
 from squad_fleet.core.gate import AGENT_READS, AGENT_WRITES, TRIGGER_FIRE, Gate, PolicyAction
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.jobs.lease import Lease, LeaseLost
+from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, NothingToDo
 from squad_fleet.jobs.outcome import JobOutcome
-from squad_fleet.jobs.pending_change import CheckpointStore, PendingChange, WorkNote
-from squad_fleet.jobs.publishing import BRANCH_PREFIX, Publication, Publisher
+from squad_fleet.jobs.pending_change import PendingChange, WorkNote
+from squad_fleet.jobs.runner import LeaseCheckpointer
 from squad_fleet.sandbox.workspace import Workspace
 
-_PACKAGE = "automation"
-_LONGEST_REPORT = 8000
+_MAX_REPORT = 8000
 
 
 class AgentFailed(SquadError):
-    """It may have cost money, so it is not tried for ever."""
+    """An agent could not finish. That may have cost money, so it is not tried for ever."""
 
 
-class Findings(BaseModel):
+# An agent's result. A docstring here would reach the model.
+class Findings(BaseModel):  # noqa: D101
     report: str = Field(description="What you found and what you changed, in a few sentences.")
 
 
@@ -50,100 +52,99 @@ class AgentResources:
     profiles: Callable[[], list[AgentProfile]]
 
 
-@dataclass(frozen=True)
-class AgentJob:
-    job: SquadAutomation
+@dataclass
+class AgentJob(UnattendedJob):
+    """One firing of a routine or a trigger. Its agents take turns, each on the last one's files."""
+
+    automation: SquadAutomation
     firing: Firing
-    means: AgentResources
-    shelf: CheckpointStore
-    delivery: Publisher
+    resources: AgentResources
     is_open: Callable[[], bool]
+    """Reads whether the firing has yet to end."""
 
     def run(self) -> JobOutcome:
-        job, store = self.job, self.shelf.store
-        work = self.shelf.finished(self.firing.key) or self._produce()
-        url = ""
-        if work.tree != store.tree(work.base):
-            url = self.delivery.deliver(self._parcel(work), self.means.gate)
-        said = [f"{note.by}: {note.text}" for note in work.notes]
-        if work.left_out:
-            said.append(
-                f"Changes to {', '.join(work.left_out)} were not allowed, and are left out."
-            )
-        detail = " ".join(said)
+        """Run the agents that have not had their turn, and publish what they changed."""
+        name, work = self.automation.name, self.complete_work(self.firing.key)
+        has_changes = work.tree != self.checkpoints.store.tree(work.base)
+        url = self._publish_reports(work) if has_changes else ""
+        remarks = [f"{note.by}: {note.text}" for note in work.notes]
+        if paths := ", ".join(work.left_out):
+            remarks.append(f"Changes to {paths} were not allowed, and are left out.")
+        detail = " ".join(remarks)
         if work.succeeded:
-            return JobOutcome(job.name, "done", detail, url)
-        return JobOutcome(job.name, "failed", detail, url, AgentFailed(f"{detail} {url}".strip()))
+            return JobOutcome(name, "done", detail, url)
+        return JobOutcome(name, "failed", detail, url, AgentFailed(f"{detail} {url}".strip()))
 
-    def _produce(self) -> PendingChange:
-        if self.job.kind == "trigger":
-            firing = PolicyAction(TRIGGER_FIRE, f"Fire the trigger {self.job.name}", self._occasion)
-            with self.means.gate.permit(firing):
-                self._check_means()
-        else:
-            self._check_means()
-        with self.shelf.claim(self.firing.key) as lease:
-            if not self.is_open():
-                raise LeaseLost("Another run has just finished this.")
-            work = self.shelf.proposal_in(lease.files)
-            return work if work.complete else self._run_agents(lease, work)
+    @property
+    def lease_time(self) -> timedelta:
+        """The usual time, which is renewed before model calls."""
+        return DEFAULT_LEASE_TIME
 
-    def _check_means(self) -> None:
-        self.means.model()
-        self.means.workspace.probe()
+    def require_ready(self) -> None:
+        """Check the model and the sandbox, once the policy has let a trigger fire."""
+        name, is_trigger = self.automation.name, self.automation.kind == "trigger"
+        fire = PolicyAction(TRIGGER_FIRE, f"Fire the trigger {name}", self._occasion)
+        with self.resources.gate.permit(fire) if is_trigger else nullcontext():
+            self.resources.model()
+            self.resources.workspace.probe()
 
-    def _run_agents(self, lease: Lease, work: PendingChange) -> PendingChange:
-        means, job, store, secrets = self.means, self.job, self.shelf.store, self.shelf.host.secrets
+    def require_open(self) -> None:
+        """Check the firing's record again."""
+        if not self.is_open():
+            raise NothingToDo("Another run has just finished this.")
+
+    def produce(self, work: PendingChange, checkpointer: LeaseCheckpointer[PendingChange]) -> None:
+        """Give each remaining agent its turn, until one fails."""
+        resources, automation = self.resources, self.automation
+        store, secrets = self.checkpoints.store, self.checkpoints.host.secrets
         finished = {note.by for note in work.notes}
-        waiting = [profile for profile in means.profiles() if profile.agent.name not in finished]
-        action = AGENT_READS if job.squad.context.read_only else AGENT_WRITES
-        start = PolicyAction(action, f"Run the agents of {job.name}", self._occasion)
-        with means.gate.permit(start), means.spending() as meter, means.tools() as tools:
+        waiting = [each for each in resources.profiles() if each.agent.name not in finished]
+        action = AGENT_READS if automation.squad.context.read_only else AGENT_WRITES
+        start = PolicyAction(action, f"Run the agents of {automation.name}", self._occasion)
+        with (
+            resources.gate.permit(start),
+            resources.spending() as meter,
+            resources.tools() as tools,
+        ):
             for profile in waiting:
-                before = meter.usage.dollars
-                note, tree = self._turn(profile, work, meter, tools, lease)
-                work = work.with_changes(store, tree, profile.may_write, secrets).with_note(
-                    note,
-                    complete=profile is waiting[-1] or not note.succeeded,
-                    dollars=meter.usage.dollars - before,
-                )
-                self.shelf.save(lease, work)
-                if work.complete:
+                spent = meter.usage.dollars
+                note, tree = self._take_turn(profile, work, meter, tools, checkpointer)
+                work.take_changes(store, tree, profile.may_write, secrets)
+                is_last = profile is waiting[-1] or not note.succeeded
+                work.end_step(note, is_last=is_last, dollars=meter.usage.dollars - spent)
+                checkpointer.save(release=is_last)
+                if is_last:
                     break
-        return work
 
-    def _turn(
+    def _take_turn(
         self,
         profile: AgentProfile,
         work: PendingChange,
         meter: Meter,
         tools: Sequence[Tool],
-        lease: Lease,
+        checkpointer: LeaseCheckpointer[PendingChange],
     ) -> tuple[WorkNote, str]:
-        """What the agent said, and the tree as it left it."""
-        host, name, writes = (
-            self.shelf.host,
-            profile.agent.name,
-            not profile.squad.context.read_only,
-        )
+        """Run one agent, and return what it said and the tree as it left it."""
+        host, name = self.checkpoints.host, profile.agent.name
+        writes = not profile.squad.context.read_only
         calls_before = meter.usage.calls
-        with self.means.workspace.copy(work.base) as copy:
+        with self.resources.workspace.copy(work.base) as copy:
             if work.notes:
                 copy.reset(work.tree)
             sandbox = copy.sandbox(writable=writes)
-            brief = AgentSpec(
+            spec = AgentSpec(
                 name,
-                prompt(_PACKAGE, "system", profile=profile),
-                prompt(_PACKAGE, "task", occasion=self._occasion, notes=work.notes),
+                prompt("automation", "system", profile=profile),
+                prompt("automation", "task", occasion=self._occasion, notes=work.notes),
                 Findings,
                 tools=[*(writing_tools if writes else reading_tools)(sandbox), *tools],
                 model=profile.model,
                 effort=profile.effort,
                 progress=lambda line: host.progress(f"{name}: {line}"),
-                before_call=lease.renew,
+                before_call=checkpointer.renew_lease,  # no command asks a firing to stop
             )
             try:
-                text, succeeded = run_agent(self.means.model(), meter, brief).report, True
+                text, succeeded = run_agent(self.resources.model(), meter, spec).report, True
             except CapReached as cap:
                 if meter.usage.calls == calls_before and cap.cap == "allowance":
                     raise  # nothing is lost by waiting for the budget
@@ -152,18 +153,19 @@ class AgentJob:
                 raise
             except SquadError as error:
                 raise AgentFailed(str(error)) from error
-            text = head_and_tail(host.secrets.redact(text), _LONGEST_REPORT)
+            text = head_and_tail(host.secrets.redact(text), _MAX_REPORT)
             return WorkNote(by=name, text=text, succeeded=succeeded), copy.snapshot()
 
     @property
     def _occasion(self) -> str:
         """Why the agents run. An approval holds for exactly this."""
-        context = [f"{name}: {json.dumps(v, default=str)}" for name, v in self.job.context.items()]
-        return prompt(_PACKAGE, "occasion", job=self.job, firing=self.firing, context=context)
+        automation = self.automation
+        context = [f"{key}: {json.dumps(v, default=str)}" for key, v in automation.context.items()]
+        return prompt("automation", "occasion", job=automation, firing=self.firing, context=context)
 
-    def _parcel(self, work: PendingChange) -> Publication:
-        job, firing = self.job, self.firing
-        branch = f"{BRANCH_PREFIX}{job.key}/{firing.fired_at:%Y%m%d-%H%M}-{firing.number}"
-        title = f"{job.name}, {firing.fired_at:%Y-%m-%d %H:%M} UTC"
-        text = render(_PACKAGE, "reports", job=job, notes=work.notes)
-        return Publication(work, branch, title, text)
+    def _publish_reports(self, work: PendingChange) -> str:
+        automation, firing = self.automation, self.firing
+        branch = f"{automation.key}/{firing.fired_at:%Y%m%d-%H%M}-{firing.number}"
+        title = f"{automation.name}, {firing.fired_at:%Y-%m-%d %H:%M} UTC"
+        text = render("automation", "reports", job=automation, notes=work.notes)
+        return self.publish(work, branch, title, text, self.resources.gate)

@@ -1,4 +1,8 @@
-"""The records of firings. Appending one is what makes a job fire, so it can only happen once."""
+"""Decides whether an automation may fire, and records that it has.
+
+Appending a record is what makes it fire. Each decision is made inside an update of the state ref,
+so it happens once however many schedulers run.
+"""
 
 import uuid
 from collections.abc import Callable
@@ -24,7 +28,13 @@ from squad_fleet.governance.records import (
 )
 from squad_fleet.jobs.outcome import JobOutcome
 
-PAGE_SIZE = 100
+_PAGE_SIZE = 100
+_FIRST_LOOK_BACK = timedelta(hours=1)
+# A condition stays true for a while, and a second scheduler must not take that for news.
+_MIN_SQL_COOLDOWN = timedelta(minutes=5)
+_MAX_QUEUED = 20
+_MAX_DETAIL = 2000
+
 FiringCause = Literal["cron", "sql", "event", "command"]
 
 
@@ -32,6 +42,7 @@ class Firing(StateRecord):
     """One state of a firing. Number 0 only marks when a schedule began to count."""
 
     job: str
+    """The key of its automation."""
     number: int
     state: Literal["registered", "fired", "waiting", "done", "failed", "denied"]
     cause: FiringCause
@@ -47,171 +58,192 @@ class Firing(StateRecord):
 
     @property
     def key(self) -> str:
+        """An identifier that is fit for the ref of its checkpoint."""
         return f"{self.job}/{self.number}"
 
     @property
     def is_open(self) -> bool:
+        """Whether it has work left."""
         return self.state in {"fired", "waiting"}
 
 
 FIRINGS = RecordKind(
-    "firings", Firing, lambda firing: f"{firing.job}/{firing.number // PAGE_SIZE:06}"
+    "firings", Firing, lambda firing: f"{firing.job}/{firing.number // _PAGE_SIZE:06}"
 )
 
 
 @dataclass(frozen=True)
 class FiringHistory:
-    """The present state of a job's recent firings, oldest first."""
+    """The present state of an automation's recent firings, oldest first."""
 
-    records: list[Firing]
+    entries: list[Firing]
 
     @classmethod
-    def of(cls, book: RecordSnapshot, job: SquadAutomation) -> Self:
-        pages = [page for page in book.pages(FIRINGS) if page.startswith(f"{job.key}/")]
-        recent = book.read(FIRINGS, *pages[-2:])
+    def of(cls, records: RecordSnapshot, automation: SquadAutomation) -> Self:
+        """Read the history from the automation's last two pages of records."""
+        pages = [page for page in records.pages(FIRINGS) if page.startswith(f"{automation.key}/")]
+        recent = records.read(FIRINGS, *pages[-2:])
         return cls(list({firing.number: firing for firing in recent}.values()))
 
     @property
     def firings(self) -> list[Firing]:
-        return [firing for firing in self.records if firing.number]
+        """The real firings, without the entry that marks the start of a schedule."""
+        return [firing for firing in self.entries if firing.number]
 
     @property
     def open(self) -> list[Firing]:
-        return [firing for firing in self.records if firing.is_open]
+        """The firings that have work left."""
+        return [firing for firing in self.entries if firing.is_open]
 
     @property
     def last(self) -> Firing | None:
+        """The newest firing, if there has been one."""
         return next(reversed(self.firings), None)
 
     @property
     def next_number(self) -> int:
+        """The number that the next firing takes."""
         return self.last.number + 1 if self.last else 1
 
     @property
     def served_until(self) -> datetime | None:
-        """Every scheduled time up to here has had its run. A run by command serves none."""
-        scheduled = [firing for firing in self.records if firing.cause == "cron"]
+        """The time up to which the schedule has had its runs. A run by command serves none."""
+        scheduled = [firing for firing in self.entries if firing.cause == "cron"]
         return max((firing.fired_at for firing in scheduled), default=None)
 
-    def present(self, firing: Firing) -> Firing | None:
-        return next((each for each in self.records if each.number == firing.number), None)
+    def current(self, firing: Firing) -> Firing | None:
+        """Return the newest state of a firing, if it is recent."""
+        return next((each for each in self.entries if each.number == firing.number), None)
 
 
-def append_firing(book: RecordSnapshot, job: SquadAutomation, firing: Firing, by: str = "") -> None:
-    if book.append(FIRINGS, firing):
+def append_firing(
+    records: RecordSnapshot, automation: SquadAutomation, firing: Firing, by: str = ""
+) -> None:
+    """Append a firing's new state and, unless it was there already, an audit entry."""
+    if records.append(FIRINGS, firing):
         entry = AuditEntry(
-            id=f"{job.key}.{firing.id}",
+            id=f"{automation.key}.{firing.id}",
             at=firing.at,
             event=firing.state,
-            subject=f"{job.kind} {job.name}",
-            squad=job.squad.name,
+            subject=f"{automation.kind} {automation.name}",
+            squad=automation.squad.name,
             by=by,
             detail=f"{firing.detail} {firing.url}".strip(),
         )
-        book.append(AUDIT, entry)
-
-
-# SEAM: Says whether a job may fire, and records that it has. Every decision is made under the
-# SEAM: swap.
-FIRST_LOOK_BACK = timedelta(hours=1)
-# A condition stays true for a while, and a second scheduler must not take that for news.
-LEAST_SQL_COOLDOWN = timedelta(minutes=5)
-MAX_QUEUED = 20
-_LONGEST_DETAIL = 2000
+        records.append(AUDIT, entry)
 
 
 class FiringDeferred(Refused):
-    """A cooldown or a full queue keeps a job from firing."""
+    """A cooldown or a full queue keeps an automation from firing."""
 
 
-def is_due(book: RecordSnapshot, job: SquadAutomation, now: datetime) -> bool:
-    """As far as time goes: a SQL condition must also hold."""
-    history = FiringHistory.of(book, job)
-    if job.condition.kind == "event" or history.open or cooldown_end(book, job, now):
+def is_due(records: RecordSnapshot, automation: SquadAutomation, now: datetime) -> bool:
+    """Tell whether it is time for the automation to fire. A SQL condition must also hold."""
+    history = FiringHistory.of(records, automation)
+    kind = automation.condition.kind
+    if kind == "event" or history.open or cooldown_end(records, automation, now):
         return False
-    scheduled = next_time(history, job, now)
-    return job.condition.kind == "sql" or (scheduled is not None and scheduled <= now)
+    scheduled = next_time(history, automation, now)
+    return kind == "sql" or (scheduled is not None and scheduled <= now)
 
 
-def next_time(history: FiringHistory, job: SquadAutomation, now: datetime) -> datetime | None:
-    """The first scheduled time that has had no run."""
-    return job.scheduled_after(history.served_until or now - FIRST_LOOK_BACK)
+def next_time(
+    history: FiringHistory, automation: SquadAutomation, now: datetime
+) -> datetime | None:
+    """Return the first scheduled time that has had no run."""
+    return automation.scheduled_after(history.served_until or now - _FIRST_LOOK_BACK)
 
 
-def cooldown_end(book: RecordSnapshot, job: SquadAutomation, now: datetime) -> datetime | None:
-    """The end of the job's own cooldown, or of one of its agents."""
-    least = LEAST_SQL_COOLDOWN if job.condition.kind == "sql" else timedelta(0)
-    rests = [(job, max(job.definition.cooldown, least))]
-    for agent in job.agents:
-        sharing = (
-            other for other in automations_of([job.squad]) if agent.name in other.definition.agents
-        )
-        rests += [(other, max(job.squad.cooldown, agent.cooldown)) for other in sharing]
-    lasts = ((FiringHistory.of(book, other).last, rest) for other, rest in rests if rest)
-    end = max((last.cools_from + rest for last, rest in lasts if last), default=now)
-    return end if end > now else None
+def cooldown_end(
+    records: RecordSnapshot, automation: SquadAutomation, now: datetime
+) -> datetime | None:
+    """Return the end of the automation's cooldown, or of one of its agents', if one is running."""
+    squad = automation.squad
+    least = _MIN_SQL_COOLDOWN if automation.condition.kind == "sql" else timedelta(0)
+    cooldowns = [(automation, max(automation.definition.cooldown, least))]
+    for agent in automation.agents:
+        sharing = (each for each in automations_of([squad]) if agent.name in each.definition.agents)
+        cooldowns += [(each, max(squad.cooldown, agent.cooldown)) for each in sharing]
+    ends = (
+        last.cools_from + cooldown
+        for each, cooldown in cooldowns
+        if cooldown and (last := FiringHistory.of(records, each).last)
+    )
+    return max((end for end in ends if end > now), default=None)
 
 
 @dataclass(frozen=True)
 class FiringLog:
-    journal: RecordStore
+    """Fires automations and ends their firings, by appending to the state ref."""
+
+    store: RecordStore
     host: Host
 
-    def register(self, jobs: list[SquadAutomation]) -> RecordSnapshot:
-        """Starts the schedules that are new, so that however late the next tick is, it counts."""
+    def register(self, automations: list[SquadAutomation]) -> RecordSnapshot:
+        """Start the schedules that are new, so that the next poll counts however late it is."""
 
-        def decide(book: RecordSnapshot) -> RecordSnapshot:
-            since = self.host.clock.now() - FIRST_LOOK_BACK
+        def decide(records: RecordSnapshot) -> RecordSnapshot:
+            since = self.host.clock.now() - _FIRST_LOOK_BACK
             start = {"id": "0", "state": "registered", "number": 0, "fired_at": since}
-            for job in (job for job in jobs if job.condition.kind == "cron"):
-                if not (history := FiringHistory.of(book, job)).served_until:
-                    append_firing(
-                        book, job, self._new(job, history, "cron").model_copy(update=start)
-                    )
-            return book
+            for automation in (each for each in automations if each.condition.kind == "cron"):
+                if not FiringHistory.of(records, automation).served_until:
+                    firing = self._new(records, automation, "cron").model_copy(update=start)
+                    append_firing(records, automation, firing)
+            return records
 
-        return self.journal.update("Register schedules", decide)
+        return self.store.update("Register schedules", decide)
 
-    def fire_if_due(self, job: SquadAutomation) -> None:
-        self._fire(job, job.condition.kind, lambda book: is_due(book, job, self.host.clock.now()))
+    def fire_if_due(self, automation: SquadAutomation) -> None:
+        """Fire the automation, unless another scheduler has just done so."""
 
-    def fire_by_command(self, job: SquadAutomation, *, force: bool) -> None:
-        """A firing that has not ended is continued instead. Raises NotNow."""
+        def is_new(records: RecordSnapshot) -> bool:
+            return is_due(records, automation, self.host.clock.now())
 
-        def is_new(book: RecordSnapshot) -> bool:
-            if FiringHistory.of(book, job).open:
+        self._fire(automation, automation.condition.kind, is_new)
+
+    def fire_by_command(self, automation: SquadAutomation, *, force: bool) -> None:
+        """Fire the automation now, unless it has an open firing to continue.
+
+        Raises FiringDeferred during a cooldown, unless `force` is set.
+        """
+
+        def is_new(records: RecordSnapshot) -> bool:
+            if FiringHistory.of(records, automation).open:
                 return False
             if not force:
-                self._require_rested(book, job, " Pass --force to run it anyway.")
+                self._require_cooled_down(records, automation, " Pass --force to run it anyway.")
             return True
 
-        self._fire(job, "command", is_new)
+        self._fire(automation, "command", is_new)
 
-    def fire_on(self, job: SquadAutomation, event: TriggerEvent) -> None:
-        """Queues behind firings that have not ended. Raises NotNow."""
+    def fire_on(self, automation: SquadAutomation, event: TriggerEvent) -> None:
+        """Fire once for an event, behind the firings that are open. May raise FiringDeferred."""
 
-        def is_new(book: RecordSnapshot) -> bool:
-            history = FiringHistory.of(book, job)
+        def is_new(records: RecordSnapshot) -> bool:
+            history = FiringHistory.of(records, automation)
             if any(firing.event_id == event.id for firing in history.firings):
                 return False
-            if len(history.open) >= MAX_QUEUED:
+            if len(history.open) >= _MAX_QUEUED:
                 raise FiringDeferred(
-                    f"{MAX_QUEUED} earlier firings still wait. See `squad trigger status`."
+                    f"{_MAX_QUEUED} earlier firings still wait. See `squad trigger status`."
                 )
-            self._require_rested(book, job)
+            self._require_cooled_down(records, automation)
             return True
 
-        self._fire(job, "event", is_new, event=event.text, event_id=event.id)
+        self._fire(automation, "event", is_new, event=event.text, event_id=event.id)
 
     def conclude(
-        self, job: SquadAutomation, firing: Firing, outcome: JobOutcome, failures: int
+        self, automation: SquadAutomation, firing: Firing, outcome: JobOutcome, failures: int
     ) -> None:
-        """Writes nothing if the firing has ended, or still waits for the same thing."""
+        """Record how an attempt at a firing went.
+
+        Writes nothing if the firing has ended, or still waits for the same thing.
+        """
         now = self.host.clock.now()
-        detail = shorten(self.host.secrets.redact(outcome.detail), _LONGEST_DETAIL)
-        cause = sha256(detail.encode(errors="replace")).hexdigest()[:8]
+        detail = shorten(self.host.secrets.redact(outcome.detail), _MAX_DETAIL)
+        digest = sha256(detail.encode(errors="replace")).hexdigest()[:8]
         changes = {
-            "id": f"{firing.number}.{outcome.state}.{failures}.{cause}",
+            "id": f"{firing.number}.{outcome.state}.{failures}.{digest}",
             "at": now,
             "state": outcome.state,
             "cools_from": now if firing.state == "waiting" else firing.cools_from,
@@ -221,43 +253,49 @@ class FiringLog:
             "url": outcome.url,
         }
 
-        def decide(book: RecordSnapshot) -> None:
-            if (present := FiringHistory.of(book, job).present(firing)) and present.is_open:
-                append_firing(book, job, present.model_copy(update=changes))
+        def decide(records: RecordSnapshot) -> None:
+            current = FiringHistory.of(records, automation).current(firing)
+            if current and current.is_open:
+                append_firing(records, automation, current.model_copy(update=changes))
 
-        self.journal.update(f"Record {firing.key} as {outcome.state}", decide)
+        self.store.update(f"Record {firing.key} as {outcome.state}", decide)
 
-    def is_open(self, job: SquadAutomation, firing: Firing) -> bool:
-        present = FiringHistory.of(self.journal.read(), job).present(firing)
-        return present is not None and present.is_open
+    def is_open(self, automation: SquadAutomation, firing: Firing) -> bool:
+        """Read whether the firing still has work left."""
+        current = FiringHistory.of(self.store.read(), automation).current(firing)
+        return current is not None and current.is_open
 
     def _fire(
         self,
-        job: SquadAutomation,
+        automation: SquadAutomation,
         cause: FiringCause,
-        may: Callable[[RecordSnapshot], bool],
+        is_new: Callable[[RecordSnapshot], bool],
         **event: str,
     ) -> None:
-        def decide(book: RecordSnapshot) -> None:
-            if may(book):
-                firing = self._new(job, FiringHistory.of(book, job), cause).model_copy(update=event)
-                append_firing(book, job, firing, by=cause)
+        def decide(records: RecordSnapshot) -> None:
+            if is_new(records):
+                firing = self._new(records, automation, cause).model_copy(update=event)
+                append_firing(records, automation, firing, by=cause)
 
-        self.journal.update(f"Fire {job.key}", decide)
+        self.store.update(f"Fire {automation.key}", decide)
 
-    def _new(self, job: SquadAutomation, history: FiringHistory, cause: FiringCause) -> Firing:
+    def _new(
+        self, records: RecordSnapshot, automation: SquadAutomation, cause: FiringCause
+    ) -> Firing:
         now = self.host.clock.now()
         return Firing(
             id=uuid.uuid4().hex,
             at=now,
-            job=job.key,
-            number=history.next_number,
+            job=automation.key,
+            number=FiringHistory.of(records, automation).next_number,
             state="fired",
             cause=cause,
             fired_at=now,
             cools_from=now,
         )
 
-    def _require_rested(self, book: RecordSnapshot, job: SquadAutomation, advice: str = "") -> None:
-        if until := cooldown_end(book, job, self.host.clock.now()):
+    def _require_cooled_down(
+        self, records: RecordSnapshot, automation: SquadAutomation, advice: str = ""
+    ) -> None:
+        if until := cooldown_end(records, automation, self.host.clock.now()):
             raise FiringDeferred(f"Its cooldown lasts until {until:%Y-%m-%d %H:%M} UTC.{advice}")

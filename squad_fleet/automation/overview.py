@@ -1,4 +1,4 @@
-"""What `list`, `status` and `sync` say about each job."""
+"""The rows that `list`, `status` and `sync` show for each automation."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -12,44 +12,47 @@ Row = dict[str, object]
 _RECENT = 10
 
 
-def definition_row(job: SquadAutomation) -> Row:
-    it = job.definition
+def definition_row(automation: SquadAutomation) -> Row:
+    """Describe an automation as its squad defines it."""
+    definition = automation.definition
     return {
-        "name": it.name,
-        "squad": job.squad.name,
-        "agents": list(it.agents),
-        "kind": job.condition.kind,
-        "condition": job.condition.text,
-        "priority": it.priority,
-        "cooldown_seconds": int(it.cooldown.total_seconds()),
-        "enabled": job.enabled,
+        "name": definition.name,
+        "squad": automation.squad.name,
+        "agents": list(definition.agents),
+        "kind": automation.condition.kind,
+        "condition": automation.condition.text,
+        "priority": definition.priority,
+        "cooldown_seconds": int(definition.cooldown.total_seconds()),
+        "enabled": automation.enabled,
     }
 
 
-def status_row(book: RecordSnapshot, job: SquadAutomation, now: datetime) -> Row:
-    history = FiringHistory.of(book, job)
+def status_row(records: RecordSnapshot, automation: SquadAutomation, now: datetime) -> Row:
+    """Describe an automation with its recent firings and its next one."""
+    history = FiringHistory.of(records, automation)
     last, shown = history.last, {"number", "state", "cause", "fired_at", "detail", "url"}
-    return definition_row(job) | {
+    return definition_row(automation) | {
         "fired": last.number if last else 0,
         "last_fired": last and last.fired_at,
         "state": last and last.state,
         "detail": last and f"{last.url} {last.detail}".strip(),
-        "cooldown_until": cooldown_end(book, job, now),
-        "next": next_time(history, job, now) if job.enabled else None,
+        "cooldown_until": cooldown_end(records, automation, now),
+        "next": next_time(history, automation, now) if automation.enabled else None,
         "recent": [firing.model_dump(include=shown) for firing in history.firings[-_RECENT:]],
     }
 
 
-def unknown_status_row(job: SquadAutomation) -> Row:
-    """In place of its standing, when the records cannot be read."""
+def unknown_status_row(automation: SquadAutomation) -> Row:
+    """Stand in for `status_row` when the records cannot be read."""
     blank = dict.fromkeys(["fired", "last_fired", "detail", "cooldown_until", "next", "recent"])
-    return definition_row(job) | blank | {"state": "unknown"}
+    return definition_row(automation) | blank | {"state": "unknown"}
 
 
-def condition_row(job: SquadAutomation, holds: Callable[[str], bool]) -> Row:
-    """Evaluates a SQL condition, without firing."""
+def condition_row(automation: SquadAutomation, holds: Callable[[str], bool]) -> Row:
+    """Describe an automation with whether its SQL condition holds, without firing it."""
+    is_sql = automation.enabled and automation.condition.kind == "sql"
     try:
-        verdict = holds(job.condition.text) if job.enabled and job.condition.kind == "sql" else None
+        verdict = holds(automation.condition.text) if is_sql else None
     except SquadError as error:
-        return definition_row(job) | {"holds": None, "problem": str(error)}
-    return definition_row(job) | {"holds": verdict, "problem": None}
+        return definition_row(automation) | {"holds": None, "problem": str(error)}
+    return definition_row(automation) | {"holds": verdict, "problem": None}

@@ -12,48 +12,9 @@ from squad_fleet.governance.definitions.model import Agent, Squad
 
 MEMORY = ".agents/memory"
 _SKILL_FOLDERS = [".agents/skills", ".claude/skills", ".squad/skills"]
-_MOST_OF_ONE = 12_000
-_MOST_FILES = 50
-_MOST_IN_ALL = 48_000
-
-
-def memory_of(files: Files, squad: Squad, agent: Agent) -> dict[str, str]:
-    """The agent's own first, then what `memory.load` names, in that order."""
-    stored = files.paths(MEMORY)
-    wanted = []
-    for entry in [f"{squad.name}/{agent.name}", *squad.context.memory]:
-        place = f"{MEMORY}/{entry.removeprefix(MEMORY).strip('/')}"
-        patterns = [place, f"{place}.*", f"{place}/*"]
-        wanted += [path for path in stored if any(fnmatchcase(path, p) for p in patterns)]
-    return _bounded(files, wanted)
-
-
-def skills_of(files: Files, squad: Squad, agent: Agent) -> dict[str, str]:
-    stored = {path.lower(): path for folder in _SKILL_FOLDERS for path in files.paths(folder)}
-    wanted = []
-    for name in (*agent.skills, *squad.context.skills):
-        places = (
-            f"{at}/{name.lower()}{end}" for at in _SKILL_FOLDERS for end in ("/skill.md", ".md")
-        )
-        wanted += [stored[place] for place in places if place in stored][:1]
-    return _bounded(files, wanted)
-
-
-def _bounded(files: Files, paths: list[str]) -> dict[str, str]:
-    texts: dict[str, str] = {}
-    paths = list(dict.fromkeys(paths))
-    for path in paths:
-        if len(texts) == _MOST_FILES or sum(map(len, texts.values())) > _MOST_IN_ALL:
-            texts[path] = f"[This file and {len(paths) - len(texts) - 1} more are left out.]"
-            break
-        try:
-            texts[path] = head_and_tail(read_text(files, path) or "", _MOST_OF_ONE)
-        except BadInput as error:
-            texts[path] = f"[{error}]"
-    return texts
-
-
-# SEAM: How one agent of a squad works: what it is told, on which model, and what it may change.
+_MAX_OF_ONE = 12_000
+_MAX_FILES = 50
+_MAX_IN_ALL = 48_000
 _TIERS = {"default": None, "expensive": "opus", "cheap": "haiku"}
 # Definitions name models as `claude-sonnet-4` or `claude-haiku-3.5`, which are not ids.
 _FAMILY = re.compile(r"claude-(haiku|sonnet|opus)-(?:[34]|\d\.\d)")
@@ -61,6 +22,8 @@ _FAMILY = re.compile(r"claude-(haiku|sonnet|opus)-(?:[34]|\d\.\d)")
 
 @dataclass(frozen=True)
 class AgentProfile:
+    """An agent's definition, resolved into what a run needs."""
+
     squad: Squad
     agent: Agent
     instructions: str
@@ -70,7 +33,10 @@ class AgentProfile:
     effort: str | None
 
     def may_write(self, path: str) -> bool:
-        """With no paths under `## Output`, anywhere. Its squad's memory is always open to it."""
+        """Tell whether the agent's change to a path is kept.
+
+        With no paths under `## Output`, any is. Its squad's memory is always open to it.
+        """
         context = self.squad.context
         places = [*context.outputs, f"{MEMORY}/{self.squad.name}"] if context.outputs else ["*"]
         return not context.read_only and any(_is_within(path, place) for place in places)
@@ -79,7 +45,10 @@ class AgentProfile:
 def profile_of(
     files: Files, squads: list[Squad], squad: Squad, agent: Agent, model: str | None = None
 ) -> AgentProfile:
-    """`model` is a routine's or a trigger's, and outranks the agent's."""
+    """Build an agent's profile, with its skills and memory from `files`.
+
+    `model` is a routine's or a trigger's, and outranks the agent's.
+    """
     wanted = squad.context.depends_on
     instructions = prompt(
         "automation",
@@ -87,8 +56,8 @@ def profile_of(
         squad=squad,
         agent=agent,
         peers=[s for s in squads if s is not squad and {s.name, "*"}.intersection(wanted)],
-        skills=skills_of(files, squad, agent),
-        memory=memory_of(files, squad, agent),
+        skills=_skill_files(files, squad, agent),
+        memory=_memory_files(files, squad, agent),
     )
     chosen = _model(squad, (model or agent.model or "default").lower())
     return AgentProfile(squad, agent, instructions, chosen, agent.effort or squad.context.effort)
@@ -101,6 +70,42 @@ def _model(squad: Squad, name: str) -> str | None:
 
 
 def _is_within(path: str, place: str) -> bool:
-    """`{date}` and `<topic>` in a place stand for any text."""
+    """Match a path to a place, in which `{date}` and `<topic>` stand for any text."""
     pattern = re.sub(r"\{[^{}]*\}|<[^<>]*>", "*", place).rstrip("/")
     return fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*")
+
+
+def _memory_files(files: Files, squad: Squad, agent: Agent) -> dict[str, str]:
+    """Read the agent's own memory, then what `memory.load` names, in that order."""
+    stored = files.paths(MEMORY)
+    wanted = []
+    for entry in [f"{squad.name}/{agent.name}", *squad.context.memory]:
+        place = f"{MEMORY}/{entry.removeprefix(MEMORY).strip('/')}"
+        patterns = [place, f"{place}.*", f"{place}/*"]
+        wanted += [path for path in stored if any(fnmatchcase(path, p) for p in patterns)]
+    return _read_within_limits(files, wanted)
+
+
+def _skill_files(files: Files, squad: Squad, agent: Agent) -> dict[str, str]:
+    stored = {path.lower(): path for folder in _SKILL_FOLDERS for path in files.paths(folder)}
+    wanted = []
+    for name in (*agent.skills, *squad.context.skills):
+        places = (
+            f"{at}/{name.lower()}{end}" for at in _SKILL_FOLDERS for end in ("/skill.md", ".md")
+        )
+        wanted += [stored[place] for place in places if place in stored][:1]
+    return _read_within_limits(files, wanted)
+
+
+def _read_within_limits(files: Files, paths: list[str]) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    paths = list(dict.fromkeys(paths))
+    for path in paths:
+        if len(texts) == _MAX_FILES or sum(map(len, texts.values())) > _MAX_IN_ALL:
+            texts[path] = f"[This file and {len(paths) - len(texts) - 1} more are left out.]"
+            break
+        try:
+            texts[path] = head_and_tail(read_text(files, path) or "", _MAX_OF_ONE)
+        except BadInput as error:
+            texts[path] = f"[{error}]"
+    return texts

@@ -1,4 +1,4 @@
-"""Fires jobs, and carries each firing to its end. One job's trouble never stops another."""
+"""Fires automations, and carries each firing to its end."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -13,90 +13,98 @@ from squad_fleet.governance.records import RecordSnapshot
 from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.pending_change import CheckpointStore
 
-MAX_FAILURES = 3
+_MAX_FAILURES = 3
 
 
 @dataclass(frozen=True)
 class Scheduler:
-    jobs: list[SquadAutomation]
-    timetable: FiringLog
-    shelf: CheckpointStore
+    """Runs the automations one after another. Trouble with one never stops the next."""
+
+    automations: list[SquadAutomation]
+    log: FiringLog
+    checkpoints: CheckpointStore
     holds: Callable[[str], bool]
     """Evaluates a SQL condition."""
     work: Callable[[SquadAutomation, Firing], JobOutcome]
+    """Does the work of one firing."""
 
     def tick(self, kind: str | None = None) -> list[JobOutcome]:
-        """Runs what has come due, and what earlier runs left unfinished."""
-        jobs = [job for job in self._enabled if kind in {None, job.kind}]
-        book = self.timetable.register(jobs)
-        return self._run(jobs, partial(self._fire_if_due, book))
+        """Run what has come due, and what earlier runs left unfinished."""
+        automations = [each for each in self._enabled if kind in {None, each.kind}]
+        records = self.log.register(automations)
+        return self._run(automations, partial(self._fire_if_due, records))
 
-    def on_command(self, job: SquadAutomation, *, force: bool) -> list[JobOutcome]:
-        if not job.enabled:
-            raise Refused(f"{job.name}, its squad or its agent is turned off in {job.squad.path}.")
-        return self._run([job], partial(self._fire_by_command, force))
+    def on_command(self, automation: SquadAutomation, *, force: bool) -> list[JobOutcome]:
+        """Run one automation because a person asked, whether or not it is due."""
+        if not automation.enabled:
+            name, path = automation.name, automation.squad.path
+            raise Refused(f"{name}, its squad or its agent is turned off in {path}.")
+        return self._run([automation], partial(self._fire_by_command, force))
 
     def on_event(self, event: TriggerEvent) -> list[JobOutcome]:
-        jobs = [job for job in self._enabled if event.meets(job.condition)]
-        return self._run(jobs, partial(self._fire_on, event)) if jobs else []
+        """Run the triggers whose condition names the event."""
+        automations = [each for each in self._enabled if event.meets(each.condition)]
+        return self._run(automations, partial(self._fire_on, event)) if automations else []
 
     def resume(self, squad: str | None) -> list[JobOutcome]:
-        return self._run([job for job in self._enabled if job.squad.name == squad], lambda _: True)
+        """Go on with a squad's open firings, and fire nothing new."""
+        automations = [each for each in self._enabled if each.squad.name == squad]
+        return self._run(automations, lambda _: True)
 
     @property
     def _enabled(self) -> list[SquadAutomation]:
-        return [job for job in self.jobs if job.enabled]
+        return [automation for automation in self.automations if automation.enabled]
 
-    def _fire_if_due(self, book: RecordSnapshot, job: SquadAutomation) -> bool:
-        due = is_due(book, job, self.timetable.host.clock.now())
-        if due and (job.condition.kind == "cron" or self.holds(job.condition.text)):
-            self.timetable.fire_if_due(job)
+    def _fire_if_due(self, records: RecordSnapshot, automation: SquadAutomation) -> bool:
+        due = is_due(records, automation, self.log.host.clock.now())
+        if due and (automation.condition.kind == "cron" or self.holds(automation.condition.text)):
+            self.log.fire_if_due(automation)
             return True
-        return bool(FiringHistory.of(book, job).open)
+        return bool(FiringHistory.of(records, automation).open)
 
-    def _fire_by_command(self, force: bool, job: SquadAutomation) -> bool:
-        self.timetable.fire_by_command(job, force=force)
+    def _fire_by_command(self, force: bool, automation: SquadAutomation) -> bool:
+        self.log.fire_by_command(automation, force=force)
         return True
 
-    def _fire_on(self, event: TriggerEvent, job: SquadAutomation) -> bool:
-        self.timetable.fire_on(job, event)
+    def _fire_on(self, event: TriggerEvent, automation: SquadAutomation) -> bool:
+        self.log.fire_on(automation, event)
         return True
 
     def _run(
-        self, jobs: list[SquadAutomation], fire: Callable[[SquadAutomation], bool]
+        self, automations: list[SquadAutomation], fire: Callable[[SquadAutomation], bool]
     ) -> list[JobOutcome]:
-        """`fire` says whether the job may now have an open firing."""
+        """Finish the open firings of each automation for which `fire` says it may have one."""
         outcomes: list[JobOutcome] = []
-        for job in jobs:
+        for automation in automations:
             try:
-                outcomes += self._finish(job) if fire(job) else []
+                outcomes += self._finish(automation) if fire(automation) else []
             except FiringDeferred as error:
-                outcomes.append(JobOutcome(job.name, "skipped", str(error), error=error))
+                outcomes.append(JobOutcome(automation.name, "skipped", str(error), error=error))
             except SquadError as error:
-                outcomes.append(JobOutcome(job.name, "failed", str(error), error=error))
-        self.shelf.clear(self._ended)
+                outcomes.append(JobOutcome(automation.name, "failed", str(error), error=error))
+        self.checkpoints.delete_ended(self._ended_keys)
         return outcomes
 
-    def _finish(self, job: SquadAutomation) -> Iterator[JobOutcome]:
-        for firing in FiringHistory.of(self.timetable.journal.read(), job).open:
-            yield (outcome := self._attempt(job, firing))
+    def _finish(self, automation: SquadAutomation) -> Iterator[JobOutcome]:
+        for firing in FiringHistory.of(self.log.store.read(), automation).open:
+            yield (outcome := self._attempt(automation, firing))
             if outcome.state in {"waiting", "skipped"}:
                 return
 
-    def _attempt(self, job: SquadAutomation, firing: Firing) -> JobOutcome:
+    def _attempt(self, automation: SquadAutomation, firing: Firing) -> JobOutcome:
         failures = firing.failures
         try:
-            outcome = self.work(job, firing)
+            outcome = self.work(automation, firing)
         except SquadError as error:
-            outcome = JobOutcome.stopped_by(job.name, error)
+            outcome = JobOutcome.stopped_by(automation.name, error)
             failures += isinstance(error, AgentFailed)
-            if failures >= MAX_FAILURES:
+            if failures >= _MAX_FAILURES:
                 outcome = replace(outcome, state="failed")
         if outcome.state != "skipped":
-            self.timetable.conclude(job, firing, outcome, failures)
+            self.log.conclude(automation, firing, outcome, failures)
         return outcome
 
-    def _ended(self) -> set[str]:
-        book = self.timetable.journal.read()
-        firings = (firing for job in self.jobs for firing in FiringHistory.of(book, job).firings)
-        return {firing.key for firing in firings if not firing.is_open}
+    def _ended_keys(self) -> set[str]:
+        records = self.log.store.read()
+        histories = (FiringHistory.of(records, each) for each in self.automations)
+        return {each.key for history in histories for each in history.firings if not each.is_open}

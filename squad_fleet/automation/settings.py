@@ -1,4 +1,4 @@
-"""The `[triggers]` table of the config."""
+"""The `[triggers]` and `[machines]` tables of the config."""
 
 from typing import Annotated
 
@@ -7,10 +7,12 @@ from pydantic import Field, StringConstraints
 from squad_fleet.core.models import StrictModel
 from squad_fleet.governance.settings import VariableName
 
+MAX_MINUTES = 7 * 24 * 60
 DataFile = Annotated[str, StringConstraints(pattern=r"\.(?:[cC][sS][vV]|tsv|jsonl?|parquet)$")]
 
 
-class TriggerSettings(StrictModel):
+# The `[triggers]` table. A docstring here would become part of the published schema.
+class TriggerSettings(StrictModel):  # noqa: D101
     seconds: float = Field(default=10, gt=0, le=600)
     """How long one SQL condition may take."""
     tables: dict[VariableName, DataFile] = Field(default_factory=dict)
@@ -19,11 +21,8 @@ class TriggerSettings(StrictModel):
     """The environment variable that holds a PostgreSQL DSN. With it, conditions run there."""
 
 
-# SEAM: The `[machines]` table of the config.
-MAX_MINUTES = 7 * 24 * 60
-
-
-class MachineSettings(StrictModel):
+# The `[machines]` table, likewise.
+class MachineSettings(StrictModel):  # noqa: D101
     allow: list[str] = Field(default=[])
     """The commands that a task may run, such as `python scripts/*`. With none, no task runs."""
     minutes: float = Field(default=60, gt=0, le=MAX_MINUTES)

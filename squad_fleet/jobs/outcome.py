@@ -7,13 +7,13 @@ from squad_fleet.core.errors import LimitReached, SquadError, Unfinished
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.gate import Denied
 from squad_fleet.core.secrets import SecretFound
-from squad_fleet.jobs.lease import LeaseHeld, LeaseLost
+from squad_fleet.jobs.lease import NothingToDo
+from squad_fleet.jobs.runner import TooManyCrashes
 
 JobState = Literal["done", "failed", "denied", "waiting", "skipped"]
 FINAL_STATES = {"done", "failed", "denied"}
-_STATES: list[tuple[type[SquadError], JobState]] = [
-    (LeaseHeld, "skipped"),
-    (LeaseLost, "skipped"),
+_STATE_AFTER: list[tuple[type[SquadError], JobState]] = [
+    (NothingToDo, "skipped"),
     (Denied, "denied"),
     (SecretFound, "failed"),
 ]
@@ -21,6 +21,8 @@ _STATES: list[tuple[type[SquadError], JobState]] = [
 
 @dataclass(frozen=True)
 class JobOutcome:
+    """The result of one attempt at a routine, a trigger or a machine task."""
+
     name: str
     state: JobState
     detail: str = ""
@@ -30,17 +32,20 @@ class JobOutcome:
 
     @classmethod
     def stopped_by(cls, name: str, error: SquadError) -> Self:
-        """Whatever another run could get past leaves the work waiting."""
-        state = next((state for kind, state in _STATES if isinstance(error, kind)), None)
+        """Describe work that an error stopped. It waits if another run could get past that."""
+        if isinstance(error, TooManyCrashes):  # a poll would take up waiting work again
+            return cls(name, "failed", str(error), error=SquadError(str(error)))
+        state = next((state for kind, state in _STATE_AFTER if isinstance(error, kind)), None)
         return cls(name, state or "waiting", str(error), error=error)
 
     @property
     def fault(self) -> SquadError | None:
-        """The error, unless it only shows a policy or a claim at work."""
+        """The error, unless it only shows a policy or a lease at work."""
         expected = isinstance(self.error, Unfinished | LimitReached | Denied)
         return None if expected or self.state == "skipped" else self.error
 
     def as_json(self) -> dict[str, str]:
+        """Return the fields that `--json` shows."""
         return {"name": self.name, "state": self.state, "detail": self.detail, "url": self.url}
 
     def __str__(self) -> str:

@@ -1,132 +1,217 @@
-"""Hands a proposal over: as a draft pull request, or as a local branch where there is no GitHub."""
+"""Turns a finished tree into a commit on a branch, and that into a draft pull request.
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack
+A publisher checks for secrets, asks the policy, pushes, and falls back on a commit that GitHub
+signs. Its callers supply every text, since commit ids and approvals depend on each byte.
+"""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Protocol
 
-from squad_fleet.automation.profiles import MEMORY
-from squad_fleet.core.escape import Markdown, inert, one_line
-from squad_fleet.core.gate import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE, Gate, PolicyAction
-from squad_fleet.core.templates import render
+from squad_fleet.core.errors import Refused, Unfinished
+from squad_fleet.core.gate import Gate, PolicyAction
+from squad_fleet.git.checkout import Identity
 from squad_fleet.git.local import LocalRefs
-from squad_fleet.git.refs import SignatureRequired, WorkflowsRefused, full_ref_name
+from squad_fleet.git.refs import NotFastForward, SignatureRequired, WorkflowsRefused, full_ref_name
 from squad_fleet.git.remote import Remote
-from squad_fleet.git.store import ObjectStore
-from squad_fleet.github import pulls
+from squad_fleet.git.store import SQUAD_IDENTITY, ObjectStore
+from squad_fleet.github import commits, pulls
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import PullRequestsForbidden
+from squad_fleet.github.errors import PullRequestsForbidden, Rejected
 from squad_fleet.github.markers import Marker
-from squad_fleet.jobs.pending_change import PendingChange
+from squad_fleet.github.models import PullRequest
 
-BRANCH_PREFIX = "squad/"
-_MEMORIES = (f"{MEMORY}/", ".squad/agents/", ".squad/decisions", ".squad/learnings/")
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Publication:
-    proposal: PendingChange
+    """One commit to make, and the branch that takes it."""
+
     branch: str
-    """Used by no other work, so that its existence proves the push."""
-    title: str
-    text: Markdown
-
-    @property
-    def message(self) -> str:
-        return f"chore: {inert(one_line(self.title))}"
-
-
-class Publisher(Protocol):
-    def deliver(self, parcel: Publication, gate: Gate) -> str:
-        """Where the work now is. A repeat changes nothing."""
+    tree: str
+    parents: list[str]
+    message: str
+    date: datetime
+    """When the work began, so that every run makes the same commit."""
+    since: str
+    """A commit or tree that is already public. What `tree` adds to it is checked for secrets."""
+    author: Identity = SQUAD_IDENTITY
+    permits: Sequence[PolicyAction] = ()
+    """What the policy must allow before the push, in the order in which it is asked."""
 
 
 @dataclass(frozen=True)
-class ResumableGate:
-    """A gate whose requests say what to start again once they are approved."""
+class Draft:
+    """The draft pull request that offers a publication for review."""
 
-    gate: Gate
-    resume: Mapping[str, str]
+    title: str
+    text: str
+    marker: Marker
+    permit: PolicyAction
 
-    def permit(self, action: PolicyAction) -> AbstractContextManager[None]:
-        return self.gate.permit(replace(action, resume=self.resume))
+
+class PullRequestNotOpened(Unfinished):
+    """Actions may not open pull requests here. `url` is the page on which a person can."""
+
+    def __init__(self, branch: str, url: str) -> None:
+        super().__init__(
+            f"The work is on the branch {branch}, but Actions may not open pull requests here. "
+            'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings → '
+            "Actions → General, in the organisation too."
+        )
+        self.url = url
+
+
+class Publisher(Protocol):
+    """The place where finished work goes: GitHub, or the user's own clone."""
+
+    def publish(self, change: Publication, draft: Draft, gate: Gate) -> str:
+        """Offer the change for review, and return where it is. A repeat changes nothing.
+
+        No other work may use the branch, so that its existence proves the push. Work that adds to
+        a branch in several rounds calls the `push` of its publisher instead.
+        """
 
 
 @dataclass(frozen=True)
 class LocalPublisher:
-    """Nothing leaves the machine, so no policy is asked."""
+    """Commits to branches of the user's clone. Nothing leaves it, so no policy is asked."""
 
     refs: LocalRefs
 
-    def deliver(self, parcel: Publication, gate: Gate) -> str:
-        if not self.refs.fetch(parcel.branch):
-            work, message = parcel.proposal, f"{parcel.message}\n\n{_description(parcel)}"
-            commit = self.refs.store.commit(work.tree, [work.base], message, work.started_at)
-            self.refs.push(commit, parcel.branch)
-        return parcel.branch
+    def publish(self, change: Publication, draft: Draft, gate: Gate) -> str:
+        """Create the branch, with the draft's text in the commit message, and return its name."""
+        if not self.refs.fetch(change.branch):
+            self.push(replace(change, message=f"{change.message}\n\n{draft.text}"))
+        return change.branch
+
+    def push(self, change: Publication, before: Callable[[str], None] = lambda _: None) -> None:
+        """Commit the change and move its branch. `before` gets the commit's id in between."""
+        store = self.refs.store
+        store.refuse_secrets(change.since, change.tree)
+        commit = _commit(store, change)
+        before(commit)
+        self.refs.push(commit, change.branch)
+        _log.debug("Committed %s to the local branch %s", commit, change.branch)
 
 
 @dataclass(frozen=True)
 class GitHubPublisher:
+    """Pushes to a repository on GitHub and opens draft pull requests there."""
+
     github: GitHub
     repo: str
     default_branch: str
-    head: str
+    default_commit: str
     store: ObjectStore
     remote: Remote
-    push_signed: Callable[[str, str, list[str], str], object]
-    """Takes a branch, a tree, its parents and a message."""
 
-    def deliver(self, parcel: Publication, gate: Gate) -> str:
-        github, branch = self.github, parcel.branch
+    def publish(self, change: Publication, draft: Draft, gate: Gate) -> str:
+        """Push the branch and open its draft, and return the draft's address.
+
+        Where Actions may not open it, the address is that of the page on which a person can.
+        """
+        self.store.refuse_secrets(change.since, change.tree)
         # Someone may have merged it, and deleted the branch, since a run was killed.
-        earlier = pulls.for_branch(github, self.repo, branch, state="all")
-        with ExitStack() as permits:
-            for action in self._before_pushing(parcel):
-                permits.enter_context(gate.permit(action))
-            if not earlier and full_ref_name(branch) not in self.remote.list(full_ref_name(branch)):
-                self._push(parcel)
-        opening = self._action(PR_CREATE, f"Open a draft pull request from {branch}", parcel)
-        with gate.permit(opening):
-            return earlier[0].url if earlier else self._open(parcel)
+        earlier = pulls.for_branch(self.github, self.repo, change.branch, state="all")
+        ref = full_ref_name(change.branch)
+        with permitted(gate, change.permits):
+            if not earlier and ref not in self.remote.list(ref):
+                self._create_branch(change)
+        with gate.permit(draft.permit):
+            if earlier:
+                return earlier[0].url
+            try:
+                body = draft.marker.above(draft.text)
+                return self.open_draft(change.branch, draft.title, body).url
+            except PullRequestNotOpened as error:
+                _log.debug("A person must open the pull request from %s", change.branch)
+                return error.url
 
-    def _before_pushing(self, parcel: Publication) -> list[PolicyAction]:
-        changes = self.store.changes(parcel.proposal.base, parcel.proposal.tree, renames=False)
-        actions = [self._action(COMMIT_PUSH, f"Push to {parcel.branch}", parcel)]
-        if any(change.path.startswith(_MEMORIES) for change in changes):
-            actions.insert(0, self._action(MEMORY_UPDATE, "Add to the squad's memory", parcel))
-        return actions
+    def push(self, change: Publication, gate: Gate, after: Callable[[str], None]) -> None:
+        """Add the change to its branch. Raises NotFastForward rather than replace a commit.
 
-    def _action(self, name: str, summary: str, parcel: Publication) -> PolicyAction:
-        work = parcel.proposal
-        content = f"{parcel.branch}\nTree {work.tree}\n\n{self.store.diff(work.base, work.tree)}"
-        changed = len(self.store.changes(work.base, work.tree))
-        return PolicyAction(name, summary, content, files_changed=changed, cost_usd=work.dollars)
+        `after` gets the commit's id before the gate records the push, which may yet fail.
+        """
+        self.store.refuse_secrets(change.since, change.tree)
+        with permitted(gate, change.permits):
+            after(self._send(change))
 
-    def _push(self, parcel: Publication) -> None:
-        work = parcel.proposal
+    def open_draft(self, branch: str, title: str, body: str) -> PullRequest:
+        """Return the branch's open pull request, opening a draft if there is none.
+
+        Raises PullRequestNotOpened where Actions may not open one.
+        """
+        request = (self.github, self.repo, branch, self.default_branch, title, body)
         try:
-            self._push_onto(work.base, work.tree, parcel)
-        except WorkflowsRefused:  # the default branch's workflows changed while the work waited
-            moved = self.store.apply(self.head, self.store.patch(work.base, work.tree))
-            self._push_onto(self.head, moved, parcel)
+            pull, is_new = pulls.ensure_draft(*request)
+        except PullRequestsForbidden as error:
+            raise PullRequestNotOpened(branch, pulls.compare_url(*request)) from error
+        _log.debug("%s pull request #%d", "Opened" if is_new else "Found", pull.number)
+        return pull
 
-    def _push_onto(self, parent: str, tree: str, parcel: Publication) -> None:
-        commit = self.store.commit(tree, [parent], parcel.message, parcel.proposal.started_at)
+    def _create_branch(self, change: Publication) -> None:
         try:
-            self.remote.push(commit, parcel.branch)
+            self._send(change)
+        except WorkflowsRefused:
+            _log.debug("The default branch's workflows changed while the work waited: rebasing")
+            patch = self.store.patch(change.parents[0], change.tree)
+            rebased = self.store.apply(self.default_commit, patch)
+            self._send(replace(change, tree=rebased, parents=[self.default_commit]))
+
+    def _send(self, change: Publication) -> str:
+        commit = _commit(self.store, change)
+        try:
+            self.remote.push(commit, change.branch)
         except SignatureRequired:
-            self.push_signed(parcel.branch, tree, [parent], parcel.message)
+            _log.debug("Commits must be signed here: asking GitHub to make this one")
+            commit = self._send_signed(change)
+        _log.debug("Pushed %s to %s", commit, change.branch)
+        return commit
 
-    def _open(self, parcel: Publication) -> str:
-        """Where Actions may not open it, the page on which a person can."""
-        body = Marker("unattended", parcel.branch).above(_description(parcel))
-        place = (self.github, self.repo, parcel.branch, self.default_branch)
+    def _send_signed(self, change: Publication) -> str:
+        """Make the commit through the API, where GitHub signs it."""
+        changes = self.store.changes(change.parents[0], change.tree, renames=False)
+        files = [
+            commits.FileEdit(each.path, self.store.blob(each.new.id), each.new.mode)
+            if each.new
+            else commits.FileEdit(each.path, None)
+            for each in changes
+        ]
+        signed = commits.create(self.github, self.repo, change.parents, files, change.message)
+        if not signed.verified:
+            raise Refused(
+                "This repository demands signed commits, and GitHub signs only those of Actions "
+                "or an App. Run the squad as the Action."
+            )
+        if signed.tree != change.tree:
+            modes = ", ".join(each.path for each in changes if each.mode_changed) or "a file"
+            raise Refused(
+                f"GitHub cannot sign the tree that was tested: the mode of {modes} would be lost. "
+                "Commit that change yourself."
+            )
         try:
-            return pulls.ensure_draft(*place, parcel.title, body)[0].url
-        except PullRequestsForbidden:
-            return pulls.compare_url(*place, parcel.title, body)
+            commits.advance_branch(self.github, self.repo, change.branch, signed.sha)
+        except Rejected as error:
+            if "fast forward" in str(error).replace("-", " "):
+                raise NotFastForward(str(error)) from error
+            raise
+        self.remote.fetch(change.branch)
+        return signed.sha
 
 
-def _description(parcel: Publication) -> Markdown:
-    return render("automation", "description", text=parcel.text, work=parcel.proposal)
+@contextmanager
+def permitted(gate: Gate, actions: Iterable[PolicyAction]) -> Iterator[None]:
+    """Hold the gate's permit for each of several actions that one step carries out."""
+    with ExitStack() as permits:
+        for action in actions:
+            permits.enter_context(gate.permit(action))
+        yield
+
+
+def _commit(store: ObjectStore, change: Publication) -> str:
+    return store.commit(change.tree, change.parents, change.message, change.date, change.author)

@@ -4,6 +4,7 @@ A job's state lives as files in a git ref of its own. `run_job` holds that ref's
 """
 
 import logging
+from abc import ABC, abstractmethod
 from datetime import timedelta
 from typing import Generic, Protocol, TypeVar
 
@@ -36,15 +37,18 @@ class Checkpointer(Protocol):
         """Raise if the work must stop. Runs before each model call or long command."""
 
 
-class Job(Protocol[StateT, ResultT]):
-    """Resumable work, as `run_job` needs it."""
+class Job(ABC, Generic[StateT, ResultT]):
+    """Resumable work, as `run_job` needs it: four methods to write, and three optional hooks."""
 
+    @abstractmethod
     def load(self, files: Files) -> StateT:
         """Read the state from the ref's files, or begin a new one. May raise NothingToDo."""
 
+    @abstractmethod
     def dump(self, state: StateT, files: Files) -> Edits:
         """Return the edits to the ref's `files` that store the state."""
 
+    @abstractmethod
     def checkpoint_message(self, state: StateT) -> str:
         """Return the commit message for a checkpoint of the state."""
 
@@ -54,6 +58,7 @@ class Job(Protocol[StateT, ResultT]):
         This runs even if the crash cap then stops the work, so it must cost nothing.
         """
 
+    @abstractmethod
     def work(self, state: StateT, checkpointer: "LeaseCheckpointer[StateT]") -> ResultT:
         """Do what is left, and save a checkpoint after each step."""
 
@@ -62,6 +67,7 @@ class Job(Protocol[StateT, ResultT]):
 
         With None, nothing is saved and the error goes on to the caller.
         """
+        return None
 
     def finish(
         self, state: StateT, result: ResultT, checkpointer: "LeaseCheckpointer[StateT]"
@@ -113,7 +119,6 @@ class LeaseCheckpointer(Generic[StateT]):
         edits = self._job.dump(self._state, self._lease.files)
         message = message or self._job.checkpoint_message(self._state)
         self._lease.write(edits, message, release, mid_step=mid_step)
-        self._ref_seen_at = self._host.clock.now()  # a write also brings news of a stop
 
     def before_call(self) -> None:
         """Renew the lease if that is due, and stop if someone has asked for it."""
@@ -136,6 +141,10 @@ class LeaseCheckpointer(Generic[StateT]):
         holder = live_holder(self._lease.files, self._host)
         if holder and holder.stop:
             raise Unfinished(holder.stop)
+
+    def skip_next_fetch(self) -> None:
+        """Let the checkpoint that was just saved stand in for the next look at the ref."""
+        self._ref_seen_at = self._host.clock.now()
 
 
 def _enforce_crash_cap(lease: Lease) -> None:

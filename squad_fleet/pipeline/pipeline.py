@@ -8,8 +8,9 @@ from functools import partial
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import bullets
+from squad_fleet.jobs.runner import Checkpointer
 from squad_fleet.pipeline import questions, results
-from squad_fleet.pipeline.ports import PeerSquads, RunCheckpointer
+from squad_fleet.pipeline.ports import PeerSquads
 from squad_fleet.pipeline.role_runner import RoleRunner
 from squad_fleet.pipeline.roles import (
     ARCHITECT,
@@ -48,7 +49,7 @@ class Pipeline:
         self,
         change: WorkingChange,
         runner: RoleRunner,
-        checkpointer: RunCheckpointer,
+        checkpointer: Checkpointer,
         peers: PeerSquads | None,
     ) -> None:
         self._change, self._runner = change, runner
@@ -63,7 +64,7 @@ class Pipeline:
         """
         while not (outcome := self._outcome()):
             finished = self._next_step()()
-            self._checkpointer.save(self._run)
+            self._checkpointer.save()
             if until and (finished == until or (alone and self._handoff.status != until.key)):
                 return self._outcome() or Outcome.PAUSED
         return outcome

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Protocol
 
 from squad_fleet.pipeline.results import Proposal
-from squad_fleet.pipeline.run import PipelineRun, RoleLesson
+from squad_fleet.pipeline.run import RoleLesson
 
 
 class RoleMemory(Protocol):
@@ -22,12 +22,3 @@ class PeerSquads(Protocol):
 
     def objection(self, proposal: Proposal) -> str | None:
         """Why this cannot be delegated, if it cannot."""
-
-
-class RunCheckpointer(Protocol):
-    """Where a run lives between roles."""
-
-    def save(self, run: PipelineRun) -> None: ...
-
-    def before_call(self) -> None:
-        """Runs before each model call or long command, and raises if the run must stop."""

@@ -18,8 +18,8 @@ from squad_fleet.core.log import suppressed
 from squad_fleet.core.markdown import words
 from squad_fleet.core.models import ModelT, StrictModel
 from squad_fleet.core.secrets import SecretFound
+from squad_fleet.jobs.runner import Checkpointer
 from squad_fleet.pipeline import questions
-from squad_fleet.pipeline.ports import RunCheckpointer
 from squad_fleet.pipeline.questions import RoleQuestion
 from squad_fleet.pipeline.results import Answer
 from squad_fleet.pipeline.role_prompts import RolePrompts
@@ -52,7 +52,7 @@ class RoleRunner:
         prompts: RolePrompts,
         model: Model,
         open_meter: Callable[[], Meter],
-        checkpointer: RunCheckpointer,
+        checkpointer: Checkpointer,
     ) -> None:
         self._prompts, self._model, self._checkpointer = prompts, model, checkpointer
         self._open_meter = open_meter

@@ -15,6 +15,7 @@ from squad_fleet.automation.triggers import sql
 from squad_fleet.automation.triggers.duck import DuckDB
 from squad_fleet.automation.triggers.events import TriggerEvent
 from squad_fleet.automation.triggers.sql import RecordTables
+from squad_fleet.automation.unattended import ResumableGate
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import MEGABYTE, Folder
 from squad_fleet.fleet.polling.delegations import current_delegations
@@ -24,7 +25,6 @@ from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.pending_change import CheckpointStore
-from squad_fleet.jobs.publishing import ResumableGate
 from squad_fleet.services import fleet
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.governance import gate_for, record_store_for, rules_for, spending
@@ -168,7 +168,7 @@ def _scheduler(
     def work(job: SquadAutomation, firing: Firing) -> JobOutcome:
         means = _means(context, shelf, job, squads)
         is_open = partial(timetable.is_open, job, firing)
-        return AgentJob(job, firing, means, shelf, delivery_for(context), is_open).run()
+        return AgentJob(shelf, delivery_for(context), job, firing, means, is_open).run()
 
     return Scheduler(
         automations_of(squads), timetable, shelf, condition_checker(context, settings), work

@@ -21,7 +21,8 @@ from squad_fleet.git.state import ISSUE_REFS, StateRef
 from squad_fleet.github import issues, people, pulls, repositories
 from squad_fleet.github.errors import Forbidden, NotFound, RateLimited, Unavailable
 from squad_fleet.github.models import Issue
-from squad_fleet.pipeline.issue.branches import BranchSync, IssueBranches
+from squad_fleet.jobs.runner import Checkpointer
+from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import Authorization, ChildIssue, IssueCheckpoint
 from squad_fleet.pipeline.issue.delegation import DelegationCheck, DelegationTracker
 from squad_fleet.pipeline.issue.feedback import ReviewTracker
@@ -29,7 +30,6 @@ from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
 from squad_fleet.pipeline.issue.job import IssueJob
 from squad_fleet.pipeline.issue.publishing import IssuePublisher
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import RunCheckpointer
 from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.results import Proposal
 from squad_fleet.services import fleet
@@ -37,6 +37,7 @@ from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.discovery import directory
 from squad_fleet.services.governance import gate_for
 from squad_fleet.services.pipeline import open_pipeline, working_change_for
+from squad_fleet.services.unattended import github_publisher
 from squad_fleet.verification.verifier import Verifier
 
 _LONGEST_DELIVERY = 8_000
@@ -47,13 +48,13 @@ def with_inherited_authorization(
     context: TrustedContext, issue: Issue, start: RunCause
 ) -> RunCause:
     """A trusted delegation rests on the act that set its chain going."""
-    if start.mandate or issue.has_label(TRIGGER_LABEL):
+    if start.authorization or issue.has_label(TRIGGER_LABEL):
         return start
     if (act := fleet.may_start(context, issue).act) is None:
         return start
     # Dated so that it vouches for nothing that was added to the issue after it was sent.
     mandate = Authorization(login=act.login, how=act.how, issue=str(act.issue), at=issue.created_at)
-    return replace(start, mandate=mandate)
+    return replace(start, authorization=mandate)
 
 
 class _ProposedRequest(DelegationRequest):
@@ -171,20 +172,17 @@ def work_on_issue_by_command(context: TrustedContext, number: int) -> RunReport:
     login = people.our_login(context.github, context.repo)
     issue, now = IssueRef(context.repo, number), context.host.clock.now()
     mandate = Authorization(login=login, how="command", issue=str(issue), at=now)
-    return work_on_issue(context, number, RunCause(mandate=mandate, by_hand=True))
+    return work_on_issue(context, number, RunCause(authorization=mandate, by_hand=True))
 
 
 def work_on_issue(context: TrustedContext, number: int, start: RunCause) -> RunReport:
-    github, repository, store = context.github, context.repository, context.workspace.store
-    footing = BranchSync(store, context.remote, repository.default_branch, context.head)
-    publisher = IssuePublisher(
-        IssueBranches(github, repository.name, store, context.remote), footing, gate_for(context)
-    )
+    github, default_branch = context.github, context.repository.default_branch
+    sync = BranchSync(context.workspace.store, context.remote, default_branch, context.head)
     issue = issues.get(github, IssueRef(context.repo, number))
     others, config = FleetAdapter(context, issue), context.config
 
     def pipeline(
-        checkpoint: IssueCheckpoint, keeper: RunCheckpointer
+        checkpoint: IssueCheckpoint, keeper: Checkpointer
     ) -> AbstractContextManager[Pipeline]:
         run, peers = checkpoint.run, DelegationCheck(others, checkpoint, config.budget)
         base = run.progress.base
@@ -194,16 +192,18 @@ def work_on_issue(context: TrustedContext, number: int, start: RunCause) -> RunR
         )
 
     # The reviewers come first: a stop that they hear must keep the others from acting.
-    reviewers = ReviewTracker(github, context.workflow_github, issue.ref, footing)
-    flow = IssueJob(
+    reviewers = ReviewTracker(github, context.workflow_github, issue.ref, sync)
+    job = IssueJob(
         github,
         issue,
+        with_inherited_authorization(context, issue, start),
         checkpoint_ref(context, number),
-        publisher,
+        sync,
+        IssuePublisher(github_publisher(context), sync, gate_for(context)),
         pipeline,
-        correspondents=(reviewers, DelegationTracker(github, issue.ref, others)),
+        feedback_sources=(reviewers, DelegationTracker(github, issue.ref, others)),
         budget=config.budget,
         longest_command=timedelta(minutes=max(config.test_minutes, config.setup_minutes)),
     )
     with context.workspace.with_gpus(issue.has_label("needs:gpu")):
-        return flow.run(with_inherited_authorization(context, issue, start))
+        return job.run()

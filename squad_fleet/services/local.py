@@ -11,6 +11,7 @@ from squad_fleet.agent.settings import role_key
 from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.core.files import read_text
 from squad_fleet.core.locks import locked
+from squad_fleet.jobs.runner import Checkpointer
 from squad_fleet.pipeline.local import requests
 from squad_fleet.pipeline.local.branches import LocalBranches
 from squad_fleet.pipeline.local.external_edits import UncommittedChanges
@@ -23,7 +24,6 @@ from squad_fleet.pipeline.local.spec_batch import SpecBatch
 from squad_fleet.pipeline.local.task import read_images
 from squad_fleet.pipeline.local.task_list import TaskList, settle_mixed_state
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import RunCheckpointer
 from squad_fleet.pipeline.roles import DEVELOPER, PEER_REVIEWER, REVIEWER, TESTER, Role, role_named
 from squad_fleet.pipeline.run import PipelineRun
 from squad_fleet.services.context import Context
@@ -42,7 +42,7 @@ class TaskRunner:
     _verifier: Verifier | None = None
 
     @contextmanager
-    def pipeline(self, run: PipelineRun, keeper: RunCheckpointer) -> Iterator[Pipeline]:
+    def pipeline(self, run: PipelineRun, keeper: Checkpointer) -> Iterator[Pipeline]:
         site = working_change_for(self.context, run, self._shared(run.progress.base), self.scoped)
         before = run.progress.usage.dollars
         try:

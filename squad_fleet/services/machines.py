@@ -76,7 +76,9 @@ class MachinePool:
     def run(self, task: Task) -> JobOutcome:
         context = self.context
         shelf, delivery = shelf_for(context, TASK_REFS), delivery_for(context)
-        return MachineJob(self.queue, shelf, delivery, gate_for(context), self._execution).run(task)
+        return MachineJob(
+            shelf, delivery, task, self.queue, gate_for(context), self._execution
+        ).run()
 
     def _execution(self, task: Task) -> TaskExecution:
         host, machine = self.context.host, self.here

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from squad_fleet.agent.meter import Allowance, Meter
+from squad_fleet.jobs.runner import Checkpointer
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import PeerSquads, RunCheckpointer
+from squad_fleet.pipeline.ports import PeerSquads
 from squad_fleet.pipeline.role_prompts import RolePrompts
 from squad_fleet.pipeline.role_runner import RoleRunner
 from squad_fleet.pipeline.run import PipelineRun
@@ -27,7 +28,7 @@ def working_change_for(
 def open_pipeline(
     context: Context,
     site: WorkingChange,
-    keeper: RunCheckpointer,
+    keeper: Checkpointer,
     issue: int | None = None,
     peers: PeerSquads | None = None,
     limit: Allowance | None = None,

@@ -6,7 +6,6 @@ from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.pending_change import CheckpointStore
 from squad_fleet.jobs.publishing import GitHubPublisher, LocalPublisher, Publisher
-from squad_fleet.pipeline.issue.branches import IssueBranches
 from squad_fleet.services.context import TrustedContext
 
 
@@ -23,10 +22,15 @@ def shelf_for(context: TrustedContext, prefix: str) -> CheckpointStore:
 def delivery_for(context: TrustedContext) -> Publisher:
     if not context.known_repo:
         return LocalPublisher(context.workspace.local)
-    head, store, remote = context.head, context.workspace.store, context.remote
-    github, repo = context.github, context.repository
-    push_signed = IssueBranches(github, repo.name, store, remote).push_signed
-    return GitHubPublisher(github, repo.name, repo.default_branch, head, store, remote, push_signed)
+    return github_publisher(context)
+
+
+def github_publisher(context: TrustedContext) -> GitHubPublisher:
+    """Build the publisher for the context's own repository."""
+    repo, store = context.repository, context.workspace.store
+    return GitHubPublisher(
+        context.github, repo.name, repo.default_branch, context.head, store, context.remote
+    )
 
 
 def as_news(outcomes: Iterable[JobOutcome], report: PollReport) -> Iterator[str]:

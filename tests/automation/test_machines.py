@@ -17,6 +17,7 @@ from squad_fleet.automation.machines.tasks import (
     parse_task,
 )
 from squad_fleet.core.errors import BadInput
+from squad_fleet.jobs.lease import Lease, LeaseRecord
 from squad_fleet.services import machines
 from tests.support.corpus import CORPUS, needs_corpus
 from tests.support.repos import commit, git, write
@@ -150,9 +151,28 @@ def test_a_task_that_another_machine_holds_is_left_alone(squad, make_local_repo,
     make_local_repo(CONFIG | task("echo hi"))
     with open_context() as session:
         key = machines.MachinePool(session.trusted_or_local()).queue.named("train").key
-        with machines.shelf_for(session.trusted_or_local(), machines.TASK_REFS).claim(key):
+        ref = machines.shelf_for(session.trusted_or_local(), machines.TASK_REFS).ref(key)
+        with Lease(ref, session.host):
             assert squad("task", "run", "train", "--json").json["runs"][0]["state"] == "skipped"
     assert squad("task", "run", "train").status == 0
+
+
+@pytest.mark.parametrize(("crashes", "state"), [(2, "done"), (3, "failed")])
+def test_a_task_fails_once_three_runs_in_a_row_have_died(
+    squad, make_local_repo, open_context, clock, crashes, state
+):
+    make_local_repo(CONFIG | task("echo hi"))
+    with open_context() as context:
+        key = machines.MachinePool(context.trusted_or_local()).queue.named("train").key
+        ref = machines.shelf_for(context.trusted_or_local(), machines.TASK_REFS).ref(key)
+        dead = LeaseRecord(id="0" * 32, expires=clock.now(), deaths=crashes - 1)
+        ref.update(lambda _: {"lease.json": dead.model_dump_json()}, "Die")
+
+    first, again = (squad("task", "run", "train", "--json") for _ in range(2))
+
+    [run] = first.json["runs"]
+    assert (run["state"], "3 runs in a row died" in run["detail"]) == (state, state == "failed")
+    assert (again.status, again.json) == (first.status, first.json)
 
 
 def test_a_committed_description_does_not_make_every_clone_that_machine(

@@ -99,6 +99,28 @@ def test_a_killed_run_goes_on_after_the_last_agent_that_finished(
     assert model.conversations.count("scanner") == 1
 
 
+def test_a_firing_fails_once_three_runs_in_a_row_have_died(squad, make_local_repo, model):
+    make_local_repo(project([PULSE | {"schedule": "0 0 1 1 *"}]))
+    processes = []
+
+    def kill(request):
+        processes[-1].kill()
+        return result(report="Too late.")
+
+    model.script("scanner", kill)
+    for _ in range(3):
+        processes.append(squad.start("routine", "run", "pulse"))
+        processes[-1].communicate()
+    assert [process.returncode for process in processes] == [-9] * 3
+
+    ran = squad("routine", "run", "--json")
+
+    assert (ran.status, states(ran)) == (1, {"pulse": "failed"})
+    assert "3 runs in a row died at the same step" in ran.stderr
+    assert states(squad("routine", "run", "--json")) == {}
+    assert model.conversations.count("scanner") == 3
+
+
 def test_work_that_could_not_be_published_is_delivered_later_for_free(
     squad, make_github_repo, model, fake_github
 ):

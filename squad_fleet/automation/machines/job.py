@@ -1,10 +1,11 @@
-"""Runs a task's command in the sandbox, under limits, and makes a proposal of its result."""
+"""Runs a task's command in the sandbox, under limits, and publishes its result."""
 
 import math
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 
 from squad_fleet.automation.machines.machine import GPU, Machine
@@ -18,23 +19,96 @@ from squad_fleet.automation.machines.tasks import (
     require_allowed,
 )
 from squad_fleet.automation.settings import MachineSettings
+from squad_fleet.automation.unattended import ResumableGate, UnattendedJob
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import MEGABYTE
 from squad_fleet.core.gate import Gate
 from squad_fleet.core.secrets import SecretFound
 from squad_fleet.core.templates import render
-from squad_fleet.jobs.lease import LeaseLost
+from squad_fleet.jobs.lease import NothingToDo
 from squad_fleet.jobs.outcome import FINAL_STATES, JobOutcome
-from squad_fleet.jobs.pending_change import CheckpointStore, PendingChange, WorkNote
-from squad_fleet.jobs.publishing import BRANCH_PREFIX, Publication, Publisher, ResumableGate
+from squad_fleet.jobs.pending_change import PendingChange, WorkNote
+from squad_fleet.jobs.runner import LeaseCheckpointer
 from squad_fleet.sandbox.process import CommandResult, ProcessLimits
 from squad_fleet.sandbox.workspace import Workspace
 
-_LARGEST_PROPOSED_FILE = 10 * MEGABYTE
+_TIME_TO_SAVE = timedelta(minutes=30)
+_MAX_COMMITTED_FILE = 10 * MEGABYTE
+
+
+@dataclass
+class MachineJob(UnattendedJob):
+    """One task of the queue, from its lease to its published result."""
+
+    task: Task
+    queue: TaskQueue
+    gate: Gate
+    plan_execution: Callable[[Task], "TaskExecution"]
+    """Called only if the command has yet to run, since any machine may publish a result."""
+
+    def run(self) -> JobOutcome:
+        """Run the task and publish its result. One that has ended gives its outcome again."""
+        outcome = self.queue.ending(self.task) or self._attempt()
+        self.checkpoints.delete_ended(self._ended_keys)
+        return outcome
+
+    @property
+    def lease_time(self) -> timedelta:
+        """Longer than the command may take, since nothing renews the lease while it runs."""
+        return self._execution.time_limit + _TIME_TO_SAVE
+
+    def require_ready(self) -> None:
+        """Check that the command is allowed, and that this machine is capable and has a sandbox."""
+        execution = self._execution
+        require_allowed(arguments_of(self.task.payload.command), execution.settings.allow)
+        if unmet := self.queue.needs(self.task).unmet_by(execution.machine):
+            raise NoCapableMachine(
+                f"This machine, {execution.machine.name}, {' and '.join(unmet)}. "
+                "Run the task on one that is capable: see `squad task list`."
+            )
+        execution.workspace.probe()
+
+    def require_open(self) -> None:
+        """Check the queue's records again."""
+        self.queue.refresh()
+        if self.queue.ending(self.task):
+            raise NothingToDo("Another machine has just finished this.")
+
+    def produce(self, work: PendingChange, checkpointer: LeaseCheckpointer[PendingChange]) -> None:
+        """Run the command, which is the only step."""
+        self._execution.run(work)
+        checkpointer.save(release=True)
+
+    @cached_property
+    def _execution(self) -> "TaskExecution":
+        return self.plan_execution(self.task)
+
+    def _attempt(self) -> JobOutcome:
+        try:
+            outcome = self._publish_result(self.complete_work(self.task.key))
+        except SquadError as error:
+            outcome = JobOutcome.stopped_by(self.task.id, error)
+        if outcome.state in FINAL_STATES:
+            self.queue.end(self.task, outcome)
+        return outcome
+
+    def _publish_result(self, work: PendingChange) -> JobOutcome:
+        task, summary = self.task, work.notes[0].text
+        text = render("automation", "result", task=task, said=summary)
+        gate = ResumableGate(self.gate, {"task": task.id})
+        url = self.publish(work, f"tasks/{task.key}", f"Result of the task {task.id}", text, gate)
+        if work.succeeded:
+            return JobOutcome(task.id, "done", summary, url)
+        return JobOutcome(task.id, "failed", summary, url, SquadError(f"{summary} See {url}"))
+
+    def _ended_keys(self) -> set[str]:
+        return {task.key for task in self.queue.tasks if self.queue.ending(task)}
 
 
 @dataclass(frozen=True)
 class TaskExecution:
+    """One run of a task's command on this machine."""
+
     task: Task
     machine: Machine
     settings: MachineSettings
@@ -44,9 +118,11 @@ class TaskExecution:
 
     @property
     def time_limit(self) -> timedelta:
+        """How long the command may take."""
         return timedelta(minutes=self.task.timeout_override_min or self.settings.minutes)
 
-    def run(self, work: PendingChange) -> PendingChange:
+    def run(self, work: PendingChange) -> None:
+        """Run the command, and complete `work` with its changes and its result file."""
         host, store = self.workspace.host, self.workspace.store
         started, arguments = host.clock.now(), arguments_of(self.task.payload.command)
         gpus = self.workspace.with_gpus(GPU in self.task.needs.capabilities)
@@ -68,14 +144,14 @@ class TaskExecution:
             duration_seconds=round(done.seconds, 1),
             artifacts=self._listed_artifacts(),
         )
-        said = self._summary(done)
+        summary = self._summary(done)
         try:
-            work = work.with_changes(store, tree, lambda _: True, host.secrets)
+            work.take_changes(store, tree, lambda _: True, host.secrets)
         except SecretFound as error:
-            said += f" Its changes to the repository are left out. {error}"
-        tree = store.with_files(work.tree, {self.task.result_path: result.as_yaml()})
-        note = WorkNote(by=self.machine.name, text=said, succeeded=done.ok)
-        return work.model_copy(update={"tree": tree}).with_note(note, complete=True)
+            summary += f" Its changes to the repository are left out. {error}"
+        work.tree = store.with_files(work.tree, {self.task.result_path: result.as_yaml()})
+        note = WorkNote(by=self.machine.name, text=summary, succeeded=done.ok)
+        work.end_step(note, is_last=True)
 
     @property
     def _cores(self) -> int:
@@ -91,20 +167,20 @@ class TaskExecution:
         )
 
     def _without_large_files(self, before: str, tree: str) -> str:
-        """Those become artifacts."""
+        """Move the files that are too large for a commit to the artifacts."""
         store, large = self.workspace.store, []
         for change in store.changes(before, tree, renames=False):
-            if change.new and len(data := store.blob(change.new.id)) > _LARGEST_PROPOSED_FILE:
-                self._place(change.path).write_bytes(data)
+            if change.new and len(data := store.blob(change.new.id)) > _MAX_COMMITTED_FILE:
+                self._artifact_path(change.path).write_bytes(data)
                 large.append(change.path)
         return store.restore(tree, before, large)
 
     def _keep_artifacts(self, scratch: Path) -> None:
         for file in sorted(scratch.rglob("*")):
             if file.is_file() and file.resolve() == scratch.resolve() / file.relative_to(scratch):
-                shutil.copyfile(file, self._place(file.relative_to(scratch).as_posix()))
+                shutil.copyfile(file, self._artifact_path(file.relative_to(scratch).as_posix()))
 
-    def _place(self, path: str) -> Path:
+    def _artifact_path(self, path: str) -> Path:
         (self.artifacts / path).parent.mkdir(parents=True, exist_ok=True)
         return self.artifacts / path
 
@@ -125,63 +201,3 @@ class TaskExecution:
             minutes = self.time_limit / timedelta(minutes=1)
             return f"It was stopped on {self.machine.name} after {minutes:g} minutes."
         return f"It ran on {self.machine.name}, and exited with status {done.status}."
-
-
-# SEAM: Takes one task from its claim to its delivered result.
-_TIME_TO_SAVE = timedelta(minutes=30)
-
-
-@dataclass(frozen=True)
-class MachineJob:
-    queue: TaskQueue
-    shelf: CheckpointStore
-    delivery: Publisher
-    gate: Gate
-    execution: Callable[[Task], TaskExecution]
-
-    def run(self, task: Task) -> JobOutcome:
-        """A task that has ended gives its outcome again."""
-        outcome = self.queue.ending(task) or self._attempt(task)
-        self.shelf.clear(self._ended)
-        return outcome
-
-    def _attempt(self, task: Task) -> JobOutcome:
-        try:
-            outcome = self._deliver(task, self.shelf.finished(task.key) or self._execute(task))
-        except SquadError as error:
-            outcome = JobOutcome.stopped_by(task.id, error)
-        if outcome.state in FINAL_STATES:
-            self.queue.end(task, outcome)
-        return outcome
-
-    def _execute(self, task: Task) -> PendingChange:
-        execution = self.execution(task)
-        require_allowed(arguments_of(task.payload.command), execution.settings.allow)
-        if unmet := self.queue.needs(task).unmet_by(execution.machine):
-            raise NoCapableMachine(
-                f"This machine, {execution.machine.name}, {' and '.join(unmet)}. "
-                "Run the task on one that is capable: see `squad task list`."
-            )
-        execution.workspace.probe()
-        with self.shelf.claim(task.key, execution.time_limit + _TIME_TO_SAVE) as lease:
-            self.queue.refresh()
-            if self.queue.ending(task):
-                raise LeaseLost("Another machine has just finished this.")
-            if not (work := self.shelf.proposal_in(lease.files)).complete:
-                work = execution.run(work)
-                self.shelf.save(lease, work)
-            return work
-
-    def _deliver(self, task: Task, work: PendingChange) -> JobOutcome:
-        said = work.notes[0].text
-        text = render("automation", "result", task=task, said=said)
-        parcel = Publication(
-            work, f"{BRANCH_PREFIX}tasks/{task.key}", f"Result of the task {task.id}", text
-        )
-        url = self.delivery.deliver(parcel, ResumableGate(self.gate, {"task": task.id}))
-        if work.succeeded:
-            return JobOutcome(task.id, "done", said, url)
-        return JobOutcome(task.id, "failed", said, url, SquadError(f"{said} See {url}"))
-
-    def _ended(self) -> set[str]:
-        return {task.key for task in self.queue.tasks if self.queue.ending(task)}

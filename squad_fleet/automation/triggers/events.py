@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, Self
 
+from squad_fleet.automation.unattended import BRANCH_PREFIX
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.github.actions import FAILED_CONCLUSIONS
 from squad_fleet.github.visible_text import visible_text
 from squad_fleet.governance.definitions.automations import Condition
-from squad_fleet.jobs.publishing import BRANCH_PREFIX
 
 _LONGEST_TEXT = 8000
 _DEEPEST = 6

@@ -1,4 +1,4 @@
-"""What an issue has asked of other squads, as its checkpoint keeps it."""
+"""An issue's run as files in its ref, from which any runner can go on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,71 +11,24 @@ from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.images import Image
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.git.store import Edits, ObjectStore
-from squad_fleet.pipeline import run as stored
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Proposal
-from squad_fleet.pipeline.run import Outcome, PipelineRun, Progress
+from squad_fleet.pipeline.run import Outcome, PipelineRun, Progress, dump_record, load_record
 
-COMPLETED = "completed"
-OVERDUE = "overdue"
-GONE = "gone"
-REFUSED = "refused"
-UNKNOWN = "unknown"
-_TROUBLE = {"declined", GONE, OVERDUE, REFUSED}
-
-
-class ChildIssue(BaseModel):
-    squad: str
-    issue: str = ""
-    """As it was named when it was opened. Empty if it was refused before that."""
-    url: str = ""
-    state: str
-    """That of the delegation, as the last run saw it."""
-    reason: str = ""
-    awaited: bool = True
-    delivered: str = ""
-
-    @property
-    def needs_a_person(self) -> bool:
-        return self.awaited and self.state in _TROUBLE
-
-
-class ChildIssues(BaseModel):
-    """Over the issue's whole life."""
-
-    known: list[ChildIssue] = []
-    sent: list[Proposal] = []
-    label_event: int | None = None
-    """The label that the last run knew. A newer one is a person's decision to go on."""
-
-    @property
-    def awaited(self) -> list[ChildIssue]:
-        return [child for child in self.known if child.awaited]
-
-    def unsent(self, proposals: list[Proposal]) -> list[Proposal]:
-        return [proposal for proposal in proposals if proposal not in self.sent]
-
-    def is_news(self, states: Mapping[str, str], proposals: list[Proposal]) -> bool:
-        """Whether a run would do anything about these states, which are given by issue."""
-        seen = {child.issue: child for child in self.known}
-        now = {child.issue: child.state for child in self.awaited}
-        now |= {it: state for it, state in states.items() if it not in seen or seen[it].awaited}
-        if set(now.values()) <= {COMPLETED}:
-            return not self.unsent(proposals)
-        return any(
-            state in _TROUBLE and (issue not in seen or seen[issue].state != state)
-            for issue, state in now.items()
-            if issue
-        )
-
-
-# SEAM: An issue's run as files in its ref, from which any runner can go on.
-RECORD = "run.json"
+_RECORD = "run.json"
 WORK_PATCH = "work.patch"
 PUSHED_PATCH = "pushed.patch"
 _HANDOFF = "handoff.md"
 _IMAGES = "images"
 _MAX_BYTES = 100 * MEGABYTE
+
+# The states of a delegated issue that matter here.
+COMPLETED = "completed"
+OVERDUE = "overdue"
+GONE = "gone"
+REFUSED = "refused"
+UNKNOWN = "unknown"
+_STUCK = {"declined", GONE, OVERDUE, REFUSED}
 
 
 class Authorization(BaseModel):
@@ -89,11 +42,65 @@ class Authorization(BaseModel):
     label_event: int | None = None
 
 
+class ChildIssue(BaseModel):
+    """One part of the work that was delegated to another squad."""
+
+    squad: str
+    issue: str = ""
+    """As it was named when it was opened. Empty if it was refused before that."""
+    url: str = ""
+    state: str
+    """That of the delegation, as the last run saw it."""
+    reason: str = ""
+    awaited: bool = True
+    delivered: str = ""
+    """What was merged for it, as the Architect is told."""
+
+    @property
+    def needs_a_person(self) -> bool:
+        """Whether the issue waits for this part, which will not come by itself."""
+        return self.awaited and self.state in _STUCK
+
+
+class ChildIssues(BaseModel):
+    """All that an issue has asked of other squads, over its whole life."""
+
+    known: list[ChildIssue] = []
+    sent: list[Proposal] = []
+    label_event: int | None = None
+    """The label that the last run knew. A newer one is a person's decision to go on."""
+
+    @property
+    def awaited(self) -> list[ChildIssue]:
+        """The delegated parts for which the issue still waits."""
+        return [child for child in self.known if child.awaited]
+
+    def unsent(self, proposals: list[Proposal]) -> list[Proposal]:
+        """Return those of the Architect's proposals that have not been sent."""
+        return [proposal for proposal in proposals if proposal not in self.sent]
+
+    def is_news(self, states: Mapping[str, str], proposals: list[Proposal]) -> bool:
+        """Tell whether a run would do anything about these states, given by issue."""
+        known = {child.issue: child for child in self.known}
+        now = {child.issue: child.state for child in self.awaited}
+        now |= {it: state for it, state in states.items() if it not in known or known[it].awaited}
+        if set(now.values()) <= {COMPLETED}:
+            return not self.unsent(proposals)
+        return any(
+            state in _STUCK and (issue not in known or known[issue].state != state)
+            for issue, state in now.items()
+            if issue
+        )
+
+
 class IssueRecord(BaseModel):
+    """The content of `run.json`: all that is stored about an issue, but for files."""
+
     version: Literal[1] = 1
     issue: int
     mandate: Authorization
     text_digest: str
+    """Of the title and body that the roles were given."""
     resumed_by_hand: datetime | None = None
     """When a person last took it up with `squad run`."""
     round: int = 1
@@ -118,14 +125,21 @@ class IssueRecord(BaseModel):
         """Whether this round's work is on the pull request."""
         return self.published_round == self.round
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether the last run did all that the roles can, and awaits nothing."""
+        return self.outcome is not None and self.outcome.is_final
+
 
 @dataclass
 class IssueCheckpoint:
+    """An issue's record, and the pipeline's run that shares its `progress`."""
+
     record: IssueRecord
     run: PipelineRun
 
     def start_round(self, now: datetime) -> None:
-        """Finished work is taken up again, for one more commit. An unpublished round goes on."""
+        """Take finished work up again, for one more commit. An unpublished round goes on."""
         progress = self.run.progress
         progress.retries, self.run.may_retry = 0, True
         if self.record.is_published:
@@ -135,17 +149,22 @@ class IssueCheckpoint:
 
 
 def run_name(record: IssueRecord) -> str:
+    """Return the name of this round's run, such as `issue-12` or `issue-12-2`."""
     return f"issue-{record.issue}" + (f"-{record.round}" if record.round > 1 else "")
 
 
 def read_record(files: Files) -> IssueRecord | None:
-    if (text := read_text(files, RECORD, _MAX_BYTES)) is None:
+    """Read the record among a ref's files, or None if no run has saved one."""
+    if (text := read_text(files, _RECORD, _MAX_BYTES)) is None:
         return None
-    return stored.load_record(IssueRecord, text, f"{RECORD} of this issue's checkpoint")
+    return load_record(IssueRecord, text, f"{_RECORD} of this issue's checkpoint")
 
 
 def read_checkpoint(files: Files) -> IssueCheckpoint | None:
-    """Its trees are not in the store until `Footing.restore` has applied the patches."""
+    """Read the checkpoint among a ref's files, or None if no run has saved one.
+
+    Its trees are not in the store until `BranchSync.restore` has applied the patches.
+    """
     if (record := read_record(files)) is None:
         return None
     handoff = Handoff(read_text(files, _HANDOFF, _MAX_BYTES) or "")
@@ -155,17 +174,19 @@ def read_checkpoint(files: Files) -> IssueCheckpoint | None:
 
 
 def read_part(files: Files, path: str) -> bytes:
+    """Read one file of a checkpoint. A missing one is empty."""
     return files.read(path, _MAX_BYTES) or b""
 
 
-def as_files(
+def dump_checkpoint(
     checkpoint: IssueCheckpoint, before: Files, store: ObjectStore, secrets: Secrets
 ) -> Edits:
+    """Return the edits that turn the ref's files, as they were `before`, into this checkpoint."""
     run, progress = checkpoint.run, checkpoint.run.progress
     return {
         **dict.fromkeys(before.paths(_IMAGES)),
         **{f"{_IMAGES}/{number:02}": image.data for number, image in enumerate(run.images, 1)},
-        RECORD: stored.dump_record(checkpoint.record, secrets),
+        _RECORD: dump_record(checkpoint.record, secrets),
         _HANDOFF: secrets.redact(str(run.handoff)),
         WORK_PATCH: store.patch(progress.base, progress.tree),
         PUSHED_PATCH: store.patch(progress.base, progress.pushed) if progress.pushed else None,

@@ -15,11 +15,13 @@ from squad_fleet.github.slash_commands import Verb, command_in
 from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 
 CHANGES_REQUESTED = "CHANGES_REQUESTED"
+# GitHub's times are whole seconds; within one, the later post has the higher id.
+_Moment = tuple[datetime, float]
 
 
 @dataclass
 class IssueConversation:
-    """Each part is read once, when it is first needed."""
+    """The posts on an issue and its pull request. Each part is read once, when first needed."""
 
     github: GitHub
     ci: GitHub
@@ -30,49 +32,57 @@ class IssueConversation:
 
     @cached_property
     def pull(self) -> PullRequest | None:
-        """Found by its branch, since a person may have opened it for us."""
+        """The open pull request. It is found by its branch, since a person may have opened it."""
         found = pulls.for_branch(self.github, self.issue.repo, self.branch) if self.branch else []
         return found[0] if found else None
 
     @cached_property
     def on_issue(self) -> list[Comment]:
+        """The comments on the issue."""
         return comments.list_comments(self.github, self.issue)
 
     @cached_property
     def on_pull(self) -> list[Comment]:
+        """The comments on the pull request, outside reviews."""
         return comments.list_comments(self.github, self.pull.ref) if self.pull else []
 
     @cached_property
     def reviews(self) -> list[PullReview]:
+        """The pull request's reviews, without those that were dismissed."""
         found = reviews.list_reviews(self.github, self.pull.ref) if self.pull else []
         return [review for review in found if review.state != "DISMISSED"]
 
     @cached_property
     def threads(self) -> list[ReviewThread]:
+        """The pull request's threads of comments on lines."""
         return reviews.list_threads(self.github, self.pull.ref) if self.pull else []
 
     @cached_property
     def change_requests(self) -> list[PullReview]:
         """Writers' reviews that ask for changes, unless their author has approved since."""
-        standing: list[PullReview] = []
+        pending: list[PullReview] = []
         for review in self.reviews:
             if review.state == "APPROVED":
-                standing = [each for each in standing if each.author != review.author]
-            elif review.state == CHANGES_REQUESTED and self.is_a_writers(review):
-                standing.append(review)
-        return standing
+                pending = [each for each in pending if each.author != review.author]
+            elif review.state == CHANGES_REQUESTED and self.is_by_a_writer(review):
+                pending.append(review)
+        return pending
 
     def posts(self) -> Iterator[Comment | PullReview]:
+        """Yield every comment and review, wherever it was written."""
         yield from [*self.on_issue, *self.on_pull]
         yield from self.reviews
         yield from (comment for thread in self.threads for comment in thread.comments)
 
-    def gives(self, post: Post, *commands: Verb) -> bool:
-        """Whether it is a writer's command of one of these kinds."""
-        return command_in(post.body) in commands and self.is_a_writers(post)
+    def is_command(self, post: Post, *verbs: Verb) -> bool:
+        """Tell whether the post is a writer's `/squad` command with one of these verbs."""
+        return command_in(post.body) in verbs and self.is_by_a_writer(post)
 
-    def is_a_writers(self, post: Post) -> bool:
-        """With a person's token we are a writer too, so our own posts are told by their marker."""
+    def is_by_a_writer(self, post: Post) -> bool:
+        """Tell whether someone with write access wrote the post, and not we ourselves.
+
+        With a person's token we are a writer too, so our own posts are told by their marker.
+        """
         if markers.read(post.body):
             return False
         if post.author not in self._authority:
@@ -81,31 +91,30 @@ class IssueConversation:
         return self._authority[post.author]
 
 
-# SEAM: A `/squad stop` holds until a writer acts again, whether or not a run was there to hear
-# SEAM: it.
-# GitHub's times are whole seconds; within one, the later post has the higher id.
-_Moment = tuple[datetime, float]
+def stop_in_force(conversation: IssueConversation, record: IssueRecord) -> str | None:
+    """Return the reason to give if a writer's last word is `/squad stop`.
 
-
-def stop_in_force(talk: IssueConversation, record: IssueRecord) -> str | None:
-    """The reason to give, if the last word of a writer is "stop"."""
-    stops = [post for post in talk.posts() if talk.gives(post, Verb.STOP)]
+    A stop holds until a writer acts again, whether or not a run was there to hear it.
+    """
+    stops = [post for post in conversation.posts() if conversation.is_command(post, Verb.STOP)]
     if not stops:
         return None
     stop = max(stops, key=_moment)
-    acts = [
-        *(_moment(post) for post in talk.posts() if _goes_ahead(talk, post)),
+    resumptions = [
+        *(_moment(post) for post in conversation.posts() if _ends_a_stop(conversation, post)),
         (record.mandate.at, record.mandate.label_event or inf),
         *([(record.resumed_by_hand, inf)] if record.resumed_by_hand else []),
     ]
-    return f"{stop.author} stopped the run." if _moment(stop) > max(acts) else None
+    return f"{stop.author} stopped the run." if _moment(stop) > max(resumptions) else None
 
 
-def _goes_ahead(talk: IssueConversation, post: Comment | PullReview) -> bool:
+def _ends_a_stop(conversation: IssueConversation, post: Comment | PullReview) -> bool:
     if command_in(post.body):
-        return talk.gives(post, Verb.INSTRUCTION, Verb.APPROVE)
+        return conversation.is_command(post, Verb.INSTRUCTION, Verb.APPROVE)
     return (
-        isinstance(post, PullReview) and post.state == CHANGES_REQUESTED and talk.is_a_writers(post)
+        isinstance(post, PullReview)
+        and post.state == CHANGES_REQUESTED
+        and conversation.is_by_a_writer(post)
     )
 
 

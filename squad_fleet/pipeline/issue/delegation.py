@@ -28,42 +28,46 @@ from squad_fleet.pipeline.results import Proposal
 from squad_fleet.pipeline.roles import ARCHITECT
 from squad_fleet.pipeline.run import Outcome
 
-MOST_DELEGATIONS = 6
+MAX_DELEGATIONS = 6
 
 
 class FleetAccess(Protocol):
     """The other squads, as one issue deals with them."""
 
-    def describe(self) -> list[str]: ...
+    def describe(self) -> list[str]:
+        """Return a line for each squad that accepts work."""
 
-    def objection(self, proposal: Proposal, mandate: Authorization) -> str | None: ...
+    def objection(self, proposal: Proposal, authorization: Authorization) -> str | None:
+        """Return why the proposal cannot be delegated, if it cannot."""
 
-    def send(self, proposal: Proposal, mandate: Authorization) -> None:
-        """Opens one issue, however often it is called."""
+    def send(self, proposal: Proposal, authorization: Authorization) -> None:
+        """Open one issue for the proposal, however often this is called."""
 
     def children(self) -> list[ChildIssue]:
-        """Those that the issue acknowledges, as they stand now."""
+        """Return the delegations that the issue acknowledges, as they stand now."""
 
     def delivery(self, child: ChildIssue) -> str:
-        """What was merged for it, as far as our repository may know."""
+        """Describe what was merged for a delegation, as far as our repository may know."""
 
 
 @dataclass(frozen=True)
 class DelegationCheck:
-    """The squads as the Architect meets them."""
+    """The other squads as the Architect sees them, within the limits of one issue."""
 
     fleet: FleetAccess
     checkpoint: IssueCheckpoint
     budget: float
 
     def describe(self) -> list[str]:
+        """Return a line for each squad that accepts work."""
         return self.fleet.describe()
 
     def objection(self, proposal: Proposal) -> str | None:
+        """Return why this issue may not delegate the proposal, if it may not."""
         record = self.checkpoint.record
         if proposal in record.children.sent:
             return f"{proposal.squad} has been asked this already. Plan with what came of it."
-        if len(record.children.sent) >= MOST_DELEGATIONS:
+        if len(record.children.sent) >= MAX_DELEGATIONS:
             return "This task has used up its delegations. Plan the rest here."
         if record.progress.usage.dollars > self.budget / 2:
             return "Too little budget is left to plan again after a delegation. Plan it all here."
@@ -72,11 +76,14 @@ class DelegationCheck:
 
 @dataclass(frozen=True)
 class DelegationTracker:
+    """The squads to which an issue has delegated, as a source of feedback for its run."""
+
     github: GitHub
     issue: IssueRef
     fleet: FleetAccess
 
-    def listen(self, checkpoint: IssueCheckpoint) -> None:
+    def collect(self, checkpoint: IssueCheckpoint) -> None:
+        """Read how the delegations stand. Once all are done, the Architect plans again."""
         run, children = checkpoint.run, checkpoint.record.children
         if children.awaited and not run.progress.proposals:  # a new text ends no delegation
             run.progress.proposals = list(children.sent)
@@ -91,6 +98,7 @@ class DelegationTracker:
             run.handoff.write(ARCHITECT, "Delegations", account)
 
     def respond(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
+        """Send the Architect's new proposals, and say in the report what the issue waits for."""
         record, children = checkpoint.record, checkpoint.record.children
         if report.outcome != Outcome.WAITING or not record.progress.proposals:
             return
@@ -99,13 +107,13 @@ class DelegationTracker:
                 self._send(proposal, checkpoint)
             self._refresh(children)
         stuck = [child for child in children.awaited if child.needs_a_person]
-        report.reason = " ".join(map(_standing, children.awaited))
+        report.reason = " ".join(map(_state_in_words, children.awaited))
         report.next_step = render(
             "pipeline", "parked", children=children.awaited, stuck=stuck, label=TRIGGER_LABEL
         )
         for child in stuck:
             if child.state != OVERDUE:  # which the poll escalates
-                self._call_a_person(child, record.mandate)
+                self._notify_a_person(child, record.mandate)
 
     def _catch_up(self, checkpoint: IssueCheckpoint) -> None:
         record, progress = checkpoint.record, checkpoint.run.progress
@@ -145,14 +153,16 @@ class DelegationTracker:
             )
         children.sent.append(proposal)
 
-    def _call_a_person(self, child: ChildIssue, mandate: Authorization) -> None:
-        """In a new comment, since an edit notifies nobody."""
-        person = "" if mandate.login.endswith("[bot]") else Markdown(f"@{mandate.login}")
+    def _notify_a_person(self, child: ChildIssue, authorization: Authorization) -> None:
+        """Mention whoever authorized the work in a new comment, since an edit notifies nobody."""
+        person = (
+            "" if authorization.login.endswith("[bot]") else Markdown(f"@{authorization.login}")
+        )
         text = render("pipeline", "stuck", child=child, person=person, label=TRIGGER_LABEL)
         marker = Marker("stuck", (child.issue or child.squad).casefold())
         comments.upsert(self.github, self.issue, marker, text, edit=False)
 
 
-def _standing(child: ChildIssue) -> str:
+def _state_in_words(child: ChildIssue) -> str:
     subject = f"{child.issue} ({child.squad})" if child.issue else f"The request to {child.squad}"
     return f"{subject} is {child.state.replace('_', ' ')}. {child.reason}".strip()

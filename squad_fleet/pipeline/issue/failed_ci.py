@@ -1,4 +1,4 @@
-"""Failed CI on the pull request's present commit, as requests for the roles."""
+"""Turns failed CI on the pull request into a request, with the parts of the logs that say why."""
 
 import re
 
@@ -14,38 +14,10 @@ from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 from squad_fleet.pipeline.issue.conversation import IssueConversation
 from squad_fleet.pipeline.run import ChangeRequest
 
-CI = "CI"
+_AUTHOR = "CI"
 MAX_CI_ROUNDS = 2
-_MOST_LOGS = 4
+_MAX_LOGS = 4
 _MAX_LOG = 6_000
-
-
-def new_ci_failures(talk: IssueConversation, record: IssueRecord) -> dict[str, int]:
-    """The failed workflow runs by key. While work is unpublished, they are of older code."""
-    if talk.pull is None or not record.is_published:
-        return {}
-    try:
-        runs = actions.failed_runs(talk.ci, talk.issue.repo, talk.pull.head_sha)
-    except Forbidden:
-        talk.github.host.progress("CI was not read: the token lacks the `actions` permission.")
-        return {}
-    return {key: run for run in runs if (key := f"ci:{run}") not in record.heard}
-
-
-def ci_request(github: GitHub, pull: PullRequest, failures: dict[str, int]) -> ChangeRequest | None:
-    """None if no job ran: then the fault is in a workflow, which the roles may not change."""
-    repo, secrets = pull.ref.repo, github.host.secrets
-    jobs = [job for run in failures.values() for job in actions.failed_jobs(github, repo, run)]
-    if not jobs:
-        return None
-    logs = [job.log and failing_part(job.log, secrets, _MAX_LOG) for job in jobs[:_MOST_LOGS]]
-    text = prompt(
-        "pipeline", "failed_ci", shown=zip(jobs, logs, strict=False), more=len(jobs) - len(logs)
-    )
-    return ChangeRequest(key=min(failures), author=CI, text=secrets.redact(text), url=jobs[0].url)
-
-
-# SEAM: The part of an Actions log that says why a job failed.
 _TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
 _SIGN_OF_FAILURE = re.compile(
     r"\b(?:fail(?:ed|ure)?|fatal|panic(?:ked)?|traceback|not ok)\b|(?:error|exception)\b|[✕✖●]",
@@ -56,8 +28,48 @@ _LONGEST_LINE = 400
 _BEFORE, _AFTER = 3, 12
 
 
+def new_ci_failures(conversation: IssueConversation, record: IssueRecord) -> dict[str, int]:
+    """Return, by key, the failed workflow runs that no round has taken up.
+
+    There are none while work is unpublished, since they would be of older code.
+    """
+    if conversation.pull is None or not record.is_published:
+        return {}
+    try:
+        runs = actions.failed_runs(
+            conversation.ci, conversation.issue.repo, conversation.pull.head_sha
+        )
+    except Forbidden:
+        conversation.github.host.progress(
+            "CI was not read: the token lacks the `actions` permission."
+        )
+        return {}
+    return {key: run for run in runs if (key := f"ci:{run}") not in record.heard}
+
+
+def ci_request(github: GitHub, pull: PullRequest, failures: dict[str, int]) -> ChangeRequest | None:
+    """Describe the failed jobs of these workflow runs for the Developer.
+
+    Returns None if no job ran: then the fault is in a workflow, which the roles may not change.
+    """
+    repo, secrets = pull.ref.repo, github.host.secrets
+    jobs = [job for run in failures.values() for job in actions.failed_jobs(github, repo, run)]
+    if not jobs:
+        return None
+    logs = [job.log and failing_part(job.log, secrets, _MAX_LOG) for job in jobs[:_MAX_LOGS]]
+    text = prompt(
+        "pipeline", "failed_ci", shown=zip(jobs, logs, strict=False), more=len(jobs) - len(logs)
+    )
+    return ChangeRequest(
+        key=min(failures), author=_AUTHOR, text=secrets.redact(text), url=jobs[0].url
+    )
+
+
 def failing_part(log: str, secrets: Secrets, limit: int) -> str:
-    """Secrets go first, since one that a cut has halved is no longer recognised."""
+    """Cut an Actions log down to the `limit` characters that best explain its failure.
+
+    Secrets go first, since one that a cut has halved is no longer recognised.
+    """
     text = secrets.redact(printable(_TIMESTAMP.sub("", log)))
     lines = [shorten(line, _LONGEST_LINE) for line in _failed_step(text.strip().split("\n"))]
     kept, room = set[int](), limit - len(_GAP)
@@ -75,7 +87,7 @@ def failing_part(log: str, secrets: Secrets, limit: int) -> str:
 
 
 def _failed_step(lines: list[str]) -> list[str]:
-    """Without the set-up before it and the clean-up after it."""
+    """Drop the set-up before the step that failed, and the clean-up after it."""
     errors = [number for number, line in enumerate(lines) if line.startswith("##[error]")]
     if not errors:
         return lines
@@ -84,7 +96,7 @@ def _failed_step(lines: list[str]) -> list[str]:
 
 
 def _by_importance(lines: list[str], limit: int) -> list[int]:
-    """The command, the end, what surrounds each sign of failure, and then the rest."""
+    """Rank the lines: the command, the end, those near each sign of failure, and the rest."""
     backwards = list(reversed(range(len(lines))))
     end, size = [], 0
     for number in backwards:

@@ -15,7 +15,7 @@ from squad_fleet.github.slash_commands import Verb, command_in
 from squad_fleet.github.visible_text import visible_line, visible_text
 from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.issue.branches import BranchSync
+from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import (
     Authorization,
     IssueCheckpoint,
@@ -45,10 +45,10 @@ class LabelledIssue:
 
 @dataclass(frozen=True)
 class RunCause:
-    """What set a run going. With neither field, it can only take up a label or resume."""
+    """What set a run going. With no field set, it can only take up a label or resume."""
 
     labelled: LabelledIssue | None = None
-    mandate: Authorization | None = None
+    authorization: Authorization | None = None
     """For an issue without the label: a person's command, or a trusted delegation."""
     by_hand: bool = False
     """A person typed the command, which also ends a stop."""
@@ -58,7 +58,7 @@ class RunCause:
 class AuthorizedText:
     """A text that a writer has vouched for."""
 
-    mandate: Authorization
+    authorization: Authorization
     title: str
     body: str
     source: str
@@ -66,10 +66,12 @@ class AuthorizedText:
 
     @property
     def digest(self) -> str:
+        """A hash that tells whether a later label is on the same text."""
         return sha256(f"{self.title}\n{self.body}".encode(errors="replace")).hexdigest()
 
 
 def require_workable(issue: Issue, repo: str) -> None:
+    """Raise BadInput unless this is an open issue that is still in `repo`."""
     if issue.is_pull_request:
         raise BadInput(f"{issue.ref} is a pull request. Give the number of its issue.")
     if not issue.is_open:
@@ -79,11 +81,16 @@ def require_workable(issue: Issue, repo: str) -> None:
 
 
 def newly_authorized_text(
-    github: GitHub, issue: Issue, start: RunCause, record: IssueRecord | None
+    github: GitHub, issue: Issue, cause: RunCause, record: IssueRecord | None
 ) -> AuthorizedText | None:
-    """None if nobody has given one since `record` was saved."""
+    """Return the text that a writer has vouched for since `record` was saved, if one has.
+
+    Raises Refused if the labeller has no write access, or the issue was edited after the label.
+    """
     if not issue.has_label(TRIGGER_LABEL):
-        return _order(github, start.mandate, issue) if start.mandate and not record else None
+        if record or not cause.authorization:
+            return None
+        return _authorized_text(github, cause.authorization, issue)
     label = issues.last_label_event(github, issue, TRIGGER_LABEL)
     if label and record and record.mandate.label_event == label.id:
         return None
@@ -92,96 +99,102 @@ def newly_authorized_text(
             f"{label.actor if label else 'Someone'} labelled {issue.ref} without write access. "
             f"A maintainer must remove `{TRIGGER_LABEL}` and apply it again."
         )
-    mandate = Authorization(
+    authorization = Authorization(
         login=label.actor, how="label", issue=str(issue.ref), at=label.at, label_event=label.id
     )
     if not issues.edited_since(github, issue, label):
-        return _order(github, mandate, issue)
+        return _authorized_text(github, authorization, issue)
     # A job that waited in the queue may hold the event of someone else's earlier label.
-    if start.labelled is None or start.labelled.by != label.actor:
+    if cause.labelled is None or cause.labelled.by != label.actor:
         raise EditedSinceLabelled(
             f"{issue.ref} was edited after it was labelled. Read it, and apply the label again."
         )
-    return _order(github, mandate, start.labelled.issue)
+    return _authorized_text(github, authorization, cause.labelled.issue)
 
 
-def images_of(github: GitHub, issue: Issue, order: AuthorizedText) -> tuple[list[Image], list[str]]:
-    """The images, and a note for each that is left out."""
+def _images(github: GitHub, issue: Issue, text: AuthorizedText) -> tuple[list[Image], list[str]]:
+    """Return the issue's images, and a note for each that is left out."""
     found = attachments.fetch_attachments(github, issue.ref)
-    if found.body != order.source:
+    if found.body != text.source:
         return [], ["The issue was edited after it was labelled: only its earlier text was read."]
     return found.images, found.notes
 
 
 def new_comments(github: GitHub, issue: Issue, record: IssueRecord) -> dict[str, str]:
-    """Writers' comments, and those of the reporter that were there for the labeller to see."""
+    """Return, by key, the comments that the roles should read and have not.
+
+    Those of writers count, and those of the reporter that were there for the labeller to see.
+    """
     is_writer = cache(lambda login: people.has_authority(github, issue.ref.repo, login))
     # Once there is a pull request, an instruction is a request that gets its own reply.
     clarifies = record.pull_request is None or record.outcome == Outcome.NEEDS_ANSWERS
-    talk = {None, Verb.INSTRUCTION} if clarifies else {None}
+    verbs = {None, Verb.INSTRUCTION} if clarifies else {None}
 
     def counts(comment: Comment) -> bool:
         vouched_for = comment.author == issue.author and comment.updated_at < record.mandate.at
-        is_talk = not markers.read(comment.body) and command_in(comment.body) in talk
-        return is_talk and (vouched_for or is_writer(comment.author))
+        is_remark = not markers.read(comment.body) and command_in(comment.body) in verbs
+        return is_remark and (vouched_for or is_writer(comment.author))
 
     latest = list(filter(counts, comments.list_comments(github, issue.ref)))[-_MAX_COMMENTS:]
-    unheard = {key: each for each in latest if (key := f"comment:{each.id}") not in record.heard}
+    fresh = {key: each for each in latest if (key := f"comment:{each.id}") not in record.heard}
     return {
-        key: f"{comment.author}: {head_and_tail(_shown(github, comment.body), _MAX_COMMENT)}"
-        for key, comment in unheard.items()
+        key: f"{comment.author}: {head_and_tail(_readable(github, comment.body), _MAX_COMMENT)}"
+        for key, comment in fresh.items()
     }
 
 
-def _order(github: GitHub, mandate: Authorization, issue: Issue) -> AuthorizedText:
+def _authorized_text(github: GitHub, authorization: Authorization, issue: Issue) -> AuthorizedText:
     title = github.host.secrets.redact(visible_line(issue.title))
-    return AuthorizedText(mandate, title, _shown(github, issue.body), issue.body)
+    return AuthorizedText(authorization, title, _readable(github, issue.body), issue.body)
 
 
-def _shown(github: GitHub, body: str) -> str:
+def _readable(github: GitHub, body: str) -> str:
     return github.host.secrets.redact(visible_text(body))
 
 
-# SEAM: Applies what writers have asked for, since the last run, to an issue's checkpoint.
 @dataclass(frozen=True)
 class IssueInstructions:
+    """Applies what writers have asked for since the last run to an issue's checkpoint."""
+
     github: GitHub
     issue: Issue
-    footing: BranchSync
+    sync: BranchSync
 
-    def begin(self, order: AuthorizedText) -> IssueCheckpoint:
-        base, now = self.footing.default, self.github.host.clock.now()
-        progress = Progress(base=base, tree=self.footing.store.tree(base), started_at=now)
+    def begin(self, text: AuthorizedText) -> IssueCheckpoint:
+        """Make the first checkpoint, on the newest commit of the default branch."""
+        base, now = self.sync.default_commit, self.github.host.clock.now()
+        progress = Progress(base=base, tree=self.sync.store.tree(base), started_at=now)
         record = IssueRecord(
-            issue=self.issue.number, mandate=order.mandate, text_digest="", progress=progress
+            issue=self.issue.number, mandate=text.authorization, text_digest="", progress=progress
         )
         checkpoint = IssueCheckpoint(record, PipelineRun(run_name(record), Handoff(""), progress))
-        self._take_text(checkpoint, order)
-        self.hear_comments(checkpoint)
+        self._take_text(checkpoint, text)
+        self.take_comments(checkpoint)
         return checkpoint
 
-    def renew(self, checkpoint: IssueCheckpoint, order: AuthorizedText) -> IssueCheckpoint:
-        """The label was applied again: resume, or start on whatever is new."""
+    def renew(self, checkpoint: IssueCheckpoint, text: AuthorizedText) -> IssueCheckpoint:
+        """Follow a new label: resume the work, or start on whatever is new."""
         record, run = checkpoint.record, checkpoint.run
         if self.pull_request_is_closed(checkpoint):
-            fresh = self.begin(order)
+            fresh = self.begin(text)
             fresh.run.progress.usage, fresh.record.round = run.progress.usage, record.round + 1
             fresh.run.name = run_name(fresh.record)
             return fresh
-        record.mandate, was_over = order.mandate, run.is_over
-        if order.digest != record.text_digest:
-            self._take_text(checkpoint, order)
-        if self.hear_comments(checkpoint) and was_over:
+        record.mandate, was_over = text.authorization, run.is_over
+        if text.digest != record.text_digest:
+            self._take_text(checkpoint, text)
+        if self.take_comments(checkpoint) and was_over:
             run.return_to(PRODUCT_OWNER)
         elif run.is_over and record.outcome == Outcome.NEEDS_WORK:
-            run.send_back(bullets(Summary(run, self.footing.store).problems))
+            run.send_back(bullets(Summary(run, self.sync.store).problems))
         if was_over and not run.is_over:
             checkpoint.start_round(self.github.host.clock.now())
         elif was_over and record.is_published:
             run.progress.retries = 0  # the label asks us to mend what has broken since
         return checkpoint
 
-    def hear_comments(self, checkpoint: IssueCheckpoint) -> bool:
+    def take_comments(self, checkpoint: IssueCheckpoint) -> bool:
+        """Add new comments to the handoff as clarifications, and tell whether there were any."""
         news = new_comments(self.github, self.issue, checkpoint.record)
         for key, comment in news.items():
             questions.clarify(checkpoint.run.handoff, comment)
@@ -189,17 +202,18 @@ class IssueInstructions:
         return bool(news)
 
     def pull_request_is_closed(self, checkpoint: IssueCheckpoint) -> bool:
+        """Tell whether the issue has a pull request that was closed or merged."""
         if (number := checkpoint.record.pull_request) is None:
             return False
         return not pulls.get(self.github, IssueRef(self.issue.ref.repo, number)).is_open
 
-    def _take_text(self, checkpoint: IssueCheckpoint, order: AuthorizedText) -> None:
+    def _take_text(self, checkpoint: IssueCheckpoint, text: AuthorizedText) -> None:
         record, run = checkpoint.record, checkpoint.run
         asked_before = run.handoff.read(PRODUCT_OWNER, EARLIER_REQUESTS)
-        run.handoff = Handoff.new(order.title, order.mandate.at)
-        run.handoff.write(PRODUCT_OWNER, "Request", order.body)
+        run.handoff = Handoff.new(text.title, text.authorization.at)
+        run.handoff.write(PRODUCT_OWNER, "Request", text.body)
         run.handoff.write(PRODUCT_OWNER, EARLIER_REQUESTS, asked_before)
-        run.images, record.notes = images_of(self.github, self.issue, order)
+        run.images, record.notes = _images(self.github, self.issue, text)
         run.progress.retries, run.progress.proposals, run.progress.standing = 0, [], None
-        record.text_digest = order.digest
+        record.text_digest = text.digest
         record.heard = [key for key in record.heard if not key.startswith("comment:")]

@@ -1,28 +1,31 @@
-"""Keeps an issue's run in its ref, under the lease, and shows its progress."""
+"""One run on one issue: catch up, advance the pipeline, publish, and tell the issue."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import Protocol
 
-from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
+from squad_fleet.core.errors import BadInput, Refused, SquadError
 from squad_fleet.core.files import Files
-from squad_fleet.core.host import Host
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.retry import TransientError
 from squad_fleet.git.refs import NotFastForward, WorkflowsRefused
 from squad_fleet.git.state import StateRef
+from squad_fleet.git.store import Edits
 from squad_fleet.github import issues, labels
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited, Unavailable
 from squad_fleet.github.models import Issue
-from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, Lease, LeaseHeld, LeaseLost, live_holder
+from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, NothingToDo
+from squad_fleet.jobs.runner import Checkpointer, Job, LeaseCheckpointer, run_job
 from squad_fleet.pipeline.issue import intake
+from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import (
     IssueCheckpoint,
     IssueRecord,
-    as_files,
+    dump_checkpoint,
     read_checkpoint,
     read_record,
 )
@@ -30,107 +33,139 @@ from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, IssueInstructions, 
 from squad_fleet.pipeline.issue.publishing import IssuePublisher
 from squad_fleet.pipeline.issue.status import StatusComment
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import RunCheckpointer
 from squad_fleet.pipeline.report import RunReport, Summary
-from squad_fleet.pipeline.run import Outcome, PipelineRun
+from squad_fleet.pipeline.run import Outcome
 
-_LOOK_FOR_A_STOP_EVERY = timedelta(seconds=1)
-_SHARE_OF_BUDGET_UNSAVED = 0.1
-
-
-@dataclass
-class IssueCheckpointer:
-    host: Host
-    lease: Lease
-    checkpoint: IssueCheckpoint
-    status: StatusComment
-    budget: float
-    _looked_at: datetime = field(init=False)
-    _dollars_saved: float = field(init=False)
-
-    def __post_init__(self) -> None:
-        self._looked_at = self.host.clock.now()
-        self._dollars_saved = self._dollars
-
-    def save(self, run: PipelineRun | None = None) -> None:
-        self.write(f"Checkpoint: {self.checkpoint.run.handoff.status}")
-        self.status.show_progress(self.checkpoint)
-        self._looked_at = self.host.clock.now()  # a write also brings news of a stop
-
-    def write(self, message: str, release: bool = False, *, mid_step: bool = False) -> None:
-        files = as_files(self.checkpoint, self.lease.files, self.status.store, self.host.secrets)
-        self.lease.write(files, message, release, mid_step=mid_step)
-        self._dollars_saved = self._dollars
-
-    def before_call(self) -> None:
-        # What a killed run has not saved is missing from the issue's total for good.
-        if self._dollars - self._dollars_saved > self.budget * _SHARE_OF_BUDGET_UNSAVED:
-            self.write("Record the spend", mid_step=True)
-        self.lease.renew()
-        self.obey_a_stop()
-
-    def obey_a_stop(self, *, look_now: bool = False) -> None:
-        now = self.host.clock.now()
-        if look_now or now - self._looked_at >= _LOOK_FOR_A_STOP_EVERY:
-            self._looked_at = now
-            self.lease.stop_requested()
-        holder = live_holder(self.lease.files, self.host)
-        if holder and holder.stop:
-            raise Unfinished(holder.stop)
-
-    @property
-    def _dollars(self) -> float:
-        return self.checkpoint.run.progress.usage.dollars
-
-
-# SEAM: One run on one issue: take the lease, catch up, advance the pipeline, publish, report.
 _PUSH_ATTEMPTS = 3
-_MOST_DEATHS = 3
+_SHARE_OF_BUDGET_UNSAVED = 0.1
 
 
 class FeedbackSource(Protocol):
     """Someone else with a say in the run: the pull request's reviewers, or other squads."""
 
-    def listen(self, checkpoint: IssueCheckpoint) -> None:
-        """Takes up their news before the roles start, and again when they have finished."""
+    def collect(self, checkpoint: IssueCheckpoint) -> None:
+        """Take up their news before the roles start, and again when they have finished."""
 
     def respond(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
-        """Acts on how the roles ended. A rerun calls it again."""
+        """Act on how the roles ended. A rerun calls it again."""
 
 
 @dataclass
-class IssueJob:
+class IssueJob(Job[IssueCheckpoint, RunReport]):
+    """The work on one issue. Call `run`; `run_job` calls the other methods, from the top down."""
+
     github: GitHub
     issue: Issue
+    cause: RunCause
     ref: StateRef
+    sync: BranchSync
     publisher: IssuePublisher
-    open_pipeline: Callable[[IssueCheckpoint, RunCheckpointer], AbstractContextManager[Pipeline]]
-    correspondents: Sequence[FeedbackSource]
+    open_pipeline: Callable[[IssueCheckpoint, Checkpointer], AbstractContextManager[Pipeline]]
+    feedback_sources: Sequence[FeedbackSource]
     budget: float
     longest_command: timedelta
 
-    def run(self, start: RunCause) -> RunReport:
-        intake.require_workable(self.issue, self.publisher.branches.repo)
+    def run(self) -> RunReport:
+        """Take the issue as far as it can go, unless nobody asked or another run has it."""
+        intake.require_workable(self.issue, self.publisher.target.repo)
         # Asked before the lease too, so that a refused run writes nothing at all.
         record = self._saved_record()
-        if not (self._new_order(start, record) or record):
+        if not (self._newly_authorized(record) or record):
             return RunReport(Outcome.SKIPPED, f"{self.issue.ref} is not labelled {TRIGGER_LABEL}.")
-        host = self.github.host
         # It is renewed when half is left, and that half must outlast a run of the tests.
-        duration = max(DEFAULT_LEASE_TIME, 3 * self.longest_command)
+        lease_time = max(DEFAULT_LEASE_TIME, 3 * self.longest_command)
         try:
-            with Lease(self.ref, host, duration) as lease:
-                if (checkpoint := self._open(lease.files, start)) is None:
-                    return RunReport(Outcome.SKIPPED, f"The work on {self.issue.ref} has ended.")
-                return self._attend(
-                    IssueCheckpointer(host, lease, checkpoint, self._status, self.budget)
-                )
-        except (LeaseHeld, LeaseLost) as error:
+            return run_job(self, self.ref, self.github.host, lease_time)
+        except NothingToDo as error:
             return RunReport(Outcome.SKIPPED, str(error))
+
+    def load(self, files: Files) -> IssueCheckpoint:
+        """Begin or restore the checkpoint, and apply what writers have asked for since."""
+        instructions = IssueInstructions(self.github, self.issue, self.sync)
+        ended = NothingToDo(f"The work on {self.issue.ref} has ended.")
+        checkpoint = read_checkpoint(files)
+        text = self._newly_authorized(checkpoint.record if checkpoint else None)
+        if checkpoint is None:
+            if text is None:
+                raise ended
+            return instructions.begin(text)
+        self.sync.restore(checkpoint, files)
+        if self.cause.by_hand:
+            checkpoint.record.resumed_by_hand = self.github.host.clock.now()
+        if text:
+            return instructions.renew(checkpoint, text)
+        if instructions.pull_request_is_closed(checkpoint):
+            raise ended
+        if not checkpoint.run.is_over:
+            instructions.take_comments(checkpoint)
+        elif checkpoint.record.is_published:
+            # If a person's commit breaks the tests, we say so, and mend it only when asked.
+            checkpoint.run.may_retry = self.cause.by_hand
+            if self.cause.by_hand:
+                checkpoint.run.progress.retries = 0
+        return checkpoint
+
+    def prepare(self, state: IssueCheckpoint) -> None:
+        """Find the issue's branch, and take up new commits and feedback."""
+        record = state.record
+        record.branch = record.branch or self.publisher.find_branch(record.issue)
+        self._catch_up(state)
+
+    def work(
+        self, state: IssueCheckpoint, checkpointer: LeaseCheckpointer[IssueCheckpoint]
+    ) -> RunReport:
+        """Run the roles and publish, round after round, until no new feedback has come."""
+        saver = IssueCheckpointer(checkpointer, state, self._status, self.budget)
+        state.record.outcome = None
+        if state.run.has_a_turn_next:
+            self._status.show_progress(state)
+        while True:
+            report = self._advance_and_publish(state, saver)
+            for source in self.feedback_sources:
+                source.respond(state, report)
+            if not report.outcome.is_final:
+                return report
+            # An event that came meanwhile may have found the lease taken.
+            with suppressed(
+                Unavailable, RateLimited, TransientError, because="the poll looks for feedback too"
+            ):
+                self._catch_up(state)
+            if state.run.is_over:
+                return report
+            saver.save()
+
+    def record_error(self, state: IssueCheckpoint, error: SquadError) -> RunReport:
+        """Note the outcome, so that the work is saved and the issue told whatever went wrong."""
+        report = RunReport.stopped_by(error, state.run)
+        state.record.outcome = report.outcome
+        return report
+
+    def finish(
+        self,
+        state: IssueCheckpoint,
+        result: RunReport,
+        checkpointer: LeaseCheckpointer[IssueCheckpoint],
+    ) -> None:
+        """Tell the issue and the reviewers, take the label off, and save the outcome."""
+        record = state.record
+        result.branch, result.commit = record.head and record.branch, record.head
+        record.outcome = result.outcome
+        self._status.show_end(state, result)
+        self._status.tell_reviewers(state, result)
+        self._take_label_off(record)
+        checkpointer.save(f"End: {result.outcome}", release=True)
+
+    def dump(self, state: IssueCheckpoint, files: Files) -> Edits:
+        """Return the record, the handoff, the images and the patches, without secrets."""
+        return dump_checkpoint(state, files, self.sync.store, self.github.host.secrets)
+
+    def checkpoint_message(self, state: IssueCheckpoint) -> str:
+        """Name how the run ended or, while it is at work, whose turn is next."""
+        return f"Checkpoint: {state.record.outcome or state.run.handoff.status}"
 
     @cached_property
     def _status(self) -> StatusComment:
-        return StatusComment(self.github, self.issue.ref, self.publisher.branches.store)
+        return StatusComment(self.github, self.issue.ref, self.sync.store)
 
     def _saved_record(self) -> IssueRecord | None:
         files = self.ref.read()
@@ -140,128 +175,88 @@ class IssueJob:
             advice = f"To start afresh, run `git push origin --delete {self.ref.name}`."
             raise BadInput(f"{error} {advice}") from error
 
-    def _new_order(
-        self, start: RunCause, record: IssueRecord | None
-    ) -> intake.AuthorizedText | None:
+    def _newly_authorized(self, record: IssueRecord | None) -> intake.AuthorizedText | None:
         try:
-            return intake.newly_authorized_text(self.github, self.issue, start, record)
+            return intake.newly_authorized_text(self.github, self.issue, self.cause, record)
         except intake.EditedSinceLabelled as refusal:
             self._status.show_refusal(refusal)
             labels.remove(self.github, self.issue, TRIGGER_LABEL)
             raise
         except Refused:
             # A label from someone without authority must not block the reviews of finished work.
-            if record and record.outcome and record.outcome.is_final and not start.labelled:
+            if record and record.is_finished and not self.cause.labelled:
                 return None
             raise
 
-    def _open(self, files: Files, start: RunCause) -> IssueCheckpoint | None:
-        orders = IssueInstructions(self.github, self.issue, self.publisher.footing)
-        checkpoint = read_checkpoint(files)
-        order = self._new_order(start, checkpoint.record if checkpoint else None)
-        if checkpoint is None:
-            return orders.begin(order) if order else None
-        self.publisher.footing.restore(checkpoint, files)
-        if start.by_hand:
-            checkpoint.record.resumed_by_hand = self.github.host.clock.now()
-        if order:
-            return orders.renew(checkpoint, order)
-        if orders.pull_request_is_closed(checkpoint):
-            return None
-        if not checkpoint.run.is_over:
-            orders.hear_comments(checkpoint)
-        elif checkpoint.record.is_published:
-            # If a person's commit breaks the tests, we say so, and mend it only when asked.
-            checkpoint.run.may_retry = start.by_hand
-            if start.by_hand:
-                checkpoint.run.progress.retries = 0
-        return checkpoint
-
-    def _attend(self, keeper: IssueCheckpointer) -> RunReport:
-        """However the work ends, it is saved and the issue is told."""
-        run = keeper.checkpoint.run
-        try:
-            report = self._work(keeper)
-        except LeaseLost:
-            raise
-        except SquadError as error:
-            report = RunReport.stopped_by(error, run)
-        except KeyboardInterrupt:
-            report = RunReport.stopped_by(Unfinished("The run was cancelled."), run)
-        except Exception as error:
-            surprise = SquadError(f"An unexpected {type(error).__name__}; the job's log has more.")
-            self._end(keeper, RunReport.stopped_by(surprise, run))
-            raise
-        return self._end(keeper, report)
-
-    def _end(self, keeper: IssueCheckpointer, report: RunReport) -> RunReport:
-        checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
-        report.branch, report.commit = record.head and record.branch, record.head
-        record.outcome = report.outcome
-        if report.error:  # a cancelled job has only seconds, and the work matters most
-            keeper.write(f"Checkpoint: {report.outcome}")
-        self._status.show_end(checkpoint, report)
-        self._status.tell_reviewers(checkpoint, report)
-        self._take_label_off(checkpoint)
-        keeper.write(f"End: {report.outcome}", release=True)
-        return report
-
-    def _work(self, keeper: IssueCheckpointer) -> RunReport:
-        checkpoint, record = keeper.checkpoint, keeper.checkpoint.record
-        record.branch = record.branch or self.publisher.branches.find(record.issue)
-        self._listen(checkpoint)
-        if keeper.lease.deaths >= _MOST_DEATHS:  # or the poll would pay for this step for ever
-            raise Unfinished(
-                f"{_MOST_DEATHS} runs in a row died at the same step. Look in their logs for the "
-                "cause, such as too little memory or the job's time limit."
-            )
-        record.outcome = None
-        if checkpoint.run.has_a_turn_next:
-            self._status.show_progress(checkpoint)
-        while True:
-            report = self._advance_and_publish(keeper)
-            for correspondent in self.correspondents:
-                correspondent.respond(checkpoint, report)
-            if not report.outcome.is_final:
-                return report
-            # An event that came meanwhile may have found the lease taken. The poll looks too, so
-            # a failure to look does not spoil finished work.
-            with suppress(Unavailable, RateLimited, TransientError):
-                self._listen(checkpoint)
-            if checkpoint.run.is_over:
-                return report
-            keeper.save(checkpoint.run)
-
-    def _listen(self, checkpoint: IssueCheckpoint) -> None:
-        self.publisher.footing.catch_up(checkpoint)
-        for correspondent in self.correspondents:
-            correspondent.listen(checkpoint)
+    def _catch_up(self, checkpoint: IssueCheckpoint) -> None:
+        self.sync.catch_up(checkpoint)
+        for source in self.feedback_sources:
+            source.collect(checkpoint)
 
     def _advance_and_publish(
-        self, keeper: IssueCheckpointer, attempts: int = _PUSH_ATTEMPTS
+        self,
+        checkpoint: IssueCheckpoint,
+        saver: "IssueCheckpointer",
+        attempts: int = _PUSH_ATTEMPTS,
     ) -> RunReport:
-        checkpoint, run, footing = keeper.checkpoint, keeper.checkpoint.run, self.publisher.footing
-        with self.open_pipeline(checkpoint, keeper) as pipeline:
+        """Run the roles and publish. If a branch has moved meanwhile, verify again on top of it."""
+        run = checkpoint.run
+        with self.open_pipeline(checkpoint, saver) as pipeline:
             report = RunReport.of(run, pipeline.advance())
         if report.outcome not in {Outcome.DONE, Outcome.NEEDS_WORK} or not run.progress.evidence:
             return report
-        keeper.obey_a_stop(look_now=True)
+        saver.leased.stop_if_asked(look_now=True)
         try:
             pull = self.publisher.publish(checkpoint, run.progress.evidence.tree)
         except (NotFastForward, WorkflowsRefused) as refusal:
-            behind_default = isinstance(refusal, WorkflowsRefused)
-            if attempts == 1 or (behind_default and not footing.merge_default(checkpoint)):
+            is_behind = isinstance(refusal, WorkflowsRefused)
+            if attempts == 1 or (is_behind and not self.sync.merge_default_branch(checkpoint)):
                 raise
-            footing.catch_up(checkpoint)
-            return self._advance_and_publish(keeper, attempts - 1)
+            self.sync.catch_up(checkpoint)
+            return self._advance_and_publish(checkpoint, saver, attempts - 1)
         report.pull_request_url = pull.url if pull else None
-        report.problems = Summary(run, footing.store).problems
+        report.problems = Summary(run, self.sync.store).problems
         return report
 
-    def _take_label_off(self, checkpoint: IssueCheckpoint) -> None:
-        """Last of all, so that the poll finds a run that died. A newer label is another run's."""
+    def _take_label_off(self, record: IssueRecord) -> None:
+        """Remove our label, last of all, so that the poll finds a run that died.
+
+        A newer label is another run's.
+        """
         issue = issues.get(self.github, self.issue.ref)
         if issue.has_label(TRIGGER_LABEL):
             label = issues.last_label_event(self.github, issue, TRIGGER_LABEL)
-            if label and label.id == checkpoint.record.mandate.label_event:
+            if label and label.id == record.mandate.label_event:
                 labels.remove(self.github, issue, TRIGGER_LABEL)
+
+
+@dataclass
+class IssueCheckpointer:
+    """The pipeline's checkpointer for an issue. It also shows progress and saves the spend."""
+
+    leased: LeaseCheckpointer[IssueCheckpoint]
+    checkpoint: IssueCheckpoint
+    status: StatusComment
+    budget: float
+
+    def __post_init__(self) -> None:
+        self._dollars_saved = self._dollars
+
+    def save(self) -> None:
+        """Push a checkpoint and update the status comment."""
+        self.leased.save()
+        self._dollars_saved = self._dollars
+        self.status.show_progress(self.checkpoint)
+        self.leased.skip_next_fetch()  # a push also brings news of a stop
+
+    def before_call(self) -> None:
+        """Save the spend if much of it is new, then renew the lease and obey a stop."""
+        # What a killed run has not saved is missing from the issue's total for good.
+        if self._dollars - self._dollars_saved > self.budget * _SHARE_OF_BUDGET_UNSAVED:
+            self.leased.save("Record the spend", mid_step=True)
+            self._dollars_saved = self._dollars
+        self.leased.before_call()
+
+    @property
+    def _dollars(self) -> float:
+        return self.checkpoint.run.progress.usage.dollars

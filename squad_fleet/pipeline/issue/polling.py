@@ -1,12 +1,12 @@
 """Notices what no event told us: a run that died, or a review of a conflicted pull request."""
 
-from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from squad_fleet.core.files import write_file
+from squad_fleet.core.log import suppressed
 from squad_fleet.github import issues, people
 from squad_fleet.github.models import Issue
 from squad_fleet.pipeline.issue import intake
@@ -19,35 +19,36 @@ from squad_fleet.pipeline.run import Outcome
 
 
 def needs_a_run(
-    talk: IssueConversation, issue: Issue, record: IssueRecord | None, was_left_held: bool
+    conversation: IssueConversation, issue: Issue, record: IssueRecord | None, was_left_held: bool
 ) -> bool:
-    """Whether a run would find something to do on an open issue at which none is at work."""
+    """Tell whether a run would find something to do on an open issue at which none is at work."""
     if issue.has_label(TRIGGER_LABEL):
-        label = issues.last_label_event(talk.github, issue, TRIGGER_LABEL)
-        if label and people.has_authority(talk.github, issue.ref.repo, label.actor):
+        label = issues.last_label_event(conversation.github, issue, TRIGGER_LABEL)
+        if label and people.has_authority(conversation.github, issue.ref.repo, label.actor):
             return True
-        if not (record and record.outcome and record.outcome.is_final):  # a run would refuse
+        if not (record and record.is_finished):  # a run would refuse
             return False
-    if record is None or (record.pull_request and not talk.pull):
+    if record is None or (record.pull_request and not conversation.pull):
         return False
     # A run that was about to wait may have died before it told the issue.
     has_died = record.outcome is None or (record.outcome == Outcome.WAITING and was_left_held)
-    return has_died or _has_news(talk, issue, record)
+    return has_died or _has_news(conversation, issue, record)
 
 
-def _has_news(talk: IssueConversation, issue: Issue, record: IssueRecord) -> bool:
-    if stop_in_force(talk, record):
+def _has_news(conversation: IssueConversation, issue: Issue, record: IssueRecord) -> bool:
+    if stop_in_force(conversation, record):
         return False
-    if new_feedback(talk, record.heard):
+    if new_feedback(conversation, record.heard):
         return True
     if record.outcome == Outcome.NEEDS_ANSWERS:
-        return bool(intake.new_comments(talk.github, issue, record))
+        return bool(intake.new_comments(conversation.github, issue, record))
     # Only a person takes up work that was capped or has failed.
-    return bool(record.outcome and record.outcome.is_final and new_ci_failures(talk, record))
+    return record.is_finished and bool(new_ci_failures(conversation, record))
 
 
-# SEAM: What the last poll saw of each issue. Losing it costs only requests.
 class PollSnapshot(BaseModel):
+    """What the last poll saw of one issue. Losing it costs only requests."""
+
     checkpoint: str
     """The commit of the issue's ref."""
     branch: str | None
@@ -55,6 +56,7 @@ class PollSnapshot(BaseModel):
     """The fingerprint of its activity when there was nothing to take up."""
 
     def is_quiet(self, fingerprint: str | None) -> bool:
+        """Tell whether nothing has happened since a poll found nothing to do."""
         return fingerprint is not None and fingerprint == self.quiet_at
 
 
@@ -62,16 +64,19 @@ _BY_ISSUE = TypeAdapter(dict[int, PollSnapshot])
 
 
 class PollSnapshotFile:
+    """The snapshots of one repository's issues, in the user's cache."""
+
     def __init__(self, cache_dir: Path, repo: str) -> None:
         name = sha256(repo.casefold().encode()).hexdigest()[:16]
         self._file = cache_dir / "poll" / f"follow-up-v1-{name}.json"
 
     def read(self) -> dict[int, PollSnapshot]:
-        try:
+        """Return the snapshots by issue; none if the file is missing or damaged."""
+        with suppressed(OSError, ValidationError, because="the poll looks at every issue"):
             return _BY_ISSUE.validate_json(self._file.read_bytes())
-        except (OSError, ValidationError):
-            return {}
+        return {}
 
-    def write(self, seen: dict[int, PollSnapshot]) -> None:
-        with suppress(OSError):
-            write_file(self._file, _BY_ISSUE.dump_json(seen))
+    def write(self, snapshots: dict[int, PollSnapshot]) -> None:
+        """Replace the snapshots, if the cache can be written."""
+        with suppressed(OSError, because="the snapshot only saves requests"):
+            write_file(self._file, _BY_ISSUE.dump_json(snapshots))

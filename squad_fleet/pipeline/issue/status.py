@@ -10,9 +10,9 @@ from squad_fleet.git.store import ObjectStore
 from squad_fleet.github import comments
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.markers import Marker
+from squad_fleet.jobs.publishing import PullRequestNotOpened
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
-from squad_fleet.pipeline.issue.publishing import PullRequestNotOpened
 from squad_fleet.pipeline.report import RunReport, Summary, format_cost
 from squad_fleet.pipeline.roles import SEQUENCE
 from squad_fleet.pipeline.run import Outcome, PipelineRun
@@ -35,11 +35,14 @@ _ENDINGS = {
 
 @dataclass(frozen=True)
 class StatusComment:
+    """Writes the issue's status comment, and edits it as the run goes on."""
+
     github: GitHub
     issue: IssueRef
     store: ObjectStore
 
     def show_progress(self, checkpoint: IssueCheckpoint) -> None:
+        """Show whose turn it is. A failure to do so does not stop the run."""
         run = checkpoint.run
         role = next((role for role in SEQUENCE if role.key == run.handoff.status), None)
         step = f"the {role.name} is at work" if role else "we test the final commit and publish it"
@@ -49,6 +52,7 @@ class StatusComment:
             self.github.host.progress(f"The status comment was not updated: {error}")
 
     def show_end(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
+        """Show how the run ended, and what a person should do next."""
         run, outcome = checkpoint.run, report.outcome
         headline, next_step = _ENDINGS[outcome]
         if isinstance(report.error, PullRequestNotOpened):
@@ -58,18 +62,21 @@ class StatusComment:
             draft = link("the draft pull request", report.pull_request_url)
             problems = "; its open problems are at the top" * (outcome == Outcome.NEEDS_WORK)
             next_step = Markdown(f"review {draft}{problems}.")
-        is_all_there_is = run.is_over and not report.branch
+        has_no_branch = run.is_over and not report.branch
         self._show(
             checkpoint,
             headline,
             report.next_step or next_step,
             reason=report.reason,
             questions=report.questions,
-            withheld=Summary(run, self.store).withheld if is_all_there_is else None,
+            withheld=Summary(run, self.store).withheld if has_no_branch else None,
         )
 
     def tell_reviewers(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
-        """Those who asked for changes watch the pull request, not the issue."""
+        """Say on the pull request that a round has halted.
+
+        Those who asked for changes watch the pull request, not the issue.
+        """
         record, requests = checkpoint.record, checkpoint.run.progress.requests
         if report.error and requests and record.pull_request:
             url = self.github.urls.issue_url(self.issue)
@@ -79,6 +86,7 @@ class StatusComment:
             comments.upsert(self.github, pull, marker, self.github.host.secrets.redact(text))
 
     def show_refusal(self, error: SquadError) -> None:
+        """Show why no run was started."""
         self._write(render("pipeline", "refusal", reason=str(error)))
 
     def _show(

@@ -8,6 +8,7 @@ from squad_fleet.agent.meter import CapReached
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import bullets, shorten
+from squad_fleet.jobs.runner import Checkpointer
 from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.local import external_edits
 from squad_fleet.pipeline.local import task as images
@@ -18,7 +19,6 @@ from squad_fleet.pipeline.local.report import LocalReport, TaskReport
 from squad_fleet.pipeline.local.task import LocalTask
 from squad_fleet.pipeline.local.task_list import TaskList
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import RunCheckpointer
 from squad_fleet.pipeline.report import RunReport, Summary
 from squad_fleet.pipeline.roles import PRODUCT_OWNER, SEQUENCE, Role
 from squad_fleet.pipeline.run import NEEDS_WORK, Outcome, PipelineRun
@@ -42,7 +42,7 @@ class LocalTaskWorker:
     host: Host
     branches: LocalBranches
     uncommitted: UncommittedChanges
-    open_pipeline: Callable[[PipelineRun, RunCheckpointer], AbstractContextManager[Pipeline]]
+    open_pipeline: Callable[[PipelineRun, Checkpointer], AbstractContextManager[Pipeline]]
     _warned: bool = False
 
     def work(self, task: LocalTask, stretch: RunExtent) -> Outcome:
@@ -60,7 +60,7 @@ class LocalTaskWorker:
         try:
             return task.record.outcome or self._end(keeper, self._advance(keeper, stretch))
         finally:
-            keeper.save(task.run)
+            keeper.save()
 
     def _take_up(self, task: LocalTask) -> None:
         self.branches.restore(task)
@@ -79,7 +79,7 @@ class LocalTaskWorker:
         with self.open_pipeline(run, keeper) as pipeline:
             outcome = pipeline.advance(stretch.until, stretch.alone)
             while outcome == Outcome.NEEDS_ANSWERS and self._hear_answers(run):
-                keeper.save(run)
+                keeper.save()
                 outcome = pipeline.advance(stretch.until, stretch.alone)
         return outcome
 
@@ -101,7 +101,7 @@ class LocalTaskWorker:
             if outcome == Outcome.NEEDS_WORK:
                 task.run.handoff.status = NEEDS_WORK
             try:
-                self.branches.land(keeper, evidence.tree, outcome)
+                self.branches.commit(keeper, evidence.tree, outcome)
             except SquadError as error:
                 raise CommitFailed(
                     f"The commit failed: {error} The work is saved; `squad run` tries again."
