@@ -12,17 +12,21 @@ NEEDS_LABEL, MACHINE_LABEL = "needs:", "squad:machine-"
 
 
 class NoCapableMachine(Unfinished):
-    """The work waits until one is described."""
+    """No described machine can take the work, which waits until one is described."""
 
 
 @dataclass(frozen=True)
 class Route:
+    """Where a piece of work goes. As text, it is a sentence that tells the user so."""
+
     machine: str | None = None
+    """The machine's name, or None if any will do."""
     runs_on: list[str] = field(default_factory=list)
-    """Empty for the workflow's default runner."""
+    """The labels of its Actions runner. Empty for the workflow's default one."""
 
     @property
     def by_watch(self) -> bool:
+        """Whether the work is left for `squad watch`, as the machine is no Actions runner."""
         return self.machine is not None and not self.runs_on
 
     def __str__(self) -> str:
@@ -36,37 +40,41 @@ class Route:
 def needs_of_issue(
     labels: Iterable[str], machines: list[Machine], settings: MachineSettings
 ) -> MachineNeeds:
-    """Where no machine is described, `needs:*` is likelier to be about people, but for a GPU."""
+    """Read what an issue needs from its `needs:*` and `squad:machine-*` labels.
+
+    Where no machine is described, `needs:*` is likelier to be about people, so only a GPU counts.
+    """
     names = sorted(label.casefold() for label in labels)
-    wanted = set(_after(NEEDS_LABEL, names)) - {
-        normalise_name(name) for name in settings.ignore_needs
-    }
-    chosen = next(iter(_after(MACHINE_LABEL, names)), None)
+    wanted = set(_suffixes(NEEDS_LABEL, names)) - set(map(normalise_name, settings.ignore_needs))
+    chosen = next(iter(_suffixes(MACHINE_LABEL, names)), None)
     return MachineNeeds(frozenset(wanted if machines else wanted & {GPU}), chosen)
 
 
 def route(needs: MachineNeeds, machines: list[Machine]) -> Route:
-    """An Actions runner if one will do, since it needs nobody to keep a watch running."""
+    """Choose a machine that meets the needs, or raise `NoCapableMachine`.
+
+    An Actions runner is preferred, since it needs nobody to keep a watch running.
+    """
     if needs.any_machine_will_do:
         return Route()
     capable = [machine for machine in machines if not needs.unmet_by(machine)]
     if not capable:
         raise NoCapableMachine(
-            f"No capable machine: {_shortfall(needs, machines)}. "
+            f"No capable machine: {_why_none_fits(needs, machines)}. "
             "Describe one in .squad/machines/<name>.json, or ask for less."
         )
     chosen = min(capable, key=lambda machine: (not machine.runs_on, machine.name))
     return Route(chosen.name, list(chosen.runs_on))
 
 
-def _after(prefix: str, labels: list[str]) -> list[str]:
-    rests = (
+def _suffixes(prefix: str, labels: list[str]) -> list[str]:
+    suffixes = (
         normalise_name(label.removeprefix(prefix)) for label in labels if label.startswith(prefix)
     )
-    return list(filter(None, rests))
+    return list(filter(None, suffixes))
 
 
-def _shortfall(needs: MachineNeeds, machines: list[Machine]) -> str:
+def _why_none_fits(needs: MachineNeeds, machines: list[Machine]) -> str:
     candidates = [machine for machine in machines if needs.machine in {None, machine.name}]
     if candidates:
         return "; ".join(f"{it.name} {' and '.join(needs.unmet_by(it))}" for it in candidates)

@@ -1,4 +1,7 @@
-"""Turns a task's command into arguments, and holds them to the allow-list. No shell sees them."""
+"""The files under `.squad/cross-machine/`, and the check of a task's command.
+
+A command is split into arguments and held to an allow-list. No shell ever sees it.
+"""
 
 import re
 import shlex
@@ -19,15 +22,141 @@ from squad_fleet.core.models import ForeignFormat, validate, validate_stored
 from squad_fleet.core.parsers import parse_json, parse_yaml
 from squad_fleet.governance.definitions.values import Handle, Lower, StrictYaml, Word
 
+TASKS, RESULTS = ".squad/cross-machine/tasks", ".squad/cross-machine/results"
 QUEUE_CONFIG = ".squad/cross-machine/config.json"
 _TEAM_CONFIG = ".squad/config.json"
+_PRIORITIES = {"critical": 0, "high": 1, "low": 3}
+_USUAL_PRIORITY = 2
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[;&|<>`$\n]")
-_PARENT = re.compile(r"(?:^|[/\\=:,])\.\.(?:$|[/\\])")
+_PARENT_FOLDER = re.compile(r"(?:^|[/\\=:,])\.\.(?:$|[/\\])")
+
+_Timestamp = datetime | date | str | None
+_Output = Annotated[str, StringConstraints(strip_whitespace=False)]
+_Id = Annotated[
+    str,
+    BeforeValidator(lambda value: str(value).strip() if isinstance(value, int | str) else value),
+    Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$"),
+]
+
+
+# The hardware that a task needs. Like the next two, it has no docstring: schemas/ would show it.
+class Resources(StrictYaml):  # noqa: D101
+    gpu: bool = False
+    memory_gb: float = Field(default=0, ge=0, le=1_000_000)
+    cpu_cores: int = Field(default=0, ge=0, le=100_000)
+
+
+# What a task runs, and with which resources.
+class Payload(StrictYaml):  # noqa: D101
+    command: str = ""
+    expected_duration_min: float | None = None
+    resources: Resources = Field(default_factory=Resources)
+
+
+# A task file: one command that a person asks a machine to run.
+class Task(StrictYaml):  # noqa: D101
+    id: _Id
+    source_machine: str = ""
+    target_machine: Handle = "any"
+    priority: Word = "normal"
+    task_type: Word | None = None
+    status: Annotated[Literal["pending", "executing", "completed", "failed"], Lower] = "pending"
+    payload: Payload = Field(default_factory=Payload)
+    timeout_override_min: float | None = Field(None, gt=0, le=MAX_MINUTES)
+    retry_count: int = 0
+    """Raising it runs the task again."""
+    title: str = ""
+    description: str = ""
+    assignee: str = ""
+    created_at: _Timestamp = None
+    started_at: _Timestamp = None
+    completed_at: _Timestamp = None
+    executing_machine: str = ""
+
+    @model_validator(mode="after")
+    def _can_run(self) -> Self:
+        if self.status == "pending":
+            arguments_of(self.payload.command)
+        return self
+
+    @property
+    def key(self) -> str:
+        """The name of this attempt, which changes with the command and with `retry_count`."""
+        attempt = f"{self.retry_count} {self.payload.command}".encode(errors="replace")
+        return f"{self.id.lower()}-{sha256(attempt).hexdigest()[:8]}"
+
+    @property
+    def result_path(self) -> str:
+        """The path of its result file in the repository."""
+        return f"{RESULTS}/{self.id}.yaml"
+
+    @property
+    def needs(self) -> MachineNeeds:
+        """What it asks of a machine."""
+        wanted = self.payload.resources
+        target = None if self.target_machine in {"any", "*"} else self.target_machine
+        gpu = frozenset([GPU] if wanted.gpu or self.task_type == "gpu_workload" else [])
+        return MachineNeeds(gpu, target, self.task_type, wanted.memory_gb, wanted.cpu_cores)
+
+
+class Artifact(ForeignFormat):
+    """A file that a task produced, as its result lists it."""
+
+    path: str
+    type: str = ""
+    size_mb: float = 0
+
+
+class TaskResult(ForeignFormat):
+    """A result file: how a task's command ended, and what it printed."""
+
+    version: Literal[1] = 1
+    id: _Id = Field(validation_alias=AliasChoices("id", "task_id"))
+    target_machine: str = Field(
+        "", validation_alias=AliasChoices("target_machine", "executing_machine")
+    )
+    started_at: _Timestamp = None
+    completed_at: _Timestamp = None
+    status: Annotated[Literal["completed", "failed", "timeout"], Lower]
+    exit_code: int | None = None
+    stdout: _Output | None = None
+    stderr: _Output | None = None
+    duration_seconds: float | None = None
+    artifacts: list[Artifact] = Field(default=[])
+
+    def as_yaml(self) -> str:
+        """Return the text of the file, with the fields in their declared order."""
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
+
+
+def parse_task(text: str, name: str) -> Task:
+    """Parse a task file. `name` stands for the file in errors."""
+    return validate(Task, parse_yaml(text, name), name)
+
+
+def parse_result(text: str, name: str) -> TaskResult:
+    """Parse a result file, and refuse one of a newer version."""
+    return validate_stored(TaskResult, parse_yaml(text, name), name)
+
+
+def read_tasks(files: Files) -> tuple[list[Task], dict[str, BadInput]]:
+    """Read all tasks, the most urgent first, and the error of each file that cannot be used."""
+    tasks: dict[str, Task] = {}
+    faulty = {}
+    for path in (path for path in files.paths(TASKS) if path.lower().endswith((".yaml", ".yml"))):
+        try:
+            task = parse_task(read_text(files, path) or "", path)
+            if tasks.setdefault(task.id.lower(), task) is not task:
+                raise BadInput(f"{path}: another task has the id {task.id}. Change one of them.")
+        except BadInput as error:
+            faulty[path] = error
+    urgency = {id: _PRIORITIES.get(task.priority, _USUAL_PRIORITY) for id, task in tasks.items()}
+    return [tasks[id] for id in sorted(tasks, key=urgency.__getitem__)], faulty
 
 
 class QueueConfig(ForeignFormat):
-    """What bradygaster/squad's users already have."""
+    """The settings for cross-machine tasks that bradygaster/squad's users already have."""
 
     enabled: bool = True
     command_whitelist: list[str] = Field(default=[])
@@ -36,11 +165,12 @@ class QueueConfig(ForeignFormat):
 
 
 def parse_queue_config(text: str, name: str) -> QueueConfig:
+    """Parse `cross-machine/config.json`. `name` stands for the file in errors."""
     return validate(QueueConfig, parse_json(text, name), name)
 
 
 def with_queue_config(settings: MachineSettings, files: Files) -> MachineSettings:
-    """That tool's config fills in what ours leaves unsaid."""
+    """Fill in, from bradygaster/squad's config, the settings that ours leaves unset."""
     if (text := read_text(files, QUEUE_CONFIG)) is not None:
         theirs = parse_queue_config(text, QUEUE_CONFIG)
     else:
@@ -56,7 +186,10 @@ def with_queue_config(settings: MachineSettings, files: Files) -> MachineSetting
 
 
 def arguments_of(command: str) -> list[str]:
-    """Raises ValueError."""
+    """Split a task's command into arguments.
+
+    Raises ValueError if it is empty, needs a shell, or reaches out of its folder with `..`.
+    """
     try:
         arguments = shlex.split(command)
     except ValueError as error:
@@ -65,12 +198,13 @@ def arguments_of(command: str) -> list[str]:
         raise ValueError("a pending task needs a `command` under `payload`")
     if found := _SHELL_SYNTAX.search(_QUOTED.sub("", command.strip())):
         raise ValueError(f"the command runs without a shell, so {found[0]!r} belongs in a script")
-    if any(_PARENT.search(argument) for argument in arguments):
+    if any(_PARENT_FOLDER.search(argument) for argument in arguments):
         raise ValueError("the command may not leave its folder with `..`")
     return arguments
 
 
 def require_allowed(arguments: Sequence[str], allow: Sequence[str]) -> None:
+    """Refuse a command that no pattern of the allow-list matches."""
     if not any(_matches(arguments, pattern.split()) for pattern in allow):
         raise Refused(
             f"`{shlex.join(arguments)}` is not an allowed command. "
@@ -79,125 +213,9 @@ def require_allowed(arguments: Sequence[str], allow: Sequence[str]) -> None:
 
 
 def _matches(arguments: Sequence[str], words: list[str]) -> bool:
-    """Word by word, so that `python scripts/*` never admits `python -c`."""
+    """Compare word by word, so that `python scripts/*` never admits `python -c`."""
     is_open_ended = bool(words) and words[-1].endswith("*")
     required = words[:-1] if words[-1:] == ["*"] else words
     if len(arguments) < len(required) or (len(arguments) > len(required) and not is_open_ended):
         return False
     return all(map(fnmatchcase, arguments, required))
-
-
-# SEAM: The task and result files under `.squad/cross-machine/`.
-TASKS, RESULTS = ".squad/cross-machine/tasks", ".squad/cross-machine/results"
-_PRIORITIES = {"critical": 0, "high": 1, "low": 3}
-_USUAL_PRIORITY = 2
-_Moment = datetime | date | str | None
-_Output = Annotated[str, StringConstraints(strip_whitespace=False)]
-_Id = Annotated[
-    str,
-    BeforeValidator(lambda value: str(value).strip() if isinstance(value, int | str) else value),
-    Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$"),
-]
-
-
-class Resources(StrictYaml):
-    gpu: bool = False
-    memory_gb: float = Field(default=0, ge=0, le=1_000_000)
-    cpu_cores: int = Field(default=0, ge=0, le=100_000)
-
-
-class Payload(StrictYaml):
-    command: str = ""
-    expected_duration_min: float | None = None
-    resources: Resources = Field(default_factory=Resources)
-
-
-class Task(StrictYaml):
-    id: _Id
-    source_machine: str = ""
-    target_machine: Handle = "any"
-    priority: Word = "normal"
-    task_type: Word | None = None
-    status: Annotated[Literal["pending", "executing", "completed", "failed"], Lower] = "pending"
-    payload: Payload = Field(default_factory=Payload)
-    timeout_override_min: float | None = Field(None, gt=0, le=MAX_MINUTES)
-    retry_count: int = 0
-    """Raising it runs the task again."""
-    title: str = ""
-    description: str = ""
-    assignee: str = ""
-    created_at: _Moment = None
-    started_at: _Moment = None
-    completed_at: _Moment = None
-    executing_machine: str = ""
-
-    @model_validator(mode="after")
-    def _can_run(self) -> Self:
-        if self.status == "pending":
-            arguments_of(self.payload.command)
-        return self
-
-    @property
-    def key(self) -> str:
-        """Differs for each attempt that a person has asked for."""
-        attempt = f"{self.retry_count} {self.payload.command}".encode(errors="replace")
-        return f"{self.id.lower()}-{sha256(attempt).hexdigest()[:8]}"
-
-    @property
-    def result_path(self) -> str:
-        return f"{RESULTS}/{self.id}.yaml"
-
-    @property
-    def needs(self) -> MachineNeeds:
-        wanted = self.payload.resources
-        target = None if self.target_machine in {"any", "*"} else self.target_machine
-        gpu = frozenset([GPU] if wanted.gpu or self.task_type == "gpu_workload" else [])
-        return MachineNeeds(gpu, target, self.task_type, wanted.memory_gb, wanted.cpu_cores)
-
-
-class Artifact(ForeignFormat):
-    path: str
-    type: str = ""
-    size_mb: float = 0
-
-
-class TaskResult(ForeignFormat):
-    version: Literal[1] = 1
-    id: _Id = Field(validation_alias=AliasChoices("id", "task_id"))
-    target_machine: str = Field(
-        "", validation_alias=AliasChoices("target_machine", "executing_machine")
-    )
-    started_at: _Moment = None
-    completed_at: _Moment = None
-    status: Annotated[Literal["completed", "failed", "timeout"], Lower]
-    exit_code: int | None = None
-    stdout: _Output | None = None
-    stderr: _Output | None = None
-    duration_seconds: float | None = None
-    artifacts: list[Artifact] = Field(default=[])
-
-    def as_yaml(self) -> str:
-        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
-
-
-def parse_task(text: str, name: str) -> Task:
-    return validate(Task, parse_yaml(text, name), name)
-
-
-def parse_result(text: str, name: str) -> TaskResult:
-    return validate_stored(TaskResult, parse_yaml(text, name), name)
-
-
-def read_tasks(files: Files) -> tuple[list[Task], dict[str, BadInput]]:
-    """The most urgent first, and the cause for each file that cannot be used."""
-    tasks: dict[str, Task] = {}
-    faulty = {}
-    for path in (path for path in files.paths(TASKS) if path.lower().endswith((".yaml", ".yml"))):
-        try:
-            task = parse_task(read_text(files, path) or "", path)
-            if tasks.setdefault(task.id.lower(), task) is not task:
-                raise BadInput(f"{path}: another task has the id {task.id}. Change one of them.")
-        except BadInput as error:
-            faulty[path] = error
-    urgency = {id: _PRIORITIES.get(task.priority, _USUAL_PRIORITY) for id, task in tasks.items()}
-    return [tasks[id] for id in sorted(tasks, key=urgency.__getitem__)], faulty

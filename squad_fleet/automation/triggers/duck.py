@@ -1,4 +1,4 @@
-"""Evaluates a condition in DuckDB, in a process that has no secrets and can be killed."""
+"""The DuckDB engine for SQL conditions, and the tidying of the spreadsheets that it reads."""
 
 import csv
 import io
@@ -20,27 +20,36 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import decode
 
 _WORKER = Path(__file__).with_name("duck_worker.py")
+_DELIMITERS = ",;\t|"
+_NEAR_THE_TOP = 30  # rows among which the header is looked for
+_TOTAL = re.compile(r"(?i)(?:grand )?totals?:?")
+_LOCAL_DATE = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-]\d\d(?:\d\d)?(?![\d.])")
+
+_Row = list[str]
 
 
 @dataclass(frozen=True)
 class DuckDB:
+    """Evaluates conditions on data files, in a process that has no secrets and can be killed."""
+
     settings: TriggerSettings
-    own: Mapping[str, sql.SqlTable]
-    read: Callable[[str], bytes]
-    """The content of a data file."""
+    own_tables: Mapping[str, sql.SqlTable]
+    read_file: Callable[[str], bytes]
+    """Gives the content of a data file."""
 
     def holds(self, query: str) -> bool:
+        """Run the query, and return whether any row is true."""
         sql.require_extra("duckdb", "triggers")
         with TemporaryDirectory() as folder:
-            order = {
+            request = {
                 "query": query,
                 "seconds": self.settings.seconds,
                 "rows": sql.MAX_ROWS + 1,
-                "tables": self._lay_out(query, Path(folder)),
+                "tables": self._write_tables(query, Path(folder)),
             }
             command = [sys.executable, "-I", str(_WORKER)]
             done = subprocess.run(
-                command, input=to_json(order), capture_output=True, env={}, cwd=folder
+                command, input=to_json(request), capture_output=True, env={}, cwd=folder
             )
         if done.returncode == -signal.SIGALRM:
             raise sql.too_slow(self.settings.seconds)
@@ -48,10 +57,13 @@ class DuckDB:
             raise sql.cannot_run(done.stderr.decode(errors="replace") or "DuckDB was killed")
         return sql.any_row_is_true(json.loads(done.stdout))
 
-    def _lay_out(self, query: str, folder: Path) -> dict[str, dict[str, object]]:
-        """A data file replaces our table of the same name."""
+    def _write_tables(self, query: str, folder: Path) -> dict[str, dict[str, object]]:
+        """Write the query's tables into `folder`, and describe them for the worker.
+
+        A data file replaces our table of the same name.
+        """
         files = {name.lower(): path for name, path in self.settings.tables.items()}
-        sources: dict[str, sql.SqlTable | str] = {**self.own, **files}
+        sources: dict[str, sql.SqlTable | str] = {**self.own_tables, **files}
         tables: dict[str, dict[str, object]] = {}
         for name, source in sql.tables_named_in(query, sources).items():
             if isinstance(source, str):
@@ -64,23 +76,19 @@ class DuckDB:
         return tables
 
     def _content(self, path: str, query: str) -> bytes:
-        data, kind = self.read(path), Path(path).suffix.lower()
+        data, kind = self.read_file(path), Path(path).suffix.lower()
         if kind == ".parquet":
             return data
         text = decode(data, path)
         return (tidy_sheet(text, path, query) if kind in {".csv", ".tsv"} else text).encode()
 
 
-# SEAM: Turns a CSV or TSV file, as a spreadsheet saves it, into a header and its rows.
-Row = list[str]
-_DELIMITERS = ",;\t|"
-_NEAR_THE_TOP = 30
-_TOTAL = re.compile(r"(?i)(?:grand )?totals?:?")
-_LOCAL_DATE = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-]\d\d(?:\d\d)?(?![\d.])")
-
-
 def tidy_sheet(text: str, name: str, query: str) -> str:
-    """Without a title, empty rows, stray spaces and totals, which would pass for data."""
+    """Turn a CSV or TSV file, as a spreadsheet saves it, into plain CSV with a header.
+
+    A title, empty rows, stray spaces and totals are dropped, since they would pass for data. The
+    names in `query` help to find the header.
+    """
     try:
         rows = _rows(text, _delimiter(text))
     except csv.Error as error:
@@ -96,14 +104,14 @@ def tidy_sheet(text: str, name: str, query: str) -> str:
     rows = [row + [""] * (len(header) - len(row)) for row in rows if row != header]
     for index, column in enumerate(header):
         if column.lower() in columns:
-            _refuse_unclear_dates([row[index] for row in rows], f"{name}, column {column}")
+            _refuse_ambiguous_dates([row[index] for row in rows], f"{name}, column {column}")
     tidied = io.StringIO()
     csv.writer(tidied).writerows([header, *rows])
     return tidied.getvalue()
 
 
-def _rows(text: str, delimiter: str) -> list[Row]:
-    """Those that hold anything, each without the empty cells at its end."""
+def _rows(text: str, delimiter: str) -> list[_Row]:
+    """Return the rows that hold anything, each without the empty cells at its end."""
     text = re.sub(r"(?m)\Asep=.$|^```.*", "", text)
     rows = []
     for cells in csv.reader(
@@ -117,7 +125,10 @@ def _rows(text: str, delimiter: str) -> list[Row]:
 
 
 def _delimiter(text: str) -> str:
-    """The one that the most lines have, outside quotes. Where both do, commas are decimal."""
+    """Find the delimiter that the most lines have, outside quotes.
+
+    A comma loses a tie, since it may be a decimal mark.
+    """
     lines = re.sub(r'"[^"]*"', "", text[:20_000]).split("\n")
     return max(reversed(_DELIMITERS), key=lambda each: sum(each in line for line in lines))
 
@@ -128,24 +139,24 @@ def _possible_columns(query: str) -> set[str]:
     return {quoted or bare for quoted, bare in names} - {"true", "false", "null", *tables}
 
 
-def _header_index(rows: list[Row], columns: set[str]) -> int:
-    """The row that names most of the query's columns; of equals, the first of the widest."""
+def _header_index(rows: list[_Row], columns: set[str]) -> int:
+    """Find the row that names most of the query's columns; of equals, the first of the widest."""
 
-    def likeness(index: int) -> tuple[int, int]:
+    def score(index: int) -> tuple[int, int]:
         named = columns.intersection(cell.lower() for cell in rows[index])
         return len(named), len(rows[index]) if _is_all_text(rows[index]) else 0
 
-    return max(range(min(len(rows), _NEAR_THE_TOP)), key=likeness)
+    return max(range(min(len(rows), _NEAR_THE_TOP)), key=score)
 
 
-def _is_all_text(row: Row) -> bool:
+def _is_all_text(row: _Row) -> bool:
     return not any(re.fullmatch(r"[-+$]?\d[\d.,:/TZ+ -]*", cell) for cell in row)
 
 
-def _refuse_unclear_dates(cells: list[str], where: str) -> None:
+def _refuse_ambiguous_dates(cells: list[str], where: str) -> None:
     dates = list(filter(None, map(_LOCAL_DATE.match, cells)))
-    is_all = len(dates) == sum(map(bool, cells))
-    if dates and is_all and all(max(int(date[1]), int(date[2])) <= 12 for date in dates):
+    all_are_dates = len(dates) == sum(map(bool, cells))
+    if dates and all_are_dates and all(max(int(date[1]), int(date[2])) <= 12 for date in dates):
         raise BadInput(
             f"{where}: in {dates[0][0]}, day and month cannot be told apart. "
             "Write dates as YYYY-MM-DD."

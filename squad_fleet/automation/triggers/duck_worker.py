@@ -1,4 +1,8 @@
-"""The program that runs one condition: an order on standard input, rows on standard output."""
+"""The program that runs one query in DuckDB: a request on standard input, rows on standard output.
+
+`duck` starts it by its path. It imports nothing of ours, and gives a failure as one line on
+standard error.
+"""
 
 import json
 import re
@@ -23,7 +27,7 @@ _JSON = "read_json($file, sample_size = -1)"
 _READERS = {".csv": _CSV, ".tsv": _CSV, ".json": _JSON, ".jsonl": _JSON}
 
 
-def _load(database: duckdb.DuckDBPyConnection, name: str, table: dict[str, Any]) -> None:
+def _load_table(database: duckdb.DuckDBPyConnection, name: str, table: dict[str, Any]) -> None:
     create = f"CREATE TABLE {_quoted(name)} AS FROM"
     if table["columns"]:
         reader = "read_json($file, columns = $columns, format = 'array')"
@@ -43,7 +47,7 @@ def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _explained(error: str) -> str:
+def _explain(error: str) -> str:
     cause = error.partition("\n")[0].rstrip(".!")
     if missing := re.search(r"Table with name (\S+) does not exist", cause):
         return (
@@ -55,26 +59,26 @@ def _explained(error: str) -> str:
     return cause
 
 
-def _answer(order: dict[str, Any]) -> list[Any]:
+def _run_query(request: dict[str, Any]) -> list[Any]:
     # The alarm kills this process whatever DuckDB is doing, even if our parent has died.
     signal.setitimer(signal.ITIMER_REAL, _SECONDS_TO_LOAD)
     database = duckdb.connect(config=_CONFIG)
     database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    for name, table in order["tables"].items():
-        _load(database, name, table)
+    for name, table in request["tables"].items():
+        _load_table(database, name, table)
     database.execute("SET enable_external_access = false; SET lock_configuration = true")
-    signal.setitimer(signal.ITIMER_REAL, order["seconds"])
-    statements = database.extract_statements(order["query"])
+    signal.setitimer(signal.ITIMER_REAL, request["seconds"])
+    statements = database.extract_statements(request["query"])
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         sys.exit("it must be a single SELECT, which changes nothing")
     database.execute("BEGIN TRANSACTION READ ONLY")
-    return database.execute(statements[0]).fetchmany(order["rows"])
+    return database.execute(statements[0]).fetchmany(request["rows"])
 
 
 if __name__ == "__main__":
     try:
-        json.dump(_answer(json.load(sys.stdin.buffer)), sys.stdout, default=str)
+        json.dump(_run_query(json.load(sys.stdin.buffer)), sys.stdout, default=str)
     except duckdb.PermissionException:
         sys.exit("it may not read files. Name the file under [triggers.tables] instead")
     except duckdb.Error as error:
-        sys.exit(_explained(str(error)))
+        sys.exit(_explain(str(error)))

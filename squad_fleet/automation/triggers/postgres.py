@@ -1,4 +1,4 @@
-"""Evaluates a condition in PostgreSQL, in a read-only transaction that is never committed."""
+"""The PostgreSQL engine for SQL conditions. Importing it needs the `postgres` extra."""
 
 import math
 import re
@@ -19,17 +19,20 @@ _FORBIDDEN = re.compile(
     r"|pg_(?:read_\w*file|stat_file|ls_\w+|terminate_backend|cancel_backend))\b|\b(u&)\"",
     re.IGNORECASE,
 )
-_ENDING = re.compile(r";\s*(?:--.*\s*)?\Z")
+_FINAL_SEMICOLON = re.compile(r";\s*(?:--.*\s*)?\Z")
 _SECONDS_TO_CONNECT = 10
 
 
 @dataclass(frozen=True)
 class PostgreSQL:
+    """Evaluates conditions in a read-only transaction that is never committed."""
+
     dsn: str = field(repr=False)
     seconds: float
-    own: Mapping[str, sql.SqlTable]
+    own_tables: Mapping[str, sql.SqlTable]
 
     def holds(self, query: str) -> bool:
+        """Run the query, and return whether any row is true."""
         if found := _FORBIDDEN.search(query):
             raise sql.cannot_run(f"it may not use {found[1] or found[2]}")
         try:
@@ -53,6 +56,7 @@ class PostgreSQL:
             ) from None
 
     def _restrict(self, connection: psycopg.Connection[Any]) -> None:
+        """Make the transaction read-only, limit its time, and give up a superuser's rights."""
         connection.read_only = True
         limit = Literal(math.ceil(self.seconds * 1000))
         connection.execute(SQL("SET LOCAL statement_timeout = {}").format(limit))
@@ -62,19 +66,20 @@ class PostgreSQL:
             connection.execute("SET LOCAL row_security = off; SET LOCAL ROLE pg_read_all_data")
 
     def _with_own_tables(self, connection: psycopg.Connection[Any], query: str) -> bytes:
-        """Ours stand in for tables that the database lacks."""
+        """Wrap the query so that our tables stand in for those that the database lacks."""
         missing = [
-            _definition(name, table)
-            for name, table in sql.tables_named_in(query, self.own).items()
+            _table_expression(name, table)
+            for name, table in sql.tables_named_in(query, self.own_tables).items()
             if connection.execute("SELECT to_regclass(%s)", [name]).fetchone() == (None,)
         ]
         if not missing:
             return query.encode()
         tables = SQL(", ").join(missing).as_string(connection)
-        return f"WITH {tables} SELECT * FROM ({_ENDING.sub('', query)}\n) AS condition".encode()
+        inner = _FINAL_SEMICOLON.sub("", query)
+        return f"WITH {tables} SELECT * FROM ({inner}\n) AS condition".encode()
 
 
-def _definition(name: str, table: sql.SqlTable) -> Composable:
+def _table_expression(name: str, table: sql.SqlTable) -> Composable:
     columns = (SQL("{} {}").format(Identifier(n), SQL(kind)) for n, kind in table.columns.items())
     return SQL("{} AS (SELECT * FROM json_to_recordset({}) AS own ({}))").format(
         Identifier(name), Literal(to_json(table.records()).decode()), SQL(", ").join(columns)
