@@ -18,8 +18,10 @@ pytestmark = pytest.mark.contract
 
 @pytest.fixture
 def open_project(squad, open_workspace):
+    """A function that commits files, and opens their workspace with the real toolchains."""
+
     def with_files(files):
-        env = with_toolchains(squad.env, rust="Cargo.toml" in files)
+        env = with_toolchains(squad.env)
         return open_workspace(make_repo(squad.cwd, files), env=env)
 
     return with_files

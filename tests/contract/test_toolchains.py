@@ -1,5 +1,6 @@
 """Real toolchains, placed where a hosted runner keeps them, work in the sandbox."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -15,26 +16,30 @@ from tests.support.tools import program
 pytestmark = pytest.mark.contract
 
 PLANTED = "planted-0123456789"
+# A machine's own rustup is an extra case. Read on import, before the environment is emptied.
+RUSTUP_HOME = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+RUSTUP = Path(shutil.which("rustup") or "rustup")
+HAS_RUSTUP = RUSTUP.is_absolute() and RUSTUP_HOME.is_dir()
 
 
 @pytest.fixture
 def open_project(open_workspace, home, squad):
-    """Opens a project at ~/work/app/app, with credentials lying beside the toolchains."""
+    """A function that opens a project at ~/work/app/app, with credentials beside the toolchains."""
     secrets = [".cargo/credentials.toml", ".npmrc", ".netrc", "work/_temp/git-credentials.config"]
     write(home, dict.fromkeys(secrets, f"# {PLANTED}\n"))
 
-    def runner(files, programs, prepare="true", **env):
+    def open_project(files, programs, prepare="true", **env):
         project = make_repo(home / "work/app/app", files)
         env = with_toolchains(squad.env) | env
         env |= {"RUNNER_TEMP": f"{home}/work/_temp", "PATH": f"{programs}:/usr/bin:/bin"}
         subprocess.run(["sh", "-ec", prepare], cwd=project, env=env, check=True)
         return open_workspace(project, env=env)
 
-    return runner
+    return open_project
 
 
 def fix_and_test(workspace, file, test, setup="true"):
-    """The base fails and the fix passes, offline, with no credential and no litter."""
+    """The base fails and the fix passes, offline, with no credential and no build output."""
     head = workspace.checkout.head
     with workspace.copy(head) as copy, copy.installing() as sandbox:
         sh(sandbox, setup)
@@ -86,11 +91,32 @@ def test_node_from_nvm(open_project, home):
     fix_and_test(open_project(files, installed / "bin"), "index.js", "npm test", "npm install")
 
 
-def test_rust_from_rustup(open_project, home, squad):
-    real = with_toolchains(squad.env, rust=True)
-    (home / ".rustup").symlink_to(real["RUSTUP_HOME"])
-    proxies = Path(shutil.which("cargo", path=real["PATH"])).parent
-    shutil.copytree(proxies, home / ".cargo/bin", symlinks=True)
+def test_the_sandbox_runs_the_toolchains_of_script_tools(open_project):
+    workspace = open_project({"README.md": ""}, with_toolchains(os.environ)["PATH"])
+    names = ["cargo", "rustc", "go", "make", "node", *["cc"] * (sys.platform == "linux")]
+    with workspace.copy(workspace.checkout.head) as copy:
+        found = sh(copy.sandbox(), f"command -v {' '.join(names)}")
+    assert found.splitlines() == [str(program(name)) for name in names]
+
+
+def install_like_rustup(home):
+    """Lay out the Rust of script/tools as rustup would, which conda-forge does not have."""
+    (home / ".rustup").symlink_to(program("cargo").parents[1])
+    (home / ".cargo/bin").mkdir()
+    for name in ("cargo", "rustc", *["cc"] * (sys.platform == "linux")):
+        proxy = home / ".cargo/bin" / name
+        proxy.write_text(f'#!/bin/sh\nexec "$HOME/.rustup/bin/{name}" "$@"\n')
+        proxy.chmod(0o755)
+
+
+def link_the_real_rustup(home):
+    (home / ".rustup").symlink_to(RUSTUP_HOME)
+    shutil.copytree(RUSTUP.parent, home / ".cargo/bin", symlinks=True)
+
+
+@pytest.mark.parametrize("install", [install_like_rustup] + [link_the_real_rustup] * HAS_RUSTUP)
+def test_rust_from_rustup(open_project, home, install):
+    install(home)
     files = {
         ".gitignore": "Cargo.lock\n",
         "Cargo.toml": '[package]\nname = "app"\nedition = "2021"\n',
