@@ -5,6 +5,8 @@ import gc
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+from tests.support.corpus import CORPORA
+
 pytest_plugins = ["tests.support.fixtures"]
 
 # The SDKs define so many objects that frequent collections are a good part of the run time.
@@ -21,3 +23,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 # Hypothesis would also draw on the constants of whichever modules a worker happens to have loaded.
 providers.is_local_module_file = lambda _: False
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Say when the cases of the public corpus were left out, since they show as no skip."""
+    if "public" not in CORPORA:
+        terminalreporter.line("The public corpus is not here; its tests read only our own files.")

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import conditions
 from tests.support.conditions import REFUSALS, VERDICTS, with_conditions
-from tests.support.corpus import needs_corpus
+from tests.support.corpus import for_each_corpus
 from tests.support.repos import make_repo
 from tests.support.tools import program
 
@@ -21,7 +21,7 @@ CONFIG = "[triggers]\ndsn_variable = 'TRIGGERS_DSN'\nseconds = 1\n"
 
 @pytest.fixture(scope="module")
 def server():
-    """The folder of its socket. PostgreSQL refuses to run as root."""
+    """The folder of a running server's socket. PostgreSQL refuses to run as root."""
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         process = {"env": {}, "cwd": folder, "stdout": subprocess.DEVNULL}
         if os.geteuid() == 0:
@@ -42,6 +42,7 @@ def server():
 
 @pytest.fixture
 def database(server, squad):
+    """A connection to an empty database, whose DSN is in `squad.env`."""
     import psycopg
 
     squad.env["TRIGGERS_DSN"] = f"host={server} user=postgres dbname=postgres"
@@ -80,12 +81,12 @@ def test_a_missing_or_broken_dsn_is_named_but_not_shown(squad, dsn, cause):
     assert (ran.status, cause in ran.stderr, "hunter2" in ran.stderr) == (2, True, False)
 
 
-@needs_corpus
-def test_the_published_examples_work_unchanged(squad, database, model):
+@for_each_corpus()
+def test_the_published_examples_work_unchanged(squad, database, model, corpus):
     database.execute(
         """CREATE TABLE news_feed AS SELECT true AS competitor_mentioned, now() AS created_at;
         CREATE TABLE latest_metrics AS SELECT 'daily_cost_usd' AS name, 120.5 AS value"""
     )
-    make_repo(squad.cwd, conditions.published_examples() | {".squad/config.toml": CONFIG})
+    make_repo(squad.cwd, conditions.published_examples(corpus) | {".squad/config.toml": CONFIG})
 
     conditions.check_published_examples(squad, model)

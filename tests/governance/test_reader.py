@@ -15,7 +15,7 @@ from squad_fleet.governance.definitions.scaffold import scaffold_squad
 from squad_fleet.governance.definitions.schedules import parse_schedule
 from squad_fleet.governance.rules import Rules
 from squad_fleet.governance.settings import GovernanceSettings
-from tests.support.corpus import CORPUS, needs_corpus, squad_md_manual
+from tests.support.corpus import OWN, for_each_corpus, read_sample, squad_md_manual
 from tests.support.definitions import FULL, PATH, definition, read
 from tests.support.repos import write
 
@@ -245,33 +245,51 @@ def test_the_scaffold_is_a_sound_squad(tmp_path):
     assert (squad.limits.daily, squad.lead) == (20, "lead")
 
 
-@needs_corpus
-def test_every_public_definition_is_read(tmp_path):
-    files = sorted((CORPUS / "squad-md").iterdir())
+@for_each_corpus(
+    own=[(120, 2, 1, 2), (None, 1, 1, 0)],
+    public=[(250, 3, 2, 3), (75, 3, 3, 2), (None, 3, 0, 0)],
+)
+def test_every_public_definition_is_read(tmp_path, corpus, expected):
+    files = sorted((corpus / "squad-md").iterdir())
     squads = [read(tmp_path, file.read_bytes()) for file in files]
 
-    assert [squad.problems for squad in squads] == [[]] * 3
-    assert [(s.limits.monthly, len(s.agents), len(s.triggers), len(s.goals)) for s in squads] == [
-        (250, 3, 2, 3),
-        (75, 3, 3, 2),
-        (None, 3, 0, 0),
-    ]
+    assert [squad.problems for squad in squads] == [[]] * len(expected)
+    found = [(s.limits.monthly, len(s.agents), len(s.triggers), len(s.goals)) for s in squads]
+    assert found == expected
 
 
-@needs_corpus
-def test_the_examples_of_the_format_are_read_unchanged(tmp_path):
+def minimal_and_full_example(corpus):
+    if corpus == OWN:
+        return read_sample("squad-md", "minimal"), read_sample("squad-md", "full")
     text = squad_md_manual()
-    minimal = read(tmp_path, text.split("SQUAD.md file:\n\n")[1].split("Full Example")[0])
-    full = read(tmp_path, text.split("all features:\n\n")[1].split("Smart Triggers")[0])
+    return (
+        text.split("SQUAD.md file:\n\n")[1].split("Full Example")[0],
+        text.split("all features:\n\n")[1].split("Smart Triggers")[0],
+    )
+
+
+@for_each_corpus(
+    own=(
+        ("accounts/monthly/",),
+        ["market-day", "competitor-monitor", "stall-planner"],
+        40,
+        "rival-in-the-news",
+    ),
+    public=(
+        ("finance/reports/", "finance/alerts/"),
+        ["market-pulse", "competitor-monitor", "lead-scorer"],
+        150,
+        "competitor-news",
+    ),
+)
+def test_the_examples_of_the_format_are_read_unchanged(tmp_path, corpus, expected):
+    outputs, routines, weekly, trigger = expected
+    minimal, full = (read(tmp_path, text) for text in minimal_and_full_example(corpus))
 
     assert minimal.problems == full.problems == []
-    assert minimal.context.outputs == ("finance/reports/", "finance/alerts/")
-    assert [routine.name for routine in full.routines] == [
-        "market-pulse",
-        "competitor-monitor",
-        "lead-scorer",
-    ]
-    assert (full.limits.weekly, full.triggers[0].name) == (150, "competitor-news")
+    assert minimal.context.outputs == outputs
+    assert [routine.name for routine in full.routines] == routines
+    assert (full.limits.weekly, full.triggers[0].name) == (weekly, trigger)
 
 
 ODD = ["", "---", "```", "- - [", "? [a]", "a: &a [*a]", "name: 1", "  model: [1]", "  memory: 7"]

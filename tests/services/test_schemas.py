@@ -7,7 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from squad_fleet.services.validation import json_schemas
-from tests.support.corpus import CORPUS, needs_corpus
+from tests.support.corpus import for_each_corpus
 from tests.support.repos import write
 from tests.support.squads import manifest, registry
 
@@ -54,10 +54,10 @@ def test_they_agree_on_a_good_file_and_on_each_fault_in_it(squad, kind):
     assert ok[0] and ok.count(False) > 10
 
 
-@needs_corpus
+@for_each_corpus()
 @pytest.mark.parametrize("kind", ["manifest", "upstream"])
-def test_they_agree_on_public_files(squad, kind):
-    real = [json.loads(file.read_bytes()) for file in (CORPUS / kind).iterdir()]
+def test_they_agree_on_public_files(squad, kind, corpus):
+    real = [json.loads(file.read_bytes()) for file in (corpus / kind).iterdir()]
     assert any(verdicts(squad, kind, real))
 
 

@@ -8,7 +8,7 @@ from squad_fleet.fleet.formats import FLEET as FLEET_FORMAT
 from squad_fleet.fleet.formats import MANIFEST as MANIFEST_FORMAT
 from squad_fleet.fleet.formats import REGISTRY as REGISTRY_FORMAT
 from squad_fleet.fleet.formats import UPSTREAMS
-from tests.support.corpus import CORPUS, needs_corpus
+from tests.support.corpus import for_each_corpus
 from tests.support.repos import write
 from tests.support.squads import CONFIG, FLEET, MANIFEST, REGISTRY, UPSTREAM, manifest, registry
 
@@ -43,29 +43,34 @@ def test_a_path_that_is_missing_or_of_no_known_kind_is_refused(squad):
     assert "--kind" in squad("validate", "notes.txt").stderr
 
 
-@needs_corpus
-def test_every_public_manifest_is_read_or_refused_with_its_cause(squad):
-    files = sorted((CORPUS / "manifest").iterdir())
+@for_each_corpus(
+    own=[("orchard", "Growers/Orchard.Sensors")],
+    public=[
+        ("oceans-twelve-azure-heist", "RobertoBorges/GHCP-PromptMigration"),
+        ("squad", "bradygaster/squad"),
+        ("hyoka", "ronniegeraghty/hyoka"),
+    ],
+)
+def test_every_public_manifest_is_read_or_refused_with_its_cause(squad, corpus, expected):
+    files = sorted((corpus / "manifest").iterdir())
     for file in files:
         write(squad.cwd / file.stem, {MANIFEST: file.read_bytes()})
     write(squad.cwd, {REGISTRY: registry(*(file.stem for file in files))})
     found = squad("discover", "--json").json
-    assert [(each["name"], each["repo"]) for each in found["squads"]] == [
-        ("oceans-twelve-azure-heist", "RobertoBorges/GHCP-PromptMigration"),
-        ("squad", "bradygaster/squad"),
-        ("hyoka", "ronniegeraghty/hyoka"),
-    ]
+    assert [(each["name"], each["repo"]) for each in found["squads"]] == expected
     assert [problem.split(": ", 2)[2] for problem in found["problems"]] == [
         "contact.repo: Field required"
     ]
     checked = squad("validate", *files, "--json").json["files"]
-    assert [each["ok"] for each in checked] == [False, True, True, True]
+    assert [each["ok"] for each in checked] == [False] + [True] * len(expected)
 
 
-@needs_corpus
-def test_every_public_upstream_file_is_read_and_its_unreachable_source_named(squad, fake_github):
+@for_each_corpus()
+def test_every_public_upstream_file_is_read_and_its_unreachable_source_named(
+    squad, fake_github, corpus
+):
     env = fake_github.environment(fake_github.create_repo("acme/app"))
-    for file in (CORPUS / "upstream").iterdir():
+    for file in (corpus / "upstream").iterdir():
         write(squad.cwd, {UPSTREAM: file.read_bytes()})
         (entry,) = json.loads(file.read_bytes())["upstreams"]
         assert squad("validate").status == 0

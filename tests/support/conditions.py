@@ -4,7 +4,7 @@ import re
 
 from squad_fleet.testing.model.steps import result
 from tests.support.automation import project, trigger
-from tests.support.corpus import squad_md_manual
+from tests.support.corpus import OWN, read_sample, squad_md_manual
 
 FRESH = """SELECT EXISTS (
   SELECT 1 FROM tickets WHERE urgent = true AND opened_at > NOW() - INTERVAL '2 hours'
@@ -25,11 +25,13 @@ REFUSALS = {
 
 
 def with_conditions(conditions, config, files=None):
+    """Return the files of a repository with one trigger for each condition."""
     triggers = [trigger(f"t{number}", text) for number, text in enumerate(conditions)]
     return project(triggers=triggers, files={".squad/config.toml": config, **(files or {})})
 
 
 def check(squad, verdicts, refusals):
+    """Check that each condition has its verdict, or is refused with its cause."""
     rows = squad("trigger", "sync", "--json").json["triggers"]
     found = {row["condition"]: row for row in rows}
     assert {text: found[text]["problem"] or found[text]["holds"] for text in verdicts} == verdicts
@@ -37,8 +39,16 @@ def check(squad, verdicts, refusals):
         assert cause in (found[text]["problem"] or ""), text
 
 
-def published_examples():
-    """The two example squads of the format's own page, the smaller with its example trigger."""
+def published_examples(corpus):
+    """Return the files of a small squad and a full one, each with an SQL trigger.
+
+    The public ones are the examples on the format's own page.
+    """
+    if corpus == OWN:
+        return {
+            ".agents/squads/accounts/SQUAD.md": read_sample("squad-md", "minimal"),
+            ".agents/squads/market/SQUAD.md": read_sample("squad-md", "full"),
+        }
     page = squad_md_manual()
     minimal, full = re.findall(r"(?ms)^---\nname: .*?(?=^Full Example|^Smart Triggers$)", page)
     block = re.search(r"(?ms)^triggers:\n  - name: cost-.*?(?=^How)", page)[0]
@@ -49,7 +59,7 @@ def published_examples():
 
 
 def check_published_examples(squad, model):
-    """Both conditions hold. One squad's policy wants its firing approved first."""
+    """Check that both examples fire, one after the approval that its policy asks for."""
     model.script("cost-tracker", result(report="Costs are up."))
     model.script("competitor-monitor", result(report="There is news."))
 

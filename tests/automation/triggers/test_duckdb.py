@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 from tests.support import conditions
 from tests.support.conditions import FRESH, REFUSALS, VERDICTS, with_conditions
-from tests.support.corpus import needs_corpus
+from tests.support.corpus import for_each_corpus
 from tests.support.repos import write
 
 
@@ -41,13 +41,13 @@ def test_data_files_are_read_as_people_save_them(squad, make_local_repo):
     conditions.check(squad, verdicts, {})
 
 
-@needs_corpus
-def test_the_published_examples_work_unchanged(squad, make_local_repo, model):
+@for_each_corpus()
+def test_the_published_examples_work_unchanged(squad, make_local_repo, model, corpus):
     data = {
         ".squad/config.toml": "[triggers.tables]\nnews_feed = 'n.csv'\nlatest_metrics = 'm.json'",
         "n.csv": f"competitor_mentioned,created_at\ntrue,{now()}\n",
         "m.json": '[{"name": "daily_cost_usd", "value": 120.5}]',
     }
-    make_local_repo(conditions.published_examples() | data)
+    make_local_repo(conditions.published_examples(corpus) | data)
 
     conditions.check_published_examples(squad, model)
