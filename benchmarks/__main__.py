@@ -10,11 +10,13 @@ from squad_fleet.core.escape import table
 
 
 def row(figure: Figure) -> list[str]:
+    """Return a figure's cells in the table."""
     target = f"{figure.target}: MISSED" if figure.missed else figure.target
     return [figure.case, f"{round(figure.value, 2):g} {figure.unit}", target, figure.beside]
 
 
 def main(names: list[str]) -> int:
+    """Measure and print, and return 1 if a target was missed."""
     everything = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
     figures: list[Figure] = []
     for name in names or [name for name in everything if name != "__main__"]:

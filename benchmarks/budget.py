@@ -26,6 +26,7 @@ DEFINITION = "---\nbudget: {daily: 9000, weekly: 90000, monthly: 900000}\n---\n"
 
 
 def measure() -> list[Figure]:
+    """Time the check with no records, and with a year of them."""
     with tempfile.TemporaryDirectory() as folder:
         host = _project(Path(folder))
         with Context(host) as context:
@@ -49,7 +50,7 @@ def _project(folder: Path) -> Host:
 
 
 def _check(host: Host) -> float:
-    """From nothing, as on a new runner, up to the moment that the first model call may start."""
+    """Time a check from nothing, as on a new runner, until the first model call may start."""
     start = time.perf_counter()
     with (
         Context(host) as context,
@@ -59,7 +60,7 @@ def _check(host: Host) -> float:
         return time.perf_counter() - start
 
 
-def _add_a_year(book: RecordSnapshot) -> None:
+def _add_a_year(snapshot: RecordSnapshot) -> None:
     pages: dict[str, list[bytes]] = {}
     for number in range(RECORDS // 2):
         at = NOW - timedelta(days=365) * number / (RECORDS // 2)
@@ -79,5 +80,5 @@ def _add_a_year(book: RecordSnapshot) -> None:
         usage = Usage(lines=tuple(UsageLine(role=role, model=MODEL, **cost) for role in ROLES))
         records = [run, run.becoming("settled", usage, outcome="done")]
         pages.setdefault(RUNS.path(RUNS.page_of(run)), []).extend(map(serialise, records))
-    book.changes |= {path: b"".join(lines) for path, lines in pages.items()}
-    book.compress(RUNS, *book.pages(RUNS)[:-1])  # as each day's first settlement does
+    snapshot.changes |= {path: b"".join(lines) for path, lines in pages.items()}
+    snapshot.compress(RUNS, *snapshot.pages(RUNS)[:-1])  # as each day's first settlement does

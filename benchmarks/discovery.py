@@ -21,21 +21,24 @@ PYGITHUB_PAUSE = 0.25  # its default, without which it meets the secondary limit
 
 
 def measure() -> list[Figure]:
+    """Count the requests of `squad discover --org`, and those of the plain loop."""
     clock = SimulatedClock(datetime(2026, 6, 1, tzinfo=UTC))
-    with tempfile.TemporaryDirectory() as scratch, FakeGitHub(Path(scratch), clock) as hub:
-        hub.latency = 0.05
+    with tempfile.TemporaryDirectory() as scratch, FakeGitHub(Path(scratch), clock) as fake_github:
+        fake_github.latency = 0.05
         names = [f"service-{number}" for number in range(REPOSITORIES)]
         squads = set(names[::ONE_SQUAD_IN])
         for name in names:
             files = {MANIFEST: manifest(name)} if name in squads else None
-            repo = hub.create_repo(f"acme/{name}", files)
-        env = clean_environment(scratch) | hub.environment(repo, hub.personal_token())
+            repo = fake_github.create_repo(f"acme/{name}", files)
+        env = clean_environment(scratch) | fake_github.environment(
+            repo, fake_github.personal_token()
+        )
 
         start = clock.now()
         found = Squad(Path(scratch), env, clock)("discover", "--org", "acme", "--json").json
-        ours, middle = len(hub.log), clock.now()
-        by_loop = plain_loop(hub)
-        theirs, end = len(hub.log) - ours, clock.now()
+        ours, middle = len(fake_github.log), clock.now()
+        by_loop = plain_loop(fake_github)
+        theirs, end = len(fake_github.log) - ours, clock.now()
 
     assert {squad["name"] for squad in found["squads"]} == by_loop == squads, found["problems"]
     slower = (end - middle) / (middle - start)
@@ -44,12 +47,13 @@ def measure() -> list[Figure]:
     return [Figure(case, ours, "requests", at_most=50, beside=beside)]
 
 
-def plain_loop(hub: FakeGitHub) -> set[str]:
+def plain_loop(fake_github: FakeGitHub) -> set[str]:
+    """Find the squads by asking each repository for its manifest."""
     names = set()
-    client = pygithub(hub.api_url, hub.personal_token())
+    client = pygithub(fake_github.api_url, fake_github.personal_token())
     client.per_page = 100
     for repo in client.get_organization("acme").get_repos():
-        hub.world.clock.sleep(PYGITHUB_PAUSE)
+        fake_github.world.clock.sleep(PYGITHUB_PAUSE)
         with suppress(UnknownObjectException):
             names.add(json.loads(repo.get_contents(MANIFEST).decoded_content)["name"])
     return names

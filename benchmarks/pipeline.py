@@ -23,6 +23,8 @@ _TEST_RUN = "python3 -m unittest"
 
 @dataclass
 class Cost:
+    """What one run of the demo's issue took."""
+
     seconds: float = 0
     testing: float = 0
     megabytes: float = 0
@@ -31,10 +33,11 @@ class Cost:
 
     @property
     def overhead(self) -> float:
+        """The seconds that did not go to the project's tests."""
         return self.seconds - self.testing
 
     def __call__(self, arguments: list[str], host: Host) -> int:
-        """Stands in for the command line."""
+        """Run a command in a measured process, in place of the demo's own command line."""
         command = [sys.executable, "-c", f"import {__name__} as it; it.job()", *arguments]
         env = {**host.env, "PYTHONPATH": str(Path(__file__).parents[1])}
         start = time.perf_counter()
@@ -47,7 +50,7 @@ class Cost:
 
 
 def job() -> None:
-    """The command, and then a line with the time that the tests took and the peak of memory."""
+    """Run the command, and then print the time that the tests took and the peak of memory."""
     testing, untimed = [], Sandbox.run
 
     def timed(sandbox, argv, *arguments, **options):
@@ -66,6 +69,7 @@ def job() -> None:
 
 
 def one_issue(other_files: int) -> Cost:
+    """Measure the demo's issue in a repository with so many further files."""
     # Not at the top: the measured process imports this module, and has no use for a simulator.
     from squad_fleet.demo.runner import DemoRunner
     from squad_fleet.demo.sample import SampleProject
@@ -82,6 +86,7 @@ def one_issue(other_files: int) -> Cost:
 
 
 def demo_figures(cost: Cost) -> list[Figure]:
+    """Return the figures for the demo's issue alone."""
     tests = f"{cost.testing:.1f} s of tests"
     return [
         Figure("Our overhead on the demo's issue", cost.overhead, "s", at_most=5, beside=tests),
@@ -91,6 +96,7 @@ def demo_figures(cost: Cost) -> list[Figure]:
 
 
 def size_figures(few: Cost, many: Cost) -> list[Figure]:
+    """Return the figures that show how the cost grows with the repository."""
     among, beside = f"among {MANY_FILES:,} files", f"among {FEW_FILES:,}"
     return [
         Figure(
@@ -117,5 +123,6 @@ def size_figures(few: Cost, many: Cost) -> list[Figure]:
 
 
 def measure() -> list[Figure]:
+    """Measure the issue alone, as the median of three runs, and among few and many files."""
     _, median, _ = sorted((one_issue(0) for _ in range(3)), key=lambda cost: cost.overhead)
     return demo_figures(median) + size_figures(one_issue(FEW_FILES), one_issue(MANY_FILES))

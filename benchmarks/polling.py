@@ -1,6 +1,6 @@
 """`squad poll` at the HQ of a large fleet, beside a plain PyGithub loop.
 
-The simulator counts the requests. Its delays and limits run on a simulated clock, so a duration
+The fake GitHub counts the requests. Its delays and limits run on a simulated clock, so a duration
 is the time on that clock plus the client's own CPU time.
 """
 
@@ -35,6 +35,8 @@ main()
 
 @dataclass(frozen=True)
 class Cost:
+    """What one pass over the fleet took, and the titles of the issues that it saw."""
+
     requests: int
     counted: int
     """Against the REST limit."""
@@ -47,28 +49,34 @@ class Cost:
 
 
 class Fleet:
-    """One repository in ten has a squad issue that has been open for a while."""
+    """An HQ and its repositories, of which one in ten has an old squad issue."""
 
-    def __init__(self, hub: FakeGitHub, clock: SimulatedClock, folder: Path, size: int) -> None:
-        self.hub, self.clock = hub, clock
-        self.repos = [hub.create_repo(f"acme/r{number}") for number in range(size)]
+    def __init__(
+        self, fake_github: FakeGitHub, clock: SimulatedClock, folder: Path, size: int
+    ) -> None:
+        self.fake_github, self.clock = fake_github, clock
+        self.repos = [fake_github.create_repo(f"acme/r{number}") for number in range(size)]
         for repo in self.repos[::10]:
             repo.open_issue("Old work", "Some text. " * 50, labels=["squad:active"])
         children = [{"name": f"r{n}", "repo": repo.name} for n, repo in enumerate(self.repos)]
         write(folder / "hq", {".squad/fleet.json": json.dumps({"children": children})})
-        env = clean_environment(folder) | hub.environment(hub.create_repo("acme/hq"))
+        env = clean_environment(folder) | fake_github.environment(
+            fake_github.create_repo("acme/hq")
+        )
         self.squad = Squad(folder / "hq", env, clock)
-        hub.latency = 0.05
+        fake_github.latency = 0.05
         self.new_token()
         self.poll()
 
     def new_token(self) -> None:
-        """An hour later, and without the ETags of the last run."""
+        """Go on an hour later, with a new token and without the ETags of the last run."""
         self.clock.sleep(3600)
-        token = self.hub.personal_token()
+        token = self.fake_github.personal_token()
         self.squad.env |= {"GITHUB_TOKEN": token, "XDG_CACHE_HOME": str(self.squad.cwd / token)}
 
     def poll(self) -> Cost:
+        """Measure `squad poll`."""
+
         def run() -> list[str]:
             result = self.squad("poll", "--json")
             assert result.status == 0, result.stderr
@@ -77,8 +85,8 @@ class Fleet:
         return self._cost(run)
 
     def loop(self) -> Cost:
-        """Without PyGithub's own pause of a quarter of a second, which would flatter us."""
-        client = pygithub(self.hub.api_url, self.squad.env["GITHUB_TOKEN"]).withLazy(True)
+        """Measure a PyGithub loop, without its own pauses, which would flatter us."""
+        client = pygithub(self.fake_github.api_url, self.squad.env["GITHUB_TOKEN"]).withLazy(True)
 
         def titles(repo: str) -> list[str]:
             try:
@@ -90,6 +98,7 @@ class Fleet:
         return self._cost(lambda: [title for repo in self.repos for title in titles(repo.name)])
 
     def megabytes(self) -> float:
+        """Measure the peak memory of `squad poll`, in a process of its own."""
         command = [sys.executable, "-c", PEAK_MEMORY, "poll"]
         done = subprocess.run(
             command, cwd=self.squad.cwd, env=self.squad.env, capture_output=True, check=True
@@ -97,23 +106,25 @@ class Fleet:
         return int(done.stdout.splitlines()[-1]) / 1000
 
     def _cost(self, run: Callable[[], list[str]]) -> Cost:
-        self.hub.log.clear()
+        self.fake_github.log.clear()
         start, cpu = self.clock.now(), time.thread_time()
         titles = run()
         cpu = time.thread_time() - cpu
-        counted = sum(each.counted and each.path != "/graphql" for each in self.hub.log)
+        counted = sum(each.counted and each.path != "/graphql" for each in self.fake_github.log)
         seconds = (self.clock.now() - start).total_seconds() + cpu
-        return Cost(len(self.hub.log), counted, cpu, seconds, titles)
+        return Cost(len(self.fake_github.log), counted, cpu, seconds, titles)
 
 
 @contextmanager
 def fleet_of(size: int) -> Iterator[Fleet]:
+    """Create a fleet of so many repositories, on a fake GitHub of its own."""
     clock = SimulatedClock()
-    with TemporaryDirectory() as folder, FakeGitHub(Path(folder) / "hub", clock) as hub:
-        yield Fleet(hub, clock, Path(folder), size)
+    with TemporaryDirectory() as folder, FakeGitHub(Path(folder) / "hub", clock) as fake_github:
+        yield Fleet(fake_github, clock, Path(folder), size)
 
 
 def measure() -> list[Figure]:
+    """Poll fleets of 100, 1,000 and 10,000 repositories."""
     with fleet_of(100) as fleet:
         fleet.poll()  # the first pass opened the dashboard, which changed HQ's own lists
         same, same_loop = fleet.poll(), fleet.loop()

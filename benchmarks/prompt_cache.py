@@ -49,17 +49,20 @@ class Done(BaseModel):
 
 
 def run(turns_by_role: dict[str, int]) -> Usage:
-    """Each turn reads one of this package's files; each role starts with an empty context."""
-    clock, settings, chance = SimulatedClock(), ModelSettings(), random.Random(0)
+    """Run the roles, each from an empty context. Each turn reads one of this package's files."""
+    clock, settings, random_source = SimulatedClock(), ModelSettings(), random.Random(0)
     meter = Meter(settings, clock)
     read = Tool.of("read", "Reads a file.", File, lambda file: Path(file.path).read_text())
     with ScriptedModel(clock) as scripted:
         host = Host(scripted.env, Path(), clock, io.StringIO(), io.StringIO(), io.StringIO())
         with closing(Model(host, settings)) as model:
             for role, turns in turns_by_role.items():
-                reads = [call("read", path=str(file)) for file in chance.sample(SOURCES, turns - 1)]
+                reads = [
+                    call("read", path=str(file))
+                    for file in random_source.sample(SOURCES, turns - 1)
+                ]
                 scripted.script(role, *reads, result())
-                brief = AgentSpec(
+                spec = AgentSpec(
                     role,
                     system=f"You are the {role}. " + "Work with care. " * 250,
                     task="Change this and that. " * 300,
@@ -67,11 +70,12 @@ def run(turns_by_role: dict[str, int]) -> Usage:
                     tools=[read],
                     before_call=lambda: clock.sleep(SECONDS_A_TURN),
                 )
-                run_agent(model, meter, brief)
+                run_agent(model, meter, spec)
     return meter.usage
 
 
 def figure(case: str, usage: Usage) -> Figure:
+    """Return the share of the input that was read from the cache."""
     tokens = usage.tokens
     uncached = Tokens(input=tokens.total - tokens.output, output=tokens.output)
     without = token_cost(ModelSettings(), model_id("sonnet"), uncached)
@@ -85,4 +89,5 @@ def figure(case: str, usage: Usage) -> Figure:
 
 
 def measure() -> list[Figure]:
+    """Measure one long role, and six shorter ones."""
     return [figure(case, run(turns)) for case, turns in CASES.items()]

@@ -20,19 +20,22 @@ ROUNDS = 15
 
 
 def measure() -> list[Figure]:
+    """Install the package afresh, and measure its start-up and its size."""
     with tempfile.TemporaryDirectory() as scratch:
         installed = install(Path(scratch, "venv"))
         project = local_squads(Path(scratch))
         squad = installed / "bin/squad"
         return [
-            race("`squad --help`", squad, "--help", project, ["discover"]),
-            race("`squad discover`, 10 local squads", squad, "discover", project, SQUADS),
+            compare_with_peer("`squad --help`", squad, "--help", project, ["discover"]),
+            compare_with_peer(
+                "`squad discover`, 10 local squads", squad, "discover", project, SQUADS
+            ),
             Figure("Default install, with bytecode", size(installed) / MEGABYTE, "MB", at_most=200),
         ]
 
 
 def install(venv: Path) -> Path:
-    """As a user has it: no extras, no development tools, and compiled as pip would."""
+    """Install as a user would: no extras, no development tools, and compiled as pip does."""
     uv = Path(sys.executable).with_name("uv")
     subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, venv], check=True)
     options = ["--quiet", "--compile-bytecode", "--python", venv]
@@ -41,18 +44,22 @@ def install(venv: Path) -> Path:
 
 
 def size(folder: Path) -> int:
+    """Return the bytes in a folder."""
     return sum(file.lstat().st_size for file in folder.rglob("*") if not file.is_dir())
 
 
 def local_squads(folder: Path) -> Path:
+    """Create the squads, and return a project that has them in its registry."""
     for name in [*SQUADS, "project"]:
         write(folder / name, {MANIFEST: manifest(name)})
     write(folder / "project", {REGISTRY: registry(*(folder / name for name in SQUADS))})
     return folder / "project"
 
 
-def race(case: str, squad: Path, argument: str, project: Path, expected: list[str]) -> Figure:
-    """They take turns, so that a busy moment slows both. The first round only warms caches."""
+def compare_with_peer(
+    case: str, squad: Path, argument: str, project: Path, expected: list[str]
+) -> Figure:
+    """Time both in turns, so that a busy moment slows both. The first round warms caches."""
     peer = [program("node"), package("@bradygaster/squad-cli") / "dist/cli-entry.js"]
     rounds = [
         [seconds([*command, argument], project, expected) for command in ([squad], peer)]
@@ -64,6 +71,7 @@ def race(case: str, squad: Path, argument: str, project: Path, expected: list[st
 
 
 def seconds(command: list[Path | str], project: Path, expected: list[str]) -> float:
+    """Time a command whose output must hold the expected words."""
     env = clean_environment(project.parent) | {"SQUAD_NO_UPDATE_CHECK": "1"}
     start = time.perf_counter()
     done = subprocess.run(command, cwd=project, env=env, capture_output=True, text=True, check=True)

@@ -35,6 +35,7 @@ ENTRIES = 10_000
 
 
 def squad(project: Path, env: dict[str, str], *arguments: str) -> str:
+    """Run a command in this process, on the real clock, and return its output."""
     env = env | {"PATH": os.environ["PATH"], "HOME": str(project.parent)}
     output, errors = io.StringIO(), io.StringIO()
     if run(arguments, Host(env, project, SystemClock(), io.StringIO(), output, errors)):
@@ -43,6 +44,8 @@ def squad(project: Path, env: dict[str, str], *arguments: str) -> str:
 
 
 def seconds(work: Callable[[], object], times: int) -> float:
+    """Return the median time of so many runs."""
+
     def once() -> float:
         start = perf_counter()
         work()
@@ -51,11 +54,12 @@ def seconds(work: Callable[[], object], times: int) -> float:
     return median(once() for _ in range(times))
 
 
-def five_beside_one(project: Path) -> Figure:
-    everyone = " ".join(f"@{seat.name.lower()}" for seat in TeamPosition)
+def five_against_one(project: Path) -> Figure:
+    """Compare the time of asking five specialists with that of asking one."""
+    everyone = " ".join(f"@{position.name.lower()}" for position in TeamPosition)
     with ScriptedModel(SystemClock()) as model:
-        for seat in TeamPosition:
-            model.script(seat.role, read(".squad/team.md"), result(answer="Yes."))
+        for position in TeamPosition:
+            model.script(position.role, read(".squad/team.md"), result(answer="Yes."))
         squad(project, model.env, "ask", "@lead warm up")
         model.latency = SECONDS_A_REPLY
         one = seconds(lambda: squad(project, model.env, "ask", "@lead ready?"), times=3)
@@ -65,13 +69,14 @@ def five_beside_one(project: Path) -> Figure:
 
 
 def large_lookup(project: Path) -> Figure:
-    chance = random.Random(0)
+    """Time a lookup in a very long history."""
+    random_source = random.Random(0)
     vocabulary = " ".join(LABELLED["entries"].values()).split()
     lines = []
     for number in range(ENTRIES):
         if number % 10 == 0:
             lines.append(f"\n## {2020 + number // 2000}-{number // 10 % 12 + 1:02}-01\n")
-        lines.append(f"- {' '.join(chance.choices(vocabulary, k=12))}")
+        lines.append(f"- {' '.join(random_source.choices(vocabulary, k=12))}")
     write(project, {".squad/agents/backend/history.md": "\n".join(lines)})
     question = "@backend how long until an access token expires?"
     took = seconds(lambda: squad(project, {}, "ask", "--dry-run", question), times=7)
@@ -80,6 +85,7 @@ def large_lookup(project: Path) -> Figure:
 
 
 def recall_at_3() -> Figure:
+    """Measure how often the right entry is among the first three, for us and for grep."""
     entries, questions = LABELLED["entries"], LABELLED["questions"]
     history = [MemoryEntry("", text) for text in entries.values()]
 
@@ -105,7 +111,8 @@ def recall_at_3() -> Figure:
 
 
 def measure() -> list[Figure]:
+    """Measure all three on the standard team."""
     with TemporaryDirectory() as folder:
         project = Path(folder, "project")
         make_repo(project, starter_files(project_layer(Folder(project))))
-        return [five_beside_one(project), large_lookup(project), recall_at_3()]
+        return [five_against_one(project), large_lookup(project), recall_at_3()]

@@ -41,7 +41,7 @@ runs:
 
 
 def act(squad, folder, workflow, event, payload, secrets):
-    """The job's log. `squad.env` holds the addresses of the simulators."""
+    """Run a workflow for an event, and return its log. `squad.env` holds the fakes' addresses."""
     (folder / "event.json").write_text(json.dumps(payload))
     addresses = [name for name in squad.env if name.endswith(("_URL", "_REPOSITORY"))]
     options = [

@@ -1,4 +1,4 @@
-"""A simulated repository in which everything has happened once."""
+"""A repository on the fake GitHub in which everything has happened once."""
 
 import httpx
 
@@ -6,6 +6,7 @@ WORKFLOW = "on: {workflow_dispatch: {inputs: {name: {}}}}"
 
 
 def busy_repository(fake_github):
+    """Create `acme/app`, and cause each kind of object and event that the fake knows."""
     repo = fake_github.create_repo(
         "acme/app", {"README.md": "", ".github/workflows/ci.yml": WORKFLOW}
     )

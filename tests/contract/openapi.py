@@ -10,23 +10,25 @@ from tests.support.tools import package
 
 @cache
 def description():
+    """Load the description, with its schemas turned into JSON Schema."""
     text = (package("@octokit/openapi") / "generated/api.github.com.json").read_text()
     return json.loads(text, object_hook=_as_json_schema)
 
 
 def operation(method, route):
+    """Return the description of an endpoint, or None if GitHub has no such one."""
     return description()["paths"].get(route, {}).get(method.lower())
 
 
 def problems(request):
-    """Stricter than GitHub in one way: a parameter or a field that it would ignore is wrong."""
+    """List what is wrong with a request, even a parameter or field that GitHub would ignore."""
     if not (spec := operation(request["method"], request["route"])):
         return ["no such operation"]
     return [*_query_problems(spec, request["query"]), *_body_problems(spec, request["json"])]
 
 
 def unknown_fields(value, schema, place=""):
-    """The places in `value` that no variant of `schema` describes."""
+    """Yield the places in `value` that no variant of `schema` describes."""
     variants = list(_variants(schema))
     if isinstance(value, list):
         items = {"anyOf": [each["items"] for each in variants if "items" in each]}
@@ -44,6 +46,7 @@ def unknown_fields(value, schema, place=""):
 
 
 def resolved(node):
+    """Follow a node's references to what they name."""
     while "$ref" in node:
         _, _, section, name = node["$ref"].split("/")
         node = description()["components"][section][name]
@@ -89,7 +92,7 @@ def _variants(schema):
 
 
 def _as_json_schema(node):
-    """JSON Schema has no `nullable`."""
+    """Rewrite `nullable`, which JSON Schema lacks."""
     if node.get("nullable") is True:
         del node["nullable"]
         return {"anyOf": [node, {"type": "null"}]}

@@ -28,6 +28,8 @@ def payload():
 
 @pytest.fixture
 def install(fake_github, squad, payload, clock):
+    """A function that creates the payload's repository and issue, with `squad init` done."""
+
     def install(files):
         name, branch = (payload["repository"][key] for key in ("full_name", "default_branch"))
         sender = payload["sender"]["login"]

@@ -25,6 +25,7 @@ ANSWERS = [
 
 @pytest.fixture
 def aimock(tmp_path):
+    """The address of a running aimock that knows `ANSWERS`."""
     fixtures = [
         {"match": match, "response": {"toolCalls": [{"name": name, "arguments": arguments}]}}
         for match, name, arguments in ANSWERS

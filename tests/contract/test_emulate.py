@@ -5,7 +5,7 @@ from tests.support.pygithub import pygithub
 pytestmark = pytest.mark.contract
 
 
-def story(repo):
+def issue_lifecycle(repo):
     """What a client can observe of one issue's life."""
     issue = repo.create_issue("Bug", "It fails", labels=["bug"])
     issue.create_comment("Seen here too").edit("Seen here, too")
@@ -28,4 +28,4 @@ def test_the_simulator_tells_the_same_story_as_emulate(fake_github, emulated_git
     files = {"docs/a.md": "Text\n"}
     fake_github.create_repo("acme/app", files)
     ours = pygithub(fake_github.api_url, fake_github.personal_token()).get_repo("acme/app")
-    assert story(ours) == story(emulated_github.create_repo("app", files))
+    assert issue_lifecycle(ours) == issue_lifecycle(emulated_github.create_repo("app", files))

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.contract
 
 
 def overlaid(example, changes):
+    """Return the example with some values changed. Each must exist in it."""
     if not isinstance(changes, dict):
         return changes
     return example | {key: overlaid(example[key], value) for key, value in changes.items()}
@@ -23,7 +24,7 @@ def overlaid(example, changes):
 
 @pytest.fixture
 def deliver(fake_github, runner, shop):
-    """Replaces the simulator's pending events with one real one, and gives its jobs' outcomes."""
+    """A function that puts one real event in place of all pending ones, and gives the outcomes."""
     index = package("@octokit/webhooks-examples") / "api.github.com/index.json"
     examples = {event["name"]: event["examples"] for event in json.loads(index.read_text())}
 
@@ -64,11 +65,11 @@ def test_real_payloads_drive_review_ci_and_command_rounds(
 
     pull.threads[0].reply("/squad why?")
     only_answers(roles, "You asked.")
-    event, strangers = ("pull_request_review_comment", "created"), {"body": "/squad why?"}
-    assert deliver(*event, comment=strangers, pull_request=our_pull) == ["skipped"]
-    assert deliver("issue_comment", "created", comment=strangers) == ["skipped"]
-    writers = strangers | {"user": maintainer}
-    assert deliver(*event, comment=writers, pull_request=our_pull) == ["dispatched", "done"]
+    event, by_a_stranger = ("pull_request_review_comment", "created"), {"body": "/squad why?"}
+    assert deliver(*event, comment=by_a_stranger, pull_request=our_pull) == ["skipped"]
+    assert deliver("issue_comment", "created", comment=by_a_stranger) == ["skipped"]
+    by_a_writer = by_a_stranger | {"user": maintainer}
+    assert deliver(*event, comment=by_a_writer, pull_request=our_pull) == ["dispatched", "done"]
 
     assert model.finished == [*ROLES, *ROLES[2:], *ROLES[2:], "Developer"]
     assert len(subjects(shop, pull)) == 3 and pull.head_sha[:12] in pull.body

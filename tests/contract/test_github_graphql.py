@@ -1,9 +1,9 @@
-"""Our queries, and the simulator's schema, against @octokit/graphql-schema."""
+"""Our queries, and the fake GitHub's schema, against @octokit/graphql-schema."""
 
 import graphql
 import pytest
 
-from squad_fleet.testing.github.graphql.api import schema as simulated
+from squad_fleet.testing.github.graphql.api import schema as fake_schema
 from tests.support import recording
 from tests.support.tools import package
 
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.contract
 
 
 @pytest.fixture(scope="module")
-def real():
+def real_schema():
     text = (package("@octokit/graphql-schema") / "schema.graphql").read_text()
     return graphql.build_schema(text, assume_valid=True, no_location=True)
 
@@ -38,12 +38,12 @@ def default(argument):
     return node and node.default_value and graphql.print_ast(node.default_value)
 
 
-def test_every_query_of_the_test_suite_is_valid(real):
+def test_every_query_of_the_test_suite_is_valid(real_schema):
     queries = [
         each["json"]["query"] for each in recording.recorded() if each["route"] == "/graphql"
     ]
     assert queries, "no queries were recorded; run all of script/test"
-    assert [(query, found) for query in queries if (found := problems(real, query))] == []
+    assert [(query, found) for query in queries if (found := problems(real_schema, query))] == []
 
 
 @pytest.mark.parametrize(
@@ -53,20 +53,20 @@ def test_every_query_of_the_test_suite_is_valid(real):
         ('{ repository(owner: "acme") { id } }', "is required"),
     ],
 )
-def test_a_wrong_query_is_caught(real, query, problem):
-    (found,) = problems(real, query)
+def test_a_wrong_query_is_caught(real_schema, query, problem):
+    (found,) = problems(real_schema, query)
     assert problem in found
 
 
-def test_the_schema_of_the_simulator_is_part_of_the_real_one(real):
-    assert set(statements(simulated())) - set(statements(real)) == set()
+def test_the_schema_of_the_simulator_is_part_of_the_real_one(real_schema):
+    assert set(statements(fake_schema())) - set(statements(real_schema)) == set()
 
 
-def test_a_schema_that_differs_is_caught(real):
+def test_a_schema_that_differs_is_caught(real_schema):
     changed = graphql.build_schema(
         "type Query { viewer: User, node(id: ID): User } type User { id: ID! }"
     )
-    assert set(statements(changed)) - set(statements(real)) == {
+    assert set(statements(changed)) - set(statements(real_schema)) == {
         "Query.viewer: User",
         "Query.node: User",
         "Query.node(id: ID = None)",

@@ -1,4 +1,4 @@
-"""What we send, and what the simulator answers, against GitHub's OpenAPI description."""
+"""What we send, and what the fake GitHub answers, against GitHub's OpenAPI description."""
 
 import httpx
 import pytest

@@ -1,4 +1,4 @@
-"""The simulator's webhook payloads against real ones, from @octokit/webhooks-examples."""
+"""The fake GitHub's webhook payloads against real ones, from @octokit/webhooks-examples."""
 
 import json
 

@@ -16,6 +16,8 @@ pytestmark = pytest.mark.contract
 
 
 class Bug(NamedTuple):
+    """How to get a project, break it, and mend it rightly or wrongly."""
+
     fetch: str
     install: str
     config: str
@@ -28,8 +30,8 @@ class Bug(NamedTuple):
     test_file: str
     test: str
     claim: str
-    telling: str
-    idle: str
+    failing_input: str
+    passing_input: str
 
 
 BUGS = {
@@ -45,8 +47,8 @@ BUGS = {
         test_file="test_years.py",
         test="import inflection\ndef test_years():\n    assert inflection.ordinal(%s) == 'th'\n",
         claim="test_years.py::test_years",
-        telling="2011",
-        idle="2015",
+        failing_input="2011",
+        passing_input="2015",
     ),
     "minimist": Bug(
         fetch="npm pack minimist@1.2.8",
@@ -65,8 +67,8 @@ BUGS = {
 });
 """,
         claim="hex in capitals",
-        telling="0xFF",
-        idle="0xff",
+        failing_input="0xFF",
+        passing_input="0xff",
     ),
 }
 
@@ -96,6 +98,8 @@ def bug(checkout):
 
 @pytest.fixture
 def attempt(checkout, bug, squad, roles, request):
+    """A function that runs the pipeline, with a fix and the input for the Tester's test."""
+
     def run(fix, value, retries=0):
         root = checkout[0]
         shutil.rmtree(root / ".contextkit", ignore_errors=True)
@@ -113,21 +117,21 @@ def attempt(checkout, bug, squad, roles, request):
     return run
 
 
-def reviewed(model):
+def reviewer_prompt(model):
     return model.requests_of("Reviewer")[-1].task
 
 
 def test_a_true_fix_is_proven(attempt, bug, model):
-    done = attempt(bug.right, bug.telling)
+    done = attempt(bug.right, bug.failing_input)
     assert (done.status, done.json["problems"]) == (0, []), done.stderr
-    assert f"- Fails without the change: Yes: `{bug.claim}`.\n" in reviewed(model)
-    assert f"`{bug.claim}` passed, and fails without the change" in reviewed(model)
+    assert f"- Fails without the change: Yes: `{bug.claim}`.\n" in reviewer_prompt(model)
+    assert f"`{bug.claim}` passed, and fails without the change" in reviewer_prompt(model)
 
 
 def test_a_wrong_fix_fails_though_its_own_test_passes_and_the_reviewer_approves(
     attempt, bug, model
 ):
-    done = attempt(bug.wrong, bug.telling, retries=2)
+    done = attempt(bug.wrong, bug.failing_input, retries=2)
     assert (done.status, done.json["outcome"]) == (4, "needs_work"), done.stderr
     assert done.json["problems"][0].startswith("Failed: ")
     assert bug.broken_by_wrong in done.json["problems"][0]
@@ -135,8 +139,8 @@ def test_a_wrong_fix_fails_though_its_own_test_passes_and_the_reviewer_approves(
 
 
 def test_a_test_that_proves_nothing_is_called_that(attempt, bug, model):
-    done = attempt(bug.right, bug.idle)
+    done = attempt(bug.right, bug.passing_input)
     assert done.json["problems"] == [
         "No test was seen to fail without the change, so the tests do not prove it."
     ]
-    assert f"`{bug.claim}` passed, but also passes without the change" in reviewed(model)
+    assert f"`{bug.claim}` passed, but also passes without the change" in reviewer_prompt(model)

@@ -1,3 +1,5 @@
+"""The crash matrix's option, its fixtures, and the count of fault points that ends a run."""
+
 from collections import Counter
 from contextlib import ExitStack
 from functools import cache
@@ -8,28 +10,31 @@ POINTS = "fault points"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--write", type=int, action="append", help="strike only at this write")
+    parser.addoption("--write", type=int, action="append", help="inject faults only at this write")
 
 
 @pytest.fixture(scope="session")
 def matrix_of(tmp_path_factory):
-    """Each scenario is arranged once in a worker."""
+    """A function that gives a scenario's matrix, which is arranged once in a worker."""
     from tests.crash.matrix import Matrix
-    from tests.crash.stage import Stage
+    from tests.crash.simulation import Simulation
 
-    with ExitStack() as stages:
+    with ExitStack() as simulations:
 
         @cache
         def matrix_of(kind):
             scenario = kind()
-            stage = stages.enter_context(Stage(tmp_path_factory.mktemp("stage"), scenario.script))
-            return Matrix(stage, scenario)
+            simulation = simulations.enter_context(
+                Simulation(tmp_path_factory.mktemp("simulation"), scenario.script)
+            )
+            return Matrix(simulation, scenario)
 
         yield matrix_of
 
 
 @pytest.fixture
-def count(record_property):
+def count_point(record_property):
+    """A function that adds one fault point to a scenario's count."""
     return lambda scenario: record_property(POINTS, scenario.__name__)
 
 

@@ -4,35 +4,40 @@ import json
 import re
 
 SPEND = "runs/"
-_HIDDEN = {
+_MASKS = {
     "time": r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|\+00:00)?",
     "time of day": r"\d\d:\d\d UTC",
     "id": r"\b5\d{9}\b|\b[0-9a-f]{32}\b",
     "cost": r"\$\d+\.\d+",
     "duration": r"\b\d+(?:\.\d+)? ?s\b",
 }
-_HIDDEN_KEYS = {"usage", "cost_usd", "seconds"}
+_MASKED_KEYS = {"usage", "cost_usd", "seconds"}
 _NUMBER = r"(?:(?<=#)|(?<=/issues/)|(?<=\"number\":))\d+"
 
 
 def end_state(fake_github):
+    """Describe every repository's labels, issues, pull requests, branches and state refs."""
     repos = list(fake_github.world.names.values())
     text = "\n".join(line for repo in repos for line in _repository(repo))
     for repo in repos:  # a commit's id depends on its time, so its tree stands for it
         for row in repo.git.run("log", "--branches", "--format=%H %T").splitlines():
             commit, tree = row.split()
             text = re.sub(rf"{commit[:7]}[0-9a-f]*", f"<commit of {tree[:12]}>", text)
-    return hide(text).splitlines()
+    return mask(text).splitlines()
 
 
-def hide(text):
-    for name, pattern in _HIDDEN.items():
+def mask(text):
+    """Replace the ids, times and costs in a text with placeholders."""
+    for name, pattern in _MASKS.items():
         text = re.sub(pattern, f"<{name}>", text)
     return text
 
 
 def without_closed_twins(lines):
-    """Copies that race may both open an issue. One is closed at once, and has used up a number."""
+    """Drop duplicate issues, and mask issue numbers.
+
+    Copies that race may both open an issue. One is closed at once, and has used up a number.
+    """
     twins = {
         line.split()[0] for line in lines if re.fullmatch(r"\S+ body: Duplicate of #\d+", line)
     }
@@ -40,6 +45,7 @@ def without_closed_twins(lines):
 
 
 def files_of(repo, ref):
+    """Return the text of each file at a ref."""
     return {path: repo.git.read(ref, path).decode() for path in repo.git.paths(ref)}
 
 
@@ -79,11 +85,14 @@ def _records(path, text):
     if not path.endswith((".json", ".jsonl")):
         return [text]
     documents = text.splitlines() if path.endswith(".jsonl") else [text]
-    return [json.dumps(json.loads(each, object_hook=_shown), indent=0) for each in documents]
+    return [
+        json.dumps(json.loads(each, object_hook=_without_masked_keys), indent=0)
+        for each in documents
+    ]
 
 
-def _shown(record):
-    return {key: value for key, value in record.items() if key not in _HIDDEN_KEYS}
+def _without_masked_keys(record):
+    return {key: value for key, value in record.items() if key not in _MASKED_KEYS}
 
 
 def _under(heading, texts):

@@ -48,24 +48,27 @@ class Job:
     attempt: int = 1
 
     def on(self, machine):
+        """Return the same job on another machine."""
         return replace(self, machine=machine)
 
 
 class Process:
+    """A fork that runs one command, in a process group of its own."""
+
     def __init__(self, command):
         self._result = tempfile.TemporaryFile()  # noqa: SIM115
         gc.freeze()  # or the fork's collector would copy every page
         self._pid = os.fork()
         if not self._pid:
-            self._become(command)
+            self._run_in_child(command)
         gc.unfreeze()
 
     def kill(self):
-        """With its git, which would otherwise send an unanswered push again."""
+        """Kill it together with its git, which would otherwise send an unanswered push again."""
         os.killpg(self._pid, signal.SIGKILL)
 
     def wait(self):
-        """None if it was killed."""
+        """Wait for the command's result, which is None if it was killed."""
         if self._pid:
             self._outcome, self._pid = self._reap(), None
         return self._outcome
@@ -78,10 +81,10 @@ class Process:
             self._result.seek(0)
             return pickle.load(self._result)
 
-    def _become(self, command):
+    def _run_in_child(self, command):
         try:
             os.setpgid(0, 0)
-            _let_go_of_pipes()
+            _release_pipes()
             try:
                 result = command()
             except BaseException:
@@ -92,8 +95,8 @@ class Process:
             os._exit(0)
 
 
-def _let_go_of_pipes():
-    """The simulator may be reading from a git just now, and would wait for our end to close."""
+def _release_pipes():
+    """Close the inherited pipes, or the fake GitHub would wait for ever on a git that it reads."""
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in range(3, 1024):
         with suppress(OSError):

@@ -1,8 +1,8 @@
-"""What the matrix plays. `arrange` runs once; `check` shows that `play` does what it is for."""
+"""The scenarios of the crash matrix."""
 
 import json
 
-from tests.crash.disturbances import UNTIL_A_LEASE_EXPIRES, LeftDead
+from tests.crash.disturbances import UNTIL_A_LEASE_EXPIRES, KillWithoutRerun
 from tests.crash.jobs import Job
 from tests.crash.spend import PRICED, counted
 from tests.support.approvals import approve
@@ -16,15 +16,22 @@ LIMITED = {PATH: definition(budget="{daily: 50}"), ".squad/config.toml": CONFIG 
 
 
 class Scenario:
-    only = ""
-    """Strikes only at writes that match, where another scenario has the rest."""
+    """A piece of work that must end the same whatever goes wrong.
+
+    `arrange` prepares GitHub once, `execute` runs for every fault, and `check` shows that the
+    undisturbed run does what the scenario is for.
+    """
+
+    write_pattern = ""
+    """Limits the faults to writes that match, where another scenario has the rest."""
     has_a_limit = False
 
     def script(self, roles):
+        """Script the model, before each run."""
         roles.rest()
 
-    def after_a_race(self, stage):
-        pass
+    def after_a_race(self, simulation):
+        """Do what it takes to settle things after two copies ran at once."""
 
 
 class Issue(Scenario):
@@ -32,17 +39,17 @@ class Issue(Scenario):
 
     files = {}
 
-    def arrange(self, stage):
-        shop = stage.fake_github.create_repo(
+    def arrange(self, simulation):
+        shop = simulation.fake_github.create_repo(
             "acme/shop", SHOP | {WORKFLOW_PATH: WORKFLOW} | self.files
         )
         issue = shop.open_issue(ISSUE_TITLE, ISSUE_BODY, by="reporter")
-        stage.clock.sleep(60)
+        simulation.clock.sleep(60)
         issue.label("squad-ready")
-        stage.clock.sleep(60)
+        simulation.clock.sleep(60)
 
-    def play(self, stage):
-        stage.drain()
+    def execute(self, simulation):
+        simulation.drain()
 
     def check(self, fake_github):
         shop = fake_github.repo("acme/shop")
@@ -53,7 +60,7 @@ class Issue(Scenario):
 class Budget(Issue):
     """The same under a daily limit, which adds a reservation and its settlement."""
 
-    only, has_a_limit, files = "refs/squad/state", True, LIMITED
+    write_pattern, has_a_limit, files = "refs/squad/state", True, LIMITED
 
     def check(self, fake_github):
         super().check(fake_github)
@@ -70,12 +77,12 @@ class FollowUp(Issue):
         swap = roles.fix("count * price")
         roles.rest().developer(swap, commit_subject="swap", replies=replies, when="Count first.")
 
-    def arrange(self, stage):
-        super().arrange(stage)
-        stage.drain()
-        stage.clock.sleep(60)
+    def arrange(self, simulation):
+        super().arrange(simulation)
+        simulation.drain()
+        simulation.clock.sleep(60)
         notes = [("shop.py", 2, "Count first.")]
-        stage.fake_github.repo("acme/shop").pull(2).review(
+        simulation.fake_github.repo("acme/shop").pull(2).review(
             "CHANGES_REQUESTED", "Keep it short.", notes
         )
 
@@ -92,19 +99,19 @@ class Approval(Issue):
 
     files = {PATH: definition(approvals="{policy: {notify: [commit.push], approve: [pr.create]}}")}
 
-    def arrange(self, stage):
-        """The roles' turns are played once, by a job that dies just before it pushes the branch."""
-        super().arrange(stage)
-        event = stage.fake_github.deliveries[-1]
-        stage.disturbance = LeftDead(stage, "^PUSH .* refs/heads/")
-        stage.drain()
-        stage.clock.sleep(UNTIL_A_LEASE_EXPIRES)
-        stage.fake_github.deliveries.append(event)
+    def arrange(self, simulation):
+        """Take the roles' turns once, in a job that dies just before it pushes the branch."""
+        super().arrange(simulation)
+        event = simulation.fake_github.deliveries[-1]
+        simulation.disturbance = KillWithoutRerun(simulation, "^PUSH .* refs/heads/")
+        simulation.drain()
+        simulation.clock.sleep(UNTIL_A_LEASE_EXPIRES)
+        simulation.fake_github.deliveries.append(event)
 
-    def play(self, stage):
-        stage.drain()
-        approve(stage.clock, stage.fake_github.repo("acme/shop").issue(1))
-        stage.drain()
+    def execute(self, simulation):
+        simulation.drain()
+        approve(simulation.clock, simulation.fake_github.repo("acme/shop").issue(1))
+        simulation.drain()
 
 
 class Delegate(Scenario):
@@ -112,11 +119,11 @@ class Delegate(Scenario):
 
     files = {}
 
-    def arrange(self, stage):
-        _squads(stage, web=self.files, api={})
+    def arrange(self, simulation):
+        _create_squads(simulation, web=self.files, api={})
 
-    def play(self, stage):
-        stage.command("acme/web", "delegate", "api", "Add an endpoint")
+    def execute(self, simulation):
+        simulation.command("acme/web", "delegate", "api", "Add an endpoint")
 
     def check(self, fake_github):
         (child,) = fake_github.repo("acme/api").issues
@@ -132,40 +139,44 @@ class ApprovedDelegation(Delegate):
         WORKFLOW_PATH: WORKFLOW,
     }
 
-    def play(self, stage):
-        super().play(stage)
-        stage.fake_github.take_deliveries()
+    def execute(self, simulation):
+        super().execute(simulation)
+        simulation.fake_github.take_deliveries()
         requests = [
-            issue for issue in stage.fake_github.repo("acme/web").issues if issue.state == "open"
+            issue
+            for issue in simulation.fake_github.repo("acme/web").issues
+            if issue.state == "open"
         ]
-        approve(stage.clock, requests[0])
-        stage.drain()
+        approve(simulation.clock, requests[0])
+        simulation.drain()
 
 
 class Poll(Scenario):
     """HQ closes a finished delegation, escalates a late one and a cycle, and routes an issue."""
 
-    def arrange(self, stage):
+    def arrange(self, simulation):
         children = [{"name": name, "repo": f"acme/{name}"} for name in ("web", "api")]
         fleet = {FLEET: json.dumps({"hq": "acme/hq", "children": children})}
-        hq, web, api = _squads(stage, hq=fleet, web={}, api={})
-        stage.command("acme/hq", "delegate", "api", "Will be late")
-        stage.clock.sleep(15 * DAY)
-        stage.command("acme/hq", "delegate", "api", "Will be merged")
-        stage.command("acme/hq", "delegate", "api", "Will be in review")
-        stage.command("acme/web", "delegate", "api", "Will come back")
+        hq, web, api = _create_squads(simulation, hq=fleet, web={}, api={})
+        simulation.command("acme/hq", "delegate", "api", "Will be late")
+        simulation.clock.sleep(15 * DAY)
+        simulation.command("acme/hq", "delegate", "api", "Will be merged")
+        simulation.command("acme/hq", "delegate", "api", "Will be in review")
+        simulation.command("acme/web", "delegate", "api", "Will come back")
         propose(api, api.issue(2)).merge()
         propose(api, api.issue(3))
         web.open_issue("[s2s:api→web] Need a client", "See api#4.", labels=["squad:s2s"])
         hq.open_issue("Restyle", labels=["squad:web", "urgent"])
-        stage.clock.sleep(60)
+        simulation.clock.sleep(60)
 
-    def play(self, stage):
-        stage.command("acme/hq", "poll")
+    def execute(self, simulation):
+        simulation.command("acme/hq", "poll")
 
-    def after_a_race(self, stage):
-        """An issue has no compare-and-swap, so the older of two dashboards may be written last."""
-        stage.run(Job(stage.fake_github.repo("acme/hq"), ("poll",), stage.new_machine()))
+    def after_a_race(self, simulation):
+        """Poll again: an issue has no compare-and-swap, so an older dashboard may be the last."""
+        simulation.run(
+            Job(simulation.fake_github.repo("acme/hq"), ("poll",), simulation.new_machine())
+        )
 
     def check(self, fake_github):
         hq = fake_github.repo("acme/hq")
@@ -177,12 +188,14 @@ class Poll(Scenario):
             assert words in titles
 
 
-def _squads(stage, **files_by_name):
+def _create_squads(simulation, **files_by_name):
     def files(name):
         others = (f"acme/{other}" for other in files_by_name if other != name)
         return {MANIFEST: manifest(name), REGISTRY: registry(*others)} | files_by_name[name]
 
-    return [stage.fake_github.create_repo(f"acme/{name}", files(name)) for name in files_by_name]
+    return [
+        simulation.fake_github.create_repo(f"acme/{name}", files(name)) for name in files_by_name
+    ]
 
 
 SCENARIOS = [Issue, FollowUp, Approval, Budget, Delegate, ApprovedDelegation, Poll]

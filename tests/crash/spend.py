@@ -10,11 +10,12 @@ _DOLLARS_A_TOKEN = 10 / 1_000_000
 
 
 def billed(model):
+    """Return the dollars that the scripted model's answers cost."""
     return sum(request.usage["output_tokens"] for request in model.requests) * _DOLLARS_A_TOKEN
 
 
 def counted(fake_github):
-    """Settled runs, and reservations that stand."""
+    """Return the dollars that the budget counts: settled runs, and reservations that stand."""
     pages = [
         (text.encode(), path)
         for repo in fake_github.world.names.values()

@@ -8,12 +8,14 @@ pytestmark = pytest.mark.crash
 
 @pytest.mark.parametrize("disturbance", AT_EACH_WRITE)
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_a_fault_at_any_write_changes_nothing(matrix_of, count, request, scenario, disturbance):
+def test_a_fault_at_any_write_changes_nothing(
+    matrix_of, count_point, request, scenario, disturbance
+):
     matrix, chosen, failures = matrix_of(scenario), request.config.getoption("write", None), []
     assert matrix.points
     for number, write in matrix.points.items():
         if not chosen or number in chosen:
-            count(scenario)
+            count_point(scenario)
             if problems := matrix.problems(disturbance, number):
                 failures.append(f"At write {number}, {write}:\n{problems}")
     if failures:
@@ -21,7 +23,7 @@ def test_a_fault_at_any_write_changes_nothing(matrix_of, count, request, scenari
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_two_copies_at_once_end_as_one_does(matrix_of, count, scenario):
-    count(scenario)
+def test_two_copies_at_once_end_as_one_does(matrix_of, count_point, scenario):
+    count_point(scenario)
     if problems := matrix_of(scenario).problems(Twins):
         pytest.fail(problems, pytrace=False)

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.crash.disturbances import CHECKPOINT, UNTIL_A_LEASE_EXPIRES, LeftDead
+from tests.crash.disturbances import CHECKPOINT, UNTIL_A_LEASE_EXPIRES, KillWithoutRerun
 from tests.crash.scenarios import ApprovedDelegation, Issue
-from tests.crash.stage import Stage
+from tests.crash.simulation import Simulation
 from tests.support.approvals import approve
 from tests.support.polling import writes_of
 from tests.support.shop import ROLES
@@ -16,76 +16,78 @@ pytestmark = pytest.mark.crash
 
 @pytest.fixture
 def arranged(tmp_path):
-    with ExitStack() as stages:
+    """A function that gives a simulation on which a scenario has been arranged."""
+    with ExitStack() as simulations:
 
         def arranged(scenario):
-            stage = stages.enter_context(Stage(tmp_path, scenario.script))
-            scenario.arrange(stage)
-            return stage
+            simulation = simulations.enter_context(Simulation(tmp_path, scenario.script))
+            scenario.arrange(simulation)
+            return simulation
 
         yield arranged
 
 
-def hours_later(stage, repo):
-    stage.fake_github.take_deliveries()
-    stage.clock.sleep(UNTIL_A_LEASE_EXPIRES)
-    stage.tick(repo)
+def hours_later(simulation, repo):
+    """Lose all pending events, let every lease expire, and run the schedule."""
+    simulation.fake_github.take_deliveries()
+    simulation.clock.sleep(UNTIL_A_LEASE_EXPIRES)
+    simulation.run_schedule(repo)
 
 
 def test_a_step_that_kills_every_run_is_paid_for_three_times_and_no_more(arranged):
-    stage = arranged(Issue())
-    issue = stage.fake_github.repo("acme/shop").issue(1)
-    stage.disturbance = LeftDead(stage, CHECKPOINT, skip=1)
+    simulation = arranged(Issue())
+    issue = simulation.fake_github.repo("acme/shop").issue(1)
+    simulation.disturbance = KillWithoutRerun(simulation, CHECKPOINT, skip=1)
     for _ in range(3):
-        hours_later(stage, "acme/shop")
-    stage.disturbance = None
-    stage.fake_github.faults.clear()
+        hours_later(simulation, "acme/shop")
+    simulation.disturbance = None
+    simulation.fake_github.faults.clear()
 
     for _ in range(2):
-        hours_later(stage, "acme/shop")
+        hours_later(simulation, "acme/shop")
 
-    assert stage.model.conversations == ["Product Owner"] * 3
+    assert simulation.model.conversations == ["Product Owner"] * 3
     assert "3 runs in a row died" in issue.comments[0].body and issue.labels == []
     issue.label("squad-ready")
-    stage.drain()
-    Issue().check(stage.fake_github)
+    simulation.drain()
+    Issue().check(simulation.fake_github)
 
 
 def test_runs_that_die_but_get_further_are_not_given_up(arranged):
-    stage = arranged(Issue())
-    stage.disturbance = LeftDead(stage, CHECKPOINT, skip=2)
+    simulation = arranged(Issue())
+    simulation.disturbance = KillWithoutRerun(simulation, CHECKPOINT, skip=2)
 
     for _ in range(4):
-        hours_later(stage, "acme/shop")
+        hours_later(simulation, "acme/shop")
 
-    assert stage.model.conversations[-2:] == ROLES[3:5]
+    assert simulation.model.conversations[-2:] == ROLES[3:5]
 
 
 def test_an_approval_whose_event_is_lost_is_carried_out_once(arranged):
-    stage = arranged(ApprovedDelegation())
-    web, api = stage.fake_github.repo("acme/web"), stage.fake_github.repo("acme/api")
-    stage.command("acme/web", "delegate", "api", "Add an endpoint")
-    hours_later(stage, "acme/web")
+    simulation = arranged(ApprovedDelegation())
+    web, api = simulation.fake_github.repo("acme/web"), simulation.fake_github.repo("acme/api")
+    simulation.command("acme/web", "delegate", "api", "Add an endpoint")
+    hours_later(simulation, "acme/web")
     assert api.issues == []
 
-    approve(stage.clock, web.issue(1))
-    hours_later(stage, "acme/web")
+    approve(simulation.clock, web.issue(1))
+    hours_later(simulation, "acme/web")
 
-    ApprovedDelegation().check(stage.fake_github)
+    ApprovedDelegation().check(simulation.fake_github)
     assert web.issue(1).state == "closed"
-    assert writes_of(stage.fake_github, lambda: hours_later(stage, "acme/web")) == []
+    assert writes_of(simulation.fake_github, lambda: hours_later(simulation, "acme/web")) == []
 
 
 def test_an_approval_that_a_later_request_replaced_is_never_carried_out(arranged):
-    stage = arranged(ApprovedDelegation())
-    web, api = stage.fake_github.repo("acme/web"), stage.fake_github.repo("acme/api")
-    stage.command("acme/web", "delegate", "api", "Add an endpoint")
+    simulation = arranged(ApprovedDelegation())
+    web, api = simulation.fake_github.repo("acme/web"), simulation.fake_github.repo("acme/api")
+    simulation.command("acme/web", "delegate", "api", "Add an endpoint")
     web.commit({".squad/decisions.md": "### 2026-03-01: Use REST\n**Affects:** api\n"})
     for number in (1, 2):
-        approve(stage.clock, web.issue(number))
-        stage.drain()
+        approve(simulation.clock, web.issue(number))
+        simulation.drain()
     api.issue(1).close()
 
-    hours_later(stage, "acme/web")
+    hours_later(simulation, "acme/web")
 
     assert len(api.issues) == 1

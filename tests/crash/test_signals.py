@@ -17,11 +17,11 @@ pytestmark = pytest.mark.crash
 
 CANCEL = [(signal.SIGINT, 7.5), (signal.SIGTERM, 2.5), (signal.SIGKILL, 10)]
 HALF_DONE = "half_done.py"
-_PATIENCE = 90
+_TIMEOUT = 90
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -35,20 +35,20 @@ def processes_named(name):
     return found
 
 
-class Doomed:
+class HangingJob:
     """The issue's job. Its Developer writes a file, and then hangs in the given place."""
 
     def __init__(self, place):
         self._place, self._name = place, f"sleeper-{uuid.uuid4().hex}"
-        self._has_hung, self.over = threading.Event(), threading.Event()
+        self._has_hung, self.released = threading.Event(), threading.Event()
 
     def step(self, request):
         if self._has_hung.is_set():
             return bash("true")
         self._has_hung.set()
         if self._place == "model call":
-            self.over.wait(_PATIENCE)
-        sleeper = f"trap '' INT TERM HUP; exec -a {self._name} sleep {_PATIENCE * 2}"
+            self.released.wait(_TIMEOUT)
+        sleeper = f"trap '' INT TERM HUP; exec -a {self._name} sleep {_TIMEOUT * 2}"
         return bash(f'setsid bash -c "{sleeper}" & {sleeper}')
 
     @property
@@ -60,7 +60,7 @@ class Doomed:
         return self._has_hung.is_set() and (self._place == "model call" or len(self.children) == 2)
 
     def send(self, signals):
-        """Each signal comes only if the job has outlived the one before."""
+        """Send the signals in turn, each only if the job has outlived the one before."""
         for number, seconds in signals:
             self.process.send_signal(number)
             with suppress(subprocess.TimeoutExpired):
@@ -70,11 +70,11 @@ class Doomed:
 
 @pytest.fixture(params=["model call", "sandboxed command"])
 def job(request, squad, fake_github, shop, issue, roles, tmp_path):
-    job = Doomed(request.param)
+    """A real `squad event` process, once it hangs."""
+    job = HangingJob(request.param)
     roles.developer(write(HALF_DONE, "KEPT = True\n"), job.step, roles.fix()).rest()
-    job.env = fake_github.event_environment(fake_github.take_deliveries()[-1], tmp_path) | {
-        "TMPDIR": str(tmp_path)
-    }
+    labelled = fake_github.take_deliveries()[-1]
+    job.env = fake_github.event_environment(labelled, tmp_path) | {"TMPDIR": str(tmp_path)}
     # A shell that starts the tests in the background has them, and so the job, ignore SIGINT.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with squad.start("event", env=job.env) as job.process:
@@ -83,12 +83,12 @@ def job(request, squad, fake_github, shop, issue, roles, tmp_path):
             yield job
         finally:
             job.process.kill()
-            job.over.set()
+            job.released.set()
 
 
 @pytest.fixture
 def rerun(squad, fake_github, shop, job, model, tmp_path):
-    """Presses "Re-run jobs", which gives a new runner and a new token."""
+    """A function that presses "Re-run jobs", which gives a new runner and a new token."""
 
     def rerun():
         env = job.env | fake_github.environment(shop) | {"GITHUB_RUN_ATTEMPT": "2"}
@@ -107,7 +107,7 @@ def saved_work(shop):
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
 def test_a_cancelled_job_keeps_its_work_and_leaves_no_process(job, shop, issue, rerun, name):
-    job.send([(signal.Signals[name], _PATIENCE)])
+    job.send([(signal.Signals[name], _TIMEOUT)])
 
     assert job.process.returncode >= 0
     assert job.children == []
@@ -118,7 +118,7 @@ def test_a_cancelled_job_keeps_its_work_and_leaves_no_process(job, shop, issue, 
 
 
 def test_a_cancelled_job_saves_its_work_before_it_waits_for_the_api(job, fake_github, shop, rerun):
-    fake_github.when(r"^[A-Z]+ /", times=None).before(lambda: job.over.wait(_PATIENCE)).hang_up()
+    fake_github.when(r"^[A-Z]+ /", times=None).before(lambda: job.released.wait(_TIMEOUT)).hang_up()
 
     job.send(CANCEL)
 

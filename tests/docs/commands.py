@@ -11,6 +11,7 @@ _OPERATORS = {"|", "&&", ";", ">"}
 
 
 def every_command(command=None, path=()):
+    """Yield each command and group, with the words that lead to it."""
     command = command or build_command()
     yield path, command
     for name, below in getattr(command, "commands", {}).items():
@@ -18,11 +19,12 @@ def every_command(command=None, path=()):
 
 
 def help_examples(command):
+    """Return the example lines at the end of a command's help."""
     return [line.strip() for line in (command.epilog or "").splitlines()[2:]]
 
 
 def calls_in(line):
-    """The arguments of each `squad` in a line of shell."""
+    """Yield the arguments of each `squad` in a line of shell."""
     words = shlex.split(line.replace("OWNER/REPO@REF", ACTION), comments=True)
     for _, part in groupby(words, _OPERATORS.__contains__):
         program, *arguments = (word for word in part if not re.match(r"[A-Z_]+=", word))
@@ -31,13 +33,14 @@ def calls_in(line):
 
 
 def shown_calls():
+    """List the arguments of every call in the docs and the help texts, each once."""
     lines = [line for block in examples("sh") for line in block.text.splitlines()]
     lines += [line for _, command in every_command() for line in help_examples(command)]
     return list(dict.fromkeys(call for line in lines for call in calls_in(line)))
 
 
 def resolve(arguments):
-    """The command that the first words name, and the remaining words."""
+    """Return the command that the first words name, and the remaining words."""
     command, rest = build_command(), list(arguments)
     while rest and hasattr(command, "commands") and not rest[0].startswith("-"):
         command = command.commands[rest.pop(0)]

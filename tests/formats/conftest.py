@@ -1,3 +1,5 @@
+"""Fixtures that restore what a released version stored."""
+
 import pytest
 
 from tests.formats import samples
@@ -10,9 +12,9 @@ def sampler(fake_github, squad):
 
 
 def pytest_generate_tests(metafunc):
-    """A module's tests open its `SCENE` as every version wrote it."""
+    """Run a module's tests on its `SAMPLE` as every version wrote it."""
     if "version" in metafunc.fixturenames:
-        versions = samples.versions_with(metafunc.module.SCENE)
+        versions = samples.versions_with(metafunc.module.SAMPLE)
         assert versions, "run script/formats"
         metafunc.parametrize("version", versions)
 
@@ -20,4 +22,4 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture
 def restored_repo(request, sampler, version):
     """The first repository of the module's sample, as `version` left it."""
-    return sampler.restore(samples.read(version, request.module.SCENE))
+    return sampler.restore(samples.read(version, request.module.SAMPLE))

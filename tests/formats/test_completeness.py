@@ -9,7 +9,7 @@ import pytest
 
 import squad_fleet
 from squad_fleet.github import markers
-from tests.formats import samples, simulator
+from tests.formats import github_state, samples
 
 SOURCE = Path(squad_fleet.__file__).parent
 FOLDER = samples.FOLDER / version("squad-fleet")
@@ -61,6 +61,6 @@ def test_every_kind_of_marker_has_a_sample_that_is_read():
     for module, constant in in_the_source(r"\bMarker\(\s*([A-Z_]+)\b"):
         written.add(getattr(import_module(f"squad_fleet.{module}"), constant))
     saved = (samples.read(FOLDER.name, file.stem)["github"] for file in FOLDER.iterdir())
-    found = (markers.read(body) for each in saved for body in simulator.posts(each))
+    found = (markers.read(body) for each in saved for body in github_state.posts(each))
 
     assert len(written) > 15 and written <= {marker.kind for marker in found if marker}

@@ -4,7 +4,7 @@ from datetime import date
 
 from squad_fleet.fleet.delegation.records import read_envelope
 
-SCENE = "fleet"
+SAMPLE = "fleet"
 
 
 def states(squad):
@@ -32,7 +32,7 @@ def test_a_poll_knows_each_delegation_and_repeats_no_post(
 ):
     at_hq = {"api/issues/2": "overdue", "api/issues/3": "in_review", "web/issues/3": "open"}
     assert states(squad) == at_hq
-    sampler.enter(fake_github.repo("acme/web"), tmp_path / "web")
+    sampler.work_in(fake_github.repo("acme/web"), tmp_path / "web")
     assert states(squad) == {"api/issues/1": "overdue"}
     assert created(fake_github) == []
 
@@ -47,6 +47,6 @@ def test_the_same_request_and_decision_find_their_issues(restored_repo, fake_git
 
 
 def test_a_chain_is_still_traced(restored_repo, fake_github, sampler, squad, tmp_path):
-    sampler.enter(fake_github.repo("acme/api"), tmp_path / "api")
+    sampler.work_in(fake_github.repo("acme/api"), tmp_path / "api")
     refused = squad("delegate", "web", "Do it yourself", "--from", 1)
     assert refused.status == 3 and "web → api → web" in refused.stderr

@@ -1,6 +1,6 @@
 """A pull request whose request was answered, and whose CI failed three times."""
 
-SCENE = "follow_up"
+SAMPLE = "follow_up"
 
 
 def test_nothing_is_worked_on_or_said_again(restored_repo, squad, model):

@@ -5,7 +5,7 @@ from squad_fleet.services.context import Context
 from squad_fleet.services.issues import checkpoint_ref
 from tests.support.follow_up import subjects
 
-SCENE = "issue"
+SAMPLE = "issue"
 HOUR = 3600
 
 
@@ -52,7 +52,7 @@ def test_the_dead_runs_reservation_still_counts(restored_repo, squad):
 
 def test_the_learnings_are_folded_in_once_they_are_merged(restored_repo, sampler, squad, tmp_path):
     restored_repo.pull(2).merge()
-    sampler.enter(restored_repo, tmp_path / "merged")
+    sampler.work_in(restored_repo, tmp_path / "merged")
 
     added = squad("sync", "--json").json["added"]
 

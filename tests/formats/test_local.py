@@ -1,10 +1,10 @@
 """A local batch that was killed in its second task, and what the machine and the team kept."""
 
-from tests.formats.scenes import CHAT, TRANSCRIPT
+from tests.formats.recorders import CHAT, TRANSCRIPT
 from tests.support.repos import git
 from tests.support.team import counts
 
-SCENE = "local"
+SAMPLE = "local"
 
 
 def test_the_batch_goes_on_with_the_tester_of_its_second_task(restored_repo, squad, roles, model):

@@ -2,7 +2,7 @@
 
 from squad_fleet.testing.model.steps import http_error
 
-SCENE = "parked"
+SAMPLE = "parked"
 
 
 def test_the_issue_waits_until_its_child_is_completed(

@@ -9,7 +9,7 @@ from squad_fleet.automation.machines.tasks import RESULTS, parse_result
 from tests.support.approvals import approve
 from tests.support.automation import audit
 
-SCENE = "unattended"
+SAMPLE = "unattended"
 
 
 def test_the_packed_day_and_the_plain_one_are_both_counted(restored_repo, squad):

@@ -2,7 +2,7 @@
 
 
 class Agent:
-    """A Model and a Meter, for tests below the command line."""
+    """A model client and its meter."""
 
     def __init__(self, host, **settings):
         self.host = host
@@ -10,10 +10,12 @@ class Agent:
         self.configure(**settings)
 
     def close(self):
+        """Close the client's connections."""
         if self.model:
             self.model.close()
 
     def configure(self, allowance=None, **values):
+        """Start afresh with these model settings, and with an allowance for the meter."""
         from squad_fleet.agent.meter import Meter
         from squad_fleet.agent.model import Model
         from squad_fleet.agent.settings import ModelSettings

@@ -13,11 +13,12 @@ PULSE = {"name": "pulse", "schedule": "0 * * * *", "agents": ["scanner"]}
 
 
 def trigger(name, condition, **more):
+    """Return a trigger's entry, for the agent `scanner`."""
     return {"name": name, "agent": "scanner", "condition": condition, **more}
 
 
 def project(routines=(), triggers=(), more="", files=None, **front):
-    """The files of a repository. The squad has the agents `scanner` and `scorer`."""
+    """Return the files of a repository whose squad has the agents `scanner` and `scorer`."""
     blocks = [
         f"## {title.title()}\n\n```yaml\n{yaml.safe_dump({title: list(entries)})}```\n"
         for title, entries in {"routines": routines, "triggers": triggers}.items()
@@ -28,18 +29,22 @@ def project(routines=(), triggers=(), more="", files=None, **front):
 
 
 def writes_a_report(model, agent="scanner", path="reports/week.md"):
+    """Script an agent's turn in which it writes a file."""
     model.script(agent, write(path, "All quiet.\n"), result(report="I wrote the report."))
 
 
 def only_reports(model, agent="scanner"):
+    """Script an agent's turn in which it changes nothing."""
     model.script(agent, result(report="Nothing new."))
 
 
 def states(ran):
+    """Return the state of each run in a command's JSON output, by its name."""
     return {run["name"].removeprefix("research/"): run["state"] for run in ran.json["runs"]}
 
 
 def audit(squad):
+    """Return the subject and event of each entry in the audit trail."""
     with Context(squad.host()) as session:
         book = record_store_for(session).read()
         return [(entry.subject, entry.event) for entry in book.read(AUDIT, *book.pages(AUDIT))]

@@ -26,7 +26,7 @@ class Stock(BaseModel):
 
 
 def cassette(file, mode):
-    """Keeps no header that could name a key or an account."""
+    """Open a recording that keeps no header that could name a key or an account."""
 
     def without_headers(request):
         request.headers = {}
@@ -51,6 +51,7 @@ def _dialogue(request):
 
 
 def assert_round_trip(host):
+    """Check that the model calls a tool and hands in what it learned."""
     asked = []
     stock = Tool.of("stock", "Counts an item.", Item, lambda it: asked.append(it.item) or "17 left")
     brief = AgentSpec("Clerk", "You are the Clerk.", "How many of `bolt` are left?", Stock, [stock])
@@ -61,7 +62,7 @@ def assert_round_trip(host):
 
 
 def record(host, file):
-    """`file` is replaced only by a round trip that worked."""
+    """Record the round trip. `file` is replaced only by one that worked."""
     with TemporaryDirectory() as folder:
         with cassette(Path(folder, file.name), "all"):
             assert_round_trip(host)

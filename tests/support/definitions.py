@@ -109,12 +109,13 @@ routines:
 
 
 def read(folder, text, others=None):
+    """Write a SQUAD.md and other files into a folder, and read the squad."""
     write(folder, {PATH: text, **(others or {})})
     return read_squad(Folder(folder), PATH)
 
 
 def definition(budget=None, approvals=None, more=""):
-    """The smallest SQUAD.md with these YAML values."""
+    """Return the smallest SQUAD.md with these YAML values."""
     front = [f"budget: {budget}"] * bool(budget) + [f"approvals: {approvals}"] * bool(approvals)
     lines = ["---", "name: research", *front, "---", "## Agents", "| Agent | Role |", "|-|-|"]
     return "\n".join([*lines, "| scanner | Scan the forums |", "", more])

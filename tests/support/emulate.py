@@ -15,20 +15,23 @@ PEOPLE = ("maintainer", "stranger")
 
 @dataclass(frozen=True)
 class Emulated:
+    """A running `emulate` server."""
+
     url: str
 
     def person(self, login="maintainer"):
-        """PyGithub, playing that person."""
+        """Return a PyGithub client that is signed in as that person."""
         return pygithub(self.url, _token(login))
 
     def create_repo(self, name, files=None):
-        """`maintainer/<name>`, as a PyGithub repository."""
+        """Create `maintainer/<name>`, and return it as a PyGithub repository."""
         repo = self.person().get_user().create_repo(name, auto_init=True)
         for path, content in (files or {}).items():
             repo.create_file(path, f"chore: add {path}", content)
         return repo
 
     def environment(self, repo, login="maintainer"):
+        """Return the variables that point `squad` at this server."""
         return {
             "GITHUB_API_URL": self.url,
             "GITHUB_GRAPHQL_URL": f"{self.url}/graphql",
@@ -40,6 +43,7 @@ class Emulated:
 
 @contextmanager
 def emulate(directory):
+    """Run the server on a free loopback port."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url, seed, log = f"http://127.0.0.1:{port}", directory / "seed.json", directory / "emulate.log"

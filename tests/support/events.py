@@ -1,4 +1,4 @@
-"""Plays the Actions runner: gives the simulator's webhook deliveries to `squad event`."""
+"""Stands in for the Actions runner: gives the fake GitHub's webhooks to `squad event`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,28 +14,33 @@ WORKFLOW = """on:
 
 @dataclass
 class Job(Result):
+    """A finished Actions job, with its event, outputs and summary."""
+
     event: object
     outputs: dict
     summary: str
 
     @property
     def outcome(self):
+        """The Action's output `outcome`."""
         return self.outputs["outcome"]
 
 
 class Runner:
+    """Runs an Actions job for each event, as the workflows would."""
+
     def __init__(self, squad, fake_github, folder):
         self._squad, self._fake_github, self._folder = squad, fake_github, folder
         self.env = {}
         """Added to every job, like a repository's secrets."""
 
     def install(self, *repos):
-        """Commits the workflow, without which nothing can be dispatched."""
+        """Commit the workflow, without which nothing can be dispatched."""
         for repo in repos:
             repo.commit({WORKFLOW_PATH: WORKFLOW}, "Add the squad")
 
     def run(self, delivery, *options):
-        """One job, on a fresh clone."""
+        """Run one event's job, on a fresh clone."""
         env = self._fake_github.event_environment(delivery, self._folder) | self.env
         checkout = self._folder / f"checkout-{env['GITHUB_RUN_ID']}"
         delivery.repo.clone(checkout)
@@ -45,7 +50,7 @@ class Runner:
         return Job(ended.status, ended.stdout, ended.stderr, delivery, pairs, summary)
 
     def drain(self, most=30):
-        """Runs the jobs of all pending events, and those that they set off, in order."""
+        """Run the jobs of all pending events, and those that they set off, in order."""
         jobs = []
         while self._fake_github.deliveries:
             assert len(jobs) < most, "events keep causing events"
@@ -54,6 +59,7 @@ class Runner:
         return jobs
 
     def tick(self, repo):
+        """Run the repository's scheduled job."""
         from squad_fleet.testing.github.webhooks import WebhookDelivery
 
         payload = {"schedule": "17 * * * *", "sender": {"login": "maintainer"}}
@@ -61,6 +67,7 @@ class Runner:
 
 
 def starts_a_job(delivery):
+    """Return whether our workflows listen for this event."""
     return (delivery.name, delivery.action) in {
         ("issues", "labeled"),
         ("issues", "closed"),

@@ -4,7 +4,7 @@ import github
 
 
 def pygithub(api_url, token):
-    """Without its pauses, and without its retries, which would repeat a write."""
+    """Return a client without pauses, and without retries, which would repeat a write."""
     return github.Github(
         base_url=api_url,
         auth=github.Auth.Token(token),

@@ -10,7 +10,7 @@ RECORDED = Path(__file__).parents[2] / ".recorded"
 
 
 def keep(exchanges, folder=RECORDED):
-    """A file for each shape, put in place whole, so that parallel workers cannot collide."""
+    """Write a file for each shape, put in place whole, so that parallel workers cannot collide."""
     folder.mkdir(exist_ok=True)
     for exchange in exchanges:
         if not exchange.route or exchange.unknown:
@@ -24,6 +24,7 @@ def keep(exchanges, folder=RECORDED):
 
 
 def recorded(folder=RECORDED):
+    """List the requests that were kept. There must be some."""
     requests = [json.loads(file.read_text()) for file in sorted(folder.glob("*.json"))]
     assert requests, "no requests were recorded; run script/test first"
     return requests
@@ -39,7 +40,7 @@ def _shape(request):
 
 
 def _outline(value):
-    """Keeps single words, which may have to be among the values that a field allows."""
+    """Reduce a value to its shape. Single words stay, since a field may allow only some."""
     if isinstance(value, dict):
         return sorted((key, repr(_outline(item))) for key, item in value.items())
     if isinstance(value, list):

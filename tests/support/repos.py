@@ -13,6 +13,7 @@ GIT_ENVIRONMENT = {
 
 
 def git(directory, *arguments):
+    """Run git as a maintainer with no config, and return its output. It must succeed."""
     done = subprocess.run(
         ["git", *map(str, arguments)],
         cwd=directory,
@@ -25,7 +26,7 @@ def git(directory, *arguments):
 
 
 def write(directory, files):
-    """`files` maps a path to text or bytes, or to None to delete it."""
+    """Write files. `files` maps a path to text or bytes, or to None to delete it."""
     for path, content in files.items():
         file = directory / path
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -36,6 +37,7 @@ def write(directory, files):
 
 
 def commit(directory, files, message="chore: update"):
+    """Write and commit files, and return the commit's id."""
     write(directory, files)
     git(directory, "add", "--all")
     git(directory, "commit", "--quiet", "--allow-empty", "--message", message)
@@ -43,6 +45,7 @@ def commit(directory, files, message="chore: update"):
 
 
 def make_repo(directory, files, branch="main"):
+    """Create a repository with one commit, and return its folder."""
     directory.mkdir(parents=True, exist_ok=True)
     git(directory, "init", "--quiet", "--template=", "--initial-branch", branch)
     commit(directory, files, "chore: start")

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 
 class Sample(NamedTuple):
+    """A test command, the files that it runs on, and the outcome of each test."""
+
     command: str
     files: dict
     outcomes: dict
 
 
 def package(script, **tools):
+    """Return a package.json with this test script and these development tools."""
     return json.dumps({"name": "sample", "scripts": {"test": script}, "devDependencies": tools})
 
 

@@ -20,15 +20,17 @@ class Note(BaseModel):
 
 
 def tool(function, name="note"):
+    """Return a tool that passes its text to `function`."""
     return Tool.of(name, "Keeps a note.", Note, lambda note: function(note.text))
 
 
 def note(text):
+    """Return a script step that calls the tool `note`."""
     return call("note", text=text)
 
 
 def work(agent, role="Developer", notes=None, **fields):
-    """The role's summary. What it notes is appended to `notes`."""
+    """Run the role, and return its summary. What it notes is appended to `notes`."""
     kept = [] if notes is None else notes
     defaults = {"task": "Fix it.", "tools": [tool(lambda text: kept.append(text) or "Noted.")]}
     brief = AgentSpec(role, f"You are the {role}.", result=Outcome, **defaults | fields)

@@ -29,8 +29,9 @@ ROLES = ["Product Owner", "Architect", "Developer", "Tester", "Reviewer", "Doc W
 
 
 class Scripts:
-    """Each method scripts one more turn of a role: its steps, then its result.
+    """The roles' turns on the shop.
 
+    Each method that is named after a role scripts one more turn of it: its steps, then its result.
     `rest()` gives every role that has no script yet its usual turn.
     """
 
@@ -76,18 +77,20 @@ class Scripts:
         return self._turn("Doc Writer", steps, result)
 
     def rest(self):
+        """Script the usual turn for every role that has none yet."""
         for role in [*ROLES, "Peer Reviewer"]:
             if role not in self._scripted:
                 getattr(self, role.lower().replace(" ", "_"))()
         return self
 
     def rest_in_brief(self):
-        """Like `rest()`, but only the Developer touches a file, which makes a run cheaper."""
+        """Do as `rest()` does, but let only the Developer touch a file, which is quicker."""
         for role in {"Tester", "Doc Writer"} - self._scripted:
             self._turn(role, (), {})
         return self.rest()
 
     def fix(self, expression="price * count"):
+        """Return the step that rewrites the shop's total with this expression."""
         source = f"def total(lines):\n    return sum({expression} for price, count in lines)\n"
         return self._steps.write("shop.py", source)
 

@@ -7,5 +7,6 @@ CONFIG = {".squad/config.toml": "budget = 5\n[prices.flat]\ninput = 1e-9\noutput
 
 
 def call(meter, dollars=1, role="Developer", model="flat"):
+    """Meter one model call that costs about so many dollars."""
     with meter.call(role, model, 0) as grant:
         grant.used = Tokens(output=min(int(dollars * 1000), grant.max_tokens))

@@ -1,4 +1,4 @@
-"""Squads on the simulator, each with a project folder in which to run commands."""
+"""Squads on the fake GitHub, each with a project folder in which to run commands."""
 
 import json
 from contextlib import contextmanager
@@ -18,18 +18,20 @@ CONFIG = ".squad/config.toml"
 
 
 def manifest(name, repo=None, capabilities=("general",), labels=(), accepts=("issues", "prs")):
+    """Return the text of a squad's manifest."""
     contact = {"repo": repo or f"acme/{name}", "labels": labels}
     fields = {"name": name, "capabilities": capabilities, "contact": contact, "accepts": accepts}
     return json.dumps(fields, indent=2)
 
 
 def registry(*paths):
+    """Return the text of a registry with these folders or repositories."""
     return json.dumps([{"name": f"peer-{n}", "path": str(path)} for n, path in enumerate(paths)])
 
 
 @dataclass
 class Member:
-    """`member("discover")` runs the command in its folder, with a maintainer's token."""
+    """One squad. `member("discover")` runs a command in its folder, with a maintainer's token."""
 
     squad: object
     repo: object
@@ -40,9 +42,11 @@ class Member:
         return self.squad(*arguments, cwd=self.folder, env=self.env | (env or {}))
 
     def write(self, files):
+        """Write files into its folder."""
         write(self.folder, files)
 
     def configure(self, **settings):
+        """Replace its config with these `[fleet]` settings."""
         lines = (f"{key} = {json.dumps(value)}" for key, value in settings.items())
         self.write({CONFIG: "\n".join(["[fleet]", *lines])})
 
@@ -52,20 +56,24 @@ class Member:
             yield session
 
     def read(self, session, issue):
+        """Fetch one of its issues as the product sees it."""
         return issues.get(session.github, IssueRef(self.repo.name, issue.number))
 
     @property
     def issues(self):
+        """The issues of its repository."""
         return self.repo.issues
 
 
 class Squads:
+    """A factory of squads, each with all the others in its registry."""
+
     def __init__(self, fake_github, squad, directory):
         self._fake_github, self._squad, self._directory = fake_github, squad, directory
         self._members = []
 
     def add(self, name, *, private=False, **fields):
-        """`acme/<name>`. Every squad has all the others in its registry."""
+        """Create the squad `acme/<name>`, with these fields in its manifest."""
         files = {MANIFEST: manifest(name, **fields)}
         repo = self._fake_github.create_repo(f"acme/{name}", files, private=private)
         env = self._fake_github.environment(repo, self._fake_github.personal_token())
@@ -81,5 +89,6 @@ class Squads:
 
 
 def verdict(member, number=1, env=None):
+    """Return the product's answer to whether a delegated issue may start unattended."""
     with member.session(env) as session:
         return fleet.may_start(session, member.read(session, member.repo.issue(number)))

@@ -8,12 +8,12 @@ TOOLS = Path(__file__).parents[2] / ".tools"
 
 
 def program(name):
-    """For example `act`, `actionlint`, `node` or `initdb`."""
+    """Return the path of a program, such as `cargo`. A missing one fails the test."""
     return _installed(TOOLS / "bin" / name)
 
 
 def package(name):
-    """The folder of an npm package."""
+    """Return the folder of an npm package. A missing one fails the test."""
     return _installed(TOOLS / "node_modules" / name)
 
 

@@ -1,4 +1,4 @@
-"""A GitHub, a model and any number of machines, which can be wound back to a saved moment."""
+"""A fake GitHub, a model and any number of machines, which can be restored to a saved moment."""
 
 import copy
 import shutil
@@ -16,59 +16,68 @@ from tests.support.cli import Squad, clean_environment
 from tests.support.events import starts_a_job
 from tests.support.shop import Scripts
 
-_MOST_JOBS = 20
+_MAX_JOBS = 20
 
 
-class Stage(ExitStack):
+class Simulation(ExitStack):
+    """Runs a scenario's jobs, through its `disturbance` if it has one, and keeps their results."""
+
     def __init__(self, folder, script):
         super().__init__()
         self._folder, self._script = folder, script
         self.clock = SharedClock(datetime(2026, 6, 1, 9, 0, tzinfo=UTC))
-        self.fake_github = self.enter_context(FakeGitHub(folder / "hub", self.clock))
+        self.fake_github = self.enter_context(FakeGitHub(folder / "github", self.clock))
         self._model = self.enter_context(ExitStack())
-        (folder / "hub").mkdir()
+        (folder / "github").mkdir()
         self._clear()
 
     def command(self, repo, *arguments):
-        self._attend(Job(self.fake_github.repo(repo), arguments, self.new_machine()))
+        """Run a command as a maintainer, on a new machine."""
+        self._supervise(Job(self.fake_github.repo(repo), arguments, self.new_machine()))
 
     def drain(self):
-        """Runs the jobs of all pending events, and those that they set off."""
+        """Run the jobs of all pending events, and those that they set off."""
         while self.fake_github.deliveries:
             if starts_a_job(event := self.fake_github.deliveries.pop(0)):
-                self._attend(self.job_for(event))
+                self._supervise(self.job_for(event))
 
-    def tick(self, repo):
-        self._attend(self.scheduled_job(self.fake_github.repo(repo)))
+    def run_schedule(self, repo):
+        """Run a repository's scheduled job, and whatever it sets off."""
+        self._supervise(self.scheduled_job(self.fake_github.repo(repo)))
         self.drain()
 
     def job_for(self, event):
+        """Return the Actions job for an event, on a new runner."""
         return Job(
             event.repo, ("event",), self.new_machine(), event, self.fake_github.world.next_id()
         )
 
     def scheduled_job(self, repo):
+        """Return the Actions job that a repository's schedule starts."""
         payload = {"schedule": "17 * * * *", "sender": {"login": "maintainer"}}
         return self.job_for(WebhookDelivery("schedule", None, repo, payload))
 
     def new_machine(self):
+        """Return an empty folder, to be a machine's home."""
         return Path(mkdtemp(dir=self._folder / "machines"))
 
     def start(self, job):
+        """Start a job in a fork."""
         return Process(self._command_of(job))
 
     def finish(self, process):
-        """False if it was killed."""
+        """Wait for a started job and keep its result. Return False if it was killed."""
         if result := process.wait():
-            self._note(result)
+            self._keep_result(result)
         return result is not None
 
     def run(self, job):
-        """In this process, which leaves everything imported for later forks."""
-        self._note(self._command_of(job)())
+        """Run a job in this process, which leaves everything imported for later forks."""
+        self._keep_result(self._command_of(job)())
 
     def save(self):
-        shutil.copytree(self._folder / "hub", self._folder / "saved")
+        """Remember the state of GitHub and the time."""
+        shutil.copytree(self._folder / "github", self._folder / "saved")
         parts = (
             vars(self.fake_github.world),
             vars(self.fake_github.limits),
@@ -76,14 +85,15 @@ class Stage(ExitStack):
         )
         self._saved = self._copy(parts), self.clock.now()
 
-    def wind_back(self):
+    def restore(self):
+        """Go back to what was saved, with a fresh model and no machines, faults or results."""
         parts, moment = self._saved
         world, limits, self.fake_github.deliveries = self._copy(parts)
         vars(self.fake_github.world).update(world)
         vars(self.fake_github.limits).update(limits)
         self.clock.set(moment)
-        shutil.rmtree(self._folder / "hub")
-        shutil.copytree(self._folder / "saved", self._folder / "hub")
+        shutil.rmtree(self._folder / "github")
+        shutil.copytree(self._folder / "saved", self._folder / "github")
         self._clear()
 
     def _clear(self):
@@ -97,18 +107,18 @@ class Stage(ExitStack):
         self._script(Scripts(self.model))
 
     def _copy(self, parts):
-        fake_github = self.fake_github
-        shared = fake_github, fake_github.world, fake_github.world.lock, self.clock
+        server = self.fake_github
+        shared = server, server.world, server.world.lock, self.clock
         return copy.deepcopy(parts, {id(each): each for each in shared})
 
-    def _attend(self, job):
-        assert len(self.results) < _MOST_JOBS, "events keep causing events"
+    def _supervise(self, job):
+        assert len(self.results) < _MAX_JOBS, "events keep causing events"
         if self.disturbance:
-            self.disturbance.attend(job)
+            self.disturbance.supervise(job)
         else:
             self.run(job)
 
-    def _note(self, result):
+    def _keep_result(self, result):
         assert result.status != RAISED, result.stderr
         self.results.append(result)
 

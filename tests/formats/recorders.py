@@ -33,13 +33,14 @@ FILES = SHOP | {
 
 
 @pytest.fixture
-def keep(request, tmp_path_factory):
+def write_sample(request, tmp_path_factory):
+    """A function that writes the recorder's sample. One that exists is never written again."""
     name = request.node.name.removeprefix("record_")
     file = samples.FOLDER / version("squad-fleet") / f"{name}.yaml"
     if file.exists():
         pytest.skip(f"{file.name} is there already")
 
-    def keep(sample):
+    def write_sample(sample):
         text = samples.as_yaml(sample)
         for local in (tmp_path_factory.getbasetemp(), samples.FOLDER.parents[2], "127.0.0.1"):
             assert str(local) not in text
@@ -47,93 +48,98 @@ def keep(request, tmp_path_factory):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, "utf-8")
 
-    return keep
+    return write_sample
 
 
 @pytest.fixture
-def ran(squad, clock):
-    def ran(*arguments, status=0, **host):
+def run_command(squad, clock):
+    """A function that runs `squad`, with a minute before and after, and checks its status."""
+
+    def run_command(*arguments, status=0, **host):
         clock.sleep(60)
         done = squad(*arguments, **host)
         assert done.status == status, done.stdout + done.stderr
         clock.sleep(60)
 
-    return ran
+    return run_command
 
 
 @pytest.fixture
-def team(tmp_path):
+def team_files(tmp_path):
+    """The files of the standard team."""
     return starter_files(project_layer(Folder(tmp_path)))
 
 
-def start(sampler, files):
+def create_shop(sampler, files):
+    """Create `acme/shop` with these further files, and work in its clone."""
     repo = sampler.fake_github.create_repo("acme/shop", FILES | files)
-    sampler.enter(repo, sampler.squad.cwd)
+    sampler.work_in(repo, sampler.squad.cwd)
     return repo
 
 
-def label(repo, clock, body=ISSUE_BODY, title=ISSUE_TITLE, also=()):
+def open_labelled_issue(repo, clock, body=ISSUE_BODY, title=ISSUE_TITLE, also=()):
+    """Open an issue as its reporter, and label it a minute later as a maintainer."""
     issue = repo.open_issue(title, body, by="reporter")
     clock.sleep(60)
     issue.label(*also, "squad-ready")
     return issue
 
 
-def record_issue(keep, sampler, ran, roles, team, clock):
+def record_issue(write_sample, sampler, run_command, roles, team_files, clock):
     """A second round, as a runner leaves it that dies in the Tester's turn."""
     policy = "{policy: {auto: [pr.create, memory.update], notify: [commit.push]}}"
-    shop = start(sampler, team | {PATH: definition("{daily: 50}", policy)})
-    label(shop, clock, f"{ISSUE_BODY}\n\n![The cart]({shop.attach(PNG)})")
+    shop = create_shop(sampler, team_files | {PATH: definition("{daily: 50}", policy)})
+    open_labelled_issue(shop, clock, f"{ISSUE_BODY}\n\n![The cart]({shop.attach(PNG)})")
     roles.architect(lessons=[{"text": DECISION, "is_decision": True}]).rest()
-    ran("run", "--issue", 1)
+    run_command("run", "--issue", 1)
     shop.pull(2).review("CHANGES_REQUESTED", "", [("shop.py", 2, "Count first.")])
     replies = [{"request": 1, "text": "Swapped."}]
     roles.developer(roles.fix("count * price"), commit_subject="count first", replies=replies)
-    roles.tester(sampler.saving)
-    ran("run", "--issue", 1)
-    keep(sampler.saved)
+    roles.tester(sampler.save_step)
+    run_command("run", "--issue", 1)
+    write_sample(sampler.saved)
 
 
-def record_follow_up(keep, sampler, ran, roles, clock):
+def record_follow_up(write_sample, sampler, run_command, roles, clock):
     """A request whose round failed and was then answered, and CI that was given up on."""
-    shop = start(sampler, {})
-    label(shop, clock)
+    shop = create_shop(sampler, {})
+    open_labelled_issue(shop, clock)
     roles.rest()
-    ran("run", "--issue", 1)
+    run_command("run", "--issue", 1)
     pull = shop.pull(2)
     pull.comment("/squad why a generator?")
     roles.developer(http_error(400), when="why a generator?")
-    ran("run", "--issue", 1, status=1)
+    run_command("run", "--issue", 1, status=1)
     roles.developer(
         bash("true"),
         nothing_to_change=True,
         replies=[{"request": 1, "text": "It is fine as it is."}],
         when="why a generator?",
     )
-    ran("run", "--issue", 1)
+    run_command("run", "--issue", 1)
     for _ in range(3):
         shop.run_workflow(pull.head, "failure", log="No space left on device")
-        ran("run", "--issue", 1)
-    keep(sampler.save())
+        run_command("run", "--issue", 1)
+    write_sample(sampler.save())
 
 
-def record_parked(keep, sampler, ran, roles, runner, clock):
+def record_parked(write_sample, sampler, run_command, roles, runner, clock):
     """An issue whose delegation was declined, and one that no machine can take."""
-    shop = start(sampler, {REGISTRY: registry("acme/lines"), MANIFEST: manifest("shop")})
+    shop = create_shop(sampler, {REGISTRY: registry("acme/lines"), MANIFEST: manifest("shop")})
     lines = sampler.fake_github.create_repo("acme/lines", {MANIFEST: manifest("lines")})
-    label(shop, clock)
+    open_labelled_issue(shop, clock)
     wanted = {"squad": "lines", "request": "Add a count to each line", "criteria": ["It counts"]}
     roles.product_owner().architect(approach="They go first.", delegations=[wanted])
-    ran("run", "--issue", 1, status=4)
+    run_command("run", "--issue", 1, status=4)
     lines.issue(1).close("not_planned")
-    ran("run", "--issue", 1, status=4)
+    run_command("run", "--issue", 1, status=4)
     sampler.fake_github.take_deliveries()
-    label(shop, clock, "On the GPU.", "Train the model", also=["needs:gpu"])
+    open_labelled_issue(shop, clock, "On the GPU.", "Train the model", also=["needs:gpu"])
     runner.drain()
-    keep(sampler.save())
+    write_sample(sampler.save())
 
 
-def record_fleet(keep, sampler, ran, clock, tmp_path):
+def record_fleet(write_sample, sampler, run_command, clock, tmp_path):
     """HQ and two squads, after a poll of each one's delegations."""
     names = ["hq", "web", "api"]
     children = [{"name": name, "repo": f"acme/{name}"} for name in names[1:]]
@@ -144,23 +150,23 @@ def record_fleet(keep, sampler, ran, clock, tmp_path):
         sampler.fake_github.create_repo(f"acme/{name}", files)
     hq, web, api = (sampler.fake_github.repo(f"acme/{name}") for name in names)
 
-    sampler.enter(web, tmp_path / "web")
-    ran("delegate", "api", "Add paging", "--timeout", "1h")
+    sampler.work_in(web, tmp_path / "web")
+    run_command("delegate", "api", "Add paging", "--timeout", "1h")
     clock.sleep(DAY)
-    ran("poll")
-    sampler.enter(hq, tmp_path / "hq")
-    ran("delegate", "api", "Retire v1", "--timeout", "1h")
-    ran("delegate", "api", "Add an endpoint", "--criteria", "It answers")
+    run_command("poll")
+    sampler.work_in(hq, tmp_path / "hq")
+    run_command("delegate", "api", "Retire v1", "--timeout", "1h")
+    run_command("delegate", "api", "Add an endpoint", "--criteria", "It answers")
     propose(api, api.issue(3))
-    ran("decide", "Use UTC", "--affects", "web")
+    run_command("decide", "Use UTC", "--affects", "web")
     hq.open_issue("Restyle", labels=["squad:web", "urgent"])
     hq.open_issue("For nobody", labels=["squad:route"])
     clock.sleep(DAY)
-    ran("poll")
-    keep(sampler.save())
+    run_command("poll")
+    write_sample(sampler.save())
 
 
-def record_unattended(keep, sampler, ran, model, clock):
+def record_unattended(write_sample, sampler, run_command, model, clock):
     """A busy day, a delivered routine and task, and one of each that waits for approval."""
     routines = [
         {"name": name, "schedule": "0 0 1 1 *", "agents": [agent]}
@@ -176,34 +182,34 @@ def record_unattended(keep, sampler, ran, model, clock):
     files = project(
         routines, files=tasks | config | machine, budget="{daily: 50}", approvals=policy
     )
-    shop = start(sampler, files)
+    shop = create_shop(sampler, files)
     sampler.squad.env["SQUAD_MACHINE"] = "devbox"
     model.script("scanner", result(answer="Dark mode."), when="asked for")
     for _ in range(32):
-        ran("ask", "@scanner what is asked for?")
+        run_command("ask", "@scanner what is asked for?")
     clock.sleep(DAY)
     model.script("scorer", writes("digest.md", "Ranked.\n"), result(report="I ranked them."))
     model.script("scanner", writes("report.md", "All quiet.\n"), result(report="I wrote it."))
     for command in ("routine", "run", "digest"), ("task", "run", "build"):
-        ran(*command, status=4)
+        run_command(*command, status=4)
         approve(clock, shop.issues[-1])
-        ran(*command)
-    ran("routine", "run", "report", status=4)
-    ran("task", "run", "train", status=4)
-    keep(sampler.save())
+        run_command(*command)
+    run_command("routine", "run", "report", status=4)
+    run_command("task", "run", "train", status=4)
+    write_sample(sampler.save())
 
 
-def record_local(keep, sampler, ran, model, roles, team):
+def record_local(write_sample, sampler, run_command, model, roles, team_files):
     """A synced transcript, and a batch from a conversation that dies in its second task."""
-    start(sampler, team)
+    create_shop(sampler, team_files)
     model.script("Scribe", result(learnings=[]))
-    ran("sync", "-", stdin=TRANSCRIPT)
+    run_command("sync", "-", stdin=TRANSCRIPT)
     write(sampler.squad.cwd.parent, {"cart.png": PNG})
     agreed = [{"title": "count quantities"}, {"title": "round the total"}]
     model.script("Product Owner", result(tasks=agreed), when="<conversation>")
     roles.rest()
     rounding = writes("rounding.py", "DIGITS = 2\n")
     roles.developer(rounding, commit_subject="round the total", when="round the total")
-    roles.tester(sampler.saving, when="round the total")
-    ran("run", "--from-conversation", "-", "--yes", "--image", "../cart.png", stdin=CHAT)
-    keep(sampler.saved)
+    roles.tester(sampler.save_step, when="round the total")
+    run_command("run", "--from-conversation", "-", "--yes", "--image", "../cart.png", stdin=CHAT)
+    write_sample(sampler.saved)

@@ -1,4 +1,4 @@
-"""The simulator's repositories as plain data. Ids are kept, since checkpoints name them."""
+"""The fake GitHub's repositories as plain data. Ids are kept, since checkpoints name them."""
 
 from squad_fleet.testing.github.state.pulls import FakePull, FakeReviewThread
 from tests.support.repos import git, write
@@ -10,10 +10,12 @@ _ISSUE = [*_COMMENT, "title", "labels", "state", "state_reason", "closed_at"]
 
 
 def save(fake_github):
+    """Return every repository's issues, branches and state refs."""
     return {repo.name: _repository(repo) for repo in fake_github.world.names.values()}
 
 
 def restore(fake_github, saved):
+    """Create the saved repositories again, without any event, and return them."""
     for _ in range(10_000):  # new ids must lie beyond those of the sample
         fake_github.world.next_id()
     repos = [_restore_repository(fake_github, name, each) for name, each in saved.items()]
@@ -22,7 +24,7 @@ def restore(fake_github, saved):
 
 
 def posts(saved):
-    """The body of every issue, pull request and comment."""
+    """Yield the body of every issue, pull request and comment."""
     for issue in (issue for repo in saved.values() for issue in repo["issues"]):
         replies = (post for thread in issue.get("threads", []) for post in thread["comments"])
         yield from (post["body"] or "" for post in [issue, *issue["comments"], *replies])
@@ -65,7 +67,7 @@ def _thread(thread):
 
 
 def _restore_repository(fake_github, name, saved):
-    repo = _adopt(fake_github, fake_github.create_repo(name, {}), saved, _NODE)
+    repo = _restore_fields(fake_github, fake_github.create_repo(name, {}), saved, _NODE)
     repo.git.run("fast-import", stdin=saved["branches"].encode())
     for number, (ref, files) in enumerate(saved["refs"].items()):
         folder = repo.git.path.with_suffix(f".{number}")
@@ -87,18 +89,20 @@ def _restore_issue(fake_github, repo, saved):
     else:
         issue = repo.open_issue(saved["title"], by=saved["author"])
     for comment in saved["comments"]:
-        _adopt(fake_github, issue.comment("", by=comment["author"]), comment, _COMMENT)
+        _restore_fields(fake_github, issue.comment("", by=comment["author"]), comment, _COMMENT)
     for event in saved["labelling"]:
         issue.record(event["kind"], event["actor"], label=repo.ensure_label(event["label"]))
-        _adopt(fake_github, issue.events[-1], event, _NODE)
-    _adopt(fake_github, issue, saved, _ISSUE)
+        _restore_fields(fake_github, issue.events[-1], event, _NODE)
+    _restore_fields(fake_github, issue, saved, _ISSUE)
 
 
 def _restore_reviews(fake_github, pull, saved):
     for review in saved["reviews"]:
-        _adopt(fake_github, pull.review(review["state"], by=review["author"]), review, _POST)
+        _restore_fields(
+            fake_github, pull.review(review["state"], by=review["author"]), review, _POST
+        )
     for each in saved["threads"]:
-        thread = _adopt(
+        thread = _restore_fields(
             fake_github,
             fake_github.world.add(FakeReviewThread(pull, each["path"], each["line"])),
             each,
@@ -106,7 +110,7 @@ def _restore_reviews(fake_github, pull, saved):
         )
         pull.threads.append(thread)
         for comment in each["comments"]:
-            _adopt(
+            _restore_fields(
                 fake_github,
                 thread.add("", fake_github.world.nodes[comment["review"]]),
                 comment,
@@ -114,7 +118,7 @@ def _restore_reviews(fake_github, pull, saved):
             )
 
 
-def _adopt(fake_github, node, saved, names):
+def _restore_fields(fake_github, node, saved, names):
     del fake_github.world.nodes[node.id]
     vars(node).update({name: saved[name] for name in names})
     fake_github.world.nodes[node.id] = node
