@@ -1,37 +1,22 @@
-"""Collects the commands of every module in this package that has an `app`."""
+"""The root of the `squad` command: its sections, its help and its own options."""
 
-import pkgutil
 from copy import copy
 from functools import cache
-from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from squad_fleet import cli
-from squad_fleet.cli.output import examples
+from squad_fleet.cli import automation, fleet, getting_started, team, work
+from squad_fleet.cli.commands import examples
 from squad_fleet.core.log import logging_to_stderr
 
-_SECTIONS = {
-    "Getting started": "demo init doctor validate",
-    "Issues and tasks": "run reset event",
-    "The fleet": "discover delegate poll watch decide skill registry upstream",
-    "The team": "status ask review roadmap sync",
-    "Budgets and automation": "budget routine trigger task",
-}
-
-
-class _SectionedGroup(TyperGroup):
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, self.commands))
-        for title, names in _SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl([(n.ljust(width), self.commands[n].help) for n in names.split()])
+_SECTIONS = [getting_started.section, work.section, fleet.section, team.section, automation.section]
 
 
 @cache
 def build_command() -> Any:
+    """Build the command line's parser, with the commands of every section."""
     root = typer.Typer(
         cls=_SectionedGroup,
         help="Turn labelled issues into verified draft pull requests, across a fleet.",
@@ -47,19 +32,25 @@ def build_command() -> Any:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     root.callback()(_options)
-    for module in pkgutil.iter_modules(cli.__path__):
-        if module.name.endswith("_output"):  # these render results, and may import slow things
-            continue
-        if commands := getattr(import_module(f"{cli.__name__}.{module.name}"), "app", None):
-            root.add_typer(commands)
+    for section in _SECTIONS:
+        root.add_typer(section.app)
     command = typer.main.get_command(root)
     _tidy_help(command)
     _accept_verbose(command, next(each for each in command.params if each.name == "verbose"))
     return command
 
 
+class _SectionedGroup(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for section in _SECTIONS:
+            rows = [(name.ljust(width), self.commands[name].help) for name in section.names]
+            with formatter.section(section.title):
+                formatter.write_dl(rows)
+
+
 def _tidy_help(command: Any) -> None:
-    """Left alone, Typer cuts summaries off and shows a value as its type, such as `<str>`."""
+    """Keep Typer from cutting summaries off, and from showing a value as its type, `<str>`."""
     command.short_help = command.help
     for option in command.params:
         if option.opts[0].startswith("--"):

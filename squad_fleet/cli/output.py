@@ -1,23 +1,14 @@
-"""What the commands share: the `--json` flag, tables and examples in help."""
+"""Printing a result as JSON or as a table."""
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Annotated
-
-import typer
 
 from squad_fleet.core.escape import one_line, terminal
 from squad_fleet.core.host import Host
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-
-
-def examples(*commands: str) -> str:
-    """An epilog whose lines are not re-wrapped."""
-    return "\b\nExamples:\n" + "\n".join(f"  {command}" for command in commands)
-
 
 def print_json(host: Host, result: object) -> None:
+    """Print a result as JSON, dataclasses and models included."""
     from pydantic_core import to_jsonable_python
 
     # An escaped bracket reads back the same but cannot start an Actions log command.
@@ -25,6 +16,7 @@ def print_json(host: Host, result: object) -> None:
 
 
 def print_table(host: Host, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table without borders or secrets. Cells fold on a terminal, and never in a pipe."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text

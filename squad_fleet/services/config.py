@@ -20,7 +20,8 @@ from squad_fleet.verification.settings import CheckSettings
 CONFIG_PATH = ".squad/config.toml"
 
 
-class Config(PipelineSettings, GitHubSettings, SandboxSettings, CheckSettings, ModelSettings):
+# The whole file. A docstring would become part of the published schema.
+class Config(PipelineSettings, GitHubSettings, SandboxSettings, CheckSettings, ModelSettings):  # noqa: D101
     fleet: FleetSettings = Field(default_factory=FleetSettings)
     """Discovery, delegation and polling."""
     team: TeamSettings = Field(default_factory=TeamSettings)
@@ -36,10 +37,12 @@ class Config(PipelineSettings, GitHubSettings, SandboxSettings, CheckSettings, M
 
 
 def parse_config(text: str, name: str = CONFIG_PATH) -> Config:
+    """Parse the text of a config file. Raises BadInput that names each bad key."""
     return validate(Config, parse_toml(text, name), name)
 
 
 def load_config(files: Files, overrides: Mapping[str, object]) -> Config:
+    """Read the config in `files`, and apply those of `overrides` that are not None."""
     config = parse_config(read_text(files, CONFIG_PATH) or "")
     given = {key: value for key, value in overrides.items() if value is not None}
     return validate(Config, config.model_dump(exclude_unset=True) | given, "An option")

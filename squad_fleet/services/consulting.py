@@ -1,82 +1,198 @@
-"""The use cases behind `squad ask`, `squad roadmap` and `squad review`."""
+"""Putting a question, a goal or a change to the team: `squad ask`, `roadmap` and `review`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
+from squad_fleet.agent.tools import Tool
+from squad_fleet.core.errors import Unfinished
 from squad_fleet.core.templates import prompt
 from squad_fleet.git.local import last_pushed, working_tree
 from squad_fleet.services.context import Context
-from squad_fleet.services.memory import Consultation
+from squad_fleet.services.governance import spending
+from squad_fleet.services.memory import knowledge_of, similar_entries
+from squad_fleet.services.squad_agents import SquadAgents
 from squad_fleet.team.consulting import questions
 from squad_fleet.team.consulting.questions import SpecialistAnswer, TeamQuestion
-from squad_fleet.team.consulting.review import TeamReview, review
-from squad_fleet.team.consulting.specialists import SpecialistBriefing
-from squad_fleet.team.roster import TeamPosition
+from squad_fleet.team.consulting.review import TeamReview, read_plan, review, save_review
+from squad_fleet.team.consulting.specialists import (
+    Specialist,
+    SpecialistBriefing,
+    SpecialistRunner,
+    brief_specialist,
+    specialist_for,
+)
+from squad_fleet.team.memory.knowledge import Knowledge
+from squad_fleet.team.roster import TeamMember, TeamPosition
+from squad_fleet.team.routing import mentioned
 
 
 @dataclass(frozen=True)
 class TeamAnswers:
+    """The answers to one question. Its fields are keys of `--json`."""
+
     agents: list[SpecialistAnswer]
     synthesis: SpecialistAnswer | None = None
+    """What the Lead made of the others' answers, if it was asked."""
 
     @property
     def all(self) -> list[SpecialistAnswer]:
+        """Every answer, with the Lead's last."""
         return [*self.agents, *filter(None, [self.synthesis])]
 
 
-def who_would_answer(context: Context, question: TeamQuestion) -> list[SpecialistBriefing]:
-    consultation = Consultation(context)
-    return consultation.briefed(consultation.chosen_for(question.text), question.queries)
-
-
 def ask(context: Context, question: TeamQuestion, synthesize: bool) -> TeamAnswers:
-    consultation = Consultation(context)
-    briefings = consultation.briefed(consultation.chosen_for(question.text), question.queries)
+    """Put a question to those whom it names or fits; with `synthesize`, then to the Lead."""
+    consultation = _Consultation(context)
+    briefings = consultation.brief(consultation.choose(question.text), question.queries)
     with consultation.squads.equipped(briefings, "ask", "\n\n".join(question.queries)) as equipped:
-        return _answers(consultation, "ask", equipped, question, synthesize)
+        return consultation.collect_answers("ask", equipped, question, synthesize)
+
+
+def who_would_answer(context: Context, question: TeamQuestion) -> list[SpecialistBriefing]:
+    """Choose and brief the specialists for a question, without calling the model."""
+    consultation = _Consultation(context)
+    return consultation.brief(consultation.choose(question.text), question.queries)
 
 
 def roadmap(context: Context, goal: str) -> TeamAnswers:
-    consultation = Consultation(context)
-    briefings = consultation.briefed(consultation.seated(*TeamPosition), [f"roadmap {goal}"])
+    """Ask all five specialists about a goal, and have the Lead write one roadmap."""
+    consultation = _Consultation(context)
+    briefings = consultation.brief(consultation.in_positions(*TeamPosition), [f"roadmap {goal}"])
     question = TeamQuestion(prompt("team", "roadmap", goal=goal))
-    return _answers(consultation, "roadmap", briefings, question, synthesize=True)
-
-
-def review_text(context: Context, kind: Literal["plan", "diff"], text: str) -> TeamReview:
-    consultation = Consultation(context)
-    tester, scribe = consultation.briefed(
-        consultation.seated(TeamPosition.TESTER, TeamPosition.SCRIBE), [text]
-    )
-    with consultation.panel("review") as panel:
-        return review(panel, tester, scribe, consultation.knowledge.decisions, kind, text)
+    return consultation.collect_answers("roadmap", briefings, question, synthesize=True)
 
 
 def review_unpushed(context: Context) -> TeamReview | None:
+    """Have the changes since the last push reviewed, uncommitted ones too, if there are any."""
     checkout, store = context.checkout, context.workspace.store
     diff = store.diff(last_pushed(checkout, store), working_tree(checkout, store))
-    return review_text(context, "diff", diff) if diff else None
+    return _review(context, "diff", diff) if diff else None
 
 
-def _answers(
-    consultation: Consultation,
-    purpose: str,
-    briefings: Sequence[SpecialistBriefing],
-    question: TeamQuestion,
-    synthesize: bool,
-) -> TeamAnswers:
-    decisions = consultation.knowledge.decisions
-    leads = (
-        consultation.briefed(consultation.seated(TeamPosition.LEAD), question.queries)
-        if synthesize
-        else []
-    )
-    with consultation.panel(purpose) as panel:
-        answers = questions.ask(panel, briefings, question, decisions)
-        if not leads or all(answer.error for answer in answers):
-            return TeamAnswers(answers)
-        record = [*decisions, *(entry for b in briefings for entry in b.specialist.history)]
-        verdict = questions.reconcile(panel, leads[0], question, record, answers)
-    # The Lead has the last word, so what the others would have decided is now advice.
-    return TeamAnswers(answers if verdict.error else [one.as_advice() for one in answers], verdict)
+def review_plan(context: Context, plan: Path) -> TeamReview:
+    """Have a Markdown plan reviewed. The file stays as it is until `save_plan_review`."""
+    return _review(context, "plan", read_plan(context.host.cwd / plan))
+
+
+def save_plan_review(context: Context, plan: Path, found: TeamReview, *, confirmed: bool) -> None:
+    """Write a review into its plan. One with a blocker needs the user's word."""
+    host = context.host
+    needs_confirmation = found.has_blocker and not confirmed
+    if needs_confirmation and not host.confirm(f"There is a blocker. Save to {plan}?"):
+        raise Unfinished(f"{plan} is unchanged. Mend the plan, or save the review with --yes.")
+    save_review(host.cwd / plan, host.secrets.redact(found.markdown))
+    host.progress(f"Saved the review in {plan}.")
+
+
+def _review(context: Context, kind: Literal["plan", "diff"], text: str) -> TeamReview:
+    consultation = _Consultation(context)
+    reviewers = consultation.in_positions(TeamPosition.TESTER, TeamPosition.SCRIBE)
+    tester, scribe = consultation.brief(reviewers, [text])
+    with consultation.open_runner("review") as runner:
+        return review(runner, tester, scribe, consultation.knowledge.decisions, kind, text)
+
+
+@dataclass(frozen=True)
+class _Consultation:
+    """Who is asked, what each is told, and where they work."""
+
+    context: Context
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        """What the team knows, read once."""
+        return knowledge_of(self.context)
+
+    @cached_property
+    def squads(self) -> SquadAgents:
+        """The agents of SQUAD.md, who can be asked too."""
+        return SquadAgents(self.context)
+
+    def choose(self, question: str) -> list[Specialist]:
+        """Choose those whom the question names with `@`, or else those whom it fits."""
+        if addressed := self._addressed(question):
+            return addressed
+        has_own_team = self.knowledge.team.project.name in self.knowledge.team.rosters
+        if not has_own_team and (agent := self.squads.best_for(question)):
+            return [agent]
+        self.knowledge.team.require_members()
+        for problem in self.knowledge.router.problems:
+            self.context.host.progress(f"warning: {problem}")
+        return [specialist_for(m, self.knowledge) for m in self.knowledge.router.route(question)]
+
+    def in_positions(self, *positions: TeamPosition) -> list[Specialist]:
+        """Return the specialist in each position, or a built-in one where the team has nobody."""
+        team = self.knowledge.team
+        team.require_members()
+        members = [team.member_in(position) or position.stand_in for position in positions]
+        return [specialist_for(member, self.knowledge) for member in members]
+
+    def brief(
+        self, specialists: Sequence[Specialist], queries: Sequence[str]
+    ) -> list[SpecialistBriefing]:
+        """Give each specialist the entries and decisions that bear on the queries."""
+        tags = [specialist.tag for specialist in specialists if specialist.tag]
+        similar = similar_entries(self.context, queries[0], tags)
+        decisions = self.knowledge.decisions
+        return [
+            brief_specialist(one, queries, decisions, similar.get(one.tag, []))
+            for one in specialists
+        ]
+
+    def collect_answers(
+        self,
+        purpose: str,
+        briefings: Sequence[SpecialistBriefing],
+        question: TeamQuestion,
+        synthesize: bool,
+    ) -> TeamAnswers:
+        """Have each specialist answer; with `synthesize`, have the Lead reconcile them."""
+        decisions, lead = self.knowledge.decisions, None
+        if synthesize:
+            (lead,) = self.brief(self.in_positions(TeamPosition.LEAD), question.queries)
+        with self.open_runner(purpose) as runner:
+            answers = questions.ask(runner, briefings, question, decisions)
+            if lead is None or all(answer.error for answer in answers):
+                return TeamAnswers(answers)
+            history = [entry for briefing in briefings for entry in briefing.specialist.history]
+            synthesis = questions.reconcile(runner, lead, question, [*decisions, *history], answers)
+        if not synthesis.error:
+            # The Lead has the last word, so what the others would have decided is only advice.
+            answers = [answer.as_advice() for answer in answers]
+        return TeamAnswers(answers, synthesis)
+
+    @contextmanager
+    def open_runner(self, purpose: str) -> Iterator[SpecialistRunner]:
+        """Open the model, a meter and a read-only copy of the working tree."""
+        context = self.context
+        model = context.model
+        with self._reading_tools() as tools, spending(context, purpose) as meter:
+            yield SpecialistRunner(context.host, context.config, model, meter, tools)
+
+    @contextmanager
+    def _reading_tools(self) -> Iterator[list[Tool]]:
+        from squad_fleet.agent.sandbox_tools import reading_tools
+
+        context = self.context
+        if not context.in_repository or not context.checkout.head:
+            context.host.progress("There is no commit here, so the specialists cannot read code.")
+            yield []
+            return
+        workspace = context.workspace
+        workspace.probe()
+        with workspace.copy(working_tree(context.checkout, workspace.store)) as copy:
+            yield reading_tools(copy.sandbox(writable=False))
+
+    def _addressed(self, question: str) -> list[Specialist]:
+        team = self.knowledge.team
+        if question.lstrip().startswith("@") and not self.squads.agents:
+            team.require_members()
+        known = [*(member.folder for member in team.members), *self.squads.agents]
+        found = mentioned(question, lambda name: team.named(name) or self.squads.named(name), known)
+        members = team.in_order([one for one in found if isinstance(one, TeamMember)])
+        agents = {one.name: one for one in found if isinstance(one, Specialist)}
+        return [*(specialist_for(member, self.knowledge) for member in members), *agents.values()]

@@ -59,6 +59,10 @@ class Context:
     def __exit__(self, *error: object) -> None:
         self._opened.close()
 
+    def with_overrides(self, **overrides: object) -> Context:
+        """Return a separate context with these config keys changed, for a `with` of its own."""
+        return Context(self.host, {**self.overrides, **overrides}, self.works_here)
+
     def trusted(self) -> TrustedContext:
         """Return the context of GitHub's default branch, which the first call fetches."""
         return self._trusted

@@ -1,4 +1,8 @@
-"""Discovery must start fast, so GitHub and the config's models load only if they are needed."""
+"""Finding other squads.
+
+`squad discover` must start fast, so GitHub's client and the config's models load only if they are
+needed.
+"""
 
 from collections.abc import Sequence
 
@@ -12,13 +16,14 @@ _CONFIG = ".squad/config.toml"
 
 
 def directory(context: Context, orgs: Sequence[str] = ()) -> SquadDirectory:
+    """Find the squads that our lists name, and those in `orgs` and the configured organisations."""
     has_settings = "fleet" in parse_toml(read_text(context.files, _CONFIG) or "", _CONFIG)
     configured = context.config.fleet.orgs if has_settings else []
     return discovery_for(context).find_all([*configured, *orgs])
 
 
 def discovery_for(context: Context, files: Files | None = None) -> Discovery:
-    """`files` holds the lists to follow. Default: our own."""
+    """Build the finder that follows the lists in `files`, or else our own."""
 
     def github() -> ManifestSource:
         from squad_fleet.fleet.discovery.github_source import GitHubManifests

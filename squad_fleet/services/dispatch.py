@@ -1,4 +1,4 @@
-"""Starts the job of an issue or a task, on a machine that is capable of it."""
+"""Starting the job of an issue or a task, on a machine that is capable of it."""
 
 import json
 
@@ -15,15 +15,18 @@ from squad_fleet.github import actions, comments, issues
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
 from squad_fleet.pipeline.issue.intake import RunCause
-from squad_fleet.services import machines
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.issues import checkpoint_ref, work_on_issue
+from squad_fleet.services.machines import MachinePool, route_issue
 
 ISSUE_WORKFLOW = "squad.yml"
 
 
 def dispatch_issue(context: Context, issue: int) -> str:
-    """Gives a line for the log. The run finds its news by itself, so twice does no harm."""
+    """Have an issue worked on, here or in its own job, and return a line for the log.
+
+    The run finds its news by itself, so dispatching it twice does no harm.
+    """
     if not context.may_start_work:
         return f"#{issue} can go on: run `squad run --issue {issue}`, or poll with --work."
     context = context.trusted()
@@ -33,7 +36,7 @@ def dispatch_issue(context: Context, issue: int) -> str:
         return f"#{issue} waits. {error}"
     if not context.works_here:
         return start_issue_job(context, issue, route)
-    if route.machine and route.machine != machines.MachinePool(context).here.name:
+    if route.machine and route.machine != MachinePool(context).here.name:
         return f"#{issue} is not for this machine. {route}"
     context.require_model()
     report = work_on_issue(context, issue, RunCause())
@@ -44,33 +47,41 @@ def dispatch_issue(context: Context, issue: int) -> str:
 
 
 def route_issue_or_comment(context: TrustedContext, number: int) -> Route:
-    """If no machine is capable, the issue is told before this raises."""
+    """Choose the machine that an issue's labels ask for.
+
+    If none is capable, the issue gets a comment and NoCapableMachine is raised.
+    """
     issue = issues.get(context.github, IssueRef(context.repo, number))
     if not any(name.casefold().startswith((NEEDS_LABEL, MACHINE_LABEL)) for name in issue.labels):
         return Route()
     try:
-        return machines.route_issue(context, issue.labels)
+        return route_issue(context, issue.labels)
     except NoCapableMachine as error:
         comments.upsert(context.github, issue.ref, Marker("machine"), inline(str(error)))
         raise
 
 
 def start_issue_job(context: TrustedContext, issue: int, route: Route) -> str:
+    """Start the workflow for an issue on the route's runner, and return a line for the log."""
     inputs = {"issue": str(issue), "checkpoint": latest_checkpoint(context, issue)}
-    return _start(context, f"#{issue}", inputs, route)
+    return _start_job(context, f"#{issue}", inputs, route)
 
 
 def start_task_job(context: TrustedContext, task: str, route: Route) -> str:
-    return _start(context, f"task {task}", {"task": task}, route)
+    """Start the workflow for a task on the route's runner, and return a line for the log."""
+    return _start_job(context, f"task {task}", {"task": task}, route)
 
 
 def latest_checkpoint(context: TrustedContext, issue: int) -> str:
-    """By this a queued job tells whether the issue has moved on since it was asked for."""
+    """Return the commit of the issue's checkpoint, or `none`.
+
+    By this a queued job tells whether the issue has moved on since the job was asked for.
+    """
     name = checkpoint_ref(context, issue).name
     return context.remote.list(name).get(name, "none")
 
 
-def _start(context: TrustedContext, subject: str, inputs: dict[str, str], route: Route) -> str:
+def _start_job(context: TrustedContext, subject: str, inputs: dict[str, str], route: Route) -> str:
     if route.by_watch:
         return f"No job is started for {subject}. {route}"
     inputs |= {"runs-on": json.dumps(route.runs_on)} if route.runs_on else {}

@@ -1,4 +1,4 @@
-"""Joins the fleet to the context, and to the team's decisions."""
+"""What our squad sends to others and takes from them: delegations, skills and decisions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,8 @@ from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.repos import same_repo
 from squad_fleet.fleet.delegation import chain, sharing, targets
 from squad_fleet.fleet.delegation.delegator import Delegator
-from squad_fleet.fleet.delegation.request import DelegationRequest, SharedDecision
+from squad_fleet.fleet.delegation.request import DelegationRequest, SharedDecision, preview_text
+from squad_fleet.fleet.delegation.sending import SentDelegation, log_delegation
 from squad_fleet.fleet.delegation.sharing import DecisionNotice, SkillOffer, send_notice
 from squad_fleet.fleet.delegation.targets import PeerCheck, check_peer
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
@@ -29,17 +30,22 @@ from squad_fleet.team.memory.decisions import affected_squads, inbox_file, read_
 
 
 def headquarters(context: Context) -> str | None:
-    """A repository whose fleet.json has children and names no HQ is their HQ."""
+    """Return the repository of our fleet's HQ, if it has one.
+
+    A repository whose fleet.json has children and names no HQ is their HQ.
+    """
     listed = _read_fleet_file(context.files)
     return context.config.fleet.hq or listed.hq or (context.repo if listed.children else None)
 
 
 def is_headquarters(context: Context) -> bool:
+    """Tell whether our own repository is the fleet's HQ."""
     hq = headquarters(context)
     return hq is not None and same_repo(hq, context.repo)
 
 
 def own_squad(context: Context) -> OwnSquad:
+    """Gather what the fleet's features need to know of our own squad."""
     text = read_text(context.files, MANIFEST.path)
     manifest = None if text is None else MANIFEST.parse(text)
     settings, hq = context.config.fleet, headquarters(context)
@@ -49,7 +55,7 @@ def own_squad(context: Context) -> OwnSquad:
 
 
 def delegator_for(context: Context, orgs: Sequence[str] = (), *, via_hq: bool = False) -> Delegator:
-    """With `via_hq`, the squads that HQ lists can be named too."""
+    """Build what checks and sends delegations. With `via_hq`, HQ's squads can be named too."""
 
     @cache
     def known() -> SquadDirectory:
@@ -63,27 +69,44 @@ def delegator_for(context: Context, orgs: Sequence[str] = (), *, via_hq: bool = 
     return Delegator(own_squad(context), known, partial(_decisions_affecting, context.files))
 
 
+def delegate(context: Context, request: DelegationRequest) -> SentDelegation:
+    """Send a delegation, and note it in the project's log."""
+    sent = delegator_for(context, request.orgs, via_hq=request.via_hq).delegate(request)
+    log_delegation(context.root, sent)
+    return sent
+
+
+def preview_delegation(context: Context, request: DelegationRequest) -> str:
+    """Check a delegation, and return the text that it would send."""
+    delegator = delegator_for(context, request.orgs, via_hq=request.via_hq)
+    return preview_text(delegator.home, delegator.check(request))
+
+
 def may_start(context: Context, issue: Issue) -> chain.TrustVerdict:
+    """Decide whether a delegation to us is trusted enough to start without the label."""
     return chain.check_trust(context.github, context.config.fleet, issue)
 
 
 def route_pending(context: Context) -> list[RoutingResult]:
+    """Route every issue that waits at HQ, if we are HQ."""
     return _router(context).route_pending() if is_headquarters(context) else []
 
 
 def route(context: Context, issue: Issue) -> RoutingResult | None:
+    """Route one issue to a squad, if we are HQ and it asks for that."""
     return _router(context).route(issue) if is_headquarters(context) else None
 
 
-def offer_skill(context: Context, order: sharing.SkillOffer) -> sharing.OfferResult:
-    skill = sharing.read_skill(context.root, order.skill)
-    squad = directory(context, order.orgs).find(order.squad)
-    target = targets.confirm_target(context.github, squad, order.squad)
-    return sharing.offer_skill(own_squad(context), target, skill, order)
+def offer_skill(context: Context, offer: SkillOffer) -> sharing.OfferResult:
+    """Offer one of our skills to another squad, as a pull request."""
+    skill = sharing.read_skill(context.root, offer.skill)
+    squad = directory(context, offer.orgs).find(offer.squad)
+    target = targets.confirm_target(context.github, squad, offer.squad)
+    return sharing.offer_skill(own_squad(context), target, skill, offer)
 
 
 def check_peers(context: Context) -> list[PeerCheck]:
-    """HQ, every squad that a file lists, and one for each organisation that is searched."""
+    """Try our access to HQ, to each listed squad, and to one of each searched organisation."""
     found, hq = directory(context), headquarters(context)
     others = [squad for squad in found.squads if not same_repo(squad.repo, context.repo)]
     samples = {s.repo.partition("/")[0]: s for s in reversed(others) if s.source == "org"}
@@ -93,6 +116,75 @@ def check_peers(context: Context) -> list[PeerCheck]:
         peers.setdefault(hq.casefold(), ("HQ", hq))
     checks = [check_peer(context.github, *peer) for peer in peers.values()]
     return checks + [PeerCheck("discovery", "", False, problem) for problem in found.problems]
+
+
+@dataclass(frozen=True)
+class RecordedDecision:
+    """A decision's file, the issues that told other squads of it, and what failed."""
+
+    path: str
+    urls: dict[str, str] = field(default_factory=dict)
+    failures: list[SquadError] = field(default_factory=list)
+
+    def raise_failures(self) -> None:
+        """Raise the failures as one error, with the exit status of the first."""
+        if self.failures:
+            summary = SquadError(" ".join(map(str, self.failures)))
+            summary.exit_status = self.failures[0].exit_status
+            raise summary
+
+
+def decide(context: Context, notice: DecisionNotice) -> RecordedDecision:
+    """Record a decision in the team's inbox, and tell the squads that it affects.
+
+    One squad that cannot be told stops neither the record nor the other notices.
+    """
+    if not notice.title:
+        raise BadInput("The decision is empty. Say what was decided.")
+    context.host.secrets.refuse(notice.content, "The decision")
+    known = directory(context, notice.orgs) if notice.affects else None
+    squads = {typed: known.find(typed) for typed in notice.affects} if known else {}
+    decided = RecordedDecision(_record_decision(context, notice, list(squads.values())))
+    for typed, squad in squads.items():
+        try:
+            if not same_repo(squad.repo, context.repo):
+                target = targets.confirm_target(context.github, squad, typed)
+                decided.urls[squad.name] = send_notice(own_squad(context), target, notice)
+        except SquadError as error:
+            decided.failures.append(error)
+    return decided
+
+
+def send_approved(context: Context, saved: Mapping[str, str]) -> None:
+    """Send the delegation, skill or decision that was saved with an approved request."""
+    name = "The approved order"
+    order = parse_json(saved["order"], name)
+    if saved["fleet"] == DelegationRequest.command:
+        request = validate(DelegationRequest, order, name)
+        delegator_for(context, request.orgs, via_hq=request.via_hq).delegate(request)
+    elif saved["fleet"] == SkillOffer.command:
+        offer_skill(context, validate(SkillOffer, order, name))
+    elif saved["fleet"] == DecisionNotice.command:
+        decide(context, validate(DecisionNotice, order, name)).raise_failures()
+    else:
+        raise BadInput(f"{name} is from a newer release. Upgrade squad-fleet.")
+
+
+def _record_decision(
+    context: Context, notice: DecisionNotice, squads: list[DiscoveredSquad]
+) -> str:
+    manifest = read_text(context.files, MANIFEST.path)
+    by = notice.by or (MANIFEST.parse(manifest).name if manifest else context.root.name)
+    names = list(dict.fromkeys(squad.name for squad in squads))
+    day = context.host.clock.now().date()
+    path, text = inbox_file(
+        notice.title, notice.what, by=by, day=day, why=notice.why, affects=names
+    )
+    action = PolicyAction(MEMORY_UPDATE, "Record a decision", notice.content, resume=notice.resume)
+    if context.files.read(path) is None:
+        with gate_for(context).permit(action):
+            write_file(context.root / path, text)
+    return path
 
 
 def _read_fleet_file(files: Files) -> FleetFile:
@@ -116,67 +208,3 @@ def _decisions_affecting(files: Files, squad: DiscoveredSquad) -> list[SharedDec
         for entry in sorted(entries, key=lambda entry: entry.date, reverse=True)
         if any(only_it.named(name) for name in affected_squads(entry))
     ]
-
-
-# SEAM: `squad decide`: the team's inbox records a decision, and the fleet passes it on.
-@dataclass(frozen=True)
-class RecordedDecision:
-    path: str
-    urls: dict[str, str] = field(default_factory=dict)
-    failures: list[SquadError] = field(default_factory=list)
-
-    def raise_failures(self) -> None:
-        if self.failures:
-            summary = SquadError(" ".join(map(str, self.failures)))
-            summary.exit_status = self.failures[0].exit_status
-            raise summary
-
-
-def decide(context: Context, notice: DecisionNotice) -> RecordedDecision:
-    """One squad that cannot be told keeps neither the record nor the others from being made."""
-    if not notice.title:
-        raise BadInput("The decision is empty. Say what was decided.")
-    context.host.secrets.refuse(notice.content, "The decision")
-    known = directory(context, notice.orgs) if notice.affects else None
-    squads = {typed: known.find(typed) for typed in notice.affects} if known else {}
-    decided = RecordedDecision(_record_decision(context, notice, list(squads.values())))
-    for typed, squad in squads.items():
-        try:
-            if not same_repo(squad.repo, context.repo):
-                target = targets.confirm_target(context.github, squad, typed)
-                decided.urls[squad.name] = send_notice(own_squad(context), target, notice)
-        except SquadError as error:
-            decided.failures.append(error)
-    return decided
-
-
-def _record_decision(
-    context: Context, notice: DecisionNotice, squads: list[DiscoveredSquad]
-) -> str:
-    manifest = read_text(context.files, MANIFEST.path)
-    by = notice.by or (MANIFEST.parse(manifest).name if manifest else context.root.name)
-    names = list(dict.fromkeys(squad.name for squad in squads))
-    day = context.host.clock.now().date()
-    path, text = inbox_file(
-        notice.title, notice.what, by=by, day=day, why=notice.why, affects=names
-    )
-    action = PolicyAction(MEMORY_UPDATE, "Record a decision", notice.content, resume=notice.resume)
-    if context.files.read(path) is None:
-        with gate_for(context).permit(action):
-            write_file(context.root / path, text)
-    return path
-
-
-# SEAM: Sends a delegation, skill or decision to another squad, once a person has approved it.
-def send_approved(context: Context, saved: Mapping[str, str]) -> None:
-    name = "The approved order"
-    order = parse_json(saved["order"], name)
-    if saved["fleet"] == DelegationRequest.command:
-        request = validate(DelegationRequest, order, name)
-        delegator_for(context, request.orgs, via_hq=request.via_hq).delegate(request)
-    elif saved["fleet"] == SkillOffer.command:
-        offer_skill(context, validate(SkillOffer, order, name))
-    elif saved["fleet"] == DecisionNotice.command:
-        decide(context, validate(DecisionNotice, order, name)).raise_failures()
-    else:
-        raise BadInput(f"{name} is from a newer release. Upgrade squad-fleet.")

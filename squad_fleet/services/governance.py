@@ -1,9 +1,9 @@
-"""Finds the SQUAD.md files that are in force, and those that are still drafts."""
+"""Budgets and approvals for one command: the rules in force, their gate and their meter."""
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -45,11 +45,89 @@ def rules_for(context: Context) -> Rules:
     return _RULES[context]
 
 
+def gate_for(context: Context, squad: str | None = None) -> Gate:
+    """Build the gate that holds the work of `squad`, or of no squad, to its policies."""
+    requests = partial(_approval_store, context)
+    comments = cache(partial(_approval_comments, context))
+    return PolicyGate(context.host, rules_for(context), squad, requests, comments)
+
+
+@contextmanager
+def spending(
+    context: Context,
+    purpose: str,
+    issue: int | None = None,
+    limit: Allowance | None = None,
+    squad: str | None = None,
+) -> Iterator[Meter]:
+    """Open a meter for model calls within the budgets, and record what they cost at the end.
+
+    `purpose` is stored where all can read it: a fixed word, never a user's text.
+    """
+    rules = rules_for(context)
+    # With nothing to enforce, a question asked on a laptop is no reason to push to a remote.
+    is_shared = issue or context.in_workflow
+    in_ref = rules.all or (context.in_repository and (is_shared or not context.has_remote))
+    ledger = _ledger(context, in_ref=bool(in_ref))
+    work = MeteredWork(purpose, issue, squad)
+    meter = BudgetMeter(context.host, context.config, rules, ledger, gate_for(context, squad), work)
+    if limit:
+        meter.narrow(limit)
+    try:
+        yield meter
+    except BaseException as error:
+        meter.settle(error)
+        raise
+    finally:
+        context.spent.dollars += meter.usage.dollars
+    meter.settle(None)
+
+
+def budget_report(context: Context, days: int) -> BudgetReport:
+    """Report the spend of the last days. If the state ref fails, report this machine's alone."""
+    rules, now = rules_for(context), context.host.clock.now()
+    try:
+        ledger = _ledger(context, in_ref=bool(rules.all) or context.in_repository)
+        return build_budget_report(rules, ledger, now, days)
+    except SquadError as error:
+        ledger = _ledger(context, in_ref=False)
+        return build_budget_report(rules, ledger, now, days, problems=[str(error)])
+
+
+def answer_approval(context: Context, issue: int, comment: Comment) -> ApprovedWork | None:
+    """Act on `/squad approve` or `/squad deny`, and return the work that can resume, if any."""
+    return apply_comment(_approval_store(context), _approval_comments(context), issue, comment)
+
+
+def overlooked_approvals(context: Context) -> list[ApprovedWork]:
+    """Act on the answers that no job has seen, and return the approved work that is not done."""
+    return apply_missed_answers(_approval_store(context), _approval_comments(context))
+
+
+def record_store_for(context: Context) -> RecordStore:
+    """Open the records of spend, approvals and firings in the state ref."""
+    return RecordStore(context.state)
+
+
+def _approval_store(context: Context) -> ApprovalStore:
+    return ApprovalStore(record_store_for(context), context.host.clock)
+
+
+def _approval_comments(context: Context) -> ApprovalComments:
+    return ApprovalComments(context.github, context.repo)
+
+
+def _ledger(context: Context, *, in_ref: bool) -> SpendLedger:
+    project = hashlib.sha256(bytes(context.root)).hexdigest()[:16]
+    outbox = SpendOutbox(context.host.cache_dir / "spend" / project)
+    return SpendLedger(record_store_for(context) if in_ref else None, outbox)
+
+
 def _read_rules(context: Context) -> Rules:
     for warning in misplaced_definitions(context.root, context.host.cwd):
         context.host.progress(f"warning: {warning}")
     squads, settings = [], context.config.governance
-    if files := _default_branch(context):
+    if files := _committed_files(context):
         squads, settings = read_squads(files), load_config(files, {}).governance
     for file in sorted(context.root.glob(DEFINITION_GLOB)):
         _refuse_if_out_of_reach(context.root, file.relative_to(context.root), squads)
@@ -62,11 +140,11 @@ def _read_rules(context: Context) -> Rules:
     return rules
 
 
-def _default_branch(context: Context) -> Files | None:
-    """Outside a repository, the folder is all that there is."""
+def _committed_files(context: Context) -> Files | None:
+    """Return the default branch's files. Outside a repository, the folder is all there is."""
     if not isinstance(context.files, Folder) or not context.in_repository:
         return context.files
-    return _with_squads(context, default_commit(context.checkout))
+    return _files_with_squads(context, default_commit(context.checkout))
 
 
 def _drafts(context: Context, in_force: list[Squad]) -> list[Squad]:
@@ -76,12 +154,12 @@ def _drafts(context: Context, in_force: list[Squad]) -> list[Squad]:
     # What a clone that is behind GitHub still holds is nobody's draft.
     checkout = context.checkout
     fetched = checkout.resolve(f"refs/remotes/origin/{context.repository.default_branch}")
-    files = _with_squads(context, fetched or checkout.head)
+    files = _files_with_squads(context, fetched or checkout.head)
     outdated = read_squads(files) if files else []
     return [squad for squad in drafts if squad not in outdated]
 
 
-def _with_squads(context: Context, commit: str | None) -> Files | None:
+def _files_with_squads(context: Context, commit: str | None) -> Files | None:
     if commit and context.checkout.git.optional(
         "rev-parse", "-q", "--verify", f"{commit}:{SQUADS_FOLDER}"
     ):
@@ -98,77 +176,3 @@ def _refuse_if_out_of_reach(root: Path, path: Path, in_force: list[Squad]) -> No
                 f"{path} cannot be read from a commit, since {folder} is a link or a submodule. "
                 "Commit the files themselves."
             )
-
-
-# SEAM: Joins budgets and approvals to a context.
-def gate_for(context: Context, squad: str | None = None) -> Gate:
-    """For the work of `squad`, or for work that has no squad."""
-    desk = cache(lambda: _approval_comments(context))
-    return PolicyGate(
-        context.host, rules_for(context), squad, lambda: _approval_requests(context), desk
-    )
-
-
-@contextmanager
-def spending(
-    context: Context,
-    purpose: str,
-    issue: int | None = None,
-    limit: Allowance | None = None,
-    squad: str | None = None,
-) -> Iterator[Meter]:
-    """`purpose` is stored where all can read it: a fixed word, never a user's text."""
-    host, rules = context.host, rules_for(context)
-    # With nothing to enforce, a question asked on a laptop is no reason to push to a remote.
-    is_shared = issue or context.in_workflow
-    in_ref = rules.all or (context.in_repository and (is_shared or not context.has_remote))
-    ledger = SpendLedger(record_store_for(context) if in_ref else None, _outbox(context))
-    work = MeteredWork(purpose, issue, squad)
-    meter = BudgetMeter(host, context.config, rules, ledger, gate_for(context, squad), work)
-    if limit:
-        meter.narrow(limit)
-    try:
-        yield meter
-    except BaseException as error:
-        meter.settle(error)
-        raise
-    finally:
-        context.spent.dollars += meter.usage.dollars
-    meter.settle(None)
-
-
-def answer_approval(context: Context, issue: int, comment: Comment) -> ApprovedWork | None:
-    """Acts on `/squad approve` and `/squad deny`. None if there is nothing to resume."""
-    return apply_comment(_approval_requests(context), _approval_comments(context), issue, comment)
-
-
-def overlooked_approvals(context: Context) -> list[ApprovedWork]:
-    return apply_missed_answers(_approval_requests(context), _approval_comments(context))
-
-
-def budget_report(context: Context, days: int) -> BudgetReport:
-    rules, now, outbox = rules_for(context), context.host.clock.now(), _outbox(context)
-    try:
-        journal = record_store_for(context) if rules.all or context.in_repository else None
-        return build_budget_report(rules, SpendLedger(journal, outbox), now, days)
-    except SquadError as error:
-        return build_budget_report(
-            rules, SpendLedger(None, outbox), now, days, problems=[str(error)]
-        )
-
-
-def record_store_for(context: Context) -> RecordStore:
-    return RecordStore(context.state)
-
-
-def _approval_requests(context: Context) -> ApprovalStore:
-    return ApprovalStore(record_store_for(context), context.host.clock)
-
-
-def _approval_comments(context: Context) -> ApprovalComments:
-    return ApprovalComments(context.github, context.repo)
-
-
-def _outbox(context: Context) -> SpendOutbox:
-    project = hashlib.sha256(bytes(context.root)).hexdigest()[:16]
-    return SpendOutbox(context.host.cache_dir / "spend" / project)

@@ -1,42 +1,189 @@
-"""Joins the team to the project, the model, the sandbox, the memory server and the pipeline."""
+"""The team's memory: what it holds, how runs use it, and `squad sync`, which adds to it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from fnmatch import fnmatch
+from functools import cache
 from hashlib import sha256
+from pathlib import Path
 
-from squad_fleet.agent.tools import Tool
-from squad_fleet.core.errors import BadInput
+from squad_fleet.agent.loop import run_agent
+from squad_fleet.agent.meter import Meter
+from squad_fleet.agent.spec import AgentSpec
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.files import decode, read_bytes, read_text
+from squad_fleet.core.host import Host
+from squad_fleet.core.locks import locked
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.text import suggestion
-from squad_fleet.git.local import working_tree
+from squad_fleet.governance.definitions.reader import misplaced_definitions
+from squad_fleet.governance.status import SquadStatus, squad_statuses
 from squad_fleet.services.context import Context
-from squad_fleet.services.governance import spending
-from squad_fleet.services.squad_agents import SquadAgents
-from squad_fleet.team.consulting.specialists import (
-    Specialist,
-    SpecialistBriefing,
-    SpecialistRunner,
-    brief_specialist,
-    specialist_for,
-)
-from squad_fleet.team.layers import global_layer, project_layer
+from squad_fleet.services.governance import gate_for, spending
+from squad_fleet.team.layers import MAX_BYTES, global_layer, project_layer
 from squad_fleet.team.memory.entries import MemoryEntry
-from squad_fleet.team.memory.knowledge import Knowledge
+from squad_fleet.team.memory.knowledge import Knowledge, TeamStatus, read_status
 from squad_fleet.team.memory.learnings import RawLearning, accept_learnings, run_file
 from squad_fleet.team.memory.search import members_to_recall, recall
 from squad_fleet.team.memory.server import MemoryConnection, MemoryServer
-from squad_fleet.team.roster import TeamMember, TeamPosition
-from squad_fleet.team.routing import mentioned
+from squad_fleet.team.memory.sync import Addition, apply_sync, plan_sync, read_ledger
+from squad_fleet.team.memory.transcripts import ExtractedLessons, Lessons, extract_lessons
 from squad_fleet.team.team import Team
+
+_HANDOFFS = ".contextkit/squad"
 
 
 def knowledge_of(context: Context) -> Knowledge:
+    """Read what the team knows, from the project's layer over the user's own."""
     return Knowledge(Team(project_layer(context.files), global_layer(context.host.home)))
 
 
-def memory_server(context: Context) -> MemoryServer | None:
+def project_status(context: Context) -> tuple[TeamStatus, list[SquadStatus]]:
+    """Describe the team with its memory, and each squad that a SQUAD.md defines."""
+    team, squads = read_status(knowledge_of(context)), squad_statuses(context.files)
+    for warning in misplaced_definitions(context.root, context.host.cwd):
+        context.host.progress(f"warning: {warning}")
+    return team, squads
+
+
+def similar_entries(
+    context: Context, question: str, tags: Sequence[str]
+) -> dict[str, list[MemoryEntry]]:
+    """Ask the memory server, if there is one, for each member's entries that fit the question."""
+    server = _memory_server(context) if tags else None
+    return server.similar(question, tags) if server else {}
+
+
+@dataclass(frozen=True)
+class PipelineMemory:
+    """The team's memory as a run's roles read it and add to it.
+
+    A team file that cannot be read is reported, and never stops a run.
+    """
+
+    context: Context
+    knowledge: Knowledge
+
+    def recall(self, role: str, task: str) -> list[str]:
+        """Return the entries that may help the role with the task, without secrets."""
+        host = self.context.host
+        try:
+            if not self.knowledge.team.members:
+                return []
+            tags = [member.folder for member in members_to_recall(self.knowledge, role, task)]
+            by_tag = similar_entries(self.context, task, tags)
+            similar = [entry for entries in by_tag.values() for entry in entries]
+            recalled = recall(self.knowledge, role, task, similar)
+        except BadInput as error:
+            host.progress(f"The {role} works without the team's memory: {error}")
+            return []
+        return [host.secrets.redact(entry) for entry in recalled]
+
+    def record(self, run: str, when: datetime, learnings: Sequence[RawLearning]) -> dict[str, str]:
+        """Return the file to commit for what a run has learned, by its path, or nothing."""
+        host = self.context.host
+        if not (self._has_team() and (kept := accept_learnings(learnings, when.date(), host))):
+            return {}
+        path, text = run_file(run, when, kept)
+        return {self.knowledge.team.project.prefix + path: text}
+
+    def _has_team(self) -> bool:
+        with suppressed(BadInput, because="a roster can be mended, but lost learnings cannot"):
+            return bool(self.knowledge.team.members)
+        return True
+
+
+def memory_for(context: Context) -> PipelineMemory:
+    """Open the team's memory for one run."""
+    return PipelineMemory(context, knowledge_of(context))
+
+
+class ModelNotConfigured(SquadError):
+    """The lack of a model, which a sync can do without."""
+
+
+@dataclass
+class MemorySyncReport:
+    """What one `squad sync` did. Its fields are keys of `--json`."""
+
+    added: list[Addition]
+    folded: list[str]
+    passed_to_server: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def sync_memory(context: Context, transcripts: Sequence[Path]) -> MemorySyncReport:
+    """Add the lessons of transcripts, or else of local handoffs, to the team's files.
+
+    The path `-` stands for standard input.
+    """
+    host = context.host
+    texts = [_read_transcript(host, path) for path in transcripts]
+    knowledge_of(context).team.require_members()
+    with locked(context.root):  # the folder itself, which leaves no file for git to see
+        knowledge = knowledge_of(context)
+        found = _extract_lessons(context, knowledge, texts or _read_handoffs(context))
+        learnings = accept_learnings(found.lessons, host.clock.now().date(), host)
+        plan = plan_sync(knowledge, learnings, host)
+        apply_sync(plan, found.digests, context.root, knowledge.team.project, gate_for(context))
+        report = MemorySyncReport(plan.added, list(plan.sources))
+        if isinstance(found.error, ModelNotConfigured):
+            host.progress(f"Only marked decisions were collected. {found.error}")
+        elif found.error:
+            report.problems.append(f"Only marked decisions were collected. {found.error}")
+        try:
+            report.passed_to_server = _pass_to_server(context)
+        except SquadError as error:
+            report.problems.append(f"The next sync will pass on what the server lacks. {error}")
+    return report
+
+
+def _read_transcript(host: Host, path: Path) -> str:
+    if str(path) == "-":
+        return host.piped()
+    return decode(read_bytes(host.cwd / path, MAX_BYTES), str(path))
+
+
+def _read_handoffs(context: Context) -> list[str]:
+    """Read every handoff, even those that were archived beside the folder or in it."""
+    paths = context.files.paths(_HANDOFFS.partition("/")[0])
+    found = (p for p in paths if p.startswith(_HANDOFFS) and fnmatch(p, "*/handoff*.md"))
+    return [read_text(context.files, path, MAX_BYTES) or "" for path in found]
+
+
+def _extract_lessons(
+    context: Context, knowledge: Knowledge, texts: Sequence[str]
+) -> ExtractedLessons:
+    done = set(read_ledger(knowledge.team.project).read)
+    with ExitStack() as stack:
+
+        @cache
+        def meter() -> Meter:
+            return stack.enter_context(spending(context, "sync"))
+
+        def ask_model(spec: AgentSpec[Lessons]) -> Lessons:
+            cheap = replace(spec, model=context.config.cheap_model)
+            try:
+                model = context.model
+            except BadInput as error:
+                raise ModelNotConfigured(str(error)) from error
+            return run_agent(model, meter(), cheap)
+
+        return extract_lessons(texts, done, knowledge, context.host, ask_model)
+
+
+def _pass_to_server(context: Context) -> int:
+    server = _memory_server(context)
+    if not server:
+        return 0
+    knowledge = knowledge_of(context)
+    members = knowledge.team.members
+    return server.save({member.folder: knowledge.synced_history(member) for member in members})
+
+
+def _memory_server(context: Context) -> MemoryServer | None:
     name, servers = context.config.team.memory_server, context.config.mcp
     if name is None:
         return None
@@ -55,121 +202,3 @@ def memory_server(context: Context) -> MemoryServer | None:
     # Another command may be another store, which holds nothing yet.
     command = sha256(str(servers.get(name)).encode()).hexdigest()[:8]
     return MemoryServer(connect, context.root.name, folder / f"receipts-v1-{command}", context.host)
-
-
-@dataclass(frozen=True)
-class Consultation:
-    """Who is asked, what each is told, and where they work."""
-
-    context: Context
-
-    @cached_property
-    def knowledge(self) -> Knowledge:
-        return knowledge_of(self.context)
-
-    @cached_property
-    def squads(self) -> SquadAgents:
-        return SquadAgents(self.context)
-
-    def chosen_for(self, question: str) -> list[Specialist]:
-        if addressed := self._addressed(question):
-            return addressed
-        has_own_team = self.knowledge.team.project.name in self.knowledge.team.rosters
-        if not has_own_team and (agent := self.squads.best_for(question)):
-            return [agent]
-        self.knowledge.team.require_members()
-        for problem in self.knowledge.router.problems:
-            self.context.host.progress(f"warning: {problem}")
-        return [specialist_for(m, self.knowledge) for m in self.knowledge.router.route(question)]
-
-    def seated(self, *seats: TeamPosition) -> list[Specialist]:
-        """A built-in specialist stands in where the team has nobody for a seat."""
-        team = self.knowledge.team
-        team.require_members()
-        return [specialist_for(team.member_in(s) or s.stand_in, self.knowledge) for s in seats]
-
-    def briefed(
-        self, specialists: Sequence[Specialist], queries: Sequence[str]
-    ) -> list[SpecialistBriefing]:
-        tags = [specialist.tag for specialist in specialists if specialist.tag]
-        similar = _similar(self.context, queries[0], tags)
-        decisions = self.knowledge.decisions
-        return [
-            brief_specialist(one, queries, decisions, similar.get(one.tag, []))
-            for one in specialists
-        ]
-
-    @contextmanager
-    def panel(self, purpose: str) -> Iterator[SpecialistRunner]:
-        context = self.context
-        model = context.model
-        with self._reading_tools() as tools, spending(context, purpose) as meter:
-            yield SpecialistRunner(context.host, context.config, model, meter, tools)
-
-    @contextmanager
-    def _reading_tools(self) -> Iterator[list[Tool]]:
-        from squad_fleet.agent.sandbox_tools import reading_tools
-
-        context = self.context
-        if not context.in_repository or not context.checkout.head:
-            context.host.progress("There is no commit here, so the specialists cannot read code.")
-            yield []
-            return
-        workspace = context.workspace
-        workspace.probe()
-        with workspace.copy(working_tree(context.checkout, workspace.store)) as copy:
-            yield reading_tools(copy.sandbox(writable=False))
-
-    def _addressed(self, question: str) -> list[Specialist]:
-        team = self.knowledge.team
-        if question.lstrip().startswith("@") and not self.squads.agents:
-            team.require_members()
-        known = [*(member.folder for member in team.members), *self.squads.agents]
-        found = mentioned(question, lambda name: team.named(name) or self.squads.named(name), known)
-        members = team.in_order([one for one in found if isinstance(one, TeamMember)])
-        agents = {one.name: one for one in found if isinstance(one, Specialist)}
-        return [*(specialist_for(member, self.knowledge) for member in members), *agents.values()]
-
-
-@dataclass(frozen=True)
-class PipelineMemory:
-    """A team file that cannot be read is reported, and never stops a run."""
-
-    context: Context
-    knowledge: Knowledge
-
-    def recall(self, role: str, task: str) -> list[str]:
-        try:
-            if not self.knowledge.team.members:
-                return []
-            tags = [member.folder for member in members_to_recall(self.knowledge, role, task)]
-            similar = [e for found in _similar(self.context, task, tags).values() for e in found]
-            recalled = recall(self.knowledge, role, task, similar)
-        except BadInput as error:
-            self.context.host.progress(f"The {role} works without the team's memory: {error}")
-            return []
-        return [self.context.host.secrets.redact(entry) for entry in recalled]
-
-    def record(self, run: str, when: datetime, learnings: Sequence[RawLearning]) -> dict[str, str]:
-        kept = (
-            accept_learnings(learnings, when.date(), self.context.host) if self._has_team() else []
-        )
-        if not kept:
-            return {}
-        path, text = run_file(run, when, kept)
-        return {self.knowledge.team.project.prefix + path: text}
-
-    def _has_team(self) -> bool:
-        try:
-            return bool(self.knowledge.team.members)
-        except BadInput:  # the roster can be mended later; this run's learnings cannot be had again
-            return True
-
-
-def memory_for(context: Context) -> PipelineMemory:
-    return PipelineMemory(context, knowledge_of(context))
-
-
-def _similar(context: Context, question: str, tags: Sequence[str]) -> dict[str, list[MemoryEntry]]:
-    server = memory_server(context) if tags else None
-    return server.similar(question, tags) if server else {}

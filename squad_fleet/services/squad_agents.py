@@ -1,4 +1,4 @@
-"""Lets the agents of SQUAD.md answer questions, each under its own squad's budget and policy."""
+"""The agents of SQUAD.md as specialists, each under its own squad's budget and policy."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -21,22 +21,27 @@ from squad_fleet.team.keywords import rank
 
 @dataclass(frozen=True)
 class SquadAgents:
-    """As the working tree has them, like charters. Committed limits hold whatever it says."""
+    """The agents that a question can go to, as the working tree defines them.
+
+    Like charters, they need no commit. The committed limits hold whatever the working tree says.
+    """
 
     context: Context
 
     @cached_property
     def all(self) -> list[Squad]:
+        """Every squad. Raises BadInput if a definition is too faulty to run."""
         squads = read_squads(self.context.files)
         require_valid(squads, "mended")
         return squads
 
     @cached_property
     def agents(self) -> dict[str, tuple[Squad, Agent]]:
+        """Every agent with its squad, by `squad/agent`."""
         return {f"{s.name}/{a.name}": (s, a) for s in self.all for a in s.agents.values()}
 
     def named(self, name: str) -> Specialist | None:
-        """From `agent`, `squad/agent`, or `squad` for its lead."""
+        """Find an agent by `agent`, by `squad/agent`, or by `squad` for its lead."""
         wanted = normalise_name(name)
         leads = [f"{s.name}/{s.lead}" for s in self.all if s.name == wanted and s.lead]
         found = [full for full, (_, a) in self.agents.items() if wanted in {full, a.name}] or leads
@@ -45,7 +50,7 @@ class SquadAgents:
         return self._specialist(*self.agents[found[0]]) if found else None
 
     def best_for(self, question: str) -> Specialist | None:
-        """The agent whose part fits the question, or else the first squad's lead."""
+        """Choose the agent whose role fits the question, or else the first squad's lead."""
         able = [(s, a) for s, a in self.agents.values() if s.active and a.active]
         fitting = rank(question, [f"{a.name} {a.role} {s.name} {s.mission}" for s, a in able], 1)
         leads = [(squad, agent) for squad, agent in able if agent.name == squad.lead]
@@ -56,7 +61,7 @@ class SquadAgents:
     def equipped(
         self, briefings: Sequence[SpecialistBriefing], purpose: str, question: str
     ) -> Iterator[list[SpecialistBriefing]]:
-        """The same briefings, with each squad's meter and MCP tools given to its agents."""
+        """Yield the same briefings, with each squad's meter and MCP tools given to its agents."""
         result = list(briefings)
         with ExitStack() as stack:
             for squad in dict.fromkeys(filter(None, (b.specialist.squad for b in briefings))):
@@ -90,7 +95,7 @@ class SquadAgents:
 
 @contextmanager
 def mcp_tools(context: Context, squad: Squad, gate: Gate) -> Iterator[list[Tool]]:
-    """The tools of the servers that `context.mcp` names. Each call passes `gate`."""
+    """Start the MCP servers that the squad names and yield their tools, whose calls pass `gate`."""
     from squad_fleet.agent import mcp
 
     servers = {name.casefold(): server for name, server in context.config.mcp.items()}
@@ -109,9 +114,10 @@ def mcp_tools(context: Context, squad: Squad, gate: Gate) -> Iterator[list[Tool]
 
 @dataclass(frozen=True)
 class _PrivateGate:
-    """A question is the asker's own, and so is what an agent makes of it."""
+    """A gate that marks each action private: a question and its answer are the asker's own."""
 
     gate: Gate
 
     def permit(self, action: PolicyAction) -> AbstractContextManager[None]:
+        """Ask the inner gate, without showing others what the action holds."""
         return self.gate.permit(replace(action, private=True))

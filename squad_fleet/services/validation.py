@@ -13,22 +13,29 @@ from squad_fleet.automation.machines import machine, tasks
 from squad_fleet.core.errors import BadInput, InvalidFile
 from squad_fleet.core.files import decode, read_bytes
 from squad_fleet.fleet.formats import FLEET, MANIFEST, REGISTRY, UPSTREAMS
-from squad_fleet.governance.definitions.reader import DEFINITION_GLOB, check_definition
+from squad_fleet.governance.definitions.reader import (
+    DEFINITION_GLOB,
+    check_definition,
+    misplaced_definitions,
+)
 from squad_fleet.services.config import CONFIG_PATH, Config, parse_config
+from squad_fleet.services.context import Context
 from squad_fleet.team.roster import require_roster
 
 
 @dataclass(frozen=True)
 class FileKind:
+    """One kind of squad file: where it is found, and how it is checked."""
+
     name: str
     pattern: str
     """Where such files are, as a glob from the project's root."""
     check: Callable[[str, str], object] | None
-    """Takes the text and the file's name, and raises BadInput."""
+    """A check of the text and the file's name, which raises BadInput."""
     model: type[BaseModel] | CoreSchema | None = None
     """What its file in `schemas/` is generated from, by `script/schemas`."""
     check_in_place: Callable[[Path], object] | None = None
-    """For a file whose meaning depends on those beside it."""
+    """A check for a file whose meaning depends on those beside it."""
 
 
 KINDS = [
@@ -52,25 +59,31 @@ KINDS = [
 
 @dataclass(frozen=True)
 class FileValidation:
+    """The result of checking one file. Its fields are keys of `--json`."""
+
     path: str
     kind: str
     ok: bool
     problems: list[str]
 
 
-def validate_paths(
-    paths: Sequence[Path], cwd: Path, kind: str | None = None
+def validate_files(
+    context: Context, paths: Sequence[Path], kind: str | None = None
 ) -> list[FileValidation]:
-    """Each file, and each known file of each folder."""
-    named = _named(kind) if kind else None
-    return [
+    """Check each file, and each known file of each folder. Without paths, check the project."""
+    cwd, named = context.host.cwd, _kind_named(kind) if kind else None
+    results = [
         _check(file, str(file.relative_to(cwd) if file.is_relative_to(cwd) else file), its_kind)
-        for path in paths
-        for file, its_kind in _files(cwd / path, named)
+        for path in paths or [context.root]
+        for file, its_kind in _files_in(cwd / path, named)
     ]
+    for warning in [] if paths else misplaced_definitions(context.root, cwd):
+        context.host.progress(f"warning: {warning}")
+    return results
 
 
 def json_schemas() -> dict[str, dict[str, Any]]:
+    """Generate the JSON Schema of each kind that has one, by its file name in `schemas/`."""
     schemas = {}
     for kind in KINDS:
         if isinstance(kind.model, type):
@@ -84,7 +97,7 @@ def json_schemas() -> dict[str, dict[str, Any]]:
     return schemas
 
 
-def _files(path: Path, named: FileKind | None) -> Iterator[tuple[Path, FileKind]]:
+def _files_in(path: Path, named: FileKind | None) -> Iterator[tuple[Path, FileKind]]:
     if not path.exists():
         raise BadInput(f"{path} does not exist.")
     if not path.is_dir():
@@ -97,13 +110,13 @@ def _files(path: Path, named: FileKind | None) -> Iterator[tuple[Path, FileKind]
 
 
 def _holds_our_files(folder: Path, path: Path) -> bool:
-    """Whether `path` is inside a folder such as `.squad`, rather than the root of a project."""
+    """Tell whether `path` is inside a folder such as `.squad`, and not the root of a project."""
     tops = {kind.pattern.partition("/")[0] for kind in KINDS}
     return folder.name in tops and not any((path / top).is_dir() for top in tops)
 
 
 def _kind_of(file: Path) -> FileKind:
-    """By its place in a project, else by its name, else by a kind's name within its own."""
+    """Guess a file's kind by its place, else by its name, else by a kind's name within that."""
     path = Path(str(file).lower())
     tests: list[Callable[[FileKind], bool]] = [
         lambda kind: path.match(kind.pattern.lower()),
@@ -115,16 +128,16 @@ def _kind_of(file: Path) -> FileKind:
     ]
     if found := next((kind for test in tests for kind in KINDS if test(kind)), None):
         return found
-    raise BadInput(f"What kind of file is {file}? Pass --kind with one of: {_names()}.")
+    raise BadInput(f"What kind of file is {file}? Pass --kind with one of: {_kind_names()}.")
 
 
-def _named(name: str) -> FileKind:
+def _kind_named(name: str) -> FileKind:
     if found := next((kind for kind in KINDS if kind.name == name.lower()), None):
         return found
-    raise BadInput(f"There is no kind of file called {name}. The kinds are: {_names()}.")
+    raise BadInput(f"There is no kind of file called {name}. The kinds are: {_kind_names()}.")
 
 
-def _names() -> str:
+def _kind_names() -> str:
     return ", ".join(dict.fromkeys(kind.name for kind in KINDS))
 
 

@@ -2,6 +2,10 @@ import subprocess
 import tomllib
 from pathlib import Path
 
+from squad_fleet.cli.app import build_command
+from squad_fleet.cli.commands import CommandGroup, JsonFlag
+from squad_fleet.services.context import Context
+
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
 
 # With a command after it, bash stays squad's parent, which is how the shell is recognised.
@@ -23,3 +27,18 @@ def test_bash_completes_commands_and_options(squad):
         ["bash", "-c", COMPLETE], cwd=squad.cwd, env=squad.env, capture_output=True, text=True
     )
     assert (done.stdout.splitlines(), done.stderr) == (["delegate", "--capability"], "")
+
+
+def test_a_new_command_is_one_function(squad, monkeypatch):
+    section = CommandGroup("Greetings")
+
+    @section.command("squad say-hello --json")
+    def say_hello(context: Context, as_json: JsonFlag = False) -> None:
+        """Greet the project."""
+        context.host.say(f"Hello, {context.root.name}: {as_json}")
+
+    monkeypatch.setattr("squad_fleet.cli.app._SECTIONS", [section])
+    monkeypatch.setattr("squad_fleet.cli.main.build_command", build_command.__wrapped__)
+    assert "Greetings:\n  say-hello  Greet the project.\n" in squad("--help").stdout
+    assert "squad say-hello --json" in squad("say-hello", "--help").stdout
+    assert squad("say-hello", "--json").stdout == "Hello, project: True\n"

@@ -1,6 +1,6 @@
-"""One tick of everything that happens on a schedule: for `poll`, `watch` and the workflow."""
+"""One pass over everything that is scheduled, for `squad poll`, `squad watch` and the Action."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from squad_fleet.core.errors import BadInput, SquadError
@@ -13,67 +13,9 @@ from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.discovery import discovery_for
 
 PollStep = Callable[[Context, PollReport], Iterable[str]]
-"""Gives a line for each thing that it did. If it fails, the other steps still run."""
+"""A part of a poll, which gives a line for each thing that it did."""
 ClaimStep = Callable[[TrustedContext, PollReport], Iterable[str]]
-
-
-def _route(context: Context, report: PollReport) -> Iterator[str]:
-    for routing in fleet.route_pending(context):
-        if routing.outcome == "unknown":
-            report.failed(routing.issue, SquadError(routing.detail), private=True)
-        else:
-            yield f"{routing.issue}: {routing.outcome}"
-
-
-def _pick_up(context: Context, report: PollReport) -> Iterator[str]:
-    if context.may_start_work:
-        from squad_fleet.services.polling.steps import recover_issues
-
-        yield from recover_issues(context, report)
-
-
-def _start_tasks(context: Context, report: PollReport) -> Iterator[str]:
-    if context.in_workflow and not context.works_here:
-        from squad_fleet.services.polling.steps import start_tasks
-
-        yield from start_tasks(context.trusted(), report)
-
-
-def _wake_parents(context: Context, report: PollReport) -> Iterator[str]:
-    if context.in_repository and report.delegations:
-        from squad_fleet.services.polling.steps import resume_parents
-
-        yield from resume_parents(context, report)
-
-
-def _resume_approved(context: Context, report: PollReport) -> Iterator[str]:
-    if context.may_start_work and definition_paths(context.files):
-        from squad_fleet.services.polling.steps import resume_approved
-
-        yield from resume_approved(context, report)
-
-
-def _automate(context: Context, report: PollReport) -> Iterator[str]:
-    if context.in_repository and definition_paths(context.files):
-        from squad_fleet.services.automation import run_due
-        from squad_fleet.services.unattended import as_news
-
-        yield from as_news(run_due(context.trusted()), report)
-
-
-BEFORE: dict[str, PollStep] = {
-    "Routing": _route,
-}
-"""Steps that open issues which the same pass should already see."""
-
-AFTER: dict[str, PollStep] = {
-    "Lost work": _pick_up,
-    "Tasks": _start_tasks,
-    "Parked issues": _wake_parents,
-    "Approvals": _resume_approved,
-    "Routines and triggers": _automate,
-}
-"""Steps that act on what the pass found."""
+"""The part of a watch that takes the work that is meant for this machine."""
 
 
 def run_poll(
@@ -83,40 +25,60 @@ def run_poll(
     orgs: Sequence[str] = (),
     claim: ClaimStep | None = None,
 ) -> PollReport:
-    """Raises only if nothing can be done; whatever else fails is among the report's problems.
+    """Follow our delegations, survey the fleet, and take up whatever can go on.
 
-    `claim` takes the work that is meant for this machine.
+    Raises only if nothing can be done. A step that fails is among the report's problems, and the
+    others still run. The default branch is fetched only by a step that needs it.
     """
-    home, report = fleet.own_squad(context), PollReport()
-    with context.github.keeping_reserve(home.settings.rate_reserve):
+    own, report = fleet.own_squad(context), PollReport()
+    with context.github.keeping_reserve(own.settings.rate_reserve):
         try:
-            report.public = not home.repository.private
+            report.public = not own.repository.private
         except BadInput:
             raise
         except SquadError as error:
-            report.failed(home.repo, error)
-        _run(BEFORE, context, report)
-        listed = partial(
-            fleet_members, home, discovery_for(context), [*home.settings.orgs, *orgs], report
-        )
-        poll(home, context.root, listed if whole_fleet else None, report)
+            report.failed(own.repo, error)
+        # Routing opens issues, which this same pass should already see.
+        _run_steps(context, report, {"Routing": _route_issues})
+        searched = [*own.settings.orgs, *orgs]
+        members = partial(fleet_members, own, discovery_for(context), searched, report)
+        poll(own, context.root, members if whole_fleet else None, report)
         if claim and context.in_repository:
             with report.recording_failures("Machines"):
                 # The later steps keep this context: a watch runs on while its clone falls behind.
                 context = context.trusted()
                 report.news += claim(context, report)
-        _run(AFTER, context, report)
+        # Resuming loads the whole pipeline, which is slow, and of no use to any other poll.
+        if context.may_start_work or (context.in_repository and report.delegations):
+            from squad_fleet.services.polling.resuming import STEPS
+
+            _run_steps(context, report, STEPS)
+        _run_steps(context, report, {"Routines and triggers": _run_automation})
     return report
 
 
 def for_output(context: Context, report: PollReport) -> PollReport:
-    """The log of a workflow is as public as its repository; a terminal is not."""
-    if context.in_workflow:
-        return report.shareable(context.config.fleet)
-    return report
+    """Return what may be printed of a report. A workflow's log is as public as its repository."""
+    return report.shareable(context.config.fleet) if context.in_workflow else report
 
 
-def _run(steps: dict[str, PollStep], context: Context, report: PollReport) -> None:
+def _run_steps(context: Context, report: PollReport, steps: Mapping[str, PollStep]) -> None:
     for name, step in steps.items():
         with report.recording_failures(name):
             report.news += step(context, report)
+
+
+def _route_issues(context: Context, report: PollReport) -> Iterator[str]:
+    for routing in fleet.route_pending(context):
+        if routing.outcome == "unknown":
+            report.failed(routing.issue, SquadError(routing.detail), private=True)
+        else:
+            yield f"{routing.issue}: {routing.outcome}"
+
+
+def _run_automation(context: Context, report: PollReport) -> Iterator[str]:
+    if context.in_repository and definition_paths(context.files):
+        from squad_fleet.services.automation import run_due
+        from squad_fleet.services.unattended import as_news
+
+        yield from as_news(run_due(context.trusted()), report)

@@ -1,0 +1,81 @@
+"""How a command is declared and run. A new one is a single function in its section's module.
+
+    @section.command("squad hello --json")
+    def hello(context: Context, as_json: JsonFlag = False) -> None:
+        '''Greet the team.'''
+
+The decorator's arguments are the examples in its help, and the docstring is its summary. Every
+section is imported for `--help`, so import the use case inside the function.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from squad_fleet.core.errors import SquadError
+from squad_fleet.core.host import Host
+from squad_fleet.services.context import Context
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+_CommandFunction = Callable[..., None]
+
+
+class CommandGroup:
+    """Commands that are listed together: a section of the main help, or those of `squad task`."""
+
+    def __init__(self, title: str, app: typer.Typer | None = None) -> None:
+        self.title = title
+        self.app = app or typer.Typer()
+
+    def command(self, *example_calls: str) -> Callable[[_CommandFunction], _CommandFunction]:
+        """Make a function a command, and open a `Context` for it while it runs.
+
+        The command has the function's name; in the group `task`, `task_run` is `squad task run`.
+        """
+
+        def register(function: _CommandFunction) -> _CommandFunction:
+            @wraps(function)
+            def invoke(context: typer.Context, **arguments: object) -> None:
+                with Context(context.obj) as opened:
+                    function(opened, **arguments)
+
+            # This has Typer pass its own context, whose `obj` is the host.
+            invoke.__annotations__ = function.__annotations__ | {"context": typer.Context}
+            name = function.__name__.removeprefix(f"{self.title}_").replace("_", "-")
+            self.app.command(name, epilog=examples(*example_calls))(invoke)
+            return function
+
+        return register
+
+    def group(self, name: str, summary: str, *example_calls: str) -> "CommandGroup":
+        """Add a command that has commands of its own, such as `squad task`."""
+        app = typer.Typer(help=summary, epilog=examples(*example_calls), no_args_is_help=True)
+        self.app.add_typer(app, name=name)
+        return CommandGroup(name, app)
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the commands and then of the groups, as they were declared."""
+        declared: list[Any] = [*self.app.registered_commands, *self.app.registered_groups]
+        return [each.name for each in declared]
+
+
+def examples(*calls: str) -> str:
+    """Format example calls as the end of a help text, with lines that are not re-wrapped."""
+    return "\b\nExamples:\n" + "\n".join(f"  {call}" for call in calls)
+
+
+def run_command(root: Any, arguments: Sequence[str], host: Host) -> int:
+    """Run one command line and return its exit status. An error becomes a line on stderr."""
+    try:
+        with redirect_stdout(host.stdout), redirect_stderr(host.stderr):
+            root.main(list(arguments), prog_name="squad", obj=host)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except (SquadError, OSError) as error:
+        host.progress(f"squad: {error}")
+        return error.exit_status if isinstance(error, SquadError) else 1
+    return 0

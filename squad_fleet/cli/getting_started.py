@@ -1,0 +1,127 @@
+"""`squad demo`, `init`, `doctor` and `validate`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from squad_fleet.cli.commands import CommandGroup, JsonFlag, examples, run_command
+from squad_fleet.cli.output import print_json
+from squad_fleet.core.errors import BadInput, SquadError
+from squad_fleet.core.escape import one_line
+from squad_fleet.core.text import counted
+from squad_fleet.services.context import Context
+
+section = CommandGroup("Getting started")
+
+
+# The demo runs other commands, so it takes Typer's own context, which leads to them.
+@section.app.command(
+    "demo", epilog=examples("squad demo", "squad demo --dir tour --json", "squad demo --live")
+)
+def demo(
+    ctx: typer.Context,
+    folder: Annotated[
+        Path | None,
+        typer.Option("--dir", metavar="DIR", help="A new folder for the demo's repositories."),
+    ] = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="Let Claude work on the first issue, at your cost.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Watch an issue become a draft pull request. Needs no keys."""
+    from squad_fleet.demo.screen import DemoScreen
+    from squad_fleet.demo.tour import run_tour
+
+    host, run = ctx.obj, partial(run_command, ctx.find_root().command)
+    screen = DemoScreen(host, host.stderr if as_json else host.stdout)
+    result = run_tour(host, screen, run, folder, live=live)
+    if as_json:
+        print_json(host, result)
+
+
+@section.command(
+    "squad init", "squad init --action acme/squad-fleet@v1 --squad web", "squad init --global"
+)
+def init(
+    context: Context,
+    action: Annotated[
+        str | None,
+        typer.Option(
+            metavar="OWNER/REPO@REF",
+            help="Where workflows find the Action. Default: where this copy was installed from.",
+        ),
+    ] = None,
+    squad: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Also write a SQUAD.md, with a budget and approvals."),
+    ] = None,
+    personal: Annotated[
+        bool, typer.Option("--global", help="Write only your own team, in ~/.claude/squad.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write the workflows, manifest and team; overwrite nothing."""
+    from squad_fleet.setup.init import init_global, init_project
+
+    host = context.host
+    if personal and (action or squad):
+        raise BadInput("--global writes only a team. Use --action and --squad without it.")
+    result = init_global(host) if personal else init_project(context, action, squad)
+    if as_json:
+        print_json(host, result)
+        return
+    lines = [*(f"Wrote {path}" for path in result.written), *(f"Kept {p}" for p in result.kept)]
+    steps = [f"  {number}. {step}" for number, step in enumerate(result.next_steps, 1)]
+    blocks = [
+        "\n".join(lines) or "Nothing was missing.",
+        *result.notes,
+        "\n".join(["Next:", *steps]),
+    ]
+    host.say("\n\n".join(blocks))
+
+
+@section.command("squad doctor", "squad doctor --json")
+def doctor(context: Context, as_json: JsonFlag = False) -> None:
+    """Check the set-up without spending anything, and give each fix."""
+    from squad_fleet.setup.doctor import run_checks
+
+    host, checks = context.host, []
+    for name, finding in run_checks(context):
+        checks.append({"name": name, "status": finding.status, "detail": finding.detail})
+        if not as_json:
+            host.say(f"{finding.status:<8} {name:<14} {one_line(finding.detail)}")
+    failures = sum(check["status"] == "failed" for check in checks)
+    if as_json:
+        print_json(host, {"ok": not failures, "checks": checks})
+    if failures:
+        raise SquadError(f"{counted(failures, 'check')} failed. Each one names its fix.")
+
+
+@section.command("squad validate", "squad validate draft.json --kind manifest")
+def validate(
+    context: Context,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders. Default: this project.")
+    ] = None,
+    kind: Annotated[
+        str | None, typer.Option(help="The kind of file, where its name does not tell.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check the project's squad files, and name each problem."""
+    from squad_fleet.services.validation import validate_files
+
+    host, files = context.host, validate_files(context, paths or [], kind)
+    if as_json:
+        print_json(host, {"files": files})
+    else:
+        for file in files:
+            for line in file.problems or ["ok"]:
+                host.say(line if line.startswith(file.path) else f"{file.path}: {line}")
+    if not files:
+        host.progress("There are no squad files to check. `squad init` writes the first ones.")
+    if invalid := [file for file in files if not file.ok]:
+        raise BadInput(f"Problems in {counted(len(invalid), 'file')}. Fix them and run this again.")
