@@ -1,15 +1,17 @@
-"""GitHub Actions: starting workflows, and reading why they failed."""
+"""GitHub Actions: starting workflows, reading why they failed, and a repository's settings."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
 from squad_fleet.core.files import MEGABYTE
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound, OutcomeUnknown, Rejected
+from squad_fleet.github.rest import repo_args
+from squad_fleet.github.transport import REPEATABLE, UNCACHED
 
 FAILED_CONCLUSIONS = {"failure", "timed_out", "startup_failure"}
 _LOG_TAIL = 2 * MEGABYTE
@@ -17,10 +19,12 @@ _LOG_TAIL = 2 * MEGABYTE
 
 @dataclass(frozen=True)
 class FailedJob:
+    """A job of a workflow run that failed, with what it printed."""
+
     name: str
     url: str
     steps: list[str]
-    """The names of those that failed."""
+    """The names of the steps that failed."""
     log: str | None
     """The end of the raw log; None if it has expired or cannot be read."""
 
@@ -28,78 +32,77 @@ class FailedJob:
 def dispatch_workflow(
     github: GitHub, repo: str, workflow: str, ref: str, inputs: Mapping[str, str]
 ) -> None:
-    """At least once: a lost answer is sent again, so the job must bear being started twice."""
-    path = f"/repos/{repo}/actions/workflows/{quote(workflow, safe='')}/dispatches"
-    github.write("POST", path, {"ref": ref, "inputs": dict(inputs)}, repeatable=True)
+    """Start a workflow at least once. After a lost answer it may be started twice."""
+    github.rest.actions.create_workflow_dispatch(
+        *repo_args(repo), quote(workflow, safe=""), ref=ref, inputs=dict(inputs), headers=REPEATABLE
+    )
 
 
 def failed_runs(github: GitHub, repo: str, commit: str) -> list[int]:
-    """The workflows whose latest run on `commit` failed, by the id of that run."""
-    runs = github.pages(f"/repos/{repo}/actions/runs", "workflow_runs", head_sha=commit)
+    """Return the id of each workflow's latest run on `commit`, if that run failed."""
+    endpoint = github.rest.actions.list_workflow_runs_for_repo
+    runs = github.paginate_field("workflow_runs", endpoint, *repo_args(repo), head_sha=commit)
     checks = (run for run in runs if _checks_our_code(run, repo))
     latest = {run["workflow_id"]: run for run in sorted(checks, key=lambda run: run["id"])}
     return [run["id"] for run in latest.values() if run["conclusion"] in FAILED_CONCLUSIONS]
 
 
 def failed_jobs(github: GitHub, repo: str, run: int) -> list[FailedJob]:
+    """Fetch the failed jobs of a workflow run, each with the end of its log."""
+    endpoint = github.rest.actions.list_jobs_for_workflow_run
     return [
         FailedJob(
             job["name"],
             job.get("html_url") or "",
-            [
-                step["name"]
-                for step in job.get("steps") or []
-                if step["conclusion"] in FAILED_CONCLUSIONS
-            ],
-            _log(github, repo, job["id"]),
+            [s["name"] for s in job.get("steps") or [] if s["conclusion"] in FAILED_CONCLUSIONS],
+            _log_tail(github, repo, job["id"]),
         )
-        for job in github.pages(f"/repos/{repo}/actions/runs/{run}/jobs", "jobs")
+        for job in github.paginate_field("jobs", endpoint, *repo_args(repo), run)
         if job["conclusion"] in FAILED_CONCLUSIONS
     ]
 
 
 def may_open_pull_requests(github: GitHub, repo: str) -> bool | None:
-    """None if the token may not read the setting, which takes an administrator."""
-    try:
-        settings = github.get(f"/repos/{repo}/actions/permissions/workflow")
-    except (Forbidden, NotFound):
-        return None
-    return bool(settings["can_approve_pull_request_reviews"])
+    """Read whether workflows may open pull requests. None if the token is no administrator's."""
+    endpoint = github.rest.actions.get_github_actions_default_workflow_permissions_repository
+    with suppressed(Forbidden, NotFound, because="the setting is reported as unknown"):
+        return bool(endpoint(*repo_args(repo)).json()["can_approve_pull_request_reviews"])
+    return None
+
+
+def secret_names(github: GitHub, repo: str) -> set[str] | None:
+    """List the secrets that a repository's workflows can use: its own and its organisation's.
+
+    Returns None if the token may not list them. Their values cannot be read.
+    """
+
+    def names(endpoint: Callable[..., Any]) -> set[str]:
+        return {s["name"] for s in github.paginate_field("secrets", endpoint, *repo_args(repo))}
+
+    with suppressed(Forbidden, NotFound, because="the secrets are reported as unknown"):
+        found = names(github.rest.actions.list_repo_secrets)
+        with suppressed(Rejected, NotFound, because="a person's repository has no organisation"):
+            found |= names(github.rest.actions.list_repo_organization_secrets)
+        return found
+    return None
 
 
 def _checks_our_code(run: Mapping[str, Any], repo: str) -> bool:
-    """A review starts our own workflow on the same commit, and a fork can push that commit too."""
+    # A review starts our own workflow on the same commit, and a fork can push that commit too.
     source = (run.get("head_repository") or {}).get("full_name", "")
     return same_repo(source, repo) and not run["event"].startswith("pull_request_review")
 
 
-def _log(github: GitHub, repo: str, job: int) -> str | None:
-    call = github.call("GET", f"/repos/{repo}/actions/jobs/{job}/logs", conditional=False)
-    try:
-        answer = github.transport.send(call)
-        tail = answer.content[-_LOG_TAIL:]
-        if answer.has_redirect_location:
-            with github.wire.download(answer.headers["location"]) as download:
+def _log_tail(github: GitHub, repo: str, job: int) -> str | None:
+    endpoint = github.rest.actions.download_job_logs_for_workflow_run
+    with suppressed(Forbidden, NotFound, OutcomeUnknown, because="the job goes without its log"):
+        response = endpoint(*repo_args(repo), job, headers=UNCACHED).raw_response
+        tail = response.content[-_LOG_TAIL:]
+        if response.has_redirect_location:
+            with github.sender.download(response.headers["location"]) as download:
                 if not download.is_success:
                     return None
                 for chunk in download.iter_bytes(_LOG_TAIL):
                     tail = (tail + chunk)[-_LOG_TAIL:]
-    except (Forbidden, NotFound, OutcomeUnknown):
-        return None
-    return tail.decode("utf-8-sig", errors="replace")
-
-
-# SEAM: The names of the secrets that a repository's workflows can use. Values cannot be read.
-def secret_names(github: GitHub, repo: str) -> set[str] | None:
-    """Its own and its organisation's; None if the token may not list them."""
-
-    def listed(kind: str) -> set[str]:
-        return {each["name"] for each in github.pages(f"/repos/{repo}/actions/{kind}", "secrets")}
-
-    try:
-        found = listed("secrets")
-        with suppress(Rejected, NotFound):  # a person's repository has no organisation
-            found |= listed("organization-secrets")
-    except (Forbidden, NotFound):
-        return None
-    return found
+        return tail.decode("utf-8-sig", errors="replace")
+    return None

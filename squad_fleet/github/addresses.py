@@ -15,28 +15,35 @@ _URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/[\w./
 
 @dataclass(frozen=True)
 class Addresses:
+    """The URLs of a GitHub server's web pages and of its two APIs."""
+
     server: str
     api: str
     graphql: str
 
     @classmethod
     def in_environment(cls, env: Mapping[str, str]) -> Self:
+        """Read the `GITHUB_*_URL` variables, deriving each that is not set."""
         server = _address(env, "GITHUB_SERVER_URL", PUBLIC_SERVER)
         api = _address(env, "GITHUB_API_URL", _api_of(server))
         graphql = _address(env, "GITHUB_GRAPHQL_URL", f"{api.removesuffix('/v3')}/graphql")
         return cls(server, api, graphql)
 
     def repo_url(self, repo: str) -> str:
+        """Return a repository's web page."""
         return f"{self.server}/{repo}"
 
     def clone_url(self, repo: str) -> str:
+        """Return the address from which git fetches a repository."""
         return f"{self.repo_url(repo)}.git"
 
     def issue_url(self, issue: IssueRef) -> str:
+        """Return an issue's web page."""
         return f"{self.repo_url(issue.repo)}/issues/{issue.number}"
 
 
 def same_origin(one: str, other: str) -> bool:
+    """Check whether two URLs have the same scheme, host and port."""
     return urlsplit(one.lower())[:2] == urlsplit(other.lower())[:2]
 
 

@@ -8,11 +8,12 @@ from squad_fleet.core.files import MEGABYTE
 from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.retry import retrying
-from squad_fleet.github import http, issues
 from squad_fleet.github.addresses import PUBLIC_SERVER, same_origin
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import OutcomeUnknown
 from squad_fleet.github.models import Issue
+from squad_fleet.github.rest import issue_args
+from squad_fleet.github.transport import UNCACHED
 
 MAX_IMAGES = 10
 _PUBLIC_HOSTS = (
@@ -24,6 +25,8 @@ _PUBLIC_HOSTS = (
 
 @dataclass
 class Attachments:
+    """The images of an issue, with notes on those that could not be used."""
+
     body: str
     """The issue's text in which they were found."""
     images: list[Image] = field(default_factory=list)
@@ -32,7 +35,7 @@ class Attachments:
 
 
 class _ImageSkipped(Exception):
-    """Says why."""
+    """An image is left out, for the reason in the message."""
 
 
 class _ImageSources(HTMLParser):
@@ -47,15 +50,16 @@ class _ImageSources(HTMLParser):
 
 
 def fetch_attachments(github: GitHub, issue: IssueRef) -> Attachments:
+    """Download the first images in an issue's body, noting why any is skipped."""
     # Only the rendered body has signed addresses. They expire in minutes, so it is never cached.
-    rendered = "application/vnd.github.full+json"
-    call = github.call("GET", issues.path(issue), accept=rendered, conditional=False)
-    answer, sources = http.parse_body(github.transport.send(call)), _ImageSources()
+    headers = {"Accept": "application/vnd.github.full+json"} | UNCACHED
+    answer = github.rest.issues.get(*issue_args(issue), headers=headers).json()
+    sources = _ImageSources()
     sources.feed(answer.get("body_html") or "")
     attachments = Attachments(Issue.model_validate(answer).body)
     for position, url in enumerate(list(sources.found)[:MAX_IMAGES], 1):
         try:
-            attachments.images.append(_image(github, url))
+            attachments.images.append(_fetch_image(github, url))
         except _ImageSkipped as reason:
             attachments.notes.append(f"Image {position} was skipped: {reason}.")
     if len(sources.found) > MAX_IMAGES:
@@ -64,6 +68,7 @@ def fetch_attachments(github: GitHub, issue: IssueRef) -> Attachments:
 
 
 def is_attachment(url: str, server: str) -> bool:
+    """Check whether `url` is a place where `server` keeps uploads."""
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -77,7 +82,7 @@ def is_attachment(url: str, server: str) -> bool:
     return any(same_origin(url, host) for host in hosts)
 
 
-def _image(github: GitHub, url: str) -> Image:
+def _fetch_image(github: GitHub, url: str) -> Image:
     try:
         data = retrying(lambda: _download(github, url), github.host.clock, attempts=3)
     except OutcomeUnknown as error:
@@ -91,7 +96,7 @@ def _download(github: GitHub, url: str) -> bytes:
     for _ in range(3):
         if not is_attachment(url, github.urls.server):
             raise _ImageSkipped("it is not an attachment on GitHub; upload it into the issue")
-        with github.wire.download(url) as response:
+        with github.sender.download(url) as response:
             if response.has_redirect_location:
                 url = urljoin(url, response.headers["location"])
                 continue

@@ -1,12 +1,14 @@
 """Asks one question about many repositories or issues, with few GraphQL requests."""
 
 import json
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from squad_fleet.core.errors import SquadError
+from squad_fleet.core.log import suppressed
 from squad_fleet.github.client import GitHub, GraphQLResponse
 from squad_fleet.github.errors import BadCredentials, GitHubError, NotFound, OutcomeUnknown
 
@@ -19,9 +21,13 @@ _Fields = dict[str, Any] | NotFound | None
 FIRST_SIZE = 25
 LARGEST_SIZE = 50
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class BatchQuery(Generic[Subject, Result]):
+    """A question about one subject, as GraphQL fields and as a REST fallback."""
+
     repo: Callable[[Subject], str]
     fields: Callable[[Subject], str]
     """What to select on the subject's Repository."""
@@ -32,51 +38,53 @@ class BatchQuery(Generic[Subject, Result]):
 
 
 def run_batched(
-    github: GitHub, question: BatchQuery[Subject, Result], subjects: Iterable[Subject]
+    github: GitHub, query: BatchQuery[Subject, Result], subjects: Iterable[Subject]
 ) -> Iterator[tuple[Subject, Result | SquadError]]:
-    """Each subject with its result, or with the reason why that is unknown."""
+    """Yield each subject with its result, or with the error that left it unknown."""
     by_credential: dict[str, deque[Subject]] = {}
     for subject in subjects:
-        credential = github.credentials.for_scope(question.repo(subject))
+        credential = github.credentials.for_scope(query.repo(subject))
         by_credential.setdefault(credential.name, deque()).append(subject)
     for waiting in by_credential.values():
-        for subject, fields in _batches(github, question, waiting):
+        for subject, fields in _fetch_in_batches(github, query, waiting):
             try:
-                yield subject, _settle(question, subject, fields)
+                yield subject, _result_for(query, subject, fields)
             except BadCredentials:
                 raise
             except SquadError as error:
                 yield subject, error
 
 
-def _settle(question: BatchQuery[Subject, Result], subject: Subject, fields: _Fields) -> Result:
+def _result_for(query: BatchQuery[Subject, Result], subject: Subject, fields: _Fields) -> Result:
     if isinstance(fields, NotFound):
         raise fields
-    try:
-        result = question.read(subject, fields) if fields else None
-    except (KeyError, TypeError):  # the server left out something that was asked for
-        result = None
-    return question.by_rest(subject) if result is None else result
+    result = None
+    with suppressed(KeyError, TypeError, because="REST gives what the server left out"):
+        result = query.read(subject, fields) if fields else None
+    return query.by_rest(subject) if result is None else result
 
 
-def _batches(
-    github: GitHub, question: BatchQuery[Subject, Any], waiting: deque[Subject]
+def _fetch_in_batches(
+    github: GitHub, query: BatchQuery[Subject, Any], waiting: deque[Subject]
 ) -> Iterator[tuple[Subject, _Fields]]:
+    """Yield each subject's fields, halving the batch on a timeout and growing it on success."""
     size, ceiling, failures = FIRST_SIZE, LARGEST_SIZE, 0
     # Three subjects in a row that fail on their own mean that GraphQL itself is out of reach.
     while waiting and failures < 3:
         batch = [waiting.popleft() for _ in range(min(size, len(waiting)))]
         try:
-            answer = github.graphql(question.repo(batch[0]), _query(question, batch), retry=False)
-        except OutcomeUnknown:
+            answer = github.graphql(query.repo(batch[0]), _query_text(query, batch), retry=False)
+        except OutcomeUnknown as error:
+            _log.debug("A batch of %d got no answer: %r", len(batch), error)
             answer = GraphQLResponse({}, [])
-        except GitHubError:  # no such endpoint, or no budget left: asking for less will not help
+        except GitHubError as error:  # no endpoint or no quota: asking for less will not help
+            _log.debug("A batch failed, so its first subject goes by REST: %r", error)
             yield batch[0], None
             waiting.extendleft(reversed(batch[1:]))
             failures += 1
             continue
         if answer.data:
-            yield from zip(batch, _intact(answer, map(question.repo, batch)), strict=True)
+            yield from zip(batch, _fields_by_subject(answer, map(query.repo, batch)), strict=True)
             ceiling = min(ceiling + 1, LARGEST_SIZE)  # a timeout may have been a passing one
             size, failures = min(2 * size, ceiling), 0
         elif len(batch) > 1:
@@ -88,12 +96,12 @@ def _batches(
     yield from ((subject, None) for subject in waiting)
 
 
-def _query(question: BatchQuery[Subject, Any], batch: list[Subject]) -> str:
+def _query_text(query: BatchQuery[Subject, Any], batch: list[Subject]) -> str:
     fragments: dict[str, str] = {}
     parts = []
     for index, subject in enumerate(batch):
-        owner, name = map(json.dumps, question.repo(subject).split("/"))
-        fragment = fragments.setdefault(question.fields(subject), f"F{len(fragments)}")
+        owner, name = map(json.dumps, query.repo(subject).split("/"))
+        fragment = fragments.setdefault(query.fields(subject), f"F{len(fragments)}")
         parts.append(f"r{index}: repository(owner: {owner}, name: {name}) {{ ...{fragment} }}")
     defined = (
         f"fragment {name} on Repository {{ {fields} }}" for fields, name in fragments.items()
@@ -101,10 +109,10 @@ def _query(question: BatchQuery[Subject, Any], batch: list[Subject]) -> str:
     return "\n".join(["query {", *parts, "}", *defined])
 
 
-def _intact(answer: GraphQLResponse, repos: Iterable[str]) -> Iterator[_Fields]:
-    """A field that failed reads as null, which must not be taken for "there is none"."""
+def _fields_by_subject(answer: GraphQLResponse, repos: Iterable[str]) -> Iterator[_Fields]:
+    """Split an answer by subject. A failed field reads as null, which is not "there is none"."""
     errors = [(error.get("path") or [None], error.get("type")) for error in answer.errors]
-    spoiled = {path[0] for path, _ in errors}
+    failed = {path[0] for path, _ in errors}
     for index, repo in enumerate(repos):
         alias = f"r{index}"
         if ([alias], "NOT_FOUND") in errors:
@@ -113,4 +121,4 @@ def _intact(answer: GraphQLResponse, repos: Iterable[str]) -> Iterator[_Fields]:
                 f"GitHub found nothing for {repo}. Check the name, and that the token can see it."
             )
         else:
-            yield None if spoiled & {alias, None} else answer.data.get(alias)
+            yield None if failed & {alias, None} else answer.data.get(alias)

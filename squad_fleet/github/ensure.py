@@ -19,10 +19,10 @@ def exactly_one(
     create: Callable[[], PostT],
     discard: Callable[[PostT, PostT], None],
 ) -> tuple[PostT, bool]:
-    """The one that stands, and whether this call made it.
+    """Find a post or create it, and return it and whether this call made it.
 
-    After a lost answer it looks before it sends again. Copies that race all keep the oldest, and
-    `discard(twin, oldest)` the rest.
+    After a lost answer it looks before it sends again. Jobs that race all keep the oldest copy, and
+    call `discard(duplicate, oldest)` for the rest.
     """
     sent = False
     made: PostT | None = None
@@ -39,14 +39,16 @@ def exactly_one(
         found = retrying(attempt, github.host.clock, pause=2)
     except OutcomeUnknown as error:
         raise Unavailable(str(error)) from error
-    oldest, *twins = sorted({post.id: post for post in found}.values(), key=lambda post: post.id)
-    for twin in twins:
-        discard(twin, oldest)
+    oldest, *duplicates = sorted(
+        {post.id: post for post in found}.values(), key=lambda post: post.id
+    )
+    for duplicate in duplicates:
+        discard(duplicate, oldest)
     return oldest, sent and (made is None or made.id == oldest.id)
 
 
 def our_posts(github: GitHub, repo: str, posts: Iterable[PostT], marker: Marker) -> list[PostT]:
-    """The posts that bear this marker's kind and key, from an author who counts."""
+    """Pick the posts that bear this marker's kind and key, and have a trusted author."""
     found = []
     for post in posts:
         if marker.marks(post.body) and people.is_trusted_author(github, repo, post.author):

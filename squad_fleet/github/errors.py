@@ -43,11 +43,15 @@ class Unavailable(GitHubError):
 
 
 class Malformed(GitHubError):
+    """The answer is not what GitHub's API would send."""
+
     def __init__(self, cause: str) -> None:
         super().__init__(f"GitHub's answer {cause}. Check GITHUB_API_URL and any proxy in between.")
 
 
 class RateLimited(GitHubError, Unfinished):
+    """A rate limit lasts until `until`, which is too long to wait for."""
+
     def __init__(self, cause: str, until: datetime) -> None:
         super().__init__(f"{cause}. Run the command again after {until:%H:%M} UTC.")
         self.until = until

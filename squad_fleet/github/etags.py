@@ -1,8 +1,7 @@
-"""Remembers answers between runs, so that asking again is free. Losing it costs only requests."""
+"""Keeps responses between runs, so that asking again is free. Losing it costs only requests."""
 
 import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import httpx
 
 from squad_fleet.core.files import MEGABYTE, write_file
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.secrets import Secrets
 
 MAX_BYTES = 100 * MEGABYTE
@@ -20,6 +20,8 @@ _EMBEDDED_TOKEN = re.compile(rb'("temp_clone_token":\s*"|"download_url":\s*"[^"?
 
 @dataclass(frozen=True)
 class CachedResponse:
+    """A stored response, which holds if GitHub answers 304 to its ETag."""
+
     etag: str
     """The one to send with the present token."""
     link: str
@@ -27,6 +29,8 @@ class CachedResponse:
 
 
 class ETagCache:
+    """A bounded folder of responses, one file each, that never holds a token."""
+
     def __init__(self, cache_dir: Path, secrets: Secrets, max_bytes: int = MAX_BYTES) -> None:
         self._folder = cache_dir / "etags-v1"
         self._secrets = secrets
@@ -34,28 +38,30 @@ class ETagCache:
         self._room = 0
 
     def find(self, url: str, accept: str, authorization: str) -> CachedResponse | None:
+        """Return the stored response to this request, unless there is none or it is damaged."""
         file = self._file(url, accept)
-        try:
+        with suppressed(OSError, ValueError, because="the response is fetched again"):
+            if not file.exists():
+                return None
             checksum, head, body = file.read_bytes().split(b"\n", 2)
             if checksum.decode() != _digest(head + body):
-                return None
-            holder, etag, link = json.loads(head)
+                raise ValueError("a cached response is damaged")
+            token_digest, etag, link = json.loads(head)
             file.touch()
-        except (OSError, ValueError):
-            return None
-        if holder != _digest(authorization.encode())[:16]:
-            # An ETag is bound to its token. GitHub derives it like this; a miss costs one request.
-            etag = f'"{_digest(f"{accept}:{authorization}:".encode() + body)}"'
-        return CachedResponse(etag, link, body)
+            if token_digest != _token_digest(authorization):
+                # An ETag is bound to its token. GitHub derives it so; a miss costs one request.
+                etag = f'"{_digest(f"{accept}:{authorization}:".encode() + body)}"'
+            return CachedResponse(etag, link, body)
+        return None
 
     def keep(self, url: str, accept: str, authorization: str, response: httpx.Response) -> None:
+        """Store a response, unless it has no ETag or holds a secret."""
         body = _EMBEDDED_TOKEN.sub(rb"\1", response.content)
         if "etag" not in response.headers or self._secrets.find(body.decode(errors="replace")):
             return
-        holder = _digest(authorization.encode())[:16]
         link = response.headers.get("link", "")
-        head = json.dumps([holder, response.headers["etag"], link]).encode()
-        with suppress(OSError):
+        head = json.dumps([_token_digest(authorization), response.headers["etag"], link]).encode()
+        with suppressed(OSError, because="the cache only saves requests"):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._make_room(len(body) + _BLOCK)
             entry = b"\n".join([_digest(head + body).encode(), head, body])
@@ -65,7 +71,7 @@ class ETagCache:
         return self._folder / _digest(f"{accept} {url}".encode())
 
     def _make_room(self, size: int) -> None:
-        """Drops the least recently used entries, down to three quarters of the bound."""
+        """Drop the least recently used entries, down to three quarters of the bound."""
         if size > self._room:
             entries = [(file.stat(), file) for file in self._folder.iterdir()]
             used = 0
@@ -75,6 +81,10 @@ class ETagCache:
                     file.unlink(missing_ok=True)
             self._room = self._max_bytes // 4
         self._room -= size
+
+
+def _token_digest(authorization: str) -> str:
+    return _digest(authorization.encode())[:16]
 
 
 def _digest(data: bytes) -> str:

@@ -1,27 +1,35 @@
-"""One HTTP exchange, and nothing more: no retry, no cache, no redirect."""
+"""One HTTP exchange, with no retry, cache or redirect, and the reading of its response."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from ssl import SSLContext
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import githubkit
 import httpx
-from githubkit.exception import RequestError, RequestFailed
 
 from squad_fleet.core.escape import one_line
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.text import shorten
 from squad_fleet.github import errors
-from squad_fleet.github.errors import OutcomeUnknown
 
 JSON = "application/vnd.github+json"
+
+T = TypeVar("T")
+
+_HEADERS = {"User-Agent": "squad-fleet", "Accept": JSON, "Cache-Control": "no-cache"}
+# httpx lets the last three through, as for a host name or a port that no socket takes.
+_NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError, OverflowError)
+_log = logging.getLogger(__name__)
 
 
 @dataclass
 class RequestCounts:
+    """How many requests went to the API, and how many of those were of each kind."""
+
     sent: int = 0
     not_modified: int = 0
     graphql: int = 0
@@ -29,68 +37,39 @@ class RequestCounts:
 
 
 class HttpSender:
+    """The connection pool. A request that gets no answer raises OutcomeUnknown."""
+
     def __init__(self) -> None:
         self.counts = RequestCounts()
-        self._open = ExitStack()
-        self._kit = self._open.enter_context(
-            githubkit.GitHub(
-                user_agent="squad-fleet",
-                http_cache=False,
-                auto_retry=False,
-                follow_redirects=False,
-                timeout=30,
-                ssl_verify=_certificates(),
-            )
-        )
+        self._client = httpx.Client(headers=_HEADERS, timeout=30, verify=_certificates())
 
-    def close(self) -> None:
-        self._open.close()
-
-    def send(self, method: str, url: str, headers: dict[str, str], body: Any) -> httpx.Response:
-        """Names no API version: a server rejects one that it lacks, and all have our fields."""
+    def send(
+        self, method: str, url: str, headers: dict[str, str], body: Any = None
+    ) -> httpx.Response:
+        """Send one request to the API, and return its response whatever the status."""
         self.counts.sent += 1
-        response = self._exchange(method, url, headers={"Accept": JSON} | headers, json=body)
+        with _expecting_answer(url):
+            response = self._client.request(method, url, headers=headers, json=body)
+        path = urlsplit(url).path.removeprefix("/api").removeprefix("/v3")  # as on github.com
+        _log.debug("%s %s: %d", method, path, response.status_code)
         self.counts.not_modified += response.status_code == httpx.codes.NOT_MODIFIED
         return response
 
     @contextmanager
     def download(self, url: str) -> Iterator[httpx.Response]:
-        """A streamed answer from a signed address, which must never see a token."""
-        response = self._exchange("GET", url, headers={"Accept": "*/*"}, stream=True)
-        with closing(response):
-            try:
-                yield response
-            except httpx.HTTPError as error:
-                raise _no_answer(url, error) from error
+        """Stream from a signed address, which must never see a token."""
+        headers = {"Accept": "*/*"}
+        with _expecting_answer(url), self._client.stream("GET", url, headers=headers) as response:
+            _log.debug("Download from %s: %d", response.url.host, response.status_code)
+            yield response
 
-    def _exchange(self, method: str, url: str, **options: Any) -> httpx.Response:
-        try:
-            response: httpx.Response = self._kit.request(method, url, **options).raw_response
-        except RequestFailed as failure:
-            return failure.response.raw_response
-        except RequestError as error:
-            raise _no_answer(url, error.exc) from error
-        return response
-
-
-@cache
-def _certificates() -> SSLContext:
-    """Loading them takes longer than most requests."""
-    return httpx.create_ssl_context()
-
-
-def _no_answer(url: str, cause: Exception) -> OutcomeUnknown:
-    return OutcomeUnknown(
-        f"No answer from {urlsplit(url).netloc} ({type(cause).__name__}). "
-        "Check the network and run the command again."
-    )
-
-
-# SEAM: Turns GitHub's refusals into errors whose message names the fix.
-T = TypeVar("T")
+    def close(self) -> None:
+        """Close the open connections."""
+        self._client.close()
 
 
 def parse_body(response: httpx.Response) -> Any:
+    """Parse the JSON of a response, or return None if it is empty."""
     if response.has_redirect_location:
         raise errors.Unavailable("GitHub redirects to another server. Check GITHUB_API_URL.")
     try:
@@ -99,25 +78,18 @@ def parse_body(response: httpx.Response) -> Any:
         raise errors.Malformed("is not JSON") from error
 
 
-def of_type(kind: type[T], answer: object) -> T:
-    if not isinstance(answer, kind):
+def expect_type(kind: type[T], body: object) -> T:
+    """Return `body` if it is the list or dict that was expected, else raise Malformed."""
+    if not isinstance(body, kind):
         raise errors.Malformed(f"is not {'a list' if kind is list else 'an object'}")
-    return answer
-
-
-def error_message(response: httpx.Response) -> str:
-    """GitHub's own words, with the details of a failed validation."""
-    try:
-        body = response.json()
-        details = [_detail(item) for item in body.get("errors") or []]
-        said = ": ".join(filter(None, [body.get("message"), *details]))
-    except (ValueError, AttributeError, TypeError):
-        said = ""
-    return shorten(one_line(said), 300).rstrip(".") or f"HTTP {response.status_code}"
+    return body
 
 
 def error_for(response: httpx.Response, request: str, credential: str) -> errors.GitHubError:
-    """`request` and `credential` are names for people: `GET /repos/a/b`, `GITHUB_TOKEN`."""
+    """Turn a refusal into an error whose message names the fix.
+
+    `request` and `credential` are names for people: `GET /repos/a/b`, `GITHUB_TOKEN`.
+    """
     said = error_message(response)
     match response.status_code:
         case 401:
@@ -149,7 +121,33 @@ def error_for(response: httpx.Response, request: str, credential: str) -> errors
     return errors.Rejected(f"GitHub rejected {request}: {said}.")
 
 
+def error_message(response: httpx.Response) -> str:
+    """Return GitHub's own words for a failure, with the details of a failed validation."""
+    said = ""
+    with suppressed(ValueError, AttributeError, TypeError, because="the status stands for it"):
+        body = response.json()
+        details = [_detail(item) for item in body.get("errors") or []]
+        said = ": ".join(filter(None, [body.get("message"), *details]))
+    return shorten(one_line(said), 300).rstrip(".") or f"HTTP {response.status_code}"
+
+
 def _detail(item: Any) -> str:
     if isinstance(item, dict):
         return str(item.get("message") or f"{item.get('field')} {item.get('code')}")
     return str(item)
+
+
+@contextmanager
+def _expecting_answer(url: str) -> Iterator[None]:
+    try:
+        yield
+    except _NETWORK_ERRORS as error:
+        raise errors.OutcomeUnknown(
+            f"No answer from {urlsplit(url).netloc} ({type(error).__name__}). "
+            "Check the network and run the command again."
+        ) from error
+
+
+@cache  # loading them takes longer than most requests
+def _certificates() -> SSLContext:
+    return httpx.create_ssl_context()

@@ -1,44 +1,44 @@
-"""Reads, opens, edits and closes issues."""
+"""Reads, opens, edits and closes issues, and finds out who labelled one."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
 from squad_fleet.core.escape import inert, one_line
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import shorten
 from squad_fleet.github import ensure, people
-from squad_fleet.github import labels as labelling
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound, Unsupported
+from squad_fleet.github.labels import add as add_labels
+from squad_fleet.github.labels import define as define_labels
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import GHOST, Issue
+from squad_fleet.github.rest import issue_args, repo_args
 
 MAX_TITLE = 256
 StateFilter = Literal["open", "closed", "all"]
 
-
-def path(issue: IssueRef) -> str:
-    return f"/repos/{issue.repo}/issues/{issue.number}"
-
-
-def safe_title(text: str) -> str:
-    return shorten(inert(one_line(text)), MAX_TITLE)
+_LAST_EDIT = """
+query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
+}"""
 
 
 def get(github: GitHub, issue: IssueRef) -> Issue:
-    """Follows a transfer or a renaming. Raises Gone if it was deleted, else NotFound."""
-    return Issue.model_validate(github.get(path(issue)))
+    """Fetch an issue, following a transfer or a renaming. Raises Gone if it was deleted."""
+    return Issue.model_validate(github.rest.issues.get(*issue_args(issue)).json())
 
 
 def list_issues(
-    github: GitHub, repo: str, state: StateFilter = "open", **filters: str
+    github: GitHub, repo: str, state: StateFilter = "open", **filters: Any
 ) -> Iterator[Issue]:
-    """Newest first, without pull requests. `filters` are GitHub's: `labels`, `creator`, ..."""
+    """Yield issues, newest first and without pull requests. `filters` are GitHub's own."""
+    endpoint = github.rest.issues.list_for_repo
     seen = set()  # an issue opened meanwhile pushes another onto the next page
-    for item in github.pages(f"/repos/{repo}/issues", state=state, **filters):
+    for item in github.paginate(endpoint, *repo_args(repo), state=state, **filters):
         if not item.get("pull_request") and (issue := Issue.model_validate(item)).id not in seen:
             seen.add(issue.id)
             yield issue
@@ -51,7 +51,7 @@ def find(
     labels: Sequence[str] = (),
     state: StateFilter = "open",
 ) -> list[Issue]:
-    """Our issues with this marker, oldest first. Naming their labels spares reading the rest."""
+    """Find our issues with this marker, oldest first. Their `labels` spare reading the rest."""
 
     def among(**filters: str) -> list[Issue]:
         found = ensure.our_posts(github, repo, list_issues(github, repo, state, **filters), marker)
@@ -75,62 +75,68 @@ def ensure_issue(
     labels: Sequence[str] = (),
     state: StateFilter = "open",
 ) -> tuple[Issue, bool]:
-    """The issue with this marker, and whether it is new. An existing one keeps its text.
+    """Open the issue with this marker unless it exists, and return it and whether it is new.
 
-    With `state="all"` a closed one counts too, so the issue is opened only once, ever.
+    An existing one keeps its text. With `state="all"` a closed one counts too, so the issue is
+    opened only once, ever.
     """
 
     def create() -> Issue:
-        body = {"title": safe_title(title), "body": marker.above(text), "labels": list(labels)}
+        body = marker.above(text)
         github.host.secrets.refuse(f"{title}\n{marker}\n{text}", f"The issue for {repo}")
         if labels:
-            with suppress(Forbidden, NotFound):  # reported below, once the issue exists
-                labelling.define(github, repo, labels)
-        return Issue.model_validate(github.write("POST", f"/repos/{repo}/issues", body))
+            with suppressed(Forbidden, NotFound, because="it is reported once the issue exists"):
+                define_labels(github, repo, labels)
+        response = github.rest.issues.create(
+            *repo_args(repo), title=safe_title(title), body=body, labels=list(labels)
+        )
+        return Issue.model_validate(response.json())
 
-    def discard(twin: Issue, oldest: Issue) -> None:
-        if twin.is_open and oldest.is_open:
-            closed = {"state": "closed", "state_reason": "not_planned"}
-            github.write(
-                "PATCH", path(twin.ref), closed | {"body": f"Duplicate of #{oldest.number}"}
+    def discard(duplicate: Issue, oldest: Issue) -> None:
+        if duplicate.is_open and oldest.is_open:
+            note = f"Duplicate of #{oldest.number}"
+            github.rest.issues.update(
+                *issue_args(duplicate.ref), state="closed", state_reason="not_planned", body=note
             )
 
     issue, created = ensure.exactly_one(
         github, lambda: find(github, repo, marker, labels, state), create, discard
     )
     if issue.is_open:
-        labelling.add(github, issue, labels)
+        add_labels(github, issue, labels)
     return issue, created
 
 
 def rewrite(github: GitHub, issue: Issue, marker: Marker, text: str) -> Issue:
-    """Writes nothing if the body already says this."""
+    """Replace the body of an issue of ours, unless it already says this."""
     body = marker.above(text)
     if issue.body.rstrip() == body:
         return issue
-    return Issue.model_validate(github.write("PATCH", path(issue.ref), {"body": body}))
+    return Issue.model_validate(github.rest.issues.update(*issue_args(issue.ref), body=body).json())
 
 
 def close(
     github: GitHub, issue: Issue, reason: Literal["completed", "not_planned"] = "completed"
 ) -> None:
+    """Close an issue, unless it is closed already."""
     if issue.is_open:
-        github.write("PATCH", path(issue.ref), {"state": "closed", "state_reason": reason})
+        github.rest.issues.update(*issue_args(issue.ref), state="closed", state_reason=reason)
 
 
 def reopen(github: GitHub, issue: Issue) -> None:
-    github.write("PATCH", path(issue.ref), {"state": "open"})
+    """Set an issue's state to open, whatever it was."""
+    github.rest.issues.update(*issue_args(issue.ref), state="open")
 
 
-# SEAM: Who put a label on an issue, and whether the text is still what they saw.
-_LAST_EDIT = """
-query($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
-}"""
+def safe_title(text: str) -> str:
+    """Make untrusted text a title: one inert line within GitHub's limit."""
+    return shorten(inert(one_line(text)), MAX_TITLE)
 
 
 @dataclass(frozen=True)
 class LabelEvent:
+    """Somebody's act of putting a label on an issue."""
+
     id: int
     """New each time that the label is applied."""
     actor: str
@@ -139,10 +145,10 @@ class LabelEvent:
 
 
 def last_label_event(github: GitHub, issue: Issue, label: str) -> LabelEvent | None:
-    """The last time that `label` was applied, even if it has been taken off since."""
+    """Find the last time that `label` was applied, even if it has been taken off since."""
     latest: dict[str, Any] | None = None
     retitled = False
-    for event in github.pages(f"{path(issue.ref)}/events"):
+    for event in github.paginate(github.rest.issues.list_events, *issue_args(issue.ref)):
         if event["event"] == "labeled" and event["label"]["name"].casefold() == label.casefold():
             latest, retitled = event, False
         retitled |= event["event"] == "renamed"
@@ -153,14 +159,16 @@ def last_label_event(github: GitHub, issue: Issue, label: str) -> LabelEvent | N
 
 
 def edited_since(github: GitHub, issue: Issue, labelled: LabelEvent) -> bool:
-    """Whether title or body changed. Read `issue` first, so that no edit can slip in between."""
+    """Check whether the title or the body changed after the label was applied.
+
+    Read `issue` first, so that no edit can slip in between.
+    """
     if labelled.retitled_since:
         return True
-    owner, name = issue.ref.repo.split("/")
-    try:
-        data = github.query(issue.ref.repo, _LAST_EDIT, owner=owner, name=name, number=issue.number)
-    except (NotFound, Unsupported):  # without GraphQL, any later activity may have been an edit
-        return issue.updated_at > labelled.at
-    edited = data["repository"]["issue"]["lastEditedAt"]
-    # Times are whole seconds, so an edit in the same second may have come after the label.
-    return edited is not None and datetime.fromisoformat(edited) >= labelled.at
+    owner, name, number = issue_args(issue.ref)
+    with suppressed(NotFound, Unsupported, because="the server has no GraphQL"):
+        data = github.query(issue.ref.repo, _LAST_EDIT, owner=owner, name=name, number=number)
+        edited = data["repository"]["issue"]["lastEditedAt"]
+        # Times are whole seconds, so an edit in the same second may have come after the label.
+        return edited is not None and datetime.fromisoformat(edited) >= labelled.at
+    return issue.updated_at > labelled.at  # any later activity may have been an edit

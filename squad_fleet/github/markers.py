@@ -1,7 +1,7 @@
 """The hidden first line by which we recognise our own issues and comments.
 
 It counts only at the very start of a body, where no quoted or echoed text can stand, and only
-with the right author: see `people.speaks_for_us`.
+with the right author: see `people.is_trusted_author`.
 """
 
 import json
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from squad_fleet.core.errors import BadInput
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.models import refuse_newer
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import shorten
@@ -21,6 +22,8 @@ _CUT = "\n\n[… cut to fit GitHub's size limit]"
 
 @dataclass(frozen=True)
 class Marker:
+    """An HTML comment that says what a post of ours is, and can carry data."""
+
     kind: str
     key: str = ""
     """Tells apart several markers of one kind in one place."""
@@ -34,11 +37,12 @@ class Marker:
         return f"<!-- squad:{self.kind} v{self.version} {payload} -->"
 
     def marks(self, body: str) -> bool:
+        """Check whether `body` starts with a marker of this kind and key."""
         found = read(body, self.kind)
         return found is not None and found.key == self.key
 
     def above(self, text: str) -> str:
-        """A whole body, within GitHub's size limit."""
+        """Put the marker above `text`, and cut the whole to GitHub's size limit."""
         body = f"{self}\n{text}".replace("\r\n", "\n").rstrip()
         if len(body) <= MAX_BODY:
             return body
@@ -47,19 +51,22 @@ class Marker:
         return shorten(body, MAX_BODY - len(_CUT)) + _CUT
 
     def no_newer_than(self, version: int) -> Self:
-        """Check the author first, or a stranger could stop us with a made-up version."""
+        """Return the marker, or refuse it if a newer version of this program wrote it.
+
+        Check the author first, or a stranger could stop us with a made-up version.
+        """
         refuse_newer(self.version, version, f"A {self.kind} record on GitHub")
         return self
 
 
 def read(body: str, kind: str | None = None) -> Marker | None:
+    """Parse the marker that starts `body`, if there is a valid one of this kind."""
     found = _MARKER.match(body)
     if not found or kind not in {None, found[1]}:
         return None
-    try:
+    payload = {}
+    with suppressed(BadInput, because="anybody can write what looks like a marker"):
         payload = parse_json(found[3], "a marker")
-    except BadInput:
-        return None
     key, data = payload.get("key"), payload.get("data")
     if not isinstance(key, str) or not isinstance(data, dict):
         return None
@@ -67,5 +74,6 @@ def read(body: str, kind: str | None = None) -> Marker | None:
 
 
 def text_below(body: str) -> str:
+    """Return `body` without its marker."""
     found = _MARKER.match(body)
     return body[found.end() :] if found else body

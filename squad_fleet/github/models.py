@@ -27,27 +27,32 @@ def _login(user: Any) -> Any:
 
 
 def graphql_login(actor: dict[str, str] | None) -> str:
-    """GraphQL names a bot without its suffix, just like a person who has taken that name."""
+    """Return a GraphQL actor's login as REST spells it.
+
+    GraphQL names a bot without its suffix, just like a person who has taken that name.
+    """
     if actor and actor["__typename"] == "Bot":
         return f"{actor['login'].removesuffix('[bot]')}[bot]"
     return actor["login"] if actor else GHOST
 
 
-def _names(labels: Any) -> list[str]:
+def _label_names(labels: Any) -> list[str]:
     return [label["name"] if isinstance(label, dict) else label for label in labels or []]
 
 
 Text = Annotated[str, BeforeValidator(lambda text: (text or "").replace("\r\n", "\n"))]
 Login = Annotated[str, BeforeValidator(_login)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+LabelNames = Annotated[tuple[str, ...], BeforeValidator(_label_names)]
 
 
 class ResponseModel(BaseModel):
+    """A part of a response. One that does not fit raises Malformed."""
+
     model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
 
     @model_validator(mode="wrap")
     @classmethod
-    def _blame_the_server(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
+    def _report_as_malformed(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
         try:
             return check(data)
         except ValidationError as error:
@@ -64,17 +69,19 @@ class Post(ResponseModel):
 
 
 class Comment(Post):
+    """A comment on an issue or a pull request."""
+
     created_at: datetime
     updated_at: datetime
 
 
 class IssueOrPull(Post):
-    """An issue or a pull request."""
+    """What issues and pull requests have in common."""
 
     number: int
     title: str
     state: str
-    labels: Names = ()
+    labels: LabelNames = ()
     created_at: datetime
     updated_at: datetime
 
@@ -85,13 +92,17 @@ class IssueOrPull(Post):
 
     @property
     def is_open(self) -> bool:
+        """Whether it is neither closed nor merged."""
         return self.state == "open"
 
     def has_label(self, name: str) -> bool:
+        """Check for a label, ignoring case as GitHub does."""
         return name.casefold() in map(str.casefold, self.labels)
 
 
 class Issue(IssueOrPull):
+    """An item of the issues API, which also serves pull requests."""
+
     state_reason: str | None = None
     is_pull_request: Annotated[bool, BeforeValidator(bool)] = Field(
         False, validation_alias="pull_request"
@@ -99,6 +110,8 @@ class Issue(IssueOrPull):
 
 
 class PullRequest(IssueOrPull):
+    """A pull request, with the names of its two branches."""
+
     draft: bool = False
     merged_at: datetime | None = None
     head: str = Field(validation_alias=AliasPath("head", "ref"))
@@ -108,10 +121,13 @@ class PullRequest(IssueOrPull):
 
     @property
     def from_fork(self) -> bool:
+        """Whether its branch is in another repository, or in one that was deleted."""
         return self.head_repo.casefold() != self.ref.repo.casefold()
 
 
 class Repository(ResponseModel):
+    """A repository's name and settings."""
+
     id: int
     name: str = Field(validation_alias="full_name")
     """As GitHub spells it now, after any renaming."""

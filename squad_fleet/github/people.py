@@ -2,12 +2,14 @@
 
 from urllib.parse import quote
 
-from squad_fleet.github import http
+from squad_fleet.core.log import suppressed
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.credentials import AppInstallation
 from squad_fleet.github.errors import Forbidden, NotFound, Unsupported
+from squad_fleet.github.http import expect_type
 from squad_fleet.github.models import GHOST
-from squad_fleet.github.transport import ApiCall
+from squad_fleet.github.rest import repo_args
+from squad_fleet.github.transport import with_scope
 
 ACTIONS_BOT = "github-actions[bot]"
 UNKNOWN_LOGIN = "(unknown)"
@@ -16,42 +18,45 @@ _WRITING_ROLES = {"admin", "maintain", "write", "push"}
 
 
 def our_login(github: GitHub, repo: str) -> str:
-    """As whom we write in `repo`."""
+    """Return the account as which we write in `repo`."""
     credential = github.credentials.for_scope(repo)
     if isinstance(credential, AppInstallation) and github.credentials.app:
         return github.credentials.app.login
     if credential.name not in github.logins:
-        github.logins[credential.name] = _ask_login(github, repo)
+        github.logins[credential.name] = _fetch_login(github, repo)
     return github.logins[credential.name]
 
 
 def is_writer(github: GitHub, repo: str, login: str) -> bool:
-    """Whether a person has write access. Triage is not enough."""
+    """Check whether a person has write access. Triage is not enough."""
     return login != GHOST and not _is_bot(login) and role(github, repo, login) in _WRITING_ROLES
 
 
 def role(github: GitHub, repo: str, login: str) -> str | None:
-    """None if the server does not tell. Raises Forbidden if our token may not ask."""
-    try:
-        answer = github.get(f"/repos/{repo}/collaborators/{quote(login, safe='')}/permission")
-    except (NotFound, Unsupported):
-        return "admin" if login.casefold() == repo.partition("/")[0].casefold() else None
-    return http.of_type(dict, answer).get("permission")
+    """Fetch somebody's permission in `repo`, or None if the server does not tell.
+
+    Raises Forbidden if our token may not ask.
+    """
+    endpoint = github.rest.repos.get_collaborator_permission_level
+    with suppressed(NotFound, Unsupported, because="only the owner's role is known then"):
+        answer = endpoint(*repo_args(repo), quote(login, safe="")).json()
+        return expect_type(dict, answer).get("permission")
+    return "admin" if login.casefold() == repo.partition("/")[0].casefold() else None
 
 
 def has_authority(github: GitHub, repo: str, login: str) -> bool:
-    """Whether a label, review or command from `login` is to be obeyed.
+    """Check whether a label, review or command from `login` is to be obeyed.
 
-    Our own bots have none unless listed: any workflow can label a stranger's issue.
+    Our own bots have no authority unless listed: any workflow can label a stranger's issue.
     """
     return _is_listed(github, login) or is_writer(github, repo, login)
 
 
 def is_trusted_author(github: GitHub, repo: str, login: str) -> bool:
-    """Whether a marker that `login` wrote in `repo` counts.
+    """Check whether a marker that `login` wrote in `repo` counts.
 
-    One run writes as the Actions bot, the next as the App, a third as a maintainer on a laptop,
-    and each must find what the others left. So a marker counts if its author is one of our own
+    One run writes as the Actions bot, the next as the App, a third as a maintainer on a laptop, and
+    each must find what the others left. So a marker counts if its author is one of our own
     identities, by exact name, or could have edited our text anyway by having write access.
     """
     if login == ACTIONS_BOT or _is_listed(github, login):
@@ -70,29 +75,24 @@ def is_trusted_author(github: GitHub, repo: str, login: str) -> bool:
     if _is_bot(login):
         # An owner alone is not our own repository, so this asks the fleet's credential.
         return login == our_login(github, repo.partition("/")[0])
-    try:
+    with suppressed(Forbidden, because="only writers may ask, and unproven access is no access"):
         return is_writer(github, repo, login)
-    except Forbidden:  # only those who can push may ask, and unproven access is no access
-        return False
+    return False
 
 
-def _ask_login(github: GitHub, repo: str) -> str:
-    try:
-        user = http.parse_body(
-            github.transport.send(ApiCall("GET", f"{github.urls.api}/user", repo))
-        )
-    except (NotFound, Unsupported):
+def _fetch_login(github: GitHub, repo: str) -> str:
+    with suppressed(Forbidden, because="an installation's token, as GITHUB_TOKEN is, has no user"):
+        with suppressed(NotFound, Unsupported, because="the server does not tell"):
+            user = github.rest.users.get_authenticated(headers=with_scope(repo)).json()
+            return str(expect_type(dict, user).get("login", UNKNOWN_LOGIN))
         return UNKNOWN_LOGIN
-    except Forbidden:  # an installation's token, as GITHUB_TOKEN is, has no user
-        return f"{_ask_bot(github, repo).removesuffix('[bot]')}[bot]"
-    return str(http.of_type(dict, user).get("login", UNKNOWN_LOGIN))
+    return f"{_fetch_bot_name(github, repo).removesuffix('[bot]')}[bot]"
 
 
-def _ask_bot(github: GitHub, repo: str) -> str:
-    try:
+def _fetch_bot_name(github: GitHub, repo: str) -> str:
+    with suppressed(NotFound, Unsupported, because="the server has no GraphQL"):
         return str(github.query(repo, "query { viewer { login } }")["viewer"]["login"])
-    except (NotFound, Unsupported):
-        return UNKNOWN_LOGIN
+    return UNKNOWN_LOGIN
 
 
 def _is_listed(github: GitHub, login: str) -> bool:

@@ -1,4 +1,4 @@
-"""Facts about repositories."""
+"""Facts about repositories, and their files, read without cloning them."""
 
 import json
 import re
@@ -8,40 +8,47 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from githubkit.utils import UNSET
+
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import MAX_FILE_BYTES, check_size
-from squad_fleet.github import batch, people
+from squad_fleet.core.log import suppressed
+from squad_fleet.github import people
+from squad_fleet.github.batch import BatchQuery, run_batched
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.credentials import AppInstallation
 from squad_fleet.github.errors import Malformed, NotFound, Unavailable
 from squad_fleet.github.models import Repository
+from squad_fleet.github.rest import repo_args
+from squad_fleet.github.transport import with_scope
 
 
 def get(github: GitHub, repo: str) -> Repository:
-    """Follows a renaming."""
-    return Repository.model_validate(github.get(f"/repos/{repo}"))
+    """Fetch a repository, following a renaming."""
+    return Repository.model_validate(github.rest.repos.get(*repo_args(repo)).json())
 
 
 def list_for_owner(github: GitHub, owner: str) -> list[Repository]:
-    """Those of an organisation or a person that the token can see."""
+    """Fetch the repositories of an organisation or a person that the token can see."""
     if not re.fullmatch(r"\w[\w.-]*", owner, re.ASCII):
         raise BadInput(f"{owner!r} cannot be the name of an organisation. Correct it.")
-    try:
-        return list(map(Repository.model_validate, github.pages(f"/orgs/{owner}/repos")))
-    except NotFound:
-        return list(map(Repository.model_validate, _of_person(github, owner)))
+    with suppressed(NotFound, because="the owner may be a person"):
+        items = github.paginate(github.rest.repos.list_for_org, owner)
+        return list(map(Repository.model_validate, items))
+    return list(map(Repository.model_validate, _list_for_person(github, owner)))
 
 
-def _of_person(github: GitHub, owner: str) -> Iterator[object]:
-    """The list under a person's name leaves out their private repositories, whoever asks."""
+def _list_for_person(github: GitHub, owner: str) -> Iterator[object]:
+    # The list under a person's name leaves out their private repositories, whoever asks.
     if isinstance(github.credentials.for_scope(owner), AppInstallation):
-        return github.pages("/installation/repositories", "repositories", scope=owner)
+        installed = github.rest.apps.list_repos_accessible_to_installation
+        return github.paginate_field("repositories", installed, headers=with_scope(owner))
     if people.our_login(github, owner).casefold() == owner.casefold():
-        return github.pages("/user/repos", scope=owner, affiliation="owner")
-    return github.pages(f"/users/{owner}/repos")
+        own = github.rest.repos.list_for_authenticated_user
+        return github.paginate(own, affiliation="owner", headers=with_scope(owner))
+    return github.paginate(github.rest.repos.list_for_user, owner)
 
 
-# SEAM: Reads the files of repositories without cloning them.
 @dataclass(frozen=True)
 class RepoFiles:
     """A repository as `core.files.Files`, at `ref` or else on its default branch."""
@@ -51,12 +58,12 @@ class RepoFiles:
     ref: str | None = None
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
-        """Raises NotFound if it is the repository that cannot be seen."""
-        query = {"ref": self.ref} if self.ref else {}
+        """Fetch a file, or None if there is none. Raises NotFound for an unseen repository."""
+        rest, where = self.github.rest, repo_args(self.repo)
         try:
-            entry = self.github.get(f"/repos/{self.repo}/contents/{quote(path)}", **query)
+            entry = rest.repos.get_content(*where, quote(path), ref=self.ref or UNSET).json()
         except NotFound:
-            get(self.github, self.repo)
+            get(self.github, self.repo)  # raises if it is the repository that is missing
             return None
         if not isinstance(entry, dict) or entry.get("type", "file") != "file":
             return None
@@ -64,7 +71,7 @@ class RepoFiles:
         check_size(entry.get("size", 0), limit, name)
         try:
             if entry.get("encoding") == "none":  # too large for this endpoint
-                entry = self.github.get(f"/repos/{self.repo}/git/blobs/{entry['sha']}")
+                entry = rest.git.get_blob(*where, entry["sha"]).json()
             content = b64decode(entry["content"])
         except (KeyError, TypeError, ValueError) as error:
             raise Malformed(f"lacks the content of {name}") from error
@@ -72,8 +79,9 @@ class RepoFiles:
         return content
 
     def paths(self, folder: str = "") -> list[str]:
+        """List the files below `folder`. Raises Unavailable rather than give only some."""
         ref = quote(self.ref or "HEAD", safe="")
-        tree = self.github.get(f"/repos/{self.repo}/git/trees/{ref}", recursive=1)
+        tree = self.github.rest.git.get_tree(*repo_args(self.repo), ref, recursive="1").json()
         if tree.get("truncated"):
             raise Unavailable(f"{self.repo} has more files than GitHub lists. Use a clone of it.")
         prefix = f"{folder.rstrip('/')}/" if folder else ""
@@ -83,6 +91,8 @@ class RepoFiles:
 
 @dataclass(frozen=True)
 class FileLookup:
+    """The result of looking for one file in one repository."""
+
     repo: str
     """As GitHub spells it now."""
     private: bool
@@ -94,7 +104,7 @@ class FileLookup:
 def read_from_each(
     github: GitHub, repos: Iterable[str], path: str
 ) -> Iterator[tuple[str, FileLookup | SquadError]]:
-    """One text file from the default branch of many repositories, in a few requests."""
+    """Read one text file from the default branch of many repositories, in a few requests."""
     fields = (
         f"nameWithOwner isPrivate isArchived object(expression: {json.dumps(f'HEAD:{path}')}) "
         "{ ... on Blob { byteSize isTruncated text } }"
@@ -113,8 +123,7 @@ def read_from_each(
 
     def by_rest(repo: str) -> FileLookup:
         facts = get(github, repo)
-        return FileLookup(
-            facts.name, facts.private, facts.archived, RepoFiles(github, repo).read(path)
-        )
+        content = RepoFiles(github, repo).read(path)
+        return FileLookup(facts.name, facts.private, facts.archived, content)
 
-    return batch.run_batched(github, batch.BatchQuery(str, lambda _: fields, read, by_rest), repos)
+    return run_batched(github, BatchQuery(str, lambda _: fields, read, by_rest), repos)

@@ -7,7 +7,8 @@ from pydantic import Field
 from squad_fleet.core.models import StrictModel
 
 
-class GitHubSettings(StrictModel):
+# Top-level keys of the config. A docstring here would change the published schema.
+class GitHubSettings(StrictModel):  # noqa: D101
     trusted_bots: list[str] = Field(default_factory=list)
     """Bots that count like a person with write access, by exact name, such as `my-app[bot]`."""
     publish_with: Literal["token", "app"] = "token"

@@ -1,25 +1,34 @@
-"""The pull requests that would close an issue, with the state of their review and checks."""
+"""Where many issues and the pull requests that would close them stand, in a few requests."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import takewhile
 from typing import Any, Self
 
 from squad_fleet.core.errors import SquadError
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.github import batch, issues, people, pulls, repositories, reviews
+from squad_fleet.github import issues, people, pulls, repositories, reviews
 from squad_fleet.github.actions import FAILED_CONCLUSIONS
+from squad_fleet.github.batch import BatchQuery, run_batched
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, Gone, Malformed, NotFound
 from squad_fleet.github.models import Issue, PullRequest, Repository, graphql_login
+from squad_fleet.github.rest import repo_args
 
 _LINKED_PULL_FIELDS = """closedByPullRequestsReferences(first: 10, includeClosedPrs: true) { nodes {
   url state isCrossRepository statusCheckRollup { state } reviewDecision
 } }"""
+ISSUE_FIELDS = f"""url title body state stateReason(enableDuplicate: true) \
+author {{ __typename login }}
+labels(first: 100) {{ nodes {{ name }} }} {_LINKED_PULL_FIELDS}"""
+# The counts tell apart what happens within one second of `updatedAt`.
+_ISSUE_ACTIVITY = "state updatedAt comments(first: 1) { totalCount }"
+_PULL_ACTIVITY = f"""{_ISSUE_ACTIVITY} headRefOid reviews(first: 1) {{ totalCount }}
+statusCheckRollup {{ contexts(last: 100) {{ nodes {{ ... on CheckRun {{ conclusion }} }} }} }}"""
 _CLOSES = re.compile(
     r"\b(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?):?\s+"
     r"((?:[\w-]+/[\w.-]+)?#\d{1,10}|https?://\S{1,300}/issues/\d{1,10})\b",
@@ -29,6 +38,8 @@ _CLOSES = re.compile(
 
 @dataclass(frozen=True)
 class LinkedPull:
+    """A pull request that would close an issue, with the state of its review and checks."""
+
     url: str
     merged: bool
     """Otherwise it is open; those closed without a merge are left out."""
@@ -40,89 +51,13 @@ class LinkedPull:
 
     @property
     def ref(self) -> IssueRef:
+        """Its repository and number, which need not be the issue's repository."""
         return IssueRef.parse(self.url)
-
-
-def _linked_from_fields(issue: dict[str, Any]) -> list[LinkedPull]:
-    return [
-        LinkedPull(
-            pull["url"],
-            merged=pull["state"] == "MERGED",
-            from_fork=pull["isCrossRepository"],
-            failing=(pull["statusCheckRollup"] or {}).get("state") in {"FAILURE", "ERROR"},
-            review=None if pull["reviewDecision"] == "REVIEW_REQUIRED" else pull["reviewDecision"],
-        )
-        for pull in issue["closedByPullRequestsReferences"]["nodes"]
-        if pull and pull["state"] != "CLOSED"
-    ]
-
-
-def linked_pulls(github: GitHub, issues: Sequence[Issue]) -> dict[int, list[LinkedPull]]:
-    """By number, for issues of one repository. REST has no such link, so keywords are read."""
-    found: dict[int, list[LinkedPull]] = {issue.number: [] for issue in issues}
-    if not issues:
-        return found
-    repo, oldest = issues[0].ref.repo, min(issue.created_at for issue in issues)
-    latest_first = pulls.list_pulls(github, repo, "all", sort="updated", direction="desc")
-    try:
-        recent = list(takewhile(lambda pull: pull.updated_at >= oldest, latest_first))
-    except (Forbidden, NotFound):  # the issues' own states are still worth having
-        return found
-    for pull in sorted(recent, key=lambda pull: pull.number):
-        closed = issues_closed_by(pull.body, repo)
-        for issue in issues:
-            if issue.ref in closed and (pull.is_open or pull.merged_at):
-                found[issue.number].append(_described(github, pull))
-    return found
-
-
-def issues_closed_by(body: str, repo: str) -> set[IssueRef]:
-    """The issues that the closing keywords in a pull request of `repo` name."""
-    closed = set()
-    for named in _CLOSES.findall(body):
-        with suppress(ValueError):
-            closed.add(IssueRef.parse(named, repo))
-    return closed
-
-
-def _described(github: GitHub, pull: PullRequest) -> LinkedPull:
-    if pull.merged_at:
-        return LinkedPull(pull.url, merged=True, from_fork=pull.from_fork)
-    return LinkedPull(
-        pull.url, False, pull.from_fork, _failing(github, pull), _review(github, pull)
-    )
-
-
-def _failing(github: GitHub, pull: PullRequest) -> bool | None:
-    commit = f"/repos/{pull.ref.repo}/commits/{pull.head_sha}"
-    try:
-        runs = github.pages(f"{commit}/check-runs", "check_runs")
-        if any(run.get("conclusion") in FAILED_CONCLUSIONS for run in runs):
-            return True
-        return github.get(f"{commit}/status").get("state") in {"failure", "error"}
-    except (Forbidden, NotFound, Malformed):
-        return None
-
-
-def _review(github: GitHub, pull: PullRequest) -> str | None:
-    """As on GitHub, each writer's last verdict counts."""
-    verdicts = set()
-    with suppress(Forbidden, NotFound):
-        given = reviews.list_reviews(github, pull.ref)
-        latest = {each.author: each.state for each in given if each.state != "COMMENTED"}
-        verdicts = {latest[by] for by in latest if people.is_writer(github, pull.ref.repo, by)}
-    return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in verdicts), None)
-
-
-# SEAM: Where many issues stand, in a few requests.
-ISSUE_FIELDS = f"""url title body state stateReason(enableDuplicate: true) \
-author {{ __typename login }}
-labels(first: 100) {{ nodes {{ name }} }} {_LINKED_PULL_FIELDS}"""
 
 
 @dataclass(frozen=True)
 class TrackedIssue:
-    """An issue with its pull requests."""
+    """An issue with the pull requests that would close it."""
 
     url: str
     title: str
@@ -137,13 +72,16 @@ class TrackedIssue:
 
     @property
     def ref(self) -> IssueRef:
+        """Where it is now, after any transfer."""
         return IssueRef.parse(self.url)
 
     def has_label(self, name: str) -> bool:
+        """Check for a label, ignoring case as GitHub does."""
         return name.casefold() in map(str.casefold, self.labels)
 
     @classmethod
     def from_fields(cls, issue: dict[str, Any], repository: dict[str, Any]) -> Self:
+        """Build it from GraphQL's answer to `ISSUE_FIELDS`."""
         return cls(
             issue["url"],
             issue["title"],
@@ -158,15 +96,19 @@ class TrackedIssue:
 
     @classmethod
     def from_rest(cls, issue: Issue, pulls: list[LinkedPull], repository: Repository) -> Self:
+        """Build it from what the REST API gave."""
         closed_as = None if issue.is_open else issue.state_reason or "completed"
-        said = (issue.url, issue.title, issue.body, issue.author, issue.labels)
-        return cls(*said, closed_as, pulls, repository.private, repository.archived)
+        content = (issue.url, issue.title, issue.body, issue.author, issue.labels)
+        return cls(*content, closed_as, pulls, repository.private, repository.archived)
 
 
 def track(
     github: GitHub, refs: Iterable[IssueRef]
 ) -> Iterator[tuple[IssueRef, TrackedIssue | SquadError]]:
-    """Follows transfers. Gone means gone; NotFound, that the whole repository cannot be seen."""
+    """Yield each issue's present state, following transfers, or the error that hides it.
+
+    The error is Gone for a deleted issue, and NotFound if the whole repository cannot be seen.
+    """
 
     def fields(ref: IssueRef) -> str:
         return f"isPrivate isArchived issue(number: {ref.number}) {{ {ISSUE_FIELDS} }}"
@@ -185,34 +127,98 @@ def track(
         pulls = linked_pulls(github, [issue])[issue.number]
         return TrackedIssue.from_rest(issue, pulls, repositories.get(github, issue.ref.repo))
 
-    return batch.run_batched(
-        github, batch.BatchQuery(lambda ref: ref.repo, fields, read, by_rest), refs
-    )
-
-
-# SEAM: Tells in a few requests which issues and pull requests have had any activity.
-# The counts tell apart what happens within one second of `updatedAt`.
-_TALK = "state updatedAt comments(first: 1) { totalCount }"
-_PULL = f"""{_TALK} headRefOid reviews(first: 1) {{ totalCount }}
-statusCheckRollup {{ contexts(last: 100) {{ nodes {{ ... on CheckRun {{ conclusion }} }} }} }}"""
+    return run_batched(github, BatchQuery(lambda ref: ref.repo, fields, read, by_rest), refs)
 
 
 def activity_fingerprints(
     github: GitHub, repo: str, branches: Mapping[int, str | None]
 ) -> Iterator[tuple[int, str | None]]:
-    """One for each issue, with the pull request from its branch; None where that is unknown.
+    """Yield a digest of each issue and of the pull request from its branch, or None if unknown.
 
     It changes with every comment, review, push and finished check.
     """
 
     def fields(issue: int) -> str:
         pulls = f"pullRequests(headRefName: {json.dumps(branches[issue])}, states: OPEN, first: 5)"
-        of_branch = f"{pulls} {{ nodes {{ {_PULL} }} }}" if branches[issue] else ""
-        return f"issue(number: {issue}) {{ {_TALK} }} {of_branch}"
+        of_branch = f"{pulls} {{ nodes {{ {_PULL_ACTIVITY} }} }}" if branches[issue] else ""
+        return f"issue(number: {issue}) {{ {_ISSUE_ACTIVITY} }} {of_branch}"
 
     def read(_: int, answer: dict[str, Any]) -> str:
         return sha256(json.dumps(answer, sort_keys=True).encode()).hexdigest()
 
-    question = batch.BatchQuery[int, str](lambda _: repo, fields, read, by_rest=lambda _: "")
-    for issue, found in batch.run_batched(github, question, branches):
+    query = BatchQuery[int, str](lambda _: repo, fields, read, by_rest=lambda _: "")
+    for issue, found in run_batched(github, query, branches):
         yield issue, None if isinstance(found, SquadError) else found or None
+
+
+def linked_pulls(github: GitHub, issues: Sequence[Issue]) -> dict[int, list[LinkedPull]]:
+    """Find the pull requests that would close some issues of one repository, by issue number.
+
+    REST has no such link, so the closing keywords are read.
+    """
+    found: dict[int, list[LinkedPull]] = {issue.number: [] for issue in issues}
+    if not issues:
+        return found
+    repo, oldest = issues[0].ref.repo, min(issue.created_at for issue in issues)
+    latest_first = pulls.list_pulls(github, repo, "all", sort="updated", direction="desc")
+    recent = []
+    with suppressed(Forbidden, NotFound, because="the issues' own states are still worth having"):
+        recent = list(takewhile(lambda pull: pull.updated_at >= oldest, latest_first))
+    for pull in sorted(recent, key=lambda pull: pull.number):
+        closed = issues_closed_by(pull.body, repo)
+        for issue in issues:
+            if issue.ref in closed and (pull.is_open or pull.merged_at):
+                found[issue.number].append(_linked_from_rest(github, pull))
+    return found
+
+
+def issues_closed_by(body: str, repo: str) -> set[IssueRef]:
+    """Return the issues that the closing keywords in a pull request of `repo` name."""
+    closed = set()
+    for named in _CLOSES.findall(body):
+        with suppressed(ValueError, because="it names no issue"):
+            closed.add(IssueRef.parse(named, repo))
+    return closed
+
+
+def _linked_from_rest(github: GitHub, pull: PullRequest) -> LinkedPull:
+    if pull.merged_at:
+        return LinkedPull(pull.url, merged=True, from_fork=pull.from_fork)
+    return LinkedPull(
+        pull.url, False, pull.from_fork, _checks_fail(github, pull), _review_decision(github, pull)
+    )
+
+
+def _checks_fail(github: GitHub, pull: PullRequest) -> bool | None:
+    commit = (*repo_args(pull.ref.repo), pull.head_sha)
+    with suppressed(Forbidden, NotFound, Malformed, because="the checks are shown as unknown"):
+        runs = github.paginate_field("check_runs", github.rest.checks.list_for_ref, *commit)
+        if any(run.get("conclusion") in FAILED_CONCLUSIONS for run in runs):
+            return True
+        status = github.rest.repos.get_combined_status_for_ref(*commit).json()
+        return status.get("state") in {"failure", "error"}
+    return None
+
+
+def _review_decision(github: GitHub, pull: PullRequest) -> str | None:
+    """Work out the decision as GitHub does, from each writer's last verdict."""
+    verdicts = set()
+    with suppressed(Forbidden, NotFound, because="the review is shown as pending"):
+        given = reviews.list_reviews(github, pull.ref)
+        latest = {each.author: each.state for each in given if each.state != "COMMENTED"}
+        verdicts = {latest[by] for by in latest if people.is_writer(github, pull.ref.repo, by)}
+    return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in verdicts), None)
+
+
+def _linked_from_fields(issue: dict[str, Any]) -> list[LinkedPull]:
+    return [
+        LinkedPull(
+            pull["url"],
+            merged=pull["state"] == "MERGED",
+            from_fork=pull["isCrossRepository"],
+            failing=(pull["statusCheckRollup"] or {}).get("state") in {"FAILURE", "ERROR"},
+            review=None if pull["reviewDecision"] == "REVIEW_REQUIRED" else pull["reviewDecision"],
+        )
+        for pull in issue["closedByPullRequestsReferences"]["nodes"]
+        if pull and pull["state"] != "CLOSED"
+    ]

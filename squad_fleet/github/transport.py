@@ -1,30 +1,50 @@
-"""Carries one request through: credentials, limits, pacing, redirects, ETags and retries."""
+"""Carries one request through: credentials, limits, pacing, redirects, ETags and retries.
 
+An endpoint method passes its options to the transport as headers, such as `headers=REPEATABLE`.
+Of a request's headers only Accept is sent on. That also drops githubkit's API version: a server
+rejects one that it lacks, and all versions have the fields that we read.
+"""
+
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from threading import RLock
-from typing import Any
-from urllib.parse import urljoin, urlsplit
+from typing import Any, Self
+from urllib.parse import quote, urljoin, urlsplit
 
 import httpx
 
 from squad_fleet.core.host import Host
 from squad_fleet.core.retry import retrying
-from squad_fleet.github import http
 from squad_fleet.github.addresses import same_origin
 from squad_fleet.github.credentials import Credential, Credentials
 from squad_fleet.github.errors import OutcomeUnknown, Unavailable
 from squad_fleet.github.etags import ETagCache
-from squad_fleet.github.http import JSON, HttpSender
-from squad_fleet.github.rate_limits import RateLimits, Resource
+from squad_fleet.github.http import JSON, HttpSender, error_for, error_message
+from squad_fleet.github.rate_limits import RateLimits, Resource, wait_until
 
-_SECONDS_BETWEEN_WRITES = 1.0
+REPEATABLE = {"Squad-Repeatable": "yes"}
+"""For a POST that does no harm if it is sent twice. Any other is never retried."""
+UNCACHED = {"Squad-Uncached": "yes"}
+"""For a GET whose response must not be stored."""
+
+_SCOPE_HEADER = "Squad-Scope"
+_BETWEEN_WRITES = timedelta(seconds=1)
+_POINTS_FOR_A_WRITE = 5
 _MAX_REDIRECTS = 5
 _MAX_REFUSALS = 4
 
 
+def with_scope(scope: str) -> dict[str, str]:
+    """Return the option that picks the credential of a repository or an owner."""
+    return {_SCOPE_HEADER: quote(scope)}
+
+
 @dataclass(frozen=True)
 class ApiCall:
+    """One request, with what the transport must know about it."""
+
     method: str
     url: str
     scope: str
@@ -33,11 +53,26 @@ class ApiCall:
     accept: str = JSON
     resource: Resource = "REST"
     repeatable: bool = True
-    """If not, a lost answer raises Unclear instead of being retried."""
-    conditional: bool = True
+    """Whether a lost answer is retried. If not, it raises OutcomeUnknown."""
+    cached: bool = True
+
+    @classmethod
+    def from_request(cls, request: httpx.Request) -> Self:
+        """Read the request of an endpoint method, and the options among its headers."""
+        headers = request.headers
+        return cls(
+            request.method,
+            str(request.url),
+            headers.get(_SCOPE_HEADER, ""),
+            json.loads(request.content) if request.content else None,
+            headers["Accept"],
+            repeatable=request.method != "POST" or any(name in headers for name in REPEATABLE),
+            cached=not any(name in headers for name in UNCACHED),
+        )
 
     @property
     def writes(self) -> bool:
+        """Whether it changes something. Our GraphQL requests never do."""
         return self.method != "GET" and self.resource == "REST"
 
     def __str__(self) -> str:
@@ -56,37 +91,49 @@ class Throttle:
     one_at_a_time: RLock = field(default_factory=RLock)
 
 
-class GitHubTransport:
+class GitHubTransport(httpx.BaseTransport):
+    """The httpx transport below githubkit. It reads downwards from `send`, a layer a method."""
+
     def __init__(
-        self, host: Host, wire: HttpSender, credentials: Credentials, throttle: Throttle
+        self, host: Host, sender: HttpSender, credentials: Credentials, throttle: Throttle
     ) -> None:
-        self._throttle = throttle
         self._clock = host.clock
-        self._wire = wire
+        self._secrets = host.secrets
+        self._sender = sender
         self._credentials = credentials
+        self._throttle = throttle
         self._etags = ETagCache(host.cache_dir, host.secrets)
 
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        """Send what an endpoint method has built."""
+        return self.send(ApiCall.from_request(request))
+
     def send(self, call: ApiCall) -> httpx.Response:
-        """A success, or a read's redirect to another host. Anything else is raised."""
+        """Send a call, and return a success or a read's redirect to another host.
+
+        Anything else is raised as one of our errors. A write that holds a secret is not sent.
+        """
+        for text in _strings_in(call.body) if call.writes else ():
+            self._secrets.refuse(text, "A text for GitHub")
         with self._throttle.one_at_a_time:
             if not call.repeatable:
-                return self._follow(call)
+                return self._follow_redirects(call)
             try:
-                return retrying(lambda: self._follow(call), self._clock)
+                return retrying(lambda: self._follow_redirects(call), self._clock)
             except OutcomeUnknown as error:
                 raise Unavailable(str(error)) from error
 
-    def _follow(self, call: ApiCall) -> httpx.Response:
-        """A redirect keeps its method and body, and the token stays with GitHub's API."""
+    def _follow_redirects(self, call: ApiCall) -> httpx.Response:
+        """Keep the method and body across redirects, and the token within GitHub's API."""
         credential = self._credentials.for_scope(call.scope)
         for _ in range(_MAX_REDIRECTS):
-            response = self._within_limits(call, credential)
+            response = self._send_within_limits(call, credential)
             if response.status_code == httpx.codes.UNAUTHORIZED and credential.renew():
-                response = self._within_limits(call, credential)
+                response = self._send_within_limits(call, credential)
             if response.is_success:
                 return response
             if not response.has_redirect_location:
-                raise http.error_for(response, str(call), credential.name)
+                raise error_for(response, str(call), credential.name)
             target = urljoin(call.url, response.headers["location"])
             if not same_origin(target, call.url):
                 if call.method == "GET":
@@ -95,57 +142,63 @@ class GitHubTransport:
             call = replace(call, url=target)
         raise Unavailable(f"GitHub redirects {call} to nowhere usable. Check GITHUB_API_URL.")
 
-    def _within_limits(self, call: ApiCall, credential: Credential) -> httpx.Response:
-        limits = self._throttle.limits.setdefault(
-            credential.name, RateLimits(self._clock, credential.name)
-        )
+    def _send_within_limits(self, call: ApiCall, credential: Credential) -> httpx.Response:
+        name = credential.name
+        limits = self._throttle.limits.setdefault(name, RateLimits(self._clock, name))
+        reserve, points = (0, _POINTS_FOR_A_WRITE) if call.writes else (self._throttle.reserve, 1)
         for _ in range(_MAX_REFUSALS):
-            limits.admit(
-                call.resource, 0 if call.writes else self._throttle.reserve, 5 if call.writes else 1
-            )
+            limits.admit(call.resource, reserve, points)
             authorization = f"Bearer {credential.token(call.scope)}"
-            headers = {"Accept": call.accept, "Authorization": authorization}
-            response = self._exchange(call, headers)
-            if not limits.refused(call.resource, response, _complaint(call, response)):
+            response = self._send_once(
+                call, {"Accept": call.accept, "Authorization": authorization}
+            )
+            if not limits.refused(call.resource, response, _refusal_text(call, response)):
                 return response
         raise limits.give_up()
 
-    def _exchange(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
+    def _send_once(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
         if call.writes:
-            return self._paced(call, headers)
-        if call.method == "GET" and call.conditional:
-            return self._conditional(call, headers)
-        self._wire.counts.graphql += call.resource == "GraphQL"
-        return self._wire.send(call.method, call.url, headers, call.body)
+            return self._send_paced(call, headers)
+        if call.method == "GET" and call.cached:
+            return self._send_conditionally(call, headers)
+        self._sender.counts.graphql += call.resource == "GraphQL"
+        return self._sender.send(call.method, call.url, headers, call.body)
 
-    def _paced(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
-        if self._throttle.last_write:
-            passed = (self._clock.now() - self._throttle.last_write).total_seconds()
-            self._clock.sleep(_SECONDS_BETWEEN_WRITES - passed)
-        self._wire.counts.writes += 1
+    def _send_paced(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
+        if last_write := self._throttle.last_write:
+            wait_until(self._clock, last_write + _BETWEEN_WRITES, "writes are spaced out")
+        self._sender.counts.writes += 1
         try:
-            return self._wire.send(call.method, call.url, headers, call.body)
+            return self._sender.send(call.method, call.url, headers, call.body)
         finally:
             self._throttle.last_write = self._clock.now()
 
-    def _conditional(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
+    def _send_conditionally(self, call: ApiCall, headers: dict[str, str]) -> httpx.Response:
         key = (call.url, call.accept, headers["Authorization"])
-        stored = self._etags.find(*key)
-        condition = {"If-None-Match": stored.etag} if stored else {}
-        response = self._wire.send("GET", call.url, headers | condition, None)
-        if stored and response.status_code == httpx.codes.NOT_MODIFIED:
+        cached = self._etags.find(*key)
+        condition = {"If-None-Match": cached.etag} if cached else {}
+        response = self._sender.send("GET", call.url, headers | condition)
+        if cached and response.status_code == httpx.codes.NOT_MODIFIED:
             limits = {k: v for k, v in response.headers.items() if k.startswith("x-ratelimit-")}
-            return httpx.Response(200, headers=limits | {"link": stored.link}, content=stored.body)
+            return httpx.Response(200, headers=limits | {"link": cached.link}, content=cached.body)
         if response.status_code == httpx.codes.OK:
             self._etags.keep(*key, response)
         return response
 
 
-def _complaint(call: ApiCall, response: httpx.Response) -> str:
-    """The words of an answer that could be a rate limit; GraphQL sends those with status 200."""
+def _refusal_text(call: ApiCall, response: httpx.Response) -> str:
+    """Return the words of a response that could be a rate limit. GraphQL's have status 200."""
     if response.status_code in {403, 429}:
-        return http.error_message(response).lower()
+        return error_message(response).lower()
     if call.resource == "GraphQL" and response.is_success and b'"errors"' in response.content:
-        said = http.error_message(response).lower()
-        return said if "rate limit" in said else ""
+        message = error_message(response).lower()
+        return message if "rate limit" in message else ""
     return ""
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(item)

@@ -1,4 +1,8 @@
-"""Reads rendered HTML back into plain Markdown, keeping only what a browser shows."""
+"""The text of a body as a reader of the rendered page sees it.
+
+Whoever labels an issue vouches for what they saw. So the body is rendered, and the text is taken
+from the result: what a browser would not show cannot reach the model.
+"""
 
 import re
 import unicodedata
@@ -10,21 +14,66 @@ from markdown_it.rules_core import StateCore
 from squad_fleet.core.escape import fenced, printable
 
 _PHANTOM = re.compile(r"\\[hv]?phantom\s*\{[^$]*")
-_UNSHOWN = {"script", "style", "template", "noscript", "svg", "math", "video", "audio", "rp"}
-_AROUND = {"code": "`", "strong": "**", "b": "**", "em": "*", "i": "*", "s": "~~", "del": "~~"}
+_HIDDEN_TAGS = {"script", "style", "template", "noscript", "svg", "math", "video", "audio", "rp"}
+_INLINE_MARKS = {
+    "code": "`",
+    "strong": "**",
+    "b": "**",
+    "em": "*",
+    "i": "*",
+    "s": "~~",
+    "del": "~~",
+}
 _BLOCKS = {"p", "div", "blockquote", "table", "details", "summary", "hr", "dl", "dt", "dd"}
 _HEADING = re.compile(r"h[1-6]")
 _DRAWN = {"mermaid", "math", "geojson", "topojson", "stl"}
 """Code that GitHub shows as a picture, and not as its source."""
+# Letters and marks that draw nothing; the format characters are found by their category.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
+    "\U000e0000-\U000e0fff]"
+)
+_FOOTNOTE = re.compile(r"^[ \t]*(\[\^[^\]\s]+\]):", re.MULTILINE)
 
 
-def page_text(html: str) -> str:
-    page = _PageReader()
+def visible_text(body: str) -> str:
+    """Return Markdown without comments, link definitions and titles, alt text or attributes."""
+    text = _html_to_markdown(_RENDERER.render(body, {"shown": ""}))
+    if "[^" in text:
+        text = _html_to_markdown(_RENDERER.render(body, {"shown": text}))
+    return visible_line(text).strip()
+
+
+def visible_line(text: str) -> str:
+    """Remove the characters that draw nothing. That is all for a title, which is not rendered."""
+    shown = _BLANK.sub("", printable(text))
+    return "".join(each for each in shown if unicodedata.category(each) not in {"Cf", "Co"})
+
+
+def _drop_unused_footnotes(state: StateCore) -> None:
+    """Drop each footnote that the text does not refer to, with its blocks, as GitHub does."""
+    unused = False
+    for token in state.tokens:
+        if token.type == "inline":
+            notes = _FOOTNOTE.finditer(token.content)
+            cut = next((note.start() for note in notes if note[1] not in state.env["shown"]), None)
+            token.content, unused = token.content[:cut], cut is not None
+        elif unused and token.type == "code_block":
+            token.type, token.content = "html_block", ""
+
+
+_RENDERER = MarkdownIt("commonmark", {"maxNesting": 50}).enable(["table", "strikethrough"])
+_RENDERER.core.ruler.after("block", "footnotes", _drop_unused_footnotes)
+
+
+def _html_to_markdown(html: str) -> str:
+    """Read rendered HTML back into plain Markdown, keeping only what a browser shows."""
+    writer = _MarkdownWriter()
     # Python's parser differs from a browser here: it trips on `<![`, and ends a comment at `-- >`.
-    page.feed(re.sub(r"--\s+>", "-- &gt;", html.replace("<![", "<!x")))
+    writer.feed(re.sub(r"--\s+>", "-- &gt;", html.replace("<![", "<!x")))
     # It is not closed, which would hand over an unfinished comment or tag as if it were text.
-    page.handle_endtag("pre")
-    return "".join(page.parts)
+    writer.handle_endtag("pre")
+    return "".join(writer.parts)
 
 
 def _language(attribute: str) -> str:
@@ -32,11 +81,11 @@ def _language(attribute: str) -> str:
     return found[1] if found else ""
 
 
-class _PageReader(HTMLParser):
+class _MarkdownWriter(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []
-        self._unshown: list[str] = []
+        self._hidden: list[str] = []
         self._lists: list[int | None] = []
         self._code: list[str] | None = None
         self._language = ""
@@ -44,9 +93,9 @@ class _PageReader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         values = {name: value or "" for name, value in attrs}
-        if tag in _UNSHOWN:
-            self._unshown.append(tag)
-        elif self._unshown:
+        if tag in _HIDDEN_TAGS:
+            self._hidden.append(tag)
+        elif self._hidden:
             return
         elif self._code is not None:
             self._language = _language(values.get("class", "")) or self._language
@@ -58,9 +107,9 @@ class _PageReader(HTMLParser):
             self._open(tag, values)
 
     def handle_endtag(self, tag: str) -> None:
-        if self._unshown:
-            if tag == self._unshown[-1]:
-                self._unshown.pop()
+        if self._hidden:
+            if tag == self._hidden[-1]:
+                self._hidden.pop()
         elif self._code is not None:
             if tag == "pre":
                 self._break(2)
@@ -76,10 +125,10 @@ class _PageReader(HTMLParser):
         elif tag in _BLOCKS or _HEADING.fullmatch(tag):
             self._break(2)
         else:
-            self._add(" |" if tag in {"td", "th"} else _AROUND.get(tag, ""))
+            self._add(" |" if tag in {"td", "th"} else _INLINE_MARKS.get(tag, ""))
 
     def handle_data(self, data: str) -> None:
-        if self._unshown:
+        if self._hidden:
             return
         if self._code is not None:
             self._code.append(data)
@@ -102,7 +151,9 @@ class _PageReader(HTMLParser):
         elif tag in _BLOCKS and not (self._lists and self._at_boundary()):
             self._break(2)
         else:
-            self._add({"img": "[image]", "td": " ", "th": " "}.get(tag) or _AROUND.get(tag, ""))
+            self._add(
+                {"img": "[image]", "td": " ", "th": " "}.get(tag) or _INLINE_MARKS.get(tag, "")
+            )
 
     def _item(self) -> None:
         number = self._lists[-1] if self._lists else None
@@ -112,7 +163,7 @@ class _PageReader(HTMLParser):
         self._add("   " * (len(self._lists) - 1) + ("- " if number is None else f"{number}. "))
 
     def _close_link(self) -> None:
-        """A reader sees a link's words, not where it leads; only its host is kept."""
+        """Add a link's host. A reader sees its words, and not where it leads."""
         if self._link:
             address, start = self._link
             words = "".join(self.parts[start:]).strip()
@@ -131,44 +182,3 @@ class _PageReader(HTMLParser):
     def _break(self, lines: int) -> None:
         tail = "".join(self.parts[-2:])
         self._add("\n" * (lines - (len(tail) - len(tail.rstrip("\n")))))
-
-
-# SEAM: The text of a body as a reader of the rendered page sees it.  Whoever labels an issue
-# SEAM: vouches for what they saw. So the body is rendered, and the text is taken from the result:
-# SEAM: what a browser would not show cannot reach the model.
-# Letters and marks that draw nothing; the format characters are found by their category.
-_BLANK = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
-    "\U000e0000-\U000e0fff]"
-)
-_FOOTNOTE = re.compile(r"^[ \t]*(\[\^[^\]\s]+\]):", re.MULTILINE)
-
-
-def visible_line(text: str) -> str:
-    """For a title, which GitHub shows as it is, but for characters that draw nothing."""
-    shown = _BLANK.sub("", printable(text))
-    return "".join(each for each in shown if unicodedata.category(each) not in {"Cf", "Co"})
-
-
-def visible_text(body: str) -> str:
-    """Markdown without comments, link definitions and titles, alt text or HTML attributes."""
-    text = page_text(_RENDERER.render(body, {"shown": ""}))
-    if "[^" in text:
-        text = page_text(_RENDERER.render(body, {"shown": text}))
-    return visible_line(text).strip()
-
-
-def _drop_unused_footnotes(state: StateCore) -> None:
-    """GitHub shows a footnote, with its indented blocks, only if the text refers to it."""
-    unused = False
-    for token in state.tokens:
-        if token.type == "inline":
-            notes = _FOOTNOTE.finditer(token.content)
-            cut = next((note.start() for note in notes if note[1] not in state.env["shown"]), None)
-            token.content, unused = token.content[:cut], cut is not None
-        elif unused and token.type == "code_block":
-            token.type, token.content = "html_block", ""
-
-
-_RENDERER = MarkdownIt("commonmark", {"maxNesting": 50}).enable(["table", "strikethrough"])
-_RENDERER.core.ruler.after("block", "footnotes", _drop_unused_footnotes)

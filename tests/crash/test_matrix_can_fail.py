@@ -6,6 +6,8 @@ import pytest
 
 from squad_fleet.fleet.delegation import records
 from squad_fleet.github import comments, ensure
+from squad_fleet.github.rest import issue_args
+from squad_fleet.github.transport import REPEATABLE
 from squad_fleet.governance.budget.ledger import SpendLedger
 from squad_fleet.pipeline.issue.job import IssueCheckpointer
 from tests.crash.disturbances import BadGateway, KillAfter, KillBefore, LostAnswer, Overtaken
@@ -28,8 +30,8 @@ def test_an_issue_opened_without_looking_first_is_doubled(matrix_of, monkeypatch
 
 def test_a_write_sent_again_blindly_is_doubled(matrix_of, monkeypatch):
     def post(github, issue, marker, text, edit):
-        path = f"/repos/{issue.repo}/issues/{issue.number}/comments"
-        github.write("POST", path, {"body": marker.above(text)}, repeatable=True)
+        body = marker.above(text)
+        github.rest.issues.create_comment(*issue_args(issue), body=body, headers=REPEATABLE)
 
     matrix = matrix_of(Delegate)
     monkeypatch.setattr(comments, "upsert", post)
@@ -49,7 +51,7 @@ def test_a_kill_lets_no_clean_up_write(matrix_of, monkeypatch):
         try:
             record(github, *arguments)
         except BaseException:
-            github.write("POST", "/repos/acme/web/issues", {"title": "Last words"})
+            github.rest.issues.create("acme", "web", title="Last words")
             raise
 
     matrix = matrix_of(Delegate)

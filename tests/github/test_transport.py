@@ -83,7 +83,7 @@ def test_a_burst_of_writes_is_paced_and_meets_no_limit(fake_github, client, cloc
     times = []
     fake_github.when("POST", times=None).before(lambda: times.append(clock.now()))
     for number in range(85):
-        client.write("POST", f"{issues.path(issue_ref)}/comments", {"body": str(number)})
+        client.rest.issues.create_comment("acme", "app", issue_ref.number, body=str(number))
     assert {(later - earlier).total_seconds() for earlier, later in pairwise(times)} == {1}
     assert {exchange.status for exchange in fake_github.log} == {201}
 
@@ -169,7 +169,7 @@ def test_the_token_never_follows_a_redirect_to_another_server(connect):
     ):
         github = connect(env={"GITHUB_API_URL": api.url})
         with pytest.raises(Unavailable):
-            github.write("POST", "/repos/acme/app/issues", {"title": "Task"})
+            github.rest.issues.create("acme", "app", title="Task")
         with pytest.raises(Unavailable):
             repositories.get(github, "acme/app")
     assert not seen
@@ -178,7 +178,7 @@ def test_the_token_never_follows_a_redirect_to_another_server(connect):
 def test_a_secret_anywhere_in_a_write_is_refused(fake_github, client):
     nested = {"client_payload": {"notes": ["key " + "sk-ant-" + "dummy" * 5]}}
     with pytest.raises(SecretFound, match="an Anthropic key"):
-        client.write("POST", "/repos/acme/app/dispatches", nested)
+        client.rest.repos.create_dispatch_event("acme", "app", data=nested)
     assert not fake_github.log
 
 

@@ -1,0 +1,78 @@
+"""What githubkit must not add to our requests, our errors or our start-up."""
+
+import logging
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from squad_fleet.github import commits, issues, labels, repositories
+from squad_fleet.github.errors import Malformed, NotFound, OutcomeUnknown
+from squad_fleet.github.transport import REPEATABLE
+from squad_fleet.testing.server import HttpResponse, LoopbackServer
+
+
+def test_no_api_version_and_no_option_of_ours_is_sent(connect):
+    seen = []
+    with LoopbackServer(lambda request: seen.append(request) or HttpResponse(201, b"{}")) as api:
+        github = connect(env={"GITHUB_API_URL": f"{api.url}/api/v3"})
+        github.rest.issues.create_label("acme", "app", name="bug", headers=REPEATABLE)
+
+    (request,) = seen
+    assert request.path == "/api/v3/repos/acme/app/labels"
+    assert not [name for name in request.headers if name.lower().startswith(("x-", "squad"))]
+
+
+@pytest.mark.parametrize("name", ["area/api", "why?", "c#", "100%"])
+def test_free_text_in_a_path_stays_escaped(client, repo, app_issue, issue_ref, name):
+    labels.add(client, issues.get(client, issue_ref), [name])
+    labels.remove(client, issues.get(client, issue_ref), name)
+    assert issues.get(client, issue_ref).labels == ()
+
+    repo.commit({f"{name}.md": "Text"}, "Add a file")
+    assert repositories.RepoFiles(client, "acme/app").read(f"{name}.md") == b"Text"
+    assert commits.branch_tip(client, "acme/app", f"main#{name}") is None
+
+
+def test_an_endpoint_raises_our_own_errors_and_repeats_no_write(fake_github, client):
+    with pytest.raises(NotFound):
+        client.rest.repos.get("acme", "missing")
+    fake_github.when("POST").fail(502)
+    with pytest.raises(OutcomeUnknown):
+        client.rest.issues.create("acme", "app", title="Task")
+    assert [exchange.method for exchange in fake_github.log] == ["GET", "POST"]
+
+
+def test_a_page_that_is_not_json_passes_for_neither_a_read_nor_a_write(connect):
+    with LoopbackServer(lambda _: HttpResponse(200, b"<p>Sign in</p>")) as proxy:
+        github = connect(env={"GITHUB_API_URL": proxy.url})
+        with pytest.raises(Malformed, match="is not JSON"):
+            repositories.get(github, "acme/app")
+        with pytest.raises(Malformed, match="is not JSON"):
+            github.rest.issues.update("acme", "app", 1, state="closed")
+
+
+def test_the_generated_models_are_never_imported(client, issue_ref):
+    issues.close(client, issues.get(client, issue_ref))
+
+    ours = [name for name in sys.modules if name.startswith("githubkit_schemas.")]
+    assert not [name for name in ours if ".models." in name or ".types" in name]
+
+
+def test_another_thread_uses_the_same_transport(client, issue_ref):
+    issues.get(client, issue_ref)
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(issues.get, client, issue_ref).result().is_open
+    assert (client.counts.sent, client.counts.not_modified) == (2, 1)
+
+
+def test_the_log_names_each_request_and_wait(fake_github, client, caplog):
+    fake_github.when("GET").limit(7)
+    with caplog.at_level(logging.DEBUG, "squad_fleet"):
+        repositories.get(client, "acme/app")
+
+    assert caplog.messages == [
+        "GET /repos/acme/app: 403",
+        "Waiting 7.0 s: GitHub's secondary rate limit holds GITHUB_TOKEN",
+        "GET /repos/acme/app: 200",
+    ]
