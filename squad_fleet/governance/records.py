@@ -1,4 +1,8 @@
-"""Append-only, versioned records in the state ref: one JSON object a line, in small pages."""
+"""Append-only, versioned records in the state ref: spend, approvals, firings and the audit trail.
+
+Each record is a line of JSON, in a small page. Start at `RecordStore`, through which jobs on
+different machines append without losing each other's records.
+"""
 
 import gzip
 import json
@@ -13,16 +17,19 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, Files
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.models import refuse_newer
 from squad_fleet.git.state import StateRef
 
 VERSION = 1
-_LARGEST_PAGE = 200 * MEGABYTE
+_MAX_PAGE_BYTES = 200 * MEGABYTE
 _WORTH_COMPRESSING = 20_000
 _RESTORE = "Restore the file from the history of that ref."
 
 
 class StateRecord(BaseModel):
+    """One line of a page, which is never changed once it is stored."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     version: Literal[1] = 1
@@ -32,35 +39,43 @@ class StateRecord(BaseModel):
 
 
 RecordT = TypeVar("RecordT", bound=StateRecord)
+T = TypeVar("T")
 
 
 def day_of(moment: datetime) -> str:
+    """Return the UTC date of a moment, as a page's name."""
     return moment.astimezone(UTC).date().isoformat()
 
 
 def by_day(record: StateRecord) -> str:
+    """Return the page of a record whose kind keeps one page for each day."""
     return day_of(record.at)
 
 
 @dataclass(frozen=True)
 class RecordKind(Generic[RecordT]):
-    """A kind of record. Pages keep a question cheap: it reads only those that can answer it."""
+    """A type of record, with its folder and the rule that picks each record's page.
+
+    Pages keep a question cheap: it reads only those that can answer it.
+    """
 
     folder: str
-    kind: type[RecordT]
+    model: type[RecordT]
     page_of: Callable[[RecordT], str] = by_day
 
     def path(self, page: str) -> str:
+        """Return a page's path in the state ref."""
         return f"{self.folder}/{page}.jsonl"
 
     def parse(self, data: bytes, name: str) -> list[RecordT]:
+        """Parse the lines of a page. A damaged or newer record raises an error with `name`."""
         records = []
         for number, line in enumerate(data.splitlines(), 1):
             try:
-                records += [self.kind.model_validate_json(line)] if line.strip() else []
+                records += [self.model.model_validate_json(line)] if line.strip() else []
             except ValidationError as error:
                 place = f"{name}, line {number}"
-                refuse_newer(_version(line), VERSION, place)
+                refuse_newer(_version_of(line), VERSION, place)
                 raise BadInput(f"{place}: this record is damaged. {_RESTORE}") from error
         return records
 
@@ -72,87 +87,79 @@ class RecordSnapshot:
         self._files = files
         self.changes: dict[str, bytes | None] = {}
 
-    def pages(self, log: RecordKind[RecordT]) -> list[str]:
-        paths = [*self._files.paths(log.folder), *self.changes]
-        found = (re.fullmatch(rf"{log.folder}/(.+)\.jsonl(?:\.gz)?", path) for path in paths)
+    def pages(self, kind: RecordKind[RecordT]) -> list[str]:
+        """List the names of a kind's pages, in order."""
+        paths = [*self._files.paths(kind.folder), *self.changes]
+        found = (re.fullmatch(rf"{kind.folder}/(.+)\.jsonl(?:\.gz)?", path) for path in paths)
         return sorted({match[1] for match in found if match})
 
-    def read(self, log: RecordKind[RecordT], *pages: str) -> list[RecordT]:
-        paths = map(log.path, pages)
-        return [record for path in paths for record in log.parse(self._page(path), _named(path))]
+    def read(self, kind: RecordKind[RecordT], *pages: str) -> list[RecordT]:
+        """Return the records on these pages, each page's oldest first."""
+        paths = map(kind.path, pages)
+        return [
+            record for path in paths for record in kind.parse(self._page(path), _display_name(path))
+        ]
 
-    def append(self, log: RecordKind[RecordT], record: RecordT) -> bool:
-        """False if its page already has a record with this id."""
-        page = log.page_of(record)
-        if any(other.id == record.id for other in self.read(log, page)):
+    def append(self, kind: RecordKind[RecordT], record: RecordT) -> bool:
+        """Add a record to its page. Returns False if the page already has one with this id."""
+        page = kind.page_of(record)
+        if any(other.id == record.id for other in self.read(kind, page)):
             return False
-        before = self._file(log.path(page)).rstrip(b"\n")
-        self.changes[log.path(page)] = (before and before + b"\n") + serialise(record)
+        before = self._file(kind.path(page)).rstrip(b"\n")
+        self.changes[kind.path(page)] = (before and before + b"\n") + serialise(record)
         return True
 
-    def compress(self, log: RecordKind[RecordT], *pages: str) -> None:
-        """For pages that are finished. Every job fetches them all, and git hashes every byte."""
-        for path in map(log.path, pages):
+    def compress(self, kind: RecordKind[RecordT], *pages: str) -> None:
+        """Gzip those of these finished pages that are large.
+
+        Every job fetches them all, and git hashes every byte.
+        """
+        for path in map(kind.path, pages):
             if len(self._file(path)) > _WORTH_COMPRESSING:
                 self.changes[f"{path}.gz"] = gzip.compress(self._page(path), mtime=0)
                 self.changes[path] = None
 
     def _page(self, path: str) -> bytes:
-        """A record that came late follows the compressed ones."""
+        """Return a page's lines: the compressed ones, then any that came late."""
         try:
             return gzip.decompress(self._file(f"{path}.gz")) + self._file(path)
         except (OSError, EOFError, zlib.error) as error:
-            raise BadInput(f"{_named(path + '.gz')} is damaged. {_RESTORE}") from error
+            raise BadInput(f"{_display_name(path + '.gz')} is damaged. {_RESTORE}") from error
 
     def _file(self, path: str) -> bytes:
         changed = path in self.changes
-        return (self.changes[path] if changed else self._files.read(path, _LARGEST_PAGE)) or b""
-
-
-def _named(path: str) -> str:
-    return f"{path} in refs/squad/state"
-
-
-def serialise(record: StateRecord) -> bytes:
-    return record.model_dump_json().encode() + b"\n"
-
-
-def _version(line: bytes) -> object:
-    try:
-        return json.loads(line)["version"]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return None
-
-
-# SEAM: Reads and appends records so that jobs on different machines never lose each other's.
-T = TypeVar("T")
+        return (self.changes[path] if changed else self._files.read(path, _MAX_PAGE_BYTES)) or b""
 
 
 @dataclass(frozen=True)
 class RecordStore:
+    """The records in a state ref, to read and to append to."""
+
     state: StateRef
 
     def read(self) -> RecordSnapshot:
+        """Return the records as the state ref has them."""
         return RecordSnapshot(self.state.read())
 
     def update(self, message: str, decide: Callable[[RecordSnapshot], T]) -> T:
-        """Stores all that `decide` appends, or nothing if it raises, and gives what it returns.
+        """Push all that `decide` appends, or nothing if it raises, and return its result.
 
         When another job wins the race, `decide` is called again with that job's records.
         """
         results: list[T] = []
 
         def change(files: Files) -> dict[str, bytes | None]:
-            book = RecordSnapshot(files)
-            results.append(decide(book))
-            return book.changes
+            snapshot = RecordSnapshot(files)
+            results.append(decide(snapshot))
+            return snapshot.changes
 
         self.state.update(change, message)
         return results[-1]
 
 
-# SEAM: The audit trail: who asked for, allowed and did what.
 class AuditEntry(StateRecord):
+    """An entry of the audit trail: who asked for, allowed or did what."""
+
     event: str
     """What happened, such as `approved`."""
     subject: str
@@ -164,3 +171,18 @@ class AuditEntry(StateRecord):
 
 
 AUDIT = RecordKind("audit", AuditEntry)
+
+
+def serialise(record: StateRecord) -> bytes:
+    """Encode a record as a line of a page."""
+    return record.model_dump_json().encode() + b"\n"
+
+
+def _display_name(path: str) -> str:
+    return f"{path} in refs/squad/state"
+
+
+def _version_of(line: bytes) -> object:
+    with suppressed(ValueError, KeyError, TypeError, RecursionError, because="it is just damaged"):
+        return json.loads(line)["version"]
+    return None

@@ -12,7 +12,10 @@ from squad_fleet.governance.settings import GovernanceSettings
 
 @dataclass(frozen=True)
 class Rules:
-    """A draft adds its limits and its policy to those of the default branch, and lifts none."""
+    """The squads on the default branch and their drafts in the working tree.
+
+    A draft adds its limits and its policy to those of the default branch, and lifts none.
+    """
 
     squads: list[Squad]
     """As the default branch has them. Only these start work without a person."""
@@ -26,21 +29,22 @@ class Rules:
 
     @property
     def all(self) -> list[Squad]:
+        """Every definition, so a squad with a draft appears twice."""
         return [*self.squads, *self.drafts]
 
     @property
     def latest(self) -> list[Squad]:
         """One definition of each squad, for the commands that a person types."""
         squads = {squad.name: squad for squad in self.squads}
-        drafts = {draft.name: _confined(draft, squads.get(draft.name)) for draft in self.drafts}
+        drafts = {draft.name: _restricted(draft, squads.get(draft.name)) for draft in self.drafts}
         return list((squads | drafts).values())
 
     def is_new(self, name: str | None) -> bool:
-        """Whether the default branch lacks this squad."""
+        """Check whether the default branch lacks this squad."""
         return all(squad.name != name for squad in self.squads)
 
     def governing(self, owner: str | None) -> list[Squad]:
-        """The definitions that bind the work of `owner`, or of no squad."""
+        """Return the definitions that bind the work of the squad `owner`, or of no squad."""
         if not owner:
             return self._named(self.settings.squad) if self.settings.squad else self.all
         own = self._named(owner)
@@ -57,12 +61,14 @@ class Rules:
 
 
 def require_valid(squads: list[Squad], remedy: str) -> None:
+    """Raise BadInput for the first problem that may hide a limit or a policy."""
     for problem in (problem for squad in squads for problem in squad.problems):
         if problem.stops_runs:
             raise BadInput(f"{problem} Nothing runs until that is {remedy}.")
 
 
-def _confined(draft: Squad, committed: Squad | None) -> Squad:
+def _restricted(draft: Squad, committed: Squad | None) -> Squad:
+    """Keep the committed squad's outputs, read-only mode and cooldown in force for its draft."""
     if not committed:
         return draft
     context = replace(

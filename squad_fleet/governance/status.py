@@ -9,6 +9,8 @@ from squad_fleet.governance.definitions.reader import read_squads
 
 @dataclass(frozen=True)
 class SquadAgentStatus:
+    """An agent, with the schedules that run it. The fields are `--json` keys."""
+
     name: str
     role: str
     active: bool
@@ -17,6 +19,8 @@ class SquadAgentStatus:
 
 @dataclass(frozen=True)
 class SquadStatus:
+    """A squad's definition in brief. The fields are `--json` keys."""
+
     name: str
     mission: str
     active: bool
@@ -27,13 +31,14 @@ class SquadStatus:
 
 
 def squad_statuses(files: Files) -> list[SquadStatus]:
+    """Summarise every squad, even one whose definition has problems."""
     return [
         SquadStatus(
             squad.name,
             squad.mission,
             squad.active,
             squad.limits.model_dump(exclude_none=True),
-            [_of(agent, squad) for agent in squad.agents.values()],
+            [_agent_status(agent, squad) for agent in squad.agents.values()],
             squad.goals,
             [str(problem) for problem in squad.problems],
         )
@@ -41,6 +46,6 @@ def squad_statuses(files: Files) -> list[SquadStatus]:
     ]
 
 
-def _of(agent: Agent, squad: Squad) -> SquadAgentStatus:
+def _agent_status(agent: Agent, squad: Squad) -> SquadAgentStatus:
     schedules = [r.schedule for r in squad.routines if r.enabled and agent.name in r.agents]
     return SquadAgentStatus(agent.name, agent.role, agent.active, schedules)

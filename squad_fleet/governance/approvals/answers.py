@@ -1,10 +1,10 @@
 """Turns a writer's comment into a decision, and says what to resume."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
+from squad_fleet.core.log import suppressed
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.models import Comment
 from squad_fleet.github.slash_commands import ApprovalAnswer, approval_answer_in
@@ -27,76 +27,85 @@ class ApprovedWork:
 
 
 def apply_comment(
-    requests: ApprovalStore, desk: ApprovalComments, issue: int, event: Comment
+    requests: ApprovalStore, comments: ApprovalComments, issue: int, event: Comment
 ) -> ApprovedWork | None:
-    """For a new comment. Its event may come late or twice, so the comment is read again."""
-    command = approval_answer_in(event.body)
-    if not command or not desk.is_writer(event.author):
+    """Decide the request that a new comment answers, and return the work that it approves.
+
+    The event may come late or twice, so the comment is read again.
+    """
+    typed = approval_answer_in(event.body)
+    if not typed or not comments.is_writer(event.author):
         return None
-    request = requests.named(command.request)
+    request = requests.named(typed.request)
     now = requests.clock.now()
-    if not request or request.state == "done" or not request.stands(request.level, now):
+    if not request or request.state == "done" or not request.applies(request.level, now):
         return None
-    answers = desk.answers(issue)
-    if not any(comment.id == event.id and said == command for comment, said in answers):
+    answers = comments.list_answers(issue)
+    if not any(comment.id == event.id and answer == typed for comment, answer in answers):
         return None
-    request = _decide(requests, desk, request, answers)
+    request = _decide(requests, comments, request, answers)
     if request.is_open:
-        desk.say(issue, request, "unconfirmed")
+        comments.post_once(issue, request, "unconfirmed")
         return None
-    desk.conclude(request)
-    if request.state != "approved" or not _suffices(command, request):
+    comments.conclude(request)
+    if request.state != "approved" or not _is_full_approval(typed, request):
         return None
-    return _resume(request)
+    return _approved_work(request)
 
 
-def apply_missed_answers(requests: ApprovalStore, desk: ApprovalComments) -> list[ApprovedWork]:
-    """For the poll: hears the answers whose event was lost, or whose job died."""
+def apply_missed_answers(requests: ApprovalStore, comments: ApprovalComments) -> list[ApprovedWork]:
+    """Apply the answers whose event was lost or whose job died, and return the approved work."""
     # A later request for the same work replaces an earlier one, which will never be done.
-    latest = {(each.issue, *sorted(each.resume.items())): each for each in requests.asked_lately()}
+    latest = {
+        (each.issue, *sorted(each.resume.items())): each for each in requests.recently_asked()
+    }
     now, due = requests.clock.now(), []
     for request in latest.values():
-        is_in_hand = not request.is_open and now - request.at < _TIME_TO_ACT
-        if request.state != "done" and request.stands(request.level, now) and not is_in_hand:
-            with suppress(NotFound):  # its issue has been deleted
-                due.append(_heard(requests, desk, request))
-    return [_resume(request) for request in due if request.state == "approved"]
+        is_being_acted_on = not request.is_open and now - request.at < _TIME_TO_ACT
+        if (
+            request.state != "done"
+            and request.applies(request.level, now)
+            and not is_being_acted_on
+        ):
+            with suppressed(NotFound, because="its issue has been deleted"):
+                due.append(_apply_and_conclude(requests, comments, request))
+    return [_approved_work(request) for request in due if request.state == "approved"]
 
 
 def apply_answers(
-    requests: ApprovalStore, desk: ApprovalComments, request: ApprovalRequest, issue: int
+    requests: ApprovalStore, comments: ApprovalComments, request: ApprovalRequest, issue: int
 ) -> ApprovalRequest:
-    """For a rerun, since the event of an answer may never have arrived."""
-    return _decide(requests, desk, request, desk.answers(issue))
+    """Decide a request by the comments on `issue`, whose events may never have arrived."""
+    return _decide(requests, comments, request, comments.list_answers(issue))
 
 
-def _heard(
-    requests: ApprovalStore, desk: ApprovalComments, request: ApprovalRequest
+def _apply_and_conclude(
+    requests: ApprovalStore, comments: ApprovalComments, request: ApprovalRequest
 ) -> ApprovalRequest:
-    if thread := desk.thread_of(request):
-        request = apply_answers(requests, desk, request, thread)
+    if thread := comments.thread_of(request):
+        request = apply_answers(requests, comments, request, thread)
         if not request.is_open:
-            desk.conclude(request)
+            comments.conclude(request)
     return request
 
 
-def _resume(request: ApprovalRequest) -> ApprovedWork:
+def _approved_work(request: ApprovalRequest) -> ApprovedWork:
     return ApprovedWork(request.action, request.issue, request.squad, request.resume, request.by)
 
 
 def _decide(
     requests: ApprovalStore,
-    desk: ApprovalComments,
+    comments: ApprovalComments,
     request: ApprovalRequest,
     answers: list[tuple[Comment, ApprovalAnswer]],
 ) -> ApprovalRequest:
-    """A denial outweighs an approval that has not been acted on."""
+    """Store the writers' verdict. A denial outweighs an approval that has not been acted on."""
     valid = [
-        (command.approves, comment.author)
-        for comment, command in answers
-        if command.request == request.name
-        and (not command.approves or _suffices(command, request))
-        and desk.is_writer(comment.author)
+        (typed.approves, comment.author)
+        for comment, typed in answers
+        if typed.request == request.name
+        and (not typed.approves or _is_full_approval(typed, request))
+        and comments.is_writer(comment.author)
     ]
     if not valid:
         return request
@@ -104,7 +113,5 @@ def _decide(
     return requests.advance(request, "approved" if approves else "denied", by)[0]
 
 
-def _suffices(command: ApprovalAnswer, request: ApprovalRequest) -> bool:
-    return command.approves and (
-        request.level != "confirm" or command.typed_action == request.action
-    )
+def _is_full_approval(typed: ApprovalAnswer, request: ApprovalRequest) -> bool:
+    return typed.approves and (request.level != "confirm" or typed.typed_action == request.action)

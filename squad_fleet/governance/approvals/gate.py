@@ -24,19 +24,26 @@ from squad_fleet.governance.definitions.policy import Policy, strictest
 from squad_fleet.governance.rules import Rules
 from squad_fleet.governance.settings import Level
 
+AT_A_TERMINAL = "(terminal)"
+_ONE_QUESTION_AT_A_TIME = threading.Lock()
+
 
 @dataclass(frozen=True)
 class PolicyGate:
-    """`requests` and `desk` are only called when needed: they want a repository and GitHub."""
+    """The `Gate` of a project whose squads have a policy.
+
+    `requests` and `comments` are only called when needed: they want a repository and GitHub.
+    """
 
     host: Host
     rules: Rules
     squad: str | None
     requests: Callable[[], ApprovalStore]
-    desk: Callable[[], ApprovalComments]
+    comments: Callable[[], ApprovalComments]
 
     @contextmanager
     def permit(self, action: PolicyAction) -> Iterator[None]:
+        """Let the block run if the policy or a person allows the action, and record that it did."""
         level, earlier = self._assess(action)
         if level in {"auto", "notify"}:
             yield
@@ -44,11 +51,13 @@ class PolicyGate:
                 self._notify(action, earlier)
         elif happens_each_time(action.name):
             # Used up beforehand, since a crash must not let it happen twice.
-            while not self.requests().advance(self._approval(action, level, earlier), "done")[1]:
+            while not self.requests().advance(
+                self._require_approval(action, level, earlier), "done"
+            )[1]:
                 level, earlier = self._assess(action)
             yield
         else:
-            request = self._approval(action, level, earlier)
+            request = self._require_approval(action, level, earlier)
             yield
             if request.state != "done":
                 self.requests().advance(request, "done")
@@ -57,7 +66,7 @@ class PolicyGate:
         level = self._level(action)
         if level == "auto" and all(policy.thresholds.spend is None for policy in self._policies):
             return level, None
-        earlier = self.requests().about(digest_of(action, self.squad))
+        earlier = self.requests().for_digest(digest_of(action, self.squad))
         if earlier and earlier.state != "done":
             # A rerun has spent less than the run that asked, and must not slip through for that.
             level = strictest(level, self._level(replace(action, cost_usd=earlier.cost_usd)))
@@ -67,14 +76,14 @@ class PolicyGate:
         unlisted = self.rules.settings.unlisted
         return strictest(*(policy.level_for(action, unlisted) for policy in self._policies))
 
-    def _approval(
+    def _require_approval(
         self, action: PolicyAction, level: Level, earlier: ApprovalRequest | None
     ) -> ApprovalRequest:
-        asking = ApprovalPrompter(self.host, self.requests(), self.desk, self._slack)
-        if earlier and earlier.stands(level, self.host.clock.now()):
-            request = asking.again(action, earlier)
+        prompter = ApprovalPrompter(self.host, self.requests(), self.comments, self._slack)
+        if earlier and earlier.applies(level, self.host.clock.now()):
+            request = prompter.ask_again(action, earlier)
         else:
-            request = asking.anew(action, self._draft(action, level, earlier))
+            request = prompter.ask_new(action, self._new_request(action, level, earlier))
         if request.state not in {"approved", "done"}:
             raise Denied(
                 f"{action.name} was denied by {request.by} (request {request.name}). Change the "
@@ -85,16 +94,16 @@ class PolicyGate:
     def _notify(self, action: PolicyAction, earlier: ApprovalRequest | None) -> None:
         if earlier and earlier.state == "done" and not happens_each_time(action.name):
             return
-        done = self._draft(action, "notify", earlier).model_copy(update={"state": "done"})
+        done = self._new_request(action, "notify", earlier).model_copy(update={"state": "done"})
         self.host.progress(f"Notice of {action.name}: {done.summary}")
         if action.private:
             done = done.model_copy(update={"summary": ""})
         if action.issue:
-            self.desk().say(action.issue, done, "notice")
-        self._slack.tell(f"{action.name} went ahead. {done.summary}")
+            self.comments().post_once(action.issue, done, "notice")
+        self._slack.notify(f"{action.name} went ahead. {done.summary}")
         self.requests().open(done.model_copy(update={"resume": {}}))
 
-    def _draft(
+    def _new_request(
         self, action: PolicyAction, level: Level, earlier: ApprovalRequest | None
     ) -> ApprovalRequest:
         self.host.secrets.refuse(
@@ -124,19 +133,17 @@ class PolicyGate:
         return SlackNotifier(self.host, self.rules.settings.slack, self.rules.governing(self.squad))
 
 
-# SEAM: Gets an answer to a request: at a terminal if there is one, else on GitHub.
-AT_A_TERMINAL = "(terminal)"
-_ONE_QUESTION_AT_A_TIME = threading.Lock()
-
-
 @dataclass(frozen=True)
 class ApprovalPrompter:
+    """Gets an answer to a request: at a terminal if there is one, else on GitHub."""
+
     host: Host
     requests: ApprovalStore
-    desk: Callable[[], ApprovalComments]
+    comments: Callable[[], ApprovalComments]
     slack: SlackNotifier
 
-    def anew(self, action: PolicyAction, draft: ApprovalRequest) -> ApprovalRequest:
+    def ask_new(self, action: PolicyAction, draft: ApprovalRequest) -> ApprovalRequest:
+        """Store a new request and ask for its answer, as `ask_again` does."""
         if self.host.interactive:
             self._prompt(action, draft)
             # Whether others may read the repository is not known here.
@@ -144,29 +151,29 @@ class ApprovalPrompter:
             answer = {"state": "approved", "by": AT_A_TERMINAL}
             return self.requests.open(draft.model_copy(update=answer | hidden))
         try:
-            self.desk().check_room(action)
+            self.comments().content_parts(action)
         except BadInput as error:
             raise Refused(
                 f"{action.name} needs approval. Run the command in a terminal, which will ask "
                 f"you, or let it ask on GitHub: {error}"
             ) from error
-        return self.again(action, self.requests.open(draft))
+        return self.ask_again(action, self.requests.open(draft))
 
-    def again(self, action: PolicyAction, request: ApprovalRequest) -> ApprovalRequest:
-        """The request once it is answered. Raises AwaitingApproval until then."""
+    def ask_again(self, action: PolicyAction, request: ApprovalRequest) -> ApprovalRequest:
+        """Return a stored request once it is answered. Raises AwaitingApproval until then."""
         if request.state == "done" or request.by == AT_A_TERMINAL:
             return request
-        desk = self.desk()
-        issue, url = desk.ask(request, desk.check_room(action))
-        request = apply_answers(self.requests, desk, request, issue)
+        comments = self.comments()
+        issue, url = comments.ask(request, comments.content_parts(action))
+        request = apply_answers(self.requests, comments, request, issue)
         if request.is_open and self.host.interactive:
             self._prompt(action, request)
             request, _ = self.requests.advance(request, "approved", AT_A_TERMINAL)
         if not request.is_open:
-            desk.conclude(request)
+            comments.conclude(request)
             return request
-        news = f"{request.action} in {desk.repo} waits for approval: {request.summary}"
-        if request.state == "asked" and self.slack.tell(news, url, ping=True):
+        news = f"{request.action} in {comments.repo} waits for approval: {request.summary}"
+        if request.state == "asked" and self.slack.notify(news, url, ping=True):
             self.requests.advance(request, "announced")
         raise AwaitingApproval(
             f"{request.action} waits for approval. A writer can say `{request.approval}` at {url}"

@@ -27,8 +27,8 @@ from squad_fleet.governance.settings import Level
 ApprovalState = Literal["asked", "announced", "approved", "denied", "done"]
 KEY_LENGTH = 10
 ANSWER_LIFETIME = timedelta(days=7)
-_LATELY = timedelta(days=30)
-_FOLLOWS: Mapping[ApprovalState, set[ApprovalState]] = {
+_RECENT = timedelta(days=30)
+_PREVIOUS_STATES: Mapping[ApprovalState, set[ApprovalState]] = {
     "announced": {"asked"},
     "approved": {"asked", "announced"},
     "denied": {"asked", "announced", "approved"},
@@ -40,9 +40,9 @@ class ApprovalRequest(StateRecord):
     """One state of a request. The last on its page is the present one."""
 
     digest: str
-    """Of the action and its content. The content itself is never stored."""
+    """The hash of the action and its content. The content itself is never stored."""
     round: int
-    """Counts how often this very action has been asked for."""
+    """How often this very action has been asked for."""
     state: ApprovalState
     action: str
     level: Level
@@ -55,7 +55,7 @@ class ApprovalRequest(StateRecord):
 
     @property
     def name(self) -> str:
-        """What people type."""
+        """The id that people type."""
         return self.digest[:KEY_LENGTH] + (f"-{self.round}" if self.round > 1 else "")
 
     @property
@@ -65,10 +65,11 @@ class ApprovalRequest(StateRecord):
 
     @property
     def is_open(self) -> bool:
+        """Whether it still waits for an answer."""
         return self.state in {"asked", "announced"}
 
-    def stands(self, level: Level, now: datetime) -> bool:
-        """Whether it still speaks for the action, which the policy now puts at `level`."""
+    def applies(self, level: Level, now: datetime) -> bool:
+        """Check whether it still covers the action, which the policy now puts at `level`."""
         if self.state == "done":
             return not happens_each_time(self.action)
         if not self.is_open and now - self.at > ANSWER_LIFETIME:
@@ -82,67 +83,77 @@ REQUESTS = RecordKind(
 
 
 def digest_of(action: PolicyAction, squad: str | None) -> str:
+    """Hash what an approval is bound to. One changed byte makes it another request."""
     parts = [action.name, action.issue, squad, action.content]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class ApprovalStore:
-    journal: RecordStore
+    """The requests in the state ref. Each step of one also goes into the audit trail."""
+
+    store: RecordStore
     clock: Clock
 
     def named(self, name: str) -> ApprovalRequest | None:
-        found = _present(self.journal.read(), name[:KEY_LENGTH])
+        """Find a request by the id that a person typed, unless a later round has replaced it."""
+        found = _current(self.store.read(), name[:KEY_LENGTH])
         return found if found and found.name == name else None
 
-    def about(self, digest: str) -> ApprovalRequest | None:
-        return _about(self.journal.read(), digest)
+    def for_digest(self, digest: str) -> ApprovalRequest | None:
+        """Find the latest request for exactly this action and content."""
+        return _for_digest(self.store.read(), digest)
 
-    def asked_lately(self) -> list[ApprovalRequest]:
-        """As they are now, oldest first. The audit trail finds them without reading every page."""
-        book, since = self.journal.read(), day_of(self.clock.now() - _LATELY)
-        entries = book.read(AUDIT, *(day for day in book.pages(AUDIT) if day >= since))
-        found = (_present(book, each.id[:KEY_LENGTH]) for each in entries if each.event == "asked")
+    def recently_asked(self) -> list[ApprovalRequest]:
+        """Return the requests of the last 30 days as they are now, oldest first.
+
+        The audit trail finds them without reading every page.
+        """
+        snapshot, since = self.store.read(), day_of(self.clock.now() - _RECENT)
+        entries = snapshot.read(AUDIT, *(day for day in snapshot.pages(AUDIT) if day >= since))
+        found = (
+            _current(snapshot, each.id[:KEY_LENGTH]) for each in entries if each.event == "asked"
+        )
         return list(filter(None, found))
 
     def open(self, draft: ApprovalRequest) -> ApprovalRequest:
-        """Starts the round of `draft`, unless another job has: then its request is returned."""
+        """Store `draft` and return it, or return another job's request for the same round."""
 
-        def decide(book: RecordSnapshot) -> ApprovalRequest:
-            found = _about(book, draft.digest)
-            return found if found and found.round >= draft.round else _append(book, draft)
+        def decide(snapshot: RecordSnapshot) -> ApprovalRequest:
+            found = _for_digest(snapshot, draft.digest)
+            return found if found and found.round >= draft.round else _append(snapshot, draft)
 
-        return self.journal.update(f"Record {draft.action} as {draft.state}", decide)
+        return self.store.update(f"Record {draft.action} as {draft.state}", decide)
 
     def advance(
         self, request: ApprovalRequest, state: ApprovalState, by: str = ""
     ) -> tuple[ApprovalRequest, bool]:
-        """The request as it now is, and whether this call was the one that moved it."""
+        """Move a request to `state` if it can go there, and return it and whether this call did."""
         changes = {"id": uuid.uuid4().hex, "at": self.clock.now(), "state": state}
         moved = request.model_copy(update=changes | {"by": by or request.by})
 
-        def decide(book: RecordSnapshot) -> tuple[ApprovalRequest, bool]:
-            found = _about(book, request.digest) or request
-            if found.round == request.round and found.state in _FOLLOWS[state]:
-                found = _append(book, moved)
+        def decide(snapshot: RecordSnapshot) -> tuple[ApprovalRequest, bool]:
+            found = _for_digest(snapshot, request.digest) or request
+            if found.round == request.round and found.state in _PREVIOUS_STATES[state]:
+                found = _append(snapshot, moved)
             return found, found.id == moved.id
 
-        return self.journal.update(f"Record {request.name} as {state}", decide)
+        return self.store.update(f"Record {request.name} as {state}", decide)
 
 
-def _present(book: RecordSnapshot, key: str) -> ApprovalRequest | None:
-    return next(reversed(book.read(REQUESTS, key)), None)
+def _current(snapshot: RecordSnapshot, key: str) -> ApprovalRequest | None:
+    return next(reversed(snapshot.read(REQUESTS, key)), None)
 
 
-def _about(book: RecordSnapshot, digest: str) -> ApprovalRequest | None:
-    found = _present(book, digest[:KEY_LENGTH])
+def _for_digest(snapshot: RecordSnapshot, digest: str) -> ApprovalRequest | None:
+    found = _current(snapshot, digest[:KEY_LENGTH])
     if found and found.digest != digest:
         raise Refused(f"Request {found.name} was for other content. Change the content and retry.")
     return found
 
 
-def _append(book: RecordSnapshot, request: ApprovalRequest) -> ApprovalRequest:
-    book.append(REQUESTS, request)
+def _append(snapshot: RecordSnapshot, request: ApprovalRequest) -> ApprovalRequest:
+    snapshot.append(REQUESTS, request)
     if request.state != "announced":
         entry = AuditEntry(
             id=f"{request.name}.{request.state}",
@@ -154,5 +165,5 @@ def _append(book: RecordSnapshot, request: ApprovalRequest) -> ApprovalRequest:
             by=request.by,
             detail=request.summary,
         )
-        book.append(AUDIT, entry)
+        snapshot.append(AUDIT, entry)
     return request

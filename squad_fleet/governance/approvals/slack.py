@@ -12,24 +12,24 @@ from squad_fleet.governance.settings import SlackSettings
 
 @dataclass(frozen=True)
 class SlackNotifier:
+    """The Slack channels of some squads, as their policies and the config name them."""
+
     host: Host
     settings: SlackSettings
     squads: list[Squad]
 
-    def tell(self, news: str, url: str = "", *, ping: bool = False) -> bool:
-        """Whether any channel got it. A failure is reported, and stops nothing."""
+    def notify(self, news: str, url: str = "", *, ping: bool = False) -> bool:
+        """Post to each channel, and return whether any got it. A failure is only reported."""
         text = escape.slack(escape.one_line(self.host.secrets.redact(news)))
         link = f"\n<{escape.slack(url)}>" if url else ""
-        told = [
-            self._post(
-                variable, " ".join([*map(self._mention, names if ping else []), text]) + link
-            )
-            for variable, names in self._audiences().items()
-        ]
-        return any(told)
+        delivered = False
+        for variable, names in self._audiences().items():
+            mentions = map(self._mention, names if ping else [])
+            delivered |= self._post(variable, " ".join([*mentions, text]) + link)
+        return delivered
 
     def _audiences(self) -> dict[str, list[str]]:
-        """The names to ping, by the variable that holds the webhook."""
+        """Return the names to ping, by the variable that holds the webhook."""
         audiences: dict[str, list[str]] = {}
         for squad in self.squads:
             channel = (squad.policy and squad.policy.channel) or squad.channel or ""
@@ -56,7 +56,7 @@ class SlackNotifier:
 
 
 def _send(webhook: str, text: str) -> str | None:
-    """What went wrong, without the address, which is a secret."""
+    """Post the text, and return what went wrong without the address, which is a secret."""
     import httpx
 
     if not webhook:

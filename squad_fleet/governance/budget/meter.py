@@ -1,5 +1,6 @@
-"""A meter that reserves at the first model call, so that a run which makes none costs nothing."""
+"""Holds a run to the limits of the squads that govern it."""
 
+import logging
 import threading
 import uuid
 from collections.abc import Iterator
@@ -20,15 +21,21 @@ from squad_fleet.governance.rules import Rules
 # No call starts after `max_minutes`; this is for the last call and what follows it.
 _GRACE = timedelta(minutes=30)
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class MeteredWork:
+    """What a run's spend is recorded under."""
+
     purpose: str
     issue: int | None = None
     squad: str | None = None
 
 
 class BudgetMeter(Meter):
+    """A meter that reserves at the first model call, so that a run without one costs nothing."""
+
     def __init__(
         self,
         host: Host,
@@ -55,18 +62,22 @@ class BudgetMeter(Meter):
 
     @contextmanager
     def call(self, role: str, model: str, most_input: int) -> Iterator[CallBudget]:
+        """Meter one model call. The first also passes the gate and reserves the run's budget."""
         with self._one_at_a_time:
             run = self._run if self._run and self._started else self._start()
         try:
-            with super().call(role, model, most_input) as grant:
-                yield grant
+            with super().call(role, model, most_input) as call_budget:
+                yield call_budget
         finally:
             if not self._reserves and self.usage.calls:  # else a kill would leave no trace
                 with self._one_at_a_time:
                     self._ledger.outbox.keep(run.becoming("running", self.usage))
 
     def settle(self, error: BaseException | None) -> None:
-        """Never fails the run: a reservation that stands is the safe side of the limit."""
+        """Record the run's spend and outcome, and give back the rest of its reservation.
+
+        This never fails the run: a reservation that stands is the safe side of the limit.
+        """
         if not self._run or not (self._reserves or self.usage.calls):
             return
         outcome = "unfinished" if isinstance(error, Unfinished) else "failed" if error else "done"
@@ -78,15 +89,15 @@ class BudgetMeter(Meter):
         try:
             self._ledger.settle(self._run.becoming("settled", usage, **ended))
         except (SquadError, OSError) as failure:
+            _log.debug("The spend was not settled: %r", failure)
             if self._reserves:
                 self._host.progress(f"The spend is kept here until the next run: {failure}")
 
     def _start(self) -> SpendRecord:
         work, most = self._work, self.budget
         about = f"Spend up to {dollars(most)} on one run ({work.purpose})"
-        with self._gate.permit(
-            PolicyAction(BUDGET_SPEND, about, about, work.issue, 0, cost_usd=most)
-        ):
+        action = PolicyAction(BUDGET_SPEND, about, about, work.issue, 0, cost_usd=most)
+        with self._gate.permit(action):
             # Set first, so that a reservation whose answer never comes is still given back.
             self._run = run = self._run or self._new_run()
             try:

@@ -17,6 +17,8 @@ UNREPORTED = "(unreported)"
 
 @dataclass(frozen=True)
 class BudgetReport:
+    """What `squad budget` shows, in dollars. The fields are `--json` keys."""
+
     since: str
     spent: float
     reserved: float
@@ -38,11 +40,12 @@ class BudgetReport:
 def build_budget_report(
     rules: Rules, ledger: SpendLedger, now: datetime, days: int, problems: Sequence[str] = ()
 ) -> BudgetReport:
+    """Sum up the last `days` days, and the present period of each limit."""
     shown = {day_of(now - timedelta(days=back)) for back in range(days)}
     everything = ledger.runs(shown | days_that_count(rules.all, now))
     recent = [run for run in everything if day_of(run.at) in shown]
     runs = [run for run in recent if not run.is_held(now)]
-    lines = [line for run in runs for line in _lines(run)]
+    lines = [line for run in runs for line in _spend_lines(run)]
     return BudgetReport(
         since=min(shown),
         spent=round(sum(run.dollars for run in runs), 6),
@@ -50,8 +53,8 @@ def build_budget_report(
         runs=len(recent),
         unpriced_tokens=sum(run.usage.unpriced_tokens for run in runs),
         limits=[
-            asdict(standing) | {"left": None if problems else standing.left}
-            for standing in budget_usage(rules, rules.all, everything, now)
+            asdict(usage) | {"left": None if problems else usage.left}
+            for usage in budget_usage(rules, rules.all, everything, now)
         ],
         per_run=_per_run(rules),
         allocation=[
@@ -73,14 +76,14 @@ def _per_run(rules: Rules) -> dict[str, float]:
     return {name: most for most, name in sorted(written, reverse=True)}
 
 
-def _lines(run: SpendRecord) -> list[tuple[str, str, float]]:
+def _spend_lines(run: SpendRecord) -> list[tuple[str, str, float]]:
     lines = [(line.role, line.model, line.dollars or 0.0) for line in run.usage.lines]
     rest = round(run.dollars - run.usage.dollars, 6)
     return [*lines, (UNREPORTED, UNREPORTED, rest)] if rest else lines
 
 
 def _totals(amounts: Iterable[tuple[str, float]]) -> dict[str, float]:
-    """The largest first."""
+    """Sum the amounts by name, the largest first."""
     totals: dict[str, float] = defaultdict(float)
     for name, amount in amounts:
         totals[name] += amount

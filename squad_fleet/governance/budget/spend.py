@@ -1,4 +1,7 @@
-"""The records of runs: what each set aside, and what it spent."""
+"""What each run set aside and spent, and how much of each limit that uses.
+
+Periods are those of the calendar, in UTC.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,15 +34,18 @@ class Charge(StateRecord):
     """When it ended, or else the latest that it can end."""
 
     def is_held(self, now: datetime) -> bool:
-        """Whether its job may still be alive, and give some of the money back."""
+        """Check whether its job may still be alive, and give some of the money back."""
         return self.state == "reserved" and now < self.until
 
 
 class SpendRecord(Charge):
+    """A charge with its detail: how the run ended, and its usage by role and model."""
+
     outcome: Literal["done", "unfinished", "failed"] | None = None
     usage: Usage = Field(default_factory=Usage)
 
     def becoming(self, state: SpendState, usage: Usage, **changes: object) -> Self:
+        """Return the run's next record, which charges `usage` unless `changes` say otherwise."""
         identity = {"id": f"{self.name}.{state}.{usage.calls}", "state": state, "usage": usage}
         return self.model_copy(update=identity | {"dollars": usage.dollars} | changes)
 
@@ -52,14 +58,15 @@ ChargeT = TypeVar("ChargeT", bound=Charge)
 
 
 def latest_per_run(records: Iterable[ChargeT]) -> list[ChargeT]:
-    """One record for each run. A reservation that is never settled stands as spent."""
+    """Keep one record for each run. A reservation that is never settled stands as spent."""
     ordered = sorted(records, key=lambda run: (run.state == "settled", run.dollars))
     return sorted({run.name: run for run in ordered}.values(), key=lambda run: run.at)
 
 
-# SEAM: How much of each limit is used. Periods are those of the calendar, in UTC.
 @dataclass(frozen=True)
 class BudgetUsage:
+    """How much of one limit is used in its present period. The fields are `--json` keys."""
+
     squad: str
     period: str
     limit: float
@@ -69,19 +76,23 @@ class BudgetUsage:
 
     @property
     def left(self) -> float:
+        """The dollars that are neither spent nor reserved."""
         return max(self.limit - self.spent - self.reserved, 0)
 
     @property
     def name(self) -> str:
+        """The limit, in words for a message."""
         return f"the {self.period} limit of squad {self.squad} ({dollars(self.limit)})"
 
     @property
     def advice(self) -> str:
+        """What to do when it is used up."""
         sooner = ", or sooner if running jobs leave some" if self.reserved else ""
         return f"Raise it in SQUAD.md, or run again after {self.renews:%Y-%m-%d %H:%M} UTC{sooner}."
 
 
 def period_around(now: datetime, period: str) -> tuple[datetime, datetime]:
+    """Return the start and the end of the day, week or month that holds `now`."""
     today = now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     if period == "monthly":
         first = today.replace(day=1)
@@ -93,7 +104,10 @@ def period_around(now: datetime, period: str) -> tuple[datetime, datetime]:
 
 
 def days_that_count(squads: list[Squad], now: datetime) -> set[str]:
-    """Whole periods, since another runner's clock may be ahead of ours."""
+    """Return the days whose spend counts against these squads' limits.
+
+    These are whole periods, since another runner's clock may be ahead of ours.
+    """
     spans = {period_around(now, period) for squad in squads for period in squad.limits.by_period}
     return {
         day_of(start + timedelta(days=offset))
@@ -105,14 +119,14 @@ def days_that_count(squads: list[Squad], now: datetime) -> set[str]:
 def budget_usage(
     rules: Rules, squads: list[Squad], runs: Sequence[Charge], now: datetime
 ) -> list[BudgetUsage]:
-    """One for each squad and period. Of a draft's limit and the committed one, the lower."""
+    """Work out the usage for each squad and period. A draft can only lower a limit."""
     shared = {squad.name for squad in rules.governing(None)}
-    strays = {name for name in {run.squad for run in runs} if rules.is_new(name)}
+    unowned = {name for name in {run.squad for run in runs} if rules.is_new(name)}
     found: dict[tuple[str, str], BudgetUsage] = {}
     for squad in squads:
         owners: set[str | None] = {squad.name}
         if squad.name in shared:
-            owners |= {None} if rules.is_new(squad.name) else strays
+            owners |= {None} if rules.is_new(squad.name) else unowned
         for period, limit in squad.limits.by_period.items():
             start, end = period_around(now, period)
             charged = [run for run in runs if run.squad in owners and start <= run.at < end]

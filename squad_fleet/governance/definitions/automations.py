@@ -22,6 +22,8 @@ from squad_fleet.governance.definitions.values import (
 
 @dataclass(frozen=True)
 class Condition:
+    """What makes a trigger fire."""
+
     kind: Literal["sql", "cron", "event"]
     text: str
     """The query, the five-field cron expression or the event's name."""
@@ -42,6 +44,8 @@ def _condition(value: object) -> Condition:
 
 
 class Automation(StrictYaml):
+    """The keys that triggers and routines share."""
+
     name: Handle
     description: str = ""
     cooldown: Duration = timedelta(0)
@@ -53,6 +57,8 @@ class Automation(StrictYaml):
 
 
 class Trigger(Automation):
+    """An entry that runs an agent when its condition is met."""
+
     agent: Handle
     condition: Annotated[Condition, BeforeValidator(_condition)]
     context: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = Field(
@@ -61,10 +67,13 @@ class Trigger(Automation):
 
     @property
     def agents(self) -> tuple[str, ...]:
+        """Its one agent, in the form in which a routine has several."""
         return (self.agent,)
 
 
 class Routine(Automation):
+    """An entry that runs agents on a schedule."""
+
     schedule: Annotated[str, AfterValidator(parse_schedule)]
     """A five-field cron expression."""
     agents: Handles = Field(min_length=1)
@@ -76,16 +85,19 @@ AutomationT = TypeVar("AutomationT", Trigger, Routine)
 def read_automations(
     document: DefinitionFile, name: str, kind: type[AutomationT], agents: Collection[str]
 ) -> list[AutomationT]:
-    """An entry with a problem is reported and left out, so that the others still run."""
+    """Read the triggers or the routines listed under `name`.
+
+    An entry with a problem is reported and left out, so that the others still run.
+    """
     found: dict[str, AutomationT] = {}
     for entry in _entries(document, name):
         if not (item := entry.read(kind)):
             continue
         if item.name in found:
-            entry.complain(f"{item.name} is already defined on line {found[item.name].line}")
+            entry.report(f"{item.name} is already defined on line {found[item.name].line}")
         elif unknown := next((agent for agent in item.agents if agent not in agents), None):
             hint = suggestion(unknown, agents) or " Add it to the table under ## Agents"
-            entry.complain(f"this squad has no agent {unknown}.{hint}")
+            entry.report(f"this squad has no agent {unknown}.{hint}")
         else:
             found[item.name] = item.model_copy(update={"line": entry.line})
     return list(found.values())
@@ -97,5 +109,5 @@ def _entries(document: DefinitionFile, name: str) -> list[YamlValue]:
         if isinstance(block.data, list):
             entries += [block[index] for index in block.keys]
         elif block.data is not None:
-            block.complain("should be a list, with `- name:` starting each entry")
+            block.report("should be a list, with `- name:` starting each entry")
     return entries

@@ -1,4 +1,7 @@
-"""What is wrong with a definition, and where."""
+"""Parses a definition into Markdown and YAML, keeping the line of everything for its problems.
+
+Start at `DefinitionFile.parse`. Nothing here raises for what a file holds.
+"""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -15,14 +18,21 @@ from squad_fleet.core.parsers import parse_yaml
 from squad_fleet.core.text import suggestion
 from squad_fleet.governance.definitions.values import normalise_key
 
+KeyPath = tuple[str, ...]
+
+
+_KNOWN_KEY = re.compile(r" *(?:name|schema|mission|role|model|context|budget|approvals) *:", re.I)
+
 
 @dataclass(frozen=True)
 class DefinitionProblem:
+    """Something that is wrong in a definition, and where."""
+
     path: str
     line: int
     cause: str
     stops_runs: bool = field(compare=False)
-    """It may hide a limit or a policy. Any other problem only leaves its own entry out."""
+    """Whether it may hide a limit or a policy. Any other problem only leaves its own entry out."""
 
     def __str__(self) -> str:
         return f"{self.path}, line {self.line}: {self.cause}"
@@ -30,21 +40,23 @@ class DefinitionProblem:
 
 @dataclass(frozen=True)
 class DefinitionProblems:
-    """Collects the problems of one file."""
+    """The collector of one file's problems."""
 
     path: str
-    problems: list[DefinitionProblem] = field(default_factory=list)
+    found: list[DefinitionProblem] = field(default_factory=list)
+    """A squad's files share one list."""
 
     def add(self, line: int, cause: str, *, stops_runs: bool = False) -> None:
+        """Note a problem once. If it is found again, the more serious finding holds."""
         sentence = cause if cause.endswith((".", "?")) else f"{cause}."
         problem = DefinitionProblem(self.path, line, sentence, stops_runs)
-        if problem not in self.problems:
-            self.problems.append(problem)
+        if problem not in self.found:
+            self.found.append(problem)
         elif stops_runs:
-            self.problems[self.problems.index(problem)] = problem
+            self.found[self.found.index(problem)] = problem
 
     def add_error(self, line: int, error: Exception, *, stops_runs: bool) -> None:
-        """For an error that names the file, and perhaps a better line, by itself."""
+        """Note an error whose message already names the file, and perhaps a better line."""
         cause = str(error).removeprefix(self.path).strip()
         if cause.startswith(", line "):
             number, _, cause = cause.removeprefix(", line ").partition(": ")
@@ -52,71 +64,140 @@ class DefinitionProblems:
         self.add(line, cause, stops_runs=stops_runs)
 
 
-# SEAM: YAML inside a Markdown file, with the line of every value.
-KeyPath = tuple[str, ...]
-
-
 @dataclass(frozen=True)
 class YamlValue:
-    """One value. `block["context", "mcp"]` is a value below it, which may be absent."""
+    """A YAML value that knows its line. `value["context", "mcp"]` is one below it, maybe absent."""
 
     data: Any
-    report: DefinitionProblems
+    problems: DefinitionProblems
     lines: dict[KeyPath, int]
-    route: KeyPath = ()
+    key_path: KeyPath = ()
 
     @classmethod
-    def parse(cls, text: str, line: int, report: DefinitionProblems, *, stops_runs: bool) -> Self:
+    def parse(cls, text: str, line: int, problems: DefinitionProblems, *, stops_runs: bool) -> Self:
+        """Parse YAML that starts on `line` of its file, reporting errors and repeated keys."""
         lines: dict[KeyPath, int] = {(): line}
         try:
-            data = parse_yaml(text, report.path, line)
+            data = parse_yaml(text, problems.path, line)
         except BadInput as error:
-            report.add_error(line, error, stops_runs=stops_runs)
-            return cls(None, report, lines)
-        for route, offset in _positions(yaml.compose(text, yaml.SafeLoader), ()):
-            if route in lines:
+            problems.add_error(line, error, stops_runs=stops_runs)
+            return cls(None, problems, lines)
+        for key_path, offset in _positions(yaml.compose(text, yaml.SafeLoader), ()):
+            if key_path in lines:
                 # YAML would silently keep only the last.
-                cause = f"{'.'.join(route)} is given twice. Join the two"
-                report.add(line + offset, cause, stops_runs=stops_runs)
-            lines[route] = line + offset
-        return cls(data, report, lines)
+                cause = f"{'.'.join(key_path)} is given twice. Join the two"
+                problems.add(line + offset, cause, stops_runs=stops_runs)
+            lines[key_path] = line + offset
+        return cls(data, problems, lines)
 
     def __getitem__(self, names: str | KeyPath) -> "YamlValue":
-        route = (names,) if isinstance(names, str) else names
+        key_path = (names,) if isinstance(names, str) else names
         data = self.data
-        for name in route:
+        for name in key_path:
             data = _by_key(data).get(name)
-        return replace(self, data=data, route=(*self.route, *route))
+        return replace(self, data=data, key_path=(*self.key_path, *key_path))
 
     @property
     def present(self) -> bool:
-        return self.data is not None or self.route in self.lines
+        """Whether it was written, even if only as a key with nothing after it."""
+        return self.data is not None or self.key_path in self.lines
 
     @property
     def line(self) -> int:
-        """Of this value, or else of the nearest above it."""
-        above = (self.route[:length] for length in range(len(self.route), -1, -1))
-        return next(self.lines[route] for route in above if route in self.lines)
+        """The line of this value, or else of the nearest one above it."""
+        above = (self.key_path[:length] for length in range(len(self.key_path), -1, -1))
+        return next(self.lines[key_path] for key_path in above if key_path in self.lines)
 
     @property
     def keys(self) -> list[str]:
+        """The normalised keys of a mapping, or the indexes of a list."""
         return list(_by_key(self.data))
 
-    def complain(self, cause: str, *, stops_runs: bool = False) -> None:
-        where = ".".join(name for name in self.route if not name.isdecimal())
-        self.report.add(self.line, f"{where}: {cause}" if where else cause, stops_runs=stops_runs)
+    def report(self, cause: str, *, stops_runs: bool = False) -> None:
+        """Note a problem with this value, under its keys and line."""
+        where = ".".join(name for name in self.key_path if not name.isdecimal())
+        self.problems.add(self.line, f"{where}: {cause}" if where else cause, stops_runs=stops_runs)
 
     def read(self, kind: Any, *, stops_runs: bool = False) -> Any:
-        """The value as `kind`; None if it is absent, or wrong and reported."""
+        """Validate the value as `kind`. Returns None if it is absent, or wrong and reported."""
         if self.data is None:
             return None
         try:
             return _adapter(kind).validate_python(self.data)
         except ValidationError as error:
             for problem in error.errors():
-                route = tuple(map(normalise_key, problem["loc"]))
-                self[route].complain(_cause(problem, kind), stops_runs=stops_runs)
+                key_path = tuple(map(normalise_key, problem["loc"]))
+                self[key_path].report(_cause(problem, kind), stops_runs=stops_runs)
             return None
+
+
+@dataclass(frozen=True)
+class DefinitionFile:
+    """A SQUAD.md or an agent's file, as its frontmatter and its Markdown."""
+
+    front: YamlValue
+    body: Section
+    problems: DefinitionProblems
+    lines: list[str]
+    """The lines of the file. Those of the frontmatter are empty."""
+
+    @classmethod
+    def parse(cls, text: str, problems: DefinitionProblems, *, holds_policy: bool) -> Self:
+        """Split and parse a file. With `holds_policy`, broken frontmatter stops all runs."""
+        # Text that was copied from a web page is often indented with no-break spaces.
+        lines = text.replace("\u00a0", " ").split("\n")
+        start, end = _frontmatter(lines)
+        if end is None:
+            cause = "the frontmatter has no closing `---`. Add that line after its last key"
+            problems.add(start + 1, cause, stops_runs=holds_policy)
+            end = start
+        source = "\n".join(lines[start + 1 : max(end, 0)])
+        front = YamlValue.parse(source, start + 2, problems, stops_runs=holds_policy)
+        if not isinstance(front.data, dict | None):
+            front.report("the frontmatter should hold keys and values", stops_runs=holds_policy)
+        lines[start : end + 1] = [""] * (end + 1 - start)
+        return cls(front, markdown.parse("\n".join(lines)), problems, lines)
+
+    def line_of(self, text: str) -> int:
+        """Return the first line of the body that holds `text`, or 1."""
+        return next((number for number, line in enumerate(self.lines, 1) if text in line), 1)
+
+    def sections(self, *titles: str) -> list[Section]:
+        """Find sections by title. The top title never counts: a squad may be called Budget."""
+        return [s for s in self.body.walk() if s.level > 1 and words(s.title) in titles]
+
+    def text(self, *titles: str) -> str:
+        """Join the text of all sections with one of these titles."""
+        return "\n\n".join(section.text for section in self.sections(*titles))
+
+    def blocks(self, name: str, *titles: str, stops_runs: bool = False) -> list[YamlValue]:
+        """Find `name:` in the frontmatter or in any fence, and bare YAML under one of `titles`."""
+        found = [self.front[name]]
+        titled = [below for section in self.sections(name, *titles) for below in section.walk()]
+        for section in self.body.walk():
+            for fence in section.fences:
+                named = re.match(rf"(?ims)(?:.*?^| *){name} *:", fence.text)
+                bare = fence.language in {"yaml", "yml"} and any(s is section for s in titled)
+                if fence.language in {"yaml", "yml", ""} and (named or bare):
+                    block = YamlValue.parse(
+                        fence.text, fence.line, self.problems, stops_runs=stops_runs
+                    )
+                    found.append(block[name] if named else block)
+        return [block for block in found if block.present]
+
+
+def _frontmatter(lines: list[str]) -> tuple[int, int | None]:
+    """Find the two `---` lines, which a title may precede. The range is empty if there are none."""
+    rules = [index for index, line in enumerate(lines) if line.rstrip() == "---"]
+    for start, end in zip(rules, [*rules[1:], None], strict=False):
+        above = [line for line in lines[:start] if line.strip()]
+        if any(line.startswith(("## ", "```")) for line in above):
+            break
+        inside = [line for line in lines[start + 1 : end] if line.strip()]
+        keyed = inside and re.match(r" *[\w-]+ *:|# ", inside[0])
+        if (not above and end) or (keyed and any(map(_KNOWN_KEY.match, inside))):
+            return start, end
+    return 0, -1
 
 
 @cache
@@ -142,14 +223,12 @@ def _cause(problem: Any, kind: Any) -> str:
 def _by_key(data: Any) -> dict[str, Any]:
     if isinstance(data, list):
         return {str(index): value for index, value in enumerate(data)}
-    return (
-        {normalise_key(name): value for name, value in data.items()}
-        if isinstance(data, dict)
-        else {}
-    )
+    if isinstance(data, dict):
+        return {normalise_key(name): value for name, value in data.items()}
+    return {}
 
 
-def _positions(node: Any, route: KeyPath) -> list[tuple[KeyPath, int]]:
+def _positions(node: Any, key_path: KeyPath) -> list[tuple[KeyPath, int]]:
     if node is None or node.id == "scalar":
         return []
     if node.id == "mapping":
@@ -158,73 +237,5 @@ def _positions(node: Any, route: KeyPath) -> list[tuple[KeyPath, int]]:
         parts = [(str(index), value, value) for index, value in enumerate(node.value)]
     found = []
     for name, start, value in parts:
-        found += [((*route, name), start.start_mark.line), *_positions(value, (*route, name))]
+        found += [((*key_path, name), start.start_mark.line), *_positions(value, (*key_path, name))]
     return found
-
-
-# SEAM: Splits a definition into its frontmatter and its Markdown, keeping line numbers.
-_KNOWN_KEY = re.compile(r" *(?:name|schema|mission|role|model|context|budget|approvals) *:", re.I)
-
-
-@dataclass(frozen=True)
-class DefinitionFile:
-    front: YamlValue
-    body: Section
-    report: DefinitionProblems
-    lines: list[str]
-    """Of the body; those of the frontmatter are empty."""
-
-    @classmethod
-    def parse(cls, text: str, report: DefinitionProblems, *, holds_policy: bool) -> Self:
-        # Text that was copied from a web page is often indented with no-break spaces.
-        lines = text.replace("\u00a0", " ").split("\n")
-        start, end = _frontmatter(lines)
-        if end is None:
-            cause = "the frontmatter has no closing `---`. Add that line after its last key"
-            report.add(start + 1, cause, stops_runs=holds_policy)
-            end = start
-        source = "\n".join(lines[start + 1 : max(end, 0)])
-        front = YamlValue.parse(source, start + 2, report, stops_runs=holds_policy)
-        if not isinstance(front.data, dict | None):
-            front.complain("the frontmatter should hold keys and values", stops_runs=holds_policy)
-        lines[start : end + 1] = [""] * (end + 1 - start)
-        return cls(front, markdown.parse("\n".join(lines)), report, lines)
-
-    def line_of(self, text: str) -> int:
-        return next((number for number, line in enumerate(self.lines, 1) if text in line), 1)
-
-    def sections(self, *titles: str) -> list[Section]:
-        """Those below the title, which might be `# Budget` for a squad of that name."""
-        return [s for s in self.body.walk() if s.level > 1 and words(s.title) in titles]
-
-    def text(self, *titles: str) -> str:
-        return "\n\n".join(section.text for section in self.sections(*titles))
-
-    def blocks(self, name: str, *titles: str, stops_runs: bool = False) -> list[YamlValue]:
-        """`name:` in the frontmatter or in any fence, and bare YAML under one of `titles`."""
-        found = [self.front[name]]
-        titled = [below for section in self.sections(name, *titles) for below in section.walk()]
-        for section in self.body.walk():
-            for fence in section.fences:
-                named = re.match(rf"(?ims)(?:.*?^| *){name} *:", fence.text)
-                bare = fence.language in {"yaml", "yml"} and any(s is section for s in titled)
-                if fence.language in {"yaml", "yml", ""} and (named or bare):
-                    block = YamlValue.parse(
-                        fence.text, fence.line, self.report, stops_runs=stops_runs
-                    )
-                    found.append(block[name] if named else block)
-        return [block for block in found if block.present]
-
-
-def _frontmatter(lines: list[str]) -> tuple[int, int | None]:
-    """The indexes of its two `---` lines; an empty range if there is none. A title may be above."""
-    rules = [index for index, line in enumerate(lines) if line.rstrip() == "---"]
-    for start, end in zip(rules, [*rules[1:], None], strict=False):
-        above = [line for line in lines[:start] if line.strip()]
-        if any(line.startswith(("## ", "```")) for line in above):
-            break
-        inside = [line for line in lines[start + 1 : end] if line.strip()]
-        keyed = inside and re.match(r" *[\w-]+ *:|# ", inside[0])
-        if (not above and end) or (keyed and any(map(_KNOWN_KEY.match, inside))):
-            return start, end
-    return 0, -1

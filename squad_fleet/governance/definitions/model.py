@@ -1,26 +1,19 @@
-"""A squad's limits on spend."""
+"""A squad, as its files define it."""
 
-import re
 from dataclasses import dataclass
 from datetime import timedelta
 
 from pydantic import AliasChoices, Field
 
 from squad_fleet.governance.definitions.automations import Routine, Trigger
-from squad_fleet.governance.definitions.document import DefinitionFile, DefinitionProblem
+from squad_fleet.governance.definitions.document import DefinitionProblem
 from squad_fleet.governance.definitions.policy import Policy
 from squad_fleet.governance.definitions.values import Dollars, StrictYaml
 
-# A line or a row such as `- **Daily limit:** $30` or `| Weekly | 150 USD |`.
-_IN_WORDS = re.compile(
-    r"^[-*+| ]{0,9}(?:total |max(?:imum)? )?(daily|weekly|monthly|per[ _-]run)"
-    r"(?: (?:limit|budget|cap|spend|total)){0,2}[*: |=–—-]{1,80}\$? ?"
-    r"(\d{1,3}(?:,\d{3}){1,2}|\d{1,9}(?:\.\d+)?)(?![\d,.]*\d| ?[%k]| (?!usd|dollars|per)[a-z])",
-    re.IGNORECASE | re.MULTILINE,
-)
-
 
 class SpendLimits(StrictYaml):
+    """The most dollars that a squad may spend in each period, and on one run."""
+
     daily: Dollars = Field(None, validation_alias=AliasChoices("daily", "daily_usd"))
     weekly: Dollars = Field(None, validation_alias=AliasChoices("weekly", "weekly_usd"))
     monthly: Dollars = Field(None, validation_alias=AliasChoices("monthly", "monthly_usd"))
@@ -31,26 +24,14 @@ class SpendLimits(StrictYaml):
 
     @property
     def by_period(self) -> dict[str, float]:
+        """The daily, weekly and monthly limits that are set."""
         return self.model_dump(exclude={"per_run"}, exclude_none=True)
 
 
-def read_limits(document: DefinitionFile) -> SpendLimits:
-    """Each dialect has its own place for them. Of two values for one limit, the lower holds."""
-    places = [document.front["context", "budget"], document.front["cost", "budget"]]
-    lowest: dict[str, float] = {}
-    for block in [*places, *document.blocks("budget", stops_runs=True)]:
-        if limits := block.read(SpendLimits, stops_runs=True):
-            for name, amount in limits.model_dump(exclude_none=True).items():
-                lowest[name] = min(amount, lowest.get(name, amount))
-    for period, typed in _IN_WORDS.findall(document.text("budget", "limits", "budget limits")):
-        name, amount = re.sub(r"[ -]", "_", period.lower()), float(typed.replace(",", ""))
-        lowest[name] = min(amount, lowest.get(name, amount))
-    return SpendLimits.model_validate(lowest)
-
-
-# SEAM: A squad, as its files define it.
 @dataclass(frozen=True)
 class Agent:
+    """A member of a squad, from its row in SQUAD.md and its own file."""
+
     name: str
     line: int
     """In SQUAD.md; 1 for an agent that only has its own file."""
@@ -67,6 +48,8 @@ class Agent:
 
 @dataclass(frozen=True)
 class Goal:
+    """An item or a row under `## Goals`."""
+
     text: str
     done: bool = False
     progress: str = ""
@@ -99,6 +82,8 @@ class AgentContext:
 
 @dataclass(frozen=True)
 class Squad:
+    """All that one SQUAD.md and the agent files beside it say."""
+
     name: str
     """Its folder's name, which is how commands address it."""
     path: str

@@ -19,13 +19,18 @@ _TITLES = ("approvals", "approval", "approval policy", "approval policies")
 
 
 class ActionLevels(StrictYaml):
+    """The names and patterns of actions that a policy lists under each level."""
+
     auto: Words = ()
     notify: Words = ()
     approve: Words = ()
     confirm: Words = ()
 
     def level_of(self, name: str) -> Level | None:
-        """A name outranks a pattern; of two equal entries, the stricter holds."""
+        """Find the level under which an action is listed, if any.
+
+        A name outranks a pattern; of two equal entries, the stricter holds.
+        """
         names = gate.listed_as(name)
         entries = [(entry, level) for level in reversed(LEVELS) for entry in getattr(self, level)]
         # `mcp.*` and `*` cover every name, so they must not hide an entry for a broader one.
@@ -40,11 +45,14 @@ class ActionLevels(StrictYaml):
 
 
 class Thresholds(StrictYaml):
+    """The sizes from which an action needs approval, however leniently it is listed."""
+
     spend: Dollars = Field(default=None, validation_alias=AliasChoices("spend", "spend_approval"))
     bulk_actions: int | None = Field(default=None, ge=1)
     files_changed: int | None = Field(default=None, ge=1)
 
     def reached_by(self, action: PolicyAction) -> bool:
+        """Check whether the action's cost, count or changed files reach a threshold."""
         measures = [
             (action.cost_usd, self.spend),
             (action.count, self.bulk_actions),
@@ -54,12 +62,15 @@ class Thresholds(StrictYaml):
 
 
 class Policy(StrictYaml):
+    """The `approvals:` block of a SQUAD.md."""
+
     channel: str | None = None
     notify: Names = ()
     policy: ActionLevels = Field(default_factory=ActionLevels)
     thresholds: Thresholds = Field(default_factory=Thresholds)
 
     def level_for(self, action: PolicyAction, unlisted: Level) -> Level:
+        """Decide how an action is treated. `unlisted` is for an outward one that no list covers."""
         lists_actions = "policy" in self.model_fields_set
         default = unlisted if lists_actions and action.name not in gate.INWARD else "auto"
         level = self.policy.level_of(action.name) or default
@@ -67,25 +78,27 @@ class Policy(StrictYaml):
 
 
 def strictest(*levels: Level) -> Level:
+    """Pick the strictest of some levels, or `auto` if there are none."""
     return max(levels, key=LEVELS.index, default="auto")
 
 
 def read_policy(document: DefinitionFile) -> Policy | None:
+    """Read the squad's one policy, if it has one. Any problem with it stops all runs."""
     blocks = document.blocks(*_TITLES, stops_runs=True)
     if needing := document.front["behavior", "approval"].read(Words, stops_runs=True):
         draft = document.front["behavior", "approval"]
-        blocks.append(YamlValue({"policy": {"approve": needing}}, draft.report, {(): draft.line}))
+        blocks.append(YamlValue({"policy": {"approve": needing}}, draft.problems, {(): draft.line}))
     if not blocks:
-        explained = any(problem.stops_runs for problem in document.report.problems)
+        explained = any(problem.stops_runs for problem in document.problems.found)
         for section in [] if explained else document.sections(*_TITLES):
             cause = "this section holds no policy. Write it in a ```yaml block, under `approvals:`"
-            document.report.add(section.line, cause, stops_runs=True)
+            document.problems.add(section.line, cause, stops_runs=True)
         return None
     for extra in blocks[1:]:
         cause = f"there is already a policy on line {blocks[0].line}. Join the two"
-        extra.complain(cause, stops_runs=True)
+        extra.report(cause, stops_runs=True)
     if not blocks[0].data:
-        blocks[0].complain("the policy is empty. Fill it in or remove it", stops_runs=True)
+        blocks[0].report("the policy is empty. Fill it in or remove it", stops_runs=True)
     for level in LEVELS:
         _check_names(blocks[0]["policy", level])
     policy: Policy | None = blocks[0].read(Policy, stops_runs=True)
@@ -93,10 +106,10 @@ def read_policy(document: DefinitionFile) -> Policy | None:
 
 
 def _check_names(listed: YamlValue) -> None:
-    """A policy may name actions of other tools, but a mistyped one of ours would not hold."""
+    """Report a mistyped action of ours, which would not hold. Other tools' may be listed."""
     ours = [*gate.OUTWARD, *gate.INWARD]
     for entry in [listed[index] for index in listed.keys] or [listed]:
         for name in str(entry.data).lower().replace(",", " ").split():
             close = get_close_matches(re.sub("[_:-]", ".", name), ours, n=1, cutoff=0.88)
             if close and name not in ours and "*" not in name:
-                entry.complain(f"unknown action {name}. Did you mean {close[0]}?", stops_runs=True)
+                entry.report(f"unknown action {name}. Did you mean {close[0]}?", stops_runs=True)

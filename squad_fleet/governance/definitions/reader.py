@@ -14,9 +14,8 @@ from squad_fleet.governance.definitions.misplaced_settings import (
     report_agent_limits,
     report_misplaced_settings,
 )
-from squad_fleet.governance.definitions.model import Agent, Goal, Squad, read_limits
+from squad_fleet.governance.definitions.model import Agent, Goal, Squad
 from squad_fleet.governance.definitions.policy import read_policy
-from squad_fleet.governance.definitions.sections import listed_agents, with_file
 from squad_fleet.governance.definitions.values import (
     Cron,
     Duration,
@@ -29,62 +28,89 @@ from squad_fleet.governance.definitions.values import (
 SQUADS_FOLDER = ".agents/squads"
 DEFINITION_GLOB = f"{SQUADS_FOLDER}/[!_]*/SQUAD.md"
 _DEFINITION = re.compile(rf"{re.escape(SQUADS_FOLDER)}/[^_/][^/]*/(?i:squad\.md)")
-
-
-def definition_paths(files: Files) -> list[str]:
-    return [path for path in files.paths(SQUADS_FOLDER) if _DEFINITION.fullmatch(path)]
+_NEAR_MISSES = ["", ".squad/", ".agents/", f"{SQUADS_FOLDER}/", ".agents/*/", "agents/squads/*/"]
 
 
 def read_squads(files: Files) -> list[Squad]:
-    """Never raises for what a file holds: see each squad's `problems`."""
+    """Read every squad. What is wrong in a file is not raised, but is in the squad's `problems`."""
     return [read_squad(files, path) for path in definition_paths(files)]
 
 
 def read_squad(files: Files, path: str) -> Squad:
-    report = DefinitionProblems(path)
-    document = _document(files, report, holds_policy=True)
+    """Read one SQUAD.md and the agent files beside it."""
+    problems = DefinitionProblems(path)
+    document = _read_file(files, problems, holds_policy=True)
     front = document.front
     report_misplaced_settings(document)
-    agents = _agents(files, document)
-    lead = _lead(document, agents)
+    agents = _read_agents(files, document)
+    lead = _find_lead(document, agents)
     routines = read_automations(document, "routines", Routine, agents)
     cooldown = front["context", "cooldown"].read(Duration)
+    folder_name = normalise_name(PurePosixPath(path).parent.name)
     return Squad(
-        name=normalise_name(PurePosixPath(path).parent.name)
-        or front["name"].read(Handle)
-        or "squad",
+        name=folder_name or front["name"].read(Handle) or "squad",
         path=path,
         mission=sections.read_mission(document),
         active=is_active(front["status"].read(Word)),
         lead=lead,
         channel=sections.read_channel(document),
         context=sections.read_context(document),
-        limits=read_limits(document),
+        limits=sections.read_limits(document),
         allocations=sections.read_allocations(document),
         policy=read_policy(document),
         agents=agents,
         goals=[*sections.read_goals(document), *_org_goals(document)],
         triggers=read_automations(document, "triggers", Trigger, agents),
-        routines=[*routines, *_scheduled(document, agents, lead, routines)],
+        routines=[*routines, *_routines_for_schedules(document, agents, lead, routines)],
         cooldown=cooldown or front["behavior", "cooldown_s"].read(Duration) or timedelta(0),
-        problems=sorted(report.problems, key=lambda p: (p.path != path, p.path, p.line)),
+        problems=sorted(problems.found, key=lambda p: (p.path != path, p.path, p.line)),
     )
 
 
-def _document(files: Files, report: DefinitionProblems, *, holds_policy: bool) -> DefinitionFile:
+def definition_paths(files: Files) -> list[str]:
+    """List each squad's SQUAD.md, skipping folders that start with `_`."""
+    return [path for path in files.paths(SQUADS_FOLDER) if _DEFINITION.fullmatch(path)]
+
+
+def check_definition(file: Path) -> None:
+    """Raise InvalidFile with every problem of one SQUAD.md and its agent files."""
+    squad = read_squad(Folder(file.parent), file.name)
+    if squad.problems:
+        causes = [str(problem).removeprefix(f"{file.name}, ") for problem in squad.problems]
+        raise InvalidFile(str(file), causes)
+
+
+def misplaced_definitions(root: Path, cwd: Path) -> Iterator[str]:
+    """Yield a warning for each SQUAD.md whose limits or policy go unread because of where it is.
+
+    It looks from the project's top down to the working directory.
+    """
+    inner = [folder for folder in (cwd, *cwd.parents) if root in folder.parents]
+    files = [file for near in _NEAR_MISSES for file in root.glob(f"{near}SQUAD.md")]
+    files += [file for folder in inner for file in folder.glob(DEFINITION_GLOB)]
+    for path in sorted({file.relative_to(root).as_posix() for file in files}):
+        squad = read_squad(Folder(root), path)
+        if squad.limits.model_fields_set or squad.policy:
+            yield (
+                f"the limits and policy in {path} do not hold. Move it to "
+                f"{SQUADS_FOLDER}/<name>/SQUAD.md, at the top of the project."
+            )
+
+
+def _read_file(files: Files, problems: DefinitionProblems, *, holds_policy: bool) -> DefinitionFile:
     try:
-        text = read_text(files, report.path)
+        text = read_text(files, problems.path)
         if not text or text.isspace():
             raise BadInput("the file is empty. Restore it or remove it")
     except BadInput as error:
-        report.add_error(1, error, stops_runs=holds_policy)
+        problems.add_error(1, error, stops_runs=holds_policy)
         text = ""
-    return DefinitionFile.parse(text, report, holds_policy=holds_policy)
+    return DefinitionFile.parse(text, problems, holds_policy=holds_policy)
 
 
-def _agents(files: Files, document: DefinitionFile) -> dict[str, Agent]:
-    agents = listed_agents(document)
-    definition = PurePosixPath(document.report.path)
+def _read_agents(files: Files, document: DefinitionFile) -> dict[str, Agent]:
+    agents = sections.read_agents(document)
+    definition = PurePosixPath(document.problems.path)
     if definition.name.lower() != "squad.md":  # a loose file, whose neighbours are not its agents
         return agents
     folder = definition.parent
@@ -92,36 +118,35 @@ def _agents(files: Files, document: DefinitionFile) -> dict[str, Agent]:
         name = normalise_name(file.stem)
         is_agent = name not in {"squad", "readme"} and not name.startswith(("_", "."))
         if file.parent == folder and file.suffix.lower() == ".md" and is_agent:
-            own = _document(
-                files, DefinitionProblems(str(file), document.report.problems), holds_policy=False
-            )
+            problems = DefinitionProblems(str(file), document.problems.found)
+            own = _read_file(files, problems, holds_policy=False)
             report_agent_limits(own)
-            agents[name] = with_file(agents.get(name, Agent(name, 1)), own)
+            agents[name] = sections.merge_agent_file(agents.get(name, Agent(name, 1)), own)
     return agents
 
 
-def _lead(document: DefinitionFile, agents: dict[str, Agent]) -> str | None:
+def _find_lead(document: DefinitionFile, agents: dict[str, Agent]) -> str | None:
     named: str | None = document.front["lead"].read(Handle)
     if named in agents:
         return named
     if named:
-        document.front["lead"].complain(f"this squad has no agent {named}")
+        document.front["lead"].report(f"this squad has no agent {named}")
     leads = (
         a.name for a in agents.values() if "lead" in {a.name, a.role.partition(":")[0].lower()}
     )
     return next(leads, next(iter(agents), None))
 
 
-def _scheduled(
+def _routines_for_schedules(
     document: DefinitionFile, agents: dict[str, Agent], lead: str | None, written: list[Routine]
 ) -> list[Routine]:
-    """A routine for each agent's schedule, and for the squad's, which runs its lead."""
+    """Make a routine for each agent's schedule, and for the squad's, which runs its lead."""
     wanted = [(agent.name, agent.name, agent.schedule, agent.line) for agent in agents.values()]
     own = document.front["schedule"]
     if lead:
         wanted.append(("schedule", lead, own.read(Cron), own.line))
     elif own.read(Cron):
-        own.complain("this squad has no agent to run. Add one to the table under ## Agents")
+        own.report("this squad has no agent to run. Add one to the table under ## Agents")
     taken = {routine.name for routine in written}
     covered = {(agent, routine.schedule) for routine in written for agent in routine.agents}
     routines = []
@@ -136,30 +161,3 @@ def _scheduled(
 def _org_goals(document: DefinitionFile) -> list[Goal]:
     goals = document.front["org", "goals"]
     return [Goal(str(text)) for index in goals.keys if (text := goals[index, "goal"].data)]
-
-
-# SEAM: `squad validate` for one SQUAD.md and the agent files beside it.
-def check_definition(file: Path) -> None:
-    squad = read_squad(Folder(file.parent), file.name)
-    if squad.problems:
-        raise InvalidFile(
-            str(file), [str(p).removeprefix(f"{file.name}, ") for p in squad.problems]
-        )
-
-
-# SEAM: Finds a SQUAD.md whose limits or policy would go unread because of where it is.
-_NEAR_MISSES = ["", ".squad/", ".agents/", f"{SQUADS_FOLDER}/", ".agents/*/", "agents/squads/*/"]
-
-
-def misplaced_definitions(root: Path, cwd: Path) -> Iterator[str]:
-    """A sentence for each, from the project's top down to the working directory."""
-    inner = [folder for folder in (cwd, *cwd.parents) if root in folder.parents]
-    files = [file for near in _NEAR_MISSES for file in root.glob(f"{near}SQUAD.md")]
-    files += [file for folder in inner for file in folder.glob(DEFINITION_GLOB)]
-    for path in sorted({file.relative_to(root).as_posix() for file in files}):
-        squad = read_squad(Folder(root), path)
-        if squad.limits.model_fields_set or squad.policy:
-            yield (
-                f"the limits and policy in {path} do not hold. Move it to "
-                f"{SQUADS_FOLDER}/<name>/SQUAD.md, at the top of the project."
-            )

@@ -6,7 +6,7 @@ from squad_fleet.governance.definitions.reader import SQUADS_FOLDER
 
 
 def scaffold_squad(name: str) -> dict[str, str]:
-    """The text of each file, by its path in the project."""
+    """Return the text of each file of a new squad, by its path in the project."""
     name = slug(name) or "engineering"
     return {
         f"{SQUADS_FOLDER}/{name}/SQUAD.md": render("governance", "scaffold_squad", name=name)

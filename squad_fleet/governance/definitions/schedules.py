@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 from cronsim import CronSim, CronSimError
 
+from squad_fleet.core.log import suppressed
+
 _DAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"]
 _DAY_NUMBERS = {
     **{
@@ -32,20 +34,18 @@ _USUAL_HOUR = 9
 
 
 def parse_schedule(text: str) -> str:
-    """The five-field cron expression for `text`. Raises ValueError."""
+    """Convert a schedule to a five-field cron expression. Raises ValueError."""
     typed = " ".join(text.lower().split()).removeprefix("cron:").strip()
     cron = _MACROS.get(typed) or _interval(typed) or _in_words(typed) or typed
-    try:
+    with suppressed(CronSimError, StopIteration, ValueError, because="the error below says more"):
         if len(cron.split()) == 5:
             next(CronSim(cron, datetime(2000, 1, 1, tzinfo=UTC)))
             return cron
-    except (CronSimError, StopIteration, ValueError):
-        pass
     raise ValueError(f'{text!r} is not a schedule; write it like "0 8 * * 1,4" or Mon/Thu 8am')
 
 
 def optional_schedule(text: str) -> str | None:
-    """None for words such as `manual`, which say that there is no schedule."""
+    """Parse a schedule, or return None for words such as `manual`, which say that there is none."""
     try:
         return parse_schedule(text)
     except ValueError:
@@ -55,7 +55,7 @@ def optional_schedule(text: str) -> str | None:
 
 
 def _interval(typed: str) -> str | None:
-    """Cron can only repeat evenly at a divisor of the hour or of the day."""
+    """Convert `every 15 minutes`. Cron repeats evenly only at a divisor of the hour or the day."""
     if not (found := _INTERVAL.fullmatch(typed)) or not (step := int(found[1])):
         return None
     if found[2]:

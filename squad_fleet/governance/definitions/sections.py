@@ -1,13 +1,19 @@
-"""The prose sections of SQUAD.md: goals, allocation, channel and the agents' context."""
+"""Reads the parts of a SQUAD.md that may be prose: goals, limits, context and agents."""
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.markdown import ListItem, MarkdownTable, Section, plain, words
 from squad_fleet.governance.definitions.document import DefinitionFile, DefinitionProblems
-from squad_fleet.governance.definitions.model import Agent, AgentContext, Allocation, Goal
+from squad_fleet.governance.definitions.model import (
+    Agent,
+    AgentContext,
+    Allocation,
+    Goal,
+    SpendLimits,
+)
 from squad_fleet.governance.definitions.schedules import optional_schedule
 from squad_fleet.governance.definitions.values import (
     Cron,
@@ -21,12 +27,22 @@ from squad_fleet.governance.definitions.values import (
     normalise_name,
 )
 
-_SHOWN = ["Mission", "Output", "Dependencies", "Permissions", "Skills", "MCP Tools"]
+_SHOWN_TO_AGENTS = ["Mission", "Output", "Dependencies", "Permissions", "Skills", "MCP Tools"]
 _GOAL = re.compile(r"(?:\[([ xX]?)\]\s*)?(.*?)(?:\(progress:([^()]*)\))?", re.DOTALL | re.I)
 _READ_ONLY = {"read only", "readonly", "plan"}
+# A line or a row such as `- **Daily limit:** $30` or `| Weekly | 150 USD |`.
+_LIMIT_IN_WORDS = re.compile(
+    r"^[-*+| ]{0,9}(?:total |max(?:imum)? )?(daily|weekly|monthly|per[ _-]run)"
+    r"(?: (?:limit|budget|cap|spend|total)){0,2}[*: |=–—-]{1,80}\$? ?"
+    r"(\d{1,3}(?:,\d{3}){1,2}|\d{1,9}(?:\.\d+)?)(?![\d,.]*\d| ?[%k]| (?!usd|dollars|per)[a-z])",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LISTS_AGENTS = re.compile("agent|orchestrator|evaluator|builder|priority")
+_BULLET = re.compile(r"(?:\*\*|`)+([\w .-]+?):?(?:\*\*|`)+\W*(.*)", re.DOTALL)
 
 
 def read_goals(document: DefinitionFile) -> list[Goal]:
+    """Read the lists and tables under `## Goals` or `## OKRs`."""
     goals = []
     for section in _below(document, "goals", "okrs"):
         finished = words(section.title) in {"done", "completed", "achieved"}
@@ -44,7 +60,24 @@ def read_goals(document: DefinitionFile) -> list[Goal]:
     return [goal for goal in goals if goal.text]
 
 
+def read_limits(document: DefinitionFile) -> SpendLimits:
+    """Gather the limits from each dialect's place for them. Of two values, the lower holds."""
+    places = [document.front["context", "budget"], document.front["cost", "budget"]]
+    lowest: dict[str, float] = {}
+    for block in [*places, *document.blocks("budget", stops_runs=True)]:
+        if limits := block.read(SpendLimits, stops_runs=True):
+            for name, amount in limits.model_dump(exclude_none=True).items():
+                lowest[name] = min(amount, lowest.get(name, amount))
+    for period, typed in _LIMIT_IN_WORDS.findall(
+        document.text("budget", "limits", "budget limits")
+    ):
+        name, amount = re.sub(r"[ -]", "_", period.lower()), float(typed.replace(",", ""))
+        lowest[name] = min(amount, lowest.get(name, amount))
+    return SpendLimits.model_validate(lowest)
+
+
 def read_allocations(document: DefinitionFile) -> list[Allocation]:
+    """Read the rows and items under `## Budget`, which are shown but not enforced."""
     found = []
     for section in _below(document, "budget", "budget allocation"):
         for first, *others in (row for table in section.tables for row in table.rows):
@@ -56,17 +89,20 @@ def read_allocations(document: DefinitionFile) -> list[Allocation]:
 
 
 def read_channel(document: DefinitionFile) -> str | None:
+    """Read the Slack channel from the frontmatter, or else from its section."""
     named = re.search(r"#[\w.-]*\w", document.text("slack channel"))
     return document.front["channel"].read(Text) or (named[0] if named else None)
 
 
 def read_mission(document: DefinitionFile) -> str:
+    """Read the mission from the frontmatter, its section, or the paragraph below the title."""
     title = next((section for section in document.body.children if section.level == 1), None)
     prose = document.text("mission") or (title.body if title else "")
     return document.front["mission"].read(Text) or plain(prose.partition("\n\n")[0])
 
 
 def read_context(document: DefinitionFile) -> AgentContext:
+    """Read the tools, models, outputs and permissions of the squad's agents."""
     front, memory = document.front, document.front["context", "memory"]
     listed = [item.text for item in _items(document, "permissions")]
     permissions = [*listed, document.text("permissions"), front["behavior", "permissions"].data]
@@ -81,14 +117,42 @@ def read_context(document: DefinitionFile) -> AgentContext:
         or (),
         outputs=tuple(dict.fromkeys(_output_paths(document))),
         read_only=any(words(str(permission)) in _READ_ONLY for permission in permissions),
-        sections={title: text for title in _SHOWN if (text := document.text(words(title)))},
+        sections={
+            title: text for title in _SHOWN_TO_AGENTS if (text := document.text(words(title)))
+        },
+    )
+
+
+def read_agents(document: DefinitionFile) -> dict[str, Agent]:
+    """Read the agents that SQUAD.md lists, by name. Of two rows for one, the first holds."""
+    agents: dict[str, Agent] = {}
+    for section in document.body.walk():
+        if section.level > 1 and _LISTS_AGENTS.search(words(section.title)):
+            for agent in _agents_in(section, document.problems):
+                agents.setdefault(agent.name, agent)
+    return agents
+
+
+def merge_agent_file(agent: Agent, document: DefinitionFile) -> Agent:
+    """Add an agent's own file, which says how it works, to its row, which says what it is for."""
+    front = document.front
+    return replace(
+        agent,
+        role=agent.role or front["role"].read(Text) or "",
+        instructions=document.body.text,
+        model=front["model"].read(Word) or agent.model,
+        effort=front["effort"].read(Effort) or agent.effort,
+        skills=front["skills"].read(Names) or (),
+        schedule=agent.schedule or front["schedule"].read(Cron),
+        cooldown=front["cooldown"].read(Duration) or agent.cooldown,
+        active=agent.active and is_active(front["status"].read(Word)),
     )
 
 
 def _models(document: DefinitionFile) -> dict[str, str]:
     models: dict[str, str] = {}
-    for route in [("model",), ("cost", "models"), ("context", "model")]:
-        block = document.front[route]
+    for key_path in [("model",), ("cost", "models"), ("context", "model")]:
+        block = document.front[key_path]
         tiers = block.keys if isinstance(block.data, dict) else []
         named = {tier: block[tier] for tier in tiers} or {"default": block}
         models |= {tier: model for tier, value in named.items() if (model := value.read(Word))}
@@ -96,7 +160,7 @@ def _models(document: DefinitionFile) -> dict[str, str]:
 
 
 def _output_paths(document: DefinitionFile) -> Iterator[str]:
-    """What stands in backticks, or starts an item or a cell and has a slash."""
+    """Yield what stands in backticks, or starts an item or a cell and has a slash."""
     for section in _below(document, "output", "outputs"):
         cells = [cell for table in section.tables for row in table.rows for cell in row]
         paths = re.findall(r"`([^`\s]+)`", section.body)
@@ -113,47 +177,17 @@ def _items(document: DefinitionFile, title: str) -> list[ListItem]:
     return [item for section in _below(document, title) for item in section.items]
 
 
-# SEAM: A squad's agents: the rows of its tables, joined with the files beside it.
-_LISTS_AGENTS = re.compile("agent|orchestrator|evaluator|builder|priority")
-_BULLET = re.compile(r"(?:\*\*|`)+([\w .-]+?):?(?:\*\*|`)+\W*(.*)", re.DOTALL)
-
-
-def listed_agents(document: DefinitionFile) -> dict[str, Agent]:
-    agents: dict[str, Agent] = {}
-    for section in document.body.walk():
-        if section.level > 1 and _LISTS_AGENTS.search(words(section.title)):
-            for agent in _agents_in(section, document.report):
-                agents.setdefault(agent.name, agent)
-    return agents
-
-
-def with_file(agent: Agent, document: DefinitionFile) -> Agent:
-    """An agent's own file says how it works; its row says what it is for."""
-    front = document.front
-    return replace(
-        agent,
-        role=agent.role or front["role"].read(Text) or "",
-        instructions=document.body.text,
-        model=front["model"].read(Word) or agent.model,
-        effort=front["effort"].read(Effort) or agent.effort,
-        skills=front["skills"].read(Names) or (),
-        schedule=agent.schedule or front["schedule"].read(Cron),
-        cooldown=front["cooldown"].read(Duration) or agent.cooldown,
-        active=agent.active and is_active(front["status"].read(Word)),
-    )
-
-
-def _agents_in(section: Section, report: DefinitionProblems) -> Iterator[Agent]:
+def _agents_in(section: Section, problems: DefinitionProblems) -> Iterator[Agent]:
     for below in section.walk():
         for table in below.tables:
-            yield from _rows(table, report)
+            yield from _rows(table, problems)
     if words(section.title) == "agents" and not section.tables:
         for item in section.items:
             if item.depth == 1 and (found := _BULLET.fullmatch(item.text)):
                 yield Agent(normalise_name(found[1]), item.line, plain(found[2]))
 
 
-def _rows(table: MarkdownTable, report: DefinitionProblems) -> Iterator[Agent]:
+def _rows(table: MarkdownTable, problems: DefinitionProblems) -> Iterator[Agent]:
     for row, line in zip(table.rows, table.row_lines, strict=True):
         cells = {words(plain(name)): cell for name, cell in zip(table.header, row, strict=True)}
         shown = {name: plain(cell) for name, cell in cells.items()}
@@ -165,12 +199,12 @@ def _rows(table: MarkdownTable, report: DefinitionProblems) -> Iterator[Agent]:
                 role=": ".join(filter(None, [shown.get("role"), shown.get("purpose")])),
                 model=shown.get("model", "").lower().strip("-–—") or None,
                 effort=effort if effort in {"low", "medium", "high"} else None,
-                schedule=_schedule(cells, line, report),
+                schedule=_schedule(cells, line, problems),
                 active=is_active(shown.get("status")),
             )
 
 
-def _schedule(cells: dict[str, str], line: int, report: DefinitionProblems) -> str | None:
+def _schedule(cells: dict[str, str], line: int, problems: DefinitionProblems) -> str | None:
     def cron(column: str) -> str | None:
         # As Markdown, the stars of a cron expression would be taken for emphasis.
         cell = cells.get(column, "").replace("\\*", "*").strip('`"')
@@ -180,7 +214,7 @@ def _schedule(cells: dict[str, str], line: int, report: DefinitionProblems) -> s
         if schedule := cron("schedule"):
             return schedule
     except ValueError as error:
-        report.add(line, str(error))
-    with suppress(ValueError):  # this column is free text, such as "after each release"
+        problems.add(line, str(error))
+    with suppressed(ValueError, because="this column may be free text"):
         return cron("trigger")
     return None

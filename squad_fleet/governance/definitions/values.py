@@ -12,15 +12,17 @@ from squad_fleet.governance.definitions.schedules import optional_schedule
 
 
 def normalise_key(name: object) -> str:
+    """Spell a YAML key in lower case, with underscores for hyphens."""
     return str(name).strip().lower().replace("-", "_")
 
 
 def normalise_name(name: str) -> str:
-    """`Cost Tracker` and `cost-tracker` are one agent, squad or trigger."""
+    """Spell a name so that `Cost Tracker` and `cost-tracker` are one agent, squad or trigger."""
     return "-".join(name.casefold().split())
 
 
 def is_active(status: str | None) -> bool:
+    """Check that a `status` has no word such as `paused` or `retired`."""
     return not re.search("paused|frozen|inactive|disabled|retired|archived", (status or "").lower())
 
 
@@ -40,7 +42,7 @@ class AnyCaseYaml(BaseModel):
 
 
 class StrictYaml(AnyCaseYaml, StrictModel):
-    """One in which an unknown key is a typing mistake."""
+    """A mapping whose keys may be in any case, and in which an unknown key is a mistake."""
 
 
 def _names(value: object) -> object:
@@ -57,7 +59,7 @@ def _dollars(value: object) -> float:
 
 
 def _duration(value: object) -> timedelta:
-    """A bare number counts seconds."""
+    """Parse a duration, in which a bare number counts seconds."""
     text = str(value or 0).strip()
     return parse_duration(f"{text}s" if text.isdecimal() else text)
 
