@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class FileFormat(Generic[T]):
-    """Where a JSON file lives in a project, and how it is read. Errors call it `name` or `path`."""
+    """Where a JSON file lives in a project, and how it is read."""
 
     path: str
     schema: CoreSchema
@@ -29,7 +29,7 @@ class FileFormat(Generic[T]):
     """The key of the file's list, unless the file is that list."""
 
     def parse(self, text: str, name: str = "") -> T:
-        """Parse and validate a file's text. Raises InvalidFile."""
+        """Parse and validate a file's text. An error calls the file `name`, or else `path`."""
         return self.check(parse_json(text, name or self.path), name)
 
     def check(self, data: object, name: str = "") -> T:
@@ -138,7 +138,7 @@ def _key(of: CoreSchema, description: str, *, required: bool = False) -> schema.
 
 
 def _record(build: Callable[..., object], **keys: schema.TypedDictField) -> CoreSchema:
-    """Describe an object whose known keys become `build`'s arguments. Others are other tools'."""
+    """Describe an object whose known keys go to `build`. The rest belong to other tools."""
     checked = schema.no_info_before_validator_function(tidy_keys, schema.typed_dict_schema(keys))
     return schema.no_info_after_validator_function(lambda values: build(**values), checked)
 

@@ -71,7 +71,7 @@ class RoutingTable:
 
     hq: str
     directory: Callable[[], SquadDirectory]
-    """Called only once an issue may need routing, so that an idle HQ reads no manifests."""
+    """Discovers the squads. It is called late, so that an idle HQ reads no manifests."""
     children: Sequence[FleetChild]
     reserved: Sequence[str]
     """Labels that mean something else at HQ."""
@@ -194,9 +194,8 @@ class HqRouter:
         except BadCredentials:
             raise
         except (Refused, BadInput) as error:
-            reason = (
-                str(error) if self._own.repository.private else ""
-            )  # it may name private squads
+            # The reason may name private squads.
+            reason = str(error) if self._own.repository.private else ""
             self._comment(issue, render("fleet", "not_routed", reason=reason))
             return RoutingResult(issue.ref, "refused", str(error))
 

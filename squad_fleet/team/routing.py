@@ -56,7 +56,7 @@ class RoutingRule:
     paths: tuple[str, ...] = ()
     is_catch_all: bool = False
     is_strict: bool = False
-    """Only a whole phrase matches, never one word of it."""
+    """Whether it takes a whole phrase to match, never one word of it."""
     unknown_names: tuple[str, ...] = ()
     """The names in it that nobody on the team has."""
 
@@ -114,6 +114,7 @@ class QuestionRouter:
     @cached_property
     def _rule_layers(self) -> list[list[tuple[RoutingRule, Phrases]]]:
         team = self._team
+        # The built-in rules cover the standard positions. Anyone else goes by their job title.
         by_role = [
             RoutingRule(
                 (member,),
@@ -128,9 +129,8 @@ class QuestionRouter:
 
     @cached_property
     def _written_rules(self) -> dict[str, list[RoutingRule]]:
-        return {
-            layer.display_path: read_rules(layer, self._team.named) for layer in self._team.layers
-        }
+        team = self._team
+        return {layer.display_path: read_rules(layer, team.named) for layer in team.layers}
 
 
 def mentioned(question: str, named: Callable[[str], T | None], known: list[str]) -> list[T]:

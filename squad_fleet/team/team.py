@@ -1,6 +1,7 @@
 """A team and its members' charters, and the files with which a new team starts."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,7 +22,7 @@ class Charter:
     text: str
     role: str
     model: str | None
-    """None unless it prefers a Claude model."""
+    """The Claude model that it prefers, if any."""
 
 
 class Team:
@@ -58,10 +59,9 @@ class Team:
     def member_in(self, position: TeamPosition) -> TeamMember | None:
         """Find who fills a standard position, preferring a member who is named after it."""
         fitting = [member for member in self.members if member.position is position]
-        exact = (
-            m for m in fitting if position_of(m.name) is position and m.layer == fitting[0].layer
-        )
-        return next(exact, fitting[0]) if fitting else None
+        top_layer = [member for member in fitting if member.layer == fitting[0].layer]
+        named_after_it = [member for member in top_layer if position_of(member.name) is position]
+        return next(iter(named_after_it + top_layer), None)
 
     @property
     def lead(self) -> TeamMember:
@@ -84,23 +84,15 @@ class Team:
 
     @cached_property
     def _by_name(self) -> dict[str, TeamMember]:
-        filled = [
-            (position, member) for position in TeamPosition if (member := self.member_in(position))
-        ]
-        names = [
-            *((name, member) for member in self.members for name in member.names),
-            *((member.role, member) for member in self.members),
-            *(
-                (name, member)
-                for position, member in filled
-                for name in (position.name, position.role)
-            ),
-        ]
-        parts = [
-            (word, m) for m in self.members for word in {*words(f"{m.name} {m.alias}").split()}
-        ]
-        all_words = [word for word, _ in parts]
-        names += [(word, member) for word, member in parts if all_words.count(word) == 1]
+        """Every name that means a member. Of two claims to a name, the earlier one wins."""
+        names = [(name, member) for member in self.members for name in member.names]
+        names += [(member.role, member) for member in self.members]
+        for position in TeamPosition:
+            if holder := self.member_in(position):
+                names += [(position.name, holder), (position.role, holder)]
+        parts = [(w, m) for m in self.members for w in {*words(f"{m.name} {m.alias}").split()}]
+        counts = Counter(word for word, _ in parts)
+        names += [(word, member) for word, member in parts if counts[word] == 1]
         return {name_key(name): member for name, member in reversed(names) if name_key(name)}
 
     def _with_role(self, member: TeamMember) -> TeamMember:
@@ -135,9 +127,8 @@ def parse_charter(text: str, name: str) -> Charter:
     others = [half for half in halves if words(half) != words(name)]
     role = _field(text, "role") or next(iter(others or halves), "")
     model = document.find("Model")
-    return Charter(
-        text.strip(), role, _claude_model(_field(model.text if model else "", "preferred"))
-    )
+    preferred = _field(model.text, "preferred") if model else ""
+    return Charter(text.strip(), role, _claude_model(preferred))
 
 
 def _field(text: str, name: str) -> str:

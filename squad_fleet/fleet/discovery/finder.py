@@ -40,7 +40,7 @@ class RemoteFile:
     repo: str
     """The repository's present name."""
     text: str | SquadError | None
-    """The error if it could not be read; None if there is no such file."""
+    """Its text, or the error if it could not be read, or None if there is no such file."""
 
 
 class ManifestSource(Protocol):
@@ -127,9 +127,8 @@ class Discovery:
                 elif location not in seen:
                     seen.add(location)
                     folder = location if isinstance(location, Path) else None
-                    yield from self._registry_entries(
-                        self._read_central_registry(location), folder, seen
-                    )
+                    listed = self._read_central_registry(location)
+                    yield from self._registry_entries(listed, folder, seen)
 
     def _read_central_registry(self, location: SquadLocation) -> list[RegistryEntry]:
         if isinstance(location, Path):
@@ -159,10 +158,8 @@ class Discovery:
         return entries
 
     def _follow(self, entries: list[DiscoveryEntry]) -> list[DiscoveredSquad]:
-        remote = {
-            entry.location: None for entry in entries if isinstance(entry.location, RemoteRepo)
-        }
-        files = self._fetch(list(remote), MANIFEST.path)
+        remote = (entry.location for entry in entries if isinstance(entry.location, RemoteRepo))
+        files = self._fetch(list(dict.fromkeys(remote)), MANIFEST.path)
         squads = []
         for entry in entries:
             with self._recording_problems(f"{entry.source} {entry.alias}".strip()):

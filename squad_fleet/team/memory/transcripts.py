@@ -137,9 +137,8 @@ def _agent_spec(
 
 def spoken_text(text: str) -> str:
     """Extract the messages of a JSON or JSON Lines transcript. Anything else is already text."""
-    records = _try_json(text) or [
-        _try_json(line) for line in text.split("\n") if line.startswith("{")
-    ]
+    json_lines = (line for line in text.split("\n") if line.startswith("{"))
+    records = _try_json(text) or list(map(_try_json, json_lines))
     is_json = text.lstrip().startswith(("{", "["))
     return printable((is_json and "\n\n".join(_messages(records))) or text)
 
@@ -181,12 +180,9 @@ def marked_decisions(
         before, *after = _UNQUOTED_MARKER.split(strip_bullet(said))
         if after:
             after[-1] += _continuation(lines, index)
-            decisions = [part for part in map(_strip_markup, after) if part] or [
-                _strip_markup(before)
-            ]
-            yield from (
-                TranscriptLesson(role=role, text=part, is_decision=True) for part in decisions
-            )
+            decisions = list(filter(None, map(_strip_markup, after))) or [_strip_markup(before)]
+            for decision in decisions:
+                yield TranscriptLesson(role=role, text=decision, is_decision=True)
 
 
 def _speaker_of(line: str, member_name: Callable[[str], str | None]) -> tuple[str | None, str]:
@@ -202,13 +198,11 @@ def _speaker_of(line: str, member_name: Callable[[str], str | None]) -> tuple[st
 
 def _continuation(lines: list[str], index: int) -> str:
     """Join the lines that follow, until the sentence or the paragraph ends."""
+    is_marker_alone = not _strip_markup(_UNQUOTED_MARKER.sub("", lines[index]))
     end = index + 1
     while end < len(lines) and not lines[end - 1].rstrip().endswith((".", "!", "?")):
         line = lines[end]
-        is_announced = end == index + 1 and not _strip_markup(
-            _UNQUOTED_MARKER.sub("", lines[index])
-        )
-        goes_on = line[:1].islower() or line[:1].isspace() or is_announced
+        goes_on = line[:1].islower() or line[:1].isspace() or (is_marker_alone and end == index + 1)
         is_new = (
             BULLET.match(line.strip())
             or _SPEAKER_PREFIX.match(line)
