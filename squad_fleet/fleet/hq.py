@@ -148,7 +148,7 @@ class HqRouter:
 
     def __init__(self, delegator: Delegator, table: RoutingTable) -> None:
         self._delegator, self._table = delegator, table
-        self._own, self._github = delegator.home, delegator.home.github
+        self._own, self._github = delegator.own, delegator.own.github
 
     def route_pending(self) -> list[RoutingResult]:
         """Route every open issue that asks for it, oldest first."""

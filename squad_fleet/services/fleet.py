@@ -79,7 +79,7 @@ def delegate(context: Context, request: DelegationRequest) -> SentDelegation:
 def preview_delegation(context: Context, request: DelegationRequest) -> str:
     """Check a delegation, and return the text that it would send."""
     delegator = delegator_for(context, request.orgs, via_hq=request.via_hq)
-    return preview_text(delegator.home, delegator.check(request))
+    return preview_text(delegator.own, delegator.check(request))
 
 
 def may_start(context: Context, issue: Issue) -> chain.TrustVerdict:
@@ -194,7 +194,7 @@ def _read_fleet_file(files: Files) -> FleetFile:
 
 def _router(context: Context) -> HqRouter:
     sender = delegator_for(context)
-    ours = sender.home.manifest.contact.labels if sender.home.manifest else ()
+    ours = sender.own.manifest.contact.labels if sender.own.manifest else ()
     reserved = [*ours, *context.config.fleet.urgent_labels]
     children = _read_fleet_file(context.files).children
     return HqRouter(sender, RoutingTable(context.repo, sender.directory, children, reserved))

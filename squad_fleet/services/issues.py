@@ -79,7 +79,7 @@ class FleetAdapter:
         try:
             self._delegator.check(self._request(proposal, mandate))
         except escalation.ChainRefused as broken:
-            escalation.escalate_refusal(self._delegator.home, broken)
+            escalation.escalate_refusal(self._delegator.own, broken)
             headline = broken.title.partition(":")[0]
             return f"{headline}: this work may not go to {proposal.squad}. Plan it here."
         except (RateLimited, Unavailable):
@@ -95,7 +95,7 @@ class FleetAdapter:
         # An interrupted run may have sent it, and it may have ended since.
         earlier = [each.state for each in self._delegations() if each.record.request == plan.key]
         if not earlier or earlier[-1] in {*WAITING, "unknown"}:
-            sent = send_delegation(self._delegator.home, plan)
+            sent = send_delegation(self._delegator.own, plan)
             self.context.host.progress(f"Delegated to {sent.url} {sent.problem}".strip())
 
     def children(self) -> list[ChildIssue]:
@@ -128,7 +128,7 @@ class FleetAdapter:
             context.host.progress("Some squads could not be read. `squad discover` says why.")
         if not found.squads:
             return []
-        return list(delegation_candidates(self._delegator.home, found, task))
+        return list(delegation_candidates(self._delegator.own, found, task))
 
     def _request(self, proposal: Proposal, mandate: Authorization) -> DelegationRequest:
         return _ProposedRequest(

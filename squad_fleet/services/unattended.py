@@ -36,6 +36,6 @@ def github_publisher(context: TrustedContext) -> GitHubPublisher:
 def as_news(outcomes: Iterable[JobOutcome], report: PollReport) -> Iterator[str]:
     for outcome in outcomes:
         if outcome.fault:
-            report.failed(outcome.name, outcome.fault)
+            report.record_failure(outcome.name, outcome.fault)
         else:
             yield str(outcome)

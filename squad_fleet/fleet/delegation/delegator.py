@@ -28,21 +28,21 @@ MAX_LABELS = 10
 class Delegator:
     """Turns requests into checked plans, and sends them."""
 
-    home: OwnSquad
+    own: OwnSquad
     directory: Callable[[], SquadDirectory]
     decisions: Callable[[DiscoveredSquad], list[SharedDecision]]
     """Lists our decisions that affect a squad, newest first."""
 
     def delegate(self, request: DelegationRequest) -> SentDelegation:
         """Check a request and send it. A refused chain is escalated to HQ."""
-        return send_delegation(self.home, self.check(request, escalate=True))
+        return send_delegation(self.own, self.check(request, escalate=True))
 
     def check(self, request: DelegationRequest, *, escalate: bool = False) -> DelegationPlan:
         """Check a request's text, target, parent, chain and privacy, and plan its issue.
 
         Nothing is written, but for the escalation of a refused chain if that is asked for.
         """
-        own = self.home
+        own = self.own
         self._check_text(request)
         timeout = _timeout(request.timeout or own.settings.timeout)
         target = self._target(request)
@@ -72,12 +72,12 @@ class Delegator:
             raise BadInput("The request is empty. Say what the other squad should do.")
         if len(text) > MAX_TEXT:
             raise BadInput(f"The request is longer than {MAX_TEXT:,} characters. Shorten it.")
-        self.home.refuse_sensitive(text, "The request")
-        if manifest := self.home.manifest:
-            self.home.refuse_sensitive("\n".join(manifest.capabilities), "Our manifest")
+        self.own.refuse_sensitive(text, "The request")
+        if manifest := self.own.manifest:
+            self.own.refuse_sensitive("\n".join(manifest.capabilities), "Our manifest")
 
     def _target(self, request: DelegationRequest) -> TargetSquad | None:
-        own = self.home
+        own = self.own
         if request.via_hq and not request.squad:
             return None
         directory = self.directory()
@@ -88,7 +88,7 @@ class Delegator:
         return targets.confirm_target(own.github, directory.find(request.squad), request.squad)
 
     def _parent(self, request: DelegationRequest) -> Issue | None:
-        own = self.home
+        own = self.own
         if request.act is None and own.repository.can_push is False:
             login = people.our_login(own.github, own.repo)
             if not login.endswith("[bot]"):
@@ -105,7 +105,7 @@ class Delegator:
         return parent
 
     def _receiver(self, request: DelegationRequest, target: TargetSquad | None) -> Repository:
-        own = self.home
+        own = self.own
         if target:
             target.require("issues")
             if target.repository.id == own.repository.id:
@@ -122,7 +122,7 @@ class Delegator:
 
     def _check_privacy(self, request: DelegationRequest, readers: list[Repository]) -> None:
         for reader in readers:
-            self.home.refuse_if_public(reader, public=request.public)
+            self.own.refuse_if_public(reader, public=request.public)
             if request.relayed and not (request.relayed.shareable or reader.private):
                 raise Refused(
                     f"This came from a private repository and {reader.name} is public. "
@@ -131,9 +131,9 @@ class Delegator:
 
     def _check_naming(self, target: TargetSquad, request: DelegationRequest) -> None:
         """Refuse a target that our issue may not name: a parent must link to its child."""
-        if not (request.public or self.home.may_name(target.repository, target.squad.repo)):
+        if not (request.public or self.own.may_name(target.repository, target.squad.repo)):
             raise Refused(
-                f"{self.home.repo} is public, and its issue would name a private repository, so "
+                f"{self.own.repo} is public, and its issue would name a private repository, so "
                 "nothing was sent. If all may know that name, pass --public, or list the squad as "
                 "owner/name with `squad registry add`."
             )
@@ -141,7 +141,7 @@ class Delegator:
     def _decisions(self, target: TargetSquad | None) -> list[SharedDecision]:
         decisions = self.decisions(target.squad)[:MAX_DECISIONS] if target else []
         for decision in decisions:
-            self.home.refuse_sensitive(
+            self.own.refuse_sensitive(
                 f"{decision.title}\n{decision.text}", f"Decision {decision.title!r}"
             )
         return decisions

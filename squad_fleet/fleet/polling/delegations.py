@@ -68,7 +68,7 @@ def read_delegations(
         if isinstance(child, TrackedIssue):
             delegation = _with_details(delegation, child)
         elif state == "unknown":
-            report.failed(record.child, child, private=parents[parent])
+            report.record_failure(record.child, child, private=parents[parent])
         found.append(delegation)
     return found
 
@@ -166,7 +166,7 @@ def _acknowledgements(
 ) -> Iterator[tuple[IssueRef, Acknowledgement]]:
     for parent, found in comments.markers_on(github, parents, records.ACKNOWLEDGEMENT_KIND):
         if isinstance(found, SquadError):
-            report.failed(parent, found, private=parents[parent])
+            report.record_failure(parent, found, private=parents[parent])
             continue
         with report.recording_failures(parent, private=parents[parent]):
             yield from [(parent, records.read_acknowledgement(marker)) for marker in found]

@@ -122,7 +122,7 @@ class PollReport:
         wanted = repo.casefold()
         return next((each.issues for each in self.repos if each.repo.casefold() == wanted), None)
 
-    def failed(self, subject: object, error: SquadError, *, private: bool = False) -> None:
+    def record_failure(self, subject: object, error: SquadError, *, private: bool = False) -> None:
         """Record a failure. A rate limit is one problem, however much it has cut short.
 
         Bad credentials are raised again, since nothing else can succeed.
@@ -143,7 +143,7 @@ class PollReport:
         try:
             yield
         except SquadError as error:
-            self.failed(subject, error, private=private)
+            self.record_failure(subject, error, private=private)
 
     def shareable(self, settings: FleetSettings) -> Self:
         """Reduce the report to what may be left in our repository, its issues and its logs."""

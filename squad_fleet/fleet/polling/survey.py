@@ -100,7 +100,7 @@ def survey(
     for repo in listed:
         answer, private = answers[repo], first[repo.casefold()].private
         if not isinstance(answer, RepoIssues):
-            report.failed(repo, answer, private=private)
+            report.record_failure(repo, answer, private=private)
             statuses[repo.casefold()] = RepoStatus(repo, private, None)
         elif answer.has_file:
             statuses[answer.repo.casefold()] = _status(answer)

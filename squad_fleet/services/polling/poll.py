@@ -37,7 +37,7 @@ def run_poll(
         except BadInput:
             raise
         except SquadError as error:
-            report.failed(own.repo, error)
+            report.record_failure(own.repo, error)
         # Routing opens issues, which this same pass should already see.
         _run_steps(context, report, {"Routing": _route_issues})
         searched = [*own.settings.orgs, *orgs]
@@ -71,7 +71,7 @@ def _run_steps(context: Context, report: PollReport, steps: Mapping[str, PollSte
 def _route_issues(context: Context, report: PollReport) -> Iterator[str]:
     for routing in fleet.route_pending(context):
         if routing.outcome == "unknown":
-            report.failed(routing.issue, SquadError(routing.detail), private=True)
+            report.record_failure(routing.issue, SquadError(routing.detail), private=True)
         else:
             yield f"{routing.issue}: {routing.outcome}"
 

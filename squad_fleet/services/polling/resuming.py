@@ -60,7 +60,7 @@ def start_tasks(context: Context, report: PollReport) -> Iterator[str]:
         if isinstance(route, NoCapableMachine):
             yield f"Task {name} waits. {route}"
         elif isinstance(route, SquadError):
-            report.failed(f"Task {name}", route)
+            report.record_failure(f"Task {name}", route)
         else:
             with report.recording_failures(f"Task {name}"):
                 yield start_task_job(trusted, name, route)

@@ -73,7 +73,7 @@ def _claim_work(
 ) -> Iterator[str]:
     claimer = _WorkClaimer(MachinePool(context), for_gpu, report)
     for path, error in claimer.machines.queue.faulty.items():
-        report.failed(path, BadInput(str(error).removeprefix(f"{path}: ")))
+        report.record_failure(path, BadInput(str(error).removeprefix(f"{path}: ")))
     for task in claimer.machines.queue.pending():
         with report.recording_failures(f"Task {task.id}"):
             yield from claimer.take_task(task)
