@@ -40,7 +40,7 @@ def test_a_write_sent_again_blindly_is_doubled(matrix_of, monkeypatch):
 
 def test_a_write_that_is_given_up_is_lost(matrix_of, monkeypatch):
     matrix = matrix_of(Delegate)
-    monkeypatch.setattr(records, "record", lambda *_: None)
+    monkeypatch.setattr(records, "write_acknowledgement", lambda *_: None)
     assert "-acme/web#1 comment 1" in matrix.problems(BadGateway, 1)
 
 
@@ -55,7 +55,7 @@ def test_a_kill_lets_no_clean_up_write(matrix_of, monkeypatch):
             raise
 
     matrix = matrix_of(Delegate)
-    monkeypatch.setattr(records, "record", with_last_words)
+    monkeypatch.setattr(records, "write_acknowledgement", with_last_words)
     assert matrix.problems(KillBefore, first(matrix, "comments")) == ""
 
 

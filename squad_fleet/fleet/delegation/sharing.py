@@ -76,7 +76,7 @@ class OfferResult:
     """The pull request of an offer, and whether this run opened it."""
 
     url: str | None
-    """None if the squad already has the skill as it is."""
+    """Its address, or None if the squad already has the skill as it is."""
     created: bool
 
 
