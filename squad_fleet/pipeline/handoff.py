@@ -1,34 +1,43 @@
 """ContextKit's handoff file, edited in place so that whatever others wrote in it stays."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Self
 
 from squad_fleet.core.markdown import parse, words
 from squad_fleet.core.markdown_lines import scan_lines
-from squad_fleet.pipeline.roles import ALL_ROLES, Role
+from squad_fleet.pipeline.roles import ALL_ROLES, SEQUENCE, Role, roles_from
 
 # Lines of free text that would be read as structure get a backslash, as in Markdown.
 _STRUCTURE = re.compile(r"\\* *(?:#{2,3}\s|---+\s*$|status *:|```|~~~)", re.IGNORECASE)
 
 
 class Handoff:
+    """The Markdown through which the roles pass on a task.
+
+    A header of `key: value` fields comes first. Each role then has a `##` section, with its own
+    fields and with titled `###` parts.
+    """
+
     def __init__(self, text: str) -> None:
         self._lines = text.split("\n")
 
     @classmethod
     def new(cls, task: str, created: datetime) -> Self:
-        header = f"# Squad Handoff\n\ntask:\nstatus: po\ncreated: {created:%Y-%m-%dT%H:%M:%SZ}\n"
+        """Start a handoff with an empty section for each role. It is the first role's turn."""
+        header = f"# Squad Handoff\n\ntask:\nstatus:\ncreated: {created:%Y-%m-%dT%H:%M:%SZ}\n"
         sections = (f"## {role.section}\n\nstatus: pending\n" for role in ALL_ROLES)
         handoff = cls("\n---\n\n".join([header, *sections]))
         handoff.set_field("task", task)
+        handoff.status = SEQUENCE[0].key
         return handoff
 
     def __str__(self) -> str:
         return "\n".join(self._lines)
 
     def replace(self, text: str) -> None:
+        """Take another text, in place, so that all who hold this handoff see it."""
         self._lines = text.split("\n")
 
     @property
@@ -41,31 +50,34 @@ class Handoff:
         self.set_field("status", value)
 
     def field(self, key: str, role: Role | None = None) -> str:
-        """A `key: value` line of the header, or of the role's section."""
-        line = self._field_line(key, self._fields(role))
+        """Return the value of a field of the header, or of the role's section, or nothing."""
+        line = self._field_line(key, self._field_span(role))
         return "" if line is None else self._lines[line].partition(":")[2].strip()
 
     def set_field(self, key: str, value: str, role: Role | None = None) -> None:
+        """Set or add a field of the header, or of the role's section, on one line."""
         if role:
             self._ensure_section(role)
-        span, written = self._fields(role), f"{key}: {' '.join(value.splitlines())}".rstrip()
+        span, written = self._field_span(role), f"{key}: {' '.join(value.splitlines())}".rstrip()
         if (line := self._field_line(key, span)) is None:
             self._lines.insert(span.stop, written)
         else:
             self._lines[line] = written
 
     def titles(self, role: Role) -> list[str]:
-        """Of the parts of the role's section."""
-        return [title for title, _ in self._below(3, self._section(role) or range(0))]
+        """List the titles of the parts in the role's section."""
+        return [title for title, _ in self._spans_below(3, self._section(role) or range(0))]
 
     def read(self, role: Role, title: str) -> str:
+        """Return the text of one part of the role's section, or nothing if it is missing."""
         span = self._part(role, title) or range(0)
         lines = self._lines[span.start : span.stop]
-        return "\n".join(_each_structural(lines, add="", drop="\\")).strip("\n")
+        unescaped = _map_structural(lines, lambda line: line.removeprefix("\\"))
+        return "\n".join(unescaped).strip("\n")
 
     def write(self, role: Role, title: str, text: str) -> None:
-        """Replaces one part of the role's section. An empty part is never added."""
-        escaped = _each_structural(text.strip("\n").split("\n"), add="\\", drop="")
+        """Replace one part of the role's section. An empty part is never added."""
+        escaped = _map_structural(text.strip("\n").split("\n"), lambda line: "\\" + line)
         body = ["", *escaped] if text.strip() else []
         if (span := self._part(role, title)) is not None:
             self._lines[span.start : span.stop] = body
@@ -74,28 +86,29 @@ class Handoff:
             self._lines[end:end] = ["", f"### {title}", *body]
 
     def append(self, role: Role, title: str, text: str) -> None:
+        """Add lines to one part of the role's section, which is made if it is missing."""
         self.write(role, title, f"{self.read(role, title)}\n{text}")
 
     def items(self, role: Role, title: str) -> list[str]:
-        """The entries of a list, without their check boxes."""
+        """Return the top-level list entries of one part, without their check boxes."""
         found = (item for part in parse(self.read(role, title)).walk() for item in part.items)
         return [re.sub(r"^\[[ xX]\] *", "", item.text) for item in found if item.depth == 1]
 
     def excerpt(self, roles: Iterable[Role]) -> str:
-        """The sections of these roles that hold anything."""
+        """Join the sections of these roles, leaving out those that have no parts."""
         spans = (span for role in roles if (span := self._section(role)) is not None)
         sections = ("\n".join(self._lines[span.start - 1 : span.stop]) for span in spans)
         return "\n\n".join(section for section in sections if "\n### " in section)
 
     def _section(self, role: Role) -> range | None:
         wanted = _section_name(role.section)
-        sections = self._below(2, range(len(self._lines)))
+        sections = self._spans_below(2, range(len(self._lines)))
         return next((span for title, span in sections if _section_name(title) == wanted), None)
 
     def _ensure_section(self, role: Role) -> range:
         if (span := self._section(role)) is not None:
             return span
-        later = (self._section(other) for other in ALL_ROLES[ALL_ROLES.index(role) + 1 :])
+        later = (self._section(other) for other in roles_from(role)[1:])
         section = [f"## {role.section}", "", "status: pending", ""]
         if (following := next((span for span in later if span is not None), None)) is None:
             self._lines += ["", "---", "", *section]
@@ -104,11 +117,11 @@ class Handoff:
         return self._ensure_section(role)
 
     def _part(self, role: Role, title: str) -> range | None:
-        parts = self._below(3, self._section(role) or range(0))
+        parts = self._spans_below(3, self._section(role) or range(0))
         return next((span for found, span in parts if words(found) == words(title)), None)
 
-    def _fields(self, role: Role | None) -> range:
-        """The lines before the first heading of the file, or of the role's section."""
+    def _field_span(self, role: Role | None) -> range:
+        """Find the lines before the first heading of the file, or of the role's section."""
         span = (self._section(role) or range(0)) if role else range(len(self._lines))
         first = next((line for line, _, _ in self._headings() if line in span), span.stop)
         return self._trimmed(span.start, first)
@@ -117,8 +130,8 @@ class Handoff:
         pattern = re.compile(rf"\s*{re.escape(key)}\s*:", re.IGNORECASE)
         return next((line for line in span if pattern.match(self._lines[line])), None)
 
-    def _below(self, level: int, span: range) -> Iterator[tuple[str, range]]:
-        """Each heading of that level with the lines under it."""
+    def _spans_below(self, level: int, span: range) -> Iterator[tuple[str, range]]:
+        """Yield each heading of that level with the lines under it."""
         starts = [
             (n, title) for n, depth, title in self._headings() if depth == level and n in span
         ]
@@ -132,21 +145,22 @@ class Handoff:
                 yield span.start, span.level, span.title
 
     def _trimmed(self, start: int, stop: int) -> range:
-        """Without the empty lines and the rule that separate it from what follows."""
+        """Drop the empty lines and the rule that separate a span from what follows."""
         while stop > start and self._lines[stop - 1].rstrip(" ") in {"", "---"}:
             stop -= 1
         return range(start, stop)
 
 
 def _section_name(title: str) -> str:
-    """Numbers and the `(Optional)` suffix differ between ContextKit's versions."""
+    """Drop the number and `(Optional)`, which differ between ContextKit's versions."""
     return re.sub(r"^\d+ | optional$", "", words(title))
 
 
-def _each_structural(lines: list[str], add: str, drop: str) -> list[str]:
+def _map_structural(lines: list[str], change: Callable[[str], str]) -> list[str]:
+    """Change each line outside a fence that looks like the handoff's own structure."""
     fences = (span for span in scan_lines(lines, margin_only=True) if span.kind == "fence")
     fenced = {number for fence in fences for number in range(fence.start, fence.stop)}
     return [
-        add + line.removeprefix(drop) if number not in fenced and _STRUCTURE.match(line) else line
+        change(line) if number not in fenced and _STRUCTURE.match(line) else line
         for number, line in enumerate(lines)
     ]

@@ -17,6 +17,7 @@ from squad_fleet.pipeline.roles import (
     DEVELOPER,
     OWES_ANSWER,
     PEER_REVIEWER,
+    PO_CLARIFY,
     PRODUCT_OWNER,
     REVIEWER,
     SEQUENCE,
@@ -113,8 +114,8 @@ class Pipeline:
         spec = self._runner.take_turn(PRODUCT_OWNER)
         self._record(PRODUCT_OWNER, spec)
         if spec.questions:
-            self._handoff.status = "po-clarify"
-            self._handoff.set_field("status", "po-clarify", PRODUCT_OWNER)
+            self._handoff.status = PO_CLARIFY
+            self._handoff.set_field("status", PO_CLARIFY, PRODUCT_OWNER)
             self._progress.spec_when_asked = self._handoff.excerpt([PRODUCT_OWNER])
         return PRODUCT_OWNER
 

@@ -1,4 +1,4 @@
-"""What the pipeline needs from the features around it."""
+"""What the pipeline needs from the team's memory and from the fleet, which it may not import."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,16 +9,20 @@ from squad_fleet.pipeline.run import RoleLesson
 
 
 class RoleMemory(Protocol):
+    """What the team remembers from earlier tasks."""
+
     def recall(self, role: str, task: str) -> list[str]:
-        """The few entries that bear on the task."""
+        """Return the few entries that bear on the task."""
 
     def record(self, run: str, when: datetime, learnings: Sequence[RoleLesson]) -> dict[str, str]:
-        """The files, by path, that carry these learnings in the pull request."""
+        """Return the files, by path, that carry these learnings in the pull request."""
 
 
 class PeerSquads(Protocol):
+    """The other squads to which the Architect may delegate."""
+
     def describe(self) -> list[str]:
-        """A line for each squad that accepts work."""
+        """Return a line for each squad that accepts work."""
 
     def objection(self, proposal: Proposal) -> str | None:
-        """Why this cannot be delegated, if it cannot."""
+        """Return why this cannot be delegated, or None if it can."""

@@ -12,7 +12,10 @@ _ANY_TIME = datetime.fromtimestamp(0, UTC)
 
 
 def rebase_tree(store: ObjectStore, tree: str, old: str, new: str) -> str:
-    """`new` with what `tree` changed in `old`. Needs no history, so it survives a rebase."""
+    """Return `new` with what `tree` changed in `old`. Raises MergeConflict.
+
+    It needs no history, so it survives a rebase of the branch.
+    """
     if store.tree(old) == store.tree(new):
         return tree
     root = store.commit(old, [], "old", _ANY_TIME)
@@ -21,6 +24,7 @@ def rebase_tree(store: ObjectStore, tree: str, old: str, new: str) -> str:
 
 
 def rebase_or_redo(store: ObjectStore, run: PipelineRun, old: str, new: str) -> None:
+    """Move the run's work from `old` onto `new`. Files that conflict go back to the Developer."""
     progress = run.progress
     try:
         progress.tree = rebase_tree(store, progress.tree, old, new)
@@ -31,7 +35,10 @@ def rebase_or_redo(store: ObjectStore, run: PipelineRun, old: str, new: str) -> 
 
 
 def restore_or_redo(store: ObjectStore, run: PipelineRun, patch: bytes) -> None:
-    """Makes the run's tree from its base and its saved patch."""
+    """Make the run's tree from its base and its saved patch.
+
+    A patch that no longer applies goes back to the Developer.
+    """
     progress = run.progress
     try:
         progress.tree = store.apply(progress.base, patch)

@@ -19,6 +19,9 @@ from squad_fleet.pipeline.results import RoleResult
 
 ResultT = TypeVar("ResultT", bound=RoleResult, default=RoleResult, covariant=True)
 
+PO_CLARIFY = "po-clarify"
+"""The handoff's status while the spec has open questions, from a role or for a person."""
+
 _DOC_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc", ".1"}
 _DOC_NAMES = {"readme", "changelog", "changes", "history", "news"}
 
@@ -73,7 +76,7 @@ PRODUCT_OWNER = Role(
     section="1. PO Spec",
     result=results.Spec,
     sees=("images",),
-    clarify_status="po-clarify",
+    clarify_status=PO_CLARIFY,
 )
 ARCHITECT = Role(
     "Architect",

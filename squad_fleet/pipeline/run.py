@@ -1,4 +1,4 @@
-"""One task on its way through the roles: everything that a new runner needs to go on."""
+"""The state of one task on its way through the roles: all that a new runner needs to go on."""
 
 import json
 from dataclasses import dataclass, field
@@ -17,7 +17,14 @@ from squad_fleet.git.protected import ProtectedSplit, split_protected
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Implementation, Proposal
-from squad_fleet.pipeline.roles import DEVELOPER, PRODUCT_OWNER, REVIEWER, Role, roles_from
+from squad_fleet.pipeline.roles import (
+    DEVELOPER,
+    PO_CLARIFY,
+    PRODUCT_OWNER,
+    REVIEWER,
+    Role,
+    roles_from,
+)
 from squad_fleet.verification.evidence import Baseline, Evidence
 
 DONE = "done"
@@ -27,29 +34,34 @@ EARLIER_REQUESTS = "Earlier Follow-up Requests"
 
 
 class Outcome(StrEnum):
+    """How a run ended. The values are the `outcome` of `--json`."""
+
     DONE = "done"
     NO_CHANGE = "no_change"
     NEEDS_WORK = "needs_work"
     NEEDS_ANSWERS = "needs_answers"
     WAITING = "waiting"
-    """For other squads, or for an approval."""
+    """Waiting for other squads, or for an approval."""
     PAUSED = "paused"
-    """By a cap, a cancelled job or the user's own wish."""
+    """Stopped by a cap, a cancelled job or the user's own wish."""
     FAILED = "failed"
     SKIPPED = "skipped"
     """There was nothing for this run to do, or another one is doing it."""
 
     @property
     def is_final(self) -> bool:
-        """The roles have done all that they can, and nothing is awaited."""
+        """Whether the roles have done all that they can, and nothing is awaited."""
         return self in {Outcome.DONE, Outcome.NO_CHANGE, Outcome.NEEDS_WORK}
 
     @property
     def exit_status(self) -> int:
+        """The command's exit status: 0 if nothing is left to do, 1 if it failed, or else 4."""
         return {"done": 0, "no_change": 0, "skipped": 0, "failed": 1}.get(self, 4)
 
 
 class RoleLesson(BaseModel):
+    """Something that a role wants the team to remember."""
+
     role: str
     text: str
     is_decision: bool
@@ -74,7 +86,7 @@ class ReopenedWork(BaseModel):
 
 
 class Progress(BaseModel):
-    """What the handoff's format has no place for."""
+    """The stored state of a run for which the handoff's format has no place."""
 
     version: Literal[1] = 1
     base: str
@@ -86,7 +98,7 @@ class Progress(BaseModel):
     started_at: datetime
     retries: int = 0
     interrupted: bool = False
-    """The tree holds a role's unfinished work."""
+    """Whether the tree holds a role's unfinished work."""
     spec_when_asked: str = ""
     """The Product Owner's section as it left it with questions. Any change is a reply."""
     usage: Usage = Usage()
@@ -94,13 +106,16 @@ class Progress(BaseModel):
     left_out: list[str] = []
     """New files and folders of the roles that are not in the tree, and that may be missed."""
     proposals: list[Proposal] = []
+    """The delegations that the run waits for."""
     requests: list[ChangeRequest] = []
-    """Those that have not been answered yet."""
+    """The follow-up requests that have not been answered yet."""
     standing: ReopenedWork | None = None
+    """The finished work that holds again if a follow-up turns out to need no change."""
     implementation: Implementation | None = None
     tests_by_criterion: dict[str, list[str]] = {}
     learnings: list[RoleLesson] = []
     memory_files: list[str] = []
+    """The files that carry the learnings in the commit."""
     baseline: Baseline | None = None
     evidence: Evidence | None = None
 
@@ -116,56 +131,66 @@ class Progress(BaseModel):
 
 @dataclass
 class PipelineRun:
+    """One task: the handoff that people and roles read, and the progress that code keeps."""
+
     name: str
-    """Such as `issue-12`: what this task's memory file is called."""
+    """The name of this task's memory file, such as `issue-12`."""
     handoff: Handoff
     progress: Progress
     images: list[Image] = field(default_factory=list)
     may_retry: bool = True
-    """False while a run only looks at published work again."""
+    """Whether work may go back. It may not while a run only checks published work again."""
 
     @property
     def title(self) -> str:
+        """The task in one line, from the handoff's header."""
         return self.handoff.field("task")
 
     @property
     def criteria(self) -> list[str]:
+        """The acceptance criteria, as the handoff lists them at present."""
         return self.handoff.items(PRODUCT_OWNER, "Acceptance Criteria")
 
     @property
     def verdict(self) -> str:
+        """The Reviewer's verdict, or nothing while a review is still to come."""
         return self.handoff.read(REVIEWER, "Verdict") if self.has_finished(REVIEWER) else ""
 
     @property
     def is_over(self) -> bool:
+        """Whether the roles have ended their work, with or without success."""
         return self.handoff.status in {DONE, NEEDS_WORK}
 
     @property
     def has_a_turn_next(self) -> bool:
+        """Whether a role can go on at once, without a person or another squad."""
         return not (self.is_over or self.progress.proposals or self.awaits_a_person)
 
     @property
     def awaits_a_person(self) -> bool:
+        """Whether the Product Owner has asked questions to which nobody has replied."""
         unanswered = self.progress.spec_when_asked == self.handoff.excerpt([PRODUCT_OWNER])
-        return self.handoff.status == "po-clarify" and unanswered
+        return self.handoff.status == PO_CLARIFY and unanswered
 
     def has_finished(self, role: Role) -> bool:
+        """Tell whether the role's section is marked as done."""
         return self.handoff.field("status", role).lower() == DONE
 
     def return_to(self, role: Role) -> None:
-        """It and every later role have their turn again."""
+        """Give this role, and every later one, its turn again."""
         self.handoff.status, self.progress.standing = role.key, None
         for later in filter(self.has_finished, roles_from(role)):
             self.handoff.set_field("status", "pending", later)
 
     def reopen(self) -> None:
-        """The Developer has another turn. The later roles' work stands unless it changes a file."""
+        """Give the Developer another turn. The later roles' work holds unless it changes a file."""
         self.progress.standing = ReopenedWork(tree=self.progress.tree, status=self.handoff.status)
         self.handoff.write(REVIEWER, "Prior Issues", "")
         self.handoff.set_field("status", "pending", DEVELOPER)
         self.handoff.status = DEVELOPER.key
 
     def send_back(self, issues: str) -> None:
+        """Return the work to the Developer, with the issues to put right."""
         self.handoff.write(REVIEWER, "Prior Issues", issues)
         self.return_to(DEVELOPER)
 
@@ -176,7 +201,11 @@ def status_after(role: Role) -> str:
 
 
 def dump_record(record: BaseModel, secrets: Secrets) -> str:
-    """Redacts text by text: in JSON an escape can hide a secret, or be cut in half with one."""
+    """Write a record as JSON that others may read, without its secrets.
+
+    Each text is redacted by itself: in JSON an escape can hide a secret, or be cut in half with
+    one.
+    """
 
     def redacted(value: JsonValue) -> JsonValue:
         if isinstance(value, dict):
@@ -189,7 +218,10 @@ def dump_record(record: BaseModel, secrets: Secrets) -> str:
 
 
 def load_record(model: type[ModelT], text: str, name: str) -> ModelT:
-    """Without the usual limit on values, since the evidence may name every test of a suite."""
+    """Parse and validate a stored record. Raises BadInput if it is broken or too new.
+
+    The usual limit on values does not apply, since the evidence may name every test of a suite.
+    """
     try:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -3,6 +3,7 @@
 from squad_fleet.github.settings import GitHubSettings
 
 
-class PipelineSettings(GitHubSettings):
+# A docstring would become part of the config's schema.
+class PipelineSettings(GitHubSettings):  # noqa: D101
     companion_docs: bool | None = None
     """Whether code files get a `.md` file beside them. Default: if the repository has such."""

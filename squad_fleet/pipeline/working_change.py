@@ -13,30 +13,37 @@ from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.evidence import Claim, Evidence
 from squad_fleet.verification.verifier import Verifier
 
-_MOST_LEFT_OUT = 20
+_MAX_LEFT_OUT = 20
 
 
 @dataclass
 class WorkingChange:
+    """The change that a run is making, with the means to set it up and to test it."""
+
     host: Host
     run: PipelineRun
     workspace: Workspace
     verifier: Verifier
     memory: RoleMemory
     scoped: bool = False
-    """Runs only the tests that the change touches."""
+    """Whether to run only the tests that the change touches."""
     _prepared: bool = field(default=False, init=False)
 
     @cached_property
     def base_files(self) -> Files:
+        """The files of the base commit, which the roles cannot have changed."""
         return self.workspace.store.files(self.run.progress.base)
 
     @property
     def is_unchanged(self) -> bool:
+        """Whether the work so far is the same as the base."""
         return self.run.progress.tree == self.workspace.store.tree(self.run.progress.base)
 
     def prepare(self) -> None:
-        """Raises unless the sandbox works and the tests can start."""
+        """Set the project up and test the base, once.
+
+        Raises unless the sandbox works and the tests can start.
+        """
         if not self._prepared:
             progress = self.run.progress
             self.workspace.probe()
@@ -45,26 +52,28 @@ class WorkingChange:
             self._prepared = True
 
     def install(self, packages: list[str]) -> None:
+        """Install packages from the registry, and note them for later runs and the summary."""
         self.verifier.install(packages)
         self.run.progress.packages = list(self.verifier.packages)
 
     def note_left_out(self, paths: Iterable[str]) -> None:
-        """Adds to what earlier turns left out, and forgets what has reached the tree since."""
+        """Add to what earlier turns left out, and forget what has reached the tree since."""
         progress = self.run.progress
         files = self.workspace.store.files(progress.tree)
         legible = (os.fsencode(path).decode(errors="replace") for path in paths)
-        new = [self.host.secrets.redact(path) for path in legible][:_MOST_LEFT_OUT]
+        new = [self.host.secrets.redact(path) for path in legible][:_MAX_LEFT_OUT]
         if new:
             self.host.progress(f"Left out as build output, ignored or too large: {', '.join(new)}")
         earlier = (p for p in progress.left_out if not (files.entry(p) or files.paths(p)))
-        progress.left_out = sorted({*earlier, *new})[:_MOST_LEFT_OUT]
+        progress.left_out = sorted({*earlier, *new})[:_MAX_LEFT_OUT]
 
     def diff(self) -> str:
+        """Return the work so far as a diff against the base."""
         return self.workspace.store.diff(self.run.progress.base, self.run.progress.tree)
 
     def verify(self) -> Evidence:
-        """Evidence for exactly the tree that would be published now."""
-        progress, tree = self.run.progress, self._publishable()
+        """Return evidence for exactly the tree that would be published, testing it if need be."""
+        progress, tree = self.run.progress, self._publishable_tree()
         if progress.evidence is None or progress.evidence.tree != tree:
             tests = progress.tests_by_criterion
             claims = [
@@ -75,7 +84,8 @@ class WorkingChange:
             progress.evidence = self.verifier.verify(tree, claims, self.scoped, since=progress.base)
         return progress.evidence
 
-    def _publishable(self) -> str:
+    def _publishable_tree(self) -> str:
+        """Leave out protected files and, once the run is over, add its learnings."""
         store, run, progress = self.workspace.store, self.run, self.run.progress
         tree = progress.split_protected(store).tree
         if not run.is_over or tree == store.tree(progress.base):

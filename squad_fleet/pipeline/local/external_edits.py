@@ -1,4 +1,4 @@
-"""Reads the user's uncommitted changes. Their files, index and objects stay as they are."""
+"""Takes up what a person or ContextKit has done to a task since our last run."""
 
 import hashlib
 import os
@@ -14,29 +14,47 @@ from squad_fleet.git.command import join_nul
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.local.task import LocalTask
-from squad_fleet.pipeline.roles import DEVELOPER, DOC_WRITER, PRODUCT_OWNER, REVIEWER, TESTER
+from squad_fleet.pipeline.roles import (
+    DEVELOPER,
+    DOC_WRITER,
+    PO_CLARIFY,
+    PRODUCT_OWNER,
+    REVIEWER,
+    TESTER,
+)
 from squad_fleet.pipeline.run import DONE, NEEDS_WORK
 from squad_fleet.sandbox.build_output import HANDOFFS, is_cache
 
+_PARTS_THAT_NAME_FILES = [
+    (DEVELOPER, "Changes Made"),
+    (TESTER, "Tests Written"),
+    (DOC_WRITER, "Files Documented"),
+    (DOC_WRITER, "Doc Notes"),
+]
+_QUESTIONS = "Questions for PO"
+_INLINE_ANSWER = re.compile(r"→|->|\bA(?:nswer|\d)? *:")
+
 
 class UncommittedChanges:
+    """The user's uncommitted changes. Their files, index and objects are only read."""
+
     def __init__(self, checkout: Checkout, store: ObjectStore) -> None:
         self._checkout, self._store = checkout, store
         self.head = checkout.require_head()
 
     @cached_property
-    def stamps(self) -> dict[str, str]:
-        """For each changed or new file, a value that changes when the file does."""
+    def fingerprints(self) -> dict[str, str]:
+        """A value for each changed or new file, which changes when the file does."""
         options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
         paths = (line[3:] for line in self._checkout.git.fields("status", *options))
         return {
-            path: _stamp(self._checkout.root / path)
+            path: _fingerprint(self._checkout.root / path)
             for path in paths
             if not (HANDOFFS.match(path) or is_cache(path) or path.endswith("/"))
         }
 
     def named_in(self, text: str, also: Iterable[str]) -> list[str]:
-        """Those of these files, and of `also`, that the text names by path or by folder."""
+        """List those of these files, and of `also`, that the text names by path or by folder."""
         text = text.replace(f"{self._checkout.root}/", "")
 
         def is_named(path: str) -> bool:
@@ -44,10 +62,10 @@ class UncommittedChanges:
             names = "|".join(map(re.escape, [path, *folders]))
             return bool(re.search(rf"(?<![\w./-])(?:\./)?(?:{names})(?![\w/-]|\.\w)", text))
 
-        return sorted(filter(is_named, {*self.stamps, *also}))
+        return sorted(filter(is_named, {*self.fingerprints, *also}))
 
     def laid_over(self, rev: str, paths: Iterable[str]) -> str:
-        """The tree of `rev`, with these files as `git add` would take them."""
+        """Return the tree of `rev`, with these files as `git add` would take them."""
         if not (wanted := join_nul(paths)):
             return self._store.tree(rev)
         with TemporaryDirectory(dir=self._store.git.cwd) as folder:
@@ -60,45 +78,29 @@ class UncommittedChanges:
             return git.text("write-tree")
 
 
-def _stamp(file: Path) -> str:
-    status = file.lstat() if os.path.lexists(file) else None
-    facts = ascii([file, status and (status.st_mtime_ns, status.st_size)])
-    return hashlib.sha256(facts.encode()).hexdigest()[:16]
-
-
-# SEAM: Takes up what a person or ContextKit has done to a task since our last run.
-_NAMES_FILES = [
-    (DEVELOPER, "Changes Made"),
-    (TESTER, "Tests Written"),
-    (DOC_WRITER, "Files Documented"),
-    (DOC_WRITER, "Doc Notes"),
-]
-_QUESTIONS = "Questions for PO"
-_INLINE_ANSWER = re.compile(r"→|->|\bA(?:nswer|\d)? *:")
-
-
 def take_code(task: LocalTask, uncommitted: UncommittedChanges, store: ObjectStore) -> list[str]:
-    """ContextKit's roles leave their code in the checkout and name its files. Gives those taken."""
-    record, progress, taken = task.record, task.run.progress, []
-    since = (
-        progress.base if store.is_ancestor(progress.base, uncommitted.head) else uncommitted.head
-    )
-    committed = [each.path for each in store.changes(since, uncommitted.head, renames=False)]
+    """Take in the code that ContextKit's roles left in the checkout, and return its paths.
+
+    Only the files that their sections of the handoff name are taken.
+    """
+    record, progress, head, taken = task.record, task.run.progress, uncommitted.head, []
+    since = progress.base if store.is_ancestor(progress.base, head) else head
+    committed = [each.path for each in store.changes(since, head, renames=False)]
     if task.was_worked_on_elsewhere:
-        accounts = "\n".join(task.run.handoff.read(role, title) for role, title in _NAMES_FILES)
-        named = uncommitted.named_in(accounts, also=committed)
+        text = "\n".join(task.run.handoff.read(*part) for part in _PARTS_THAT_NAME_FILES)
+        named = uncommitted.named_in(text, also=committed)
         # A file that the user had changed before then holds their own work.
-        taken = [path for path in named if uncommitted.stamps.get(path) not in record.stamps]
+        taken = [path for path in named if uncommitted.fingerprints.get(path) not in record.stamps]
         tree = uncommitted.laid_over(progress.tree, taken)
         store.refuse_secrets(progress.tree, tree)
         progress.tree = tree
-    record.stamps = list(uncommitted.stamps.values())
-    record.taken = sorted({*record.taken, *taken} & {*uncommitted.stamps, *committed})
+    record.stamps = list(uncommitted.fingerprints.values())
+    record.taken = sorted({*record.taken, *taken} & {*uncommitted.fingerprints, *committed})
     return taken
 
 
 def take_edits(task: LocalTask) -> None:
-    """Leaves the handoff in a state that the pipeline knows."""
+    """Act on edits to the handoff, and leave it in a state that the pipeline knows."""
     run, handoff, last_seen = task.run, task.run.handoff, task.last_seen
     if handoff.excerpt([PRODUCT_OWNER]) != last_seen.excerpt([PRODUCT_OWNER]):
         run.progress.evidence = None
@@ -106,24 +108,24 @@ def take_edits(task: LocalTask) -> None:
         run.progress.retries = 0
     if _failed_a_review_elsewhere(task):
         run.send_back(handoff.read(REVIEWER, "Issues Found") or handoff.read(REVIEWER, "Verdict"))
-    elif handoff.status == "po-clarify":
+    elif handoff.status == PO_CLARIFY:
         _take_answers(task)
     elif task.turn and handoff.status in {task.turn.key, "pending"}:
         run.return_to(task.turn)
 
 
 def _failed_a_review_elsewhere(task: LocalTask) -> bool:
-    """ContextKit leaves the status at `review` then."""
+    """Detect a failed review by ContextKit, which leaves the status at `review`."""
     handoff = task.run.handoff
     review = ("Verdict", "Issues Found")
-    is_news = any(handoff.read(REVIEWER, t) != task.last_seen.read(REVIEWER, t) for t in review)
+    is_new = any(handoff.read(REVIEWER, t) != task.last_seen.read(REVIEWER, t) for t in review)
     verdict = re.search("needs work|pass", words(handoff.read(REVIEWER, "Verdict")))
     failed = verdict is not None and verdict[0] == "needs work"
-    return handoff.status == REVIEWER.key and is_news and failed
+    return handoff.status == REVIEWER.key and is_new and failed
 
 
 def _take_answers(task: LocalTask) -> None:
-    """Answers written among the questions move to where the next spec will not replace them."""
+    """Move answers written among the questions to where the next spec will not replace them."""
     handoff, progress = task.run.handoff, task.run.progress
     if not (asked := handoff.read(PRODUCT_OWNER, _QUESTIONS)):
         return
@@ -137,3 +139,9 @@ def _take_answers(task: LocalTask) -> None:
     if is_answered:
         handoff.append(PRODUCT_OWNER, "User Clarifications", asked)
         handoff.write(PRODUCT_OWNER, _QUESTIONS, "")
+
+
+def _fingerprint(file: Path) -> str:
+    status = file.lstat() if os.path.lexists(file) else None
+    facts = ascii([file, status and (status.st_mtime_ns, status.st_size)])
+    return hashlib.sha256(facts.encode()).hexdigest()[:16]

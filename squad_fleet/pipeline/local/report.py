@@ -30,11 +30,14 @@ _NEXT_STEPS = {
     Outcome.NEEDS_ANSWERS: "write your answers under the questions in {handoff}, then `squad run`.",
     Outcome.NEEDS_WORK: "add your advice to {handoff}; `squad run` then starts another round.",
 }
+
 Rows = list[tuple[str, str]]
 
 
 @dataclass
 class TaskReport:
+    """How one task stands, with its evidence once it has a commit."""
+
     task: str
     handoff: str
     report: RunReport
@@ -43,6 +46,7 @@ class TaskReport:
 
     @classmethod
     def of(cls, task: LocalTask, report: RunReport, store: ObjectStore) -> Self:
+        """Add the task's branch, commit, problems and evidence to the report of its run."""
         result = cls(task.run.title, repo_path(task.name), report)
         if task.folder.has(patch := task.beside(PROTECTED_PATCH)):
             result.protected_patch = repo_path(patch)
@@ -55,12 +59,15 @@ class TaskReport:
         return result
 
     def as_json(self) -> dict[str, object]:
+        """Return the task's entry in `--json`."""
         about = {"task": self.task, "handoff": self.handoff, "evidence": self.evidence}
         return self.report.as_json() | about | {"protected_patch": self.protected_patch}
 
 
 @dataclass
 class LocalReport:
+    """The result of a local run, over all of its tasks."""
+
     tasks: list[TaskReport]
     batch_tip: tuple[str, str] | None = None
     """The branch of a batch, and its commit."""
@@ -69,6 +76,7 @@ class LocalReport:
 
     @property
     def overall(self) -> RunReport:
+        """One report for all the tasks, with the worst of their outcomes."""
         reports = [task.report for task in self.tasks]
         outcomes = {report.outcome for report in reports}
         problems = [problem for report in reports for problem in report.problems]
@@ -90,32 +98,36 @@ class LocalReport:
 
     @property
     def has_come_to_rest(self) -> bool:
-        """No task is in the middle of its work."""
+        """Whether no task is in the middle of its work."""
         paused = any(task.report.outcome == Outcome.PAUSED for task in self.tasks)
         return not (paused or self.stopped_by)
 
     @property
     def next_step(self) -> str:
+        """What the user should do next. It is empty after an error, which has its own advice."""
         overall = self.overall
         worst = next((task for task in self.tasks if task.report.outcome == overall.outcome), None)
         if overall.error:
             return ""
         if worst is None:
             return f"mend the tests on {overall.branch}." if self.full_suite_problems else ""
-        step = _NEXT_STEPS.get(overall.outcome, "")
         if overall.outcome == Outcome.DONE and not overall.branch:
             return ""
+        step = _NEXT_STEPS.get(overall.outcome, "")
         return step.format(handoff=worst.handoff, branch=overall.branch)
 
     @property
     def full_suite_problems(self) -> list[str]:
+        """What failed when the whole suite ran on a spec's branch."""
         return self.full_suite.problems if self.full_suite and self.full_suite.failing else []
 
     @property
     def full_suite_rows(self) -> Rows:
+        """The evidence from that run of the whole suite, as plain text."""
         return _plain(self.full_suite.rows()) if self.full_suite else []
 
     def as_json(self) -> dict[str, object]:
+        """Return the keys of `--json`: the overall report, and each task's."""
         tasks = [task.as_json() for task in self.tasks]
         return self.overall.as_json() | {"tasks": tasks, "full_suite": self.full_suite_rows}
 

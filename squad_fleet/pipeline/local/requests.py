@@ -1,4 +1,4 @@
-"""Tells a task from words that only give the go-ahead."""
+"""The tasks that a user asks for: typed as arguments, or agreed in a planning conversation."""
 
 import hashlib
 import re
@@ -22,17 +22,37 @@ _FILLER = r"ok|okay|yes|yep|yeah|sure|great|perfect|alright|please|now|then|so|a
 _PRAISE = r"(?:sounds|looks) (?:good|great)(?: to me)?|lgtm|agreed"
 _VERB = r"go ahead|go for|go on|go|do|ship|build|implement|start|begin|proceed|continue|get started"
 _OBJECT = r"(?: (?:with |on )?(?:all of )?(?:it|this|that|these|those|them|the plan)(?: all)?)?"
-_PHRASE = re.compile(
+_GO_AHEAD_PHRASE = re.compile(
     rf"\b(?:{_FILLER}|{_PRAISE}|make it (?:so|happen)|(?:let ?s |let us )?(?:{_VERB}){_OBJECT})\b"
 )
 
+STANDARD_INPUT = "-"
+_MAX_CHARACTERS = 400_000
 
-def is_directive(text: str) -> bool:
-    return not _PHRASE.sub("", words(text)).strip()
+
+# The Product Owner's result for a conversation. Names and docstrings reach the model.
+class AgreedTask(StrictModel):  # noqa: D101
+    title: str = Field(min_length=1, max_length=120)
+    """In the imperative, such as `add a dark mode`."""
+    details: str = ""
+    """Everything that was agreed about it, for a reader who has not seen the conversation."""
+
+
+class Agreement(StrictModel):  # noqa: D101
+    tasks: list[AgreedTask] = Field(max_length=30)
+    """In the order in which they must be built. Empty if nothing was agreed."""
+
+
+class _ShownTasks(BaseModel):
+    version: Literal[1] = 1
+    tasks: list[str]
 
 
 def tasks_in(arguments: list[str]) -> list[str]:
-    """Without directives and repeats."""
+    """Return the tasks among the arguments, without directives and repeats.
+
+    Raises BadInput for an empty one, or for a sentence that lacks its quotes.
+    """
     typed = [printable(argument).strip() for argument in arguments]
     if not all(map(words, typed)):
         raise BadInput('A task is empty. Describe it, as in: squad run "add a dark mode"')
@@ -45,30 +65,13 @@ def tasks_in(arguments: list[str]) -> list[str]:
     return [text for text in dict.fromkeys(typed) if not is_directive(text)]
 
 
-# SEAM: Finds the tasks that were agreed in a planning conversation, and has the user confirm
-# SEAM: them.
-STANDARD_INPUT = "-"
-_MAX_CHARACTERS = 400_000
-
-
-class AgreedTask(StrictModel):
-    title: str = Field(min_length=1, max_length=120)
-    """In the imperative, such as `add a dark mode`."""
-    details: str = ""
-    """Everything that was agreed about it, for a reader who has not seen the conversation."""
-
-
-class Agreement(StrictModel):
-    tasks: list[AgreedTask] = Field(max_length=30)
-    """In the order in which they must be built. Empty if nothing was agreed."""
-
-
-class _ShownTasks(BaseModel):
-    version: Literal[1] = 1
-    tasks: list[str]
+def is_directive(text: str) -> bool:
+    """Tell whether the text only gives the go-ahead, as `ok, do it` does."""
+    return not _GO_AHEAD_PHRASE.sub("", words(text)).strip()
 
 
 def read_conversation(host: Host, source: str) -> str:
+    """Read a conversation from a file or from standard input, without its secrets."""
     if source == STANDARD_INPUT:
         name, text = "Standard input", host.piped()
     else:
@@ -83,7 +86,10 @@ def read_conversation(host: Host, source: str) -> str:
 def agreed_tasks(
     host: Host, text: str, ask: Callable[[AgentSpec[Agreement]], Agreement]
 ) -> list[str]:
-    """The list is kept, so that a rerun with `--yes` confirms exactly what was shown."""
+    """Have the Product Owner list the tasks that a conversation agreed on.
+
+    The list is cached, so that a rerun with `--yes` confirms exactly what was shown.
+    """
     name = f"conversations/{hashlib.sha256(text.encode()).hexdigest()}.json"
     if saved := read_text(Folder(host.cache_dir), name):
         return validate(_ShownTasks, parse_json(saved, name), str(host.cache_dir / name)).tasks
@@ -102,6 +108,7 @@ def agreed_tasks(
 
 
 def confirm_tasks(host: Host, tasks: list[str], yes: bool) -> None:
+    """Show the tasks, and raise Unfinished unless the user accepts them."""
     host.progress("Agreed in the conversation:")
     for number, task in enumerate(tasks, 1):
         host.progress(f"{number}. " + "\n   ".join(filter(None, task.split("\n"))))

@@ -1,4 +1,4 @@
-"""Reads the stories of a `SPEC.md`, with or without a block of acceptance criteria."""
+"""Finds a ContextKit `SPEC.md` and reads its stories, with or without acceptance criteria."""
 
 import os
 import re
@@ -23,10 +23,13 @@ _COMMAND = re.compile(
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 _NOT_BACKGROUND = {"stories", "user stories", "open questions", "verification"}
+_SPEC_FOLDERS = (".contextkit/spec", "spec")
 
 
 @dataclass
 class Story:
+    """One row of the table of stories, with what the rest of the spec says about it."""
+
     id: str
     title: str
     needs: list[str]
@@ -39,16 +42,45 @@ class Story:
 
 @dataclass(frozen=True)
 class SpecDocument:
+    """A parsed `SPEC.md`."""
+
     stories: dict[str, Story]
     """Each after those that it depends on, and otherwise as they are listed."""
     background: str
     """The sections that hold for every story."""
 
 
+def find_spec(root: Path, cwd: Path, typed: str) -> str:
+    """Find the spec that a scope's name, number or path stands for.
+
+    Returns its path from the repository's root. Raises BadInput unless exactly one fits.
+    """
+    place = Path(os.path.realpath(cwd / typed.strip()))
+    if (file := place if place.is_file() else _spec_in(place)) and file.is_relative_to(root):
+        return file.relative_to(root).as_posix()
+    folders = (
+        folder for parent in reversed(_SPEC_FOLDERS) for folder in sorted((root / parent).glob("*"))
+    )
+    specs = {folder.name: spec for folder in folders if (spec := _spec_in(folder))}
+    exact = [name for name in specs if slug(name) == slug(typed)]
+    match exact or [name for name in specs if slug(typed) in _short_names(name)]:
+        case [name]:
+            return specs[name].relative_to(root).as_posix()
+        case []:
+            known = f" There are: {', '.join(specs)}." if specs else ""
+            hint = suggestion(typed, specs) or known or " Write one with ContextKit's /spec."
+            raise BadInput(
+                f"There is no SPEC.md for {typed!r} in {' or '.join(_SPEC_FOLDERS)}.{hint}"
+            )
+        case names:
+            raise BadInput(f"{typed!r} could be {' or '.join(names)}. Give the whole name.")
+
+
 def parse_spec(text: str, name: str) -> SpecDocument:
+    """Parse a spec. Raises BadInput if its stories are missing, repeated or cannot be ordered."""
     text = printable(text)
     document = parse(text)
-    section = _find(document, "stories", "user stories")
+    section = _find_section(document, "stories", "user stories")
     stories: dict[str, Story] = {}
     for story in _stories(section, name) if section else ():
         if stories.setdefault(story.id, story) is not story:
@@ -58,8 +90,10 @@ def parse_spec(text: str, name: str) -> SpecDocument:
             f"{name} has no stories. Under `## Stories` it needs a table with the columns "
             "#, Story and Depends on."
         )
-    criteria = _find(document, "acceptance criteria")
-    described = {_id(number): " ".join(rest.split()) for number, rest in _COMMAND.findall(text)}
+    criteria = _find_section(document, "acceptance criteria")
+    described = {
+        _numbered_id(number): " ".join(rest.split()) for number, rest in _COMMAND.findall(text)
+    }
     listed, questions = _criteria(criteria.text if criteria else ""), _open_questions(document)
     for story in stories.values():
         description, _, inline = described.get(story.id, "").partition("AC:")
@@ -70,26 +104,36 @@ def parse_spec(text: str, name: str) -> SpecDocument:
 
 
 def story_id(task: str) -> str | None:
-    """Of a task such as `S1 — Sign in`."""
+    """Return the id in front of a task such as `S1 — Sign in`, or None."""
     found = _IDS.match(task.strip())
-    return _id(found[1]) if found else None
+    return _numbered_id(found[1]) if found else None
 
 
-def _id(number: str | int) -> str:
+def _spec_in(folder: Path) -> Path | None:
+    return next((file for file in folder.glob("*") if file.name.lower() == "spec.md"), None)
+
+
+def _short_names(name: str) -> set[str]:
+    """Return the other names of a scope: `01-sign-in` is also `01`, `1` and `sign-in`."""
+    numbered = re.fullmatch(r"(0*(\d+))-(.+)", slug(name))
+    return set(numbered.groups()) if numbered else set()
+
+
+def _numbered_id(number: str | int) -> str:
     return f"S{int(number)}"
 
 
 def _ids_in(text: str) -> list[str]:
     spans = (range(int(first), int(last or first) + 1) for first, last in _IDS.findall(text))
-    return list(dict.fromkeys(_id(number) for span in spans for number in span))
+    return list(dict.fromkeys(_numbered_id(number) for span in spans for number in span))
 
 
-def _name(section: Section) -> str:
+def _section_title(section: Section) -> str:
     return re.sub(r"^(?:\d+ )+", "", words(section.title))
 
 
-def _find(document: Section, *names: str) -> Section | None:
-    return next((section for section in document.walk() if _name(section) in names), None)
+def _find_section(document: Section, *names: str) -> Section | None:
+    return next((section for section in document.walk() if _section_title(section) in names), None)
 
 
 def _cell(table: MarkdownTable, row: list[str], *names: str) -> str:
@@ -106,15 +150,15 @@ def _stories(section: Section, name: str) -> Iterator[Story]:
                 raise BadInput(f"{name}, line {line}: {typed!r} is no story's id. Write it as S1.")
             depends = _cell(table, row, "depends on", "depends", "dependencies", "deps")
             yield Story(
-                _id(own[1]),
+                _numbered_id(own[1]),
                 _cell(table, row, "story", "title"),
-                _needs(depends, f"{name}, line {line}"),
+                _dependencies(depends, f"{name}, line {line}"),
                 is_done=words(_cell(table, row, "status")).startswith("done"),
                 line=line,
             )
 
 
-def _needs(cell: str, place: str) -> list[str]:
+def _dependencies(cell: str, place: str) -> list[str]:
     text = re.sub(r"(?<!\w)(?<![Ss]-)#?(?=\d)", "S", re.sub(r"\(.*?\)", "", cell))
     if words(re.sub(r"(?i)\band\b", "", _IDS.sub("", text))) not in _NOTHING:
         raise BadInput(f"{place}: {cell!r} is not a story. List ids such as S1, S2, or write —.")
@@ -124,14 +168,14 @@ def _needs(cell: str, place: str) -> list[str]:
 def _criteria(text: str) -> dict[str, list[str]]:
     _, *parts = _STORY_HEADING.split(text)
     return {
-        _id(number): [item.text for item in parse(block).items]
+        _numbered_id(number): [item.text for item in parse(block).items]
         for number, block in zip(parts[::2], parts[1::2], strict=True)
     }
 
 
 def _open_questions(document: Section) -> list[tuple[str, list[str]]]:
-    """Those that block, each with the stories that it names. Naming none blocks them all."""
-    if (section := _find(document, "open questions")) is None:
+    """List the blocking questions, each with the stories it names. Naming none blocks all."""
+    if (section := _find_section(document, "open questions")) is None:
         return []
     blocking = [
         (_cell(table, row, "question"), _ids_in(blocks))
@@ -145,7 +189,7 @@ def _open_questions(document: Section) -> list[tuple[str, list[str]]]:
 
 def _background(document: Section) -> str:
     sections = (section for section in document.walk() if section.level == 2)
-    kept = (section for section in sections if _name(section) not in _NOT_BACKGROUND)
+    kept = (section for section in sections if _section_title(section) not in _NOT_BACKGROUND)
     return "\n\n".join(f"#### {section.title}\n\n{section.text}" for section in kept)
 
 
@@ -166,36 +210,3 @@ def _in_order(stories: dict[str, Story], name: str) -> dict[str, Story]:
         ready = next(story for story in waiting if all(each in ordered for each in story.needs))
         ordered[ready.id] = ready
     return ordered
-
-
-# SEAM: Finds the `SPEC.md` that a scope's name, number or path stands for.
-_HOMES = (".contextkit/spec", "spec")
-
-
-def find_spec(root: Path, cwd: Path, typed: str) -> str:
-    """Its path from the repository's root."""
-    place = Path(os.path.realpath(cwd / typed.strip()))
-    if (file := place if place.is_file() else _spec_in(place)) and file.is_relative_to(root):
-        return file.relative_to(root).as_posix()
-    folders = (folder for home in reversed(_HOMES) for folder in sorted((root / home).glob("*")))
-    specs = {folder.name: spec for folder in folders if (spec := _spec_in(folder))}
-    exact = [name for name in specs if slug(name) == slug(typed)]
-    match exact or [name for name in specs if slug(typed) in _short_names(name)]:
-        case [name]:
-            return specs[name].relative_to(root).as_posix()
-        case []:
-            known = f" There are: {', '.join(specs)}." if specs else ""
-            hint = suggestion(typed, specs) or known or " Write one with ContextKit's /spec."
-            raise BadInput(f"There is no SPEC.md for {typed!r} in {' or '.join(_HOMES)}.{hint}")
-        case names:
-            raise BadInput(f"{typed!r} could be {' or '.join(names)}. Give the whole name.")
-
-
-def _spec_in(folder: Path) -> Path | None:
-    return next((file for file in folder.glob("*") if file.name.lower() == "spec.md"), None)
-
-
-def _short_names(name: str) -> set[str]:
-    """`01-sign-in` is also `01`, `1` and `sign-in`."""
-    numbered = re.fullmatch(r"(0*(\d+))-(.+)", slug(name))
-    return set(numbered.groups()) if numbered else set()

@@ -1,4 +1,4 @@
-"""Keeps a handoff for each story that is still to be built."""
+"""Turns the stories of a spec into a batch of local tasks."""
 
 import hashlib
 import re
@@ -20,6 +20,8 @@ _DIGEST = "spec-digest"
 
 @dataclass(frozen=True)
 class SpecBatch:
+    """Keeps a handoff for each story that is still to be built."""
+
     docket: TaskList
     checkout: Checkout
     spec: SpecDocument
@@ -27,22 +29,22 @@ class SpecBatch:
 
     @property
     def scope(self) -> str:
+        """The name of the spec's folder, which also names the branch and scopes the commits."""
         return PurePosixPath(self.path).parent.name or "spec"
 
     def ensure(self) -> dict[str, list[str]]:
-        """Gives the handoffs in order, each with those that it depends on."""
-        done = self._committed() | {s.id for s in self.spec.stories.values() if s.is_done}
+        """Write the missing handoffs, and return all in order, each with those that it needs."""
+        done = self._committed_stories() | {s.id for s in self.spec.stories.values() if s.is_done}
         manifest = self._manifest()
-        done |= {
-            story_id(e.task) for e in manifest.entries if e.status == DONE
-        } - self._names().keys()
-        known = self._names()
+        known = self._handoffs_by_story()
+        marked_done = {story_id(entry.task) for entry in manifest.entries if entry.status == DONE}
+        done |= marked_done - known.keys()  # their handoffs have been cleared away
         missing = [s for s in self.spec.stories.values() if s.id not in {*done, *known}]
         if missing:
             self.docket.append(manifest, [self._handoff_for(story) for story in missing])
         names = {
             story: name
-            for story, name in self._names().items()
+            for story, name in self._handoffs_by_story().items()
             if story in self.spec.stories
             and (story not in done or self.docket.load(name).is_finished)
         }
@@ -62,15 +64,14 @@ class SpecBatch:
         fields = {"source-spec": self.path, "scope": self.scope}
         return BatchManifest.new(self.docket.host.clock.now(), fields)
 
-    def _names(self) -> dict[str, str]:
-        manifest = self.docket.manifest
-        entries = (
-            (e for e in manifest.entries if self.docket.folder.has(e.name)) if manifest else ()
-        )
+    def _handoffs_by_story(self) -> dict[str, str]:
+        if (manifest := self.docket.manifest) is None:
+            return {}
+        entries = (entry for entry in manifest.entries if self.docket.folder.has(entry.name))
         return {story: entry.name for entry in entries if (story := story_id(entry.task))}
 
-    def _committed(self) -> set[str | None]:
-        """The stories whose commits, ours or ContextKit's, the checkout has and did not revert."""
+    def _committed_stories(self) -> set[str | None]:
+        """Find the stories whose commits, ours or ContextKit's, are in HEAD and not reverted."""
         scope, found = f"({slug(self.scope)}): S", set[str | None]()
         options = ("--reverse", "--format=%s", "--fixed-strings", f"--grep={scope}")
         subjects = self.checkout.git.text("log", "--no-show-signature", *options, "HEAD", "--")
@@ -87,7 +88,7 @@ class SpecBatch:
         return handoff
 
     def _fill(self, handoff: Handoff, story: Story) -> None:
-        """Without criteria in the spec, the Product Owner writes them."""
+        """Copy the story into the handoff. If it has no criteria, the Product Owner writes them."""
         for title, text in self._parts(story).items():
             handoff.write(PRODUCT_OWNER, title, text)
         handoff.set_field(_DIGEST, self._digest(story))
@@ -96,7 +97,7 @@ class SpecBatch:
             handoff.status = status_after(PRODUCT_OWNER)
 
     def _refresh(self, name: str, story: Story) -> None:
-        """A story that has been changed in the spec, and is not planned yet, follows the spec."""
+        """Update the handoff of a story that was changed in the spec and is not planned yet."""
         run = self.docket.load(name).run
         is_stale = run.handoff.field(_DIGEST) not in {"", self._digest(story)}
         if is_stale and not (run.has_finished(ARCHITECT) or run.is_over):

@@ -1,4 +1,4 @@
-"""Which tasks the squad's folder holds: one handoff, or a batch with its manifest."""
+"""Adds tasks to the squad's folder, archives them and clears them away."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,6 @@ from squad_fleet.core.locks import locked
 from squad_fleet.core.text import shorten
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.local import task
 from squad_fleet.pipeline.local.folder import (
     FOLDER,
     MANIFEST,
@@ -20,26 +19,36 @@ from squad_fleet.pipeline.local.folder import (
     SquadFolder,
     repo_path,
 )
-from squad_fleet.pipeline.local.task import PROTECTED_PATCH, RECORD, WORK_PATCH, LocalTask, beside
+from squad_fleet.pipeline.local.task import (
+    PROTECTED_PATCH,
+    RECORD,
+    WORK_PATCH,
+    LocalTask,
+    attach_images,
+    beside,
+)
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
 from squad_fleet.pipeline.run import DONE
 
-_USUAL = {"checkpoint": PRODUCT_OWNER.key}
+_MANIFEST_DEFAULTS = {"checkpoint": PRODUCT_OWNER.key}
 _GO_ON_OR_RESET = "Go on with `squad run`, or discard it with `squad reset`."
 
 
 @dataclass(frozen=True)
 class TaskList:
+    """The tasks that the folder holds: one handoff, or a batch with its manifest."""
+
     host: Host
     folder: SquadFolder
 
     @property
     def manifest(self) -> BatchManifest | None:
+        """The batch's manifest as it is on disk, or None if there is no batch."""
         return BatchManifest.read(self.folder)
 
     @property
     def mixed_state(self) -> str | None:
-        """Its explanation, if the folder is in one."""
+        """The explanation if the folder holds both a single task and a batch, or else None."""
         if not (self.folder.has(SINGLE) and self.folder.has(MANIFEST)):
             return None
         task = shorten(Handoff(self.folder.read(SINGLE) or "").field("task"), 60)
@@ -49,16 +58,18 @@ class TaskList:
         )
 
     def names(self) -> list[str]:
-        """In the manifest's order. A finished task's handoff may have been cleared away."""
+        """List the handoffs in the manifest's order, but not finished ones that are gone."""
         if manifest := self.manifest:
             kept = (e for e in manifest.entries if e.status != DONE or self.folder.has(e.name))
             return list(dict.fromkeys(entry.name for entry in kept))
         return [SINGLE] if self.folder.has(SINGLE) else []
 
     def load(self, name: str) -> LocalTask:
+        """Read the task with this handoff afresh from the folder."""
         return LocalTask.load(self.folder, name, self.host.clock.now())
 
     def require_tasks(self, directive: str) -> None:
+        """Raise BadInput unless there is work to go on with. `directive` is what was typed."""
         names = self.names()
         if directive and all(self.load(name).is_finished for name in names):
             raise BadInput(
@@ -72,10 +83,13 @@ class TaskList:
             )
 
     def add(self, requests: Sequence[str], assets: dict[str, bytes], checkout: Checkout) -> None:
-        """Asking again for a task that is there goes on with it."""
-        tasks = [self.load(name) for name in self.names() if self.folder.has(name)]
+        """Add the requests to the open batch, or archive what is there and start anew.
+
+        Asking again for a task that is there goes on with it.
+        """
+        tasks = self._present_tasks()
         ended = all(task.outcome for task in tasks)
-        is_rerun = not ended or any(_still_stands(task, checkout) for task in tasks)
+        is_rerun = not ended or any(_is_current(task, checkout) for task in tasks)
         known = {_request_of(task.run.handoff) for task in tasks} if is_rerun else set()
         if not (new := [text for text in requests if one_line(text) not in known]):
             self.attach(assets)
@@ -89,17 +103,20 @@ class TaskList:
         if manifest is None and len(handoffs) == 1:
             self._begin(SINGLE, handoffs[0])
         else:
-            self.append(manifest or BatchManifest.new(self.host.clock.now(), _USUAL), handoffs)
+            self.append(
+                manifest or BatchManifest.new(self.host.clock.now(), _MANIFEST_DEFAULTS), handoffs
+            )
 
     def attach(self, assets: dict[str, bytes]) -> None:
-        """To every task that is still open."""
+        """Attach images to every task that is still open."""
         for name in self.names() if assets else []:
             if not self.load(name).outcome:
                 handoff = Handoff(self.folder.read(name) or "")
-                task.attach_images(self.folder, handoff, assets)
+                attach_images(self.folder, handoff, assets)
                 self.folder.write(name, str(handoff))
 
     def append(self, manifest: BatchManifest, handoffs: Sequence[Handoff]) -> None:
+        """Write the handoffs under the next free numbers, and then the manifest."""
         numbers = count(1 + max((entry.number for entry in manifest.entries), default=0))
         for handoff in handoffs:
             task = handoff.field("task")
@@ -109,8 +126,8 @@ class TaskList:
         manifest.write(self.folder)
 
     def make_room(self) -> None:
-        """Archives what is there, unless work on it is under way."""
-        tasks = [self.load(name) for name in self.names() if self.folder.has(name)]
+        """Archive what is there. Raises BadInput if work on it is under way."""
+        tasks = self._present_tasks()
         waiting = [task for task in tasks if not task.outcome]
         if waiting and any(map(_has_begun, tasks)):
             title = shorten(waiting[0].run.title, 60)
@@ -120,11 +137,14 @@ class TaskList:
         elif tasks:
             self.host.progress(f"Archived {self.folder.archive_single(self.host.clock.now())}")
 
+    def _present_tasks(self) -> list[LocalTask]:
+        return [self.load(name) for name in self.names() if self.folder.has(name)]
+
     def _handoff_for(self, request: str, assets: dict[str, bytes]) -> Handoff:
         title = shorten(one_line(request.partition("\n")[0]), 500)
         handoff = Handoff.new(title, self.host.clock.now())
         handoff.write(PRODUCT_OWNER, "Request", request)
-        task.attach_images(self.folder, handoff, assets)
+        attach_images(self.folder, handoff, assets)
         return handoff
 
     def _begin(self, name: str, handoff: Handoff) -> None:
@@ -133,7 +153,7 @@ class TaskList:
         self.folder.write(name, str(handoff))
 
     def _is_free(self, name: str, task: str) -> bool:
-        """A run that was killed before it wrote the manifest leaves its handoffs behind."""
+        """Tell whether the name is unused, or was left by a run killed before its manifest."""
         if not self.folder.has(name):
             return True
         left = self.load(name)
@@ -144,8 +164,8 @@ def _request_of(handoff: Handoff) -> str:
     return one_line(handoff.read(PRODUCT_OWNER, "Request") or handoff.field("task"))
 
 
-def _still_stands(task: LocalTask, checkout: Checkout) -> bool:
-    """Once the user has moved on, or deleted its branch, the same words ask for new work."""
+def _is_current(task: LocalTask, checkout: Checkout) -> bool:
+    """Tell whether asking again means this task: its base is HEAD, and its branch is there."""
     landed = task.record.landed
     is_gone = landed is not None and checkout.resolve(f"refs/heads/{landed.branch}") is None
     return task.run.progress.base == checkout.head and not is_gone
@@ -155,30 +175,30 @@ def _has_begun(task: LocalTask) -> bool:
     return bool(task.finished_roles) or task.run.handoff.status.endswith("clarify")
 
 
-# SEAM: Clears the squad's folder, after saying what goes.
-def reset(docket: TaskList, yes: bool) -> list[str]:
-    """Gives the files that were removed."""
+def reset(task_list: TaskList, yes: bool) -> list[str]:
+    """Clear the folder after saying what goes, and return the files that were removed."""
 
     def refuse() -> None:
         raise Unfinished("A run is at work in this checkout. Let it end, or stop it, first.")
 
-    with locked(docket.folder.root, when_busy=refuse):
-        if mixed := docket.mixed_state:
-            docket.host.progress(mixed)
-        return _remove(docket, yes)
+    with locked(task_list.folder.root, when_busy=refuse):
+        if mixed := task_list.mixed_state:
+            task_list.host.progress(mixed)
+        return _remove_files(task_list, yes)
 
 
-def settle_mixed_state(docket: TaskList, offer_reset: bool) -> None:
-    if not (mixed := docket.mixed_state):
+def settle_mixed_state(task_list: TaskList, offer_reset: bool) -> None:
+    """Offer a reset if the folder holds both a single task and a batch, or else refuse it."""
+    if not (mixed := task_list.mixed_state):
         return
-    if not (offer_reset and docket.host.interactive):
+    if not (offer_reset and task_list.host.interactive):
         raise BadInput(f"{mixed} Move away the one that you do not want, or run `squad reset`.")
-    docket.host.progress(f"{mixed} A reset makes way for the new work.")
-    _remove(docket, yes=False)
+    task_list.host.progress(f"{mixed} A reset makes way for the new work.")
+    _remove_files(task_list, yes=False)
 
 
-def _remove(docket: TaskList, yes: bool) -> list[str]:
-    host, files = docket.host, [repo_path(name) for name in docket.folder.names()]
+def _remove_files(task_list: TaskList, yes: bool) -> list[str]:
+    host, files = task_list.host, [repo_path(name) for name in task_list.folder.names()]
     if not files:
         return []
     host.progress("These files go, with no backup. Branches stay.")
@@ -186,5 +206,5 @@ def _remove(docket: TaskList, yes: bool) -> list[str]:
         host.progress(f"  {file}")
     if not (yes or host.confirm("Remove them?")):
         raise Unfinished("Nothing was removed. To do it without the question: squad reset --yes")
-    docket.folder.remove()
+    task_list.folder.remove()
     return files
