@@ -47,9 +47,9 @@ def discover(
     as_json: JsonFlag = False,
 ) -> None:
     """List the squads that this one can delegate to."""
-    from squad_fleet.services.discovery import directory
+    from squad_fleet.services.discovery import find_squads
 
-    host, everyone = context.host, directory(context, org or [])
+    host, everyone = context.host, find_squads(context, org or [])
     squads = everyone.having(capability or []).squads
     if as_json:
         print_json(host, {"squads": [s.summary for s in squads], "problems": everyone.problems})

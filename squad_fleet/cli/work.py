@@ -94,12 +94,9 @@ def reset(
     as_json: JsonFlag = False,
 ) -> None:
     """Remove the local handoffs in .contextkit/squad/."""
-    from squad_fleet.pipeline.local import task_list
-    from squad_fleet.pipeline.local.folder import SquadFolder
-    from squad_fleet.pipeline.local.task_list import TaskList
+    from squad_fleet.services.local import reset_tasks
 
-    host = context.host
-    removed = task_list.reset(TaskList(host, SquadFolder(context.root.resolve())), yes)
+    host, removed = context.host, reset_tasks(context, confirmed=yes)
     if as_json:
         print_json(host, {"removed": removed})
     else:

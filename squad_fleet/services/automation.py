@@ -1,4 +1,4 @@
-"""Joins the SQL conditions of triggers to their engine and their tables."""
+"""Routines and triggers: listing them, checking their conditions and running their agents."""
 
 from collections.abc import Callable, Mapping
 from functools import cache, partial
@@ -24,95 +24,54 @@ from squad_fleet.governance.approvals.answers import ApprovedWork
 from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.jobs.outcome import JobOutcome
-from squad_fleet.jobs.pending_change import CheckpointStore
 from squad_fleet.services import fleet
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.governance import gate_for, record_store_for, rules_for, spending
+from squad_fleet.services.jobs import checkpoint_store_for, publisher_for
 from squad_fleet.services.squad_agents import mcp_tools
-from squad_fleet.services.unattended import delivery_for, shelf_for
 
+_FIRING_REFS = "refs/squad/firings/"
 _LARGEST_DATA_FILE = 200 * MEGABYTE
 
 
-def condition_checker(context: Context, settings: TriggerSettings) -> Callable[[str], bool]:
-    host = context.host
-    delegations = cache(lambda: _delegations(context))
-
-    def holds(query: str) -> bool:
-        own = RecordTables(record_store_for(context), host.clock.now(), delegations).all
-        if not (variable := settings.dsn_variable):
-            return DuckDB(settings, own, partial(_data_file, context)).holds(query)
-        if not (dsn := host.env.get(variable, "").strip()):
-            raise BadInput(f"Set {variable} to the DSN of the PostgreSQL database for triggers.")
-        host.secrets.add(f"the value of {variable}", dsn)
-        sql.require_extra("psycopg", "postgres")
-        from squad_fleet.automation.triggers.postgres import PostgreSQL
-
-        return PostgreSQL(dsn, settings.seconds, own).holds(query)
-
-    return holds
-
-
-def _data_file(context: Context, path: str) -> bytes:
-    """From the default branch, or else as an earlier step of the workflow left it."""
-    path = path.removeprefix("./")
-    for files in (context.files, Folder(context.root)):
-        if (data := files.read(path, _LARGEST_DATA_FILE)) is not None:
-            return data
-    raise BadInput(f"{path}, which [triggers.tables] names, does not exist. Commit or create it.")
-
-
-def _delegations(context: Context) -> sql.Rows:
-    if not context.known_repo:
-        return []
-    report = PollReport()
-    found = current_delegations(fleet.own_squad(context), report)
-    if not report.complete:
-        raise SquadError("Some delegations cannot be read just now. See `squad poll`.")
-    return [
-        (str(it.parent), str(it.record.child), it.record.squad, it.state, it.record.deadline)
-        for it in found
-    ]
-
-
-# SEAM: Joins routines and triggers to a context.
-FIRING_REFS = "refs/squad/firings/"
-
-
 def run_due(context: TrustedContext) -> list[JobOutcome]:
-    """For a poll, so only what is on the default branch."""
-    return _unattended(context).tick() if _jobs(context, rules_for(context).squads) else []
+    """Run the default branch's routines and triggers that are due, as a poll does."""
+    if not _automations(context, rules_for(context).squads):
+        return []
+    return _committed_scheduler(context).tick()
 
 
 def fire_on_event(
     context: TrustedContext, name: str, payload: Mapping[str, Any]
 ) -> list[JobOutcome]:
+    """Fire the triggers that wait for this GitHub event."""
     if not definition_paths(context.files):
         return []
-    return _unattended(context).on_event(TriggerEvent.of(name, payload, context.host))
+    return _committed_scheduler(context).on_event(TriggerEvent.of(name, payload, context.host))
 
 
 def resume_firings(context: TrustedContext, approved: ApprovedWork) -> list[JobOutcome]:
-    """All of the squad's unfinished firings, since a request to spend names none of them."""
-    return _unattended(context).resume(approved.squad)
+    """Resume all of the squad's unfinished firings, since a request to spend names none."""
+    return _committed_scheduler(context).resume(approved.squad)
 
 
 def run_by_hand(context: Context, kind: str, name: str | None, *, force: bool) -> list[JobOutcome]:
     """Run the routine or trigger of this name, or all that are due. Drafts count too."""
     trusted = context.trusted_or_local()
     squads = rules_for(trusted).latest
-    jobs = _jobs(trusted, squads, kind)
-    if not jobs and name is None:
+    automations = _automations(trusted, squads, kind)
+    if not automations and name is None:
         return []
     scheduler = _scheduler(trusted, squads, _trial_settings(context, trusted))
     if name is None:
         return scheduler.tick(kind)
-    return scheduler.on_command(automation_named(jobs, kind, name), force=force)
+    return scheduler.on_command(automation_named(automations, kind, name), force=force)
 
 
 def list_definitions(context: Context, kind: str) -> list[overview.Row]:
     """List the routines or triggers as this clone knows them, without using the network."""
-    return [overview.definition_row(job) for job in _jobs(context, rules_for(context).latest, kind)]
+    automations = _automations(context, rules_for(context).latest, kind)
+    return [overview.definition_row(each) for each in automations]
 
 
 def list_with_history(context: Context, kind: str) -> tuple[list[overview.Row], SquadError | None]:
@@ -121,21 +80,22 @@ def list_with_history(context: Context, kind: str) -> tuple[list[overview.Row], 
         context = _newest(context)
         records = record_store_for(context).read()
     except SquadError as error:
-        jobs = _jobs(context, rules_for(context).latest, kind)
-        return [overview.unknown_status_row(job) for job in jobs], error
-    jobs = _jobs(context, rules_for(context).latest, kind)
-    return [overview.status_row(records, job, context.host.clock.now()) for job in jobs], None
+        automations = _automations(context, rules_for(context).latest, kind)
+        return [overview.unknown_status_row(each) for each in automations], error
+    automations = _automations(context, rules_for(context).latest, kind)
+    now = context.host.clock.now()
+    return [overview.status_row(records, each, now) for each in automations], None
 
 
 def sync_triggers(context: Context) -> list[overview.Row]:
     """Start new schedules counting, and try each trigger's condition without firing it."""
     newest = _newest(context)
     rules = rules_for(newest)
-    triggers = _jobs(newest, rules.latest, "trigger")
-    enabled = [job for job in automations_of(rules.squads) if job.enabled]
+    triggers = _automations(newest, rules.latest, "trigger")
+    enabled = [each for each in automations_of(rules.squads) if each.enabled]
     FiringLog(record_store_for(newest), newest.host).register(enabled)
-    holds = condition_checker(newest, _trial_settings(context, newest))
-    return [overview.condition_row(job, holds) for job in triggers]
+    holds = _condition_checker(newest, _trial_settings(context, newest))
+    return [overview.condition_row(trigger, holds) for trigger in triggers]
 
 
 def _newest(context: Context) -> Context:
@@ -149,47 +109,93 @@ def _trial_settings(local: Context, committed: Context) -> TriggerSettings:
     return written if written.model_fields_set else committed.config.triggers
 
 
-def _jobs(context: Context, squads: list[Squad], kind: str | None = None) -> list[SquadAutomation]:
+def _automations(
+    context: Context, squads: list[Squad], kind: str | None = None
+) -> list[SquadAutomation]:
+    """List the squads' routines or triggers, and warn of the faults in their definitions."""
     for problem in (problem for squad in squads for problem in squad.problems):
         context.host.progress(f"warning: {problem}")
-    return [job for job in automations_of(squads) if kind in {None, job.kind}]
+    return [each for each in automations_of(squads) if kind in {None, each.kind}]
 
 
-def _unattended(context: TrustedContext) -> Scheduler:
+def _committed_scheduler(context: TrustedContext) -> Scheduler:
     return _scheduler(context, rules_for(context).squads, context.config.triggers)
 
 
 def _scheduler(
     context: TrustedContext, squads: list[Squad], settings: TriggerSettings
 ) -> Scheduler:
-    shelf = shelf_for(context, FIRING_REFS)
-    timetable = FiringLog(record_store_for(context), context.host)
+    checkpoints = checkpoint_store_for(context, _FIRING_REFS)
+    firings = FiringLog(record_store_for(context), context.host)
 
-    def work(job: SquadAutomation, firing: Firing) -> JobOutcome:
-        means = _means(context, shelf, job, squads)
-        is_open = partial(timetable.is_open, job, firing)
-        return AgentJob(shelf, delivery_for(context), job, firing, means, is_open).run()
+    def work(automation: SquadAutomation, firing: Firing) -> JobOutcome:
+        resources = _agent_resources(context, automation, squads)
+        is_open = partial(firings.is_open, automation, firing)
+        publisher = publisher_for(context)
+        return AgentJob(checkpoints, publisher, automation, firing, resources, is_open).run()
 
-    return Scheduler(
-        automations_of(squads), timetable, shelf, condition_checker(context, settings), work
-    )
+    holds = _condition_checker(context, settings)
+    return Scheduler(automations_of(squads), firings, checkpoints, holds, work)
 
 
-def _means(
-    context: TrustedContext, shelf: CheckpointStore, job: SquadAutomation, squads: list[Squad]
+def _agent_resources(
+    context: TrustedContext, automation: SquadAutomation, squads: list[Squad]
 ) -> AgentResources:
-    squad = job.squad
-    gate = ResumableGate(gate_for(context, squad.name), {"automation": job.name})
+    squad = automation.squad
+    gate = ResumableGate(gate_for(context, squad.name), {"automation": automation.name})
 
     def profiles() -> list[AgentProfile]:
-        files = shelf.store.files(shelf.head)
-        return [profile_of(files, squads, squad, it, job.definition.model) for it in job.agents]
+        files = context.workspace.store.files(context.head)
+        model = automation.definition.model
+        return [profile_of(files, squads, squad, agent, model) for agent in automation.agents]
 
     return AgentResources(
         context.workspace,
         gate,
         context.require_model,
-        lambda: spending(context, job.kind, squad=squad.name),
+        lambda: spending(context, automation.kind, squad=squad.name),
         lambda: mcp_tools(context, squad, gate),
         profiles,
     )
+
+
+def _condition_checker(context: Context, settings: TriggerSettings) -> Callable[[str], bool]:
+    """Build the function that tells whether a trigger's SQL condition holds."""
+    host = context.host
+    delegations = cache(lambda: _delegation_rows(context))
+
+    def holds(query: str) -> bool:
+        tables = RecordTables(record_store_for(context), host.clock.now(), delegations).all
+        if not (variable := settings.dsn_variable):
+            return DuckDB(settings, tables, partial(_data_file, context)).holds(query)
+        if not (dsn := host.env.get(variable, "").strip()):
+            raise BadInput(f"Set {variable} to the DSN of the PostgreSQL database for triggers.")
+        host.secrets.add(f"the value of {variable}", dsn)
+        sql.require_extra("psycopg", "postgres")
+        from squad_fleet.automation.triggers.postgres import PostgreSQL
+
+        return PostgreSQL(dsn, settings.seconds, tables).holds(query)
+
+    return holds
+
+
+def _data_file(context: Context, path: str) -> bytes:
+    """Read a table's file from the default branch, or else as an earlier job step left it."""
+    path = path.removeprefix("./")
+    for files in (context.files, Folder(context.root)):
+        if (data := files.read(path, _LARGEST_DATA_FILE)) is not None:
+            return data
+    raise BadInput(f"{path}, which [triggers.tables] names, does not exist. Commit or create it.")
+
+
+def _delegation_rows(context: Context) -> sql.Rows:
+    if not context.known_repo:
+        return []
+    report = PollReport()
+    found = current_delegations(fleet.own_squad(context), report)
+    if not report.complete:
+        raise SquadError("Some delegations cannot be read just now. See `squad poll`.")
+    return [
+        (str(it.parent), str(it.record.child), it.record.squad, it.state, it.record.deadline)
+        for it in found
+    ]

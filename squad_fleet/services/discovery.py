@@ -15,7 +15,7 @@ from squad_fleet.services.context import Context
 _CONFIG = ".squad/config.toml"
 
 
-def directory(context: Context, orgs: Sequence[str] = ()) -> SquadDirectory:
+def find_squads(context: Context, orgs: Sequence[str] = ()) -> SquadDirectory:
     """Find the squads that our lists name, and those in `orgs` and the configured organisations."""
     has_settings = "fleet" in parse_toml(read_text(context.files, _CONFIG) or "", _CONFIG)
     configured = context.config.fleet.orgs if has_settings else []

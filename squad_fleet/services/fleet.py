@@ -23,7 +23,7 @@ from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.github.models import Issue
 from squad_fleet.github.repositories import RepoFiles
 from squad_fleet.services.context import Context
-from squad_fleet.services.discovery import directory, discovery_for
+from squad_fleet.services.discovery import discovery_for, find_squads
 from squad_fleet.services.governance import gate_for
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.memory.decisions import affected_squads, inbox_file, read_decisions
@@ -59,7 +59,7 @@ def delegator_for(context: Context, orgs: Sequence[str] = (), *, via_hq: bool = 
 
     @cache
     def known() -> SquadDirectory:
-        ours = directory(context, orgs)
+        ours = find_squads(context, orgs)
         if not via_hq or (hq := headquarters(context)) is None:
             return ours
         theirs = discovery_for(context, RepoFiles(context.github, hq)).find_children()
@@ -100,14 +100,14 @@ def route(context: Context, issue: Issue) -> RoutingResult | None:
 def offer_skill(context: Context, offer: SkillOffer) -> sharing.OfferResult:
     """Offer one of our skills to another squad, as a pull request."""
     skill = sharing.read_skill(context.root, offer.skill)
-    squad = directory(context, offer.orgs).find(offer.squad)
+    squad = find_squads(context, offer.orgs).find(offer.squad)
     target = targets.confirm_target(context.github, squad, offer.squad)
     return sharing.offer_skill(own_squad(context), target, skill, offer)
 
 
 def check_peers(context: Context) -> list[PeerCheck]:
     """Try our access to HQ, to each listed squad, and to one of each searched organisation."""
-    found, hq = directory(context), headquarters(context)
+    found, hq = find_squads(context), headquarters(context)
     others = [squad for squad in found.squads if not same_repo(squad.repo, context.repo)]
     samples = {s.repo.partition("/")[0]: s for s in reversed(others) if s.source == "org"}
     peers = {s.repo.casefold(): (s.name, s.repo) for s in others if s.source != "org"}
@@ -142,7 +142,7 @@ def decide(context: Context, notice: DecisionNotice) -> RecordedDecision:
     if not notice.title:
         raise BadInput("The decision is empty. Say what was decided.")
     context.host.secrets.refuse(notice.content, "The decision")
-    known = directory(context, notice.orgs) if notice.affects else None
+    known = find_squads(context, notice.orgs) if notice.affects else None
     squads = {typed: known.find(typed) for typed in notice.affects} if known else {}
     decided = RecordedDecision(_record_decision(context, notice, list(squads.values())))
     for typed, squad in squads.items():

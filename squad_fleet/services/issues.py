@@ -1,4 +1,4 @@
-"""Joins an issue's run to the fleet."""
+"""The main job: taking one GitHub issue to a draft pull request. Start at `work_on_issue`."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -34,53 +34,106 @@ from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.results import Proposal
 from squad_fleet.services import fleet
 from squad_fleet.services.context import Context, TrustedContext
-from squad_fleet.services.discovery import directory
+from squad_fleet.services.discovery import find_squads
 from squad_fleet.services.governance import gate_for
-from squad_fleet.services.pipeline import open_pipeline, working_change_for
-from squad_fleet.services.unattended import github_publisher
+from squad_fleet.services.jobs import github_publisher
+from squad_fleet.services.pipeline import open_pipeline
 from squad_fleet.verification.verifier import Verifier
 
 _LONGEST_DELIVERY = 8_000
 _MOST_PULLS = 4
 
 
-def with_inherited_authorization(
-    context: TrustedContext, issue: Issue, start: RunCause
+def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunReport:
+    """Take an issue as far as it can go, from its last checkpoint, and report how that ended."""
+    github, default_branch = context.github, context.repository.default_branch
+    sync = BranchSync(context.workspace.store, context.remote, default_branch, context.head)
+    issue = issues.get(github, IssueRef(context.repo, number))
+    others, config = FleetAdapter(context, issue), context.config
+
+    def pipeline(
+        checkpoint: IssueCheckpoint, checkpointer: Checkpointer
+    ) -> AbstractContextManager[Pipeline]:
+        run, peers = checkpoint.run, DelegationCheck(others, checkpoint, config.budget)
+        verifier = Verifier(
+            context.workspace, config, run.progress.base, before_command=checkpointer.before_call
+        )
+        return open_pipeline(context, run, verifier, checkpointer, issue=number, peers=peers)
+
+    # The reviewers come first: a stop that they hear must keep the others from acting.
+    reviewers = ReviewTracker(github, context.workflow_github, issue.ref, sync)
+    job = IssueJob(
+        github,
+        issue,
+        _with_inherited_authorization(context, issue, cause),
+        checkpoint_ref(context, number),
+        sync,
+        IssuePublisher(github_publisher(context), sync, gate_for(context)),
+        pipeline,
+        feedback_sources=(reviewers, DelegationTracker(github, issue.ref, others)),
+        budget=config.budget,
+        longest_command=timedelta(minutes=max(config.test_minutes, config.setup_minutes)),
+    )
+    with context.workspace.with_gpus(issue.has_label("needs:gpu")):
+        return job.run()
+
+
+def work_on_issue_by_command(context: TrustedContext, number: int) -> RunReport:
+    """Work on an issue for `squad run --issue`.
+
+    Whoever types the command vouches for the issue. Taking the lease proves their access.
+    """
+    context.require_model()
+    login = people.our_login(context.github, context.repo)
+    issue, now = IssueRef(context.repo, number), context.host.clock.now()
+    authorization = Authorization(login=login, how="command", issue=str(issue), at=now)
+    return work_on_issue(context, number, RunCause(authorization=authorization, by_hand=True))
+
+
+def checkpoint_ref(context: Context, number: int) -> StateRef:
+    """Open the ref that holds an issue's checkpoint and lease."""
+    name = f"{ISSUE_REFS}{number}"
+    return StateRef(context.workspace.store, context.remote, name, context.host.clock)
+
+
+def _with_inherited_authorization(
+    context: TrustedContext, issue: Issue, cause: RunCause
 ) -> RunCause:
-    """A trusted delegation rests on the act that set its chain going."""
-    if start.authorization or issue.has_label(TRIGGER_LABEL):
-        return start
+    """Let a trusted delegation rest on the act that started its chain."""
+    if cause.authorization or issue.has_label(TRIGGER_LABEL):
+        return cause
     if (act := fleet.may_start(context, issue).act) is None:
-        return start
+        return cause
     # Dated so that it vouches for nothing that was added to the issue after it was sent.
-    mandate = Authorization(login=act.login, how=act.how, issue=str(act.issue), at=issue.created_at)
-    return replace(start, authorization=mandate)
-
-
-class _ProposedRequest(DelegationRequest):
-    @property
-    def resume(self) -> dict[str, str]:
-        """An approval wakes the issue's run, which sends it."""
-        return {}
+    authorization = Authorization(
+        login=act.login, how=act.how, issue=str(act.issue), at=issue.created_at
+    )
+    return replace(cause, authorization=authorization)
 
 
 @dataclass
 class FleetAdapter:
+    """The fleet as an issue's run sees it: whom it can ask, and what came of asking."""
+
     context: TrustedContext
     issue: Issue
 
     def describe(self) -> list[str]:
+        """Describe each squad that may be asked for help with this issue."""
         return [self.context.host.secrets.redact(str(each)) for each in self._candidates]
 
-    def objection(self, proposal: Proposal, mandate: Authorization) -> str | None:
-        """Names no squad up the chain, since those may be more private than we are."""
+    def objection(self, proposal: Proposal, authorization: Authorization) -> str | None:
+        """Say why the proposal cannot be sent, or return None if it can.
+
+        The reason names no squad up the chain, since those may be more private than we are.
+        """
         if not SquadDirectory([each.squad for each in self._candidates]).named(proposal.squad):
             return f"{proposal.squad} is not among the squads that can be asked."
         try:
-            self._delegator.check(self._request(proposal, mandate))
-        except escalation.ChainRefused as broken:
-            escalation.escalate_refusal(self._delegator.own, broken)
-            headline = broken.title.partition(":")[0]
+            self._delegator.check(self._request(proposal, authorization))
+        except escalation.ChainRefused as refusal:
+            escalation.escalate_refusal(self._delegator.own, refusal)
+            headline = refusal.title.partition(":")[0]
             return f"{headline}: this work may not go to {proposal.squad}. Plan it here."
         except (RateLimited, Unavailable):
             raise
@@ -90,8 +143,9 @@ class FleetAdapter:
             return f"{proposal.squad} cannot be asked this: {error}"
         return None
 
-    def send(self, proposal: Proposal, mandate: Authorization) -> None:
-        plan = self._delegator.check(self._request(proposal, mandate), escalate=True)
+    def send(self, proposal: Proposal, authorization: Authorization) -> None:
+        """Send the proposal as a delegation, unless it was sent and has already ended."""
+        plan = self._delegator.check(self._request(proposal, authorization), escalate=True)
         # An interrupted run may have sent it, and it may have ended since.
         earlier = [each.state for each in self._delegations() if each.record.request == plan.key]
         if not earlier or earlier[-1] in {*WAITING, "unknown"}:
@@ -99,6 +153,7 @@ class FleetAdapter:
             self.context.host.progress(f"Delegated to {sent.url} {sent.problem}".strip())
 
     def children(self) -> list[ChildIssue]:
+        """List the issues that this one has delegated, as they stand now."""
         return [
             ChildIssue(
                 squad=each.record.squad,
@@ -111,10 +166,13 @@ class FleetAdapter:
         ]
 
     def delivery(self, child: ChildIssue) -> str:
+        """Describe what a finished delegation merged, cut to a length that fits a prompt."""
         found = (each for each in self._delegations() if str(each.record.child) == child.issue)
-        pulls = [IssueRef.parse(url) for each in found for url in each.merged][-_MOST_PULLS:]
-        accounts = [self._account(pull, _LONGEST_DELIVERY // len(pulls)) for pull in pulls]
-        text = "\n\n".join(accounts) or "The issue was closed as done, without a pull request."
+        merged = [IssueRef.parse(url) for each in found for url in each.merged][-_MOST_PULLS:]
+        descriptions = [
+            self._describe_pull(pull, _LONGEST_DELIVERY // len(merged)) for pull in merged
+        ]
+        text = "\n\n".join(descriptions) or "The issue was closed as done, without a pull request."
         return head_and_tail(self.context.host.secrets.redact(text), _LONGEST_DELIVERY + 1000)
 
     @cached_property
@@ -124,20 +182,22 @@ class FleetAdapter:
     @cached_property
     def _candidates(self) -> list[DelegationCandidate]:
         context, task = self.context, f"{self.issue.title}\n{self.issue.body}"
-        if not (found := directory(context)).complete:
+        if not (found := find_squads(context)).complete:
             context.host.progress("Some squads could not be read. `squad discover` says why.")
         if not found.squads:
             return []
         return list(delegation_candidates(self._delegator.own, found, task))
 
-    def _request(self, proposal: Proposal, mandate: Authorization) -> DelegationRequest:
+    def _request(self, proposal: Proposal, authorization: Authorization) -> DelegationRequest:
         return _ProposedRequest(
             squad=proposal.squad,
             text=proposal.request,
             criteria=tuple(proposal.criteria),
             parent=self.issue.ref,
             act=OriginAuthorization(
-                login=mandate.login, how=mandate.how, issue=IssueRef.parse(mandate.issue)
+                login=authorization.login,
+                how=authorization.how,
+                issue=IssueRef.parse(authorization.issue),
             ),
         )
 
@@ -150,7 +210,7 @@ class FleetAdapter:
             raise Unavailable(report.problems[0].text)
         return found
 
-    def _account(self, pull: IssueRef, limit: int) -> str:
+    def _describe_pull(self, pull: IssueRef, limit: int) -> str:
         github = self.context.github
         try:
             if self.context.repository.private or not repositories.get(github, pull.repo).private:
@@ -160,50 +220,10 @@ class FleetAdapter:
         return "A pull request was merged. It is private and we are public, so it is not shown."
 
 
-# SEAM: Puts together the run on one GitHub issue.
-def checkpoint_ref(context: Context, number: int) -> StateRef:
-    name = f"{ISSUE_REFS}{number}"
-    return StateRef(context.workspace.store, context.remote, name, context.host.clock)
+class _ProposedRequest(DelegationRequest):
+    """A delegation that a role has proposed."""
 
-
-def work_on_issue_by_command(context: TrustedContext, number: int) -> RunReport:
-    """Whoever types the command vouches for the issue. Taking the lease proves their access."""
-    context.require_model()
-    login = people.our_login(context.github, context.repo)
-    issue, now = IssueRef(context.repo, number), context.host.clock.now()
-    mandate = Authorization(login=login, how="command", issue=str(issue), at=now)
-    return work_on_issue(context, number, RunCause(authorization=mandate, by_hand=True))
-
-
-def work_on_issue(context: TrustedContext, number: int, start: RunCause) -> RunReport:
-    github, default_branch = context.github, context.repository.default_branch
-    sync = BranchSync(context.workspace.store, context.remote, default_branch, context.head)
-    issue = issues.get(github, IssueRef(context.repo, number))
-    others, config = FleetAdapter(context, issue), context.config
-
-    def pipeline(
-        checkpoint: IssueCheckpoint, keeper: Checkpointer
-    ) -> AbstractContextManager[Pipeline]:
-        run, peers = checkpoint.run, DelegationCheck(others, checkpoint, config.budget)
-        base = run.progress.base
-        verifier = Verifier(context.workspace, config, base, before_command=keeper.before_call)
-        return open_pipeline(
-            context, working_change_for(context, run, verifier), keeper, number, peers
-        )
-
-    # The reviewers come first: a stop that they hear must keep the others from acting.
-    reviewers = ReviewTracker(github, context.workflow_github, issue.ref, sync)
-    job = IssueJob(
-        github,
-        issue,
-        with_inherited_authorization(context, issue, start),
-        checkpoint_ref(context, number),
-        sync,
-        IssuePublisher(github_publisher(context), sync, gate_for(context)),
-        pipeline,
-        feedback_sources=(reviewers, DelegationTracker(github, issue.ref, others)),
-        budget=config.budget,
-        longest_command=timedelta(minutes=max(config.test_minutes, config.setup_minutes)),
-    )
-    with context.workspace.with_gpus(issue.has_label("needs:gpu")):
-        return job.run()
+    @property
+    def resume(self) -> dict[str, str]:
+        """Nothing to save: an approval resumes the issue's run, which sends it."""
+        return {}

@@ -1,8 +1,9 @@
-"""What the local tasks of one command share: its budget, and the set-up of their tests."""
+"""Work on tasks in the user's own checkout: `squad run` without an issue, and `squad reset`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from squad_fleet.agent.loop import run_agent
@@ -18,75 +19,23 @@ from squad_fleet.pipeline.local.external_edits import UncommittedChanges
 from squad_fleet.pipeline.local.flow import LocalFlow, LocalTaskWorker, RunExtent
 from squad_fleet.pipeline.local.folder import CONFIG, SquadFolder, parse_contextkit_config
 from squad_fleet.pipeline.local.report import LocalReport
-from squad_fleet.pipeline.local.requests import tasks_in
 from squad_fleet.pipeline.local.spec import find_spec, parse_spec
 from squad_fleet.pipeline.local.spec_batch import SpecBatch
 from squad_fleet.pipeline.local.task import read_images
-from squad_fleet.pipeline.local.task_list import TaskList, settle_mixed_state
+from squad_fleet.pipeline.local.task_list import TaskList, reset, settle_mixed_state
 from squad_fleet.pipeline.pipeline import Pipeline
 from squad_fleet.pipeline.roles import DEVELOPER, PEER_REVIEWER, REVIEWER, TESTER, Role, role_named
 from squad_fleet.pipeline.run import PipelineRun
 from squad_fleet.services.context import Context
 from squad_fleet.services.governance import spending
-from squad_fleet.services.pipeline import open_pipeline, working_change_for
+from squad_fleet.services.pipeline import open_pipeline
 from squad_fleet.verification.evidence import Evidence
 from squad_fleet.verification.verifier import Verifier
 
 
-@dataclass
-class TaskRunner:
-    context: Context
-    docket: TaskList
-    scoped: bool = False
-    _spent: float = 0.0
-    _verifier: Verifier | None = None
-
-    @contextmanager
-    def pipeline(self, run: PipelineRun, keeper: Checkpointer) -> Iterator[Pipeline]:
-        site = working_change_for(self.context, run, self._shared(run.progress.base), self.scoped)
-        before = run.progress.usage.dollars
-        try:
-            with open_pipeline(self.context, site, keeper, limit=self._left()) as pipeline:
-                yield pipeline
-        finally:
-            self._spent += run.progress.usage.dollars - before
-
-    def full_suite(self, base: str, tip: str) -> Evidence:
-        self.context.host.progress("Running the full test suite")
-        verifier = self._shared(tip)
-        verifier.prepare()
-        return verifier.verify(tip, [], since=base)
-
-    def agreed_in(self, source: str, yes: bool) -> list[str]:
-        def ask(brief: AgentSpec[requests.Agreement]) -> requests.Agreement:
-            with spending(self.context, "task") as meter:
-                agreement = run_agent(self.context.model, meter, brief)
-                self._spent += meter.usage.dollars
-            return agreement
-
-        host = self.context.host
-        tasks = requests.agreed_tasks(host, requests.read_conversation(host, source), ask)
-        requests.confirm_tasks(host, tasks, yes)
-        return tasks
-
-    def _shared(self, base: str) -> Verifier:
-        """An earlier task may have added packages, or given the project its first tests."""
-        context, tasks = self.context, map(self.docket.load, self.docket.names())
-        packages = [package for task in tasks for package in task.run.progress.packages]
-        fresh = Verifier(context.workspace, context.config, base, context.checkout.head, packages)
-        if not self._verifier or self._verifier.commands != fresh.commands:
-            self._verifier = fresh
-        return self._verifier
-
-    def _left(self) -> Allowance:
-        left = max(self.context.config.budget - self._spent, 0)
-        return Allowance(left, "this command's budget", "Go on with `squad run`.")
-
-
-# SEAM: Puts together a run on tasks in the user's own checkout.
 @dataclass(frozen=True)
 class LocalRunOptions:
-    """What was typed. An empty one goes on with the tasks that are there."""
+    """What was typed after `squad run`. Without any, the tasks that are there go on."""
 
     tasks: list[str] = field(default_factory=list)
     spec: str | None = None
@@ -97,62 +46,60 @@ class LocalRunOptions:
     yes: bool = False
 
     @property
-    def stretch(self) -> RunExtent:
+    def extent(self) -> RunExtent:
+        """How far through the roles the run goes."""
         if self.role is not None:
             return RunExtent(role_named(self.role), alone=True)
         return RunExtent(None if self.until is None else role_named(self.until))
 
 
-def work_locally(context: Context, order: LocalRunOptions) -> LocalReport:
-    host, stretch = context.host, order.stretch
+def work_locally(context: Context, options: LocalRunOptions) -> LocalReport:
+    """Add the given tasks or a spec's stories, and take every open task through the roles."""
+    host, extent = context.host, options.extent
     context.checkout.require_head()
-    requests, assets = tasks_in(order.tasks), read_images([host.cwd / f for f in order.images])
-    has_requests = bool(requests) or order.conversation is not None
-    docket = TaskList(host, SquadFolder(context.checkout.root))
-    with locked(
-        docket.folder.root, lambda: host.progress("Waiting for another run in this checkout")
-    ):
-        settle_mixed_state(docket, offer_reset=has_requests or order.spec is not None)
-        if not has_requests and (batch := _spec_batch(context, docket, order.spec)):
+    new_tasks = requests.tasks_in(options.tasks)
+    assets = read_images([host.cwd / image for image in options.images])
+    has_new_tasks = bool(new_tasks) or options.conversation is not None
+    task_list = TaskList(host, SquadFolder(context.checkout.root))
+    announce_wait = partial(host.progress, "Waiting for another run in this checkout")
+    with locked(task_list.folder.root, announce_wait):
+        settle_mixed_state(task_list, offer_reset=has_new_tasks or options.spec is not None)
+        if not has_new_tasks and (batch := _spec_batch(context, task_list, options.spec)):
             with _with_cheap_model(context, (REVIEWER, PEER_REVIEWER)) as context:
-                return _build(context, batch, stretch, assets)
-        if not has_requests:
-            docket.require_tasks(directive=order.tasks[0] if order.tasks else "")
-        preferences = parse_contextkit_config(docket.folder.read(CONFIG) or "")
+                return _build_spec(context, batch, extent, assets)
+        if not has_new_tasks:
+            task_list.require_tasks(directive=options.tasks[0] if options.tasks else "")
+        preferences = parse_contextkit_config(task_list.folder.read(CONFIG) or "")
         cheap_roles = (DEVELOPER, TESTER) if preferences.model_routing else ()
         with _with_cheap_model(context, cheap_roles) as context:
-            runner = TaskRunner(context, docket)
-            if order.conversation is not None:
-                requests += runner.agreed_in(order.conversation, order.yes)
-            docket.add(requests, assets, context.checkout)
-            flow = _flow(runner, docket, dict.fromkeys(docket.names(), ()))
-            return flow.run(stretch, preferences.checkpoints, retry=not has_requests)
+            runner = _LocalTaskRunner(context, task_list)
+            if options.conversation is not None:
+                new_tasks += runner.tasks_agreed_in(options.conversation, options.yes)
+            task_list.add(new_tasks, assets, context.checkout)
+            flow = runner.flow(dict.fromkeys(task_list.names(), ()))
+            return flow.run(extent, preferences.checkpoints, retry=not has_new_tasks)
 
 
-def _build(
-    context: Context, batch: SpecBatch, stretch: RunExtent, assets: dict[str, bytes]
+def reset_tasks(context: Context, confirmed: bool) -> list[str]:
+    """Remove the local handoffs, once the user agrees, and return their paths."""
+    return reset(TaskList(context.host, SquadFolder(context.root.resolve())), confirmed)
+
+
+def _build_spec(
+    context: Context, batch: SpecBatch, extent: RunExtent, assets: dict[str, bytes]
 ) -> LocalReport:
-    runner = TaskRunner(context, batch.docket, scoped=True)
-    flow = _flow(runner, batch.docket, batch.ensure())
+    runner = _LocalTaskRunner(context, batch.docket, scoped=True)
+    flow = runner.flow(batch.ensure())
     batch.docket.attach(assets)
-    report = flow.run(stretch, checkpoints=(), retry=True)
+    report = flow.run(extent, checkpoints=(), retry=True)
     if report.batch_tip and report.has_come_to_rest:
         base = flow.worker.branches.batch_base()
         report.full_suite = runner.full_suite(base, tip=report.batch_tip[1])
     return report
 
 
-def _flow(runner: TaskRunner, docket: TaskList, needs: Mapping[str, Sequence[str]]) -> LocalFlow:
-    workspace = runner.context.workspace
-    uncommitted = UncommittedChanges(workspace.checkout, workspace.store)
-    worker = LocalTaskWorker(
-        docket.host, LocalBranches(workspace, docket.folder), uncommitted, runner.pipeline
-    )
-    return LocalFlow(docket, worker, needs)
-
-
-def _spec_batch(context: Context, docket: TaskList, scope: str | None) -> SpecBatch | None:
-    root, manifest = docket.folder.root, docket.manifest
+def _spec_batch(context: Context, task_list: TaskList, scope: str | None) -> SpecBatch | None:
+    root, manifest = task_list.folder.root, task_list.manifest
     if scope is not None:
         path = find_spec(root, context.host.cwd, scope)
     elif manifest and (scope := manifest.field("source-spec") or manifest.field("scope")):
@@ -160,7 +107,7 @@ def _spec_batch(context: Context, docket: TaskList, scope: str | None) -> SpecBa
     else:
         return None
     spec = parse_spec(read_text(context.files, path) or "", path)
-    return SpecBatch(docket, context.checkout, spec, path)
+    return SpecBatch(task_list, context.checkout, spec, path)
 
 
 @contextmanager
@@ -168,6 +115,79 @@ def _with_cheap_model(context: Context, roles: Sequence[Role]) -> Iterator[Conte
     """Open a context in which `roles` use the cheap model, unless the config names theirs."""
     config = context.config
     models = {role_key(role.name): config.cheap_model for role in roles} | config.models
-    with replace(context, overrides={**context.overrides, "models": models}) as routed:
+    with context.with_overrides(models=models) as routed:
         routed.require_model()
         yield routed
+
+
+@dataclass
+class _LocalTaskRunner:
+    """What the local tasks of one command share: its budget, and the set-up of their tests."""
+
+    context: Context
+    task_list: TaskList
+    scoped: bool = False
+    _spent: float = 0.0
+    _verifier: Verifier | None = None
+
+    def flow(self, needs: Mapping[str, Sequence[str]]) -> LocalFlow:
+        """Build the flow that works through the tasks, each after those that it `needs`."""
+        workspace = self.context.workspace
+        branches = LocalBranches(workspace, self.task_list.folder)
+        uncommitted = UncommittedChanges(workspace.checkout, workspace.store)
+        worker = LocalTaskWorker(self.context.host, branches, uncommitted, self._open_pipeline)
+        return LocalFlow(self.task_list, worker, needs)
+
+    def full_suite(self, base: str, tip: str) -> Evidence:
+        """Run every test on `tip`, and compare the results with those of `base`."""
+        self.context.host.progress("Running the full test suite")
+        verifier = self._verifier_for(tip)
+        verifier.prepare()
+        return verifier.verify(tip, [], since=base)
+
+    def tasks_agreed_in(self, source: str, yes: bool) -> list[str]:
+        """Have the model find the tasks agreed in a conversation, for the user to confirm."""
+
+        def ask(spec: AgentSpec[requests.Agreement]) -> requests.Agreement:
+            with spending(self.context, "task") as meter:
+                agreement = run_agent(self.context.model, meter, spec)
+                self._spent += meter.usage.dollars
+            return agreement
+
+        host = self.context.host
+        tasks = requests.agreed_tasks(host, requests.read_conversation(host, source), ask)
+        requests.confirm_tasks(host, tasks, yes)
+        return tasks
+
+    @contextmanager
+    def _open_pipeline(self, run: PipelineRun, checkpointer: Checkpointer) -> Iterator[Pipeline]:
+        """Yield the pipeline for one task, within what the command has left to spend."""
+        verifier, before = self._verifier_for(run.progress.base), run.progress.usage.dollars
+        try:
+            with open_pipeline(
+                self.context,
+                run,
+                verifier,
+                checkpointer,
+                limit=self._budget_left(),
+                scoped=self.scoped,
+            ) as pipeline:
+                yield pipeline
+        finally:
+            self._spent += run.progress.usage.dollars - before
+
+    def _verifier_for(self, base: str) -> Verifier:
+        """Reuse the last verifier, unless the project's commands have changed.
+
+        An earlier task may have added packages, or given the project its first tests.
+        """
+        context, tasks = self.context, map(self.task_list.load, self.task_list.names())
+        packages = [package for task in tasks for package in task.run.progress.packages]
+        fresh = Verifier(context.workspace, context.config, base, context.checkout.head, packages)
+        if not self._verifier or self._verifier.commands != fresh.commands:
+            self._verifier = fresh
+        return self._verifier
+
+    def _budget_left(self) -> Allowance:
+        left = max(self.context.config.budget - self._spent, 0)
+        return Allowance(left, "this command's budget", "Go on with `squad run`.")

@@ -1,4 +1,4 @@
-"""Joins machines and their tasks to a context."""
+"""Cross-machine work: choosing a capable machine for an issue or a task, and running tasks."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -27,9 +27,50 @@ from squad_fleet.core.files import Files
 from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.services.context import TrustedContext
 from squad_fleet.services.governance import gate_for, record_store_for
-from squad_fleet.services.unattended import delivery_for, shelf_for
+from squad_fleet.services.jobs import checkpoint_store_for, publisher_for
 
 TASK_REFS = "refs/squad/tasks/"
+
+
+def route_issue(context: TrustedContext, labels: Iterable[str]) -> Route:
+    """Choose the machine that an issue with these labels needs."""
+    machines = MachinePool(context)
+    return routing.route(machines.needs_of(labels), machines.described)
+
+
+def route_task(context: TrustedContext, id: str) -> Route:
+    """Choose the machine for the task with this id."""
+    machines = MachinePool(context)
+    return machines.route(machines.queue.named(id))
+
+
+def pending_tasks(context: TrustedContext) -> dict[str, Route | SquadError]:
+    """Map each waiting task to its route, or to the reason that it has none.
+
+    A file that cannot be used is listed by its path.
+    """
+    machines = MachinePool(context)
+    routes = {task.id: machines.route_or_error(task) for task in machines.queue.pending()}
+    return {**routes, **machines.queue.faulty}
+
+
+def run_task(context: TrustedContext, id: str) -> JobOutcome:
+    """Run the task with this id on this machine, and publish its result."""
+    machines = MachinePool(context)
+    return machines.run(machines.queue.named(id))
+
+
+def task_rows(context: TrustedContext) -> Iterator[dict[str, str]]:
+    """Yield a row of `squad task list` for each task, and for each file that cannot be used."""
+    machines = MachinePool(context)
+    for task in machines.queue.tasks:
+        if ending := machines.queue.ending(task):
+            state, detail = str(ending.state), f"{ending.detail} {ending.url}".strip()
+        else:
+            state, detail = "pending", str(machines.route_or_error(task))
+        yield {"id": task.id, "state": state, "detail": detail}
+    for path, error in machines.queue.faulty.items():
+        yield {"id": path, "state": "invalid", "detail": str(error)}
 
 
 @dataclass
@@ -39,46 +80,52 @@ class MachinePool:
     context: TrustedContext
 
     @cached_property
-    def _files(self) -> Files:
-        return self.context.workspace.store.files(self.context.head)
-
-    @cached_property
     def described(self) -> list[Machine]:
+        """The machines that the default branch describes."""
         return read_machines(self._files, machine_paths(self._files))
 
     @cached_property
     def here(self) -> Machine:
+        """This machine, whether or not it is among those described."""
         return this_machine(self.context.host, self.context.root, self._files, self.described)
 
     @cached_property
     def queue(self) -> TaskQueue:
+        """The default branch's tasks, with what has become of each."""
         return TaskQueue(self.context.host, self._files, record_store_for(self.context))
 
-    @cached_property
-    def _settings(self) -> MachineSettings:
-        return with_queue_config(self.context.config.machines, self._files)
-
     def needs_of(self, labels: Iterable[str], *more: Machine) -> MachineNeeds:
+        """Work out what an issue's labels ask of a machine, knowing `more` machines too."""
         return routing.needs_of_issue(
             labels, [*self.described, *more], self.context.config.machines
         )
 
     def route(self, task: Task) -> Route:
+        """Choose a machine for the task. Raises if its command is not allowed, or none fits."""
         require_allowed(arguments_of(task.payload.command), self._settings.allow)
         return routing.route(self.queue.needs(task), self.described)
 
-    def route_or_cause(self, task: Task) -> Route | SquadError:
+    def route_or_error(self, task: Task) -> Route | SquadError:
+        """Choose a machine for the task, or return the reason that there is none."""
         try:
             return self.route(task)
         except SquadError as error:
             return error
 
     def run(self, task: Task) -> JobOutcome:
+        """Claim the task, run it here and publish its result."""
         context = self.context
-        shelf, delivery = shelf_for(context, TASK_REFS), delivery_for(context)
-        return MachineJob(
-            shelf, delivery, task, self.queue, gate_for(context), self._execution
-        ).run()
+        checkpoints, publisher = checkpoint_store_for(context, TASK_REFS), publisher_for(context)
+        gate = gate_for(context)
+        return MachineJob(checkpoints, publisher, task, self.queue, gate, self._execution).run()
+
+    @cached_property
+    def _files(self) -> Files:
+        return self.context.workspace.store.files(self.context.head)
+
+    @cached_property
+    def _settings(self) -> MachineSettings:
+        return with_queue_config(self.context.config.machines, self._files)
 
     def _execution(self, task: Task) -> TaskExecution:
         host, machine = self.context.host, self.here
@@ -88,42 +135,3 @@ class MachinePool:
         project = self.context.known_repo or self.context.root.name
         artifacts = host.data_dir / "artifacts" / project / task.key
         return TaskExecution(task, machine, self._settings, self.context.workspace, artifacts)
-
-
-def route_issue(context: TrustedContext, labels: Iterable[str]) -> Route:
-    machines = MachinePool(context)
-    return routing.route(machines.needs_of(labels), machines.described)
-
-
-def route_task(context: TrustedContext, id: str) -> Route:
-    machines = MachinePool(context)
-    return machines.route(machines.queue.named(id))
-
-
-def pending_tasks(context: TrustedContext) -> dict[str, Route | SquadError]:
-    """A file that cannot be used is listed by its path."""
-    machines = MachinePool(context)
-    routes = {task.id: machines.route_or_cause(task) for task in machines.queue.pending()}
-    return {**routes, **machines.queue.faulty}
-
-
-def run_task(context: TrustedContext, id: str) -> JobOutcome:
-    machines = MachinePool(context)
-    return machines.run(machines.queue.named(id))
-
-
-def task_rows(context: TrustedContext) -> Iterator[dict[str, str]]:
-    machines = MachinePool(context)
-    for task in machines.queue.tasks:
-        if ending := machines.queue.ending(task):
-            yield {
-                "id": task.id,
-                "state": ending.state,
-                "detail": f"{ending.detail} {ending.url}".strip(),
-            }
-        else:
-            yield {"id": task.id, "state": "pending", "detail": str(machines.route_or_cause(task))}
-    faulty = machines.queue.faulty
-    yield from (
-        {"id": path, "state": "invalid", "detail": str(why)} for path, why in faulty.items()
-    )

@@ -1,4 +1,4 @@
-"""Puts the pipeline together for one run."""
+"""Putting the pipeline together for one run, on an issue or on a local task."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,36 +17,37 @@ from squad_fleet.services.memory import memory_for
 from squad_fleet.verification.verifier import Verifier
 
 
-def working_change_for(
-    context: Context, run: PipelineRun, verifier: Verifier, scoped: bool = False
-) -> WorkingChange:
-    memory = memory_for(context)
-    return WorkingChange(context.host, run, context.workspace, verifier, memory, scoped)
-
-
 @contextmanager
 def open_pipeline(
     context: Context,
-    site: WorkingChange,
-    keeper: Checkpointer,
+    run: PipelineRun,
+    verifier: Verifier,
+    checkpointer: Checkpointer,
+    *,
     issue: int | None = None,
     peers: PeerSquads | None = None,
     limit: Allowance | None = None,
+    scoped: bool = False,
 ) -> Iterator[Pipeline]:
+    """Yield the pipeline for `run`, which may spend the rest of its budget, or `limit` if less.
+
+    The meter opens at the first model call, so a run that needs none reserves nothing.
+    """
+    memory = memory_for(context)
+    change = WorkingChange(context.host, run, context.workspace, verifier, memory, scoped)
+    purpose = "issue" if issue else "task"
     left = Allowance(
-        max(context.config.budget - site.run.progress.usage.dollars, 0),
-        name=f"this {'issue' if issue else 'task'}'s budget",
+        max(context.config.budget - run.progress.usage.dollars, 0),
+        name=f"this {purpose}'s budget",
         advice="Raise `budget` in .squad/config.toml.",
     )
-    left = limit if limit and limit.dollars < left.dollars else left
+    if limit and limit.dollars < left.dollars:
+        left = limit
     with ExitStack() as opened:
 
         def open_meter() -> Meter:
-            return opened.enter_context(
-                spending(context, "issue" if issue else "task", issue, left)
-            )
+            return opened.enter_context(spending(context, purpose, issue, left))
 
-        crew = RoleRunner(
-            RolePrompts(site, context.config, peers), context.model, open_meter, keeper
-        )
-        yield Pipeline(site, crew, keeper, peers)
+        prompts = RolePrompts(change, context.config, peers)
+        runner = RoleRunner(prompts, context.model, open_meter, checkpointer)
+        yield Pipeline(change, runner, checkpointer, peers)

@@ -151,7 +151,7 @@ def test_a_task_that_another_machine_holds_is_left_alone(squad, make_local_repo,
     make_local_repo(CONFIG | task("echo hi"))
     with open_context() as session:
         key = machines.MachinePool(session.trusted_or_local()).queue.named("train").key
-        ref = machines.shelf_for(session.trusted_or_local(), machines.TASK_REFS).ref(key)
+        ref = machines.checkpoint_store_for(session.trusted_or_local(), machines.TASK_REFS).ref(key)
         with Lease(ref, session.host):
             assert squad("task", "run", "train", "--json").json["runs"][0]["state"] == "skipped"
     assert squad("task", "run", "train").status == 0
@@ -164,7 +164,7 @@ def test_a_task_fails_once_three_runs_in_a_row_have_died(
     make_local_repo(CONFIG | task("echo hi"))
     with open_context() as context:
         key = machines.MachinePool(context.trusted_or_local()).queue.named("train").key
-        ref = machines.shelf_for(context.trusted_or_local(), machines.TASK_REFS).ref(key)
+        ref = machines.checkpoint_store_for(context.trusted_or_local(), machines.TASK_REFS).ref(key)
         dead = LeaseRecord(id="0" * 32, expires=clock.now(), deaths=crashes - 1)
         ref.update(lambda _: {"lease.json": dead.model_dump_json()}, "Die")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.fleet.polling.poll import poll
@@ -11,6 +12,9 @@ from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.services import fleet
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.discovery import discovery_for
+
+if TYPE_CHECKING:
+    from squad_fleet.jobs.outcome import JobOutcome
 
 PollStep = Callable[[Context, PollReport], Iterable[str]]
 """A part of a poll, which gives a line for each thing that it did."""
@@ -62,6 +66,15 @@ def for_output(context: Context, report: PollReport) -> PollReport:
     return report.shareable(context.config.fleet) if context.in_workflow else report
 
 
+def outcome_lines(outcomes: Iterable["JobOutcome"], report: PollReport) -> Iterator[str]:
+    """Yield a line for each job's outcome, and put each fault among the report's problems."""
+    for outcome in outcomes:
+        if outcome.fault:
+            report.record_failure(outcome.name, outcome.fault)
+        else:
+            yield str(outcome)
+
+
 def _run_steps(context: Context, report: PollReport, steps: Mapping[str, PollStep]) -> None:
     for name, step in steps.items():
         with report.recording_failures(name):
@@ -79,6 +92,5 @@ def _route_issues(context: Context, report: PollReport) -> Iterator[str]:
 def _run_automation(context: Context, report: PollReport) -> Iterator[str]:
     if context.in_repository and definition_paths(context.files):
         from squad_fleet.services.automation import run_due
-        from squad_fleet.services.unattended import as_news
 
-        yield from as_news(run_due(context.trusted()), report)
+        yield from outcome_lines(run_due(context.trusted()), report)

@@ -74,7 +74,7 @@ def resume_parents(context: Context, report: PollReport) -> Iterator[str]:
     for parent in filter(still_open.__contains__, report.by_parent):
         children = [each for each in report.delegations if each.parent == parent]
         with report.recording_failures(parent):
-            if _has_news(context, parent.number, children):
+            if _houtcome_lines(context, parent.number, children):
                 yield dispatch_issue(context, parent.number)
 
 
@@ -162,7 +162,7 @@ def _open_issue(context: Context, number: int) -> Issue | None:
     return issue if issue.is_open and is_here else None
 
 
-def _has_news(context: Context, issue: int, children: list[Delegation]) -> bool:
+def _houtcome_lines(context: Context, issue: int, children: list[Delegation]) -> bool:
     if all(each.state in _UNDER_WAY or each.record.tracking for each in children):
         return False
     record = read_record(checkpoint_ref(context, issue).read())

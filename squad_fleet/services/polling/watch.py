@@ -16,8 +16,7 @@ from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.issues import work_on_issue
 from squad_fleet.services.machines import MachinePool
-from squad_fleet.services.polling.poll import run_poll
-from squad_fleet.services.unattended import as_news
+from squad_fleet.services.polling.poll import outcome_lines, run_poll
 
 
 def keep_polling(
@@ -97,7 +96,7 @@ class _WorkClaimer:
             queue.send_to(task, chosen)
             yield f"Task {task.id}: sent to {chosen}"
         if self._is_ours(queue.needs(task)):
-            yield from as_news([self.machines.run(task)], self.report)
+            yield from outcome_lines([self.machines.run(task)], self.report)
 
     def take_issue(self, issue: TrackedIssue) -> Iterator[str]:
         """Assign a labelled issue if it wants a GPU, and work on it if it needs what we have."""

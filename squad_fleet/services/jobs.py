@@ -1,25 +1,24 @@
-"""What routines, triggers and tasks share: the commit that they start on, and the way out."""
+"""What every job is given: a place for its checkpoints, and a way to publish its change."""
 
-from collections.abc import Iterable, Iterator
-
-from squad_fleet.fleet.polling.report import PollReport
-from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.pending_change import CheckpointStore
 from squad_fleet.jobs.publishing import GitHubPublisher, LocalPublisher, Publisher
 from squad_fleet.services.context import TrustedContext
 
 
-def shelf_for(context: TrustedContext, prefix: str) -> CheckpointStore:
+def checkpoint_store_for(context: TrustedContext, prefix: str) -> CheckpointStore:
+    """Open the checkpoints in the refs under `prefix`: on the remote, if there is one."""
+
     def fetch_history() -> None:
         if context.known_repo:
             context.remote.fetch_history(context.repository.default_branch)
 
-    head, workspace = context.head, context.workspace
+    workspace = context.workspace
     refs = context.remote if context.has_remote else workspace.local
-    return CheckpointStore(context.host, workspace.store, refs, prefix, head, fetch_history)
+    return CheckpointStore(context.host, workspace.store, refs, prefix, context.head, fetch_history)
 
 
-def delivery_for(context: TrustedContext) -> Publisher:
+def publisher_for(context: TrustedContext) -> Publisher:
+    """Build the publisher of draft pull requests, or of local branches without GitHub."""
     if not context.known_repo:
         return LocalPublisher(context.workspace.local)
     return github_publisher(context)
@@ -31,11 +30,3 @@ def github_publisher(context: TrustedContext) -> GitHubPublisher:
     return GitHubPublisher(
         context.github, repo.name, repo.default_branch, context.head, store, context.remote
     )
-
-
-def as_news(outcomes: Iterable[JobOutcome], report: PollReport) -> Iterator[str]:
-    for outcome in outcomes:
-        if outcome.fault:
-            report.record_failure(outcome.name, outcome.fault)
-        else:
-            yield str(outcome)
