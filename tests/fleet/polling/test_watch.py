@@ -1,7 +1,9 @@
+import shutil
 import signal
 
 import pytest
 
+from tests.support.automation import PULSE, only_reports, project
 from tests.support.polling import STATUS_FILE, said
 
 
@@ -73,3 +75,14 @@ def test_bad_input_gets_one_line(squads, arguments, env, cause):
     result = squads.add("web")(*arguments, env=env)
     (line,) = result.stderr.splitlines()
     assert result.status == 2 and cause in line
+
+
+def test_a_watch_runs_the_routines_that_its_clone_has_not_pulled(
+    squad, make_github_repo, model, clock, monkeypatch
+):
+    make_github_repo(project([PULSE]))
+    shutil.rmtree(squad.cwd / ".agents")
+    only_reports(model)
+    between_passes(monkeypatch, clock)
+    assert squad("watch").status == 0
+    assert model.finished == ["scanner"]
