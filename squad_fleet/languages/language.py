@@ -15,6 +15,10 @@ from squad_fleet.core.host import Host
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.reports import ReportParser
 
+# Building blocks for `PackageRegistry.requirement`.
+PACKAGE_NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,98}[A-Za-z0-9])?"
+PACKAGE_VERSION = r"[0-9][A-Za-z0-9.+-]{0,40}"
+
 
 class LanguageCommands(NamedTuple):
     """The shell commands that test a project's code in one language, and install what it needs."""
@@ -86,10 +90,6 @@ class PackageRegistry(NamedTuple):
     lock_files: Sequence[str]
     install: str
     """The shell command, as a format string for the quoted requirements. It runs none of them."""
-
-
-PACKAGE_NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,98}[A-Za-z0-9])?"
-PACKAGE_VERSION = r"[0-9][A-Za-z0-9.+-]{0,40}"
 
 
 class HomeFolder(NamedTuple):

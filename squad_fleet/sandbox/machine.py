@@ -20,9 +20,8 @@ from squad_fleet.sandbox.disk import is_link_free, is_readable
 from squad_fleet.sandbox.plan import Mount, SandboxPlan
 from squad_fleet.sandbox.settings import SandboxSettings
 
-CERTIFICATE_VARIABLES = TLS_VARIABLES + gather(
-    lambda language: language.toolchain.certificate_variables
-)
+CERTIFICATE_VARIABLES = gather(lambda language: language.toolchain.certificate_variables)
+CERTIFICATE_VARIABLES += TLS_VARIABLES
 _NETWORK_VARIABLES = PROXY_VARIABLES + gather(lambda language: language.toolchain.network_variables)
 _ROOT_VARIABLES = gather(lambda language: language.toolchain.root_variables)
 _INHERITED = [
@@ -33,14 +32,12 @@ _INHERITED = [
 _UNATTENDED = {"CI": "true", "TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "TMPDIR": "/tmp"}
 
 _SYSTEM = ["usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store"]
-_ETC = (
-    """
+_ETC = """
     alternatives ca-certificates crypto-policies debian_version fonts gai.conf group hosts ld.so.*
     locale.alias localtime mime.types nsswitch.conf os-release passwd pki/ca-trust pki/tls/certs
     protocols resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf terminfo timezone
 """.split()
-    + gather(lambda language: language.toolchain.in_etc)
-)
+_ETC += gather(lambda language: language.toolchain.in_etc)
 _IN_HOME = [".tool-versions", *gather(lambda language: language.toolchain.in_home)]
 # What a program needs from beside its `bin`. Settings and credentials live under other names.
 _INSTALLATION = """
@@ -73,8 +70,7 @@ class MachineView:
     def home(self) -> Path:
         """The home directory inside a sandbox.
 
-        It has the user's own path where it can, since toolchains in it name each other by that
-        path.
+        It has the user's own path where it can, since toolchains in it name each other by it.
         """
         home = self.host.home
         usable = home.is_absolute() and len(home.parts) > 1 and home != Path("/tmp")
@@ -154,7 +150,8 @@ class _ToolchainFinder:
         guarded = [checkout, private, home / ".config", home / ".local/share", home / ".cache"]
         guarded += _absolute([host.env.get("RUNNER_TEMP", ""), "/etc", "/run", "/tmp", "/var"])
         guarded += [path.resolve() for path in guarded]
-        self._too_wide = {wide for path in guarded for wide in (path, *path.parents)}
+        # Showing one of these whole, or a folder around it, would reveal private files.
+        self._never_shown = {wide for path in guarded for wide in (path, *path.parents)}
         self._paths = {*_matching(Path("/"), _SYSTEM), *_matching(Path("/etc"), _ETC)}
         self._visited: set[Path] = set()
 
@@ -204,7 +201,7 @@ class _ToolchainFinder:
 
     def _beside(self, folder: Path) -> list[Path]:
         prefix = folder.parent
-        if prefix in self._too_wide:
+        if prefix in self._never_shown:
             return _matching(prefix, ["lib"]) if prefix.name == ".local" else []
         if folder.name == "shims":
             return _matching(prefix, _VERSION_MANAGER)
@@ -226,7 +223,7 @@ class _ToolchainFinder:
         for path in paths:
             names = {path, Path(os.path.realpath(path))}
             in_checkout = any(name.is_relative_to(self._checkout) for name in names)
-            if is_readable(path) and not in_checkout and self._too_wide.isdisjoint(names):
+            if is_readable(path) and not in_checkout and self._never_shown.isdisjoint(names):
                 self._paths |= names
 
     def _covers(self, path: Path) -> bool:

@@ -107,9 +107,9 @@ class Sandbox:
         plan = replace(plan, env={**plan.env, **(env or {})})
         first = [f"printf {_STARTED.decode()}", *self.limits.ulimit_commands()]
         launch = launch_in(self.program, plan, argv, first)
-        typed = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
+        data = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
         seconds = self.default_timeout if timeout is None else timeout
-        done = _run(launch, seconds, typed, limit, merge)
+        done = _run(launch, seconds, data, limit, merge)
         # Whole words or none, since a secret that is cut in two would not be redacted.
         words = " ".join(word if len(word) < 200 and "\n" not in word else "…" for word in argv)
         _log.debug("sandbox %s: status %d, %.2f s", words, done.status, done.seconds)
@@ -173,14 +173,14 @@ def _run(
 
 
 def _start(launch: SandboxLaunch, stdin: bytes, merge: bool) -> subprocess.Popen[bytes]:
-    with tempfile.TemporaryFile() as typed:
-        typed.write(stdin)
-        typed.seek(0)
+    with tempfile.TemporaryFile() as input_file:
+        input_file.write(stdin)
+        input_file.seek(0)
         return subprocess.Popen(
             launch.argv,
             env=launch.env,
             cwd=launch.cwd,
-            stdin=typed,
+            stdin=input_file,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if merge else subprocess.PIPE,
             start_new_session=True,

@@ -11,20 +11,15 @@ import json5
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.fleet.formats import MANIFEST
+from squad_fleet.languages.catalog import gather
 
 TYPESCRIPT_CONFIG = "squad.config.ts"
 
-_LANGUAGES = {
-    suffix: language
-    for language, suffixes in {
-        "c": ".c", "cpp": ".cc .cpp", "csharp": ".cs", "dart": ".dart", "elixir": ".ex",
-        "go": ".go", "java": ".java", "javascript": ".js .jsx .mjs", "kotlin": ".kt",
-        "php": ".php", "python": ".py", "ruby": ".rb", "rust": ".rs", "scala": ".scala",
-        "shell": ".sh", "sql": ".sql", "swift": ".swift", "terraform": ".tf",
-        "typescript": ".ts .tsx",
-    }.items()
-    for suffix in suffixes.split()
-}  # fmt: skip
+_LANGUAGE_BY_SUFFIX = {
+    suffix: name
+    for name, suffixes in gather(lambda language: language.suffixes.items())
+    for suffix in suffixes
+}
 _LEAST_SHARE = 0.1
 _TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)"""
@@ -54,7 +49,7 @@ def starter_manifest(files: Files, repo: str, paths: list[str]) -> str:
 
 def _languages(paths: list[str]) -> list[str]:
     suffixes = (PurePosixPath(path).suffix for path in paths if path != TYPESCRIPT_CONFIG)
-    counts = Counter(_LANGUAGES[suffix] for suffix in suffixes if suffix in _LANGUAGES)
+    counts = Counter(filter(None, map(_LANGUAGE_BY_SUFFIX.get, suffixes)))
     least = _LEAST_SHARE * counts.total()
     return [language for language, count in counts.most_common() if count >= least] or ["general"]
 
