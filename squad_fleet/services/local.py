@@ -88,11 +88,11 @@ def reset_tasks(context: Context, confirmed: bool) -> list[str]:
 def _build_spec(
     context: Context, batch: SpecBatch, extent: RunExtent, assets: dict[str, bytes]
 ) -> LocalReport:
-    runner = _LocalTaskRunner(context, batch.docket, scoped=True)
+    runner = _LocalTaskRunner(context, batch.task_list, scoped=True)
     flow = runner.flow(batch.ensure())
-    batch.docket.attach(assets)
+    batch.task_list.attach(assets)
     report = flow.run(extent, checkpoints=(), retry=True)
-    if report.batch_tip and report.has_come_to_rest:
+    if report.batch_tip and report.is_idle:
         base = flow.worker.branches.batch_base()
         report.full_suite = runner.full_suite(base, tip=report.batch_tip[1])
     return report

@@ -148,3 +148,13 @@ def test_conversations_run_at_the_same_time(agent, model):
     with ThreadPoolExecutor(len(roles)) as pool:
         assert list(pool.map(lambda role: work(agent, role), roles)) == roles
     assert {usage.calls for usage in agent.meter.usage.by_role().values()} == {2}
+
+
+def test_each_model_call_is_logged_without_its_text(agent, model, caplog):
+    model.script("Developer", note("A private remark."), DONE)
+
+    with caplog.at_level("DEBUG", logger="squad_fleet.agent.api"):
+        work(agent)
+
+    assert caplog.text.count("tool_use, input=") == 2
+    assert "private" not in caplog.text and "Fix it" not in caplog.text

@@ -178,11 +178,11 @@ class LocalCheckpointer:
         task, store, progress = self.task, self.store, self.task.run.progress
         task.record.patch = store.patch(progress.base, progress.tree)
         split = progress.split_protected(store)
-        in_checkout = self.uncommitted.laid_over(progress.base, task.record.taken)
+        in_checkout = self.uncommitted.tree_with(progress.base, task.record.taken)
         lacking = b"" if task.record.outcome else store.patch(in_checkout, split.tree)
         withheld = store.patch(split.tree, progress.tree) if split.paths else b""
-        task.folder.write_bytes(task.beside(WORK_PATCH), lacking)
-        task.folder.write_bytes(task.beside(PROTECTED_PATCH), withheld)
+        task.folder.write_bytes(task.sibling_file(WORK_PATCH), lacking)
+        task.folder.write_bytes(task.sibling_file(PROTECTED_PATCH), withheld)
         task.write(code=self._where_the_code_is(bool(lacking)))
 
     def before_call(self) -> None:
@@ -194,7 +194,9 @@ class LocalCheckpointer:
             return f"committed on the branch {record.landed.branch}"
         has_base = self.store.is_ancestor(base, self.uncommitted.head)
         steps = [] if has_base else [f"`git merge {base[:12]}`"]
-        steps += [f"`git apply {repo_path(self.task.beside(WORK_PATCH))}`"] if has_patch else []
+        steps += (
+            [f"`git apply {repo_path(self.task.sibling_file(WORK_PATCH))}`"] if has_patch else []
+        )
         if not steps:
             return "all that there is so far is in the working tree"
         return f"not in the working tree. To go on in another tool, first run {' and '.join(steps)}"

@@ -64,7 +64,7 @@ class UncommittedChanges:
 
         return sorted(filter(is_named, {*self.fingerprints, *also}))
 
-    def laid_over(self, rev: str, paths: Iterable[str]) -> str:
+    def tree_with(self, rev: str, paths: Iterable[str]) -> str:
         """Return the tree of `rev`, with these files as `git add` would take them."""
         if not (wanted := join_nul(paths)):
             return self._store.tree(rev)
@@ -91,7 +91,7 @@ def take_code(task: LocalTask, uncommitted: UncommittedChanges, store: ObjectSto
         named = uncommitted.named_in(text, also=committed)
         # A file that the user had changed before then holds their own work.
         taken = [path for path in named if uncommitted.fingerprints.get(path) not in record.stamps]
-        tree = uncommitted.laid_over(progress.tree, taken)
+        tree = uncommitted.tree_with(progress.tree, taken)
         store.refuse_secrets(progress.tree, tree)
         progress.tree = tree
     record.stamps = list(uncommitted.fingerprints.values())

@@ -48,7 +48,7 @@ class TaskReport:
     def of(cls, task: LocalTask, report: RunReport, store: ObjectStore) -> Self:
         """Add the task's branch, commit, problems and evidence to the report of its run."""
         result = cls(task.run.title, repo_path(task.name), report)
-        if task.folder.has(patch := task.beside(PROTECTED_PATCH)):
+        if task.folder.has(patch := task.sibling_file(PROTECTED_PATCH)):
             result.protected_patch = repo_path(patch)
         if task.outcome:
             summary, landed = Summary(task.run, store), task.record.landed
@@ -97,7 +97,7 @@ class LocalReport:
         )
 
     @property
-    def has_come_to_rest(self) -> bool:
+    def is_idle(self) -> bool:
         """Whether no task is in the middle of its work."""
         paused = any(task.report.outcome == Outcome.PAUSED for task in self.tasks)
         return not (paused or self.stopped_by)

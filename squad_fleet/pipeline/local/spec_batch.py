@@ -22,7 +22,7 @@ _DIGEST = "spec-digest"
 class SpecBatch:
     """Keeps a handoff for each story that is still to be built."""
 
-    docket: TaskList
+    task_list: TaskList
     checkout: Checkout
     spec: SpecDocument
     path: str
@@ -41,12 +41,12 @@ class SpecBatch:
         done |= marked_done - known.keys()  # their handoffs have been cleared away
         missing = [s for s in self.spec.stories.values() if s.id not in {*done, *known}]
         if missing:
-            self.docket.append(manifest, [self._handoff_for(story) for story in missing])
+            self.task_list.append(manifest, [self._handoff_for(story) for story in missing])
         names = {
             story: name
             for story, name in self._handoffs_by_story().items()
             if story in self.spec.stories
-            and (story not in done or self.docket.load(name).is_finished)
+            and (story not in done or self.task_list.load(name).is_finished)
         }
         for story, name in names.items():
             self._refresh(name, self.spec.stories[story])
@@ -57,17 +57,17 @@ class SpecBatch:
         }
 
     def _manifest(self) -> BatchManifest:
-        manifest = self.docket.manifest
+        manifest = self.task_list.manifest
         if manifest and slug(manifest.field("scope")) == slug(self.scope):
             return manifest
-        self.docket.make_room()
+        self.task_list.make_room()
         fields = {"source-spec": self.path, "scope": self.scope}
-        return BatchManifest.new(self.docket.host.clock.now(), fields)
+        return BatchManifest.new(self.task_list.host.clock.now(), fields)
 
     def _handoffs_by_story(self) -> dict[str, str]:
-        if (manifest := self.docket.manifest) is None:
+        if (manifest := self.task_list.manifest) is None:
             return {}
-        entries = (entry for entry in manifest.entries if self.docket.folder.has(entry.name))
+        entries = (entry for entry in manifest.entries if self.task_list.folder.has(entry.name))
         return {story: entry.name for entry in entries if (story := story_id(entry.task))}
 
     def _committed_stories(self) -> set[str | None]:
@@ -81,7 +81,7 @@ class SpecBatch:
         return found
 
     def _handoff_for(self, story: Story) -> Handoff:
-        handoff = Handoff.new(f"{story.id} — {story.title}", self.docket.host.clock.now())
+        handoff = Handoff.new(f"{story.id} — {story.title}", self.task_list.host.clock.now())
         handoff.set_field("attempts", "0")
         handoff.set_field("spec", self.path)
         self._fill(handoff, story)
@@ -98,11 +98,11 @@ class SpecBatch:
 
     def _refresh(self, name: str, story: Story) -> None:
         """Update the handoff of a story that was changed in the spec and is not planned yet."""
-        run = self.docket.load(name).run
+        run = self.task_list.load(name).run
         is_stale = run.handoff.field(_DIGEST) not in {"", self._digest(story)}
         if is_stale and not (run.has_finished(ARCHITECT) or run.is_over):
             self._fill(run.handoff, story)
-            self.docket.folder.write(name, str(run.handoff))
+            self.task_list.folder.write(name, str(run.handoff))
 
     def _parts(self, story: Story) -> dict[str, str]:
         background = head_and_tail(self.spec.background, _MAX_BACKGROUND)

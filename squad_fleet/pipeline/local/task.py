@@ -113,9 +113,9 @@ class LocalTask:
         run = PipelineRun(run_name, handoff, record.progress)
         return cls(folder, name, record, run, last_seen, text)
 
-    def beside(self, suffix: str) -> str:
+    def sibling_file(self, suffix: str) -> str:
         """Name the file with this suffix that belongs to the task."""
-        return beside(self.name, suffix)
+        return sibling_file(self.name, suffix)
 
     @property
     def is_new_here(self) -> bool:
@@ -180,7 +180,9 @@ class LocalTask:
 
     def _write_record(self, replaces: str | None) -> None:
         self.record.handoff, self.record.replaces = str(self.run.handoff), replaces
-        self.folder.write_bytes(self.beside(RECORD), self.record.model_dump_json(indent=1).encode())
+        self.folder.write_bytes(
+            self.sibling_file(RECORD), self.record.model_dump_json(indent=1).encode()
+        )
 
     def _last_finished_phase(self) -> str:
         if self.record.outcome:
@@ -189,16 +191,16 @@ class LocalTask:
         return next((role.key for role in phases), "pending")
 
 
-def beside(name: str, suffix: str) -> str:
+def sibling_file(name: str, suffix: str) -> str:
     """Name the file with this suffix that belongs to the handoff `name`."""
     return name.removesuffix("md") + suffix
 
 
 def _record_of(folder: SquadFolder, name: str, handoff: Handoff) -> LocalTaskRecord | None:
     """Read the handoff's record, unless ContextKit has put another task under the same name."""
-    if (text := folder.read(beside(name, RECORD))) is None:
+    if (text := folder.read(sibling_file(name, RECORD))) is None:
         return None
-    record = load_record(LocalTaskRecord, text, repo_path(beside(name, RECORD)))
+    record = load_record(LocalTaskRecord, text, repo_path(sibling_file(name, RECORD)))
     same = (Handoff(record.handoff).field(key) == handoff.field(key) for key in ("task", "created"))
     return record if handoff.field(CODE) or all(same) else None
 

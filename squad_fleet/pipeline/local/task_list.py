@@ -25,7 +25,7 @@ from squad_fleet.pipeline.local.task import (
     WORK_PATCH,
     LocalTask,
     attach_images,
-    beside,
+    sibling_file,
 )
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
 from squad_fleet.pipeline.run import DONE
@@ -149,7 +149,7 @@ class TaskList:
 
     def _begin(self, name: str, handoff: Handoff) -> None:
         for suffix in (RECORD, WORK_PATCH, PROTECTED_PATCH):
-            self.folder.write_bytes(beside(name, suffix), b"")
+            self.folder.write_bytes(sibling_file(name, suffix), b"")
         self.folder.write(name, str(handoff))
 
     def _is_free(self, name: str, task: str) -> bool:
