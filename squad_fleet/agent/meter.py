@@ -39,7 +39,7 @@ class Allowance:
 
     dollars: float
     name: str
-    """Such as `the daily limit`."""
+    """The limit as messages name it, such as `the daily limit`."""
     advice: str
     """A sentence on how to get more."""
 
