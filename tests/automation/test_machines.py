@@ -62,13 +62,13 @@ def watch(squad, clock, monkeypatch):
 
 def test_an_issue_is_routed_by_its_labels(make_local_repo, open_context):
     make_local_repo(MACHINES)
-    with open_context() as session:
+    with open_context() as context:
         gpu, browser, plain = (
-            machines.route_issue(session.trusted_or_local(), [label])
+            machines.route_issue(context.trusted_or_local(), [label])
             for label in ("Needs: GPU", "needs:browser", "needs:triage")
         )
         with pytest.raises(NoCapableMachine, match="rig has no browser"):
-            machines.route_issue(session.trusted_or_local(), ["needs:gpu", "needs:browser"])
+            machines.route_issue(context.trusted_or_local(), ["needs:gpu", "needs:browser"])
 
     assert (gpu.runs_on, gpu.by_watch) == (["self-hosted", "gpu"], False)
     assert (browser.machine, browser.by_watch) == ("laptop", True)
@@ -77,10 +77,10 @@ def test_an_issue_is_routed_by_its_labels(make_local_repo, open_context):
 
 def test_with_no_machines_only_a_gpu_counts_as_a_need(make_local_repo, open_context):
     make_local_repo({"README.md": ""})
-    with open_context() as session:
-        assert machines.route_issue(session.trusted_or_local(), ["needs:thought"]).machine is None
+    with open_context() as context:
+        assert machines.route_issue(context.trusted_or_local(), ["needs:thought"]).machine is None
         with pytest.raises(NoCapableMachine, match="needs gpu, and none is described"):
-            machines.route_issue(session.trusted_or_local(), ["needs:gpu"])
+            machines.route_issue(context.trusted_or_local(), ["needs:gpu"])
 
 
 def test_a_gpu_task_runs_once_on_the_machine_that_was_picked(make_github_repo, watch):
@@ -149,10 +149,10 @@ def test_a_task_that_timed_out_runs_again_only_when_asked(squad, make_local_repo
 
 def test_a_task_that_another_machine_holds_is_left_alone(squad, make_local_repo, open_context):
     make_local_repo(CONFIG | task("echo hi"))
-    with open_context() as session:
-        key = machines.MachinePool(session.trusted_or_local()).queue.named("train").key
-        ref = machines.checkpoint_store_for(session.trusted_or_local(), machines.TASK_REFS).ref(key)
-        with Lease(ref, session.host):
+    with open_context() as context:
+        key = machines.MachinePool(context.trusted_or_local()).queue.named("train").key
+        ref = machines.checkpoint_store_for(context.trusted_or_local(), machines.TASK_REFS).ref(key)
+        with Lease(ref, context.host):
             assert squad("task", "run", "train", "--json").json["runs"][0]["state"] == "skipped"
     assert squad("task", "run", "train").status == 0
 

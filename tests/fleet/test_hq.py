@@ -26,8 +26,8 @@ def org(squads):
 
 
 def route(hq):
-    with hq.session() as session:
-        return [routing.outcome for routing in fleet.route_pending(session)]
+    with hq.open_context() as context:
+        return [routing.outcome for routing in fleet.route_pending(context)]
 
 
 def test_a_label_decides_before_a_capability_and_routing_happens_once(org, fake_github):

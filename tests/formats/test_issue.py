@@ -10,8 +10,8 @@ HOUR = 3600
 
 
 def test_the_checkpoint_opens_whole(restored_repo, squad):
-    with Context(squad.host()) as session:
-        checkpoint = read_checkpoint(checkpoint_ref(session, 1).read())
+    with Context(squad.host()) as context:
+        checkpoint = read_checkpoint(checkpoint_ref(context, 1).read())
 
     record, run, progress = checkpoint.record, checkpoint.run, checkpoint.run.progress
     assert (record.mandate.login, record.mandate.how) == ("maintainer", "label")

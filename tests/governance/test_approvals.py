@@ -48,7 +48,7 @@ def attempt(open_context):
 
     def run(action, **host_options):
         try:
-            with open_context(**host_options) as session, gate_for(session).permit(action):
+            with open_context(**host_options) as context, gate_for(context).permit(action):
                 return "done"
         except AwaitingApproval:
             return "waits"
@@ -63,11 +63,11 @@ def deliver_comment(open_context):
     """Delivers the event of one comment, by default the issue's last."""
 
     def deliver(issue, index=-1):
-        with open_context() as session:
-            comment = comments.list_comments(session.github, IssueRef("acme/app", issue.number))[
+        with open_context() as context:
+            comment = comments.list_comments(context.github, IssueRef("acme/app", issue.number))[
                 index
             ]
-            return answer_approval(session, issue.number, comment)
+            return answer_approval(context, issue.number, comment)
 
     return deliver
 
@@ -115,8 +115,8 @@ def test_an_approval_survives_a_lost_event_and_a_crash(asked, attempt, open_cont
     asked.comment(approval(asked.comments[0]))
     with (
         pytest.raises(KeyboardInterrupt),
-        open_context() as session,
-        gate_for(session).permit(PUSH),
+        open_context() as context,
+        gate_for(context).permit(PUSH),
     ):
         raise KeyboardInterrupt
 
@@ -196,8 +196,8 @@ def test_thresholds_raise_an_automatic_action_and_a_cheaper_rerun_still_waits(re
 
 def test_a_run_that_may_pass_the_spend_threshold_asks_before_its_first_call(repo, open_context):
     with (
-        open_context() as session,
-        spending(session, "issue", issue=1) as meter,
+        open_context() as context,
+        spending(context, "issue", issue=1) as meter,
         pytest.raises(AwaitingApproval),
         meter.call("Developer", "claude-haiku-5-5", 10),
     ):
@@ -220,13 +220,13 @@ def test_slack_is_told_once_escaped_and_without_the_content(repo, attempt, slack
 def test_a_failing_webhook_stops_nothing_and_stays_secret(repo, open_context):
     with (
         LoopbackServer(lambda request: HttpResponse(404)) as server,
-        open_context(env={"OPS_HOOK": f"{server.url}/dummy-secret"}) as session,
+        open_context(env={"OPS_HOOK": f"{server.url}/dummy-secret"}) as context,
         pytest.raises(AwaitingApproval),
-        gate_for(session).permit(PUSH),
+        gate_for(context).permit(PUSH),
     ):
         pass
 
-    log = session.host.stderr.getvalue()
+    log = context.host.stderr.getvalue()
     assert ("OPS_HOOK answered 404" in log, "dummy-secret" in log) == (True, False)
 
 

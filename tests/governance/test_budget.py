@@ -38,7 +38,7 @@ def in_process(target, *arguments):
 @pytest.fixture
 def spend(open_context):
     def run(*amounts, **work):
-        with open_context() as session, spending(session, "issue", **work) as meter:
+        with open_context() as context, spending(context, "issue", **work) as meter:
             for amount in amounts:
                 call(meter, amount)
 
@@ -49,11 +49,11 @@ def test_spend_is_shown_by_day_issue_role_and_model_beside_the_allocation(
     squad, open_context, clock
 ):
     make_repo(squad.cwd, {PATH: FULL} | CONFIG)
-    with open_context() as session, spending(session, "issue", issue=7) as meter:
+    with open_context() as context, spending(context, "issue", issue=7) as meter:
         call(meter, 1.5, "Developer")
         call(meter, 0.5, "Reviewer")
     clock.sleep(24 * HOUR)
-    with open_context() as session, spending(session, "ask", squad="research") as meter:
+    with open_context() as context, spending(context, "ask", squad="research") as meter:
         call(meter, 0.25, "scanner")
 
     report, shown = squad("budget", "--json").json, " ".join(squad("budget").stdout.split())
@@ -78,7 +78,7 @@ def test_a_run_gets_only_what_the_limit_has_left(squad, spend):
 
 def test_a_running_job_holds_its_reservation_and_gives_back_the_rest(squad, open_context, spend):
     limited(squad.cwd, "{daily: 5}")
-    with open_context() as session, spending(session, "issue") as meter:
+    with open_context() as context, spending(context, "issue") as meter:
         call(meter)
         with pytest.raises(Refused, match=r"running jobs hold \$5.00"):
             spend(1)
@@ -120,7 +120,7 @@ def test_a_run_without_a_model_call_needs_no_budget_and_writes_nothing(squad, sp
 @pytest.mark.parametrize("error", [KeyboardInterrupt, RuntimeError])
 def test_a_cancelled_or_failed_run_settles(squad, open_context, error):
     limited(squad.cwd)
-    with pytest.raises(error), open_context() as session, spending(session, "issue") as meter:
+    with pytest.raises(error), open_context() as context, spending(context, "issue") as meter:
         call(meter)
         raise error
 
@@ -129,7 +129,7 @@ def test_a_cancelled_or_failed_run_settles(squad, open_context, error):
 
 
 def killed_after_a_call(job):
-    with job() as session, spending(session, "issue", issue=7) as meter:
+    with job() as context, spending(context, "issue", issue=7) as meter:
         call(meter)
         os.kill(os.getpid(), signal.SIGKILL)
 
@@ -163,7 +163,7 @@ def test_a_settlement_that_cannot_be_pushed_goes_with_the_next_run(
     squad, open_context, spend, tmp_path
 ):
     remote = add_remote(limited(squad.cwd))
-    with open_context() as session, spending(session, "issue") as meter:
+    with open_context() as context, spending(context, "issue") as meter:
         call(meter)
         remote.rename(tmp_path / "away")
     with pytest.raises(Exception, match="git fetch failed"):
@@ -187,7 +187,7 @@ class RunningClock(SystemClock):
 
 def spend_greedily(squad, folder):
     host = squad.host(env={"XDG_CACHE_HOME": str(folder)})
-    with Context(host, {"budget": 2.5}) as session, spending(session, "issue") as meter:
+    with Context(host, {"budget": 2.5}) as context, spending(context, "issue") as meter:
         try:
             while True:
                 call(meter)
@@ -218,7 +218,7 @@ def test_a_busy_day_is_compressed_and_still_counts_with_what_comes_late(
     limited(squad.cwd, "{weekly: 20}")
     with open_context() as late, spending(late, "issue") as meter:
         call(meter)
-        with open_context() as session, spending(session, "issue") as busy:
+        with open_context() as context, spending(context, "issue") as busy:
             for number in range(200):
                 call(busy, 0.01, f"Role {number}")
         clock.sleep(24 * HOUR)
@@ -230,7 +230,7 @@ def test_a_busy_day_is_compressed_and_still_counts_with_what_comes_late(
 
 def test_a_model_without_a_price_is_charged_the_whole_reservation(squad, open_context):
     limited(squad.cwd)
-    with open_context() as session, spending(session, "issue") as meter:
+    with open_context() as context, spending(context, "issue") as meter:
         call(meter, model="unknown-model")
 
     report = squad("budget", "--json").json
@@ -303,8 +303,8 @@ def test_a_record_that_cannot_be_read_is_not_taken_for_no_spend(
     squad, open_context, spend, line, cause
 ):
     limited(squad.cwd)
-    with open_context() as session:
-        session.state.update(lambda files: {"runs/2026-06-01.jsonl": line}, "Spoil")
+    with open_context() as context:
+        context.state.update(lambda files: {"runs/2026-06-01.jsonl": line}, "Spoil")
 
     with pytest.raises(BadInput, match=f"line 1.*{cause}"):
         spend(1)

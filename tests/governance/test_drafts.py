@@ -18,7 +18,7 @@ PLACES = {
 
 
 def spend(job, squad=None):
-    with job() as session, spending(session, "ask", squad=squad) as meter:
+    with job() as context, spending(context, "ask", squad=squad) as meter:
         call(meter)
 
 

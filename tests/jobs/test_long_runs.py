@@ -73,8 +73,8 @@ def test_a_costly_role_saves_its_spend_before_it_ends(run_issue, shop, roles):
 
 def test_a_stop_is_obeyed_before_the_tests_run(squad, run_issue, shop, roles):
     def stop_and_hand_in(request):
-        with Context(squad.host()) as session:
-            request_stop(checkpoint_ref(session, 1), session.host, "Stopped.")
+        with Context(squad.host()) as context:
+            request_stop(checkpoint_ref(context, 1), context.host, "Stopped.")
         return result()
 
     roles.tester(stop_and_hand_in).rest()
@@ -84,12 +84,12 @@ def test_a_stop_is_obeyed_before_the_tests_run(squad, run_issue, shop, roles):
 
 
 def test_saving_the_spend_does_not_end_a_row_of_deaths(squad, shop, clock):
-    with Context(squad.host()) as session:
-        ref = checkpoint_ref(session, 1)
+    with Context(squad.host()) as context:
+        ref = checkpoint_ref(context, 1)
         dead = LeaseRecord(id="0" * 32, expires=clock.now(), deaths=1)
         ref.update(lambda _: {"lease.json": dead.model_dump_json()}, "Die")
 
-        with Lease(ref, session.host) as lease:
+        with Lease(ref, context.host) as lease:
             lease.write({"spend": "1"}, "Record the spend", mid_step=True)
             assert lease.deaths == 2
             lease.write({"spend": "2"}, "Checkpoint")

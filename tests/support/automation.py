@@ -45,6 +45,6 @@ def states(ran):
 
 def audit(squad):
     """Return the subject and event of each entry in the audit trail."""
-    with Context(squad.host()) as session:
-        book = record_store_for(session).read()
+    with Context(squad.host()) as context:
+        book = record_store_for(context).read()
         return [(entry.subject, entry.event) for entry in book.read(AUDIT, *book.pages(AUDIT))]

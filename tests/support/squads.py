@@ -51,13 +51,13 @@ class Member:
         self.write({CONFIG: "\n".join(["[fleet]", *lines])})
 
     @contextmanager
-    def session(self, env=None):
-        with Context(self.squad.host(cwd=self.folder, env=self.env | (env or {}))) as session:
-            yield session
+    def open_context(self, env=None):
+        with Context(self.squad.host(cwd=self.folder, env=self.env | (env or {}))) as context:
+            yield context
 
-    def read(self, session, issue):
+    def read(self, context, issue):
         """Fetch one of its issues as the product sees it."""
-        return issues.get(session.github, IssueRef(self.repo.name, issue.number))
+        return issues.get(context.github, IssueRef(self.repo.name, issue.number))
 
     @property
     def issues(self):
@@ -90,5 +90,5 @@ class Squads:
 
 def verdict(member, number=1, env=None):
     """Return the product's answer to whether a delegated issue may start unattended."""
-    with member.session(env) as session:
-        return fleet.may_start(session, member.read(session, member.repo.issue(number)))
+    with member.open_context(env) as context:
+        return fleet.may_start(context, member.read(context, member.repo.issue(number)))

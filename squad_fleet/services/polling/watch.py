@@ -102,10 +102,8 @@ class _WorkClaimer:
         """Assign a labelled issue if it wants a GPU, and work on it if it needs what we have."""
         if not issue.has_label(TRIGGER_LABEL):
             return
-        context, needs = (
-            self.machines.context,
-            self.machines.needs_of(issue.labels, *self._uncommitted),
-        )
+        context = self.machines.context
+        needs = self.machines.needs_of(issue.labels, *self._uncommitted)
         if chosen := self._gpu_choice(needs):
             label = routing.MACHINE_LABEL + chosen
             labels.add(context.github, issues.get(context.github, issue.ref), [label])

@@ -116,11 +116,11 @@ def answer(open_context):
         issue = repo.issues[-1]
         request = re.search(r"/squad approve (\w+)", issue.body)[1]
         issue.comment(f"/squad {verb} {request}", by=by)
-        with open_context() as session:
-            comment = comments.list_comments(session.github, IssueRef("acme/app", issue.number))[-1]
-            approved = answer_approval(session, issue.number, comment)
+        with open_context() as context:
+            comment = comments.list_comments(context.github, IssueRef("acme/app", issue.number))[-1]
+            approved = answer_approval(context, issue.number, comment)
             return (
-                [it.state for it in automation.resume_firings(session.trusted(), approved)]
+                [it.state for it in automation.resume_firings(context.trusted(), approved)]
                 if approved
                 else []
             )
@@ -157,10 +157,10 @@ def test_an_event_fires_once_however_often_it_is_delivered(make_local_repo, mode
     only_reports(model)
 
     def deliver(name, payload):
-        with open_context() as session:
+        with open_context() as context:
             return [
                 outcome.state
-                for outcome in automation.fire_on_event(session.trusted_or_local(), name, payload)
+                for outcome in automation.fire_on_event(context.trusted_or_local(), name, payload)
             ]
 
     assert deliver("issues", {"action": "opened"}) == []

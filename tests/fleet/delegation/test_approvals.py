@@ -39,14 +39,14 @@ def test_an_order_waits_at_the_gate_and_resumes_from_what_was_stored(
     for _ in range(2):
         with (
             monkeypatch.context() as patch,
-            app.session() as session,
+            app.open_context() as context,
             pytest.raises(AwaitingApproval),
         ):
             patch.setattr("squad_fleet.services.fleet.gate_for", lambda context: gate)
-            send_approved(session, order.resume)
+            send_approved(context, order.resume)
         clock.sleep(86_400)
     first, second = gate.asked
     assert (first.name, first, fake_github.writes) == (action, second, [])
-    with app.session() as session:
-        send_approved(session, first.resume)
+    with app.open_context() as context:
+        send_approved(context, first.resume)
     assert len(web.issues + web.repo.pulls) == 1

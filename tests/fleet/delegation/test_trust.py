@@ -29,9 +29,9 @@ def test_a_writers_act_passes_down_a_chain_of_workflows(squads, fake_github):
     a.repo.open_issue("Feature", labels=["squad-ready"])
     act = first = OriginAuthorization(login="maintainer", how="label", issue=IssueRef("acme/a", 1))
     for sender, name, receiver in ((a, "b", b), (b, "c", c)):
-        with sender.session(workflow(sender)) as session:
+        with sender.open_context(workflow(sender)) as context:
             parent = IssueRef(sender.repo.name, 1)
-            fleet.delegator_for(session).delegate(
+            fleet.delegator_for(context).delegate(
                 DelegationRequest(squad=name, text="Do", parent=parent, act=act)
             )
         act = verdict(receiver, env=workflow(receiver)).act
@@ -80,8 +80,8 @@ def test_work_that_no_writer_asked_for_does_not_start(squads):
     b.configure(trusted=["acme/a"])
     parent = IssueRef("acme/a", a.repo.open_issue("Feature").number)
     act = OriginAuthorization(login="stranger", how="label", issue=parent)
-    with a.session() as session:
-        fleet.delegator_for(session).delegate(
+    with a.open_context() as context:
+        fleet.delegator_for(context).delegate(
             DelegationRequest(squad="b", text="Do", parent=parent, act=act)
         )
     assert "does not trace back" in verdict(b).reason
@@ -112,8 +112,8 @@ def test_the_peer_check_tells_which_tokens_can_label(squads, fake_github):
         app.install("acme")
 
     def check(token):
-        with a.session({"GITHUB_TOKEN": token}) as session:
-            (found,) = fleet.check_peers(session)
+        with a.open_context({"GITHUB_TOKEN": token}) as context:
+            (found,) = fleet.check_peers(context)
         return found.ok or found.detail
 
     assert check(fake_github.personal_token()) is check(writer.token("acme")) is True

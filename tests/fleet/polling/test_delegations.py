@@ -29,8 +29,8 @@ def test_a_persons_parent_stays_open_and_callers_see_each_childs_delivery(squads
     for target in ("api", "data"):
         web("delegate", target, "Do your part", "--from", parent.number)
     (pull := propose(api.repo, api.issues[0])).merge()
-    with web.session() as session:
-        children = run_poll(session).by_parent[IssueRef("acme/web", 1)]
+    with web.open_context() as context:
+        children = run_poll(context).by_parent[IssueRef("acme/web", 1)]
     assert [(it.state, it.merged) for it in children] == [("completed", (pull.url,)), ("open", ())]
     data.issues[0].close()
     assert states(web) == ["completed", "completed"]
