@@ -1,126 +1,39 @@
-"""What an event can ask for. Whether its sender may ask is settled later, against GitHub."""
+"""The event that started the job, and the few fields of its payload that we read."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MEGABYTE, decode, read_bytes
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.repos import same_repo
 from squad_fleet.github import markers
-from squad_fleet.github.actions import FAILED_CONCLUSIONS
 from squad_fleet.github.errors import Malformed
 from squad_fleet.github.models import GHOST, Comment, Issue, IssueOrPull
-from squad_fleet.github.slash_commands import Verb, approval_answer_in, command_in
-from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, LabelledIssue
 
-
-@dataclass(frozen=True)
-class IgnoredEvent:
-    reason: str
-
-
-@dataclass(frozen=True)
-class RunIssue:
-    """The issue's own job: the only activity that runs the roles."""
-
-    issue: int
-    labelled: LabelledIssue | None = None
-    routed: bool = False
-    """This runner was chosen for the issue."""
-    checkpoint: str = ""
-    """The issue's latest when another job asked for this one."""
-    by_hand: bool = False
-    """A person ran the workflow, which takes write access."""
-
-
-@dataclass(frozen=True)
-class SquadLabelAdded:
-    """A `squad:*` label, which may route an issue or announce a delegation."""
-
-    issue: int
-    label: str
-
-
-@dataclass(frozen=True)
-class IssueClosed:
-    issue: int
-
-
-@dataclass(frozen=True)
-class CommentCreated:
-    """A comment on an issue or a pull request."""
-
-    number: int
-    on_pull_request: bool
-    comment: Comment
-
-
-class StopComment(CommentCreated):
-    """`/squad stop`."""
-
-
-class ApprovalComment(CommentCreated):
-    """`/squad approve` or `/squad deny`."""
-
-
-class InstructionComment(CommentCreated):
-    """`/squad` and any other words."""
-
-
-class AnswerComment(CommentCreated):
-    """Any other comment on an issue."""
-
-
-@dataclass(frozen=True)
-class ChangesRequested:
-    branch: str
-    reviewer: str
-
-
-@dataclass(frozen=True)
-class ChecksFailed:
-    branch: str
-
-
-@dataclass(frozen=True)
-class RunTask:
-    id: str
-    routed: bool = False
-
-
-@dataclass(frozen=True)
-class ScheduledPoll:
-    """The scheduled pass."""
-
-
-Activity = (
-    IgnoredEvent
-    | RunIssue
-    | SquadLabelAdded
-    | IssueClosed
-    | CommentCreated
-    | ChangesRequested
-    | ChecksFailed
-    | RunTask
-    | ScheduledPoll
-)
-
-
-# SEAM: Tells from an event alone what it asks for.
 _LARGEST_PAYLOAD = 30 * MEGABYTE
+
+PayloadT = TypeVar("PayloadT", bound="Payload")
+AnyText = Annotated[str, BeforeValidator(lambda value: str(value or "").strip())]
+"""Any JSON value as stripped text, so that reading it never fails."""
+IsPresent = Annotated[bool, BeforeValidator(bool)]
 
 
 @dataclass(frozen=True)
 class WorkflowEvent:
+    """An event as GitHub sent it: its name, such as `issues`, and its whole payload."""
+
     name: str
     payload: Mapping[str, Any]
 
     @classmethod
     def in_environment(cls, env: Mapping[str, str]) -> Self:
+        """Load the event that the runner's variables point at."""
         name, path = env.get("GITHUB_EVENT_NAME"), env.get("GITHUB_EVENT_PATH")
         if not (name and path):
             raise BadInput(
@@ -132,122 +45,98 @@ class WorkflowEvent:
             raise BadInput(f"{path} is not a GitHub event. Give a file with one JSON object.")
         return cls(name, payload)
 
-    def at(self, *keys: str) -> object:
-        value: object = self.payload
-        for key in keys:
-            value = value.get(key) if isinstance(value, Mapping) else None
-        return value
+    def read(self, model: type[PayloadT]) -> PayloadT:
+        """Read the payload into `model`. Raises BadInput if a required part is missing."""
+        try:
+            return model.model_validate(self.payload)
+        except (ValidationError, Malformed) as error:
+            raise BadInput(
+                f"The payload lacks a part of GitHub's {self.name} event. Give it as it was sent."
+            ) from error
 
-    def text(self, *keys: str) -> str:
-        return str(self.at(*keys) or "").strip()
+    @cached_property
+    def common(self) -> "Payload":
+        """The fields that are read from an event of any kind."""
+        return self.read(Payload)
+
+
+def _optional(*path: str) -> Any:
+    return Field("", validation_alias=AliasPath(*path))
+
+
+class Payload(BaseModel):
+    """What is read from every event. Each field may be missing, so any payload fits."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    action: AnyText = ""
+    repo: AnyText = _optional("repository", "full_name")
+    sender_login: AnyText = _optional("sender", "login")
+    comment_body: AnyText = _optional("comment", "body")
+    issue_input: AnyText = _optional("inputs", "issue")
+    task_input: AnyText = _optional("inputs", "task")
+    has_pull: IsPresent = Field(False, validation_alias="pull_request")
+    pull_repo: AnyText = _optional("pull_request", "head", "repo", "full_name")
+    has_run: IsPresent = Field(False, validation_alias="workflow_run")
+    run_repo: AnyText = _optional("workflow_run", "head_repository", "full_name")
 
     @property
     def sender(self) -> str:
-        return self.text("sender", "login") or GHOST
+        """The login of whoever caused the event, or `ghost` for a deleted account."""
+        return self.sender_login or GHOST
 
     @property
     def is_from_a_fork(self) -> bool:
-        """A fork that was deleted has no name, and counts too."""
-        heads = {"pull_request": ("head", "repo"), "workflow_run": ("head_repository",)}
-        ours = self.text("repository", "full_name")
-        return any(
-            self.at(subject) and not same_repo(self.text(subject, *head, "full_name"), ours)
-            for subject, head in heads.items()
-        )
+        """Whether its pull request or run comes from a fork, even a deleted one without a name."""
+        heads = [(self.has_pull, self.pull_repo), (self.has_run, self.run_repo)]
+        return any(is_present and not same_repo(head, self.repo) for is_present, head in heads)
 
     @property
     def is_our_comment(self) -> bool:
-        return markers.read(self.text("comment", "body")) is not None
+        """Whether it is about a comment that carries one of our markers."""
+        return markers.read(self.comment_body) is not None
 
 
-def activity_of(event: WorkflowEvent) -> Activity:
-    if event.is_from_a_fork:
-        return IgnoredEvent("The event comes from a fork.")
-    if event.is_our_comment:
-        return IgnoredEvent("The comment is our own.")
-    try:
-        return _asked_for(event)
-    except Malformed as error:
-        raise BadInput(
-            f"The payload lacks a part of GitHub's {event.name} event. Give it as it was sent."
-        ) from error
+class IssuePayload(Payload):
+    """The payload of an `issues` event."""
+
+    issue: Issue
+    label: AnyText = _optional("label", "name")
 
 
-def _asked_for(event: WorkflowEvent) -> Activity:
-    match event.name, event.text("action"):
-        case "issues", "labeled":
-            return _labelled(_issue(event), event.text("label", "name"), event.sender)
-        case "issues", "closed":
-            return IssueClosed(_issue(event).number)
-        case "issue_comment", "created":
-            return _commented(_issue(event), Comment.model_validate(event.at("comment")))
-        case "pull_request_review_comment", "created":
-            return _commented_in_a_thread(event)
-        case "pull_request_review", "submitted" if _asks_for_changes(event):
-            branch = event.text("pull_request", "head", "ref")
-            return ChangesRequested(branch, event.text("review", "user", "login"))
-        case "workflow_run", "completed" if (
-            event.text("workflow_run", "conclusion") in FAILED_CONCLUSIONS
-        ):
-            return ChecksFailed(event.text("workflow_run", "head_branch"))
-        case "workflow_dispatch", _:
-            return _dispatched(event)
-        case "schedule", _:
-            return ScheduledPoll()
-    return IgnoredEvent(f"This {event.name} event asks nothing of the squad.")
+class CommentPayload(Payload):
+    """The payload of `issue_comment`, where the issue may be a pull request."""
+
+    issue: Issue
+    comment: Comment
 
 
-def _issue(event: WorkflowEvent) -> Issue:
-    return Issue.model_validate(event.at("issue"))
+class ReviewCommentPayload(Payload):
+    """The payload of `pull_request_review_comment`."""
+
+    pull_request: IssueOrPull
+    comment: Comment
 
 
-def _asks_for_changes(event: WorkflowEvent) -> bool:
-    instructs = command_in(event.text("review", "body")) == Verb.INSTRUCTION
-    return instructs or event.text("review", "state").lower() == "changes_requested"
+class ReviewPayload(Payload):
+    """The payload of `pull_request_review`."""
+
+    branch: AnyText = _optional("pull_request", "head", "ref")
+    reviewer: AnyText = _optional("review", "user", "login")
+    state: AnyText = _optional("review", "state")
+    body: AnyText = _optional("review", "body")
 
 
-def _labelled(issue: Issue, label: str, sender: str) -> Activity:
-    if label.casefold() == TRIGGER_LABEL:
-        return RunIssue(issue.number, LabelledIssue(issue, sender))
-    if label.casefold().startswith("squad:"):
-        return SquadLabelAdded(issue.number, label.casefold())
-    return IgnoredEvent("That label is not one of ours.")
+class WorkflowRunPayload(Payload):
+    """The payload of `workflow_run`."""
+
+    branch: AnyText = _optional("workflow_run", "head_branch")
+    conclusion: AnyText = _optional("workflow_run", "conclusion")
 
 
-def _commented(issue: Issue, comment: Comment) -> Activity:
-    remark = (issue.number, issue.is_pull_request, comment)
-    if approval_answer_in(comment.body):
-        return ApprovalComment(*remark)
-    if not issue.is_open:
-        return IgnoredEvent(f"{issue.ref} is closed.")
-    if not (command := command_in(comment.body)):
-        is_talk = issue.is_pull_request
-        return IgnoredEvent("The comment is no command.") if is_talk else AnswerComment(*remark)
-    if command in {Verb.APPROVE, Verb.DENY}:
-        return IgnoredEvent("The comment names no request. Copy the command from the request.")
-    return (StopComment if command == Verb.STOP else InstructionComment)(*remark)
+class DispatchPayload(Payload):
+    """The payload of `workflow_dispatch`."""
 
-
-def _commented_in_a_thread(event: WorkflowEvent) -> Activity:
-    comment = Comment.model_validate(event.at("comment"))
-    pull = IssueOrPull.model_validate(event.at("pull_request"))
-    match command_in(comment.body) if pull.is_open else None:
-        case Verb.STOP:
-            return StopComment(pull.number, True, comment)
-        case Verb.INSTRUCTION:
-            return InstructionComment(pull.number, True, comment)
-    return IgnoredEvent("The comment is no command for an open pull request.")
-
-
-def _dispatched(event: WorkflowEvent) -> Activity:
-    issue, task = event.text("inputs", "issue"), event.text("inputs", "task")
-    routed = bool(event.text("inputs", "runs-on"))
-    if issue and task:
-        raise BadInput("The workflow was given both an issue and a task. Give one of them.")
-    if not issue:
-        return RunTask(task, routed) if task else ScheduledPoll()
-    if not re.fullmatch(r"#?[1-9][0-9]{0,9}", issue):
-        raise BadInput(f"The input `issue` is {issue!r}. Give the issue's number, such as 12.")
-    checkpoint = event.text("inputs", "checkpoint")
-    by_hand = not checkpoint and event.text("sender", "type") == "User"
-    return RunIssue(int(issue.lstrip("#")), None, routed, checkpoint, by_hand)
+    runs_on_input: AnyText = _optional("inputs", "runs-on")
+    checkpoint_input: AnyText = _optional("inputs", "checkpoint")
+    sender_type: AnyText = _optional("sender", "type")

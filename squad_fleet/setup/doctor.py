@@ -1,4 +1,4 @@
-"""What one of the doctor's checks found."""
+"""`squad doctor`: checks of this machine, the workflows and GitHub. None spends or writes."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -25,98 +25,132 @@ from squad_fleet.team.roster import TeamPosition
 from squad_fleet.team.team import Team
 from squad_fleet.verification.detect import find_commands
 
+_OR_RENEW = f"or delete {ISSUE_PATH} and run `squad init`"
+_SETTING = '"Allow GitHub Actions to create and approve pull requests"'
+_KEY_SECRET = re.compile(r"^\s*anthropic-api-key:\W*secrets\.(\w+)", re.MULTILINE)
+
 
 @dataclass(frozen=True)
 class DoctorFinding:
+    """One line of the doctor's report."""
+
     status: Literal["ok", "warning", "unknown", "failed"]
     detail: str
-    """For all but `ok`, it ends with the fix."""
+    """What was found. For all but `ok`, it ends with the fix."""
 
 
-def ok(detail: str) -> DoctorFinding:
+@dataclass(frozen=True)
+class DoctorCheck:
+    """A named check, which yields any number of findings. `CHECKS` lists them in order."""
+
+    name: str
+    run: Callable[[Context], Iterable[DoctorFinding]]
+    needs: str = ""
+    """The check that must have passed."""
+
+
+def run_checks(context: Context) -> Iterator[tuple[str, DoctorFinding]]:
+    """Yield each finding with its check's name, going on whatever the others found.
+
+    A check that raises an error blocks only those that need it.
+    """
+    blocked_by: dict[str, str] = {}
+    for check in CHECKS:
+        if cause := blocked_by.get(check.needs):
+            blocked_by[check.name] = cause
+            yield check.name, _unknown(f"Not checked. Mend `{cause}` first.")
+            continue
+        try:
+            for finding in check.run(context):
+                yield check.name, finding
+        except SquadError as error:
+            blocked_by[check.name] = check.name
+            yield check.name, (_unknown if isinstance(error, Unfinished) else _failed)(str(error))
+
+
+def _ok(detail: str) -> DoctorFinding:
     return DoctorFinding("ok", detail)
 
 
-def warning(detail: str) -> DoctorFinding:
+def _warning(detail: str) -> DoctorFinding:
     return DoctorFinding("warning", detail)
 
 
-def unknown(detail: str) -> DoctorFinding:
+def _unknown(detail: str) -> DoctorFinding:
     return DoctorFinding("unknown", detail)
 
 
-def failed(detail: str) -> DoctorFinding:
+def _failed(detail: str) -> DoctorFinding:
     return DoctorFinding("failed", detail)
 
 
-# SEAM: The doctor's checks of this machine and this checkout.
 def _check_config(context: Context) -> Iterator[DoctorFinding]:
     is_set = context.config.model_fields_set
-    yield ok(f"{CONFIG_PATH} is valid." if is_set else "The defaults apply.")
+    yield _ok(f"{CONFIG_PATH} is valid." if is_set else "The defaults apply.")
 
 
 def _check_roles(context: Context) -> Iterator[DoctorFinding]:
     team = Team(project_layer(context.files), global_layer(context.host.home))
     names = [
         *(role.name for role in ALL_ROLES),
-        *(member.name for member in [*team.members, *(seat.stand_in for seat in TeamPosition)]),
+        *(
+            member.name
+            for member in [*team.members, *(position.stand_in for position in TeamPosition)]
+        ),
         *(agent for squad in read_squads(context.files) for agent in squad.agents),
     ]
     known = list(dict.fromkeys(map(role_key, names)))
-    strays = [name for name in context.config.models if role_key(name) not in known]
-    for name in strays:
+    unknown_roles = [name for name in context.config.models if role_key(name) not in known]
+    for name in unknown_roles:
         hint = suggestion(role_key(name), known) or f" Use one of {', '.join(known)}."
-        yield failed(f"[models] names {name!r}, which is no role, so the line does nothing.{hint}")
-    if not strays:
-        yield ok("Every name under [models] is a role.")
+        yield _failed(f"[models] names {name!r}, which is no role, so the line does nothing.{hint}")
+    if not unknown_roles:
+        yield _ok("Every name under [models] is a role.")
 
 
 def _check_model(context: Context) -> Iterator[DoctorFinding]:
-    yield ok(f"The credentials reach {', '.join(context.model.check_access())}.")
+    yield _ok(f"The credentials reach {', '.join(context.model.check_access())}.")
 
 
 def _check_repository(context: Context) -> Iterator[DoctorFinding]:
     context.checkout.require_head()
-    yield ok(str(context.checkout.root))
+    yield _ok(str(context.checkout.root))
 
 
 def _check_sandbox(context: Context) -> Iterator[DoctorFinding]:
     context.workspace.probe()
-    yield ok("A command ran in it.")
+    yield _ok("A command ran in it.")
 
 
 def _check_tests(context: Context) -> Iterator[DoctorFinding]:
     files = context.workspace.store.files(context.checkout.require_head())
     found = find_commands(context.config, files, context.root, context.host.env.get("PATH"))
     if not found.test:
-        yield warning(
+        yield _warning(
             "There is no test command, so every pull request will say that it is unverified. "
             f"Set `test` in {CONFIG_PATH}."
         )
         return
-    yield ok(f"`{found.test}`" + (f", after `{found.setup}`" if found.setup else ""))
-
-
-# SEAM: The doctor's checks of the workflows, which go stale without a word from GitHub.
-_AFRESH = f"or delete {ISSUE_PATH} and run `squad init`"
+    yield _ok(f"`{found.test}`" + (f", after `{found.setup}`" if found.setup else ""))
 
 
 def _check_workflows(context: Context) -> Iterator[DoctorFinding]:
-    yield from list(_faults(context.files)) or [ok("Both are there and up to date.")]
+    """Look for what has gone stale in the workflows, which GitHub never reports."""
+    yield from list(_workflow_problems(context.files)) or [_ok("Both are there and up to date.")]
 
 
-def _faults(files: Files) -> Iterator[DoctorFinding]:
+def _workflow_problems(files: Files) -> Iterator[DoctorFinding]:
     if (ours := workflow_reader.read_workflow(files, ISSUE_PATH)) is None:
-        yield warning(f"There is no {ISSUE_PATH}, so a label starts nothing. Run `squad init`.")
+        yield _warning(f"There is no {ISSUE_PATH}, so a label starts nothing. Run `squad init`.")
         return
     if "labeled" not in ours.listed("issues", "types") and ours.events.get("issues") != {}:
-        yield failed(f"{ISSUE_PATH} does not hear labels. Rename it, and run `squad init`.")
+        yield _failed(f"{ISSUE_PATH} does not hear labels. Rename it, and run `squad init`.")
         return
     if not ours.can_resume:
-        yield warning(workflow_reader.ONLY_THE_LABEL)
+        yield _warning(workflow_reader.ONLY_THE_LABEL)
         return
     if workflow_reader.read_workflow(files, FLEET_PATH) is None:
-        yield warning(
+        yield _warning(
             f"There is no {FLEET_PATH}, so nothing polls or picks up lost work. Run `squad init`."
         )
     yield from _stale_names(files, ours)
@@ -124,7 +158,9 @@ def _faults(files: Files) -> Iterator[DoctorFinding]:
         event, kind = as_event(name)
         kinds = ours.listed(event, "types")
         if event != "schedule" and (event not in ours.events or (kinds and kind not in kinds)):
-            yield warning(f"A trigger waits for {name}. Add `{event}` for it to `on`, {_AFRESH}.")
+            yield _warning(
+                f"A trigger waits for {name}. Add `{event}` for it to `on`, {_OR_RENEW}."
+            )
 
 
 def _stale_names(files: Files, ours: WorkflowFile) -> Iterator[DoctorFinding]:
@@ -133,72 +169,67 @@ def _stale_names(files: Files, ours: WorkflowFile) -> Iterator[DoctorFinding]:
         workflow_reader.as_pattern(each.name) for each in workflow_reader.other_workflows(files)
     ]
     gone = [name for name in listed if not any(_matches(each, name) for each in existing)]
-    unheard = [name for name in wanted if not any(_matches(name, each) for each in listed)]
-    fix = f"Under `workflow_run`, write `workflows: {flow_list(wanted)}`, {_AFRESH}."
-    if unheard:
-        yield warning(f"The squad does not hear when {', '.join(unheard)} fails. {fix}")
+    missing = [name for name in wanted if not any(_matches(name, each) for each in listed)]
+    fix = f"Under `workflow_run`, write `workflows: {flow_list(wanted)}`, {_OR_RENEW}."
+    if missing:
+        yield _warning(f"The squad does not hear when {', '.join(missing)} fails. {fix}")
     if gone:
-        yield warning(f"No workflow is called {', '.join(gone)} any more. Take it off the list.")
+        yield _warning(f"No workflow is called {', '.join(gone)} any more. Take it off the list.")
 
 
 def _matches(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
-# SEAM: The doctor's checks of the repository on GitHub, with this machine's token.
-_SETTING = '"Allow GitHub Actions to create and approve pull requests"'
-_KEY_SECRET = re.compile(r"^\s*anthropic-api-key:\W*secrets\.(\w+)", re.MULTILINE)
-
-
 def _check_token(context: Context) -> Iterator[DoctorFinding]:
     repo = context.repository
     login = people.our_login(context.github, repo.name)
     if repo.archived:
-        yield failed(f"{repo.name} is archived. Unarchive it in its settings.")
+        yield _failed(f"{repo.name} is archived. Unarchive it in its settings.")
     elif not repo.has_issues:
-        yield failed(f"{repo.name} has issues turned off. Turn them on in {repo.url}/settings.")
+        yield _failed(f"{repo.name} has issues turned off. Turn them on in {repo.url}/settings.")
     elif login.endswith("[bot]"):  # such a token cannot list its own permissions
-        yield ok(f"{login} reaches {repo.name}.")
+        yield _ok(f"{login} reaches {repo.name}.")
     elif repo.can_push:
-        yield ok(f"{login} can write to {repo.name}.")
+        yield _ok(f"{login} can write to {repo.name}.")
     else:
-        yield failed(f"{login} cannot write to {repo.name}. Set GH_TOKEN to a writer's token.")
+        yield _failed(f"{login} cannot write to {repo.name}. Set GH_TOKEN to a writer's token.")
 
 
 def _check_key_secret(context: Context) -> Iterator[DoctorFinding]:
-    """A key that works on this machine says nothing about the one that the workflow gets."""
+    """Look for the workflow's model key, of which a key on this machine says nothing."""
     used = _KEY_SECRET.search(read_text(context.files, ISSUE_PATH) or "")
     if not used or context.config.provider != "anthropic":
         return
     name = used[1].upper()
     fix = f"`gh secret set {name} --repo {context.repo}`"
     if (stored := actions.secret_names(context.github, context.repo)) is None:
-        yield unknown(f"The token may not list secrets. If {name} is not set, run {fix}.")
+        yield _unknown(f"The token may not list secrets. If {name} is not set, run {fix}.")
     elif name in stored:
-        yield ok(f"The workflow gets {name}.")
+        yield _ok(f"The workflow gets {name}.")
     else:
-        yield warning(f"The workflow's secret {name} is not set. Run {fix}.")
+        yield _warning(f"The workflow's secret {name} is not set. Run {fix}.")
 
 
 def _check_trigger_label(context: Context) -> Iterator[DoctorFinding]:
-    """The others are made when they are first needed."""
+    """Look for `squad-ready` alone. The other labels are made when they are first needed."""
     if labels.missing(context.github, context.repo, [TRIGGER_LABEL]):
         fix = f"gh label create {TRIGGER_LABEL} --repo {context.repo}"
-        yield warning(f"There is no label `{TRIGGER_LABEL}` to apply. Run `{fix}`.")
+        yield _warning(f"There is no label `{TRIGGER_LABEL}` to apply. Run `{fix}`.")
     else:
-        yield ok(f"`{TRIGGER_LABEL}` exists.")
+        yield _ok(f"`{TRIGGER_LABEL}` exists.")
 
 
 def _check_pull_request_setting(context: Context) -> Iterator[DoctorFinding]:
     place = f"{context.repository.url}/settings/actions"
     if context.config.publish_with == "app":
-        yield ok("The App opens them.")
+        yield _ok("The App opens them.")
     elif (allowed := actions.may_open_pull_requests(context.github, context.repo)) is None:
-        yield unknown(f"Only an administrator can read the setting. See {_SETTING} at {place}.")
+        yield _unknown(f"Only an administrator can read the setting. See {_SETTING} at {place}.")
     elif allowed:
-        yield ok("Actions may open them.")
+        yield _ok("Actions may open them.")
     else:
-        yield failed(
+        yield _failed(
             f"Actions may not open them. Tick {_SETTING} at {place}; "
             "an organisation must allow it first."
         )
@@ -207,18 +238,9 @@ def _check_pull_request_setting(context: Context) -> Iterator[DoctorFinding]:
 def _check_peers(context: Context) -> Iterator[DoctorFinding]:
     checks = check_peers(context)
     for peer in checks:
-        yield (ok if peer.ok else failed)(f"{peer.squad}: {peer.detail}")
+        yield (_ok if peer.ok else _failed)(f"{peer.squad}: {peer.detail}")
     if not checks:
-        yield ok("No other squads are listed.")
-
-
-# SEAM: `squad doctor`: every check runs, whatever the others found, and none spends or writes.
-@dataclass(frozen=True)
-class DoctorCheck:
-    name: str
-    look: Callable[[Context], Iterable[DoctorFinding]]
-    needs: str = ""
-    """The check that must have passed."""
+        yield _ok("No other squads are listed.")
 
 
 CHECKS = [
@@ -235,18 +257,3 @@ CHECKS = [
     DoctorCheck("pull requests", _check_pull_request_setting, needs="token"),
     DoctorCheck("peers", _check_peers, needs="token"),
 ]
-
-
-def run_checks(context: Context) -> Iterator[tuple[str, DoctorFinding]]:
-    obstacles: dict[str, str] = {}
-    for check in CHECKS:
-        if cause := obstacles.get(check.needs):
-            obstacles[check.name] = cause
-            yield check.name, unknown(f"Not checked. Mend `{cause}` first.")
-            continue
-        try:
-            for finding in check.look(context):
-                yield check.name, finding
-        except SquadError as error:
-            obstacles[check.name] = check.name
-            yield check.name, (unknown if isinstance(error, Unfinished) else failed)(str(error))

@@ -1,8 +1,9 @@
-"""Where workflows find the Action. It gets a write token, so its name is never guessed."""
+"""`squad init`: writes what is missing, and never replaces a file."""
 
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import distributions
 from pathlib import Path
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import write_file
 from squad_fleet.core.host import Host
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import parse_repo
 from squad_fleet.fleet.discovery.starter import starter_manifest
 from squad_fleet.fleet.formats import MANIFEST
@@ -20,41 +22,22 @@ from squad_fleet.governance.definitions.scaffold import scaffold_squad
 from squad_fleet.services.context import Context
 from squad_fleet.setup import workflow_reader
 from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH
-from squad_fleet.setup.workflow_writer import WorkflowTriggers, render_workflows, trigger_events
+from squad_fleet.setup.workflow_writer import (
+    HandledEvent,
+    WorkflowTriggers,
+    render_workflows,
+    trigger_events,
+)
 from squad_fleet.team.layers import GLOBAL_FOLDER, global_layer, project_layer
 from squad_fleet.team.team import starter_files
 
 _ACTION = re.compile(r"\w[\w.-]*(?:/[\w.-]+)+@\w[\w./+-]*|\./[\w./-]*", re.ASCII)
-
-
-def typed_action(typed: str) -> str:
-    if not _ACTION.fullmatch(typed.strip()):
-        raise BadInput(
-            f"--action is {typed!r}. Write OWNER/REPO@REF, where REF is best a full commit id."
-        )
-    return typed.strip()
-
-
-def installed_action(server: str) -> str | None:
-    """The very commit that is running, if it was installed from a repository on `server`."""
-    package = next(iter(distributions(name="squad-fleet")), None)
-    source = json.loads((package and package.read_text("direct_url.json")) or "{}")
-    url, commit = urlsplit(source.get("url", "")), source.get("vcs_info", {}).get("commit_id")
-    if not commit or url.hostname != urlsplit(server).hostname:
-        return None
-    try:
-        return f"{parse_repo(url.path.strip('/'))}@{commit}"
-    except ValueError:
-        return None
-
-
-# SEAM: `squad init`: writes what is missing, and never replaces a file.
 _IGNORE_FILE = ".gitignore"
 _IGNORED = [".squad/_upstream_repos/", ".squad/log/", ".squad/orchestration-log/"]
-_KEY = "Give the roles a model key: export ANTHROPIC_API_KEY=..."
-_TRY = 'Try it here: squad run "a task"'
-_ASK = 'Ask the team something: squad ask "Where should I start reading?"'
-_ON_GITHUB = [
+_SET_KEY = "Give the roles a model key: export ANTHROPIC_API_KEY=..."
+_TRY_RUN = 'Try it here: squad run "a task"'
+_TRY_ASK = 'Ask the team something: squad ask "Where should I start reading?"'
+_STEPS_ON_GITHUB = [
     "Give the workflows a model key: gh secret set ANTHROPIC_API_KEY",
     'In Settings > Actions > General, tick "Allow GitHub Actions to create and approve pull '
     'requests".',
@@ -66,6 +49,8 @@ _ON_GITHUB = [
 
 @dataclass
 class InitResult:
+    """What was written and kept, and what to do next. The fields are the keys of `--json`."""
+
     written: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -73,57 +58,66 @@ class InitResult:
     next_steps: list[str] = field(default_factory=list)
 
     def add(self, root: Path, files: dict[str, str]) -> None:
+        """Write each of `files` that does not exist below `root`, and note which were kept."""
         for path, text in files.items():
             if os.path.lexists(root / path):
                 self.kept.append(path)
             else:
-                write_file(_within(root, path), text)
+                write_file(_path_within(root, path), text)
                 self.written.append(path)
 
 
 def init_global(host: Host) -> InitResult:
-    result, folder = InitResult(next_steps=[_KEY, _ASK]), host.home / GLOBAL_FOLDER
+    """Write the user's own team, which every project builds on."""
+    result, folder = InitResult(next_steps=[_SET_KEY, _TRY_ASK]), host.home / GLOBAL_FOLDER
     result.add(folder, starter_files(global_layer(host.home)))
     result.written = [f"~/{GLOBAL_FOLDER}/{path}" for path in result.written]
     return result
 
 
-def init_project(context: Context, action: str | None, squad: str | None) -> InitResult:
-    """Everything is read and checked before the first file is written."""
+def init_project(
+    context: Context, action: str | None, squad: str | None, events: Sequence[HandledEvent]
+) -> InitResult:
+    """Write the workflows, the manifest, the team and, if `squad` names one, a definition.
+
+    `events` are those that the Action handles. Everything is read and checked before the first file
+    is written.
+    """
     root, result = context.checkout.root, InitResult()
     server = Addresses.in_environment(context.host.env).server
-    action = installed_action(server) if action is None else typed_action(action)
+    action = _installed_action(server) if action is None else _typed_action(action)
     files = (
-        _workflows(context, action, result)
+        _workflows(context, action, events, result)
         | _manifest(context, result)
         | starter_files(project_layer(context.files))
         | _definition(context, squad, result)
     )
-    ignore_file = _with_ignored(context)
+    ignore_file = _extended_ignore_file(context)
     for path in files:
-        _within(root, path)
+        _path_within(root, path)
     result.add(root, files)
     if ignore_file:
         write_file(root / _IGNORE_FILE, ignore_file)
         result.written.append(_IGNORE_FILE)
     is_installed = (root / ISSUE_PATH).exists()
-    result.next_steps = _ON_GITHUB if is_installed else [_KEY, _TRY, _ASK]
+    result.next_steps = _STEPS_ON_GITHUB if is_installed else [_SET_KEY, _TRY_RUN, _TRY_ASK]
     if ISSUE_PATH in result.kept:
         result.next_steps = ["Check the set-up: squad doctor"]
     return result
 
 
-def _workflows(context: Context, action: str | None, result: InitResult) -> dict[str, str]:
-    if (
-        present := workflow_reader.read_workflow(context.files, ISSUE_PATH)
-    ) and not present.can_resume:
+def _workflows(
+    context: Context, action: str | None, events: Sequence[HandledEvent], result: InitResult
+) -> dict[str, str]:
+    present = workflow_reader.read_workflow(context.files, ISSUE_PATH)
+    if present and not present.can_resume:
         result.kept.append(ISSUE_PATH)
         result.notes.append(workflow_reader.ONLY_THE_LABEL)
         return {}  # the scheduled workflow would try to start it
     if action:
-        triggers = trigger_events(read_squads(context.files))
-        listening = WorkflowTriggers(workflow_reader.ci_names(context.files), triggers)
-        return render_workflows(action, context.known_repo or "", listening, context.config)
+        awaited = trigger_events(read_squads(context.files))
+        triggers = WorkflowTriggers(events, workflow_reader.ci_names(context.files), awaited)
+        return render_workflows(action, context.known_repo or "", triggers, context.config)
     paths = [ISSUE_PATH, FLEET_PATH]
     result.kept += [path for path in paths if (context.root / path).exists()]
     if not set(paths) <= set(result.kept):
@@ -155,8 +149,8 @@ def _definition(context: Context, squad: str | None, result: InitResult) -> dict
     return files
 
 
-def _with_ignored(context: Context) -> bytes | None:
-    """The file's own bytes and our missing lines, in its line endings. None if none is missing."""
+def _extended_ignore_file(context: Context) -> bytes | None:
+    """Append our missing lines to `.gitignore`, in its line endings. None if it has them all."""
     before = context.files.read(_IGNORE_FILE) or b""
     lines = before.decode("utf-8-sig", errors="replace").splitlines()  # git reads no UTF-16
     present = {line.strip().strip("!/") for line in lines}
@@ -167,7 +161,30 @@ def _with_ignored(context: Context) -> bytes | None:
     return before + (gap + ending.join(missing) + ending).encode()
 
 
-def _within(root: Path, path: str) -> Path:
+def _path_within(root: Path, path: str) -> Path:
     if not (root / path).parent.resolve().is_relative_to(root.resolve()):
         raise BadInput(f"{path} would be written outside {root}, through a link. Replace the link.")
     return root / path
+
+
+def _typed_action(typed: str) -> str:
+    if not _ACTION.fullmatch(typed.strip()):
+        raise BadInput(
+            f"--action is {typed!r}. Write OWNER/REPO@REF, where REF is best a full commit id."
+        )
+    return typed.strip()
+
+
+def _installed_action(server: str) -> str | None:
+    """Name the very commit that is running, if it was installed from a repository on `server`.
+
+    The Action gets a write token, so its name is never guessed.
+    """
+    package = next(iter(distributions(name="squad-fleet")), None)
+    source = json.loads((package and package.read_text("direct_url.json")) or "{}")
+    url, commit = urlsplit(source.get("url", "")), source.get("vcs_info", {}).get("commit_id")
+    if not commit or url.hostname != urlsplit(server).hostname:
+        return None
+    with suppressed(ValueError, because="such an address names no repository"):
+        return f"{parse_repo(url.path.strip('/'))}@{commit}"
+    return None

@@ -1,12 +1,12 @@
-"""Reads the workflows that a repository has."""
+"""The workflows that a repository already has."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.parsers import parse_yaml
 from squad_fleet.services.dispatch import ISSUE_WORKFLOW
 
@@ -22,11 +22,14 @@ _PATTERN_SYNTAX = re.compile(r"[\\*?+\[\]]|^!")
 
 @dataclass(frozen=True)
 class WorkflowFile:
+    """A workflow's name, and the events that start it."""
+
     name: str
     events: dict[str, dict[str, Any]]
-    """Each with its filters."""
+    """Each event under `on`, with its filters."""
 
     def listed(self, event: str, key: str) -> list[str]:
+        """Return one filter of an event, such as its `types`, as a list that may be empty."""
         return _strings(self.events.get(event, {}).get(key))
 
     @property
@@ -36,11 +39,13 @@ class WorkflowFile:
 
 
 def read_workflow(files: Files, path: str) -> WorkflowFile | None:
+    """Read the workflow at `path`, or return None if there is no such file."""
     text = read_text(files, path)
-    return None if text is None else parse_workflow(text, path)
+    return None if text is None else _parse_workflow(text, path)
 
 
-def parse_workflow(text: str, path: str) -> WorkflowFile:
+def _parse_workflow(text: str, path: str) -> WorkflowFile:
+    """Read a workflow's name and its `on`, which may be a word, a list or a mapping."""
     data = _mapping(parse_yaml(text, path))
     on = data.get("on", data.get(True))  # YAML 1.1 reads a bare `on` as true
     events = on if isinstance(on, dict) else dict.fromkeys(_strings(on))
@@ -49,22 +54,23 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
 
 
 def other_workflows(files: Files) -> list[WorkflowFile]:
-    """All but the squad's issue workflow, which must not start itself."""
+    """Read every valid workflow but the squad's issue workflow, which must not start itself."""
     found = []
     for path in filter(_PATH.fullmatch, set(files.paths(FOLDER)) - {ISSUE_PATH}):
-        with suppress(BadInput):  # GitHub does not run it either
+        with suppressed(BadInput, because="GitHub does not run such a workflow either"):
             found.append(read_workflow(files, path))
     return list(filter(None, found))
 
 
 def ci_names(files: Files) -> list[str]:
-    """The workflows that can run on our branches, as `workflow_run` must list them."""
+    """Name the workflows that can run on our branches, as `workflow_run` must list them."""
     return sorted(
         {as_pattern(each.name) for each in other_workflows(files) if _checks_branches(each)}
     )
 
 
 def as_pattern(name: str) -> str:
+    """Escape a workflow's name, since `workflow_run` reads each name as a pattern."""
     return _PATTERN_SYNTAX.sub(r"\\\g<0>", name)
 
 

@@ -1,10 +1,11 @@
-"""Which events the issue workflow must hear, and which of them are worth a runner."""
+"""The squad's two workflows: which events start them, and their text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import PurePosixPath
+from typing import Protocol
 from zlib import crc32
 
 import yaml
@@ -14,12 +15,8 @@ from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.services.config import Config
 from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH
 
-_OUR_EVENTS = {
-    "issues": ["labeled", "closed"],
-    "issue_comment": ["created"],
-    "pull_request_review": ["submitted"],
-    "pull_request_review_comment": ["created"],
-}
+_CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
+_PLAIN_WORD = re.compile(r"[a-z_]{6,}")  # too long to be one of YAML's words for true or null
 _OUR_BRANCHES = ["feat/issue-*", "fix/issue-*"]
 _FAILED_CI = "ci.failed"
 _GITHUB_EVENTS = """
@@ -33,43 +30,43 @@ _NEVER_ADDED = {"schedule", "workflow_dispatch", "pull_request_target"}
 _NOT_OURS = "!startsWith(github.event.comment.body, '<!-- squad:')"
 _NO_FORKS = (
     "(!github.event.pull_request\n"
-    "      || github.event.pull_request.head.repo.full_name == github.repository)"
+    "|| github.event.pull_request.head.repo.full_name == github.repository)"
 )
-_FILTERS = {
-    "issues.labeled": (
-        "(github.event.action != 'labeled' || startsWith(github.event.label.name, 'squad'))"
-    ),
-    "issue_comment.created": (
-        "(github.event_name != 'issue_comment' || contains(github.event.comment.body, '/squad')\n"
-        "      || (!github.event.issue.pull_request && github.event.sender.type != 'Bot'))"
-    ),
-    "pull_request_review.submitted": (
-        "(!github.event.review || github.event.review.state == 'changes_requested'\n"
-        "      || contains(github.event.review.body, '/squad'))"
-    ),
-    "pull_request_review_comment.created": (
-        "(github.event_name != 'pull_request_review_comment'\n"
-        "      || contains(github.event.comment.body, '/squad'))"
-    ),
-    "workflow_run.completed": "github.event.workflow_run.conclusion != 'success'",
-}
+
+
+class HandledEvent(Protocol):
+    """A row of the Action's table of events, which the command line passes in."""
+
+    @property
+    def name(self) -> str:
+        """GitHub's name for the event."""
+
+    @property
+    def action(self) -> str:
+        """Its activity type, which is empty for all types."""
+
+    @property
+    def only_if(self) -> str:
+        """Its part of the job's `if`, which may be empty."""
 
 
 @dataclass(frozen=True)
 class WorkflowTriggers:
+    """The events that the issue workflow listens to, and which of them are worth a runner."""
+
+    handled: Sequence[HandledEvent]
     ci: list[str]
     """The names of the workflows that check our branches."""
     triggers: list[str]
-    """As `event:` conditions name them."""
+    """The events that `event:` triggers wait for, as their conditions name them."""
 
     @property
     def events(self) -> dict[str, dict[str, list[str]]]:
         """The workflow's `on`."""
-        types = {event: list(actions) for event, actions in _OUR_EVENTS.items()}
-        types |= {"workflow_run": ["completed"]} if self.ci else {}
         asked = [as_event(name) for name in self.triggers]
-        for event, action in asked:
-            types[event] = [*types.get(event, []), action]
+        types: dict[str, list[str]] = {}
+        for event, action in [*((row.name, row.action) for row in self.handled), *asked]:
+            types.setdefault(event, []).append(action)
         events = {
             event: {"types": list(dict.fromkeys(actions))} if all(actions) else {}
             for event, actions in types.items()
@@ -83,46 +80,27 @@ class WorkflowTriggers:
 
     @property
     def conditions(self) -> list[str]:
-        """The job's `if`. A filter is left out where a trigger wants every such event."""
+        """The parts of the job's `if`. One is left out where a trigger wants every such event."""
         wanted = set(self.triggers)
         kept = (
-            condition
-            for name, condition in _FILTERS.items()
-            if wanted.isdisjoint({name, name.partition(".")[0]})
+            row.only_if
+            for row in self.handled
+            if row.only_if and wanted.isdisjoint({row.name, f"{row.name}.{row.action}"})
         )
         return [_NOT_OURS, _NO_FORKS, *kept]
 
 
-def trigger_events(squads: Iterable[Squad]) -> list[str]:
-    triggers = (trigger for squad in squads for trigger in squad.triggers if trigger.enabled)
-    return sorted({each.condition.text for each in triggers if each.condition.kind == "event"})
-
-
-def as_event(name: str) -> tuple[str, str]:
-    """GitHub's event and its type, which is empty for all types."""
-    if name == _FAILED_CI:
-        return "workflow_run", "completed"
-    event, _, action = name.partition(".")
-    is_githubs = event in _GITHUB_EVENTS or event in _NEVER_ADDED
-    return (event, action) if is_githubs else ("repository_dispatch", name)
-
-
-# SEAM: Renders the two workflows.
-_CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
-_PLAIN_WORD = re.compile(r"[a-z_]{6,}")  # too long to be one of YAML's words for true or null
-
-
 def render_workflows(
-    action: str, project: str, listening: WorkflowTriggers, config: Config
+    action: str, project: str, triggers: WorkflowTriggers, config: Config
 ) -> dict[str, str]:
-    """The text of each, by its path."""
+    """Return the text of both workflows, by path. `action` is what their `uses` names."""
     # Jinja's own braces are those of GitHub's expressions.
     jinja = Environment(
         "<%",
         "%>",
         "<<",
         ">>",
-        loader=PackageLoader(__package__, "workflows"),
+        loader=PackageLoader(__package__, "templates"),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
@@ -131,8 +109,8 @@ def render_workflows(
     values = {
         "action": action,
         "checkout": _CHECKOUT,
-        "events": listening.events,
-        "conditions": listening.conditions,
+        "events": triggers.events,
+        "conditions": triggers.conditions,
         "secrets": _secrets_named_in(config),
         # Each repository of a fleet polls at its own minute, since they may share a token.
         "minute": 7 + crc32(project.casefold().encode()) % 47,
@@ -141,6 +119,24 @@ def render_workflows(
         path: jinja.get_template(f"{PurePosixPath(path).name}.j2").render(values)
         for path in (ISSUE_PATH, FLEET_PATH)
     }
+
+
+def trigger_events(squads: Iterable[Squad]) -> list[str]:
+    """List the event names that enabled `event:` triggers wait for."""
+    triggers = (trigger for squad in squads for trigger in squad.triggers if trigger.enabled)
+    return sorted({each.condition.text for each in triggers if each.condition.kind == "event"})
+
+
+def as_event(name: str) -> tuple[str, str]:
+    """Translate a trigger's event name into GitHub's event and type, which is empty for all.
+
+    A name that GitHub does not know is the type of a `repository_dispatch`.
+    """
+    if name == _FAILED_CI:
+        return "workflow_run", "completed"
+    event, _, action = name.partition(".")
+    is_githubs = event in _GITHUB_EVENTS or event in _NEVER_ADDED
+    return (event, action) if is_githubs else ("repository_dispatch", name)
 
 
 def _secrets_named_in(config: Config) -> list[str]:
@@ -153,7 +149,7 @@ def _secrets_named_in(config: Config) -> list[str]:
 
 
 def flow_list(values: Iterable[str]) -> str:
-    """A YAML list on one line."""
+    """Write a YAML list on one line."""
     items = (each if _PLAIN_WORD.fullmatch(each) else _quoted(each) for each in values)
     return f"[{', '.join(items)}]"
 

@@ -4,9 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.action import payloads
-from squad_fleet.action.payloads import WorkflowEvent, activity_of
+from squad_fleet.action import feedback
+from squad_fleet.action.activity import Activity, IgnoredEvent
+from squad_fleet.action.events import activity_of
+from squad_fleet.action.payloads import WorkflowEvent
 from squad_fleet.action.result import EventResult, write_step_files
+from squad_fleet.action.work import RunIssue
 from squad_fleet.core.errors import BadInput
 from tests.support.automation import PULSE, trigger
 from tests.support.automation import project as with_squad
@@ -28,17 +31,17 @@ def comment(body):
 @pytest.mark.parametrize(
     ("body", "kind"),
     [
-        ("/squad stop", payloads.StopComment),
-        ("\r\n /Squad  STOP.\r\nThanks", payloads.StopComment),
-        ("`/squad stop`", payloads.StopComment),
-        ("/squad stopwatch times are wrong", payloads.InstructionComment),
-        ("/squad stop using floats for money", payloads.StopComment),
-        ("/squads rename it", payloads.InstructionComment),
-        ("/squad approve 0123456789", payloads.ApprovalComment),
-        ("/squad approve", payloads.IgnoredEvent),
-        ("> /squad stop\n\nWhy?", payloads.AnswerComment),
-        ("/squadron", payloads.AnswerComment),
-        ('<!-- squad:status v1 {"key": "", "data": {}} -->\n/squad stop', payloads.IgnoredEvent),
+        ("/squad stop", feedback.StopComment),
+        ("\r\n /Squad  STOP.\r\nThanks", feedback.StopComment),
+        ("`/squad stop`", feedback.StopComment),
+        ("/squad stopwatch times are wrong", feedback.InstructionComment),
+        ("/squad stop using floats for money", feedback.StopComment),
+        ("/squads rename it", feedback.InstructionComment),
+        ("/squad approve 0123456789", feedback.ApprovalComment),
+        ("/squad approve", IgnoredEvent),
+        ("> /squad stop\n\nWhy?", feedback.AnswerComment),
+        ("/squadron", feedback.AnswerComment),
+        ('<!-- squad:status v1 {"key": "", "data": {}} -->\n/squad stop', IgnoredEvent),
     ],
 )
 def test_a_comment_is_a_command_only_by_its_first_word(body, kind):
@@ -49,15 +52,13 @@ def test_a_comment_is_a_command_only_by_its_first_word(body, kind):
 def test_a_fork_asks_for_nothing_even_once_it_is_deleted(head):
     run = {"conclusion": "failure", "head_branch": "fix/issue-7-a", "head_repository": head}
     payload = {"action": "completed", "workflow_run": run, "repository": {"full_name": "acme/app"}}
-    assert isinstance(activity_of(WorkflowEvent("workflow_run", payload)), payloads.IgnoredEvent)
+    assert isinstance(activity_of(WorkflowEvent("workflow_run", payload)), IgnoredEvent)
 
 
 @pytest.mark.parametrize(("sender", "by_hand"), [("User", True), ("Bot", False)])
 def test_only_a_person_who_runs_the_workflow_ends_a_stop(sender, by_hand):
     payload = {"inputs": {"issue": " #7"}, "sender": {"type": sender}}
-    assert activity_of(WorkflowEvent("workflow_dispatch", payload)) == payloads.RunIssue(
-        7, by_hand=by_hand
-    )
+    assert activity_of(WorkflowEvent("workflow_dispatch", payload)) == RunIssue(7, by_hand=by_hand)
 
 
 _KEYS = "issue comment label name body inputs task review state pull_request workflow_run".split()
@@ -81,9 +82,7 @@ _JSON = st.recursive(
 )
 def test_any_payload_is_an_activity_or_bad_input(name, action, payload):
     with suppress(BadInput):
-        assert isinstance(
-            activity_of(WorkflowEvent(name, payload | {"action": action})), payloads.Activity
-        )
+        assert isinstance(activity_of(WorkflowEvent(name, payload | {"action": action})), Activity)
 
 
 @given(st.text() | st.just("x\noutcome=done\n# Title\n<!--"))
@@ -113,6 +112,21 @@ def test_a_bad_event_gets_one_line(squad, event_env, payload, cause):
     ran = squad("event", env=None if payload is None else event_env("workflow_dispatch", payload))
     assert (ran.status, ran.stdout, ran.stderr.count("\n")) == (2, "", 1)
     assert cause in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "payload"),
+    [
+        ("issues", {"action": "closed"}),
+        ("issues", LABELLED | {"issue": {"number": 7}}),
+        ("issue_comment", comment("/squad stop") | {"comment": "text"}),
+        ("pull_request_review_comment", comment("/squad stop")),
+    ],
+)
+def test_a_payload_that_lacks_a_part_is_blamed_and_not_github(squad, event_env, name, payload):
+    ran = squad("event", env=event_env(name, payload))
+    assert (ran.status, ran.stdout, ran.stderr.count("\n")) == (2, "", 1)
+    assert f"The payload lacks a part of GitHub's {name} event" in ran.stderr
 
 
 SQL = with_squad(triggers=[trigger("low", "SELECT true")])
