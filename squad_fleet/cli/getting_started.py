@@ -64,12 +64,13 @@ def init(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the workflows, manifest and team; overwrite nothing."""
+    from squad_fleet.action.events import EVENTS
     from squad_fleet.setup.init import init_global, init_project
 
     host = context.host
     if personal and (action or squad):
         raise BadInput("--global writes only a team. Use --action and --squad without it.")
-    result = init_global(host) if personal else init_project(context, action, squad)
+    result = init_global(host) if personal else init_project(context, action, squad, EVENTS)
     if as_json:
         print_json(host, result)
         return

@@ -40,7 +40,11 @@ def _label_names(labels: Any) -> list[str]:
     return [label["name"] if isinstance(label, dict) else label for label in labels or []]
 
 
-Text = Annotated[str, BeforeValidator(lambda text: (text or "").replace("\r\n", "\n"))]
+def _text(text: Any) -> Any:
+    return text.replace("\r\n", "\n") if isinstance(text, str) else text or ""
+
+
+Text = Annotated[str, BeforeValidator(_text)]
 Login = Annotated[str, BeforeValidator(_login)]
 LabelNames = Annotated[tuple[str, ...], BeforeValidator(_label_names)]
 

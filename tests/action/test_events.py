@@ -119,6 +119,7 @@ def test_a_bad_event_gets_one_line(squad, event_env, payload, cause):
     [
         ("issues", {"action": "closed"}),
         ("issues", LABELLED | {"issue": {"number": 7}}),
+        ("issues", LABELLED | {"issue": ISSUE | {"body": 1}}),
         ("issue_comment", comment("/squad stop") | {"comment": "text"}),
         ("pull_request_review_comment", comment("/squad stop")),
     ],
