@@ -2,7 +2,7 @@
 
 import pytest
 
-from squad_fleet.pipeline.issue.checkpoint import RECORD, Authorization, IssueRecord
+from squad_fleet.pipeline.issue.checkpoint import Authorization, IssueRecord
 from squad_fleet.pipeline.run import Outcome, Progress
 from squad_fleet.services.issues import checkpoint_ref
 
@@ -27,7 +27,7 @@ class RecordedIssue:
 
     def end(self, outcome):
         self._record.outcome = outcome and Outcome(outcome)
-        self.ref.update(lambda _: {RECORD: self._record.model_dump_json()}, "Checkpoint")
+        self.ref.update(lambda _: {"run.json": self._record.model_dump_json()}, "Checkpoint")
 
     def publish(self):
         self._repo.commit({"fix.txt": "fixed"}, "fix: total", branch=self.branch)
