@@ -1,4 +1,4 @@
-"""The memory and skill files that an agent is given, within a bound."""
+"""How one agent of a squad works: what it is told, on which model, and what it may change."""
 
 import re
 from dataclasses import dataclass

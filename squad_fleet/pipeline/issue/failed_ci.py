@@ -14,8 +14,8 @@ from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 from squad_fleet.pipeline.issue.conversation import IssueConversation
 from squad_fleet.pipeline.run import ChangeRequest
 
-_AUTHOR = "CI"
 MAX_CI_ROUNDS = 2
+_AUTHOR = "CI"
 _MAX_LOGS = 4
 _MAX_LOG = 6_000
 _TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
@@ -33,16 +33,13 @@ def new_ci_failures(conversation: IssueConversation, record: IssueRecord) -> dic
 
     There are none while work is unpublished, since they would be of older code.
     """
-    if conversation.pull is None or not record.is_published:
+    pull, host = conversation.pull, conversation.github.host
+    if pull is None or not record.is_published:
         return {}
     try:
-        runs = actions.failed_runs(
-            conversation.ci, conversation.issue.repo, conversation.pull.head_sha
-        )
+        runs = actions.failed_runs(conversation.ci, conversation.issue.repo, pull.head_sha)
     except Forbidden:
-        conversation.github.host.progress(
-            "CI was not read: the token lacks the `actions` permission."
-        )
+        host.progress("CI was not read: the token lacks the `actions` permission.")
         return {}
     return {key: run for run in runs if (key := f"ci:{run}") not in record.heard}
 
