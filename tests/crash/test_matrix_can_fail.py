@@ -9,7 +9,7 @@ from squad_fleet.github import comments, ensure
 from squad_fleet.github.rest import issue_args
 from squad_fleet.github.transport import REPEATABLE
 from squad_fleet.governance.budget.ledger import SpendLedger
-from squad_fleet.pipeline.issue.job import IssueCheckpointer
+from squad_fleet.jobs.runner import LeaseCheckpointer
 from tests.crash.disturbances import BadGateway, KillAfter, KillBefore, LostAnswer, Overtaken
 from tests.crash.scenarios import Budget, Delegate
 
@@ -61,7 +61,7 @@ def test_a_kill_lets_no_clean_up_write(matrix_of, monkeypatch):
 
 def test_roles_without_checkpoints_are_paid_for_again(matrix_of, monkeypatch):
     matrix = matrix_of(Budget)
-    monkeypatch.setattr(IssueCheckpointer, "write", lambda *_, **__: None)
+    monkeypatch.setattr(LeaseCheckpointer, "save", lambda *_, **__: None)
     assert "Paid for" in matrix.problems(KillBefore, 8)
 
 
