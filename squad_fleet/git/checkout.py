@@ -53,7 +53,7 @@ class Checkout:
         return cls(Path(root), Path(git_dir), object_format, Git(Path(root), env))
 
     @classmethod
-    def standing_in_for(cls, folder: Path, host: Host) -> Self:
+    def for_plain_folder(cls, folder: Path, host: Host) -> Self:
         """Open an empty repository of ours, to hold the refs of a folder that has none."""
         own = host.data_dir / "state" / sha256(bytes(folder)).hexdigest()[:16]
         own.mkdir(parents=True, exist_ok=True)

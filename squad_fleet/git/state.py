@@ -56,7 +56,7 @@ class StateRef:
             raise Unfinished(str(outcome)) from outcome
         return outcome
 
-    def update_own(self, change: Callable[[Files], Edits], message: str) -> Files:
+    def update_from_last_push(self, change: Callable[[Files], Edits], message: str) -> Files:
         """Update a ref that others seldom write, on top of our last push.
 
         This spares the fetch. If the push is rejected, it falls back to `update`.

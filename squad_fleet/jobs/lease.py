@@ -99,7 +99,7 @@ class Lease:
             renewed = self._renewed(ours.stop, deaths=0 if edits and not mid_step else ours.deaths)
             return {**edits, LEASE_FILE: None if release else renewed}
 
-        self._remember(self._ref.update_own(change, message))
+        self._remember(self._ref.update_from_last_push(change, message))
         _log.debug("Wrote to %s: %s", self._ref.name, message)
 
     def renew(self) -> None:

@@ -189,7 +189,7 @@ class Pipeline:
         return role
 
     def _record_tests(self, evidence: Evidence) -> None:
-        self._handoff.write(TESTER, "Results", evidence.account())
+        self._handoff.write(TESTER, "Results", evidence.for_prompt())
 
     def _retry(self, issues: list[str]) -> bool:
         """Send the work back to the Developer. Returns False if no retry is left."""

@@ -55,7 +55,7 @@ class RolePrompts:
             handoff=run.handoff.excerpt(roles_read_by(role)),
             memories=self.change.memory.recall(role.name, self._memory_query()),
             diff=head_and_tail(self.change.diff(), _MAX_DIFF_CHARACTERS),
-            evidence=self.change.verify().account() if "evidence" in role.sees else "",
+            evidence=self.change.verify().for_prompt() if "evidence" in role.sees else "",
             open_issues=run.handoff.read(REVIEWER, "Prior Issues") if "issues" in role.sees else "",
             left_out=progress.left_out,
             requests=progress.requests,

@@ -72,7 +72,7 @@ class Workspace:
         return store
 
     @cached_property
-    def local(self) -> LocalRefs:
+    def local_refs(self) -> LocalRefs:
         """The refs of the user's checkout."""
         return LocalRefs(self.store, self.checkout)
 

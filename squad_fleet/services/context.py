@@ -190,10 +190,10 @@ class Context:
         from squad_fleet.sandbox.workspace import Workspace
 
         if not self.in_repository:
-            own = Workspace(Checkout.standing_in_for(self.root, self.host), self.host, self.config)
+            own = Workspace(Checkout.for_plain_folder(self.root, self.host), self.host, self.config)
             self._opened.enter_context(own)
-            return StateRef(own.store, own.local, STATE_REF, self.host.clock)
-        refs = self.remote if self.has_remote else self.workspace.local
+            return StateRef(own.store, own.local_refs, STATE_REF, self.host.clock)
+        refs = self.remote if self.has_remote else self.workspace.local_refs
         return StateRef(self.workspace.store, refs, STATE_REF, self.host.clock)
 
     @cached_property

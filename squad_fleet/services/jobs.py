@@ -13,14 +13,14 @@ def checkpoint_store_for(context: TrustedContext, prefix: str) -> CheckpointStor
             context.remote.fetch_history(context.repository.default_branch)
 
     workspace = context.workspace
-    refs = context.remote if context.has_remote else workspace.local
+    refs = context.remote if context.has_remote else workspace.local_refs
     return CheckpointStore(context.host, workspace.store, refs, prefix, context.head, fetch_history)
 
 
 def publisher_for(context: TrustedContext) -> Publisher:
     """Build the publisher of draft pull requests, or of local branches without GitHub."""
     if not context.known_repo:
-        return LocalPublisher(context.workspace.local)
+        return LocalPublisher(context.workspace.local_refs)
     return github_publisher(context)
 
 

@@ -136,9 +136,9 @@ class Evidence(BaseModel):
         """Build the rows of the evidence table, as label and value."""
         return [(inline(label), inline(value)) for label, value in _plain_rows(self)]
 
-    def account(self) -> str:
+    def for_prompt(self) -> str:
         """Write the evidence out for a prompt, in about 20,000 characters at most."""
-        return prompt("verification", "account", evidence=self, facts=_plain_rows(self))
+        return prompt("verification", "evidence", evidence=self, facts=_plain_rows(self))
 
     def tests_that(self, without: OutcomeWithout) -> list[str]:
         """List the tests that have this outcome without the change."""

@@ -114,7 +114,7 @@ def test_merging_joins_changes_or_names_the_conflicts(store, head, clock):
 def test_a_local_branch_is_only_created_or_fast_forwarded(
     workspace, local_repo, head, clock, tmp_path
 ):
-    store, local = workspace.store, workspace.local
+    store, local = workspace.store, workspace.local_refs
     write(local_repo, {".git/hooks/reference-transaction": f"#!/bin/sh\ntouch {tmp_path}/hooked\n"})
     (local_repo / ".git/hooks/reference-transaction").chmod(0o755)
     first = store.commit(store.with_files(head, {"a": "1"}), [head], "first", clock.now())

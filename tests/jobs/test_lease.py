@@ -22,7 +22,7 @@ from squad_fleet.git.state import StateRef
 from squad_fleet.sandbox.workspace import Checkout, SandboxSettings, Workspace
 host = Host.of_this_process()
 def connect(workspace):
-    refs = Remote(workspace.store, sys.argv[1], host) if sys.argv[1] else workspace.local
+    refs = Remote(workspace.store, sys.argv[1], host) if sys.argv[1] else workspace.local_refs
     return StateRef(workspace.store, refs, "{REF}", host.clock)
 def open_workspace():
     return Workspace(Checkout.find(host), host, SandboxSettings.model_construct())
@@ -98,7 +98,7 @@ def test_state_is_kept_locally_even_before_the_first_commit(open_workspace, squa
     git(squad.cwd, "init", "--quiet")
     for _ in range(2):
         workspace = open_workspace(squad.cwd)
-        StateRef(workspace.store, workspace.local, REF, clock).update(count, "Count")
+        StateRef(workspace.store, workspace.local_refs, REF, clock).update(count, "Count")
     assert git(squad.cwd, "show", f"{REF}:count") == "2"
     assert git(squad.cwd, "status", "--porcelain") == ""
 

@@ -44,7 +44,7 @@ def test_binary_files_renames_modes_links_and_crlf_arrive_intact(open_workspace,
         sh(copy.sandbox(), script)
         tree = copy.snapshot()
     assert store.apply(head, store.patch(head, tree)) == tree
-    workspace.local.push(store.commit(tree, [head], "feat: all kinds", clock.now()), "result")
+    workspace.local_refs.push(store.commit(tree, [head], "feat: all kinds", clock.now()), "result")
 
     changes = {
         change.path: change

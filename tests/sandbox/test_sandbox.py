@@ -263,3 +263,14 @@ def test_credentials_leave_every_url_of_a_list(password, separator):
     urls = ["https://one.example/a", f"http://u:{password}x@two.example/b?key=1"]
     clean = ["https://one.example/a", "http://two.example/b"]
     assert without_credentials(separator.join(urls)) == separator.join(clean)
+
+
+def test_processes_are_logged_without_their_scripts_or_output(workspace, caplog):
+    with (
+        caplog.at_level("DEBUG", logger="squad_fleet"),
+        workspace.copy(workspace.checkout.head) as copy,
+    ):
+        copy.sandbox().run(["sh", "-c", "echo private\nexit 3"])
+    assert "git clean -ffdxq: status 0" in caplog.text
+    assert "sandbox sh -c …: status 3" in caplog.text
+    assert "private" not in caplog.text

@@ -76,7 +76,7 @@ def test_our_own_run_decides_when_a_claimed_test_fails(project):
     assert (evidence.result, evidence.failing) == ("failed", True)
     assert evidence.problems
     assert row(evidence, "Negatives add up") == "`test_negative` failed"
-    assert "the sign was lost" in evidence.account()
+    assert "the sign was lost" in evidence.for_prompt()
 
 
 def test_a_claimed_test_that_does_not_exist_counts_for_nothing(project):

@@ -38,5 +38,5 @@ def test_names_and_criteria_stay_text_in_the_table(name):
 def test_the_table_and_the_account_stay_short_however_much_went_wrong():
     evidence = evidence_naming("x" * 1000, 500)
     assert len(table(["Check", "Outcome"], evidence.rows())) < 20_000
-    assert len(evidence.account()) < 20_000
-    assert "and 496 more" in evidence.account()
+    assert len(evidence.for_prompt()) < 20_000
+    assert "and 496 more" in evidence.for_prompt()

@@ -31,7 +31,7 @@ class LocalBranches:
         """Return the batch's branch and its commit, once there is one."""
         manifest = BatchManifest.read(self.folder)
         branch = manifest.field("branch") if manifest else ""
-        commit = self.workspace.local.fetch(branch) if branch else None
+        commit = self.workspace.local_refs.fetch(branch) if branch else None
         return (branch, commit) if commit else None
 
     def batch_base(self) -> str:
@@ -108,7 +108,7 @@ class LocalBranches:
             since=parents[0],
             author=self.workspace.checkout.user or SQUAD_IDENTITY,
         )
-        LocalPublisher(self.workspace.local).push(change, before=record_intent)
+        LocalPublisher(self.workspace.local_refs).push(change, before=record_intent)
         self._confirm_commit(task)
 
     def _confirm_commit(self, task: LocalTask) -> None:
@@ -116,7 +116,10 @@ class LocalBranches:
         landing, record.landing = record.landing, None
         if landing is None or not store.has(landing.commit):
             return
-        tip = self.workspace.local.fetch(landing.branch) or self.workspace.checkout.require_head()
+        tip = (
+            self.workspace.local_refs.fetch(landing.branch)
+            or self.workspace.checkout.require_head()
+        )
         if store.is_ancestor(landing.commit, tip):
             record.landed, record.outcome = landing, landing.outcome if task.run.is_over else None
 
@@ -125,7 +128,7 @@ class LocalBranches:
         store, record, progress = self.workspace.store, task.record, task.run.progress
         if (landed := record.landed) is None:
             return
-        tip = self.workspace.local.fetch(landed.branch)
+        tip = self.workspace.local_refs.fetch(landed.branch)
         if not store.has(landed.commit) or tip is None:
             record.landed = progress.pushed = None
         elif landed.in_batch:
@@ -152,7 +155,10 @@ class LocalBranches:
         """Return `ours`, or a new name if there is none or it is checked out and cannot move."""
         if ours and f"refs/heads/{ours}" not in self.workspace.checkout.checked_out():
             return ours
-        wanted, taken = wanted or branch_name(task.run), self.workspace.local.list("refs/heads/")
+        wanted, taken = (
+            wanted or branch_name(task.run),
+            self.workspace.local_refs.list("refs/heads/"),
+        )
         # git cannot keep `feat/x` beside a branch named `feat`.
         if f"refs/heads/{wanted.partition('/')[0]}" in taken:
             wanted = wanted.replace("/", "-")
