@@ -53,7 +53,7 @@ def plain_loop(fake_github: FakeGitHub) -> set[str]:
     client = pygithub(fake_github.api_url, fake_github.personal_token())
     client.per_page = 100
     for repo in client.get_organization("acme").get_repos():
-        fake_github.world.clock.sleep(PYGITHUB_PAUSE)
+        fake_github.state.clock.sleep(PYGITHUB_PAUSE)
         with suppress(UnknownObjectException):
             names.add(json.loads(repo.get_contents(MANIFEST).decoded_content)["name"])
     return names

@@ -7,7 +7,7 @@ from `squad init` listens to.
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Generic
 
 from squad_fleet.action import feedback, payloads, work
 from squad_fleet.action.activity import Activity, IgnoredEvent, SkipEvent
@@ -39,8 +39,14 @@ class EventRow(Generic[PayloadT]):
     only_if: str = ""
     """A part of the job's `if`, which saves a runner. It must be true for every other event."""
 
+    def activity_for(self, event: WorkflowEvent) -> Activity | None:
+        """Ask the handler what the event asks for, if the event is of this kind."""
+        if self.name != event.name or self.action not in {"", event.common.action}:
+            return None
+        return self.handler(event.read(self.payload))
 
-EVENTS: tuple[EventRow[Any], ...] = (
+
+EVENTS = (
     EventRow(
         "issues",
         "labeled",
@@ -83,7 +89,7 @@ EVENTS: tuple[EventRow[Any], ...] = (
         only_if="github.event.workflow_run.conclusion != 'success'",
     ),
     EventRow("workflow_dispatch", "", payloads.DispatchPayload, work.on_dispatch),
-    EventRow("schedule", "", payloads.Payload, lambda _: work.ScheduledPoll()),
+    EventRow("schedule", "", payloads.EventPayload, lambda _: work.ScheduledPoll()),
 )
 
 
@@ -124,8 +130,7 @@ def activity_of(event: WorkflowEvent) -> Activity:
     if event.common.is_our_comment:
         return IgnoredEvent("The comment is our own.")
     for row in EVENTS:
-        is_match = row.name == event.name and row.action in {"", event.common.action}
-        if is_match and (activity := row.handler(event.read(row.payload))):
+        if activity := row.activity_for(event):
             return activity
     return IgnoredEvent(f"This {event.name} event asks nothing of the squad.")
 

@@ -18,7 +18,7 @@ from squad_fleet.github.models import GHOST, Comment, Issue, IssueOrPull
 
 _LARGEST_PAYLOAD = 30 * MEGABYTE
 
-PayloadT = TypeVar("PayloadT", bound="Payload")
+PayloadT = TypeVar("PayloadT", bound="EventPayload")
 AnyText = Annotated[str, BeforeValidator(lambda value: str(value or "").strip())]
 """Any JSON value as stripped text, so that reading it never fails."""
 IsPresent = Annotated[bool, BeforeValidator(bool)]
@@ -55,16 +55,16 @@ class WorkflowEvent:
             ) from error
 
     @cached_property
-    def common(self) -> "Payload":
+    def common(self) -> "EventPayload":
         """The fields that are read from an event of any kind."""
-        return self.read(Payload)
+        return self.read(EventPayload)
 
 
 def _optional(*path: str) -> Any:
     return Field("", validation_alias=AliasPath(*path))
 
 
-class Payload(BaseModel):
+class EventPayload(BaseModel):
     """What is read from every event. Each field may be missing, so any payload fits."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -97,28 +97,28 @@ class Payload(BaseModel):
         return markers.read(self.comment_body) is not None
 
 
-class IssuePayload(Payload):
+class IssuePayload(EventPayload):
     """The payload of an `issues` event."""
 
     issue: Issue
     label: AnyText = _optional("label", "name")
 
 
-class CommentPayload(Payload):
+class CommentPayload(EventPayload):
     """The payload of `issue_comment`, where the issue may be a pull request."""
 
     issue: Issue
     comment: Comment
 
 
-class ReviewCommentPayload(Payload):
+class ReviewCommentPayload(EventPayload):
     """The payload of `pull_request_review_comment`."""
 
     pull_request: IssueOrPull
     comment: Comment
 
 
-class ReviewPayload(Payload):
+class ReviewPayload(EventPayload):
     """The payload of `pull_request_review`."""
 
     branch: AnyText = _optional("pull_request", "head", "ref")
@@ -127,14 +127,14 @@ class ReviewPayload(Payload):
     body: AnyText = _optional("review", "body")
 
 
-class WorkflowRunPayload(Payload):
+class WorkflowRunPayload(EventPayload):
     """The payload of `workflow_run`."""
 
     branch: AnyText = _optional("workflow_run", "head_branch")
     conclusion: AnyText = _optional("workflow_run", "conclusion")
 
 
-class DispatchPayload(Payload):
+class DispatchPayload(EventPayload):
     """The payload of `workflow_dispatch`."""
 
     runs_on_input: AnyText = _optional("inputs", "runs-on")

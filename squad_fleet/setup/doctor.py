@@ -91,12 +91,10 @@ def _check_config(context: Context) -> Iterator[DoctorFinding]:
 
 def _check_roles(context: Context) -> Iterator[DoctorFinding]:
     team = Team(project_layer(context.files), global_layer(context.host.home))
+    stand_ins = [position.stand_in for position in TeamPosition]
     names = [
         *(role.name for role in ALL_ROLES),
-        *(
-            member.name
-            for member in [*team.members, *(position.stand_in for position in TeamPosition)]
-        ),
+        *(member.name for member in [*team.members, *stand_ins]),
         *(agent for squad in read_squads(context.files) for agent in squad.agents),
     ]
     known = list(dict.fromkeys(map(role_key, names)))

@@ -17,7 +17,7 @@ _NUMBER = r"(?:(?<=#)|(?<=/issues/)|(?<=\"number\":))\d+"
 
 def end_state(fake_github):
     """Describe every repository's labels, issues, pull requests, branches and state refs."""
-    repos = list(fake_github.world.names.values())
+    repos = list(fake_github.state.names.values())
     text = "\n".join(line for repo in repos for line in _repository(repo))
     for repo in repos:  # a commit's id depends on its time, so its tree stands for it
         for row in repo.git.run("log", "--branches", "--format=%H %T").splitlines():

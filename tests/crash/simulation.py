@@ -49,7 +49,7 @@ class Simulation(ExitStack):
     def job_for(self, event):
         """Return the Actions job for an event, on a new runner."""
         return Job(
-            event.repo, ("event",), self.new_machine(), event, self.fake_github.world.next_id()
+            event.repo, ("event",), self.new_machine(), event, self.fake_github.state.next_id()
         )
 
     def scheduled_job(self, repo):
@@ -79,7 +79,7 @@ class Simulation(ExitStack):
         """Remember the state of GitHub and the time."""
         shutil.copytree(self._folder / "github", self._folder / "saved")
         parts = (
-            vars(self.fake_github.world),
+            vars(self.fake_github.state),
             vars(self.fake_github.limits),
             self.fake_github.deliveries,
         )
@@ -88,8 +88,8 @@ class Simulation(ExitStack):
     def restore(self):
         """Go back to what was saved, with a fresh model and no machines, faults or results."""
         parts, moment = self._saved
-        world, limits, self.fake_github.deliveries = self._copy(parts)
-        vars(self.fake_github.world).update(world)
+        state, limits, self.fake_github.deliveries = self._copy(parts)
+        vars(self.fake_github.state).update(state)
         vars(self.fake_github.limits).update(limits)
         self.clock.set(moment)
         shutil.rmtree(self._folder / "github")
@@ -108,7 +108,7 @@ class Simulation(ExitStack):
 
     def _copy(self, parts):
         server = self.fake_github
-        shared = server, server.world, server.world.lock, self.clock
+        shared = server, server.state, server.state.lock, self.clock
         return copy.deepcopy(parts, {id(each): each for each in shared})
 
     def _supervise(self, job):

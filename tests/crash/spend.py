@@ -18,7 +18,7 @@ def counted(fake_github):
     """Return the dollars that the budget counts: settled runs, and reservations that stand."""
     pages = [
         (text.encode(), path)
-        for repo in fake_github.world.names.values()
+        for repo in fake_github.state.names.values()
         for path, text in files_of(repo, STATE_REF).items()
         if path.startswith(SPEND)
     ]

@@ -11,13 +11,13 @@ _ISSUE = [*_COMMENT, "title", "labels", "state", "state_reason", "closed_at"]
 
 def save(fake_github):
     """Return every repository's issues, branches and state refs."""
-    return {repo.name: _repository(repo) for repo in fake_github.world.names.values()}
+    return {repo.name: _repository(repo) for repo in fake_github.state.names.values()}
 
 
 def restore(fake_github, saved):
     """Create the saved repositories again, without any event, and return them."""
     for _ in range(10_000):  # new ids must lie beyond those of the sample
-        fake_github.world.next_id()
+        fake_github.state.next_id()
     repos = [_restore_repository(fake_github, name, each) for name, each in saved.items()]
     fake_github.take_deliveries()
     return repos
@@ -104,7 +104,7 @@ def _restore_reviews(fake_github, pull, saved):
     for each in saved["threads"]:
         thread = _restore_fields(
             fake_github,
-            fake_github.world.add(FakeReviewThread(pull, each["path"], each["line"])),
+            fake_github.state.add(FakeReviewThread(pull, each["path"], each["line"])),
             each,
             _NODE,
         )
@@ -112,14 +112,14 @@ def _restore_reviews(fake_github, pull, saved):
         for comment in each["comments"]:
             _restore_fields(
                 fake_github,
-                thread.add("", fake_github.world.nodes[comment["review"]]),
+                thread.add("", fake_github.state.nodes[comment["review"]]),
                 comment,
                 _POST,
             )
 
 
 def _restore_fields(fake_github, node, saved, names):
-    del fake_github.world.nodes[node.id]
+    del fake_github.state.nodes[node.id]
     vars(node).update({name: saved[name] for name in names})
-    fake_github.world.nodes[node.id] = node
+    fake_github.state.nodes[node.id] = node
     return node

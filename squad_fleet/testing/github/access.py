@@ -44,7 +44,7 @@ def calling_app(state: FakeState, request: HttpRequest) -> FakeApp:
         )
     except (jwt.InvalidTokenError, StopIteration):
         raise HttpRejection(401, "A JSON web token could not be decoded") from None
-    # Client libraries sign by the real time, whichever clock the simulator runs on.
+    # Client libraries sign by the real time, whichever clock the fake runs on.
     left = (claims["exp"] - clock.now().timestamp() for clock in (state.clock, SystemClock()))
     if not any(0 < seconds <= LONGEST_JWT_SECONDS for seconds in left):
         raise HttpRejection(401, "'Expiration time' claim ('exp') must be in the next ten minutes")

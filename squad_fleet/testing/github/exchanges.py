@@ -74,7 +74,7 @@ class Exchange:
     route: str | None = None
     """An API endpoint, as GitHub's specification names it."""
     unknown: str | None = None
-    """What was asked for that the simulator lacks: an endpoint, or a field."""
+    """What was asked for that the fake lacks: an endpoint, or a field."""
     login: str = ""
     status: int = 0
     """0 if the connection was dropped instead."""

@@ -27,10 +27,10 @@ class FakeGitHub:
 
     def __init__(self, directory: Path, clock: Clock) -> None:
         self._server = LoopbackServer(self._serve)
-        self.world = FakeState(self._server.url, directory, clock, on_webhook=self._queue)
-        self.url, self.api_url = self.world.url, self.world.api_url
+        self.state = FakeState(self._server.url, directory, clock, on_webhook=self._queue)
+        self.url, self.api_url = self.state.url, self.state.api_url
         self.graphql_url = f"{self.url}/api/graphql"
-        self.limits = FakeRateLimits(self.world)
+        self.limits = FakeRateLimits(self.state)
         self.latency = 0.0
         """Seconds on the clock for each REST request."""
         self.graphql_pace = 0.05
@@ -42,7 +42,7 @@ class FakeGitHub:
         """The events that would have started a workflow, oldest first."""
         self.observers: list[Callable[[Exchange], object]] = []
         """Callbacks that see every request, even after the log has been cleared."""
-        self.world.account(MAINTAINER)
+        self.state.account(MAINTAINER)
 
     def __enter__(self) -> Self:
         return self
@@ -64,39 +64,39 @@ class FakeGitHub:
         An owner that is not yet known becomes an organisation.
         """
         repo = FakeRepo(
-            self.world, name, private, default_branch, {MAINTAINER: "admin", **(roles or {})}
+            self.state, name, private, default_branch, {MAINTAINER: "admin", **(roles or {})}
         )
         return repo.initialise({"README.md": f"# {name}\n"} if files is None else dict(files))
 
     def repo(self, name: str) -> FakeRepo:
         """Return the repository that has or once had this name."""
-        return self.world.names[name.lower()]
+        return self.state.names[name.lower()]
 
     def create_app(
         self, slug: str = "squad-app", permissions: Mapping[str, str] = WORKFLOW_PERMISSIONS
     ) -> FakeApp:
         """Register a GitHub App, which is not yet installed anywhere."""
-        app = self.world.add(FakeApp(self.world, self.world.issue_token, slug, permissions))
-        self.world.apps.append(app)
+        app = self.state.add(FakeApp(self.state, self.state.issue_token, slug, permissions))
+        self.state.apps.append(app)
         return app
 
     def delete_user(self, login: str) -> None:
         """Delete an account, so that what it wrote has no author."""
-        self.world.account(login).deleted = True
+        self.state.account(login).deleted = True
 
     def personal_token(self, login: str = MAINTAINER, *, workflows: bool = True) -> str:
         """Issue a person's token, with or without the `workflow` scope."""
-        return self.world.issue_token(credentials.for_person(login, workflows=workflows))
+        return self.state.issue_token(credentials.for_person(login, workflows=workflows))
 
     def workflow_token(
         self, repo: FakeRepo, permissions: Mapping[str, str] = WORKFLOW_PERMISSIONS
     ) -> str:
         """Issue a `GITHUB_TOKEN` for one repository."""
-        return self.world.issue_token(credentials.for_workflow(repo, permissions))
+        return self.state.issue_token(credentials.for_workflow(repo, permissions))
 
     def revoke(self, token: str) -> None:
         """Make a token answer "Bad credentials" from now on."""
-        del self.world.credentials[token]
+        del self.state.credentials[token]
 
     def environment(self, repo: FakeRepo, token: str | None = None) -> dict[str, str]:
         """Return the variables that point a command at `repo`, by default as a workflow."""
@@ -110,7 +110,7 @@ class FakeGitHub:
 
     def event_environment(self, event: WebhookDelivery, folder: Path) -> dict[str, str]:
         """Return what a runner gives the job that `event` starts. Its files go in `folder`."""
-        run = self.world.next_id()
+        run = self.state.next_id()
         payload = folder / f"event-{run}.json"
         payload.write_text(json.dumps(event.payload), "utf-8")
         return self.environment(event.repo) | {
@@ -152,7 +152,7 @@ class FakeGitHub:
 
     def _serve(self, request: HttpRequest) -> HttpResponse:
         pending = self._recognise(request)
-        with self.world.lock:
+        with self.state.lock:
             self.log.append(pending.exchange)
             faults = [fault for fault in self.faults if fault.applies_to(pending.exchange)]
         for observer in self.observers:
@@ -170,13 +170,13 @@ class FakeGitHub:
 
     def _recognise(self, request: HttpRequest) -> "PendingCall":
         if request.path.startswith(f"{api.PREFIX}/"):
-            self.world.clock.sleep(self.latency)
-            return api.RestCall(self.world, self.limits, request)
+            self.state.clock.sleep(self.latency)
+            return api.RestCall(self.state, self.limits, request)
         if request.path == "/api/graphql":
-            return GraphCall(self.world, self.limits, request, self.graphql_pace)
+            return GraphCall(self.state, self.limits, request, self.graphql_pace)
         if match := git_http.PATH.fullmatch(request.path):
-            return git_http.GitCall(self.world, request, match[1], match[2])
-        return DownloadCall(self.world, request)
+            return git_http.GitCall(self.state, request, match[1], match[2])
+        return DownloadCall(self.state, request)
 
 
 class PendingCall(Protocol):

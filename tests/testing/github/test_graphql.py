@@ -64,7 +64,7 @@ def test_nodes_that_are_deleted_or_out_of_sight_are_null(fake_github, repo, ask)
 def test_files_of_idle_repositories_are_read_without_creating_them(fake_github, ask):
     fields = 'defaultBranchRef { name } object(expression: "HEAD:app.py") { ... on Blob { text } }'
     assert in_repository(ask, fields)["object"] == {"text": "print('hello')\n"}
-    assert not list(fake_github.world.directory.iterdir())
+    assert not list(fake_github.state.directory.iterdir())
 
 
 def test_a_query_takes_time_for_each_repository_and_ends_after_ten_seconds(fake_github, ask, clock):

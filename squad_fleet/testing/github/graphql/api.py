@@ -188,6 +188,6 @@ def _type_of(value: object, *_: object) -> str:
 
 def _described(error: GraphQLError) -> Json:
     if not isinstance(error.original_error, GraphQLError | None):
-        raise error.original_error  # a bug in the simulator must not pass for GitHub's answer
+        raise error.original_error  # a bug in the fake must not pass for GitHub's answer
     place = {"path": error.path} if error.path else {}
     return (error.extensions or {}) | place | {"message": error.message}
