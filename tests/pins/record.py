@@ -20,6 +20,7 @@ _NOISE = {
     re.escape(str(Path.cwd())): "PROJECT",
 }
 _FOLDER = Path(os.environ["PINS"])
+_PUBLIC = re.compile(r"\[(public|Leep-GH__Lee-s-squad|Azure__go-shuttle)\]")
 _events = []
 
 
@@ -99,6 +100,8 @@ def pytest_runtest_protocol(item):
         events = [re.sub(noise, name, event) for event in events]
     if events:
         _FOLDER.mkdir(exist_ok=True)
-        key = hashlib.sha256(item.name.encode()).hexdigest()[:8]
+        key = hashlib.sha256(
+            _PUBLIC.sub("", item.name).replace("-public]", "]").encode()
+        ).hexdigest()[:8]
         (_FOLDER / f"{item.originalname[:150]}-{key}.json").write_text(json.dumps(events))
     return result
