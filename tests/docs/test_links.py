@@ -57,6 +57,9 @@ def test_the_map_names_real_modules_and_every_package():
 
 
 def test_the_map_names_real_functions_and_classes():
+    source = "".join(file.read_text("utf-8") for file in (ROOT / "squad_fleet").rglob("*.py"))
     for span in code_spans("docs/architecture.md"):
         if re.fullmatch(r"(core|github|git|jobs|services)(\.\w+)+", span):
             resolve_name(f"squad_fleet.{span}")
+        elif re.fullmatch(r"(?:[A-Z][a-z]+)+|[A-Z_]+", span):
+            assert re.search(rf"(?m)^(?:class )?{span}\b", source), span

@@ -1,4 +1,4 @@
-"""The README and the pages under docs/, and the examples in them."""
+"""The README, the guide for contributors and the pages under docs/, and the examples in them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +8,8 @@ import yaml
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+_DOCS = sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))
+PAGES = ["README.md", "CONTRIBUTING.md", *_DOCS]
 SQUAD_MD = ".agents/squads/research/SQUAD.md"
 ACTION = "acme/squad-fleet@v1"
 
