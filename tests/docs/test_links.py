@@ -50,7 +50,8 @@ def test_the_files_of_this_project_that_a_page_names_exist(page):
 
 def test_the_map_names_real_modules_and_every_package():
     page, source = "docs/architecture.md", ROOT / "squad_fleet"
-    modules = [f"/{file.relative_to(source)}" for file in source.rglob("*.py")]
+    files = [*source.rglob("*.py"), *(ROOT / "tests").rglob("*.py")]
+    modules = [f"/{file.relative_to(ROOT)}" for file in files]
     for name in re.findall(r"[\w/]+\.py\b", text_of(page)):
         assert any(module.endswith(f"/{name}") for module in modules), name
     assert {file.parent.name for file in source.glob("*/__init__.py")} <= set(code_spans(page))
