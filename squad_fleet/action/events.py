@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from typing import Generic
 
 from squad_fleet.action import feedback, payloads, work
-from squad_fleet.action.activity import Activity, IgnoredEvent, SkipEvent
+from squad_fleet.action.activity import Activity, EventResult, IgnoredEvent, SkipEvent
 from squad_fleet.action.payloads import PayloadT, WorkflowEvent
-from squad_fleet.action.result import EventResult
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.log import suppressed
 from squad_fleet.github import people

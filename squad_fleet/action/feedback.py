@@ -7,14 +7,13 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 
-from squad_fleet.action.activity import Activity, IgnoredEvent, SkipEvent
+from squad_fleet.action.activity import Activity, EventResult, IgnoredEvent, SkipEvent
 from squad_fleet.action.payloads import (
     CommentPayload,
     ReviewCommentPayload,
     ReviewPayload,
     WorkflowRunPayload,
 )
-from squad_fleet.action.result import EventResult
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import issues, labels, people, pulls
 from squad_fleet.github.actions import FAILED_CONCLUSIONS

@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from squad_fleet.action.activity import Activity, IgnoredEvent, SkipEvent
+from squad_fleet.action.activity import Activity, EventResult, IgnoredEvent, SkipEvent
 from squad_fleet.action.payloads import DispatchPayload, IssuePayload
-from squad_fleet.action.result import EventResult
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet.labels import ACKNOWLEDGED
@@ -14,10 +13,9 @@ from squad_fleet.github import issues
 from squad_fleet.pipeline.issue.checkpoint import read_record
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, LabelledIssue, RunCause
 from squad_fleet.pipeline.run import Outcome
-from squad_fleet.services import dispatch, fleet, machines
+from squad_fleet.services import dispatch, fleet, machines, poll
 from squad_fleet.services.context import TrustedContext
 from squad_fleet.services.issues import checkpoint_ref, work_on_issue
-from squad_fleet.services.polling import poll
 
 _MOST_DASHBOARD_ROWS = 200
 

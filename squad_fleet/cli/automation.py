@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from squad_fleet.cli.commands import CommandGroup, JsonFlag
-from squad_fleet.cli.output import print_json, print_table
+from squad_fleet.cli.commands import CommandGroup, JsonFlag, print_json, print_table
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.host import Host

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from squad_fleet.cli.commands import CommandGroup, JsonFlag
-from squad_fleet.cli.output import print_json, print_table
+from squad_fleet.cli.commands import CommandGroup, JsonFlag, print_json, print_table
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.repos import IssueRef
@@ -130,7 +129,7 @@ def poll(
     context: Context, org: OrgsOption = None, work: WorkFlag = False, as_json: JsonFlag = False
 ) -> None:
     """Follow our delegations and collect the fleet's open work, once."""
-    from squad_fleet.services.polling.poll import run_poll
+    from squad_fleet.services.poll import run_poll
 
     with replace(context, works_here=work) as context:
         report = run_poll(context, orgs=org or [])
@@ -154,7 +153,7 @@ def watch(
     as_json: JsonFlag = False,
 ) -> None:
     """Poll and take the work meant for this machine, until stopped."""
-    from squad_fleet.services.polling.watch import keep_polling
+    from squad_fleet.services.watch import keep_polling
 
     keep_polling(
         replace(context, works_here=work),
@@ -368,7 +367,7 @@ def upstream_sync(
 
 def _show_poll(context: Context, report: "PollReport", as_json: bool) -> None:
     from squad_fleet.fleet.polling import summary
-    from squad_fleet.services.polling.poll import for_output
+    from squad_fleet.services.poll import for_output
 
     host, report = context.host, for_output(context, report)
     for line in [*report.news, *(f"Problem: {problem.text}" for problem in report.problems)]:

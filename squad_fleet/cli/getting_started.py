@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from squad_fleet.cli.commands import CommandGroup, JsonFlag, examples, run_command
-from squad_fleet.cli.output import print_json
+from squad_fleet.cli.commands import CommandGroup, JsonFlag, examples, print_json, run_command
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.text import counted

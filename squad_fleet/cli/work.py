@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from squad_fleet.cli.commands import CommandGroup, JsonFlag
-from squad_fleet.cli.output import print_json, print_table
+from squad_fleet.cli.commands import CommandGroup, JsonFlag, print_json, print_table
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import counted
@@ -114,8 +113,8 @@ def event(
     as_json: JsonFlag = False,
 ) -> None:
     """Act on the event that started this GitHub Actions job."""
+    from squad_fleet.action.activity import write_step_files
     from squad_fleet.action.events import handle_event, required_installs
-    from squad_fleet.action.result import write_step_files
 
     host = context.host
     with context.with_overrides(model=model, budget=budget) as context:

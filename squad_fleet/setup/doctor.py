@@ -17,9 +17,15 @@ from squad_fleet.pipeline.roles import ALL_ROLES
 from squad_fleet.services.config import CONFIG_PATH
 from squad_fleet.services.context import Context
 from squad_fleet.services.fleet import check_peers
-from squad_fleet.setup import workflow_reader
-from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH, WorkflowFile
-from squad_fleet.setup.workflow_writer import as_event, flow_list, trigger_events
+from squad_fleet.setup import workflows
+from squad_fleet.setup.workflows import (
+    FLEET_PATH,
+    ISSUE_PATH,
+    WorkflowFile,
+    as_event,
+    flow_list,
+    trigger_events,
+)
 from squad_fleet.team.layers import global_layer, project_layer
 from squad_fleet.team.roster import TeamPosition
 from squad_fleet.team.team import Team
@@ -138,16 +144,16 @@ def _check_workflows(context: Context) -> Iterator[DoctorFinding]:
 
 
 def _workflow_problems(files: Files) -> Iterator[DoctorFinding]:
-    if (ours := workflow_reader.read_workflow(files, ISSUE_PATH)) is None:
+    if (ours := workflows.read_workflow(files, ISSUE_PATH)) is None:
         yield _warning(f"There is no {ISSUE_PATH}, so a label starts nothing. Run `squad init`.")
         return
     if "labeled" not in ours.listed("issues", "types") and ours.events.get("issues") != {}:
         yield _failed(f"{ISSUE_PATH} does not hear labels. Rename it, and run `squad init`.")
         return
     if not ours.can_resume:
-        yield _warning(workflow_reader.ONLY_THE_LABEL)
+        yield _warning(workflows.ONLY_THE_LABEL)
         return
-    if workflow_reader.read_workflow(files, FLEET_PATH) is None:
+    if workflows.read_workflow(files, FLEET_PATH) is None:
         yield _warning(
             f"There is no {FLEET_PATH}, so nothing polls or picks up lost work. Run `squad init`."
         )
@@ -162,10 +168,8 @@ def _workflow_problems(files: Files) -> Iterator[DoctorFinding]:
 
 
 def _stale_names(files: Files, ours: WorkflowFile) -> Iterator[DoctorFinding]:
-    listed, wanted = ours.listed("workflow_run", "workflows"), workflow_reader.ci_names(files)
-    existing = [
-        workflow_reader.as_pattern(each.name) for each in workflow_reader.other_workflows(files)
-    ]
+    listed, wanted = ours.listed("workflow_run", "workflows"), workflows.ci_names(files)
+    existing = [workflows.as_pattern(each.name) for each in workflows.other_workflows(files)]
     gone = [name for name in listed if not any(_matches(each, name) for each in existing)]
     missing = [name for name in wanted if not any(_matches(name, each) for each in listed)]
     fix = f"Under `workflow_run`, write `workflows: {flow_list(wanted)}`, {_OR_RENEW}."

@@ -20,9 +20,10 @@ from squad_fleet.github.addresses import Addresses
 from squad_fleet.governance.definitions.reader import definition_paths, read_squads
 from squad_fleet.governance.definitions.scaffold import scaffold_squad
 from squad_fleet.services.context import Context
-from squad_fleet.setup import workflow_reader
-from squad_fleet.setup.workflow_reader import FLEET_PATH, ISSUE_PATH
-from squad_fleet.setup.workflow_writer import (
+from squad_fleet.setup import workflows
+from squad_fleet.setup.workflows import (
+    FLEET_PATH,
+    ISSUE_PATH,
     HandledEvent,
     WorkflowTriggers,
     render_workflows,
@@ -109,14 +110,14 @@ def init_project(
 def _workflows(
     context: Context, action: str | None, events: Sequence[HandledEvent], result: InitResult
 ) -> dict[str, str]:
-    present = workflow_reader.read_workflow(context.files, ISSUE_PATH)
+    present = workflows.read_workflow(context.files, ISSUE_PATH)
     if present and not present.can_resume:
         result.kept.append(ISSUE_PATH)
-        result.notes.append(workflow_reader.ONLY_THE_LABEL)
+        result.notes.append(workflows.ONLY_THE_LABEL)
         return {}  # the scheduled workflow would try to start it
     if action:
         awaited = trigger_events(read_squads(context.files))
-        triggers = WorkflowTriggers(events, workflow_reader.ci_names(context.files), awaited)
+        triggers = WorkflowTriggers(events, workflows.ci_names(context.files), awaited)
         return render_workflows(action, context.known_repo or "", triggers, context.config)
     paths = [ISSUE_PATH, FLEET_PATH]
     result.kept += [path for path in paths if (context.root / path).exists()]

@@ -5,10 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.action import feedback
-from squad_fleet.action.activity import Activity, IgnoredEvent
+from squad_fleet.action.activity import Activity, EventResult, IgnoredEvent, write_step_files
 from squad_fleet.action.events import activity_of
 from squad_fleet.action.payloads import WorkflowEvent
-from squad_fleet.action.result import EventResult, write_step_files
 from squad_fleet.action.work import RunIssue
 from squad_fleet.core.errors import BadInput
 from tests.support.automation import PULSE, trigger

@@ -4,7 +4,7 @@ import re
 import shlex
 from itertools import groupby
 
-from squad_fleet.cli.app import build_command
+from squad_fleet.cli.main import build_command
 from tests.support.pages import ACTION, examples
 
 _OPERATORS = {"|", "&&", ";", ">"}

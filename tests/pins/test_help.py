@@ -1,4 +1,4 @@
-from squad_fleet.cli.app import build_command
+from squad_fleet.cli.main import build_command
 
 
 def test_every_command_has_help(squad):

@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.setup.workflow_writer import flow_list
+from squad_fleet.setup.workflows import flow_list
 from tests.setup.expressions import evaluate, interpolate
 from tests.support.automation import project as with_squad
 from tests.support.automation import trigger

@@ -1,7 +1,7 @@
 import pytest
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.services.polling.poll import run_poll
+from squad_fleet.services.poll import run_poll
 from tests.support.polling import DAY, lead, propose, said, states, titled, writes_of
 
 

@@ -16,7 +16,7 @@ from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.issues import work_on_issue
 from squad_fleet.services.machines import MachinePool
-from squad_fleet.services.polling.poll import outcome_lines, run_poll
+from squad_fleet.services.poll import outcome_lines, run_poll
 
 
 def keep_polling(

@@ -54,7 +54,7 @@ def run_poll(
                 report.news += claim(context, report)
         # Resuming loads the whole pipeline, which is slow, and of no use to any other poll.
         if context.may_start_work or (context.in_repository and report.delegations):
-            from squad_fleet.services.polling.resuming import STEPS
+            from squad_fleet.services.resuming import STEPS
 
             _run_steps(context, report, STEPS)
         _run_steps(context, report, {"Routines and triggers": _run_automation})

@@ -1,1 +1,0 @@
-"""What happens on a schedule. Start at `poll`, one pass; `watch` repeats it on this machine."""
