@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.figure import Figure
-from squad_fleet.agent.usage import Tokens, Usage, UsageLine
+from squad_fleet.agent.meter import Tokens, Usage, UsageLine
 from squad_fleet.core.host import Host
 from squad_fleet.governance.budget.spend import RUNS, SpendRecord
 from squad_fleet.governance.records import RecordSnapshot, RecordStore, serialise

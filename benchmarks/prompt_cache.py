@@ -13,12 +13,10 @@ from pydantic import BaseModel
 
 from benchmarks.figure import Figure
 from squad_fleet.agent.loop import run_agent
-from squad_fleet.agent.meter import Meter, token_cost
-from squad_fleet.agent.model import Model
+from squad_fleet.agent.meter import Meter, Tokens, Usage, token_cost
+from squad_fleet.agent.model import AgentSpec, Model
 from squad_fleet.agent.settings import ModelSettings, model_id
-from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
-from squad_fleet.agent.usage import Tokens, Usage
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import dollars
 from squad_fleet.testing.clock import SimulatedClock

@@ -11,9 +11,8 @@ import httpx2
 from anthropic.types import Message
 
 from squad_fleet.agent.messages import CONTEXT_FULL, IMAGE_REFUSED, ModelReply
-from squad_fleet.agent.meter import CallBudget
+from squad_fleet.agent.meter import CallBudget, Tokens
 from squad_fleet.agent.providers import ProviderConnection
-from squad_fleet.agent.usage import Tokens
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.retry import TransientError

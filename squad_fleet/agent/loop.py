@@ -11,8 +11,7 @@ from squad_fleet.agent.messages import (
     tool_result,
 )
 from squad_fleet.agent.meter import LONGEST_REPLY, Meter
-from squad_fleet.agent.model import Model
-from squad_fleet.agent.spec import AgentSpec
+from squad_fleet.agent.model import AgentSpec, Model
 from squad_fleet.agent.tools import MAX_OUTPUT, RESULT_TOOL, Tool, ToolError
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import one_line

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from squad_fleet.agent.meter import Tokens
 from squad_fleet.agent.tools import Tool
-from squad_fleet.agent.usage import Tokens
 from squad_fleet.core.images import Image
 
 Block = dict[str, Any]

@@ -10,9 +10,8 @@ from pydantic import BaseModel, Field
 
 from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import CapReached, Meter
-from squad_fleet.agent.model import Model
+from squad_fleet.agent.model import AgentSpec, Model
 from squad_fleet.agent.sandbox_tools import reading_tools, writing_tools
-from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
 from squad_fleet.automation.catalog import SquadAutomation
 from squad_fleet.automation.firings import Firing

@@ -2,15 +2,27 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
 from squad_fleet.core.markdown import parse, words
 from squad_fleet.core.markdown_lines import scan_lines
-from squad_fleet.pipeline.roles import ALL_ROLES, SEQUENCE, Role, roles_from
+from squad_fleet.core.text import bullets
+from squad_fleet.pipeline.roles import ALL_ROLES, PRODUCT_OWNER, SEQUENCE, Role, roles_from
 
 # Lines of free text that would be read as structure get a backslash, as in Markdown.
 _STRUCTURE = re.compile(r"\\* *(?:#{2,3}\s|---+\s*$|status *:|```|~~~)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class RoleQuestion:
+    """A numbered question from one role to an earlier one."""
+
+    asker: Role
+    asked: Role
+    number: int
+    text: str
 
 
 class Handoff:
@@ -100,6 +112,43 @@ class Handoff:
         sections = ("\n".join(self._lines[span.start - 1 : span.stop]) for span in spans)
         return "\n\n".join(section for section in sections if "\n### " in section)
 
+    def ask(self, asker: Role, asked: Role, text: str) -> RoleQuestion:
+        """Record a question in the asker's section, under the next free number."""
+        number = 1 + max((known.number for known in self._questions(asker, asked)), default=0)
+        self.append(asker, f"Questions for {asked.short}", bullets([f"Q{number}: {text}"]))
+        return RoleQuestion(asker, asked, number, text)
+
+    def answer(self, question: RoleQuestion, text: str) -> None:
+        """Record the answer in the section of the role that was asked."""
+        line = f'Q{question.number} from {question.asker.short}: "{question.text}" → "{text}"'
+        self.append(question.asked, "Answers", bullets([line]))
+
+    def unanswered(self, asked: Role) -> list[RoleQuestion]:
+        """List the questions of later roles that this one has not answered yet."""
+        answers = self.read(asked, "Answers")
+        return [
+            question
+            for asker in roles_from(asked)[1:]
+            for question in self._questions(asker, asked)
+            if not re.search(rf"Q{question.number} from {asker.short}", answers, re.IGNORECASE)
+        ]
+
+    @property
+    def questions_for_a_person(self) -> list[str]:
+        """The Product Owner's open questions, which only a person can answer."""
+        return [question.text for question in self._questions(PRODUCT_OWNER, PRODUCT_OWNER)]
+
+    def clarify(self, text: str) -> None:
+        """Add what a person has said to the spec, and close the questions that were open."""
+        self.append(PRODUCT_OWNER, "User Clarifications", text)
+        self.write(PRODUCT_OWNER, "Questions for PO", "")
+
+    def _questions(self, asker: Role, asked: Role) -> Iterator[RoleQuestion]:
+        for place, item in enumerate(self.items(asker, f"Questions for {asked.short}"), 1):
+            numbered = _NUMBERED.match(item)
+            number, text = (int(numbered[1]), numbered[2]) if numbered else (place, item)
+            yield RoleQuestion(asker, asked, number, text)
+
     def _section(self, role: Role) -> range | None:
         wanted = _section_name(role.section)
         sections = self._spans_below(2, range(len(self._lines)))
@@ -164,3 +213,7 @@ def _map_structural(lines: list[str], change: Callable[[str], str]) -> list[str]
         change(line) if number not in fenced and _STRUCTURE.match(line) else line
         for number, line in enumerate(lines)
     ]
+
+
+# SEAM: Questions between roles, and to a person, as the handoff records them.
+_NUMBERED = re.compile(r"Q(\d+) *: *(.*)", re.IGNORECASE | re.DOTALL)

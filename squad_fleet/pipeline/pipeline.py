@@ -9,8 +9,7 @@ from functools import partial
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import bullets
 from squad_fleet.jobs.runner import Checkpointer
-from squad_fleet.pipeline import questions, results
-from squad_fleet.pipeline.ports import PeerSquads
+from squad_fleet.pipeline import results
 from squad_fleet.pipeline.role_runner import RoleRunner
 from squad_fleet.pipeline.roles import (
     ARCHITECT,
@@ -33,7 +32,7 @@ from squad_fleet.pipeline.run import (
     RoleLesson,
     status_after,
 )
-from squad_fleet.pipeline.working_change import WorkingChange
+from squad_fleet.pipeline.working_change import PeerSquads, WorkingChange
 from squad_fleet.verification.evidence import Evidence
 
 MAX_RETRIES = 2
@@ -168,7 +167,7 @@ class Pipeline:
     def _answer(self) -> Role:
         """Answer the questions that another tool, or a person, left in the handoff."""
         asked = OWES_ANSWER[self._handoff.status]
-        waiting = questions.unanswered(self._handoff, asked)
+        waiting = self._handoff.unanswered(asked)
         for question in waiting:
             self._runner.answer(question)
         asker = waiting[0].asker if waiting else asked

@@ -1,18 +1,20 @@
 """What people are told about a run: how it ended, and its problems, evidence and cost."""
 
+import re
+import textwrap
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, get_args
 
-from squad_fleet.agent.usage import Usage
+from squad_fleet.agent.meter import Usage
 from squad_fleet.core.errors import SquadError, Unfinished
-from squad_fleet.core.escape import Markdown, code, joined, table
+from squad_fleet.core.escape import Markdown, code, inert, joined, one_line, table
 from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.core.markdown import words
 from squad_fleet.core.templates import render
-from squad_fleet.core.text import dollars
+from squad_fleet.core.text import dollars, shorten, slug
 from squad_fleet.git.protected import ProtectedSplit
 from squad_fleet.git.store import ObjectStore
-from squad_fleet.pipeline import questions
+from squad_fleet.pipeline.results import CommitType
 from squad_fleet.pipeline.roles import REVIEWER
 from squad_fleet.pipeline.run import Outcome, PipelineRun
 
@@ -38,7 +40,7 @@ class RunReport:
     def of(cls, run: PipelineRun, outcome: Outcome) -> Self:
         """Report a run that reached this outcome by itself."""
         work = run.progress.implementation
-        asked = questions.for_a_person(run.handoff) if outcome == Outcome.NEEDS_ANSWERS else []
+        asked = run.handoff.questions_for_a_person if outcome == Outcome.NEEDS_ANSWERS else []
         return cls(
             outcome,
             reason=work.summary if work and outcome == Outcome.NO_CHANGE else "",
@@ -121,3 +123,42 @@ def format_cost(usage: Usage) -> str:
 def _cost_by_role(usage: Usage) -> Markdown:
     shares = ", ".join(f"{role} {format_cost(share)}" for role, share in usage.by_role().items())
     return joined([format_cost(usage), *([f"({shares})"] if shares else [])])
+
+
+# SEAM: The Conventional Commit for a run's work, and the name of its branch.
+_CONVENTIONAL_TITLE = re.compile(r"(feat|fix)(?:ure)?(?:\(.*?\))?!?: *", re.IGNORECASE)
+_TYPE_IN_FRONT = re.compile(
+    rf"^(?:{'|'.join(get_args(CommitType))}|feature)(?:\(.*?\))?!?: *", re.I
+)
+_SKIPS_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
+
+
+def commit_message(run: PipelineRun, footer: str, scope: str = "", prefix: str = "") -> str:
+    """Write the Conventional Commit from the Developer's result, or else from the title.
+
+    The footer is always last, so that nothing in the model's text reads as a trailer.
+    """
+    work = run.progress.implementation
+    subject = _TYPE_IN_FRONT.sub("", work.commit_subject if work else run.title)
+    kind = (work.commit_type if work else _branch_type(run)) + (f"({scope})" if scope else "")
+    heading = shorten(f"{kind}: {prefix}{_inert_line(subject)}", 100)
+    body = textwrap.fill(_inert_line(work.summary), 72, break_long_words=False) if work else ""
+    return "\n\n".join(filter(None, [heading, body, footer]))
+
+
+def branch_name(run: PipelineRun, prefix: str = "") -> str:
+    """Name the branch after the task: `fix/issue-7-wrong-total` for the prefix `issue-7-`."""
+    work = run.progress.implementation
+    described = slug(run.title) or slug(work.commit_subject if work else "") or "task"
+    return f"{_branch_type(run)}/{prefix}{described}"
+
+
+def _branch_type(run: PipelineRun) -> str:
+    if stated := _CONVENTIONAL_TITLE.match(run.title):
+        return stated[1].lower()
+    work = run.progress.implementation
+    return "fix" if work and work.commit_type == "fix" else "feat"
+
+
+def _inert_line(text: str) -> str:
+    return _SKIPS_CI.sub(r"(\1)", inert(one_line(text)))

@@ -1,18 +1,42 @@
-"""A run's files: what the roles have made of them, what we would publish, and its evidence."""
+"""What the pipeline needs from the team's memory and from the fleet, which it may not import."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
+from typing import Protocol
 
 from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
-from squad_fleet.pipeline.ports import RoleMemory
-from squad_fleet.pipeline.run import PipelineRun
+from squad_fleet.pipeline.results import Proposal
+from squad_fleet.pipeline.run import PipelineRun, RoleLesson
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.evidence import Claim, Evidence
 from squad_fleet.verification.verifier import Verifier
 
+
+class RoleMemory(Protocol):
+    """What the team remembers from earlier tasks."""
+
+    def recall(self, role: str, task: str) -> list[str]:
+        """Return the few entries that bear on the task."""
+
+    def record(self, run: str, when: datetime, learnings: Sequence[RoleLesson]) -> dict[str, str]:
+        """Return the files, by path, that carry these learnings in the pull request."""
+
+
+class PeerSquads(Protocol):
+    """The other squads to which the Architect may delegate."""
+
+    def describe(self) -> list[str]:
+        """Return a line for each squad that accepts work."""
+
+    def objection(self, proposal: Proposal) -> str | None:
+        """Return why this cannot be delegated, or None if it can."""
+
+
+# SEAM: A run's files: what the roles have made of them, what we would publish, and its evidence.
 _MAX_LEFT_OUT = 20
 
 

@@ -22,8 +22,12 @@ from squad_fleet.github import issues, people, pulls, repositories
 from squad_fleet.github.errors import Forbidden, NotFound, RateLimited, Unavailable
 from squad_fleet.github.models import Issue
 from squad_fleet.jobs.runner import Checkpointer
-from squad_fleet.pipeline.issue.branch_sync import BranchSync
-from squad_fleet.pipeline.issue.checkpoint import Authorization, ChildIssue, IssueCheckpoint
+from squad_fleet.pipeline.issue.checkpoint import (
+    Authorization,
+    BranchSync,
+    ChildIssue,
+    IssueCheckpoint,
+)
 from squad_fleet.pipeline.issue.delegation import DelegationCheck, DelegationTracker
 from squad_fleet.pipeline.issue.feedback import ReviewTracker
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause

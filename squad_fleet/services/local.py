@@ -8,8 +8,8 @@ from pathlib import Path
 
 from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Allowance
+from squad_fleet.agent.model import AgentSpec
 from squad_fleet.agent.settings import role_key
-from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.core.files import read_text
 from squad_fleet.core.locks import locked
 from squad_fleet.jobs.runner import Checkpointer
@@ -19,8 +19,7 @@ from squad_fleet.pipeline.local.external_edits import UncommittedChanges
 from squad_fleet.pipeline.local.flow import LocalFlow, LocalTaskWorker, RunExtent
 from squad_fleet.pipeline.local.folder import CONFIG, SquadFolder, parse_contextkit_config
 from squad_fleet.pipeline.local.report import LocalReport
-from squad_fleet.pipeline.local.spec import find_spec, parse_spec
-from squad_fleet.pipeline.local.spec_batch import SpecBatch
+from squad_fleet.pipeline.local.spec import SpecBatch, find_spec, parse_spec
 from squad_fleet.pipeline.local.task import read_images
 from squad_fleet.pipeline.local.task_list import TaskList, reset, settle_mixed_state
 from squad_fleet.pipeline.pipeline import Pipeline

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Meter
-from squad_fleet.agent.spec import AgentSpec
+from squad_fleet.agent.model import AgentSpec
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import decode, read_bytes, read_text
 from squad_fleet.core.host import Host

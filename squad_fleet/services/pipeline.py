@@ -6,11 +6,9 @@ from contextlib import ExitStack, contextmanager
 from squad_fleet.agent.meter import Allowance, Meter
 from squad_fleet.jobs.runner import Checkpointer
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.ports import PeerSquads
-from squad_fleet.pipeline.role_prompts import RolePrompts
-from squad_fleet.pipeline.role_runner import RoleRunner
+from squad_fleet.pipeline.role_runner import RolePrompts, RoleRunner
 from squad_fleet.pipeline.run import PipelineRun
-from squad_fleet.pipeline.working_change import WorkingChange
+from squad_fleet.pipeline.working_change import PeerSquads, WorkingChange
 from squad_fleet.services.context import Context
 from squad_fleet.services.governance import spending
 from squad_fleet.services.memory import memory_for

@@ -5,9 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.agent.meter import LONGEST_REPLY, Allowance, CapReached, Meter, token_cost
+from squad_fleet.agent.meter import (
+    LONGEST_REPLY,
+    Allowance,
+    CapReached,
+    Meter,
+    Tokens,
+    Usage,
+    UsageLine,
+    token_cost,
+)
 from squad_fleet.agent.settings import ModelSettings
-from squad_fleet.agent.usage import Tokens, Usage, UsageLine
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.models import validate
 from squad_fleet.testing.model.steps import costing, cut, http_error

@@ -14,7 +14,7 @@ from tests.formats import github_state, samples
 SOURCE = Path(squad_fleet.__file__).parent
 FOLDER = samples.FOLDER / version("squad-fleet")
 SIGNS_OF_SAMPLES = {
-    "agent.usage": ['"usage":{"version"'],
+    "agent.meter": ['"usage":{"version"'],
     "automation.machines.tasks": ["results/build.yaml"],
     "fleet.delegation.records": ["squad:acknowledgement v", "squad:delegation v"],
     "github.markers": ["squad:status v"],

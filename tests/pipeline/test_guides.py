@@ -1,7 +1,7 @@
 import pytest
 
 from squad_fleet.core.files import Folder
-from squad_fleet.pipeline.role_prompts import read_guides
+from squad_fleet.pipeline.role_runner import read_guides
 from tests.support.repos import commit, make_repo, write
 
 TEXT = "# Café\r\nUse tabs.\r\n"

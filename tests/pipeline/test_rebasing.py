@@ -1,7 +1,6 @@
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.rebasing import rebase_or_redo
 from squad_fleet.pipeline.roles import REVIEWER
-from squad_fleet.pipeline.run import PipelineRun, Progress
+from squad_fleet.pipeline.run import PipelineRun, Progress, rebase_or_redo
 
 
 def test_a_conflict_adds_to_the_issues_that_the_developer_still_has(

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from squad_fleet.core.parsers import MAX_VALUES
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.pipeline import results, run
-from squad_fleet.pipeline.commit_message import commit_message
 from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.report import commit_message
 from squad_fleet.pipeline.run import PipelineRun, Progress
 from squad_fleet.verification.evidence import Evidence
 

@@ -10,7 +10,7 @@ import vcr
 from pydantic import BaseModel
 
 from squad_fleet.agent.loop import run_agent
-from squad_fleet.agent.spec import AgentSpec
+from squad_fleet.agent.model import AgentSpec
 from squad_fleet.agent.tools import Tool
 from tests.support.agent import Agent
 

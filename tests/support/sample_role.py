@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from squad_fleet.agent.loop import run_agent
-from squad_fleet.agent.spec import AgentSpec
+from squad_fleet.agent.model import AgentSpec
 from squad_fleet.agent.tools import Tool
 from squad_fleet.testing.model.steps import call, result
 

@@ -1,6 +1,6 @@
 """A model with a flat price, and metered calls to it."""
 
-from squad_fleet.agent.usage import Tokens
+from squad_fleet.agent.meter import Tokens
 
 # A dollar for 1,000 tokens of output, and next to nothing for input.
 CONFIG = {".squad/config.toml": "budget = 5\n[prices.flat]\ninput = 1e-9\noutput = 1000\n"}

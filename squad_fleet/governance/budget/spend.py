@@ -10,7 +10,7 @@ from typing import Literal, Self, TypeVar
 
 from pydantic import AwareDatetime, Field
 
-from squad_fleet.agent.usage import Usage
+from squad_fleet.agent.meter import Usage
 from squad_fleet.core.text import dollars
 from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.governance.records import RecordKind, StateRecord, day_of

@@ -1,25 +1,26 @@
 """Turns reviews and commands into requests for the roles, and answers each where it was made."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from squad_fleet.core.errors import Unfinished
+from squad_fleet.core.escape import printable
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import bullets, head_and_tail, shorten
-from squad_fleet.github import comments, markers, people, reviews
+from squad_fleet.github import actions, comments, markers, people, reviews
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import NotFound
+from squad_fleet.github.errors import Forbidden, NotFound
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.models import Post
+from squad_fleet.github.models import Post, PullRequest
 from squad_fleet.github.reviews import ReviewComment, ReviewThread
 from squad_fleet.github.slash_commands import Verb, command_in
 from squad_fleet.github.visible_text import visible_line, visible_text
-from squad_fleet.pipeline.issue import failed_ci
-from squad_fleet.pipeline.issue.branch_sync import BranchSync
-from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord
+from squad_fleet.pipeline.issue.checkpoint import BranchSync, IssueCheckpoint, IssueRecord
 from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
 from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.roles import DEVELOPER, PRODUCT_OWNER
@@ -76,13 +77,13 @@ class ReviewTracker:
     def _ci_requests(
         self, conversation: IssueConversation, record: IssueRecord
     ) -> list[ChangeRequest]:
-        failures = failed_ci.new_ci_failures(conversation, record)
+        failures = new_ci_failures(conversation, record)
         if not (conversation.pull and failures):
             return []
         request = None
-        if record.ci_rounds >= failed_ci.MAX_CI_ROUNDS:
+        if record.ci_rounds >= MAX_CI_ROUNDS:
             self._replies(record).give_up_on_ci(record.ci_rounds)
-        elif request := failed_ci.ci_request(self.ci, conversation.pull, failures):
+        elif request := ci_request(self.ci, conversation.pull, failures):
             record.ci_rounds += 1
         record.heard += failures
         return [request] if request else []
@@ -219,3 +220,100 @@ def _from_post(
 
 def _redacted_and_cut(conversation: IssueConversation, text: str) -> str:
     return head_and_tail(conversation.github.host.secrets.redact(text), _MAX_TEXT)
+
+
+# SEAM: Turns failed CI on the pull request into a request, with the parts of the logs that say
+# SEAM: why.
+MAX_CI_ROUNDS = 2
+_AUTHOR = "CI"
+_MAX_LOGS = 4
+_MAX_LOG = 6_000
+_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
+_SIGN_OF_FAILURE = re.compile(
+    r"\b(?:fail(?:ed|ure)?|fatal|panic(?:ked)?|traceback|not ok)\b|(?:error|exception)\b|[✕✖●]",
+    re.IGNORECASE,
+)
+_GAP = "[…]"
+_LONGEST_LINE = 400
+_BEFORE, _AFTER = 3, 12
+
+
+def new_ci_failures(conversation: IssueConversation, record: IssueRecord) -> dict[str, int]:
+    """Return, by key, the failed workflow runs that no round has taken up.
+
+    There are none while work is unpublished, since they would be of older code.
+    """
+    pull, host = conversation.pull, conversation.github.host
+    if pull is None or not record.is_published:
+        return {}
+    try:
+        runs = actions.failed_runs(conversation.ci, conversation.issue.repo, pull.head_sha)
+    except Forbidden:
+        host.progress("CI was not read: the token lacks the `actions` permission.")
+        return {}
+    return {key: run for run in runs if (key := f"ci:{run}") not in record.heard}
+
+
+def ci_request(github: GitHub, pull: PullRequest, failures: dict[str, int]) -> ChangeRequest | None:
+    """Describe the failed jobs of these workflow runs for the Developer.
+
+    Returns None if no job ran: then the fault is in a workflow, which the roles may not change.
+    """
+    repo, secrets = pull.ref.repo, github.host.secrets
+    jobs = [job for run in failures.values() for job in actions.failed_jobs(github, repo, run)]
+    if not jobs:
+        return None
+    logs = [job.log and failing_part(job.log, secrets, _MAX_LOG) for job in jobs[:_MAX_LOGS]]
+    text = prompt(
+        "pipeline", "failed_ci", shown=zip(jobs, logs, strict=False), more=len(jobs) - len(logs)
+    )
+    return ChangeRequest(
+        key=min(failures), author=_AUTHOR, text=secrets.redact(text), url=jobs[0].url
+    )
+
+
+def failing_part(log: str, secrets: Secrets, limit: int) -> str:
+    """Cut an Actions log down to the `limit` characters that best explain its failure.
+
+    Secrets go first, since one that a cut has halved is no longer recognised.
+    """
+    text = secrets.redact(printable(_TIMESTAMP.sub("", log)))
+    lines = [shorten(line, _LONGEST_LINE) for line in _failed_step(text.strip().split("\n"))]
+    kept, room = set[int](), limit - len(_GAP)
+    for number in _by_importance(lines, limit):
+        cost = len(lines[number]) + len(_GAP) + 2
+        if number not in kept and cost <= room:
+            kept.add(number)
+            room -= cost
+    shown = (
+        line if number in kept else _GAP
+        for number, line in enumerate(lines)
+        if number in kept or number - 1 in kept or number == 0
+    )
+    return "\n".join(shown)
+
+
+def _failed_step(lines: list[str]) -> list[str]:
+    """Drop the set-up before the step that failed, and the clean-up after it."""
+    errors = [number for number, line in enumerate(lines) if line.startswith("##[error]")]
+    if not errors:
+        return lines
+    starts = (n for n in range(errors[0], -1, -1) if lines[n].startswith("##[group]Run "))
+    return lines[next(starts, 0) : errors[-1] + 1]
+
+
+def _by_importance(lines: list[str], limit: int) -> list[int]:
+    """Rank the lines: the command, the end, those near each sign of failure, and the rest."""
+    backwards = list(reversed(range(len(lines))))
+    end, size = [], 0
+    for number in backwards:
+        if (size := size + len(lines[number]) + len(_GAP) + 2) > limit // 3:
+            break
+        end.append(number)
+    signs = (number for number, line in enumerate(lines) if _SIGN_OF_FAILURE.search(line))
+    around = (
+        near
+        for number in signs
+        for near in range(max(number - _BEFORE, 0), min(number + _AFTER + 1, len(lines)))
+    )
+    return [0, *end, *around, *backwards]

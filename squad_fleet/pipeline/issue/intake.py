@@ -13,11 +13,10 @@ from squad_fleet.github.client import GitHub
 from squad_fleet.github.models import Comment, Issue
 from squad_fleet.github.slash_commands import Verb, command_in
 from squad_fleet.github.visible_text import visible_line, visible_text
-from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import (
     Authorization,
+    BranchSync,
     IssueCheckpoint,
     IssueRecord,
     run_name,
@@ -196,8 +195,11 @@ class IssueInstructions:
     def take_comments(self, checkpoint: IssueCheckpoint) -> bool:
         """Add new comments to the handoff as clarifications, and tell whether there were any."""
         news = new_comments(self.github, self.issue, checkpoint.record)
+        handoff = checkpoint.run.handoff
         for key, comment in news.items():
-            questions.clarify(checkpoint.run.handoff, comment)
+            asked = " ".join(handoff.questions_for_a_person)
+            reply = f'Q: "{asked}" → A: "{comment}"' if asked else comment
+            handoff.clarify("- " + reply.replace("\n", "\n  "))
             checkpoint.record.heard.append(key)
         return bool(news)
 

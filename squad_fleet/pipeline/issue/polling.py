@@ -12,8 +12,7 @@ from squad_fleet.github.models import Issue
 from squad_fleet.pipeline.issue import intake
 from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
-from squad_fleet.pipeline.issue.failed_ci import new_ci_failures
-from squad_fleet.pipeline.issue.feedback import new_feedback
+from squad_fleet.pipeline.issue.feedback import new_ci_failures, new_feedback
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.pipeline.run import Outcome
 

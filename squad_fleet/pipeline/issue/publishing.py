@@ -12,10 +12,8 @@ from squad_fleet.github import people, pulls
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import PullRequest
 from squad_fleet.jobs.publishing import GitHubPublisher, Publication, permitted
-from squad_fleet.pipeline.commit_message import branch_name, commit_message
-from squad_fleet.pipeline.issue.branch_sync import BranchSync
-from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
-from squad_fleet.pipeline.report import Summary
+from squad_fleet.pipeline.issue.checkpoint import BranchSync, IssueCheckpoint
+from squad_fleet.pipeline.report import Summary, branch_name, commit_message
 
 PULL_MARKER = "pull"
 _END = "<!-- squad:end -->"

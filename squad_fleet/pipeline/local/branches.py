@@ -8,12 +8,11 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import slug
 from squad_fleet.git.store import SQUAD_IDENTITY, ObjectStore
 from squad_fleet.jobs.publishing import LocalPublisher, Publication
-from squad_fleet.pipeline.commit_message import branch_name, commit_message
 from squad_fleet.pipeline.local.external_edits import UncommittedChanges
 from squad_fleet.pipeline.local.folder import BatchManifest, SquadFolder, repo_path
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, WORK_PATCH, LocalCommit, LocalTask
-from squad_fleet.pipeline.rebasing import rebase_or_redo, restore_or_redo
-from squad_fleet.pipeline.run import Outcome
+from squad_fleet.pipeline.report import branch_name, commit_message
+from squad_fleet.pipeline.run import Outcome, rebase_or_redo, restore_or_redo
 from squad_fleet.sandbox.workspace import Workspace
 
 

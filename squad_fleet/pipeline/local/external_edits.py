@@ -12,7 +12,6 @@ from squad_fleet.core.markdown import words
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.command import join_nul
 from squad_fleet.git.store import ObjectStore
-from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.local.task import LocalTask
 from squad_fleet.pipeline.roles import (
     DEVELOPER,
@@ -134,11 +133,10 @@ def _take_answers(task: LocalTask) -> None:
     else:
         is_answered = bool(_INLINE_ANSWER.search(asked))
         replied = is_answered or handoff.read(PRODUCT_OWNER, "User Clarifications")
-        if not (replied or questions.unanswered(handoff, PRODUCT_OWNER)):
+        if not (replied or handoff.unanswered(PRODUCT_OWNER)):
             progress.spec_when_asked = handoff.excerpt([PRODUCT_OWNER])
     if is_answered:
-        handoff.append(PRODUCT_OWNER, "User Clarifications", asked)
-        handoff.write(PRODUCT_OWNER, _QUESTIONS, "")
+        handoff.clarify(asked)
 
 
 def _fingerprint(file: Path) -> str:

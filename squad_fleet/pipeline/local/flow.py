@@ -13,7 +13,6 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.text import bullets, shorten
 from squad_fleet.jobs.runner import Checkpointer
-from squad_fleet.pipeline import questions
 from squad_fleet.pipeline.local import external_edits
 from squad_fleet.pipeline.local.branches import LocalBranches, LocalCheckpointer
 from squad_fleet.pipeline.local.external_edits import UncommittedChanges
@@ -95,10 +94,13 @@ class LocalTaskWorker:
             return False
         self.host.progress("The Product Owner asks. To answer later, leave every line empty.")
         replies = {
-            text: self.host.ask(f"{text}\n>") for text in questions.for_a_person(run.handoff)
+            question: self.host.ask(f"{question}\n>")
+            for question in run.handoff.questions_for_a_person
         }
-        questions.take_replies(run.handoff, {text: r for text, r in replies.items() if r})
-        return any(replies.values())
+        answered = [f'Q: "{asked}" → A: "{reply}"' for asked, reply in replies.items() if reply]
+        if answered:
+            run.handoff.clarify(bullets(answered))
+        return bool(answered)
 
     def _finish(self, checkpointer: LocalCheckpointer, outcome: Outcome) -> Outcome:
         task, evidence = checkpointer.task, checkpointer.task.run.progress.evidence

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from squad_fleet.agent.usage import Usage
+from squad_fleet.agent.meter import Usage
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import markdown
 from squad_fleet.core.markdown import plain

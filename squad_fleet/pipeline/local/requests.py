@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from squad_fleet.agent.spec import AgentSpec
+from squad_fleet.agent.model import AgentSpec
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.escape import one_line, printable
 from squad_fleet.core.files import Folder, decode, read_bytes, read_text, write_file

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Meter
-from squad_fleet.agent.model import Model
+from squad_fleet.agent.model import AgentSpec, Model
 from squad_fleet.agent.settings import ModelSettings, role_key
-from squad_fleet.agent.spec import AgentSpec
 from squad_fleet.agent.tools import Tool
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.gate import AwaitingApproval

@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from squad_fleet.agent.spec import AgentSpec
+from squad_fleet.agent.model import AgentSpec
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import printable
 from squad_fleet.core.files import write_file

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.secrets import Secrets
-from squad_fleet.pipeline.issue.failed_ci import failing_part
+from squad_fleet.pipeline.issue.feedback import failing_part
 from tests.support.follow_up import only_answers, ours, replies, subjects
 from tests.support.shop import ROLES
 
