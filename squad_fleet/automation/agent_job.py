@@ -16,14 +16,13 @@ from squad_fleet.agent.tools import Tool
 from squad_fleet.automation.catalog import SquadAutomation
 from squad_fleet.automation.firings import Firing
 from squad_fleet.automation.profiles import AgentProfile
-from squad_fleet.automation.unattended import UnattendedJob
+from squad_fleet.automation.unattended import PendingChange, UnattendedJob, WorkNote
 from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
 from squad_fleet.core.gate import AGENT_READS, AGENT_WRITES, TRIGGER_FIRE, Gate, PolicyAction
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, NothingToDo
 from squad_fleet.jobs.outcome import JobOutcome
-from squad_fleet.jobs.pending_change import PendingChange, WorkNote
 from squad_fleet.jobs.runner import LeaseCheckpointer
 from squad_fleet.sandbox.workspace import Workspace
 

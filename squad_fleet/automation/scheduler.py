@@ -8,10 +8,10 @@ from squad_fleet.automation.agent_job import AgentFailed
 from squad_fleet.automation.catalog import SquadAutomation
 from squad_fleet.automation.firings import Firing, FiringDeferred, FiringHistory, FiringLog, is_due
 from squad_fleet.automation.triggers.events import TriggerEvent
+from squad_fleet.automation.unattended import CheckpointStore
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.governance.records import RecordSnapshot
 from squad_fleet.jobs.outcome import JobOutcome
-from squad_fleet.jobs.pending_change import CheckpointStore
 
 _MAX_FAILURES = 3
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
 
-from squad_fleet.automation import overview
+from squad_fleet.automation import firings
 from squad_fleet.automation.agent_job import AgentJob, AgentResources
 from squad_fleet.automation.catalog import SquadAutomation, automation_named, automations_of
 from squad_fleet.automation.firings import Firing, FiringLog
@@ -68,26 +68,26 @@ def run_by_hand(context: Context, kind: str, name: str | None, *, force: bool) -
     return scheduler.on_command(automation_named(automations, kind, name), force=force)
 
 
-def list_definitions(context: Context, kind: str) -> list[overview.Row]:
+def list_definitions(context: Context, kind: str) -> list[firings.Row]:
     """List the routines or triggers as this clone knows them, without using the network."""
     automations = _automations(context, rules_for(context).latest, kind)
-    return [overview.definition_row(each) for each in automations]
+    return [firings.definition_row(each) for each in automations]
 
 
-def list_with_history(context: Context, kind: str) -> tuple[list[overview.Row], SquadError | None]:
+def list_with_history(context: Context, kind: str) -> tuple[list[firings.Row], SquadError | None]:
     """List the routines or triggers with their runs, and any error that leaves those unknown."""
     try:
         context = _newest(context)
         records = record_store_for(context).read()
     except SquadError as error:
         automations = _automations(context, rules_for(context).latest, kind)
-        return [overview.unknown_status_row(each) for each in automations], error
+        return [firings.unknown_status_row(each) for each in automations], error
     automations = _automations(context, rules_for(context).latest, kind)
     now = context.host.clock.now()
-    return [overview.status_row(records, each, now) for each in automations], None
+    return [firings.status_row(records, each, now) for each in automations], None
 
 
-def sync_triggers(context: Context) -> list[overview.Row]:
+def sync_triggers(context: Context) -> list[firings.Row]:
     """Start new schedules counting, and try each trigger's condition without firing it."""
     newest = _newest(context)
     rules = rules_for(newest)
@@ -95,7 +95,7 @@ def sync_triggers(context: Context) -> list[overview.Row]:
     enabled = [each for each in automations_of(rules.squads) if each.enabled]
     FiringLog(record_store_for(newest), newest.host).register(enabled)
     holds = _condition_checker(newest, _trial_settings(context, newest))
-    return [overview.condition_row(trigger, holds) for trigger in triggers]
+    return [firings.condition_row(trigger, holds) for trigger in triggers]
 
 
 def _newest(context: Context) -> Context:
@@ -126,16 +126,16 @@ def _scheduler(
     context: TrustedContext, squads: list[Squad], settings: TriggerSettings
 ) -> Scheduler:
     checkpoints = checkpoint_store_for(context, _FIRING_REFS)
-    firings = FiringLog(record_store_for(context), context.host)
+    log = FiringLog(record_store_for(context), context.host)
 
     def work(automation: SquadAutomation, firing: Firing) -> JobOutcome:
         resources = _agent_resources(context, automation, squads)
-        is_open = partial(firings.is_open, automation, firing)
+        is_open = partial(log.is_open, automation, firing)
         publisher = publisher_for(context)
         return AgentJob(checkpoints, publisher, automation, firing, resources, is_open).run()
 
     holds = _condition_checker(context, settings)
-    return Scheduler(automations_of(squads), firings, checkpoints, holds, work)
+    return Scheduler(automations_of(squads), log, checkpoints, holds, work)
 
 
 def _agent_resources(

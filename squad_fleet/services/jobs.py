@@ -1,6 +1,6 @@
 """What every job is given: a place for its checkpoints, and a way to publish its change."""
 
-from squad_fleet.jobs.pending_change import CheckpointStore
+from squad_fleet.automation.unattended import CheckpointStore
 from squad_fleet.jobs.publishing import GitHubPublisher, LocalPublisher, Publisher
 from squad_fleet.services.context import TrustedContext
 

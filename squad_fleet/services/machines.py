@@ -6,17 +6,17 @@ from functools import cached_property
 
 from squad_fleet.automation.machines import routing
 from squad_fleet.automation.machines.job import MachineJob, TaskExecution
-from squad_fleet.automation.machines.machine import (
+from squad_fleet.automation.machines.routing import (
     Machine,
     MachineNeeds,
+    Route,
     machine_paths,
     read_machines,
     this_machine,
 )
-from squad_fleet.automation.machines.queue import TaskQueue
-from squad_fleet.automation.machines.routing import Route
 from squad_fleet.automation.machines.tasks import (
     Task,
+    TaskQueue,
     arguments_of,
     require_allowed,
     with_queue_config,

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import CoreSchema
 
-from squad_fleet.automation.machines import machine, tasks
+from squad_fleet.automation.machines import routing, tasks
 from squad_fleet.core.errors import BadInput, InvalidFile
 from squad_fleet.core.files import decode, read_bytes
 from squad_fleet.fleet.formats import FLEET, MANIFEST, REGISTRY, UPSTREAMS
@@ -51,8 +51,8 @@ KINDS = [
     FileKind("cross-machine-task", f"{tasks.TASKS}/*.yml", tasks.parse_task),
     FileKind("cross-machine-result", f"{tasks.RESULTS}/*.yaml", tasks.parse_result),
     *(
-        FileKind("machine", pattern, machine.parse_machine)
-        for pattern in machine.MACHINE_FILE_PATTERNS
+        FileKind("machine", pattern, routing.parse_machine)
+        for pattern in routing.MACHINE_FILE_PATTERNS
     ),
 ]
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from squad_fleet.automation.machines import routing
-from squad_fleet.automation.machines.machine import GPU, Machine, MachineNeeds, machine_named
+from squad_fleet.automation.machines.routing import GPU, Machine, MachineNeeds, machine_named
 from squad_fleet.automation.machines.tasks import Task
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.fleet.polling.report import PollReport

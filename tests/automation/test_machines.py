@@ -6,8 +6,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from squad_fleet.automation.machines.machine import parse_machine
-from squad_fleet.automation.machines.routing import NoCapableMachine
+from squad_fleet.automation.machines.routing import NoCapableMachine, parse_machine
 from squad_fleet.automation.machines.tasks import (
     RESULTS,
     TASKS,

@@ -16,11 +16,11 @@ FOLDER = samples.FOLDER / version("squad-fleet")
 SIGNS_OF_SAMPLES = {
     "agent.meter": ['"usage":{"version"'],
     "automation.machines.tasks": ["results/build.yaml"],
+    "automation.unattended": ["proposal.json"],
     "fleet.delegation.records": ["squad:acknowledgement v", "squad:delegation v"],
     "github.markers": ["squad:status v"],
     "governance.records": [".jsonl.gz"],
     "jobs.lease": ["lease.json"],
-    "jobs.pending_change": ["proposal.json"],
     "pipeline.issue.checkpoint": ["run.json"],
     "pipeline.local.requests": ["/conversations/"],
     "pipeline.local.task": [".progress.json"],

@@ -8,18 +8,17 @@ from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 
-from squad_fleet.automation.machines.machine import GPU, Machine
-from squad_fleet.automation.machines.queue import TaskQueue
-from squad_fleet.automation.machines.routing import NoCapableMachine
+from squad_fleet.automation.machines.routing import GPU, Machine, NoCapableMachine
 from squad_fleet.automation.machines.tasks import (
     Artifact,
     Task,
+    TaskQueue,
     TaskResult,
     arguments_of,
     require_allowed,
 )
 from squad_fleet.automation.settings import MachineSettings
-from squad_fleet.automation.unattended import ResumableGate, UnattendedJob
+from squad_fleet.automation.unattended import PendingChange, ResumableGate, UnattendedJob, WorkNote
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import MEGABYTE
 from squad_fleet.core.gate import Gate
@@ -27,7 +26,6 @@ from squad_fleet.core.secrets import SecretFound
 from squad_fleet.core.templates import render
 from squad_fleet.jobs.lease import NothingToDo
 from squad_fleet.jobs.outcome import FINAL_STATES, JobOutcome
-from squad_fleet.jobs.pending_change import PendingChange, WorkNote
 from squad_fleet.jobs.runner import LeaseCheckpointer
 from squad_fleet.sandbox.process import CommandResult, ProcessLimits
 from squad_fleet.sandbox.workspace import Workspace
