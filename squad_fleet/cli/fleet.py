@@ -311,7 +311,7 @@ def upstream_add(
     ref: Annotated[str, typer.Option(help="A branch or tag. Default: the default branch.")] = "",
 ) -> None:
     """Add an upstream."""
-    from squad_fleet.fleet.discovery.upstreams import add_upstream
+    from squad_fleet.fleet.discovery.lists import add_upstream
 
     added = add_upstream(context.host, context.root, source, name, ref)
     context.host.say(one_line(str(added)))
@@ -338,7 +338,7 @@ def upstream_remove(
     context: Context, name: Annotated[str, typer.Argument(help="The upstream.")]
 ) -> None:
     """Remove an upstream, and the copy of it that was synced."""
-    from squad_fleet.fleet.discovery.upstreams import remove_upstream
+    from squad_fleet.fleet.discovery.lists import remove_upstream
 
     context.host.say(f"Removed {remove_upstream(context.host, context.root, name)}.")
 
@@ -350,7 +350,7 @@ def upstream_sync(
     as_json: JsonFlag = False,
 ) -> None:
     """Check that each upstream can be read, and fetch those that are not on GitHub."""
-    from squad_fleet.fleet.discovery.upstreams import sync_upstreams
+    from squad_fleet.fleet.discovery.lists import sync_upstreams
     from squad_fleet.services.discovery import discovery_for
 
     host = context.host
@@ -366,19 +366,19 @@ def upstream_sync(
 
 
 def _show_poll(context: Context, report: "PollReport", as_json: bool) -> None:
-    from squad_fleet.fleet.polling import summary
+    from squad_fleet.fleet.polling import dashboard
     from squad_fleet.services.poll import for_output
 
     host, report = context.host, for_output(context, report)
     for line in [*report.news, *(f"Problem: {problem.text}" for problem in report.problems)]:
         host.progress(line)
     if as_json:
-        print_json(host, summary.as_json(report, context.github.urls, context.github.counts))
+        print_json(host, dashboard.as_json(report, context.github.urls, context.github.counts))
         return
-    for header, rows in summary.tables(report, context.config.fleet):
+    for header, rows in dashboard.tables(report, context.config.fleet):
         print_table(host, header, rows)
         host.say("")
-    host.say("\n".join(summary.closing_lines(report)))
+    host.say("\n".join(dashboard.closing_lines(report)))
 
 
 def _parse_parent(typed: str, repo: str) -> IssueRef:

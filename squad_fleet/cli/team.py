@@ -15,8 +15,8 @@ from squad_fleet.services.context import Context
 if TYPE_CHECKING:
     from squad_fleet.governance.status import SquadStatus
     from squad_fleet.services.consulting import TeamAnswers
-    from squad_fleet.team.consulting.review import TeamReview
-    from squad_fleet.team.consulting.specialists import SpecialistBriefing
+    from squad_fleet.team.review import TeamReview
+    from squad_fleet.team.specialists import SpecialistBriefing
 
 _TIER_NAMES = {
     1: "semantic search",
@@ -83,7 +83,7 @@ def ask(
 ) -> None:
     """Ask the team's specialists a question."""
     from squad_fleet.services import consulting
-    from squad_fleet.team.consulting.questions import TeamQuestion
+    from squad_fleet.team.specialists import TeamQuestion
 
     host = context.host
     typed, piped = " ".join(text or []).strip(), host.piped()

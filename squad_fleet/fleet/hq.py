@@ -15,7 +15,7 @@ from squad_fleet.core.templates import render
 from squad_fleet.core.text import head_and_tail, slug
 from squad_fleet.fleet.delegation import records
 from squad_fleet.fleet.delegation.chain import check_trust, trace_chain
-from squad_fleet.fleet.delegation.delegator import MAX_TEXT, Delegator
+from squad_fleet.fleet.delegation.delegator import MAX_TEXT, Delegator, label_both_ends
 from squad_fleet.fleet.delegation.records import (
     ENVELOPE_KIND,
     Envelope,
@@ -23,7 +23,6 @@ from squad_fleet.fleet.delegation.records import (
     read_envelope,
 )
 from squad_fleet.fleet.delegation.request import DelegationRequest
-from squad_fleet.fleet.delegation.sending import label_both_ends
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
 from squad_fleet.fleet.formats import FleetChild
 from squad_fleet.fleet.labels import (

@@ -20,20 +20,21 @@ from squad_fleet.governance.rules import require_valid
 from squad_fleet.services.context import Context
 from squad_fleet.services.governance import gate_for, spending
 from squad_fleet.services.memory import knowledge_of, similar_entries
-from squad_fleet.team.consulting import questions
-from squad_fleet.team.consulting.questions import SpecialistAnswer, TeamQuestion
-from squad_fleet.team.consulting.review import TeamReview, read_plan, review, save_review
-from squad_fleet.team.consulting.specialists import (
+from squad_fleet.team import specialists
+from squad_fleet.team.keywords import rank
+from squad_fleet.team.memory.knowledge import Knowledge
+from squad_fleet.team.review import TeamReview, read_plan, review, save_review
+from squad_fleet.team.roster import TeamMember, TeamPosition
+from squad_fleet.team.routing import mentioned
+from squad_fleet.team.specialists import (
     Specialist,
+    SpecialistAnswer,
     SpecialistBriefing,
     SpecialistRunner,
+    TeamQuestion,
     brief_specialist,
     specialist_for,
 )
-from squad_fleet.team.keywords import rank
-from squad_fleet.team.memory.knowledge import Knowledge
-from squad_fleet.team.roster import TeamMember, TeamPosition
-from squad_fleet.team.routing import mentioned
 
 
 @dataclass(frozen=True)
@@ -266,11 +267,13 @@ class _Consultation:
         if synthesize:
             (lead,) = self.brief(self.in_positions(TeamPosition.LEAD), question.queries)
         with self.open_runner(purpose) as runner:
-            answers = questions.ask(runner, briefings, question, decisions)
+            answers = specialists.ask(runner, briefings, question, decisions)
             if lead is None or all(answer.error for answer in answers):
                 return TeamAnswers(answers)
             history = [entry for briefing in briefings for entry in briefing.specialist.history]
-            synthesis = questions.reconcile(runner, lead, question, [*decisions, *history], answers)
+            synthesis = specialists.reconcile(
+                runner, lead, question, [*decisions, *history], answers
+            )
         if not synthesis.error:
             # The Lead has the last word, so what the others would have decided is only advice.
             answers = [answer.as_advice() for answer in answers]

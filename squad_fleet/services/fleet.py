@@ -11,9 +11,8 @@ from squad_fleet.core.models import validate
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.repos import same_repo
 from squad_fleet.fleet.delegation import chain, sharing, targets
-from squad_fleet.fleet.delegation.delegator import Delegator
+from squad_fleet.fleet.delegation.delegator import Delegator, SentDelegation, log_delegation
 from squad_fleet.fleet.delegation.request import DelegationRequest, SharedDecision, preview_text
-from squad_fleet.fleet.delegation.sending import SentDelegation, log_delegation
 from squad_fleet.fleet.delegation.sharing import DecisionNotice, SkillOffer, send_notice
 from squad_fleet.fleet.delegation.targets import PeerCheck, check_peer
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory

@@ -8,11 +8,10 @@ from functools import cached_property
 from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.fleet.delegation import escalation
-from squad_fleet.fleet.delegation.delegator import Delegator
+from squad_fleet.fleet.delegation import chain
+from squad_fleet.fleet.delegation.delegator import Delegator, send_delegation
 from squad_fleet.fleet.delegation.records import OriginAuthorization
 from squad_fleet.fleet.delegation.request import DelegationRequest
-from squad_fleet.fleet.delegation.sending import send_delegation
 from squad_fleet.fleet.delegation.targets import DelegationCandidate, delegation_candidates
 from squad_fleet.fleet.discovery.directory import SquadDirectory
 from squad_fleet.fleet.polling.delegations import read_delegations, through_relays
@@ -135,8 +134,8 @@ class FleetAdapter:
             return f"{proposal.squad} is not among the squads that can be asked."
         try:
             self._delegator.check(self._request(proposal, authorization))
-        except escalation.ChainRefused as refusal:
-            escalation.escalate_refusal(self._delegator.own, refusal)
+        except chain.ChainRefused as refusal:
+            chain.escalate_refusal(self._delegator.own, refusal)
             headline = refusal.title.partition(":")[0]
             return f"{headline}: this work may not go to {proposal.squad}. Plan it here."
         except (RateLimited, Unavailable):

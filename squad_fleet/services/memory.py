@@ -26,8 +26,7 @@ from squad_fleet.team.layers import MAX_BYTES, global_layer, project_layer
 from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.knowledge import Knowledge, TeamStatus, read_status
 from squad_fleet.team.memory.learnings import RawLearning, accept_learnings, run_file
-from squad_fleet.team.memory.search import members_to_recall, recall
-from squad_fleet.team.memory.server import MemoryConnection, MemoryServer
+from squad_fleet.team.memory.search import MemoryConnection, MemoryServer, members_to_recall, recall
 from squad_fleet.team.memory.sync import Addition, apply_sync, plan_sync, read_ledger
 from squad_fleet.team.memory.transcripts import ExtractedLessons, Lessons, extract_lessons
 from squad_fleet.team.team import Team

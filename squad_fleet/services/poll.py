@@ -5,9 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from squad_fleet.core.errors import BadInput, SquadError
-from squad_fleet.fleet.polling.poll import poll
+from squad_fleet.fleet.polling.poll import fleet_members, poll
 from squad_fleet.fleet.polling.report import PollReport
-from squad_fleet.fleet.polling.survey import fleet_members
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.services import fleet
 from squad_fleet.services.context import Context, TrustedContext

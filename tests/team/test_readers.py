@@ -8,8 +8,6 @@ from squad_fleet.core.files import Folder
 from squad_fleet.core.markdown import parse
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import in_parts
-from squad_fleet.team.consulting.questions import SpecialistReply, check_citations
-from squad_fleet.team.consulting.review import Opinion, ReviewFinding
 from squad_fleet.team.keywords import rank
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.memory.decisions import (
@@ -18,17 +16,19 @@ from squad_fleet.team.memory.decisions import (
     inbox_file,
     split_decisions,
 )
-from squad_fleet.team.memory.editing import MarkdownFile, append_bullets, fingerprints_in
 from squad_fleet.team.memory.entries import fingerprint, read_decision_log, read_history
 from squad_fleet.team.memory.learnings import accept_learnings, read_runs, run_file
+from squad_fleet.team.memory.sync import MarkdownFile, append_bullets, fingerprints_in
 from squad_fleet.team.memory.transcripts import (
     Lessons,
     TranscriptLesson,
     marked_decisions,
     spoken_text,
 )
+from squad_fleet.team.review import Opinion, ReviewFinding
 from squad_fleet.team.roster import TeamPosition, parse_roster
 from squad_fleet.team.routing import read_rules
+from squad_fleet.team.specialists import SpecialistReply, check_citations
 from squad_fleet.team.team import parse_charter
 from tests.support.repos import write
 

@@ -1,27 +1,78 @@
-"""Checks a request to delegate, before anything is sent."""
+"""Checks a request to delegate, then opens the issue and ties it to its parent.
+
+Every step of sending can be repeated.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 
 from squad_fleet.core.errors import BadInput, Refused
-from squad_fleet.core.repos import same_repo
-from squad_fleet.core.text import parse_duration
+from squad_fleet.core.escape import Markdown
+from squad_fleet.core.files import write_file
+from squad_fleet.core.gate import DELEGATION_CREATE, PolicyAction
+from squad_fleet.core.log import suppressed
+from squad_fleet.core.repos import IssueRef, same_repo
+from squad_fleet.core.templates import render
+from squad_fleet.core.text import parse_duration, slug
 from squad_fleet.fleet import labels
-from squad_fleet.fleet.delegation import escalation, targets
-from squad_fleet.fleet.delegation.escalation import ChainRefused, ChainStep
-from squad_fleet.fleet.delegation.records import digest
-from squad_fleet.fleet.delegation.request import DelegationPlan, DelegationRequest, SharedDecision
-from squad_fleet.fleet.delegation.sending import SentDelegation, send_delegation
+from squad_fleet.fleet.delegation import chain, records, targets
+from squad_fleet.fleet.delegation.chain import ChainRefused, ChainStep
+from squad_fleet.fleet.delegation.records import (
+    ENVELOPE_KIND,
+    Acknowledgement,
+    Envelope,
+    OriginAuthorization,
+    digest,
+    read_envelope,
+    text_digest,
+)
+from squad_fleet.fleet.delegation.request import (
+    DelegationPlan,
+    DelegationRequest,
+    SharedDecision,
+    preview_text,
+    request_text,
+)
 from squad_fleet.fleet.delegation.targets import TargetSquad
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
+from squad_fleet.fleet.labels import ACKNOWLEDGED, CROSS_SQUAD, DELEGATED
 from squad_fleet.fleet.own_squad import OwnSquad
-from squad_fleet.github import issues, people, repositories
+from squad_fleet.github import ensure, issues, people, repositories
+from squad_fleet.github import labels as github_labels
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import Gone, NotFound
+from squad_fleet.github.labels import LabelsDropped
+from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Issue, Repository
 
 MAX_TEXT = 40_000
 MAX_DECISIONS = 10
 MAX_LABELS = 10
+
+
+@dataclass(frozen=True)
+class SentDelegation:
+    """A delegated issue that exists, whether this run opened it or an earlier one did."""
+
+    issue: Issue
+    origin_url: str
+    created: bool
+    withheld: bool
+    """The request is private and our repository public, so our files must not repeat it."""
+    problem: str = ""
+    """Why the receiver may overlook the issue, although the delegation stands."""
+
+    @property
+    def child(self) -> IssueRef:
+        """The reference of the delegated issue."""
+        return self.issue.ref
+
+    @property
+    def url(self) -> str:
+        """The web address of the delegated issue."""
+        return self.issue.url
 
 
 @dataclass(frozen=True)
@@ -49,9 +100,9 @@ class Delegator:
         parent = self._parent(request)
         step = ChainStep(target.squad.name, target.repo) if target else ChainStep("HQ", "")
         try:
-            escalation.check_chain(own, parent, step, self.directory())
+            chain.check_chain(own, parent, step, self.directory())
         except ChainRefused as refusal:
-            raise escalation.escalate_refusal(own, refusal) if escalate else refusal from None
+            raise chain.escalate_refusal(own, refusal) if escalate else refusal from None
         receiver = self._receiver(request, target)
         self._check_privacy(request, [receiver, target.repository] if target else [receiver])
         wanted = [labels.CROSS_SQUAD]
@@ -154,3 +205,148 @@ def _timeout(text: str) -> timedelta:
     except ValueError as error:
         raise BadInput(f"The timeout {error}.") from error
     raise BadInput("The timeout must be longer than zero.")
+
+
+# SEAM: Opens the delegated issue and ties it to its parent. Any step can be repeated.
+LOG_FOLDER = ".squad/orchestration-log"
+_WITHHELD_TITLE = "Work for a private squad"
+
+
+def send_delegation(own: OwnSquad, plan: DelegationPlan) -> SentDelegation:
+    """Ensure the parent, the child, the acknowledgement and the labels, if policy permits."""
+    action = PolicyAction(
+        DELEGATION_CREATE,
+        f"Delegate to {plan.squad}: {plan.request.summary}",
+        preview_text(own, plan),
+        issue=plan.parent.number if plan.parent else None,
+        resume=plan.request.resume,
+        private=plan.is_private,
+    )
+    with own.gate.permit(action):
+        parent = plan.parent or _earlier_tracking_issue(own, plan) or _tracking_issue(own, plan)
+        child, created = _acknowledged_child(own.github, parent, plan.key), False
+        if child is None:
+            child, created = _open_child(own, plan, parent)
+        problem = label_both_ends(own.github, parent, child, plan.labels)
+    return SentDelegation(child, parent.url, created, _is_withheld(own, plan), problem)
+
+
+def label_both_ends(github: GitHub, parent: Issue, child: Issue, wanted: list[str]) -> str:
+    """Label the child, now that its squad can check the parent, and then the parent.
+
+    Returns what went wrong with the child's labels, or an empty string.
+    """
+    problem = ""
+    try:
+        github_labels.add(github, child, [*wanted, ACKNOWLEDGED])
+    except LabelsDropped as error:
+        problem = str(error)
+    github_labels.add(github, parent, [DELEGATED])
+    return problem
+
+
+def log_delegation(root: Path, delegated: SentDelegation) -> None:
+    """Add an entry to the orchestration log, where bradygaster/squad's users look for it.
+
+    The file is named after the issue alone, so that a repeated command adds no second entry.
+    """
+    issue = delegated.issue
+    name = f"{issue.created_at:%Y-%m-%dT%H-%M-%SZ}-{slug(str(issue.ref), 150)}.md"
+    file = root / LOG_FOLDER / name
+    if not file.exists():
+        urls = {"url": Markdown(issue.url), "origin_url": Markdown(delegated.origin_url)}
+        title = _WITHHELD_TITLE if delegated.withheld else issue.title
+        write_file(file, render("fleet", "log", issue=issue, title=title, **urls) + "\n")
+
+
+def _earlier_tracking_issue(own: OwnSquad, plan: DelegationPlan) -> Issue | None:
+    """Find the tracking issue of an open child, even if somebody has closed it."""
+    github, repo = own.github, own.repository.name
+    marker = Marker(ENVELOPE_KIND, plan.key)
+    for child in issues.find(github, plan.receiver.name, marker, [CROSS_SQUAD]):
+        with suppressed(NotFound, because="an origin that we cannot see is not our tracking issue"):
+            if envelope := read_envelope(child.body):
+                origin = issues.get(github, envelope.origin)
+                ours = ensure.our_posts(github, repo, [origin], Marker("tracking", plan.key))
+                if ours and same_repo(origin.ref.repo, repo):
+                    return origin
+    return None
+
+
+def _tracking_issue(own: OwnSquad, plan: DelegationPlan) -> Issue:
+    withheld = _is_withheld(own, plan)
+    title = f"[delegated] {_WITHHELD_TITLE if withheld else plan.request.summary}"
+    text = render("fleet", "tracking", text="" if withheld else plan.request.text)
+    marker = Marker("tracking", plan.key)
+    return issues.ensure_issue(own.github, own.repository.name, marker, title, text, [DELEGATED])[0]
+
+
+def _acknowledged_child(github: GitHub, parent: Issue, key: str) -> Issue | None:
+    """Find the open child from our side, which survives an edit, a transfer or another author."""
+    for acknowledgement in records.list_acknowledgements(github, parent.ref):
+        with suppressed(Gone, because="a deleted child is sent again"):
+            if acknowledgement.request == key:
+                child = issues.get(github, acknowledgement.child)
+                if child.is_open:
+                    return child
+    return None
+
+
+def _open_child(own: OwnSquad, plan: DelegationPlan, parent: Issue) -> tuple[Issue, bool]:
+    github, request, repo = own.github, plan.request, plan.receiver.name
+    envelope = _envelope(own, plan, parent)
+    text = request_text(own, plan, parent.ref, envelope.deadline)
+    try:
+        child, created = issues.ensure_issue(
+            github, repo, envelope.marker, request.title, text, plan.labels
+        )
+    except LabelsDropped as error:
+        child = issues.get(github, error.issue.ref)
+        created = read_envelope(child.body) == envelope
+    # An interrupted run may have sent it. We vouch only for the text that we would have written.
+    sent = read_envelope(child.body) or envelope
+    body = sent.marker.above(request_text(own, plan, parent.ref, sent.deadline))
+    acknowledgement = Acknowledgement(
+        child=child.ref,
+        request=plan.key,
+        sender=own.name,
+        squad=_receiver_name(own, plan),
+        act=envelope.act,
+        deadline=sent.deadline,
+        digest=text_digest(issues.safe_title(request.title), body),
+        tracking=plan.parent is None or request.relayed is not None,
+        relay=request.via_hq,
+    )
+    records.write_acknowledgement(github, parent.ref, acknowledgement)
+    return child, created
+
+
+def _envelope(own: OwnSquad, plan: DelegationPlan, parent: Issue) -> Envelope:
+    github, request = own.github, plan.request
+    due = github.host.clock.now().replace(microsecond=0) + plan.timeout
+    to = plan.target.repo if plan.target and request.via_hq else ""
+    act = request.act or OriginAuthorization(
+        login=people.our_login(github, own.repo), how="command", issue=parent.ref
+    )
+    return Envelope(
+        key=plan.key,
+        sender=own.name,
+        origin=parent.ref,
+        act=act,
+        deadline=request.relayed.deadline if request.relayed else due,
+        relay=request.via_hq,
+        to=to,
+        shareable=request.public or own.may_publish_in(to),
+    )
+
+
+def _is_withheld(own: OwnSquad, plan: DelegationPlan) -> bool:
+    """Tell whether the request is meant for a private repository while ours is public."""
+    return plan.is_private and not own.repository.private
+
+
+def _receiver_name(own: OwnSquad, plan: DelegationPlan) -> str:
+    """Name the receiver on our issue. A private squad's name is part of its private manifest."""
+    if plan.request.via_hq:
+        return "HQ"
+    return plan.receiver.name if _is_withheld(own, plan) else plan.squad

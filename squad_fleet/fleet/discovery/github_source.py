@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import decode
-from squad_fleet.fleet.discovery.finder import RemoteFile
-from squad_fleet.fleet.discovery.locations import RemoteRepo
+from squad_fleet.fleet.discovery.finder import RemoteFile, RemoteRepo
 from squad_fleet.github import repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import BadCredentials, NotFound

@@ -1,5 +1,4 @@
-"""One pass over our delegations and the fleet: what stands where, and what follows from it.
+"""Reads where our delegations and the fleet's issues stand, and acts on what has changed.
 
-Start at `poll.poll`. Each step adds to one `report.PollReport`, which `dashboard` and `summary`
-show.
+Start at `poll.poll`. Each step adds to one `report.PollReport`, which `dashboard` shows.
 """

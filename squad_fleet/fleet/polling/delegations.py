@@ -10,7 +10,7 @@ from squad_fleet.core.escape import Markdown
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
 from squad_fleet.fleet.delegation import records
-from squad_fleet.fleet.delegation.escalation import escalate
+from squad_fleet.fleet.delegation.chain import escalate
 from squad_fleet.fleet.delegation.records import Acknowledgement, digest
 from squad_fleet.fleet.labels import CROSS_SQUAD, DELEGATED
 from squad_fleet.fleet.own_squad import OwnSquad

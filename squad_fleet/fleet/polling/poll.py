@@ -1,15 +1,142 @@
-"""The order of one pass. Our own writes come first, so that the next pass finds nothing new."""
+"""One poll: its order, the repositories that it covers, and their open squad issues.
 
-from collections.abc import Callable
+Our own writes come first, so that the next poll finds nothing new.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from squad_fleet.fleet.delegation.escalation import escalate_cycle
+from squad_fleet.core.files import write_file
+from squad_fleet.core.log import suppressed
+from squad_fleet.core.repos import owners
+from squad_fleet.fleet.delegation.chain import escalate_cycle
+from squad_fleet.fleet.delegation.records import digest
+from squad_fleet.fleet.discovery.finder import Discovery
+from squad_fleet.fleet.formats import MANIFEST
+from squad_fleet.fleet.labels import DASHBOARD
 from squad_fleet.fleet.own_squad import OwnSquad
 from squad_fleet.fleet.polling import dashboard, waits
 from squad_fleet.fleet.polling.delegations import update_parents
-from squad_fleet.fleet.polling.report import Delegation, PollReport
-from squad_fleet.fleet.polling.survey import FleetMember, PollOrder, survey
+from squad_fleet.fleet.polling.report import Delegation, PollProblem, PollReport, RepoStatus
+from squad_fleet.github import repositories
+from squad_fleet.github.client import GitHub
+from squad_fleet.github.errors import RateLimited
+from squad_fleet.github.survey import IssueSurvey, RepoIssues
 
+_SQUAD_LABEL = re.compile(r"squad(?::.+|-ready)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class FleetMember:
+    """A repository to poll, and the name of its squad if a list gives one."""
+
+    repo: str
+    name: str
+    private: bool = False
+    """Whether to keep even its name to ourselves until GitHub has said that it is public."""
+    required_file: str | None = None
+    """The file that it must have to count as a squad."""
+
+
+class PollOrder:
+    """The order of polling: those that a rate limit cut off go first, so none is always missed.
+
+    The file holds only digests, as the cache of a public repository can be read by anyone.
+    """
+
+    def __init__(self, cache_dir: Path, repo: str) -> None:
+        self._file = cache_dir / "poll" / f"missed-v1-{_digest(repo)}.json"
+
+    def sort(self, repos: Iterable[str]) -> list[str]:
+        """Put the repositories that the last pass missed first."""
+        places: dict[str, int] = {}
+        with suppressed(OSError, ValueError, TypeError, because="any order will do"):
+            places = {key: place for place, key in enumerate(json.loads(self._file.read_bytes()))}
+        return sorted(repos, key=lambda repo: places.get(_digest(repo), len(places)))
+
+    def remember(self, missed: Iterable[str]) -> None:
+        """Save which repositories this pass missed."""
+        with suppressed(OSError, because="the order is only a cache"):
+            write_file(self._file, json.dumps([_digest(repo) for repo in missed]))
+
+
+def fleet_members(
+    own: OwnSquad, discovery: Discovery, orgs: Sequence[str], report: PollReport
+) -> list[FleetMember]:
+    """List the repositories of our lists and organisations.
+
+    No manifest on GitHub is read for this, which would double the cost of a poll.
+    """
+    on_disk, remote = discovery.find_local()
+    report.problems += map(PollProblem, on_disk.problems)
+    report.complete &= on_disk.complete
+    found = [FleetMember(squad.found_in or squad.repo, squad.name) for squad in on_disk.squads]
+    # A central registry may be private, and so may the names in it.
+    found += [FleetMember(str(it.location), it.alias, it.source == "registry") for it in remote]
+    for org in owners(orgs):
+        with report.recording_failures(f"org {org}"):
+            found += [
+                FleetMember(repo.name, "", repo.private, MANIFEST.path)
+                for repo in repositories.list_for_owner(own.github, org)
+                if not repo.archived
+            ]
+    return found
+
+
+def survey(
+    github: GitHub,
+    members: Iterable[FleetMember],
+    report: PollReport,
+    poll_order: PollOrder | None = None,
+) -> dict[str, str]:
+    """Add each member's open squad issues to `report.repos`.
+
+    Returns each repository's present name, by each lower-case name that people call it.
+    """
+    members = list(members)
+    first = {member.repo.casefold(): member for member in reversed(members)}
+    listed = [member.repo for member in members if first[member.repo.casefold()] is member]
+    order = poll_order.sort(listed) if poll_order else listed
+    asked = {repo: first[repo.casefold()].required_file for repo in order}
+    answers = dict(IssueSurvey(github, "squad", _is_squad_label).of(asked))
+    statuses = {status.repo.casefold(): status for status in report.repos}
+    for repo in listed:
+        answer, private = answers[repo], first[repo.casefold()].private
+        if not isinstance(answer, RepoIssues):
+            report.record_failure(repo, answer, private=private)
+            statuses[repo.casefold()] = RepoStatus(repo, private, None)
+        elif answer.has_file:
+            statuses[answer.repo.casefold()] = _status(answer)
+    report.repos = [statuses[name] for name in sorted(statuses)]
+    if poll_order:
+        poll_order.remember(repo for repo in order if isinstance(answers[repo], RateLimited))
+    now = {repo.casefold(): it.repo for repo, it in answers.items() if isinstance(it, RepoIssues)}
+    renamed = [replace(each, repo=now.get(each.repo.casefold(), each.repo)) for each in members]
+    return _names(renamed) | now
+
+
+def _digest(repo: str) -> str:
+    return digest(repo.casefold())
+
+
+def _is_squad_label(label: str) -> bool:
+    return bool(_SQUAD_LABEL.fullmatch(label))
+
+
+def _status(found: RepoIssues) -> RepoStatus:
+    issues = [issue for issue in found.issues if not issue.has_label(DASHBOARD)]
+    return RepoStatus(found.repo, found.private, issues, found.archived)
+
+
+def _names(members: list[FleetMember]) -> dict[str, str]:
+    short = {member.repo.partition("/")[2].casefold(): member.repo for member in members}
+    return short | {member.name.casefold(): member.repo for member in members if member.name}
+
+
+# SEAM: The order of one pass. Our own writes come first, so that the next pass finds nothing new.
 # The survey stops a little early, to leave us the requests with which to publish it.
 _RESERVE_MARGIN = 0.02
 

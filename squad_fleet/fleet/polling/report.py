@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.repos import IssueRef, same_repo
-from squad_fleet.fleet.delegation.escalation import Cycle
+from squad_fleet.fleet.delegation.chain import Cycle
 from squad_fleet.fleet.delegation.records import Acknowledgement
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.errors import BadCredentials, RateLimited

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from squad_fleet.core.repos import IssueRef, same_repo
-from squad_fleet.fleet.delegation.escalation import Cycle
+from squad_fleet.fleet.delegation.chain import Cycle
 from squad_fleet.fleet.delegation.records import ENVELOPE_KIND
 from squad_fleet.fleet.labels import DELEGATED, parse_title
 from squad_fleet.fleet.polling.delegations import read_delegations

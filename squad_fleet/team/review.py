@@ -12,12 +12,11 @@ from squad_fleet.core.files import read_bytes, write_file
 from squad_fleet.core.markdown import plain
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import in_parts
-from squad_fleet.team.consulting.questions import check_citations
-from squad_fleet.team.consulting.specialists import SpecialistBriefing, SpecialistRunner
-from squad_fleet.team.memory.editing import MarkdownFile
 from squad_fleet.team.memory.entries import MemoryEntry
 from squad_fleet.team.memory.learnings import DECISION_MARKER_PATTERN
 from squad_fleet.team.memory.search import search, whole_history
+from squad_fleet.team.memory.sync import MarkdownFile
+from squad_fleet.team.specialists import SpecialistBriefing, SpecialistRunner, check_citations
 
 PART_CHARACTERS = 150_000
 MAX_CHARACTERS = 1_500_000
