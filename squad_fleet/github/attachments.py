@@ -9,10 +9,9 @@ from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.retry import retrying
 from squad_fleet.github.addresses import PUBLIC_SERVER, same_origin
-from squad_fleet.github.client import GitHub
+from squad_fleet.github.client import GitHub, issue_args
 from squad_fleet.github.errors import OutcomeUnknown
 from squad_fleet.github.models import Issue
-from squad_fleet.github.rest import issue_args
 from squad_fleet.github.transport import UNCACHED
 
 MAX_IMAGES = 10

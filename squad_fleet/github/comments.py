@@ -9,11 +9,10 @@ from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import ensure, markers, people
 from squad_fleet.github.batch import BatchQuery, run_batched
-from squad_fleet.github.client import GitHub
+from squad_fleet.github.client import GitHub, issue_args, repo_args
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Comment, graphql_login
-from squad_fleet.github.rest import issue_args, repo_args
 
 _FIELDS = """comments(first: 100) {
   pageInfo { hasNextPage } nodes { body author { __typename login } }

@@ -10,13 +10,12 @@ from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import shorten
 from squad_fleet.github import ensure, people
-from squad_fleet.github.client import GitHub
+from squad_fleet.github.client import GitHub, issue_args, repo_args
 from squad_fleet.github.errors import Forbidden, NotFound, Unsupported
 from squad_fleet.github.labels import add as add_labels
 from squad_fleet.github.labels import define as define_labels
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import GHOST, Issue
-from squad_fleet.github.rest import issue_args, repo_args
 
 MAX_TITLE = 256
 StateFilter = Literal["open", "closed", "all"]

@@ -3,12 +3,11 @@
 from urllib.parse import quote
 
 from squad_fleet.core.log import suppressed
-from squad_fleet.github.client import GitHub
+from squad_fleet.github.client import GitHub, repo_args
 from squad_fleet.github.credentials import AppInstallation
 from squad_fleet.github.errors import Forbidden, NotFound, Unsupported
 from squad_fleet.github.http import expect_type
 from squad_fleet.github.models import GHOST
-from squad_fleet.github.rest import repo_args
 from squad_fleet.github.transport import with_scope
 
 ACTIONS_BOT = "github-actions[bot]"

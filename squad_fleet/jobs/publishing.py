@@ -18,7 +18,7 @@ from squad_fleet.git.local import LocalRefs
 from squad_fleet.git.refs import NotFastForward, SignatureRequired, WorkflowsRefused, full_ref_name
 from squad_fleet.git.remote import Remote
 from squad_fleet.git.store import SQUAD_IDENTITY, ObjectStore
-from squad_fleet.github import commits, pulls
+from squad_fleet.github import pulls, repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import PullRequestsForbidden, Rejected
 from squad_fleet.github.markers import Marker
@@ -177,12 +177,14 @@ class GitHubPublisher:
         """Make the commit through the API, where GitHub signs it."""
         changes = self.store.changes(change.parents[0], change.tree, renames=False)
         files = [
-            commits.FileEdit(each.path, self.store.blob(each.new.id), each.new.mode)
+            repositories.FileEdit(each.path, self.store.blob(each.new.id), each.new.mode)
             if each.new
-            else commits.FileEdit(each.path, None)
+            else repositories.FileEdit(each.path, None)
             for each in changes
         ]
-        signed = commits.create(self.github, self.repo, change.parents, files, change.message)
+        signed = repositories.create_commit(
+            self.github, self.repo, change.parents, files, change.message
+        )
         if not signed.verified:
             raise Refused(
                 "This repository demands signed commits, and GitHub signs only those of Actions "
@@ -195,7 +197,7 @@ class GitHubPublisher:
                 "Commit that change yourself."
             )
         try:
-            commits.advance_branch(self.github, self.repo, change.branch, signed.sha)
+            repositories.advance_branch(self.github, self.repo, change.branch, signed.sha)
         except Rejected as error:
             if "fast forward" in str(error).replace("-", " "):
                 raise NotFastForward(str(error)) from error

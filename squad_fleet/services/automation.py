@@ -20,7 +20,7 @@ from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import MEGABYTE, Folder
 from squad_fleet.fleet.polling.delegations import current_delegations
 from squad_fleet.fleet.polling.report import PollReport
-from squad_fleet.governance.approvals.answers import ApprovedWork
+from squad_fleet.governance.approvals.comments import ApprovedWork
 from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.jobs.outcome import JobOutcome

@@ -12,12 +12,12 @@ from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import Files, Folder
 from squad_fleet.core.gate import Gate
 from squad_fleet.github.models import Comment
-from squad_fleet.governance.approvals.answers import (
+from squad_fleet.governance.approvals.comments import (
+    ApprovalComments,
     ApprovedWork,
     apply_comment,
     apply_missed_answers,
 )
-from squad_fleet.governance.approvals.comments import ApprovalComments
 from squad_fleet.governance.approvals.gate import PolicyGate
 from squad_fleet.governance.approvals.requests import ApprovalStore
 from squad_fleet.governance.budget.ledger import SpendLedger, SpendOutbox

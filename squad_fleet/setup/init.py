@@ -17,8 +17,7 @@ from squad_fleet.core.repos import parse_repo
 from squad_fleet.fleet.discovery.starter import starter_manifest
 from squad_fleet.fleet.formats import MANIFEST
 from squad_fleet.github.addresses import Addresses
-from squad_fleet.governance.definitions.reader import definition_paths, read_squads
-from squad_fleet.governance.definitions.scaffold import scaffold_squad
+from squad_fleet.governance.definitions.reader import definition_paths, read_squads, scaffold_squad
 from squad_fleet.services.context import Context
 from squad_fleet.setup import workflows
 from squad_fleet.setup.workflows import (

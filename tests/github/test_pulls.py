@@ -3,10 +3,10 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.github import actions, commits, pulls, reviews
-from squad_fleet.github.commits import FileEdit
+from squad_fleet.github import actions, pulls, repositories
 from squad_fleet.github.errors import PullRequestsForbidden, Rejected
 from squad_fleet.github.markers import Marker
+from squad_fleet.github.repositories import FileEdit
 
 BRANCH = "feat/日本+1"
 
@@ -61,16 +61,18 @@ def test_a_commit_through_the_api_is_signed_and_intact(fake_github, client, repo
         FileEdit("bin/run", b"\x00\xff\r\n", "100755"),
         FileEdit("link", b"bin/run", "120000"),
     ]
-    commit = commits.create(client, "acme/app", [repo.git.resolve("main")], changes, "feat: run")
+    commit = repositories.create_commit(
+        client, "acme/app", [repo.git.resolve("main")], changes, "feat: run"
+    )
     fake_github.when("POST .*/refs").lose_answer()
-    commits.advance_branch(client, "acme/app", "feat/run", commit.sha)
+    repositories.advance_branch(client, "acme/app", "feat/run", commit.sha)
     assert commit.verified
     assert repo.git.resolve("feat/run") == commit.sha
     assert repo.git.read("feat/run", "bin/run") == b"\x00\xff\r\n"
     listing = repo.git.run("ls-tree", "-r", "--format=%(objectmode) %(path)", commit.tree)
     assert listing.splitlines() == ["100755 bin/run", "120000 link"]
     with pytest.raises(Rejected):
-        commits.advance_branch(client, "acme/app", BRANCH, commit.sha)
+        repositories.advance_branch(client, "acme/app", BRANCH, commit.sha)
 
 
 def test_threads_are_read_and_answered_once(fake_github, client, repo):
@@ -78,15 +80,15 @@ def test_threads_are_read_and_answered_once(fake_github, client, repo):
     pull.review("CHANGES_REQUESTED", "Nearly", comments=[("a.py", 1, "Why?"), ("a.py", 2, "Typo")])
     pull.threads[1].resolved = True
     ref = IssueRef("acme/app", pull.number)
-    assert [(r.state, r.body) for r in reviews.list_reviews(client, ref)] == [
+    assert [(r.state, r.body) for r in pulls.list_reviews(client, ref)] == [
         ("CHANGES_REQUESTED", "Nearly")
     ]
     fake_github.when("POST .*/replies").lose_answer()
     for _ in range(2):
-        reviews.reply(
-            client, ref, reviews.list_threads(client, ref)[0].id, Marker("reply"), "Because."
+        pulls.reply_in_thread(
+            client, ref, pulls.list_threads(client, ref)[0].id, Marker("reply"), "Because."
         )
-    threads = reviews.list_threads(client, ref)
+    threads = pulls.list_threads(client, ref)
     assert [(len(each.comments), each.resolved) for each in threads] == [(2, False), (1, True)]
 
 

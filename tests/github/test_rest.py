@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from squad_fleet.github import commits, issues, labels, repositories
+from squad_fleet.github import issues, labels, repositories
 from squad_fleet.github.errors import Malformed, NotFound, OutcomeUnknown
 from squad_fleet.github.transport import REPEATABLE
 from squad_fleet.testing.server import HttpResponse, LoopbackServer
@@ -31,7 +31,7 @@ def test_free_text_in_a_path_stays_escaped(client, repo, app_issue, issue_ref, n
 
     repo.commit({f"{name}.md": "Text"}, "Add a file")
     assert repositories.RepoFiles(client, "acme/app").read(f"{name}.md") == b"Text"
-    assert commits.branch_tip(client, "acme/app", f"main#{name}") is None
+    assert repositories.branch_tip(client, "acme/app", f"main#{name}") is None
 
 
 def test_an_endpoint_raises_our_own_errors_and_repeats_no_write(fake_github, client):

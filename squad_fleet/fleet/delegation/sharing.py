@@ -13,13 +13,12 @@ from squad_fleet.fleet.delegation.request import FleetCommand
 from squad_fleet.fleet.delegation.targets import TargetSquad
 from squad_fleet.fleet.labels import DECISION
 from squad_fleet.fleet.own_squad import OwnSquad
-from squad_fleet.github import commits, issues, pulls
+from squad_fleet.github import issues, pulls, repositories
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.commits import FileEdit
 from squad_fleet.github.errors import Rejected
 from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.repositories import RepoFiles
+from squad_fleet.github.repositories import FileEdit, RepoFiles
 
 SKILLS_FOLDER = ".squad/skills"
 MAX_SKILL_FILES = 50
@@ -157,14 +156,14 @@ def _read_file(root: Path, path: str) -> FileEdit:
 
 
 def _ensure_branch(github: GitHub, repo: str, branch: str, base: str, skill: Skill) -> None:
-    if commits.branch_tip(github, repo, branch):
+    if repositories.branch_tip(github, repo, branch):
         return
-    if (tip := commits.branch_tip(github, repo, base)) is None:
+    if (tip := repositories.branch_tip(github, repo, base)) is None:
         raise BadInput(f"{repo} has no commits, so it cannot take a pull request yet.")
     message = f"feat: add the skill {slug(skill.name)}"
-    commit = commits.create(github, repo, [tip], skill.files, message)
+    commit = repositories.create_commit(github, repo, [tip], skill.files, message)
     try:
-        commits.advance_branch(github, repo, branch, commit.sha)
+        repositories.advance_branch(github, repo, branch, commit.sha)
     except Rejected:
-        if commits.branch_tip(github, repo, branch) is None:  # else another copy was quicker
+        if repositories.branch_tip(github, repo, branch) is None:  # else another copy was quicker
             raise

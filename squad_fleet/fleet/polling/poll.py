@@ -24,7 +24,7 @@ from squad_fleet.fleet.polling.report import Delegation, PollProblem, PollReport
 from squad_fleet.github import repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited
-from squad_fleet.github.survey import IssueSurvey, RepoIssues
+from squad_fleet.github.tracking import IssueSurvey, RepoIssues
 
 _SQUAD_LABEL = re.compile(r"squad(?::.+|-ready)?", re.IGNORECASE)
 

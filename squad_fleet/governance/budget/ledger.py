@@ -1,26 +1,156 @@
-"""Reserves and settles spend in the state ref, where all jobs see each other's."""
+"""What each run set aside and spent, and how much of each limit that uses.
 
-from collections.abc import Iterable
+Periods are those of the calendar, in UTC.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Literal, Self, TypeVar
 
-from squad_fleet.agent.meter import Allowance
+from pydantic import AwareDatetime, Field
+
+from squad_fleet.agent.meter import Allowance, Usage
 from squad_fleet.core.errors import LimitReached
 from squad_fleet.core.files import write_file
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.text import dollars
-from squad_fleet.governance.budget.spend import (
-    CHARGES,
-    RUNS,
-    BudgetUsage,
-    SpendRecord,
-    budget_usage,
-    days_that_count,
-    latest_per_run,
+from squad_fleet.governance.definitions.model import Squad
+from squad_fleet.governance.records import (
+    RecordKind,
+    RecordSnapshot,
+    RecordStore,
+    StateRecord,
+    day_of,
+    serialise,
 )
-from squad_fleet.governance.records import RecordSnapshot, RecordStore, day_of, serialise
 from squad_fleet.governance.rules import Rules
 
+SpendState = Literal["reserved", "running", "settled"]
+
+
+class Charge(StateRecord):
+    """One state of a run. `at` is always its start, which is the day that it is charged to."""
+
+    name: str
+    """New for every attempt: a rerun spends again, so it must not replace a dead job's record."""
+    state: SpendState
+    purpose: str
+    squad: str | None = None
+    issue: int | None = None
+    dollars: float = Field(ge=0)
+    """What counts against the limits."""
+    until: AwareDatetime
+    """When it ended, or else the latest that it can end."""
+
+    def is_held(self, now: datetime) -> bool:
+        """Check whether its job may still be alive, and give some of the money back."""
+        return self.state == "reserved" and now < self.until
+
+
+class SpendRecord(Charge):
+    """A charge with its detail: how the run ended, and its usage by role and model."""
+
+    outcome: Literal["done", "unfinished", "failed"] | None = None
+    usage: Usage = Field(default_factory=Usage)
+
+    def becoming(self, state: SpendState, usage: Usage, **changes: object) -> Self:
+        """Return the run's next record, which charges `usage` unless `changes` say otherwise."""
+        identity = {"id": f"{self.name}.{state}.{usage.calls}", "state": state, "usage": usage}
+        return self.model_copy(update=identity | {"dollars": usage.dollars} | changes)
+
+
+RUNS = RecordKind("runs", SpendRecord)
+CHARGES = RecordKind("runs", Charge)
+"""The same records without their detail, which a check of the limits has no time for."""
+
+ChargeT = TypeVar("ChargeT", bound=Charge)
+
+
+def latest_per_run(records: Iterable[ChargeT]) -> list[ChargeT]:
+    """Keep one record for each run. A reservation that is never settled stands as spent."""
+    ordered = sorted(records, key=lambda run: (run.state == "settled", run.dollars))
+    return sorted({run.name: run for run in ordered}.values(), key=lambda run: run.at)
+
+
+@dataclass(frozen=True)
+class BudgetUsage:
+    """How much of one limit is used in its present period. The fields are `--json` keys."""
+
+    squad: str
+    period: str
+    limit: float
+    spent: float
+    reserved: float
+    renews: datetime
+
+    @property
+    def left(self) -> float:
+        """The dollars that are neither spent nor reserved."""
+        return max(self.limit - self.spent - self.reserved, 0)
+
+    @property
+    def name(self) -> str:
+        """The limit, in words for a message."""
+        return f"the {self.period} limit of squad {self.squad} ({dollars(self.limit)})"
+
+    @property
+    def advice(self) -> str:
+        """What to do when it is used up."""
+        sooner = ", or sooner if running jobs leave some" if self.reserved else ""
+        return f"Raise it in SQUAD.md, or run again after {self.renews:%Y-%m-%d %H:%M} UTC{sooner}."
+
+
+def period_around(now: datetime, period: str) -> tuple[datetime, datetime]:
+    """Return the start and the end of the day, week or month that holds `now`."""
+    today = now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    if period == "monthly":
+        first = today.replace(day=1)
+        return first, (first + timedelta(days=31)).replace(day=1)
+    if period == "weekly":
+        monday = today - timedelta(days=today.weekday())
+        return monday, monday + timedelta(days=7)
+    return today, today + timedelta(days=1)
+
+
+def days_that_count(squads: list[Squad], now: datetime) -> set[str]:
+    """Return the days whose spend counts against these squads' limits.
+
+    These are whole periods, since another runner's clock may be ahead of ours.
+    """
+    spans = {period_around(now, period) for squad in squads for period in squad.limits.by_period}
+    return {
+        day_of(start + timedelta(days=offset))
+        for start, end in spans
+        for offset in range((end - start).days)
+    }
+
+
+def budget_usage(
+    rules: Rules, squads: list[Squad], runs: Sequence[Charge], now: datetime
+) -> list[BudgetUsage]:
+    """Work out the usage for each squad and period. A draft can only lower a limit."""
+    shared = {squad.name for squad in rules.governing(None)}
+    unowned = {name for name in {run.squad for run in runs} if rules.is_new(name)}
+    found: dict[tuple[str, str], BudgetUsage] = {}
+    for squad in squads:
+        owners: set[str | None] = {squad.name}
+        if squad.name in shared:
+            owners |= {None} if rules.is_new(squad.name) else unowned
+        for period, limit in squad.limits.by_period.items():
+            start, end = period_around(now, period)
+            charged = [run for run in runs if run.squad in owners and start <= run.at < end]
+            spent = sum(run.dollars for run in charged if not run.is_held(now))
+            reserved = sum(run.dollars for run in charged if run.is_held(now))
+            if (squad.name, period) not in found or limit < found[squad.name, period].limit:
+                found[squad.name, period] = BudgetUsage(
+                    squad.name, period, limit, spent, reserved, end
+                )
+    return list(found.values())
+
+
+# SEAM: Reserves and settles spend in the state ref, where all jobs see each other's.
 _TOO_LITTLE = 0.001
 
 

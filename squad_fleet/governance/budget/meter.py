@@ -14,8 +14,7 @@ from squad_fleet.core.errors import LimitReached, Refused, SquadError, Unfinishe
 from squad_fleet.core.gate import BUDGET_SPEND, Gate, PolicyAction
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import dollars, slug
-from squad_fleet.governance.budget.ledger import SpendLedger
-from squad_fleet.governance.budget.spend import SpendRecord
+from squad_fleet.governance.budget.ledger import SpendLedger, SpendRecord
 from squad_fleet.governance.rules import Rules
 
 # No call starts after `max_minutes`; this is for the last call and what follows it.

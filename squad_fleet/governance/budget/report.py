@@ -6,8 +6,12 @@ from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from squad_fleet.governance.budget.ledger import SpendLedger
-from squad_fleet.governance.budget.spend import SpendRecord, budget_usage, days_that_count
+from squad_fleet.governance.budget.ledger import (
+    SpendLedger,
+    SpendRecord,
+    budget_usage,
+    days_that_count,
+)
 from squad_fleet.governance.records import day_of
 from squad_fleet.governance.rules import Rules
 

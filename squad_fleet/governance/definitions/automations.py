@@ -10,13 +10,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from squad_fleet.core.text import suggestion
 from squad_fleet.governance.definitions.document import DefinitionFile, YamlValue
-from squad_fleet.governance.definitions.schedules import parse_schedule
 from squad_fleet.governance.definitions.values import (
     Duration,
     Handle,
     Handles,
     StrictYaml,
     normalise_key,
+    parse_schedule,
 )
 
 

@@ -14,7 +14,6 @@ from squad_fleet.governance.definitions.model import (
     Goal,
     SpendLimits,
 )
-from squad_fleet.governance.definitions.schedules import optional_schedule
 from squad_fleet.governance.definitions.values import (
     Cron,
     Duration,
@@ -25,6 +24,7 @@ from squad_fleet.governance.definitions.values import (
     Word,
     is_active,
     normalise_name,
+    optional_schedule,
 )
 
 _SHOWN_TO_AGENTS = ["Mission", "Output", "Dependencies", "Permissions", "Skills", "MCP Tools"]

@@ -7,10 +7,10 @@ from functools import cached_property
 from math import inf
 
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.github import comments, markers, people, pulls, reviews
+from squad_fleet.github import comments, markers, people, pulls
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.models import Comment, Post, PullRequest
-from squad_fleet.github.reviews import PullReview, ReviewThread
+from squad_fleet.github.pulls import PullReview, ReviewThread
 from squad_fleet.github.slash_commands import Verb, command_in
 from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 
@@ -49,13 +49,13 @@ class IssueConversation:
     @cached_property
     def reviews(self) -> list[PullReview]:
         """The pull request's reviews, without those that were dismissed."""
-        found = reviews.list_reviews(self.github, self.pull.ref) if self.pull else []
+        found = pulls.list_reviews(self.github, self.pull.ref) if self.pull else []
         return [review for review in found if review.state != "DISMISSED"]
 
     @cached_property
     def threads(self) -> list[ReviewThread]:
         """The pull request's threads of comments on lines."""
-        return reviews.list_threads(self.github, self.pull.ref) if self.pull else []
+        return pulls.list_threads(self.github, self.pull.ref) if self.pull else []
 
     @cached_property
     def change_requests(self) -> list[PullReview]:

@@ -12,12 +12,12 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import bullets, head_and_tail, shorten
-from squad_fleet.github import actions, comments, markers, people, reviews
+from squad_fleet.github import actions, comments, markers, people, pulls
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, NotFound
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Post, PullRequest
-from squad_fleet.github.reviews import ReviewComment, ReviewThread
+from squad_fleet.github.pulls import ReviewComment, ReviewThread
 from squad_fleet.github.slash_commands import Verb, command_in
 from squad_fleet.github.visible_text import visible_line, visible_text
 from squad_fleet.pipeline.issue.checkpoint import BranchSync, IssueCheckpoint, IssueRecord
@@ -123,7 +123,7 @@ class Replies:
         marker, said = Marker(REPLY, request.key), self.github.host.secrets.redact(body)
         if self.pull and isinstance(request.place, int):
             with suppressed(NotFound, because="the thread was deleted meanwhile"):
-                reviews.reply(self.github, self.pull, request.place, marker, said)
+                pulls.reply_in_thread(self.github, self.pull, request.place, marker, said)
         else:
             where = self.pull if self.pull and request.place == "pull" else self.issue
             comments.upsert(self.github, where, marker, said, edit=False)
