@@ -14,9 +14,14 @@ from typing import Protocol
 from squad_fleet.core.errors import Refused, Unfinished
 from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.git.checkout import Identity
-from squad_fleet.git.local import LocalRefs
-from squad_fleet.git.refs import NotFastForward, SignatureRequired, WorkflowsRefused, full_ref_name
-from squad_fleet.git.remote import Remote
+from squad_fleet.git.refs import (
+    LocalRefs,
+    NotFastForward,
+    Remote,
+    SignatureRequired,
+    WorkflowsRefused,
+    full_ref_name,
+)
 from squad_fleet.git.store import SQUAD_IDENTITY, ObjectStore
 from squad_fleet.github import pulls, repositories
 from squad_fleet.github.client import GitHub

@@ -16,11 +16,12 @@ from squad_fleet.languages.language import (
     Language,
     LanguageCommands,
     PackageRegistry,
+    Project,
     Runners,
     SuiteLayout,
     Toolchain,
+    with_arguments,
 )
-from squad_fleet.languages.project import Project, with_arguments
 from squad_fleet.languages.reports import CaseOutcome, CaseResult
 
 _ALL_PACKAGES = re.compile(r"(go test(?: -\S+)*) \./\.\.\.")

@@ -16,12 +16,10 @@ from squad_fleet.languages.language import (
     Language,
     LanguageCommands,
     PackageRegistry,
+    Project,
     Runners,
     SuiteLayout,
     Toolchain,
-)
-from squad_fleet.languages.project import (
-    Project,
     existing,
     manifest_or_empty,
     read_manifest_file,

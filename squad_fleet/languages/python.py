@@ -11,19 +11,17 @@ from squad_fleet.core.host import Host
 from squad_fleet.languages.language import (
     PACKAGE_NAME,
     PACKAGE_VERSION,
+    PLAIN_WORDS,
     BuildOutput,
     DependencyLayout,
     HomeFolder,
     Language,
     LanguageCommands,
     PackageRegistry,
+    Project,
     Runners,
     SuiteLayout,
     Toolchain,
-)
-from squad_fleet.languages.project import (
-    PLAIN_WORDS,
-    Project,
     existing,
     manifest_or_empty,
     parts_matching,

@@ -10,11 +10,12 @@ from squad_fleet.languages.language import (
     Language,
     LanguageCommands,
     PackageRegistry,
+    Project,
     Runners,
     SuiteLayout,
     Toolchain,
+    parts_matching,
 )
-from squad_fleet.languages.project import Project, parts_matching
 from squad_fleet.languages.reports import CaseOutcome, CaseResult
 
 _TARGET = re.compile(

@@ -12,7 +12,6 @@ from tempfile import mkdtemp
 from squad_fleet.git.command import safe_search_path
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.languages.catalog import gather
-from squad_fleet.sandbox.build_output import CACHE_TAG, is_cache
 from squad_fleet.sandbox.dependencies import (
     PREFIXES,
     Dependencies,
@@ -29,7 +28,14 @@ from squad_fleet.sandbox.disk import (
 from squad_fleet.sandbox.machine import MachineView
 from squad_fleet.sandbox.plan import Mount, SandboxPlan
 from squad_fleet.sandbox.process import BACKEND, NO_LIMITS, ProcessLimits, Sandbox, find_program
-from squad_fleet.sandbox.worktree import CopyGitDir, Submodules, TreeSnapshot, WorkTree
+from squad_fleet.sandbox.worktree import (
+    CACHE_TAG,
+    CopyGitDir,
+    Submodules,
+    TreeSnapshot,
+    WorkTree,
+    is_cache,
+)
 
 _AFTER_SETUP = dict(gather(lambda language: language.toolchain.after_setup.items()))
 _ON_PATH = gather(lambda language: language.dependencies.on_path)

@@ -15,7 +15,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.locks import locked
 from squad_fleet.core.log import suppressed
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.git.local import LocalRefs
+from squad_fleet.git.refs import LocalRefs
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.sandbox.dependencies import Dependencies, PackageCaches
 from squad_fleet.sandbox.machine import MachineView

@@ -25,7 +25,7 @@ from squad_fleet.core.repos import parse_repo
 if TYPE_CHECKING:
     from squad_fleet.agent.model import Model
     from squad_fleet.git.checkout import Checkout
-    from squad_fleet.git.remote import Remote
+    from squad_fleet.git.refs import Remote
     from squad_fleet.git.state import StateRef
     from squad_fleet.github.client import GitHub
     from squad_fleet.github.models import Repository
@@ -174,7 +174,7 @@ class Context:
     @cached_property
     def remote(self) -> Remote:
         """Our repository on GitHub, or else wherever `origin` points."""
-        from squad_fleet.git.remote import Remote
+        from squad_fleet.git.refs import Remote
 
         if self.known_repo is None and (origin := self.checkout.origin):
             url = origin if ":" in origin else str(self.root / origin)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from squad_fleet.core.files import Files
 from squad_fleet.languages.catalog import LANGUAGES, either, gather
-from squad_fleet.languages.project import PLAIN_WORDS, searchable_text
+from squad_fleet.languages.language import PLAIN_WORDS, searchable_text
 from squad_fleet.languages.reports import CaseResult, same_file
 from squad_fleet.verification.detect import MAKEFILES
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from squad_fleet.core.files import Files
 from squad_fleet.languages.catalog import LANGUAGES
-from squad_fleet.languages.language import Language, LanguageCommands
-from squad_fleet.languages.project import Project
+from squad_fleet.languages.language import Language, LanguageCommands, Project
 from squad_fleet.verification.settings import CheckSettings
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")

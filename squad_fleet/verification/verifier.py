@@ -6,8 +6,7 @@ from dataclasses import replace
 from squad_fleet.core.escape import code
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.change import ChangeUnderTest, narrow_command, related_tests
-from squad_fleet.verification.claims import claimed_files
-from squad_fleet.verification.compare import Comparison
+from squad_fleet.verification.compare import Comparison, claimed_files
 from squad_fleet.verification.detect import find_commands
 from squad_fleet.verification.evidence import Baseline, Claim, Evidence
 from squad_fleet.verification.packages import (

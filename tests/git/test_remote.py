@@ -4,11 +4,11 @@ from squad_fleet.core.retry import TransientError
 from squad_fleet.git.refs import (
     AccessDenied,
     NotFastForward,
+    Remote,
     RuleViolation,
     SignatureRequired,
     WorkflowsRefused,
 )
-from squad_fleet.git.remote import Remote
 from tests.support.repos import git
 
 

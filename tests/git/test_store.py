@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.secrets import SecretFound
 from squad_fleet.git.checkout import Checkout, NoRepository
-from squad_fleet.git.local import BranchInUse
 from squad_fleet.git.protected import is_protected, split_protected
-from squad_fleet.git.refs import NotFastForward
+from squad_fleet.git.refs import BranchInUse, NotFastForward
 from squad_fleet.git.store import MergeConflict, PatchFailed, UnknownRevision
 from tests.support.repos import commit, git, write
 from tests.support.sandbox import changed

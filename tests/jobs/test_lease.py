@@ -7,7 +7,7 @@ import pytest
 
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.secrets import SecretFound
-from squad_fleet.git.remote import Remote
+from squad_fleet.git.refs import Remote
 from squad_fleet.git.state import StateRef
 from squad_fleet.jobs.lease import Lease, LeaseHeld, LeaseLost, request_stop
 from tests.support.repos import git

@@ -14,7 +14,7 @@ TOY = r"""
 import re
 
 from squad_fleet.languages.language import *
-from squad_fleet.languages.project import existing, with_arguments
+from squad_fleet.languages.language import existing, with_arguments
 from squad_fleet.languages.reports import CaseResult
 
 

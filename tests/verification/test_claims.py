@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.languages.reports import CaseResult
-from squad_fleet.verification.claims import cases_named
+from squad_fleet.verification.compare import cases_named
 
 CASES = [
     CaseResult("tests/test_slug.py", ("TestSlug", "test_trims[1]"), "passed"),

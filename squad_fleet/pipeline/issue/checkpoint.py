@@ -12,7 +12,7 @@ from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.images import Image
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.secrets import Secrets
-from squad_fleet.git.remote import Remote
+from squad_fleet.git.refs import Remote
 from squad_fleet.git.store import Edits, MergeConflict, ObjectStore
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Proposal

@@ -22,7 +22,7 @@ from squad_fleet.pipeline.roles import (
     TESTER,
 )
 from squad_fleet.pipeline.run import DONE, NEEDS_WORK
-from squad_fleet.sandbox.build_output import HANDOFFS, is_cache
+from squad_fleet.sandbox.worktree import HANDOFFS, is_cache
 
 _PARTS_THAT_NAME_FILES = [
     (DEVELOPER, "Changes Made"),

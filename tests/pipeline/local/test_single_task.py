@@ -1,4 +1,4 @@
-from squad_fleet.git.local import LocalRefs
+from squad_fleet.git.refs import LocalRefs
 from squad_fleet.testing.model import steps
 from tests.support.repos import git, write
 from tests.support.shop import CRITERION, ROLES
