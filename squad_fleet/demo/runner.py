@@ -17,10 +17,10 @@ from squad_fleet.demo.sample import SampleProject
 from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.testing.clock import SimulatedClock
+from squad_fleet.testing.github.payloads import WebhookDelivery
 from squad_fleet.testing.github.service import FakeGitHub
 from squad_fleet.testing.github.state.issues import FakeIssue
 from squad_fleet.testing.github.state.repository import FakeRepo
-from squad_fleet.testing.github.webhooks import WebhookDelivery
 from squad_fleet.testing.model.service import ScriptedModel
 
 _INTERRUPTED = 130

@@ -7,8 +7,7 @@ import pytest
 from squad_fleet.agent.model import Model
 from squad_fleet.agent.settings import ModelSettings
 from squad_fleet.core.errors import BadInput
-from squad_fleet.testing.model.responses import json_answer
-from squad_fleet.testing.model.service import KEY
+from squad_fleet.testing.model.service import KEY, json_answer
 from squad_fleet.testing.server import LoopbackServer
 from tests.agent import clouds
 from tests.support.agent import Agent

@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from squad_fleet.testing.github.webhooks import WebhookDelivery
+from squad_fleet.testing.github.payloads import WebhookDelivery
 from tests.support.follow_up import only_answers, ours, replies, subjects
 from tests.support.shop import ROLES
 from tests.support.tools import package

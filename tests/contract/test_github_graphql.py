@@ -3,7 +3,7 @@
 import graphql
 import pytest
 
-from squad_fleet.testing.github.graphql.api import schema as fake_schema
+from squad_fleet.testing.github.graphql_api import schema as fake_schema
 from tests.support import recording
 from tests.support.tools import package
 

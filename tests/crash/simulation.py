@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
+from squad_fleet.testing.github.payloads import WebhookDelivery
 from squad_fleet.testing.github.service import FakeGitHub
-from squad_fleet.testing.github.webhooks import WebhookDelivery
 from squad_fleet.testing.model.service import ScriptedModel
 from tests.crash.jobs import RAISED, Job, Process, SharedClock
 from tests.support.cli import Squad, clean_environment

@@ -108,7 +108,7 @@ def test_without_graphql_hq_routes_only_what_is_untouched_since_its_label(
 )
 def test_rest_answers_where_graphql_is_of_no_use(squads, monkeypatch, body):
     web, _ = squads("web", "api")
-    answer = "squad_fleet.testing.github.graphql.api.GraphCall.answer"
+    answer = "squad_fleet.testing.github.graphql_api.GraphCall.answer"
     monkeypatch.setattr(answer, lambda _: HttpResponse(200, body=body))
     result = web("poll", "--json")
     assert (result.status, [each["state"] for each in result.json["repos"]]) == (0, ["ok", "ok"])

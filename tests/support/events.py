@@ -60,7 +60,7 @@ class Runner:
 
     def tick(self, repo):
         """Run the repository's scheduled job."""
-        from squad_fleet.testing.github.webhooks import WebhookDelivery
+        from squad_fleet.testing.github.payloads import WebhookDelivery
 
         payload = {"schedule": "17 * * * *", "sender": {"login": "maintainer"}}
         return self.run(WebhookDelivery("schedule", None, repo, payload))

@@ -1,13 +1,14 @@
 """The fake's objects as the JSON that the REST API and webhooks share."""
 
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 from zlib import crc32
 
 from squad_fleet.testing.github.state.issues import FakeComment, FakeIssue, FakeLabel, RepoBase
-from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, NodeRegistry
+from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, MAINTAINER, FakeNode, NodeRegistry
 from squad_fleet.testing.github.state.pulls import FakePull, FakeReview, FakeReviewComment
-from squad_fleet.testing.github.state.repository import FakeWorkflowRun
+from squad_fleet.testing.github.state.repository import FakeRepo, FakeWebhook, FakeWorkflowRun
 
 Json = dict[str, Any]
 
@@ -236,3 +237,55 @@ def _pull_of_run(pull: FakePull) -> Json:
 def _repository_of_run(repo: RepoBase) -> Json:
     kept = ("id", "node_id", "name", "full_name", "owner", "private", "fork", "url", "html_url")
     return {key: value for key, value in repository(repo).items() if key in kept}
+
+
+# SEAM: The events that would start a workflow.
+_DISPATCHES = {"workflow_dispatch", "repository_dispatch"}
+
+
+@dataclass(frozen=True)
+class WebhookDelivery:
+    """An event with its JSON payload, as a workflow's job receives it."""
+
+    name: str
+    action: str | None
+    repo: FakeRepo
+    payload: Json = field(repr=False)
+
+
+def delivery(webhook: FakeWebhook) -> WebhookDelivery | None:
+    """Build an event's payload as things stand now, or None if it starts no workflow.
+
+    What `GITHUB_TOKEN` does starts none, unless it is a dispatch.
+    """
+    name, action, repo = webhook.name, webhook.action, webhook.repo
+    if webhook.by == ACTIONS_BOT and name not in _DISPATCHES:
+        return None
+    payload = {"action": action} if action else {}
+    subjects = {key: _payload(name, key, value) for key, value in webhook.subjects.items()}
+    described = repository(repo)
+    if name == "push":  # this event alone gives these times as numbers
+        described["created_at"] = int(repo.created_at.timestamp())
+        described["pushed_at"] = int(repo.pushed_at.timestamp())
+    context = {"repository": described, "sender": user(repo.registry, webhook.by)}
+    return WebhookDelivery(name, action, repo, payload | subjects | context)
+
+
+def _payload(event: str, key: str, subject: object) -> object:
+    match subject:
+        case FakePull() if key == "pull_request":
+            return full_pull(subject) if event == "pull_request" else pull(subject)
+        case FakeIssue():
+            return issue(subject)
+        case FakeComment():
+            return comment(subject)
+        case FakeLabel():
+            return label(subject)
+        case FakeReview():
+            differences = {"state": subject.state.lower(), "body": subject.body or None}
+            return review(subject) | differences
+        case FakeReviewComment():
+            return review_comment(subject)
+        case FakeWorkflowRun():
+            return workflow_run(subject)
+    return subject

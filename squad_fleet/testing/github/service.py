@@ -11,14 +11,14 @@ from squad_fleet.testing.github import git_http
 from squad_fleet.testing.github.access import FakeRateLimits
 from squad_fleet.testing.github.downloads import DownloadCall
 from squad_fleet.testing.github.exchanges import Exchange, HttpRejection, InjectedFault
-from squad_fleet.testing.github.graphql.api import GraphCall
+from squad_fleet.testing.github.graphql_api import GraphCall
+from squad_fleet.testing.github.payloads import WebhookDelivery, delivery
 from squad_fleet.testing.github.rest import api
 from squad_fleet.testing.github.state import credentials
 from squad_fleet.testing.github.state.credentials import WORKFLOW_PERMISSIONS, FakeApp
 from squad_fleet.testing.github.state.nodes import MAINTAINER
 from squad_fleet.testing.github.state.repository import FakeRepo, FakeState, FakeWebhook
 from squad_fleet.testing.github.state.storage import FileContents
-from squad_fleet.testing.github.webhooks import WebhookDelivery, delivery
 from squad_fleet.testing.server import HttpRequest, HttpResponse, LoopbackServer
 
 

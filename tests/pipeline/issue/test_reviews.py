@@ -5,7 +5,7 @@ import pytest
 from squad_fleet.core.files import Folder
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.team import starter_files
-from squad_fleet.testing.github.webhooks import WebhookDelivery
+from squad_fleet.testing.github.payloads import WebhookDelivery
 from squad_fleet.testing.model.steps import bash, result, write
 from tests.support.follow_up import meanwhile, only_answers, ours, replies, subjects
 from tests.support.shop import ROLES, SHOP, UNTESTED

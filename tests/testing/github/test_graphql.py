@@ -1,7 +1,7 @@
 import pytest
 from graphql import get_named_type, is_abstract_type, is_leaf_type, is_required_argument
 
-from squad_fleet.testing.github.graphql.api import schema
+from squad_fleet.testing.github.graphql_api import schema
 
 
 @pytest.fixture

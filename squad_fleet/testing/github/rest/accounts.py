@@ -1,10 +1,15 @@
 """Endpoints for users, organisations, Apps and the caller's own rate limit."""
 
+import base64
+
 from squad_fleet.testing.github import payloads
 from squad_fleet.testing.github.access import calling_app
 from squad_fleet.testing.github.exchanges import HttpRejection, found, not_found
 from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.credentials import FakeApp, FakeCredential
+from squad_fleet.testing.github.state.repository import FakeRepo
+from squad_fleet.testing.github.state.storage import blob_id
+from squad_fleet.testing.server import HttpResponse
 
 routes = RestRoutes()
 
@@ -107,4 +112,129 @@ def _installation(app: FakeApp, number: int) -> payloads.Json:
         "account": payloads.user(app.registry, installed.owner),
         "permissions": installed.permissions,
         "repository_selection": "all" if installed.repos is None else "selected",
+    }
+
+
+# SEAM: Endpoints for repositories: finding them, who may do what in them, and their files.
+_ABILITIES = {
+    "admin": "admin",
+    "maintain": "maintain",
+    "push": "write",
+    "triage": "triage",
+    "pull": "read",
+}
+LARGEST_INLINE = 1024 * 1024
+
+
+@routes.add("GET ~")
+def _get_repository(call: EndpointCall) -> object:
+    return _seen_by_caller(call, call.repo)
+
+
+@routes.add("GET /orgs/{org}/repos")
+def _list_of_organization(call: EndpointCall) -> object:
+    account = call.state.accounts.get(call.params["org"].lower())
+    owner = found(account if account and account.kind == "Organization" else None).login
+    return _repos_page(call, call.state.repos_of(owner)[::-1])
+
+
+@routes.add("GET /users/{username}/repos")
+def _list_of_user(call: EndpointCall) -> object:
+    """List a user's public repositories alone, whoever asks."""
+    owner = found(call.state.accounts.get(call.params["username"].lower())).login
+    public = (repo for repo in call.state.repos_of(owner) if not repo.private)
+    return _repos_page(call, sorted(public, key=lambda repo: repo.name.lower()))
+
+
+@routes.add("GET /user/repos")
+def _list_own(call: EndpointCall) -> object:
+    """List the caller's repositories, as with `affiliation=owner`."""
+    if call.credential.is_integration:
+        raise HttpRejection(403, "Resource not accessible by integration")
+    return _repos_page(
+        call, sorted(call.state.repos_of(call.login or ""), key=lambda repo: repo.name)
+    )
+
+
+@routes.add("GET /installation/repositories")
+def _list_of_installation(call: EndpointCall) -> object:
+    if not call.credential.is_integration:
+        raise HttpRejection(403, "You must authenticate with an installation access token")
+    repos = list(filter(call.credential.covers, call.state.repos_of(call.credential.owner)))
+    return {"total_count": len(repos), "repositories": _repos_page(call, repos)}
+
+
+@routes.add("GET ~/collaborators/{username}/permission")
+def _get_permission(call: EndpointCall) -> object:
+    if not call.has_role("write"):
+        raise HttpRejection(403, "Must have push access to view collaborator permission.")
+    login = call.params["username"]
+    account = call.state.accounts.get(login.lower())
+    if (account is None and login.lower() not in call.repo.roles) or (account and account.deleted):
+        raise HttpRejection(404, f"{login} is not a user")
+    role = "none" if login.endswith("[bot]") else call.repo.role_of(login)
+    return {
+        "permission": {"maintain": "write", "triage": "read"}.get(role, role),
+        "role_name": "" if role == "none" else role,
+        "user": payloads.user(call.state, login),
+    }
+
+
+@routes.add("GET ~/rules/branches/{branch}")
+def _list_rules(call: EndpointCall) -> object:
+    rule = {"type": "required_signatures", "ruleset_source": call.repo.name, "ruleset_id": 1}
+    return [rule] if call.repo.requires_signatures else []
+
+
+@routes.add("GET ~/contents/{path}", "contents")
+def _get_contents(call: EndpointCall) -> object:
+    rev, path = call.query.get("ref", "HEAD"), call.params["path"].strip("/")
+    content = call.repo.git.read(rev, path)
+    if content is None:
+        return _folder(call, rev, path)
+    if call.accepts("raw"):
+        return HttpResponse(200, content, {"Content-Type": "application/vnd.github.raw"})
+    if len(content) > LARGEST_INLINE:
+        return _entry(call, path, content) | {"encoding": "none", "content": ""}
+    encoded = base64.encodebytes(content).decode()
+    return _entry(call, path, content) | {"encoding": "base64", "content": encoded}
+
+
+def _repos_page(call: EndpointCall, repos: list[FakeRepo]) -> object:
+    visible = [repo for repo in repos if not repo.private or call.credential.has_role(repo, "read")]
+    return call.page(visible, lambda repo: _seen_by_caller(call, repo))
+
+
+def _seen_by_caller(call: EndpointCall, repo: FakeRepo) -> payloads.Json:
+    """Add `permissions`, which describes a person's role and is all false for an integration."""
+    person = not call.credential.is_integration
+    able = {
+        name: person and call.credential.has_role(repo, role) for name, role in _ABILITIES.items()
+    }
+    return payloads.repository(repo) | ({"permissions": able} if call.login else {})
+
+
+def _folder(call: EndpointCall, rev: str, folder: str) -> object:
+    paths = call.repo.git.paths(rev)
+    if not paths and "ref" in call.query:
+        raise HttpRejection(404, f"No commit found for the ref {rev}")
+    prefix = f"{folder}/" if folder else ""
+    inside = (path.removeprefix(prefix) for path in paths if path.startswith(prefix))
+    children = dict.fromkeys(prefix + path.partition("/")[0] for path in inside)
+    if not children:
+        raise not_found()
+    return [_entry(call, path, call.repo.git.read(rev, path)) for path in children]
+
+
+def _entry(call: EndpointCall, path: str, content: bytes | None) -> payloads.Json:
+    rev = call.query.get("ref", "HEAD")
+    return {
+        "type": "dir" if content is None else "file",
+        "name": path.rpartition("/")[2],
+        "path": path,
+        "size": len(content or b""),
+        "sha": call.repo.git.run("rev-parse", f"{rev}:{path}")
+        if content is None
+        else blob_id(content),
+        "url": payloads.api_url(call.repo, f"/contents/{path}"),
     }

@@ -14,7 +14,7 @@ from squad_fleet.testing.github.exchanges import (
     json_response,
     not_found,
 )
-from squad_fleet.testing.github.rest import accounts, actions, git_data, issues, pulls, repos
+from squad_fleet.testing.github.rest import accounts, actions, git_data, issues
 from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoute
 from squad_fleet.testing.github.state.credentials import FakeCredential
 from squad_fleet.testing.github.state.pulls import FakePull
@@ -22,7 +22,7 @@ from squad_fleet.testing.github.state.repository import FakeRepo, FakeState
 from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 PREFIX = "/api/v3"
-_FAMILIES = (issues, repos, pulls, git_data, actions, accounts)
+_FAMILIES = (issues, accounts, git_data, actions)
 ROUTES = [route for family in _FAMILIES for route in family.routes]
 # The fields that each version of the API leaves out.
 _REMOVED_IN = {"2022-11-28": (), "2026-03-10": ("assignee", "merge_commit_sha", "rate")}

@@ -9,16 +9,15 @@ import graphql
 from graphql import DocumentNode, GraphQLError
 from graphql.pyutils import camel_to_snake
 
-from squad_fleet.testing.github import payloads
+from squad_fleet.testing.github import graphql_resolvers, payloads
 from squad_fleet.testing.github.access import FakeRateLimits, caller
 from squad_fleet.testing.github.exchanges import Exchange, HttpRejection, json_body, json_response
-from squad_fleet.testing.github.graphql import fields, lookups
-from squad_fleet.testing.github.graphql.context import (
+from squad_fleet.testing.github.graphql_resolvers import (
+    FakeCommit,
     QueryCostEstimator,
     ResolverContext,
     typed_error,
 )
-from squad_fleet.testing.github.graphql.fields import FakeCommit
 from squad_fleet.testing.github.payloads import Json
 from squad_fleet.testing.github.state.credentials import FakeCredential
 from squad_fleet.testing.github.state.issues import (
@@ -43,7 +42,7 @@ from squad_fleet.testing.github.state.repository import (
 from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 # Keyed by `Type.field`, or by `field` for every type. Any other field is an attribute.
-_RESOLVERS = lookups.RESOLVERS | fields.RESOLVERS
+_RESOLVERS = graphql_resolvers.RESOLVERS
 _TYPES: dict[type, str] = {
     FakeCommit: "Commit",
     FakeCommitStatus: "StatusContext",
@@ -182,7 +181,7 @@ def _type_of(value: object, *_: object) -> str:
         case FakeAccount():
             return value.kind
         case FakeIssueEvent() | FakeComment():
-            return fields.timeline_type(value)
+            return graphql_resolvers.timeline_type(value)
     return _TYPES.get(type(value), type(value).__name__)
 
 
