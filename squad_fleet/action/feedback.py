@@ -22,6 +22,7 @@ from squad_fleet.github.slash_commands import Verb, approval_answer_in, command_
 from squad_fleet.jobs.lease import request_stop
 from squad_fleet.pipeline.issue.checkpoint import read_record
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
+from squad_fleet.pipeline.issue.publishing import BRANCH_PREFIXES
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.services import automation, fleet, machines
 from squad_fleet.services.context import TrustedContext
@@ -29,7 +30,7 @@ from squad_fleet.services.dispatch import dispatch_issue
 from squad_fleet.services.governance import answer_approval
 from squad_fleet.services.issues import checkpoint_ref
 
-_ISSUE_BRANCH = re.compile(r"(?:feat|fix)/issue-([0-9]{1,10})-")
+_ISSUE_BRANCH = re.compile(rf"(?:{'|'.join(BRANCH_PREFIXES)})([0-9]{{1,10}})-")
 _ANY_OUTCOME = {None, *Outcome}
 # Only a person takes up work that was stopped, capped or has failed.
 _RESUMED_BY_CHECKS = {None, Outcome.DONE, Outcome.NEEDS_WORK, Outcome.NO_CHANGE}

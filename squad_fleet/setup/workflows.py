@@ -16,6 +16,7 @@ from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.parsers import parse_yaml
 from squad_fleet.governance.definitions.model import Squad
+from squad_fleet.pipeline.issue.publishing import BRANCH_PREFIXES
 from squad_fleet.services.config import Config
 from squad_fleet.services.dispatch import ISSUE_WORKFLOW
 
@@ -89,7 +90,8 @@ def _checks_branches(workflow: WorkflowFile) -> bool:
     if (push := workflow.events.get("push")) is None:
         return False
     if branches := workflow.listed("push", "branches"):
-        return any(branch.startswith(("*", "feat/", "fix/")) for branch in branches)
+        folders = [prefix.removesuffix("issue-") for prefix in BRANCH_PREFIXES]
+        return any(branch.startswith(("*", *folders)) for branch in branches)
     return "branches-ignore" in push or not {"tags", "tags-ignore"} & set(push)
 
 
@@ -104,7 +106,6 @@ def _strings(value: object) -> list[str]:
 # SEAM: The squad's two workflows: which events start them, and their text.
 _CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
 _PLAIN_WORD = re.compile(r"[a-z_]{6,}")  # too long to be one of YAML's words for true or null
-_OUR_BRANCHES = ["feat/issue-*", "fix/issue-*"]
 _FAILED_CI = "ci.failed"
 _GITHUB_EVENTS = """
     branch_protection_rule check_run check_suite create delete deployment deployment_status
@@ -162,7 +163,7 @@ class WorkflowTriggers:
         if self.ci:
             events["workflow_run"]["workflows"] = self.ci
             if "workflow_run" not in dict(asked):
-                events["workflow_run"]["branches"] = _OUR_BRANCHES
+                events["workflow_run"]["branches"] = [f"{prefix}*" for prefix in BRANCH_PREFIXES]
         return events
 
     @property

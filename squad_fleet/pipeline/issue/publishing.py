@@ -15,6 +15,8 @@ from squad_fleet.jobs.publishing import GitHubPublisher, Publication, permitted
 from squad_fleet.pipeline.issue.checkpoint import BranchSync, IssueCheckpoint
 from squad_fleet.pipeline.report import Summary, branch_name, commit_message
 
+BRANCH_PREFIXES = ("feat/issue-", "fix/issue-")
+"""How an issue's branch starts. Its number, a hyphen and words from its title follow."""
 PULL_MARKER = "pull"
 _END = "<!-- squad:end -->"
 
@@ -29,7 +31,7 @@ class IssuePublisher:
 
     def find_branch(self, issue: int) -> str | None:
         """Find the issue's branch that is still in use, whatever the issue was called before."""
-        prefixes = (f"feat/issue-{issue}-", f"fix/issue-{issue}-")
+        prefixes = tuple(f"{prefix}{issue}-" for prefix in BRANCH_PREFIXES)
         refs = sorted(self.target.remote.list("refs/heads/f"))
         branches = (ref.removeprefix("refs/heads/") for ref in refs)
         ours = (branch for branch in branches if branch.startswith(prefixes))
