@@ -7,9 +7,12 @@ since most commands never need it and it would slow their start.
 import contextlib
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from squad_fleet.core.host import Host
+
+if TYPE_CHECKING:
+    from logging import LogRecord
 
 _LOGGER = "squad_fleet"
 _WORD_WITH_SLASH = re.compile(r"(?<!\S)(?=\S*/)\S+")
@@ -37,25 +40,31 @@ def logging_to_stderr(host: Host) -> Iterator[None]:
 
     class StderrHandler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            host.progress(_without_other_repos(self.format(record), host))
+            if host.env.get("GITHUB_ACTIONS"):
+                _hide_other_repos(record, host)
+            host.progress(self.format(record))
 
     handler, logger = StderrHandler(), logging.getLogger(_LOGGER)
     handler.setFormatter(logging.Formatter("[%(module)s:%(lineno)d] %(message)s"))
     logger.addHandler(handler)
     logger.setLevel(logging.DEBUG)
+    logger.propagate = False  # a handler that a library installs would not redact
     try:
         yield
     finally:
+        logger.propagate = True
         logger.setLevel(logging.NOTSET)
         logger.removeHandler(handler)
 
 
-def _without_other_repos(text: str, host: Host) -> str:
+def _hide_other_repos(record: "LogRecord", host: Host) -> None:
     """Hide whatever could name another repository: it may be private, and a job's log public."""
-    if not host.env.get("GITHUB_ACTIONS"):
-        return text
+    # An error may quote GitHub or name a squad, with no slash to give it away.
+    record.args = tuple(
+        type(it).__name__ if isinstance(it, BaseException) else it for it in record.args or ()
+    )
     own = re.escape(host.env.get("GITHUB_REPOSITORY") or "?")
     harmless = re.compile(rf"\W*(?:refs/|/graphql\b|(?:/repos/)?{own}(?![\w.-]))", re.IGNORECASE)
-    return _WORD_WITH_SLASH.sub(
-        lambda word: word[0] if harmless.match(word[0]) else "[hidden]", host.secrets.redact(text)
-    )
+    text = host.secrets.redact(record.getMessage())
+    text = _WORD_WITH_SLASH.sub(lambda it: it[0] if harmless.match(it[0]) else "[hidden]", text)
+    record.msg, record.args = text, ()
