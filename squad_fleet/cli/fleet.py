@@ -369,6 +369,7 @@ def _show_poll(context: Context, report: "PollReport", as_json: bool) -> None:
     from squad_fleet.fleet.polling import dashboard
     from squad_fleet.services.poll import for_output
 
+    context = context.trusted_if_fetched()
     host, report = context.host, for_output(context, report)
     for line in [*report.news, *(f"Problem: {problem.text}" for problem in report.problems)]:
         host.progress(line)

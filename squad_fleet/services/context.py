@@ -74,6 +74,13 @@ class Context:
         """
         return self.trusted() if self.known_repo else self._trusted_locally
 
+    def trusted_if_fetched(self) -> Context:
+        """Return the trusted context if the default branch has been fetched, or else this one.
+
+        A poll fetches it only at need, but from then on no step may go back to the working tree.
+        """
+        return self.trusted() if "_default_head" in vars(self) else self
+
     @property
     def in_workflow(self) -> bool:
         """Whether the command is a job on GitHub Actions."""
@@ -219,12 +226,17 @@ class Context:
         return ExitStack()
 
     @cached_property
-    def _trusted(self) -> TrustedContext:
+    def _default_head(self) -> str:
         branch = self.repository.default_branch
         if (head := self.remote.fetch(branch)) is None:
             raise BadInput(f"{self.repo} has no commits on {branch} yet. Push your files first.")
-        trusted = self._trusted_at(head)
+        return head
+
+    @cached_property
+    def _trusted(self) -> TrustedContext:
+        trusted = self._trusted_at(self._default_head)
         if trusted.config != self.config:
+            branch = self.repository.default_branch
             self.host.progress(f"Using the config on {branch}, which differs from this one.")
             self.workspace.settings = trusted.config
         return trusted

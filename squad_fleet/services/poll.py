@@ -33,6 +33,7 @@ def run_poll(
     Raises only if nothing can be done. A step that fails is among the report's problems, and the
     others still run. The default branch is fetched only by a step that needs it.
     """
+    context = context.trusted_if_fetched()
     own, report = fleet.own_squad(context), PollReport()
     with context.github.keeping_reserve(own.settings.rate_reserve):
         try:
@@ -48,9 +49,7 @@ def run_poll(
         poll(own, context.root, members if whole_fleet else None, report)
         if claim and context.in_repository:
             with report.recording_failures("Machines"):
-                # The later steps keep this context: a watch runs on while its clone falls behind.
-                context = context.trusted()
-                report.news += claim(context, report)
+                report.news += claim(context.trusted(), report)
         # Resuming loads the whole pipeline, which is slow, and of no use to any other poll.
         if context.may_start_work or (context.in_repository and report.delegations):
             from squad_fleet.services.resuming import STEPS
@@ -77,7 +76,7 @@ def outcome_lines(outcomes: Iterable["JobOutcome"], report: PollReport) -> Itera
 def _run_steps(context: Context, report: PollReport, steps: Mapping[str, PollStep]) -> None:
     for name, step in steps.items():
         with report.recording_failures(name):
-            report.news += step(context, report)
+            report.news += step(context.trusted_if_fetched(), report)
 
 
 def _route_issues(context: Context, report: PollReport) -> Iterator[str]:

@@ -23,7 +23,6 @@ from squad_fleet.pipeline.run import Outcome
 from squad_fleet.services import fleet, machines
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.dispatch import dispatch_issue, start_task_job
-from squad_fleet.services.fleet import send_approved
 from squad_fleet.services.governance import overlooked_approvals
 from squad_fleet.services.issues import checkpoint_ref
 
@@ -74,7 +73,7 @@ def resume_parents(context: Context, report: PollReport) -> Iterator[str]:
     for parent in filter(still_open.__contains__, report.by_parent):
         children = [each for each in report.delegations if each.parent == parent]
         with report.recording_failures(parent):
-            if _houtcome_lines(context, parent.number, children):
+            if _has_news(context, parent.number, children):
                 yield dispatch_issue(context, parent.number)
 
 
@@ -86,7 +85,7 @@ def resume_approved(context: Context, report: PollReport) -> Iterator[str]:
         with report.recording_failures(f"The approved {approved.action}"):
             if "fleet" in approved.details:
                 with suppressed(AwaitingApproval, because="its content changed, so it asks again"):
-                    send_approved(context, approved.details)
+                    fleet.send_approved(context.trusted_if_fetched(), approved.details)
                     yield f"{approved.action} was approved and is done."
             elif approved.issue and _is_waiting(context, approved.issue):
                 yield dispatch_issue(context, approved.issue)
@@ -162,7 +161,7 @@ def _open_issue(context: Context, number: int) -> Issue | None:
     return issue if issue.is_open and is_here else None
 
 
-def _houtcome_lines(context: Context, issue: int, children: list[Delegation]) -> bool:
+def _has_news(context: Context, issue: int, children: list[Delegation]) -> bool:
     if all(each.state in _UNDER_WAY or each.record.tracking for each in children):
         return False
     record = read_record(checkpoint_ref(context, issue).read())

@@ -42,5 +42,5 @@ def test_a_poll_with_nothing_to_start_does_not_fetch_the_default_branch(
     write(squad.cwd, {CONFIG: "budget = 2"})
     fake_github.log.clear()
     assert squad("poll").status == 0
-    assert not [each for each in fake_github.log if ".git/" in each.path]
+    assert not [each for each in fake_github.log if not (each.route or "graphql" in each.path)]
     assert "Using the config" not in squad("poll", "--work").stderr
