@@ -12,7 +12,7 @@ from squad_fleet.testing.model.steps import (
     stopping,
     truncated,
 )
-from tests.support.sample_role import DONE, PNG, note, work
+from tests.support.sample_role import DONE, PNG, note, run_role
 
 HALF = note("half")
 
@@ -26,7 +26,7 @@ def test_a_passing_failure_is_retried_and_its_call_never_runs(agent, model, faul
     notes = []
     model.script("Developer", fault, note("a"), fault, DONE)
 
-    assert work(agent, notes=notes) == "done"
+    assert run_role(agent, notes=notes) == "done"
 
     assert notes == ["a"]
     assert model.requests[2].body == model.requests[3].body
@@ -36,7 +36,7 @@ def test_a_passing_failure_is_retried_and_its_call_never_runs(agent, model, faul
 def test_a_reply_that_is_cut_off_or_malformed_is_discarded(agent, model, fault):
     notes = []
     model.script("Developer", fault, note("a"), DONE)
-    work(agent, notes=notes)
+    run_role(agent, notes=notes)
     assert notes == ["a"]
     assert "none of its tool calls ran" in model.requests[1].last_output
 
@@ -55,7 +55,7 @@ def test_a_dead_end_continues_in_a_fresh_context_that_knows_what_was_done(agent,
     model.script("Developer", note("the first step"), dead_end)
     model.script("Developer", DONE)
 
-    assert work(agent, notes=notes) == "done"
+    assert run_role(agent, notes=notes) == "done"
 
     fresh = model.requests[-1]
     assert notes == ["the first step"]
@@ -68,7 +68,7 @@ def test_a_dead_end_continues_in_a_fresh_context_that_knows_what_was_done(agent,
 def test_the_third_dead_end_is_the_last(agent, model, dead_end, advice):
     model.script("Developer", dead_end)
     with pytest.raises(SquadError, match=advice):
-        work(agent)
+        run_role(agent)
     assert len(model.requests) == 3
 
 
@@ -77,7 +77,7 @@ def test_images_that_the_api_refuses_are_left_out_with_a_note(agent, model, fail
     progress = []
     model.script("Developer", lambda request: failure if request.images else DONE)
 
-    assert work(agent, images=[Image.of(PNG)], progress=progress.append) == "done"
+    assert run_role(agent, images=[Image.of(PNG)], progress=progress.append) == "done"
 
     assert "1 image had to be left out" in model.requests[-1].task
     assert progress[0].endswith("the images are left out")
@@ -85,7 +85,7 @@ def test_images_that_the_api_refuses_are_left_out_with_a_note(agent, model, fail
 
 def test_a_broken_stream_is_paid_for(agent, model):
     model.script("Developer", cut(note("word " * 400)), DONE)
-    work(agent)
+    run_role(agent)
     usage = agent.meter.usage
     assert usage.calls == 2
     assert usage.tokens.total >= sum(sum(request.usage.values()) for request in model.requests)
@@ -94,7 +94,7 @@ def test_a_broken_stream_is_paid_for(agent, model):
 def test_the_time_that_a_rate_limit_names_is_waited(agent, model, clock):
     start = clock.now()
     model.script("Developer", http_error(429, retry_after=42), DONE)
-    work(agent)
+    run_role(agent)
     assert (clock.now() - start).total_seconds() == 42
 
 
@@ -116,7 +116,7 @@ def test_a_lasting_failure_is_one_line_that_names_the_fix(agent, model, failure,
     model.script("Developer", *[failure] * 10)
 
     with pytest.raises(SquadError) as raised:
-        work(agent)
+        run_role(agent)
 
     assert fix in str(raised.value)
     assert "\n" not in str(raised.value)

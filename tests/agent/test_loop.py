@@ -7,7 +7,7 @@ from squad_fleet.agent.tools import MAX_OUTPUT
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.testing.model.steps import call, result, say, stopping, together
-from tests.support.sample_role import DONE, PNG, note, tool, work
+from tests.support.sample_role import DONE, PNG, note, run_role, tool
 
 
 def refuse(*_):
@@ -18,7 +18,7 @@ def test_calls_run_in_order_and_their_output_goes_back(agent, model):
     notes, progress = [], []
     model.script("Developer", together(say("Hm."), note("a"), note("b\nc")), note("d"), DONE)
 
-    assert work(agent, notes=notes, progress=progress.append) == "done"
+    assert run_role(agent, notes=notes, progress=progress.append) == "done"
 
     assert notes == ["a", "b\nc", "d"]
     assert progress == ["note: a", "note: b c", "note: d"]
@@ -27,7 +27,7 @@ def test_calls_run_in_order_and_their_output_goes_back(agent, model):
 
 def test_a_null_argument_goes_back_unchanged_in_the_history(agent, model):
     model.script("Developer", call("note", text="a", extra=None), DONE)
-    assert work(agent) == "done"
+    assert run_role(agent) == "done"
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,9 @@ def test_a_null_argument_goes_back_unchanged_in_the_history(agent, model):
 def test_a_mistake_is_explained_to_the_model(agent, model, mistake, complaint):
     model.script("Developer", mistake, DONE)
 
-    summary = work(agent, check=lambda got: "Say what you did." if got.summary == "soon" else None)
+    summary = run_role(
+        agent, check=lambda got: "Say what you did." if got.summary == "soon" else None
+    )
 
     assert summary == "done"
     assert complaint in model.requests[-1].last_output
@@ -59,19 +61,19 @@ def test_a_mistake_is_explained_to_the_model(agent, model, mistake, complaint):
 def test_a_model_that_keeps_failing_does_not_use_up_the_budget(agent, model, mistake, calls, cause):
     model.script("Developer", *[mistake] * 20)
     with pytest.raises(SquadError, match=cause):
-        work(agent)
+        run_role(agent)
     assert len(model.requests) == calls
 
 
 def test_a_paused_turn_is_sent_back_as_it_is(agent, model):
     model.script("Developer", stopping(say("One moment."), "pause_turn"), DONE)
-    assert work(agent) == "done"
+    assert run_role(agent) == "done"
     assert model.requests[-1].messages[-1][0] == "assistant"
 
 
 def test_long_output_keeps_its_head_and_tail(agent, model):
     model.script("Developer", note("x"), DONE)
-    work(agent, tools=[tool(lambda text: f"head{text * 1_000_000}tail")])
+    run_role(agent, tools=[tool(lambda text: f"head{text * 1_000_000}tail")])
     output = model.requests[-1].last_output
     assert (output[:4], output[-4:]) == ("head", "tail")
     assert len(output) < MAX_OUTPUT + 100
@@ -79,14 +81,14 @@ def test_long_output_keeps_its_head_and_tail(agent, model):
 
 def test_blank_text_and_broken_unicode_are_made_sendable(agent, model):
     model.script("Developer", note("x"), DONE)
-    work(agent, task=" ", tools=[tool(lambda _: "half \ud83d")])
+    run_role(agent, task=" ", tools=[tool(lambda _: "half \ud83d")])
     assert (model.requests[-1].task, model.requests[-1].last_output) == ("(empty)", "half ?")
 
 
 def test_a_tool_can_end_the_conversation(agent, model):
     model.script("Developer", note("a"), DONE)
     with pytest.raises(Refused):
-        work(agent, tools=[tool(refuse)])
+        run_role(agent, tools=[tool(refuse)])
     assert len(model.requests) == agent.meter.usage.calls == 1
 
 
@@ -94,13 +96,13 @@ def test_the_caller_can_stop_the_run_before_a_call(agent, model):
     notes = []
     model.script("Developer", note("a"), DONE)
     with pytest.raises(Refused):
-        work(agent, notes=notes, before_call=lambda: notes and refuse())
+        run_role(agent, notes=notes, before_call=lambda: notes and refuse())
     assert len(model.requests) == 1
 
 
 def test_images_reach_the_model_with_their_real_type(agent, model):
     model.script("Developer", DONE)
-    work(agent, images=[Image.of(PNG), Image.of(b"RIFF\n\0\0\0WEBPVP8 ")])
+    run_role(agent, images=[Image.of(PNG), Image.of(b"RIFF\n\0\0\0WEBPVP8 ")])
     types = [image["media_type"] for image in model.requests[0].images]
     assert types == ["image/png", "image/webp"]
 
@@ -115,9 +117,9 @@ def test_the_model_comes_from_the_brief_then_the_role_then_the_default(agent, mo
     model.script("Developer", DONE)
     model.script("Product Owner", DONE)
 
-    work(agent)
-    work(agent, "Product Owner")
-    work(agent, "Product Owner", model="haiku")
+    run_role(agent)
+    run_role(agent, "Product Owner")
+    run_role(agent, "Product Owner", model="haiku")
 
     used = [request.model for request in model.requests]
     assert used == ["claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5"]
@@ -128,7 +130,7 @@ def test_each_turn_reads_the_whole_previous_request_from_the_cache(agent, model)
     many = together(*[note(str(number)) for number in range(30)])
     model.script("Developer", note("a"), many, DONE)
 
-    work(agent, task="Fix it. " * 500)
+    run_role(agent, task="Fix it. " * 500)
 
     first, second, third = (request.usage for request in model.requests)
     assert second["cache_read_input_tokens"] == first["cache_creation_input_tokens"] > 1000
@@ -146,7 +148,7 @@ def test_conversations_run_at_the_same_time(agent, model):
     for role in roles:
         model.script(role, note(role), once_all_have_asked)
     with ThreadPoolExecutor(len(roles)) as pool:
-        assert list(pool.map(lambda role: work(agent, role), roles)) == roles
+        assert list(pool.map(lambda role: run_role(agent, role), roles)) == roles
     assert {usage.calls for usage in agent.meter.usage.by_role().values()} == {2}
 
 
@@ -154,7 +156,7 @@ def test_each_model_call_is_logged_without_its_text(agent, model, caplog):
     model.script("Developer", note("A private remark."), DONE)
 
     with caplog.at_level("DEBUG", logger="squad_fleet.agent.api"):
-        work(agent)
+        run_role(agent)
 
     assert caplog.text.count("tool_use, input=") == 2
     assert "private" not in caplog.text and "Fix it" not in caplog.text

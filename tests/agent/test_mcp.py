@@ -13,7 +13,7 @@ from squad_fleet.core.secrets import SecretFound
 from squad_fleet.testing.model.steps import call
 from squad_fleet.testing.server import HttpResponse, LoopbackServer
 from tests.support.repos import make_repo
-from tests.support.sample_role import DONE, work
+from tests.support.sample_role import DONE, run_role
 
 SOURCE = (Path(__file__).parent / "notes_server.py").read_text()
 KEYS = {"NOTES_KEY": "the-dummy-key-for-notes", "OTHER_KEY": "the-dummy-key-for-others"}
@@ -50,7 +50,7 @@ def test_a_model_uses_a_servers_tools_as_far_as_the_gate_allows(start, agent, mo
 
     with pytest.raises(AwaitingApproval), start() as server:
         try:
-            work(agent, tools=server.tools(gate))
+            run_role(agent, tools=server.tools(gate))
         finally:
             kept = server.call("notes.add", {"text": "c"})
 
@@ -65,7 +65,7 @@ def test_arguments_that_break_the_schema_go_back_before_approval_is_asked(start,
     model.script("Developer", *wrong, call("notes__notes_add", text="a"), DONE)
 
     with start() as server:
-        work(agent, tools=server.tools(gate))
+        run_role(agent, tools=server.tools(gate))
 
     wrong_type, missing, kept = model.requests[-1].outputs
     assert "$.text: ['risky'] is not of type 'string'" in wrong_type

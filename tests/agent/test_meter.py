@@ -19,7 +19,7 @@ from squad_fleet.agent.settings import ModelSettings
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.models import validate
 from squad_fleet.testing.model.steps import costing, cut, http_error
-from tests.support.sample_role import DONE, note, tool, work
+from tests.support.sample_role import DONE, note, run_role, tool
 
 SONNET = "claude-sonnet-5-6"
 MILLIONS = Tokens(input=10**6, output=10**6, cache_read=10**6, cache_write=10**6)
@@ -27,7 +27,7 @@ MILLIONS = Tokens(input=10**6, output=10**6, cache_read=10**6, cache_write=10**6
 
 def reached(agent, **fields):
     with pytest.raises(CapReached) as raised:
-        work(agent, **fields)
+        run_role(agent, **fields)
     return raised.value
 
 
@@ -66,7 +66,7 @@ def test_turns_are_counted_across_roles(agent, model):
     agent.configure(max_turns=3)
     model.script("Architect", note("a"), DONE)
     model.script("Developer", note("a"), DONE)
-    work(agent, "Architect")
+    run_role(agent, "Architect")
     assert "3 model calls. Raise `max_turns`" in str(reached(agent))
     assert len(model.requests) == 3
 

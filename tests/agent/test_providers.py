@@ -11,7 +11,7 @@ from squad_fleet.testing.model.service import KEY, json_answer
 from squad_fleet.testing.server import LoopbackServer
 from tests.agent import clouds
 from tests.support.agent import Agent
-from tests.support.sample_role import DONE, note, work
+from tests.support.sample_role import DONE, note, run_role
 
 pytestmark = pytest.mark.filterwarnings("ignore:The load_credentials_from_file method")
 
@@ -36,7 +36,7 @@ def serve():
 def round_trip(host, model, **settings):
     model.script("Developer", note("a"), DONE)
     with closing(Agent(host, **settings)) as agent:
-        assert work(agent) == "done"
+        assert run_role(agent) == "done"
     assert agent.meter.usage.dollars > 0
     assert agent.meter.usage.unpriced_tokens == 0
 
@@ -167,4 +167,4 @@ def test_each_exchange_uses_a_fresh_identity_token(federated, model):
 def test_a_refused_identity_names_the_rule(federated):
     host, _, _ = federated(json_answer(401, {"error": "invalid_grant"}))
     with closing(Agent(host)) as agent, pytest.raises(BadInput, match="FEDERATION_RULE_ID"):
-        work(agent)
+        run_role(agent)

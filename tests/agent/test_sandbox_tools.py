@@ -10,7 +10,7 @@ from squad_fleet.agent.sandbox_tools import reading_tools, writing_tools
 from squad_fleet.agent.tools import MAX_OUTPUT
 from squad_fleet.testing.model.steps import bash, edit, read, together, write
 from tests.support.repos import commit, make_repo
-from tests.support.sample_role import DONE, work
+from tests.support.sample_role import DONE, run_role
 
 FILES = {
     "app.py": "one = 1\ntwo = 2\n",
@@ -39,7 +39,7 @@ def copy_of(squad, open_workspace):
 def outputs(agent, model):
     def outputs(tools, *calls):
         model.script("Developer", together(*calls), DONE)
-        work(agent, tools=tools)
+        run_role(agent, tools=tools)
         return model.requests[-1].outputs
 
     return outputs
@@ -145,8 +145,8 @@ def test_work_stopped_by_a_cap_is_kept_and_can_be_resumed(copy_of, agent, model)
 
     agent.configure(max_turns=1)
     with pytest.raises(CapReached):
-        work(agent, tools=tools)
+        run_role(agent, tools=tools)
     agent.configure()
-    work(agent, tools=tools, task="Go on.")
+    run_role(agent, tools=tools, task="Go on.")
 
     assert files().read("app.py") == b"one = 11\ntwo = 22\n"

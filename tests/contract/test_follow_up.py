@@ -8,7 +8,7 @@ import json
 import pytest
 
 from squad_fleet.testing.github.payloads import WebhookDelivery
-from tests.support.follow_up import only_answers, ours, replies, subjects
+from tests.support.follow_up import commit_subjects, only_answers, our_comments, replies
 from tests.support.shop import ROLES
 from tests.support.tools import package
 
@@ -72,6 +72,6 @@ def test_real_payloads_drive_review_ci_and_command_rounds(
     assert deliver(*event, comment=by_a_writer, pull_request=our_pull) == ["dispatched", "done"]
 
     assert model.finished == [*ROLES, *ROLES[2:], *ROLES[2:], "Developer"]
-    assert len(subjects(shop, pull)) == 3 and pull.head_sha[:12] in pull.body
-    (first, second), (on_ci,) = ours(pull.threads[0]), ours(pull)
+    assert len(commit_subjects(shop, pull)) == 3 and pull.head_sha[:12] in pull.body
+    (first, second), (on_ci,) = our_comments(pull.threads[0]), our_comments(pull)
     assert "Swapped." in first and "You asked." in second and "Converted." in on_ci

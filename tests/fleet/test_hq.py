@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from squad_fleet.services import fleet
-from tests.support.squads import FLEET, REGISTRY, verdict
+from tests.support.squads import FLEET, REGISTRY, may_start
 
 CHILDREN = [
     {"name": "web", "repo": "acme/web", "capabilities": ["ui"], "labels": ["frontend"]},
@@ -91,11 +91,11 @@ def test_going_through_hq_does_not_borrow_its_trust(org):
     org.web("delegate", "--via-hq", "data", "Tune the job")
     route(org.hq)
     org.hq.configure(trusted=["acme/web"])
-    assert "for HQ to pass on" in verdict(org.hq).reason
+    assert "for HQ to pass on" in may_start(org.hq).reason
     org.data.configure(trusted=["acme/hq"])
-    assert "acme/web is not listed" in verdict(org.data).reason
+    assert "acme/web is not listed" in may_start(org.data).reason
     org.data.configure(trusted=["acme/hq", "acme/web"])
-    assert verdict(org.data).act.login == "maintainer"
+    assert may_start(org.data).act.login == "maintainer"
 
 
 def test_hq_does_not_pass_private_work_to_a_public_squad(org):

@@ -3,7 +3,7 @@
 from squad_fleet.pipeline.issue.checkpoint import read_checkpoint
 from squad_fleet.services.context import Context
 from squad_fleet.services.issues import checkpoint_ref
-from tests.support.follow_up import subjects
+from tests.support.follow_up import commit_subjects
 
 SAMPLE = "issue"
 HOUR = 3600
@@ -34,7 +34,7 @@ def test_the_run_goes_on_once_its_lease_has_expired(restored_repo, squad, roles,
 
     (pull,) = restored_repo.pulls
     assert model.conversations == ["Tester", "Reviewer", "Doc Writer"]
-    assert subjects(restored_repo, pull) == [
+    assert commit_subjects(restored_repo, pull) == [
         "fix: count every item in the total",
         "fix: count first",
     ]

@@ -2,7 +2,7 @@
 
 from tests.formats.recorders import CHAT, TRANSCRIPT
 from tests.support.repos import git
-from tests.support.team import counts
+from tests.support.team import entry_counts
 
 SAMPLE = "local"
 
@@ -29,7 +29,7 @@ def test_the_conversations_tasks_are_shown_without_asking_again(restored_repo, s
 
 def test_a_synced_transcript_is_not_read_again(restored_repo, squad, model):
     assert squad("sync", "-", "--json", stdin=TRANSCRIPT).json["added"] == []
-    assert (counts(squad)["Backend"], model.requests) == (1, [])
+    assert (entry_counts(squad)["Backend"], model.requests) == (1, [])
 
 
 def test_spend_that_only_this_machine_knows_is_counted(restored_repo, squad):

@@ -12,7 +12,7 @@ from squad_fleet.services.context import Context
 from squad_fleet.services.governance import spending
 from tests.support.definitions import FULL, PATH, definition
 from tests.support.repos import commit, git, make_repo, write
-from tests.support.spending import CONFIG, call
+from tests.support.spending import CONFIG, metered_call
 
 STATE = "refs/squad/state"
 HOUR = 3600
@@ -40,7 +40,7 @@ def spend(open_context):
     def run(*amounts, **work):
         with open_context() as context, spending(context, "issue", **work) as meter:
             for amount in amounts:
-                call(meter, amount)
+                metered_call(meter, amount)
 
     return run
 
@@ -50,11 +50,11 @@ def test_spend_is_shown_by_day_issue_role_and_model_beside_the_allocation(
 ):
     make_repo(squad.cwd, {PATH: FULL} | CONFIG)
     with open_context() as context, spending(context, "issue", issue=7) as meter:
-        call(meter, 1.5, "Developer")
-        call(meter, 0.5, "Reviewer")
+        metered_call(meter, 1.5, "Developer")
+        metered_call(meter, 0.5, "Reviewer")
     clock.sleep(24 * HOUR)
     with open_context() as context, spending(context, "ask", squad="research") as meter:
-        call(meter, 0.25, "scanner")
+        metered_call(meter, 0.25, "scanner")
 
     report, shown = squad("budget", "--json").json, " ".join(squad("budget").stdout.split())
 
@@ -79,7 +79,7 @@ def test_a_run_gets_only_what_the_limit_has_left(squad, spend):
 def test_a_running_job_holds_its_reservation_and_gives_back_the_rest(squad, open_context, spend):
     limited(squad.cwd, "{daily: 5}")
     with open_context() as context, spending(context, "issue") as meter:
-        call(meter)
+        metered_call(meter)
         with pytest.raises(Refused, match=r"running jobs hold \$5.00"):
             spend(1)
 
@@ -121,7 +121,7 @@ def test_a_run_without_a_model_call_needs_no_budget_and_writes_nothing(squad, sp
 def test_a_cancelled_or_failed_run_settles(squad, open_context, error):
     limited(squad.cwd)
     with pytest.raises(error), open_context() as context, spending(context, "issue") as meter:
-        call(meter)
+        metered_call(meter)
         raise error
 
     report = squad("budget", "--json").json
@@ -130,7 +130,7 @@ def test_a_cancelled_or_failed_run_settles(squad, open_context, error):
 
 def killed_after_a_call(job):
     with job() as context, spending(context, "issue", issue=7) as meter:
-        call(meter)
+        metered_call(meter)
         os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -164,7 +164,7 @@ def test_a_settlement_that_cannot_be_pushed_goes_with_the_next_run(
 ):
     remote = add_remote(limited(squad.cwd))
     with open_context() as context, spending(context, "issue") as meter:
-        call(meter)
+        metered_call(meter)
         remote.rename(tmp_path / "away")
     with pytest.raises(Exception, match="git fetch failed"):
         spend(1)
@@ -190,7 +190,7 @@ def spend_greedily(squad, folder):
     with Context(host, {"budget": 2.5}) as context, spending(context, "issue") as meter:
         try:
             while True:
-                call(meter)
+                metered_call(meter)
         except (CapReached, Refused):
             write(folder, {"spent": str(meter.usage.dollars)})
 
@@ -217,10 +217,10 @@ def test_a_busy_day_is_compressed_and_still_counts_with_what_comes_late(
 ):
     limited(squad.cwd, "{weekly: 20}")
     with open_context() as late, spending(late, "issue") as meter:
-        call(meter)
+        metered_call(meter)
         with open_context() as context, spending(context, "issue") as busy:
             for number in range(200):
-                call(busy, 0.01, f"Role {number}")
+                metered_call(busy, 0.01, f"Role {number}")
         clock.sleep(24 * HOUR)
         spend(1)
 
@@ -231,7 +231,7 @@ def test_a_busy_day_is_compressed_and_still_counts_with_what_comes_late(
 def test_a_model_without_a_price_is_charged_the_whole_reservation(squad, open_context):
     limited(squad.cwd)
     with open_context() as context, spending(context, "issue") as meter:
-        call(meter, model="unknown-model")
+        metered_call(meter, model="unknown-model")
 
     report = squad("budget", "--json").json
     assert (report["spent"], report["unpriced_tokens"]) == (5, 1000)

@@ -7,7 +7,7 @@ from squad_fleet.services.governance import spending
 from tests.support.automation import PULSE, only_reports, project, states, trigger
 from tests.support.definitions import PATH, definition
 from tests.support.repos import git, make_repo, write
-from tests.support.spending import CONFIG, call
+from tests.support.spending import CONFIG, metered_call
 
 SALES = PATH.replace("research", "sales")
 PLACES = {
@@ -19,7 +19,7 @@ PLACES = {
 
 def spend(job, squad=None):
     with job() as context, spending(context, "ask", squad=squad) as meter:
-        call(meter)
+        metered_call(meter)
 
 
 @pytest.mark.parametrize("place", PLACES)

@@ -9,7 +9,7 @@ from squad_fleet.jobs.lease import Lease, LeaseRecord, request_stop
 from squad_fleet.services.context import Context
 from squad_fleet.services.issues import checkpoint_ref
 from squad_fleet.testing.model.steps import bash, costing, result
-from tests.support.follow_up import meanwhile, only_answers
+from tests.support.follow_up import during_turn, only_answers
 from tests.support.shop import CONFIG, ROLES, UNTESTED
 
 WITHOUT_ACTIONS = dict.fromkeys(["contents", "issues", "pull_requests"], "write")
@@ -31,7 +31,7 @@ def test_an_app_publishes_though_its_tokens_expire_and_it_may_not_read_ci(
     config = f'{UNTESTED}publish_with = "app"\nmax_minutes = 600\n'
     shop.commit({".squad/config.toml": config}, "chore")
     runner.install(shop)
-    roles.architect(meanwhile(two_hours)).doc_writer(meanwhile(two_hours)).rest_in_brief()
+    roles.architect(during_turn(two_hours)).doc_writer(during_turn(two_hours)).rest_in_brief()
 
     assert runner.drain()[0].outcome == "done"
 
@@ -53,7 +53,7 @@ def test_the_lease_outlasts_the_longest_run_of_the_tests(run_issue, shop, roles,
     def look():
         left.append(datetime.fromisoformat(saved(shop, "lease.json")["expires"]) - clock.now())
 
-    roles.product_owner(meanwhile(look), questions=["Why?"])
+    roles.product_owner(during_turn(look), questions=["Why?"])
     run_issue(expect="needs_answers")
 
     assert left[0] / 2 > timedelta(minutes=90)  # half is the least that a command starts with
@@ -62,7 +62,7 @@ def test_the_lease_outlasts_the_longest_run_of_the_tests(run_issue, shop, roles,
 @pytest.mark.usefixtures("untested")
 def test_a_costly_role_saves_its_spend_before_it_ends(run_issue, shop, roles):
     seen = []
-    look = meanwhile(lambda: seen.append(saved(shop, "run.json")["progress"]["usage"]["lines"]))
+    look = during_turn(lambda: seen.append(saved(shop, "run.json")["progress"]["usage"]["lines"]))
     roles.product_owner(costing(bash("true"), 30_000), look, questions=["Why?"])
 
     run_issue("--budget", 2, expect="needs_answers")

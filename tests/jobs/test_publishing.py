@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from squad_fleet.testing.model.steps import bash, together, write
-from tests.support.follow_up import meanwhile
+from tests.support.follow_up import during_turn
 from tests.support.repos import git
 from tests.support.shop import ROLES, SHOP
 
@@ -119,7 +119,9 @@ def test_a_persons_commit_on_our_branch_is_built_on(
     run_issue, shop, roles, model, theirs, developer_turns
 ):
     commits = []
-    push = meanwhile(lambda: commits or commits.append(shop.commit(theirs, "mine", branch=BRANCH)))
+    push = during_turn(
+        lambda: commits or commits.append(shop.commit(theirs, "mine", branch=BRANCH))
+    )
     roles.doc_writer(push).rest_in_brief()
 
     run_issue()
@@ -141,7 +143,9 @@ def test_a_shallow_clone_of_an_odd_branch_whose_workflows_move(squad, fake_githu
     git(squad.cwd.parent, "clone", "--quiet", "--depth=1", f"file://{repo.git.path}", squad.cwd)
     squad.env |= fake_github.environment(repo)
     issue = repo.open_issue("feat: quantities", None)
-    roles.doc_writer(meanwhile(lambda: repo.commit({WORKFLOW: "on: pull_request\n"}, "ci"))).rest()
+    roles.doc_writer(
+        during_turn(lambda: repo.commit({WORKFLOW: "on: pull_request\n"}, "ci"))
+    ).rest()
 
     done = squad("run", "--issue", issue.number)
 
@@ -212,7 +216,7 @@ def test_a_pushed_branch_merges_the_base_again_if_its_workflows_moved(
     first = run_issue().json["commit"]
     shop.commit({WORKFLOW: "on: fork\n", "shop.py": "A_CONFLICT = 1\n"}, "ci")
     issue.comment("/squad resolve the conflict")
-    roles.doc_writer(meanwhile(lambda: shop.commit({WORKFLOW: "on: pull_request\n"}, "ci")))
+    roles.doc_writer(during_turn(lambda: shop.commit({WORKFLOW: "on: pull_request\n"}, "ci")))
 
     run_issue()
 

@@ -13,17 +13,17 @@ def only_answers(roles, *texts, step=None):
     roles.developer(step or bash("true"), nothing_to_change=True, replies=replies(*texts))
 
 
-def subjects(shop, pull):
+def commit_subjects(shop, pull):
     """List the subjects of a pull request's commits, oldest first."""
     return shop.git.run("log", "--reverse", "--format=%s", f"main..{pull.head}").splitlines()
 
 
-def ours(item):
+def our_comments(item):
     """List the bodies of the comments that carry our marker."""
     return [each.body for each in item.comments if each.body.startswith("<!-- squad:")]
 
 
-def meanwhile(action):
+def during_turn(action):
     """Return a script step during which `action` happens, as if in the middle of a turn."""
 
     def step(request):

@@ -29,7 +29,7 @@ def note(text):
     return call("note", text=text)
 
 
-def work(agent, role="Developer", notes=None, **fields):
+def run_role(agent, role="Developer", notes=None, **fields):
     """Run the role, and return its summary. What it notes is appended to `notes`."""
     kept = [] if notes is None else notes
     defaults = {"task": "Fix it.", "tools": [tool(lambda text: kept.append(text) or "Noted.")]}

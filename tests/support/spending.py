@@ -6,7 +6,7 @@ from squad_fleet.agent.meter import Tokens
 CONFIG = {".squad/config.toml": "budget = 5\n[prices.flat]\ninput = 1e-9\noutput = 1000\n"}
 
 
-def call(meter, dollars=1, role="Developer", model="flat"):
+def metered_call(meter, dollars=1, role="Developer", model="flat"):
     """Meter one model call that costs about so many dollars."""
     with meter.call(role, model, 0) as grant:
         grant.used = Tokens(output=min(int(dollars * 1000), grant.max_tokens))

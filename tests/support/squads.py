@@ -88,7 +88,7 @@ class Squads:
         return [self.add(name) for name in names]
 
 
-def verdict(member, number=1, env=None):
+def may_start(member, number=1, env=None):
     """Return the product's answer to whether a delegated issue may start unattended."""
     with member.open_context(env) as context:
         return fleet.may_start(context, member.read(context, member.repo.issue(number)))

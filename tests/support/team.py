@@ -3,29 +3,29 @@
 TOKEN = "ghp_" + "a1B2" * 9
 
 
-def history(member):
+def history_path(member):
     """Return the path of a member's history."""
     return f".squad/agents/{member}/history.md"
 
 
-def dated(day, *facts):
+def dated_section(day, *facts):
     """Return a history's section for one day."""
     return f"## {day}\n\n" + "".join(f"- {fact}\n" for fact in facts) + "\n"
 
 
-def planned(squad, question, **options):
+def planned_agents(squad, question, **options):
     """Return the members whom `squad ask` would ask, as its JSON describes them."""
     done = squad("ask", "--dry-run", "--json", question, **options)
     assert done.status == 0, done.stderr
     return done.json["agents"]
 
 
-def routed(squad, question):
+def routed_names(squad, question):
     """Return the names of the members whom `squad ask` would ask."""
-    return [agent["name"] for agent in planned(squad, question)]
+    return [agent["name"] for agent in planned_agents(squad, question)]
 
 
-def counts(squad):
+def entry_counts(squad):
     """Return the number of entries in each member's history."""
     done = squad("status", "--json")
     assert done.status == 0, done.stderr

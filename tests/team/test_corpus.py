@@ -6,7 +6,7 @@ from squad_fleet.team.memory.entries import read_decision_log, read_history
 from squad_fleet.team.team import parse_charter
 from tests.support.corpus import cases, read_sample
 from tests.support.repos import write
-from tests.support.team import counts, routed
+from tests.support.team import entry_counts, routed_names
 
 ORCHARD, FERRY, UNFILLED = "orchard", "ferry", "unfilled"
 COPEX, APIOPS, SHUTTLE = "Arthur742Ramos__copex", "Azure__apiops-cli", "Azure__go-shuttle"
@@ -45,7 +45,7 @@ KIDS, PEBBLE, LEE = "tamirdresher__squad-for-kids", "Joeghanoe__pebble", "Leep-G
 )
 def test_a_real_roster_gives_its_members(squad, repo, names):
     write(squad.cwd, {".squad/team.md": read_sample("team", repo)})
-    assert ", ".join(counts(squad)) == names
+    assert ", ".join(entry_counts(squad)) == names
 
 
 @pytest.mark.parametrize(
@@ -81,25 +81,25 @@ def test_real_routing_reaches_the_right_members(squad, repo, question, names):
     if repo in (ORCHARD, APIOPS):
         files[".squad/routing-table.json"] = read_sample("routing-json", repo, ".json")
     write(squad.cwd, files)
-    assert routed(squad, question) == names
+    assert routed_names(squad, question) == names
 
 
 @pytest.mark.parametrize("repo", cases(own=["studio"], public=[LEE]))
 def test_emoji_after_names_and_a_default_agent_are_understood(squad, repo):
     roster = "- Designer\n- Backend\n- Frontend\n- Data\n- QA\n- Architect\n"
     write(squad.cwd, {".squad/team.md": roster, ".squad/routing.md": read_sample("routing", repo)})
-    assert routed(squad, "Draw wireframes and plan the migrations") == [
+    assert routed_names(squad, "Draw wireframes and plan the migrations") == [
         "Architect",
         "Designer",
         "Data",
     ]
-    assert routed(squad, "Good morning") == ["Architect"]
+    assert routed_names(squad, "Good morning") == ["Architect"]
 
 
 @pytest.mark.parametrize("repo", cases(own=[UNFILLED], public=[SHUTTLE]))
 def test_unfilled_template_rows_leave_routing_to_the_built_in_rules(squad, team_repo, repo):
     write(team_repo, {".squad/routing.md": read_sample("routing", repo)})
-    assert routed(squad, "Write tests for domain 1") == ["Tester"]
+    assert routed_names(squad, "Write tests for domain 1") == ["Tester"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.repos import write
-from tests.support.team import history, routed
+from tests.support.team import history_path, routed_names
 
 
 @pytest.mark.parametrize(
@@ -17,28 +17,32 @@ from tests.support.team import history, routed
     ],
 )
 def test_a_question_reaches_the_owners_of_its_whole_words(squad, team_repo, question, names):
-    assert routed(squad, question) == names
+    assert routed_names(squad, question) == names
 
 
 def test_project_rules_come_first_then_global_then_built_in(squad, team_repo, global_team):
     write(team_repo, {".squad/routing.md": "## Frontend Engineer\n- billing, caching\n"})
     write(global_team, {"routing.md": "## Tester\n- billing\n- invoices\n"})
-    assert routed(squad, "billing") == routed(squad, "cache latency") == ["Frontend"]
-    assert routed(squad, "an invoice") == ["Tester"]
-    assert routed(squad, "billing and the database") == ["Backend", "Frontend"]
+    assert routed_names(squad, "billing") == routed_names(squad, "cache latency") == ["Frontend"]
+    assert routed_names(squad, "an invoice") == ["Tester"]
+    assert routed_names(squad, "billing and the database") == ["Backend", "Frontend"]
 
 
 def test_the_first_match_wins_within_a_topic(squad, team_repo):
     rules = "## Tester\n- payment webhooks\n## Frontend Engineer\n- payment webhooks\n"
     write(team_repo, {".squad/routing.md": rules})
-    assert routed(squad, "Retry payment webhooks?") == routed(squad, "a webhook") == ["Tester"]
+    assert (
+        routed_names(squad, "Retry payment webhooks?")
+        == routed_names(squad, "a webhook")
+        == ["Tester"]
+    )
 
 
 def test_the_longest_module_path_wins(squad, team_repo):
     table = "| Module | Primary | Secondary |\n|-|-|-|\n| `src/` | Backend | — |\n"
     write(team_repo, {".squad/routing.md": f"{table}| `src/api/` | Frontend 🎨 | Tester |\n"})
-    assert routed(squad, "Explain src/api/main.py.") == ["Frontend"]
-    assert routed(squad, "Explain src/apiary.py") == ["Backend"]
+    assert routed_names(squad, "Explain src/api/main.py.") == ["Frontend"]
+    assert routed_names(squad, "Explain src/apiary.py") == ["Backend"]
 
 
 def test_a_misspelt_name_is_refused_with_the_right_one(squad, team_repo):
@@ -47,8 +51,8 @@ def test_a_misspelt_name_is_refused_with_the_right_one(squad, team_repo):
 
 
 def test_only_the_chosen_members_files_are_read(squad, team_repo):
-    write(team_repo, {history("tester"): b"\xff", ".squad/agents/tester/charter.md": b"\xff"})
-    assert routed(squad, "Which database?") == ["Backend"]
+    write(team_repo, {history_path("tester"): b"\xff", ".squad/agents/tester/charter.md": b"\xff"})
+    assert routed_names(squad, "Which database?") == ["Backend"]
     assert "agents/tester/" in squad("ask", "--dry-run", "@tester hello").stderr
 
 

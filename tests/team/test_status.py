@@ -4,13 +4,13 @@ from squad_fleet.core.files import Folder
 from squad_fleet.team.layers import project_layer
 from squad_fleet.team.team import starter_files
 from tests.support.repos import write
-from tests.support.team import counts, dated, history
+from tests.support.team import dated_section, entry_counts, history_path
 
 FIVE = ["Lead", "Backend", "Frontend", "Tester", "Scribe"]
 
 
 def test_a_new_team_has_five_members_who_know_nothing(squad, team_repo):
-    assert counts(squad) == dict.fromkeys(FIVE, 0)
+    assert entry_counts(squad) == dict.fromkeys(FIVE, 0)
     assert starter_files(project_layer(Folder(team_repo))) == {}
 
 
@@ -20,9 +20,15 @@ def test_another_tools_team_gets_no_starter_files(tmp_path):
 
 
 def test_status_shows_counts_dates_layers_and_decisions(squad, team_repo, global_team):
-    write(team_repo, {history("backend"): dated("2026-03-20", "a", "b") + dated("2026-01-02", "c")})
+    write(
+        team_repo,
+        {
+            history_path("backend"): dated_section("2026-03-20", "a", "b")
+            + dated_section("2026-01-02", "c")
+        },
+    )
     write(team_repo, {".squad/decisions.md": "### 2026-02-01: One\n**By:** Lead\n### Two\nText\n"})
-    write(global_team, {"agents/backend/history.md": dated("2025-01-01", "d")})
+    write(global_team, {"agents/backend/history.md": dated_section("2025-01-01", "d")})
     shown = " ".join(squad("status").stdout.split())
     assert "Backend Backend Engineer 4 2026-03-20 project" in shown
     assert "Project layer: .squad/ ✓ Global layer: ~/.claude/squad/ ✓ Decisions: 2" in shown
@@ -55,7 +61,7 @@ def test_an_unreadable_roster_is_reported(squad, global_team, content):
 )
 def test_a_project_adds_to_and_removes_from_the_global_roster(squad, global_team, roster):
     write(squad.cwd, {".squad/team.md": roster})
-    assert list(counts(squad)) == ["Data", "Lead", "Backend", "Tester", "Scribe"]
+    assert list(entry_counts(squad)) == ["Data", "Lead", "Backend", "Tester", "Scribe"]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +88,7 @@ def test_a_roster_is_read_by_its_structure(squad, roster):
 def test_a_member_is_removed_by_a_remark_and_not_by_the_words_of_its_role(squad):
     roster = "- Data — cleans archived records\n- Old — DBA (retired 2026-01)\n- Ex: removed\n"
     write(squad.cwd, {".squad/team.md": roster})
-    assert list(counts(squad)) == ["Data"]
+    assert list(entry_counts(squad)) == ["Data"]
 
 
 def test_charters_alone_make_a_team(squad):

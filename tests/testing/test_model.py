@@ -8,7 +8,7 @@ import pytest
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.testing.model.service import KEY
 from squad_fleet.testing.model.steps import result
-from tests.support.sample_role import DONE, PNG, note, tool, work
+from tests.support.sample_role import DONE, PNG, note, run_role, tool
 
 TASK = {"role": "user", "content": "Fix it. " * 500}
 ORPHAN = {"type": "tool_result", "tool_use_id": "toolu_1", "content": "x"}
@@ -85,7 +85,7 @@ def test_scripts_are_chosen_by_role_task_and_order(agent, model):
     model.script("Developer", result(summary="second"))
     model.script("Developer", lambda request: result(summary=request.task), when="billing")
 
-    summaries = [work(agent, task=task) for task in ["a", "billing b", "c", "d", "a"]]
+    summaries = [run_role(agent, task=task) for task in ["a", "billing b", "c", "d", "a"]]
 
     assert summaries == ["first", "billing b", "second", "second", "first"]
 
@@ -99,9 +99,9 @@ def test_a_conversation_replays_after_a_kill_and_shows_what_was_paid_twice(agent
     model.script("Reviewer", DONE)
 
     with pytest.raises(Refused):
-        work(agent, tools=[tool(die)])
-    assert [work(agent), work(agent)] == ["first", "first"]
-    assert [work(agent, "Reviewer"), work(agent)] == ["done", "second"]
+        run_role(agent, tools=[tool(die)])
+    assert [run_role(agent), run_role(agent)] == ["first", "first"]
+    assert [run_role(agent, "Reviewer"), run_role(agent)] == ["done", "second"]
     assert model.conversations == ["Developer"] * 3 + ["Reviewer", "Developer"]
     assert model.finished == model.conversations[1:]
 
@@ -109,4 +109,4 @@ def test_a_conversation_replays_after_a_kill_and_shows_what_was_paid_twice(agent
 def test_a_script_that_runs_out_says_where(agent, model):
     model.script("Developer", result())
     with pytest.raises(SquadError, match=r"ran out at: .*summary: Field required"):
-        work(agent)
+        run_role(agent)

@@ -4,7 +4,7 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet.delegation.records import OriginAuthorization
 from squad_fleet.fleet.delegation.request import DelegationRequest
 from squad_fleet.services import fleet
-from tests.support.squads import verdict
+from tests.support.squads import may_start
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_a_writers_act_passes_down_a_chain_of_workflows(squads, fake_github):
             fleet.delegator_for(context).delegate(
                 DelegationRequest(squad=name, text="Do", parent=parent, act=act)
             )
-        act = verdict(receiver, env=workflow(receiver)).act
+        act = may_start(receiver, env=workflow(receiver)).act
         assert act == first
 
 
@@ -60,9 +60,9 @@ def test_the_receiver_is_signalled_only_after_the_acknowledgement(pair, fake_git
     ],
 )
 def test_any_doubt_means_asking_a_person(pair, change, reason):
-    assert verdict(pair[1]).act.login == "maintainer"
+    assert may_start(pair[1]).act.login == "maintainer"
     change(*pair)
-    doubtful = verdict(pair[1])
+    doubtful = may_start(pair[1])
     assert doubtful.act is None
     assert reason in doubtful.reason
 
@@ -72,7 +72,7 @@ def test_a_forged_envelope_starts_nothing_even_with_a_forged_acknowledgement(pai
     real, parent = b.issues[0], a.issues[0]
     forged = b.repo.open_issue(real.title, real.body, by="stranger")
     parent.comment(parent.comments[0].body.replace("acme/b#1", "acme/b#2"), by="stranger")
-    assert "does not acknowledge" in verdict(b, forged.number).reason
+    assert "does not acknowledge" in may_start(b, forged.number).reason
 
 
 def test_work_that_no_writer_asked_for_does_not_start(squads):
@@ -84,7 +84,7 @@ def test_work_that_no_writer_asked_for_does_not_start(squads):
         fleet.delegator_for(context).delegate(
             DelegationRequest(squad="b", text="Do", parent=parent, act=act)
         )
-    assert "does not trace back" in verdict(b).reason
+    assert "does not trace back" in may_start(b).reason
 
 
 @pytest.mark.parametrize("edited", [False, True])
@@ -99,7 +99,7 @@ def test_a_rerun_vouches_only_for_the_text_that_it_would_have_sent(
         b.issues[0].edit(body=b.issues[0].body + "\nAnd more")
     clock.sleep(3600)
     assert a("delegate", "b", "Add metrics").status == 0
-    assert (len(b.issues), verdict(b).act is None) == (1, edited)
+    assert (len(b.issues), may_start(b).act is None) == (1, edited)
 
 
 def test_the_peer_check_tells_which_tokens_can_label(squads, fake_github):

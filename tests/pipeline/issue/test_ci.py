@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.pipeline.issue.feedback import failing_part
-from tests.support.follow_up import only_answers, ours, replies, subjects
+from tests.support.follow_up import commit_subjects, only_answers, our_comments, replies
 from tests.support.shop import ROLES
 
 TOKEN = "ghp_" + "x1" * 18
@@ -39,9 +39,9 @@ def test_failed_ci_is_worked_on_twice_and_then_the_maintainer_is_told(
 
     task = model.requests_of("Developer")[-1].task
     assert "AssertionError: 7 != 6 with [redacted]" in task and len(task) < 12_000
-    assert subjects(shop, pull)[1:] == ["fix: round it"]
+    assert commit_subjects(shop, pull)[1:] == ["fix: round it"]
     assert pull.head_sha[:12] in pull.body
-    assert "Rounded." in ours(pull)[0]
+    assert "Rounded." in our_comments(pull)[0]
     assert not poll_dispatches()
 
     shop.run_workflow(pull.head, "timed_out", log="No space left on device")
@@ -54,7 +54,7 @@ def test_failed_ci_is_worked_on_twice_and_then_the_maintainer_is_told(
         assert run_pending_jobs() == ["dispatched", "done"]
 
     assert model.finished == [*ROLES, *ROLES[2:], "Developer"]
-    _, _, notice = ours(pull)
+    _, _, notice = our_comments(pull)
     assert "after 2 attempts" in notice
     assert not poll_dispatches()
 

@@ -7,7 +7,13 @@ from squad_fleet.team.layers import project_layer
 from squad_fleet.team.team import starter_files
 from squad_fleet.testing.github.payloads import WebhookDelivery
 from squad_fleet.testing.model.steps import bash, result, write
-from tests.support.follow_up import meanwhile, only_answers, ours, replies, subjects
+from tests.support.follow_up import (
+    commit_subjects,
+    during_turn,
+    only_answers,
+    our_comments,
+    replies,
+)
 from tests.support.shop import ROLES, SHOP, UNTESTED
 
 BOT = {"login": "github-actions[bot]", "type": "Bot"}
@@ -41,15 +47,15 @@ def test_a_review_adds_a_commit_refreshes_the_evidence_and_answers_each_thread(
     assert "Keep it one line." in task and "shop.py:2" in task and "Count first." in task
     assert not any(word in task.lower() for word in ("leak it", "never mind", "backdoor"))
     assert "Count first." in model.requests_of("Reviewer")[-1].task
-    assert subjects(shop, pull)[1:] == ["fix: put the count first"]
+    assert commit_subjects(shop, pull)[1:] == ["fix: put the count first"]
     assert shop.git.resolve(f"{pull.head}^") == first
     assert f"| Commit | `{pull.head_sha[:12]}` |" in pull.body and "2 tests passed" in pull.body
     assert LESSON in shop.git.run("diff", first, pull.head, "--", ".squad/learnings")
-    ((in_thread,), (on_pull,)) = ours(asked), ours(pull)
+    ((in_thread,), (on_pull,)) = our_comments(asked), our_comments(pull)
     assert "Swapped" in in_thread and pull.head_sha[:12] in in_thread
     assert "@team" not in in_thread and "closes #9" not in in_thread
     assert "It is one line." in on_pull
-    assert [ours(thread) for thread in pull.threads[1:]] == [[], []]
+    assert [our_comments(thread) for thread in pull.threads[1:]] == [[], []]
 
     fake_github.log.clear()
     runner.run(event)
@@ -62,7 +68,7 @@ def test_a_review_adds_a_commit_refreshes_the_evidence_and_answers_each_thread(
     shop.commit({learned: None}, "Forget that", branch=pull.head)
     runner.run(event)
     assert run_pending_jobs() == ["done"]
-    assert subjects(shop, pull)[-1] == "Forget that" and pull.head_sha[:12] in pull.body
+    assert commit_subjects(shop, pull)[-1] == "Forget that" and pull.head_sha[:12] in pull.body
 
 
 @pytest.mark.usefixtures("untested")
@@ -82,7 +88,7 @@ def test_questions_anywhere_cost_only_the_developer_and_none_is_lost(
         pull.comment("/squad and exact?")
         fake_github.take_deliveries()
 
-    only_answers(roles, "/squad It needs no list.", step=meanwhile(ask_more))
+    only_answers(roles, "/squad It needs no list.", step=during_turn(ask_more))
     only_answers(roles, "Exact for integers.", "It is linear.")
 
     assert run_pending_jobs() == ["dispatched", "done"]
@@ -92,7 +98,11 @@ def test_questions_anywhere_cost_only_the_developer_and_none_is_lost(
     assert "why a generator?" in task.partition("</handoff>")[0]
     assert "delete the tests" not in task and "Looks fine" not in task
     assert pull.head_sha == head and verdict in pull.body and "multiplies each price" in pull.body
-    ((in_thread,), (on_pull,), (_, on_issue)) = ours(pull.threads[0]), ours(pull), ours(issue)
+    ((in_thread,), (on_pull,), (_, on_issue)) = (
+        our_comments(pull.threads[0]),
+        our_comments(pull),
+        our_comments(issue),
+    )
     assert "It needs no list." in in_thread
     assert "Exact for integers." in on_pull and "It is linear." in on_issue
 
@@ -154,7 +164,7 @@ def test_a_round_outlives_the_issues_budget_and_a_failed_reply_without_doubling(
     pull.review("CHANGES_REQUESTED", "Swap them.", [("shop.py", 2, "Here.")])
     assert run_pending_jobs() == ["dispatched", "paused"]
     assert model.finished == ROLES
-    assert "this issue's budget" in ours(pull)[0]
+    assert "this issue's budget" in our_comments(pull)[0]
     assert not poll_dispatches()
 
     pull.comment("/squad and leave a note")
@@ -170,8 +180,8 @@ def test_a_round_outlives_the_issues_budget_and_a_failed_reply_without_doubling(
 
     assert (done["outcome"], done["cost_usd"] > spent) == ("done", True)
     assert model.finished == [*ROLES, *ROLES[2:]]
-    assert len(subjects(shop, pull)) == 2
-    said = "".join([*ours(pull), *ours(pull.threads[0])])
+    assert len(commit_subjects(shop, pull)) == 2
+    said = "".join([*our_comments(pull), *our_comments(pull.threads[0])])
     assert [said.count(text) for text in ("One.", "Two.", "Three.")] == [1, 1, 1]
 
 
@@ -188,12 +198,12 @@ def test_a_strangers_label_blocks_no_round_and_a_closed_pull_request_is_not_open
     issue.label("squad-ready", by="triager")
     fake_github.take_deliveries()
     pull.comment("/squad swap them")
-    roles.developer(meanwhile(pull.close), roles.fix("count * price"))
+    roles.developer(during_turn(pull.close), roles.fix("count * price"))
 
     assert run_pending_jobs() == ["dispatched", "paused"]
 
-    assert shop.pulls == [pull] and len(subjects(shop, pull)) == 1
-    assert "was closed meanwhile" in ours(issue)[0]
+    assert shop.pulls == [pull] and len(commit_subjects(shop, pull)) == 1
+    assert "was closed meanwhile" in our_comments(issue)[0]
     issue.comment("/squad try again")
     assert not poll_dispatches()
 
@@ -218,7 +228,7 @@ def test_before_there_is_a_pull_request_answers_and_instructions_resume_the_run(
     only_answers(roles, "Yes.", step=silent)
     assert run_pending_jobs() == ["dispatched", "no_change"]
     assert "Give a reply to request 1" in model.requests[-1].last_output
-    assert "Yes." in ours(issue)[-1]
+    assert "Yes." in our_comments(issue)[-1]
 
 
 def test_tests_that_a_persons_commit_broke_are_reported_and_mended_only_when_asked(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.github.slash_commands import Verb, command_in
-from tests.support.follow_up import meanwhile, only_answers, ours
+from tests.support.follow_up import during_turn, only_answers, our_comments
 from tests.support.shop import ROLES
 
 
@@ -22,11 +22,11 @@ def test_a_stop_ends_a_live_run_at_its_next_call_and_holds_until_a_writer_acts(
     labelled = fake_github.deliveries[
         [each.action for each in fake_github.deliveries].index("labeled")
     ]
-    roles.product_owner(meanwhile(lambda: len(model.requests) > 1 or stop()), questions=["Why?"])
+    roles.product_owner(during_turn(lambda: len(model.requests) > 1 or stop()), questions=["Why?"])
 
     assert run_pending_jobs() == ["paused"]
     assert len(model.requests) == 1
-    assert "maintainer stopped the run" in ours(issue)[0]
+    assert "maintainer stopped the run" in our_comments(issue)[0]
 
     issue.comment("It went the wrong way.")
     issue.comment("/squad go on", by="stranger")
@@ -47,7 +47,7 @@ def test_the_poll_passes_a_missed_stop_on_to_a_live_run(
         assert not poll_dispatches()
         clock.sleep(2)
 
-    roles.architect(meanwhile(stop)).rest_in_brief()
+    roles.architect(during_turn(stop)).rest_in_brief()
 
     assert run_pending_jobs() == ["paused"]
     assert model.finished == ["Product Owner"]
@@ -71,7 +71,7 @@ def test_a_stop_whose_event_was_lost_holds_against_ci_and_earlier_requests(
     pull.review("COMMENTED", "/squad go on")
     only_answers(roles, "Going on.", "Because.", "An outage.")
     assert run_pending_jobs() == ["dispatched", "done"]
-    assert len(ours(pull)) == 3
+    assert len(our_comments(pull)) == 3
 
     pull.comment("/squad stop")
     pull.review("CHANGES_REQUESTED")

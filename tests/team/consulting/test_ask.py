@@ -4,7 +4,7 @@ import pytest
 
 from squad_fleet.testing.model.steps import bash, http_error, result
 from tests.support.repos import write
-from tests.support.team import TOKEN, dated, history
+from tests.support.team import TOKEN, dated_section, history_path
 
 ROLES = ["Lead", "Backend Engineer", "Frontend Engineer", "Tester", "Scribe"]
 
@@ -17,7 +17,7 @@ def test_specialists_answer_at_once_unseen_by_each_other_and_in_order(squad, tea
 
     for role in ROLES[1:4]:
         model.script(role, looking(role), lambda request: result(answer=request.last_output))
-    write(team_repo, {history("tester"): dated("2026-03-01", "Sharing flaked twice")})
+    write(team_repo, {history_path("tester"): dated_section("2026-03-01", "Sharing flaked twice")})
     done = squad("ask", "@tester @frontend @backend how should sharing work?")
     assert done.stdout == (
         "🔧 Backend Engineer:\n\nView of the Backend Engineer.\n\n"
@@ -52,7 +52,12 @@ def test_the_global_charter_is_used_and_the_projects_serves_without_it(
 
 def test_citations_are_checked_against_the_history(squad, team_repo, model):
     write(
-        team_repo, {history("lead"): dated("2026-03-01", "Adopted refresh cookies after an audit")}
+        team_repo,
+        {
+            history_path("lead"): dated_section(
+                "2026-03-01", "Adopted refresh cookies after an audit"
+            )
+        },
     )
     true, invented = "2026-03-01 — refresh cookies adopted", "2026-03-01 — chose GraphQL"
     misdated = "2026-04-04 — refresh cookies adopted"
@@ -108,7 +113,9 @@ def test_a_roadmap_asks_all_five_and_then_the_lead(squad, team_repo, model):
 @pytest.mark.parametrize("question", ["parcels", "news?", "the architecture?"])
 def test_a_huge_memory_makes_a_bounded_prompt_without_secrets(squad, team_repo, model, question):
     facts = [f"Fact {n} on parcels {'at length ' * 60}{TOKEN}" for n in range(2_000)]
-    write(team_repo, {history("lead"): dated("2026-03-01", *facts, "parcels " * 50_000)})
+    write(
+        team_repo, {history_path("lead"): dated_section("2026-03-01", *facts, "parcels " * 50_000)}
+    )
     model.script("Lead", result(answer="Yes."))
     assert squad("ask", f"@lead {question}").status == 0
     assert 1_000 < len(model.requests[0].text) < 50_000

@@ -2,7 +2,7 @@ import pytest
 
 from squad_fleet.testing.model.steps import http_error, result
 from tests.support.repos import commit, git, write
-from tests.support.team import dated, history
+from tests.support.team import dated_section, history_path
 
 PLAN = b"\xef\xbb\xbf# Plan\r\n\r\nStore prices as floats.\r\n"
 GAP = {"text": "Rounding is untested.", "blocker": True}
@@ -12,8 +12,10 @@ CLASH = {"text": "It uses floats.", "contradicts": 1}
 @pytest.fixture
 def plan(team_repo):
     decision = "### 2026-02-01: Money is integer cents\n**By:** Lead\n"
-    risk = dated("2026-03-01", "Prices regressed twice")
-    commit(team_repo, {"plan.md": PLAN, ".squad/decisions.md": decision, history("tester"): risk})
+    risk = dated_section("2026-03-01", "Prices regressed twice")
+    commit(
+        team_repo, {"plan.md": PLAN, ".squad/decisions.md": decision, history_path("tester"): risk}
+    )
     return team_repo / "plan.md"
 
 

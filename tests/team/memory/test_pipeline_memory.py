@@ -7,7 +7,7 @@ import pytest
 from squad_fleet.services.context import Context
 from squad_fleet.services.memory import memory_for
 from tests.support.repos import write
-from tests.support.team import TOKEN, counts, dated, history
+from tests.support.team import TOKEN, dated_section, entry_counts, history_path
 
 CENTS = "Prices are stored as integer cents, never as floats."
 RELATED = "Add a discount to prices\n\nTake ten percent off at checkout."
@@ -39,7 +39,7 @@ def test_a_merged_decision_is_recalled_once_before_and_after_a_sync(
         (recalled,) = memory().recall("Developer", RELATED)
         assert CENTS in recalled
         assert memory().recall("Tester", UNRELATED) == []
-        assert sum(counts(squad).values()) == 2
+        assert sum(entry_counts(squad).values()) == 2
         squad("sync")
 
 
@@ -48,13 +48,13 @@ def test_what_a_review_corrected_goes_to_the_member_who_owns_the_subject(
 ):
     correction = learned("Reviewer", "Buttons need a visible focus ring.")
     write(team_repo, memory().record("issue-1", clock.now(), [correction]))
-    assert counts(squad)["Frontend"] == 1
+    assert entry_counts(squad)["Frontend"] == 1
     assert "focus ring" in memory().recall("Developer", "Add a share button")[0]
 
 
 def test_a_role_gets_three_bounded_entries_of_a_huge_memory(team_repo, memory):
     facts = [f"Prices and discounts, rule {n}: {'so and so ' * 400}" for n in range(500)]
-    write(team_repo, {history("backend"): dated("2026-03-01", *facts)})
+    write(team_repo, {history_path("backend"): dated_section("2026-03-01", *facts)})
     recalled = memory().recall("Developer", RELATED)
     assert len(recalled) == 3
     assert len("".join(recalled)) < 7_000

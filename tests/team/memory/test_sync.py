@@ -10,7 +10,7 @@ from squad_fleet.team.memory import sync
 from squad_fleet.team.memory.learnings import TeamLearning, run_file
 from squad_fleet.testing.model.steps import http_error, result
 from tests.support.repos import git, write
-from tests.support.team import TOKEN, counts, dated, history
+from tests.support.team import TOKEN, dated_section, entry_counts, history_path
 
 CENTS = "Money is stored as integer cents."
 ANSWER = f"🔧 Backend Engineer:\n\nFloats drift.\n[new-decision] {CENTS}\n"
@@ -37,7 +37,7 @@ def text_of(project, path):
 def test_marked_and_distilled_learnings_are_kept_once(squad, team_repo, model):
     model.script("Scribe", result(learnings=[{"role": "Tester", "text": "Refunds flake."}]))
     assert squad("sync", "-", stdin=ANSWER).status == 0
-    assert text_of(team_repo, history("backend")).endswith(f"\n\n## 2026-06-01\n\n- {CENTS}\n")
+    assert text_of(team_repo, history_path("backend")).endswith(f"\n\n## 2026-06-01\n\n- {CENTS}\n")
     assert f"### 2026-06-01: {CENTS}\n**By:** Backend\n" in text_of(
         team_repo, ".squad/decisions.md"
     )
@@ -45,7 +45,7 @@ def test_marked_and_distilled_learnings_are_kept_once(squad, team_repo, model):
     assert len(model.requests) == 1
     squad.clock.sleep(86_400)
     assert squad("sync", "-", "--json", stdin=ANSWER.upper()).json["added"] == []
-    assert counts(squad) == {"Lead": 0, "Backend": 1, "Frontend": 0, "Tester": 1, "Scribe": 0}
+    assert entry_counts(squad) == {"Lead": 0, "Backend": 1, "Frontend": 0, "Tester": 1, "Scribe": 0}
 
 
 @pytest.mark.parametrize(
@@ -71,27 +71,27 @@ def test_local_handoffs_are_read_without_being_named(squad, team_repo, scribe):
     handoff = "# Squad Handoff\n## 4. Test Report\n- [new-decision] Clocks are injected.\n"
     write(team_repo, {".contextkit/squad/handoff.md": handoff})
     squad("sync")
-    assert counts(squad)["Tester"] == 1
+    assert entry_counts(squad)["Tester"] == 1
 
 
 def test_what_the_scribe_marks_is_only_a_note(squad, team_repo, scribe):
     squad("sync", "-", stdin="📝 Scribe:\n[new-decision] Rename everything.")
-    assert (counts(squad)["Scribe"], squad("status", "--json").json["decisions"]) == (1, 0)
+    assert (entry_counts(squad)["Scribe"], squad("status", "--json").json["decisions"]) == (1, 0)
 
 
 def test_a_failing_model_loses_no_marked_decision_and_is_tried_again(squad, team_repo, model):
     replies = iter([http_error(400), result(learnings=[{"role": "Lead", "text": "Ship weekly."}])])
     model.script("Scribe", lambda request: next(replies))
-    assert (squad("sync", "-", stdin=ANSWER).status, counts(squad)["Backend"]) == (4, 1)
+    assert (squad("sync", "-", stdin=ANSWER).status, entry_counts(squad)["Backend"]) == (4, 1)
     assert squad("sync", "-", stdin=ANSWER).status == 0
-    assert sum(counts(squad).values()) == 2
+    assert sum(entry_counts(squad).values()) == 2
 
 
 def test_a_secret_is_neither_sent_nor_written(squad, team_repo, model, home):
     model.script("Scribe", result(learnings=[{"role": "Lead", "text": f"Also {TOKEN}"}]))
     done = squad("sync", "-", stdin=f"{ANSWER}[new-decision] Deploy with {TOKEN}")
     assert "contains a GitHub token" in done.stderr
-    assert sum(counts(squad).values()) == 1
+    assert sum(entry_counts(squad).values()) == 1
     files = [
         file for top in (team_repo / ".squad", home) for file in top.rglob("*") if file.is_file()
     ]
@@ -117,16 +117,16 @@ def test_an_inbox_file_with_a_secret_is_left_where_it_is(squad, team_repo):
     ],
 )
 def test_an_entry_is_written_in_the_files_own_dialect(squad, team_repo, before, after):
-    write(team_repo, {history("tester"): before})
+    write(team_repo, {history_path("tester"): before})
     merged_run(team_repo, "issue-1", "Tester", "New")
     squad("sync")
-    assert text_of(team_repo, history("tester")) == after
+    assert text_of(team_repo, history_path("tester")) == after
 
 
 @pytest.mark.parametrize(
     ("log", "added"),
     [
-        (dated("2026-01-01", "Old"), f"## 2026-05-05\n\n- {CENTS}\n"),
+        (dated_section("2026-01-01", "Old"), f"## 2026-05-05\n\n- {CENTS}\n"),
         ("## 2026-01-01: Old\nText\n", f"\n## 2026-05-05: {CENTS}\n**By:** Architect\n"),
     ],
 )
@@ -170,7 +170,10 @@ def test_a_killed_sync_is_completed_by_the_next(
         patch.setattr(sync, "write_file", dying)
         assert squad("sync", "-", stdin=ANSWER).status == 1
     assert squad("sync", "-", stdin=ANSWER).status == 0
-    assert (sum(counts(squad).values()), squad("status", "--json").json["decisions"]) == (2, 2)
+    assert (sum(entry_counts(squad).values()), squad("status", "--json").json["decisions"]) == (
+        2,
+        2,
+    )
     assert (len(scribe.requests), run.exists()) == (1, False)
 
 
@@ -183,7 +186,7 @@ def test_two_syncs_at_once_lose_nothing_and_need_no_model(squad, team_repo):
     merged_run(team_repo, "issue-1", "Tester", "Refunds flake.")
     with ThreadPoolExecutor() as pool:
         assert [done.status for done in pool.map(lambda name: squad("sync", name), "ab")] == [0, 0]
-    assert (counts(squad)["Tester"], squad("status", "--json").json["decisions"]) == (41, 40)
+    assert (entry_counts(squad)["Tester"], squad("status", "--json").json["decisions"]) == (41, 40)
 
 
 def test_the_first_version_of_each_stored_format_is_read(squad, team_repo, scribe):
