@@ -55,11 +55,11 @@ class Checkout:
     @classmethod
     def for_plain_folder(cls, folder: Path, host: Host) -> Self:
         """Open an empty repository of ours, to hold the refs of a folder that has none."""
-        own = host.data_dir / "state" / sha256(bytes(folder)).hexdigest()[:16]
-        own.mkdir(parents=True, exist_ok=True)
+        repo = host.data_dir / "state" / sha256(bytes(folder)).hexdigest()[:16]
+        repo.mkdir(parents=True, exist_ok=True)
         # Of two at once, one may fail; the repository is there all the same.
-        Git(own, pick_variables(host.env, _USER_CONFIG)).attempt("init", "--quiet", "--template=")
-        return cls.find(replace(host, cwd=own))
+        Git(repo, pick_variables(host.env, _USER_CONFIG)).attempt("init", "--quiet", "--template=")
+        return cls.find(replace(host, cwd=repo))
 
     @cached_property
     def head(self) -> str | None:
@@ -97,9 +97,8 @@ class Checkout:
 
     def resolve(self, rev: str) -> str | None:
         """Return the id of the commit that `rev` names, or None if it names none."""
-        return self.git.optional(
-            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{rev}^{{commit}}"
-        )
+        options = ("--quiet", "--verify", "--end-of-options")
+        return self.git.optional("rev-parse", *options, f"{rev}^{{commit}}")
 
     def checked_out(self) -> set[str]:
         """Return the refs that any worktree is on."""

@@ -79,11 +79,9 @@ class Git:
     def optional(self, *arguments: str) -> str | None:
         """Run a command that says "there is none" with status 1, and return None for that."""
         result = self.attempt(*arguments)
-        return (
-            None
-            if result.returncode == 1
-            else os.fsdecode(checked_output(result)).removesuffix("\n")
-        )
+        if result.returncode == 1:
+            return None
+        return os.fsdecode(checked_output(result)).removesuffix("\n")
 
     def ignored(self, paths: Iterable[str], *options: str) -> set[str]:
         """Return those of `paths` that the ignore rules match."""

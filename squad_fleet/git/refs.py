@@ -1,4 +1,7 @@
-"""A place that keeps refs, and the ways in which it can refuse a push."""
+"""The places that keep refs: the user's checkout, and a repository on a server.
+
+Nothing here can force a push. The user's unpushed work is read here too.
+"""
 
 import base64
 import hashlib
@@ -22,6 +25,7 @@ from squad_fleet.git.command import (
 )
 from squad_fleet.git.store import ObjectStore
 
+T = TypeVar("T")
 _FORBIDDEN = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(?:/|$)|[/.]$")
 
 
@@ -43,6 +47,48 @@ class RuleViolation(Refused):
 
 class AccessDenied(SquadError):
     """The repository does not exist, or the token may not use it."""
+
+
+class BranchInUse(BadInput):
+    """Moving a branch that is checked out would change the user's work."""
+
+
+_REMOTE_CONFIG = {
+    "protocol.allow": "never",
+    **{f"protocol.{name}.allow": "always" for name in ("https", "http", "ssh", "file")},
+    "http.lowSpeedLimit": "1",
+    "http.lowSpeedTime": "120",
+    "core.sshCommand": "ssh -o BatchMode=yes -o ConnectTimeout=30 -o ServerAliveInterval=30",
+}
+# The first match decides. What matches nothing is taken for a transient fault.
+_REFUSALS: list[tuple[str, type[SquadError], str]] = [
+    (
+        r"refusing to allow .* workflow",
+        WorkflowsRefused,
+        "Merge the default branch, so that the workflow files are the same.",
+    ),
+    (r"(?:verified|valid) signatures?", SignatureRequired, "The commits must be signed."),
+    (
+        r"GH0\d\d|rule violations|hook declined|push declined|hidden ref|exists; cannot create",
+        RuleViolation,
+        "Change the rule or the branch that is in the way.",
+    ),
+    (
+        r"\((?:non-fast-forward|fetch first|needs force|failed to update ref)\)|cannot lock ref"
+        r"|\(stale info\)|incorrect old value|reference already exists",
+        NotFastForward,
+        "Someone else pushed first. Run again.",
+    ),
+    # A refusal of the transfer itself comes after the token was accepted.
+    (r"rate limit|RPC failed", TransientError, "Try again later."),
+    (
+        r"error: (?:30\d|40[134])|Authentication failed|could not read Username|Permission .*denied"
+        r"|repository .*not found|does not appear to be a git repository|transport .* not allowed",
+        AccessDenied,
+        "Check the repository's name, and that the token has the `contents` permission.",
+    ),
+    (r"\[remote rejected\] \((?!.*(?:error|fail|time))", RuleViolation, "Ask an administrator."),
+]
 
 
 class Refs(Protocol):
@@ -67,20 +113,6 @@ class Refs(Protocol):
         """Return commits by full name, for the refs whose full names start with `prefix`."""
 
 
-def full_ref_name(ref: str) -> str:
-    """Turn a branch's name into `refs/heads/...`, or raise BadInput if git forbids it."""
-    name = ref if ref.startswith("refs/") else f"refs/heads/{ref}"
-    if _FORBIDDEN.search(name):
-        raise BadInput(f"{ref!r} is not a valid name for a git branch or ref.")
-    return name
-
-
-# SEAM: The user's own refs and unpushed work. Branches and state go there when there is no
-# SEAM: remote.
-class BranchInUse(BadInput):
-    """Moving a branch that is checked out would change the user's work."""
-
-
 @dataclass(frozen=True)
 class LocalRefs:
     """The `Refs` of the user's checkout. A branch that is checked out is never changed."""
@@ -96,9 +128,8 @@ class LocalRefs:
     def list(self, prefix: str) -> dict[str, str]:
         """List the checkout's refs below `prefix`."""
         folder = prefix.rpartition("/")[0] or "refs"
-        lines = self.checkout.git.text(
-            "for-each-ref", "--format=%(refname) %(objectname)", "--", folder
-        )
+        columns = "--format=%(refname) %(objectname)"
+        lines = self.checkout.git.text("for-each-ref", columns, "--", folder)
         rows = (line.split(" ") for line in lines.split("\n") if line)
         return {name: commit for name, commit in rows if name.startswith(prefix)}
 
@@ -137,73 +168,8 @@ class LocalRefs:
         self.checkout.git.run("unpack-objects", "-q", stdin=pack)
 
 
-def working_tree(checkout: Checkout, store: ObjectStore) -> str:
-    """Build a tree of the tracked files as they are on disk.
-
-    Untracked files may be private, and are left out. So are changes to files with a git filter,
-    which is a program and may be what encrypts them.
-    """
-    head = checkout.require_head()
-    options = ("--binary", "--full-index", "--ignore-submodules")
-    unfiltered = (":(attr:!filter)", ":(attr:-filter)")
-    return store.apply(head, checkout.git.run("diff-index", *options, head, "--", *unfiltered))
-
-
-def last_pushed(checkout: Checkout, store: ObjectStore) -> str:
-    """Find the newest ancestor that a remote has, or else where the branch left the trunk."""
-    head = checkout.require_head()
-    trunks = [n for n in ("main", "master") if n != checkout.branch and checkout.resolve(n)]
-    has_remote = checkout.git.text("for-each-ref", "--count=1", "refs/remotes")
-    others = ["--remotes"] if has_remote else trunks
-    commits = checkout.git.text("rev-list", "--boundary", head, "--not", *others, "--").split()
-    if not commits:
-        return head
-    shared = [commit[1:] for commit in commits if commit.startswith("-")]
-    return checkout.git.text("merge-base", head, *shared) if shared else store.empty_tree
-
-
-# SEAM: A repository on a server. Nothing here can force a push.
-T = TypeVar("T")
-_CONFIG = {
-    "protocol.allow": "never",
-    **{f"protocol.{name}.allow": "always" for name in ("https", "http", "ssh", "file")},
-    "http.lowSpeedLimit": "1",
-    "http.lowSpeedTime": "120",
-    "core.sshCommand": "ssh -o BatchMode=yes -o ConnectTimeout=30 -o ServerAliveInterval=30",
-}
-# The first match decides. What matches nothing is taken for a passing fault.
-_REFUSALS: list[tuple[str, type[SquadError], str]] = [
-    (
-        r"refusing to allow .* workflow",
-        WorkflowsRefused,
-        "Merge the default branch, so that the workflow files are the same.",
-    ),
-    (r"(?:verified|valid) signatures?", SignatureRequired, "The commits must be signed."),
-    (
-        r"GH0\d\d|rule violations|hook declined|push declined|hidden ref|exists; cannot create",
-        RuleViolation,
-        "Change the rule or the branch that is in the way.",
-    ),
-    (
-        r"\((?:non-fast-forward|fetch first|needs force|failed to update ref)\)|cannot lock ref"
-        r"|\(stale info\)|incorrect old value|reference already exists",
-        NotFastForward,
-        "Someone else pushed first. Run again.",
-    ),
-    # A refusal of the transfer itself comes after the token was accepted.
-    (r"rate limit|RPC failed", TransientError, "Try again later."),
-    (
-        r"error: (?:30\d|40[134])|Authentication failed|could not read Username|Permission .*denied"
-        r"|repository .*not found|does not appear to be a git repository|transport .* not allowed",
-        AccessDenied,
-        "Check the repository's name, and that the token has the `contents` permission.",
-    ),
-    (r"\[remote rejected\] \((?!.*(?:error|fail|time))", RuleViolation, "Ask an administrator."),
-]
-
-
 class Remote:
-    """The `Refs` of a repository on a server. Passing faults are retried.
+    """The `Refs` of a repository on a server. Transient faults are retried.
 
     `token` is asked before every command, so it can hand out a renewed one.
     """
@@ -219,7 +185,7 @@ class Remote:
         self._store, self._host, self._token = store, host, token
         self._fetched: set[str] = set()
         env = pick_variables(host.env, [*PROXY_VARIABLES, *TLS_VARIABLES, "SSH_AUTH_SOCK"])
-        self._git = store.git.with_env(**env).with_config(_CONFIG)
+        self._git = store.git.with_env(**env).with_config(_REMOTE_CONFIG)
 
     def fetch(self, ref: str, *, tip_only: bool = False) -> str | None:
         """Fetch one ref from the server. Only a first fetch is ever shallow."""
@@ -236,9 +202,8 @@ class Remote:
 
     def list(self, prefix: str) -> dict[str, str]:
         """Ask the server for its refs below `prefix`, without fetching them."""
-        lines = self._retrying(
-            lambda: self._run("ls-remote", "--refs", "--", self.url, f"{prefix}*")
-        )
+        command = ("ls-remote", "--refs", "--", self.url, f"{prefix}*")
+        lines = self._retrying(lambda: self._run(*command))
         rows = (line.split("\t") for line in lines.split("\n") if line)
         return {name: commit for commit, name in rows if name.startswith(prefix)}
 
@@ -278,11 +243,9 @@ class Remote:
         self._retrying(attempt)
 
     def _fetch(self, name: str, *options: str) -> str | None:
-        kept = f"refs/fetched/{hashlib.sha256(os.fsencode(name)).hexdigest()}"
+        refspec = f"+{name}:refs/fetched/{hashlib.sha256(os.fsencode(name)).hexdigest()}"
         with self._store.fetching:
-            result = self._attempt(
-                "fetch", "--no-tags", *options, "--", self.url, f"+{name}:{kept}"
-            )
+            result = self._attempt("fetch", "--no-tags", *options, "--", self.url, refspec)
             if b"couldn't find remote ref" in result.stderr:
                 return None
             self._check(result)
@@ -317,3 +280,42 @@ class Remote:
             (TransientError, "Check the connection and run again."),
         )
         raise kind(f"git {result.args[0]} failed: {cause}. {advice}")
+
+
+def full_ref_name(ref: str) -> str:
+    """Turn a branch's name into `refs/heads/...`, or raise BadInput if git forbids it."""
+    name = ref if ref.startswith("refs/") else f"refs/heads/{ref}"
+    if _FORBIDDEN.search(name):
+        raise BadInput(f"{ref!r} is not a valid name for a git branch or ref.")
+    return name
+
+
+# SEAM: The user's own refs and unpushed work. Branches and state go there when there is no
+# SEAM: remote.
+def working_tree(checkout: Checkout, store: ObjectStore) -> str:
+    """Build a tree of the tracked files as they are on disk.
+
+    Untracked files may be private, and are left out. So are changes to files with a git filter,
+    which is a program and may be what encrypts them.
+    """
+    head = checkout.require_head()
+    options = ("--binary", "--full-index", "--ignore-submodules")
+    unfiltered = (":(attr:!filter)", ":(attr:-filter)")
+    return store.apply(head, checkout.git.run("diff-index", *options, head, "--", *unfiltered))
+
+
+def last_pushed(checkout: Checkout, store: ObjectStore) -> str:
+    """Find the newest ancestor that a remote has, or else where the branch left the trunk."""
+    head = checkout.require_head()
+    names = [name for name in ("main", "master") if name != checkout.branch]
+    trunks = list(filter(checkout.resolve, names))
+    has_remote = checkout.git.text("for-each-ref", "--count=1", "refs/remotes")
+    others = ["--remotes"] if has_remote else trunks
+    commits = checkout.git.text("rev-list", "--boundary", head, "--not", *others, "--").split()
+    if not commits:
+        return head
+    shared = [commit[1:] for commit in commits if commit.startswith("-")]
+    return checkout.git.text("merge-base", head, *shared) if shared else store.empty_tree
+
+
+# SEAM: A repository on a server. Nothing here can force a push.

@@ -1,12 +1,12 @@
-"""The list of languages, and two ways to combine one field of all of them."""
+"""The list of languages, and the conventions of all of them together."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import fields
 from importlib import import_module
-from typing import TypeVar
+from itertools import chain
+from typing import Any
 
-from squad_fleet.languages.language import Language
-
-T = TypeVar("T")
+from squad_fleet.languages.language import Language, LanguageConventions
 
 # Each module defines `LANGUAGE`. A project that uses several has their commands run in this order.
 _MODULES = ("python", "node", "go", "rust", "others")
@@ -14,11 +14,19 @@ _MODULES = ("python", "node", "go", "rust", "others")
 LANGUAGES: list[Language] = [import_module(f"{__package__}.{name}").LANGUAGE for name in _MODULES]
 
 
-def gather(field: Callable[[Language], Iterable[T]]) -> list[T]:
+def _combined(name: str) -> Any:
+    values = [getattr(language, name) for language in LANGUAGES]
+    if isinstance(values[0], str):
+        return f"(?:{'|'.join(filter(None, values))})"
+    if isinstance(values[0], dict):
+        return dict(chain.from_iterable(map(dict.items, values)))
+    return tuple(chain.from_iterable(values))
+
+
+ALL = LanguageConventions(**{f.name: _combined(f.name) for f in fields(LanguageConventions)})
+"""Every language's lists and mappings joined, and each pattern as a group that matches any."""
+
+
+def gather(field: Callable[[Language], Iterable[Any]]) -> list[Any]:
     """Join what every language lists in one field."""
     return [item for language in LANGUAGES for item in field(language)]
-
-
-def either(field: Callable[[Language], str]) -> str:
-    """Join every language's regular expression in one field into a group that matches any."""
-    return f"(?:{'|'.join(filter(None, map(field, LANGUAGES)))})"

@@ -11,15 +11,11 @@ from squad_fleet.core.files import Files
 from squad_fleet.languages.language import (
     PACKAGE_NAME,
     PACKAGE_VERSION,
-    BuildOutput,
     HomeFolder,
     Language,
     LanguageCommands,
     PackageRegistry,
     Project,
-    Runners,
-    SuiteLayout,
-    Toolchain,
     with_arguments,
 )
 from squad_fleet.languages.reports import CaseOutcome, CaseResult
@@ -106,15 +102,13 @@ LANGUAGE = Language(
     suffixes={"go": [".go"]},
     documented_suffixes=[".go"],
     detect=detect,
-    suite=SuiteLayout(
-        files=r"[^/]*_test\.go",
-        suffix="go",
-        per_folder=True,
-        assertions=r"\brequire\.[A-Z]|\bt\.(?:Error|Fatal)",
-    ),
-    runners=Runners(
-        narrow=narrow, hook='export GOFLAGS="-v ${GOFLAGS-}"', output_parsers=[parse_go_test]
-    ),
+    test_files=r"[^/]*_test\.go",
+    test_suffix="go",
+    tests_per_folder=True,
+    assertions=r"\brequire\.[A-Z]|\bt\.(?:Error|Fatal)",
+    narrow=narrow,
+    hook='export GOFLAGS="-v ${GOFLAGS-}"',
+    output_parsers=[parse_go_test],
     registry=PackageRegistry(
         name="go",
         requirement=rf"([a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]+(?:/{PACKAGE_NAME})+)"
@@ -126,13 +120,11 @@ LANGUAGE = Language(
         install='proxy=$(go env GOPROXY) && GOPROXY="${{proxy%%[,|]*}}" go get {}'
         " && go mod download",
     ),
-    toolchain=Toolchain(
-        variables=["GOFLAGS", "GOTOOLCHAIN"],
-        root_variables=["GOROOT"],
-        network_variables=["GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE", "GONOPROXY"],
-        beside_bin={"gofmt": ["api", "go.env", "misc", "pkg", "src", "VERSION"]},
-        caches=[HomeFolder("go/pkg/mod", {"GOMODCACHE": "", "GOPATH": "pkg/mod"})],
-        downloads=[".cache/go-build"],
-    ),
-    build_output=BuildOutput(files=r"cover\.out"),
+    variables=["GOFLAGS", "GOTOOLCHAIN"],
+    root_variables=["GOROOT"],
+    network_variables=["GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE", "GONOPROXY"],
+    beside_bin={"gofmt": ["api", "go.env", "misc", "pkg", "src", "VERSION"]},
+    caches=[HomeFolder("go/pkg/mod", {"GOMODCACHE": "", "GOPATH": "pkg/mod"})],
+    downloads=[".cache/go-build"],
+    output_files=r"cover\.out",
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel, ValidationError
 
@@ -10,16 +11,11 @@ from squad_fleet.core.host import Host
 from squad_fleet.languages.language import (
     PACKAGE_NAME,
     PACKAGE_VERSION,
-    BuildOutput,
-    DependencyLayout,
     HomeFolder,
     Language,
     LanguageCommands,
     PackageRegistry,
     Project,
-    Runners,
-    SuiteLayout,
-    Toolchain,
     existing,
     manifest_or_empty,
     read_manifest_file,
@@ -27,7 +23,7 @@ from squad_fleet.languages.language import (
     table,
     with_arguments,
 )
-from squad_fleet.languages.reports import CaseResult, failure_outcome, node_case
+from squad_fleet.languages.reports import CaseResult, failure_outcome
 
 _NPM = "npm {} --no-audit --no-fund"
 _PACKAGE_SCRIPT = re.compile(r"(npm|pnpm|yarn) (?:run )?test")
@@ -41,6 +37,11 @@ export PATH=$PWD/node_modules/.bin:$PATH
 _SUMMARY = re.compile(r"^ℹ tests \d+$", re.MULTILINE)
 _RESULT = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)(?: \([\d.]+ms\)( # .*)?)?")
 _FAILURE = re.compile(r"^test at .*\n✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?: .*)?\n)*)", re.MULTILINE)
+_NODE_SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
+_TAP_START = re.compile(r"^(?:TAP version \d+|1\.\.\d+(?=\n(?:not )?ok ))$", re.MULTILINE)
+_TAP_POINT = re.compile(r"( *)(not )?ok(?: \d+| (?=- )|$)(?: ?- | )?(.*)")
+_TAP_SUBTEST = re.compile(r"( *)# Subtest: (.*)")
+_TAP_DIRECTIVE = re.compile(r"(?<!\\)# *(?:(skip|todo)\b|time=).*", re.IGNORECASE)
 
 
 def detect(project: Project) -> LanguageCommands | None:
@@ -114,9 +115,70 @@ def parse_node_spec(output: str) -> list[CaseResult] | None:
         if not is_suite or title in details:
             name = (*(suite for _, suite in suites), title)
             detail = "\n".join([*printed, details.get(title, "")])
-            cases.append(node_case(name, mark == "✖", mark in "﹣⚠" or bool(directive), detail))
+            cases.append(_node_case(name, mark == "✖", mark in "﹣⚠" or bool(directive), detail))
         printed = []
     return cases
+
+
+@dataclass
+class _TapPoint:
+    name: tuple[str, ...]
+    failed: bool
+    skipped: bool
+    lines: list[str] = field(default_factory=list)
+
+
+def parse_tap(output: str) -> list[CaseResult] | None:
+    """Read the Test Anything Protocol: node:test up to Node 22, tape, node-tap and bats."""
+    start = _TAP_START.search(output)
+    if not start:
+        return None
+    cases = []
+    for point in _tap_points(output[start.end() :]):
+        detail = "\n".join(point.lines)
+        # A suite is no test, unless it failed by itself, as when its hook throws.
+        is_suite = "type: 'suite'" in detail
+        if not is_suite or point.skipped or (point.failed and "subtestsFailed" not in detail):
+            cases.append(_node_case(point.name, point.failed, point.skipped, detail))
+    return cases
+
+
+def _tap_points(output: str) -> list[_TapPoint]:
+    # In tape, a comment names the test and each point is one of its assertions.
+    is_tape = "# Subtest: " not in output and "\n# tests " in output
+    points: list[_TapPoint] = []
+    parents: dict[int, str] = {}
+    comments: list[str] = []
+    in_yaml = False
+    for line in output.split("\n"):
+        if in_yaml or (points and line.startswith(" ") and line.strip() == "---"):
+            in_yaml = line.strip() != "..."
+            points[-1].lines.append(line)
+        elif subtest := _TAP_SUBTEST.fullmatch(line):
+            parents[len(subtest[1])] = _tap_title(subtest[2])
+        elif line.startswith("# "):
+            comments.append(line[2:])
+        elif found := _TAP_POINT.fullmatch(line):
+            above = [title for depth, title in sorted(parents.items()) if depth < len(found[1])]
+            title = comments[-1] if comments and is_tape else found[3]
+            directive = _TAP_DIRECTIVE.search(found[3])
+            skipped = bool(directive and directive[1])
+            points.append(_TapPoint((*above, _tap_title(title)), bool(found[2]), skipped))
+            if not is_tape:
+                points[-1].lines, comments = comments, []
+    return points
+
+
+def _tap_title(text: str) -> str:
+    return re.sub(r"\\([#\\])", r"\1", _TAP_DIRECTIVE.sub("", text)).strip()
+
+
+def _node_case(name: tuple[str, ...], failed: bool, skipped: bool, detail: str) -> CaseResult:
+    # Node reports a file that crashes, or declares no tests, as a test named by its path.
+    file, name = (name[0], name[1:]) if _NODE_SCRIPT.fullmatch(name[0]) else ("", name)
+    if failed and not skipped:
+        return CaseResult(file, name, failure_outcome(detail), detail)
+    return CaseResult(file, name, "skipped" if skipped else "passed")
 
 
 class _JestTest(BaseModel):
@@ -181,24 +243,20 @@ LANGUAGE = Language(
     suffixes={"javascript": [".js", ".jsx", ".mjs"], "typescript": [".ts", ".tsx"]},
     documented_suffixes=[".js", ".jsx", ".ts", ".tsx", ".vue"],
     detect=detect,
-    suite=SuiteLayout(
-        files=r"tests?\.[cm]?[jt]s|(?:test-[^/]*|[^/]*[._-](?:test|spec))\.[cm]?[jt]sx?",
-        suffix="[cm]?[jt]sx?",
-        assertions=r"\bexpect\(|\.should\b|\bt\.(?:\w*[eE]qual|ok)",
-        config_files=r"(?:jest|vitest|ava)\.(?:config|setup|workspace)\.\w+"
-        r"|\.mocharc.*|mocha\.opts|\.taprc|\.npmrc",
-        config_parts={"package.json": _test_settings},
-    ),
-    runners=Runners(
-        narrow=narrow,
-        script=package_script,
-        interpreters="node",
-        hook=_HOOK,
-        hook_files=["report.cjs"],
-        output_parsers=[parse_node_spec],
-        report_parsers=[parse_jest],
-        not_started="Cannot find (?:module|package)|[Mm]issing script",
-    ),
+    test_files=r"tests?\.[cm]?[jt]s|(?:test-[^/]*|[^/]*[._-](?:test|spec))\.[cm]?[jt]sx?",
+    test_suffix="[cm]?[jt]sx?",
+    assertions=r"\bexpect\(|\.should\b|\bt\.(?:\w*[eE]qual|ok)",
+    test_config=r"(?:jest|vitest|ava)\.(?:config|setup|workspace)\.\w+"
+    r"|\.mocharc.*|mocha\.opts|\.taprc|\.npmrc",
+    test_config_parts={"package.json": _test_settings},
+    narrow=narrow,
+    script=package_script,
+    interpreters="node",
+    hook=_HOOK,
+    output_parsers=[parse_tap, parse_node_spec],
+    report_parsers=[parse_jest],
+    not_started="Cannot find (?:module|package)|[Mm]issing script",
+    error_noise="npm error (?:code|A complete log)",
     registry=PackageRegistry(
         name="npm",
         requirement=rf"((?:@{PACKAGE_NAME}/)?{PACKAGE_NAME})(?:@[~^]?{PACKAGE_VERSION})?",
@@ -210,33 +268,26 @@ LANGUAGE = Language(
         " add --ignore-scripts --ignore-workspace-root-check -- {0}"
         "; else npm install --ignore-scripts --no-save --no-audit --no-fund -- {0}; fi",
     ),
-    toolchain=Toolchain(
-        variables=["VOLTA_HOME"],
-        network_variables="""
-            NPM_CONFIG_REGISTRY npm_config_registry YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY
-        """.split(),
-        certificate_variables=["NODE_EXTRA_CA_CERTS", "NPM_CONFIG_CAFILE"],
-        network_settings=_npm_settings,
-        in_home=[".volta/tools"],
-        caches=[
-            HomeFolder(".yarn/berry/cache"),
-            HomeFolder(".cache/node/corepack", {"COREPACK_HOME": ""}),
-            HomeFolder(".cache/ms-playwright"),
-        ],
-        downloads=[".npm/_cacache", ".cache/yarn", ".cache/pnpm", ".local/share/pnpm/store"],
-        credentials=[".npmrc", "etc/npmrc", "local/etc/npmrc"],
-    ),
-    dependencies=DependencyLayout(
-        folders=["bower_components", ".yarn", ".yarn/cache", ".yarn/unplugged"],
-        certain_folders={"node_modules": [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"]},
-        generated=[".pnp.*", ".yarn/install-state.gz"],
-    ),
-    build_output=BuildOutput(
-        cache_folders=r"\.nyc_output",
-        cache_files=r"\.eslintcache|[^/]+\.tsbuildinfo",
-        files=r"(?:npm|yarn|pnpm)-(?:debug|error)\.log",
-        folders=["node_modules", ".next", ".turbo", ".parcel-cache"],
-        manifests=["package.json"],
-        git_excludes=["node_modules/"],
-    ),
+    variables=["VOLTA_HOME"],
+    network_variables="""
+        NPM_CONFIG_REGISTRY npm_config_registry YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY
+    """.split(),
+    certificate_variables=["NODE_EXTRA_CA_CERTS", "NPM_CONFIG_CAFILE"],
+    registry_settings=_npm_settings,
+    in_home=[".volta/tools"],
+    caches=[
+        HomeFolder(".yarn/berry/cache"),
+        HomeFolder(".cache/node/corepack", {"COREPACK_HOME": ""}),
+        HomeFolder(".cache/ms-playwright"),
+    ],
+    downloads=[".npm/_cacache", ".cache/yarn", ".cache/pnpm", ".local/share/pnpm/store"],
+    credentials=[".npmrc", "etc/npmrc", "local/etc/npmrc"],
+    likely_dependency_folders=["bower_components", ".yarn", ".yarn/cache", ".yarn/unplugged"],
+    dependency_folders={"node_modules": [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"]},
+    generated=[".pnp.*", ".yarn/install-state.gz"],
+    rewritten=r"\.nyc_output/|\.eslintcache$|[^/]+\.tsbuildinfo$",
+    output_files=r"(?:npm|yarn|pnpm)-(?:debug|error)\.log",
+    output_folders=["node_modules", ".next", ".turbo", ".parcel-cache"],
+    manifests=["package.json"],
+    git_excludes=["node_modules/"],
 )

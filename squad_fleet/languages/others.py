@@ -3,14 +3,7 @@
 When one of them gets a module of its own, its entries move there.
 """
 
-from squad_fleet.languages.language import (
-    BuildOutput,
-    DependencyLayout,
-    HomeFolder,
-    Language,
-    SuiteLayout,
-    Toolchain,
-)
+from squad_fleet.languages.language import HomeFolder, Language
 
 LANGUAGE = Language(
     suffixes={
@@ -30,20 +23,16 @@ LANGUAGE = Language(
         "terraform": [".tf"],
     },
     documented_suffixes=[".java", ".rb", ".cs"],
-    suite=SuiteLayout(files=r"(?:test_[^/]*|tests?|[^/]*_test)\.sh"),
-    toolchain=Toolchain(
-        variables=["RBENV_ROOT"],
-        root_variables=["JAVA_HOME"],
-        in_etc="java java-* maven/logging maven/m2.conf mono perl php R".split(),
-        caches=[
-            HomeFolder(".m2/repository"),
-            HomeFolder(".nuget/packages", {"NUGET_PACKAGES": ""}),
-        ],
-    ),
-    dependencies=DependencyLayout(folders=["vendor", "deps"]),
-    build_output=BuildOutput(
-        files=r"[^/]+\.(?:o|gcda|gcno)",
-        folders=[".gradle"],
-        manifests=["pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt"],
-    ),
+    test_files=r"(?:test_[^/]*|tests?|[^/]*_test)\.sh",
+    variables=["RBENV_ROOT"],
+    root_variables=["JAVA_HOME"],
+    in_etc="java java-* maven/logging maven/m2.conf mono perl php R".split(),
+    caches=[
+        HomeFolder(".m2/repository"),
+        HomeFolder(".nuget/packages", {"NUGET_PACKAGES": ""}),
+    ],
+    likely_dependency_folders=["vendor", "deps"],
+    output_files=r"[^/]+\.(?:o|gcda|gcno)",
+    output_folders=[".gradle"],
+    manifests=["pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt"],
 )

@@ -12,16 +12,11 @@ from squad_fleet.languages.language import (
     PACKAGE_NAME,
     PACKAGE_VERSION,
     PLAIN_WORDS,
-    BuildOutput,
-    DependencyLayout,
     HomeFolder,
     Language,
     LanguageCommands,
     PackageRegistry,
     Project,
-    Runners,
-    SuiteLayout,
-    Toolchain,
     existing,
     manifest_or_empty,
     parts_matching,
@@ -217,31 +212,26 @@ LANGUAGE = Language(
     documented_suffixes=[".py"],
     package_markers=["__init__.py"],
     detect=detect,
-    suite=SuiteLayout(
-        files=_TEST_FILE,
-        suffix="py",
-        helpers=r"conftest\.py",
-        assertions=r"\braises\(",
-        config_files=r"\.?pytest\.(?:ini|toml)|(?:noxfile|(?:site|user)customize|pytest|unittest)\.py",
-        config_parts={
-            "pyproject.toml": _pytest_settings,
-            "setup.cfg": parts_matching(r"^\[tool:pytest\].*(?:\n(?!\[).*)*"),
-            "tox.ini": parts_matching(r"^\[(?:pytest|testenv).*(?:\n(?!\[).*)*"),
-            "conftest.py": parts_matching(
-                r"(?:^def pytest_|^collect_ignore|^pytest_plugins|^@.*autouse).*(?:\n\s.*)*"
-                r"|\b_?exit\(.*"
-            ),
-        },
-    ),
-    runners=Runners(
-        narrow=narrow,
-        interpreters="python3?",
-        hook=_HOOK,
-        hook_files=["sitecustomize.py.txt"],
-        output_parsers=[parse_unittest],
-        not_started="No module named|ImportError while loading conftest"
-        "|error: unrecognized arguments|ERROR: file or directory not found",
-    ),
+    test_files=_TEST_FILE,
+    test_suffix="py",
+    test_helpers=r"conftest\.py",
+    assertions=r"\braises\(",
+    test_config=r"\.?pytest\.(?:ini|toml)|(?:noxfile|(?:site|user)customize|pytest|unittest)\.py",
+    test_config_parts={
+        "pyproject.toml": _pytest_settings,
+        "setup.cfg": parts_matching(r"^\[tool:pytest\].*(?:\n(?!\[).*)*"),
+        "tox.ini": parts_matching(r"^\[(?:pytest|testenv).*(?:\n(?!\[).*)*"),
+        "conftest.py": parts_matching(
+            r"(?:^def pytest_|^collect_ignore|^pytest_plugins|^@.*autouse).*(?:\n\s.*)*"
+            r"|\b_?exit\(.*"
+        ),
+    },
+    narrow=narrow,
+    interpreters="python3?",
+    hook=_HOOK,
+    output_parsers=[parse_unittest],
+    not_started="No module named|ImportError while loading conftest"
+    "|error: unrecognized arguments|ERROR: file or directory not found",
     registry=PackageRegistry(
         name="pypi",
         requirement=rf"({PACKAGE_NAME})(?:\[{PACKAGE_NAME}(?:,{PACKAGE_NAME})*\])?"
@@ -255,38 +245,31 @@ LANGUAGE = Language(
         " && .venv/bin/python -I -m ensurepip"
         " && .venv/bin/python -I -m pip install --only-binary :all: -- {}",
     ),
-    toolchain=Toolchain(
-        variables=["CONDA_PREFIX", "UV_PYTHON", "PYENV_ROOT", "PYENV_VERSION"],
-        root_variables=["VIRTUAL_ENV"],
-        network_variables="""
-            PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST PIP_PROXY UV_INDEX UV_DEFAULT_INDEX
-            UV_INDEX_URL UV_EXTRA_INDEX_URL UV_NATIVE_TLS UV_SYSTEM_CERTS
-        """.split(),
-        certificate_variables=["REQUESTS_CA_BUNDLE", "PIP_CERT"],
-        network_settings=_pip_settings,
-        # uv cannot sync read-only dependencies. Bytecode would hide an edit made within a second.
-        after_setup={"UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"},
-        in_etc=["python3*"],
-        versions=[HomeFolder(".local/share/uv/python", {"UV_PYTHON_INSTALL_DIR": ""})],
-        # For `pip install --user`, since the user's ~/.local/bin may be there, read-only.
-        prefixes={"PYTHONUSERBASE": ".local/share/python"},
-        caches=[HomeFolder(".cache/pypoetry/virtualenvs"), HomeFolder(".local/share/virtualenvs")],
-        downloads=[".cache/pip", ".cache/uv", ".cache/pypoetry/artifacts", ".cache/pypoetry/cache"],
-        credentials=[".pypirc", "pip.conf"],
-    ),
-    dependencies=DependencyLayout(
-        folders=["__pypackages__", ".pixi"],
-        markers=["pyvenv.cfg", "conda-meta"],
-        generated=["*.egg-info", "_version.py", "*.so", "*.dylib"],
-        on_path=[".venv"],
-    ),
-    build_output=BuildOutput(
-        cache_folders=r"__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox"
-        r"|[^/]+\.egg-info",
-        cache_files=r"\.coverage(?:\.[^/]+\.\d+\.\w+)?|[^/]+\.py[co]",
-        folders=["htmlcov", ".eggs"],
-        markers=["pyvenv.cfg"],
-        manifests=["pyproject.toml", "setup.py"],
-        git_excludes=["__pycache__/", "*.egg-info/", ".venv/"],
-    ),
+    variables=["CONDA_PREFIX", "UV_PYTHON", "PYENV_ROOT", "PYENV_VERSION"],
+    root_variables=["VIRTUAL_ENV"],
+    network_variables="""
+        PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST PIP_PROXY UV_INDEX UV_DEFAULT_INDEX
+        UV_INDEX_URL UV_EXTRA_INDEX_URL UV_NATIVE_TLS UV_SYSTEM_CERTS
+    """.split(),
+    certificate_variables=["REQUESTS_CA_BUNDLE", "PIP_CERT"],
+    registry_settings=_pip_settings,
+    # uv cannot sync read-only dependencies. Bytecode would hide an edit made within a second.
+    after_setup={"UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"},
+    in_etc=["python3*"],
+    versions=[HomeFolder(".local/share/uv/python", {"UV_PYTHON_INSTALL_DIR": ""})],
+    # For `pip install --user`, since the user's ~/.local/bin may be there, read-only.
+    prefixes={"PYTHONUSERBASE": ".local/share/python"},
+    caches=[HomeFolder(".cache/pypoetry/virtualenvs"), HomeFolder(".local/share/virtualenvs")],
+    downloads=[".cache/pip", ".cache/uv", ".cache/pypoetry/artifacts", ".cache/pypoetry/cache"],
+    credentials=[".pypirc", "pip.conf"],
+    likely_dependency_folders=["__pypackages__", ".pixi"],
+    dependency_markers=["pyvenv.cfg", "conda-meta"],
+    generated=["*.egg-info", "_version.py", "*.so", "*.dylib"],
+    on_path=[".venv"],
+    rewritten=r"(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox)/"
+    r"|[^/]+\.egg-info/|\.coverage(?:\.[^/]+\.\d+\.\w+)?$|[^/]+\.py[co]$",
+    output_folders=["htmlcov", ".eggs"],
+    output_markers=["pyvenv.cfg"],
+    manifests=["pyproject.toml", "setup.py"],
+    git_excludes=["__pycache__/", "*.egg-info/", ".venv/"],
 )

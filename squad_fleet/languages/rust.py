@@ -5,15 +5,11 @@ from collections.abc import Iterator
 
 from squad_fleet.languages.language import (
     PACKAGE_VERSION,
-    BuildOutput,
     HomeFolder,
     Language,
     LanguageCommands,
     PackageRegistry,
     Project,
-    Runners,
-    SuiteLayout,
-    Toolchain,
     parts_matching,
 )
 from squad_fleet.languages.reports import CaseOutcome, CaseResult
@@ -65,18 +61,14 @@ LANGUAGE = Language(
     suffixes={"rust": [".rs"]},
     documented_suffixes=[".rs"],
     detect=detect,
-    suite=SuiteLayout(
-        files=r"tests?\.rs",
-        suffix="rs",
-        # rustfmt closes the module of unit tests in column 1.
-        inline=r"^#\[cfg\(test\)\]\s*mod \w+ \{\n.*?^\}$",
-        config_parts={
-            "Cargo.toml": parts_matching(
-                r"^ *(?:test|doctest|harness|autotests|default-members) *=.*"
-            )
-        },
-    ),
-    runners=Runners(output_parsers=[parse_cargo_test]),
+    test_files=r"tests?\.rs",
+    test_suffix="rs",
+    # rustfmt closes the module of unit tests in column 1.
+    inline_tests=r"^#\[cfg\(test\)\]\s*mod \w+ \{\n.*?^\}$",
+    test_config_parts={
+        "Cargo.toml": parts_matching(r"^ *(?:test|doctest|harness|autotests|default-members) *=.*")
+    },
+    output_parsers=[parse_cargo_test],
     registry=PackageRegistry(
         name="cargo",
         requirement=rf"([A-Za-z][A-Za-z0-9_-]{{0,63}})(?:@{PACKAGE_VERSION})?",
@@ -85,20 +77,18 @@ LANGUAGE = Language(
         lock_files=["Cargo.lock"],
         install="cargo add -- {} && cargo fetch",
     ),
-    toolchain=Toolchain(
-        variables=["RUSTUP_TOOLCHAIN", "RUSTFLAGS"],
-        certificate_variables=["CARGO_HTTP_CAINFO"],
-        installations=[HomeFolder(".rustup", {"RUSTUP_HOME": ""})],
-        caches=[
-            HomeFolder(".cargo/registry", {"CARGO_HOME": "registry"}),
-            HomeFolder(".cargo/git", {"CARGO_HOME": "git"}),
-        ],
-        credentials="""
-            credentials.toml local/cargo/config.toml local/cargo/credentials
-            local/cargo/credentials.toml
-        """.split(),
-    ),
-    build_output=BuildOutput(
-        files=r"[^/]+\.profraw", likely_folders=["target"], manifests=["Cargo.toml"]
-    ),
+    variables=["RUSTUP_TOOLCHAIN", "RUSTFLAGS"],
+    certificate_variables=["CARGO_HTTP_CAINFO"],
+    installations=[HomeFolder(".rustup", {"RUSTUP_HOME": ""})],
+    caches=[
+        HomeFolder(".cargo/registry", {"CARGO_HOME": "registry"}),
+        HomeFolder(".cargo/git", {"CARGO_HOME": "git"}),
+    ],
+    credentials="""
+        credentials.toml local/cargo/config.toml local/cargo/credentials
+        local/cargo/credentials.toml
+    """.split(),
+    output_files=r"[^/]+\.profraw",
+    likely_output_folders=["target"],
+    manifests=["Cargo.toml"],
 )

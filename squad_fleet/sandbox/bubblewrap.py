@@ -37,11 +37,8 @@ def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunc
     for mount, outer in plan.nested():
         if outer:
             _make_mount_point(mount, outer)
-        options += [
-            "--bind" if mount.writable else "--ro-bind",
-            str(mount.source),
-            str(mount.target),
-        ]
+        bind = "--bind" if mount.writable else "--ro-bind"
+        options += [bind, str(mount.source), str(mount.target)]
     for device in plan.devices:
         options += ["--dev-bind", str(device), str(device)]
     if plan.devices:  # their drivers find them there

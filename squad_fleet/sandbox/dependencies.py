@@ -11,33 +11,14 @@ from pathlib import Path
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.host import Host
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.languages.catalog import gather
-from squad_fleet.sandbox.disk import (
-    copy_into,
-    is_link_free,
-    is_readable,
-    make_real_folders,
-    parent_folders,
-    remove,
-)
+from squad_fleet.languages.catalog import ALL
+from squad_fleet.sandbox import disk
 from squad_fleet.sandbox.machine import credential_files
 from squad_fleet.sandbox.plan import Mount
 
-_CERTAIN_FOLDERS = dict(gather(lambda language: language.dependencies.certain_folders.items()))
-_FOLDERS = [*_CERTAIN_FOLDERS, *gather(lambda language: language.dependencies.folders)]
-_MARKERS = gather(lambda language: language.dependencies.markers)
-_GENERATED = gather(lambda language: language.dependencies.generated)
+_FOLDERS = [*ALL.dependency_folders, *ALL.likely_dependency_folders]
+_MOUNTED = [*(folder.path for folder in [*ALL.caches, *ALL.versions]), *ALL.prefixes.values()]
 _LONG_AGO = 400_000_000
-
-PREFIXES = dict(gather(lambda language: language.toolchain.prefixes.items()))
-"""By variable, the folders of the home directory in which set-up installs programs."""
-_CACHES = gather(lambda language: language.toolchain.caches)
-_MOUNTED = [
-    *(cache.path for cache in _CACHES),
-    *(folder.path for folder in gather(lambda language: language.toolchain.versions)),
-    *PREFIXES.values(),
-]
-_DOWNLOADS = gather(lambda language: language.toolchain.downloads)
 
 
 class Dependencies:
@@ -46,21 +27,20 @@ class Dependencies:
     They come from the user's checkout or from set-up. Paths are relative to the checkout.
     """
 
-    def __init__(self, folder: Path, checkout: Checkout, configured: Sequence[str]) -> None:
-        self._folder = folder
+    def __init__(self, parent: Path, checkout: Checkout, configured: Sequence[str]) -> None:
+        self._folder = Path(tempfile.mkdtemp(dir=parent))
         self._configured = configured
-        self._generated = folder / "generated"
-        self._generated.mkdir(parents=True)
+        self._generated = self._folder / "generated"
+        self._generated.mkdir()
         self.from_checkout: dict[str, Path] = {}
         self._from_setup: dict[str, Path] = {}
         self._mirrors: dict[str, Path] = {}
         self._generated_paths: set[str] = set()
         for path in self._in_checkout(checkout):
-            source = checkout.root / path
             if self.is_folder(checkout.root, path):
-                self.from_checkout[path] = source.resolve()
+                self.from_checkout[path] = (checkout.root / path).resolve()
             else:
-                self._keep_generated(source, path)
+                self.keep_generated(checkout.root, path)
 
     def paths(self) -> list[str]:
         """List the dependency folders, from either source."""
@@ -89,22 +69,22 @@ class Dependencies:
             mounts.append(Mount(source, root / path))
             if path in self.from_checkout and not self.from_checkout[path].is_relative_to(root):
                 mounts.append(Mount(source, self.from_checkout[path]))  # its scripts name this path
-            for name in _CERTAIN_FOLDERS.get(Path(path).name, ()):
-                cache = make_real_folders(caches, Path(path, name))
+            for name in ALL.dependency_folders.get(Path(path).name, ()):
+                cache = disk.make_real_folders(caches, Path(path, name))
                 mounts.append(Mount(cache, root / path / name, writable=True))
         return mounts
 
     def add_generated(self, work: Path) -> None:
         """Copy the files that installing generated into a copy that lacks them."""
         for child in self._generated.iterdir():
-            copy_into(child, work / child.name)
+            disk.copy_into(child, work / child.name)
 
     def move_into(self, work: Path) -> None:
         """Put real, writable folders into a copy, since installers delete and remake them."""
         for path in self.paths():
             if not can_mount(work, path, self._source(path)):
                 continue
-            remove(work / path)
+            disk.remove(work / path)
             if path in self._from_setup:
                 self._from_setup.pop(path).rename(work / path)
             else:
@@ -116,43 +96,37 @@ class Dependencies:
         """Take a dependency folder out of the copy in which it was installed."""
         self._from_setup[path] = (work / path).rename(self._new_place())
 
-    def keep_generated(self, work: Path, paths: Iterable[str]) -> None:
-        """Save files that installing generated in `work`, for every later copy."""
-        for path in paths:
-            self._keep_generated(work / path, path)
+    def keep_generated(self, work: Path, path: str) -> None:
+        """Save a file that installing generated in `work`, for every later copy."""
+        self._generated_paths.add(path)
+        target = disk.make_real_folders(self._generated, Path(path).parent) / Path(path).name
+        disk.remove(target)
+        disk.copy_into(work / path, target)
+        # Older than any source file, so that no build tool takes it for up to date.
+        os.utime(target, (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
 
     def _in_checkout(self, checkout: Checkout) -> list[str]:
         untracked = checkout.untracked()
         certain = [
             path
             for path in untracked
-            if Path(path).name in _CERTAIN_FOLDERS or _has_marker(checkout.root / path)
+            if Path(path).name in ALL.dependency_folders or _has_marker(checkout.root / path)
         ]
-        globs = [*_FOLDERS, *_GENERATED, *self._configured]
+        globs = [*_FOLDERS, *ALL.generated, *self._configured]
         named = [path for path in untracked if _matches(path, globs)]
         named += [path for path in self._configured if os.path.lexists(checkout.root / path)]
         return sorted({*certain, *checkout.git.ignored(named)})
-
-    def _keep_generated(self, source: Path, path: str) -> None:
-        self._generated_paths.add(path)
-        target = make_real_folders(self._generated, Path(path).parent) / source.name
-        remove(target)
-        copy_into(source, target)
-        # Older than any source file, so that no build tool takes it for up to date.
-        os.utime(target, (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
 
     def _source(self, path: str) -> Path:
         return self._from_setup.get(path) or self._mirrors.get(path) or self.from_checkout[path]
 
     def _mirror_if_needed(self, path: str) -> None:
         """Mirror a folder that needs mount points for caches: the user's must get none."""
-        if _CERTAIN_FOLDERS.get(Path(path).name) and path not in {
-            *self._from_setup,
-            *self._mirrors,
-        }:
+        is_ours = path in self._from_setup or path in self._mirrors
+        if ALL.dependency_folders.get(Path(path).name) and not is_ours:
             mirror = self._new_place()
             if not _copy("-al", self.from_checkout[path], mirror):  # another file system
-                remove(mirror)
+                disk.remove(mirror)
                 _duplicate(self.from_checkout[path], mirror)
             self._mirrors[path] = mirror
 
@@ -171,25 +145,25 @@ class PackageCaches:
     def has(self, path: str) -> bool:
         """Tell whether set-up put anything into this folder of its home directory."""
         folder = self.installed / path
-        return is_link_free(self.installed, path) and folder.is_dir() and any(folder.iterdir())
+        return disk.is_link_free(self.installed, path) and folder.is_dir() and any(folder.iterdir())
 
     def mounts(self, home: Path) -> list[Mount]:
         """Show each large folder in `home`, from set-up if that made it, or else the user's."""
-        users = {cache.path: cache.locate(self.host) for cache in _CACHES}
+        users = {cache.path: cache.locate(self.host) for cache in ALL.caches}
         ours = {path: self.installed / path for path in _MOUNTED if self.has(path)}
         sources = {path: folder for path, folder in users.items() if folder.is_dir()} | ours
         return [Mount(source, home / path) for path, source in sources.items()]
 
     def copy_small_files(self, home: Path) -> None:
         """Give a copy's home directory its own duplicate of whatever else set-up left."""
-        large = {self.installed / path for path in [*_MOUNTED, *_DOWNLOADS]}
-        copy_into(self.installed, home, skip=large.__contains__)
+        large = {self.installed / path for path in [*_MOUNTED, *ALL.downloads]}
+        disk.copy_into(self.installed, home, skip=large.__contains__)
 
 
 def can_mount(work: Path, path: str, source: Path) -> bool:
     """Tell whether the tree in `work` has the parent folder of `path`, and nothing in its place."""
     place = work / path
-    if not (is_link_free(work, Path(path).parent) and place.parent.is_dir()):
+    if not (disk.is_link_free(work, Path(path).parent) and place.parent.is_dir()):
         return False
     if place.is_symlink():
         return place.readlink() == source
@@ -198,7 +172,7 @@ def can_mount(work: Path, path: str, source: Path) -> bool:
 
 def in_generated_folder(path: str) -> bool:
     """Tell whether a file lies in a folder that installing generates, such as `*.egg-info`."""
-    return any(_matches(folder, _GENERATED) for folder in parent_folders(path))
+    return any(_matches(folder, ALL.generated) for folder in disk.parent_folders(path))
 
 
 def _matches(path: str, globs: Iterable[str]) -> bool:
@@ -206,7 +180,7 @@ def _matches(path: str, globs: Iterable[str]) -> bool:
 
 
 def _has_marker(folder: Path) -> bool:
-    return any(is_readable(folder / marker) for marker in _MARKERS)
+    return any(disk.is_readable(folder / marker) for marker in ALL.dependency_markers)
 
 
 def _duplicate(source: Path, target: Path) -> None:
@@ -217,6 +191,5 @@ def _duplicate(source: Path, target: Path) -> None:
 
 
 def _copy(option: str, source: Path, target: Path) -> bool:
-    return not subprocess.run(
-        ["/bin/cp", option, source, target], capture_output=True, env={}
-    ).returncode
+    done = subprocess.run(["/bin/cp", option, source, target], capture_output=True, env={})
+    return done.returncode == 0

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from squad_fleet.core.errors import SquadError
+from squad_fleet.core.log import suppressed
 
 _OWNER_NEEDS = {stat.S_IFDIR: 0o700, stat.S_IFREG: 0o600, stat.S_IFLNK: 0}
 
@@ -22,11 +23,11 @@ def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
-    try:
+    with suppressed(OSError, RecursionError, because="chmod and rm take locked and deep folders"):
         shutil.rmtree(path)
-    except (OSError, RecursionError):  # such as read-only folders, or endless nesting
-        subprocess.run(["/bin/chmod", "-R", "u+rwX", path], capture_output=True, env={})
-        subprocess.run(["/bin/rm", "-rf", path], capture_output=True, env={})
+        return
+    subprocess.run(["/bin/chmod", "-R", "u+rwX", path], capture_output=True, env={})
+    subprocess.run(["/bin/rm", "-rf", path], capture_output=True, env={})
     if path.exists():
         raise SquadError(f"{path} cannot be removed. Remove it by hand.")
 

@@ -10,25 +10,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from tempfile import mkdtemp
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
 from squad_fleet.core.log import suppressed
 from squad_fleet.git.command import PROXY_VARIABLES, TLS_VARIABLES, pick_variables
-from squad_fleet.languages.catalog import gather
+from squad_fleet.languages.catalog import ALL, LANGUAGES
 from squad_fleet.sandbox.disk import is_link_free, is_readable
 from squad_fleet.sandbox.plan import Mount, SandboxPlan
 from squad_fleet.sandbox.settings import SandboxSettings
 
-CERTIFICATE_VARIABLES = gather(lambda language: language.toolchain.certificate_variables)
-CERTIFICATE_VARIABLES += TLS_VARIABLES
-_NETWORK_VARIABLES = PROXY_VARIABLES + gather(lambda language: language.toolchain.network_variables)
-_ROOT_VARIABLES = gather(lambda language: language.toolchain.root_variables)
-_INHERITED = [
-    *"PATH LANG LC_ALL LC_CTYPE TZ LD_LIBRARY_PATH PKG_CONFIG_PATH ASDF_DATA_DIR".split(),
-    *_ROOT_VARIABLES,
-    *gather(lambda language: language.toolchain.variables),
-]
+CERTIFICATE_VARIABLES = [*TLS_VARIABLES, *ALL.certificate_variables]
+_NETWORK_VARIABLES = [*PROXY_VARIABLES, *CERTIFICATE_VARIABLES, *ALL.network_variables]
+_INHERITED = "PATH LANG LC_ALL LC_CTYPE TZ LD_LIBRARY_PATH PKG_CONFIG_PATH ASDF_DATA_DIR".split()
+_INHERITED += [*ALL.root_variables, *ALL.variables]
 _UNATTENDED = {"CI": "true", "TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "TMPDIR": "/tmp"}
 
 _SYSTEM = ["usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store"]
@@ -37,19 +33,15 @@ _ETC = """
     locale.alias localtime mime.types nsswitch.conf os-release passwd pki/ca-trust pki/tls/certs
     protocols resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf terminfo timezone
 """.split()
-_ETC += gather(lambda language: language.toolchain.in_etc)
-_IN_HOME = [".tool-versions", *gather(lambda language: language.toolchain.in_home)]
+_ETC += ALL.in_etc
+_IN_HOME = [".tool-versions", *ALL.in_home]
 # What a program needs from beside its `bin`. Settings and credentials live under other names.
 _INSTALLATION = """
     bin sbin lib lib64 libexec include share jmods release boot conf/security conf/logging
     conf/*.properties pyvenv.cfg ssl/cacert.pem *-conda-linux-gnu Cellar opt
 """.split()
-_VERSION_MANAGER = """
-    bin libexec lib plugins shims installs versions version pyenv.d rbenv.d
-""".split()
-_BESIDE_PROGRAM = gather(lambda language: language.toolchain.beside_bin.items())
-_CREDENTIALS = [".env", ".git-credentials", ".netrc", "credentials"]
-_CREDENTIALS += gather(lambda language: language.toolchain.credentials)
+_VERSION_MANAGER = "bin libexec lib plugins shims installs versions version pyenv.d rbenv.d".split()
+_CREDENTIALS = [".env", ".git-credentials", ".netrc", "credentials", *ALL.credentials]
 
 
 @dataclass(frozen=True)
@@ -76,6 +68,13 @@ class MachineView:
         usable = home.is_absolute() and len(home.parts) > 1 and home != Path("/tmp")
         return home if usable and not home.is_relative_to(self.root) else Path("/home/squad")
 
+    def new_folder(self, *inside: str) -> Path:
+        """Make a folder in the workspace's private one, with these empty folders in it."""
+        folder = Path(mkdtemp(dir=self.folder))
+        for name in inside:
+            (folder / name).mkdir()
+        return folder
+
     def plan(
         self, private: Path, mounts: Sequence[Mount], env: dict[str, str], cwd: Path, network: bool
     ) -> SandboxPlan:
@@ -83,8 +82,9 @@ class MachineView:
 
         `private` holds the `home` and `tmp` folders of this sandbox.
         """
-        own = [Mount(private / "home", self.home, True), Mount(private / "tmp", Path("/tmp"), True)]
-        shown = [*own, *self._toolchains, *mounts]
+        home = Mount(private / "home", self.home, writable=True)
+        tmp = Mount(private / "tmp", Path("/tmp"), writable=True)
+        shown = [home, tmp, *self._toolchains, *mounts]
         masks = [*self._toolchain_masks, *self._masks(mounts)]
         env = self._env | (self._network_env if network else {}) | env | self.settings.sandbox_env
         return SandboxPlan([*shown, *masks], env, cwd, network, self.folder, self.devices())
@@ -110,11 +110,18 @@ class MachineView:
 
     @cached_property
     def _network_env(self) -> dict[str, str]:
-        return _network_environment(self.host)
+        """What installers need to reach their registries, without credentials."""
+        host = self.host
+        found = dict(chain(*(language.registry_settings(host) for language in LANGUAGES)))
+        found |= pick_variables(host.env, _NETWORK_VARIABLES)
+        cleaned = {name: without_credentials(value) for name, value in found.items()}
+        return {name: value for name, value in cleaned.items() if not host.secrets.find(value)}
 
     @cached_property
     def _toolchains(self) -> list[Mount]:
-        extra = [*self._configured_mounts(), *_certificate_paths(self._network_env)]
+        certificates = map(Path, pick_variables(self._network_env, CERTIFICATE_VARIABLES).values())
+        extra = self._configured_mounts()
+        extra += [path for path in certificates if path.is_absolute() and path.exists()]
         finder = _ToolchainFinder(self.host, self.root, self.folder)
         return finder.mounts(self.environments, extra, self.home)
 
@@ -124,13 +131,11 @@ class MachineView:
         return self.folder / "blank"
 
     def _configured_mounts(self) -> list[Path]:
-        paths = []
+        paths, hidden = [], [folder.resolve() for folder in (self.home, self.folder, self.root)]
         for entry in self.settings.mounts:
             in_home = entry == "~" or entry.startswith("~/")
             path = (self.host.home / entry[2:] if in_home else self.root / entry).resolve()
-            if any(
-                wide.resolve().is_relative_to(path) for wide in (self.home, self.folder, self.root)
-            ):
+            if any(folder.is_relative_to(path) for folder in hidden):
                 raise BadInput(
                     f"mounts: {entry} would show the roles too much. Name a folder in it."
                 )
@@ -165,7 +170,7 @@ class _ToolchainFinder:
         env = self._host.env
         for entry in _absolute(env.get("PATH", "").split(os.pathsep)):
             self._add_programs(entry)
-        for root in _absolute(env.get(name, "") for name in _ROOT_VARIABLES):
+        for root in _absolute(env.get(name, "") for name in ALL.root_variables):
             self._add_programs(root / "bin")
         for folder in environments:
             self._follow_links(folder / "bin")
@@ -182,10 +187,10 @@ class _ToolchainFinder:
         """Show the toolchains of managers such as rustup and uv where those look by default."""
         mounts = [
             Mount(source, home / folder.path)
-            for folder in gather(lambda language: language.toolchain.installations)
+            for folder in ALL.installations
             if (source := folder.locate(self._host)).is_dir()
         ]
-        for folder in gather(lambda language: language.toolchain.versions):
+        for folder in ALL.versions:
             versions = _matching(folder.locate(self._host), ["[!.]*/"])
             self._add(versions)
             mounts += [Mount(version, home / folder.path / version.name) for version in versions]
@@ -207,7 +212,9 @@ class _ToolchainFinder:
             return _matching(prefix, _VERSION_MANAGER)
         if folder.name != "bin":
             return []
-        extra = (globs for program, globs in _BESIDE_PROGRAM if is_readable(folder / program))
+        extra = (
+            globs for program, globs in ALL.beside_bin.items() if is_readable(folder / program)
+        )
         return _matching(prefix, chain(_INSTALLATION, *extra))
 
     def _follow_links(self, folder: Path) -> None:
@@ -230,19 +237,6 @@ class _ToolchainFinder:
         return not self._paths.isdisjoint({path, *path.parents})
 
 
-def _network_environment(host: Host) -> dict[str, str]:
-    """Collect what installers need to reach their registries, without credentials."""
-    found = dict(gather(lambda language: language.toolchain.network_settings(host)))
-    found |= pick_variables(host.env, [*_NETWORK_VARIABLES, *CERTIFICATE_VARIABLES])
-    cleaned = {name: without_credentials(value) for name, value in found.items()}
-    return {name: value for name, value in cleaned.items() if not host.secrets.find(value)}
-
-
-def _certificate_paths(env: dict[str, str]) -> list[Path]:
-    paths = map(Path, pick_variables(env, CERTIFICATE_VARIABLES).values())
-    return [path for path in paths if path.is_absolute() and path.exists()]
-
-
 def without_credentials(urls: str) -> str:
     """Drop the user, the password and the query from each URL in a list."""
     urls = re.sub(r"(://|^)(?:(?!://)\S)*@", r"\1", urls)
@@ -251,12 +245,9 @@ def without_credentials(urls: str) -> str:
 
 def credential_files(folder: Path) -> list[str]:
     """List the credential files in a toolchain or dependency folder, relative to it."""
-    present = (name for name in _CREDENTIALS if is_readable(f"{folder}/{name}"))
-    return [
-        name
-        for name in present
-        if (folder / name).is_file() and is_link_free(folder.resolve(), name)
-    ]
+    readable = (name for name in _CREDENTIALS if is_readable(f"{folder}/{name}"))
+    files = (name for name in readable if (folder / name).is_file())
+    return [name for name in files if is_link_free(folder.resolve(), name)]
 
 
 def _absolute(entries: Iterable[str]) -> list[Path]:

@@ -122,9 +122,8 @@ def launch_in(
     """Build the command line that runs `argv` under `plan`, after the shell commands `first`."""
     # The shell stays, to reap orphans; `exec` keeps the command from being one of its built-ins.
     script = " && ".join([*first, *BACKEND.SAFEGUARDS, '(exec "$@")']) + "; exit $?"
-    launch: SandboxLaunch = BACKEND.launch(
-        program, plan, ["/bin/sh", "-c", script, "sandbox", *argv]
-    )
+    command = ["/bin/sh", "-c", script, "sandbox", *argv]
+    launch: SandboxLaunch = BACKEND.launch(program, plan, command)
     return launch
 
 

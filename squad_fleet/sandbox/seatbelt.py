@@ -56,9 +56,8 @@ def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunc
     for name, value in plan.env.items():
         env[name] = ":".join(ours.get(part, part) for part in value.split(":"))
     settings = [f"{name}={value}" for name, value in env.items()]
-    return SandboxLaunch(
-        [program, "-p", "\n".join(rules), "/usr/bin/env", *settings, *argv], {}, cwd
-    )
+    command = [program, "-p", "\n".join(rules), "/usr/bin/env", *settings, *argv]
+    return SandboxLaunch(command, {}, cwd)
 
 
 def _link(mount: Mount, outer: Mount) -> None:

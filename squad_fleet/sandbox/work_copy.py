@@ -2,32 +2,23 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import mkdtemp
 
+from squad_fleet.core.host import Host
+from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.command import safe_search_path
 from squad_fleet.git.store import ObjectStore
-from squad_fleet.languages.catalog import gather
-from squad_fleet.sandbox.dependencies import (
-    PREFIXES,
-    Dependencies,
-    PackageCaches,
-    in_generated_folder,
-)
-from squad_fleet.sandbox.disk import (
-    is_link_free,
-    is_readable,
-    recreate_folder,
-    remove,
-    sanitize_folder,
-)
+from squad_fleet.languages.catalog import ALL
+from squad_fleet.sandbox import disk
+from squad_fleet.sandbox.dependencies import Dependencies, PackageCaches, in_generated_folder
 from squad_fleet.sandbox.machine import MachineView
 from squad_fleet.sandbox.plan import Mount, SandboxPlan
 from squad_fleet.sandbox.process import BACKEND, NO_LIMITS, ProcessLimits, Sandbox, find_program
+from squad_fleet.sandbox.settings import SandboxSettings
 from squad_fleet.sandbox.worktree import (
     CACHE_TAG,
     CopyGitDir,
@@ -37,24 +28,40 @@ from squad_fleet.sandbox.worktree import (
     is_cache,
 )
 
-_AFTER_SETUP = dict(gather(lambda language: language.toolchain.after_setup.items()))
-_ON_PATH = gather(lambda language: language.dependencies.on_path)
 
-
-@dataclass
 class CopyResources:
-    """What all copies of a workspace have in common."""
+    """What all copies of a workspace have in common, kept in its private `folder`."""
 
-    store: ObjectStore
-    machine: MachineView
-    git_dir: CopyGitDir
-    dependencies: Dependencies
-    caches: PackageCaches
-    submodules: Submodules
-    installs: int = 0
-    """How many installs have run, which tells a copy that it is out of date."""
-    preparing: threading.Lock = field(default_factory=threading.Lock)
-    """Held while a copy is prepared: several specialists can start at the same moment."""
+    def __init__(
+        self,
+        store: ObjectStore,
+        checkout: Checkout,
+        host: Host,
+        settings: SandboxSettings,
+        folder: Path,
+        devices: Callable[[], Sequence[Path]],
+    ) -> None:
+        self.store = store
+        self.dependencies = Dependencies(folder, checkout, settings.dependency_folders)
+        environments = list(self.dependencies.from_checkout.values())
+        self.machine = MachineView(host, settings, checkout.root, folder, environments, devices)
+        self.git_dir = CopyGitDir(store, self.machine.new_folder(), checkout.object_format)
+        self.caches = PackageCaches(self.machine.new_folder("home", "tmp") / "home", host)
+        self.submodules = Submodules(store, checkout, self.machine.new_folder())
+        self.installs = 0
+        """How many installs have run, which tells a copy that it is out of date."""
+        self.preparing = threading.Lock()
+        """Held while a copy is prepared: several specialists can start at the same moment."""
+        self._idle: list[WorkCopy] = []
+
+    @contextmanager
+    def open_copy(self, base: str, rev: str) -> Iterator["WorkCopy"]:
+        """Open a copy on the commit `base` with the files of `rev`, reusing an idle one if any."""
+        copy = self._idle.pop() if self._idle else WorkCopy(self, self.machine.new_folder())
+        copy.base = base
+        copy.reset(rev)
+        yield copy
+        self._idle.append(copy)
 
 
 class WorkCopy:
@@ -75,17 +82,12 @@ class WorkCopy:
         self._written: set[str] = set()
         self._on_disk: tuple[str, str, int] | None = None
 
-    def start(self, base: str, rev: str) -> None:
-        """Open the copy on the commit `base`, with the files of `rev`."""
-        self.base = base
-        self.reset(rev)
-
     def reset(self, rev: str) -> None:
         """Return to the files of `rev`, so that nothing that a command did remains."""
         self._pending = self._shared.store.tree(rev)
         self._last_snapshot, self._written = TreeSnapshot(self._pending), set()
         if self._has_run:
-            recreate_folder(self._private)
+            disk.recreate_folder(self._private)
             for name in ("home", "tmp", "caches"):
                 (self._private / name).mkdir()
         self._has_run, self._installs_seen = False, -1
@@ -184,19 +186,18 @@ class WorkCopy:
             *shared.submodules.mounts(self.base, work),
             *shared.caches.mounts(machine.home),
         ]
-        prefixes = {name: path for name, path in PREFIXES.items() if shared.caches.has(path)}
-        folders = [path for path in _ON_PATH if path in shared.dependencies.paths()]
-        env = _AFTER_SETUP | self._program_env(prefixes, folders)
+        prefixes = {name: path for name, path in ALL.prefixes.items() if shared.caches.has(path)}
+        folders = [path for path in ALL.on_path if path in shared.dependencies.paths()]
+        env = {**ALL.after_setup, **self._program_env(prefixes, folders)}
         return machine.plan(self._private, mounts, env, machine.root, network)
 
     def _install_plan(self, common: list[Mount]) -> SandboxPlan:
         machine, private = self._shared.machine, self._shared.caches.installed.parent
         mounts = [*common, *self._shared.submodules.mounts(self.base, self._tree.path)]
-        return machine.plan(
-            private, mounts, self._program_env(PREFIXES), machine.root, network=True
-        )
+        env = self._program_env(ALL.prefixes, [])
+        return machine.plan(private, mounts, env, machine.root, network=True)
 
-    def _program_env(self, prefixes: dict[str, str], folders: Sequence[str] = ()) -> dict[str, str]:
+    def _program_env(self, prefixes: Mapping[str, str], folders: Sequence[str]) -> dict[str, str]:
         """Set each prefix's variable, and put the programs of `folders` and `prefixes` on PATH."""
         machine = self._shared.machine
         env = {name: str(machine.home / path) for name, path in prefixes.items()}
@@ -208,14 +209,15 @@ class WorkCopy:
 
     def _keep_installed(self) -> None:
         dependencies, work = self._shared.dependencies, self._tree.path
-        sanitize_folder(work)
+        disk.sanitize_folder(work)
         for path in self._tree.untracked("--directory"):
-            if is_link_free(work, path) and dependencies.is_folder(work, path):
+            if disk.is_link_free(work, path) and dependencies.is_folder(work, path):
                 dependencies.keep(work, path)
-            elif is_readable(work / path / CACHE_TAG):  # not worth copying for every reset
-                remove(work / path)
+            elif disk.is_readable(work / path / CACHE_TAG):  # not worth copying for every reset
+                disk.remove(work / path)
         left = self._tree.untracked()
         source = self._tree.worth_keeping(self.base, left)
         published = set(source) - set(self._tree.held_back(source, set()))
-        needed = (path for path in left if not is_cache(path) or in_generated_folder(path))
-        dependencies.keep_generated(work, (path for path in needed if path not in published))
+        for path in left:
+            if path not in published and (not is_cache(path) or in_generated_folder(path)):
+                dependencies.keep_generated(work, path)

@@ -1,15 +1,18 @@
-"""One run's private folder: the store, the copies and what was installed."""
+"""One run's private folder: the store, the copies and what was installed.
+
+Polls and budget checks need only the store, so what makes sandboxes is imported on first use.
+"""
 
 import os
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from squad_fleet.core.host import Host
 from squad_fleet.core.locks import locked
@@ -17,13 +20,12 @@ from squad_fleet.core.log import suppressed
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.refs import LocalRefs
 from squad_fleet.git.store import ObjectStore
-from squad_fleet.sandbox.dependencies import Dependencies, PackageCaches
-from squad_fleet.sandbox.machine import MachineView
 from squad_fleet.sandbox.plan import SandboxLaunch, SandboxUnavailable
 from squad_fleet.sandbox.process import BACKEND, NO_LIMITS, Sandbox, find_program, launch_in
 from squad_fleet.sandbox.settings import SandboxSettings
-from squad_fleet.sandbox.work_copy import CopyResources, WorkCopy
-from squad_fleet.sandbox.worktree import CopyGitDir, Submodules
+
+if TYPE_CHECKING:
+    from squad_fleet.sandbox.work_copy import CopyResources, WorkCopy
 
 GPU_DEVICES = ["/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"]
 
@@ -43,7 +45,6 @@ class Workspace:
     def __init__(self, checkout: Checkout, host: Host, settings: SandboxSettings) -> None:
         self.checkout, self._settings, self.host = checkout, settings, host
         self._cleanup = ExitStack()
-        self._idle: list[WorkCopy] = []
         self._devices: list[Path] = []
 
     def __enter__(self) -> Self:
@@ -59,10 +60,8 @@ class Workspace:
 
     @settings.setter
     def settings(self, settings: SandboxSettings) -> None:
-        # Later copies start afresh; the store stays.
-        self._settings, self._idle = settings, []
-        for stale in ("dependencies", "_machine", "_shared"):
-            vars(self).pop(stale, None)
+        self._settings = settings
+        vars(self).pop("_shared", None)  # later copies start afresh; the store stays
 
     @cached_property
     def store(self) -> ObjectStore:
@@ -76,34 +75,22 @@ class Workspace:
         """The refs of the user's checkout."""
         return LocalRefs(self.store, self.checkout)
 
-    @cached_property
-    def dependencies(self) -> Dependencies:
-        """The dependency folders that all copies share."""
-        return Dependencies(self._new_folder(), self.checkout, self.settings.dependency_folders)
-
     def probe(self) -> None:
         """Run a command in the sandbox, or raise SandboxUnavailable with the fix."""
-        program = find_program(self.host)
-        plan = self._machine.plan(self._new_private(), [], {}, self._machine.home, network=False)
+        program, machine = find_program(self.host), self._shared.machine
+        plan = machine.plan(machine.new_folder("home", "tmp"), [], {}, machine.home, network=False)
         try:
             Sandbox(plan.cwd, plan.cwd, program, lambda: plan, NO_LIMITS, 60).run(["true"])
         except SandboxUnavailable as error:
             raise SandboxUnavailable(f"{error} {BACKEND.REPAIR}") from error
 
-    @contextmanager
-    def copy(self, rev: str) -> Iterator[WorkCopy]:
-        """Open a clean copy of `rev`, reusing an idle one if there is any.
+    def copy(self, rev: str) -> AbstractContextManager["WorkCopy"]:
+        """Open a clean copy of `rev`.
 
         A tree, unlike a commit, is shown as a change on top of the checkout's head.
         """
-        base = self.store.commit_id(
-            rev if self.store.is_commit(rev) else self.checkout.require_head()
-        )
-        idle = self._idle
-        copy = idle.pop() if idle else WorkCopy(self._shared, self._new_folder())
-        copy.start(base, rev)
-        yield copy
-        idle.append(copy)
+        base = rev if self.store.is_commit(rev) else self.checkout.require_head()
+        return self._shared.open_copy(self.store.commit_id(base), rev)
 
     @contextmanager
     def with_gpus(self, wanted: bool) -> Iterator[None]:
@@ -123,12 +110,13 @@ class Workspace:
 
         Its home directory is thrown away, unless `home` names a folder to keep it in.
         """
-        private = self._new_private()
+        machine = self._shared.machine
+        private = machine.new_folder("home", "tmp")
         if home:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             (private / "home").rmdir()
             (private / "home").symlink_to(home)
-        plan = self._machine.plan(private, [], {}, self._machine.home, network=True)
+        plan = machine.plan(private, [], {}, machine.home, network=True)
         launch = launch_in(find_program(self.host), plan, argv)
         yield replace(launch, env={**launch.env, **secrets})
 
@@ -139,34 +127,12 @@ class Workspace:
         return self._cleanup.enter_context(_temporary_folder(parent))
 
     @cached_property
-    def _machine(self) -> MachineView:
-        environments = list(self.dependencies.from_checkout.values())
-        return MachineView(
-            self.host,
-            self.settings,
-            self.checkout.root,
-            self._folder,
-            environments,
-            lambda: self._devices,
-        )
+    def _shared(self) -> "CopyResources":
+        from squad_fleet.sandbox.work_copy import CopyResources
 
-    @cached_property
-    def _shared(self) -> CopyResources:
-        git_dir = CopyGitDir(self.store, self._new_folder(), self.checkout.object_format)
-        caches = PackageCaches(self._new_private() / "home", self.host)
-        submodules = Submodules(self.store, self.checkout, self._new_folder())
         return CopyResources(
-            self.store, self._machine, git_dir, self.dependencies, caches, submodules
+            self.store, self.checkout, self.host, self.settings, self._folder, lambda: self._devices
         )
-
-    def _new_private(self) -> Path:
-        folder = self._new_folder()
-        for name in ("home", "tmp"):
-            (folder / name).mkdir()
-        return folder
-
-    def _new_folder(self) -> Path:
-        return Path(mkdtemp(dir=self._folder))
 
 
 @contextmanager

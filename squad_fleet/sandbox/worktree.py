@@ -1,9 +1,12 @@
-"""What tools leave behind, told from what belongs in a commit even where nobody ignored it."""
+"""The files of a work copy: its tree, its throw-away `.git` and its submodules.
+
+What tools leave behind is kept out of the tree, even where nobody ignored it.
+"""
 
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,78 +14,22 @@ from squad_fleet.core.files import MEGABYTE
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.command import join_nul
 from squad_fleet.git.store import SQUAD_IDENTITY, VERBATIM_ATTRIBUTES, ObjectStore
-from squad_fleet.languages.catalog import either, gather
+from squad_fleet.languages.catalog import ALL
+from squad_fleet.sandbox import disk
 from squad_fleet.sandbox.dependencies import can_mount
-from squad_fleet.sandbox.disk import (
-    is_link_free,
-    make_real_folders,
-    parent_folders,
-    recreate_folder,
-    remove,
-    sanitize_folder,
-)
 from squad_fleet.sandbox.plan import Mount
 
 HANDOFFS = re.compile(r"\.contextkit/squad(?:-done-[^/]*)?(?:/|$)", re.IGNORECASE)
 """The pipeline's handoff files, which never belong in a commit."""
 CACHE_TAG = "CACHEDIR.TAG"
-
-_CACHE = re.compile(
-    rf"(?:^|/){either(lambda language: language.build_output.cache_folders)}/"
-    rf"|(?:^|/)(?:\.DS_Store|{either(lambda language: language.build_output.cache_files)})$"
-)
+_CACHE = re.compile(rf"(?:^|/)(?:\.DS_Store$|{ALL.rewritten})")
 _OUTPUT_FILE = re.compile(
     r"(?:^|/)(?:coverage\.(?:xml|json|out|lcov)|lcov\.info|nohup\.out|[^/]+\.swp"
-    rf"|{either(lambda language: language.build_output.files)})$"
+    rf"|{ALL.output_files})$"
 )
-_OUTPUT_FOLDERS = gather(lambda language: language.build_output.folders)
-_MARKERS = [CACHE_TAG, *gather(lambda language: language.build_output.markers)]
 # Also ordinary names for source folders, so they count only beside a project's manifest.
-_LIKELY_FOLDERS = ["build", "coverage", "dist"]
-_LIKELY_FOLDERS += gather(lambda language: language.build_output.likely_folders)
-_MANIFESTS = gather(lambda language: language.build_output.manifests)
-_PACKAGE_MARKERS = gather(lambda language: language.package_markers)
+_LIKELY_OUTPUT_FOLDERS = ["build", "coverage", "dist", *ALL.likely_output_folders]
 
-
-def is_cache(path: str) -> bool:
-    """Tell whether any test run rewrites this file, even if somebody once committed it."""
-    return bool(_CACHE.search(path))
-
-
-def is_build_output(root: Path, path: str, tracked: Callable[[str], bool]) -> bool:
-    """Tell whether a new file is certainly a tool's output.
-
-    `tracked` tells whether a folder was already in the tree.
-    """
-    if is_cache(path) or HANDOFFS.match(path):
-        return True
-    folders = parent_folders(path)
-    if any(_is_output(root / folder) and not tracked(folder) for folder in folders):
-        return True
-    is_fixture = any(re.search("fixture|testdata|test.data", folder) for folder in folders)
-    return bool(_OUTPUT_FILE.search(path)) and not is_fixture
-
-
-def likely_output_folder(root: Path, path: str, is_source: Callable[[str], bool]) -> str | None:
-    """Find the folder around a new file that is probably output, but may be source."""
-    likely = (folder for folder in parent_folders(path) if _is_likely_output(root / folder))
-    return next((folder for folder in likely if not is_source(folder)), None)
-
-
-def _is_output(folder: Path) -> bool:
-    return folder.name in _OUTPUT_FOLDERS or _holds_any(folder, _MARKERS)
-
-
-def _is_likely_output(folder: Path) -> bool:
-    named = folder.name in _LIKELY_FOLDERS and not _holds_any(folder, _PACKAGE_MARKERS)
-    return named and _holds_any(folder.parent, _MANIFESTS)
-
-
-def _holds_any(folder: Path, names: Iterable[str]) -> bool:
-    return any(os.path.lexists(folder / name) for name in names)
-
-
-# SEAM: The files of a work copy: its tree, its throw-away `.git` and its submodules.
 LARGEST_FILE = 100 * MEGABYTE
 """GitHub refuses a push with anything larger."""
 _RECENT_COMMITS = 100
@@ -99,9 +46,6 @@ email = {SQUAD_IDENTITY.email}
 auto = 0
 """
 _ALLOW_MISSING = "--missing=allow-any"  # as in a partial clone
-_EXCLUDES = "".join(
-    f"{line}\n" for line in gather(lambda language: language.build_output.git_excludes)
-)
 
 
 @dataclass(frozen=True)
@@ -122,41 +66,40 @@ class WorkTree:
 
     def __init__(self, store: ObjectStore, folder: Path) -> None:
         self._store = store
-        self.path = recreate_folder(folder / "work")
+        self.path = disk.recreate_folder(folder / "work")
         self.index = folder / "index"
         self._rules = folder / "rules"
-        self._start = store.empty_tree
+        self._start = store.files(store.empty_tree)
         git = store.git.with_env(GIT_WORK_TREE=self.path, GIT_INDEX_FILE=self.index)
         self._git = replace(git, cwd=self.path).with_config({"checkout.workers": "0"})
 
     def reset(self, tree: str) -> None:
         """Check out `tree`, rewriting only what differs and removing everything else."""
-        sanitize_folder(self.path, unlock_files=False)
-        remove(self.path / ".git")
+        disk.sanitize_folder(self.path, unlock_files=False)
+        disk.remove(self.path / ".git")
         self._git.run("clean", "-ffdxq")
         self._git.run("read-tree", "--reset", "-u", tree)
-        self._empty_submodules(tree)
-        self._start = tree
+        self._start = self._store.files(tree)
+        for path in self._start.submodules():  # git leaves their folders alone
+            disk.recreate_folder(disk.make_real_folders(self.path, path))
 
     def snapshot(self, base: str, provided: Set[str], written: Set[str]) -> TreeSnapshot:
         """Store the folder's files as a tree, without build output and ignored files.
 
         `provided` paths are no change. `written` files were made on purpose, not by a build.
         """
-        sanitize_folder(self.path)
+        disk.sanitize_folder(self.path)
         self._git.run("add", "--update")
         new = self.worth_keeping(base, self.untracked("--exclude-standard"))
-        new = [path for path in new if provided.isdisjoint([path, *parent_folders(path)])]
+        new = [path for path in new if provided.isdisjoint([path, *disk.parent_folders(path)])]
         held_back = self.held_back(new, written)
         if added := [path for path in new if path not in held_back]:
-            self._git.run(
-                "update-index", "--add", "--replace", "-z", "--stdin", stdin=join_nul(added)
-            )
+            options = ("--add", "--replace", "-z", "--stdin")
+            self._git.run("update-index", *options, stdin=join_nul(added))
         files = self._store.files(self._without_incidental_changes(self._git.text("write-tree")))
-        link_free = (path for path in written if is_link_free(self.path, path))
-        missing = (
-            path for path in link_free if (self.path / path).is_file() and not files.entry(path)
-        )
+        absent = (path for path in written if not files.entry(path))
+        link_free = (path for path in absent if disk.is_link_free(self.path, path))
+        missing = (path for path in link_free if (self.path / path).is_file())
         return TreeSnapshot(files.tree, tuple(sorted({*held_back.values(), *missing})))
 
     def untracked(self, *options: str) -> list[str]:
@@ -166,50 +109,62 @@ class WorkTree:
 
     def worth_keeping(self, base: str, paths: list[str]) -> list[str]:
         """Keep those of these new files that are neither build output nor ignored."""
-        tracked = self._store.files(self._start).has_folder
-        paths = [path for path in paths if not is_build_output(self.path, path, tracked)]
+        paths = [path for path in paths if not self._is_output(path)]
         ignored = self._ignored_by(base, paths) if paths else set()
         return [path for path in paths if path not in ignored]
 
     def held_back(self, new: list[str], written: Set[str]) -> dict[str, str]:
         """Find the new files that stay out but may be wanted, each with the name to report."""
-        tracked = self._store.files(self._start).has_folder
-        intended = {folder for path in written for folder in parent_folders(path)}
-
-        def is_source(folder: str) -> bool:
-            return folder in intended or tracked(folder)
-
+        intended = {folder for path in written for folder in disk.parent_folders(path)}
         held = {}
         for path in new:
-            if folder := likely_output_folder(self.path, path, is_source):
+            unintended = (folder for folder in disk.parent_folders(path) if folder not in intended)
+            if folder := next(filter(self._is_likely_output_folder, unintended), None):
                 held[path] = f"{folder}/"
             elif os.lstat(self.path / path).st_size > LARGEST_FILE:
                 held[path] = path
         return held
 
+    def _is_output(self, path: str) -> bool:
+        """Tell whether a new file is certainly a tool's output."""
+        folders = disk.parent_folders(path)
+        if is_cache(path) or HANDOFFS.match(path) or any(map(self._is_output_folder, folders)):
+            return True
+        is_fixture = any(re.search("fixture|testdata|test.data", folder) for folder in folders)
+        return bool(_OUTPUT_FILE.search(path)) and not is_fixture
+
+    def _is_output_folder(self, path: str) -> bool:
+        folder, markers = self.path / path, [CACHE_TAG, *ALL.output_markers]
+        is_marked = folder.name in ALL.output_folders or _holds_any(folder, markers)
+        return is_marked and not self._start.has_folder(path)
+
+    def _is_likely_output_folder(self, path: str) -> bool:
+        folder = self.path / path
+        return (
+            folder.name in _LIKELY_OUTPUT_FOLDERS
+            and _holds_any(folder.parent, ALL.manifests)
+            and not _holds_any(folder, ALL.package_markers)
+            and not self._start.has_folder(path)
+        )
+
     def _without_incidental_changes(self, tree: str) -> str:
         incidental = [
             change.path
-            for change in self._store.changes(self._start, tree, renames=False)
+            for change in self._store.changes(self._start.tree, tree, renames=False)
             if HANDOFFS.match(change.path)
             or (change.status == "modified" and is_cache(change.path))
         ]
-        return self._store.restore(tree, self._start, incidental)
+        return self._store.restore(tree, self._start.tree, incidental)
 
     def _ignored_by(self, base: str, paths: list[str]) -> set[str]:
         """Apply the base's ignore rules, whatever has become of them in the folder."""
-        recreate_folder(self._rules)
+        disk.recreate_folder(self._rules)
         for path, entry in self._store.files(base).entries.items():
             if f"/{path}".endswith("/.gitignore") and entry.mode.startswith("100"):
-                rules = make_real_folders(self._rules, Path(path).parent) / ".gitignore"
+                rules = disk.make_real_folders(self._rules, Path(path).parent) / ".gitignore"
                 rules.write_bytes(self._store.blob(entry.id))
         git = replace(self._git.with_env(GIT_WORK_TREE=self._rules), cwd=self._rules)
         return git.ignored(paths, "--no-index")
-
-    def _empty_submodules(self, tree: str) -> None:
-        """Empty the submodules' folders, which git leaves alone."""
-        for path in self._store.files(tree).submodules():
-            recreate_folder(make_real_folders(self.path, path))
 
 
 class CopyGitDir:
@@ -249,12 +204,12 @@ class CopyGitDir:
             "refs/heads/work": f"{commit}\n",
             "config": _CONFIG.format(object_format=self._object_format),
             "info/attributes": VERBATIM_ATTRIBUTES,
-            "info/exclude": _EXCLUDES,
+            "info/exclude": "".join(f"{line}\n" for line in ALL.git_excludes),
             "objects/info/alternates": f"{self.objects}\n",
         }
-        if shallow := self._shallow_commits():
+        if shallow := list(filter(self._lacks_parents, self._parents)):
             files["shallow"] = "".join(f"{commit}\n" for commit in shallow)
-        recreate_folder(git_dir)
+        disk.recreate_folder(git_dir)
         for name, content in files.items():
             (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
             (git_dir / name).write_bytes(os.fsencode(content))
@@ -270,17 +225,10 @@ class CopyGitDir:
         target = f"{self.objects}/pack/pack"
         self._store.git.run("pack-objects", *quickly, *options, target, stdin=wanted)
 
-    def _shallow_commits(self) -> list[str]:
-        """List the commits whose parents are not in the pack."""
-        return [
-            commit
-            for commit in self._parents
-            if not all(parent in self._parents for parent in self._real_parents(commit))
-        ]
-
-    def _real_parents(self, commit: str) -> list[str]:
+    def _lacks_parents(self, commit: str) -> bool:
         # At the edge of a shallow clone, rev-list names no parents although there are some.
-        return self._parents[commit] or self._store.parents(commit)
+        parents = self._parents[commit] or self._store.parents(commit)
+        return not all(parent in self._parents for parent in parents)
 
 
 @dataclass(frozen=True)
@@ -310,6 +258,15 @@ class Submodules:
             self.store.git.with_env(
                 GIT_ALTERNATE_OBJECT_DIRECTORIES=objects,
                 GIT_INDEX_FILE=files.with_suffix(".index"),
-                GIT_WORK_TREE=recreate_folder(files),
+                GIT_WORK_TREE=disk.recreate_folder(files),
             ).attempt("read-tree", "--reset", "-u", commit)
         return files
+
+
+def is_cache(path: str) -> bool:
+    """Tell whether any test run rewrites this file, even if somebody once committed it."""
+    return bool(_CACHE.search(path))
+
+
+def _holds_any(folder: Path, names: Iterable[str]) -> bool:
+    return any(os.path.lexists(folder / name) for name in names)

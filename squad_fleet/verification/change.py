@@ -7,24 +7,22 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from squad_fleet.core.files import Files
-from squad_fleet.languages.catalog import LANGUAGES, either, gather
+from squad_fleet.languages.catalog import ALL, LANGUAGES
 from squad_fleet.languages.language import PLAIN_WORDS, searchable_text
 from squad_fleet.languages.reports import CaseResult, same_file
 from squad_fleet.verification.detect import MAKEFILES
 
-TEST_FILE = re.compile(rf"(?:^|/){either(lambda language: language.suite.files)}$")
+TEST_FILE = re.compile(rf"(?:^|/){ALL.test_files}$")
 _TEST_SUPPORT = re.compile(
     r"(?:^|/)(?:tests?|spec|testdata|__(?:tests|snapshots|mocks|fixtures)__)/|^testing/"
-    rf"|(?:^|/){either(lambda language: language.suite.helpers)}$",
+    rf"|(?:^|/){ALL.test_helpers}$",
     re.IGNORECASE,
 )
 _PROSE = re.compile(r"(?:^|/)README[^/]*$|^docs?/.*\.(?:md|rst)$", re.IGNORECASE)
-_ASSERTION = re.compile(rf"\bassert|{either(lambda language: language.suite.assertions)}")
+_ASSERTION = re.compile(rf"\bassert|{ALL.assertions}")
 _NOT_CODE = re.compile(r"#|//|(?:import|from|use) ")
-_CONFIG_FILE = re.compile(either(lambda language: language.suite.config_files))
-_CONFIG_PARTS = dict(gather(lambda language: language.suite.config_parts.items()))
-_INTERPRETER = rf"(?:sh|bash|{either(lambda language: language.runners.interpreters)})"
-_PACKAGE_MARKERS = tuple(f"/{name}" for name in gather(lambda language: language.package_markers))
+_INTERPRETER = rf"(?:sh|bash|{ALL.interpreters})"
+_PACKAGE_MARKERS = tuple(f"/{name}" for name in ALL.package_markers)
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class ChangeUnderTest:
     @cached_property
     def test_config(self) -> list[str]:
         """The changed files that decide which tests run, or what counts as passing."""
-        scripts = (language.runners.script(self.command, self.before) for language in LANGUAGES)
+        scripts = (language.script(self.command, self.before) for language in LANGUAGES)
         commands = "; ".join([self.command, *filter(None, scripts)])
         return [path for path in self.paths if self._configures_tests(path, commands)]
 
@@ -89,12 +87,12 @@ class ChangeUnderTest:
 
     def _configures_tests(self, path: str, commands: str) -> bool:
         name = PurePosixPath(path).name
-        if read_parts := _CONFIG_PARTS.get(name):
+        if read_parts := ALL.test_config_parts.get(name):
             return read_parts(self.before, path) != read_parts(self.after, path)
         if name in MAKEFILES or name.endswith(".mk"):
             return bool(re.search(r"\bmake\b", commands))
         is_started = rf"(?:^|[;&|]|\b{_INTERPRETER} ) *(?:\./)?{re.escape(path)}(?![^\s;&|])"
-        return bool(_CONFIG_FILE.fullmatch(name) or re.search(is_started, commands))
+        return bool(re.fullmatch(ALL.test_config, name) or re.search(is_started, commands))
 
 
 def is_test(path: str) -> bool:
@@ -108,10 +106,9 @@ def related_tests(paths: Sequence[str], files: Files) -> list[str]:
     A test belongs to the file that it is named after or, in some languages, to its whole folder.
     """
     names = {_subject(path) for path in paths if not is_test(path)}
-    suites = [language.suite for language in LANGUAGES if language.suite.per_folder]
-    folders = {
-        PurePosixPath(path).parent for suite in suites for path in filter(suite.takes, paths)
-    }
+    per_folder = [language for language in LANGUAGES if language.tests_per_folder]
+    sources = [path for language in per_folder for path in filter(language.takes, paths)]
+    folders = {PurePosixPath(path).parent for path in sources}
     related = (
         path
         for path in filter(TEST_FILE.search, files.paths())
@@ -129,16 +126,16 @@ def narrow_command(command: str, tests: Sequence[str], files: Files) -> str | No
     # A helper or a data file may matter to any test.
     if tests and all(TEST_FILE.search(path) and PLAIN_WORDS.fullmatch(path) for path in tests):
         for language in LANGUAGES:
-            if all(map(language.suite.takes, tests)):
-                return language.runners.narrow(command, tests, files)
+            if all(map(language.takes, tests)):
+                return language.narrow(command, tests, files)
     return command
 
 
 def _inline_tests(path: str) -> re.Pattern[str] | None:
     """Return the pattern for the tests inside this source file, if its language has such tests."""
     for language in LANGUAGES:
-        if language.suite.inline and language.suite.takes(path):
-            return re.compile(language.suite.inline, re.MULTILINE | re.DOTALL)
+        if language.inline_tests and language.takes(path):
+            return re.compile(language.inline_tests, re.MULTILINE | re.DOTALL)
     return None
 
 

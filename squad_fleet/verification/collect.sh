@@ -1,5 +1,6 @@
 # Runs a test command ($1) after the languages' hooks ($3), which have each runner report every test
 # however it is started. Prints the reports after the command's output, each below a marker ($2).
+# Further arguments name the folders of dependencies, which are not searched for reports.
 exec 2>&1
 hooks=$(mktemp -d) || exit
 export SQUAD_REPORTS=$hooks/reports
@@ -13,9 +14,11 @@ status=$?
 exec 3>&-
 wait
 
+unsearched=(-name .git)
+for folder in "${@:4}"; do unsearched+=(-o -name "$folder"); done
 {
   find "$SQUAD_REPORTS" -type f -size +0 | grep . ||
-    find . \( -name node_modules -o -name .venv -o -name .git \) -prune -o \
+    find . \( "${unsearched[@]}" \) -prune -o \
       -type f -name '*.xml' -newer "$hooks/started" -exec grep -l '<testsuite' {} +
 } 2>/dev/null | while IFS= read -r report; do
   printf '\n%s\n' "$2"

@@ -1,4 +1,4 @@
-"""The tests that a claim names, however a person or a model spells them."""
+"""The comparison of the runs with and without a change, and of its claims with those runs."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,11 +7,12 @@ from functools import cached_property
 
 from squad_fleet.core.files import Files
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.languages.catalog import either
+from squad_fleet.languages.catalog import ALL
 from squad_fleet.languages.language import searchable_text
 from squad_fleet.languages.reports import CaseResult, failure_outcome, same_file
 from squad_fleet.verification.change import TEST_FILE, ChangeUnderTest
 from squad_fleet.verification.evidence import (
+    PASSING,
     Claim,
     ClaimedTest,
     Criterion,
@@ -21,69 +22,15 @@ from squad_fleet.verification.evidence import (
 )
 from squad_fleet.verification.runner import SuiteRun
 
-_SUFFIX = either(lambda language: language.suite.suffix)
-_PATH = re.compile(rf"[`\s]*(?:\./)?([\w@./\[\]-]+\.{_SUFFIX})(?![\w.])(?::\d+)?(.*)", re.S)
-_UNITTEST_NAME = re.compile(r"^(\w+) \(([\w.]+?)(?:\.\1)?\)$")
-
-
-def claimed_files(claimed: Sequence[str], files: Files) -> list[str]:
-    """List the test files that claims name, or that hold a test named without its file."""
-    paths = [found[1] for found in map(_PATH.fullmatch, claimed) if found]
-    titles = [
-        re.split(r"::|\.| > ", name.partition("[")[0])[-1].strip("` ")
-        for name in claimed
-        if not _PATH.fullmatch(name)
-    ]
-    return [
-        file
-        for file in filter(TEST_FILE.search, files.paths())
-        if any(same_file(path, file) for path in paths)
-        or any(title and title in searchable_text(files, file) for title in titles)
-    ]
-
-
-def cases_named(claimed: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
-    """Find a test with all its parameters, or every test of a suite or a file."""
-    claimed = _UNITTEST_NAME.sub(r"\2.\1", claimed)
-    found = _PATH.fullmatch(claimed)
-    path, title = found.groups() if found else ("", claimed)
-    whole, wanted = _words(claimed), _words(title)
-    return [
-        case
-        for case in cases
-        if case.id == claimed
-        or _is_called(case, whole)
-        or (path and case.file and same_file(path, case.file) and not title.strip("` "))
-        or (path and (not case.file or same_file(path, case.file)) and _is_called(case, wanted))
-    ]
-
-
-def without_parameters(case: CaseResult) -> tuple[str, ...]:
-    """Return a test's file and name without the `[...]` of a parametrised run."""
-    return (case.file, *(part.partition("[")[0] for part in case.name))
-
-
-def _is_called(case: CaseResult, wanted: str) -> bool:
-    if not wanted or wanted.rpartition(" ")[2] not in case.id.casefold():
-        return False
-    folders = case.file.rpartition(".")[0].split("/")
-    for name in (case.name, without_parameters(case)[1:]):
-        parts = [_words(part) for part in (*folders, *name)]
-        # A file's name alone is no test: `test_slug` must not stand for all of test_slug.py.
-        for end in range(len(folders) + 1, len(parts) + 1):
-            if any(" ".join(filter(None, parts[start:end])) == wanted for start in range(end)):
-                return True
-    return False
-
-
-def _words(text: str) -> str:
-    # Go writes a space in a name as `_`, and a sign tells one parameter from another.
-    return " ".join(re.findall(r"(?<![^\W_])-?[^\W_]+|[^\W_]+", text.casefold()))
-
-
-# SEAM: The comparison of the runs with and without a change, which gives the evidence.
 _FAILURES_SHOWN = 5
+_OUTCOMES: dict[str, OutcomeWithout] = {
+    "failed": "fails",
+    "passed": "passes",
+    "unloaded": "unloaded",
+}
 _STRONGEST_FIRST: tuple[OutcomeWithout, ...] = ("fails", "unloaded", "passes", "unchecked")
+_PATH = re.compile(rf"[`\s]*(?:\./)?([\w@./\[\]-]+\.{ALL.test_suffix})(?![\w.])(?::\d+)?(.*)", re.S)
+_UNITTEST_NAME = re.compile(r"^(\w+) \(([\w.]+?)(?:\.\1)?\)$")
 
 
 @dataclass(frozen=True)
@@ -178,7 +125,7 @@ class Comparison:
         return [c for c in self.now.cases if c.outcome == "skipped" and c.id not in before]
 
     def _silenced(self) -> list[CaseResult]:
-        running = {without_parameters(c) for c in self.now.cases if c.outcome != "skipped"}
+        running = {_without_parameters(c) for c in self.now.cases if c.outcome != "skipped"}
         failing = set(_ids(self._broken_as_they_were))
         stopped = [case for case in self._removed if case.outcome != "skipped"]
         stopped += [case for case in self._skipped if case.id in self.before.by_id]
@@ -186,7 +133,7 @@ class Comparison:
             case
             for case in stopped
             if (case.outcome == "skipped" and case.id in failing)
-            or not (self.change.touches(case) or without_parameters(case) in running)
+            or not (self.change.touches(case) or _without_parameters(case) in running)
         ]
 
     @cached_property
@@ -240,26 +187,81 @@ class Comparison:
         shown = list({case.id: case for case in failures}.values())[:_FAILURES_SHOWN]
         details = [f"{case.id}\n{case.detail}" for case in shown]
         is_explained = any(case.detail for case in shown)
-        if not is_explained and self.result not in ("passed", "known_failures"):
+        if not is_explained and self.result not in PASSING:
             details.append(self.now.output)
         return head_and_tail("\n\n".join(details), 10_000)
 
 
 def _outcome_in(run: SuiteRun, case: CaseResult) -> OutcomeWithout:
     if same := run.by_id.get(case.id):
-        outcomes: dict[str, OutcomeWithout] = {
-            "failed": "fails",
-            "passed": "passes",
-            "unloaded": "unloaded",
-        }
-        return outcomes.get(same.outcome, "unchecked")
+        return _OUTCOMES.get(same.outcome, "unchecked")
     if not run.listed:
-        return (
-            "unloaded" if run.status and failure_outcome(run.output) == "unloaded" else "unchecked"
-        )
+        is_unloaded = run.status and failure_outcome(run.output) == "unloaded"
+        return "unloaded" if is_unloaded else "unchecked"
     unloaded = (other for other in run.broken if other.outcome == "unloaded")
     return "unloaded" if any(other.contains(case) for other in unloaded) else "unchecked"
 
 
 def _ids(cases: list[CaseResult]) -> list[str]:
     return [case.id for case in cases]
+
+
+def claimed_files(claimed: Sequence[str], files: Files) -> list[str]:
+    """List the test files that claims name, or that hold a test named without its file."""
+    paths = [found[1] for found in map(_PATH.fullmatch, claimed) if found]
+    titles = [
+        re.split(r"::|\.| > ", name.partition("[")[0])[-1].strip("` ")
+        for name in claimed
+        if not _PATH.fullmatch(name)
+    ]
+    return [
+        file
+        for file in filter(TEST_FILE.search, files.paths())
+        if any(same_file(path, file) for path in paths)
+        or any(title and title in searchable_text(files, file) for title in titles)
+    ]
+
+
+def cases_named(claimed: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
+    """Find the tests that a claim names, however a person or a model spells them.
+
+    That is one test with all its parameters, or every test of a suite or a file.
+    """
+    claimed = _UNITTEST_NAME.sub(r"\2.\1", claimed)
+    found = _PATH.fullmatch(claimed)
+    path, title = found.groups() if found else ("", claimed)
+    whole, wanted = _words(claimed), _words(title)
+    return [
+        case
+        for case in cases
+        if case.id == claimed
+        or _is_called(case, whole)
+        or (path and case.file and same_file(path, case.file) and not title.strip("` "))
+        or (path and (not case.file or same_file(path, case.file)) and _is_called(case, wanted))
+    ]
+
+
+def _without_parameters(case: CaseResult) -> tuple[str, ...]:
+    """Return a test's file and name without the `[...]` of a parametrised run."""
+    return (case.file, *(part.partition("[")[0] for part in case.name))
+
+
+def _is_called(case: CaseResult, wanted: str) -> bool:
+    if not wanted or wanted.rpartition(" ")[2] not in case.id.casefold():
+        return False
+    folders = case.file.rpartition(".")[0].split("/")
+    for name in (case.name, _without_parameters(case)[1:]):
+        parts = [_words(part) for part in (*folders, *name)]
+        # A file's name alone is no test: `test_slug` must not stand for all of test_slug.py.
+        for end in range(len(folders) + 1, len(parts) + 1):
+            if any(" ".join(filter(None, parts[start:end])) == wanted for start in range(end)):
+                return True
+    return False
+
+
+def _words(text: str) -> str:
+    # Go writes a space in a name as `_`, and a sign tells one parameter from another.
+    return " ".join(re.findall(r"(?<![^\W_])-?[^\W_]+|[^\W_]+", text.casefold()))
+
+
+# SEAM: The comparison of the runs with and without a change, which gives the evidence.

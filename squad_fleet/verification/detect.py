@@ -45,8 +45,9 @@ def find_commands(
 
 
 def _detect_languages(project: Project) -> list[tuple[Language, LanguageCommands]]:
-    found = [(each, commands) for each in LANGUAGES if (commands := each.detect(project))]
-    return [(each, commands) for each, commands in found if not commands.guessed] or found
+    results = [(language, language.detect(project)) for language in LANGUAGES]
+    found = [(language, commands) for language, commands in results if commands]
+    return [(language, commands) for language, commands in found if not commands.guessed] or found
 
 
 def _in_turn(commands: Iterable[str | None]) -> str:

@@ -13,6 +13,8 @@ from squad_fleet.core.text import counted, shorten
 from squad_fleet.verification.runner import SuiteRun
 
 SuiteResult = Literal["passed", "failed", "known_failures", "none_ran", "timed_out", "unverified"]
+PASSING = ("passed", "known_failures")
+"""The results in which the change broke no test."""
 OutcomeWithout = Literal["fails", "unloaded", "passes", "unchecked"]
 """What a test does without the change. `unloaded`: it fails to import or compile."""
 
@@ -168,7 +170,7 @@ class Baseline(BaseModel):
 
 
 def _problems(evidence: Evidence) -> Iterator[str]:
-    if evidence.result not in ("passed", "known_failures"):
+    if evidence.result not in PASSING:
         yield _result_text(evidence)
     elif not _fails_without(evidence):
         yield "No test was seen to fail without the change, so the tests do not prove it."
@@ -205,9 +207,7 @@ def _plain_rows(evidence: Evidence) -> list[tuple[str, str]]:
 def _result_text(evidence: Evidence) -> str:
     scope = " of those that the change touches" if evidence.scoped else ""
     passed = f"{counted(evidence.passed, 'test')}{scope} passed"
-    known = (
-        f" Already failing before the change: {_names(evidence.known)}." if evidence.known else ""
-    )
+    known = "".join(_sentences({" Already failing before the change: {}.": evidence.known}))
     exits = f"command exits with status {evidence.status}"
     match evidence.result:
         case "unverified":
@@ -225,34 +225,32 @@ def _result_text(evidence: Evidence) -> str:
     if evidence.caused:
         count = counted(len(evidence.caused), "test fails", "tests fail")
         return f"Failed: {count} with the change: {_names(evidence.caused)}. {passed}.{known}"
-    unclear = " It failed before the change too, and the two cannot be described apart."
+    unclear = " It failed before the change too, and the two cannot be told apart."
     return f"Failed: the {exits}.{unclear * (evidence.failed_before and not evidence.listed)}"
 
 
 def _doubts(evidence: Evidence) -> Iterator[str]:
     silenced = set(evidence.silenced)
-    for sentence, names in {
+    doubts = {
         "The change alters how the tests are run, in {}.": evidence.harness,
         "The change stops tests from running: {}.": evidence.silenced,
         "Tests were removed: {}.": [name for name in evidence.removed if name not in silenced],
         "Tests are newly skipped: {}.": [name for name in evidence.skipped if name not in silenced],
         "Run as they were before, existing tests fail with the change: {}.": evidence.rewritten,
         "Assertions were removed from {}.": evidence.fewer_assertions,
-    }.items():
-        if names:
-            yield sentence.format(_names(names))
+    }
+    yield from _sentences(doubts)
     if evidence.old_command_fails:
         yield "Run as they were before, the existing tests fail with the change."
 
 
 def _fails_without(evidence: Evidence) -> bool:
-    return not {"fails", "unloaded"}.isdisjoint(
-        [*evidence.without.values(), evidence.command_without]
-    )
+    outcomes = {*evidence.without.values(), evidence.command_without}
+    return "fails" in outcomes or "unloaded" in outcomes
 
 
 def _without_text(evidence: Evidence) -> str:
-    if evidence.result not in ("passed", "known_failures"):
+    if evidence.result not in PASSING:
         return "Not checked, since the tests do not pass with it."
     if not evidence.listed:
         return {
@@ -261,18 +259,14 @@ def _without_text(evidence: Evidence) -> str:
             "passes": "No: the command passes without it too.",
             "unchecked": "Not checked.",
         }[evidence.command_without]
-    sentences = [
-        sentence.format(_names(names))
-        for sentence, names in {
-            "Yes: {}.": evidence.tests_that("fails"),
-            "Only by failing to import or compile: {}.": evidence.tests_that("unloaded"),
-            "New, but passing without it too: {}.": evidence.tests_that("passes"),
-            "New, but with no result without it: {}.": evidence.tests_that("unchecked"),
-        }.items()
-        if names
-    ]
-    lead = [] if _fails_without(evidence) else ["No."]
-    return " ".join(lead + (sentences or ["The change adds no test and mends none."]))
+    groups = {
+        "Yes: {}.": evidence.tests_that("fails"),
+        "Only by failing to import or compile: {}.": evidence.tests_that("unloaded"),
+        "New, but passing without it too: {}.": evidence.tests_that("passes"),
+        "New, but with no result without it: {}.": evidence.tests_that("unchecked"),
+    }
+    text = " ".join(_sentences(groups)) or "The change adds no test and mends none."
+    return text if _fails_without(evidence) else f"No. {text}"
 
 
 def _criterion_text(criterion: Criterion) -> str:
@@ -285,10 +279,14 @@ def _criterion_text(criterion: Criterion) -> str:
 
 
 def _lost_tests_text(evidence: Evidence) -> str:
-    lost = {"Removed": evidence.removed, "Skipped": evidence.skipped}
-    text = " ".join(f"{how}: {_names(names)}." for how, names in lost.items() if names)
+    lost = {"Removed: {}.": evidence.removed, "Skipped: {}.": evidence.skipped}
     is_known = evidence.listed and evidence.result not in ("failed", "timed_out")
-    return text or ("None" if is_known else "Not known")
+    return " ".join(_sentences(lost)) or ("None" if is_known else "Not known")
+
+
+def _sentences(names_by_sentence: dict[str, list[str]]) -> list[str]:
+    """Fill each sentence with its names, leaving out those that have none."""
+    return [text.format(_names(names)) for text, names in names_by_sentence.items() if names]
 
 
 def _names(names: Sequence[str]) -> str:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files
 from squad_fleet.core.text import shorten
-from squad_fleet.languages.catalog import LANGUAGES
+from squad_fleet.languages.catalog import ALL, LANGUAGES
 from squad_fleet.languages.language import searchable_text
 
 MAX_PACKAGES = 20
 _MAX_LOCK_BYTES = 20_000_000
 _ARCHIVE = re.compile(r"\.(?:whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)(?:$|[\[=<>~@])", re.I)
-_REGISTRIES = {each.registry.name: each.registry for each in LANGUAGES if each.registry}
+_REGISTRIES = {registry.name: registry for language in LANGUAGES if (registry := language.registry)}
 
 
 class Package(NamedTuple):
@@ -80,7 +80,9 @@ def stale_locks(package: Package, files: Files) -> list[str]:
 
 
 def _lists(text: str, package: Package) -> bool:
-    names = set(re.findall(r"@?[\w/.-]+", text.replace("node_modules/", "")))
+    for folder in ALL.dependency_folders:  # a lock file may list a package by its path
+        text = text.replace(f"{folder}/", "")
+    names = set(re.findall(r"@?[\w/.-]+", text))
     # A Go package is listed by the module that holds it.
     wanted = f"{_normalized(package.name)}/"
     return any(wanted.startswith(f"{_normalized(name)}/") for name in names)

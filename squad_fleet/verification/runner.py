@@ -14,8 +14,8 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import one_line, printable
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.text import head_and_tail, shorten
-from squad_fleet.languages.catalog import LANGUAGES, either, gather
-from squad_fleet.languages.reports import CaseResult, parse_junit, parse_tap, without_repeats
+from squad_fleet.languages.catalog import ALL, LANGUAGES
+from squad_fleet.languages.reports import CaseResult, parse_junit, without_repeats
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.settings import CheckSettings
 
@@ -26,19 +26,15 @@ _MARKER = "=== squad: test report ==="
 _REPORT_START = re.compile(rf"\n{_MARKER}\n|(?<=</testsuites>)(?=<\?xml)")
 _MAKE_DID_NOTHING = re.compile(r"make: (?:Nothing to be done for \S+|\S+ is up to date\.)\s*")
 _NOT_STARTED = re.compile(
-    r"^.*(?:: (?:command )?not found|No rule to make target|bad interpreter"
-    rf"|{either(lambda language: language.runners.not_started)}).*$",
+    rf"^.*(?:: (?:command )?not found|No rule to make target|bad interpreter|{ALL.not_started}).*$",
     re.MULTILINE,
 )
-_ERROR = re.compile(r"^(?!npm error (?:code|A complete log)).*(?:error|not found).*$", re.I | re.M)
+_ERROR = re.compile(rf"^(?!{ALL.error_noise}).*(?:error|not found).*$", re.I | re.M)
 
-_REPORT_PARSERS = [parse_junit, *gather(lambda language: language.runners.report_parsers)]
-# Evidence names tests in this order, in which Python's come last.
-_OUTPUT_PARSERS = [parse_tap] + [
-    parse
-    for language in sorted(LANGUAGES, key=lambda language: "python" in language.suffixes)
-    for parse in language.runners.output_parsers
-]
+_REPORT_PARSERS = [parse for language in LANGUAGES for parse in language.report_parsers]
+# Evidence names tests in the order of the parsers, in which Python's come last.
+_PYTHON_LAST = sorted(LANGUAGES, key=lambda language: "python" in language.suffixes)
+_OUTPUT_PARSERS = [parse for language in _PYTHON_LAST for parse in language.output_parsers]
 
 
 class CannotTest(SquadError):
@@ -135,12 +131,13 @@ class CheckRunner:
 def reporting_argv(command: str) -> list[str]:
     """Build the arguments that run `command` with every language's hook, and print its reports."""
     hooks = []
-    for name in gather(lambda language: language.runners.hook_files):
-        text = (files("squad_fleet.languages") / "hooks" / name).read_text("utf-8")
-        hooks.append(f'printf %s {shlex.quote(text)} >"$hooks/{name.removesuffix(".txt")}"')
-    hooks += [language.runners.hook for language in LANGUAGES]
+    for file in (files("squad_fleet.languages") / "hooks").iterdir():
+        text, name = shlex.quote(file.read_text("utf-8")), file.name.removesuffix(".txt")
+        hooks.append(f'printf %s {text} >"$hooks/{name}"')
+    hooks += [language.hook for language in LANGUAGES]
     script = (files(__package__) / "collect.sh").read_text("utf-8")
-    return ["bash", "-c", script, "squad", command, _MARKER, "\n".join(hooks)]
+    dependencies = [*ALL.dependency_folders, *ALL.on_path]
+    return ["bash", "-c", script, "squad", command, _MARKER, "\n".join(hooks), *dependencies]
 
 
 def read_run(printed: str, status: int | None, root: Path, secrets: Secrets) -> SuiteRun:
@@ -150,7 +147,7 @@ def read_run(printed: str, status: int | None, root: Path, secrets: Secrets) -> 
     """
     output, *reports = _REPORT_START.split(printed.replace(f"{root}/", ""))
     output = printable(output)
-    found = [parse(report) for report in reports for parse in _REPORT_PARSERS]
+    found = [parse(report) for report in reports for parse in (parse_junit, *_REPORT_PARSERS)]
     found += [parse(output) for parse in _OUTPUT_PARSERS]
     cases = (_redacted(case, secrets) for cases in found for case in cases or [])
     return SuiteRun(

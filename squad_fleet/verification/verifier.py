@@ -8,7 +8,7 @@ from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.change import ChangeUnderTest, narrow_command, related_tests
 from squad_fleet.verification.compare import Comparison, claimed_files
 from squad_fleet.verification.detect import find_commands
-from squad_fleet.verification.evidence import Baseline, Claim, Evidence
+from squad_fleet.verification.evidence import PASSING, Baseline, Claim, Evidence
 from squad_fleet.verification.packages import (
     Package,
     install_command,
@@ -77,7 +77,7 @@ class Verifier:
     def install(self, packages: Sequence[str]) -> None:
         """Install registry packages that the Developer asked for, for every later command."""
         read = (read_package(typed, self.commands.registries) for typed in packages)
-        asked = {(each.registry, each.name): each for each in read}
+        asked = {(package.registry, package.name): package for package in read}
         # All of them each time, since npm removes what no manifest lists.
         if (wanted := self._installed | asked) != self._installed:
             if cause := self._runner.install(install_command(list(wanted.values()))):
@@ -99,8 +99,9 @@ class Verifier:
         else:
             evidence = Evidence.unverified(tree, claims)
         files, added = self._store.files(tree), self._requested.values()
-        evidence.undeclared = [each.name for each in added if not is_declared(each, files)]
-        evidence.stale_locks = sorted({p for each in added for p in stale_locks(each, files)})
+        evidence.undeclared = [package.name for package in added if not is_declared(package, files)]
+        stale = {path for package in added for path in stale_locks(package, files)}
+        evidence.stale_locks = sorted(stale)
         return evidence
 
     def _set_up(self) -> None:
@@ -114,13 +115,13 @@ class Verifier:
         self, test: str, since: str, tree: str, claims: Sequence[Claim], scoped: bool
     ) -> Evidence:
         before, after = self._store.files(since), self._store.files(tree)
-        paths = [each.path for each in self._store.changes(since, tree, renames=False)]
+        paths = [file.path for file in self._store.changes(since, tree, renames=False)]
         change = ChangeUnderTest(paths, before, after, test)
         scope = _scope(change, claims) if scoped else []
         if not (command := narrow_command(test, scope, after)):
             command, scope = test, []
         comparison = Comparison(change, self._run(since, test, scope), self._run(tree, test, scope))
-        if comparison.result in ("passed", "known_failures"):
+        if comparison.result in PASSING:
             comparison = replace(
                 comparison,
                 new_tests_old_code=self._new_tests_old_code(test, change, since, tree),

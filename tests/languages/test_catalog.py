@@ -14,7 +14,6 @@ TOY = r"""
 import re
 
 from squad_fleet.languages.language import *
-from squad_fleet.languages.language import existing, with_arguments
 from squad_fleet.languages.reports import CaseResult
 
 
@@ -31,15 +30,15 @@ LANGUAGE = Language(
         if project.has("Toyfile")
         else None
     ),
-    suite=SuiteLayout(files=r"[^/]+\.check\.toy", suffix="toy", config_files="Toyfile"),
-    runners=Runners(
-        narrow=lambda command, tests, files: with_arguments(command, existing(tests, files)),
-        hook="export TOY_GOOD=good",
-        output_parsers=[parse],
-    ),
-    toolchain=Toolchain(variables=["TOY_BAD"]),
-    dependencies=DependencyLayout(folders=["toy_modules"]),
-    build_output=BuildOutput(files=r"[^/]+\.toyc"),
+    narrow=lambda command, tests, files: with_arguments(command, existing(tests, files)),
+    hook="export TOY_GOOD=good",
+    output_parsers=[parse],
+    test_files=r"[^/]+\.check\.toy",
+    test_suffix="toy",
+    test_config="Toyfile",
+    variables=["TOY_BAD"],
+    likely_dependency_folders=["toy_modules"],
+    output_files=r"[^/]+\.toyc",
 )
 """
 PROJECT = {
@@ -105,3 +104,10 @@ def test_a_new_language_is_one_file_and_one_line(tmp_path):
         "problems": [],
         "files": sorted(PROJECT | FIX),
     }
+
+
+def test_the_workspace_loads_no_language_until_it_makes_a_sandbox():
+    script = "import sys, squad_fleet.sandbox.workspace; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "squad_fleet.sandbox.workspace" in loaded
+    assert "squad_fleet.languages" not in loaded
