@@ -4,7 +4,7 @@ import re
 from typing import TextIO
 
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, Group
 from rich.markdown import Markdown
 from rich.padding import Padding
 from rich.panel import Panel
@@ -79,8 +79,11 @@ class DemoScreen:
         )
         body = Markdown(self._text(_MARKER.sub("", pull.body or "")).plain, hyperlinks=False)
         title = f"{'Draft pull' if pull.draft else 'Pull'} request {pull.repo.name}#{pull.number}"
+        content, label = Group(heading, body, Text(), self._diff(diff)), Text(title, "bold green")
         self._console.line()
-        self._panel(title, Group(heading, body, Text(), self._diff(diff)))
+        self._console.print(
+            Panel(content, box.ROUNDED, title=label, title_align="left", border_style="green")
+        )
 
     def commands(self, *commands: str) -> None:
         """Print shell commands unwrapped, so that they can be copied."""
@@ -90,12 +93,6 @@ class DemoScreen:
     def say(self, text: str = "") -> None:
         """Print a plain line."""
         self._console.print(self._text(text))
-
-    def _panel(self, title: str, content: RenderableType) -> None:
-        heading = Text(title, "bold green")
-        self._console.print(
-            Panel(content, box.ROUNDED, title=heading, title_align="left", border_style="green")
-        )
 
     def _diff(self, diff: str) -> Text:
         """Reduce a diff to each file's name and its changed lines."""

@@ -1,4 +1,4 @@
-"""`squad demo`, from its first line to what it leaves behind."""
+"""The demo's chapters: one label, one issue that takes three repositories, and what to try."""
 
 import shlex
 import shutil
@@ -20,6 +20,7 @@ from squad_fleet.testing.github.state.pulls import FakePull
 from squad_fleet.testing.github.state.repository import FakeRepo
 from squad_fleet.testing.server import LOOPBACK
 
+HQ = "acme/hq"
 _REAL = "The pipeline, its HTTP requests, git, the sandbox and the test runs are real."
 _SCRIPTED = (
     "GitHub is simulated and the model is scripted: nothing is sent, and costs are notional."
@@ -36,9 +37,9 @@ def run_tour(
         folder = folder and _make_empty_folder(host.cwd / folder)
         screen.title("squad demo", _LIVE if live else _SCRIPTED, _REAL)
         screen.chapter("1. A label becomes a draft pull request")
-        draft = play_one_issue(runner, screen)
+        outcome, pull = _play_one_issue(runner, screen)
         folder = folder or Path(mkdtemp(prefix="squad-demo-", dir=host.env.get("TMPDIR") or "/tmp"))
-        pull, git_dir = draft.pull, _copy_repo(draft.pull.repo, folder)
+        git_dir = _copy_repo(pull.repo, folder)
     screen.chapter("2. One issue, three squads")
     with DemoRunner(host, command) as runner:
         fleet = ThreeSquads(runner, screen)
@@ -47,7 +48,7 @@ def run_tour(
             _copy_repo(repo, folder)
     _show_next_steps(screen, git_dir, pull.head)
     return {
-        "outcome": draft.outcome,
+        "outcome": outcome,
         "model": "claude" if live else "scripted",
         "git_dir": str(git_dir),
         "test_command": TEST_COMMAND,
@@ -58,47 +59,11 @@ def run_tour(
     }
 
 
-def _show_next_steps(screen: DemoScreen, git_dir: Path, branch: str) -> None:
-    screen.chapter("3. Your turn")
-    screen.say("Check the first pull request yourself:")
-    screen.commands(
-        f"cd {shlex.quote(str(git_dir.parent))}",
-        f"git clone --branch {branch} {git_dir.name}",
-        f"cd {git_dir.stem} && {TEST_COMMAND}",
-    )
-    screen.say()
-    screen.say("Then, in a repository of your own:")
-    screen.commands("squad init && squad doctor")
-
-
-def _make_empty_folder(folder: Path) -> Path:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise BadInput(f"{folder} is in use, and the demo overwrites nothing. Name a new folder.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadInput(f"{folder} cannot be made: {error.strerror}. Name another.") from error
-    return folder.resolve()
-
-
-def _copy_repo(repo: RepoBase, folder: Path) -> Path:
-    return shutil.copytree(repo.git.path, folder / f"{repo.short_name}.git")
-
-
 # SEAM: The demo's two chapters: one label, and then one issue that takes three repositories.
-HQ = "acme/hq"
 
 
-@dataclass(frozen=True)
-class OneIssueResult:
-    """How the first chapter's run ended, and the pull request that it opened."""
-
-    outcome: str
-    pull: FakePull
-
-
-def play_one_issue(runner: DemoRunner, screen: DemoScreen) -> OneIssueResult:
-    """Label an issue, show its job at work, and then show the draft pull request."""
+def _play_one_issue(runner: DemoRunner, screen: DemoScreen) -> tuple[str, FakePull]:
+    """Label an issue and show its job at work. Return the outcome and the pull request."""
     sample = SampleProject.named("tab")
     issue = runner.open_labelled_issue(repo := runner.add_repo(sample), sample)
     screen.event("reporter", f"opens {repo.name}#{issue.number}: {issue.title}", PERSON)
@@ -110,7 +75,7 @@ def play_one_issue(runner: DemoRunner, screen: DemoScreen) -> OneIssueResult:
         raise Unfinished(f"The run ended without a pull request: {ending}")
     (pull,) = repo.pulls
     screen.pull_request(pull, repo.git.run("diff", f"{pull.base}...{pull.head}"))
-    return OneIssueResult(job.outcome, pull)
+    return job.outcome, pull
 
 
 @dataclass
@@ -146,28 +111,27 @@ class ThreeSquads:
             "delegations": list(map(_name, self.delegations)),
             "escalations": [issue.title for issue in self.escalations],
             "pull_requests": list(map(_name, self.drafts)),
-            "human_acts": self._human_acts(),
+            "human_acts": self._maintainer_actions(),
             "idle_poll": self.idle_poll,
         }
 
-    def _human_acts(self) -> list[str]:
+    def _maintainer_actions(self) -> list[str]:
         """List what the maintainer did, in order, without the closing that each merge does."""
-        acts = [
+        actions = [
             (event.id, f"{event.kind} {_name(item)}")
             for repo in self.squads
             for item in repo.items
             for event in item.events
             if event.actor == MAINTAINER and event.kind != "closed"
         ]
-        return [act for _, act in sorted(acts)]
+        return [action for _, action in sorted(actions)]
 
     def _discover(self, repo: FakeRepo) -> None:
         self.screen.commands("$ squad discover")
         for squad in self.runner.run_command(repo, "discover")["squads"]:
             self.discovered.append(squad["name"])
-            self.screen.event(
-                squad["name"], f"{squad['repo']} ({', '.join(squad['capabilities'])})"
-            )
+            capabilities = ", ".join(squad["capabilities"])
+            self.screen.event(squad["name"], f"{squad['repo']} ({capabilities})")
         self.screen.say()
 
     def _merge_and_poll(self) -> None:
@@ -181,9 +145,8 @@ class ThreeSquads:
             if envelope := read_envelope(child.body or ""):
                 waiting = self.runner.github.repo(envelope.origin.repo)
                 if self.runner.run_schedule(waiting).lines and self.runner.github.deliveries:
-                    self.screen.event(
-                        waiting.short_name, f"sees that in its poll, and resumes {envelope.origin}"
-                    )
+                    news = f"sees that in its poll, and resumes {envelope.origin}"
+                    self.screen.event(waiting.short_name, news)
         self._run_jobs()
 
     def _run_jobs(self) -> None:
@@ -236,3 +199,30 @@ def _cost(figures: dict[str, int]) -> str:
 
 def _name(issue: FakeIssue) -> str:
     return f"{issue.repo.name}#{issue.number}"
+
+
+def _show_next_steps(screen: DemoScreen, git_dir: Path, branch: str) -> None:
+    screen.chapter("3. Your turn")
+    screen.say("Check the first pull request yourself:")
+    screen.commands(
+        f"cd {shlex.quote(str(git_dir.parent))}",
+        f"git clone --branch {branch} {git_dir.name}",
+        f"cd {git_dir.stem} && {TEST_COMMAND}",
+    )
+    screen.say()
+    screen.say("Then, in a repository of your own:")
+    screen.commands("squad init && squad doctor")
+
+
+def _make_empty_folder(folder: Path) -> Path:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BadInput(f"{folder} is in use, and the demo overwrites nothing. Name a new folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be made: {error.strerror}. Name another.") from error
+    return folder.resolve()
+
+
+def _copy_repo(repo: RepoBase, folder: Path) -> Path:
+    return shutil.copytree(repo.git.path, folder / f"{repo.short_name}.git")

@@ -99,9 +99,8 @@ class _ConnectionHandler(BaseHTTPRequestHandler):
         target = urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}
         query = dict(parse_qsl(target.query))
-        self._send(
-            self._handler(HttpRequest(self.command, target.path, query, headers, self._body()))
-        )
+        request = HttpRequest(self.command, target.path, query, headers, self._body())
+        self._send(self._handler(request))
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _answer
 

@@ -24,7 +24,7 @@ def caller(state: FakeState, request: HttpRequest) -> FakeCredential:
     """Return the credential of the request's token. An unknown or expired token gets a 401."""
     if "authorization" not in request.headers:
         return ANONYMOUS
-    credential = state.credentials.get(token_of(request))
+    credential = state.credentials.get(_token_of(request))
     if not credential or (credential.expires_at and credential.expires_at <= state.now()):
         raise HttpRejection(401, "Bad credentials")
     return credential
@@ -32,7 +32,7 @@ def caller(state: FakeState, request: HttpRequest) -> FakeCredential:
 
 def calling_app(state: FakeState, request: HttpRequest) -> FakeApp:
     """Return the App that signed the request's JSON web token, or answer 401."""
-    token = token_of(request)
+    token = _token_of(request)
     try:
         issuer = str(jwt.decode(token, options={"verify_signature": False}).get("iss"))
         app = next(app for app in state.apps if issuer in {str(app.id), app.client_id})
@@ -51,7 +51,7 @@ def calling_app(state: FakeState, request: HttpRequest) -> FakeApp:
     return app
 
 
-def token_of(request: HttpRequest) -> str:
+def _token_of(request: HttpRequest) -> str:
     """Return the token in the `Authorization` header, which git sends as a basic password."""
     scheme, _, value = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "basic":
@@ -107,9 +107,8 @@ class FakeRateLimits:
         """Return the caller's current hour of a primary limit, starting a new one if due."""
         now, key = self._state.now().timestamp(), (credential.budget, resource)
         if key not in self._allowances or self._allowances[key].reset <= now:
-            self._allowances[key] = FakeAllowance(
-                resource, credential.hourly_limit, int(now) + HOUR
-            )
+            reset = int(now) + HOUR
+            self._allowances[key] = FakeAllowance(resource, credential.hourly_limit, reset)
         return self._allowances[key]
 
     def count_request(self, credential: FakeCredential, endpoint: str, *, is_write: bool) -> None:
@@ -143,10 +142,10 @@ def workflow_refusal(repo: FakeRepo, credential: FakeCredential, commit: str) ->
     if not unknown:
         return None
     path = min(entry.partition("\t")[2] for entry in unknown)
-    who, lacking = "a Personal Access Token", "`workflow` scope"
-    if credential.is_integration:
-        who, lacking = "a GitHub App", "`workflows` permission"
-    return f"refusing to allow {who} to create or update workflow `{path}` without {lacking}"
+    return (
+        f"refusing to allow a GitHub App to create or update workflow `{path}` "
+        "without `workflows` permission"
+    )
 
 
 def unsigned_commits(repo: FakeRepo, ref: str, commit: str) -> list[str]:
@@ -154,7 +153,7 @@ def unsigned_commits(repo: FakeRepo, ref: str, commit: str) -> list[str]:
     if not repo.requires_signatures or not ref.startswith("refs/heads/"):
         return []
     added = repo.git.run("rev-list", commit, "--not", "--branches").split()
-    return [each for each in added if each not in repo.signed]
+    return [sha for sha in added if sha not in repo.signed]
 
 
 def _workflows(repo: FakeRepo, commit: str) -> set[str]:

@@ -25,8 +25,9 @@ def body_html(repo: FakeRepo, body: str | None) -> str:
     """Render Markdown as GitHub does, signing the attachments of this repository alone."""
 
     def sign(match: re.Match[str]) -> str:
-        own = match[1] in repo.attachments
-        return signed_url(repo.registry, f"/storage/user/files/{match[1]}") if own else match[0]
+        if match[1] not in repo.attachments:
+            return match[0]
+        return signed_url(repo.registry, f"/storage/user/files/{match[1]}")
 
     html = _COMMENT.sub("", MarkdownIt().enable("table").render(body or ""))
     return re.sub(re.escape(repo.registry.url) + _ATTACHMENT, sign, html).strip()
@@ -43,7 +44,7 @@ class DownloadCall:
         """Serve an attachment or a job's log, and answer 404 to all else."""
         if match := re.fullmatch(_ATTACHMENT, self._request.path):
             repo = self._state.nodes.get(uuid.UUID(match[1]).int >> 64)
-            if isinstance(repo, FakeRepo) and (self._is_signed() or self._is_open(repo)):
+            if isinstance(repo, FakeRepo) and (self._is_signed() or self._is_public(repo)):
                 content, media_type = found(repo.attachments.get(match[1]))
                 return HttpResponse(200, content, {"Content-Type": media_type})
         if (match := re.fullmatch(r"/job-logs/(\d+)", self._request.path)) and self._is_signed():
@@ -54,7 +55,7 @@ class DownloadCall:
             return HttpResponse(200, log.encode("utf-8-sig"), {"Content-Type": "text/plain"})
         raise not_found()
 
-    def _is_open(self, repo: FakeRepo) -> bool:
+    def _is_public(self, repo: FakeRepo) -> bool:
         return not repo.private and self._request.path.startswith("/user-attachments/")
 
     def _is_signed(self) -> bool:

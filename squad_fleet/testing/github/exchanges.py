@@ -9,6 +9,7 @@ from squad_fleet.testing.server import Hangup, HttpRequest, HttpResponse
 
 T = TypeVar("T")
 Callback = Callable[[], object]
+_JSON = {"Content-Type": "application/json; charset=utf-8"}
 
 
 def json_response(
@@ -16,9 +17,7 @@ def json_response(
 ) -> HttpResponse:
     """Build a response whose body is compact JSON."""
     body = json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-    return HttpResponse(
-        status, body, {"Content-Type": "application/json; charset=utf-8"} | (headers or {})
-    )
+    return HttpResponse(status, body, _JSON | (headers or {}))
 
 
 class HttpRejection(Exception):
@@ -35,6 +34,11 @@ class HttpRejection(Exception):
 def not_found() -> HttpRejection:
     """Build the 404 that GitHub also gives for what the caller may not see."""
     return HttpRejection(404, "Not Found")
+
+
+def not_accessible(headers: dict[str, str] | None = None) -> HttpRejection:
+    """Build the 403 for a token of an App or a workflow that lacks a permission."""
+    return HttpRejection(403, "Resource not accessible by integration", headers)
 
 
 def found(value: T | None) -> T:
@@ -55,9 +59,8 @@ def secondary_limit(retry_after: int | None, status: int = 403) -> HttpRejection
     message = (
         "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
     )
-    return HttpRejection(
-        status, message, {"Retry-After": str(retry_after)} if retry_after else None
-    )
+    headers = {"Retry-After": str(retry_after)} if retry_after else None
+    return HttpRejection(status, message, headers)
 
 
 @dataclass

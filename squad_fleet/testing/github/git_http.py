@@ -4,10 +4,8 @@ import gzip
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from squad_fleet.testing.github import access
-from squad_fleet.testing.github.access import caller
 from squad_fleet.testing.github.exchanges import Exchange, HttpRejection
 from squad_fleet.testing.github.state.credentials import FakeCredential
 from squad_fleet.testing.github.state.repository import FakeRepo, FakeState
@@ -39,6 +37,8 @@ class GitCall:
         zipped = request.headers.get("content-encoding") == "gzip"
         self._body = gzip.decompress(request.body) if zipped else request.body
         self._commands = list(_packets(self._body)) if self._pushing else []
+        lines = (command.partition(b"\0")[0].decode().split() for command in self._commands)
+        self._updates = [PushedRef(*words) for words in lines if words[0] != "shallow"]
         refs = [update.ref for update in self._updates]
         self.exchange = Exchange("PUSH" if refs else "FETCH", " ".join([name, *refs]))
         self.exchange.is_write = bool(refs)
@@ -46,7 +46,7 @@ class GitCall:
     def answer(self) -> HttpResponse:
         """Check the caller's access and the repository's rules, then let git answer."""
         try:
-            credential = caller(self._state, self._request)
+            credential = access.caller(self._state, self._request)
         except HttpRejection:
             return _denied(401, "Invalid username or token.")
         self.exchange.login = credential.login
@@ -61,14 +61,8 @@ class GitCall:
             return _denied(403, "This repository was archived so it is read-only.")
         kind = "advertisement" if self._advertising else "result"
         body = self._receive(repo, credential) if self._updates else self._run(repo)
-        return HttpResponse(
-            200, body, {"Content-Type": f"application/x-git-{self._service}-{kind}"}
-        )
-
-    @cached_property
-    def _updates(self) -> list[PushedRef]:
-        lines = (command.partition(b"\0")[0].decode().split() for command in self._commands)
-        return [PushedRef(*words) for words in lines if words[0] != "shallow"]
+        media_type = f"application/x-git-{self._service}-{kind}"
+        return HttpResponse(200, body, {"Content-Type": media_type})
 
     def _run(self, repo: FakeRepo) -> bytes:
         with self._state.lock:

@@ -1,61 +1,25 @@
 """What happens to every GraphQL request: its validation, price, execution, time and errors."""
 
-from datetime import datetime
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
 import graphql
 from graphql import DocumentNode, GraphQLError
-from graphql.pyutils import camel_to_snake
 
-from squad_fleet.testing.github import graphql_resolvers, payloads
+from squad_fleet.testing.github import graphql_resolvers
 from squad_fleet.testing.github.access import FakeRateLimits, caller
 from squad_fleet.testing.github.exchanges import Exchange, HttpRejection, json_body, json_response
-from squad_fleet.testing.github.graphql_resolvers import (
-    FakeCommit,
-    QueryCostEstimator,
-    ResolverContext,
-    typed_error,
-)
+from squad_fleet.testing.github.graphql_resolvers import ResolverContext, typed_error
 from squad_fleet.testing.github.payloads import Json
 from squad_fleet.testing.github.state.credentials import FakeCredential
-from squad_fleet.testing.github.state.issues import (
-    FakeComment,
-    FakeIssue,
-    FakeIssueEvent,
-    FakeLabel,
-)
-from squad_fleet.testing.github.state.nodes import FakeAccount
-from squad_fleet.testing.github.state.pulls import (
-    FakePull,
-    FakeReview,
-    FakeReviewComment,
-    FakeReviewThread,
-)
 from squad_fleet.testing.github.state.repository import (
-    FakeCommitStatus,
-    FakeJob,
-    FakeRepo,
     FakeState,
 )
 from squad_fleet.testing.server import HttpRequest, HttpResponse
 
-# Keyed by `Type.field`, or by `field` for every type. Any other field is an attribute.
-_RESOLVERS = graphql_resolvers.RESOLVERS
-_TYPES: dict[type, str] = {
-    FakeCommit: "Commit",
-    FakeCommitStatus: "StatusContext",
-    FakeIssue: "Issue",
-    FakeJob: "CheckRun",
-    FakeLabel: "Label",
-    FakePull: "PullRequest",
-    FakeRepo: "Repository",
-    FakeReview: "PullRequestReview",
-    FakeReviewComment: "PullRequestReviewComment",
-    FakeReviewThread: "PullRequestReviewThread",
-}
-_snake = cache(camel_to_snake)
+LARGEST_PAGE = 100
+MOST_NODES = 500_000
 TIMEOUT_SECONDS = 10
 TIMEOUT_PENALTY = 10
 """Points that a timeout costs. GitHub says that there is one, but not how large."""
@@ -98,32 +62,96 @@ class GraphCall:
 
     def _run(self, credential: FakeCredential) -> Json:
         body = self.exchange.json or {}
-        query, variables = self._validated(body.get("query", "")), body.get("variables") or {}
-        cost = QueryCostEstimator(schema(), query, variables).estimate()
+        try:
+            query = _parse(body.get("query", ""))
+        except GraphQLError as error:
+            self.exchange.unknown = error.message
+            raise
+        variables = body.get("variables") or {}
+        points = QueryCostEstimator(query, variables).points()
         allowance = self._limits.allowance(credential, "graphql")
         if not allowance.remaining:
             raise typed_error("RATE_LIMITED", f"API rate limit exceeded for {credential.budget}.")
-        allowance.used += cost.points
+        allowance.used += points
         self.exchange.counted = True
-        context = ResolverContext(self._state, credential, allowance, cost)
+        context = ResolverContext(self._state, credential, points)
         data, errors = graphql.execute_sync(
             schema(),
             query,
             None,
             context,
             variables,
-            field_resolver=_resolve,
-            type_resolver=_type_of,
+            field_resolver=graphql_resolvers.resolve_field,
+            type_resolver=graphql_resolvers.resolve_type,
         )
         self._seconds = self._seconds_per_repo * max(len(context.visited), 1)
         return {"data": data} | ({"errors": list(map(_described, errors))} if errors else {})
 
-    def _validated(self, query: str) -> DocumentNode:
-        try:
-            return _parse(query)
-        except GraphQLError as error:
-            self.exchange.unknown = error.message
-            raise
+
+class QueryCostEstimator:
+    """A walk over a query that prices it from its page sizes, as GitHub does before it runs."""
+
+    def __init__(self, query: DocumentNode, variables: Json) -> None:
+        self._query, self._variables = query, variables
+        self._fragments = {
+            each.name.value: each
+            for each in query.definitions
+            if isinstance(each, graphql.FragmentDefinitionNode)
+        }
+        self._fetches = self._nodes = 0  # the most that the query could ask for
+
+    def points(self) -> int:
+        """Return the price, or raise `GraphQLError` for a query that GitHub would not run."""
+        for each in self._query.definitions:
+            if isinstance(each, graphql.OperationDefinitionNode):
+                self._walk(each.selection_set, schema().query_type, 1)
+        if self._nodes > MOST_NODES:
+            asked = f"This query requests up to {self._nodes:,} possible nodes"
+            message = f"{asked}, over the limit of {MOST_NODES:,}."
+            raise typed_error("MAX_NODE_LIMIT_EXCEEDED", message)
+        return max(round(self._fetches / 100), 1)
+
+    def _walk(self, selections: graphql.SelectionSetNode, parent: Any, count: int) -> None:
+        for node in selections.selections:
+            if isinstance(node, graphql.FragmentSpreadNode):
+                self._enter(self._fragments[node.name.value], parent, count)
+            elif isinstance(node, graphql.InlineFragmentNode):
+                self._enter(node, parent, count)
+            elif isinstance(node, graphql.FieldNode) and node.selection_set:
+                kind = graphql.get_named_type(parent.fields[node.name.value].type)
+                self._walk(node.selection_set, kind, count * self._fan_out(node, kind.name, count))
+
+    def _enter(self, fragment: Any, parent: Any, count: int) -> None:
+        condition = fragment.type_condition
+        kind = schema().get_type(condition.name.value) if condition else parent
+        self._walk(fragment.selection_set, kind, count)
+
+    def _fan_out(self, field: graphql.FieldNode, kind: str, count: int) -> int:
+        arguments = {each.name.value: self._value(each.value) for each in field.arguments or ()}
+        if "ids" in arguments:
+            return self._within_limit(len(arguments["ids"]), field)
+        if not kind.endswith("Connection"):
+            return 1
+        size = arguments.get("first") or arguments.get("last") or 0
+        if not size and not _asks_only_for_count(field):
+            message = (
+                f"You must provide a `first` or `last` value to paginate `{field.name.value}`."
+            )
+            raise typed_error("MISSING_PAGINATION_BOUNDARIES", message)
+        self._fetches += count
+        self._nodes += count * size
+        return self._within_limit(size, field)
+
+    def _value(self, node: graphql.ValueNode) -> Any:
+        if isinstance(node, graphql.VariableNode):
+            return self._variables.get(node.name.value)
+        return graphql.value_from_ast_untyped(node)
+
+    def _within_limit(self, size: int, field: graphql.FieldNode) -> int:
+        if size > LARGEST_PAGE:
+            message = f"Requesting {size} records on `{field.name.value}` exceeds the limit of 100."
+            raise typed_error("EXCESSIVE_PAGINATION", message)
+        return size
 
 
 @cache
@@ -141,52 +169,13 @@ def _parse(query: str) -> DocumentNode:
     return document
 
 
-def _resolve(
-    parent: Any, info: graphql.GraphQLResolveInfo[ResolverContext], **given: Any
-) -> object:
-    field, arguments = info.field_name, {_snake(name): value for name, value in given.items()}
-    window = [arguments.pop(name, None) for name in ("first", "last", "after", "before")]
-    if isinstance(parent, FakeRepo):
-        info.context.visited.add(parent)
-    if resolver := _RESOLVERS.get(f"{info.parent_type.name}.{field}", _RESOLVERS.get(field)):
-        value = resolver(parent, info.context, **arguments)
-    elif isinstance(parent, dict):
-        value = parent[_snake(field)]
-    else:
-        value = getattr(parent, _snake(field).removeprefix("is_"))
-    if graphql.get_named_type(info.return_type).name.endswith("Connection"):
-        return _page(value, *window)
-    return payloads.timestamp(value) if isinstance(value, datetime) else value
-
-
-def _page(
-    items: list[object], first: int | None, last: int | None, after: str | None, before: str | None
-) -> dict[str, object]:
-    places = range(len(items))[int(after or -1) + 1 : int(before or len(items))][:first]
-    places = places[-last:] if last else places
-    page_info = {
-        "start_cursor": str(places[0]) if places else None,
-        "end_cursor": str(places[-1]) if places else None,
-        "has_previous_page": places.start > 0,
-        "has_next_page": places.stop < len(items),
-    }
-    nodes = items[places.start : places.stop]
-    return {"nodes": nodes, "total_count": len(items), "page_info": page_info}
-
-
-def _type_of(value: object, *_: object) -> str:
-    match value:
-        case dict():
-            return str(value["__typename"])
-        case FakeAccount():
-            return value.kind
-        case FakeIssueEvent() | FakeComment():
-            return graphql_resolvers.timeline_type(value)
-    return _TYPES.get(type(value), type(value).__name__)
-
-
 def _described(error: GraphQLError) -> Json:
     if not isinstance(error.original_error, GraphQLError | None):
         raise error.original_error  # a bug in the fake must not pass for GitHub's answer
     place = {"path": error.path} if error.path else {}
     return (error.extensions or {}) | place | {"message": error.message}
+
+
+def _asks_only_for_count(field: graphql.FieldNode) -> bool:
+    selections = field.selection_set.selections if field.selection_set else ()
+    return all(graphql.print_ast(node) == "totalCount" for node in selections)

@@ -1,51 +1,30 @@
-"""What every resolver is given, and the price of a query."""
+"""The answer to each field of `schema.graphql`. Start at `resolve_field` and `_RESOLVERS`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
+from functools import cache
 from typing import Any, TypeVar
 
-import graphql
-from graphql import GraphQLError
+from graphql import GraphQLError, GraphQLResolveInfo, get_named_type
 from graphql.pyutils import camel_to_snake
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.access import FakeAllowance
+from squad_fleet.testing.github.payloads import Json
 from squad_fleet.testing.github.state.credentials import FakeCredential
-from squad_fleet.testing.github.state.issues import (
-    FakeComment,
-    FakeIssue,
-    FakeIssueEvent,
-    FakeLabel,
-    RepoBase,
-)
+from squad_fleet.testing.github.state.issues import FakeIssue, FakeLabel, RepoBase
 from squad_fleet.testing.github.state.nodes import FakeAccount, FakeNode
-from squad_fleet.testing.github.state.pulls import FakePull, FakeReview
+from squad_fleet.testing.github.state.pulls import FakePull
 from squad_fleet.testing.github.state.repository import FakeRepo, FakeState
 from squad_fleet.testing.github.state.storage import blob_id
 
-Resolver = Callable[..., Any]
-"""A function of the parent, the context, and the field's arguments, named in snake case."""
-LARGEST_PAGE = 100
-MOST_NODES = 500_000
+N = TypeVar("N", bound=FakeNode)
+Names = Sequence[str] | None
 
-
-def typed_error(kind: str, message: str) -> GraphQLError:
-    """Build an error with GitHub's `type`, such as `NOT_FOUND`."""
-    return GraphQLError(message, extensions={"type": kind})
-
-
-@dataclass
-class QueryCost:
-    """How many pages and nodes a query could fetch at most."""
-
-    fetches: int = 0
-    nodes: int = 0
-
-    @property
-    def points(self) -> int:
-        """Its price against the rate limit."""
-        return max(round(self.fetches / 100), 1)
+LARGEST_TEXT = 512_000
+_CHECK_STATES = {None: "pending", "success": "success", "neutral": "success", "skipped": "success"}
+_MERGEABLE = {None: "UNKNOWN", False: "CONFLICTING", True: "MERGEABLE"}
+_snake = cache(camel_to_snake)
 
 
 @dataclass
@@ -54,8 +33,8 @@ class ResolverContext:
 
     state: FakeState
     credential: FakeCredential
-    allowance: FakeAllowance
-    cost: QueryCost
+    points: int
+    """The query's price."""
     visited: set[FakeRepo] = field(default_factory=set)
     """The repositories that the query has touched, each of which takes time."""
 
@@ -69,230 +48,46 @@ class ResolverContext:
             raise typed_error("FORBIDDEN", "Resource not accessible by integration")
 
 
-class QueryCostEstimator:
-    """A walk over a query that prices it from its page sizes, as GitHub does before it runs."""
-
-    def __init__(
-        self, schema: graphql.GraphQLSchema, query: graphql.DocumentNode, variables: dict[str, Any]
-    ) -> None:
-        self._schema, self._query, self._variables = schema, query, variables
-        self._fragments = {
-            each.name.value: each
-            for each in query.definitions
-            if isinstance(each, graphql.FragmentDefinitionNode)
-        }
-        self._cost = QueryCost()
-
-    def estimate(self) -> QueryCost:
-        """Return the cost, or raise `GraphQLError` for a query that GitHub would not run."""
-        for each in self._query.definitions:
-            if isinstance(each, graphql.OperationDefinitionNode):
-                self._walk(each.selection_set, self._schema.query_type, 1)
-        if self._cost.nodes > MOST_NODES:
-            message = f"This query requests up to {self._cost.nodes:,} possible nodes"
-            raise typed_error(
-                "MAX_NODE_LIMIT_EXCEEDED", f"{message}, over the limit of {MOST_NODES:,}."
-            )
-        return self._cost
-
-    def _walk(self, selections: graphql.SelectionSetNode, parent: Any, count: int) -> None:
-        for node in selections.selections:
-            if isinstance(node, graphql.FragmentSpreadNode):
-                self._enter(self._fragments[node.name.value], parent, count)
-            elif isinstance(node, graphql.InlineFragmentNode):
-                self._enter(node, parent, count)
-            elif isinstance(node, graphql.FieldNode) and node.selection_set:
-                kind = graphql.get_named_type(parent.fields[node.name.value].type)
-                self._walk(node.selection_set, kind, count * self._fan_out(node, kind.name, count))
-
-    def _enter(self, fragment: Any, parent: Any, count: int) -> None:
-        condition = fragment.type_condition
-        kind = self._schema.get_type(condition.name.value) if condition else parent
-        self._walk(fragment.selection_set, kind, count)
-
-    def _fan_out(self, field: graphql.FieldNode, kind: str, count: int) -> int:
-        arguments = {each.name.value: self._value(each.value) for each in field.arguments or ()}
-        if "ids" in arguments:
-            return self._within_limit(len(arguments["ids"]), field)
-        if not kind.endswith("Connection"):
-            return 1
-        size = arguments.get("first") or arguments.get("last") or 0
-        if not size and not _asks_only_for_count(field):
-            message = (
-                f"You must provide a `first` or `last` value to paginate `{field.name.value}`."
-            )
-            raise typed_error("MISSING_PAGINATION_BOUNDARIES", message)
-        self._cost.fetches += count
-        self._cost.nodes += count * size
-        return self._within_limit(size, field)
-
-    def _value(self, node: graphql.ValueNode) -> Any:
-        if isinstance(node, graphql.VariableNode):
-            return self._variables.get(node.name.value)
-        return graphql.value_from_ast_untyped(node)
-
-    def _within_limit(self, size: int, field: graphql.FieldNode) -> int:
-        if size > LARGEST_PAGE:
-            message = f"Requesting {size} records on `{field.name.value}` exceeds the limit of 100."
-            raise typed_error("EXCESSIVE_PAGINATION", message)
-        return size
+def resolve_field(parent: Any, info: GraphQLResolveInfo[ResolverContext], **given: Any) -> object:
+    """Answer a field with its resolver, or else with the parent's key or attribute of that name."""
+    name, arguments = info.field_name, {_snake(key): value for key, value in given.items()}
+    window = [arguments.pop(key, None) for key in ("first", "last", "after", "before")]
+    if isinstance(parent, FakeRepo):
+        info.context.visited.add(parent)
+    if resolver := _RESOLVERS.get(f"{info.parent_type.name}.{name}", _RESOLVERS.get(name)):
+        value = resolver(parent, info.context, **arguments)
+    elif isinstance(parent, dict):
+        value = parent[_snake(name)]
+    else:
+        value = getattr(parent, _snake(name).removeprefix("is_"))
+    if get_named_type(info.return_type).name.endswith("Connection"):
+        return _page(value, *window)
+    return payloads.timestamp(value) if isinstance(value, datetime) else value
 
 
-def _asks_only_for_count(field: graphql.FieldNode) -> bool:
-    selections = field.selection_set.selections if field.selection_set else ()
-    return all(graphql.print_ast(node) == "totalCount" for node in selections)
+def resolve_type(value: Any, *_: object) -> str:
+    """Name the type of a value where the schema allows several."""
+    return str(value["__typename"] if isinstance(value, dict) else value.graphql_type)
 
 
-# SEAM: Resolvers for the fields of issues, pull requests, comments, reviews and checks.
-_CHECK_STATES = {None: "pending", "success": "success", "neutral": "success", "skipped": "success"}
-_MERGEABLE = {None: "UNKNOWN", False: "CONFLICTING", True: "MERGEABLE"}
+def typed_error(kind: str, message: str) -> GraphQLError:
+    """Build an error with GitHub's `type`, such as `NOT_FOUND`."""
+    return GraphQLError(message, extensions={"type": kind})
 
 
-@dataclass(frozen=True)
-class FakeCommit:
-    """A commit, which only GraphQL treats as an object."""
-
-    repo: RepoBase
-    oid: str
-
-
-def timeline_type(entry: FakeIssueEvent | FakeComment) -> str:
-    """Return the GraphQL type of an entry in an issue's timeline."""
-    if isinstance(entry, FakeComment):
-        return "IssueComment"
-    return "RenamedTitleEvent" if entry.kind == "renamed" else f"{entry.kind.title()}Event"
-
-
-def account(context: ResolverContext, login: str | None) -> FakeAccount | None:
-    """Resolve an actor, which is null once the account is deleted."""
-    found = context.state.account(login) if login else None
-    return found if found and not found.deleted else None
-
-
-def state_reason(issue: FakeIssue, context: ResolverContext, enable_duplicate: bool) -> str | None:
-    """Resolve why an issue was closed. A duplicate is "not planned" unless the query opts in."""
-    if issue.state_reason == "duplicate" and not enable_duplicate:
-        return "NOT_PLANNED"
-    return issue.state_reason and issue.state_reason.upper()
-
-
-def closing_pulls(
-    issue: FakeIssue, context: ResolverContext, include_closed_prs: bool
-) -> list[FakePull]:
-    """List the pull requests that close an issue, as far as the caller can see them."""
-    return [
-        pull
-        for pull in context.state.pulls
-        if (include_closed_prs or pull.state == "open")
-        and context.sees(pull.repo)
-        and issue in pull.closes
-    ]
-
-
-def timeline(
-    issue: FakeIssue, context: ResolverContext, item_types: Sequence[str] = ()
-) -> list[FakeIssueEvent | FakeComment]:
-    """List an issue's events and comments of the given types, or all of them."""
-    return [
-        entry
-        for entry in issue.timeline
-        if not item_types or camel_to_snake(timeline_type(entry)).upper() in item_types
-    ]
-
-
-def item_state(item: FakeIssue) -> str:
-    """Return OPEN, CLOSED or MERGED."""
-    return "MERGED" if isinstance(item, FakePull) and item.merged else item.state.upper()
-
-
-def review_decision(pull: FakePull, context: ResolverContext) -> str | None:
-    """Sum up the reviews. Only the latest verdict of each writer counts."""
-    writers = {"write", "maintain", "admin"}
-    verdicts = {
-        review.author: review.state
-        for review in pull.reviews
-        if review.state != "COMMENTED" and pull.repo.role_of(review.author) in writers
+def _page(
+    items: list[object], first: int | None, last: int | None, after: str | None, before: str | None
+) -> Json:
+    places = range(len(items))[int(after or -1) + 1 : int(before or len(items))][:first]
+    places = places[-last:] if last else places
+    page_info = {
+        "start_cursor": str(places[0]) if places else None,
+        "end_cursor": str(places[-1]) if places else None,
+        "has_previous_page": places.start > 0,
+        "has_next_page": places.stop < len(items),
     }
-    decisions = (each for each in ("CHANGES_REQUESTED", "APPROVED") if each in verdicts.values())
-    return next(decisions, None)
-
-
-def reviews(
-    pull: FakePull, context: ResolverContext, states: list[str] | None = None
-) -> list[FakeReview]:
-    """List a pull request's reviews in the given states, or all of them."""
-    return [review for review in pull.reviews if not states or review.state in states]
-
-
-def commits(pull: FakePull, context: ResolverContext) -> list[object]:
-    """List the commits that a pull request adds, oldest first."""
-    context.require(pull.repo, "contents")
-    added = pull.repo.git.run("rev-list", "--reverse", f"{pull.diff_base}..{pull.head_sha}").split()
-    return [{"commit": FakeCommit(pull.repo, sha)} for sha in added]
-
-
-def rollup(commit: FakeCommit, context: ResolverContext) -> object:
-    """Combine a commit's check runs and statuses, giving null when nothing has reported."""
-    repo = context.state.names[commit.repo.name.lower()]
-    context.require(repo, "checks", "statuses")
-    jobs, statuses = repo.checks(commit.oid), repo.statuses.get(commit.oid, {})
-    states = {_CHECK_STATES.get(job.run.conclusion, "failure") for job in jobs}
-    states |= {status.state for status in statuses.values()}
-    worst = next((s for s in ("failure", "error", "pending", "success") if s in states), None)
-    return worst and {"state": worst.upper(), "contexts": [*jobs, *statuses.values()]}
-
-
-_FIELD_RESOLVERS: dict[str, Resolver] = {
-    "id": lambda node, _: node.node_id,
-    "fullDatabaseId": lambda node, _: str(node.id),
-    "repository": lambda node, _: node.repo,
-    "body": lambda node, _: node.body or "",
-    "actor": lambda event, context: account(context, event.actor),
-    "author": lambda node, context: account(context, node.author),
-    "editor": lambda node, context: account(context, node.editor),
-    "authorAssociation": lambda node, _: payloads.association(node.repo, node.author),
-    "closed": lambda item, _: item.state == "closed",
-    "labels": lambda item, _: list(map(item.repo.ensure_label, item.labels)),
-    "assignees": lambda item, context: list(map(context.state.account, item.assignees)),
-    "Issue.stateReason": state_reason,
-    "Issue.closedByPullRequestsReferences": closing_pulls,
-    "Issue.timelineItems": timeline,
-    "closer": lambda event, _: event.details["closer"],
-    "label": lambda event, _: event.details["label"],
-    "previousTitle": lambda event, _: event.details["rename"]["from"],
-    "Issue.state": lambda issue, _: item_state(issue),
-    "PullRequest.state": lambda pull, _: item_state(pull),
-    "PullRequest.isCrossRepository": lambda pull, _: pull.source is not pull.repo,
-    "PullRequest.baseRefName": lambda pull, _: pull.base,
-    "PullRequest.headRefName": lambda pull, _: pull.head,
-    "PullRequest.headRefOid": lambda pull, _: pull.head_sha,
-    "PullRequest.headRepository": lambda pull, _: pull.source,
-    "PullRequest.mergeable": lambda pull, _: _MERGEABLE[pull.poll_mergeable()],
-    "PullRequest.reviewDecision": review_decision,
-    "PullRequest.reviews": reviews,
-    "PullRequest.reviewThreads": lambda pull, _: pull.threads,
-    "PullRequest.closingIssuesReferences": lambda pull, context: [
-        i for i in pull.closes if context.sees(i.repo)
-    ],
-    "PullRequest.commits": commits,
-    "PullRequest.statusCheckRollup": lambda pull, context: rollup(
-        FakeCommit(pull.repo, pull.head_sha), context
-    ),
-    "PullRequestReview.submittedAt": lambda review, _: review.created_at,
-    "PullRequestReview.commit": lambda review, _: FakeCommit(review.repo, review.commit_id),
-    "Commit.statusCheckRollup": rollup,
-    "CheckRun.status": lambda job, _: job.run.status.upper(),
-    "CheckRun.conclusion": lambda job, _: job.run.conclusion and job.run.conclusion.upper(),
-    "StatusContext.state": lambda status, _: status.state.upper(),
-}
-
-
-# SEAM: Resolvers that find things: from the root of a query, and within a repository.
-N = TypeVar("N", bound=FakeNode)
-Order = dict[str, str] | None
-Names = Sequence[str] | None
-
-LARGEST_TEXT = 512_000
+    nodes = items[places.start : places.stop]
+    return {"nodes": nodes, "total_count": len(items), "page_info": page_info}
 
 
 def _unresolved(what: str) -> Exception:
@@ -300,67 +95,57 @@ def _unresolved(what: str) -> Exception:
     return typed_error("NOT_FOUND", f"Could not resolve to {what}.")
 
 
-def node(_: None, context: ResolverContext, id: str) -> object:
-    """Find any visible object by its global id."""
-    number = id.rpartition("_")[2]
+def _node(context: ResolverContext, node_id: str) -> object:
+    number = node_id.rpartition("_")[2]
     found = context.state.nodes.get(int(number)) if number.isdecimal() else None
     repo = found if isinstance(found, FakeRepo) else getattr(found, "repo", None)
-    if not found or found.node_id != id or (repo and not context.sees(repo)):
-        return _unresolved(f"a node with the global id of '{id}'")
+    if not found or found.node_id != node_id or (repo and not context.sees(repo)):
+        return _unresolved(f"a node with the global id of '{node_id}'")
     context.visited.update([repo] if repo else [])
     return found
 
 
-def repository(_: None, context: ResolverContext, owner: str, name: str) -> object:
-    """Find a visible repository by its present or a former name."""
+def _organization(_: None, context: ResolverContext, login: str) -> object:
+    found = context.state.find_organization(login)
+    return found or _unresolved(f"an Organization with the login of '{login}'")
+
+
+def _account(context: ResolverContext, login: str | None) -> FakeAccount | None:
+    """Resolve an actor, which is null once the account is deleted."""
+    found = context.state.account(login) if login else None
+    return found if found and not found.deleted else None
+
+
+def _repository(_: None, context: ResolverContext, owner: str, name: str) -> object:
     repo = context.state.find_repo(f"{owner}/{name}")
     if repo and context.sees(repo):
         return repo
     return _unresolved(f"a Repository with the name '{owner}/{name}'")
 
 
-def organization(_: None, context: ResolverContext, login: str) -> object:
-    """Find an organisation by its login. A person's login finds nothing."""
-    account = context.state.accounts.get(login.lower())
-    if account and account.kind == "Organization":
-        return account
-    return _unresolved(f"an Organization with the login of '{login}'")
-
-
-def rate_limit(_: None, context: ResolverContext) -> object:
-    """Resolve this query's cost, and what is left of the caller's limit."""
-    cost, reset = context.cost, datetime.fromtimestamp(context.allowance.reset, UTC)
-    return context.allowance.figures | {
-        "cost": cost.points,
-        "node_count": cost.nodes,
-        "reset_at": reset,
-    }
-
-
-def repositories(
-    owner: FakeAccount,
-    context: ResolverContext,
-    is_archived: bool | None = None,
-    is_fork: bool | None = None,
-    order_by: Order = None,
+def _repositories(
+    owner: FakeAccount, context: ResolverContext, order_by: dict[str, str] | None = None
 ) -> list[FakeRepo]:
-    """List the repositories of an account that the caller can see."""
-    repos = (
-        repo
-        for repo in context.state.repos_of(owner.login)
-        if context.sees(repo)
-        and is_archived in {None, repo.archived}
-        and is_fork in {None, bool(repo.parent)}
-    )
-    return _ordered(repos, order_by)
+    order = order_by or {"field": "CREATED_AT", "direction": "ASC"}
+    visible = filter(context.sees, context.state.repos_of(owner.login))
+    ascending = _sorted(visible, order["field"].lower())
+    return ascending if order["direction"] == "ASC" else ascending[::-1]
 
 
-def git_object(repo: FakeRepo, context: ResolverContext, expression: str) -> object:
+def _viewer_permission(repo: FakeRepo, context: ResolverContext) -> str | None:
+    return None if context.credential.is_integration else context.credential.role(repo).upper()
+
+
+def _default_branch(repo: FakeRepo, _: ResolverContext) -> Json | None:
+    return {"name": repo.default_branch, "repo": repo} if repo.git.paths("HEAD") else None
+
+
+def _git_object(repo: FakeRepo, context: ResolverContext, expression: str) -> Json | None:
     """Resolve `rev` to a commit, or `rev:path` to a blob."""
     context.require(repo, "contents")
     rev, colon, path = expression.partition(":")
     if not colon:
-        return FakeCommit(repo, sha) if (sha := repo.git.resolve(rev)) else None
+        return _commit(repo, sha) if (sha := repo.git.resolve(rev)) else None
     if (content := repo.git.read(rev, path)) is None:
         return None
     binary = b"\0" in content[:8000]
@@ -374,114 +159,169 @@ def git_object(repo: FakeRepo, context: ResolverContext, expression: str) -> obj
     }
 
 
-def ref(repo: FakeRepo, context: ResolverContext, qualified_name: str) -> object:
-    """Find a branch, with or without `refs/heads/`."""
-    branch = qualified_name.removeprefix("refs/heads/")
-    exists = repo.git.paths("HEAD") if branch == repo.default_branch else repo.git.branch(branch)
-    return {"name": branch, "repo": repo} if exists else None
+def _commit(repo: RepoBase, sha: str) -> Json:
+    return {"__typename": "Commit", "oid": sha, "repo": repo}
 
 
-def numbered(items: Iterable[FakeIssue], number: int, what: str) -> object:
-    """Pick the item with this number, or give an error that calls it `what`."""
-    found = (item for item in items if item.number == number)
-    return next(found, None) or _unresolved(f"{what} with the number of {number}")
+def _labels(repo: FakeRepo, _: ResolverContext, query: str | None = None) -> list[FakeLabel]:
+    texts = {label: f"{label.name} {label.description or ''}".lower() for label in repo.labels}
+    return [label for label, text in texts.items() if (query or "").lower() in text]
 
 
-def issues(
-    repo: FakeRepo,
-    context: ResolverContext,
-    labels: Names = None,
-    states: Names = None,
-    order_by: Order = None,
-    filter_by: dict[str, Any] | None = None,
+def _issues(
+    repo: FakeRepo, context: ResolverContext, labels: Names = None, states: Names = None
 ) -> list[FakeIssue]:
-    """List a repository's issues, where `filterBy` overrides the plain arguments."""
+    """List a repository's issues. Any one of the labels is enough, whereas REST wants them all."""
     context.require(repo, "issues")
-    only = filter_by or {}
-    since = datetime.fromisoformat(only.get("since") or "1970-01-01T00:00:00Z")
-    matching = (
-        issue
-        for issue in (repo.issues if repo.has_issues else [])
-        if _matches(issue, only.get("labels", labels), only.get("states", states))
-        and only.get("createdBy") in {None, issue.author}
-        and issue.updated_at >= since
-    )
-    return _ordered(matching, order_by)
+    issues = _in_states(repo.issues if repo.has_issues else [], states)
+    return [issue for issue in issues if labels is None or any(map(issue.has_label, labels))]
 
 
-def pull_requests(
-    repo: FakeRepo,
-    context: ResolverContext,
-    labels: Names = None,
-    states: Names = None,
-    order_by: Order = None,
-    head_ref_name: str | None = None,
-) -> list[FakePull]:
-    """List a repository's pull requests, by label, state and branch."""
+def _pulls(
+    repo: FakeRepo, context: ResolverContext, states: Names = None, head_ref_name: str | None = None
+) -> list[FakeIssue]:
     context.require(repo, "pull_requests")
-    matching = (pull for pull in repo.pulls if _matches(pull, labels, states))
-    return _ordered((pull for pull in matching if head_ref_name in {None, pull.head}), order_by)
+    return _in_states((pull for pull in repo.pulls if head_ref_name in {None, pull.head}), states)
 
 
-def labels(repo: FakeRepo, context: ResolverContext, query: str | None = None) -> list[FakeLabel]:
-    """List the labels whose name or description holds `query`."""
-    wanted = (query or "").lower()
-    return [
-        each for each in repo.labels if wanted in f"{each.name} {each.description or ''}".lower()
-    ]
+def _issue(repo: FakeRepo, context: ResolverContext, number: int) -> object:
+    issues = {issue.number: issue for issue in _issues(repo, context)}
+    return issues.get(number) or _unresolved(f"an Issue with the number of {number}")
 
 
-def viewer_permission(repo: FakeRepo, context: ResolverContext) -> str | None:
-    """Resolve the caller's role, which is null for an integration."""
-    return None if context.credential.is_integration else context.credential.role(repo).upper()
+def _pull(repo: FakeRepo, context: ResolverContext, number: int) -> object:
+    pulls = {pull.number: pull for pull in _pulls(repo, context)}
+    return pulls.get(number) or _unresolved(f"a PullRequest with the number of {number}")
 
 
-def _matches(item: FakeIssue, labels: Names, states: Names) -> bool:
-    """Filter by label and state. Any one label is enough, whereas REST wants them all."""
-    labelled = labels is None or any(map(item.has_label, labels))
-    return labelled and (states is None or item_state(item) in states)
+def _in_states(items: Iterable[FakeIssue], states: Names) -> list[FakeIssue]:
+    matching = (item for item in items if states is None or _state(item) in states)
+    return _sorted(matching, "created_at")
 
 
-def _ordered(nodes: Iterable[N], order: Order) -> list[N]:
-    field, direction = (order["field"], order["direction"]) if order else ("CREATED_AT", "ASC")
-    ascending = sorted(nodes, key=lambda node: (getattr(node, field.lower()), node.id))
-    return ascending if direction == "ASC" else ascending[::-1]
+def _sorted(nodes: Iterable[N], attribute: str) -> list[N]:
+    return sorted(nodes, key=lambda node: (getattr(node, attribute), node.id))
 
 
-RESOLVERS: dict[str, Resolver] = _FIELD_RESOLVERS | {
-    "Query.node": node,
-    "Query.nodes": lambda _, context, ids: [node(None, context, each) for each in ids],
-    "Query.organization": organization,
-    "Query.rateLimit": rate_limit,
-    "Query.repository": repository,
-    "Query.repositoryOwner": lambda _, context, login: context.state.accounts.get(login.lower()),
+def _state(item: FakeIssue) -> str:
+    return "MERGED" if isinstance(item, FakePull) and item.merged else item.state.upper()
+
+
+def _state_reason(issue: FakeIssue, _: ResolverContext, enable_duplicate: bool) -> str | None:
+    if issue.state_reason == "duplicate" and not enable_duplicate:
+        return "NOT_PLANNED"
+    return issue.state_reason and issue.state_reason.upper()
+
+
+def _timeline(issue: FakeIssue, _: ResolverContext, item_types: Names = None) -> list[Any]:
+    entries: list[Any] = _sorted([*issue.events, *issue.comments], "id")
+    if not item_types:
+        return entries
+    return [entry for entry in entries if _snake(entry.graphql_type).upper() in item_types]
+
+
+def _closing_pulls(
+    issue: FakeIssue, context: ResolverContext, include_closed_prs: bool
+) -> list[FakePull]:
+    pulls = (pull for pull in context.state.pulls if include_closed_prs or pull.state == "open")
+    return [pull for pull in pulls if context.sees(pull.repo) and issue in pull.closes]
+
+
+def _closed_issues(pull: FakePull, context: ResolverContext) -> list[FakeIssue]:
+    return [issue for issue in pull.closes if context.sees(issue.repo)]
+
+
+def _review_decision(pull: FakePull, _: ResolverContext) -> str | None:
+    """Sum up the reviews. Only the latest verdict of each writer counts."""
+    writers = {"write", "maintain", "admin"}
+    verdicts = {
+        review.author: review.state
+        for review in pull.reviews
+        if review.state != "COMMENTED" and pull.repo.role_of(review.author) in writers
+    }
+    decisions = (each for each in ("CHANGES_REQUESTED", "APPROVED") if each in verdicts.values())
+    return next(decisions, None)
+
+
+def _commits(pull: FakePull, context: ResolverContext) -> list[Json]:
+    context.require(pull.repo, "contents")
+    added = pull.repo.git.run("rev-list", "--reverse", f"{pull.diff_base}..{pull.head_sha}").split()
+    return [{"commit": _commit(pull.repo, sha)} for sha in added]
+
+
+def _checks(context: ResolverContext, repo: FakeRepo, sha: str) -> object:
+    """Combine a commit's check runs and statuses, giving null when nothing has reported."""
+    context.require(repo, "checks", "statuses")
+    jobs, statuses = repo.checks(sha), repo.statuses.get(sha, {})
+    states = {_CHECK_STATES.get(job.run.conclusion, "failure") for job in jobs}
+    states |= {status.state for status in statuses.values()}
+    worst = next((s for s in ("failure", "error", "pending", "success") if s in states), None)
+    return worst and {"state": worst.upper(), "contexts": [*jobs, *statuses.values()]}
+
+
+# Keyed by `Type.field`, or by `field` for every type. A resolver takes the parent, the context, and
+# the field's arguments, named in snake case.
+_RESOLVERS: dict[str, Callable[..., Any]] = {
+    "id": lambda node, _: node.node_id,
+    "fullDatabaseId": lambda node, _: str(node.id),
+    "repository": lambda node, _: node.repo,
+    "repositories": _repositories,
+    "body": lambda node, _: node.body or "",
+    "actor": lambda event, context: _account(context, event.actor),
+    "author": lambda node, context: _account(context, node.author),
+    "editor": lambda node, context: _account(context, node.editor),
+    "authorAssociation": lambda node, _: payloads.association(node.repo, node.author),
+    "closed": lambda item, _: item.state == "closed",
+    "labels": lambda item, _: list(map(item.repo.ensure_label, item.labels)),
+    "assignees": lambda item, context: list(map(context.state.account, item.assignees)),
+    "closer": lambda event, _: event.details["closer"],
+    "label": lambda event, _: event.details["label"],
+    "previousTitle": lambda event, _: event.details["rename"]["from"],
+    "Query.nodes": lambda _, context, ids: [_node(context, node_id) for node_id in ids],
+    "Query.organization": _organization,
+    "Query.rateLimit": lambda _, context: {"cost": context.points},
+    "Query.repository": _repository,
     "Query.viewer": lambda _, context: {"login": context.credential.login},
     "Bot.login": lambda bot, _: bot.login.removesuffix("[bot]"),
-    "repositories": repositories,
     "Repository.name": lambda repo, _: repo.short_name,
     "Repository.nameWithOwner": lambda repo, _: repo.name,
     "Repository.owner": lambda repo, context: context.state.account(repo.owner),
     "Repository.isFork": lambda repo, _: repo.parent is not None,
     "Repository.hasIssuesEnabled": lambda repo, _: repo.has_issues,
-    "Repository.viewerPermission": viewer_permission,
-    "Repository.defaultBranchRef": lambda repo, context: ref(repo, context, repo.default_branch),
-    "Repository.ref": ref,
-    "Repository.object": git_object,
-    "Repository.label": lambda repo, _, name: repo.find_label(name),
-    "Repository.labels": labels,
-    "Repository.issue": lambda repo, context, number: numbered(
-        issues(repo, context), number, "an Issue"
+    "Repository.viewerPermission": _viewer_permission,
+    "Repository.defaultBranchRef": _default_branch,
+    "Repository.object": _git_object,
+    "Repository.labels": _labels,
+    "Repository.issue": _issue,
+    "Repository.issues": _issues,
+    "Repository.pullRequest": _pull,
+    "Repository.pullRequests": _pulls,
+    "Label.issues": lambda label, context: _issues(label.repo, context, [label.name]),
+    "Ref.target": lambda ref, context: _git_object(ref["repo"], context, ref["name"]),
+    "Issue.state": lambda issue, _: _state(issue),
+    "Issue.stateReason": _state_reason,
+    "Issue.closedByPullRequestsReferences": _closing_pulls,
+    "Issue.timelineItems": _timeline,
+    "PullRequest.state": lambda pull, _: _state(pull),
+    "PullRequest.isCrossRepository": lambda pull, _: pull.source is not pull.repo,
+    "PullRequest.baseRefName": lambda pull, _: pull.base,
+    "PullRequest.headRefName": lambda pull, _: pull.head,
+    "PullRequest.headRefOid": lambda pull, _: pull.head_sha,
+    "PullRequest.headRepository": lambda pull, _: pull.source,
+    "PullRequest.mergeable": lambda pull, _: _MERGEABLE[pull.poll_mergeable()],
+    "PullRequest.reviewDecision": _review_decision,
+    "PullRequest.reviewThreads": lambda pull, _: pull.threads,
+    "PullRequest.closingIssuesReferences": _closed_issues,
+    "PullRequest.commits": _commits,
+    "PullRequest.statusCheckRollup": lambda pull, context: _checks(
+        context, pull.repo, pull.head_sha
     ),
-    "Repository.issueOrPullRequest": lambda repo, _, number: numbered(
-        repo.items, number, "an issue or pull request"
+    "PullRequestReview.submittedAt": lambda review, _: review.created_at,
+    "PullRequestReview.commit": lambda review, _: _commit(review.repo, review.commit_id),
+    "Commit.statusCheckRollup": lambda commit, context: _checks(
+        context, commit["repo"], commit["oid"]
     ),
-    "Repository.issues": issues,
-    "Repository.pullRequest": lambda repo, context, number: numbered(
-        pull_requests(repo, context), number, "a PullRequest"
-    ),
-    "Repository.pullRequests": pull_requests,
-    "Label.issues": lambda label, context, **more: issues(
-        label.repo, context, [label.name], **more
-    ),
-    "Ref.target": lambda ref, context: git_object(ref["repo"], context, ref["name"]),
+    "CheckRun.status": lambda job, _: job.run.status.upper(),
+    "CheckRun.conclusion": lambda job, _: job.run.conclusion and job.run.conclusion.upper(),
+    "StatusContext.state": lambda status, _: status.state.upper(),
 }

@@ -1,4 +1,4 @@
-"""The fake's objects as the JSON that the REST API and webhooks share."""
+"""The fake's objects as the JSON of the REST API and of webhooks."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,6 +11,7 @@ from squad_fleet.testing.github.state.pulls import FakePull, FakeReview, FakeRev
 from squad_fleet.testing.github.state.repository import FakeRepo, FakeWebhook, FakeWorkflowRun
 
 Json = dict[str, Any]
+_DISPATCHES = {"workflow_dispatch", "repository_dispatch"}
 
 
 def timestamp(moment: datetime | None) -> str | None:
@@ -94,7 +95,7 @@ def labels(item: FakeIssue) -> list[Json]:
 
 def issue(item: FakeIssue) -> Json:
     """Describe an issue, or a pull request as the issue endpoints show it."""
-    payload = _conversation(item) | {
+    payload = _issue_or_pull(item) | {
         "url": api_url(item.repo, f"/issues/{item.number}"),
         "repository_url": api_url(item.repo),
         "comments": len(item.comments),
@@ -109,7 +110,7 @@ def issue(item: FakeIssue) -> Json:
 
 def comment(comment: FakeComment) -> Json:
     """Describe a comment in the conversation of an issue or a pull request."""
-    return _written(comment) | {
+    return _post(comment) | {
         "url": api_url(comment.repo, f"/issues/comments/{comment.id}"),
         "issue_url": api_url(comment.repo, f"/issues/{comment.issue.number}"),
     }
@@ -117,7 +118,7 @@ def comment(comment: FakeComment) -> Json:
 
 def pull(pull: FakePull) -> Json:
     """Describe a pull request as in a list: without `merged` and `mergeable`."""
-    return _conversation(pull) | {
+    return _issue_or_pull(pull) | {
         "url": api_url(pull.repo, f"/pulls/{pull.number}"),
         "issue_url": api_url(pull.repo, f"/issues/{pull.number}"),
         "draft": pull.draft,
@@ -142,14 +143,10 @@ def full_pull(item: FakePull, mergeable: bool | None = None) -> Json:
 
 def review(review: FakeReview) -> Json:
     """Describe a review, whose only time is `submitted_at`."""
-    payload = _written(review)
+    payload = _post(review) | {"state": review.state, "commit_id": review.commit_id}
+    payload["submitted_at"] = payload.pop("created_at")
     del payload["updated_at"]
-    submitted = payload.pop("created_at")
-    return payload | {
-        "state": review.state,
-        "commit_id": review.commit_id,
-        "submitted_at": submitted,
-    }
+    return payload
 
 
 def review_comment(comment: FakeReviewComment) -> Json:
@@ -166,12 +163,12 @@ def review_comment(comment: FakeReviewComment) -> Json:
         "original_line": thread.line,
         "diff_hunk": comment.diff_hunk,
     }
-    return _written(comment) | place | reply
+    return _post(comment) | place | reply
 
 
 def workflow_run(run: FakeWorkflowRun) -> Json:
     """Describe a CI run. One from a fork lists no pull requests."""
-    own_pulls = run.repo.open_pulls_from(run.branch) if run.source is run.repo else []
+    pulls = run.repo.open_pulls_from(run.branch) if run.source is run.repo else []
     return dated(run) | {
         "name": run.name,
         "workflow_id": crc32(run.name.encode()),
@@ -185,13 +182,61 @@ def workflow_run(run: FakeWorkflowRun) -> Json:
         "url": api_url(run.repo, f"/actions/runs/{run.id}"),
         "jobs_url": api_url(run.repo, f"/actions/runs/{run.id}/jobs"),
         "html_url": run.url,
-        "pull_requests": [_pull_of_run(each) for each in own_pulls],
+        "pull_requests": [_pull_of_run(each) for each in pulls],
         "repository": _repository_of_run(run.repo),
         "head_repository": _repository_of_run(run.source),
     }
 
 
-def _written(item: FakeIssue | FakeComment | FakeReview | FakeReviewComment) -> Json:
+@dataclass(frozen=True)
+class WebhookDelivery:
+    """An event with its JSON payload, as a workflow's job receives it."""
+
+    name: str
+    action: str | None
+    repo: FakeRepo
+    payload: Json = field(repr=False)
+
+
+def delivery(webhook: FakeWebhook) -> WebhookDelivery | None:
+    """Build an event's payload as things stand now, or None if it starts no workflow.
+
+    What `GITHUB_TOKEN` does starts none, unless it is a dispatch.
+    """
+    name, action, repo = webhook.name, webhook.action, webhook.repo
+    if webhook.by == ACTIONS_BOT and name not in _DISPATCHES:
+        return None
+    payload = {"action": action} if action else {}
+    subjects = {key: _subject(name, key, value) for key, value in webhook.subjects.items()}
+    described = repository(repo)
+    if name == "push":  # this event alone gives these times as numbers
+        described["created_at"] = int(repo.created_at.timestamp())
+        described["pushed_at"] = int(repo.pushed_at.timestamp())
+    context = {"repository": described, "sender": user(repo.registry, webhook.by)}
+    return WebhookDelivery(name, action, repo, payload | subjects | context)
+
+
+def _subject(event: str, key: str, subject: object) -> object:
+    match subject:
+        case FakePull() if key == "pull_request":
+            return full_pull(subject) if event == "pull_request" else pull(subject)
+        case FakeIssue():
+            return issue(subject)
+        case FakeComment():
+            return comment(subject)
+        case FakeLabel():
+            return label(subject)
+        case FakeReview():
+            differences = {"state": subject.state.lower(), "body": subject.body or None}
+            return review(subject) | differences
+        case FakeReviewComment():
+            return review_comment(subject)
+        case FakeWorkflowRun():
+            return workflow_run(subject)
+    return subject
+
+
+def _post(item: FakeIssue | FakeComment | FakeReview | FakeReviewComment) -> Json:
     return dated(item) | {
         "user": user(item.repo.registry, item.author),
         "author_association": association(item.repo, item.author),
@@ -200,9 +245,9 @@ def _written(item: FakeIssue | FakeComment | FakeReview | FakeReviewComment) -> 
     }
 
 
-def _conversation(item: FakeIssue) -> Json:
+def _issue_or_pull(item: FakeIssue) -> Json:
     assignees = [user(item.repo.registry, login) for login in item.assignees]
-    return _written(item) | {
+    return _post(item) | {
         "number": item.number,
         "title": item.title,
         "state": item.state,
@@ -240,52 +285,3 @@ def _repository_of_run(repo: RepoBase) -> Json:
 
 
 # SEAM: The events that would start a workflow.
-_DISPATCHES = {"workflow_dispatch", "repository_dispatch"}
-
-
-@dataclass(frozen=True)
-class WebhookDelivery:
-    """An event with its JSON payload, as a workflow's job receives it."""
-
-    name: str
-    action: str | None
-    repo: FakeRepo
-    payload: Json = field(repr=False)
-
-
-def delivery(webhook: FakeWebhook) -> WebhookDelivery | None:
-    """Build an event's payload as things stand now, or None if it starts no workflow.
-
-    What `GITHUB_TOKEN` does starts none, unless it is a dispatch.
-    """
-    name, action, repo = webhook.name, webhook.action, webhook.repo
-    if webhook.by == ACTIONS_BOT and name not in _DISPATCHES:
-        return None
-    payload = {"action": action} if action else {}
-    subjects = {key: _payload(name, key, value) for key, value in webhook.subjects.items()}
-    described = repository(repo)
-    if name == "push":  # this event alone gives these times as numbers
-        described["created_at"] = int(repo.created_at.timestamp())
-        described["pushed_at"] = int(repo.pushed_at.timestamp())
-    context = {"repository": described, "sender": user(repo.registry, webhook.by)}
-    return WebhookDelivery(name, action, repo, payload | subjects | context)
-
-
-def _payload(event: str, key: str, subject: object) -> object:
-    match subject:
-        case FakePull() if key == "pull_request":
-            return full_pull(subject) if event == "pull_request" else pull(subject)
-        case FakeIssue():
-            return issue(subject)
-        case FakeComment():
-            return comment(subject)
-        case FakeLabel():
-            return label(subject)
-        case FakeReview():
-            differences = {"state": subject.state.lower(), "body": subject.body or None}
-            return review(subject) | differences
-        case FakeReviewComment():
-            return review_comment(subject)
-        case FakeWorkflowRun():
-            return workflow_run(subject)
-    return subject

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Self
 
 from squad_fleet.core.host import Clock
 from squad_fleet.testing.github import git_http
@@ -14,12 +14,17 @@ from squad_fleet.testing.github.exchanges import Exchange, HttpRejection, Inject
 from squad_fleet.testing.github.graphql_api import GraphCall
 from squad_fleet.testing.github.payloads import WebhookDelivery, delivery
 from squad_fleet.testing.github.rest import api
-from squad_fleet.testing.github.state import credentials
-from squad_fleet.testing.github.state.credentials import WORKFLOW_PERMISSIONS, FakeApp
-from squad_fleet.testing.github.state.nodes import MAINTAINER
+from squad_fleet.testing.github.state.credentials import FakeApp, FakeCredential
+from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, MAINTAINER
 from squad_fleet.testing.github.state.repository import FakeRepo, FakeState, FakeWebhook
 from squad_fleet.testing.github.state.storage import FileContents
 from squad_fleet.testing.server import HttpRequest, HttpResponse, LoopbackServer
+
+WORKFLOW_PERMISSIONS = dict.fromkeys(
+    ("actions", "checks", "contents", "issues", "pull_requests", "statuses"), "write"
+)
+_Call = api.RestCall | GraphCall | git_http.GitCall | DownloadCall
+"""A recognised request. Its `exchange` describes it, and `answer()` applies or rejects it."""
 
 
 class FakeGitHub:
@@ -63,9 +68,8 @@ class FakeGitHub:
 
         An owner that is not yet known becomes an organisation.
         """
-        repo = FakeRepo(
-            self.state, name, private, default_branch, {MAINTAINER: "admin", **(roles or {})}
-        )
+        members = {MAINTAINER: "admin", **(roles or {})}
+        repo = FakeRepo(self.state, name, private, default_branch, members)
         return repo.initialise({"README.md": f"# {name}\n"} if files is None else dict(files))
 
     def repo(self, name: str) -> FakeRepo:
@@ -84,15 +88,19 @@ class FakeGitHub:
         """Delete an account, so that what it wrote has no author."""
         self.state.account(login).deleted = True
 
-    def personal_token(self, login: str = MAINTAINER, *, workflows: bool = True) -> str:
-        """Issue a person's token, with or without the `workflow` scope."""
-        return self.state.issue_token(credentials.for_person(login, workflows=workflows))
+    def personal_token(self, login: str = MAINTAINER) -> str:
+        """Issue a person's token, which has the `workflow` scope."""
+        credential = FakeCredential(login, login, permissions={"workflows": "write"})
+        return self.state.issue_token(credential)
 
     def workflow_token(
         self, repo: FakeRepo, permissions: Mapping[str, str] = WORKFLOW_PERMISSIONS
     ) -> str:
-        """Issue a `GITHUB_TOKEN` for one repository."""
-        return self.state.issue_token(credentials.for_workflow(repo, permissions))
+        """Issue a `GITHUB_TOKEN` for one repository, which has 1,000 requests an hour."""
+        granted = {scope.replace("-", "_"): level for scope, level in permissions.items()}
+        budget = f"actions {repo.id}"
+        credential = FakeCredential(ACTIONS_BOT, budget, 1000, granted, repo.owner, [repo])
+        return self.state.issue_token(credential)
 
     def revoke(self, token: str) -> None:
         """Make a token answer "Bad credentials" from now on."""
@@ -136,10 +144,9 @@ class FakeGitHub:
 
     def when(self, pattern: str, *, times: int | None = 1, skip: int = 0) -> InjectedFault:
         """Add a fault for requests whose line, such as `POST /repos/a/b/issues`, has `pattern`."""
-        self.faults.append(
-            InjectedFault(lambda exchange: re.search(pattern, str(exchange)), skip, times)
-        )
-        return self.faults[-1]
+        fault = InjectedFault(lambda exchange: re.search(pattern, str(exchange)), skip, times)
+        self.faults.append(fault)
+        return fault
 
     def on_write(self, number: int) -> InjectedFault:
         """Add a fault for one write, API call or push. The next one is number 1."""
@@ -151,24 +158,24 @@ class FakeGitHub:
             self.deliveries.append(event)
 
     def _serve(self, request: HttpRequest) -> HttpResponse:
-        pending = self._recognise(request)
+        call = self._recognise(request)
         with self.state.lock:
-            self.log.append(pending.exchange)
-            faults = [fault for fault in self.faults if fault.applies_to(pending.exchange)]
+            self.log.append(call.exchange)
+            faults = [fault for fault in self.faults if fault.applies_to(call.exchange)]
         for observer in self.observers:
-            observer(pending.exchange)
+            observer(call.exchange)
         try:
             for callback in (each for fault in faults for each in fault.before_callbacks):
                 callback()
-            response = pending.answer()
+            response = call.answer()
             for callback in (each for fault in faults for each in fault.after_callbacks):
                 callback()
         except HttpRejection as rejection:
             response = rejection.response
-        pending.exchange.status = response.status
+        call.exchange.status = response.status
         return response
 
-    def _recognise(self, request: HttpRequest) -> "PendingCall":
+    def _recognise(self, request: HttpRequest) -> _Call:
         if request.path.startswith(f"{api.PREFIX}/"):
             self.state.clock.sleep(self.latency)
             return api.RestCall(self.state, self.limits, request)
@@ -177,12 +184,3 @@ class FakeGitHub:
         if match := git_http.PATH.fullmatch(request.path):
             return git_http.GitCall(self.state, request, match[1], match[2])
         return DownloadCall(self.state, request)
-
-
-class PendingCall(Protocol):
-    """A request that has been recognised, but not yet acted on."""
-
-    exchange: Exchange
-
-    def answer(self) -> HttpResponse:
-        """Act on the request, or raise `HttpRejection`."""

@@ -1,4 +1,4 @@
-"""A request to the model as scripts and tests look at it, and the prompt cache that bills it."""
+"""A request to the model: how tests read it, how the cache bills it, and what the API rejects."""
 
 import base64
 import hashlib
@@ -20,6 +20,25 @@ _IMAGE_TOKENS = 1_500
 _SHORTEST_PREFIX = 512
 _BLOCKS_LOOKED_BACK = 20
 _LIFETIME = timedelta(minutes=5)
+_REQUIRED = {"model", "messages", "max_tokens"}
+_OPTIONAL = {
+    "cache_control",
+    "metadata",
+    "output_config",
+    "stream",
+    "system",
+    "tool_choice",
+    "tools",
+}
+_BLOCK_FIELDS = {
+    "text": {"text", "citations"},
+    "image": {"source"},
+    "thinking": {"thinking", "signature"},
+    "tool_use": {"id", "name", "input", "caller"},
+    "tool_result": {"tool_use_id", "content", "is_error"},
+}
+_MAX_OUTPUT_TOKENS = 128_000
+_MAX_CACHE_MARKS = 4
 
 
 @dataclass(frozen=True)
@@ -103,14 +122,11 @@ class ModelRequest:
     def prefixes(self) -> list[list[PromptPrefix]]:
         """The prefix at each block, grouped as tools, system prompt and then each message."""
         system = _blocks(self.body.get("system", []))
+        parts = [("tools", self.body.get("tools", [])), ("system", system), *self.messages]
         prefix = PromptPrefix(self.model, 0)
         return [
             [prefix := prefix.extended(speaker, block) for block in blocks]
-            for speaker, blocks in [
-                ("tools", self.body.get("tools", [])),
-                ("system", system),
-                *self.messages,
-            ]
+            for speaker, blocks in parts
         ]
 
     @property
@@ -170,46 +186,27 @@ class PromptCache:
 
 
 # SEAM: What the Messages API rejects, with the words that it uses.
-_REQUIRED = {"model", "messages", "max_tokens"}
-_OPTIONAL = {
-    "cache_control",
-    "metadata",
-    "output_config",
-    "stream",
-    "system",
-    "tool_choice",
-    "tools",
-}
-_BLOCK_FIELDS = {
-    "text": {"text", "citations"},
-    "image": {"source"},
-    "thinking": {"thinking", "signature"},
-    "tool_use": {"id", "name", "input", "caller"},
-    "tool_result": {"tool_use_id", "content", "is_error"},
-}
-_MAX_OUTPUT_TOKENS = 128_000
-_MAX_CACHE_MARKS = 4
 
 
 def validation_errors(request: ModelRequest, replies: Mapping[str, str]) -> Iterator[str]:
-    """Yield each reason to reject a request. Only the first counts.
+    """Yield each reason to reject a request, in the API's own words. Only the first counts.
 
     `replies` has the stop reason of each reply given so far, by its digest.
     """
-    yield from _parameters(request)
-    yield from _tools(request)
+    yield from _parameter_errors(request)
+    yield from _tool_errors(request)
     for index, (_, blocks) in enumerate(request.messages):
         if not blocks:
             yield f"messages.{index}: all messages must have non-empty content"
         for block in blocks:
-            yield from (f"messages.{index}: {cause}" for cause in _block(block))
-    yield from _tool_results(request)
-    yield from _history(request, replies)
+            yield from (f"messages.{index}: {cause}" for cause in _block_errors(block))
+    yield from _tool_result_errors(request)
+    yield from _history_errors(request, replies)
     if sum(prefix.marked for part in request.prefixes for prefix in part) > _MAX_CACHE_MARKS:
         yield f"A maximum of {_MAX_CACHE_MARKS} blocks with cache_control may be provided"
 
 
-def _parameters(request: ModelRequest) -> Iterator[str]:
+def _parameter_errors(request: ModelRequest) -> Iterator[str]:
     body = request.body
     yield from (f"{name}: Field required" for name in _REQUIRED if not body.get(name))
     for name in body.keys() - _REQUIRED - _OPTIONAL:
@@ -220,7 +217,7 @@ def _parameters(request: ModelRequest) -> Iterator[str]:
         yield "tool_choice: forced tool use is not supported by this model"
 
 
-def _tools(request: ModelRequest) -> Iterator[str]:
+def _tool_errors(request: ModelRequest) -> Iterator[str]:
     if len(set(request.tools)) < len(request.tools):
         yield "tools: Tool names must be unique"
     for index, tool in enumerate(request.body.get("tools", [])):
@@ -230,7 +227,7 @@ def _tools(request: ModelRequest) -> Iterator[str]:
             yield f"tools.{index}.input_schema.type: Input should be 'object'"
 
 
-def _block(block: Block) -> Iterator[str]:
+def _block_errors(block: Block) -> Iterator[str]:
     kind = block["type"]
     for name in block.keys() - _BLOCK_FIELDS.get(kind, set()) - {"type", "cache_control"}:
         yield f"{kind}.{name}: Extra inputs are not permitted"
@@ -244,7 +241,7 @@ def _block(block: Block) -> Iterator[str]:
             yield f"Image does not match the provided media type {named['media_type']}"
 
 
-def _tool_results(request: ModelRequest) -> Iterator[str]:
+def _tool_result_errors(request: ModelRequest) -> Iterator[str]:
     contents = [[], *(blocks for _, blocks in request.messages), []]
     for index, (before, blocks) in enumerate(pairwise(contents)):
         calls = {block["id"] for block in before if block["type"] == "tool_use"}
@@ -255,7 +252,7 @@ def _tool_results(request: ModelRequest) -> Iterator[str]:
             yield f"messages.{index}: `tool_use` ids were found without `tool_result` blocks"
 
 
-def _history(request: ModelRequest, replies: Mapping[str, str]) -> Iterator[str]:
+def _history_errors(request: ModelRequest, replies: Mapping[str, str]) -> Iterator[str]:
     speakers = [speaker for speaker, _ in request.messages]
     ends = [prefix.digest for prefix in request.message_ends]
     if speakers[-1] == "assistant" and replies.get(ends[-1]) != "pause_turn":

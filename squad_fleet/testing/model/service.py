@@ -1,9 +1,9 @@
-"""The scripted model's server: checks each request, and answers with the next step of a script."""
+"""The scripted model's server: picks a script's next step, and sends it as the API would."""
 
 import json
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 from uuid import uuid4
@@ -24,6 +24,24 @@ _THINKING_TOKENS = 120
 _UNUSABLE = {"max_tokens", "schema_enforcement_failed"}
 ScriptPosition = tuple["ScriptedConversation", int]
 """A conversation, and the index of its next step."""
+StreamEvent = dict[str, Any]
+
+_ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
+# The field that arrives in pieces, its value at the start, and the type and field of a piece.
+_PIECES: dict[str, tuple[str, object, str, str]] = {
+    "thinking": ("signature", "", "signature_delta", "signature"),
+    "text": ("text", "", "text_delta", "text"),
+    "tool_use": ("input", {}, "input_json_delta", "partial_json"),
+}
 
 
 class ScriptedModel:
@@ -77,21 +95,20 @@ class ScriptedModel:
     def handle(self, http: HttpRequest) -> HttpResponse:
         """Answer one HTTP request, after checking its key, path, model and body."""
         if http.headers.get("authorization") != f"Bearer {KEY}":
-            return error_answer(ScriptedFailure(401, "invalid API key"))
+            return _error_answer(ScriptedFailure(401, "invalid API key"))
         if http.method != "POST" or http.path.removesuffix("/count_tokens") != "/v1/messages":
-            return error_answer(ScriptedFailure(404, "Not found"))
+            return _error_answer(ScriptedFailure(404, "Not found"))
         request = ModelRequest(json.loads(http.body))
         if "claude-" not in request.body.get("model", ""):
-            return error_answer(ScriptedFailure(404, f"model: {request.body.get('model')}"))
+            return _error_answer(ScriptedFailure(404, f"model: {request.body.get('model')}"))
         if http.path.endswith("/count_tokens"):
             return json_answer(200, {"input_tokens": request.message_ends[-1].tokens})
         answer = self._answer(request)
         SystemClock().sleep(self.latency)
-        return (
-            error_answer(answer)
-            if isinstance(answer, ScriptedFailure)
-            else streamed_answer(request, answer)
-        )
+        if isinstance(answer, ScriptedFailure):
+            return _error_answer(answer)
+        frames = map(_frame, _events(request, answer))
+        return HttpResponse(200, frames, {"Content-Type": "text/event-stream"})
 
     def _answer(self, request: ModelRequest) -> ScriptedTurn | ScriptedFailure:
         with self._lock:
@@ -105,9 +122,8 @@ class ScriptedModel:
         script = conversation.script
         request.role = script.role
         if index == len(script.steps):
-            return ScriptedFailure(
-                400, f"The {script.role}'s script ran out at: {request.last_output}"
-            )
+            problem = f"The {script.role}'s script ran out at: {request.last_output}"
+            return ScriptedFailure(400, problem)
         step = script.steps[index]
         answer = step(request) if callable(step) else step
         with self._lock:
@@ -218,24 +234,6 @@ def _completed(turn: ScriptedTurn) -> ScriptedTurn:
 
 
 # SEAM: Replies and errors, written as the Messages API sends them.
-StreamEvent = dict[str, Any]
-
-_ERROR_TYPES = {
-    400: "invalid_request_error",
-    401: "authentication_error",
-    402: "billing_error",
-    403: "permission_error",
-    404: "not_found_error",
-    413: "request_too_large",
-    429: "rate_limit_error",
-    529: "overloaded_error",
-}
-# The field that arrives in pieces, its value at the start, and the type and field of a piece.
-_PIECES: dict[str, tuple[str, object, str, str]] = {
-    "thinking": ("signature", "", "signature_delta", "signature"),
-    "text": ("text", "", "text_delta", "text"),
-    "tool_use": ("input", {}, "input_json_delta", "partial_json"),
-}
 
 
 def json_answer(status: int, body: StreamEvent) -> HttpResponse:
@@ -243,7 +241,7 @@ def json_answer(status: int, body: StreamEvent) -> HttpResponse:
     return HttpResponse(status, json.dumps(body).encode(), {"Content-Type": "application/json"})
 
 
-def error_answer(step: ScriptedFailure) -> HttpResponse:
+def _error_answer(step: ScriptedFailure) -> HttpResponse:
     """Build the API's error document, or drop the connection if the step has no status."""
     if step.status is None:
         raise Hangup
@@ -253,16 +251,12 @@ def error_answer(step: ScriptedFailure) -> HttpResponse:
     return response
 
 
-def streamed_answer(request: ModelRequest, turn: ScriptedTurn) -> HttpResponse:
-    """Build the server-sent events of a reply, broken off if the turn has a fault."""
-    return HttpResponse(200, _framed(_events(request, turn)), {"Content-Type": "text/event-stream"})
-
-
-def _framed(events: Iterable[StreamEvent]) -> Iterator[bytes]:
-    return (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode() for event in events)
+def _frame(event: StreamEvent) -> bytes:
+    return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
 
 
 def _events(request: ModelRequest, turn: ScriptedTurn) -> Iterator[StreamEvent]:
+    """Yield the events of a reply, broken off if the turn has a fault."""
     message: StreamEvent = {
         "id": f"msg_{request.message_ends[-1].digest[:24]}",
         "type": "message",
@@ -275,7 +269,9 @@ def _events(request: ModelRequest, turn: ScriptedTurn) -> Iterator[StreamEvent]:
     }
     yield {"type": "message_start", "message": message}
     yield {"type": "ping"}
-    content = [event for index, block in enumerate(turn.blocks) for event in _block(index, block)]
+    content = [
+        event for index, block in enumerate(turn.blocks) for event in _block_events(index, block)
+    ]
     if turn.fault:
         yield from content[:-2]
         if turn.fault == "overloaded":
@@ -292,7 +288,7 @@ def _events(request: ModelRequest, turn: ScriptedTurn) -> Iterator[StreamEvent]:
     yield {"type": "message_stop"}
 
 
-def _block(index: int, block: Block) -> Iterator[StreamEvent]:
+def _block_events(index: int, block: Block) -> Iterator[StreamEvent]:
     """Yield a block's events. Before its last piece a call lacks only `}`, so it looks whole."""
     field, empty, kind, piece_field = _PIECES[block["type"]]
     whole = json.dumps(block[field]) if field == "input" else block[field]

@@ -156,6 +156,22 @@ def test_a_merged_pull_request_is_found_from_the_issue_that_it_closed(repo, ask)
     }
 
 
+def test_a_pull_request_keeps_its_checks_when_another_repository_takes_the_name(
+    fake_github, repo, ask
+):
+    repo.open_issue("Bug")
+    api = fake_github.create_repo("acme/api")
+    api.commit({"fix.py": ""}, branch="fix")
+    api.open_pull("fix", body="Closes acme/app#1")
+    api.run_workflow("fix", "failure")
+    api.delete()
+    fake_github.create_repo("acme/api")
+    fields = """issue(number: 1) {
+      pulls: closedByPullRequestsReferences(first: 5) { nodes { statusCheckRollup { state } } } }"""
+    (pull,) = in_repository(ask, fields)["issue"]["pulls"]["nodes"]
+    assert pull == {"statusCheckRollup": {"state": "FAILURE"}}
+
+
 def test_every_field_of_the_schema_has_an_answer(fake_github, repo, ask):
     issue = repo.open_issue("Bug", labels=["a", "b"])
     issue.comment("Hello").edit("Hello again")

@@ -1,6 +1,4 @@
-"""Endpoints for users, organisations, Apps and the caller's own rate limit."""
-
-import base64
+"""Endpoints for users, organisations and Apps, and for the repositories that they can see."""
 
 from squad_fleet.testing.github import payloads
 from squad_fleet.testing.github.access import calling_app
@@ -8,8 +6,14 @@ from squad_fleet.testing.github.exchanges import HttpRejection, found, not_found
 from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.credentials import FakeApp, FakeCredential
 from squad_fleet.testing.github.state.repository import FakeRepo
-from squad_fleet.testing.github.state.storage import blob_id
-from squad_fleet.testing.server import HttpResponse
+
+_ABILITIES = {
+    "admin": "admin",
+    "maintain": "maintain",
+    "push": "write",
+    "triage": "triage",
+    "pull": "read",
+}
 
 routes = RestRoutes()
 
@@ -18,22 +22,14 @@ routes = RestRoutes()
 def _get_caller(call: EndpointCall) -> object:
     if not call.login:
         raise HttpRejection(401, "Requires authentication")
-    if call.credential.is_integration:
-        raise HttpRejection(403, "Resource not accessible by integration")
-    call.headers["X-OAuth-Scopes"] = "repo, workflow" if call.credential.permissions else "repo"
+    call.require_person()
+    call.headers["X-OAuth-Scopes"] = "repo, workflow"
     return payloads.user(call.state, call.login)
-
-
-@routes.add("GET /users/{username}")
-def _get_user(call: EndpointCall) -> object:
-    account = found(call.state.accounts.get(call.params["username"].lower()))
-    return found(payloads.user(call.state, account.login))
 
 
 @routes.add("GET /orgs/{org}")
 def _get_organization(call: EndpointCall) -> object:
-    account = call.state.accounts.get(call.params["org"].lower())
-    login = found(account if account and account.kind == "Organization" else None).login
+    login = found(call.state.find_organization(call.params["org"])).login
     return {"login": login, "type": "Organization", "url": f"{call.state.api_url}/orgs/{login}"}
 
 
@@ -47,27 +43,22 @@ def _get_rate_limit(call: EndpointCall) -> object:
 
 @routes.add("GET /app", "app")
 def _get_app(call: EndpointCall) -> object:
-    app = _app(call)
+    app = calling_app(call.state, call.request)
     names = {"slug": app.slug, "name": app.slug, "client_id": app.client_id}
     return payloads.dated(app) | names | {"permissions": app.permissions}
-
-
-@routes.add("GET /app/installations", "app")
-def _list_installations(call: EndpointCall) -> object:
-    app = _app(call)
-    return call.page(list(app.installations), lambda number: _installation(app, number))
 
 
 @routes.add("GET /orgs/{org}/installation", "app")
 @routes.add("GET /users/{username}/installation", "app")
 def _get_installation(call: EndpointCall) -> object:
-    app, owner = _app(call), call.params.get("org") or call.params["username"]
+    app = calling_app(call.state, call.request)
+    owner = call.params.get("org") or call.params["username"]
     return _installation(app, found(app.installation_on(owner)))
 
 
 @routes.add("GET ~/installation", "app")
 def _get_repository_installation(call: EndpointCall) -> object:
-    app = _app(call)
+    app = calling_app(call.state, call.request)
     repo = found(call.state.find_repo(f"{call.params['owner']}/{call.params['repo']}"))
     number = found(app.installation_on(repo.owner))
     if not app.installations[number].covers(repo):
@@ -77,7 +68,7 @@ def _get_repository_installation(call: EndpointCall) -> object:
 
 @routes.add("POST /app/installations/{installation_id}/access_tokens", "app", 201)
 def _create_token(call: EndpointCall) -> object:
-    app = _app(call)
+    app = calling_app(call.state, call.request)
     installed = found(app.installations.get(int(call.params["installation_id"])))
     token = app.token(installed.owner, **_narrowed(call, installed))
     credential = call.state.credentials[token]
@@ -85,45 +76,7 @@ def _create_token(call: EndpointCall) -> object:
     return {"token": token, "expires_at": expiry, "permissions": credential.permissions}
 
 
-def _narrowed(call: EndpointCall, installed: FakeCredential) -> dict[str, object]:
-    permissions = call.json.get("permissions") or installed.permissions
-    granted = {"metadata": "read", **installed.permissions}
-    if any(granted.get(scope) not in {level, "write"} for scope, level in permissions.items()):
-        raise HttpRejection(422, "The permissions requested are not granted to this installation.")
-    names = call.json.get("repositories") or []
-    repos = [call.state.find_repo(f"{installed.owner}/{name}") for name in names]
-    if not all(repo and installed.covers(repo) for repo in repos):
-        raise HttpRejection(
-            422, "There is at least one repository that does not exist or is not accessible."
-        )
-    return {"permissions": permissions, "repos": repos or installed.repos}
-
-
-def _app(call: EndpointCall) -> FakeApp:
-    return calling_app(call.state, call.request)
-
-
-def _installation(app: FakeApp, number: int) -> payloads.Json:
-    installed = app.installations[number]
-    return {
-        "id": number,
-        "app_id": app.id,
-        "app_slug": app.slug,
-        "account": payloads.user(app.registry, installed.owner),
-        "permissions": installed.permissions,
-        "repository_selection": "all" if installed.repos is None else "selected",
-    }
-
-
 # SEAM: Endpoints for repositories: finding them, who may do what in them, and their files.
-_ABILITIES = {
-    "admin": "admin",
-    "maintain": "maintain",
-    "push": "write",
-    "triage": "triage",
-    "pull": "read",
-}
-LARGEST_INLINE = 1024 * 1024
 
 
 @routes.add("GET ~")
@@ -133,8 +86,7 @@ def _get_repository(call: EndpointCall) -> object:
 
 @routes.add("GET /orgs/{org}/repos")
 def _list_of_organization(call: EndpointCall) -> object:
-    account = call.state.accounts.get(call.params["org"].lower())
-    owner = found(account if account and account.kind == "Organization" else None).login
+    owner = found(call.state.find_organization(call.params["org"])).login
     return _repos_page(call, call.state.repos_of(owner)[::-1])
 
 
@@ -147,13 +99,10 @@ def _list_of_user(call: EndpointCall) -> object:
 
 
 @routes.add("GET /user/repos")
-def _list_own(call: EndpointCall) -> object:
+def _list_of_caller(call: EndpointCall) -> object:
     """List the caller's repositories, as with `affiliation=owner`."""
-    if call.credential.is_integration:
-        raise HttpRejection(403, "Resource not accessible by integration")
-    return _repos_page(
-        call, sorted(call.state.repos_of(call.login or ""), key=lambda repo: repo.name)
-    )
+    call.require_person()
+    return _repos_page(call, sorted(call.state.repos_of(call.login), key=lambda repo: repo.name))
 
 
 @routes.add("GET /installation/repositories")
@@ -180,24 +129,30 @@ def _get_permission(call: EndpointCall) -> object:
     }
 
 
-@routes.add("GET ~/rules/branches/{branch}")
-def _list_rules(call: EndpointCall) -> object:
-    rule = {"type": "required_signatures", "ruleset_source": call.repo.name, "ruleset_id": 1}
-    return [rule] if call.repo.requires_signatures else []
+def _narrowed(call: EndpointCall, installed: FakeCredential) -> dict[str, object]:
+    permissions = call.json.get("permissions") or installed.permissions
+    granted = {"metadata": "read", **installed.permissions}
+    if any(granted.get(scope) not in {level, "write"} for scope, level in permissions.items()):
+        raise HttpRejection(422, "The permissions requested are not granted to this installation.")
+    names = call.json.get("repositories") or []
+    repos = [call.state.find_repo(f"{installed.owner}/{name}") for name in names]
+    if not all(repo and installed.covers(repo) for repo in repos):
+        raise HttpRejection(
+            422, "There is at least one repository that does not exist or is not accessible."
+        )
+    return {"permissions": permissions, "repos": repos or installed.repos}
 
 
-@routes.add("GET ~/contents/{path}", "contents")
-def _get_contents(call: EndpointCall) -> object:
-    rev, path = call.query.get("ref", "HEAD"), call.params["path"].strip("/")
-    content = call.repo.git.read(rev, path)
-    if content is None:
-        return _folder(call, rev, path)
-    if call.accepts("raw"):
-        return HttpResponse(200, content, {"Content-Type": "application/vnd.github.raw"})
-    if len(content) > LARGEST_INLINE:
-        return _entry(call, path, content) | {"encoding": "none", "content": ""}
-    encoded = base64.encodebytes(content).decode()
-    return _entry(call, path, content) | {"encoding": "base64", "content": encoded}
+def _installation(app: FakeApp, number: int) -> payloads.Json:
+    installed = app.installations[number]
+    return {
+        "id": number,
+        "app_id": app.id,
+        "app_slug": app.slug,
+        "account": payloads.user(app.registry, installed.owner),
+        "permissions": installed.permissions,
+        "repository_selection": "all" if installed.repos is None else "selected",
+    }
 
 
 def _repos_page(call: EndpointCall, repos: list[FakeRepo]) -> object:
@@ -212,29 +167,3 @@ def _seen_by_caller(call: EndpointCall, repo: FakeRepo) -> payloads.Json:
         name: person and call.credential.has_role(repo, role) for name, role in _ABILITIES.items()
     }
     return payloads.repository(repo) | ({"permissions": able} if call.login else {})
-
-
-def _folder(call: EndpointCall, rev: str, folder: str) -> object:
-    paths = call.repo.git.paths(rev)
-    if not paths and "ref" in call.query:
-        raise HttpRejection(404, f"No commit found for the ref {rev}")
-    prefix = f"{folder}/" if folder else ""
-    inside = (path.removeprefix(prefix) for path in paths if path.startswith(prefix))
-    children = dict.fromkeys(prefix + path.partition("/")[0] for path in inside)
-    if not children:
-        raise not_found()
-    return [_entry(call, path, call.repo.git.read(rev, path)) for path in children]
-
-
-def _entry(call: EndpointCall, path: str, content: bytes | None) -> payloads.Json:
-    rev = call.query.get("ref", "HEAD")
-    return {
-        "type": "dir" if content is None else "file",
-        "name": path.rpartition("/")[2],
-        "path": path,
-        "size": len(content or b""),
-        "sha": call.repo.git.run("rev-parse", f"{rev}:{path}")
-        if content is None
-        else blob_id(content),
-        "url": payloads.api_url(call.repo, f"/contents/{path}"),
-    }

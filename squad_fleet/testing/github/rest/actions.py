@@ -6,7 +6,7 @@ import yaml
 
 from squad_fleet.testing.github import payloads
 from squad_fleet.testing.github.downloads import signed_url
-from squad_fleet.testing.github.exchanges import HttpRejection, found
+from squad_fleet.testing.github.exchanges import HttpRejection, found, not_accessible
 from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.repository import FakeJob, FakeWorkflowRun
 from squad_fleet.testing.server import HttpResponse
@@ -15,7 +15,7 @@ routes = RestRoutes()
 
 
 @routes.add("POST ~/actions/workflows/{workflow_id}/dispatches", "actions")
-def _dispatch_workflow(call: EndpointCall) -> object:
+def _dispatch_workflow(call: EndpointCall) -> None:
     call.require("write")
     repo, path = call.repo, f".github/workflows/{call.params['workflow_id']}"
     declared = _declared_inputs(found(repo.git.read("HEAD", path)))
@@ -36,7 +36,6 @@ def _dispatch_workflow(call: EndpointCall) -> object:
     }
     repo.dispatches.append(request)
     repo.send_webhook("workflow_dispatch", None, call.login, **request)
-    return None
 
 
 @routes.add("POST ~/dispatches", "contents")
@@ -53,7 +52,7 @@ def _dispatch_event(call: EndpointCall) -> None:
 @routes.add("GET ~/actions/permissions/workflow", "administration")
 def _get_workflow_permissions(call: EndpointCall) -> object:
     if call.credential.is_integration and not call.has_role("admin"):
-        raise HttpRejection(403, "Resource not accessible by integration")
+        raise not_accessible()
     call.require("admin")
     return {
         "default_workflow_permissions": "read",
@@ -83,11 +82,6 @@ def _list_runs(call: EndpointCall) -> object:
     return {"total_count": len(runs), "workflow_runs": call.page(runs, payloads.workflow_run)}
 
 
-@routes.add("GET ~/actions/runs/{run_id}", "actions")
-def _get_run(call: EndpointCall) -> object:
-    return payloads.workflow_run(call.node(FakeWorkflowRun, "run_id"))
-
-
 @routes.add("GET ~/actions/runs/{run_id}/jobs", "actions")
 def _list_jobs(call: EndpointCall) -> object:
     jobs = call.node(FakeWorkflowRun, "run_id").jobs
@@ -111,19 +105,18 @@ def _get_combined_status(call: EndpointCall) -> object:
     """Combine the statuses. With none at all it is pending, whatever the check runs say."""
     sha = _commit(call)
     statuses = [
-        payloads.dated(each)
-        | {"context": each.context, "state": each.state, "description": each.description}
-        for each in call.repo.statuses.get(sha, {}).values()
+        payloads.dated(status) | {"context": status.context, "state": status.state}
+        for status in call.repo.statuses.get(sha, {}).values()
     ]
     states = {status["state"] for status in statuses}
-    calm = "success" if states == {"success"} else "pending"
-    state = "failure" if states & {"failure", "error"} else calm
+    state = "success" if states == {"success"} else "pending"
+    if states & {"failure", "error"}:
+        state = "failure"
     return {"state": state, "sha": sha, "total_count": len(statuses), "statuses": statuses}
 
 
 def _secrets(call: EndpointCall, names: list[str]) -> object:
-    if call.credential.is_integration:
-        raise HttpRejection(403, "Resource not accessible by integration")
+    call.require_person()
     call.require("write")
     return {"total_count": len(names), "secrets": call.page(names, lambda name: {"name": name})}
 
@@ -146,15 +139,19 @@ def _outcome(job: FakeJob) -> payloads.Json:
     return {"name": job.name, "status": job.run.status, "conclusion": job.run.conclusion}
 
 
-def _reported(job: FakeJob) -> payloads.Json:
+def _job_or_check_run(job: FakeJob) -> payloads.Json:
     return payloads.identified(job) | _outcome(job) | {"head_sha": job.run.sha, "html_url": job.url}
 
 
 def _job(job: FakeJob) -> payloads.Json:
     steps = [_outcome(job) | {"number": 1}]
-    return _reported(job) | {"run_id": job.run.id, "workflow_name": job.run.name, "steps": steps}
+    return _job_or_check_run(job) | {
+        "run_id": job.run.id,
+        "workflow_name": job.run.name,
+        "steps": steps,
+    }
 
 
 def _check_run(job: FakeJob) -> payloads.Json:
     output = {"title": None, "summary": None, "text": None}
-    return _reported(job) | {"app": {"slug": "github-actions"}, "output": output}
+    return _job_or_check_run(job) | {"app": {"slug": "github-actions"}, "output": output}

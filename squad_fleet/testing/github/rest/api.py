@@ -6,14 +6,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+from squad_fleet.testing.github import exchanges
 from squad_fleet.testing.github.access import FakeRateLimits, caller, calling_app
-from squad_fleet.testing.github.exchanges import (
-    Exchange,
-    HttpRejection,
-    json_body,
-    json_response,
-    not_found,
-)
+from squad_fleet.testing.github.exchanges import Exchange, HttpRejection, json_body, json_response
 from squad_fleet.testing.github.rest import accounts, actions, git_data, issues
 from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoute
 from squad_fleet.testing.github.state.credentials import FakeCredential
@@ -22,8 +17,7 @@ from squad_fleet.testing.github.state.repository import FakeRepo, FakeState
 from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 PREFIX = "/api/v3"
-_FAMILIES = (issues, accounts, git_data, actions)
-ROUTES = [route for family in _FAMILIES for route in family.routes]
+ROUTES = [*issues.routes, *accounts.routes, *git_data.routes, *actions.routes]
 # The fields that each version of the API leaves out.
 _REMOVED_IN = {"2022-11-28": (), "2026-03-10": ("assignee", "merge_commit_sha", "rate")}
 
@@ -45,7 +39,7 @@ class RestCall:
         """Authenticate the caller, charge its rate limits, and run the endpoint."""
         if not (route := self._route):
             self.exchange.unknown = str(self.exchange)
-            raise not_found()
+            raise exchanges.not_found()
         with self._state.lock:
             credential = self._identify(route)
             self.exchange.login = credential.login
@@ -88,14 +82,12 @@ class RestCall:
         if "repo" in self._params and route.scope != "app":
             _authorize(call, route)
         result = route.endpoint(call)
+        if result is None:
+            return HttpResponse(204)
         if isinstance(result, HttpResponse):
             return result
         _remove(_REMOVED_IN[version], result)
-        return (
-            HttpResponse(204)
-            if result is None
-            else json_response(route.status, result, call.headers)
-        )
+        return json_response(route.status, result, call.headers)
 
     def _conditional(self, response: HttpResponse) -> HttpResponse:
         if self._request.method != "GET" or response.status != 200:
@@ -125,12 +117,12 @@ def _authorize(call: EndpointCall, route: RestRoute) -> None:
     scope = "pull_requests" if on_pull else route.scope
     if not call.credential.permits(repo, scope, write=write):
         needed = {"X-Accepted-GitHub-Permissions": f"{scope}={'write' if write else 'read'}"}
-        raise HttpRejection(403, "Resource not accessible by integration", needed)
+        raise exchanges.not_accessible(needed)
     if write and repo.archived:
         raise HttpRejection(403, "Repository was archived so is read-only.")
 
 
 def _remove(keys: tuple[str, ...], result: Any) -> None:
-    for item in result if isinstance(result, list) else [result or {}]:
+    for item in result if isinstance(result, list) else [result]:
         for key in keys:
             item.pop(key, None)

@@ -1,15 +1,16 @@
-"""Endpoints for issues, with their history, comments and labels."""
+"""Endpoints for issues and pull requests, with their history, comments, labels and reviews."""
 
 import re
 
 from squad_fleet.testing.github import payloads
-from squad_fleet.testing.github.exchanges import HttpRejection, found, invalid, not_found
-from squad_fleet.testing.github.rest.git_data import changed_files, commits_between
+from squad_fleet.testing.github.exchanges import HttpRejection, invalid, not_found
 from squad_fleet.testing.github.rest.routing import MAX_LENGTHS, EndpointCall, RestRoutes
 from squad_fleet.testing.github.state.issues import FakeComment, FakeIssue, FakeIssueEvent
 from squad_fleet.testing.github.state.nodes import ACTIONS_BOT
-from squad_fleet.testing.github.state.pulls import FakePull, FakeReview, FakeReviewComment
+from squad_fleet.testing.github.state.pulls import FakePull, FakeReviewComment
 from squad_fleet.testing.github.state.repository import FakeRepo
+
+_FILE_STATUSES = {"A": "added", "D": "removed"}
 
 routes = RestRoutes()
 
@@ -31,9 +32,9 @@ def _list_issues(call: EndpointCall) -> object:
 def _create_issue(call: EndpointCall) -> object:
     _require_issues(call)
     title, body = call.required_text("Issue", "title"), call.text("Issue", "body")
-    may_sort = call.has_role("write")  # otherwise labels and assignees are dropped without a word
-    issue = call.repo.open_issue(title, body, _label_names(call) if may_sort else [], call.login)
-    issue.assignees = call.json.get("assignees", []) if may_sort else []
+    may_label = call.has_role("write")  # otherwise labels and assignees are silently dropped
+    issue = call.repo.open_issue(title, body, _label_names(call) if may_label else [], call.login)
+    issue.assignees = call.json.get("assignees", []) if may_label else []
     return payloads.issue(issue)
 
 
@@ -46,9 +47,12 @@ def _get_issue(call: EndpointCall) -> object:
 
 @routes.add("PATCH ~/issues/{issue_number}", "issues")
 def _update_issue(call: EndpointCall) -> object:
-    update_item(call, call.issue)
+    _update_item(call, call.issue)
     if "labels" in call.json and call.has_role("write"):
-        _replace_labels(call)
+        wanted = {name.lower() for name in _label_names(call)}
+        for name in [name for name in call.issue.labels if name.lower() not in wanted]:
+            call.issue.unlabel(name, call.login)
+        _add_labels(call)
     return payloads.issue(call.issue)
 
 
@@ -57,31 +61,16 @@ def _list_events(call: EndpointCall) -> object:
     return call.page(call.issue.events, lambda event: _event(call, event))
 
 
-@routes.add("GET ~/issues/{issue_number}/timeline", "issues")
-def _list_timeline(call: EndpointCall) -> object:
-    return call.page(call.issue.timeline, lambda entry: _event(call, entry))
-
-
 @routes.add("GET ~/issues/{issue_number}/comments", "issues")
 def _list_comments(call: EndpointCall) -> object:
-    return _comments_page(call, call.issue.comments)
-
-
-@routes.add("GET ~/issues/comments", "issues")
-def _list_all_comments(call: EndpointCall) -> object:
-    comments = (comment for item in call.repo.items for comment in item.comments)
-    return _comments_page(call, call.ordered(comments, "asc"))
+    comments = call.since(call.issue.comments)
+    return call.page(comments, lambda comment: call.rendered(payloads.comment(comment)))
 
 
 @routes.add("POST ~/issues/{issue_number}/comments", "issues", 201)
 def _create_comment(call: EndpointCall) -> object:
     body = call.required_text("IssueComment", "body")
     return payloads.comment(call.issue.comment(body, call.login))
-
-
-@routes.add("GET ~/issues/comments/{comment_id}", "issues")
-def _get_comment(call: EndpointCall) -> object:
-    return call.rendered(payloads.comment(call.node(FakeComment, "comment_id")))
 
 
 @routes.add("PATCH ~/issues/comments/{comment_id}", "issues")
@@ -104,15 +93,9 @@ def _list_labels(call: EndpointCall) -> object:
     return call.page(sorted(call.repo.labels, key=lambda label: label.name.lower()), payloads.label)
 
 
-@routes.add("GET ~/labels/{name}", "issues")
-def _get_label(call: EndpointCall) -> object:
-    return payloads.label(found(call.repo.find_label(call.params["name"])))
-
-
 @routes.add("POST ~/labels", "issues", 201)
 def _create_label(call: EndpointCall) -> object:
-    if not call.has_role("write"):
-        raise not_found()
+    call.require_writer()
     name, description = call.required_text("Label", "name"), call.text("Label", "description")
     if not re.fullmatch("[0-9a-fA-F]{6}", color := call.json.get("color", "ededed")):
         raise invalid("Label", "invalid", field="color")
@@ -123,25 +106,11 @@ def _create_label(call: EndpointCall) -> object:
     return payloads.label(label)
 
 
-@routes.add("GET ~/issues/{issue_number}/labels", "issues")
-def _list_issue_labels(call: EndpointCall) -> object:
-    return call.page(payloads.labels(call.issue), dict)
-
-
 @routes.add("POST ~/issues/{issue_number}/labels", "issues")
 def _add_labels(call: EndpointCall) -> object:
     call.require("triage")
     call.issue.label(*_label_names(call), by=call.login)
     return payloads.labels(call.issue)
-
-
-@routes.add("PUT ~/issues/{issue_number}/labels", "issues")
-def _replace_labels(call: EndpointCall) -> object:
-    call.require("triage")
-    wanted = {name.lower() for name in _label_names(call)}
-    for name in [name for name in call.issue.labels if name.lower() not in wanted]:
-        call.issue.unlabel(name, call.login)
-    return _add_labels(call)
 
 
 @routes.add("DELETE ~/issues/{issue_number}/labels/{name}", "issues")
@@ -153,55 +122,7 @@ def _remove_label(call: EndpointCall) -> object:
     return payloads.labels(call.issue)
 
 
-def update_item(call: EndpointCall, item: FakeIssue) -> None:
-    """Apply the part of an update that issues and pull requests share."""
-    call.require("write" if call.json.keys() & {"title", "body"} else "triage", item.author)
-    state = call.json.get("state")
-    if state not in {None, "open", "closed"}:
-        raise invalid("Issue", "invalid", field="state")
-    item.edit(call.text("Issue", "title"), call.text("Issue", "body"), call.login)
-    if state == "closed":
-        reason = call.json.get("state_reason") or "completed"
-        item.close(None if isinstance(item, FakePull) else reason, call.login)
-    elif state == "open":
-        item.reopen(call.login)
-
-
-def _require_issues(call: EndpointCall) -> None:
-    if not call.repo.has_issues:
-        raise HttpRejection(410, "Issues are disabled for this repo")
-
-
-def _event(call: EndpointCall, event: FakeIssueEvent | FakeComment) -> payloads.Json:
-    if isinstance(event, FakeComment):
-        comment = payloads.comment(event)
-        return comment | {"event": "commented", "actor": comment["user"]}
-    details = {key: value for key, value in event.details.items() if key != "closer"}
-    if label := details.get("label"):
-        details["label"] = {"name": label.name, "color": label.color}
-    common = {
-        "event": event.kind,
-        "actor": payloads.user(call.state, event.actor),
-        "commit_id": None,
-        "created_at": payloads.timestamp(event.created_at),
-    }
-    return payloads.identified(event) | common | details
-
-
-def _comments_page(call: EndpointCall, comments: list[FakeComment]) -> object:
-    return call.page(call.since(comments), lambda each: call.rendered(payloads.comment(each)))
-
-
-def _label_names(call: EndpointCall) -> list[str]:
-    given = call.json if isinstance(call.json, list) else call.json.get("labels", [])
-    names = [label if isinstance(label, str) else label["name"] for label in given]
-    if not all(0 < len(name.strip()) <= MAX_LENGTHS["name"] for name in names):
-        raise invalid("Label", "invalid", field="name")
-    return names
-
-
 # SEAM: Endpoints for pull requests, their reviews and their review threads.
-_STATES = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
 
 
 @routes.add("GET ~/pulls", "pull_requests")
@@ -219,7 +140,9 @@ def _list_pulls(call: EndpointCall) -> object:
 
 @routes.add("POST ~/pulls", "pull_requests", 201)
 def _create_pull(call: EndpointCall) -> object:
-    _require_actions_setting(call)
+    if call.login == ACTIONS_BOT and not call.repo.actions_may_open_pulls:
+        message = "GitHub Actions is not permitted to create or approve pull requests."
+        raise HttpRejection(403, message)
     title, body = call.required_text("PullRequest", "title"), call.text("PullRequest", "body")
     base = call.required_text("PullRequest", "base")
     owner, _, head = call.required_text("PullRequest", "head").rpartition(":")
@@ -245,58 +168,19 @@ def _update_pull(call: EndpointCall) -> object:
     pull = _pull_of(call)
     if pull.merged and call.json.get("state") == "open":
         raise invalid("PullRequest", "custom", message="state cannot be changed. It was merged.")
-    update_item(call, pull)
+    _update_item(call, pull)
     return payloads.full_pull(pull)
 
 
 @routes.add("GET ~/pulls/{pull_number}/files", "pull_requests")
 def _list_files(call: EndpointCall) -> object:
     pull = _pull_of(call)
-    return call.page(changed_files(call.repo, pull.diff_base, pull.head_sha), dict)
-
-
-@routes.add("GET ~/pulls/{pull_number}/commits", "pull_requests")
-def _list_commits(call: EndpointCall) -> object:
-    pull = _pull_of(call)
-    return call.page(commits_between(call.repo, pull.diff_base, pull.head_sha), dict)
-
-
-@routes.add("PUT ~/pulls/{pull_number}/merge", "contents")
-def _merge_pull(call: EndpointCall) -> object:
-    call.require("write")
-    pull = _pull_of(call)
-    if pull.draft:
-        raise HttpRejection(405, "Pull Request is still a draft")
-    if pull.state != "open" or not pull.merged_tree:
-        raise HttpRejection(405, "Pull Request is not mergeable")
-    commit = pull.merge(call.login, squash=call.json.get("merge_method") == "squash")
-    return {"sha": commit, "merged": True, "message": "Pull Request successfully merged"}
+    return call.page(_changed_files(call.repo, pull.diff_base, pull.head_sha), dict)
 
 
 @routes.add("GET ~/pulls/{pull_number}/reviews", "pull_requests")
 def _list_reviews(call: EndpointCall) -> object:
     return call.page(_pull_of(call).reviews, payloads.review)
-
-
-@routes.add("GET ~/pulls/{pull_number}/reviews/{review_id}", "pull_requests")
-def _get_review(call: EndpointCall) -> object:
-    return payloads.review(call.node(FakeReview, "review_id"))
-
-
-@routes.add("POST ~/pulls/{pull_number}/reviews", "pull_requests")
-def _create_review(call: EndpointCall) -> object:
-    pull, state = _pull_of(call), found(_STATES.get(call.json.get("event")))
-    if state != "COMMENTED" and pull.author == call.login:
-        raise HttpRejection(
-            422, "Unprocessable Entity", errors=["Can not review your own pull request"]
-        )
-    if state == "APPROVED":
-        _require_actions_setting(call)
-    comments = [
-        (each["path"], each["line"], each["body"]) for each in call.json.get("comments", [])
-    ]
-    body = call.text("PullRequestReview", "body") or ""
-    return payloads.review(pull.review(state, body, comments, call.login))
 
 
 @routes.add("GET ~/pulls/{pull_number}/comments", "pull_requests")
@@ -321,17 +205,50 @@ def _delete_review_comment(call: EndpointCall) -> None:
     comment.delete()
 
 
+def _update_item(call: EndpointCall, item: FakeIssue) -> None:
+    """Apply the part of an update that issues and pull requests share."""
+    call.require("write" if call.json.keys() & {"title", "body"} else "triage", item.author)
+    state = call.json.get("state")
+    if state not in {None, "open", "closed"}:
+        raise invalid("Issue", "invalid", field="state")
+    item.edit(call.text("Issue", "title"), call.text("Issue", "body"), call.login)
+    if state == "closed":
+        reason = call.json.get("state_reason") or "completed"
+        item.close(None if isinstance(item, FakePull) else reason, call.login)
+    elif state == "open":
+        item.reopen(call.login)
+
+
+def _require_issues(call: EndpointCall) -> None:
+    if not call.repo.has_issues:
+        raise HttpRejection(410, "Issues are disabled for this repo")
+
+
+def _label_names(call: EndpointCall) -> list[str]:
+    given = call.json if isinstance(call.json, list) else call.json.get("labels", [])
+    names = [label if isinstance(label, str) else label["name"] for label in given]
+    if not all(0 < len(name.strip()) <= MAX_LENGTHS["name"] for name in names):
+        raise invalid("Label", "invalid", field="name")
+    return names
+
+
+def _event(call: EndpointCall, event: FakeIssueEvent) -> payloads.Json:
+    details = {key: value for key, value in event.details.items() if key != "closer"}
+    if label := details.get("label"):
+        details["label"] = {"name": label.name, "color": label.color}
+    common = {
+        "event": event.kind,
+        "actor": payloads.user(call.state, event.actor),
+        "commit_id": None,
+        "created_at": payloads.timestamp(event.created_at),
+    }
+    return payloads.identified(event) | common | details
+
+
 def _pull_of(call: EndpointCall) -> FakePull:
     if not isinstance(call.issue, FakePull):
         raise not_found()
     return call.issue
-
-
-def _require_actions_setting(call: EndpointCall) -> None:
-    if call.login == ACTIONS_BOT and not call.repo.actions_may_open_pulls:
-        raise HttpRejection(
-            403, "GitHub Actions is not permitted to create or approve pull requests."
-        )
 
 
 def _check_branches(call: EndpointCall, source: FakeRepo, head: str, base: str) -> None:
@@ -345,3 +262,16 @@ def _check_branches(call: EndpointCall, source: FakeRepo, head: str, base: str) 
         raise invalid("PullRequest", "custom", message=message)
     if git.is_ancestor(source.git.branch(head) or "", f"refs/heads/{base}"):
         raise invalid("PullRequest", "custom", message=f"No commits between {base} and {head}")
+
+
+def _changed_files(repo: FakeRepo, base: str, head: str) -> list[payloads.Json]:
+    """Describe each file that `head` has changed since it left `base`, with its patch."""
+    listing = repo.git.run("diff", "-z", "--name-status", "--no-renames", f"{base}...{head}")
+    words = listing.split("\0")
+    diff = repo.git.run("diff", "--no-renames", f"{base}...{head}")
+    hunks = dict(re.findall(r"(?ms)^\+\+\+ b/([^\t\n]+)\t?\n(.*?)(?=\ndiff --git |\Z)", diff))
+    return [
+        {"filename": path, "status": _FILE_STATUSES.get(letter, "modified")}
+        | ({"patch": hunks[path]} if path in hunks else {})
+        for letter, path in zip(words[:-1:2], words[1::2], strict=True)
+    ]

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 from squad_fleet.testing.github.access import FakeRateLimits
 from squad_fleet.testing.github.downloads import body_html
-from squad_fleet.testing.github.exchanges import HttpRejection, invalid, not_found
+from squad_fleet.testing.github.exchanges import HttpRejection, invalid, not_accessible, not_found
 from squad_fleet.testing.github.payloads import Json
 from squad_fleet.testing.github.state.credentials import FakeCredential
 from squad_fleet.testing.github.state.issues import FakeIssue
@@ -23,7 +23,7 @@ T = TypeVar("T")
 N = TypeVar("N", bound=FakeNode)
 MAX_LENGTHS = {"title": 256, "body": 65_536, "name": 50, "description": 100}
 Endpoint = Callable[["EndpointCall"], object]
-_WITH_SLASHES = {"path", "ref", "branch", "basehead"}
+_WITH_SLASHES = {"path", "ref"}
 
 
 @dataclass
@@ -92,6 +92,16 @@ class EndpointCall:
         """Answer 403 unless the caller has the role, or is the `author` of what it changes."""
         if author != self.login and not self.has_role(role):
             raise HttpRejection(403, "Must have admin rights to Repository.")
+
+    def require_writer(self) -> None:
+        """Answer 404, as some endpoints do, unless the caller may write to `repo`."""
+        if not self.has_role("write"):
+            raise not_found()
+
+    def require_person(self) -> None:
+        """Answer 403 to the token of an App or a workflow."""
+        if self.credential.is_integration:
+            raise not_accessible()
 
     def accepts(self, *media: str) -> bool:
         """Tell whether the `Accept` header asks for one of GitHub's media types, such as `raw`."""

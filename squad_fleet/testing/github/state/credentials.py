@@ -10,12 +10,9 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from squad_fleet.testing.github.state.issues import RepoBase
-from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, FakeNode, NodeRegistry
+from squad_fleet.testing.github.state.nodes import FakeNode, NodeRegistry
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
-WORKFLOW_PERMISSIONS = dict.fromkeys(
-    ("actions", "checks", "contents", "issues", "pull_requests", "statuses"), "write"
-)
 
 
 @dataclass(frozen=True)
@@ -64,17 +61,6 @@ class FakeCredential:
 
 
 ANONYMOUS = FakeCredential("", "anonymous", hourly_limit=60)
-
-
-def for_person(login: str, *, workflows: bool) -> FakeCredential:
-    """Build the credential of a personal token, with or without the `workflow` scope."""
-    return FakeCredential(login, login, permissions={"workflows": "write"} if workflows else {})
-
-
-def for_workflow(repo: RepoBase, permissions: Mapping[str, str]) -> FakeCredential:
-    """Build the credential of a `GITHUB_TOKEN`, which has 1,000 requests an hour."""
-    granted = {scope.replace("-", "_"): level for scope, level in permissions.items()}
-    return FakeCredential(ACTIONS_BOT, f"actions {repo.id}", 1000, granted, repo.owner, [repo])
 
 
 @dataclass(eq=False, repr=False)

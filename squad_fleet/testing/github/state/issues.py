@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, NodeRegistry
 from squad_fleet.testing.github.state.storage import BareRepository, FakeAuthorship
@@ -15,7 +15,7 @@ from squad_fleet.testing.github.state.storage import BareRepository, FakeAuthors
 class FakeLabel(FakeNode):
     """A label that a repository defines."""
 
-    prefix = "LA"
+    prefix, graphql_type = "LA", "Label"
     repo: RepoBase = field(repr=False)
     name: str
     color: str = "ededed"
@@ -31,12 +31,17 @@ class FakeIssueEvent(FakeNode):
     actor: str
     details: dict[str, Any]
 
+    @property
+    def graphql_type(self) -> str:
+        """Its type in GraphQL, such as `LabeledEvent`."""
+        return "RenamedTitleEvent" if self.kind == "renamed" else f"{self.kind.title()}Event"
+
 
 @dataclass(eq=False)
 class FakeComment(FakeNode):
     """A comment in the conversation of an issue or a pull request."""
 
-    prefix = "IC"
+    prefix, graphql_type = "IC", "IssueComment"
     issue: FakeIssue = field(repr=False)
     author: str
     body: str
@@ -76,7 +81,7 @@ class FakeComment(FakeNode):
 class FakeIssue(FakeNode):
     """An issue, and the base of `FakePull`."""
 
-    prefix = "I"
+    prefix, graphql_type = "I", "Issue"
     folder: ClassVar[str] = "issues"
     repo: RepoBase = field(repr=False)
     number: int
@@ -99,12 +104,6 @@ class FakeIssue(FakeNode):
     def url(self) -> str:
         """Its address on the website."""
         return f"{self.repo.url}/{self.folder}/{self.number}"
-
-    @property
-    def timeline(self) -> list[FakeIssueEvent | FakeComment]:
-        """Its events and comments, oldest first."""
-        entries: list[FakeIssueEvent | FakeComment] = [*self.events, *self.comments]
-        return sorted(entries, key=lambda entry: entry.id)
 
     def has_label(self, name: str) -> bool:
         """Tell whether it has the label, in any case."""
@@ -154,11 +153,8 @@ class FakeIssue(FakeNode):
     ) -> None:
         """Close it, if it is open. `closer` is the pull request whose merge does so."""
         if self.state == "open":
-            self.state, self.state_reason, self.closed_at = (
-                "closed",
-                reason,
-                self.repo.registry.now(),
-            )
+            self.state, self.state_reason = "closed", reason
+            self.closed_at = self.repo.registry.now()
             self.record("closed", by, closer=closer)
             self.send_webhook("closed", by)
 
@@ -171,9 +167,8 @@ class FakeIssue(FakeNode):
 
     def transfer(self, target: RepoBase, by: str = MAINTAINER) -> FakeIssue:
         """Move it to `target`, with a new number and id and only the labels that exist there."""
-        moved = target.add_item(
-            FakeIssue(target, target.next_number, self.title, self.body, self.author)
-        )
+        moved = FakeIssue(target, target.next_number, self.title, self.body, self.author)
+        target.add_item(moved)
         moved.created_at, moved.closed_at = self.created_at, self.closed_at
         moved.state, moved.state_reason = self.state, self.state_reason
         moved.labels = [label.name for label in target.labels if self.has_label(label.name)]
@@ -207,14 +202,11 @@ class FakeIssue(FakeNode):
         self.repo.send_webhook("issues", action, by, issue=self, **more)
 
 
-ItemT = TypeVar("ItemT", bound=FakeIssue)
-
-
 @dataclass(eq=False, repr=False)
 class RepoBase(FakeNode, ABC):
     """The part of `FakeRepo` that issues, pull requests and tokens use, without importing it."""
 
-    prefix = "R"
+    prefix, graphql_type = "R", "Repository"
     registry: NodeRegistry
     name: str
     """With its owner: `acme/app`."""
@@ -277,11 +269,10 @@ class RepoBase(FakeNode, ABC):
             self.labels.append(label := self.registry.add(FakeLabel(self, name)))
         return label
 
-    def add_item(self, item: ItemT) -> ItemT:
+    def add_item(self, item: FakeIssue) -> None:
         """Register a new issue or pull request, without sending a webhook."""
         self.registry.account(item.author)
         self.numbered.append(self.registry.add(item))
-        return item
 
     def sign_commit(self, tree: str, parents: list[str], message: str, by: str) -> str:
         """Write a commit that GitHub has signed, and return its id."""

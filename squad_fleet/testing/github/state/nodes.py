@@ -15,7 +15,10 @@ ACTIONS_BOT = "github-actions[bot]"
 
 @dataclass(eq=False, repr=False)
 class FakeNode:
-    """Anything that has an id. `NodeRegistry.add` fills these fields."""
+    """Anything that has an id. `NodeRegistry.add` fills these fields.
+
+    A kind that GraphQL serves also has a `graphql_type`, its name in `schema.graphql`.
+    """
 
     prefix: ClassVar[str]
     """How its GraphQL id starts."""
@@ -41,6 +44,11 @@ class FakeAccount(FakeNode):
     kind: str
     """User, Organization or Bot."""
     deleted: bool = False
+
+    @property
+    def graphql_type(self) -> str:
+        """Its type in GraphQL, which is its kind."""
+        return self.kind
 
 
 @dataclass(eq=False, repr=False)
@@ -79,3 +87,8 @@ class NodeRegistry:
             kind = "Bot" if login.endswith("[bot]") else kind
             self.accounts[login.lower()] = self.add(FakeAccount(login, kind))
         return self.accounts[login.lower()]
+
+    def find_organization(self, login: str) -> FakeAccount | None:
+        """Return the organisation with this login. A person's login finds nothing."""
+        account = self.accounts.get(login.lower())
+        return account if account and account.kind == "Organization" else None

@@ -22,7 +22,7 @@ _CODE = re.compile(r"(`+).+?\1", re.DOTALL)
 class FakeReview(FakeNode):
     """A submitted review of a pull request."""
 
-    prefix = "PRR"
+    prefix, graphql_type = "PRR", "PullRequestReview"
     pull: FakePull = field(repr=False)
     author: str
     state: str
@@ -39,17 +39,12 @@ class FakeReview(FakeNode):
         """Its address on the website."""
         return f"{self.pull.url}#pullrequestreview-{self.id}"
 
-    @property
-    def comments(self) -> list[FakeReviewComment]:
-        """The comments on lines that were submitted with it."""
-        return [comment for comment in self.pull.review_comments if comment.review is self]
-
 
 @dataclass(eq=False)
 class FakeReviewComment(FakeNode):
     """A comment in a review thread."""
 
-    prefix = "PRRC"
+    prefix, graphql_type = "PRRC", "PullRequestReviewComment"
     thread: FakeReviewThread = field(repr=False)
     review: FakeReview = field(repr=False)
     author: str
@@ -90,7 +85,7 @@ class FakeReviewComment(FakeNode):
 class FakeReviewThread(FakeNode):
     """The comments on one line of a pull request."""
 
-    prefix = "PRRT"
+    prefix, graphql_type = "PRRT", "PullRequestReviewThread"
     pull: FakePull = field(repr=False)
     path: str
     line: int
@@ -126,7 +121,7 @@ class FakeReviewThread(FakeNode):
 class FakePull(FakeIssue):
     """A pull request from the branch `head` of `source`, which may be a fork."""
 
-    prefix = "PR"
+    prefix, graphql_type = "PR", "PullRequest"
     folder = "pull"
     source: RepoBase = field(repr=False)
     head: str
@@ -204,12 +199,12 @@ class FakePull(FakeIssue):
             self.threads[-1].add(text, review)
         return review
 
-    def merge(self, by: str = MAINTAINER, *, squash: bool = False) -> str:
+    def merge(self, by: str = MAINTAINER) -> str:
         """Merge it, close the issues that it or its commits name, and return the new commit."""
         if not (tree := self.merged_tree):
             raise ValueError(f"{self.url} conflicts with {self.base}")
         messages = self.repo.git.run("log", "--format=%B", f"{self.base_sha}..{self.head_sha}")
-        parents = [self.base_sha] if squash else [self.base_sha, self.head_sha]
+        parents = [self.base_sha, self.head_sha]
         commit = self.repo.sign_commit(tree, parents, f"{self.title} (#{self.number})\n", by)
         self.merged_at, self.merged_by, self.merge_commit_sha = self.repo.registry.now(), by, commit
         self.record("merged", by, commit_id=commit)

@@ -8,17 +8,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from squad_fleet.testing.github.state import storage
 from squad_fleet.testing.github.state.credentials import FakeApp, FakeCredential
 from squad_fleet.testing.github.state.issues import FakeIssue, RepoBase
 from squad_fleet.testing.github.state.nodes import MAINTAINER, FakeNode, NodeRegistry
 from squad_fleet.testing.github.state.pulls import FakePull
-from squad_fleet.testing.github.state.storage import (
-    NO_COMMIT,
-    BareRepository,
-    FakeAuthorship,
-    FileContents,
-    run_git,
-)
+from squad_fleet.testing.github.state.storage import NO_COMMIT, FileContents
 
 
 @dataclass(eq=False, repr=False)
@@ -69,16 +64,15 @@ class FakeRepo(RepoBase):
     """The workflow and repository dispatches that it has received."""
 
     def __repr__(self) -> str:
-        return f"Repo({self.name})"
+        return f"FakeRepo({self.name})"
 
     def initialise(self, files: FileContents) -> FakeRepo:
         """Register a new repository, whose first commit holds `files`."""
         self.registry.add(self)
         self.pushed_at = self.created_at
-        first = FakeAuthorship(MAINTAINER, "chore: start\n", self.created_at)
-        self.git = BareRepository(
-            self.registry.directory / f"{self.id}.git", self.default_branch, files, first
-        )
+        first = storage.FakeAuthorship(MAINTAINER, "chore: start\n", self.created_at)
+        path = self.registry.directory / f"{self.id}.git"
+        self.git = storage.BareRepository(path, self.default_branch, files, first)
         self._take_name(self.name)
         return self
 
@@ -100,7 +94,8 @@ class FakeRepo(RepoBase):
         self, title: str, body: str | None = None, labels: Iterable[str] = (), by: str = MAINTAINER
     ) -> FakeIssue:
         """Open an issue, and then apply `labels` to it."""
-        issue = self.add_item(FakeIssue(self, self.next_number, title, body or None, by))
+        issue = FakeIssue(self, self.next_number, title, body or None, by)
+        self.add_item(issue)
         issue.send_webhook("opened", by)
         issue.label(*labels, by=by)
         return issue
@@ -119,9 +114,8 @@ class FakeRepo(RepoBase):
         """Open a pull request from the branch `head`, which is in `source` for a fork."""
         described = (self, self.next_number, title, body or None, by)
         base = base or self.default_branch
-        pull = self.add_item(
-            FakePull(*described, source=source or self, head=head, base=base, draft=draft)
-        )
+        pull = FakePull(*described, source=source or self, head=head, base=base, draft=draft)
+        self.add_item(pull)
         self.registry.pulls.append(pull)
         pull.follow_head()
         pull.send_webhook("opened", by)
@@ -137,9 +131,8 @@ class FakeRepo(RepoBase):
         """Push one signed commit, and return its id. A new branch starts from the default one."""
         branch = branch or self.default_branch
         before = self.git.branch(branch) or NO_COMMIT
-        after = self.git.commit(
-            branch, files, FakeAuthorship(by, f"{message}\n", self.registry.now())
-        )
+        authorship = storage.FakeAuthorship(by, f"{message}\n", self.registry.now())
+        after = self.git.commit(branch, files, authorship)
         self.signed.add(after)
         self.ref_moved(f"refs/heads/{branch}", before, after, by)
         return after
@@ -171,8 +164,8 @@ class FakeRepo(RepoBase):
     def clone(self, directory: Path) -> Path:
         """Make a checkout in `directory`, whose origin is this repository's URL."""
         directory.mkdir(parents=True, exist_ok=True)
-        run_git(directory, "clone", "--template=", str(self.git.path), ".")
-        run_git(directory, "config", "remote.origin.url", f"{self.url}.git")
+        storage.run_git(directory, "clone", "--template=", str(self.git.path), ".")
+        storage.run_git(directory, "config", "remote.origin.url", f"{self.url}.git")
         return directory
 
     def fork(self, owner: str) -> FakeRepo:
@@ -218,11 +211,9 @@ class FakeRepo(RepoBase):
         latest = {run.name: run for run in self.runs if run.sha == sha}
         return [job for run in latest.values() for job in run.jobs]
 
-    def set_status(
-        self, rev: str, context: str, state: str, description: str | None = None
-    ) -> None:
+    def set_status(self, rev: str, context: str, state: str) -> None:
         """Report a commit status, replacing any of the same context."""
-        status = self.registry.add(FakeCommitStatus(self, context, state, description))
+        status = self.registry.add(FakeCommitStatus(self, context, state))
         self.statuses.setdefault(self.git.resolve(rev) or rev, {})[context] = status
 
     def issues_in(self, name: str) -> list[FakeIssue]:
@@ -270,7 +261,7 @@ class FakeWorkflowRun(FakeNode):
 class FakeJob(FakeNode):
     """A job of a workflow run, which is also a check run with the same id."""
 
-    prefix = "CR"
+    prefix, graphql_type = "CR", "CheckRun"
     run: FakeWorkflowRun = field(repr=False)
     name: str
     log: str
@@ -290,11 +281,10 @@ class FakeJob(FakeNode):
 class FakeCommitStatus(FakeNode):
     """A commit status, from CI outside Actions."""
 
-    prefix = "SC"
+    prefix, graphql_type = "SC", "StatusContext"
     repo: FakeRepo = field(repr=False)
     context: str
     state: str
-    description: str | None
 
 
 @dataclass(frozen=True)

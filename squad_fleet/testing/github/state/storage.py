@@ -114,9 +114,11 @@ class BareRepository:
 
     def resolve(self, rev: str) -> str | None:
         """Return the commit that `rev` names, if any."""
-        if tip := self.branch(self._branch if rev == "HEAD" else rev):
-            return tip
-        found = self.attempt("rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
+        return self.branch(self._branch if rev == "HEAD" else rev) or self.find(rev, "commit")
+
+    def find(self, name: str, kind: str) -> str | None:
+        """Return the id of the blob, tree or commit that `name` leads to, if any."""
+        found = self.attempt("rev-parse", "--verify", "--end-of-options", f"{name}^{{{kind}}}")
         return found.decode().strip() if found else None
 
     def set_ref(self, ref: str, commit: str) -> None:
