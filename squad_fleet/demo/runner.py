@@ -53,9 +53,8 @@ class DemoRunner:
         self._command, self._resources = command, ExitStack()
         self.clock: Clock = host.clock if live else SimulatedClock()
         temporary = host.env.get("TMPDIR") or "/tmp"
-        self._folder = Path(
-            self._resources.enter_context(TemporaryDirectory(dir=temporary))
-        ).resolve()
+        folder = self._resources.enter_context(TemporaryDirectory(dir=temporary))
+        self._folder = Path(folder).resolve()
         self.github = self._resources.enter_context(FakeGitHub(self._new_folder(), self.clock))
         self._model = self._resources.enter_context(ScriptedModel(self.clock))
         # Our own interpreter runs the samples' tests, wherever it is installed.

@@ -59,9 +59,6 @@ def run_tour(
     }
 
 
-# SEAM: The demo's two chapters: one label, and then one issue that takes three repositories.
-
-
 def _play_one_issue(runner: DemoRunner, screen: DemoScreen) -> tuple[str, FakePull]:
     """Label an issue and show its job at work. Return the outcome and the pull request."""
     sample = SampleProject.named("tab")

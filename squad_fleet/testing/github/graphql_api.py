@@ -13,9 +13,7 @@ from squad_fleet.testing.github.exchanges import Exchange, HttpRejection, json_b
 from squad_fleet.testing.github.graphql_resolvers import ResolverContext, typed_error
 from squad_fleet.testing.github.payloads import Json
 from squad_fleet.testing.github.state.credentials import FakeCredential
-from squad_fleet.testing.github.state.repository import (
-    FakeState,
-)
+from squad_fleet.testing.github.state.repository import FakeState
 from squad_fleet.testing.server import HttpRequest, HttpResponse
 
 LARGEST_PAGE = 100

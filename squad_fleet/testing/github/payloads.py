@@ -282,6 +282,3 @@ def _pull_of_run(pull: FakePull) -> Json:
 def _repository_of_run(repo: RepoBase) -> Json:
     kept = ("id", "node_id", "name", "full_name", "owner", "private", "fork", "url", "html_url")
     return {key: value for key, value in repository(repo).items() if key in kept}
-
-
-# SEAM: The events that would start a workflow.

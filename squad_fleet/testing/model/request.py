@@ -185,9 +185,6 @@ class PromptCache:
         }
 
 
-# SEAM: What the Messages API rejects, with the words that it uses.
-
-
 def validation_errors(request: ModelRequest, replies: Mapping[str, str]) -> Iterator[str]:
     """Yield each reason to reject a request, in the API's own words. Only the first counts.
 

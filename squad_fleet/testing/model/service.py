@@ -233,9 +233,6 @@ def _completed(turn: ScriptedTurn) -> ScriptedTurn:
     return replace(turn, blocks=(thinking, *blocks))
 
 
-# SEAM: Replies and errors, written as the Messages API sends them.
-
-
 def json_answer(status: int, body: StreamEvent) -> HttpResponse:
     """Build an answer that is one JSON document, not a stream."""
     return HttpResponse(status, json.dumps(body).encode(), {"Content-Type": "application/json"})

@@ -23,7 +23,6 @@ def _get_caller(call: EndpointCall) -> object:
     if not call.login:
         raise HttpRejection(401, "Requires authentication")
     call.require_person()
-    call.headers["X-OAuth-Scopes"] = "repo, workflow"
     return payloads.user(call.state, call.login)
 
 
@@ -74,9 +73,6 @@ def _create_token(call: EndpointCall) -> object:
     credential = call.state.credentials[token]
     expiry = payloads.timestamp(credential.expires_at)
     return {"token": token, "expires_at": expiry, "permissions": credential.permissions}
-
-
-# SEAM: Endpoints for repositories: finding them, who may do what in them, and their files.
 
 
 @routes.add("GET ~")

@@ -13,7 +13,6 @@ from squad_fleet.testing.server import HttpResponse
 
 LARGEST_INLINE = 1024 * 1024
 
-
 routes = RestRoutes()
 
 

@@ -122,9 +122,6 @@ def _remove_label(call: EndpointCall) -> object:
     return payloads.labels(call.issue)
 
 
-# SEAM: Endpoints for pull requests, their reviews and their review threads.
-
-
 @routes.add("GET ~/pulls", "pull_requests")
 def _list_pulls(call: EndpointCall) -> object:
     owner, _, head = call.query.get("head", "").partition(":")  # ignored without its owner
