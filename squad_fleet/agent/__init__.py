@@ -1,6 +1,5 @@
 """Runs a model with tools until it hands in a typed result, within the run's caps.
 
-Start at `loop.run_agent`, which takes an `AgentSpec`. Every call goes through `model.Model` and is
-charged to a `meter.Meter`. `sandbox_tools` and `mcp` supply tools; `providers` and `api` hold all
-that knows the SDK.
+Start at `loop.run_agent`. Every call goes through `model.Model` and is charged to a `meter.Meter`.
+`sandbox_tools` and `mcp` supply tools; `providers` and `api` hold all that knows the SDK.
 """

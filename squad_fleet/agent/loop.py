@@ -7,7 +7,6 @@ from squad_fleet.agent.messages import (
     IMAGE_REFUSED,
     Block,
     MessageHistory,
-    text_block,
     tool_result,
 )
 from squad_fleet.agent.meter import LONGEST_REPLY, Meter
@@ -26,7 +25,10 @@ MAX_REJECTIONS = 5
 _NEEDS_FRESH_CONTEXT = {
     "refusal": ("the model declined to go on", "Reword the task, or choose another model."),
     CONTEXT_FULL: ("the model's context is full", "Split the task into smaller ones."),
-    IMAGE_REFUSED: ("the model could not read an image", "Remove the images from the task."),
+    IMAGE_REFUSED: (
+        "the model could not read an image",
+        "Remove the images from the task.",
+    ),
 }
 _COMPLETE = {"tool_use", "end_turn", "stop_sequence", "pause_turn"}
 _RESULT_DESCRIPTION = "Hand in your result. This ends your work, so call it last and on its own."
@@ -43,37 +45,33 @@ def run_agent(model: Model, meter: Meter, spec: AgentSpec[ModelT]) -> ModelT:
     task, images = spec.task, spec.images
     for _ in range(MAX_CONTEXTS):
         history = MessageHistory(system, list(runner.tools.values()), task, images)
-        stop_reason = _run_context(model, meter, spec, runner, history)
+        stop_reason = _run_context(model, meter, runner, history)
         if runner.result is not None:
             return runner.result
         cause, advice = _NEEDS_FRESH_CONTEXT[stop_reason]
         if stop_reason != "refusal" and not runner.done:  # the opening itself was too much
             images = ()
         left_out = len(spec.images) - len(images)
-        spec.report(f"{cause}; the images are left out" if left_out else cause)
+        spec.progress(f"{cause}; the images are left out" if left_out else cause)
         note = prompt("agent", "fresh_context", cause=cause, done=runner.done, left_out=left_out)
         task = f"{spec.task}\n\n{note}"
     raise SquadError(f"The {spec.role} stopped in {MAX_CONTEXTS} contexts: {cause}. {advice}")
 
 
 def _run_context(
-    model: Model,
-    meter: Meter,
-    spec: AgentSpec[Any],
-    runner: "ToolRunner[Any]",
-    history: MessageHistory,
+    model: Model, meter: Meter, runner: "ToolRunner[Any]", history: MessageHistory
 ) -> str:
     """Take turns until there is a result or the context is unusable, and return the stop reason."""
     idle_turns = 0
     while idle_turns < MAX_IDLE_TURNS:
-        reply = model.reply(spec, history, meter)
+        reply = model.reply(runner.spec, history, meter)
         # A reply that only lacked the money to finish is for the meter to stop.
         if reply.stop_reason != "max_tokens" or reply.tokens.output >= LONGEST_REPLY:
             idle_turns += 1
         if reply.stop_reason in _NEEDS_FRESH_CONTEXT:
             return reply.stop_reason
         if reply.stop_reason not in _COMPLETE:  # cut off or malformed, so none of its calls may run
-            history.add_answer([text_block(prompt("agent", "discarded", reason=reply.stop_reason))])
+            history.add_reminder(prompt("agent", "discarded", reason=reply.stop_reason))
             continue
         history.add_reply(reply.content, reply.tokens.total)
         if reply.calls:
@@ -82,10 +80,10 @@ def _run_context(
                 return reply.stop_reason
             idle_turns = 0
         elif reply.stop_reason != "pause_turn":  # a paused turn goes back as it is
-            history.add_answer([text_block(prompt("agent", "no_result", result_tool=RESULT_TOOL))])
+            history.add_reminder(prompt("agent", "no_result", result_tool=RESULT_TOOL))
     raise SquadError(
-        f"The {spec.role} replied {MAX_IDLE_TURNS} times without a usable tool call or a result. "
-        "Run it again, or choose a stronger model."
+        f"The {runner.spec.role} replied {MAX_IDLE_TURNS} times without a usable tool call or a "
+        "result. Run it again, or choose a stronger model."
     )
 
 
@@ -98,7 +96,7 @@ class ToolRunner(Generic[ModelT]):
         self.result: ModelT | None = None
         self.done: list[str] = []
         """A line for each call so far."""
-        self._spec = spec
+        self.spec = spec
         self._rejections = 0
 
     def answer(self, calls: list[Block]) -> list[Block]:
@@ -108,7 +106,7 @@ class ToolRunner(Generic[ModelT]):
     def _answer(self, call: Block, *, alone: bool) -> Block:
         summary = _describe(call)
         if call["name"] != RESULT_TOOL:
-            self._spec.report(summary)
+            self.spec.progress(summary)
         try:
             output, failed = self._run(call, alone=alone), False
         except ToolError as error:
@@ -126,7 +124,7 @@ class ToolRunner(Generic[ModelT]):
         return self.tools[call["name"]].run(call["input"])
 
     def _accept(self, result: ModelT) -> str:
-        if self._spec.check and (complaint := self._spec.check(result)):
+        if complaint := self.spec.check(result):
             raise ToolError(complaint)
         self.result = result
         return "Accepted."
@@ -135,7 +133,7 @@ class ToolRunner(Generic[ModelT]):
         self._rejections += 1
         if self._rejections == MAX_REJECTIONS:
             raise SquadError(
-                f"The {self._spec.role} handed in {MAX_REJECTIONS} results that could not be used "
+                f"The {self.spec.role} handed in {MAX_REJECTIONS} results that could not be used "
                 f"({shorten(one_line(complaint), 300)}). Run it again, or choose a stronger model."
             )
 

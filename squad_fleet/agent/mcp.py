@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MAX_PROBLEMS = 10
+_HAS_A_PATTERN = re.compile(r'"pattern": "|"patternProperties": ')
 
 
 class McpFailed(SquadError):
@@ -46,13 +47,16 @@ class McpTool:
     def problems_with(self, arguments: Arguments) -> list[str]:
         """List the first few ways in which the arguments break the tool's schema.
 
-        The schema is the server's, so no address in it is ever fetched. If it cannot be applied,
-        nothing is listed, and the server alone judges the call.
+        The schema is the server's, so no address in it is ever fetched. The server alone judges
+        the call if the schema cannot be applied, or holds a regular expression: matching one has
+        no time limit, and leaving out only that keyword would change what `not` and `oneOf` mean.
         """
         from jsonschema import Draft202012Validator, validators
         from referencing import Registry
 
         with suppressed(Exception, because=f"the schema of {self.name} cannot be applied"):
+            if _HAS_A_PATTERN.search(json.dumps(self.schema)):
+                return []
             dialect = validators.validator_for(self.schema, default=Draft202012Validator)
             dialect.check_schema(self.schema)
             # Without a registry of our own, jsonschema would download a remote `$ref`.

@@ -39,16 +39,16 @@ class MessageHistory:
     def __init__(
         self, system: str, tools: Sequence[Tool], task: str, images: Sequence[Image]
     ) -> None:
-        self._system = text_block(system)
+        self._system = _text_block(system)
         self._tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
             for tool in tools
         ]
         self._messages: list[Block] = [
-            {"role": "user", "content": [*map(_image, images), text_block(task)]}
+            {"role": "user", "content": [*map(_image, images), _text_block(task)]}
         ]
         self.most_tokens = (
-            _most_tokens([self._system, *self._tools, text_block(task)])
+            _most_tokens([self._system, *self._tools, _text_block(task)])
             + _TOOL_PREAMBLE_TOKENS
             + _MOST_IMAGE_TOKENS * len(images)
         )
@@ -64,9 +64,13 @@ class MessageHistory:
             self.most_tokens += _most_tokens(content)
 
     def add_answer(self, content: list[Block]) -> None:
-        """Append our side's next message: tool results, or a reminder."""
+        """Append our side's next message, such as the results of tools."""
         self._messages.append({"role": "user", "content": content})
         self.most_tokens += _most_tokens(content)
+
+    def add_reminder(self, text: str) -> None:
+        """Append a message of ours that is only text."""
+        self.add_answer([_text_block(text)])
 
     def request(self) -> dict[str, Any]:
         """Build the request, with cache marks where it ends and where the one before it ended.
@@ -81,8 +85,7 @@ class MessageHistory:
         return {"system": [self._system | _CACHE_MARK], "tools": self._tools, "messages": messages}
 
 
-def text_block(content: str) -> Block:
-    """Wrap text as a content block that the API accepts."""
+def _text_block(content: str) -> Block:
     return {"type": "text", "text": _sendable(content)}
 
 

@@ -1,7 +1,11 @@
-"""What the models were used for, in a form that can be stored and added up."""
+"""Counts what the models are used for, prices it, and holds a run to its caps.
+
+`Usage` is what is stored and added up. `Meter` sets aside the worst that a call can cost before it
+starts.
+"""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -17,6 +21,12 @@ from squad_fleet.core.models import StrictModel, refuse_newer
 from squad_fleet.core.text import counted, dollars
 
 VERSION = 1
+_PROVIDER_IDS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google"}
+LONGEST_REPLY = 32_000
+# Thinking counts as output, so a reply with less room than this would only be cut off.
+SHORTEST_REPLY = 1_000
+
+Cap = Literal["dollars", "allowance", "turns", "time", "tokens"]
 
 
 class Tokens(StrictModel):
@@ -46,6 +56,11 @@ class UsageLine(StrictModel):
     tokens: Tokens
     dollars: float | None
     """The cost, or None if the model has no price."""
+
+    def __add__(self, other: Self) -> Self:
+        cost = None if self.dollars is None else self.dollars + (other.dollars or 0)
+        sums = {"calls": self.calls + other.calls, "tokens": self.tokens + other.tokens}
+        return self.model_copy(update={**sums, "dollars": cost})
 
 
 class Usage(StrictModel):
@@ -82,37 +97,18 @@ class Usage(StrictModel):
 
     def by_role(self) -> dict[str, "Usage"]:
         """Split the usage by the role's name, in the order of first use."""
-        return self._grouped_by(lambda line: line.role)
-
-    def by_model(self) -> dict[str, "Usage"]:
-        """Split the usage by the model's id, in the order of first use."""
-        return self._grouped_by(lambda line: line.model)
+        roles = dict.fromkeys(line.role for line in self.lines)
+        return {role: self._of_role(role) for role in roles}
 
     def __add__(self, other: "Usage") -> "Usage":
-        both = Usage(lines=self.lines + other.lines)
-        alike = both._grouped_by(lambda line: repr((line.role, line.model, line.dollars is None)))
-        return Usage(lines=tuple(usage._summed() for usage in alike.values()))
+        merged: dict[tuple[str, str, bool], UsageLine] = {}
+        for line in self.lines + other.lines:
+            key = line.role, line.model, line.dollars is None
+            merged[key] = merged[key] + line if key in merged else line
+        return Usage(lines=tuple(merged.values()))
 
-    def _summed(self) -> UsageLine:
-        dollars = None if self.lines[0].dollars is None else self.dollars
-        sums = {"calls": self.calls, "tokens": self.tokens, "dollars": dollars}
-        return self.lines[0].model_copy(update=sums)
-
-    def _grouped_by(self, key: Callable[[UsageLine], str]) -> dict[str, "Usage"]:
-        groups: dict[str, list[UsageLine]] = {}
-        for line in self.lines:
-            groups.setdefault(key(line), []).append(line)
-        return {name: Usage(lines=tuple(lines)) for name, lines in groups.items()}
-
-
-# SEAM: Prices model calls and holds a run to its caps.  The worst that a call can cost is set
-# SEAM: aside before it starts.
-_PROVIDER_IDS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google"}
-LONGEST_REPLY = 32_000
-# Thinking counts as output, so a reply with less room than this would only be cut off.
-SHORTEST_REPLY = 1_000
-
-Cap = Literal["dollars", "allowance", "turns", "time", "tokens"]
+    def _of_role(self, role: str) -> "Usage":
+        return Usage(lines=tuple(line for line in self.lines if line.role == role))
 
 
 class CapReached(Unfinished):
@@ -148,9 +144,7 @@ class CallBudget:
 class Meter:
     """Counts one run's calls, tokens, dollars and minutes, across threads."""
 
-    def __init__(
-        self, settings: ModelSettings, clock: Clock, allowance: Allowance | None = None
-    ) -> None:
+    def __init__(self, settings: ModelSettings, clock: Clock) -> None:
         self.usage = Usage()
         self._settings = settings
         self._clock = clock
@@ -160,8 +154,6 @@ class Meter:
         self._in_flight: list[CallBudget] = []
         self._uncounted: list[UsageLine] = []
         self._settled = threading.Condition()
-        if allowance:
-            self.narrow(allowance)
 
     def narrow(self, allowance: Allowance) -> None:
         """Lower the budget to this allowance, if it is the least so far."""
@@ -238,28 +230,21 @@ class Meter:
                 f"The next model call could go over {self._allowance.name}, which had {left} left "
                 f"for this run ({spent} spent). {self._allowance.advice}"
             )
-        cause, key = {
-            "dollars": (
-                f"The next model call could go over the budget of {dollars(settings.budget)} "
-                f"({spent} spent)",
-                "budget",
-            ),
-            "turns": (
-                f"The run has made its {counted(settings.max_turns, 'model call')}",
-                "max_turns",
-            ),
-            "time": (
-                f"The run has reached its {settings.max_minutes:g}-minute limit",
-                "max_minutes",
-            ),
-            "tokens": (
+        if cap == "tokens":
+            return (
                 f"{model} has no known price, and its next call could go over the cap of "
-                f"{settings.max_unpriced_tokens:,} tokens",
-                "max_unpriced_tokens",
-            ),
+                f"{settings.max_unpriced_tokens:,} tokens. Raise `max_unpriced_tokens` in "
+                ".squad/config.toml, or give the model a price under `prices`."
+            )
+        budget, calls = dollars(settings.budget), counted(settings.max_turns, "model call")
+        minutes = settings.max_minutes
+        over_budget = f"The next model call could go over the budget of {budget} ({spent} spent)"
+        key, cause = {
+            "dollars": ("budget", over_budget),
+            "turns": ("max_turns", f"The run has made its {calls}"),
+            "time": ("max_minutes", f"The run has reached its {minutes:g}-minute limit"),
         }[cap]
-        other_way = ", or give the model a price under `prices`" if cap == "tokens" else ""
-        return f"{cause}. Raise `{key}` in .squad/config.toml{other_way}."
+        return f"{cause}. Raise `{key}` in .squad/config.toml."
 
 
 def token_cost(settings: ModelSettings, model: str, tokens: Tokens) -> float | None:

@@ -1,4 +1,7 @@
-"""What an agent is asked to do, and with what."""
+"""What an agent is asked to do, and the client that gets its model's replies.
+
+The SDK takes seconds to import, so that is left until a Model is made.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,22 +31,15 @@ class AgentSpec(Generic[ModelT]):
     model: str | None = None
     """A short name or an id, in place of the model that is configured for the role."""
     effort: str | None = None
-    """In place of the configured one."""
-    check: Callable[[ModelT], str | None] | None = None
+    """How hard the model thinks, in place of the configured effort."""
+    check: Callable[[ModelT], str | None] = lambda result: None
     """Returns what is wrong with a result, which the model is then asked to put right."""
-    progress: Callable[[str], None] | None = None
+    progress: Callable[[str], None] = lambda line: None
     """Receives one line for each thing that happens."""
-    before_call: Callable[[], None] | None = None
+    before_call: Callable[[], None] = lambda: None
     """Runs before each model call, and stops the conversation by raising."""
 
-    def report(self, line: str) -> None:
-        """Pass a line to `progress`, if there is one."""
-        if self.progress:
-            self.progress(line)
 
-
-# SEAM: Access to the models. Every call is metered, and repeated after a transient failure.  The
-# SEAM: SDK takes seconds to import, so that is left until a Model is made.
 class Model:
     """The client for the configured provider. It serves any number of agents at once."""
 
@@ -70,20 +66,19 @@ class Model:
         return models
 
     def reply(self, spec: AgentSpec[Any], history: MessageHistory, meter: Meter) -> ModelReply:
-        """Get the next reply from the agent's model, metering each attempt."""
+        """Get the next reply, metering each attempt and repeating it after a transient failure."""
         settings = self._settings
         model = model_id(spec.model or settings.model_for(spec.role), settings.provider)
         level = spec.effort or settings.effort
         effort = {"output_config": {"effort": level}} if level else {}
 
         def attempt() -> ModelReply:
-            if spec.before_call:
-                spec.before_call()
+            spec.before_call()
             try:
                 with meter.call(spec.role, model, history.most_tokens) as budget:
                     return self._api.stream(model, history.request() | effort, budget)
             except TransientError:
-                spec.report("a model call failed")
+                spec.progress("a model call failed")
                 raise
 
         return retrying(attempt, self._clock, attempts=7, pause=2)

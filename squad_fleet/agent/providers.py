@@ -50,7 +50,7 @@ def _anthropic(host: Host) -> ProviderConnection:
         )
 
     credentials = anthropic.WorkloadIdentityCredentials(
-        identity_token_provider=github_identity(host),
+        identity_token_provider=_github_identity(host),
         federation_rule_id=value,
         organization_id=_first_set(host, "ANTHROPIC_ORGANIZATION_ID")[1],
         service_account_id=host.env.get("ANTHROPIC_SERVICE_ACCOUNT_ID") or None,
@@ -65,7 +65,7 @@ def _anthropic(host: Host) -> ProviderConnection:
     )
 
 
-def github_identity(host: Host) -> Callable[[], str]:
+def _github_identity(host: Host) -> Callable[[], str]:
     """Return a function that proves who a GitHub Actions job is, so it needs no stored key.
 
     It fetches a new OIDC token on each call, since one can be exchanged only once.

@@ -7,12 +7,13 @@ from datetime import datetime
 from typing import Self
 
 from squad_fleet.core.markdown import parse, words
-from squad_fleet.core.markdown_lines import scan_lines
+from squad_fleet.core.markdown_lines import MarkdownSpan, scan_lines
 from squad_fleet.core.text import bullets
-from squad_fleet.pipeline.roles import ALL_ROLES, PRODUCT_OWNER, SEQUENCE, Role, roles_from
+from squad_fleet.pipeline.roles import ALL_ROLES, PRODUCT_OWNER, SEQUENCE, Role
 
 # Lines of free text that would be read as structure get a backslash, as in Markdown.
 _STRUCTURE = re.compile(r"\\* *(?:#{2,3}\s|---+\s*$|status *:|```|~~~)", re.IGNORECASE)
+_NUMBERED = re.compile(r"Q(\d+) *: *(.*)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ class Handoff:
         answers = self.read(asked, "Answers")
         return [
             question
-            for asker in roles_from(asked)[1:]
+            for asker in asked.later_roles
             for question in self._questions(asker, asked)
             if not re.search(rf"Q{question.number} from {asker.short}", answers, re.IGNORECASE)
         ]
@@ -157,7 +158,7 @@ class Handoff:
     def _ensure_section(self, role: Role) -> range:
         if (span := self._section(role)) is not None:
             return span
-        later = (self._section(other) for other in roles_from(role)[1:])
+        later = (self._section(other) for other in role.later_roles)
         section = [f"## {role.section}", "", "status: pending", ""]
         if (following := next((span for span in later if span is not None), None)) is None:
             self._lines += ["", "---", "", *section]
@@ -172,7 +173,7 @@ class Handoff:
     def _field_span(self, role: Role | None) -> range:
         """Find the lines before the first heading of the file, or of the role's section."""
         span = (self._section(role) or range(0)) if role else range(len(self._lines))
-        first = next((line for line, _, _ in self._headings() if line in span), span.stop)
+        first = next((heading.start for heading in self._headings(span)), span.stop)
         return self._trimmed(span.start, first)
 
     def _field_line(self, key: str, span: range) -> int | None:
@@ -181,17 +182,14 @@ class Handoff:
 
     def _spans_below(self, level: int, span: range) -> Iterator[tuple[str, range]]:
         """Yield each heading of that level with the lines under it."""
-        starts = [
-            (n, title) for n, depth, title in self._headings() if depth == level and n in span
-        ]
-        stops = [*(line for line, _ in starts[1:]), span.stop]
-        for (start, title), stop in zip(starts, stops, strict=False):
-            yield title, self._trimmed(start + 1, stop)
+        headings = [heading for heading in self._headings(span) if heading.level == level]
+        stops = [*(heading.start for heading in headings[1:]), span.stop]
+        for heading, stop in zip(headings, stops, strict=False):
+            yield heading.title, self._trimmed(heading.stop, stop)
 
-    def _headings(self) -> Iterator[tuple[int, int, str]]:
-        for span in scan_lines(self._lines, margin_only=True):
-            if span.level in {2, 3}:
-                yield span.start, span.level, span.title
+    def _headings(self, span: range) -> Iterator[MarkdownSpan]:
+        found = scan_lines(self._lines, margin_only=True)
+        return (each for each in found if each.level in {2, 3} and each.start in span)
 
     def _trimmed(self, start: int, stop: int) -> range:
         """Drop the empty lines and the rule that separate a span from what follows."""
@@ -213,7 +211,3 @@ def _map_structural(lines: list[str], change: Callable[[str], str]) -> list[str]
         change(line) if number not in fenced and _STRUCTURE.match(line) else line
         for number, line in enumerate(lines)
     ]
-
-
-# SEAM: Questions between roles, and to a person, as the handoff records them.
-_NUMBERED = re.compile(r"Q(\d+) *: *(.*)", re.IGNORECASE | re.DOTALL)

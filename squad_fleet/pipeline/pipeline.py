@@ -22,10 +22,10 @@ from squad_fleet.pipeline.roles import (
     SEQUENCE,
     TESTER,
     Role,
-    roles_from,
 )
 from squad_fleet.pipeline.run import (
     DONE,
+    MAX_RETRIES,
     NEEDS_WORK,
     Outcome,
     ReopenedWork,
@@ -33,9 +33,7 @@ from squad_fleet.pipeline.run import (
     status_after,
 )
 from squad_fleet.pipeline.working_change import PeerSquads, WorkingChange
-from squad_fleet.verification.evidence import Evidence
 
-MAX_RETRIES = 2
 _DESCRIBES_THE_CHANGE = {"summary", "changes", "deviations"}
 
 Step = Callable[[], Role | None]
@@ -54,7 +52,7 @@ class Pipeline:
     ) -> None:
         self._change, self._runner = change, runner
         self._checkpointer, self._peers = checkpointer, peers
-        self._run = change.run
+        self._host, self._run = change.host, change.run
         self._handoff, self._progress = change.run.handoff, change.run.progress
 
     def advance(self, until: Role | None = None, alone: bool = False) -> Outcome:
@@ -85,7 +83,7 @@ class Pipeline:
             return Outcome.NEEDS_WORK
         if not evidence.failing:
             return Outcome.DONE
-        self._record_tests(evidence)
+        self._handoff.write(TESTER, "Results", evidence.for_prompt())
         return None if self._retry(evidence.problems) else Outcome.NEEDS_WORK
 
     def _next_step(self) -> Step:
@@ -151,7 +149,7 @@ class Pipeline:
 
     def _review(self) -> Role | None:
         evidence = self._change.verify()
-        self._record_tests(evidence)
+        self._handoff.write(TESTER, "Results", evidence.for_prompt())
         if evidence.failing and self._retry(evidence.problems):
             return None
         if self._progress.retries and not self._run.has_finished(PEER_REVIEWER):
@@ -171,14 +169,13 @@ class Pipeline:
         for question in waiting:
             self._runner.answer(question)
         asker = waiting[0].asker if waiting else asked
-        self._run.return_to(next(role for role in roles_from(asker) if not role.optional))
+        self._run.return_to(next(r for r in (asker, *asker.later_roles) if not r.optional))
         return asked if waiting else self._next_step()() or asked
 
     def _record(self, role: Role, result: results.RoleResult, status: str | None = None) -> Role:
         """Write the result into the handoff, and pass the turn on unless `status` is given."""
-        redact = self._change.host.secrets.redact
         for title, text in result.parts().items():
-            self._handoff.write(role, title, redact(text))
+            self._handoff.write(role, title, self._host.secrets.redact(text))
         self._handoff.set_field("status", DONE, role)
         self._handoff.status = status_after(role) if status is None else status
         self._progress.learnings += [
@@ -187,17 +184,12 @@ class Pipeline:
         ]
         return role
 
-    def _record_tests(self, evidence: Evidence) -> None:
-        self._handoff.write(TESTER, "Results", evidence.for_prompt())
-
     def _retry(self, issues: list[str]) -> bool:
         """Send the work back to the Developer. Returns False if no retry is left."""
-        if self._progress.retries >= MAX_RETRIES or not self._run.may_retry:
+        if not self._run.has_a_retry_left:
             return False
         self._progress.retries += 1
-        self._change.host.progress(
-            f"Back to the Developer ({self._progress.retries} of {MAX_RETRIES})"
-        )
+        self._host.progress(f"Back to the Developer ({self._progress.retries} of {MAX_RETRIES})")
         self._run.send_back(bullets(issues))
         return True
 

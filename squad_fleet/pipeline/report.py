@@ -1,4 +1,4 @@
-"""What people are told about a run: how it ended, and its problems, evidence and cost."""
+"""What people read about a run: how it ended, its summary, its commit and its branch's name."""
 
 import re
 import textwrap
@@ -9,14 +9,16 @@ from squad_fleet.agent.meter import Usage
 from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.escape import Markdown, code, inert, joined, one_line, table
 from squad_fleet.core.gate import AwaitingApproval
-from squad_fleet.core.markdown import words
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import dollars, shorten, slug
-from squad_fleet.git.protected import ProtectedSplit
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline.results import CommitType
-from squad_fleet.pipeline.roles import REVIEWER
 from squad_fleet.pipeline.run import Outcome, PipelineRun
+
+_CONVENTIONAL_TITLE = re.compile(r"(feat|fix)(?:ure)?(?:\(.*?\))?!?: *", re.IGNORECASE)
+_TYPES = "|".join([*get_args(CommitType), "feature"])
+_TYPE_IN_FRONT = re.compile(rf"^(?:{_TYPES})(?:\(.*?\))?!?: *", re.IGNORECASE)
+_SKIPS_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
 
 
 @dataclass
@@ -69,49 +71,30 @@ class RunReport:
         }
 
 
-@dataclass(frozen=True)
-class Summary:
-    """What the maintainer reads about finished work, in the pull request or the terminal."""
+def summary_rows(run: PipelineRun, commit: str) -> list[tuple[str, str]]:
+    """List the commit, the evidence, the verdict and the cost of finished work as labelled rows."""
+    progress = run.progress
+    return [
+        ("Commit", code(commit[:12])),
+        *(progress.evidence.rows() if progress.evidence else []),
+        ("Verdict", run.verdict or "not reviewed"),
+        ("Cost", _cost_by_role(progress.usage)),
+    ]
 
-    run: PipelineRun
-    store: ObjectStore
 
-    @property
-    def problems(self) -> list[str]:
-        """What our own test run found, then the issues of a review that did not pass."""
-        evidence = self.run.progress.evidence
-        rejected = words(self.run.verdict).startswith("needs work")
-        issues = self.run.handoff.items(REVIEWER, "Issues Found") if rejected else []
-        return [*(evidence.problems if evidence else []), *issues]
-
-    @property
-    def withheld(self) -> ProtectedSplit:
-        """The changes to protected files, which are shown as a patch and not committed."""
-        return self.run.progress.split_protected(self.store)
-
-    def rows(self, commit: str) -> list[tuple[str, str]]:
-        """List the commit, the evidence, the verdict and the cost as labelled rows."""
-        progress = self.run.progress
-        return [
-            ("Commit", code(commit[:12])),
-            *(progress.evidence.rows() if progress.evidence else []),
-            ("Verdict", self.run.verdict or "not reviewed"),
-            ("Cost", _cost_by_role(progress.usage)),
-        ]
-
-    def text(self, commit: str) -> Markdown:
-        """Render the summary for the body of a pull request."""
-        progress = self.run.progress
-        return render(
-            "pipeline",
-            "summary",
-            problems=self.problems,
-            evidence=table(["Evidence", "From our own run"], self.rows(commit)),
-            description=progress.implementation.summary if progress.implementation else "",
-            packages=progress.packages,
-            left_out=progress.left_out,
-            withheld=self.withheld,
-        )
+def summary_text(run: PipelineRun, commit: str, store: ObjectStore) -> Markdown:
+    """Render the summary for a pull request, with the changes to protected files as a patch."""
+    progress = run.progress
+    return render(
+        "pipeline",
+        "summary",
+        problems=run.problems,
+        evidence=table(["Evidence", "From our own run"], summary_rows(run, commit)),
+        description=progress.implementation.summary if progress.implementation else "",
+        packages=progress.packages,
+        left_out=progress.left_out,
+        withheld=progress.split_protected(store),
+    )
 
 
 def format_cost(usage: Usage) -> str:
@@ -123,14 +106,6 @@ def format_cost(usage: Usage) -> str:
 def _cost_by_role(usage: Usage) -> Markdown:
     shares = ", ".join(f"{role} {format_cost(share)}" for role, share in usage.by_role().items())
     return joined([format_cost(usage), *([f"({shares})"] if shares else [])])
-
-
-# SEAM: The Conventional Commit for a run's work, and the name of its branch.
-_CONVENTIONAL_TITLE = re.compile(r"(feat|fix)(?:ure)?(?:\(.*?\))?!?: *", re.IGNORECASE)
-_TYPE_IN_FRONT = re.compile(
-    rf"^(?:{'|'.join(get_args(CommitType))}|feature)(?:\(.*?\))?!?: *", re.I
-)
-_SKIPS_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
 
 
 def commit_message(run: PipelineRun, footer: str, scope: str = "", prefix: str = "") -> str:

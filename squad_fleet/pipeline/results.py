@@ -213,9 +213,9 @@ class Review(RoleResult):
     @field_validator("verdict", mode="before")
     @classmethod
     def _normalize_verdict(cls, given: object) -> object:
-        return (
-            "-".join(given.replace("_", " ").upper().split()) if isinstance(given, str) else given
-        )
+        if not isinstance(given, str):
+            return given
+        return "-".join(given.replace("_", " ").upper().split())
 
     @model_validator(mode="after")
     def _require_matching_issues(self) -> Self:

@@ -1,8 +1,8 @@
-"""Gives one role its turn: a fresh context, its own tools and its own copy of the work."""
+"""Gives one role its turn: a fresh context, its prompts, its tools and its copy of the work."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
@@ -25,21 +25,20 @@ from squad_fleet.jobs.runner import Checkpointer
 from squad_fleet.languages.catalog import gather
 from squad_fleet.pipeline.handoff import RoleQuestion
 from squad_fleet.pipeline.results import Answer
-from squad_fleet.pipeline.roles import (
-    PRODUCT_OWNER,
-    REVIEWER,
-    SEQUENCE,
-    ResultT,
-    Role,
-    roles_asked_by,
-    roles_read_by,
-)
+from squad_fleet.pipeline.roles import PRODUCT_OWNER, REVIEWER, SEQUENCE, ResultT, Role
 from squad_fleet.pipeline.settings import PipelineSettings
 from squad_fleet.pipeline.working_change import PeerSquads, WorkingChange
 from squad_fleet.sandbox.work_copy import WorkCopy
 from squad_fleet.verification.runner import CannotTest
 
 MAX_QUESTIONS_A_TURN = 3
+_MAX_DIFF_CHARACTERS = 80_000
+_GUIDES = ("agents.md", "claude.md", ".claude/claude.md")
+_STANDARDS = ".contextkit/standards/"
+_MAX_STANDARDS = 100
+_MAX_GUIDE_BYTES = 10 * MEGABYTE
+_CHARACTERS_FOR_ALL_GUIDES = 40_000
+_CODE_SUFFIXES = set(gather(lambda language: language.documented_suffixes))
 
 
 # The arguments of the tools. Titles and docstrings are part of the schemas that the model sees.
@@ -53,22 +52,18 @@ class InstallArguments(StrictModel, title="Installing"):  # noqa: D101
     """Names in the project's package registry, each with a version if it matters."""
 
 
+@dataclass
 class RoleRunner:
-    """Runs a role as an agent, and takes its changes into the run.
+    """Runs a role as an agent, and takes its changes into the run."""
 
-    `open_meter` is only called once there is something to spend on.
-    """
+    prompts: "RolePrompts"
+    model: Model
+    open_meter: Callable[[], Meter]
+    """Called only once there is something to spend on."""
+    checkpointer: Checkpointer
 
-    def __init__(
-        self,
-        prompts: "RolePrompts",
-        model: Model,
-        open_meter: Callable[[], Meter],
-        checkpointer: Checkpointer,
-    ) -> None:
-        self._prompts, self._model, self._checkpointer = prompts, model, checkpointer
-        self._open_meter = open_meter
-        self._change, self._run = prompts.change, prompts.change.run
+    def __post_init__(self) -> None:
+        self._change, self._run = self.prompts.change, self.prompts.change.run
         self._spent_before = self._run.progress.usage
 
     def take_turn(
@@ -78,18 +73,16 @@ class RoleRunner:
 
         If the turn is cut short, its unfinished work is kept for the next attempt.
         """
-        progress, task = self._run.progress, self._prompts.task(role)
+        progress, task = self._run.progress, self.prompts.task(role)
         with self._copy() as copy:
             spec = AgentSpec(
                 role=role.name,
-                system=self._prompts.system(role),
+                system=self.prompts.system(role),
                 task=task,
                 result=role.result,
                 tools=self._tools(role, copy),
                 images=self._run.images if "images" in role.sees else (),
                 check=lambda result: check(result) or self._check_for_secrets(role, copy),
-                progress=self._report,
-                before_call=self._before_call,
             )
             self._change.host.progress(f"{role.name} is working")
             try:
@@ -107,8 +100,7 @@ class RoleRunner:
     def answer(self, question: RoleQuestion) -> None:
         """Have a role answer a question that waits in the handoff, and record the answer."""
         with self._copy() as copy:
-            reply = self._consult(question.asked, question.text, copy)
-            self._run.handoff.answer(question, reply)
+            self._run.handoff.answer(question, self._consult(question.asked, question.text, copy))
 
     @contextmanager
     def _copy(self) -> Iterator[WorkCopy]:
@@ -122,14 +114,14 @@ class RoleRunner:
             tools = writing_tools(copy.sandbox(writable=True), copy.mark_as_source)
         else:
             tools = reading_tools(copy.sandbox(writable=False))
-        if "ask" in role.tools and roles_asked_by(role):
+        if "ask" in role.tools and role.roles_to_ask:
             tools.append(self._ask_tool(role, copy))
         if "install" in role.tools:
             tools.append(self._install_tool())
         return tools
 
     def _ask_tool(self, asker: Role, copy: WorkCopy) -> Tool:
-        earlier, handoff, numbers = roles_asked_by(asker), self._run.handoff, count(1)
+        earlier, handoff, numbers = asker.roles_to_ask, self._run.handoff, count(1)
         names = ", ".join(role.name for role in earlier)
 
         def ask(arguments: AskArguments) -> str:
@@ -142,8 +134,7 @@ class RoleRunner:
                     "No more questions. Decide, and say in your result what you assumed."
                 )
             reply = self._consult(asked, arguments.question, copy)
-            question = handoff.ask(asker, asked, arguments.question)
-            handoff.answer(question, reply)
+            handoff.answer(handoff.ask(asker, asked, arguments.question), reply)
             return reply
 
         description = (
@@ -167,12 +158,10 @@ class RoleRunner:
         self._change.host.progress(f"{role.name} is answering a question")
         spec = AgentSpec(
             role=role.name,
-            system=self._prompts.system(role, answering=True),
-            task=self._prompts.task(role, question),
+            system=self.prompts.system(role, answering=True),
+            task=self.prompts.task(role, question),
             result=Answer,
             tools=reading_tools(copy.sandbox(writable=False)),
-            progress=self._report,
-            before_call=self._before_call,
         )
         return self._run_agent(spec).answer
 
@@ -197,18 +186,19 @@ class RoleRunner:
 
     @cached_property
     def _meter(self) -> Meter:
-        return self._open_meter()
+        return self.open_meter()
 
     def _run_agent(self, spec: AgentSpec[ModelT]) -> ModelT:
         meter = self._meter
+        spec = replace(spec, progress=self._report, before_call=self._before_call)
         try:
-            return run_agent(self._model, meter, spec)
+            return run_agent(self.model, meter, spec)
         finally:
             self._count_spend()
 
     def _before_call(self) -> None:
         self._count_spend()
-        self._checkpointer.before_call()
+        self.checkpointer.before_call()
 
     def _count_spend(self) -> None:
         self._run.progress.usage = self._spent_before + self._meter.usage
@@ -217,17 +207,6 @@ class RoleRunner:
         host = self._change.host
         if host.stderr.isatty():
             host.progress(f"  {line}")
-
-
-# SEAM: What each role is told: its instructions, the repository's conventions and the task so
-# SEAM: far.
-_MAX_DIFF_CHARACTERS = 80_000
-_GUIDES = ("agents.md", "claude.md", ".claude/claude.md")
-_STANDARDS = ".contextkit/standards/"
-_MAX_STANDARDS = 100
-_MAX_GUIDE_BYTES = 10 * MEGABYTE
-_CHARACTERS_FOR_ALL_GUIDES = 40_000
-_CODE_SUFFIXES = set(gather(lambda language: language.documented_suffixes))
 
 
 @dataclass
@@ -260,7 +239,7 @@ class RolePrompts:
             "pipeline",
             "task",
             title=run.title,
-            handoff=run.handoff.excerpt(roles_read_by(role)),
+            handoff=run.handoff.excerpt(role.roles_to_read),
             memories=self.change.memory.recall(role.name, self._memory_query()),
             diff=head_and_tail(self.change.diff(), _MAX_DIFF_CHARACTERS),
             evidence=self.change.verify().for_prompt() if "evidence" in role.sees else "",

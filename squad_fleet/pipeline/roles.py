@@ -55,6 +55,23 @@ class Role(Generic[ResultT]):
     optional: bool = False
     """Whether it has a turn only when `Pipeline` calls it in."""
 
+    @property
+    def later_roles(self) -> "tuple[Role, ...]":
+        """The roles that come after it, the optional ones included."""
+        return ALL_ROLES[ALL_ROLES.index(self) + 1 :]
+
+    @property
+    def roles_to_ask(self) -> "list[Role]":
+        """The earlier roles that answer questions."""
+        return [role for role in ALL_ROLES[: ALL_ROLES.index(self)] if role.clarify_status]
+
+    @property
+    def roles_to_read(self) -> "list[Role]":
+        """The roles whose sections of the handoff it is shown."""
+        if self.reads is None:
+            return [role for role in ALL_ROLES if role.shares_section]
+        return [role for role in ALL_ROLES if role.key in self.reads]
+
 
 def any_file(path: str) -> bool:
     """Accept every path, for a role that may change whatever it needs to."""
@@ -154,23 +171,6 @@ SEQUENCE = tuple(role for role in ALL_ROLES if not role.optional)
 """The roles that every task goes through."""
 OWES_ANSWER = {role.clarify_status: role for role in ALL_ROLES if role.clarify_status}
 """The roles that can be asked, by the handoff's status while they owe an answer."""
-
-
-def roles_from(role: Role) -> tuple[Role, ...]:
-    """Return this role and all later ones, the optional ones included."""
-    return ALL_ROLES[ALL_ROLES.index(role) :]
-
-
-def roles_asked_by(role: Role) -> list[Role]:
-    """Return the earlier roles that answer questions."""
-    return [other for other in ALL_ROLES[: ALL_ROLES.index(role)] if other.clarify_status]
-
-
-def roles_read_by(role: Role) -> list[Role]:
-    """Return the roles whose sections of the handoff this one is shown."""
-    if role.reads is None:
-        return [other for other in ALL_ROLES if other.shares_section]
-    return [other for other in ALL_ROLES if other.key in role.reads]
 
 
 def role_named(typed: str) -> Role:

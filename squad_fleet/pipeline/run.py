@@ -1,6 +1,10 @@
-"""The state of one task on its way through the roles: all that a new runner needs to go on."""
+"""The state of one task on its way through the roles: all that a new runner needs to go on.
+
+Its work can be moved onto commits that others have made. What conflicts is done again.
+"""
 
 import json
+import logging
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -12,6 +16,7 @@ from squad_fleet.agent.meter import Usage
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.escape import fenced
 from squad_fleet.core.images import Image
+from squad_fleet.core.markdown import words
 from squad_fleet.core.models import ModelT, validate_stored
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.text import head_and_tail
@@ -19,20 +24,17 @@ from squad_fleet.git.protected import ProtectedSplit, split_protected
 from squad_fleet.git.store import MergeConflict, ObjectStore, PatchFailed
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Implementation, Proposal
-from squad_fleet.pipeline.roles import (
-    DEVELOPER,
-    PO_CLARIFY,
-    PRODUCT_OWNER,
-    REVIEWER,
-    Role,
-    roles_from,
-)
+from squad_fleet.pipeline.roles import DEVELOPER, PO_CLARIFY, PRODUCT_OWNER, REVIEWER, Role
 from squad_fleet.verification.evidence import Baseline, Evidence
+
+_log = logging.getLogger(__name__)
 
 DONE = "done"
 NEEDS_WORK = "needs-work"
 EARLIER_REQUESTS = "Earlier Follow-up Requests"
 """A part of the spec, without which later roles would undo what people have asked for."""
+MAX_RETRIES = 2
+_ANY_TIME = datetime.fromtimestamp(0, UTC)
 
 
 class Outcome(StrEnum):
@@ -140,8 +142,7 @@ class PipelineRun:
     handoff: Handoff
     progress: Progress
     images: list[Image] = field(default_factory=list)
-    may_retry: bool = True
-    """Whether work may go back. It may not while a run only checks published work again."""
+    _may_retry: bool = field(default=True, init=False)
 
     @property
     def title(self) -> str:
@@ -174,6 +175,26 @@ class PipelineRun:
         unanswered = self.progress.spec_when_asked == self.handoff.excerpt([PRODUCT_OWNER])
         return self.handoff.status == PO_CLARIFY and unanswered
 
+    @property
+    def problems(self) -> list[str]:
+        """What our own test run found, then the issues of a review that did not pass."""
+        evidence, rejected = self.progress.evidence, words(self.verdict).startswith("needs work")
+        issues = self.handoff.items(REVIEWER, "Issues Found") if rejected else []
+        return [*(evidence.problems if evidence else []), *issues]
+
+    @property
+    def has_a_retry_left(self) -> bool:
+        """Whether work that fails its tests or its review may go back to the Developer."""
+        return self._may_retry and self.progress.retries < MAX_RETRIES
+
+    def reset_retries(self) -> None:
+        """Allow all the retries again, as whenever someone asks for more work."""
+        self.progress.retries, self._may_retry = 0, True
+
+    def suspend_retries(self) -> None:
+        """Allow no retry in this process until `reset_retries`. The stored count stays as it is."""
+        self._may_retry = False
+
     def has_finished(self, role: Role) -> bool:
         """Tell whether the role's section is marked as done."""
         return self.handoff.field("status", role).lower() == DONE
@@ -181,7 +202,7 @@ class PipelineRun:
     def return_to(self, role: Role) -> None:
         """Give this role, and every later one, its turn again."""
         self.handoff.status, self.progress.standing = role.key, None
-        for later in filter(self.has_finished, roles_from(role)):
+        for later in filter(self.has_finished, (role, *role.later_roles)):
             self.handoff.set_field("status", "pending", later)
 
     def reopen(self) -> None:
@@ -196,10 +217,46 @@ class PipelineRun:
         self.handoff.write(REVIEWER, "Prior Issues", issues)
         self.return_to(DEVELOPER)
 
+    def rebase_or_redo(self, store: ObjectStore, old: str, new: str) -> None:
+        """Move the work from `old` onto `new`. Files that conflict go back to the Developer."""
+        progress = self.progress
+        try:
+            progress.tree = rebase_tree(store, progress.tree, old, new)
+        except MergeConflict as conflict:
+            _log.debug("Dropping the changes that conflict with %s", new)
+            rest = store.restore(progress.tree, old, conflict.paths)
+            self._redo(store.diff(rest, progress.tree))
+            progress.tree = rebase_tree(store, rest, old, new)
+
+    def restore_or_redo(self, store: ObjectStore, patch: bytes) -> None:
+        """Make the tree from its base and its saved patch.
+
+        A patch that no longer applies goes back to the Developer.
+        """
+        progress = self.progress
+        try:
+            progress.tree = store.apply(progress.base, patch)
+        except PatchFailed:
+            _log.debug("The saved patch does not apply to %s", progress.base)
+            progress.tree = store.tree(progress.base)
+            self._redo(patch.decode(errors="replace"))
+
+    def _redo(self, diff: str) -> None:
+        is_at_work = self.handoff.status == DEVELOPER.key
+        if not (is_at_work or self.has_finished(DEVELOPER)):
+            return
+        still_open = self.handoff.read(REVIEWER, "Prior Issues") if is_at_work else ""
+        self.send_back(
+            f"{still_open}\n\n"
+            "Someone else changed the same lines, and their version is now in the copy. "
+            "Keep their intent, and make this part of your change again where it is still needed:"
+            f"\n\n{fenced(head_and_tail(diff, 30_000), 'diff')}"
+        )
+
 
 def status_after(role: Role) -> str:
     """Return the handoff's status once this role is done: the next role's key, or `done`."""
-    return next((later.key for later in roles_from(role)[1:] if not later.optional), DONE)
+    return next((later.key for later in role.later_roles if not later.optional), DONE)
 
 
 def dump_record(record: BaseModel, secrets: Secrets) -> str:
@@ -231,10 +288,6 @@ def load_record(model: type[ModelT], text: str, name: str) -> ModelT:
     return validate_stored(model, data, name)
 
 
-# SEAM: Moves a run's work onto commits that others have made. What conflicts is done again.
-_ANY_TIME = datetime.fromtimestamp(0, UTC)
-
-
 def rebase_tree(store: ObjectStore, tree: str, old: str, new: str) -> str:
     """Return `new` with what `tree` changed in `old`. Raises MergeConflict.
 
@@ -245,39 +298,3 @@ def rebase_tree(store: ObjectStore, tree: str, old: str, new: str) -> str:
     root = store.commit(old, [], "old", _ANY_TIME)
     ours, theirs = (store.commit(rev, [root], "new", _ANY_TIME) for rev in (tree, new))
     return store.merge(ours, theirs)
-
-
-def rebase_or_redo(store: ObjectStore, run: PipelineRun, old: str, new: str) -> None:
-    """Move the run's work from `old` onto `new`. Files that conflict go back to the Developer."""
-    progress = run.progress
-    try:
-        progress.tree = rebase_tree(store, progress.tree, old, new)
-    except MergeConflict as conflict:
-        rest = store.restore(progress.tree, old, conflict.paths)
-        _redo(run, store.diff(rest, progress.tree))
-        progress.tree = rebase_tree(store, rest, old, new)
-
-
-def restore_or_redo(store: ObjectStore, run: PipelineRun, patch: bytes) -> None:
-    """Make the run's tree from its base and its saved patch.
-
-    A patch that no longer applies goes back to the Developer.
-    """
-    progress = run.progress
-    try:
-        progress.tree = store.apply(progress.base, patch)
-    except PatchFailed:
-        progress.tree = store.tree(progress.base)
-        _redo(run, patch.decode(errors="replace"))
-
-
-def _redo(run: PipelineRun, diff: str) -> None:
-    if run.has_finished(DEVELOPER) or run.handoff.status == DEVELOPER.key:
-        is_at_work = run.handoff.status == DEVELOPER.key
-        still_open = run.handoff.read(REVIEWER, "Prior Issues") if is_at_work else ""
-        run.send_back(
-            f"{still_open}\n\n"
-            "Someone else changed the same lines, and their version is now in the copy. "
-            "Keep their intent, and make this part of your change again where it is still needed:"
-            f"\n\n{fenced(head_and_tail(diff, 30_000), 'diff')}"
-        )

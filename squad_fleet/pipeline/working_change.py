@@ -1,4 +1,7 @@
-"""What the pipeline needs from the team's memory and from the fleet, which it may not import."""
+"""A run's files: what the roles have made of them, what we would publish, and its evidence.
+
+The protocols stand for the team's memory and the fleet, which the pipeline may not import.
+"""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -14,6 +17,8 @@ from squad_fleet.pipeline.run import PipelineRun, RoleLesson
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.evidence import Claim, Evidence
 from squad_fleet.verification.verifier import Verifier
+
+_MAX_LEFT_OUT = 20
 
 
 class RoleMemory(Protocol):
@@ -34,10 +39,6 @@ class PeerSquads(Protocol):
 
     def objection(self, proposal: Proposal) -> str | None:
         """Return why this cannot be delegated, or None if it can."""
-
-
-# SEAM: A run's files: what the roles have made of them, what we would publish, and its evidence.
-_MAX_LEFT_OUT = 20
 
 
 @dataclass

@@ -17,6 +17,7 @@ from tests.support.sample_role import DONE, run_role
 
 SOURCE = (Path(__file__).parent / "notes_server.py").read_text()
 KEYS = {"NOTES_KEY": "the-dummy-key-for-notes", "OTHER_KEY": "the-dummy-key-for-others"}
+SLOW_PATTERN = "^(a+)+$"
 
 
 class Gate:
@@ -97,6 +98,27 @@ def test_a_schema_that_cannot_be_applied_stops_no_call_and_fetches_nothing(start
             tool.run({"text": "a"})
 
     assert (fetched, len(gate.permitted)) == ([], len(schemas))
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"properties": {"text": {"pattern": SLOW_PATTERN}}},
+        {"properties": {"text": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"pattern": SLOW_PATTERN}}},
+        {"propertyNames": {"pattern": SLOW_PATTERN}},
+        {"patternProperties": {SLOW_PATTERN: {}}, "additionalProperties": False},
+    ],
+)
+def test_patterns_are_left_to_the_server_since_one_could_stall_the_run(schema):
+    almost = "a" * 20 + "!"  # each further letter doubles the time that the match takes to fail
+
+    assert McpTool("add", "", schema).problems_with({"text": almost, almost: ""}) == []
+
+
+def test_an_argument_named_pattern_is_checked_like_any_other():
+    tool = McpTool("grep", "", {"properties": {"pattern": {"type": "string"}}})
+
+    assert tool.problems_with({"pattern": 1}) == ["$.pattern: 1 is not of type 'string'"]
 
 
 def test_a_server_sees_only_its_own_secret_and_its_failures_are_contained(start, squad):

@@ -154,7 +154,7 @@ def test_usage_loses_nothing_when_added_grouped_and_stored(parts):
 
     assert Usage.model_validate_json(usage.model_dump_json()) == usage
     assert (usage.tokens, usage.unpriced_tokens) == (whole.tokens, whole.unpriced_tokens)
-    assert sum(part.calls for part in usage.by_model().values()) == whole.calls
+    assert sum(part.calls for part in usage.by_role().values()) == whole.calls
     assert sum(part.dollars for part in usage.by_role().values()) == pytest.approx(whole.dollars)
 
 

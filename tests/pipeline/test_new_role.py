@@ -6,8 +6,14 @@ from pathlib import Path
 import pytest
 
 import squad_fleet
+from squad_fleet.pipeline.run import RoleLesson
+from squad_fleet.services.context import Context
+from squad_fleet.services.memory import memory_for
+from squad_fleet.team.memory.transcripts import marked_decisions
 from squad_fleet.testing.model.steps import result, together, write
+from tests.support import repos
 from tests.support.shop import ROLES
+from tests.support.team import counts
 
 RESULT_TYPE = '''
 
@@ -63,3 +69,23 @@ def test_a_new_role_is_one_entry_one_result_type_and_one_prompt(
         "shop.py",
     ]
     assert "price * count" in shop.git.run("show", f"{pull.head}:shop.py")
+
+
+def test_a_decision_in_a_new_roles_section_is_found():
+    handoff = "## 4. Test Report\n\n## Audit\n\n[new-decision] Counts are never negative."
+
+    (decision,) = marked_decisions(handoff, member_name=lambda _: None)
+
+    assert decision.text == "Counts are never negative."
+
+
+def test_the_team_keeps_and_recalls_what_a_new_role_learns(squad, team_repo, clock):
+    lesson = RoleLesson(role="Auditor", text="Buttons need a focus ring.", is_decision=False)
+    files = memory_for(Context(squad.host())).record("issue-1", clock.now(), [lesson])
+    repos.write(team_repo, files)
+
+    assert squad("sync").status == 0
+
+    assert counts(squad)["Frontend"] == 1
+    (recalled,) = memory_for(Context(squad.host())).recall("Auditor", "Add a share button")
+    assert lesson.text in recalled

@@ -23,4 +23,6 @@ class Agent:
         self.close()
         settings = ModelSettings(**values)
         self.model = Model(self.host, settings)
-        self.meter = Meter(settings, self.host.clock, allowance)
+        self.meter = Meter(settings, self.host.clock)
+        if allowance:
+            self.meter.narrow(allowance)

@@ -1,4 +1,7 @@
-"""An issue's run as files in its ref, from which any runner can go on."""
+"""An issue's run as files in its ref, from which any runner can go on.
+
+`BranchSync` keeps its work on top of a default branch and a work branch that others also move.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,14 +25,12 @@ from squad_fleet.pipeline.run import (
     Progress,
     dump_record,
     load_record,
-    rebase_or_redo,
     rebase_tree,
-    restore_or_redo,
 )
 
 _RECORD = "run.json"
-WORK_PATCH = "work.patch"
-PUSHED_PATCH = "pushed.patch"
+_WORK_PATCH = "work.patch"
+_PUSHED_PATCH = "pushed.patch"
 _HANDOFF = "handoff.md"
 _IMAGES = "images"
 _MAX_BYTES = 100 * MEGABYTE
@@ -37,14 +38,14 @@ _MAX_BYTES = 100 * MEGABYTE
 # The states of a delegated issue that matter here.
 COMPLETED = "completed"
 OVERDUE = "overdue"
-GONE = "gone"
+_GONE = "gone"
 REFUSED = "refused"
-UNKNOWN = "unknown"
-_STUCK = {"declined", GONE, OVERDUE, REFUSED}
+_UNKNOWN = "unknown"
+_STUCK = {"declined", _GONE, OVERDUE, REFUSED}
 
 
 class Authorization(BaseModel):
-    """The act of a writer on which the work rests."""
+    """A writer's label or command, which allows the work."""
 
     login: str
     how: Literal["label", "command"]
@@ -59,10 +60,10 @@ class ChildIssue(BaseModel):
 
     squad: str
     issue: str = ""
-    """As it was named when it was opened. Empty if it was refused before that."""
+    """The issue as it was named when it was opened. Empty if it was refused before that."""
     url: str = ""
     state: str
-    """That of the delegation, as the last run saw it."""
+    """The state of the delegation, as the last run saw it."""
     reason: str = ""
     awaited: bool = True
     delivered: str = ""
@@ -91,6 +92,19 @@ class ChildIssues(BaseModel):
         """Return those of the Architect's proposals that have not been sent."""
         return [proposal for proposal in proposals if proposal not in self.sent]
 
+    def update(self, current: list[ChildIssue]) -> None:
+        """Take over the present states of the awaited parts, and add those that are new."""
+        found = {child.issue: child for child in current}
+        for child in self.known:
+            now = found.pop(child.issue, None)
+            if not (child.issue and child.awaited):
+                continue
+            if now is None:
+                child.state, child.reason = _GONE, "The comment that acknowledged it was deleted."
+            elif now.state != _UNKNOWN:
+                child.state, child.reason = now.state, now.reason
+        self.known += found.values()
+
     def is_news(self, states: Mapping[str, str], proposals: list[Proposal]) -> bool:
         """Tell whether a run would do anything about these states, given by issue."""
         known = {child.issue: child for child in self.known}
@@ -112,7 +126,7 @@ class IssueRecord(BaseModel):
     issue: int
     mandate: Authorization
     text_digest: str
-    """Of the title and body that the roles were given."""
+    """The hash of the title and body that the roles were given."""
     resumed_by_hand: datetime | None = None
     """When a person last took it up with `squad run`."""
     round: int = 1
@@ -131,6 +145,11 @@ class IssueRecord(BaseModel):
     """How the last run ended; None while one is at work, or if it died."""
     children: ChildIssues = ChildIssues()
     progress: Progress
+
+    @property
+    def run_name(self) -> str:
+        """The name of this round's run, such as `issue-12` or `issue-12-2`."""
+        return f"issue-{self.issue}" + (f"-{self.round}" if self.round > 1 else "")
 
     @property
     def is_published(self) -> bool:
@@ -152,17 +171,23 @@ class IssueCheckpoint:
 
     def start_round(self, now: datetime) -> None:
         """Take finished work up again, for one more commit. An unpublished round goes on."""
-        progress = self.run.progress
-        progress.retries, self.run.may_retry = 0, True
+        self.run.reset_retries()
         if self.record.is_published:
             self.record.round += 1
-            self.run.name = run_name(self.record)
-            progress.started_at = now
+            self.run.name = self.record.run_name
+            self.run.progress.started_at = now
 
-
-def run_name(record: IssueRecord) -> str:
-    """Return the name of this round's run, such as `issue-12` or `issue-12-2`."""
-    return f"issue-{record.issue}" + (f"-{record.round}" if record.round > 1 else "")
+    def dump(self, before: Files, store: ObjectStore, secrets: Secrets) -> Edits:
+        """Return the edits that turn the ref's files, as they were `before`, into this one."""
+        run, progress = self.run, self.run.progress
+        return {
+            **dict.fromkeys(before.paths(_IMAGES)),
+            **{f"{_IMAGES}/{number:02}": image.data for number, image in enumerate(run.images, 1)},
+            _RECORD: dump_record(self.record, secrets),
+            _HANDOFF: secrets.redact(str(run.handoff)),
+            _WORK_PATCH: store.patch(progress.base, progress.tree),
+            _PUSHED_PATCH: store.patch(progress.base, progress.pushed) if progress.pushed else None,
+        }
 
 
 def read_record(files: Files) -> IssueRecord | None:
@@ -180,32 +205,15 @@ def read_checkpoint(files: Files) -> IssueCheckpoint | None:
     if (record := read_record(files)) is None:
         return None
     handoff = Handoff(read_text(files, _HANDOFF, _MAX_BYTES) or "")
-    images = [Image.of(read_part(files, path)) for path in files.paths(_IMAGES)]
-    run = PipelineRun(run_name(record), handoff, record.progress, list(filter(None, images)))
+    images = [Image.of(_read_part(files, path)) for path in files.paths(_IMAGES)]
+    run = PipelineRun(record.run_name, handoff, record.progress, list(filter(None, images)))
     return IssueCheckpoint(record, run)
 
 
-def read_part(files: Files, path: str) -> bytes:
-    """Read one file of a checkpoint. A missing one is empty."""
+def _read_part(files: Files, path: str) -> bytes:
     return files.read(path, _MAX_BYTES) or b""
 
 
-def dump_checkpoint(
-    checkpoint: IssueCheckpoint, before: Files, store: ObjectStore, secrets: Secrets
-) -> Edits:
-    """Return the edits that turn the ref's files, as they were `before`, into this checkpoint."""
-    run, progress = checkpoint.run, checkpoint.run.progress
-    return {
-        **dict.fromkeys(before.paths(_IMAGES)),
-        **{f"{_IMAGES}/{number:02}": image.data for number, image in enumerate(run.images, 1)},
-        _RECORD: dump_record(checkpoint.record, secrets),
-        _HANDOFF: secrets.redact(str(run.handoff)),
-        WORK_PATCH: store.patch(progress.base, progress.tree),
-        PUSHED_PATCH: store.patch(progress.base, progress.pushed) if progress.pushed else None,
-    }
-
-
-# SEAM: Keeps a run's work on top of a default branch and a work branch that others also move.
 @dataclass
 class BranchSync:
     """Moves the trees of a checkpoint onto the commits that the remote has."""
@@ -225,8 +233,8 @@ class BranchSync:
             progress.base = self.default_commit
             progress.pushed = checkpoint.record.head = None
         if progress.pushed:
-            progress.pushed = self.store.apply(progress.base, read_part(files, PUSHED_PATCH))
-        restore_or_redo(self.store, checkpoint.run, read_part(files, WORK_PATCH))
+            progress.pushed = self.store.apply(progress.base, _read_part(files, _PUSHED_PATCH))
+        checkpoint.run.restore_or_redo(self.store, _read_part(files, _WORK_PATCH))
 
     def catch_up(self, checkpoint: IssueCheckpoint) -> None:
         """Move the work onto its branch's tip or, until there is a branch, onto the newest base."""
@@ -241,7 +249,7 @@ class BranchSync:
                     progress.base = self.default_commit
         elif tip != record.head and record.branch:
             fork = self._fork_point(record.branch, tip)
-            rebase_or_redo(self.store, checkpoint.run, progress.pushed_or_base, tip)
+            checkpoint.run.rebase_or_redo(self.store, progress.pushed_or_base, tip)
             # A merge of the default branch that is still to be pushed keeps its newer base.
             if record.head is None or self.store.is_ancestor(progress.base, fork):
                 progress.base = fork
@@ -265,7 +273,7 @@ class BranchSync:
         newest = self.default_commit = self.remote.fetch(self.default_branch) or self.default_commit
         if newest == progress.base:
             return False
-        rebase_or_redo(self.store, checkpoint.run, progress.base, newest)
+        checkpoint.run.rebase_or_redo(self.store, progress.base, newest)
         if progress.pushed:
             # The merged-in changes to protected files are not ours to leave out.
             try:

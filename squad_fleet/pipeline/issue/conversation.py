@@ -94,7 +94,7 @@ class IssueConversation:
 def stop_in_force(conversation: IssueConversation, record: IssueRecord) -> str | None:
     """Return the reason to give if a writer's last word is `/squad stop`.
 
-    A stop holds until a writer acts again, whether or not a run was there to hear it.
+    A stop holds until a writer acts again, whether or not a run was there to see it.
     """
     stops = [post for post in conversation.posts() if conversation.is_command(post, Verb.STOP)]
     if not stops:

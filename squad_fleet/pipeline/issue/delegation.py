@@ -13,13 +13,10 @@ from squad_fleet.github.errors import RateLimited, Unavailable
 from squad_fleet.github.markers import Marker
 from squad_fleet.pipeline.issue.checkpoint import (
     COMPLETED,
-    GONE,
     OVERDUE,
     REFUSED,
-    UNKNOWN,
     Authorization,
     ChildIssue,
-    ChildIssues,
     IssueCheckpoint,
 )
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
@@ -105,7 +102,7 @@ class DelegationTracker:
         if unsent := children.unsent(record.progress.proposals):
             for proposal in unsent:
                 self._send(proposal, checkpoint)
-            self._refresh(children)
+            children.update(self.fleet.children())
         stuck = [child for child in children.awaited if child.needs_a_person]
         report.reason = " ".join(map(_state_in_words, children.awaited))
         report.next_step = render(
@@ -113,12 +110,12 @@ class DelegationTracker:
         )
         for child in stuck:
             if child.state != OVERDUE:  # which the poll escalates
-                self._notify_a_person(child, record.mandate)
+                self._notify_a_person(child, record.mandate.login)
 
     def _catch_up(self, checkpoint: IssueCheckpoint) -> None:
         record, progress = checkpoint.record, checkpoint.run.progress
         children = record.children
-        self._refresh(children)
+        children.update(self.fleet.children())
         if record.mandate.label_event != children.label_event:
             for child in children.awaited:
                 child.awaited = not child.needs_a_person
@@ -131,33 +128,18 @@ class DelegationTracker:
         if checkpoint.run.has_finished(ARCHITECT):
             checkpoint.run.return_to(ARCHITECT)
 
-    def _refresh(self, children: ChildIssues) -> None:
-        found = {child.issue: child for child in self.fleet.children()}
-        for child in children.known:
-            now = found.pop(child.issue, None)
-            if not (child.issue and child.awaited):
-                continue
-            if now is None:
-                child.state, child.reason = GONE, "The comment that acknowledged it was deleted."
-            elif now.state != UNKNOWN:
-                child.state, child.reason = now.state, now.reason
-        children.known += found.values()
-
     def _send(self, proposal: Proposal, checkpoint: IssueCheckpoint) -> None:
         children = checkpoint.record.children
         try:
             self.fleet.send(proposal, checkpoint.record.mandate)
         except Refused as refusal:
-            children.known.append(
-                ChildIssue(squad=proposal.squad, state=REFUSED, reason=str(refusal))
-            )
+            refused = ChildIssue(squad=proposal.squad, state=REFUSED, reason=str(refusal))
+            children.known.append(refused)
         children.sent.append(proposal)
 
-    def _notify_a_person(self, child: ChildIssue, authorization: Authorization) -> None:
+    def _notify_a_person(self, child: ChildIssue, login: str) -> None:
         """Mention whoever authorized the work in a new comment, since an edit notifies nobody."""
-        person = (
-            "" if authorization.login.endswith("[bot]") else Markdown(f"@{authorization.login}")
-        )
+        person = "" if login.endswith("[bot]") else Markdown(f"@{login}")
         text = render("pipeline", "stuck", child=child, person=person, label=TRIGGER_LABEL)
         marker = Marker("stuck", (child.issue or child.squad).casefold())
         comments.upsert(self.github, self.issue, marker, text, edit=False)

@@ -1,4 +1,4 @@
-"""Turns reviews and commands into requests for the roles, and answers each where it was made."""
+"""Turns reviews, commands and failed CI into requests for the roles, and answers each."""
 
 import re
 from collections.abc import Iterator
@@ -24,13 +24,25 @@ from squad_fleet.pipeline.issue.checkpoint import BranchSync, IssueCheckpoint, I
 from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
 from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.roles import DEVELOPER, PRODUCT_OWNER
-from squad_fleet.pipeline.run import EARLIER_REQUESTS, ChangeRequest
+from squad_fleet.pipeline.run import EARLIER_REQUESTS, ChangeRequest, Outcome
 
 REPLY = "reply"
 _MAX_TEXT = 8_000
 _HUNK_LINES = 12
 _MAX_IN_A_ROUND = 25
 _MAX_REMEMBERED = 1_000
+
+MAX_CI_ROUNDS = 2
+_MAX_LOGS = 4
+_MAX_LOG = 6_000
+_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
+_SIGN_OF_FAILURE = re.compile(
+    r"\b(?:fail(?:ed|ure)?|fatal|panic(?:ked)?|traceback|not ok)\b|(?:error|exception)\b|[✕✖●]",
+    re.IGNORECASE,
+)
+_GAP = "[…]"
+_LONGEST_LINE = 400
+_BEFORE, _AFTER = 3, 12
 
 
 @dataclass(frozen=True)
@@ -66,9 +78,9 @@ class ReviewTracker:
         if not (report.outcome.is_final and progress.implementation):
             return
         answers = {reply.request: reply.text for reply in progress.implementation.replies}
-        replies, summary = self._replies(checkpoint.record), progress.implementation.summary
         for number, request in enumerate(progress.requests, 1):
-            replies.answer(request, answers.get(number, summary), report, checkpoint.record.head)
+            text = answers.get(number, progress.implementation.summary)
+            self._answer(checkpoint.record, request, text, report.outcome)
         for request in progress.requests:
             said = f"{request.author}: {shorten(request.text, _MAX_REMEMBERED)}"
             run.handoff.append(PRODUCT_OWNER, EARLIER_REQUESTS, bullets([said]))
@@ -82,8 +94,10 @@ class ReviewTracker:
             return []
         request = None
         if record.ci_rounds >= MAX_CI_ROUNDS:
-            self._replies(record).give_up_on_ci(record.ci_rounds)
-        elif request := ci_request(self.ci, conversation.pull, failures):
+            text = render("pipeline", "ci_given_up", rounds=record.ci_rounds)
+            pull = IssueRef(self.issue.repo, conversation.pull.number)
+            comments.upsert(self.github, pull, Marker("ci"), text, edit=False)
+        elif request := _ci_request(self.ci, conversation.pull, failures):
             record.ci_rounds += 1
         record.heard += failures
         return [request] if request else []
@@ -100,38 +114,21 @@ class ReviewTracker:
         if checkpoint.record.head and self.sync.conflicts_with_default(checkpoint):
             self.sync.merge_default_branch(checkpoint)
 
-    def _replies(self, record: IssueRecord) -> "Replies":
-        pull = IssueRef(self.issue.repo, record.pull_request) if record.pull_request else None
-        return Replies(self.github, self.issue, pull)
-
-
-@dataclass(frozen=True)
-class Replies:
-    """Posts our answers: one for each request, however often it is called."""
-
-    github: GitHub
-    issue: IssueRef
-    pull: IssueRef | None
-
-    def answer(
-        self, request: ChangeRequest, text: str, report: RunReport, commit: str | None
+    def _answer(
+        self, record: IssueRecord, request: ChangeRequest, text: str, outcome: Outcome
     ) -> None:
-        """Reply to a request in its review thread, on the pull request or on the issue."""
+        """Reply once, in the request's review thread, on the pull request or on the issue."""
         body = render(
-            "pipeline", "reply", request=request, text=text, outcome=report.outcome, commit=commit
+            "pipeline", "reply", request=request, text=text, outcome=outcome, commit=record.head
         )
         marker, said = Marker(REPLY, request.key), self.github.host.secrets.redact(body)
-        if self.pull and isinstance(request.place, int):
+        pull = IssueRef(self.issue.repo, record.pull_request) if record.pull_request else None
+        if pull and isinstance(request.place, int):
             with suppressed(NotFound, because="the thread was deleted meanwhile"):
-                pulls.reply_in_thread(self.github, self.pull, request.place, marker, said)
+                pulls.reply_in_thread(self.github, pull, request.place, marker, said)
         else:
-            where = self.pull if self.pull and request.place == "pull" else self.issue
+            where = pull if pull and request.place == "pull" else self.issue
             comments.upsert(self.github, where, marker, said, edit=False)
-
-    def give_up_on_ci(self, rounds: int) -> None:
-        """Say that failed CI starts no further round."""
-        text = render("pipeline", "ci_given_up", rounds=rounds)
-        comments.upsert(self.github, self.pull or self.issue, Marker("ci"), text, edit=False)
 
 
 @dataclass(frozen=True)
@@ -162,7 +159,7 @@ def _from_comments(conversation: IssueConversation) -> Iterator[Feedback]:
         if conversation.is_command(comment, Verb.INSTRUCTION):
             yield from _from_post(conversation, comment, f"command:{comment.id}", "pull")
     for comment in conversation.on_issue:
-        # Under this key the issue's intake hears it too, if it comes before the pull request.
+        # Under this key the issue's intake takes it up too, if it comes before the pull request.
         if conversation.is_command(comment, Verb.INSTRUCTION):
             yield from _from_post(conversation, comment, f"comment:{comment.id}", "issue")
 
@@ -222,22 +219,6 @@ def _redacted_and_cut(conversation: IssueConversation, text: str) -> str:
     return head_and_tail(conversation.github.host.secrets.redact(text), _MAX_TEXT)
 
 
-# SEAM: Turns failed CI on the pull request into a request, with the parts of the logs that say
-# SEAM: why.
-MAX_CI_ROUNDS = 2
-_AUTHOR = "CI"
-_MAX_LOGS = 4
-_MAX_LOG = 6_000
-_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
-_SIGN_OF_FAILURE = re.compile(
-    r"\b(?:fail(?:ed|ure)?|fatal|panic(?:ked)?|traceback|not ok)\b|(?:error|exception)\b|[✕✖●]",
-    re.IGNORECASE,
-)
-_GAP = "[…]"
-_LONGEST_LINE = 400
-_BEFORE, _AFTER = 3, 12
-
-
 def new_ci_failures(conversation: IssueConversation, record: IssueRecord) -> dict[str, int]:
     """Return, by key, the failed workflow runs that no round has taken up.
 
@@ -254,7 +235,9 @@ def new_ci_failures(conversation: IssueConversation, record: IssueRecord) -> dic
     return {key: run for run in runs if (key := f"ci:{run}") not in record.heard}
 
 
-def ci_request(github: GitHub, pull: PullRequest, failures: dict[str, int]) -> ChangeRequest | None:
+def _ci_request(
+    github: GitHub, pull: PullRequest, failures: dict[str, int]
+) -> ChangeRequest | None:
     """Describe the failed jobs of these workflow runs for the Developer.
 
     Returns None if no job ran: then the fault is in a workflow, which the roles may not change.
@@ -267,9 +250,8 @@ def ci_request(github: GitHub, pull: PullRequest, failures: dict[str, int]) -> C
     text = prompt(
         "pipeline", "failed_ci", shown=zip(jobs, logs, strict=False), more=len(jobs) - len(logs)
     )
-    return ChangeRequest(
-        key=min(failures), author=_AUTHOR, text=secrets.redact(text), url=jobs[0].url
-    )
+    key, url = min(failures), jobs[0].url
+    return ChangeRequest(key=key, author="CI", text=secrets.redact(text), url=url)
 
 
 def failing_part(log: str, secrets: Secrets, limit: int) -> str:

@@ -5,7 +5,6 @@ from functools import cache
 from hashlib import sha256
 
 from squad_fleet.core.errors import BadInput, Refused
-from squad_fleet.core.images import Image
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import bullets, head_and_tail
 from squad_fleet.github import attachments, comments, issues, markers, people, pulls
@@ -19,15 +18,14 @@ from squad_fleet.pipeline.issue.checkpoint import (
     BranchSync,
     IssueCheckpoint,
     IssueRecord,
-    run_name,
 )
-from squad_fleet.pipeline.report import Summary
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
 from squad_fleet.pipeline.run import EARLIER_REQUESTS, Outcome, PipelineRun, Progress
 
 TRIGGER_LABEL = "squad-ready"
 _MAX_COMMENTS = 30
 _MAX_COMMENT = 6_000
+_EDITED_NOTE = "The issue was edited after it was labelled: only its earlier text was read."
 
 
 class EditedSinceLabelled(Refused):
@@ -111,14 +109,6 @@ def newly_authorized_text(
     return _authorized_text(github, authorization, cause.labelled.issue)
 
 
-def _images(github: GitHub, issue: Issue, text: AuthorizedText) -> tuple[list[Image], list[str]]:
-    """Return the issue's images, and a note for each that is left out."""
-    found = attachments.fetch_attachments(github, issue.ref)
-    if found.body != text.source:
-        return [], ["The issue was edited after it was labelled: only its earlier text was read."]
-    return found.images, found.notes
-
-
 def new_comments(github: GitHub, issue: Issue, record: IssueRecord) -> dict[str, str]:
     """Return, by key, the comments that the roles should read and have not.
 
@@ -166,7 +156,7 @@ class IssueInstructions:
         record = IssueRecord(
             issue=self.issue.number, mandate=text.authorization, text_digest="", progress=progress
         )
-        checkpoint = IssueCheckpoint(record, PipelineRun(run_name(record), Handoff(""), progress))
+        checkpoint = IssueCheckpoint(record, PipelineRun(record.run_name, Handoff(""), progress))
         self._take_text(checkpoint, text)
         self.take_comments(checkpoint)
         return checkpoint
@@ -177,7 +167,7 @@ class IssueInstructions:
         if self.pull_request_is_closed(checkpoint):
             fresh = self.begin(text)
             fresh.run.progress.usage, fresh.record.round = run.progress.usage, record.round + 1
-            fresh.run.name = run_name(fresh.record)
+            fresh.run.name = fresh.record.run_name
             return fresh
         record.mandate, was_over = text.authorization, run.is_over
         if text.digest != record.text_digest:
@@ -185,11 +175,11 @@ class IssueInstructions:
         if self.take_comments(checkpoint) and was_over:
             run.return_to(PRODUCT_OWNER)
         elif run.is_over and record.outcome == Outcome.NEEDS_WORK:
-            run.send_back(bullets(Summary(run, self.sync.store).problems))
+            run.send_back(bullets(run.problems))
         if was_over and not run.is_over:
             checkpoint.start_round(self.github.host.clock.now())
         elif was_over and record.is_published:
-            run.progress.retries = 0  # the label asks us to mend what has broken since
+            run.reset_retries()  # the label asks us to mend what has broken since
         return checkpoint
 
     def take_comments(self, checkpoint: IssueCheckpoint) -> bool:
@@ -215,7 +205,12 @@ class IssueInstructions:
         run.handoff = Handoff.new(text.title, text.authorization.at)
         run.handoff.write(PRODUCT_OWNER, "Request", text.body)
         run.handoff.write(PRODUCT_OWNER, EARLIER_REQUESTS, asked_before)
-        run.images, record.notes = _images(self.github, self.issue, text)
-        run.progress.retries, run.progress.proposals, run.progress.standing = 0, [], None
+        found = attachments.fetch_attachments(self.github, self.issue.ref)
+        if found.body == text.source:
+            run.images, record.notes = found.images, found.notes
+        else:
+            run.images, record.notes = [], [_EDITED_NOTE]
+        run.progress.proposals, run.progress.standing = [], None
+        run.reset_retries()
         record.text_digest = text.digest
         record.heard = [key for key in record.heard if not key.startswith("comment:")]

@@ -1,5 +1,6 @@
 """One run on one issue: catch up, advance the pipeline, publish, and tell the issue."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -25,7 +26,6 @@ from squad_fleet.pipeline.issue.checkpoint import (
     BranchSync,
     IssueCheckpoint,
     IssueRecord,
-    dump_checkpoint,
     read_checkpoint,
     read_record,
 )
@@ -33,8 +33,10 @@ from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, IssueInstructions, 
 from squad_fleet.pipeline.issue.publishing import IssuePublisher
 from squad_fleet.pipeline.issue.status import StatusComment
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.report import RunReport, Summary
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.run import Outcome
+
+_log = logging.getLogger(__name__)
 
 _PUSH_ATTEMPTS = 3
 _SHARE_OF_BUDGET_UNSAVED = 0.1
@@ -98,11 +100,11 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
             raise ended
         if not checkpoint.run.is_over:
             instructions.take_comments(checkpoint)
+        elif checkpoint.record.is_published and self.cause.by_hand:
+            checkpoint.run.reset_retries()
         elif checkpoint.record.is_published:
             # If a person's commit breaks the tests, we say so, and mend it only when asked.
-            checkpoint.run.may_retry = self.cause.by_hand
-            if self.cause.by_hand:
-                checkpoint.run.progress.retries = 0
+            checkpoint.run.suspend_retries()
         return checkpoint
 
     def prepare(self, state: IssueCheckpoint) -> None:
@@ -120,7 +122,7 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         if state.run.has_a_turn_next:
             self._status.show_progress(state)
         while True:
-            report = self._advance_and_publish(state, saver)
+            report = self._advance_and_publish(saver)
             for source in self.feedback_sources:
                 source.respond(state, report)
             if not report.outcome.is_final:
@@ -157,7 +159,7 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
 
     def dump(self, state: IssueCheckpoint, files: Files) -> Edits:
         """Return the record, the handoff, the images and the patches, without secrets."""
-        return dump_checkpoint(state, files, self.sync.store, self.github.host.secrets)
+        return state.dump(files, self.sync.store, self.github.host.secrets)
 
     def checkpoint_message(self, state: IssueCheckpoint) -> str:
         """Name how the run ended or, while it is at work, whose turn is next."""
@@ -185,6 +187,7 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         except Refused:
             # A label from someone without authority must not block the reviews of finished work.
             if record and record.is_finished and not self.cause.labelled:
+                _log.debug("Ignoring a label from someone without write access")
                 return None
             raise
 
@@ -194,13 +197,10 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
             source.collect(checkpoint)
 
     def _advance_and_publish(
-        self,
-        checkpoint: IssueCheckpoint,
-        saver: "IssueCheckpointer",
-        attempts: int = _PUSH_ATTEMPTS,
+        self, saver: "IssueCheckpointer", attempts: int = _PUSH_ATTEMPTS
     ) -> RunReport:
         """Run the roles and publish. If a branch has moved meanwhile, verify again on top of it."""
-        run = checkpoint.run
+        checkpoint, run = saver.checkpoint, saver.checkpoint.run
         with self.open_pipeline(checkpoint, saver) as pipeline:
             report = RunReport.of(run, pipeline.advance())
         if report.outcome not in {Outcome.DONE, Outcome.NEEDS_WORK} or not run.progress.evidence:
@@ -212,10 +212,11 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
             is_behind = isinstance(refusal, WorkflowsRefused)
             if attempts == 1 or (is_behind and not self.sync.merge_default_branch(checkpoint)):
                 raise
+            _log.debug("The push was refused (%s): verifying again", type(refusal).__name__)
             self.sync.catch_up(checkpoint)
-            return self._advance_and_publish(checkpoint, saver, attempts - 1)
+            return self._advance_and_publish(saver, attempts - 1)
         report.pull_request_url = pull.url if pull else None
-        report.problems = Summary(run, self.sync.store).problems
+        report.problems = run.problems
         return report
 
     def _take_label_off(self, record: IssueRecord) -> None:

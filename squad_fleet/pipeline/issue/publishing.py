@@ -13,7 +13,7 @@ from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import PullRequest
 from squad_fleet.jobs.publishing import GitHubPublisher, Publication, permitted
 from squad_fleet.pipeline.issue.checkpoint import BranchSync, IssueCheckpoint
-from squad_fleet.pipeline.report import Summary, branch_name, commit_message
+from squad_fleet.pipeline.report import branch_name, commit_message, summary_text
 
 BRANCH_PREFIXES = ("feat/issue-", "fix/issue-")
 """How an issue's branch starts. Its number, a hyphen and words from its title follow."""
@@ -115,7 +115,7 @@ class IssuePublisher:
         text = render(
             "pipeline",
             "pull_request",
-            summary=Summary(checkpoint.run, self.target.store).text(record.head or ""),
+            summary=summary_text(checkpoint.run, record.head or "", self.target.store),
             ci_waits=people.our_login(github, self.target.repo) == people.ACTIONS_BOT,
             issue=record.issue,
         )

@@ -13,9 +13,9 @@ from squad_fleet.github.markers import Marker
 from squad_fleet.jobs.publishing import PullRequestNotOpened
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
-from squad_fleet.pipeline.report import RunReport, Summary, format_cost
+from squad_fleet.pipeline.report import RunReport, format_cost
 from squad_fleet.pipeline.roles import SEQUENCE
-from squad_fleet.pipeline.run import Outcome, PipelineRun
+from squad_fleet.pipeline.run import Outcome
 
 MARKER = Marker("status")
 _AGAIN = f"apply `{TRIGGER_LABEL}` again"
@@ -53,7 +53,7 @@ class StatusComment:
 
     def show_end(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
         """Show how the run ended, and what a person should do next."""
-        run, outcome = checkpoint.run, report.outcome
+        outcome = report.outcome
         headline, next_step = _ENDINGS[outcome]
         if isinstance(report.error, PullRequestNotOpened):
             opening = link("open the pull request yourself", report.error.url)
@@ -62,15 +62,7 @@ class StatusComment:
             draft = link("the draft pull request", report.pull_request_url)
             problems = "; its open problems are at the top" * (outcome == Outcome.NEEDS_WORK)
             next_step = Markdown(f"review {draft}{problems}.")
-        has_no_branch = run.is_over and not report.branch
-        self._show(
-            checkpoint,
-            headline,
-            report.next_step or next_step,
-            reason=report.reason,
-            questions=report.questions,
-            withheld=Summary(run, self.store).withheld if has_no_branch else None,
-        )
+        self._show(checkpoint, headline, report.next_step or next_step, report)
 
     def tell_reviewers(self, checkpoint: IssueCheckpoint, report: RunReport) -> None:
         """Say on the pull request that a round has halted.
@@ -90,25 +82,23 @@ class StatusComment:
         self._write(render("pipeline", "refusal", reason=str(error)))
 
     def _show(
-        self, checkpoint: IssueCheckpoint, headline: str, next_step: str, **more: object
+        self, checkpoint: IssueCheckpoint, headline: str, step: str, end: RunReport | None = None
     ) -> None:
-        values = {"reason": "", "questions": [], "withheld": None} | more
-        self._write(
-            render(
-                "pipeline",
-                "status",
-                headline=headline,
-                roles=_checklist(checkpoint.run),
-                notes=checkpoint.record.notes,
-                next_step=next_step,
-                cost=format_cost(checkpoint.run.progress.usage),
-                **values,
-            )
+        run = checkpoint.run
+        ended_without_branch = end and run.is_over and not end.branch
+        text = render(
+            "pipeline",
+            "status",
+            headline=headline,
+            roles=[f"{'✅' if run.has_finished(role) else '⬜'} {role.name}" for role in SEQUENCE],
+            questions=end.questions if end else [],
+            reason=end.reason if end else "",
+            notes=checkpoint.record.notes,
+            withheld=run.progress.split_protected(self.store) if ended_without_branch else None,
+            next_step=step,
+            cost=format_cost(run.progress.usage),
         )
+        self._write(text)
 
     def _write(self, text: str) -> None:
         comments.upsert(self.github, self.issue, MARKER, self.github.host.secrets.redact(text))
-
-
-def _checklist(run: PipelineRun) -> list[str]:
-    return [f"{'✅' if run.has_finished(role) else '⬜'} {role.name}" for role in SEQUENCE]

@@ -1,5 +1,5 @@
 """Tasks in the user's own checkout, kept as ContextKit keeps them, and ending in a branch.
 
-Start at `flow.py`. The tasks come from `requests.py` or `spec_batch.py`, and `task_list.py` keeps
-them in the folder of `folder.py`.
+Start at `flow.py`. The tasks come from `requests.py` or `spec.py`, `task_list.py` keeps them in the
+folder of `folder.py`, and `branches.py` saves and commits their work.
 """

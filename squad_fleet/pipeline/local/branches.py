@@ -12,7 +12,7 @@ from squad_fleet.pipeline.local.external_edits import UncommittedChanges
 from squad_fleet.pipeline.local.folder import BatchManifest, SquadFolder, repo_path
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, WORK_PATCH, LocalCommit, LocalTask
 from squad_fleet.pipeline.report import branch_name, commit_message
-from squad_fleet.pipeline.run import Outcome, rebase_or_redo, restore_or_redo
+from squad_fleet.pipeline.run import Outcome
 from squad_fleet.sandbox.workspace import Workspace
 
 
@@ -63,7 +63,7 @@ class LocalBranches:
         store, record, progress = self.workspace.store, task.record, task.run.progress
         if task.is_new_here or not store.has(progress.base):  # or history was rewritten
             progress.base, progress.pushed = self.newest_base(), None
-        restore_or_redo(store, task.run, record.patch)
+        task.run.restore_or_redo(store, record.patch)
         self._confirm_commit(task)
         if not record.outcome:
             self._take_own_branch(task)
@@ -74,9 +74,9 @@ class LocalBranches:
         task, store = checkpointer.task, self.workspace.store
         progress, manifest = task.run.progress, BatchManifest.read(self.folder)
         batch = manifest if outcome == Outcome.DONE else None
-        own = task.record.landed if not batch else None
-        parents = [own.commit] if own else []
-        if not (own and store.is_ancestor(progress.base, own.commit)):
+        earlier = task.record.landed if not batch else None
+        parents = [earlier.commit] if earlier else []
+        if not (earlier and store.is_ancestor(progress.base, earlier.commit)):
             parents.append(progress.base)
         if len(parents) == 1 and tree == store.tree(parents[0]):
             task.record.outcome = outcome
@@ -84,7 +84,7 @@ class LocalBranches:
         if batch:
             branch = self._batch_branch(batch, task)
         else:
-            branch = self._usable_branch(own.branch if own else "", task)
+            branch = self._usable_branch(earlier.branch if earlier else "", task)
 
         def record_intent(commit: str) -> None:
             """Save what is about to happen, so that a rerun can tell whether it did."""
@@ -115,11 +115,8 @@ class LocalBranches:
         landing, record.landing = record.landing, None
         if landing is None or not store.has(landing.commit):
             return
-        tip = (
-            self.workspace.local_refs.fetch(landing.branch)
-            or self.workspace.checkout.require_head()
-        )
-        if store.is_ancestor(landing.commit, tip):
+        tip = self.workspace.local_refs.fetch(landing.branch)
+        if store.is_ancestor(landing.commit, tip or self.workspace.checkout.require_head()):
             record.landed, record.outcome = landing, landing.outcome if task.run.is_over else None
 
     def _take_own_branch(self, task: LocalTask) -> None:
@@ -133,7 +130,7 @@ class LocalBranches:
         elif landed.in_batch:
             progress.base, record.landed = landed.commit, None
         else:
-            rebase_or_redo(store, task.run, landed.commit, tip)
+            task.run.rebase_or_redo(store, landed.commit, tip)
             landed.commit, progress.pushed = tip, store.tree(tip)
 
     def _move_base(self, task: LocalTask) -> None:
@@ -142,7 +139,7 @@ class LocalBranches:
         if not self.batch_tip() and progress.tree != store.tree(progress.base):
             return
         if (base := self.newest_base()) != progress.base:
-            rebase_or_redo(store, task.run, progress.base, base)
+            task.run.rebase_or_redo(store, progress.base, base)
             progress.base, progress.pushed = base, None
 
     def _batch_branch(self, manifest: BatchManifest, task: LocalTask) -> str:
@@ -154,10 +151,8 @@ class LocalBranches:
         """Return `ours`, or a new name if there is none or it is checked out and cannot move."""
         if ours and f"refs/heads/{ours}" not in self.workspace.checkout.checked_out():
             return ours
-        wanted, taken = (
-            wanted or branch_name(task.run),
-            self.workspace.local_refs.list("refs/heads/"),
-        )
+        wanted = wanted or branch_name(task.run)
+        taken = self.workspace.local_refs.list("refs/heads/")
         # git cannot keep `feat/x` beside a branch named `feat`.
         if f"refs/heads/{wanted.partition('/')[0]}" in taken:
             wanted = wanted.replace("/", "-")
@@ -199,9 +194,8 @@ class LocalCheckpointer:
             return f"committed on the branch {record.landed.branch}"
         has_base = self.store.is_ancestor(base, self.uncommitted.head)
         steps = [] if has_base else [f"`git merge {base[:12]}`"]
-        steps += (
-            [f"`git apply {repo_path(self.task.sibling_file(WORK_PATCH))}`"] if has_patch else []
-        )
+        if has_patch:
+            steps.append(f"`git apply {repo_path(self.task.sibling_file(WORK_PATCH))}`")
         if not steps:
             return "all that there is so far is in the working tree"
         return f"not in the working tree. To go on in another tool, first run {' and '.join(steps)}"

@@ -104,7 +104,7 @@ def take_edits(task: LocalTask) -> None:
     if handoff.excerpt([PRODUCT_OWNER]) != last_seen.excerpt([PRODUCT_OWNER]):
         run.progress.evidence = None
     if last_seen.status in {DONE, NEEDS_WORK} and not run.is_over:
-        run.progress.retries = 0
+        run.reset_retries()
     if _failed_a_review_elsewhere(task):
         run.send_back(handoff.read(REVIEWER, "Issues Found") or handoff.read(REVIEWER, "Verdict"))
     elif handoff.status == PO_CLARIFY:

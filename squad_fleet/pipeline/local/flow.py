@@ -21,7 +21,7 @@ from squad_fleet.pipeline.local.report import LocalReport, TaskReport
 from squad_fleet.pipeline.local.task import LocalTask, attached_images
 from squad_fleet.pipeline.local.task_list import TaskList
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.report import RunReport, Summary
+from squad_fleet.pipeline.report import RunReport
 from squad_fleet.pipeline.roles import PRODUCT_OWNER, SEQUENCE, Role
 from squad_fleet.pipeline.run import NEEDS_WORK, Outcome, PipelineRun
 
@@ -58,13 +58,11 @@ class LocalTaskWorker:
         if extent.alone and extent.until and task.turn != extent.until:
             task.run.return_to(extent.until)
         elif had_ended:
-            task.run.send_back(bullets(Summary(task.run, checkpointer.store).problems))
+            task.run.send_back(bullets(task.run.problems))
         if had_ended:
-            task.run.progress.retries = 0
+            task.run.reset_retries()
         try:
-            return task.record.outcome or self._finish(
-                checkpointer, self._advance(checkpointer, extent)
-            )
+            return task.record.outcome or self._advance(checkpointer, extent)
         finally:
             checkpointer.save()
 
@@ -87,6 +85,7 @@ class LocalTaskWorker:
             while outcome == Outcome.NEEDS_ANSWERS and self._ask_the_user(run):
                 checkpointer.save()
                 outcome = pipeline.advance(extent.until, extent.alone)
+        self._finish(checkpointer, outcome)
         return outcome
 
     def _ask_the_user(self, run: PipelineRun) -> bool:
@@ -102,7 +101,7 @@ class LocalTaskWorker:
             run.handoff.clarify(bullets(answered))
         return bool(answered)
 
-    def _finish(self, checkpointer: LocalCheckpointer, outcome: Outcome) -> Outcome:
+    def _finish(self, checkpointer: LocalCheckpointer, outcome: Outcome) -> None:
         task, evidence = checkpointer.task, checkpointer.task.run.progress.evidence
         if outcome == Outcome.NO_CHANGE:
             task.record.outcome = outcome
@@ -115,7 +114,6 @@ class LocalTaskWorker:
                 raise CommitFailed(
                     f"The commit failed: {error} The work is saved; `squad run` tries again."
                 ) from error
-        return outcome
 
 
 @dataclass
@@ -147,9 +145,8 @@ class LocalFlow:
         return LocalReport(reports, self.worker.branches.batch_tip(), self._stopped_by)
 
     def _pause_after(self, role: Role) -> bool:
-        self._work_on_each(
-            lambda t: t.turn == role and not t.run.has_finished(role), RunExtent(role)
-        )
+        extent = RunExtent(role)
+        self._work_on_each(lambda t: t.turn == role and not t.run.has_finished(role), extent)
         return any(r.outcome == Outcome.PAUSED and not r.error for r in self._worked_on.values())
 
     def _take_one_turn(self, role: Role) -> None:
@@ -210,7 +207,7 @@ class LocalFlow:
             report.outcome, report.reason = Outcome.WAITING, f"It depends on {titles}."
         elif report.outcome == Outcome.PAUSED and task.turn and not report.error:
             report.reason = f"The {task.turn.name} is next."
-        return TaskReport.of(task, report, self.worker.branches.workspace.store)
+        return TaskReport.of(task, report)
 
 
 def _listed(paths: list[str]) -> str:

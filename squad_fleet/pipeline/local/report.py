@@ -8,10 +8,9 @@ from squad_fleet.agent.meter import Usage
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import markdown
 from squad_fleet.core.markdown import plain
-from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline.local.folder import repo_path
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, LocalTask
-from squad_fleet.pipeline.report import RunReport, Summary
+from squad_fleet.pipeline.report import RunReport, summary_rows
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.verification.evidence import Evidence
 
@@ -45,17 +44,16 @@ class TaskReport:
     protected_patch: str | None = None
 
     @classmethod
-    def of(cls, task: LocalTask, report: RunReport, store: ObjectStore) -> Self:
+    def of(cls, task: LocalTask, report: RunReport) -> Self:
         """Add the task's branch, commit, problems and evidence to the report of its run."""
         result = cls(task.run.title, repo_path(task.name), report)
         if task.folder.has(patch := task.sibling_file(PROTECTED_PATCH)):
             result.protected_patch = repo_path(patch)
         if task.outcome:
-            summary, landed = Summary(task.run, store), task.record.landed
-            report.problems = summary.problems
-            if landed:
+            report.problems = task.run.problems
+            if landed := task.record.landed:
                 report.branch, report.commit = landed.branch, landed.commit
-                result.evidence = _plain(summary.rows(landed.commit))
+                result.evidence = _plain(summary_rows(task.run, landed.commit))
         return result
 
     def as_json(self) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""Finds a ContextKit `SPEC.md` and reads its stories, with or without acceptance criteria."""
+"""Finds a ContextKit `SPEC.md`, reads its stories, and turns them into a batch of tasks."""
 
 import hashlib
 import os
@@ -31,6 +31,8 @@ _COMMAND = re.compile(
 )
 _NOT_BACKGROUND = {"stories", "user stories", "open questions", "verification"}
 _SPEC_FOLDERS = (".contextkit/spec", "spec")
+_MAX_BACKGROUND = 20_000
+_DIGEST = "spec-digest"
 
 
 @dataclass
@@ -45,6 +47,12 @@ class Story:
     description: str = ""
     criteria: list[str] = field(default_factory=list)
     open_questions: list[str] = field(default_factory=list)
+
+    @property
+    def digest(self) -> str:
+        """A hash that tells whether the story was changed in the spec."""
+        texts = [self.title, self.description, *self.criteria, *self.open_questions]
+        return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True)
@@ -153,11 +161,11 @@ def _stories(section: Section, name: str) -> Iterator[Story]:
     for table in (table for table in tables if table.column("story", "title") is not None):
         for row, line in zip(table.rows, table.row_lines, strict=True):
             typed = _cell(table, row, "#", "id") or plain(row[0])
-            if not (own := re.fullmatch(r"S?-?(\d{1,4})", typed, re.IGNORECASE)):
+            if not (numbered := re.fullmatch(r"S?-?(\d{1,4})", typed, re.IGNORECASE)):
                 raise BadInput(f"{name}, line {line}: {typed!r} is no story's id. Write it as S1.")
             depends = _cell(table, row, "depends on", "depends", "dependencies", "deps")
             yield Story(
-                _numbered_id(own[1]),
+                _numbered_id(numbered[1]),
                 _cell(table, row, "story", "title"),
                 _dependencies(depends, f"{name}, line {line}"),
                 is_done=words(_cell(table, row, "status")).startswith("done"),
@@ -217,11 +225,6 @@ def _in_order(stories: dict[str, Story], name: str) -> dict[str, Story]:
         ready = next(story for story in waiting if all(each in ordered for each in story.needs))
         ordered[ready.id] = ready
     return ordered
-
-
-# SEAM: Turns the stories of a spec into a batch of local tasks.
-_MAX_BACKGROUND = 20_000
-_DIGEST = "spec-digest"
 
 
 @dataclass(frozen=True)
@@ -295,9 +298,16 @@ class SpecBatch:
 
     def _fill(self, handoff: Handoff, story: Story) -> None:
         """Copy the story into the handoff. If it has no criteria, the Product Owner writes them."""
-        for title, text in self._parts(story).items():
+        background = head_and_tail(self.spec.background, _MAX_BACKGROUND)
+        parts = {
+            "User Story" if story.criteria else "Request": story.description or story.title,
+            "Acceptance Criteria": bullets(story.criteria, "- [ ]"),
+            "Open Questions": bullets(story.open_questions),
+            "Spec Reference": f"{story.id} of {self.path}. Build only this story.\n\n{background}",
+        }
+        for title, text in parts.items():
             handoff.write(PRODUCT_OWNER, title, text)
-        handoff.set_field(_DIGEST, self._digest(story))
+        handoff.set_field(_DIGEST, story.digest)
         if story.criteria:
             handoff.set_field("status", DONE, PRODUCT_OWNER)
             handoff.status = status_after(PRODUCT_OWNER)
@@ -305,20 +315,7 @@ class SpecBatch:
     def _refresh(self, name: str, story: Story) -> None:
         """Update the handoff of a story that was changed in the spec and is not planned yet."""
         run = self.task_list.load(name).run
-        is_stale = run.handoff.field(_DIGEST) not in {"", self._digest(story)}
+        is_stale = run.handoff.field(_DIGEST) not in {"", story.digest}
         if is_stale and not (run.has_finished(ARCHITECT) or run.is_over):
             self._fill(run.handoff, story)
             self.task_list.folder.write(name, str(run.handoff))
-
-    def _parts(self, story: Story) -> dict[str, str]:
-        background = head_and_tail(self.spec.background, _MAX_BACKGROUND)
-        return {
-            "User Story" if story.criteria else "Request": story.description or story.title,
-            "Acceptance Criteria": bullets(story.criteria, "- [ ]"),
-            "Open Questions": bullets(story.open_questions),
-            "Spec Reference": f"{story.id} of {self.path}. Build only this story.\n\n{background}",
-        }
-
-    def _digest(self, story: Story) -> str:
-        own = [story.title, story.description, *story.criteria, *story.open_questions]
-        return hashlib.sha256("\n".join(own).encode()).hexdigest()[:12]

@@ -92,6 +92,13 @@ class LocalTask:
     """The handoff as our last run left it; empty if there was none."""
     _on_disk: str
 
+    @staticmethod
+    def begin(folder: SquadFolder, name: str, handoff: Handoff) -> None:
+        """Write a new task's handoff, and remove what an earlier task of that name left."""
+        for suffix in (RECORD, WORK_PATCH, PROTECTED_PATCH):
+            folder.write_bytes(_sibling_file(name, suffix), b"")
+        folder.write(name, str(handoff))
+
     @classmethod
     def load(cls, folder: SquadFolder, name: str, now: datetime) -> Self:
         """Read a task, and finish any write that a killed run left half done.
@@ -115,7 +122,7 @@ class LocalTask:
 
     def sibling_file(self, suffix: str) -> str:
         """Name the file with this suffix that belongs to the task."""
-        return sibling_file(self.name, suffix)
+        return _sibling_file(self.name, suffix)
 
     @property
     def is_new_here(self) -> bool:
@@ -138,8 +145,8 @@ class LocalTask:
     @property
     def finished_roles(self) -> list[Role]:
         """The roles that have had their turn. A story's criteria from a spec are no turn."""
-        roles = SEQUENCE[1:] if self.run.handoff.field("spec") else SEQUENCE
-        return list(filter(self.run.has_finished, roles))
+        turns = SEQUENCE[1:] if self.run.handoff.field("spec") else SEQUENCE
+        return list(filter(self.run.has_finished, turns))
 
     @property
     def outcome(self) -> Outcome | None:
@@ -180,9 +187,8 @@ class LocalTask:
 
     def _write_record(self, replaces: str | None) -> None:
         self.record.handoff, self.record.replaces = str(self.run.handoff), replaces
-        self.folder.write_bytes(
-            self.sibling_file(RECORD), self.record.model_dump_json(indent=1).encode()
-        )
+        data = self.record.model_dump_json(indent=1).encode()
+        self.folder.write_bytes(self.sibling_file(RECORD), data)
 
     def _last_finished_phase(self) -> str:
         if self.record.outcome:
@@ -191,16 +197,15 @@ class LocalTask:
         return next((role.key for role in phases), "pending")
 
 
-def sibling_file(name: str, suffix: str) -> str:
-    """Name the file with this suffix that belongs to the handoff `name`."""
+def _sibling_file(name: str, suffix: str) -> str:
     return name.removesuffix("md") + suffix
 
 
 def _record_of(folder: SquadFolder, name: str, handoff: Handoff) -> LocalTaskRecord | None:
     """Read the handoff's record, unless ContextKit has put another task under the same name."""
-    if (text := folder.read(sibling_file(name, RECORD))) is None:
+    if (text := folder.read(_sibling_file(name, RECORD))) is None:
         return None
-    record = load_record(LocalTaskRecord, text, repo_path(sibling_file(name, RECORD)))
+    record = load_record(LocalTaskRecord, text, repo_path(_sibling_file(name, RECORD)))
     same = (Handoff(record.handoff).field(key) == handoff.field(key) for key in ("task", "created"))
     return record if handoff.field(CODE) or all(same) else None
 

@@ -19,14 +19,7 @@ from squad_fleet.pipeline.local.folder import (
     SquadFolder,
     repo_path,
 )
-from squad_fleet.pipeline.local.task import (
-    PROTECTED_PATCH,
-    RECORD,
-    WORK_PATCH,
-    LocalTask,
-    attach_images,
-    sibling_file,
-)
+from squad_fleet.pipeline.local.task import LocalTask, attach_images
 from squad_fleet.pipeline.roles import PRODUCT_OWNER
 from squad_fleet.pipeline.run import DONE
 
@@ -101,11 +94,10 @@ class TaskList:
             manifest, new = None, list(requests)
         handoffs = [self._handoff_for(text, assets) for text in new]
         if manifest is None and len(handoffs) == 1:
-            self._begin(SINGLE, handoffs[0])
+            LocalTask.begin(self.folder, SINGLE, handoffs[0])
         else:
-            self.append(
-                manifest or BatchManifest.new(self.host.clock.now(), _MANIFEST_DEFAULTS), handoffs
-            )
+            manifest = manifest or BatchManifest.new(self.host.clock.now(), _MANIFEST_DEFAULTS)
+            self.append(manifest, handoffs)
 
     def attach(self, assets: dict[str, bytes]) -> None:
         """Attach images to every task that is still open."""
@@ -121,7 +113,7 @@ class TaskList:
         for handoff in handoffs:
             task = handoff.field("task")
             number = next(n for n in numbers if self._is_free(f"handoff-{n}.md", task))
-            self._begin(f"handoff-{number}.md", handoff)
+            LocalTask.begin(self.folder, f"handoff-{number}.md", handoff)
             manifest.add(number, task, "pending")
         manifest.write(self.folder)
 
@@ -146,11 +138,6 @@ class TaskList:
         handoff.write(PRODUCT_OWNER, "Request", request)
         attach_images(self.folder, handoff, assets)
         return handoff
-
-    def _begin(self, name: str, handoff: Handoff) -> None:
-        for suffix in (RECORD, WORK_PATCH, PROTECTED_PATCH):
-            self.folder.write_bytes(sibling_file(name, suffix), b"")
-        self.folder.write(name, str(handoff))
 
     def _is_free(self, name: str, task: str) -> bool:
         """Tell whether the name is unused, or was left by a run killed before its manifest."""
