@@ -8,9 +8,8 @@ from urllib.parse import quote
 from squad_fleet.core.files import MEGABYTE
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import same_repo
-from squad_fleet.github.client import GitHub, repo_args
+from squad_fleet.github.client import REPEATABLE, UNCACHED, GitHub, repo_args
 from squad_fleet.github.errors import Forbidden, NotFound, OutcomeUnknown, Rejected
-from squad_fleet.github.transport import REPEATABLE, UNCACHED
 
 FAILED_CONCLUSIONS = {"failure", "timed_out", "startup_failure"}
 _LOG_TAIL = 2 * MEGABYTE

@@ -9,10 +9,9 @@ from squad_fleet.core.images import MAX_IMAGE_BYTES, Image
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.retry import retrying
 from squad_fleet.github.addresses import PUBLIC_SERVER, same_origin
-from squad_fleet.github.client import GitHub, issue_args
+from squad_fleet.github.client import UNCACHED, GitHub, issue_args
 from squad_fleet.github.errors import OutcomeUnknown
 from squad_fleet.github.models import Issue
-from squad_fleet.github.transport import UNCACHED
 
 MAX_IMAGES = 10
 _PUBLIC_HOSTS = (
@@ -51,7 +50,7 @@ class _ImageSources(HTMLParser):
 def fetch_attachments(github: GitHub, issue: IssueRef) -> Attachments:
     """Download the first images in an issue's body, noting why any is skipped."""
     # Only the rendered body has signed addresses. They expire in minutes, so it is never cached.
-    headers = {"Accept": "application/vnd.github.full+json"} | UNCACHED
+    headers = {"accept": "application/vnd.github.full+json"} | UNCACHED
     answer = github.rest.issues.get(*issue_args(issue), headers=headers).json()
     sources = _ImageSources()
     sources.feed(answer.get("body_html") or "")

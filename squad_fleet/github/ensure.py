@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from squad_fleet.core.retry import retrying
 from squad_fleet.github import markers, people
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.errors import OutcomeUnknown, Unavailable
+from squad_fleet.github.errors import retry_while_unknown
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Post
 
@@ -35,13 +34,8 @@ def exactly_one(
         made = create()
         return [made, *find()]  # a list can lag behind a write
 
-    try:
-        found = retrying(attempt, github.host.clock, pause=2)
-    except OutcomeUnknown as error:
-        raise Unavailable(str(error)) from error
-    oldest, *duplicates = sorted(
-        {post.id: post for post in found}.values(), key=lambda post: post.id
-    )
+    found = {post.id: post for post in retry_while_unknown(attempt, github.host.clock, pause=2)}
+    oldest, *duplicates = sorted(found.values(), key=lambda post: post.id)
     for duplicate in duplicates:
         discard(duplicate, oldest)
     return oldest, sent and (made is None or made.id == oldest.id)

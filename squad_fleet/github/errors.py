@@ -1,9 +1,14 @@
 """What can go wrong at GitHub, named for what the caller can do about it."""
 
+from collections.abc import Callable
 from datetime import datetime
+from typing import TypeVar
 
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
-from squad_fleet.core.retry import TransientError
+from squad_fleet.core.host import Clock
+from squad_fleet.core.retry import TransientError, retrying
+
+T = TypeVar("T")
 
 
 class GitHubError(SquadError):
@@ -59,3 +64,11 @@ class RateLimited(GitHubError, Unfinished):
 
 class OutcomeUnknown(GitHubError, TransientError):
     """The request may or may not have been carried out. Look before sending it again."""
+
+
+def retry_while_unknown(attempt: Callable[[], T], clock: Clock, pause: float = 1.0) -> T:
+    """Repeat `attempt` while it raises OutcomeUnknown, and raise Unavailable if that lasts."""
+    try:
+        return retrying(attempt, clock, pause=pause)
+    except OutcomeUnknown as error:
+        raise Unavailable(str(error)) from error

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any, Literal
 
 from squad_fleet.core.escape import inert, one_line
@@ -98,9 +99,8 @@ def ensure_issue(
                 *issue_args(duplicate.ref), state="closed", state_reason="not_planned", body=note
             )
 
-    issue, created = ensure.exactly_one(
-        github, lambda: find(github, repo, marker, labels, state), create, discard
-    )
+    existing = partial(find, github, repo, marker, labels, state)
+    issue, created = ensure.exactly_one(github, existing, create, discard)
     if issue.is_open:
         add_labels(github, issue, labels)
     return issue, created
@@ -134,7 +134,7 @@ def safe_title(text: str) -> str:
 
 @dataclass(frozen=True)
 class LabelEvent:
-    """Somebody's act of putting a label on an issue."""
+    """The event of a label being put on an issue."""
 
     id: int
     """New each time that the label is applied."""

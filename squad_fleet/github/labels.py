@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from squad_fleet.core.log import suppressed
-from squad_fleet.github.client import GitHub, issue_args, repo_args
+from squad_fleet.github.client import REPEATABLE, GitHub, issue_args, repo_args
 from squad_fleet.github.errors import Forbidden, NotFound, Rejected
 from squad_fleet.github.http import expect_type
 from squad_fleet.github.models import IssueOrPull
-from squad_fleet.github.transport import REPEATABLE
 
 _COLOUR = "5319e7"
 

@@ -1,18 +1,11 @@
 """The few fields of GitHub's answers that we use. New fields and values do no harm."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AliasPath,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ModelWrapValidatorHandler,
-    ValidationError,
-    model_validator,
-)
+import pydantic
+from pydantic import AliasPath, BeforeValidator, Field
 
 from squad_fleet.core.parsers import field_problems
 from squad_fleet.core.repos import IssueRef
@@ -49,17 +42,17 @@ Login = Annotated[str, BeforeValidator(_login)]
 LabelNames = Annotated[tuple[str, ...], BeforeValidator(_label_names)]
 
 
-class ResponseModel(BaseModel):
+class ResponseModel(pydantic.BaseModel):
     """A part of a response. One that does not fit raises Malformed."""
 
-    model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
+    model_config = pydantic.ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
 
-    @model_validator(mode="wrap")
+    @pydantic.model_validator(mode="wrap")
     @classmethod
-    def _report_as_malformed(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
+    def _report_as_malformed(cls, data: Any, check: Callable[[Any], Self]) -> Self:
         try:
             return check(data)
-        except ValidationError as error:
+        except pydantic.ValidationError as error:
             raise Malformed(f"is no usable {cls.__name__} ({field_problems(error)[0]})") from error
 
 
@@ -139,7 +132,6 @@ class Repository(ResponseModel):
     default_branch: str = ""
     private: bool
     archived: bool = False
-    fork: bool = False
     has_issues: bool = True
     can_push: bool | None = Field(None, validation_alias=AliasPath("permissions", "push"))
     """Only meaningful for a person's token."""

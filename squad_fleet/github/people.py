@@ -8,7 +8,6 @@ from squad_fleet.github.credentials import AppInstallation
 from squad_fleet.github.errors import Forbidden, NotFound, Unsupported
 from squad_fleet.github.http import expect_type
 from squad_fleet.github.models import GHOST
-from squad_fleet.github.transport import with_scope
 
 ACTIONS_BOT = "github-actions[bot]"
 UNKNOWN_LOGIN = "(unknown)"
@@ -19,8 +18,8 @@ _WRITING_ROLES = {"admin", "maintain", "write", "push"}
 def our_login(github: GitHub, repo: str) -> str:
     """Return the account as which we write in `repo`."""
     credential = github.credentials.for_scope(repo)
-    if isinstance(credential, AppInstallation) and github.credentials.app:
-        return github.credentials.app.login
+    if isinstance(credential, AppInstallation):
+        return credential.app.login
     if credential.name not in github.logins:
         github.logins[credential.name] = _fetch_login(github, repo)
     return github.logins[credential.name]
@@ -82,7 +81,7 @@ def is_trusted_author(github: GitHub, repo: str, login: str) -> bool:
 def _fetch_login(github: GitHub, repo: str) -> str:
     with suppressed(Forbidden, because="an installation's token, as GITHUB_TOKEN is, has no user"):
         with suppressed(NotFound, Unsupported, because="the server does not tell"):
-            user = github.rest.users.get_authenticated(headers=with_scope(repo)).json()
+            user = github.rest.users.get_authenticated(headers={"scope": repo}).json()
             return str(expect_type(dict, user).get("login", UNKNOWN_LOGIN))
         return UNKNOWN_LOGIN
     return f"{_fetch_bot_name(github, repo).removesuffix('[bot]')}[bot]"

@@ -1,8 +1,9 @@
-"""Finds, opens, updates and describes pull requests."""
+"""Pull requests: finding, opening, updating and describing them, and their reviews."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -20,6 +21,17 @@ from squad_fleet.github.visible_text import visible_line, visible_text
 
 _MAX_LINKED_BODY = 1500  # browsers and GitHub refuse very long addresses
 _MAX_DESCRIBED_FILES = 30
+_THREADS = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) {
+      reviewThreads(first: 100, after: $after) {
+        pageInfo { hasNextPage endCursor }
+        nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } }
+      }
+    }
+  }
+}"""
 
 
 def get(github: GitHub, pull: IssueRef) -> PullRequest:
@@ -65,9 +77,8 @@ def ensure_draft(
         return PullRequest.model_validate(response.json())
 
     # GitHub allows one for each base, so any other was opened by a person, and stays.
-    return ensure.exactly_one(
-        github, lambda: for_branch(github, repo, head), create, lambda *_: None
-    )
+    find = partial(for_branch, github, repo, head)
+    return ensure.exactly_one(github, find, create, discard=lambda *_: None)
 
 
 def rewrite(github: GitHub, pull: PullRequest, body: str) -> PullRequest:
@@ -107,25 +118,11 @@ def _fit_body(body: str) -> str:
 
 
 # SEAM: Reviews of a pull request, their threads, and our replies.
-_THREADS = """
-query($owner: String!, $name: String!, $number: Int!, $after: String) {
-  repository(owner: $owner, name: $name) {
-    pullRequest(number: $number) {
-      reviewThreads(first: 100, after: $after) {
-        pageInfo { hasNextPage endCursor }
-        nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } }
-      }
-    }
-  }
-}"""
-
-
 class PullReview(Post):
     """A submitted review of a pull request."""
 
     state: str
     """APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED."""
-    commit_id: str | None = None
     submitted_at: datetime
 
 
@@ -174,9 +171,7 @@ def reply_in_thread(
     """Answer in a thread, once for each marker."""
 
     def find() -> list[ReviewComment]:
-        replies = (
-            each for each in _list_review_comments(github, pull) if each.in_reply_to_id == thread
-        )
+        replies = (c for c in _list_review_comments(github, pull) if c.in_reply_to_id == thread)
         return ensure.our_posts(github, pull.repo, replies, marker)
 
     def create() -> ReviewComment:

@@ -1,4 +1,4 @@
-"""Facts about repositories, and their files, read without cloning them."""
+"""Facts about repositories, and their files, branches and commits, without cloning them."""
 
 import json
 import re
@@ -15,11 +15,10 @@ from squad_fleet.core.files import MAX_FILE_BYTES, check_size
 from squad_fleet.core.log import suppressed
 from squad_fleet.github import people
 from squad_fleet.github.batch import BatchQuery, run_batched
-from squad_fleet.github.client import GitHub, repo_args
+from squad_fleet.github.client import REPEATABLE, GitHub, repo_args
 from squad_fleet.github.credentials import AppInstallation
 from squad_fleet.github.errors import Malformed, NotFound, Rejected, Unavailable
 from squad_fleet.github.models import Repository
-from squad_fleet.github.transport import REPEATABLE, with_scope
 
 
 def get(github: GitHub, repo: str) -> Repository:
@@ -41,10 +40,10 @@ def _list_for_person(github: GitHub, owner: str) -> Iterator[object]:
     # The list under a person's name leaves out their private repositories, whoever asks.
     if isinstance(github.credentials.for_scope(owner), AppInstallation):
         installed = github.rest.apps.list_repos_accessible_to_installation
-        return github.paginate_field("repositories", installed, headers=with_scope(owner))
+        return github.paginate_field("repositories", installed, headers={"scope": owner})
     if people.our_login(github, owner).casefold() == owner.casefold():
         own = github.rest.repos.list_for_authenticated_user
-        return github.paginate(own, affiliation="owner", headers=with_scope(owner))
+        return github.paginate(own, affiliation="owner", headers={"scope": owner})
     return github.paginate(github.rest.repos.list_for_user, owner)
 
 
@@ -116,9 +115,8 @@ def read_from_each(
             content = (blob["text"] or "").encode()
             if blob["isTruncated"] or len(content) != blob["byteSize"]:
                 return None
-        return FileLookup(
-            answer["nameWithOwner"], answer["isPrivate"], answer["isArchived"], content
-        )
+        name = answer["nameWithOwner"]
+        return FileLookup(name, answer["isPrivate"], answer["isArchived"], content)
 
     def by_rest(repo: str) -> FileLookup:
         facts = get(github, repo)
@@ -151,7 +149,7 @@ class CreatedCommit:
 def create_commit(
     github: GitHub, repo: str, parents: Sequence[str], changes: Sequence[FileEdit], message: str
 ) -> CreatedCommit:
-    """Commit `changes` on top of the first parent, on no branch yet.
+    """Commit `changes` on top of the first parent, on no branch yet. GitHub signs it for a bot.
 
     Check the diff for secrets first: whole files may hold look-alikes that were always there.
     """

@@ -1,4 +1,7 @@
-"""Where many issues and the pull requests that would close them stand, in a few requests."""
+"""Where many issues and the pull requests that would close them stand, in a few requests.
+
+`track` looks up issues by number, and `IssueSurvey` finds the labelled ones of many repositories.
+"""
 
 import json
 import re
@@ -22,7 +25,7 @@ from squad_fleet.github.repositories import RepoFiles
 _LINKED_PULL_FIELDS = """closedByPullRequestsReferences(first: 10, includeClosedPrs: true) { nodes {
   url state isCrossRepository statusCheckRollup { state } reviewDecision
 } }"""
-ISSUE_FIELDS = f"""url title body state stateReason(enableDuplicate: true) \
+_ISSUE_FIELDS = f"""url title body state stateReason(enableDuplicate: true) \
 author {{ __typename login }}
 labels(first: 100) {{ nodes {{ name }} }} {_LINKED_PULL_FIELDS}"""
 # The counts tell apart what happens within one second of `updatedAt`.
@@ -34,6 +37,9 @@ _CLOSES = re.compile(
     r"((?:[\w-]+/[\w.-]+)?#\d{1,10}|https?://\S{1,300}/issues/\d{1,10})\b",
     re.IGNORECASE | re.ASCII,
 )
+# A query costs points for each issue that it could return, so the first asks for few.
+_FIRST_QUERY_ISSUES = 10
+_SECOND_QUERY_ISSUES = 40
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ class TrackedIssue:
 
     @classmethod
     def from_fields(cls, issue: dict[str, Any], repository: dict[str, Any]) -> Self:
-        """Build it from GraphQL's answer to `ISSUE_FIELDS`."""
+        """Build it from GraphQL's answer to `_ISSUE_FIELDS`."""
         return cls(
             issue["url"],
             issue["title"],
@@ -111,7 +117,7 @@ def track(
     """
 
     def fields(ref: IssueRef) -> str:
-        return f"isPrivate isArchived issue(number: {ref.number}) {{ {ISSUE_FIELDS} }}"
+        return f"isPrivate isArchived issue(number: {ref.number}) {{ {_ISSUE_FIELDS} }}"
 
     def read(ref: IssueRef, answer: dict[str, Any]) -> TrackedIssue | None:
         return TrackedIssue.from_fields(answer["issue"], answer) if answer["issue"] else None
@@ -205,7 +211,7 @@ def _review_decision(github: GitHub, pull: PullRequest) -> str | None:
     verdicts = set()
     with suppressed(Forbidden, NotFound, because="the review is shown as pending"):
         given = pulls.list_reviews(github, pull.ref)
-        latest = {each.author: each.state for each in given if each.state != "COMMENTED"}
+        latest = {review.author: review.state for review in given if review.state != "COMMENTED"}
         verdicts = {latest[by] for by in latest if people.is_writer(github, pull.ref.repo, by)}
     return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in verdicts), None)
 
@@ -225,11 +231,6 @@ def _linked_from_fields(issue: dict[str, Any]) -> list[LinkedPull]:
 
 
 # SEAM: The open, labelled issues of many repositories, in a few requests.
-# A query costs points for each issue that it could return, so the first asks for few.
-_FIRST_QUERY_ISSUES = 10
-_SECOND_QUERY_ISSUES = 40
-
-
 @dataclass(frozen=True)
 class RepoIssues:
     """A repository's open issues that have a wanted label."""
@@ -251,13 +252,13 @@ class _BusyRepo:
     labels: list[str]
 
 
+@dataclass(frozen=True)
 class IssueSurvey:
     """A search for open issues with a `wanted` label. All such labels contain `word`."""
 
-    def __init__(self, github: GitHub, word: str, wanted: Callable[[str], bool]) -> None:
-        self._github = github
-        self._word = word
-        self._wanted = wanted
+    github: GitHub
+    word: str
+    wanted: Callable[[str], bool]
 
     def of(self, repos: Mapping[str, str | None]) -> Iterator[tuple[str, RepoIssues | SquadError]]:
         """Yield each repository's issues, or the error that left them unknown.
@@ -271,7 +272,7 @@ class IssueSurvey:
             lambda _, answer: self._read_first(answer),
             lambda repo: self._by_rest(repo, repos[repo]),
         )
-        for repo, found in run_batched(self._github, first, repos):
+        for repo, found in run_batched(self.github, first, repos):
             if isinstance(found, _BusyRepo):
                 busy[repo] = found.labels
             else:
@@ -284,41 +285,40 @@ class IssueSurvey:
             lambda _, answer: None if _has_more(answer["issues"]) else self._read_issues(answer),
             lambda repo: self._by_rest(repo, None),
         )
-        yield from run_batched(self._github, second, busy)
+        yield from run_batched(self.github, second, busy)
 
     def _first_fields(self, file: str | None) -> str:
-        labels = f"labels(query: {_literal(self._word)}, first: 100)"
+        labels = f"labels(query: {_literal(self.word)}, first: 100)"
         probe = f"file: object(expression: {_literal(f'HEAD:{file}')}) {{ oid }}" if file else ""
         issues = _repo_fields(f"first: {_FIRST_QUERY_ISSUES}")
         return f"{issues} {labels} {{ pageInfo {{ hasNextPage }} nodes {{ name }} }} {probe}"
 
     def _read_first(self, answer: dict[str, Any]) -> RepoIssues | _BusyRepo | None:
         if not answer.get("file", True):
-            return RepoIssues(
-                answer["nameWithOwner"], answer["isPrivate"], False, [], has_file=False
-            )
+            name = answer["nameWithOwner"]
+            return RepoIssues(name, answer["isPrivate"], False, [], has_file=False)
         if not _has_more(answer["issues"]):
             return self._read_issues(answer)
         if _has_more(answer["labels"]):
             return None
         names = [label["name"] for label in answer["labels"]["nodes"]]
-        wanted = sorted(filter(self._wanted, names))
+        wanted = sorted(filter(self.wanted, names))
         return _BusyRepo(wanted) if wanted else self._read_issues(answer)
 
     def _read_issues(self, answer: dict[str, Any]) -> RepoIssues:
         found = (TrackedIssue.from_fields(issue, answer) for issue in answer["issues"]["nodes"])
-        kept = [issue for issue in found if any(map(self._wanted, issue.labels))]
+        kept = [issue for issue in found if any(map(self.wanted, issue.labels))]
         kept.sort(key=lambda issue: issue.ref.number)
         return RepoIssues(answer["nameWithOwner"], answer["isPrivate"], answer["isArchived"], kept)
 
     def _by_rest(self, repo: str, file: str | None) -> RepoIssues:
-        facts = repositories.get(self._github, repo)
-        if file and RepoFiles(self._github, facts.name).read(file) is None:
+        facts = repositories.get(self.github, repo)
+        if file and RepoFiles(self.github, facts.name).read(file) is None:
             return RepoIssues(facts.name, facts.private, False, [], has_file=False)
-        listed = issues.list_issues(self._github, facts.name) if facts.has_issues else ()
-        kept = [issue for issue in listed if any(map(self._wanted, issue.labels))]
+        listed = issues.list_issues(self.github, facts.name) if facts.has_issues else ()
+        kept = [issue for issue in listed if any(map(self.wanted, issue.labels))]
         kept.sort(key=lambda issue: issue.number)
-        pulls = linked_pulls(self._github, kept)
+        pulls = linked_pulls(self.github, kept)
         tracked = [TrackedIssue.from_rest(issue, pulls[issue.number], facts) for issue in kept]
         return RepoIssues(facts.name, facts.private, facts.archived, tracked)
 
@@ -326,7 +326,7 @@ class IssueSurvey:
 def _repo_fields(arguments: str) -> str:
     return (
         f"nameWithOwner isPrivate isArchived issues(states: OPEN, {arguments}) "
-        f"{{ pageInfo {{ hasNextPage }} nodes {{ {ISSUE_FIELDS} }} }}"
+        f"{{ pageInfo {{ hasNextPage }} nodes {{ {_ISSUE_FIELDS} }} }}"
     )
 
 

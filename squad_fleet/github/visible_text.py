@@ -15,15 +15,7 @@ from squad_fleet.core.escape import fenced, printable
 
 _PHANTOM = re.compile(r"\\[hv]?phantom\s*\{[^$]*")
 _HIDDEN_TAGS = {"script", "style", "template", "noscript", "svg", "math", "video", "audio", "rp"}
-_INLINE_MARKS = {
-    "code": "`",
-    "strong": "**",
-    "b": "**",
-    "em": "*",
-    "i": "*",
-    "s": "~~",
-    "del": "~~",
-}
+_MARKUP = {"code": "`", "strong": "**", "b": "**", "em": "*", "i": "*", "s": "~~", "del": "~~"}
 _BLOCKS = {"p", "div", "blockquote", "table", "details", "summary", "hr", "dl", "dt", "dd"}
 _HEADING = re.compile(r"h[1-6]")
 _DRAWN = {"mermaid", "math", "geojson", "topojson", "stl"}
@@ -47,7 +39,7 @@ def visible_text(body: str) -> str:
 def visible_line(text: str) -> str:
     """Remove the characters that draw nothing. That is all for a title, which is not rendered."""
     shown = _BLANK.sub("", printable(text))
-    return "".join(each for each in shown if unicodedata.category(each) not in {"Cf", "Co"})
+    return "".join(char for char in shown if unicodedata.category(char) not in {"Cf", "Co"})
 
 
 def _drop_unused_footnotes(state: StateCore) -> None:
@@ -125,7 +117,7 @@ class _MarkdownWriter(HTMLParser):
         elif tag in _BLOCKS or _HEADING.fullmatch(tag):
             self._break(2)
         else:
-            self._add(" |" if tag in {"td", "th"} else _INLINE_MARKS.get(tag, ""))
+            self._add(" |" if tag in {"td", "th"} else _MARKUP.get(tag, ""))
 
     def handle_data(self, data: str) -> None:
         if self._hidden:
@@ -151,9 +143,7 @@ class _MarkdownWriter(HTMLParser):
         elif tag in _BLOCKS and not (self._lists and self._at_boundary()):
             self._break(2)
         else:
-            self._add(
-                {"img": "[image]", "td": " ", "th": " "}.get(tag) or _INLINE_MARKS.get(tag, "")
-            )
+            self._add({"img": "[image]", "td": " ", "th": " "}.get(tag) or _MARKUP.get(tag, ""))
 
     def _item(self) -> None:
         number = self._lists[-1] if self._lists else None

@@ -6,8 +6,7 @@ import pytest
 
 from squad_fleet.fleet.delegation import records
 from squad_fleet.github import comments, ensure
-from squad_fleet.github.client import issue_args
-from squad_fleet.github.transport import REPEATABLE
+from squad_fleet.github.client import REPEATABLE, issue_args
 from squad_fleet.governance.budget.ledger import SpendLedger
 from squad_fleet.jobs.runner import LeaseCheckpointer
 from tests.crash.disturbances import BadGateway, KillAfter, KillBefore, LostAnswer, Overtaken

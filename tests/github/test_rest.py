@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from squad_fleet.github import issues, labels, repositories
-from squad_fleet.github.errors import Malformed, NotFound, OutcomeUnknown
-from squad_fleet.github.transport import REPEATABLE
+from squad_fleet.github import issues, labels, pulls, repositories
+from squad_fleet.github.client import REPEATABLE
+from squad_fleet.github.errors import Malformed, NotFound, OutcomeUnknown, Unavailable
 from squad_fleet.testing.server import HttpResponse, LoopbackServer
 
 
@@ -20,10 +20,10 @@ def test_no_api_version_and_no_option_of_ours_is_sent(connect):
 
     (request,) = seen
     assert request.path == "/api/v3/repos/acme/app/labels"
-    assert not [name for name in request.headers if name.lower().startswith(("x-", "squad"))]
+    assert not [name for name in request.headers if name.lower().startswith(("x-", "repeatable"))]
 
 
-@pytest.mark.parametrize("name", ["area/api", "why?", "c#", "100%"])
+@pytest.mark.parametrize("name", ["area/api", "why?", "c#", "100%", "a b+c", "%2F", "größe 🐛"])
 def test_free_text_in_a_path_stays_escaped(client, repo, app_issue, issue_ref, name):
     labels.add(client, issues.get(client, issue_ref), [name])
     labels.remove(client, issues.get(client, issue_ref), name)
@@ -32,6 +32,27 @@ def test_free_text_in_a_path_stays_escaped(client, repo, app_issue, issue_ref, n
     repo.commit({f"{name}.md": "Text"}, "Add a file")
     assert repositories.RepoFiles(client, "acme/app").read(f"{name}.md") == b"Text"
     assert repositories.branch_tip(client, "acme/app", f"main#{name}") is None
+
+
+@pytest.mark.parametrize("branch", ["a/b", "c#", "100%", "%2F", "a+b&c=d", "größe"])
+def test_a_branch_is_found_whatever_its_name(client, repo, branch):
+    parents, edits = [repo.git.resolve("main")], [repositories.FileEdit("new.md", b"Text")]
+    for _ in range(2):  # the first creates the branch, and the second moves it
+        parents = [repositories.create_commit(client, "acme/app", parents, edits, "Add").sha]
+        repositories.advance_branch(client, "acme/app", branch, parents[0])
+    pull, _ = pulls.ensure_draft(client, "acme/app", branch, "main", "Add", "")
+
+    assert repositories.branch_tip(client, "acme/app", branch) == parents[0]
+    assert pulls.for_branch(client, "acme/app", branch) == [pull]
+    files = repositories.RepoFiles(client, "acme/app", branch)
+    assert "new.md" in files.paths() and files.read("new.md") == b"Text"
+
+
+def test_a_request_that_cannot_be_built_is_an_error_of_ours(client, issue_ref):
+    with pytest.raises(Unavailable, match="InvalidURL"):
+        repositories.get(client, "acme/a\npp")
+    with pytest.raises(Unavailable, match="UnicodeEncodeError"):
+        client.rest.issues.update("acme", "app", issue_ref.number, body="half an emoji: \ud83d")
 
 
 def test_an_endpoint_raises_our_own_errors_and_repeats_no_write(fake_github, client):
