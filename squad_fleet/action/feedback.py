@@ -136,17 +136,17 @@ class ApprovalComment(CommentCreated):
 
     def run(self, context: TrustedContext) -> EventResult:
         """Record the answer, and go on with whatever waited for it."""
-        resume = answer_approval(context, self.number, self.comment)
-        if resume is None:
+        approved = answer_approval(context, self.number, self.comment)
+        if approved is None:
             raise SkipEvent("The comment resumes no work.")
-        if "fleet" in resume.details:
-            fleet.send_approved(context, resume.details)
-            return EventResult.done(f"{resume.action} was approved and is done.")
-        if "task" in resume.details:  # only its publishing is left, which any runner can do
-            return EventResult.of_jobs([machines.run_task(context, resume.details["task"])])
-        if resume.issue and "automation" not in resume.details:
-            return EventResult.dispatched(dispatch_issue(context, resume.issue))
-        return EventResult.of_jobs(automation.resume_firings(context, resume))
+        if "fleet" in approved.resume:
+            fleet.send_approved(context, approved.resume)
+            return EventResult.done(f"{approved.action} was approved and is done.")
+        if "task" in approved.resume:  # only its publishing is left, which any runner can do
+            return EventResult.of_jobs([machines.run_task(context, approved.resume["task"])])
+        if approved.issue and "automation" not in approved.resume:
+            return EventResult.dispatched(dispatch_issue(context, approved.issue))
+        return EventResult.of_jobs(automation.resume_firings(context, approved))
 
 
 @dataclass(frozen=True)

@@ -47,11 +47,6 @@ def day_of(moment: datetime) -> str:
     return moment.astimezone(UTC).date().isoformat()
 
 
-def by_day(record: StateRecord) -> str:
-    """Return the page of a record whose kind keeps one page for each day."""
-    return day_of(record.at)
-
-
 @dataclass(frozen=True)
 class RecordKind(Generic[RecordT]):
     """A type of record, with its folder and the rule that picks each record's page.
@@ -61,7 +56,7 @@ class RecordKind(Generic[RecordT]):
 
     folder: str
     model: type[RecordT]
-    page_of: Callable[[RecordT], str] = by_day
+    page_of: Callable[[RecordT], str] = lambda record: day_of(record.at)
 
     def path(self, page: str) -> str:
         """Return a page's path in the state ref."""
@@ -95,10 +90,10 @@ class RecordSnapshot:
 
     def read(self, kind: RecordKind[RecordT], *pages: str) -> list[RecordT]:
         """Return the records on these pages, each page's oldest first."""
-        paths = map(kind.path, pages)
-        return [
-            record for path in paths for record in kind.parse(self._page(path), _display_name(path))
-        ]
+        records = []
+        for path in map(kind.path, pages):
+            records += kind.parse(self._page(path), _display_name(path))
+        return records
 
     def append(self, kind: RecordKind[RecordT], record: RecordT) -> bool:
         """Add a record to its page. Returns False if the page already has one with this id."""

@@ -47,10 +47,10 @@ class Rules:
         """Return the definitions that bind the work of the squad `owner`, or of no squad."""
         if not owner:
             return self._named(self.settings.squad) if self.settings.squad else self.all
-        own = self._named(owner)
-        if self.is_new(own[0].name):  # or writing a new squad would be a way round the limits
-            return own + [squad for squad in self.governing(None) if squad in self.squads]
-        return own
+        named = self._named(owner)
+        if self.is_new(named[0].name):  # or writing a new squad would be a way round the limits
+            return named + [squad for squad in self.governing(None) if squad in self.squads]
+        return named
 
     def _named(self, name: str) -> list[Squad]:
         if found := [squad for squad in self.all if squad.name == normalise_name(name)]:

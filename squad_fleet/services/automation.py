@@ -20,7 +20,7 @@ from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import MEGABYTE, Folder
 from squad_fleet.fleet.polling.delegations import current_delegations
 from squad_fleet.fleet.polling.report import PollReport
-from squad_fleet.governance.approvals.comments import ApprovedWork
+from squad_fleet.governance.approvals.requests import ApprovalRequest
 from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.jobs.outcome import JobOutcome
@@ -50,7 +50,7 @@ def fire_on_event(
     return _committed_scheduler(context).on_event(TriggerEvent.of(name, payload, context.host))
 
 
-def resume_firings(context: TrustedContext, approved: ApprovedWork) -> list[JobOutcome]:
+def resume_firings(context: TrustedContext, approved: ApprovalRequest) -> list[JobOutcome]:
     """Resume all of the squad's unfinished firings, since a request to spend names none."""
     return _committed_scheduler(context).resume(approved.squad)
 

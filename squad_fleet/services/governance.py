@@ -12,14 +12,9 @@ from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import Files, Folder
 from squad_fleet.core.gate import Gate
 from squad_fleet.github.models import Comment
-from squad_fleet.governance.approvals.comments import (
-    ApprovalComments,
-    ApprovedWork,
-    apply_comment,
-    apply_missed_answers,
-)
+from squad_fleet.governance.approvals.comments import ApprovalComments
 from squad_fleet.governance.approvals.gate import PolicyGate
-from squad_fleet.governance.approvals.requests import ApprovalStore
+from squad_fleet.governance.approvals.requests import ApprovalRequest, ApprovalStore
 from squad_fleet.governance.budget.ledger import SpendLedger, SpendOutbox
 from squad_fleet.governance.budget.meter import BudgetMeter, MeteredWork
 from squad_fleet.governance.budget.report import BudgetReport, build_budget_report
@@ -94,14 +89,14 @@ def budget_report(context: Context, days: int) -> BudgetReport:
         return build_budget_report(rules, ledger, now, days, problems=[str(error)])
 
 
-def answer_approval(context: Context, issue: int, comment: Comment) -> ApprovedWork | None:
-    """Act on `/squad approve` or `/squad deny`, and return the work that can resume, if any."""
-    return apply_comment(_approval_store(context), _approval_comments(context), issue, comment)
+def answer_approval(context: Context, issue: int, comment: Comment) -> ApprovalRequest | None:
+    """Act on `/squad approve` or `/squad deny`, and return the request if it can resume."""
+    return _approval_comments(context).apply_comment(issue, comment)
 
 
-def overlooked_approvals(context: Context) -> list[ApprovedWork]:
-    """Act on the answers that no job has seen, and return the approved work that is not done."""
-    return apply_missed_answers(_approval_store(context), _approval_comments(context))
+def overlooked_approvals(context: Context) -> list[ApprovalRequest]:
+    """Act on the answers that no job has seen, and return what is approved and not done."""
+    return _approval_comments(context).apply_missed_answers()
 
 
 def record_store_for(context: Context) -> RecordStore:
@@ -114,7 +109,7 @@ def _approval_store(context: Context) -> ApprovalStore:
 
 
 def _approval_comments(context: Context) -> ApprovalComments:
-    return ApprovalComments(context.github, context.repo)
+    return ApprovalComments(_approval_store(context), context.github, context.repo)
 
 
 def _ledger(context: Context, *, in_ref: bool) -> SpendLedger:

@@ -83,9 +83,9 @@ def resume_approved(context: Context, report: PollReport) -> Iterator[str]:
         return
     for approved in overlooked_approvals(context):
         with report.recording_failures(f"The approved {approved.action}"):
-            if "fleet" in approved.details:
+            if "fleet" in approved.resume:
                 with suppressed(AwaitingApproval, because="its content changed, so it asks again"):
-                    fleet.send_approved(context.trusted_if_fetched(), approved.details)
+                    fleet.send_approved(context.trusted_if_fetched(), approved.resume)
                     yield f"{approved.action} was approved and is done."
             elif approved.issue and _is_waiting(context, approved.issue):
                 yield dispatch_issue(context, approved.issue)

@@ -170,7 +170,7 @@ def test_confirm_needs_the_actions_name_and_hands_back_what_to_resume(
 
     own.comment(approval(own))
 
-    assert deliver_comment(own).details == {"fleet": "sales"}
+    assert deliver_comment(own).resume == {"fleet": "sales"}
     assert (own.state, attempt(DELEGATION), len(repo.issues)) == ("closed", "done", 2)
 
 

@@ -1,8 +1,10 @@
-"""Where people are asked on GitHub: a comment on the work's issue, or an issue of its own."""
+"""Asks for approval on GitHub, and turns a writer's reply into a decision.
+
+A request is a comment on the work's issue, or else an issue of its own.
+"""
 
 import logging
 import unicodedata
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -26,6 +28,7 @@ from squad_fleet.governance.approvals.requests import ApprovalRequest, ApprovalS
 LABEL = "squad:approval"
 _PART_SIZE = 60_000
 _MAX_PARTS = 20
+_TIME_TO_ACT = timedelta(minutes=15)
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +37,7 @@ _log = logging.getLogger(__name__)
 class ApprovalComments:
     """The comments and issues through which one repository's writers are asked."""
 
+    requests: ApprovalStore
     github: GitHub
     repo: str
 
@@ -63,30 +67,49 @@ class ApprovalComments:
             thread = IssueRef(self.repo, request.issue)
             url = comments.upsert(self.github, thread, marker, text, edit=False).url
         else:
-            own = self._ensure_own_issue(
-                marker, f"Approve {request.action}: {request.summary}", text
-            )
-            thread, url = own.ref, own.url
+            issue = self._ensure_issue(marker, f"Approve {request.action}: {request.summary}", text)
+            thread, url = issue.ref, issue.url
         for number, part in enumerate(parts[1:], 2):
             self.post_once(thread.number, request, "part", number, part=part, count=len(parts))
         return thread.number, url
 
-    def thread_of(self, request: ApprovalRequest) -> int | None:
-        """Return the issue to answer on, or None if it was never opened or is closed."""
-        return request.issue or next((own.number for own in self._own_issues(request)), None)
+    def apply_comment(self, issue: int, event: Comment) -> ApprovalRequest | None:
+        """Decide the request that a new comment answers, and return it if the comment approves it.
 
-    def list_answers(self, issue: int) -> list[tuple[Comment, ApprovalAnswer]]:
-        """Fetch every unedited approval and denial on the issue, oldest first, from whomever."""
-        return [
-            (comment, answer)
-            for comment in comments.list_comments(self.github, IssueRef(self.repo, issue))
-            if comment.created_at == comment.updated_at
-            and (answer := approval_answer_in(comment.body))
-        ]
+        The event may come late or twice, so the comment is read again.
+        """
+        typed = approval_answer_in(event.body)
+        if not typed or not self._may_answer(event.author):
+            return None
+        request = self.requests.named(typed.request)
+        if not request or not self._is_pending(request):
+            return None
+        answers = self._list_answers(issue)
+        if not any(comment.id == event.id and answer == typed for comment, answer in answers):
+            return None
+        request = self._decide(request, answers)
+        if request.is_open:
+            self.post_once(issue, request, "unconfirmed")
+            return None
+        self.conclude(request)
+        is_approved = request.state == "approved" and _is_full_approval(typed, request)
+        return request if is_approved else None
 
-    def is_writer(self, login: str) -> bool:
-        """Check whether `login` may answer. No bot may, even a trusted one."""
-        return people.is_writer(self.github, self.repo, login)
+    def apply_answers(self, request: ApprovalRequest, issue: int) -> ApprovalRequest:
+        """Decide a request by the comments on `issue`, whose events may never have arrived."""
+        return self._decide(request, self._list_answers(issue))
+
+    def apply_missed_answers(self) -> list[ApprovalRequest]:
+        """Apply the answers whose event was lost or whose job died, and return what is approved."""
+        # A later request for the same work replaces an earlier one, which will never be done.
+        latest = {(r.issue, *sorted(r.resume.items())): r for r in self.requests.recently_asked()}
+        now, due = self.requests.clock.now(), []
+        for request in latest.values():
+            is_being_acted_on = not request.is_open and now - request.at < _TIME_TO_ACT
+            if self._is_pending(request) and not is_being_acted_on:
+                with suppressed(NotFound, because="its issue has been deleted"):
+                    due.append(self._apply_and_conclude(request))
+        return [request for request in due if request.state == "approved"]
 
     def post_once(
         self, issue: int, request: ApprovalRequest, what: str, number: int = 0, **values: object
@@ -100,30 +123,66 @@ class ApprovalComments:
         """Show that the answer has arrived: close the request's own issue, or note a denial."""
         denied = request.state == "denied"
         if not request.issue:
-            for own in self._own_issues(request):
-                issues.close(self.github, own, "not_planned" if denied else "completed")
+            for issue in self._issues_of(request):
+                issues.close(self.github, issue, "not_planned" if denied else "completed")
         elif denied:
             self.post_once(request.issue, request, "denied")
 
-    def _own_issues(self, request: ApprovalRequest) -> list[Issue]:
+    def _is_pending(self, request: ApprovalRequest) -> bool:
+        return request.state != "done" and request.applies(request.level, self.requests.clock.now())
+
+    def _may_answer(self, login: str) -> bool:
+        return people.is_writer(self.github, self.repo, login)  # no bot may, even a trusted one
+
+    def _list_answers(self, issue: int) -> list[tuple[Comment, ApprovalAnswer]]:
+        """Fetch every unedited approval and denial on the issue, oldest first, from whomever."""
+        return [
+            (comment, answer)
+            for comment in comments.list_comments(self.github, IssueRef(self.repo, issue))
+            if comment.created_at == comment.updated_at
+            and (answer := approval_answer_in(comment.body))
+        ]
+
+    def _decide(
+        self, request: ApprovalRequest, answers: list[tuple[Comment, ApprovalAnswer]]
+    ) -> ApprovalRequest:
+        """Store the writers' verdict. A denial outweighs an approval that has not been acted on."""
+        valid = [
+            (typed.approves, comment.author)
+            for comment, typed in answers
+            if typed.request == request.name
+            and (not typed.approves or _is_full_approval(typed, request))
+            and self._may_answer(comment.author)
+        ]
+        if not valid:
+            return request
+        approves, by = min(valid, key=lambda answer: answer[0])
+        return self.requests.advance(request, "approved" if approves else "denied", by)[0]
+
+    def _apply_and_conclude(self, request: ApprovalRequest) -> ApprovalRequest:
+        # There is no thread if the request's own issue was never opened, or is closed.
+        if thread := request.issue or next((i.number for i in self._issues_of(request)), None):
+            request = self.apply_answers(request, thread)
+            if not request.is_open:
+                self.conclude(request)
+        return request
+
+    def _issues_of(self, request: ApprovalRequest) -> list[Issue]:
         return issues.find(self.github, self.repo, Marker("approval", request.name), [LABEL])
 
-    def _ensure_own_issue(self, marker: Marker, title: str, text: str) -> IssueOrPull:
+    def _ensure_issue(self, marker: Marker, title: str, text: str) -> IssueOrPull:
+        github, repo = self.github, self.repo
         try:
-            own, _ = issues.ensure_issue(
-                self.github, self.repo, marker, title, text, [LABEL], "all"
-            )
+            return issues.ensure_issue(github, repo, marker, title, text, [LABEL], "all")[0]
         except LabelsDropped as dropped:
             _log.debug("Ignored %r: the issue is also found by its author", dropped)
             return dropped.issue
-        return own
 
 
 def displayed_content(content: str, secrets: Secrets) -> str:
     """Redact secrets, and spell out characters that would be invisible or reorder the text."""
-    hidden = {
-        c for c in set(content) - set("\n\t") if unicodedata.category(c) in {"Cc", "Cf", "Cs"}
-    }
+    characters = set(content) - set("\n\t")
+    hidden = {c for c in characters if unicodedata.category(c) in {"Cc", "Cf", "Cs"}}
     return secrets.redact(content).translate({ord(c): ascii(c)[1:-1] for c in hidden})
 
 
@@ -132,9 +191,8 @@ def split_for_comments(text: str) -> list[str]:
     parts: list[str] = []
     while text or not parts:
         size = _PART_SIZE
-        while (
-            len(fenced(text[:size])) > _PART_SIZE + 100
-        ):  # a long run of backticks widens the fence
+        # A long run of backticks widens the fence.
+        while len(fenced(text[:size])) > _PART_SIZE + 100:
             size //= 2
         if len(text) > size:
             size = text.rfind("\n", size // 2, size) + 1 or size
@@ -146,107 +204,5 @@ def split_for_comments(text: str) -> list[str]:
 
 
 # SEAM: Turns a writer's comment into a decision, and says what to resume.
-_TIME_TO_ACT = timedelta(minutes=15)
-
-
-@dataclass(frozen=True)
-class ApprovedWork:
-    """Work whose action is approved and not yet done."""
-
-    action: str
-    issue: int | None
-    squad: str | None
-    details: Mapping[str, str]
-    """The action's `resume`."""
-    by: str
-
-
-def apply_comment(
-    requests: ApprovalStore, comments: ApprovalComments, issue: int, event: Comment
-) -> ApprovedWork | None:
-    """Decide the request that a new comment answers, and return the work that it approves.
-
-    The event may come late or twice, so the comment is read again.
-    """
-    typed = approval_answer_in(event.body)
-    if not typed or not comments.is_writer(event.author):
-        return None
-    request = requests.named(typed.request)
-    now = requests.clock.now()
-    if not request or request.state == "done" or not request.applies(request.level, now):
-        return None
-    answers = comments.list_answers(issue)
-    if not any(comment.id == event.id and answer == typed for comment, answer in answers):
-        return None
-    request = _decide(requests, comments, request, answers)
-    if request.is_open:
-        comments.post_once(issue, request, "unconfirmed")
-        return None
-    comments.conclude(request)
-    if request.state != "approved" or not _is_full_approval(typed, request):
-        return None
-    return _approved_work(request)
-
-
-def apply_missed_answers(requests: ApprovalStore, comments: ApprovalComments) -> list[ApprovedWork]:
-    """Apply the answers whose event was lost or whose job died, and return the approved work."""
-    # A later request for the same work replaces an earlier one, which will never be done.
-    latest = {
-        (each.issue, *sorted(each.resume.items())): each for each in requests.recently_asked()
-    }
-    now, due = requests.clock.now(), []
-    for request in latest.values():
-        is_being_acted_on = not request.is_open and now - request.at < _TIME_TO_ACT
-        if (
-            request.state != "done"
-            and request.applies(request.level, now)
-            and not is_being_acted_on
-        ):
-            with suppressed(NotFound, because="its issue has been deleted"):
-                due.append(_apply_and_conclude(requests, comments, request))
-    return [_approved_work(request) for request in due if request.state == "approved"]
-
-
-def apply_answers(
-    requests: ApprovalStore, comments: ApprovalComments, request: ApprovalRequest, issue: int
-) -> ApprovalRequest:
-    """Decide a request by the comments on `issue`, whose events may never have arrived."""
-    return _decide(requests, comments, request, comments.list_answers(issue))
-
-
-def _apply_and_conclude(
-    requests: ApprovalStore, comments: ApprovalComments, request: ApprovalRequest
-) -> ApprovalRequest:
-    if thread := comments.thread_of(request):
-        request = apply_answers(requests, comments, request, thread)
-        if not request.is_open:
-            comments.conclude(request)
-    return request
-
-
-def _approved_work(request: ApprovalRequest) -> ApprovedWork:
-    return ApprovedWork(request.action, request.issue, request.squad, request.resume, request.by)
-
-
-def _decide(
-    requests: ApprovalStore,
-    comments: ApprovalComments,
-    request: ApprovalRequest,
-    answers: list[tuple[Comment, ApprovalAnswer]],
-) -> ApprovalRequest:
-    """Store the writers' verdict. A denial outweighs an approval that has not been acted on."""
-    valid = [
-        (typed.approves, comment.author)
-        for comment, typed in answers
-        if typed.request == request.name
-        and (not typed.approves or _is_full_approval(typed, request))
-        and comments.is_writer(comment.author)
-    ]
-    if not valid:
-        return request
-    approves, by = min(valid, key=lambda answer: answer[0])
-    return requests.advance(request, "approved" if approves else "denied", by)[0]
-
-
 def _is_full_approval(typed: ApprovalAnswer, request: ApprovalRequest) -> bool:
     return typed.approves and (request.level != "confirm" or typed.typed_action == request.action)

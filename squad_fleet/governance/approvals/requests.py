@@ -13,20 +13,13 @@ from pydantic import Field
 from squad_fleet.core.errors import Refused
 from squad_fleet.core.gate import PolicyAction, happens_each_time
 from squad_fleet.core.host import Clock
-from squad_fleet.governance.records import (
-    AUDIT,
-    AuditEntry,
-    RecordKind,
-    RecordSnapshot,
-    RecordStore,
-    StateRecord,
-    day_of,
-)
+from squad_fleet.governance import records
+from squad_fleet.governance.records import AUDIT, AuditEntry, RecordKind, RecordSnapshot
 from squad_fleet.governance.settings import Level
 
 ApprovalState = Literal["asked", "announced", "approved", "denied", "done"]
 KEY_LENGTH = 10
-ANSWER_LIFETIME = timedelta(days=7)
+_ANSWER_LIFETIME = timedelta(days=7)
 _RECENT = timedelta(days=30)
 _PREVIOUS_STATES: Mapping[ApprovalState, set[ApprovalState]] = {
     "announced": {"asked"},
@@ -36,7 +29,7 @@ _PREVIOUS_STATES: Mapping[ApprovalState, set[ApprovalState]] = {
 }
 
 
-class ApprovalRequest(StateRecord):
+class ApprovalRequest(records.StateRecord):
     """One state of a request. The last on its page is the present one."""
 
     digest: str
@@ -51,6 +44,7 @@ class ApprovalRequest(StateRecord):
     squad: str | None = None
     cost_usd: float = 0.0
     resume: dict[str, str] = Field(default_factory=dict)
+    """The action's `resume`, from which approved work is started again."""
     by: str = ""
 
     @property
@@ -68,18 +62,21 @@ class ApprovalRequest(StateRecord):
         """Whether it still waits for an answer."""
         return self.state in {"asked", "announced"}
 
+    @property
+    def expires(self) -> datetime:
+        """When its answer, if it has one, stops counting."""
+        return self.at + _ANSWER_LIFETIME
+
     def applies(self, level: Level, now: datetime) -> bool:
         """Check whether it still covers the action, which the policy now puts at `level`."""
         if self.state == "done":
             return not happens_each_time(self.action)
-        if not self.is_open and now - self.at > ANSWER_LIFETIME:
+        if not self.is_open and now > self.expires:
             return False
         return self.state == "denied" or level != "confirm" or self.level == "confirm"
 
 
-REQUESTS = RecordKind(
-    "approvals", ApprovalRequest, page_of=lambda request: request.digest[:KEY_LENGTH]
-)
+REQUESTS = RecordKind("approvals", ApprovalRequest, lambda request: request.digest[:KEY_LENGTH])
 
 
 def digest_of(action: PolicyAction, squad: str | None) -> str:
@@ -92,7 +89,7 @@ def digest_of(action: PolicyAction, squad: str | None) -> str:
 class ApprovalStore:
     """The requests in the state ref. Each step of one also goes into the audit trail."""
 
-    store: RecordStore
+    store: records.RecordStore
     clock: Clock
 
     def named(self, name: str) -> ApprovalRequest | None:
@@ -109,12 +106,10 @@ class ApprovalStore:
 
         The audit trail finds them without reading every page.
         """
-        snapshot, since = self.store.read(), day_of(self.clock.now() - _RECENT)
+        snapshot, since = self.store.read(), records.day_of(self.clock.now() - _RECENT)
         entries = snapshot.read(AUDIT, *(day for day in snapshot.pages(AUDIT) if day >= since))
-        found = (
-            _current(snapshot, each.id[:KEY_LENGTH]) for each in entries if each.event == "asked"
-        )
-        return list(filter(None, found))
+        keys = (entry.id[:KEY_LENGTH] for entry in entries if entry.event == "asked")
+        return [request for key in keys if (request := _current(snapshot, key))]
 
     def open(self, draft: ApprovalRequest) -> ApprovalRequest:
         """Store `draft` and return it, or return another job's request for the same round."""

@@ -1,6 +1,6 @@
-"""What each run set aside and spent, and how much of each limit that uses.
+"""What each run sets aside and spends, kept in the state ref where all jobs see each other's.
 
-Periods are those of the calendar, in UTC.
+Start at `SpendLedger`. The periods of limits are those of the calendar, in UTC.
 """
 
 from collections.abc import Iterable, Sequence
@@ -28,6 +28,7 @@ from squad_fleet.governance.records import (
 from squad_fleet.governance.rules import Rules
 
 SpendState = Literal["reserved", "running", "settled"]
+_TOO_LITTLE = 0.001
 
 
 class Charge(StateRecord):
@@ -143,15 +144,13 @@ def budget_usage(
             charged = [run for run in runs if run.squad in owners and start <= run.at < end]
             spent = sum(run.dollars for run in charged if not run.is_held(now))
             reserved = sum(run.dollars for run in charged if run.is_held(now))
-            if (squad.name, period) not in found or limit < found[squad.name, period].limit:
-                found[squad.name, period] = BudgetUsage(
-                    squad.name, period, limit, spent, reserved, end
-                )
+            key = (squad.name, period)
+            if key not in found or limit < found[key].limit:
+                found[key] = BudgetUsage(squad.name, period, limit, spent, reserved, end)
     return list(found.values())
 
 
 # SEAM: Reserves and settles spend in the state ref, where all jobs see each other's.
-_TOO_LITTLE = 0.001
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from squad_fleet.core.text import suggestion
+from squad_fleet.governance.definitions import values
 from squad_fleet.governance.definitions.document import DefinitionFile, YamlValue
-from squad_fleet.governance.definitions.values import (
-    Duration,
-    Handle,
-    Handles,
-    StrictYaml,
-    normalise_key,
-    parse_schedule,
-)
 
 
 @dataclass(frozen=True)
@@ -31,24 +24,24 @@ class Condition:
 
 def _condition(value: object) -> Condition:
     if isinstance(value, dict) and len(value) == 1:
-        value = "".join(f"{normalise_key(name)}: {text}" for name, text in value.items())
+        value = "".join(f"{values.normalise_key(name)}: {text}" for name, text in value.items())
     if not isinstance(value, str) or not value.strip():
         raise ValueError("should be SQL, `cron: <schedule>` or `event: <name>`")
     found = re.fullmatch(r"(?:(cron|event|sql) *:)?(.*)", value.strip(), re.IGNORECASE | re.DOTALL)
-    kind, text = (normalise_key(found[1] or "sql"), found[2].strip()) if found else ("sql", "")
+    kind, text = ((found[1] or "sql").lower(), found[2].strip()) if found else ("sql", "")
     if not text:
         raise ValueError(f"has nothing after `{kind}:`")
     if kind == "cron":
-        return Condition("cron", parse_schedule(text))
+        return Condition("cron", values.parse_schedule(text))
     return Condition("event", text.lower()) if kind == "event" else Condition("sql", text)
 
 
-class Automation(StrictYaml):
+class Automation(values.StrictYaml):
     """The keys that triggers and routines share."""
 
-    name: Handle
+    name: values.Handle
     description: str = ""
-    cooldown: Duration = timedelta(0)
+    cooldown: values.Duration = timedelta(0)
     priority: int = 5
     """1 goes first."""
     enabled: bool = True
@@ -59,11 +52,9 @@ class Automation(StrictYaml):
 class Trigger(Automation):
     """An entry that runs an agent when its condition is met."""
 
-    agent: Handle
+    agent: values.Handle
     condition: Annotated[Condition, BeforeValidator(_condition)]
-    context: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = Field(
-        default_factory=dict
-    )
+    context: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = {}
 
     @property
     def agents(self) -> tuple[str, ...]:
@@ -74,9 +65,9 @@ class Trigger(Automation):
 class Routine(Automation):
     """An entry that runs agents on a schedule."""
 
-    schedule: Annotated[str, AfterValidator(parse_schedule)]
+    schedule: Annotated[str, AfterValidator(values.parse_schedule)]
     """A five-field cron expression."""
-    agents: Handles = Field(min_length=1)
+    agents: values.Handles = Field(min_length=1)
 
 
 AutomationT = TypeVar("AutomationT", Trigger, Routine)

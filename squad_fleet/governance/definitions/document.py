@@ -20,7 +20,6 @@ from squad_fleet.governance.definitions.values import normalise_key
 
 KeyPath = tuple[str, ...]
 
-
 _KNOWN_KEY = re.compile(r" *(?:name|schema|mission|role|model|context|budget|approvals) *:", re.I)
 
 
@@ -166,6 +165,10 @@ class DefinitionFile:
         """Find sections by title. The top title never counts: a squad may be called Budget."""
         return [s for s in self.body.walk() if s.level > 1 and words(s.title) in titles]
 
+    def below(self, *titles: str) -> list[Section]:
+        """Find sections by title, each followed by all its subsections."""
+        return [below for section in self.sections(*titles) for below in section.walk()]
+
     def text(self, *titles: str) -> str:
         """Join the text of all sections with one of these titles."""
         return "\n\n".join(section.text for section in self.sections(*titles))
@@ -173,7 +176,7 @@ class DefinitionFile:
     def blocks(self, name: str, *titles: str, stops_runs: bool = False) -> list[YamlValue]:
         """Find `name:` in the frontmatter or in any fence, and bare YAML under one of `titles`."""
         found = [self.front[name]]
-        titled = [below for section in self.sections(name, *titles) for below in section.walk()]
+        titled = self.below(name, *titles)
         for section in self.body.walk():
             for fence in section.fences:
                 named = re.match(rf"(?ims)(?:.*?^| *){name} *:", fence.text)

@@ -1,4 +1,7 @@
-"""Finds the squads of a project and reads each into one value."""
+"""Finds the squads of a project and reads each into one value, or writes a first one.
+
+It also finds a limit or a policy that was written where it would not be read.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +14,7 @@ from squad_fleet.core.files import Files, Folder, read_text
 from squad_fleet.core.markdown import split_at_fences
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import slug
-from squad_fleet.governance.definitions import sections
+from squad_fleet.governance.definitions import sections, values
 from squad_fleet.governance.definitions.automations import Routine, Trigger, read_automations
 from squad_fleet.governance.definitions.document import (
     DefinitionFile,
@@ -21,19 +24,29 @@ from squad_fleet.governance.definitions.document import (
 )
 from squad_fleet.governance.definitions.model import Agent, Goal, Squad
 from squad_fleet.governance.definitions.policy import read_policy
-from squad_fleet.governance.definitions.values import (
-    Cron,
-    Duration,
-    Handle,
-    Word,
-    is_active,
-    normalise_name,
-)
 
 SQUADS_FOLDER = ".agents/squads"
 DEFINITION_GLOB = f"{SQUADS_FOLDER}/[!_]*/SQUAD.md"
 _DEFINITION = re.compile(rf"{re.escape(SQUADS_FOLDER)}/[^_/][^/]*/(?i:squad\.md)")
 _NEAR_MISSES = ["", ".squad/", ".agents/", f"{SQUADS_FOLDER}/", ".agents/*/", "agents/squads/*/"]
+_KNOWN_KEYS = {
+    (): ["budget", "approvals", "context", "cost", "behavior"],
+    ("context",): ["budget"],
+    ("cost",): ["budget"],
+    ("behavior",): ["approval"],
+}
+_BELONGS_UNDER = {
+    **dict.fromkeys(["daily", "weekly", "monthly"], "context.budget"),
+    **dict.fromkeys(["policy", "thresholds"], "approvals"),
+    "approvals": "the top level",
+}
+_YAML_START = re.compile(r"^[ \t]*(budget|approvals|triggers|routines):[ \t]*(?:\{.*|#.*)?$", re.M)
+_LIKE_A_LIMIT = re.compile(r"budget|(?:max|daily|weekly|monthly)_(?:cost|spend|limit|usd)")
+# Below these, a key is either checked by its own reader or free text.
+_READ_ELSEWHERE = [
+    *[("budget",), ("context", "budget"), ("cost", "budget"), ("cost", "lanes")],
+    *[("approvals",), ("triggers",), ("routines",), ("org",)],
+]
 
 
 def read_squads(files: Files) -> list[Squad]:
@@ -46,17 +59,17 @@ def read_squad(files: Files, path: str) -> Squad:
     problems = DefinitionProblems(path)
     document = _read_file(files, problems, holds_policy=True)
     front = document.front
-    report_misplaced_settings(document)
+    _report_misplaced_settings(document)
     agents = _read_agents(files, document)
     lead = _find_lead(document, agents)
     routines = read_automations(document, "routines", Routine, agents)
-    cooldown = front["context", "cooldown"].read(Duration)
-    folder_name = normalise_name(PurePosixPath(path).parent.name)
+    cooldown = front["context", "cooldown"].read(values.Duration)
+    folder_name = values.normalise_name(PurePosixPath(path).parent.name)
     return Squad(
-        name=folder_name or front["name"].read(Handle) or "squad",
+        name=folder_name or front["name"].read(values.Handle) or "squad",
         path=path,
         mission=sections.read_mission(document),
-        active=is_active(front["status"].read(Word)),
+        active=values.is_active(front["status"].read(values.Word)),
         lead=lead,
         channel=sections.read_channel(document),
         context=sections.read_context(document),
@@ -67,7 +80,7 @@ def read_squad(files: Files, path: str) -> Squad:
         goals=[*sections.read_goals(document), *_org_goals(document)],
         triggers=read_automations(document, "triggers", Trigger, agents),
         routines=[*routines, *_routines_for_schedules(document, agents, lead, routines)],
-        cooldown=cooldown or front["behavior", "cooldown_s"].read(Duration) or timedelta(0),
+        cooldown=cooldown or front["behavior", "cooldown_s"].read(values.Duration) or timedelta(0),
         problems=sorted(problems.found, key=lambda p: (p.path != path, p.path, p.line)),
     )
 
@@ -102,6 +115,16 @@ def misplaced_definitions(root: Path, cwd: Path) -> Iterator[str]:
             )
 
 
+def scaffold_squad(name: str) -> dict[str, str]:
+    """Return the text of each file of a new squad, by its path in the project."""
+    name = slug(name) or "engineering"
+    folder = f"{SQUADS_FOLDER}/{name}"
+    return {
+        f"{folder}/SQUAD.md": render("governance", "scaffold_squad", name=name) + "\n",
+        f"{folder}/lead.md": render("governance", "scaffold_agent") + "\n",
+    }
+
+
 def _read_file(files: Files, problems: DefinitionProblems, *, holds_policy: bool) -> DefinitionFile:
     try:
         text = read_text(files, problems.path)
@@ -120,26 +143,26 @@ def _read_agents(files: Files, document: DefinitionFile) -> dict[str, Agent]:
         return agents
     folder = definition.parent
     for file in map(PurePosixPath, files.paths("/".join(folder.parts))):
-        name = normalise_name(file.stem)
+        name = values.normalise_name(file.stem)
         is_agent = name not in {"squad", "readme"} and not name.startswith(("_", "."))
         if file.parent == folder and file.suffix.lower() == ".md" and is_agent:
             problems = DefinitionProblems(str(file), document.problems.found)
-            own = _read_file(files, problems, holds_policy=False)
-            report_agent_limits(own)
-            agents[name] = sections.merge_agent_file(agents.get(name, Agent(name, 1)), own)
+            agent_file = _read_file(files, problems, holds_policy=False)
+            _report_agent_limits(agent_file)
+            agents[name] = sections.merge_agent_file(agents.get(name, Agent(name, 1)), agent_file)
     return agents
 
 
 def _find_lead(document: DefinitionFile, agents: dict[str, Agent]) -> str | None:
-    named: str | None = document.front["lead"].read(Handle)
+    named: str | None = document.front["lead"].read(values.Handle)
     if named in agents:
         return named
     if named:
         document.front["lead"].report(f"this squad has no agent {named}")
-    leads = (
-        a.name for a in agents.values() if "lead" in {a.name, a.role.partition(":")[0].lower()}
-    )
-    return next(leads, next(iter(agents), None))
+    for agent in agents.values():
+        if "lead" in {agent.name, agent.role.partition(":")[0].lower()}:
+            return agent.name
+    return next(iter(agents), None)
 
 
 def _routines_for_schedules(
@@ -147,11 +170,11 @@ def _routines_for_schedules(
 ) -> list[Routine]:
     """Make a routine for each agent's schedule, and for the squad's, which runs its lead."""
     wanted = [(agent.name, agent.name, agent.schedule, agent.line) for agent in agents.values()]
-    own = document.front["schedule"]
+    schedule = document.front["schedule"]
     if lead:
-        wanted.append(("schedule", lead, own.read(Cron), own.line))
-    elif own.read(Cron):
-        own.report("this squad has no agent to run. Add one to the table under ## Agents")
+        wanted.append(("schedule", lead, schedule.read(values.Cron), schedule.line))
+    elif schedule.read(values.Cron):
+        schedule.report("this squad has no agent to run. Add one to the table under ## Agents")
     taken = {routine.name for routine in written}
     covered = {(agent, routine.schedule) for routine in written for agent in routine.agents}
     routines = []
@@ -169,38 +192,7 @@ def _org_goals(document: DefinitionFile) -> list[Goal]:
 
 
 # SEAM: The files of a first squad.
-def scaffold_squad(name: str) -> dict[str, str]:
-    """Return the text of each file of a new squad, by its path in the project."""
-    name = slug(name) or "engineering"
-    return {
-        f"{SQUADS_FOLDER}/{name}/SQUAD.md": render("governance", "scaffold_squad", name=name)
-        + "\n",
-        f"{SQUADS_FOLDER}/{name}/lead.md": render("governance", "scaffold_agent") + "\n",
-    }
-
-
-# SEAM: Finds a limit or a policy that was written where it would not be read.
-_KNOWN_KEYS = {
-    (): ["budget", "approvals", "context", "cost", "behavior"],
-    ("context",): ["budget"],
-    ("cost",): ["budget"],
-    ("behavior",): ["approval"],
-}
-_BELONGS_UNDER = {
-    **dict.fromkeys(["daily", "weekly", "monthly"], "context.budget"),
-    **dict.fromkeys(["policy", "thresholds"], "approvals"),
-    "approvals": "the top level",
-}
-_YAML_START = re.compile(r"^[ \t]*(budget|approvals|triggers|routines):[ \t]*(?:\{.*|#.*)?$", re.M)
-_LIKE_A_LIMIT = re.compile(r"budget|(?:max|daily|weekly|monthly)_(?:cost|spend|limit|usd)")
-# Below these, a key is either checked by its own reader or free text.
-_READ_ELSEWHERE = [
-    *[("budget",), ("context", "budget"), ("cost", "budget"), ("cost", "lanes")],
-    *[("approvals",), ("triggers",), ("routines",), ("org",)],
-]
-
-
-def report_misplaced_settings(document: DefinitionFile) -> None:
+def _report_misplaced_settings(document: DefinitionFile) -> None:
     """Report the keys of a SQUAD.md that are mistyped, wrongly nested or outside any YAML."""
     for key_path, known in _KNOWN_KEYS.items():
         _check_keys(document.front[key_path], known)
@@ -217,7 +209,7 @@ def report_misplaced_settings(document: DefinitionFile) -> None:
                 document.problems.add(document.line_of(found[0]), cause, stops_runs=stops_runs)
 
 
-def report_agent_limits(document: DefinitionFile) -> None:
+def _report_agent_limits(document: DefinitionFile) -> None:
     """Report a limit in an agent's file, where none is read."""
     for key_path in _like_limits(document)[:1]:
         cause = "an agent has no limit of its own. Move it to context.budget in SQUAD.md"

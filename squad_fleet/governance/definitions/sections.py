@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from squad_fleet.core.log import suppressed
-from squad_fleet.core.markdown import ListItem, MarkdownTable, Section, plain, words
+from squad_fleet.core.markdown import MarkdownTable, Section, plain, words
+from squad_fleet.governance.definitions import values
 from squad_fleet.governance.definitions.document import DefinitionFile, DefinitionProblems
 from squad_fleet.governance.definitions.model import (
     Agent,
@@ -14,18 +15,7 @@ from squad_fleet.governance.definitions.model import (
     Goal,
     SpendLimits,
 )
-from squad_fleet.governance.definitions.values import (
-    Cron,
-    Duration,
-    Effort,
-    Handles,
-    Names,
-    Text,
-    Word,
-    is_active,
-    normalise_name,
-    optional_schedule,
-)
+from squad_fleet.governance.definitions.values import Duration, Effort, Handles, Names, Text, Word
 
 _SHOWN_TO_AGENTS = ["Mission", "Output", "Dependencies", "Permissions", "Skills", "MCP Tools"]
 _GOAL = re.compile(r"(?:\[([ xX]?)\]\s*)?(.*?)(?:\(progress:([^()]*)\))?", re.DOTALL | re.I)
@@ -44,7 +34,7 @@ _BULLET = re.compile(r"(?:\*\*|`)+([\w .-]+?):?(?:\*\*|`)+\W*(.*)", re.DOTALL)
 def read_goals(document: DefinitionFile) -> list[Goal]:
     """Read the lists and tables under `## Goals` or `## OKRs`."""
     goals = []
-    for section in _below(document, "goals", "okrs"):
+    for section in document.below("goals", "okrs"):
         finished = words(section.title) in {"done", "completed", "achieved"}
         for item in section.items:
             if item.depth == 1 and (found := _GOAL.fullmatch(plain(item.text))):
@@ -68,9 +58,8 @@ def read_limits(document: DefinitionFile) -> SpendLimits:
         if limits := block.read(SpendLimits, stops_runs=True):
             for name, amount in limits.model_dump(exclude_none=True).items():
                 lowest[name] = min(amount, lowest.get(name, amount))
-    for period, typed in _LIMIT_IN_WORDS.findall(
-        document.text("budget", "limits", "budget limits")
-    ):
+    prose = document.text("budget", "limits", "budget limits")
+    for period, typed in _LIMIT_IN_WORDS.findall(prose):
         name, amount = re.sub(r"[ -]", "_", period.lower()), float(typed.replace(",", ""))
         lowest[name] = min(amount, lowest.get(name, amount))
     return SpendLimits.model_validate(lowest)
@@ -79,7 +68,7 @@ def read_limits(document: DefinitionFile) -> SpendLimits:
 def read_allocations(document: DefinitionFile) -> list[Allocation]:
     """Read the rows and items under `## Budget`, which are shown but not enforced."""
     found = []
-    for section in _below(document, "budget", "budget allocation"):
+    for section in document.below("budget", "budget allocation"):
         for first, *others in (row for table in section.tables for row in table.rows):
             found.append(Allocation(plain(first), ", ".join(filter(None, map(plain, others)))))
         for item in section.items:
@@ -104,7 +93,7 @@ def read_mission(document: DefinitionFile) -> str:
 def read_context(document: DefinitionFile) -> AgentContext:
     """Read the tools, models, outputs and permissions of the squad's agents."""
     front, memory = document.front, document.front["context", "memory"]
-    listed = [item.text for item in _items(document, "permissions")]
+    listed = [item.text for section in document.below("permissions") for item in section.items]
     permissions = [*listed, document.text("permissions"), front["behavior", "permissions"].data]
     return AgentContext(
         mcp=front["context", "mcp"].read(Names) or (),
@@ -143,9 +132,9 @@ def merge_agent_file(agent: Agent, document: DefinitionFile) -> Agent:
         model=front["model"].read(Word) or agent.model,
         effort=front["effort"].read(Effort) or agent.effort,
         skills=front["skills"].read(Names) or (),
-        schedule=agent.schedule or front["schedule"].read(Cron),
+        schedule=agent.schedule or front["schedule"].read(values.Cron),
         cooldown=front["cooldown"].read(Duration) or agent.cooldown,
-        active=agent.active and is_active(front["status"].read(Word)),
+        active=agent.active and values.is_active(front["status"].read(Word)),
     )
 
 
@@ -161,20 +150,12 @@ def _models(document: DefinitionFile) -> dict[str, str]:
 
 def _output_paths(document: DefinitionFile) -> Iterator[str]:
     """Yield what stands in backticks, or starts an item or a cell and has a slash."""
-    for section in _below(document, "output", "outputs"):
+    for section in document.below("output", "outputs"):
         cells = [cell for table in section.tables for row in table.rows for cell in row]
         paths = re.findall(r"`([^`\s]+)`", section.body)
         for text in [*(item.text for item in section.items), *cells]:
             paths += re.findall(r"^[\w.-]+/[^\s:,]*", text)
         yield from (path.removeprefix("./").lstrip("/") for path in paths)
-
-
-def _below(document: DefinitionFile, *titles: str) -> list[Section]:
-    return [below for section in document.sections(*titles) for below in section.walk()]
-
-
-def _items(document: DefinitionFile, title: str) -> list[ListItem]:
-    return [item for section in _below(document, title) for item in section.items]
 
 
 def _agents_in(section: Section, problems: DefinitionProblems) -> Iterator[Agent]:
@@ -184,14 +165,14 @@ def _agents_in(section: Section, problems: DefinitionProblems) -> Iterator[Agent
     if words(section.title) == "agents" and not section.tables:
         for item in section.items:
             if item.depth == 1 and (found := _BULLET.fullmatch(item.text)):
-                yield Agent(normalise_name(found[1]), item.line, plain(found[2]))
+                yield Agent(values.normalise_name(found[1]), item.line, plain(found[2]))
 
 
 def _rows(table: MarkdownTable, problems: DefinitionProblems) -> Iterator[Agent]:
     for row, line in zip(table.rows, table.row_lines, strict=True):
         cells = {words(plain(name)): cell for name, cell in zip(table.header, row, strict=True)}
         shown = {name: plain(cell) for name, cell in cells.items()}
-        if name := normalise_name(shown.get("agent", "")).removesuffix(".md"):
+        if name := values.normalise_name(shown.get("agent", "")).removesuffix(".md"):
             effort = shown.get("effort", "").lower()
             yield Agent(
                 name,
@@ -200,7 +181,7 @@ def _rows(table: MarkdownTable, problems: DefinitionProblems) -> Iterator[Agent]
                 model=shown.get("model", "").lower().strip("-–—") or None,
                 effort=effort if effort in {"low", "medium", "high"} else None,
                 schedule=_schedule(cells, line, problems),
-                active=is_active(shown.get("status")),
+                active=values.is_active(shown.get("status")),
             )
 
 
@@ -208,7 +189,8 @@ def _schedule(cells: dict[str, str], line: int, problems: DefinitionProblems) ->
     def cron(column: str) -> str | None:
         # As Markdown, the stars of a cron expression would be taken for emphasis.
         cell = cells.get(column, "").replace("\\*", "*").strip('`"')
-        return optional_schedule(cell if cell.count("*") and cell[:2] != "**" else plain(cell))
+        has_cron_stars = "*" in cell and not cell.startswith("**")
+        return values.optional_schedule(cell if has_cron_stars else plain(cell))
 
     try:
         if schedule := cron("schedule"):

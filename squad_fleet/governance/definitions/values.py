@@ -1,6 +1,10 @@
-"""Schedules as cron expressions or in words, such as `Mon/Thu 8am`. All times are UTC."""
+"""Values as people write them in YAML, schedules among them.
+
+A schedule is a cron expression, or words such as `Mon/Thu 8am`. All times are UTC.
+"""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
@@ -24,17 +28,50 @@ _DAY_NUMBERS = {
 }
 _PERIODS = {"day": "* * *", "week": "* * 1", "month": "1 * *", "quarter": "1 1,4,7,10 *"}
 _PERIOD_WORDS = {"daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter"}
-_MACROS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0"} | {
+_MACROS = {
+    **dict.fromkeys(["@hourly", "hourly", "every hour"], "0 * * * *"),
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
-    "hourly": "0 * * * *",
-    "every hour": "0 * * * *",
 }
 _FILLER = {"at", "on", "and", "every", "each", "utc"}
 _UNSCHEDULED = re.compile(r"\W*|manual.*|on[ -].*|as needed|event.*|scheduled|triggered|none|n/a")
 _TIME = re.compile(r"\b(\d{1,2})(?::(\d\d))? ?([ap]m)\b|\b(\d{1,2}):(\d\d)\b")
 _INTERVAL = re.compile(r"every (\d{1,2}) ?(?:(m|mins?|minutes?)|h|hrs?|hours?)")
 _USUAL_HOUR = 9
+
+
+def normalise_key(name: object) -> str:
+    """Spell a YAML key in lower case, with underscores for hyphens."""
+    return str(name).strip().lower().replace("-", "_")
+
+
+def normalise_name(name: str) -> str:
+    """Spell a name so that `Cost Tracker` and `cost-tracker` are one agent, squad or trigger."""
+    return "-".join(name.casefold().split())
+
+
+def is_active(status: str | None) -> bool:
+    """Check that a `status` has no word such as `paused` or `retired`."""
+    return not re.search("paused|frozen|inactive|disabled|retired|archived", (status or "").lower())
+
+
+class AnyCaseYaml(BaseModel):
+    """A mapping whose keys may be in any case."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _any_case(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {normalise_key(key): value for key, value in data.items()}
+
+
+class StrictYaml(AnyCaseYaml, StrictModel):
+    """A mapping whose keys may be in any case, and in which an unknown key is a mistake."""
 
 
 def parse_schedule(text: str) -> str:
@@ -98,40 +135,6 @@ def _time_of_day(time: re.Match[str] | None) -> str:
 
 
 # SEAM: Values as people write them in YAML.
-def normalise_key(name: object) -> str:
-    """Spell a YAML key in lower case, with underscores for hyphens."""
-    return str(name).strip().lower().replace("-", "_")
-
-
-def normalise_name(name: str) -> str:
-    """Spell a name so that `Cost Tracker` and `cost-tracker` are one agent, squad or trigger."""
-    return "-".join(name.casefold().split())
-
-
-def is_active(status: str | None) -> bool:
-    """Check that a `status` has no word such as `paused` or `retired`."""
-    return not re.search("paused|frozen|inactive|disabled|retired|archived", (status or "").lower())
-
-
-class AnyCaseYaml(BaseModel):
-    """A mapping whose keys may be in any case."""
-
-    model_config = ConfigDict(defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _any_case(cls, data: Any) -> Any:
-        return (
-            {normalise_key(k): value for k, value in data.items()}
-            if isinstance(data, dict)
-            else data
-        )
-
-
-class StrictYaml(AnyCaseYaml, StrictModel):
-    """A mapping whose keys may be in any case, and in which an unknown key is a mistake."""
-
-
 def _names(value: object) -> object:
     if isinstance(value, str):
         return [name for name in value.split(",") if name.strip()]
@@ -151,18 +154,15 @@ def _duration(value: object) -> timedelta:
     return parse_duration(f"{text}s" if text.isdecimal() else text)
 
 
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
+def _if_text(change: Callable[[str], str]) -> BeforeValidator:
+    """Change a string before validation, and leave any other type for pydantic to refuse."""
+    return BeforeValidator(lambda value: change(value) if isinstance(value, str) else value)
 
 
-Lower = BeforeValidator(_lower)
-Text = Annotated[str, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
+Lower = _if_text(lambda text: text.strip().lower())
+Text = Annotated[str, _if_text(str.strip)]
 Word = Annotated[str, Lower]
-Handle = Annotated[
-    str,
-    BeforeValidator(lambda v: normalise_name(v) if isinstance(v, str) else v),
-    Field(min_length=1),
-]
+Handle = Annotated[str, _if_text(normalise_name), Field(min_length=1)]
 Names = Annotated[tuple[Text, ...], BeforeValidator(_names)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_names)]
 Handles = Annotated[tuple[Handle, ...], BeforeValidator(_names)]
