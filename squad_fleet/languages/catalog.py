@@ -1,6 +1,5 @@
 """The list of languages, and the conventions of all of them together."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import fields
 from importlib import import_module
 from itertools import chain
@@ -25,8 +24,3 @@ def _combined(name: str) -> Any:
 
 ALL = LanguageConventions(**{f.name: _combined(f.name) for f in fields(LanguageConventions)})
 """Every language's lists and mappings joined, and each pattern as a group that matches any."""
-
-
-def gather(field: Callable[[Language], Iterable[Any]]) -> list[Any]:
-    """Join what every language lists in one field."""
-    return [item for language in LANGUAGES for item in field(language)]

@@ -22,7 +22,7 @@ from squad_fleet.core.secrets import SecretFound
 from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.jobs.runner import Checkpointer
-from squad_fleet.languages.catalog import gather
+from squad_fleet.languages.catalog import ALL
 from squad_fleet.pipeline.handoff import RoleQuestion
 from squad_fleet.pipeline.results import Answer
 from squad_fleet.pipeline.roles import PRODUCT_OWNER, REVIEWER, SEQUENCE, ResultT, Role
@@ -38,7 +38,6 @@ _STANDARDS = ".contextkit/standards/"
 _MAX_STANDARDS = 100
 _MAX_GUIDE_BYTES = 10 * MEGABYTE
 _CHARACTERS_FOR_ALL_GUIDES = 40_000
-_CODE_SUFFIXES = set(gather(lambda language: language.documented_suffixes))
 
 
 # The arguments of the tools. Titles and docstrings are part of the schemas that the model sees.
@@ -294,7 +293,7 @@ def _has_companion_docs(files: Files) -> bool:
     paths = files.paths()
     documented = {path.removesuffix(".md") for path in paths if path.endswith(".md")}
     named = (path.rpartition(".") for path in paths)
-    code = [stem for stem, dot, suffix in named if dot + suffix in _CODE_SUFFIXES]
+    code = [stem for stem, dot, suffix in named if dot + suffix in ALL.documented_suffixes]
     companions = sum(stem in documented for stem in code)
     return companions > 0 and companions >= min(len(code) / 2, 3)
 

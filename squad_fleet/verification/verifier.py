@@ -124,32 +124,32 @@ class Verifier:
         if comparison.result in PASSING:
             comparison = replace(
                 comparison,
-                new_tests_old_code=self._new_tests_old_code(test, change, since, tree),
-                old_tests_new_code=self._old_tests_new_code(test, change, since, tree),
+                new_tests_old_code=self._new_tests_old_code(change, since, tree),
+                old_tests_new_code=self._old_tests_new_code(change, since, tree),
             )
         evidence = comparison.evidence(tree, command, claims)
         evidence.scoped = command != test
         return evidence
 
     def _new_tests_old_code(
-        self, test: str, change: ChangeUnderTest, since: str, tree: str
+        self, change: ChangeUnderTest, since: str, tree: str
     ) -> SuiteRun | None:
         tests = change.test_files + change.with_inline_tests
         if not tests:
             return None
         mixed = self._store.restore(since, tree, change.test_files)
         inline = change.inline_tests_moved(code=change.before, tests=change.after)
-        return self._run(self._store.with_files(mixed, inline), test, tests)
+        return self._run(self._store.with_files(mixed, inline), change.command, tests)
 
     def _old_tests_new_code(
-        self, test: str, change: ChangeUnderTest, since: str, tree: str
+        self, change: ChangeUnderTest, since: str, tree: str
     ) -> SuiteRun | None:
         if not change.edited_tests and not change.test_config:
             return None
         mixed = self._store.restore(tree, since, sorted({*change.test_files, *change.test_config}))
         inline = change.inline_tests_moved(code=change.after, tests=change.before)
         tests = [] if change.test_config else change.edited_tests
-        return self._run(self._store.with_files(mixed, inline), test, tests)
+        return self._run(self._store.with_files(mixed, inline), change.command, tests)
 
     def _run(self, rev: str, test: str, only: Sequence[str]) -> SuiteRun:
         command = narrow_command(test, only, self._store.files(rev))

@@ -104,3 +104,11 @@ def test_the_tests_of_several_runners_are_listed_with_pythons_last():
     unittest = f"test_a (m.T) ... ok\n{'-' * 70}\nRan 1 test in 0.1s\n"
     listed = list(read(unittest + RECORDED["go"]).by_id)
     assert listed == [*read(RECORDED["go"]).by_id, "m::T::test_a"]
+
+
+def test_reports_inside_dependency_folders_are_not_read(tmp_path):
+    folders = {"out": "ours", "node_modules/a": "node", ".venv": "python", ".git": "git"}
+    files = {f"{name}.txt": junit(name).removeprefix(MARKER) for name in folders.values()}
+    copies = [f"mkdir -p {to} && cp {name}.txt {to}/report.xml" for to, name in folders.items()]
+    found = run(tmp_path, " && ".join(["sleep 0.05", *copies]), files)
+    assert [case.id for case in found.cases] == ["ours"]

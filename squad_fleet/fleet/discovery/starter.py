@@ -11,14 +11,12 @@ import json5
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.fleet.formats import MANIFEST
-from squad_fleet.languages.catalog import gather
+from squad_fleet.languages.catalog import ALL
 
 TYPESCRIPT_CONFIG = "squad.config.ts"
 
 _LANGUAGE_BY_SUFFIX = {
-    suffix: name
-    for name, suffixes in gather(lambda language: language.suffixes.items())
-    for suffix in suffixes
+    suffix: name for name, suffixes in ALL.suffixes.items() for suffix in suffixes
 }
 _LEAST_SHARE = 0.1
 _TOKEN = re.compile(
