@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from datetime import timedelta
 
 from pydantic import BaseModel, Field
 
@@ -21,7 +20,7 @@ from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
 from squad_fleet.core.gate import AGENT_READS, AGENT_WRITES, TRIGGER_FIRE, Gate, PolicyAction
 from squad_fleet.core.templates import prompt, render
 from squad_fleet.core.text import head_and_tail
-from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, NothingToDo
+from squad_fleet.jobs.lease import NothingToDo
 from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.runner import LeaseCheckpointer
 from squad_fleet.sandbox.workspace import Workspace
@@ -73,11 +72,6 @@ class AgentJob(UnattendedJob):
             return JobOutcome(name, "done", detail, url)
         return JobOutcome(name, "failed", detail, url, AgentFailed(f"{detail} {url}".strip()))
 
-    @property
-    def lease_time(self) -> timedelta:
-        """The usual time, which is renewed before model calls."""
-        return DEFAULT_LEASE_TIME
-
     def require_ready(self) -> None:
         """Check the model and the sandbox, once the policy has let a trigger fire."""
         name, is_trigger = self.automation.name, self.automation.kind == "trigger"
@@ -96,7 +90,8 @@ class AgentJob(UnattendedJob):
         resources, automation = self.resources, self.automation
         store, secrets = self.checkpoints.store, self.checkpoints.host.secrets
         finished = {note.by for note in work.notes}
-        waiting = [each for each in resources.profiles() if each.agent.name not in finished]
+        profiles = resources.profiles()
+        waiting = [profile for profile in profiles if profile.agent.name not in finished]
         action = AGENT_READS if automation.squad.context.read_only else AGENT_WRITES
         start = PolicyAction(action, f"Run the agents of {automation.name}", self._occasion)
         with (
@@ -139,7 +134,7 @@ class AgentJob(UnattendedJob):
                 model=profile.model,
                 effort=profile.effort,
                 progress=lambda line: host.progress(f"{name}: {line}"),
-                before_call=checkpointer.renew_lease,  # no command asks a firing to stop
+                before_call=checkpointer.lease.renew,  # no command asks a firing to stop
             )
             try:
                 text, succeeded = run_agent(self.resources.model(), meter, spec).report, True

@@ -1,4 +1,4 @@
-"""Decides whether an automation may fire, and records that it has.
+"""Decides whether an automation may fire, records that it has, and describes its status.
 
 Appending a record is what makes it fire. Each decision is made inside an update of the state ref,
 so it happens once however many schedulers run.
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
+from itertools import product
 from typing import Literal, Self
 
 from pydantic import AwareDatetime
@@ -34,7 +35,10 @@ _FIRST_LOOK_BACK = timedelta(hours=1)
 _MIN_SQL_COOLDOWN = timedelta(minutes=5)
 _MAX_QUEUED = 20
 _MAX_DETAIL = 2000
+_MAX_SHOWN = 10
 
+Row = dict[str, object]
+"""One automation, as `list`, `status` and `sync` show it."""
 FiringCause = Literal["cron", "sql", "event", "command"]
 
 
@@ -101,11 +105,6 @@ class FiringHistory:
         return next(reversed(self.firings), None)
 
     @property
-    def next_number(self) -> int:
-        """The number that the next firing takes."""
-        return self.last.number + 1 if self.last else 1
-
-    @property
     def served_until(self) -> datetime | None:
         """The time up to which the schedule has had its runs. A run by command serves none."""
         scheduled = [firing for firing in self.entries if firing.cause == "cron"]
@@ -113,7 +112,7 @@ class FiringHistory:
 
     def current(self, firing: Firing) -> Firing | None:
         """Return the newest state of a firing, if it is recent."""
-        return next((each for each in self.entries if each.number == firing.number), None)
+        return next((entry for entry in self.entries if entry.number == firing.number), None)
 
 
 def append_firing(
@@ -161,20 +160,23 @@ def cooldown_end(
     squad = automation.squad
     least = _MIN_SQL_COOLDOWN if automation.condition.kind == "sql" else timedelta(0)
     cooldowns = [(automation, max(automation.definition.cooldown, least))]
-    for agent in automation.agents:
-        sharing = (each for each in automations_of([squad]) if agent.name in each.definition.agents)
-        cooldowns += [(each, max(squad.cooldown, agent.cooldown)) for each in sharing]
+    for agent, other in product(automation.agents, automations_of([squad])):
+        if agent.name in other.definition.agents:
+            cooldowns.append((other, max(squad.cooldown, agent.cooldown)))
     ends = (
         last.cools_from + cooldown
-        for each, cooldown in cooldowns
-        if cooldown and (last := FiringHistory.of(records, each).last)
+        for other, cooldown in cooldowns
+        if cooldown and (last := FiringHistory.of(records, other).last)
     )
     return max((end for end in ends if end > now), default=None)
 
 
 @dataclass(frozen=True)
 class FiringLog:
-    """Fires automations and ends their firings, by appending to the state ref."""
+    """Fires automations and ends their firings, by appending to the state ref.
+
+    Each `fire_` method returns whether the automation then has an open firing.
+    """
 
     store: RecordStore
     host: Host
@@ -185,23 +187,24 @@ class FiringLog:
         def decide(records: RecordSnapshot) -> RecordSnapshot:
             since = self.host.clock.now() - _FIRST_LOOK_BACK
             start = {"id": "0", "state": "registered", "number": 0, "fired_at": since}
-            for automation in (each for each in automations if each.condition.kind == "cron"):
-                if not FiringHistory.of(records, automation).served_until:
+            for automation in automations:
+                is_scheduled = automation.condition.kind == "cron"
+                if is_scheduled and not FiringHistory.of(records, automation).served_until:
                     firing = self._new(records, automation, "cron").model_copy(update=start)
                     append_firing(records, automation, firing)
             return records
 
         return self.store.update("Register schedules", decide)
 
-    def fire_if_due(self, automation: SquadAutomation) -> None:
+    def fire_if_due(self, automation: SquadAutomation) -> bool:
         """Fire the automation, unless another scheduler has just done so."""
 
         def is_new(records: RecordSnapshot) -> bool:
             return is_due(records, automation, self.host.clock.now())
 
-        self._fire(automation, automation.condition.kind, is_new)
+        return self._fire(automation, automation.condition.kind, is_new)
 
-    def fire_by_command(self, automation: SquadAutomation, *, force: bool) -> None:
+    def fire_by_command(self, automation: SquadAutomation, *, force: bool) -> bool:
         """Fire the automation now, unless it has an open firing to continue.
 
         Raises FiringDeferred during a cooldown, unless `force` is set.
@@ -214,9 +217,9 @@ class FiringLog:
                 self._require_cooled_down(records, automation, " Pass --force to run it anyway.")
             return True
 
-        self._fire(automation, "command", is_new)
+        return self._fire(automation, "command", is_new)
 
-    def fire_on(self, automation: SquadAutomation, event: TriggerEvent) -> None:
+    def fire_on(self, automation: SquadAutomation, event: TriggerEvent) -> bool:
         """Fire once for an event, behind the firings that are open. May raise FiringDeferred."""
 
         def is_new(records: RecordSnapshot) -> bool:
@@ -230,7 +233,7 @@ class FiringLog:
             self._require_cooled_down(records, automation)
             return True
 
-        self._fire(automation, "event", is_new, event=event.text, event_id=event.id)
+        return self._fire(automation, "event", is_new, event=event.text, event_id=event.id)
 
     def conclude(
         self, automation: SquadAutomation, firing: Firing, outcome: JobOutcome, failures: int
@@ -271,23 +274,25 @@ class FiringLog:
         cause: FiringCause,
         is_new: Callable[[RecordSnapshot], bool],
         **event: str,
-    ) -> None:
-        def decide(records: RecordSnapshot) -> None:
+    ) -> bool:
+        def decide(records: RecordSnapshot) -> bool:
             if is_new(records):
                 firing = self._new(records, automation, cause).model_copy(update=event)
                 append_firing(records, automation, firing, by=cause)
+                return True
+            return bool(FiringHistory.of(records, automation).open)
 
-        self.store.update(f"Fire {automation.key}", decide)
+        return self.store.update(f"Fire {automation.key}", decide)
 
     def _new(
         self, records: RecordSnapshot, automation: SquadAutomation, cause: FiringCause
     ) -> Firing:
-        now = self.host.clock.now()
+        now, last = self.host.clock.now(), FiringHistory.of(records, automation).last
         return Firing(
             id=uuid.uuid4().hex,
             at=now,
             job=automation.key,
-            number=FiringHistory.of(records, automation).next_number,
+            number=last.number + 1 if last else 1,
             state="fired",
             cause=cause,
             fired_at=now,
@@ -302,8 +307,6 @@ class FiringLog:
 
 
 # SEAM: The rows that `list`, `status` and `sync` show for each automation.
-Row = dict[str, object]
-_RECENT = 10
 
 
 def definition_row(automation: SquadAutomation) -> Row:
@@ -332,7 +335,7 @@ def status_row(records: RecordSnapshot, automation: SquadAutomation, now: dateti
         "detail": last and f"{last.url} {last.detail}".strip(),
         "cooldown_until": cooldown_end(records, automation, now),
         "next": next_time(history, automation, now) if automation.enabled else None,
-        "recent": [firing.model_dump(include=shown) for firing in history.firings[-_RECENT:]],
+        "recent": [firing.model_dump(include=shown) for firing in history.firings[-_MAX_SHOWN:]],
     }
 
 

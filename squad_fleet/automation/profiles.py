@@ -1,5 +1,6 @@
 """How one agent of a squad works: what it is told, on which model, and what it may change."""
 
+import logging
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -12,12 +13,13 @@ from squad_fleet.governance.definitions.model import Agent, Squad
 
 MEMORY = ".agents/memory"
 _SKILL_FOLDERS = [".agents/skills", ".claude/skills", ".squad/skills"]
-_MAX_OF_ONE = 12_000
+_MAX_FILE_CHARACTERS = 12_000
 _MAX_FILES = 50
-_MAX_IN_ALL = 48_000
+_MAX_TOTAL_CHARACTERS = 48_000
 _TIERS = {"default": None, "expensive": "opus", "cheap": "haiku"}
 # Definitions name models as `claude-sonnet-4` or `claude-haiku-3.5`, which are not ids.
 _FAMILY = re.compile(r"claude-(haiku|sonnet|opus)-(?:[34]|\d\.\d)")
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -101,11 +103,12 @@ def _read_within_limits(files: Files, paths: list[str]) -> dict[str, str]:
     texts: dict[str, str] = {}
     paths = list(dict.fromkeys(paths))
     for path in paths:
-        if len(texts) == _MAX_FILES or sum(map(len, texts.values())) > _MAX_IN_ALL:
+        if len(texts) == _MAX_FILES or sum(map(len, texts.values())) > _MAX_TOTAL_CHARACTERS:
             texts[path] = f"[This file and {len(paths) - len(texts) - 1} more are left out.]"
             break
         try:
-            texts[path] = head_and_tail(read_text(files, path) or "", _MAX_OF_ONE)
+            texts[path] = head_and_tail(read_text(files, path) or "", _MAX_FILE_CHARACTERS)
         except BadInput as error:
+            _log.debug("The agent gets the error in place of a file: %s", error)
             texts[path] = f"[{error}]"
     return texts

@@ -39,12 +39,12 @@ class Scheduler:
         if not automation.enabled:
             name, path = automation.name, automation.squad.path
             raise Refused(f"{name}, its squad or its agent is turned off in {path}.")
-        return self._run([automation], partial(self._fire_by_command, force))
+        return self._run([automation], partial(self.log.fire_by_command, force=force))
 
     def on_event(self, event: TriggerEvent) -> list[JobOutcome]:
         """Run the triggers whose condition names the event."""
         automations = [each for each in self._enabled if event.meets(each.condition)]
-        return self._run(automations, partial(self._fire_on, event)) if automations else []
+        return self._run(automations, partial(self.log.fire_on, event=event)) if automations else []
 
     def resume(self, squad: str | None) -> list[JobOutcome]:
         """Go on with a squad's open firings, and fire nothing new."""
@@ -58,22 +58,13 @@ class Scheduler:
     def _fire_if_due(self, records: RecordSnapshot, automation: SquadAutomation) -> bool:
         due = is_due(records, automation, self.log.host.clock.now())
         if due and (automation.condition.kind == "cron" or self.holds(automation.condition.text)):
-            self.log.fire_if_due(automation)
-            return True
+            return self.log.fire_if_due(automation)
         return bool(FiringHistory.of(records, automation).open)
-
-    def _fire_by_command(self, force: bool, automation: SquadAutomation) -> bool:
-        self.log.fire_by_command(automation, force=force)
-        return True
-
-    def _fire_on(self, event: TriggerEvent, automation: SquadAutomation) -> bool:
-        self.log.fire_on(automation, event)
-        return True
 
     def _run(
         self, automations: list[SquadAutomation], fire: Callable[[SquadAutomation], bool]
     ) -> list[JobOutcome]:
-        """Finish the open firings of each automation for which `fire` says it may have one."""
+        """Finish the open firings of each automation for which `fire` says that it has one."""
         outcomes: list[JobOutcome] = []
         for automation in automations:
             try:

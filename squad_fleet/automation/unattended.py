@@ -1,4 +1,7 @@
-"""What unattended work has produced so far, and the refs that keep it until it is published."""
+"""What routines, triggers and machine tasks share: they build up a change, and then publish it.
+
+An `UnattendedJob` adds to a `PendingChange` step by step, and a `CheckpointStore` keeps that.
+"""
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping
@@ -26,9 +29,12 @@ from squad_fleet.git.refs import Refs
 from squad_fleet.git.state import StateRef
 from squad_fleet.git.store import Edits, ObjectStore
 from squad_fleet.github.markers import Marker
+from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME
 from squad_fleet.jobs.publishing import Draft, Publication, Publisher
 from squad_fleet.jobs.runner import Job, LeaseCheckpointer, run_job
 
+BRANCH_PREFIX = "squad/"
+_MEMORY_PATHS = (f"{MEMORY}/", ".squad/agents/", ".squad/decisions", ".squad/learnings/")
 _RECORD, _PATCH = "proposal.json", "proposal.patch"
 _MAX_BYTES = 200 * MEGABYTE
 _MAX_PROTECTED_PATCH = 20_000
@@ -130,14 +136,14 @@ class CheckpointStore:
         """Delete the refs of ended work, those that a killed run left behind included."""
         with suppressed(SquadError, because="the next run deletes the checkpoints"):
             keys = {name.removeprefix(self.prefix) for name in self.refs.list(self.prefix)}
-            for key in sorted(keys and keys.intersection(ended())):
+            if not keys:
+                return  # `ended` costs a fetch
+            for key in sorted(keys.intersection(ended())):
                 self.ref(key).delete()
 
 
 # SEAM: What routines, triggers and machine tasks share: their checkpoints and how they are
 # SEAM: published.
-BRANCH_PREFIX = "squad/"
-_MEMORY_PATHS = (f"{MEMORY}/", ".squad/agents/", ".squad/decisions", ".squad/learnings/")
 
 
 @dataclass
@@ -188,9 +194,9 @@ class UnattendedJob(Job[PendingChange, PendingChange]):
         return self.publisher.publish(change, draft, gate)
 
     @property
-    @abstractmethod
     def lease_time(self) -> timedelta:
         """How long others wait for a run that has died."""
+        return DEFAULT_LEASE_TIME
 
     @abstractmethod
     def require_ready(self) -> None:

@@ -43,7 +43,7 @@ class Publication:
     date: datetime
     """When the work began, so that every run makes the same commit."""
     since: str
-    """A commit or tree that is already public. What `tree` adds to it is checked for secrets."""
+    """A commit or tree that is public or was checked. What `tree` adds is checked for secrets."""
     author: Identity = SQUAD_IDENTITY
     permits: Sequence[PolicyAction] = ()
     """What the policy must allow before the push, in the order in which it is asked."""
@@ -182,10 +182,10 @@ class GitHubPublisher:
         """Make the commit through the API, where GitHub signs it."""
         changes = self.store.changes(change.parents[0], change.tree, renames=False)
         files = [
-            repositories.FileEdit(each.path, self.store.blob(each.new.id), each.new.mode)
-            if each.new
-            else repositories.FileEdit(each.path, None)
-            for each in changes
+            repositories.FileEdit(file.path, self.store.blob(file.new.id), file.new.mode)
+            if file.new
+            else repositories.FileEdit(file.path, None)
+            for file in changes
         ]
         signed = repositories.create_commit(
             self.github, self.repo, change.parents, files, change.message
@@ -196,7 +196,7 @@ class GitHubPublisher:
                 "or an App. Run the squad as the Action."
             )
         if signed.tree != change.tree:
-            modes = ", ".join(each.path for each in changes if each.mode_changed) or "a file"
+            modes = ", ".join(file.path for file in changes if file.mode_changed) or "a file"
             raise Refused(
                 f"GitHub cannot sign the tree that was tested: the mode of {modes} would be lost. "
                 "Commit that change yourself."

@@ -105,10 +105,10 @@ def run_job(job: Job[StateT, ResultT], ref: StateRef, host: Host, lease_time: ti
 
 
 class LeaseCheckpointer(Generic[StateT]):
-    """Saves a job's state in its ref, keeps the lease alive, and hears requests to stop."""
+    """Saves a job's state in its ref, keeps the lease alive, and obeys requests to stop."""
 
     def __init__(self, job: Job[StateT, ResultT], state: StateT, lease: Lease, host: Host) -> None:
-        self._job, self._state, self._lease, self._host = job, state, lease, host
+        self._job, self._state, self.lease, self._host = job, state, lease, host
         self._ref_seen_at = host.clock.now()
 
     def save(self, message: str = "", *, release: bool = False, mid_step: bool = False) -> None:
@@ -116,18 +116,14 @@ class LeaseCheckpointer(Generic[StateT]):
 
         Unless it is `mid_step`, a checkpoint starts the count of crashes again.
         """
-        edits = self._job.dump(self._state, self._lease.files)
+        edits = self._job.dump(self._state, self.lease.files)
         message = message or self._job.checkpoint_message(self._state)
-        self._lease.write(edits, message, release, mid_step=mid_step)
+        self.lease.write(edits, message, release, mid_step=mid_step)
 
     def before_call(self) -> None:
         """Renew the lease if that is due, and stop if someone has asked for it."""
-        self.renew_lease()
+        self.lease.renew()
         self.stop_if_asked()
-
-    def renew_lease(self) -> None:
-        """Extend the lease once half of it is used up."""
-        self._lease.renew()
 
     def stop_if_asked(self, *, look_now: bool = False) -> None:
         """Raise Unfinished if someone has asked this run to stop.
@@ -137,8 +133,8 @@ class LeaseCheckpointer(Generic[StateT]):
         now = self._host.clock.now()
         if look_now or now - self._ref_seen_at >= _STOP_CHECK_INTERVAL:
             self._ref_seen_at = now
-            self._lease.stop_requested()
-        holder = live_holder(self._lease.files, self._host)
+            self.lease.stop_requested()
+        holder = live_holder(self.lease.files, self._host)
         if holder and holder.stop:
             raise Unfinished(holder.stop)
 

@@ -92,7 +92,7 @@ class MachineJob(UnattendedJob):
 
     def _publish_result(self, work: PendingChange) -> JobOutcome:
         task, summary = self.task, work.notes[0].text
-        text = render("automation", "result", task=task, said=summary)
+        text = render("automation", "result", task=task, summary=summary)
         gate = ResumableGate(self.gate, {"task": task.id})
         url = self.publish(work, f"tasks/{task.key}", f"Result of the task {task.id}", text, gate)
         if work.succeeded:

@@ -1,6 +1,6 @@
-"""Machines: what they offer, what work needs of them, and which one we are running on.
+"""Chooses the machine for an issue or a task, and works out which one we are running on.
 
-A description is our `machine.json`, or bradygaster/squad's `machine-capabilities.json`.
+A machine's description is our `machine.json`, or bradygaster/squad's `machine-capabilities.json`.
 """
 
 import platform
@@ -28,13 +28,14 @@ from squad_fleet.governance.definitions.values import (
 )
 
 GPU = "gpu"
+NEEDS_LABEL, MACHINE_LABEL = "needs:", "squad:machine-"
 MACHINE_FILE_PATTERNS = (
     ".squad/machine.json",
     ".squad/machine-capabilities*.json",
     ".squad/machines/**/*.json",
 )
 _PATH = re.compile(r"\.squad/(?:machine(?:-capabilities[^/]*)?|machines/.+)\.json", re.IGNORECASE)
-_OWN_FILES = ["machine.json", "machine-capabilities.json"]
+_FILE_NAMES = ["machine.json", "machine-capabilities.json"]
 _AMOUNTS = ("memory_gb", "cpu_cores")
 _ABSENT = {"", "0", "false", "no", "none"}
 
@@ -44,7 +45,7 @@ def _as_capability_map(value: object) -> object:
     if isinstance(value, list):
         return {normalise_name(str(name)): True for name in value}
     if isinstance(value, dict):
-        named = {normalise_name(str(name)): each for name, each in value.items()}
+        named = {normalise_name(str(name)): offered for name, offered in value.items()}
         for amount in named.keys() & _AMOUNTS:
             if not re.fullmatch(r"\d{1,9}(\.\d+)?", str(named[amount]).strip()):
                 raise ValueError(f"{amount} should be a number")
@@ -103,74 +104,6 @@ class MachineNeeds:
         return unmet
 
 
-def parse_machine(text: str, name: str) -> Machine:
-    """Parse a machine's JSON description. `name` stands for the file in errors."""
-    return validate(Machine, parse_json(text, name), name)
-
-
-def machine_paths(files: Files) -> list[str]:
-    """List the repository's files that describe a machine."""
-    return [path for path in files.paths(".squad") if _PATH.fullmatch(path)]
-
-
-def read_machines(files: Files, paths: Iterable[str]) -> list[Machine]:
-    """Read the machines that these files describe. Files that name the same machine add up."""
-    found: dict[str, Machine] = {}
-    for path in paths:
-        if (text := read_text(files, path)) is not None:
-            machine = parse_machine(text, path)
-            found[machine.name] = _merge(found.get(machine.name, machine), machine)
-    return list(found.values())
-
-
-def machine_named(machines: list[Machine], name: str, source: str) -> Machine:
-    """Find a machine by name. `source` tells the user where an unknown name came from."""
-    known, wanted = {machine.name: machine for machine in machines}, normalise_name(name)
-    if wanted not in known:
-        hint = suggestion(name, known) or f" Describe it in .squad/machines/{wanted}.json."
-        raise BadInput(f"{source}: no machine is called {name}.{hint}")
-    return known[wanted]
-
-
-def _merge(one: Machine, other: Machine) -> Machine:
-    lists = {n: getattr(one, n) or getattr(other, n) for n in ("missing", "accepts", "runs_on")}
-    return one.model_copy(update=lists | {"capabilities": other.capabilities | one.capabilities})
-
-
-def this_machine(host: Host, root: Path, committed: Files, described: list[Machine]) -> Machine:
-    """Work out which machine we are running on.
-
-    `SQUAD_MACHINE` decides first, then a description that only this machine has, then the name of
-    the runner or host. Every clone has the committed files, so those count only by name. A machine
-    that nothing describes has its host's name and no capabilities.
-    """
-    own = _read_own_files(host, root, committed)
-    if named := host.env.get("SQUAD_MACHINE", "").strip():
-        return machine_named([*described, *own], named, "SQUAD_MACHINE")
-    hostname = normalise_name(platform.node()) or "localhost"
-    names = {normalise_name(host.env.get("RUNNER_NAME", "")), hostname, hostname.partition(".")[0]}
-    by_name = (machine for machine in described if machine.name in names)
-    return next(iter([*own, *by_name]), Machine.model_validate({"name": hostname}))
-
-
-def _read_own_files(host: Host, root: Path, committed: Files) -> list[Machine]:
-    """Read the description that is this machine's alone: its pod's, uncommitted, or the user's."""
-    pod = host.env.get("SQUAD_POD_ID")
-    if pod and host.env.get("SQUAD_DEPLOYMENT_MODE") == "squad-per-pod":
-        per_pod = read_machines(Folder(root), [f".squad/machine-capabilities-{pod}.json"])
-        if per_pod:
-            return per_pod
-    uncommitted = [
-        f".squad/{name}" for name in _OWN_FILES if committed.read(f".squad/{name}") is None
-    ]
-    personal = Folder(Path(host.env.get("SQUAD_HOME") or host.home / ".squad"))
-    return read_machines(Folder(root), uncommitted) or read_machines(personal, _OWN_FILES)
-
-
-# SEAM: Chooses the machine for an issue or a task.
-NEEDS_LABEL, MACHINE_LABEL = "needs:", "squad:machine-"
-
-
 class NoCapableMachine(Unfinished):
     """No described machine can take the work, which waits until one is described."""
 
@@ -225,6 +158,73 @@ def route(needs: MachineNeeds, machines: list[Machine]) -> Route:
         )
     chosen = min(capable, key=lambda machine: (not machine.runs_on, machine.name))
     return Route(chosen.name, list(chosen.runs_on))
+
+
+def parse_machine(text: str, name: str) -> Machine:
+    """Parse a machine's JSON description. `name` stands for the file in errors."""
+    return validate(Machine, parse_json(text, name), name)
+
+
+def machine_paths(files: Files) -> list[str]:
+    """List the repository's files that describe a machine."""
+    return [path for path in files.paths(".squad") if _PATH.fullmatch(path)]
+
+
+def read_machines(files: Files, paths: Iterable[str]) -> list[Machine]:
+    """Read the machines that these files describe. Files that name the same machine add up."""
+    found: dict[str, Machine] = {}
+    for path in paths:
+        if (text := read_text(files, path)) is not None:
+            machine = parse_machine(text, path)
+            found[machine.name] = _merge(found.get(machine.name, machine), machine)
+    return list(found.values())
+
+
+def machine_named(machines: list[Machine], name: str, source: str) -> Machine:
+    """Find a machine by name. `source` tells the user where an unknown name came from."""
+    known, wanted = {machine.name: machine for machine in machines}, normalise_name(name)
+    if wanted not in known:
+        hint = suggestion(name, known) or f" Describe it in .squad/machines/{wanted}.json."
+        raise BadInput(f"{source}: no machine is called {name}.{hint}")
+    return known[wanted]
+
+
+def _merge(one: Machine, other: Machine) -> Machine:
+    lists = {n: getattr(one, n) or getattr(other, n) for n in ("missing", "accepts", "runs_on")}
+    return one.model_copy(update=lists | {"capabilities": other.capabilities | one.capabilities})
+
+
+def this_machine(host: Host, root: Path, committed: Files, described: list[Machine]) -> Machine:
+    """Work out which machine we are running on.
+
+    `SQUAD_MACHINE` decides first, then a description that only this machine has, then the name of
+    the runner or host. Every clone has the committed files, so those count only by name. A machine
+    that nothing describes has its host's name and no capabilities.
+    """
+    local = _read_local_description(host, root, committed)
+    if named := host.env.get("SQUAD_MACHINE", "").strip():
+        return machine_named([*described, *local], named, "SQUAD_MACHINE")
+    hostname = normalise_name(platform.node()) or "localhost"
+    names = {normalise_name(host.env.get("RUNNER_NAME", "")), hostname, hostname.partition(".")[0]}
+    by_name = (machine for machine in described if machine.name in names)
+    return next(iter([*local, *by_name]), Machine.model_validate({"name": hostname}))
+
+
+def _read_local_description(host: Host, root: Path, committed: Files) -> list[Machine]:
+    """Read the description that is this machine's alone: its pod's, uncommitted, or the user's."""
+    pod = host.env.get("SQUAD_POD_ID")
+    if pod and host.env.get("SQUAD_DEPLOYMENT_MODE") == "squad-per-pod":
+        per_pod = read_machines(Folder(root), [f".squad/machine-capabilities-{pod}.json"])
+        if per_pod:
+            return per_pod
+    uncommitted = [
+        f".squad/{name}" for name in _FILE_NAMES if committed.read(f".squad/{name}") is None
+    ]
+    personal = Folder(Path(host.env.get("SQUAD_HOME") or host.home / ".squad"))
+    return read_machines(Folder(root), uncommitted) or read_machines(personal, _FILE_NAMES)
+
+
+# SEAM: Chooses the machine for an issue or a task.
 
 
 def _suffixes(prefix: str, labels: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The files under `.squad/cross-machine/`, and the check of a task's command.
+"""The queue of tasks under `.squad/cross-machine/`: its files, and what has become of each task.
 
 A command is split into arguments and held to an allow-list. No shell ever sees it.
 """
@@ -38,8 +38,7 @@ from squad_fleet.jobs.outcome import JobOutcome
 TASKS, RESULTS = ".squad/cross-machine/tasks", ".squad/cross-machine/results"
 QUEUE_CONFIG = ".squad/cross-machine/config.json"
 _TEAM_CONFIG = ".squad/config.json"
-_PRIORITIES = {"critical": 0, "high": 1, "low": 3}
-_USUAL_PRIORITY = 2
+_RANKS = {"critical": -2, "high": -1, "low": 1}  # any other priority is normal, 0
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[;&|<>`$\n]")
 _PARENT_FOLDER = re.compile(r"(?:^|[/\\=:,])\.\.(?:$|[/\\])")
@@ -88,7 +87,7 @@ class Task(StrictYaml):  # noqa: D101
     executing_machine: str = ""
 
     @model_validator(mode="after")
-    def _can_run(self) -> Self:
+    def _check_command(self) -> Self:
         if self.status == "pending":
             arguments_of(self.payload.command)
         return self
@@ -164,8 +163,7 @@ def read_tasks(files: Files) -> tuple[list[Task], dict[str, BadInput]]:
                 raise BadInput(f"{path}: another task has the id {task.id}. Change one of them.")
         except BadInput as error:
             faulty[path] = error
-    urgency = {id: _PRIORITIES.get(task.priority, _USUAL_PRIORITY) for id, task in tasks.items()}
-    return [tasks[id] for id in sorted(tasks, key=urgency.__getitem__)], faulty
+    return sorted(tasks.values(), key=lambda task: _RANKS.get(task.priority, 0)), faulty
 
 
 class QueueConfig(ForeignFormat):

@@ -33,7 +33,7 @@ class DuckDB:
     """Evaluates conditions on data files, in a process that has no secrets and can be killed."""
 
     settings: TriggerSettings
-    own_tables: Mapping[str, sql.SqlTable]
+    record_tables: Mapping[str, sql.SqlTable]
     read_file: Callable[[str], bytes]
     """Gives the content of a data file."""
 
@@ -63,7 +63,7 @@ class DuckDB:
         A data file replaces our table of the same name.
         """
         files = {name.lower(): path for name, path in self.settings.tables.items()}
-        sources: dict[str, sql.SqlTable | str] = {**self.own_tables, **files}
+        sources: dict[str, sql.SqlTable | str] = {**self.record_tables, **files}
         tables: dict[str, dict[str, object]] = {}
         for name, source in sql.tables_named_in(query, sources).items():
             if isinstance(source, str):
@@ -130,7 +130,7 @@ def _delimiter(text: str) -> str:
     A comma loses a tie, since it may be a decimal mark.
     """
     lines = re.sub(r'"[^"]*"', "", text[:20_000]).split("\n")
-    return max(reversed(_DELIMITERS), key=lambda each: sum(each in line for line in lines))
+    return max(reversed(_DELIMITERS), key=lambda mark: sum(mark in line for line in lines))
 
 
 def _possible_columns(query: str) -> set[str]:

@@ -67,6 +67,7 @@ def _is_about_our_work(name: str, payload: Mapping[str, Any]) -> bool:
 
 
 def _text_at(value: object, *keys: str) -> str:
+    """Look up nested text. A trigger may name any event, so no one model fits the payload."""
     for key in keys:
         value = value.get(key) if isinstance(value, Mapping) else None
     return str(value or "")
@@ -84,5 +85,5 @@ def _for_prompt(value: object, host: Host, depth: int = _MAX_DEPTH) -> object:
         )
         return {str(_for_prompt(k, host)): _for_prompt(value[k], host, depth - 1) for k in kept}
     if isinstance(value, list):
-        return [_for_prompt(each, host, depth - 1) for each in value]
+        return [_for_prompt(item, host, depth - 1) for item in value]
     return value

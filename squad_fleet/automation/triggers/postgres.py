@@ -29,7 +29,7 @@ class PostgreSQL:
 
     dsn: str = field(repr=False)
     seconds: float
-    own_tables: Mapping[str, sql.SqlTable]
+    record_tables: Mapping[str, sql.SqlTable]
 
     def holds(self, query: str) -> bool:
         """Run the query, and return whether any row is true."""
@@ -40,7 +40,7 @@ class PostgreSQL:
                 self._restrict(connection)
                 # A cursor takes only one statement, and only a SELECT.
                 with connection.cursor("condition") as cursor:
-                    cursor.execute(self._with_own_tables(connection, query))
+                    cursor.execute(self._with_record_tables(connection, query))
                     return sql.any_row_is_true(cursor.fetchmany(sql.MAX_ROWS + 1))
         except psycopg.errors.QueryCanceled as error:
             raise sql.too_slow(self.seconds) from error
@@ -65,11 +65,11 @@ class PostgreSQL:
             # With row security off, a policy that would hide rows is an error instead.
             connection.execute("SET LOCAL row_security = off; SET LOCAL ROLE pg_read_all_data")
 
-    def _with_own_tables(self, connection: psycopg.Connection[Any], query: str) -> bytes:
+    def _with_record_tables(self, connection: psycopg.Connection[Any], query: str) -> bytes:
         """Wrap the query so that our tables stand in for those that the database lacks."""
         missing = [
             _table_expression(name, table)
-            for name, table in sql.tables_named_in(query, self.own_tables).items()
+            for name, table in sql.tables_named_in(query, self.record_tables).items()
             if connection.execute("SELECT to_regclass(%s)", [name]).fetchone() == (None,)
         ]
         if not missing:
