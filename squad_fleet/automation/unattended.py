@@ -182,7 +182,9 @@ class UnattendedJob(Job[PendingChange, PendingChange]):
             parents=[work.base],
             message=f"chore: {inert(one_line(title))}",
             date=work.started_at,
-            since=work.base,
+            # Each step was checked as it was taken. One check of them all would only add false
+            # alarms, as for a file that was moved and then edited, and those end the work for good.
+            since=work.tree,
             permits=[remember, push] if changes_memory else [push],
         )
         draft = Draft(

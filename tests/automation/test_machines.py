@@ -135,6 +135,39 @@ def test_a_task_is_confined_and_its_files_are_kept(squad, make_local_repo, home)
     assert git(squad.cwd, "show", f"{ran.json['runs'][0]['url']}:out.txt") == "1"
 
 
+@pytest.mark.parametrize("on_github", [False, True])
+def test_output_that_looks_like_a_secret_only_in_yaml_is_published(
+    squad, make_local_repo, make_github_repo, on_github
+):
+    """Once its line break is escaped, this reads as a URL with a password."""
+    output = "Serving\thttp://localhost:8080\nbob@example.com\n"
+    files = CONFIG | task("sh scripts/serve") | {"scripts/serve": "cat log", "log": output}
+    repo = (make_github_repo if on_github else make_local_repo)(files)
+
+    ran = squad("task", "run", "train", "--json")
+
+    assert ran.status == 0, ran.stderr
+    if on_github:
+        result = yaml.safe_load(repo.git.read(repo.pulls[0].head, f"{RESULTS}/train.yaml"))
+    else:
+        result = result_of(squad, ran)
+    assert result["stdout"] == output
+
+
+def test_a_secret_in_a_tasks_files_or_output_is_not_published(squad, make_github_repo):
+    script = "printf 'ghp_%036d' 1 | tee key.txt"
+    repo = make_github_repo(CONFIG | task("sh scripts/leak") | {"scripts/leak": script})
+
+    ran = squad("task", "run", "train")
+
+    [pull] = repo.pulls
+    assert (ran.status, "The change adds a GitHub token to key.txt" in pull.body) == (0, True)
+    assert "key.txt" not in repo.git.paths(pull.head)
+    assert yaml.safe_load(repo.git.read(pull.head, f"{RESULTS}/train.yaml"))["stdout"] == (
+        "[redacted]"
+    )
+
+
 def test_a_task_that_timed_out_runs_again_only_when_asked(squad, make_local_repo):
     make_local_repo(CONFIG | task("sleep 5", timeout_override_min=0.002))
     first = squad("task", "run", "train", "--json")

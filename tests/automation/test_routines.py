@@ -171,6 +171,18 @@ def test_a_secret_is_neither_published_nor_stored(squad, make_github_repo, model
     assert set(repo.git.refs()) == {"refs/heads/main", "refs/squad/state"}
 
 
+def test_a_file_that_held_a_token_already_may_be_moved_and_then_rewritten(
+    squad, make_github_repo, model
+):
+    sample = "ghp_" + "a1" * 18 + "\n"
+    repo = make_github_repo(project([BOTH], files={"sample.txt": sample}))
+    model.script("scanner", bash("mv sample.txt moved.txt"), result(report="Moved."))
+    model.script("scorer", bash("seq 200 >> moved.txt"), result(report="Extended."))
+
+    assert states(squad("routine", "run", "--json")) == {"pulse": "done"}
+    assert "moved.txt" in repo.git.paths(repo.pulls[0].head)
+
+
 def test_a_squad_that_may_only_read_gets_no_way_to_write(squad, make_local_repo, model):
     make_local_repo(project([PULSE], more="## Permissions\n\n- read-only\n"))
     model.script("scanner", bash("touch new"), result(report="Tried."))
