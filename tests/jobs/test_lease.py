@@ -9,7 +9,9 @@ from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.secrets import SecretFound
 from squad_fleet.git.refs import Remote
 from squad_fleet.git.state import StateRef
-from squad_fleet.jobs.lease import Lease, LeaseHeld, LeaseLost, request_stop
+from squad_fleet.jobs.lease import Lease, LeaseHeld, LeaseLost, LeaseRecord, request_stop
+from squad_fleet.services.context import Context
+from squad_fleet.services.issues import checkpoint_ref
 from tests.support.repos import git
 
 REF = "refs/squad/issues/7"
@@ -199,3 +201,16 @@ def test_a_stored_lease_opens_and_a_newer_one_is_refused(on_machine):
         state.update(lambda files, text=text: {"lease.json": text}, "Store")
         with pytest.raises(error, match=message), Lease(state, host):
             pass
+
+
+def test_saving_the_spend_does_not_end_a_row_of_deaths(squad, shop, clock):
+    with Context(squad.host()) as context:
+        ref = checkpoint_ref(context, 1)
+        dead = LeaseRecord(id="0" * 32, expires=clock.now(), deaths=1)
+        ref.update(lambda _: {"lease.json": dead.model_dump_json()}, "Die")
+
+        with Lease(ref, context.host) as lease:
+            lease.write({"spend": "1"}, "Record the spend", mid_step=True)
+            assert lease.deaths == 2
+            lease.write({"spend": "2"}, "Checkpoint")
+            assert lease.deaths == 0

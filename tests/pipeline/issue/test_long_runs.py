@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from squad_fleet.jobs.lease import Lease, LeaseRecord, request_stop
+from squad_fleet.jobs.lease import request_stop
 from squad_fleet.services.context import Context
 from squad_fleet.services.issues import checkpoint_ref
 from squad_fleet.testing.model.steps import bash, costing, result
@@ -81,16 +81,3 @@ def test_a_stop_is_obeyed_before_the_tests_run(squad, run_issue, shop, roles):
     run_issue(expect="paused")
 
     assert saved(shop, "run.json")["progress"]["evidence"] is None
-
-
-def test_saving_the_spend_does_not_end_a_row_of_deaths(squad, shop, clock):
-    with Context(squad.host()) as context:
-        ref = checkpoint_ref(context, 1)
-        dead = LeaseRecord(id="0" * 32, expires=clock.now(), deaths=1)
-        ref.update(lambda _: {"lease.json": dead.model_dump_json()}, "Die")
-
-        with Lease(ref, context.host) as lease:
-            lease.write({"spend": "1"}, "Record the spend", mid_step=True)
-            assert lease.deaths == 2
-            lease.write({"spend": "2"}, "Checkpoint")
-            assert lease.deaths == 0
