@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from squad_fleet.testing.server import Hangup
 
-CHECKPOINT = r"^PUSH \S+ refs/squad/issues/"
+CHECKPOINT = r"^PUSH \S+ refs/squad/(?:issues|firings)/"
 UNTIL_A_LEASE_EXPIRES = 2 * 3600
 
 

@@ -2,10 +2,11 @@
 
 import json
 
-from tests.crash.disturbances import UNTIL_A_LEASE_EXPIRES, KillWithoutRerun
+from tests.crash.disturbances import CHECKPOINT, UNTIL_A_LEASE_EXPIRES, KillWithoutRerun
 from tests.crash.jobs import Job
 from tests.crash.spend import PRICED, counted
 from tests.support.approvals import approve
+from tests.support.automation import PULSE, project, writes_a_report
 from tests.support.definitions import PATH, definition
 from tests.support.events import WORKFLOW, WORKFLOW_PATH
 from tests.support.polling import DAY, propose
@@ -114,6 +115,29 @@ class Approval(Issue):
         simulation.drain()
 
 
+class Routine(Scenario):
+    """Two agents of a routine take their turns, and their files become a draft pull request."""
+
+    def script(self, roles):
+        writes_a_report(roles.model)
+        writes_a_report(roles.model, "scorer", "reports/ranking.md")
+
+    def arrange(self, simulation):
+        """Fire it in a job that dies before its lease, since the branch is named after the time."""
+        daily = PULSE | {"schedule": "0 9 * * *", "agents": ["scanner", "scorer"]}
+        simulation.fake_github.create_repo("acme/shop", project([daily]))
+        simulation.disturbance = KillWithoutRerun(simulation, CHECKPOINT)
+        self.execute(simulation)
+
+    def execute(self, simulation):
+        simulation.command("acme/shop", "routine", "run")
+
+    def check(self, fake_github):
+        shop = fake_github.repo("acme/shop")
+        (pull,) = shop.pulls
+        assert {"reports/week.md", "reports/ranking.md"} <= set(shop.git.paths(pull.head))
+
+
 class Delegate(Scenario):
     """`squad delegate` opens a tracking issue and its child."""
 
@@ -198,4 +222,4 @@ def _create_squads(simulation, **files_by_name):
     ]
 
 
-SCENARIOS = [Issue, FollowUp, Approval, Budget, Delegate, ApprovedDelegation, Poll]
+SCENARIOS = [Issue, FollowUp, Approval, Budget, Routine, Delegate, ApprovedDelegation, Poll]

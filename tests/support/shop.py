@@ -38,7 +38,7 @@ class Scripts:
     def __init__(self, model):
         from squad_fleet.testing.model import steps
 
-        self._model, self._steps, self._scripted = model, steps, set()
+        self.model, self._steps, self._scripted = model, steps, set()
 
     def product_owner(self, *steps, **result):
         usual = {"user_story": "A buyer pays for every item.", "criteria": [CRITERION]}
@@ -97,5 +97,5 @@ class Scripts:
     def _turn(self, role, steps, result):
         when = {"when": result.pop("when")} if "when" in result else {}
         self._scripted.add(role)
-        self._model.script(role, *steps, self._steps.result(**result), **when)
+        self.model.script(role, *steps, self._steps.result(**result), **when)
         return self
