@@ -19,7 +19,7 @@ PROGRAM = f"""
 import os, sys
 from squad_fleet.core.host import Host
 from squad_fleet.jobs.lease import Lease
-from squad_fleet.git.remote import Remote
+from squad_fleet.git.refs import Remote
 from squad_fleet.git.state import StateRef
 from squad_fleet.sandbox.workspace import Checkout, SandboxSettings, Workspace
 host = Host.of_this_process()
