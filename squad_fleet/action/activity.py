@@ -1,4 +1,4 @@
-"""How an event ended: the step's outputs, its summary and whether the job is red."""
+"""What an event asks for, and how that ended: the step's outputs, its summary and any error."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -17,6 +17,38 @@ from squad_fleet.services.context import TrustedContext
 
 _MOST_LINES = 100  # GitHub drops a summary of more than 1 MiB
 _LONGEST_LINE = 1000
+
+
+class Activity(ABC):
+    """One thing to do, chosen from the payload alone.
+
+    A job asks for it twice: to learn what to install, and then to run it. So making one does no
+    I/O, and whether the sender may ask for it is settled in `run`.
+    """
+
+    runs_agents: ClassVar[bool] = False
+    """Whether its job needs the sandbox and the config's extras."""
+    is_urgent: ClassVar[bool] = False
+    """Whether its job skips even what routines and triggers would have it install."""
+
+    @abstractmethod
+    def run(self, context: TrustedContext) -> "EventResult":
+        """Do it, or raise `SkipEvent`."""
+
+
+class SkipEvent(Exception):
+    """The reason why an event, on a closer look at GitHub, is not for us."""
+
+
+@dataclass(frozen=True)
+class IgnoredEvent(Activity):
+    """An event whose payload already shows that it is not for us."""
+
+    reason: str
+
+    def run(self, context: TrustedContext) -> "EventResult":
+        """Report the reason."""
+        return EventResult.skipped(self.reason)
 
 
 @dataclass
@@ -111,36 +143,3 @@ def write_step_files(host: Host, result: EventResult) -> None:
         if path := host.env.get(variable):
             with Path(path).open("a", encoding="utf-8") as file:
                 file.write(f"{host.secrets.redact(text)}\n")
-
-
-# SEAM: What an event asks for: the base of every activity, and the two ways to do nothing.
-class Activity(ABC):
-    """One thing to do, chosen from the payload alone.
-
-    A job asks for it twice: to learn what to install, and then to run it. So making one does no
-    I/O, and whether the sender may ask for it is settled in `run`.
-    """
-
-    runs_agents: ClassVar[bool] = False
-    """Whether its job needs the sandbox and the config's extras."""
-    is_urgent: ClassVar[bool] = False
-    """Whether its job skips even what routines and triggers would have it install."""
-
-    @abstractmethod
-    def run(self, context: TrustedContext) -> EventResult:
-        """Do it, or raise `SkipEvent`."""
-
-
-class SkipEvent(Exception):
-    """The reason why an event, on a closer look at GitHub, is not for us."""
-
-
-@dataclass(frozen=True)
-class IgnoredEvent(Activity):
-    """An event whose payload already shows that it is not for us."""
-
-    reason: str
-
-    def run(self, context: TrustedContext) -> EventResult:
-        """Report the reason."""
-        return EventResult.skipped(self.reason)

@@ -7,20 +7,14 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 
+from squad_fleet.action import payloads
 from squad_fleet.action.activity import Activity, EventResult, IgnoredEvent, SkipEvent
-from squad_fleet.action.payloads import (
-    CommentPayload,
-    ReviewCommentPayload,
-    ReviewPayload,
-    WorkflowRunPayload,
-)
 from squad_fleet.core.repos import IssueRef
-from squad_fleet.github import issues, labels, people, pulls
+from squad_fleet.github import labels, people, pulls
 from squad_fleet.github.actions import FAILED_CONCLUSIONS
 from squad_fleet.github.models import Comment
 from squad_fleet.github.slash_commands import Verb, approval_answer_in, command_in
 from squad_fleet.jobs.lease import request_stop
-from squad_fleet.pipeline.issue.checkpoint import read_record
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.pipeline.issue.publishing import BRANCH_PREFIXES
 from squad_fleet.pipeline.run import Outcome
@@ -28,7 +22,7 @@ from squad_fleet.services import automation, fleet, machines
 from squad_fleet.services.context import TrustedContext
 from squad_fleet.services.dispatch import dispatch_issue
 from squad_fleet.services.governance import answer_approval
-from squad_fleet.services.issues import checkpoint_ref
+from squad_fleet.services.issues import checkpoint_ref, fetch_issue, issue_record
 
 _ISSUE_BRANCH = re.compile(rf"(?:{'|'.join(BRANCH_PREFIXES)})([0-9]{{1,10}})-")
 _ANY_OUTCOME = {None, *Outcome}
@@ -36,7 +30,7 @@ _ANY_OUTCOME = {None, *Outcome}
 _RESUMED_BY_CHECKS = {None, Outcome.DONE, Outcome.NEEDS_WORK, Outcome.NO_CHANGE}
 
 
-def on_comment(payload: CommentPayload) -> Activity:
+def on_comment(payload: payloads.CommentPayload) -> Activity:
     """Choose by the comment's `/squad` command. On a closed issue only an approval counts."""
     issue, comment = payload.issue, payload.comment
     where = (issue.number, issue.is_pull_request, comment)
@@ -56,7 +50,7 @@ def on_comment(payload: CommentPayload) -> Activity:
     return AnswerComment(*where)
 
 
-def on_review_comment(payload: ReviewCommentPayload) -> Activity:
+def on_review_comment(payload: payloads.ReviewCommentPayload) -> Activity:
     """Choose by the `/squad` command in a comment on a line of an open pull request."""
     pull, comment = payload.pull_request, payload.comment
     match command_in(comment.body) if pull.is_open else None:
@@ -67,14 +61,14 @@ def on_review_comment(payload: ReviewCommentPayload) -> Activity:
     return IgnoredEvent("The comment is no command for an open pull request.")
 
 
-def on_review(payload: ReviewPayload) -> Activity | None:
+def on_review(payload: payloads.ReviewPayload) -> Activity | None:
     """Pick out a review that requests changes or gives a `/squad` instruction."""
     if payload.state.lower() == "changes_requested" or command_in(payload.body) == Verb.INSTRUCTION:
         return ChangesRequested(payload.branch, payload.reviewer)
     return None
 
 
-def on_workflow_run(payload: WorkflowRunPayload) -> Activity | None:
+def on_workflow_run(payload: payloads.WorkflowRunPayload) -> Activity | None:
     """Pick out a run that failed."""
     return ChecksFailed(payload.branch) if payload.conclusion in FAILED_CONCLUSIONS else None
 
@@ -106,7 +100,7 @@ class StopComment(CommentCreated):
     def run(self, context: TrustedContext) -> EventResult:
         """Take off the trigger label, and ask any run on the issue to stop."""
         number = self.authorized_issue(context)
-        issue = issues.get(context.github, IssueRef(context.repo, number))
+        issue = fetch_issue(context, number)
         # Without the label, neither a job that is still starting nor the poll takes the issue up.
         labels.remove(context.github, issue, TRIGGER_LABEL)
         reason = f"{self.comment.author} stopped the run."
@@ -180,7 +174,7 @@ def _require_authority(context: TrustedContext, login: str) -> None:
 
 def _resume(context: TrustedContext, issue: int, after: Container[Outcome | None]) -> EventResult:
     """Dispatch the issue's job, if its last run ended in one of the ways in `after`."""
-    record = read_record(checkpoint_ref(context, issue).read())
+    record = issue_record(context, issue)
     if record is None or record.outcome not in after:
         raise SkipEvent(f"No work on #{issue} waits for this.")
     return EventResult.dispatched(dispatch_issue(context, issue))
@@ -189,7 +183,7 @@ def _resume(context: TrustedContext, issue: int, after: Container[Outcome | None
 def _issue_of_branch(context: TrustedContext, branch: str) -> int:
     """Find the issue whose checkpoint names `branch`, since people name branches as we do."""
     named = _ISSUE_BRANCH.match(branch)
-    record = read_record(checkpoint_ref(context, int(named[1])).read()) if named else None
+    record = issue_record(context, int(named[1])) if named else None
     if record is None or record.branch != branch:
         raise SkipEvent("The branch is not one of ours.")
     return record.issue

@@ -6,16 +6,13 @@ from dataclasses import dataclass
 from squad_fleet.action.activity import Activity, EventResult, IgnoredEvent, SkipEvent
 from squad_fleet.action.payloads import DispatchPayload, IssuePayload
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
-from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.fleet.polling.dashboard import render_dashboard
-from squad_fleet.github import issues
-from squad_fleet.pipeline.issue.checkpoint import read_record
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, LabelledIssue, RunCause
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.services import dispatch, fleet, machines, poll
 from squad_fleet.services.context import TrustedContext
-from squad_fleet.services.issues import checkpoint_ref, work_on_issue
+from squad_fleet.services.issues import checkpoint_ref, fetch_issue, issue_record, work_on_issue
 
 _MOST_DASHBOARD_ROWS = 200
 
@@ -71,14 +68,14 @@ class RunIssue(Activity):
 
     def _require_still_wanted(self, context: TrustedContext) -> None:
         """Keep a job that waited in the queue from undoing a stop, a cap or the issue's closing."""
-        issue = issues.get(context.github, IssueRef(context.repo, self.issue))
+        issue = fetch_issue(context, self.issue)
         if not issue.is_open:
             raise SkipEvent(f"{issue.ref} has been closed.")
         if issue.has_label(TRIGGER_LABEL):
             return
         if dispatch.latest_checkpoint(context, self.issue) == self.checkpoint:
             return
-        record = read_record(checkpoint_ref(context, self.issue).read())
+        record = issue_record(context, self.issue)
         if record and record.outcome in {Outcome.PAUSED, Outcome.FAILED}:
             raise SkipEvent(f"The work on {issue.ref} was stopped while this job waited.")
 
@@ -92,7 +89,7 @@ class SquadLabelAdded(Activity):
 
     def run(self, context: TrustedContext) -> EventResult:
         """Route the issue to its squad, or start a delegation that needs no person."""
-        issue = issues.get(context.github, IssueRef(context.repo, self.issue))
+        issue = fetch_issue(context, self.issue)
         if routing := fleet.route(context, issue):
             if routing.outcome == "unknown":
                 raise Unfinished(f"{issue.ref} could not be routed just now. The poll tries again.")
@@ -114,7 +111,7 @@ class IssueClosed(Activity):
     def run(self, context: TrustedContext) -> EventResult:
         """Delete the issue's checkpoints, unless it has been reopened since."""
         number = self.payload.issue.number
-        if issues.get(context.github, IssueRef(context.repo, number)).is_open:
+        if fetch_issue(context, number).is_open:
             raise SkipEvent("The issue has been reopened.")
         checkpoint_ref(context, number).delete()
         return EventResult.done(f"No checkpoints are kept for #{number}.")

@@ -191,9 +191,8 @@ def _cell(value: object) -> str:
 
 
 def _show_budget(host: Host, report: "BudgetReport") -> None:
-    host.say(
-        f"{dollars(report.spent)} in {counted(report.runs, 'run')} since {report.since} (UTC)."
-    )
+    runs = counted(report.runs, "run")
+    host.say(f"{dollars(report.spent)} in {runs} since {report.since} (UTC).")
     for problem in report.problems:
         host.say(f"That is only what this machine has kept: {problem}")
     if report.reserved:
@@ -210,9 +209,8 @@ def _show_budget(host: Host, report: "BudgetReport") -> None:
         for row in report.limits
     ]
     _show_table(host, ["Squad", "Period", *map(str.title, amounts)], limits)
-    _show_table(
-        host, ["Squad", "Priority", "Allocation"], [[*r.values()] for r in report.allocation]
-    )
+    shares = [list(row.values()) for row in report.allocation]
+    _show_table(host, ["Squad", "Priority", "Allocation"], shares)
     for name, totals in {
         "Day": report.by_day,
         "Squad": report.by_squad,

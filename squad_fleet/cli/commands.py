@@ -1,4 +1,4 @@
-"""How a command is declared and run. A new one is a single function in its section's module.
+"""How a command is declared, run and printed. A new one is a function in its section's module.
 
     @section.command("squad hello --json")
     def hello(context: Context, as_json: JsonFlag = False) -> None:
@@ -83,7 +83,6 @@ def run_command(root: Any, arguments: Sequence[str], host: Host) -> int:
     return 0
 
 
-# SEAM: Printing a result as JSON or as a table.
 def print_json(host: Host, result: object) -> None:
     """Print a result as JSON, dataclasses and models included."""
     from pydantic_core import to_jsonable_python

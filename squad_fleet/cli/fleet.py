@@ -10,6 +10,7 @@ import typer
 from squad_fleet.cli.commands import CommandGroup, JsonFlag, print_json, print_table
 from squad_fleet.core.errors import BadInput, Unfinished
 from squad_fleet.core.escape import one_line
+from squad_fleet.core.host import Host
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import counted, parse_duration
 from squad_fleet.services.context import Context
@@ -28,6 +29,7 @@ WorkFlag = Annotated[
 ]
 
 _SHORTEST_INTERVAL = timedelta(seconds=10)
+_NO_PEERS = "The registry is empty. Add a squad with `squad registry add`."
 _NO_UPSTREAMS = "There are no upstreams. Add one with `squad upstream add`."
 
 section = CommandGroup("The fleet")
@@ -153,14 +155,14 @@ def watch(
     as_json: JsonFlag = False,
 ) -> None:
     """Poll and take the work meant for this machine, until stopped."""
-    from squad_fleet.services.watch import keep_polling
+    from squad_fleet.services.poll import keep_polling
 
     keep_polling(
         replace(context, works_here=work),
         _parse_interval(interval),
         whole_fleet=fleet or bool(org),
         orgs=org or [],
-        gpu_machine=route_gpu,
+        route_gpu=route_gpu,
         show=partial(_show_poll, as_json=as_json),
     )
 
@@ -274,14 +276,9 @@ def registry_list(context: Context, as_json: JsonFlag = False) -> None:
     from squad_fleet.fleet.discovery.lists import read_entries
     from squad_fleet.fleet.formats import REGISTRY
 
-    host = context.host
-    peers = read_entries(host, context.root, REGISTRY)
-    if as_json:
-        print_json(host, {"entries": peers})
-    elif not peers:
-        host.progress("The registry is empty. Add a squad with `squad registry add`.")
-    else:
-        host.say("\n".join(one_line(f"{peer.name or '-'} → {peer.path}") for peer in peers))
+    peers = read_entries(context.host, context.root, REGISTRY)
+    lines = [f"{peer.name or '-'} → {peer.path}" for peer in peers]
+    _show_list(context.host, {"entries": peers}, lines, _NO_PEERS, as_json)
 
 
 @registry.command("squad registry remove platform")
@@ -323,14 +320,9 @@ def upstream_list(context: Context, as_json: JsonFlag = False) -> None:
     from squad_fleet.fleet.discovery.lists import read_entries
     from squad_fleet.fleet.formats import UPSTREAMS
 
-    host = context.host
-    upstreams = read_entries(host, context.root, UPSTREAMS)
-    if as_json:
-        print_json(host, {"upstreams": upstreams})
-    elif not upstreams:
-        host.progress(_NO_UPSTREAMS)
-    else:
-        host.say("\n".join(one_line(str(each)) for each in upstreams))
+    upstreams = read_entries(context.host, context.root, UPSTREAMS)
+    lines = [str(each) for each in upstreams]
+    _show_list(context.host, {"upstreams": upstreams}, lines, _NO_UPSTREAMS, as_json)
 
 
 @upstream.command("squad upstream remove platform")
@@ -353,16 +345,20 @@ def upstream_sync(
     from squad_fleet.fleet.discovery.lists import sync_upstreams
     from squad_fleet.services.discovery import discovery_for
 
-    host = context.host
-    results = sync_upstreams(host, context.root, discovery_for(context), name)
-    if as_json:
-        print_json(host, {"upstreams": results})
-    elif not results:
-        host.progress(_NO_UPSTREAMS)
-    else:
-        host.say("\n".join(one_line(f"{it.name}: {it.problem or 'synced'}") for it in results))
+    results = sync_upstreams(context.host, context.root, discovery_for(context), name)
+    lines = [f"{result.name}: {result.problem or 'synced'}" for result in results]
+    _show_list(context.host, {"upstreams": results}, lines, _NO_UPSTREAMS, as_json)
     if failed := [result for result in results if result.problem]:
         raise Unfinished(f"{counted(len(failed), 'upstream')} could not be synced.")
+
+
+def _show_list(host: Host, result: object, lines: list[str], if_empty: str, as_json: bool) -> None:
+    if as_json:
+        print_json(host, result)
+    elif lines:
+        host.say("\n".join(map(one_line, lines)))
+    else:
+        host.progress(if_empty)
 
 
 def _show_poll(context: Context, report: "PollReport", as_json: bool) -> None:

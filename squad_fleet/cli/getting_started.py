@@ -75,12 +75,8 @@ def init(
         return
     lines = [*(f"Wrote {path}" for path in result.written), *(f"Kept {p}" for p in result.kept)]
     steps = [f"  {number}. {step}" for number, step in enumerate(result.next_steps, 1)]
-    blocks = [
-        "\n".join(lines) or "Nothing was missing.",
-        *result.notes,
-        "\n".join(["Next:", *steps]),
-    ]
-    host.say("\n\n".join(blocks))
+    files = "\n".join(lines) or "Nothing was missing."
+    host.say("\n\n".join([files, *result.notes, "\n".join(["Next:", *steps])]))
 
 
 @section.command("squad doctor", "squad doctor --json")

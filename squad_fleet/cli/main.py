@@ -1,4 +1,4 @@
-"""The root of the `squad` command: its sections, its help and its own options."""
+"""The `squad` program: its entry point, its sections, its help and its own options."""
 
 import gc
 import io
@@ -18,6 +18,24 @@ from squad_fleet.core.host import Clock, Host
 from squad_fleet.core.log import logging_to_stderr
 
 _SECTIONS = [getting_started.section, work.section, fleet.section, team.section, automation.section]
+
+
+def main(clock: Clock | None = None) -> None:
+    """Run `squad` with the process's own arguments, and exit with its status."""
+    # Collecting after every 700 objects would take a third of the time of the big imports.
+    gc.set_threshold(100_000)
+    # Actions cancels a job with SIGINT and then SIGTERM; both must unwind the same way.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every locale has an arrow
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:], Host.of_this_process(clock))
+    gc.freeze()  # spares a last collection of all that is about to go anyway
+    sys.exit(status)
+
+
+def run(arguments: Sequence[str], host: Host) -> int:
+    """Run `squad` with these arguments in this process, and return its exit status."""
+    return run_command(build_command(), arguments, host)
 
 
 @cache
@@ -101,22 +119,3 @@ def _options(
     ] = False,
 ) -> None:
     _start_log(ctx, ctx.obj.env.get("RUNNER_DEBUG") == "1")
-
-
-# SEAM: The entry point of the `squad` program.
-def run(arguments: Sequence[str], host: Host) -> int:
-    """Run `squad` with these arguments in this process, and return its exit status."""
-    return run_command(build_command(), arguments, host)
-
-
-def main(clock: Clock | None = None) -> None:
-    """Run `squad` with the process's own arguments, and exit with its status."""
-    # Collecting after every 700 objects would take a third of the time of the big imports.
-    gc.set_threshold(100_000)
-    # Actions cancels a job with SIGINT and then SIGTERM; both must unwind the same way.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # not every locale has an arrow
-        sys.stdout.reconfigure(errors="backslashreplace")
-    status = run(sys.argv[1:], Host.of_this_process(clock))
-    gc.freeze()  # spares a last collection of all that is about to go anyway
-    sys.exit(status)

@@ -54,9 +54,8 @@ def status(context: Context, as_json: JsonFlag = False) -> None:
         return
     host.say("")
     for layer in team.layers:
-        host.say(
-            f"{layer.name.title()} layer: {layer.path} {'✓' if layer.has_team else '(no team)'}"
-        )
+        mark = "✓" if layer.has_team else "(no team)"
+        host.say(f"{layer.name.title()} layer: {layer.path} {mark}")
     host.say(f"Decisions: {team.decisions}")
     for problem in team.problems:
         host.say(f"Problem: {problem}")
@@ -173,9 +172,8 @@ def sync(
 def _show_squad(host: Host, squad: "SquadStatus") -> None:
     title = f"Squad {squad.name}{'' if squad.active else ' (paused)'}"
     host.say(": ".join(filter(None, [title, squad.mission])))
-    if limits := [
-        f"{dollars(most)} {name.replace('_', ' ')}" for name, most in squad.limits.items()
-    ]:
+    limits = [f"{dollars(most)} {name.replace('_', ' ')}" for name, most in squad.limits.items()]
+    if limits:
         host.say(f"Limits: {', '.join(limits)}")
     rows = [
         (agent.name, agent.role, ("; ".join(agent.schedules) or "-") if agent.active else "paused")

@@ -25,10 +25,9 @@ from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.services import fleet
-from squad_fleet.services.consulting import mcp_tools
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.governance import gate_for, record_store_for, rules_for, spending
-from squad_fleet.services.jobs import checkpoint_store_for, publisher_for
+from squad_fleet.services.jobs import checkpoint_store_for, mcp_tools, publisher_for
 
 _FIRING_REFS = "refs/squad/firings/"
 _LARGEST_DATA_FILE = 200 * MEGABYTE

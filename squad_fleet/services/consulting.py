@@ -1,4 +1,4 @@
-"""The agents of SQUAD.md as specialists, each under its own squad's budget and policy."""
+"""Putting a question, a goal or a change to the team: `squad ask`, `roadmap` and `review`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -19,6 +19,7 @@ from squad_fleet.governance.definitions.values import normalise_name
 from squad_fleet.governance.rules import require_valid
 from squad_fleet.services.context import Context
 from squad_fleet.services.governance import gate_for, spending
+from squad_fleet.services.jobs import mcp_tools
 from squad_fleet.services.memory import knowledge_of, similar_entries
 from squad_fleet.team import specialists
 from squad_fleet.team.keywords import rank
@@ -38,8 +39,74 @@ from squad_fleet.team.specialists import (
 
 
 @dataclass(frozen=True)
-class SquadAgents:
-    """The agents that a question can go to, as the working tree defines them.
+class TeamAnswers:
+    """The answers to one question. Its fields are keys of `--json`."""
+
+    agents: list[SpecialistAnswer]
+    synthesis: SpecialistAnswer | None = None
+    """What the Lead made of the others' answers, if it was asked."""
+
+    @property
+    def all(self) -> list[SpecialistAnswer]:
+        """Every answer, with the Lead's last."""
+        return [*self.agents, *filter(None, [self.synthesis])]
+
+
+def ask(context: Context, question: TeamQuestion, synthesize: bool) -> TeamAnswers:
+    """Put a question to those whom it names or fits; with `synthesize`, then to the Lead."""
+    consultation = _Consultation(context)
+    briefings = consultation.brief(consultation.choose(question.text), question.queries)
+    with consultation.squads.equipped(briefings, "\n\n".join(question.queries)) as equipped:
+        return consultation.collect_answers("ask", equipped, question, synthesize)
+
+
+def who_would_answer(context: Context, question: TeamQuestion) -> list[SpecialistBriefing]:
+    """Choose and brief the specialists for a question, without calling the model."""
+    consultation = _Consultation(context)
+    return consultation.brief(consultation.choose(question.text), question.queries)
+
+
+def roadmap(context: Context, goal: str) -> TeamAnswers:
+    """Ask all five specialists about a goal, and have the Lead write one roadmap."""
+    consultation = _Consultation(context)
+    briefings = consultation.brief(consultation.in_positions(*TeamPosition), [f"roadmap {goal}"])
+    question = TeamQuestion(prompt("team", "roadmap", goal=goal))
+    return consultation.collect_answers("roadmap", briefings, question, synthesize=True)
+
+
+def review_unpushed(context: Context) -> TeamReview | None:
+    """Have the changes since the last push reviewed, uncommitted ones too, if there are any."""
+    checkout, store = context.checkout, context.workspace.store
+    diff = store.diff(last_pushed(checkout, store), working_tree(checkout, store))
+    return _review(context, "diff", diff) if diff else None
+
+
+def review_plan(context: Context, plan: Path) -> TeamReview:
+    """Have a Markdown plan reviewed. The file stays as it is until `save_plan_review`."""
+    return _review(context, "plan", read_plan(context.host.cwd / plan))
+
+
+def save_plan_review(context: Context, plan: Path, found: TeamReview, *, confirmed: bool) -> None:
+    """Write a review into its plan. The user must confirm one that has a blocker."""
+    host = context.host
+    needs_confirmation = found.has_blocker and not confirmed
+    if needs_confirmation and not host.confirm(f"There is a blocker. Save to {plan}?"):
+        raise Unfinished(f"{plan} is unchanged. Mend the plan, or save the review with --yes.")
+    save_review(host.cwd / plan, host.secrets.redact(found.markdown))
+    host.progress(f"Saved the review in {plan}.")
+
+
+def _review(context: Context, kind: Literal["plan", "diff"], text: str) -> TeamReview:
+    consultation = _Consultation(context)
+    reviewers = consultation.in_positions(TeamPosition.TESTER, TeamPosition.SCRIBE)
+    tester, scribe = consultation.brief(reviewers, [text])
+    with consultation.open_runner("review") as runner:
+        return review(runner, tester, scribe, consultation.knowledge.decisions, kind, text)
+
+
+@dataclass(frozen=True)
+class _SquadAgents:
+    """The agents of SQUAD.md as specialists, as the working tree defines them.
 
     Like charters, they need no commit. The committed limits hold whatever the working tree says.
     """
@@ -77,13 +144,13 @@ class SquadAgents:
 
     @contextmanager
     def equipped(
-        self, briefings: Sequence[SpecialistBriefing], purpose: str, question: str
+        self, briefings: Sequence[SpecialistBriefing], question: str
     ) -> Iterator[list[SpecialistBriefing]]:
         """Yield the same briefings, with each squad's meter and MCP tools given to its agents."""
         result = list(briefings)
         with ExitStack() as stack:
             for squad in dict.fromkeys(filter(None, (b.specialist.squad for b in briefings))):
-                meter = stack.enter_context(spending(self.context, purpose, squad=squad))
+                meter = stack.enter_context(spending(self.context, "ask", squad=squad))
                 gate = _PrivateGate(gate_for(self.context, squad))
                 about = f"Put a question to squad {squad}"
                 stack.enter_context(gate.permit(PolicyAction(AGENT_READS, about, question)))
@@ -111,103 +178,6 @@ class SquadAgents:
         )
 
 
-@contextmanager
-def mcp_tools(context: Context, squad: Squad, gate: Gate) -> Iterator[list[Tool]]:
-    """Start the MCP servers that the squad names and yield their tools, whose calls pass `gate`."""
-    from squad_fleet.agent import mcp
-
-    servers = {name.casefold(): server for name, server in context.config.mcp.items()}
-    tools: list[Tool] = []
-    with ExitStack() as stack:
-        for name in dict.fromkeys(name.casefold() for name in squad.context.mcp):
-            if name in servers:
-                connection = mcp.connect(name, servers[name], context.workspace, context.host)
-                tools += stack.enter_context(connection).tools(gate)
-            else:
-                context.host.progress(
-                    f"Squad {squad.name} works without {name}: the config has no [mcp.{name}]."
-                )
-        yield tools
-
-
-@dataclass(frozen=True)
-class _PrivateGate:
-    """A gate that marks each action private: a question and its answer are the asker's own."""
-
-    gate: Gate
-
-    def permit(self, action: PolicyAction) -> AbstractContextManager[None]:
-        """Ask the inner gate, without showing others what the action holds."""
-        return self.gate.permit(replace(action, private=True))
-
-
-# SEAM: Putting a question, a goal or a change to the team: `squad ask`, `roadmap` and `review`.
-@dataclass(frozen=True)
-class TeamAnswers:
-    """The answers to one question. Its fields are keys of `--json`."""
-
-    agents: list[SpecialistAnswer]
-    synthesis: SpecialistAnswer | None = None
-    """What the Lead made of the others' answers, if it was asked."""
-
-    @property
-    def all(self) -> list[SpecialistAnswer]:
-        """Every answer, with the Lead's last."""
-        return [*self.agents, *filter(None, [self.synthesis])]
-
-
-def ask(context: Context, question: TeamQuestion, synthesize: bool) -> TeamAnswers:
-    """Put a question to those whom it names or fits; with `synthesize`, then to the Lead."""
-    consultation = _Consultation(context)
-    briefings = consultation.brief(consultation.choose(question.text), question.queries)
-    with consultation.squads.equipped(briefings, "ask", "\n\n".join(question.queries)) as equipped:
-        return consultation.collect_answers("ask", equipped, question, synthesize)
-
-
-def who_would_answer(context: Context, question: TeamQuestion) -> list[SpecialistBriefing]:
-    """Choose and brief the specialists for a question, without calling the model."""
-    consultation = _Consultation(context)
-    return consultation.brief(consultation.choose(question.text), question.queries)
-
-
-def roadmap(context: Context, goal: str) -> TeamAnswers:
-    """Ask all five specialists about a goal, and have the Lead write one roadmap."""
-    consultation = _Consultation(context)
-    briefings = consultation.brief(consultation.in_positions(*TeamPosition), [f"roadmap {goal}"])
-    question = TeamQuestion(prompt("team", "roadmap", goal=goal))
-    return consultation.collect_answers("roadmap", briefings, question, synthesize=True)
-
-
-def review_unpushed(context: Context) -> TeamReview | None:
-    """Have the changes since the last push reviewed, uncommitted ones too, if there are any."""
-    checkout, store = context.checkout, context.workspace.store
-    diff = store.diff(last_pushed(checkout, store), working_tree(checkout, store))
-    return _review(context, "diff", diff) if diff else None
-
-
-def review_plan(context: Context, plan: Path) -> TeamReview:
-    """Have a Markdown plan reviewed. The file stays as it is until `save_plan_review`."""
-    return _review(context, "plan", read_plan(context.host.cwd / plan))
-
-
-def save_plan_review(context: Context, plan: Path, found: TeamReview, *, confirmed: bool) -> None:
-    """Write a review into its plan. One with a blocker needs the user's word."""
-    host = context.host
-    needs_confirmation = found.has_blocker and not confirmed
-    if needs_confirmation and not host.confirm(f"There is a blocker. Save to {plan}?"):
-        raise Unfinished(f"{plan} is unchanged. Mend the plan, or save the review with --yes.")
-    save_review(host.cwd / plan, host.secrets.redact(found.markdown))
-    host.progress(f"Saved the review in {plan}.")
-
-
-def _review(context: Context, kind: Literal["plan", "diff"], text: str) -> TeamReview:
-    consultation = _Consultation(context)
-    reviewers = consultation.in_positions(TeamPosition.TESTER, TeamPosition.SCRIBE)
-    tester, scribe = consultation.brief(reviewers, [text])
-    with consultation.open_runner("review") as runner:
-        return review(runner, tester, scribe, consultation.knowledge.decisions, kind, text)
-
-
 @dataclass(frozen=True)
 class _Consultation:
     """Who is asked, what each is told, and where they work."""
@@ -216,13 +186,11 @@ class _Consultation:
 
     @cached_property
     def knowledge(self) -> Knowledge:
-        """What the team knows, read once."""
         return knowledge_of(self.context)
 
     @cached_property
-    def squads(self) -> SquadAgents:
-        """The agents of SQUAD.md, who can be asked too."""
-        return SquadAgents(self.context)
+    def squads(self) -> _SquadAgents:
+        return _SquadAgents(self.context)
 
     def choose(self, question: str) -> list[Specialist]:
         """Choose those whom the question names with `@`, or else those whom it fits."""
@@ -243,17 +211,12 @@ class _Consultation:
         members = [team.member_in(position) or position.stand_in for position in positions]
         return [specialist_for(member, self.knowledge) for member in members]
 
-    def brief(
-        self, specialists: Sequence[Specialist], queries: Sequence[str]
-    ) -> list[SpecialistBriefing]:
+    def brief(self, asked: list[Specialist], queries: Sequence[str]) -> list[SpecialistBriefing]:
         """Give each specialist the entries and decisions that bear on the queries."""
-        tags = [specialist.tag for specialist in specialists if specialist.tag]
+        tags = [specialist.tag for specialist in asked if specialist.tag]
         similar = similar_entries(self.context, queries[0], tags)
         decisions = self.knowledge.decisions
-        return [
-            brief_specialist(one, queries, decisions, similar.get(one.tag, []))
-            for one in specialists
-        ]
+        return [brief_specialist(it, queries, decisions, similar.get(it.tag, [])) for it in asked]
 
     def collect_answers(
         self,
@@ -310,3 +273,14 @@ class _Consultation:
         members = team.in_order([one for one in found if isinstance(one, TeamMember)])
         agents = {one.name: one for one in found if isinstance(one, Specialist)}
         return [*(specialist_for(member, self.knowledge) for member in members), *agents.values()]
+
+
+@dataclass(frozen=True)
+class _PrivateGate:
+    """A gate that marks each action private: a question and its answer are the asker's own."""
+
+    gate: Gate
+
+    def permit(self, action: PolicyAction) -> AbstractContextManager[None]:
+        """Ask the inner gate, without showing others what the action holds."""
+        return self.gate.permit(replace(action, private=True))

@@ -2,21 +2,16 @@
 
 import json
 
-from squad_fleet.automation.machines.routing import (
-    MACHINE_LABEL,
-    NEEDS_LABEL,
-    NoCapableMachine,
-    Route,
-)
+from squad_fleet.automation.machines import routing
+from squad_fleet.automation.machines.routing import NoCapableMachine, Route
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.escape import inline
-from squad_fleet.core.repos import IssueRef
-from squad_fleet.github import actions, comments, issues
+from squad_fleet.github import actions, comments
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
 from squad_fleet.pipeline.issue.intake import RunCause
 from squad_fleet.services.context import Context, TrustedContext
-from squad_fleet.services.issues import checkpoint_ref, work_on_issue
+from squad_fleet.services.issues import checkpoint_ref, fetch_issue, work_on_issue
 from squad_fleet.services.machines import MachinePool, route_issue
 
 ISSUE_WORKFLOW = "squad.yml"
@@ -51,8 +46,9 @@ def route_issue_or_comment(context: TrustedContext, number: int) -> Route:
 
     If none is capable, the issue gets a comment and NoCapableMachine is raised.
     """
-    issue = issues.get(context.github, IssueRef(context.repo, number))
-    if not any(name.casefold().startswith((NEEDS_LABEL, MACHINE_LABEL)) for name in issue.labels):
+    issue = fetch_issue(context, number)
+    prefixes = routing.NEEDS_LABEL, routing.MACHINE_LABEL
+    if not any(name.casefold().startswith(prefixes) for name in issue.labels):
         return Route()
     try:
         return route_issue(context, issue.labels)

@@ -18,13 +18,8 @@ from squad_fleet.governance.approvals.requests import ApprovalRequest, ApprovalS
 from squad_fleet.governance.budget.ledger import SpendLedger, SpendOutbox
 from squad_fleet.governance.budget.meter import BudgetMeter, MeteredWork
 from squad_fleet.governance.budget.report import BudgetReport, build_budget_report
+from squad_fleet.governance.definitions import reader
 from squad_fleet.governance.definitions.model import Squad
-from squad_fleet.governance.definitions.reader import (
-    DEFINITION_GLOB,
-    SQUADS_FOLDER,
-    misplaced_definitions,
-    read_squads,
-)
 from squad_fleet.governance.records import RecordStore
 from squad_fleet.governance.rules import Rules
 from squad_fleet.services.config import load_config
@@ -119,12 +114,12 @@ def _ledger(context: Context, *, in_ref: bool) -> SpendLedger:
 
 
 def _read_rules(context: Context) -> Rules:
-    for warning in misplaced_definitions(context.root, context.host.cwd):
+    for warning in reader.misplaced_definitions(context.root, context.host.cwd):
         context.host.progress(f"warning: {warning}")
     squads, settings = [], context.config.governance
     if files := _committed_files(context):
-        squads, settings = read_squads(files), load_config(files, {}).governance
-    for file in sorted(context.root.glob(DEFINITION_GLOB)):
+        squads, settings = reader.read_squads(files), load_config(files, {}).governance
+    for file in sorted(context.root.glob(reader.DEFINITION_GLOB)):
         _refuse_if_out_of_reach(context.root, file.relative_to(context.root), squads)
     rules = Rules(squads, settings, _drafts(context, squads))
     for draft in rules.drafts:
@@ -143,20 +138,20 @@ def _committed_files(context: Context) -> Files | None:
 
 
 def _drafts(context: Context, in_force: list[Squad]) -> list[Squad]:
-    drafts = [squad for squad in read_squads(Folder(context.root)) if squad not in in_force]
+    drafts = [squad for squad in reader.read_squads(Folder(context.root)) if squad not in in_force]
     if isinstance(context.files, Folder) or not drafts:
         return drafts
     # What a clone that is behind GitHub still holds is nobody's draft.
     checkout = context.checkout
     fetched = checkout.resolve(f"refs/remotes/origin/{context.repository.default_branch}")
     files = _files_with_squads(context, fetched or checkout.head)
-    outdated = read_squads(files) if files else []
+    outdated = reader.read_squads(files) if files else []
     return [squad for squad in drafts if squad not in outdated]
 
 
 def _files_with_squads(context: Context, commit: str | None) -> Files | None:
     if commit and context.checkout.git.optional(
-        "rev-parse", "-q", "--verify", f"{commit}:{SQUADS_FOLDER}"
+        "rev-parse", "-q", "--verify", f"{commit}:{reader.SQUADS_FOLDER}"
     ):
         return context.workspace.store.files(commit)
     return None

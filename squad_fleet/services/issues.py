@@ -26,6 +26,8 @@ from squad_fleet.pipeline.issue.checkpoint import (
     BranchSync,
     ChildIssue,
     IssueCheckpoint,
+    IssueRecord,
+    read_record,
 )
 from squad_fleet.pipeline.issue.delegation import DelegationCheck, DelegationTracker
 from squad_fleet.pipeline.issue.feedback import ReviewTracker
@@ -51,7 +53,7 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
     """Take an issue as far as it can go, from its last checkpoint, and report how that ended."""
     github, default_branch = context.github, context.repository.default_branch
     sync = BranchSync(context.workspace.store, context.remote, default_branch, context.head)
-    issue = issues.get(github, IssueRef(context.repo, number))
+    issue = fetch_issue(context, number)
     others, config = FleetAdapter(context, issue), context.config
 
     def pipeline(
@@ -63,7 +65,7 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
         )
         return open_pipeline(context, run, verifier, checkpointer, issue=number, peers=peers)
 
-    # The reviewers come first: a stop that they hear must keep the others from acting.
+    # The reviewers come first: a stop that they find must keep the others from acting.
     reviewers = ReviewTracker(github, context.workflow_github, issue.ref, sync)
     job = IssueJob(
         github,
@@ -93,6 +95,16 @@ def work_on_issue_by_command(context: TrustedContext, number: int) -> RunReport:
     return work_on_issue(context, number, RunCause(authorization=authorization, by_hand=True))
 
 
+def fetch_issue(context: Context, number: int) -> Issue:
+    """Fetch an issue of our own repository."""
+    return issues.get(context.github, IssueRef(context.repo, number))
+
+
+def issue_record(context: Context, number: int) -> IssueRecord | None:
+    """Read the record of the run on an issue, if one has begun."""
+    return read_record(checkpoint_ref(context, number).read())
+
+
 def checkpoint_ref(context: Context, number: int) -> StateRef:
     """Open the ref that holds an issue's checkpoint and lease."""
     name = f"{ISSUE_REFS}{number}"
@@ -102,7 +114,7 @@ def checkpoint_ref(context: Context, number: int) -> StateRef:
 def _with_inherited_authorization(
     context: TrustedContext, issue: Issue, cause: RunCause
 ) -> RunCause:
-    """Let a trusted delegation rest on the act that started its chain."""
+    """Let a trusted delegation rest on the label or command that started its chain."""
     if cause.authorization or issue.has_label(TRIGGER_LABEL):
         return cause
     if (act := fleet.may_start(context, issue).act) is None:

@@ -1,8 +1,16 @@
-"""What every job is given: a place for its checkpoints, and a way to publish its change."""
+"""What a job is given: a place for its checkpoints, a way to publish, and its squad's tools."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from squad_fleet.agent.tools import Tool
 from squad_fleet.automation.unattended import CheckpointStore
+from squad_fleet.core.gate import Gate
+from squad_fleet.fleet.polling.report import PollReport
+from squad_fleet.governance.definitions.model import Squad
+from squad_fleet.jobs.outcome import JobOutcome
 from squad_fleet.jobs.publishing import GitHubPublisher, LocalPublisher, Publisher
-from squad_fleet.services.context import TrustedContext
+from squad_fleet.services.context import Context, TrustedContext
 
 
 def checkpoint_store_for(context: TrustedContext, prefix: str) -> CheckpointStore:
@@ -30,3 +38,31 @@ def github_publisher(context: TrustedContext) -> GitHubPublisher:
     return GitHubPublisher(
         context.github, repo.name, repo.default_branch, context.head, store, context.remote
     )
+
+
+@contextmanager
+def mcp_tools(context: Context, squad: Squad, gate: Gate) -> Iterator[list[Tool]]:
+    """Start the MCP servers that the squad names and yield their tools, whose calls pass `gate`."""
+    from squad_fleet.agent import mcp
+
+    servers = {name.casefold(): server for name, server in context.config.mcp.items()}
+    tools: list[Tool] = []
+    with ExitStack() as stack:
+        for name in dict.fromkeys(name.casefold() for name in squad.context.mcp):
+            if name in servers:
+                connection = mcp.connect(name, servers[name], context.workspace, context.host)
+                tools += stack.enter_context(connection).tools(gate)
+            else:
+                context.host.progress(
+                    f"Squad {squad.name} works without {name}: the config has no [mcp.{name}]."
+                )
+        yield tools
+
+
+def outcome_lines(outcomes: Iterable[JobOutcome], report: PollReport) -> Iterator[str]:
+    """Yield a line for each job's outcome, and put each fault among the report's problems."""
+    for outcome in outcomes:
+        if outcome.fault:
+            report.record_failure(outcome.name, outcome.fault)
+        else:
+            yield str(outcome)

@@ -162,14 +162,11 @@ class _LocalTaskRunner:
     def _open_pipeline(self, run: PipelineRun, checkpointer: Checkpointer) -> Iterator[Pipeline]:
         """Yield the pipeline for one task, within what the command has left to spend."""
         verifier, before = self._verifier_for(run.progress.base), run.progress.usage.dollars
+        left = max(self.context.config.budget - self._spent, 0)
+        limit = Allowance(left, "this command's budget", "Go on with `squad run`.")
         try:
             with open_pipeline(
-                self.context,
-                run,
-                verifier,
-                checkpointer,
-                limit=self._budget_left(),
-                scoped=self.scoped,
+                self.context, run, verifier, checkpointer, limit=limit, scoped=self.scoped
             ) as pipeline:
                 yield pipeline
         finally:
@@ -186,7 +183,3 @@ class _LocalTaskRunner:
         if not self._verifier or self._verifier.commands != fresh.commands:
             self._verifier = fresh
         return self._verifier
-
-    def _budget_left(self) -> Allowance:
-        left = max(self.context.config.budget - self._spent, 0)
-        return Allowance(left, "this command's budget", "Go on with `squad run`.")

@@ -4,23 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from squad_fleet.automation.machines import routing
+from squad_fleet.automation.machines import routing, tasks
 from squad_fleet.automation.machines.job import MachineJob, TaskExecution
-from squad_fleet.automation.machines.routing import (
-    Machine,
-    MachineNeeds,
-    Route,
-    machine_paths,
-    read_machines,
-    this_machine,
-)
-from squad_fleet.automation.machines.tasks import (
-    Task,
-    TaskQueue,
-    arguments_of,
-    require_allowed,
-    with_queue_config,
-)
+from squad_fleet.automation.machines.routing import Machine, MachineNeeds, Route
+from squad_fleet.automation.machines.tasks import Task, TaskQueue
 from squad_fleet.automation.settings import MachineSettings
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.files import Files
@@ -42,16 +29,6 @@ def route_task(context: TrustedContext, id: str) -> Route:
     """Choose the machine for the task with this id."""
     machines = MachinePool(context)
     return machines.route(machines.queue.named(id))
-
-
-def pending_tasks(context: TrustedContext) -> dict[str, Route | SquadError]:
-    """Map each waiting task to its route, or to the reason that it has none.
-
-    A file that cannot be used is listed by its path.
-    """
-    machines = MachinePool(context)
-    routes = {task.id: machines.route_or_error(task) for task in machines.queue.pending()}
-    return {**routes, **machines.queue.faulty}
 
 
 def run_task(context: TrustedContext, id: str) -> JobOutcome:
@@ -82,12 +59,13 @@ class MachinePool:
     @cached_property
     def described(self) -> list[Machine]:
         """The machines that the default branch describes."""
-        return read_machines(self._files, machine_paths(self._files))
+        return routing.read_machines(self._files, routing.machine_paths(self._files))
 
     @cached_property
     def here(self) -> Machine:
         """This machine, whether or not it is among those described."""
-        return this_machine(self.context.host, self.context.root, self._files, self.described)
+        context = self.context
+        return routing.this_machine(context.host, context.root, self._files, self.described)
 
     @cached_property
     def queue(self) -> TaskQueue:
@@ -96,13 +74,12 @@ class MachinePool:
 
     def needs_of(self, labels: Iterable[str], *more: Machine) -> MachineNeeds:
         """Work out what an issue's labels ask of a machine, knowing `more` machines too."""
-        return routing.needs_of_issue(
-            labels, [*self.described, *more], self.context.config.machines
-        )
+        known = [*self.described, *more]
+        return routing.needs_of_issue(labels, known, self.context.config.machines)
 
     def route(self, task: Task) -> Route:
         """Choose a machine for the task. Raises if its command is not allowed, or none fits."""
-        require_allowed(arguments_of(task.payload.command), self._settings.allow)
+        tasks.require_allowed(tasks.arguments_of(task.payload.command), self._settings.allow)
         return routing.route(self.queue.needs(task), self.described)
 
     def route_or_error(self, task: Task) -> Route | SquadError:
@@ -111,6 +88,11 @@ class MachinePool:
             return self.route(task)
         except SquadError as error:
             return error
+
+    def pending_routes(self) -> dict[str, Route | SquadError]:
+        """Map each waiting task to its route or why it has none, and each bad file to its fault."""
+        routes = {task.id: self.route_or_error(task) for task in self.queue.pending()}
+        return {**routes, **self.queue.faulty}
 
     def run(self, task: Task) -> JobOutcome:
         """Claim the task, run it here and publish its result."""
@@ -125,7 +107,7 @@ class MachinePool:
 
     @cached_property
     def _settings(self) -> MachineSettings:
-        return with_queue_config(self.context.config.machines, self._files)
+        return tasks.with_queue_config(self.context.config.machines, self._files)
 
     def _execution(self, task: Task) -> TaskExecution:
         host, machine = self.context.host, self.here

@@ -174,8 +174,7 @@ def _extract_lessons(
 
 
 def _pass_to_server(context: Context) -> int:
-    server = _memory_server(context)
-    if not server:
+    if not (server := _memory_server(context)):
         return 0
     knowledge = knowledge_of(context)
     members = knowledge.team.members
@@ -186,7 +185,6 @@ def _memory_server(context: Context) -> MemoryServer | None:
     name, servers = context.config.team.memory_server, context.config.mcp
     if name is None:
         return None
-
     identity = sha256(f"{context.root} {name}".encode()).hexdigest()[:16]
     folder = context.host.data_dir / "memory" / identity
 

@@ -1,24 +1,20 @@
-"""One pass over everything that is scheduled, for `squad poll`, `squad watch` and the Action."""
+"""One pass over everything that is scheduled, and `squad watch`, which repeats it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING
 
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.fleet.polling.poll import fleet_members, poll
 from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.services import fleet
-from squad_fleet.services.context import Context, TrustedContext
+from squad_fleet.services.context import Context
 from squad_fleet.services.discovery import discovery_for
-
-if TYPE_CHECKING:
-    from squad_fleet.jobs.outcome import JobOutcome
 
 PollStep = Callable[[Context, PollReport], Iterable[str]]
 """A part of a poll, which gives a line for each thing that it did."""
-ClaimStep = Callable[[TrustedContext, PollReport], Iterable[str]]
-"""The part of a watch that takes the work that is meant for this machine."""
 
 
 def run_poll(
@@ -26,7 +22,7 @@ def run_poll(
     *,
     whole_fleet: bool = True,
     orgs: Sequence[str] = (),
-    claim: ClaimStep | None = None,
+    claim: PollStep | None = None,
 ) -> PollReport:
     """Follow our delegations, survey the fleet, and take up whatever can go on.
 
@@ -47,30 +43,62 @@ def run_poll(
         searched = [*own.settings.orgs, *orgs]
         members = partial(fleet_members, own, discovery_for(context), searched, report)
         poll(own, context.root, members if whole_fleet else None, report)
-        if claim and context.in_repository:
-            with report.recording_failures("Machines"):
-                report.news += claim(context.trusted(), report)
+        if claim:
+            _run_steps(context, report, {"Machines": claim})
         # Resuming loads the whole pipeline, which is slow, and of no use to any other poll.
         if context.may_start_work or (context.in_repository and report.delegations):
-            from squad_fleet.services.resuming import STEPS
+            from squad_fleet.services.poll_steps import STEPS
 
             _run_steps(context, report, STEPS)
         _run_steps(context, report, {"Routines and triggers": _run_automation})
     return report
 
 
+def keep_polling(
+    context: Context,
+    pause: timedelta,
+    *,
+    whole_fleet: bool,
+    orgs: Sequence[str],
+    route_gpu: str | None,
+    show: Callable[[Context, PollReport], None],
+) -> None:
+    """Poll until interrupted, and give each report to `show`.
+
+    An error ends the watch only in the first pass. A rate limit lengthens the pause.
+    """
+    from squad_fleet.services.poll_steps import claim_work, gpu_machine
+
+    host, is_first_pass = context.host, True
+
+    def poll_once() -> datetime | None:
+        with replace(context) as fresh:  # so that a long watch sees changes to the config
+            for_gpu = gpu_machine(fresh.trusted_or_local(), route_gpu) if route_gpu else None
+            claim = partial(claim_work, for_gpu)
+            report = run_poll(fresh, whole_fleet=whole_fleet, orgs=orgs, claim=claim)
+            show(fresh, report)
+        return report.limited_until
+
+    try:
+        while True:
+            limited_until = None
+            try:
+                limited_until = poll_once()
+            except SquadError as error:
+                if is_first_pass:
+                    raise
+                host.progress(f"squad: {error}")
+            now, is_first_pass = host.clock.now(), False
+            next_pass = max(now + pause, limited_until or now)
+            host.progress(f"Next poll at {next_pass:%H:%M:%S} UTC.")
+            host.clock.sleep((next_pass - now).total_seconds())
+    except KeyboardInterrupt:
+        host.progress("Stopped.")
+
+
 def for_output(context: Context, report: PollReport) -> PollReport:
     """Return what may be printed of a report. A workflow's log is as public as its repository."""
     return report.shareable(context.config.fleet) if context.in_workflow else report
-
-
-def outcome_lines(outcomes: Iterable["JobOutcome"], report: PollReport) -> Iterator[str]:
-    """Yield a line for each job's outcome, and put each fault among the report's problems."""
-    for outcome in outcomes:
-        if outcome.fault:
-            report.record_failure(outcome.name, outcome.fault)
-        else:
-            yield str(outcome)
 
 
 def _run_steps(context: Context, report: PollReport, steps: Mapping[str, PollStep]) -> None:
@@ -90,5 +118,6 @@ def _route_issues(context: Context, report: PollReport) -> Iterator[str]:
 def _run_automation(context: Context, report: PollReport) -> Iterator[str]:
     if context.in_repository and definition_paths(context.files):
         from squad_fleet.services.automation import run_due
+        from squad_fleet.services.jobs import outcome_lines
 
         yield from outcome_lines(run_due(context.trusted()), report)

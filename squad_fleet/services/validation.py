@@ -13,11 +13,7 @@ from squad_fleet.automation.machines import routing, tasks
 from squad_fleet.core.errors import BadInput, InvalidFile
 from squad_fleet.core.files import decode, read_bytes
 from squad_fleet.fleet.formats import FLEET, MANIFEST, REGISTRY, UPSTREAMS
-from squad_fleet.governance.definitions.reader import (
-    DEFINITION_GLOB,
-    check_definition,
-    misplaced_definitions,
-)
+from squad_fleet.governance.definitions import reader
 from squad_fleet.services.config import CONFIG_PATH, Config, parse_config
 from squad_fleet.services.context import Context
 from squad_fleet.team.roster import require_roster
@@ -45,7 +41,7 @@ KINDS = [
     FileKind("fleet", FLEET.path, FLEET.parse, FLEET.schema),
     FileKind("team", ".squad/team.md", require_roster),
     FileKind("config", CONFIG_PATH, parse_config, Config),
-    FileKind("squad-md", DEFINITION_GLOB, None, check_in_place=check_definition),
+    FileKind("squad-md", reader.DEFINITION_GLOB, None, check_in_place=reader.check_definition),
     FileKind("cross-machine-config", tasks.QUEUE_CONFIG, tasks.parse_queue_config),
     FileKind("cross-machine-task", f"{tasks.TASKS}/*.yaml", tasks.parse_task, tasks.Task),
     FileKind("cross-machine-task", f"{tasks.TASKS}/*.yml", tasks.parse_task),
@@ -55,6 +51,7 @@ KINDS = [
         for pattern in routing.MACHINE_FILE_PATTERNS
     ),
 ]
+_KIND_NAMES = ", ".join(dict.fromkeys(kind.name for kind in KINDS))
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,7 @@ def validate_files(
         for path in paths or [context.root]
         for file, its_kind in _files_in(cwd / path, named)
     ]
-    for warning in [] if paths else misplaced_definitions(context.root, cwd):
+    for warning in [] if paths else reader.misplaced_definitions(context.root, cwd):
         context.host.progress(f"warning: {warning}")
     return results
 
@@ -128,17 +125,13 @@ def _kind_of(file: Path) -> FileKind:
     ]
     if found := next((kind for test in tests for kind in KINDS if test(kind)), None):
         return found
-    raise BadInput(f"What kind of file is {file}? Pass --kind with one of: {_kind_names()}.")
+    raise BadInput(f"What kind of file is {file}? Pass --kind with one of: {_KIND_NAMES}.")
 
 
 def _kind_named(name: str) -> FileKind:
     if found := next((kind for kind in KINDS if kind.name == name.lower()), None):
         return found
-    raise BadInput(f"There is no kind of file called {name}. The kinds are: {_kind_names()}.")
-
-
-def _kind_names() -> str:
-    return ", ".join(dict.fromkeys(kind.name for kind in KINDS))
+    raise BadInput(f"There is no kind of file called {name}. The kinds are: {_KIND_NAMES}.")
 
 
 def _check(file: Path, name: str, kind: FileKind) -> FileValidation:

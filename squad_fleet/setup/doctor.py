@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Literal
 
 from squad_fleet.agent.settings import role_key
@@ -17,18 +18,10 @@ from squad_fleet.pipeline.roles import ALL_ROLES
 from squad_fleet.services.config import CONFIG_PATH
 from squad_fleet.services.context import Context
 from squad_fleet.services.fleet import check_peers
+from squad_fleet.services.memory import knowledge_of
 from squad_fleet.setup import workflows
-from squad_fleet.setup.workflows import (
-    FLEET_PATH,
-    ISSUE_PATH,
-    WorkflowFile,
-    as_event,
-    flow_list,
-    trigger_events,
-)
-from squad_fleet.team.layers import global_layer, project_layer
+from squad_fleet.setup.workflows import FLEET_PATH, ISSUE_PATH, WorkflowFile
 from squad_fleet.team.roster import TeamPosition
-from squad_fleet.team.team import Team
 from squad_fleet.verification.detect import find_commands
 
 _OR_RENEW = f"or delete {ISSUE_PATH} and run `squad init`"
@@ -43,6 +36,12 @@ class DoctorFinding:
     status: Literal["ok", "warning", "unknown", "failed"]
     detail: str
     """What was found. For all but `ok`, it ends with the fix."""
+
+
+_ok = partial(DoctorFinding, "ok")
+_warning = partial(DoctorFinding, "warning")
+_unknown = partial(DoctorFinding, "unknown")
+_failed = partial(DoctorFinding, "failed")
 
 
 @dataclass(frozen=True)
@@ -74,29 +73,13 @@ def run_checks(context: Context) -> Iterator[tuple[str, DoctorFinding]]:
             yield check.name, (_unknown if isinstance(error, Unfinished) else _failed)(str(error))
 
 
-def _ok(detail: str) -> DoctorFinding:
-    return DoctorFinding("ok", detail)
-
-
-def _warning(detail: str) -> DoctorFinding:
-    return DoctorFinding("warning", detail)
-
-
-def _unknown(detail: str) -> DoctorFinding:
-    return DoctorFinding("unknown", detail)
-
-
-def _failed(detail: str) -> DoctorFinding:
-    return DoctorFinding("failed", detail)
-
-
 def _check_config(context: Context) -> Iterator[DoctorFinding]:
     is_set = context.config.model_fields_set
     yield _ok(f"{CONFIG_PATH} is valid." if is_set else "The defaults apply.")
 
 
 def _check_roles(context: Context) -> Iterator[DoctorFinding]:
-    team = Team(project_layer(context.files), global_layer(context.host.home))
+    team = knowledge_of(context).team
     stand_ins = [position.stand_in for position in TeamPosition]
     names = [
         *(role.name for role in ALL_ROLES),
@@ -129,13 +112,13 @@ def _check_sandbox(context: Context) -> Iterator[DoctorFinding]:
 def _check_tests(context: Context) -> Iterator[DoctorFinding]:
     files = context.workspace.store.files(context.checkout.require_head())
     found = find_commands(context.config, files, context.root, context.host.env.get("PATH"))
-    if not found.test:
+    if found.test:
+        yield _ok(f"`{found.test}`" + (f", after `{found.setup}`" if found.setup else ""))
+    else:
         yield _warning(
             "There is no test command, so every pull request will say that it is unverified. "
             f"Set `test` in {CONFIG_PATH}."
         )
-        return
-    yield _ok(f"`{found.test}`" + (f", after `{found.setup}`" if found.setup else ""))
 
 
 def _check_workflows(context: Context) -> Iterator[DoctorFinding]:
@@ -158,8 +141,8 @@ def _workflow_problems(files: Files) -> Iterator[DoctorFinding]:
             f"There is no {FLEET_PATH}, so nothing polls or picks up lost work. Run `squad init`."
         )
     yield from _stale_names(files, ours)
-    for name in trigger_events(read_squads(files)):
-        event, kind = as_event(name)
+    for name in workflows.trigger_events(read_squads(files)):
+        event, kind = workflows.as_event(name)
         kinds = ours.listed(event, "types")
         if event != "schedule" and (event not in ours.events or (kinds and kind not in kinds)):
             yield _warning(
@@ -172,7 +155,7 @@ def _stale_names(files: Files, ours: WorkflowFile) -> Iterator[DoctorFinding]:
     existing = [workflows.as_pattern(each.name) for each in workflows.other_workflows(files)]
     gone = [name for name in listed if not any(_matches(each, name) for each in existing)]
     missing = [name for name in wanted if not any(_matches(name, each) for each in listed)]
-    fix = f"Under `workflow_run`, write `workflows: {flow_list(wanted)}`, {_OR_RENEW}."
+    fix = f"Under `workflow_run`, write `workflows: {workflows.flow_list(wanted)}`, {_OR_RENEW}."
     if missing:
         yield _warning(f"The squad does not hear when {', '.join(missing)} fails. {fix}")
     if gone:

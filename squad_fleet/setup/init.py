@@ -20,14 +20,7 @@ from squad_fleet.github.addresses import Addresses
 from squad_fleet.governance.definitions.reader import definition_paths, read_squads, scaffold_squad
 from squad_fleet.services.context import Context
 from squad_fleet.setup import workflows
-from squad_fleet.setup.workflows import (
-    FLEET_PATH,
-    ISSUE_PATH,
-    HandledEvent,
-    WorkflowTriggers,
-    render_workflows,
-    trigger_events,
-)
+from squad_fleet.setup.workflows import FLEET_PATH, ISSUE_PATH, HandledEvent
 from squad_fleet.team.layers import GLOBAL_FOLDER, global_layer, project_layer
 from squad_fleet.team.team import starter_files
 
@@ -115,9 +108,9 @@ def _workflows(
         result.notes.append(workflows.ONLY_THE_LABEL)
         return {}  # the scheduled workflow would try to start it
     if action:
-        awaited = trigger_events(read_squads(context.files))
-        triggers = WorkflowTriggers(events, workflows.ci_names(context.files), awaited)
-        return render_workflows(action, context.known_repo or "", triggers, context.config)
+        awaited = workflows.trigger_events(read_squads(context.files))
+        triggers = workflows.WorkflowTriggers(events, workflows.ci_names(context.files), awaited)
+        return workflows.render_both(action, context.known_repo or "", triggers, context.config)
     paths = [ISSUE_PATH, FLEET_PATH]
     result.kept += [path for path in paths if (context.root / path).exists()]
     if not set(paths) <= set(result.kept):

@@ -1,4 +1,4 @@
-"""The workflows that a repository already has."""
+"""Workflow files: reading those that a repository has, and writing the squad's two."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,6 +28,22 @@ ONLY_THE_LABEL = (
 )
 _PATH = re.compile(rf"{re.escape(FOLDER)}/[^/]+\.ya?ml")
 _PATTERN_SYNTAX = re.compile(r"[\\*?+\[\]]|^!")
+_CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
+_PLAIN_WORD = re.compile(r"[a-z_]{6,}")  # too long to be one of YAML's words for true or null
+_FAILED_CI = "ci.failed"
+_GITHUB_EVENTS = """
+    branch_protection_rule check_run check_suite create delete deployment deployment_status
+    discussion discussion_comment fork gollum issue_comment issues label merge_group milestone
+    page_build public pull_request pull_request_review pull_request_review_comment push
+    registry_package release repository_dispatch status watch workflow_run
+""".split()
+# The first two have their own place; the last would give a fork's event our secrets.
+_NEVER_ADDED = {"schedule", "workflow_dispatch", "pull_request_target"}
+_NOT_OURS = "!startsWith(github.event.comment.body, '<!-- squad:')"
+_NO_FORKS = (
+    "(!github.event.pull_request\n"
+    "|| github.event.pull_request.head.repo.full_name == github.repository)"
+)
 
 
 @dataclass(frozen=True)
@@ -50,15 +66,11 @@ class WorkflowFile:
 
 def read_workflow(files: Files, path: str) -> WorkflowFile | None:
     """Read the workflow at `path`, or return None if there is no such file."""
-    text = read_text(files, path)
-    return None if text is None else _parse_workflow(text, path)
-
-
-def _parse_workflow(text: str, path: str) -> WorkflowFile:
-    """Read a workflow's name and its `on`, which may be a word, a list or a mapping."""
+    if (text := read_text(files, path)) is None:
+        return None
     data = _mapping(parse_yaml(text, path))
     on = data.get("on", data.get(True))  # YAML 1.1 reads a bare `on` as true
-    events = on if isinstance(on, dict) else dict.fromkeys(_strings(on))
+    events = on if isinstance(on, dict) else dict.fromkeys(_strings(on))  # a word or a list
     name = str(data.get("name") or path).strip()
     return WorkflowFile(name, {str(event): _mapping(filters) for event, filters in events.items()})
 
@@ -101,25 +113,6 @@ def _mapping(value: object) -> dict[Any, Any]:
 
 def _strings(value: object) -> list[str]:
     return [str(each) for each in (value if isinstance(value, list) else [value]) if each]
-
-
-# SEAM: The squad's two workflows: which events start them, and their text.
-_CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
-_PLAIN_WORD = re.compile(r"[a-z_]{6,}")  # too long to be one of YAML's words for true or null
-_FAILED_CI = "ci.failed"
-_GITHUB_EVENTS = """
-    branch_protection_rule check_run check_suite create delete deployment deployment_status
-    discussion discussion_comment fork gollum issue_comment issues label merge_group milestone
-    page_build public pull_request pull_request_review pull_request_review_comment push
-    registry_package release repository_dispatch status watch workflow_run
-""".split()
-# The first two have their own place; the last would give a fork's event our secrets.
-_NEVER_ADDED = {"schedule", "workflow_dispatch", "pull_request_target"}
-_NOT_OURS = "!startsWith(github.event.comment.body, '<!-- squad:')"
-_NO_FORKS = (
-    "(!github.event.pull_request\n"
-    "|| github.event.pull_request.head.repo.full_name == github.repository)"
-)
 
 
 class HandledEvent(Protocol):
@@ -178,7 +171,7 @@ class WorkflowTriggers:
         return [_NOT_OURS, _NO_FORKS, *kept]
 
 
-def render_workflows(
+def render_both(
     action: str, project: str, triggers: WorkflowTriggers, config: Config
 ) -> dict[str, str]:
     """Return the text of both workflows, by path. `action` is what their `uses` names."""

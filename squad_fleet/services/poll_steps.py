@@ -1,8 +1,15 @@
-"""The steps of a poll that take up work which no event has: events get lost and runners die."""
+"""The steps of a poll that start work, and so need the pipeline.
+
+Events get lost and runners die, so `STEPS` takes up what they leave. A watch also runs
+`claim_work`, which takes what is meant for this machine.
+"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from squad_fleet.automation.machines.routing import NoCapableMachine
+from squad_fleet.automation.machines import routing
+from squad_fleet.automation.machines.routing import Machine, MachineNeeds, NoCapableMachine
+from squad_fleet.automation.machines.tasks import Task
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.gate import AwaitingApproval
 from squad_fleet.core.log import suppressed
@@ -10,21 +17,24 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.fleet.polling.report import Delegation, PollReport
 from squad_fleet.git.state import ISSUE_REFS
-from squad_fleet.github import issues, tracking
+from squad_fleet.github import issues, labels, tracking
 from squad_fleet.github.errors import Gone
 from squad_fleet.github.models import Issue
+from squad_fleet.github.tracking import TrackedIssue
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.jobs.lease import LEASE_FILE, live_holder, request_stop
 from squad_fleet.pipeline.issue.checkpoint import read_record
 from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
-from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL, RunCause
 from squad_fleet.pipeline.issue.polling import PollSnapshot, PollSnapshotFile, needs_a_run
 from squad_fleet.pipeline.run import Outcome
-from squad_fleet.services import fleet, machines
+from squad_fleet.services import fleet
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.dispatch import dispatch_issue, start_task_job
 from squad_fleet.services.governance import overlooked_approvals
-from squad_fleet.services.issues import checkpoint_ref
+from squad_fleet.services.issues import checkpoint_ref, fetch_issue, issue_record, work_on_issue
+from squad_fleet.services.jobs import outcome_lines
+from squad_fleet.services.machines import MachinePool
 
 _UNDER_WAY = {"open", "in_review", "unknown"}
 
@@ -55,7 +65,7 @@ def start_tasks(context: Context, report: PollReport) -> Iterator[str]:
     if not context.in_workflow or context.works_here:
         return
     trusted = context.trusted()
-    for name, route in machines.pending_tasks(trusted).items():
+    for name, route in MachinePool(trusted).pending_routes().items():
         if isinstance(route, NoCapableMachine):
             yield f"Task {name} waits. {route}"
         elif isinstance(route, SquadError):
@@ -98,6 +108,30 @@ STEPS = {
     "Approvals": resume_approved,
 }
 """The steps in their order, by the name under which a failure is reported."""
+
+
+def claim_work(for_gpu: Machine | None, context: Context, report: PollReport) -> Iterator[str]:
+    """Take the tasks and issues that need this machine, and send GPU work to `for_gpu`."""
+    if not context.in_repository:
+        return
+    claimer = _WorkClaimer(MachinePool(context.trusted()), for_gpu, report)
+    for path, error in claimer.machines.queue.faulty.items():
+        report.record_failure(path, BadInput(str(error).removeprefix(f"{path}: ")))
+    for task in claimer.machines.queue.pending():
+        with report.recording_failures(f"Task {task.id}"):
+            yield from claimer.take_task(task)
+    for issue in report.issues_of(context.repo) or []:
+        with report.recording_failures(issue.ref):
+            yield from claimer.take_issue(issue)
+
+
+def gpu_machine(context: TrustedContext, name: str) -> Machine:
+    """Find the machine that `--route-gpu` names. Raises BadInput if it has no GPU."""
+    machines = MachinePool(context)
+    machine = routing.machine_named([*machines.described, machines.here], name, "--route-gpu")
+    if not machine.has(routing.GPU):
+        raise BadInput(f"--route-gpu: {machine.name} has no gpu. Name a machine that lists one.")
+    return machine
 
 
 def _issues_labelled(context: Context, label: str) -> set[int]:
@@ -154,7 +188,7 @@ def _open_issue(context: Context, number: int) -> Issue | None:
     NotFound is raised, since it may only mean that the token cannot read issues.
     """
     try:
-        issue = issues.get(context.github, IssueRef(context.repo, number))
+        issue = fetch_issue(context, number)
     except Gone:
         return None
     is_here = issue.ref == IssueRef(context.repository.name, number)
@@ -164,7 +198,7 @@ def _open_issue(context: Context, number: int) -> Issue | None:
 def _has_news(context: Context, issue: int, children: list[Delegation]) -> bool:
     if all(each.state in _UNDER_WAY or each.record.tracking for each in children):
         return False
-    record = read_record(checkpoint_ref(context, issue).read())
+    record = issue_record(context, issue)
     if record is None or record.outcome != Outcome.WAITING or not record.progress.proposals:
         return False
     states = {str(each.record.child): each.state for each in children}
@@ -176,3 +210,56 @@ def _is_waiting(context: Context, issue: int) -> bool:
     record = read_record(files)
     is_waiting = record is not None and record.outcome == Outcome.WAITING
     return is_waiting and not live_holder(files, context.host)
+
+
+@dataclass(frozen=True)
+class _WorkClaimer:
+    """What takes tasks and issues for this machine, and sends GPU work to `for_gpu`."""
+
+    machines: MachinePool
+    for_gpu: Machine | None
+    report: PollReport
+
+    def take_task(self, task: Task) -> Iterator[str]:
+        """Assign the task if it wants a GPU, and run it if this machine can."""
+        queue = self.machines.queue
+        if chosen := self._gpu_choice(queue.needs(task)):
+            queue.send_to(task, chosen)
+            yield f"Task {task.id}: sent to {chosen}"
+        if self._is_ours(queue.needs(task)):
+            yield from outcome_lines([self.machines.run(task)], self.report)
+
+    def take_issue(self, issue: TrackedIssue) -> Iterator[str]:
+        """Assign a labelled issue if it wants a GPU, and work on it if it needs what we have."""
+        if not issue.has_label(TRIGGER_LABEL):
+            return
+        context = self.machines.context
+        needs = self.machines.needs_of(issue.labels, *self._uncommitted)
+        if chosen := self._gpu_choice(needs):
+            label = routing.MACHINE_LABEL + chosen
+            labels.add(context.github, issues.get(context.github, issue.ref), [label])
+            needs = replace(needs, machine=chosen)
+            yield f"{issue.ref}: sent to {chosen}"
+        if not needs.any_machine_will_do and self._is_ours(needs):
+            context.require_model()
+            ended = work_on_issue(context, issue.ref.number, RunCause())
+            yield f"{issue.ref}: {ended.outcome}. {ended.pull_request_url or ended.reason}"
+
+    @property
+    def _uncommitted(self) -> list[Machine]:
+        """This machine, if it has a description that is not committed."""
+        here = self.machines.here
+        return [here] if here.capabilities and here not in self.machines.described else []
+
+    def _gpu_choice(self, needs: MachineNeeds) -> str | None:
+        """Return the name of `for_gpu` if the work wants a GPU, has no machine yet and fits it."""
+        wanted = self.for_gpu
+        is_open = routing.GPU in needs.capabilities and needs.machine is None
+        return wanted.name if wanted and is_open and not needs.unmet_by(wanted) else None
+
+    def _is_ours(self, needs: MachineNeeds) -> bool:
+        """Tell whether this machine meets the needs. Raises NoCapableMachine if none does."""
+        if needs.unmet_by(self.machines.here):
+            routing.route(needs, [*self.machines.described, *self._uncommitted])
+            return False
+        return True
