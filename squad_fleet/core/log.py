@@ -29,7 +29,9 @@ class suppressed(contextlib.suppress):  # noqa: TID251
         if ignored := super().__exit__(kind, error, traceback):
             import logging
 
-            logging.getLogger(_LOGGER).debug("Ignored %r: %s", error, self._because, stacklevel=2)
+            # The repr of a UnicodeError holds all the text, which may be a response's body.
+            shown = str(error) if isinstance(error, UnicodeError) else repr(error)
+            logging.getLogger(_LOGGER).debug("Ignored %s: %s", shown, self._because, stacklevel=2)
         return bool(ignored)
 
 

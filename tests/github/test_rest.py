@@ -1,14 +1,15 @@
 """What githubkit must not add to our requests, our errors or our start-up."""
 
+import json
 import logging
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from squad_fleet.github import issues, labels, pulls, repositories
+from squad_fleet.github import actions, issues, labels, pulls, repositories
 from squad_fleet.github.client import REPEATABLE
-from squad_fleet.github.errors import Malformed, NotFound, OutcomeUnknown, Unavailable
+from squad_fleet.github.errors import Malformed, NotFound, OutcomeUnknown, Rejected, Unavailable
 from squad_fleet.testing.server import HttpResponse, LoopbackServer
 
 
@@ -46,6 +47,35 @@ def test_a_branch_is_found_whatever_its_name(client, repo, branch):
     assert pulls.for_branch(client, "acme/app", branch) == [pull]
     files = repositories.RepoFiles(client, "acme/app", branch)
     assert "new.md" in files.paths() and files.read("new.md") == b"Text"
+
+
+def test_a_persons_repositories_and_the_secrets_are_asked_for_with_the_right_token(connect):
+    answers = {
+        "/user": {"login": "ada"},
+        "/user/repos": [],
+        "/repos/acme/app/actions/secrets": {"secrets": [{"name": "OURS"}]},
+        "/repos/acme/app/actions/organization-secrets": {"secrets": [{"name": "SHARED"}]},
+    }
+    seen = []
+
+    def answer(request):
+        seen.append((request.path, request.headers["authorization"]))
+        found = request.path in answers
+        return HttpResponse(200 if found else 404, json.dumps(answers.get(request.path)).encode())
+
+    with LoopbackServer(answer) as api:
+        tokens = {"GITHUB_TOKEN": "dummy-own", "SQUAD_FLEET_TOKEN": "dummy-fleet"}
+        github = connect(env=tokens | {"GITHUB_API_URL": api.url})
+        assert repositories.list_for_owner(github, "ada") == []
+        assert actions.secret_names(github, "acme/app") == {"OURS", "SHARED"}
+
+    assert seen == [
+        ("/orgs/ada/repos", "Bearer dummy-fleet"),
+        ("/user", "Bearer dummy-fleet"),
+        ("/user/repos", "Bearer dummy-fleet"),
+        ("/repos/acme/app/actions/secrets", "Bearer dummy-own"),
+        ("/repos/acme/app/actions/organization-secrets", "Bearer dummy-own"),
+    ]
 
 
 def test_a_request_that_cannot_be_built_is_an_error_of_ours(client, issue_ref):
@@ -97,3 +127,13 @@ def test_the_log_names_each_request_and_wait(fake_github, client, caplog):
         "Waiting 7.0 s: GitHub's secondary rate limit holds GITHUB_TOKEN",
         "GET /repos/acme/app: 200",
     ]
+
+
+def test_the_log_holds_no_page_that_cannot_be_decoded(connect, caplog):
+    page = HttpResponse(400, "<p>Zugriff für Gäste gesperrt</p>".encode("latin-1"))
+    with LoopbackServer(lambda _: page) as proxy, caplog.at_level(logging.DEBUG, "squad_fleet"):
+        github = connect(env={"GITHUB_API_URL": proxy.url})
+        with pytest.raises(Rejected, match="HTTP 400"):
+            repositories.get(github, "acme/app")
+
+    assert "can't decode" in caplog.text and "gesperrt" not in caplog.text

@@ -13,7 +13,12 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import comments
 from squad_fleet.github.slash_commands import approval_answer_in
 from squad_fleet.governance.approvals.comments import split_for_comments
-from squad_fleet.services.governance import answer_approval, gate_for, spending
+from squad_fleet.services.governance import (
+    answer_approval,
+    gate_for,
+    overlooked_approvals,
+    spending,
+)
 from squad_fleet.testing.server import HttpResponse, LoopbackServer
 from tests.support.definitions import PATH, definition
 from tests.support.repos import git, make_repo
@@ -172,6 +177,22 @@ def test_confirm_needs_the_actions_name_and_hands_back_what_to_resume(
 
     assert deliver_comment(own).resume == {"fleet": "sales"}
     assert (own.state, attempt(DELEGATION), len(repo.issues)) == ("closed", "done", 2)
+
+
+def test_answers_whose_events_were_lost_are_applied(repo, asked, attempt, open_context):
+    def overlooked():
+        with open_context() as context:
+            return [request.action for request in overlooked_approvals(context)]
+
+    assert (attempt(DELEGATION), overlooked()) == ("waits", [])
+    _, own = repo.issues
+    asked.comment(approval(asked.comments[0]))
+    own.comment(approval(own))
+
+    assert overlooked() == ["commit.push", "delegation.create"]
+    assert own.state == "closed"
+    assert overlooked() == []  # the job that they started may still be at work
+    assert [attempt(PUSH), attempt(DELEGATION)] == ["done", "done"]
 
 
 def test_each_mcp_call_needs_an_approval_of_its_own(repo, attempt):
