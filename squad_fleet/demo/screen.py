@@ -21,6 +21,7 @@ _WIDTH = 100
 _ACTOR_WIDTH = 15
 _THEME = Theme({"markdown.code": "cyan", "markdown.table.border": "dim"})
 _MARKER = re.compile(r"^<!-- .* -->$", re.MULTILINE)
+# Captions for the roles. A role needs none.
 _DUTIES = {
     "Product Owner": "turns the issue into acceptance criteria",
     "Architect": "looks for the cause and plans the change",
@@ -67,8 +68,8 @@ class DemoScreen:
         """Print a line of a job's log: a role's turn, one of its tools, or a pipeline step."""
         if line.startswith(" "):
             self.event("", shorten(line.strip(), 200), style="dim")
-        elif (role := line.removesuffix(" is working")) in _DUTIES:
-            self.event(role, _DUTIES[role])
+        elif (role := line.removesuffix(" is working")) != line:
+            self.event(role, _DUTIES.get(role, "is working"))
         else:
             self.event("pipeline", line[:1].lower() + line[1:], actor_style="bold magenta")
 

@@ -1,11 +1,13 @@
 """Adds a role to a copy of the package, the way that a contributor would, and runs it."""
 
+import io
 import shutil
 from pathlib import Path
 
 import pytest
 
 import squad_fleet
+from squad_fleet.demo.screen import DemoScreen
 from squad_fleet.pipeline.run import RoleLesson
 from squad_fleet.services.context import Context
 from squad_fleet.services.memory import memory_for
@@ -13,7 +15,7 @@ from squad_fleet.team.memory.transcripts import marked_decisions
 from squad_fleet.testing.model.steps import result, together, write
 from tests.support import repos
 from tests.support.shop import ROLES
-from tests.support.team import counts
+from tests.support.team import entry_counts
 
 RESULT_TYPE = '''
 
@@ -71,6 +73,15 @@ def test_a_new_role_is_one_entry_one_result_type_and_one_prompt(
     assert "price * count" in shop.git.run("show", f"{pull.head}:shop.py")
 
 
+def test_the_demo_shows_a_new_role_like_the_others(squad):
+    shown = io.StringIO()
+    screen = DemoScreen(squad.host(), shown)
+
+    screen.progress("Auditor is working")
+
+    assert shown.getvalue().split() == ["Auditor", "is", "working"]
+
+
 def test_a_decision_in_a_new_roles_section_is_found():
     handoff = "## 4. Test Report\n\n## Audit\n\n[new-decision] Counts are never negative."
 
@@ -86,6 +97,6 @@ def test_the_team_keeps_and_recalls_what_a_new_role_learns(squad, team_repo, clo
 
     assert squad("sync").status == 0
 
-    assert counts(squad)["Frontend"] == 1
+    assert entry_counts(squad)["Frontend"] == 1
     (recalled,) = memory_for(Context(squad.host())).recall("Auditor", "Add a share button")
     assert lesson.text in recalled
