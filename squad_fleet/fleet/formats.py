@@ -13,6 +13,7 @@ from pydantic_core import CoreSchema, SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
 
 from squad_fleet.core.errors import InvalidFile
+from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.parsers import field_problems, parse_json
 from squad_fleet.core.repos import parse_repo
 
@@ -27,6 +28,16 @@ class FileFormat(Generic[T]):
     schema: CoreSchema
     list_key: str = ""
     """The key of the file's list, unless the file is that list."""
+
+    def read(self, files: Files, name: str = "") -> T | None:
+        """Read and validate the file, if it is among `files`."""
+        text = read_text(files, self.path)
+        return None if text is None else self.parse(text, name)
+
+    def read_list(self, files: Files) -> tuple[T | None, list[str]]:
+        """Read what `salvage` can use of a list. A missing or blank file gives None."""
+        text = read_text(files, self.path) or ""
+        return self.salvage(text) if text.strip() else (None, [])
 
     def parse(self, text: str, name: str = "") -> T:
         """Parse and validate a file's text. An error calls the file `name`, or else `path`."""

@@ -16,12 +16,7 @@ from squad_fleet.core.text import head_and_tail, slug
 from squad_fleet.fleet.delegation import records
 from squad_fleet.fleet.delegation.chain import check_trust, trace_chain
 from squad_fleet.fleet.delegation.delegator import MAX_TEXT, Delegator, label_both_ends
-from squad_fleet.fleet.delegation.records import (
-    ENVELOPE_KIND,
-    Envelope,
-    OriginAuthorization,
-    read_envelope,
-)
+from squad_fleet.fleet.delegation.records import ENVELOPE_KIND, Envelope, OriginAuthorization
 from squad_fleet.fleet.delegation.request import DelegationRequest
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
 from squad_fleet.fleet.formats import FleetChild
@@ -101,9 +96,8 @@ class RoutingTable:
         claimed = {label for label in labels if self._is_claimed(label)}
         unread = self._listed_labels.intersection(labels) - claimed
         if unread or not (claimed or directory.complete):
-            raise Unfinished(
-                f"Its squad may be one that is unknown. {' '.join(directory.problems)}"
-            )
+            problems = " ".join(directory.problems)
+            raise Unfinished(f"Its squad may be one that is unknown. {problems}")
         if not claimed and (wish := relayed.to if relayed else title.target):
             return [squad.repo for squad in directory.named(wish)]
         body = visible_text(issue.body)
@@ -179,7 +173,8 @@ class HqRouter:
         verdict = check_trust(self._github, self._own.settings, issue, relay=True)
         if (act := verdict.act or next(iter(authorized.values()), None)) is None:
             return RoutingResult(issue.ref, "ignored", "No writer has labelled it as it now reads.")
-        relayed = read_envelope(issue.body) if trace_chain(self._github, issue)[-1].relay else None
+        is_relay = trace_chain(self._github, issue)[-1].relay
+        relayed = records.read_envelope(issue.body) if is_relay else None
         title = parse_title(visible_line(issue.title))
         text = head_and_tail(f"{title.text}\n\n{visible_text(issue.body)}", MAX_TEXT - 100)
         chosen = self._table.destinations(issue, list(authorized), relayed)
@@ -243,9 +238,8 @@ def _mentions(candidate: RoutingCandidate, text: str) -> int:
 
 
 def _describes(child: FleetChild, squad: DiscoveredSquad) -> bool:
-    return same_repo(child.repo, squad.repo) or (
-        squad.source == "fleet" and child.name in squad.aliases
-    )
+    is_alias = squad.source == "fleet" and child.name in squad.aliases
+    return is_alias or same_repo(child.repo, squad.repo)
 
 
 def _padded_words(text: str) -> str:

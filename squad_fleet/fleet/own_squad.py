@@ -1,5 +1,6 @@
 """Our own squad, and what it may tell others: no secrets, internal addresses or private text."""
 
+import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ from urllib.parse import urlsplit
 
 from squad_fleet.core.errors import Refused
 from squad_fleet.core.files import Files, read_text
-from squad_fleet.core.gate import Gate
+from squad_fleet.core.gate import Gate, PolicyAction
 from squad_fleet.core.repos import same_repo
 from squad_fleet.fleet.formats import FLEET, REGISTRY, UPSTREAMS, SquadManifest
 from squad_fleet.fleet.settings import FleetSettings
-from squad_fleet.github import repositories
+from squad_fleet.github import issues, repositories
 from squad_fleet.github.client import GitHub
+from squad_fleet.github.labels import LabelsDropped
+from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Repository
 
 _PRIVATE_DOMAINS = ("internal", "intranet", "corp", "lan", "local", "home.arpa", "svc")
@@ -22,6 +25,8 @@ _PRIVATE_SUBDOMAINS = {"internal", "intranet", "corp"}
 _URL_HOST = re.compile(r"(?<=[a-z0-9])://(?:[^\s/?#]{0,200}@)?(\[[0-9a-f:.]+\]|[\w.-]+)")
 _WEB_HOST = re.compile(r"https?://([\w-]+)(?![\w-]|\.\w|[^\s/]{0,200}@)")
 _DOMAIN = re.compile(r"(?<![\w.-])[\w-]+(?:\.[\w-]+)+")
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ class OwnSquad:
         """Tell whether our issues may link to it. A name in our own lists is public already."""
         if not self.is_secret(other) or self.settings.show_private:
             return True
-        lists = (read_text(self.files, each.path) or "" for each in (REGISTRY, UPSTREAMS, FLEET))
+        lists = (read_text(self.files, form.path) or "" for form in (REGISTRY, UPSTREAMS, FLEET))
         entry = rf'(?i)["/:]{re.escape(listed_as)}(\.git)?/?"'
         return any(re.search(entry, text) for text in lists)
 
@@ -84,6 +89,23 @@ class OwnSquad:
                 f"{self.repo} is private and {target.name} is public, so nothing was sent. If all "
                 "may read this, pass --public, or list it in `share_with_public` under [fleet]."
             )
+
+    def notify_once(
+        self, action: PolicyAction, repo: str, marker: Marker, title: str, text: str, label: str
+    ) -> str:
+        """Ensure one issue with this marker, if policy permits, and return its URL.
+
+        Closing the issue brings no second one.
+        """
+        with self.gate.permit(action):
+            try:
+                issue, _ = issues.ensure_issue(
+                    self.github, repo, marker, title, text, [label], "all"
+                )
+            except LabelsDropped as error:
+                _log.debug("The issue stands without its label: %s", error)
+                return error.issue.url
+        return issue.url
 
 
 def internal_host(text: str, domains: Iterable[str], allowed: str | None = None) -> str | None:

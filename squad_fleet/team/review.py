@@ -98,7 +98,8 @@ def review(
         shown = replace(scribe, decisions=_decisions_to_check(part, decisions))
         tasks.append((tester, prompt("team", "review_risks", kind=kind, text=part)))
         tasks.append((shown, prompt("team", "review_decisions", kind=kind, text=part)))
-    outcomes = list(zip((b for b, _ in tasks), runner.consult(tasks, Remarks), strict=True))
+    briefings = [briefing for briefing, _ in tasks]
+    outcomes = list(zip(briefings, runner.consult(tasks, Remarks), strict=True))
     return TeamReview(
         _opinion(outcomes[0::2], decisions, is_scribe=False),
         _opinion(outcomes[1::2], decisions, is_scribe=True),
@@ -137,7 +138,7 @@ def _opinion(
 
 def read_plan(file: Path) -> str:
     """Read a plan file without its earlier review, which would sway the next."""
-    plan = _open(file)
+    plan = MarkdownFile(read_bytes(file), str(file))
     earlier = plan.section(REVIEW_SECTION)
     text = (plan.replaced(earlier, "") if earlier else plan).text.strip()
     if not text:
@@ -150,10 +151,6 @@ def save_review(file: Path, review: str) -> None:
 
     The plan is read again, since it may have been edited while the review ran.
     """
-    plan = _open(file)
+    plan = MarkdownFile(read_bytes(file), str(file))
     earlier = plan.section(REVIEW_SECTION)
     write_file(file, (plan.replaced(earlier, review) if earlier else plan.appended(review)).data)
-
-
-def _open(file: Path) -> MarkdownFile:
-    return MarkdownFile(read_bytes(file), str(file))

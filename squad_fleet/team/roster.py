@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from squad_fleet.core.errors import BadInput
@@ -10,7 +10,7 @@ from squad_fleet.core.markdown import MarkdownTable, Section, parse, plain, word
 from squad_fleet.team.layers import TeamLayer
 
 _ROSTER_TITLE = re.compile(
-    r"\b(?:members?|roster|agents|crew|cast|specialists|team|squad|active)\b"
+    r"\b(?:members?|roster|agents|crew|cast|specialists|team|squad|active)\b|^add(?:ed)?$"
 )
 _OTHER_SECTION = re.compile(
     r"\b(?:coordinator|coding agent|humans?|context|labels|routing|issue source)\b"
@@ -23,7 +23,8 @@ _NAME_COLUMNS = ("name", "agent", "member", "agent name", "cast name", "team mem
 _ROLE_COLUMNS = ("role", "title", "specialty", "speciality", "domain", "focus", "responsibility")
 _NAME_AND_ROLE = re.compile(r"(.+?)(?:\s*[—–:|]\s*|\s+--?\s+|\s*\()(.*)")
 _NUMBERED = re.compile(r"(?i)\W*(?:agent|member) ?#?\d* ?[:.—–-] ?(.+)")
-_CHARTER_PATH = re.compile(r"agents[/\\](\w[\w.-]*)[/\\]")
+_CHARTER_FILE = re.compile(r"agents/([^_/][^/]*)/charter\.md")
+_CHARTER_LINK = re.compile(r"agents[/\\](\w[\w.-]*)[/\\]")
 _PROJECT_FIELDS = {"project", "owner", "created", "stack", "description", "universe"}
 _MAX_NAME_WORDS = 4  # anything longer is a sentence
 
@@ -65,7 +66,7 @@ class TeamMember:
     role: str
     folder: str
     """The name of its folder in `agents/`."""
-    layer: str
+    layer: str = "project"
     alias: str = ""
     is_active: bool = True
 
@@ -108,18 +109,18 @@ def read_roster(layer: TeamLayer) -> list[TeamMember] | None:
 
     Members that it removes are listed as not active. Returns None if the layer has no team.
     """
-    text = layer.read("team.md")
-    if text is None:
-        charters = (
-            re.fullmatch(r"agents/([^_/][^/]*)/charter\.md", p) for p in layer.paths("agents")
-        )
-        return [_member(found[1], "", layer.name) for found in charters if found] or None
-    return require_roster(text, f"{layer.display_path}team.md", layer.name)
+    if (text := layer.read("team.md")) is not None:
+        members = require_roster(text, f"{layer.display_path}team.md")
+    elif charters := list(filter(None, map(_CHARTER_FILE.fullmatch, layer.paths("agents")))):
+        members = [_member(charter[1], "") for charter in charters]
+    else:
+        return None
+    return [replace(member, layer=layer.name) for member in members]
 
 
-def require_roster(text: str, name: str, layer: str = "project") -> list[TeamMember]:
+def require_roster(text: str, name: str) -> list[TeamMember]:
     """Parse the text of the file called `name`. Raises BadInput if it holds no roster."""
-    members = parse_roster(text, layer)
+    members = parse_roster(text)
     if members is None:
         raise BadInput(
             f"{name}: no roster was found. Under `## Members`, add a table "
@@ -128,31 +129,28 @@ def require_roster(text: str, name: str, layer: str = "project") -> list[TeamMem
     return members
 
 
-def parse_roster(text: str, layer: str) -> list[TeamMember] | None:
+def parse_roster(text: str) -> list[TeamMember] | None:
     """Find the members in Markdown: in tables, else in headings, else in lists.
 
     Returns None if nothing in `text` is a roster. An empty table is a roster without members.
     """
     sections = list(_roster_sections(parse(text), is_inactive=False))
-    tables = [
-        (t, inactive) for section, inactive in sections for t in section.tables if _is_roster(t)
-    ]
-    members = [member for table, inactive in tables for member in _in_table(table, layer, inactive)]
+    members: list[TeamMember] = []
+    has_table = False
+    for section, is_inactive in sections:
+        for table in filter(_is_roster, section.tables):
+            has_table = True
+            members += _in_table(table, is_inactive)
     for read in (_in_headings, _in_list):
-        is_found = any(member.is_active for member in members)
-        wanted = [
-            (section, inactive)
-            for section, inactive in sections
-            if inactive or not (is_found or tables)
-        ]
-        members += [
-            member for section, inactive in wanted for member in read(section, layer, inactive)
-        ]
+        is_found = has_table or any(member.is_active for member in members)
+        for section, is_inactive in sections:
+            if is_inactive or not is_found:
+                members += read(section, is_inactive)
     unique: dict[str, TeamMember] = {}
     for member in members:
-        if name_key(member.name) and (name_key(member.name) not in unique or not member.is_active):
-            unique[name_key(member.name)] = member
-    return list(unique.values()) if unique or tables else None
+        if (key := name_key(member.name)) and (key not in unique or not member.is_active):
+            unique[key] = member
+    return list(unique.values()) if unique or has_table else None
 
 
 def _roster_sections(section: Section, is_inactive: bool) -> Iterator[tuple[Section, bool]]:
@@ -168,27 +166,22 @@ def _is_roster(table: MarkdownTable) -> bool:
     return table.column(*_NAME_COLUMNS) is not None and described is not None
 
 
-def _in_table(table: MarkdownTable, layer: str, is_inactive: bool) -> Iterator[TeamMember]:
+def _in_table(table: MarkdownTable, is_inactive: bool) -> Iterator[TeamMember]:
     def cell(row: list[str], *names: str) -> str:
         column = table.column(*names)
         return "" if column is None else row[column]
 
     for row in table.rows:
         name, role = cell(row, *_NAME_COLUMNS), plain(cell(row, *_ROLE_COLUMNS))
-        if (
-            "{" in name
-            or name_key(name) == "copilot"
-            or (name_key(name), name_key(role)) == ("squad", "coordinator")
-        ):
+        is_coordinator = (name_key(name), name_key(role)) == ("squad", "coordinator")
+        if "{" in name or name_key(name) == "copilot" or is_coordinator:
             continue
-        is_off = (
-            _INACTIVE.search(words(cell(row, "status"))) or name_key(cell(row, "active")) == "no"
-        )
-        inactive = is_inactive or bool(is_off) or "~~" in name
-        yield _member(plain(name), role, layer, inactive, " ".join(row), plain(cell(row, "alias")))
+        is_off = "~~" in name or name_key(cell(row, "active")) == "no"
+        inactive = is_inactive or is_off or bool(_INACTIVE.search(words(cell(row, "status"))))
+        yield _member(plain(name), role, inactive, " ".join(row), plain(cell(row, "alias")))
 
 
-def _in_headings(section: Section, layer: str, is_inactive: bool) -> Iterator[TeamMember]:
+def _in_headings(section: Section, is_inactive: bool) -> Iterator[TeamMember]:
     for child in section.children:
         numbered = _NUMBERED.fullmatch(child.title)
         name, role = _name_and_role(numbered[1] if numbered else child.title)
@@ -198,12 +191,10 @@ def _in_headings(section: Section, layer: str, is_inactive: bool) -> Iterator[Te
         if child.level > 1 and is_member:
             status = re.search(r"^[^\w\n]*status\W.*", child.body, re.IGNORECASE | re.MULTILINE)
             inactive = is_inactive or bool(status and _INACTIVE.search(words(status[0])))
-            yield _member(
-                name, role or plain(stated[1] if stated else ""), layer, inactive, child.body
-            )
+            yield _member(name, role or plain(stated[1] if stated else ""), inactive, child.body)
 
 
-def _in_list(section: Section, layer: str, is_inactive: bool) -> Iterator[TeamMember]:
+def _in_list(section: Section, is_inactive: bool) -> Iterator[TeamMember]:
     if not _is_roster_title(section, is_inactive):
         return
     for item in (item for item in section.items if item.depth == 1):
@@ -220,17 +211,11 @@ def _in_list(section: Section, layer: str, is_inactive: bool) -> Iterator[TeamMe
         is_field = name_key(name) in _PROJECT_FIELDS
         if len(name.split()) <= _MAX_NAME_WORDS and not is_field and not name.endswith("."):
             role = re.sub(r"(?i)\W*\bactive\W*$", "", role)
-            yield _member(name, role, layer, is_inactive or bool(is_off), item.text)
+            yield _member(name, role, is_inactive or bool(is_off), item.text)
 
 
 def _is_roster_title(section: Section, is_inactive: bool) -> bool:
-    title = words(section.title)
-    return (
-        is_inactive
-        or section.level < 2
-        or title in {"add", "added"}
-        or bool(_ROSTER_TITLE.search(title))
-    )
+    return is_inactive or section.level < 2 or bool(_ROSTER_TITLE.search(words(section.title)))
 
 
 def _name_and_role(text: str) -> tuple[str, str]:
@@ -240,15 +225,16 @@ def _name_and_role(text: str) -> tuple[str, str]:
 
 
 def _member(
-    name: str, role: str, layer: str, is_inactive: bool = False, source: str = "", alias: str = ""
+    name: str, role: str, is_inactive: bool = False, source: str = "", alias: str = ""
 ) -> TeamMember:
     name, role = _strip_decoration(name), _strip_decoration(role)
     key = name_key(name)
     position = next((p for p in TeamPosition if key in {name_key(p.name), name_key(p.role)}), None)
-    linked = _CHARTER_PATH.search(source)
+    linked = _CHARTER_LINK.search(source)
     usual = position.name.lower() if position else words(name.partition("(")[0]).replace(" ", "-")
     role = role or (position.role if position else "")
-    return TeamMember(name, role, linked[1] if linked else usual, layer, alias, not is_inactive)
+    folder = linked[1] if linked else usual
+    return TeamMember(name, role, folder, alias=alias, is_active=not is_inactive)
 
 
 def _strip_decoration(text: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from functools import cached_property
+from itertools import islice
 from typing import TypeVar
 
 from pydantic import Field, RootModel
@@ -25,8 +26,6 @@ from squad_fleet.team.team import Team
 
 T = TypeVar("T")
 MemberLookup = Callable[[str], TeamMember | None]
-Phrases = list[frozenset[str]]
-"""The stems of each phrase of a rule."""
 
 
 _JSON_TABLE = "routing-table.json"
@@ -59,6 +58,8 @@ class RoutingRule:
     """Whether it takes a whole phrase to match, never one word of it."""
     unknown_names: tuple[str, ...] = ()
     """The names in it that nobody on the team has."""
+    stems: tuple[frozenset[str], ...] = ()
+    """The stems of each phrase, which the router fills in for a whole layer at once."""
 
 
 class QuestionRouter:
@@ -69,9 +70,8 @@ class QuestionRouter:
 
     def route(self, question: str) -> list[TeamMember]:
         """Choose at least one member, in the order in which answers are shown."""
-        catch_all = (
-            rule.members for layer in self._rule_layers for rule, _ in layer if rule.is_catch_all
-        )
+        rules = (rule for layer in self._rule_layers for rule in layer)
+        catch_all = (rule.members for rule in rules if rule.is_catch_all)
         return self._team.in_order(self.matching(question) or next(catch_all, [self._team.lead]))
 
     def matching(self, question: str) -> list[TeamMember]:
@@ -91,8 +91,8 @@ class QuestionRouter:
     @property
     def problems(self) -> list[str]:
         """Warnings about unknown names in rules. A member removed on purpose is not one."""
-        rosters = self._team.rosters.values()
-        removed = {name for r in rosters for m in r for name in (*m.names, name_key(m.role))}
+        listed = [member for roster in self._team.rosters.values() for member in roster]
+        removed = {name for member in listed for name in (*member.names, name_key(member.role))}
         found = []
         for folder, rules in self._written_rules.items():
             names = dict.fromkeys(name for rule in rules for name in rule.unknown_names)
@@ -106,24 +106,20 @@ class QuestionRouter:
     def _owners(self, path: str) -> tuple[TeamMember, ...]:
         """Take the longest pattern, so that a folder can be carved out of its parent."""
         for layer in self._rule_layers:
-            covering = [(p, rule) for rule, _ in layer for p in rule.paths if _covers(p, path)]
+            covering = [(p, rule) for rule in layer for p in rule.paths if _covers(p, path)]
             if covering:
                 return max(covering, key=lambda pair: len(pair[0]))[1].members
         return ()
 
     @cached_property
-    def _rule_layers(self) -> list[list[tuple[RoutingRule, Phrases]]]:
+    def _rule_layers(self) -> list[list[RoutingRule]]:
         team = self._team
         # The built-in rules cover the standard positions. Anyone else goes by their job title.
-        by_role = [
-            RoutingRule(
-                (member,),
-                tuple(re.split("[,&/—]", _JOB_TITLE.sub("", member.role))),
-                is_strict=True,
-            )
-            for member in team.members
-            if member not in map(team.member_in, filter(None, [member.position]))
-        ]
+        by_role = []
+        for member in team.members:
+            if not (member.position and team.member_in(member.position) == member):
+                subjects = re.split("[,&/—]", _JOB_TITLE.sub("", member.role))
+                by_role.append(RoutingRule((member,), tuple(subjects), is_strict=True))
         layers = (*self._written_rules.values(), by_role, read_rules(BUILT_IN, team.named))
         return [_stemmed([rule for rule in rules if rule.members]) for rules in layers]
 
@@ -142,34 +138,34 @@ def mentioned(question: str, named: Callable[[str], T | None], known: list[str])
     found = []
     address = _LEADING_MENTIONS.match(question)
     for mention in _MENTION.finditer(question):
-        if one := named(mention[1]):
-            found.append(one)
+        if addressee := named(mention[1]):
+            found.append(addressee)
         elif address and mention.start() < address.end():
             hint = suggestion(mention[1], known) or f" Ask one of: {', '.join(known)}."
             raise BadInput(f"Nobody on the team is called @{mention[1]}.{hint}")
     return found
 
 
-def _stemmed(rules: list[RoutingRule]) -> list[tuple[RoutingRule, Phrases]]:
+def _stemmed(rules: list[RoutingRule]) -> list[RoutingRule]:
     stemmed = iter(stems([phrase for rule in rules for phrase in rule.phrases]))
-    return [(rule, [found for _ in rule.phrases if (found := next(stemmed))]) for rule in rules]
+    return [replace(rule, stems=tuple(islice(stemmed, len(rule.phrases)))) for rule in rules]
 
 
 def _by_phrase(
-    layer: list[tuple[RoutingRule, Phrases]], asked: frozenset[str], claimed: set[str]
+    layer: list[RoutingRule], asked: frozenset[str], claimed: set[str]
 ) -> Iterator[TeamMember]:
-    for rule, phrases in layer:
-        matched = [phrase for phrase in phrases if phrase <= asked]
+    for rule in layer:
+        matched = [phrase for phrase in rule.stems if phrase and phrase <= asked]
         if matched and not any(phrase <= claimed for phrase in matched):
             yield from rule.members
         claimed.update(*matched)
 
 
 def _by_word(
-    layer: list[tuple[RoutingRule, Phrases]], asked: frozenset[str], claimed: set[str]
+    layer: list[RoutingRule], asked: frozenset[str], claimed: set[str]
 ) -> Iterator[TeamMember]:
     """Match parts of phrases: the rule that shares most words takes what whole phrases left."""
-    shared = [(asked.intersection(frozenset().union(*p)), r) for r, p in layer if not r.is_strict]
+    shared = [(asked & set().union(*rule.stems), rule) for rule in layer if not rule.is_strict]
     for common, rule in sorted(shared, key=lambda pair: -len(pair[0])):
         if common and not common & claimed:
             yield from rule.members
@@ -252,14 +248,9 @@ def _in_table(table: MarkdownTable, named: MemberLookup) -> Iterator[RoutingRule
 
 
 def _routed_to(agents: str, topics: list[str], named: MemberLookup) -> RoutingRule:
-    names = (name.strip() for name in _names(agents, named))
-    unknown_names = [
-        name
-        for name in names
-        if 0 < len(words(name).split()) <= 3
-        and not (named(name) or _NOT_A_NAME.search(words(name)))
-    ]
-    return replace(_rule(_members(agents, named), topics), unknown_names=tuple(unknown_names))
+    names = [name.strip() for name in _names(agents, named) if 0 < len(words(name).split()) <= 3]
+    unknown = (name for name in names if not (named(name) or _NOT_A_NAME.search(words(name))))
+    return replace(_rule(_members(agents, named), topics), unknown_names=tuple(unknown))
 
 
 def _members(text: str, named: MemberLookup) -> tuple[TeamMember, ...]:

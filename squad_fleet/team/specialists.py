@@ -30,8 +30,12 @@ from squad_fleet.team.memory.search import LookupTier, look_up, search
 from squad_fleet.team.roster import TeamMember, TeamPosition
 
 RELATED_DECISIONS = 3
-
 MAX_CONCURRENT = 8
+PROPOSAL = "[proposal]"
+_CITATION = re.compile(r"\[history:\s*((?:[^\[\]]|\[[^\[\]]*\]){0,2000})\]", re.IGNORECASE)
+_NEXT_CITATION = re.compile(rf";\s*(?={DATE.pattern}|undated\b)")
+_CITED_DATE = re.compile(rf"\(?(?:({DATE.pattern})\S*|undated\b\S*)?\s*(?:global\))?")
+_CANDIDATES = 5
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,9 @@ class Specialist:
     @property
     def label(self) -> str:
         """The emoji, name and role that head its answers."""
-        is_named_for_role = set(words(self.name).split()) <= set(words(self.role).split())
         if self.squad:
             return f"👤 {self.name}"
+        is_named_for_role = set(words(self.name).split()) <= set(words(self.role).split())
         title = self.role if is_named_for_role else f"{self.name} ({self.role})"
         return f"{self.position.emoji if self.position else '👤'} {title}"
 
@@ -165,15 +169,6 @@ class SpecialistRunner:
             raise SquadError("Interrupted.")
 
 
-# SEAM: Puts a question to specialists, checks their citations, and has the Lead reconcile them.
-PROPOSAL = "[proposal]"
-
-_CITATION = re.compile(r"\[history:\s*((?:[^\[\]]|\[[^\[\]]*\]){0,2000})\]", re.IGNORECASE)
-_NEXT_CITATION = re.compile(rf";\s*(?={DATE.pattern}|undated\b)")
-_CITED_DATE = re.compile(rf"\(?(?:({DATE.pattern})\S*|undated\b\S*)?\s*(?:global\))?")
-_CANDIDATES = 5
-
-
 # What a specialist returns. A docstring on a result type would reach the model.
 class SpecialistReply(BaseModel):  # noqa: D101
     model_config = ConfigDict(title="Reply")
@@ -247,6 +242,26 @@ def reconcile(
     return replace(reconciled, label=f"{reconciled.label}, reconciling")
 
 
+def check_citations(answer: str, entries: Sequence[MemoryEntry]) -> tuple[str, list[str]]:
+    """Check each `[history: <date> — <summary>]` of an answer against the entries.
+
+    Returns the answer with each unfounded citation marked, and those citations.
+    """
+    unverified: list[str] = []
+
+    def checked(citation: re.Match[str]) -> str:
+        marked = []
+        for claim in dict.fromkeys(_NEXT_CITATION.split(citation[1])):
+            if _is_in_history(claim, entries):
+                marked.append(f"[history: {claim}]")
+            else:
+                marked.append(f"[unverified, not found in history: {claim}]")
+                unverified.append(claim)
+        return " ".join(marked)
+
+    return _CITATION.sub(checked, answer), unverified
+
+
 def _answer(
     briefing: SpecialistBriefing,
     outcome: SpecialistReply | SquadError,
@@ -259,26 +274,6 @@ def _answer(
     text, unverified = check_citations(outcome.answer.strip(), [*specialist.history, *decisions])
     answer = replace(blank, text=text, unverified=unverified)
     return answer.as_advice() if specialist.position is TeamPosition.SCRIBE else answer
-
-
-def check_citations(answer: str, entries: Sequence[MemoryEntry]) -> tuple[str, list[str]]:
-    """Check each `[history: <date> — <summary>]` of an answer against the entries.
-
-    Returns the answer with each unfounded citation marked, and those citations.
-    """
-    unverified: list[str] = []
-
-    def checked(citation: re.Match[str]) -> str:
-        claims = {
-            claim: _is_in_history(claim, entries) for claim in _NEXT_CITATION.split(citation[1])
-        }
-        unverified.extend(claim for claim, is_found in claims.items() if not is_found)
-        return " ".join(
-            f"[history: {claim}]" if is_found else f"[unverified, not found in history: {claim}]"
-            for claim, is_found in claims.items()
-        )
-
-    return _CITATION.sub(checked, answer), unverified
 
 
 def _is_in_history(claim: str, entries: Sequence[MemoryEntry]) -> bool:

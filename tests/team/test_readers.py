@@ -104,7 +104,7 @@ def test_no_text_crashes_a_reader(tmp_path_factory, text):
     write(folder, {".squad/routing.md": text})
     rules = read_rules(project_layer(Folder(folder)), lambda name: TeamPosition.LEAD.stand_in)
     assert all(rule.members or rule.unknown_names for rule in rules)
-    assert all(member.name for member in parse_roster(text, "project") or [])
+    assert all(member.name for member in parse_roster(text) or [])
     assert all(entry.layer == "project" for entry in read_history(text) + read_decision_log(text))
     assert all(decision_entry(block).layer for block in split_decisions(text, "a.md", 3))
     assert all(

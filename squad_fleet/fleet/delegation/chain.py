@@ -3,23 +3,17 @@
 A chain that goes round in a circle or on for too long is escalated to HQ, once.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from squad_fleet.core.errors import BadInput, Refused, SquadError, Unfinished
-from squad_fleet.core.gate import ISSUE_CREATE, Gate, PolicyAction
+from squad_fleet.core.gate import ISSUE_CREATE, PolicyAction
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import IssueRef, same_repo
 from squad_fleet.core.templates import render
 from squad_fleet.fleet.delegation import records
-from squad_fleet.fleet.delegation.records import (
-    Acknowledgement,
-    Envelope,
-    OriginAuthorization,
-    digest,
-    read_envelope,
-    text_digest,
-)
+from squad_fleet.fleet.delegation.records import Acknowledgement, Envelope, OriginAuthorization
 from squad_fleet.fleet.discovery.directory import SquadDirectory
 from squad_fleet.fleet.labels import ESCALATION, parse_title
 from squad_fleet.fleet.own_squad import OwnSquad
@@ -27,9 +21,8 @@ from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github import comments, issues, markers, people, repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Forbidden, Gone, NotFound
-from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.models import GHOST, Issue, IssueOrPull
+from squad_fleet.github.models import GHOST, Issue
 
 
 @dataclass(frozen=True)
@@ -63,7 +56,7 @@ def trace_chain(github: GitHub, issue: Issue) -> list[Hop]:
     """
     hops = [Hop(issue)]
     try:
-        while envelope := read_envelope((child := hops[0].issue).body):
+        while envelope := records.read_envelope((child := hops[0].issue).body):
             parent = issues.get(github, envelope.origin)
             confirmed = _find_acknowledgement(github, parent, child, envelope)
             if confirmed is None or any(hop.issue.id == parent.id for hop in hops):
@@ -92,7 +85,7 @@ def check_trust(
 def _require_authorization(
     github: GitHub, settings: FleetSettings, issue: Issue, relay: bool
 ) -> OriginAuthorization:
-    if read_envelope(issue.body) is None:
+    if records.read_envelope(issue.body) is None:
         raise Refused(f"{issue.ref} was not delegated by another squad.")
     *ancestors, last = hops = trace_chain(github, issue)
     if (acknowledgement := last.acknowledgement) is None:
@@ -102,12 +95,11 @@ def _require_authorization(
     _require_trusted_senders(settings, ancestors)
     if closed := next((hop.issue for hop in hops[-2:] if not hop.issue.is_open), None):
         raise Refused(f"{closed.ref} is closed.")
-    if acknowledgement.digest != text_digest(issue.title, issue.body):
+    if acknowledgement.digest != records.text_digest(issue.title, issue.body):
         raise Refused(f"{issue.ref} was edited after it was delegated.")
     act = acknowledgement.act
-    acted_on = next(
-        (hop.issue for hop in ancestors if _leads_to_issue(github, act.issue, hop.issue)), None
-    )
+    origins = (hop.issue for hop in ancestors if _leads_to_issue(github, act.issue, hop.issue))
+    acted_on = next(origins, None)
     if acted_on is None or not people.has_authority(github, acted_on.ref.repo, act.login):
         raise Refused(f"{issue.ref} does not trace back to the act of a writer.")
     return act
@@ -149,15 +141,13 @@ def _require_known_stranger(github: GitHub, repo: str, author: str) -> None:
 def _leads_to_issue(github: GitHub, named: IssueRef, issue: Issue) -> bool:
     """Tell whether an older name still leads to `issue`, after a renaming or a transfer."""
     try:
-        return named == issue.ref or issues.get(github, named).id == issue.id
-    except Gone:
-        return False
+        with suppressed(Gone, because="a deleted issue is another one"):
+            return named == issue.ref or issues.get(github, named).id == issue.id
     except NotFound as error:
         raise BadInput(f"{named} cannot be read.") from error
+    return False
 
 
-# SEAM: Refuses a delegation that would go round in a circle or on for too long, and tells HQ
-# SEAM: once.
 @dataclass(frozen=True)
 class Cycle:
     """Work that has been delegated back to a repository that it came from."""
@@ -209,49 +199,40 @@ def check_chain(
 
 
 def escalate_refusal(own: OwnSquad, refusal: ChainRefused) -> Refused:
-    """Tell HQ of a refused chain, and return the error to raise.
-
-    The refusal stands even if telling HQ fails.
-    """
+    """Tell HQ of a refused chain, and return the error to raise, even if telling HQ fails."""
     if own.hq is None:
         return refusal
-    links = [(at.issue, own.github.urls.issue_url(at.issue)) for at in refusal.path if at.issue]
-    text = render("fleet", "chain", problem=refusal.problem, links=links)
+    text = _chain_text(own, refusal.problem, [step.issue for step in refusal.path if step.issue])
     about = [step.repo for step in refusal.path]
     try:
-        issue = escalate(own.github, own.gate, own.hq, refusal.key, refusal.title, text, about)
+        url = escalate(own, own.hq, refusal.key, refusal.title, text, about)
     except SquadError as error:
         return Refused(f"{refusal} HQ has not been told: {error}")
-    return Refused(f"{refusal.problem} Escalated to HQ: {issue.url}")
+    return Refused(f"{refusal.problem} Escalated to HQ: {url}")
 
 
-def escalate_cycle(github: GitHub, gate: Gate, hq: str, cycle: Cycle) -> IssueOrPull:
+def escalate_cycle(own: OwnSquad, hq: str, cycle: Cycle) -> None:
     """Tell HQ of a cycle that a poll found. It shares its issue with an earlier refusal of it."""
-    links = [(issue, github.urls.issue_url(issue)) for issue in cycle.issues]
-    text = render("fleet", "chain", problem=f"Circular delegation: {cycle}.", links=links)
-    key = _chain_key("cycle", cycle.issues)
-    return escalate(github, gate, hq, key, f"Circular delegation: {cycle}", text, cycle.repos)
+    title = f"Circular delegation: {cycle}"
+    text = _chain_text(own, f"{title}.", cycle.issues)
+    escalate(own, hq, _chain_key("cycle", cycle.issues), title, text, cycle.repos)
 
 
-def escalate(
-    github: GitHub, gate: Gate, hq: str, key: str, title: str, text: str, about: Iterable[str]
-) -> IssueOrPull:
-    """Ensure one issue at HQ for `key`, even if it has been closed. `text` is Markdown.
+def escalate(own: OwnSquad, hq: str, key: str, title: str, text: str, about: list[str]) -> str:
+    """Open one issue at HQ for `key`, only ever once, and return its URL. `text` is Markdown.
 
     `about` are the repositories that the text tells of: a public HQ learns nothing of private ones.
     """
-    private = any(_is_private(github, repo) for repo in about if not same_repo(repo, hq))
-    if private and not _is_private(github, hq):
+    private = any(_is_private(own.github, repo) for repo in about if not same_repo(repo, hq))
+    if private and not _is_private(own.github, hq):
         title, text = "A private squad needs attention", render("fleet", "withheld")
     action = PolicyAction(ISSUE_CREATE, f"Escalate to {hq}", f"{title}\n\n{text}", private=private)
-    marker = Marker("escalation", digest(key))
-    with gate.permit(action):
-        try:
-            return issues.ensure_issue(
-                github, hq, marker, f"[escalation] {title}", text, [ESCALATION], state="all"
-            )[0]
-        except LabelsDropped as error:
-            return error.issue
+    marker = Marker("escalation", records.digest(key))
+    return own.notify_once(action, hq, marker, f"[escalation] {title}", text, ESCALATION)
+
+
+def _chain_text(own: OwnSquad, problem: str, chain: Sequence[IssueRef]) -> str:
+    return render("fleet", "chain", problem=problem, chain=chain, url=own.github.urls.issue_url)
 
 
 def _chain_key(problem: str, chain: Sequence[object]) -> str:
@@ -259,10 +240,9 @@ def _chain_key(problem: str, chain: Sequence[object]) -> str:
 
 
 def _is_private(github: GitHub, repo: str) -> bool:
-    try:
+    with suppressed(NotFound, because="a repository that we cannot see counts as private"):
         return repositories.get(github, repo).private
-    except NotFound:
-        return True
+    return True
 
 
 def _path_so_far(own: OwnSquad, parent: Issue | None, directory: SquadDirectory) -> list[ChainStep]:

@@ -16,31 +16,15 @@ from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import IssueRef, same_repo
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import parse_duration, slug
-from squad_fleet.fleet import labels
 from squad_fleet.fleet.delegation import chain, records, targets
 from squad_fleet.fleet.delegation.chain import ChainRefused, ChainStep
-from squad_fleet.fleet.delegation.records import (
-    ENVELOPE_KIND,
-    Acknowledgement,
-    Envelope,
-    OriginAuthorization,
-    digest,
-    read_envelope,
-    text_digest,
-)
-from squad_fleet.fleet.delegation.request import (
-    DelegationPlan,
-    DelegationRequest,
-    SharedDecision,
-    preview_text,
-    request_text,
-)
+from squad_fleet.fleet.delegation.records import Acknowledgement, Envelope, OriginAuthorization
+from squad_fleet.fleet.delegation.request import DelegationPlan, DelegationRequest, SharedDecision
 from squad_fleet.fleet.delegation.targets import TargetSquad
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
-from squad_fleet.fleet.labels import ACKNOWLEDGED, CROSS_SQUAD, DELEGATED
+from squad_fleet.fleet.labels import ACKNOWLEDGED, CROSS_SQUAD, DELEGATED, ROUTE, harmless_labels
 from squad_fleet.fleet.own_squad import OwnSquad
-from squad_fleet.github import ensure, issues, people, repositories
-from squad_fleet.github import labels as github_labels
+from squad_fleet.github import ensure, issues, labels, people, repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Gone, NotFound
 from squad_fleet.github.labels import LabelsDropped
@@ -50,6 +34,9 @@ from squad_fleet.github.models import Issue, Repository
 MAX_TEXT = 40_000
 MAX_DECISIONS = 10
 MAX_LABELS = 10
+
+LOG_FOLDER = ".squad/orchestration-log"
+_WITHHELD_TITLE = "Work for a private squad"
 
 
 @dataclass(frozen=True)
@@ -86,7 +73,7 @@ class Delegator:
 
     def delegate(self, request: DelegationRequest) -> SentDelegation:
         """Check a request and send it. A refused chain is escalated to HQ."""
-        return send_delegation(self.own, self.check(request, escalate=True))
+        return send_delegation(self.check(request, escalate=True))
 
     def check(self, request: DelegationRequest, *, escalate: bool = False) -> DelegationPlan:
         """Check a request's text, target, parent, chain and privacy, and plan its issue.
@@ -105,17 +92,19 @@ class Delegator:
             raise chain.escalate_refusal(own, refusal) if escalate else refusal from None
         receiver = self._receiver(request, target)
         self._check_privacy(request, [receiver, target.repository] if target else [receiver])
-        wanted = [labels.CROSS_SQUAD]
+        wanted = [CROSS_SQUAD]
         if request.via_hq:
-            wanted.append(labels.ROUTE)
+            wanted.append(ROUTE)
         elif target:
             self._check_naming(target, request)
-            wanted += labels.harmless_labels(target.squad.manifest.contact.labels)[:MAX_LABELS]
+            wanted += harmless_labels(target.squad.manifest.contact.labels)[:MAX_LABELS]
         origin = parent.id if parent else own.repository.id
-        words = " ".join(request.text.split())
-        key = digest(origin, receiver.id, target and target.repository.id, words, *request.criteria)
+        target_id, words = target and target.repository.id, " ".join(request.text.split())
+        key = records.digest(origin, receiver.id, target_id, words, *request.criteria)
         decisions = self._decisions(target)
-        return DelegationPlan(request, key, target, receiver, wanted, parent, decisions, timeout)
+        return DelegationPlan(
+            own, request, key, target, receiver, wanted, parent, decisions, timeout
+        )
 
     def _check_text(self, request: DelegationRequest) -> None:
         text = "\n".join([request.text, *request.criteria])
@@ -192,9 +181,8 @@ class Delegator:
     def _decisions(self, target: TargetSquad | None) -> list[SharedDecision]:
         decisions = self.decisions(target.squad)[:MAX_DECISIONS] if target else []
         for decision in decisions:
-            self.own.refuse_sensitive(
-                f"{decision.title}\n{decision.text}", f"Decision {decision.title!r}"
-            )
+            text = f"{decision.title}\n{decision.text}"
+            self.own.refuse_sensitive(text, f"Decision {decision.title!r}")
         return decisions
 
 
@@ -207,28 +195,24 @@ def _timeout(text: str) -> timedelta:
     raise BadInput("The timeout must be longer than zero.")
 
 
-# SEAM: Opens the delegated issue and ties it to its parent. Any step can be repeated.
-LOG_FOLDER = ".squad/orchestration-log"
-_WITHHELD_TITLE = "Work for a private squad"
-
-
-def send_delegation(own: OwnSquad, plan: DelegationPlan) -> SentDelegation:
+def send_delegation(plan: DelegationPlan) -> SentDelegation:
     """Ensure the parent, the child, the acknowledgement and the labels, if policy permits."""
     action = PolicyAction(
         DELEGATION_CREATE,
         f"Delegate to {plan.squad}: {plan.request.summary}",
-        preview_text(own, plan),
+        plan.preview(),
         issue=plan.parent.number if plan.parent else None,
         resume=plan.request.resume,
         private=plan.is_private,
     )
-    with own.gate.permit(action):
-        parent = plan.parent or _earlier_tracking_issue(own, plan) or _tracking_issue(own, plan)
-        child, created = _acknowledged_child(own.github, parent, plan.key), False
+    github = plan.own.github
+    with plan.own.gate.permit(action):
+        parent = plan.parent or _earlier_tracking_issue(plan) or _tracking_issue(plan)
+        child, created = _acknowledged_child(github, parent, plan.key), False
         if child is None:
-            child, created = _open_child(own, plan, parent)
-        problem = label_both_ends(own.github, parent, child, plan.labels)
-    return SentDelegation(child, parent.url, created, _is_withheld(own, plan), problem)
+            child, created = _open_child(plan, parent)
+        problem = label_both_ends(github, parent, child, plan.labels)
+    return SentDelegation(child, parent.url, created, plan.is_withheld, problem)
 
 
 def label_both_ends(github: GitHub, parent: Issue, child: Issue, wanted: list[str]) -> str:
@@ -238,10 +222,10 @@ def label_both_ends(github: GitHub, parent: Issue, child: Issue, wanted: list[st
     """
     problem = ""
     try:
-        github_labels.add(github, child, [*wanted, ACKNOWLEDGED])
+        labels.add(github, child, [*wanted, ACKNOWLEDGED])
     except LabelsDropped as error:
         problem = str(error)
-    github_labels.add(github, parent, [DELEGATED])
+    labels.add(github, parent, [DELEGATED])
     return problem
 
 
@@ -259,13 +243,13 @@ def log_delegation(root: Path, delegated: SentDelegation) -> None:
         write_file(file, render("fleet", "log", issue=issue, title=title, **urls) + "\n")
 
 
-def _earlier_tracking_issue(own: OwnSquad, plan: DelegationPlan) -> Issue | None:
+def _earlier_tracking_issue(plan: DelegationPlan) -> Issue | None:
     """Find the tracking issue of an open child, even if somebody has closed it."""
-    github, repo = own.github, own.repository.name
-    marker = Marker(ENVELOPE_KIND, plan.key)
+    github, repo = plan.own.github, plan.own.repository.name
+    marker = Marker(records.ENVELOPE_KIND, plan.key)
     for child in issues.find(github, plan.receiver.name, marker, [CROSS_SQUAD]):
         with suppressed(NotFound, because="an origin that we cannot see is not our tracking issue"):
-            if envelope := read_envelope(child.body):
+            if envelope := records.read_envelope(child.body):
                 origin = issues.get(github, envelope.origin)
                 ours = ensure.our_posts(github, repo, [origin], Marker("tracking", plan.key))
                 if ours and same_repo(origin.ref.repo, repo):
@@ -273,8 +257,8 @@ def _earlier_tracking_issue(own: OwnSquad, plan: DelegationPlan) -> Issue | None
     return None
 
 
-def _tracking_issue(own: OwnSquad, plan: DelegationPlan) -> Issue:
-    withheld = _is_withheld(own, plan)
+def _tracking_issue(plan: DelegationPlan) -> Issue:
+    own, withheld = plan.own, plan.is_withheld
     title = f"[delegated] {_WITHHELD_TITLE if withheld else plan.request.summary}"
     text = render("fleet", "tracking", text="" if withheld else plan.request.text)
     marker = Marker("tracking", plan.key)
@@ -292,28 +276,29 @@ def _acknowledged_child(github: GitHub, parent: Issue, key: str) -> Issue | None
     return None
 
 
-def _open_child(own: OwnSquad, plan: DelegationPlan, parent: Issue) -> tuple[Issue, bool]:
-    github, request, repo = own.github, plan.request, plan.receiver.name
-    envelope = _envelope(own, plan, parent)
-    text = request_text(own, plan, parent.ref, envelope.deadline)
+def _open_child(plan: DelegationPlan, parent: Issue) -> tuple[Issue, bool]:
+    github, request, repo = plan.own.github, plan.request, plan.receiver.name
+    envelope = _envelope(plan, parent)
+    text = plan.text(parent.ref, envelope.deadline)
     try:
         child, created = issues.ensure_issue(
             github, repo, envelope.marker, request.title, text, plan.labels
         )
-    except LabelsDropped as error:
+    except LabelsDropped as error:  # `label_both_ends` reports it
         child = issues.get(github, error.issue.ref)
-        created = read_envelope(child.body) == envelope
+        created = records.read_envelope(child.body) == envelope
     # An interrupted run may have sent it. We vouch only for the text that we would have written.
-    sent = read_envelope(child.body) or envelope
-    body = sent.marker.above(request_text(own, plan, parent.ref, sent.deadline))
+    sent = records.read_envelope(child.body) or envelope
+    body = sent.marker.above(plan.text(parent.ref, sent.deadline))
+    squad = repo if plan.is_withheld else plan.squad  # its name is part of its private manifest
     acknowledgement = Acknowledgement(
         child=child.ref,
         request=plan.key,
-        sender=own.name,
-        squad=_receiver_name(own, plan),
+        sender=envelope.sender,
+        squad="HQ" if request.via_hq else squad,
         act=envelope.act,
         deadline=sent.deadline,
-        digest=text_digest(issues.safe_title(request.title), body),
+        digest=records.text_digest(issues.safe_title(request.title), body),
         tracking=plan.parent is None or request.relayed is not None,
         relay=request.via_hq,
     )
@@ -321,12 +306,12 @@ def _open_child(own: OwnSquad, plan: DelegationPlan, parent: Issue) -> tuple[Iss
     return child, created
 
 
-def _envelope(own: OwnSquad, plan: DelegationPlan, parent: Issue) -> Envelope:
-    github, request = own.github, plan.request
-    due = github.host.clock.now().replace(microsecond=0) + plan.timeout
+def _envelope(plan: DelegationPlan, parent: Issue) -> Envelope:
+    own, request = plan.own, plan.request
+    due = own.github.host.clock.now().replace(microsecond=0) + plan.timeout
     to = plan.target.repo if plan.target and request.via_hq else ""
     act = request.act or OriginAuthorization(
-        login=people.our_login(github, own.repo), how="command", issue=parent.ref
+        login=people.our_login(own.github, own.repo), how="command", issue=parent.ref
     )
     return Envelope(
         key=plan.key,
@@ -338,15 +323,3 @@ def _envelope(own: OwnSquad, plan: DelegationPlan, parent: Issue) -> Envelope:
         to=to,
         shareable=request.public or own.may_publish_in(to),
     )
-
-
-def _is_withheld(own: OwnSquad, plan: DelegationPlan) -> bool:
-    """Tell whether the request is meant for a private repository while ours is public."""
-    return plan.is_private and not own.repository.private
-
-
-def _receiver_name(own: OwnSquad, plan: DelegationPlan) -> str:
-    """Name the receiver on our issue. A private squad's name is part of its private manifest."""
-    if plan.request.via_hq:
-        return "HQ"
-    return plan.receiver.name if _is_withheld(own, plan) else plan.squad

@@ -84,6 +84,7 @@ class SharedDecision:
 class DelegationPlan:
     """A request that has passed every check."""
 
+    own: OwnSquad
     request: DelegationRequest
     key: str
     """The same for the same request, so that a repeat finds what was sent."""
@@ -106,31 +107,18 @@ class DelegationPlan:
         """Whether the work goes to a private repository, or by way of one."""
         return self.receiver.private or bool(self.target and self.target.repository.private)
 
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it is private while we are public, so that our issues must not repeat it."""
+        return self.is_private and not self.own.repository.private
 
-def request_text(
-    own: OwnSquad,
-    plan: DelegationPlan,
-    origin: IssueRef | None = None,
-    deadline: datetime | None = None,
-) -> str:
-    """Render the body of the delegated issue.
+    def text(self, origin: IssueRef | None, deadline: datetime | None = None) -> str:
+        """Render the body of the delegated issue. Without `deadline` it reads the same any day."""
+        url = origin and self.own.github.urls.issue_url(origin)
+        return render("fleet", "request", plan=self, origin=origin, url=url, deadline=deadline)
 
-    Without `origin` and `deadline` it is a preview, which reads the same on any day.
-    """
-    return render(
-        "fleet",
-        "request",
-        own=own,
-        plan=plan,
-        request=plan.request,
-        origin=origin,
-        origin_url=origin and own.github.urls.issue_url(origin),
-        deadline=deadline,
-    )
-
-
-def preview_text(own: OwnSquad, plan: DelegationPlan) -> str:
-    """Render the issue as a dry run shows it. An approval holds for exactly this text."""
-    text = request_text(own, plan, plan.parent.ref if plan.parent else None)
-    heading = f"Issue in {plan.receiver.name}: {plan.request.title}"
-    return f"{heading}\nLabels: {', '.join(plan.labels)}\n\n{text}"
+    def preview(self) -> str:
+        """Render the issue as a dry run shows it. An approval holds for exactly this text."""
+        text = self.text(self.parent.ref if self.parent else None)
+        heading = f"Issue in {self.receiver.name}: {self.request.title}"
+        return f"{heading}\nLabels: {', '.join(self.labels)}\n\n{text}"

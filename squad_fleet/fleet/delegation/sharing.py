@@ -1,5 +1,6 @@
 """Shares a decision with another squad as an issue, and a skill as a pull request to review."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,15 +14,16 @@ from squad_fleet.fleet.delegation.request import FleetCommand
 from squad_fleet.fleet.delegation.targets import TargetSquad
 from squad_fleet.fleet.labels import DECISION
 from squad_fleet.fleet.own_squad import OwnSquad
-from squad_fleet.github import issues, pulls, repositories
+from squad_fleet.github import pulls, repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import Rejected
-from squad_fleet.github.labels import LabelsDropped
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.repositories import FileEdit, RepoFiles
 
 SKILLS_FOLDER = ".squad/skills"
 MAX_SKILL_FILES = 50
+
+_log = logging.getLogger(__name__)
 
 
 class DecisionNotice(FleetCommand):
@@ -93,13 +95,7 @@ def send_notice(own: OwnSquad, target: TargetSquad, notice: DecisionNotice) -> s
         resume=notice.resume,
         private=target.repository.private,
     )
-    with own.gate.permit(action):
-        try:
-            return issues.ensure_issue(
-                own.github, target.repo, marker, title, text, [DECISION], state="all"
-            )[0].url
-        except LabelsDropped as error:
-            return error.issue.url
+    return own.notify_once(action, target.repo, marker, title, text, DECISION)
 
 
 def read_skill(root: Path, name: str) -> Skill:

@@ -1,13 +1,11 @@
 """Which squads can be sent work: the one that is named, those a model may choose, and our reach."""
 
 import json
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.escape import one_line
-from squad_fleet.core.files import read_text
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import same_repo
 from squad_fleet.core.text import shorten
@@ -23,8 +21,6 @@ from squad_fleet.github.repositories import RepoFiles
 
 MAX_CANDIDATES = 25
 _MAX_CAPABILITIES = 12
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -77,10 +73,9 @@ def require_open(repository: Repository, kind: str = "issues") -> None:
 
 
 def _published_manifest(github: GitHub, repo: str) -> SquadManifest | None:
-    text = None
     with suppressed(Forbidden, because="a token may have issues and not contents"):
-        text = read_text(RepoFiles(github, repo), MANIFEST.path)
-    return None if text is None else MANIFEST.parse(text, f"{repo}/{MANIFEST.path}")
+        return MANIFEST.read(RepoFiles(github, repo), f"{repo}/{MANIFEST.path}")
+    return None
 
 
 def _doubt(
@@ -134,15 +129,13 @@ def delegation_candidates(
         and not (squad.misplaced or same_repo(squad.repo, own.repo))
     ]
     for squad in sorted(willing, key=relevance, reverse=True)[:MAX_CANDIDATES]:
-        try:
+        repository = None
+        with suppressed(Forbidden, NotFound, because="a squad out of reach is left out"):
             if people.our_login(github, squad.repo) == people.ACTIONS_BOT:
                 github.host.progress("No squad can be asked without an App or SQUAD_FLEET_TOKEN.")
                 return
             repository = repositories.get(github, squad.repo)
-        except (Forbidden, NotFound) as error:
-            _log.debug("Left out a squad that the token cannot reach: %r", error)
-            continue
-        if own.may_name(repository, squad.repo):
+        if repository and own.may_name(repository, squad.repo):
             yield DelegationCandidate(squad, own.is_secret(repository))
 
 

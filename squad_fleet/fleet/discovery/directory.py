@@ -66,17 +66,14 @@ class SquadDirectory:
     """Whether every source could be read. If not, there may be more squads."""
 
     @classmethod
-    def of(cls, found: Iterable[DiscoveredSquad], problems: list[str], complete: bool) -> Self:
+    def of(cls, found: list[DiscoveredSquad], problems: list[str], complete: bool) -> Self:
         """Keep each squad once, and add a problem for each conflict between manifests."""
-        found = list(found)
         conflicts = [_misplacement(squad) for squad in found if squad.misplaced]
         squads = _distinct(found)
         by_name = defaultdict(list)
         for squad in squads:
             by_name[squad.name.casefold()].append(squad)
-        conflicts += [
-            _name_conflict(namesakes) for namesakes in by_name.values() if len(namesakes) > 1
-        ]
+        conflicts += [_name_conflict(group) for group in by_name.values() if len(group) > 1]
         return cls(squads, list(dict.fromkeys(problems + conflicts)), complete)
 
     def having(self, capabilities: Iterable[str]) -> Self:

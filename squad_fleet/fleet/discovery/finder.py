@@ -35,6 +35,8 @@ _SQUAD_FOLDER = re.compile(
 _HOST = re.compile(r"(?:\w+://(?:[^/@]*@)?|[\w.-]+@|(?=[\w-]+\.[\w.-]+/.+/))([^/:]+)")
 _REMOTE_URL = re.compile(r"^[ \t]*url[ \t]*=[ \t]*(\S*[:@]\S+)", re.MULTILINE)
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class RemoteRepo:
@@ -50,78 +52,6 @@ class RemoteRepo:
 SquadLocation = Path | RemoteRepo
 
 
-def locate(path: str, base: Path | None, host: Host) -> SquadLocation:
-    """Resolve the path of a registry entry. A folder wins over a repository of the same name.
-
-    `base` is the project that lists `path`; None if that project is not on this machine.
-    """
-    where = _SQUAD_FOLDER.sub("", path.replace("\\", "/")) or "."
-    if base is not None and (folder := existing_folder(where, base, host)):
-        return folder
-    if repository := github_repo(where, host):
-        return repository
-    raise BadInput(f"{path} is neither a folder on this machine nor a repository on GitHub.")
-
-
-def locate_upstream(upstream: Upstream, root: Path, host: Host) -> SquadLocation:
-    """Resolve an upstream to its folder, else to our clone of it, else to GitHub."""
-    if upstream.type != "git":
-        if folder := existing_folder(_SQUAD_FOLDER.sub("", upstream.source), root, host):
-            return folder
-        raise BadInput(f"{upstream.source} is not a folder on this machine.")
-    if (clone := clone_path(upstream.name, root)).is_dir():
-        return clone
-    if repository := github_repo(upstream.source, host):
-        return RemoteRepo(repository.name, upstream.ref)
-    raise BadInput(f"{upstream.source} is not on GitHub. Fetch it with `squad upstream sync`.")
-
-
-def clone_path(name: str, root: Path) -> Path:
-    """Return where an upstream's clone belongs. Raises BadInput if the name is unsafe."""
-    if not re.fullmatch(r"(?!\.+$)[A-Za-z0-9._-]+", name):
-        raise BadInput(f"{name!r} cannot be a name in {UPSTREAMS.path}. Use letters, digits, ._-")
-    return root / CLONES_FOLDER / name
-
-
-def existing_folder(path: str, base: Path, host: Host) -> Path | None:
-    """Resolve a path against `base` or the home directory, if there is a folder there."""
-    folder = host.home / path[2:] if path.startswith("~/") else base / path
-    with suppressed(OSError, because="a path that cannot be looked at is no folder"):
-        return folder.resolve() if folder.is_dir() else None
-    return None
-
-
-def github_repo(address: str, host: Host) -> RemoteRepo | None:
-    """Read `owner/name` or a URL as a repository, unless it is on a server that is not ours."""
-    ours = {"github.com", "www.github.com", _hostname(host.env.get("GITHUB_SERVER_URL", ""))}
-    name = _repo_name(address) if _hostname(address) in {*ours, None} else None
-    return RemoteRepo(name) if name else None
-
-
-def remote_repos(folder: Path) -> list[str]:
-    """Read the repositories of a checkout's remotes. Starting git would be ten times slower."""
-    config, urls = folder / ".git/config", []
-    with suppressed(OSError, because="without remotes, the manifest is taken at its word"):
-        urls = _REMOTE_URL.findall(config.read_text(errors="replace")) if config.is_file() else []
-    return [name for url in urls if (name := _repo_name(url))]
-
-
-def _repo_name(address: str) -> str | None:
-    try:
-        return parse_repo(address)
-    except ValueError:
-        return None
-
-
-def _hostname(address: str) -> str | None:
-    found = _HOST.match(address)
-    return found[1].lower() if found else None
-
-
-# SEAM: Reads the manifest of every squad that a project's lists or organisations lead to.
-T = TypeVar("T")
-
-
 @dataclass(frozen=True)
 class RemoteFile:
     """The outcome of reading one file in a repository."""
@@ -130,6 +60,17 @@ class RemoteFile:
     """The repository's present name."""
     text: str | SquadError | None
     """Its text, or the error if it could not be read, or None if there is no such file."""
+
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether reading failed for a reason that says nothing about the file."""
+        return isinstance(self.text, SquadError) and not isinstance(self.text, BadInput)
+
+    def result(self) -> str | None:
+        """Return the text, or raise the error."""
+        if isinstance(self.text, SquadError):
+            raise self.text
+        return self.text
 
 
 class ManifestSource(Protocol):
@@ -180,9 +121,9 @@ class Discovery:
         """Find only the squads that `fleet.json` lists."""
         return self._directory(list(self._child_entries()))
 
-    def find_at(self, source: str, location: SquadLocation) -> SquadDirectory:
-        """Find the squad at one location."""
-        return self._directory([DiscoveryEntry(source, "", location)])
+    def find_upstream(self, location: SquadLocation) -> SquadDirectory:
+        """Find the squad of one upstream."""
+        return self._directory([DiscoveryEntry("upstream", "", location)])
 
     def find_from_entry(self, peer: RegistryEntry) -> SquadDirectory:
         """Find the squads that one entry leads to, whether or not it is listed yet."""
@@ -223,7 +164,7 @@ class Discovery:
         if isinstance(location, Path):
             text = read_text(Folder(location), REGISTRY.path)
         else:
-            text = _text_or_raise(self._fetch([location], REGISTRY.path)[location])
+            text = self._fetch([location], REGISTRY.path)[location].result()
         if text is None:
             raise BadInput(f"{location} has no {REGISTRY.path}.")
         peers, problems = REGISTRY.salvage(text, f"{location}/{REGISTRY.path}")
@@ -236,9 +177,7 @@ class Discovery:
 
     def _read_list(self, listing: FileFormat[T]) -> T | None:
         try:
-            if not (text := read_text(self._files, listing.path) or "").strip():
-                return None
-            entries, problems = listing.salvage(text)
+            entries, problems = listing.read_list(self._files)
         except BadInput as error:
             self._problems.append(str(error))
             self._complete = False
@@ -256,7 +195,7 @@ class Discovery:
                     squad = _in_folder(entry.source, entry.location)
                 else:
                     found = files[entry.location]
-                    if entry.child and _is_unreadable(found):  # our own list is all that we have
+                    if entry.child and found.is_unreadable:  # our own list is all that we have
                         squads.append(replace(_as_listed(entry.child, found.repo), is_copy=True))
                     squad = _in_repository(entry.source, found, entry.child)
                 squads.append(replace(squad, aliases=(entry.alias,)))
@@ -274,7 +213,7 @@ class Discovery:
         with self._recording_problems(f"org {org}", missing_is_known=False):
             for file in self._github().search(org, MANIFEST.path):
                 with self._recording_problems(f"org {org}"):
-                    squads.append(_in_repository("org", file))
+                    squads.append(_in_repository("org", file, None))
         return squads
 
     @contextmanager
@@ -287,20 +226,65 @@ class Discovery:
             self._complete &= isinstance(error, BadInput) and missing_is_known
 
 
+def locate(path: str, base: Path | None, host: Host) -> SquadLocation:
+    """Resolve the path of a registry entry. A folder wins over a repository of the same name.
+
+    `base` is the project that lists `path`; None if that project is not on this machine.
+    """
+    where = _SQUAD_FOLDER.sub("", path.replace("\\", "/")) or "."
+    if base is not None and (folder := existing_folder(where, base, host)):
+        return folder
+    if repository := github_repo(where, host):
+        return repository
+    raise BadInput(f"{path} is neither a folder on this machine nor a repository on GitHub.")
+
+
+def locate_upstream(upstream: Upstream, root: Path, host: Host) -> SquadLocation:
+    """Resolve an upstream to its folder, else to our clone of it, else to GitHub."""
+    if upstream.type != "git":
+        if folder := existing_folder(_SQUAD_FOLDER.sub("", upstream.source), root, host):
+            return folder
+        raise BadInput(f"{upstream.source} is not a folder on this machine.")
+    if (clone := clone_path(upstream.name, root)).is_dir():
+        return clone
+    if repository := github_repo(upstream.source, host):
+        return RemoteRepo(repository.name, upstream.ref)
+    raise BadInput(f"{upstream.source} is not on GitHub. Fetch it with `squad upstream sync`.")
+
+
+def clone_path(name: str, root: Path) -> Path:
+    """Return where an upstream's clone belongs. Raises BadInput if the name is unsafe."""
+    if not re.fullmatch(r"(?!\.+$)[A-Za-z0-9._-]+", name):
+        raise BadInput(f"{name!r} cannot be a name in {UPSTREAMS.path}. Use letters, digits, ._-")
+    return root / CLONES_FOLDER / name
+
+
+def existing_folder(path: str, base: Path, host: Host) -> Path | None:
+    """Resolve a path against `base` or the home directory, if there is a folder there."""
+    folder = host.home / path[2:] if path.startswith("~/") else base / path
+    with suppressed(OSError, because="a path that cannot be looked at is no folder"):
+        return folder.resolve() if folder.is_dir() else None
+    return None
+
+
+def github_repo(address: str, host: Host) -> RemoteRepo | None:
+    """Read `owner/name` or a URL as a repository, unless it is on a server that is not ours."""
+    ours = {"github.com", "www.github.com", _hostname(host.env.get("GITHUB_SERVER_URL", ""))}
+    name = _repo_name(address) if _hostname(address) in {*ours, None} else None
+    return RemoteRepo(name) if name else None
+
+
 def _in_folder(source: str, folder: Path) -> DiscoveredSquad:
-    if (text := read_text(Folder(folder), MANIFEST.path)) is None:
+    if (manifest := MANIFEST.read(Folder(folder), f"{folder}/{MANIFEST.path}")) is None:
         raise BadInput(f"{folder} has no {MANIFEST.path}.")
-    manifest = MANIFEST.parse(text, f"{folder}/{MANIFEST.path}")
-    remotes = remote_repos(folder)
+    remotes = _remote_repos(folder)
     named = [remote for remote in remotes if same_repo(remote, manifest.contact.repo)]
     return DiscoveredSquad(manifest, source, next(iter(named + remotes), None), is_copy=True)
 
 
-def _in_repository(
-    source: str, file: RemoteFile, child: FleetChild | None = None
-) -> DiscoveredSquad:
+def _in_repository(source: str, file: RemoteFile, child: FleetChild | None) -> DiscoveredSquad:
     repo = file.repo
-    if (text := _text_or_raise(file)) is not None:
+    if (text := file.result()) is not None:
         return DiscoveredSquad(MANIFEST.parse(text, f"{repo}/{MANIFEST.path}"), source, repo)
     if child is None:
         raise BadInput(f"{repo} has no {MANIFEST.path}.")
@@ -313,11 +297,21 @@ def _as_listed(child: FleetChild, repo: str) -> DiscoveredSquad:
     return DiscoveredSquad(manifest, "fleet", repo)
 
 
-def _is_unreadable(file: RemoteFile) -> bool:
-    return isinstance(file.text, SquadError) and not isinstance(file.text, BadInput)
+def _remote_repos(folder: Path) -> list[str]:
+    """Read the repositories of a checkout's remotes. Starting git would be ten times slower."""
+    config, urls = folder / ".git/config", []
+    with suppressed(OSError, because="without remotes, the manifest is taken at its word"):
+        urls = _REMOTE_URL.findall(config.read_text(errors="replace")) if config.is_file() else []
+    return [name for url in urls if (name := _repo_name(url))]
 
 
-def _text_or_raise(file: RemoteFile) -> str | None:
-    if isinstance(file.text, SquadError):
-        raise file.text
-    return file.text
+def _repo_name(address: str) -> str | None:
+    try:
+        return parse_repo(address)
+    except ValueError:
+        return None
+
+
+def _hostname(address: str) -> str | None:
+    found = _HOST.match(address)
+    return found[1].lower() if found else None

@@ -5,6 +5,7 @@ The Markdown holds no times, so an unchanged fleet reads the same and causes no 
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from squad_fleet.core import escape
@@ -25,7 +26,6 @@ from squad_fleet.github.addresses import Addresses
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.http import RequestCounts
 from squad_fleet.github.markers import MAX_BODY, Marker
-from squad_fleet.github.models import Issue
 from squad_fleet.github.tracking import LinkedPull, TrackedIssue
 
 STATUS_FILE = ".squad/log/fleet-status.md"
@@ -47,7 +47,7 @@ class DashboardRow:
     @property
     def pulls(self) -> list[tuple[LinkedPull, str]]:
         """Its unmerged pull requests, each with its status."""
-        return [(pull, pull_status(pull)) for pull in self.issue.pulls if not pull.merged]
+        return [(pull, _pull_status(pull)) for pull in self.issue.pulls if not pull.merged]
 
     @property
     def rank(self) -> tuple[bool, int]:
@@ -58,28 +58,26 @@ class DashboardRow:
 
 def publish(own: OwnSquad, root: Path, report: PollReport) -> None:
     """Write what may be shared of a report to the status file and, at HQ, to the dashboard."""
-    shareable = report.shareable(own.settings)
     with report.recording_failures(STATUS_FILE):
-        _write_status(own, root, shareable)
+        _write_status(own, root, report.shareable(own.settings))
     if own.hq and same_repo(own.hq, own.repo):
-        shareable.complete = report.complete  # the file may just have failed
         with report.recording_failures("The dashboard"):
-            _write_dashboard(own, shareable, report.news)
+            _write_dashboard(own, report.shareable(own.settings), report.news)
 
 
 def render_dashboard(
     report: PollReport, settings: FleetSettings, most: int | None = None
 ) -> Markdown:
     """Render a report as Markdown. `most` bounds each list, for a place with a size limit."""
-    everything = dashboard_rows(report, settings)
+    everything = _rows(report, settings)
     shown = everything[:most]
     unknown = [status.repo for status in report.repos if status.issues is None]
     return render(
         "fleet",
         "dashboard",
         report=report,
-        urgent=_table([row for row in shown if row.urgent]),
-        others=_table([row for row in shown if not row.urgent]),
+        urgent=_markdown_table([row for row in shown if row.urgent]),
+        others=_markdown_table([row for row in shown if not row.urgent]),
         issues=len(everything),
         left_out=len(everything) - len(shown),
         cycles=report.cycles[:most],
@@ -89,7 +87,51 @@ def render_dashboard(
     )
 
 
-def dashboard_rows(report: PollReport, settings: FleetSettings) -> list[DashboardRow]:
+def as_json(report: PollReport, urls: Addresses, counts: RequestCounts) -> dict[str, object]:
+    """Build the result of `squad poll --json`."""
+    return {
+        "delegations": [_delegation_json(sent, urls) for sent in report.delegations],
+        "repos": list(map(_repo_json, report.repos)),
+        "cycles": [
+            {"path": cycle.repos, "issues": list(map(urls.issue_url, cycle.issues))}
+            for cycle in report.cycles
+        ],
+        "problems": [problem.text for problem in report.problems],
+        "complete": report.complete,
+        "requests": asdict(counts),
+    }
+
+
+def tables(
+    report: PollReport, settings: FleetSettings
+) -> list[tuple[list[str], list[list[object]]]]:
+    """Build the tables of delegations and of issues, leaving out one that has no rows."""
+    delegations: list[list[object]] = [
+        [it.parent, it.child, it.state.replace("_", " "), it.reason or " ".join(it.merged)]
+        for it in report.delegations
+    ]
+    issues = list(map(_terminal_row, _rows(report, settings)))
+    both = [
+        (["Parent", "Delegated as", "State", "Detail"], delegations),
+        (["Issue", "Title", "Needs"], issues),
+    ]
+    return [(header, body) for header, body in both if body]
+
+
+def closing_lines(report: PollReport) -> list[str]:
+    """Write a line for each cycle, and one that counts what was read."""
+    known = [status.issues for status in report.repos if status.issues is not None]
+    repos = counted(len(known), "repository", "repositories")
+    issues = counted(sum(map(len, known)), "open squad issue")
+    last = f"Read {repos} with {issues}" if known else "No repository was read"
+    if unknown := len(report.repos) - len(known):
+        last += f"; {unknown} unknown"
+    if report.withheld:
+        last += f"; {report.withheld} private and not shown"
+    return [*(f"Circular delegation: {cycle}" for cycle in report.cycles), f"{last}."]
+
+
+def _rows(report: PollReport, settings: FleetSettings) -> list[DashboardRow]:
     """List the fleet's open squad issues. What most needs a person comes first."""
     urgent_labels = [ESCALATION, *settings.urgent_labels]
     rows = (
@@ -100,7 +142,7 @@ def dashboard_rows(report: PollReport, settings: FleetSettings) -> list[Dashboar
     return sorted(rows, key=lambda row: row.rank)
 
 
-def pull_status(pull: LinkedPull) -> str:
+def _pull_status(pull: LinkedPull) -> str:
     """Say in a few words what an open pull request waits for."""
     if pull.failing:
         return "failing CI"
@@ -122,22 +164,17 @@ def _write_status(own: OwnSquad, root: Path, report: PollReport) -> None:
 
 def _write_dashboard(own: OwnSquad, report: PollReport, news: list[str]) -> None:
     """Update HQ's issue. One that somebody has closed is left alone until it is reopened."""
-    text = _render_to_fit(own, report)
-    dashboard = _ensure_dashboard(own, text)
+    github, repo, text = own.github, own.repository.name, _render_to_fit(own, report)
+    action = PolicyAction(ISSUE_CREATE, f"Open the fleet's dashboard in {repo}", _TITLE)
+    with own.gate.permit(action):
+        dashboard, _ = issues.ensure_issue(github, repo, _MARKER, _TITLE, text, [DASHBOARD], "all")
     if not dashboard.is_open:
         return
-    if issues.rewrite(own.github, dashboard, _MARKER, text) is not dashboard:
+    if issues.rewrite(github, dashboard, _MARKER, text) is not dashboard:
         news.append(f"Updated {dashboard.url}")
-    urgent = [row.issue for row in dashboard_rows(report, own.settings) if row.urgent]
+    urgent = [row.issue for row in _rows(report, own.settings) if row.urgent]
     for issue in _without_duplicates(urgent):
-        _announce(own.github, dashboard.ref, issue)
-
-
-def _ensure_dashboard(own: OwnSquad, text: str) -> Issue:
-    repo, labels = own.repository.name, [DASHBOARD]
-    summary = f"Open the fleet's dashboard in {repo}"
-    with own.gate.permit(PolicyAction(ISSUE_CREATE, summary, _TITLE)):
-        return issues.ensure_issue(own.github, repo, _MARKER, _TITLE, text, labels, "all")[0]
+        _announce(github, dashboard.ref, issue)
 
 
 def _render_to_fit(own: OwnSquad, report: PollReport) -> str:
@@ -171,9 +208,10 @@ def _wait_graph(report: PollReport) -> str:
     states: dict[tuple[str, str], list[str]] = defaultdict(list)
     for wait in report.waits:
         states[wait.repo, wait.child.repo].append(wait.state)
-    circular = {edge for it in report.cycles for edge in zip(it.repos, it.repos[1:], strict=False)}
+    circular = {edge for cycle in report.cycles for edge in pairwise(cycle.repos)}
     edges = sorted(states, key=lambda edge: edge not in circular)[:_MAX_EDGES]
-    nodes = {repo: f"r{n}" for n, repo in enumerate(dict.fromkeys(r for e in edges for r in e))}
+    repos = dict.fromkeys(repo for edge in edges for repo in edge)
+    nodes = {repo: f"r{number}" for number, repo in enumerate(repos)}
     lines = [f"  {node}[{escape.mermaid(repo)}]" for repo, node in nodes.items()]
     for edge in edges:
         arrow = "==>" if edge in circular else "-->"
@@ -191,7 +229,7 @@ def _edge_label(states: list[str]) -> str:
     return counted(len(states), "issue") + overdue
 
 
-def _table(shown: list[DashboardRow]) -> Markdown | None:
+def _markdown_table(shown: list[DashboardRow]) -> Markdown | None:
     cells = [
         [
             escape.link(str(row.issue.ref), row.issue.url),
@@ -203,58 +241,12 @@ def _table(shown: list[DashboardRow]) -> Markdown | None:
     return escape.table(["Issue", "Title", "Pull requests"], cells) if cells else None
 
 
-# SEAM: A report as JSON, and as the rows of terminal tables.
-TerminalTable = tuple[list[str], list[list[object]]]
-
-
-def as_json(report: PollReport, urls: Addresses, counts: RequestCounts) -> dict[str, object]:
-    """Build the result of `squad poll --json`."""
-    return {
-        "delegations": [_delegation(each, urls) for each in report.delegations],
-        "repos": list(map(_repo, report.repos)),
-        "cycles": [
-            {"path": cycle.repos, "issues": list(map(urls.issue_url, cycle.issues))}
-            for cycle in report.cycles
-        ],
-        "problems": [problem.text for problem in report.problems],
-        "complete": report.complete,
-        "requests": asdict(counts),
-    }
-
-
-def tables(report: PollReport, settings: FleetSettings) -> list[TerminalTable]:
-    """Build the tables of delegations and of issues, leaving out one that has no rows."""
-    delegations: list[list[object]] = [
-        [it.parent, it.child, it.state.replace("_", " "), it.reason or " ".join(it.merged)]
-        for it in report.delegations
-    ]
-    issues = list(map(_issue_row, dashboard_rows(report, settings)))
-    both = [
-        (["Parent", "Delegated as", "State", "Detail"], delegations),
-        (["Issue", "Title", "Needs"], issues),
-    ]
-    return [(header, body) for header, body in both if body]
-
-
-def closing_lines(report: PollReport) -> list[str]:
-    """Write a line for each cycle, and one that counts what was read."""
-    known = [status.issues for status in report.repos if status.issues is not None]
-    counts = [counted(len(known), "repository", "repositories")]
-    counts.append(counted(sum(map(len, known)), "open squad issue"))
-    last = f"Read {' with '.join(counts)}" if known else "No repository was read"
-    if unknown := len(report.repos) - len(known):
-        last += f"; {unknown} unknown"
-    if report.withheld:
-        last += f"; {report.withheld} private and not shown"
-    return [*(f"Circular delegation: {cycle}" for cycle in report.cycles), f"{last}."]
-
-
-def _issue_row(row: DashboardRow) -> list[object]:
+def _terminal_row(row: DashboardRow) -> list[object]:
     needs = [f"#{pull.ref.number} {need}" for pull, need in row.pulls]
     return [row.issue.ref, shorten(row.issue.title, 80), ", ".join(["urgent"] * row.urgent + needs)]
 
 
-def _delegation(delegation: Delegation, urls: Addresses) -> dict[str, object]:
+def _delegation_json(delegation: Delegation, urls: Addresses) -> dict[str, object]:
     return {
         "url": urls.issue_url(delegation.child),
         "state": delegation.state,
@@ -267,15 +259,15 @@ def _delegation(delegation: Delegation, urls: Addresses) -> dict[str, object]:
     }
 
 
-def _repo(status: RepoStatus) -> dict[str, object]:
-    state = "archived" if status.archived else "ok"
+def _repo_json(status: RepoStatus) -> dict[str, object]:
     if status.issues is None:
         return {"repo": status.repo, "state": "unknown", "issues": None}
-    return {"repo": status.repo, "state": state, "issues": list(map(_issue, status.issues))}
+    state = "archived" if status.archived else "ok"
+    return {"repo": status.repo, "state": state, "issues": list(map(_issue_json, status.issues))}
 
 
-def _issue(issue: TrackedIssue) -> dict[str, object]:
+def _issue_json(issue: TrackedIssue) -> dict[str, object]:
     pulls = [
-        {"url": it.url, "state": "merged" if it.merged else pull_status(it)} for it in issue.pulls
+        {"url": it.url, "state": "merged" if it.merged else _pull_status(it)} for it in issue.pulls
     ]
     return {"url": issue.url, "title": issue.title, "labels": issue.labels, "pull_requests": pulls}

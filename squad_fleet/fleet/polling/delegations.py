@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 
 from squad_fleet.core.errors import SquadError
-from squad_fleet.core.escape import Markdown
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.templates import render
 from squad_fleet.fleet.delegation import records
@@ -35,7 +34,7 @@ def update_parents(own: OwnSquad, report: PollReport) -> list[Delegation]:
     found = read_delegations(own.github, dict.fromkeys(parents, False), report)
     report.delegations = through_relays(own.github, found, report)
     still_open, latest = [], report.by_parent
-    for ref, every_child in groupby(report.delegations, key=lambda each: each.parent):
+    for ref, every_child in groupby(report.delegations, key=lambda delegation: delegation.parent):
         with report.recording_failures(ref):
             # This comes first: the comments below record that it has been done.
             awaited = latest[ref] if _open_or_close(own, parents[ref], latest[ref], report) else []
@@ -75,16 +74,16 @@ def read_delegations(
 
 def through_relays(github: GitHub, found: list[Delegation], report: PollReport) -> list[Delegation]:
     """Credit what was sent by way of HQ with the pull requests of the squad that HQ chose."""
-    relays = {each.child: each.private for each in found if _is_finished_relay(each)}
-    onward = read_delegations(github, relays, report)
+    finished = [sent for sent in found if sent.record.relay and sent.state == "completed"]
+    onward = read_delegations(github, {relay.child: relay.private for relay in finished}, report)
 
-    def delivered(relay: Delegation) -> Delegation:
-        last = [each for each in onward if each.parent == relay.child]
-        merged = tuple(url for each in last for url in each.merged)
-        private = any(each.private for each in [relay, *last])
+    def credited(relay: Delegation) -> Delegation:
+        routed = [sent for sent in onward if sent.parent == relay.child]
+        merged = tuple(url for sent in routed for url in sent.merged)
+        private = any(sent.private for sent in [relay, *routed])
         return replace(relay, merged=relay.merged + merged, private=private)
 
-    return [delivered(each) if _is_finished_relay(each) else each for each in found]
+    return [credited(sent) if sent in finished else sent for sent in found]
 
 
 def _parents(own: OwnSquad) -> list[Issue]:
@@ -134,19 +133,13 @@ def _update_comment(
         with report.recording_failures(f"Escalating {shown.child}"):
             report.news.append(f"Escalated {shown.child}: {_escalate_overdue(own, shown)}")
             changes["escalated"] = True
-    news = _render_news(own, shown)
-    untouched = not record.news and delegation.state == "open" and shown.child == record.child
-    if not untouched:
+    url, moved = own.github.urls.issue_url(shown.child), shown.child != record.child
+    news = render("fleet", "news", it=shown, url=url, moved=moved, ref=IssueRef.parse)
+    if record.news or delegation.state != "open" or moved:
         changes["news"] = digest(news)
     if (updated := record.model_copy(update=changes)) != record:
         records.write_acknowledgement(own.github, delegation.parent, updated, news)
         report.news.append(f"{shown.child} is {delegation.state.replace('_', ' ')}")
-
-
-def _render_news(own: OwnSquad, delegation: Delegation) -> Markdown:
-    moved = delegation.child != delegation.record.child
-    url = own.github.urls.issue_url(delegation.child)
-    return render("fleet", "news", it=delegation, url=url, moved=moved, ref=IssueRef.parse)
 
 
 def _escalate_overdue(own: OwnSquad, delegation: Delegation) -> str:
@@ -158,7 +151,7 @@ def _escalate_overdue(own: OwnSquad, delegation: Delegation) -> str:
         marker = Marker("overdue", digest(key))
         return comments.upsert(github, delegation.parent, marker, text, edit=False).url
     about = [delegation.parent.repo, child.repo]
-    return escalate(github, own.gate, own.hq, key, f"{child} is overdue", text, about).url
+    return escalate(own, own.hq, key, f"{child} is overdue", text, about)
 
 
 def _acknowledgements(
@@ -202,7 +195,3 @@ def _with_details(delegation: Delegation, child: TrackedIssue) -> Delegation:
         private=child.private,
         delegates=child.has_label(DELEGATED),
     )
-
-
-def _is_finished_relay(delegation: Delegation) -> bool:
-    return delegation.record.relay and delegation.state == "completed"

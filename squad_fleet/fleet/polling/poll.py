@@ -6,7 +6,7 @@ Our own writes come first, so that the next poll finds nothing new.
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from squad_fleet.core.files import write_file
@@ -28,6 +28,9 @@ from squad_fleet.github.tracking import IssueSurvey, RepoIssues
 
 _SQUAD_LABEL = re.compile(r"squad(?::.+|-ready)?", re.IGNORECASE)
 
+# The survey stops a little early, to leave us the requests with which to publish it.
+_RESERVE_MARGIN = 0.02
+
 
 @dataclass(frozen=True)
 class FleetMember:
@@ -41,26 +44,27 @@ class FleetMember:
     """The file that it must have to count as a squad."""
 
 
-class PollOrder:
-    """The order of polling: those that a rate limit cut off go first, so none is always missed.
+def poll(
+    own: OwnSquad, root: Path, fleet: Callable[[], list[FleetMember]] | None, report: PollReport
+) -> None:
+    """Update our delegations, survey the fleet, escalate cycles and publish, filling in `report`.
 
-    The file holds only digests, as the cache of a public repository can be read by anyone.
+    Without `fleet`, only our own repository and the chains that start here are read.
     """
-
-    def __init__(self, cache_dir: Path, repo: str) -> None:
-        self._file = cache_dir / "poll" / f"missed-v1-{_digest(repo)}.json"
-
-    def sort(self, repos: Iterable[str]) -> list[str]:
-        """Put the repositories that the last pass missed first."""
-        places: dict[str, int] = {}
-        with suppressed(OSError, ValueError, TypeError, because="any order will do"):
-            places = {key: place for place, key in enumerate(json.loads(self._file.read_bytes()))}
-        return sorted(repos, key=lambda repo: places.get(_digest(repo), len(places)))
-
-    def remember(self, missed: Iterable[str]) -> None:
-        """Save which repositories this pass missed."""
-        with suppressed(OSError, because="the order is only a cache"):
-            write_file(self._file, json.dumps([_digest(repo) for repo in missed]))
+    github = own.github
+    ours: list[Delegation] = []
+    with report.recording_failures("Our delegations"):
+        ours = update_parents(own, report)
+    us = FleetMember(own.repo, own.name)
+    reserve = own.settings.rate_reserve
+    with github.keeping_reserve(reserve and reserve + _RESERVE_MARGIN):
+        order = PollOrder(github.host.cache_dir, own.repo) if fleet else None
+        names = _survey(github, [us, *(fleet() if fleet else [])], report, order)
+        waits.trace_waits(github, names.get(own.repo.casefold(), own.repo), ours, names, report)
+    if own.hq and report.cycles:
+        _escalate_cycles(own, own.hq, report)
+    if fleet:
+        dashboard.publish(own, root, report)
 
 
 def fleet_members(
@@ -86,21 +90,39 @@ def fleet_members(
     return found
 
 
-def survey(
-    github: GitHub,
-    members: Iterable[FleetMember],
-    report: PollReport,
-    poll_order: PollOrder | None = None,
+class PollOrder:
+    """The order of polling: those that a rate limit cut off go first, so none is always missed.
+
+    The file holds only digests, as the cache of a public repository can be read by anyone.
+    """
+
+    def __init__(self, cache_dir: Path, repo: str) -> None:
+        self._file = cache_dir / "poll" / f"missed-v1-{_digest(repo)}.json"
+
+    def sort(self, repos: Iterable[str]) -> list[str]:
+        """Put the repositories that the last pass missed first."""
+        places: dict[str, int] = {}
+        with suppressed(OSError, ValueError, TypeError, because="any order will do"):
+            places = {key: place for place, key in enumerate(json.loads(self._file.read_bytes()))}
+        return sorted(repos, key=lambda repo: places.get(_digest(repo), len(places)))
+
+    def remember(self, missed: Iterable[str]) -> None:
+        """Save which repositories this pass missed."""
+        with suppressed(OSError, because="the order is only a cache"):
+            write_file(self._file, json.dumps([_digest(repo) for repo in missed]))
+
+
+def _survey(
+    github: GitHub, members: list[FleetMember], report: PollReport, order: PollOrder | None = None
 ) -> dict[str, str]:
     """Add each member's open squad issues to `report.repos`.
 
     Returns each repository's present name, by each lower-case name that people call it.
     """
-    members = list(members)
     first = {member.repo.casefold(): member for member in reversed(members)}
     listed = [member.repo for member in members if first[member.repo.casefold()] is member]
-    order = poll_order.sort(listed) if poll_order else listed
-    asked = {repo: first[repo.casefold()].required_file for repo in order}
+    in_order = order.sort(listed) if order else listed
+    asked = {repo: first[repo.casefold()].required_file for repo in in_order}
     answers = dict(IssueSurvey(github, "squad", _is_squad_label).of(asked))
     statuses = {status.repo.casefold(): status for status in report.repos}
     for repo in listed:
@@ -109,13 +131,26 @@ def survey(
             report.record_failure(repo, answer, private=private)
             statuses[repo.casefold()] = RepoStatus(repo, private, None)
         elif answer.has_file:
-            statuses[answer.repo.casefold()] = _status(answer)
+            issues = [issue for issue in answer.issues if not issue.has_label(DASHBOARD)]
+            status = RepoStatus(answer.repo, answer.private, issues, answer.archived)
+            statuses[answer.repo.casefold()] = status
     report.repos = [statuses[name] for name in sorted(statuses)]
-    if poll_order:
-        poll_order.remember(repo for repo in order if isinstance(answers[repo], RateLimited))
+    if order:
+        order.remember(repo for repo in in_order if isinstance(answers[repo], RateLimited))
     now = {repo.casefold(): it.repo for repo, it in answers.items() if isinstance(it, RepoIssues)}
-    renamed = [replace(each, repo=now.get(each.repo.casefold(), each.repo)) for each in members]
-    return _names(renamed) | now
+    squads = [(member.name, now.get(member.repo.casefold(), member.repo)) for member in members]
+    short_names = {repo.partition("/")[2].casefold(): repo for _, repo in squads}
+    return short_names | {name.casefold(): repo for name, repo in squads if name} | now
+
+
+def _escalate_cycles(own: OwnSquad, hq: str, report: PollReport) -> None:
+    shareable = report.shareable(own.settings).cycles
+    for cycle in report.cycles:
+        with report.recording_failures(f"Escalating {cycle}", private=cycle not in shareable):
+            escalate_cycle(own, hq, cycle)
+    # The escalation may be newer than the survey, whether we opened it or another poll did.
+    if report.issues_of(hq) is not None:
+        _survey(own.github, [FleetMember(hq, "")], report)
 
 
 def _digest(repo: str) -> str:
@@ -124,51 +159,3 @@ def _digest(repo: str) -> str:
 
 def _is_squad_label(label: str) -> bool:
     return bool(_SQUAD_LABEL.fullmatch(label))
-
-
-def _status(found: RepoIssues) -> RepoStatus:
-    issues = [issue for issue in found.issues if not issue.has_label(DASHBOARD)]
-    return RepoStatus(found.repo, found.private, issues, found.archived)
-
-
-def _names(members: list[FleetMember]) -> dict[str, str]:
-    short = {member.repo.partition("/")[2].casefold(): member.repo for member in members}
-    return short | {member.name.casefold(): member.repo for member in members if member.name}
-
-
-# SEAM: The order of one pass. Our own writes come first, so that the next pass finds nothing new.
-# The survey stops a little early, to leave us the requests with which to publish it.
-_RESERVE_MARGIN = 0.02
-
-
-def poll(
-    own: OwnSquad, root: Path, fleet: Callable[[], list[FleetMember]] | None, report: PollReport
-) -> None:
-    """Update our delegations, survey the fleet, escalate cycles and publish, filling in `report`.
-
-    Without `fleet`, only our own repository and the chains that start here are read.
-    """
-    github = own.github
-    ours: list[Delegation] = []
-    with report.recording_failures("Our delegations"):
-        ours = update_parents(own, report)
-    us = FleetMember(own.repo, own.name)
-    reserve = own.settings.rate_reserve
-    with github.keeping_reserve(reserve and reserve + _RESERVE_MARGIN):
-        poll_order = PollOrder(github.host.cache_dir, own.repo) if fleet else None
-        names = survey(github, [us, *(fleet() if fleet else [])], report, poll_order)
-        waits.trace_waits(github, names.get(own.repo.casefold(), own.repo), ours, names, report)
-    _escalate_cycles(own, report)
-    # The escalation may be newer than the survey, whether we opened it or another poll did.
-    if own.hq and report.cycles and report.issues_of(own.hq) is not None:
-        survey(github, [FleetMember(own.hq, "")], report)
-    if fleet:
-        dashboard.publish(own, root, report)
-
-
-def _escalate_cycles(own: OwnSquad, report: PollReport) -> None:
-    shareable = report.shareable(own.settings).cycles
-    for cycle in report.cycles:
-        with report.recording_failures(f"Escalating {cycle}", private=cycle not in shareable):
-            if own.hq:
-                escalate_cycle(own.github, own.gate, own.hq, cycle)

@@ -1,4 +1,4 @@
-"""What one pass found. The terminal, the status file and the dashboard all show this."""
+"""What one poll found. The terminal, the status file and the dashboard all show this."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -82,7 +82,7 @@ class Wait:
 
 @dataclass(frozen=True)
 class PollProblem:
-    """A failure during the pass. If `private`, its text may name a private repository."""
+    """A failure during the poll. If `private`, its text may name a private repository."""
 
     text: str
     private: bool = False
@@ -90,7 +90,7 @@ class PollProblem:
 
 @dataclass
 class PollReport:
-    """The findings of one pass, which each step adds to."""
+    """The findings of one poll, which each step adds to."""
 
     public: bool = True
     """Whether our own repository is public, or may be."""
@@ -101,17 +101,17 @@ class PollReport:
     cycles: list[Cycle] = field(default_factory=list)
     problems: list[PollProblem] = field(default_factory=list)
     news: list[str] = field(default_factory=list)
-    """What this pass did, a line each."""
+    """What this poll did, a line each."""
     complete: bool = True
     limited_until: datetime | None = None
-    """When the rate limit that cut this pass short ends."""
+    """When the rate limit that cut this poll short ends."""
     withheld: int = 0
     """How many private repositories have been left out."""
 
     @property
     def by_parent(self) -> dict[IssueRef, list[Delegation]]:
         """For each of our issues, the latest delegation of each request that it made."""
-        latest = {(each.parent, each.record.request): each for each in self.delegations}
+        latest = {(sent.parent, sent.record.request): sent for sent in self.delegations}
         grouped = defaultdict(list)
         for (parent, _), delegation in latest.items():
             grouped[parent].append(delegation)
@@ -119,8 +119,8 @@ class PollReport:
 
     def issues_of(self, repo: str) -> list[TrackedIssue] | None:
         """Return a repository's open squad issues, or None if they were not read."""
-        wanted = repo.casefold()
-        return next((each.issues for each in self.repos if each.repo.casefold() == wanted), None)
+        statuses = (status for status in self.repos if status.repo.casefold() == repo.casefold())
+        return next((status.issues for status in statuses), None)
 
     def record_failure(self, subject: object, error: SquadError, *, private: bool = False) -> None:
         """Record a failure. A rate limit is one problem, however much it has cut short.
@@ -139,7 +139,7 @@ class PollReport:
 
     @contextmanager
     def recording_failures(self, subject: object, *, private: bool = False) -> Iterator[None]:
-        """Record a failure of the block, so that the rest of the pass still happens."""
+        """Record a failure of the block, so that the rest of the poll still happens."""
         try:
             yield
         except SquadError as error:
@@ -150,13 +150,14 @@ class PollReport:
         if settings.show_private or not self.public:
             return self
         hidden = {wait.child for wait in self.waits if wait.private}
-        problems = (PollProblem(_WITHHELD) if each.private else each for each in self.problems)
+        withheld = PollProblem(_WITHHELD)
+        problems = (withheld if problem.private else problem for problem in self.problems)
         return replace(
             self,
-            delegations=[each.for_the_public() for each in self.delegations],
-            repos=[each for each in self.repos if not each.private],
+            delegations=[sent.for_the_public() for sent in self.delegations],
+            repos=[status for status in self.repos if not status.private],
             waits=[wait for wait in self.waits if not wait.private],
             cycles=[cycle for cycle in self.cycles if hidden.isdisjoint(cycle.issues)],
             problems=list(dict.fromkeys(problems)),
-            withheld=sum(each.private for each in self.repos),
+            withheld=sum(status.private for status in self.repos),
         )

@@ -39,28 +39,29 @@ def trace_waits(
 ) -> None:
     """Fill in `report.waits` and `report.cycles`, from delegations and from issues sent by hand.
 
-    `names` are those that `survey` returns.
+    `names` gives each repository's present name, by each lower-case name that people call it.
     """
     open_issues = [issue for status in report.repos for issue in status.issues or ()]
     public = {status.repo.casefold() for status in report.repos if not status.private}
     delegations = _follow_chains(github, own_repo, ours, open_issues, report)
-    public |= {each.child.repo.casefold() for each in delegations if not each.private}
+    public |= {sent.child.repo.casefold() for sent in delegations if not sent.private}
     links = []
 
-    def wait(repo: str, child: IssueRef, state: str) -> None:
+    def add_wait(repo: str, child: IssueRef, state: str) -> None:
         private = not {repo.casefold(), child.repo.casefold()} <= public
         report.waits.append(Wait(repo, child, state, private))
 
-    for each in (each for each in delegations if each.state in {*WAITING, "unknown"}):
-        wait(each.parent.repo, each.child, each.state)
-        links.append(DelegationLink(each.parent, each.child, each.record.relay))
-    acknowledged = {each.child for each in delegations}
+    for sent in delegations:
+        if sent.state in {*WAITING, "unknown"}:
+            add_wait(sent.parent.repo, sent.child, sent.state)
+            links.append(DelegationLink(sent.parent, sent.child, sent.record.relay))
+    acknowledged = {sent.child for sent in delegations}
     for issue in (issue for issue in open_issues if issue.ref not in acknowledged):
         with report.recording_failures(issue.ref, private=issue.private):
             for sender, parent in _sent_by_hand(github, issue, names):
-                wait(sender, issue.ref, "in_review" if issue.pulls else "open")
+                add_wait(sender, issue.ref, "in_review" if issue.pulls else "open")
                 links += [DelegationLink(parent, issue.ref)] if parent else []
-    report.waits.sort(key=lambda each: (each.repo, each.child.repo, each.child.number))
+    report.waits.sort(key=lambda wait: (wait.repo, wait.child.repo, wait.child.number))
     report.cycles = find_cycles(links)
 
 
@@ -115,21 +116,16 @@ def _sent_by_hand(
     if not title.from_a_squad or markers.read(issue.body, ENVELOPE_KIND):
         return
     sender = names.get(title.sender.casefold())
-    cited = (
-        ref for ref in _references(issue.body, names) if not same_repo(ref.repo, issue.ref.repo)
+    cited = (  # only in the fleet's repositories: some library's bug is no parent
+        IssueRef(repo, int(number))
+        for name, number in _REFERENCE.findall(issue.body)
+        if (repo := names.get(name.casefold())) and not same_repo(repo, issue.ref.repo)
     )
     parent = next((ref for ref in cited if same_repo(ref.repo, sender or ref.repo)), None)
     if sender := parent.repo if parent else sender:
         either_end = (issue.ref.repo, sender)
         if any(people.is_trusted_author(github, repo, issue.author) for repo in either_end):
             yield sender, parent
-
-
-def _references(body: str, names: Mapping[str, str]) -> Iterator[IssueRef]:
-    """Yield the cited issues of the fleet's repositories: some library's bug is no parent."""
-    for name, number in _REFERENCE.findall(body):
-        if repo := names.get(name.casefold()):
-            yield IssueRef(repo, int(number))
 
 
 def _way_back(

@@ -46,7 +46,7 @@ class MemoryEntry:
     date: str = ""
     layer: str = "project"
     is_background: bool = False
-    """Standing context, such as the stack: searched, but not counted as something learned."""
+    """Lasting context, such as the stack: searched, but not counted as something learned."""
 
     @property
     def content(self) -> str:
@@ -114,6 +114,11 @@ def read_decision_log(text: str, layer: str = "project") -> list[MemoryEntry]:
     """Parse `decisions.md`, leaving out background such as its rules of governance."""
     entries = _entries(outline(text), layer, is_history=False)
     return [entry for entry in entries if not entry.is_background]
+
+
+def project_first(entries: list[MemoryEntry]) -> list[MemoryEntry]:
+    """Put the project's entries before the global ones, and otherwise keep their order."""
+    return sorted(entries, key=lambda entry: entry.layer != "project")
 
 
 def outline(text: str) -> list[OutlineBlock]:
@@ -242,11 +247,8 @@ def _entries_in_group(
 ) -> Iterator[MemoryEntry]:
     name = words(block.title)
     is_background = bool(_BACKGROUND_TITLE.fullmatch(name)) or name == "context"
-    title = (
-        ""
-        if block.level < 2 or is_background or _has_group_title(block)
-        else _strip_date(block.title)
-    )
+    is_untitled = block.level < 2 or is_background or _has_group_title(block)
+    title = "" if is_untitled else _strip_date(block.title)
     takes_prose = bool(date) or (is_history and block.level > 1)
     for text, is_bullet in block.pieces():
         if text.startswith("|") and (rows := list(_table_rows(text))):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from squad_fleet.team.memory.decisions import read_decisions
-from squad_fleet.team.memory.entries import MemoryEntry, read_history
+from squad_fleet.team.memory.entries import MemoryEntry, project_first, read_history
 from squad_fleet.team.memory.learnings import TeamLearning, read_runs
 from squad_fleet.team.roster import TeamMember, TeamPosition, name_key
 from squad_fleet.team.routing import QuestionRouter
@@ -41,13 +41,13 @@ class Knowledge:
     def decisions(self) -> list[MemoryEntry]:
         """The decisions of both layers, then those of the unsynced runs."""
         recorded = [entry for layer in self.team.layers for entry in read_decisions(layer)]
-        return recorded + [one.entry for one, _ in self._unsynced if self.is_decision(one)]
+        unsynced = [learning.entry for learning, _ in self._unsynced if self.is_decision(learning)]
+        return recorded + unsynced
 
     def history(self, member: TeamMember) -> list[MemoryEntry]:
         """Read a member's entries: the project's, oldest first, then the global ones."""
         unsynced = [learning.entry for learning, owner in self._unsynced if owner == member]
-        entries = self.synced_history(member) + unsynced
-        return sorted(entries, key=lambda entry: entry.layer != "project")
+        return project_first(self.synced_history(member) + unsynced)
 
     def synced_history(self, member: TeamMember) -> list[MemoryEntry]:
         """Read the member's history files alone, the project's first."""
@@ -76,7 +76,7 @@ class Knowledge:
     @cached_property
     def _unsynced(self) -> list[tuple[TeamLearning, TeamMember]]:
         runs = self.runs.values() if self.team.members else ()
-        return [(one, self.owner(one)) for run in runs for one in run]
+        return [(learning, self.owner(learning)) for run in runs for learning in run]
 
 
 @dataclass(frozen=True)
@@ -112,20 +112,14 @@ class TeamStatus:
 
 def read_status(knowledge: Knowledge) -> TeamStatus:
     """Count what the team knows, and check its routing."""
-    team = knowledge.team
-    return TeamStatus(
-        [_member_status(member, knowledge) for member in team.members],
-        [
-            LayerStatus(layer.name, layer.display_path, layer.name in team.rosters)
-            for layer in team.layers
-        ],
-        len(knowledge.decisions),
-        knowledge.router.problems if team.members else [],
-    )
-
-
-def _member_status(member: TeamMember, knowledge: Knowledge) -> MemberStatus:
-    dates = [entry.date for entry in knowledge.history(member) if not entry.is_background]
-    return MemberStatus(
-        member.name, member.role, len(dates), max(dates, default="") or None, member.layer
-    )
+    team, agents = knowledge.team, []
+    for member in team.members:
+        dates = [entry.date for entry in knowledge.history(member) if not entry.is_background]
+        last = max(dates, default="") or None
+        agents.append(MemberStatus(member.name, member.role, len(dates), last, member.layer))
+    layers = [
+        LayerStatus(layer.name, layer.display_path, layer.name in team.rosters)
+        for layer in team.layers
+    ]
+    decisions = len(knowledge.decisions)
+    return TeamStatus(agents, layers, decisions, knowledge.router.problems if agents else [])

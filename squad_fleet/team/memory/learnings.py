@@ -15,11 +15,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.models import refuse_newer
 from squad_fleet.core.text import shorten, slug
 from squad_fleet.team.layers import TeamLayer
-from squad_fleet.team.memory.entries import (
-    MemoryEntry,
-    fingerprint,
-    read_history,
-)
+from squad_fleet.team.memory.entries import MemoryEntry, fingerprint, read_history
 
 RUNS_FOLDER = "learnings"
 VERSION = 1
@@ -85,10 +81,10 @@ def accept_learnings(raw: Iterable[RawLearning], day: date, host: Host) -> list[
 def distinct_learnings(learnings: Iterable[TeamLearning]) -> list[TeamLearning]:
     """Drop blanks and repeats. What was said once as a decision stays a decision."""
     kept: dict[str, TeamLearning] = {}
-    for one in learnings:
-        mark = fingerprint(one.text)
-        if mark and (mark not in kept or one.is_decision > kept[mark].is_decision):
-            kept[mark] = one
+    for learning in learnings:
+        key = fingerprint(learning.text)
+        if key and (key not in kept or learning.is_decision > kept[key].is_decision):
+            kept[key] = learning
     return list(kept.values())
 
 
@@ -99,10 +95,10 @@ def run_file(run: str, started: datetime, learnings: list[TeamLearning]) -> tupl
     """
     day, digest = started.date(), sha256(f"{run} {started}".encode()).hexdigest()[:6]
     name = "-".join(filter(None, [day.isoformat(), slug(run), digest]))
-    lines = [
-        f"- **{one.role}:** {f'{DECISION_MARKER} ' * one.is_decision}{one.text}"
-        for one in learnings
-    ]
+    lines = []
+    for learning in learnings:
+        marker = f"{DECISION_MARKER} " if learning.is_decision else ""
+        lines.append(f"- **{learning.role}:** {marker}{learning.text}")
     head = f"<!-- squad-fleet learnings, version {VERSION} -->\n# Learned in {escape.inline(run)}"
     return f"{RUNS_FOLDER}/{name}.md", "\n".join([head, f"\n## {day}\n", *lines, ""])
 

@@ -21,7 +21,7 @@ from squad_fleet.core.models import validate
 from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.text import shorten
 from squad_fleet.team.keywords import rank, stems
-from squad_fleet.team.memory.entries import MemoryEntry, fingerprint
+from squad_fleet.team.memory.entries import MemoryEntry, fingerprint, project_first
 from squad_fleet.team.memory.knowledge import Knowledge
 from squad_fleet.team.roster import TeamMember
 
@@ -41,6 +41,10 @@ _EVERYDAY_WORDS = """accept bug call case change check code create criteria curr
 expect feat feature file fix function implement instead issue keep let line method missing name
 project py remove result return run see set show story support task test time two update user
 value"""
+
+MIN_SCORE = 0.7
+_MAX_RESULTS = 50
+_QUERY_CHARACTERS = 2_000
 
 
 class LookupTier(IntEnum):
@@ -102,14 +106,13 @@ def search(queries: Sequence[str], entries: Sequence[MemoryEntry], limit: int) -
     texts = [entry.content for entry in newest]
     for query in queries:
         if best := [excerpt(newest[position], query) for position in rank(query, texts, limit)]:
-            return sorted(best, key=lambda entry: entry.layer != "project")
+            return project_first(best)
     return []
 
 
 def whole_history(entries: Sequence[MemoryEntry]) -> list[MemoryEntry]:
     """Return all entries, oldest first. If not all fit, the project's newest are kept."""
-    kept = _as_many_as_fit(_newest_first(entries))[::-1]
-    return sorted(kept, key=lambda entry: entry.layer != "project")
+    return project_first(_as_many_as_fit(_newest_first(entries))[::-1])
 
 
 def excerpt(entry: MemoryEntry, query: str) -> MemoryEntry:
@@ -157,7 +160,7 @@ def _related(task: str, candidates: list[MemoryEntry]) -> list[MemoryEntry]:
     """Keep those that share more words with the task than texts of their length do by chance."""
     headline = task.strip().partition("\n")[0]
     everyday, title, body, *stemmed = stems(
-        [_EVERYDAY_WORDS, headline, task, *(e.content for e in candidates)]
+        [_EVERYDAY_WORDS, headline, task, *(entry.content for entry in candidates)]
     )
     title, body = title - everyday, body - everyday
     return [
@@ -165,12 +168,6 @@ def _related(task: str, candidates: list[MemoryEntry]) -> list[MemoryEntry]:
         for entry, words in zip(candidates, stemmed, strict=True)
         if len(words & title) + len(words & body) >= 2 + len(words) * len(body) // 1000
     ]
-
-
-# SEAM: Semantic memory, through an MCP server with the tools `search_memory` and `save_memory`.
-MIN_SCORE = 0.7
-_MAX_RESULTS = 50
-_QUERY_CHARACTERS = 2_000
 
 
 class MemoryConnection(Protocol):
@@ -212,16 +209,12 @@ class MemoryServer:
     def save(self, entries: Mapping[str, Sequence[MemoryEntry]]) -> int:
         """Ensure that the server holds each agent's entries, and return how many it lacked."""
         held = set(self.receipts.read_text().split()) if self.receipts.exists() else set()
-        waiting = {
-            sha256(f"{agent}\n{entry.content}".encode()).hexdigest()[:24]: (agent, entry)
-            for agent, of_agent in entries.items()
-            for entry in of_agent
-        }
-        waiting = {
-            digest: (agent, entry)
-            for digest, (agent, entry) in waiting.items()
-            if digest not in held and not self.host.secrets.find(entry.content)
-        }
+        waiting = {}
+        for agent, history in entries.items():
+            for entry in history:
+                digest = sha256(f"{agent}\n{entry.content}".encode()).hexdigest()[:24]
+                if digest not in held and not self.host.secrets.find(entry.content):
+                    waiting[digest] = agent, entry
         if not waiting:
             return 0
         saved = 0

@@ -1,4 +1,8 @@
-"""Adds to a history or a decisions log, in the dialect that the file uses and without repeats."""
+"""Plans and writes what `squad sync` adds to the project's histories and decisions log.
+
+Start at `plan_sync`. Each file keeps its own dialect. Additions are written before their sources
+are removed, and repeats are skipped, so a sync that is killed at any point can be run again.
+"""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -19,27 +23,16 @@ from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import counted, shorten
 from squad_fleet.team.layers import MAX_BYTES, PROJECT_FOLDER, TeamLayer
-from squad_fleet.team.memory.decisions import (
-    DECISION_LOG,
-    decision_entry,
-    read_inbox,
-    split_decisions,
-)
-from squad_fleet.team.memory.entries import (
-    DATE,
-    OutlineBlock,
-    fingerprint,
-    is_date,
-    outline,
-    read_decision_log,
-    starts_entry,
-    strip_bullet,
-)
+from squad_fleet.team.memory import decisions, entries
+from squad_fleet.team.memory.decisions import DECISION_LOG, decision_entry
+from squad_fleet.team.memory.entries import DATE, OutlineBlock, fingerprint, is_date, outline
 from squad_fleet.team.memory.knowledge import Knowledge
 from squad_fleet.team.memory.learnings import TeamLearning, distinct_learnings
 from squad_fleet.team.roster import TeamMember
 
 _LABEL = re.compile(r"\*\*[^*]{1,30}(?::\*\*|\*\*:)")
+
+LEDGER_FILE = "synced.json"
 
 
 @dataclass(frozen=True)
@@ -91,78 +84,34 @@ class MarkdownFile:
         return self.data.splitlines(keepends=True)
 
 
-def fingerprints_in(document: MarkdownFile) -> set[str]:
-    """Fingerprint every heading, line, bullet and paragraph, with and without its label."""
-    texts = []
-    for block in document.blocks:
-        texts += [block.title, *(text for text, _ in block.pieces())]
-        texts += map(strip_bullet, block.lines)
-    return {fingerprint(form) for text in texts for form in (text, _LABEL.sub("", text, count=1))}
-
-
-def append_bullets(document: MarkdownFile, day: str, texts: list[str]) -> MarkdownFile:
-    """Add bullets below a heading for the day.
-
-    That is `## <day>`, or `### <day>` in a file that keeps its entries in `## Learnings`.
-    """
-    has_days = any(block.level == 2 and is_date(block.title) for block in document.blocks)
-    section = None if has_days else document.section("Learnings")
-    is_nested = bool(section) or (not has_days and _entry_level(document, default=2) == 3)
-    bullets = "\n".join(f"- {text}" for text in texts)
-    last = [b for b in document.blocks if not section or b.line in section][-1]
-    is_same_day = last.title == day and all(is_bullet for _, is_bullet in last.pieces())
-    added = bullets if is_same_day else f"{'###' if is_nested else '##'} {day}\n\n{bullets}"
-    if section:
-        return document.replaced(range(section.stop, section.stop), added, joined=is_same_day)
-    return document.appended(added, joined=is_same_day)
-
-
-def append_decision(log: MarkdownFile, learning: TeamLearning) -> MarkdownFile:
+def _append_decision(log: MarkdownFile, learning: TeamLearning) -> MarkdownFile:
     """Add a learning to the log as a titled decision, or as a bullet if all others are."""
-    entries = read_decision_log(log.text)
-    if entries and not any(entry.title for entry in entries):
+    recorded = entries.read_decision_log(log.text)
+    if recorded and not any(entry.title for entry in recorded):
         return append_bullets(log, learning.date, [learning.text])
-    block = render(
-        "team",
-        "decision",
-        day=Markdown(learning.date),
-        title=Markdown(shorten(learning.text, 80)),
-        what=Markdown(learning.text),
-        by=Markdown(learning.role or "Squad"),
-        why="",
-        affects=(),
-    )
-    return log.appended("#" * decision_level(log) + block.lstrip("#"))
+    title, what = Markdown(shorten(learning.text, 80)), Markdown(learning.text)
+    day, by = Markdown(learning.date), Markdown(learning.role or "Squad")
+    block = render("team", "decision", day=day, title=title, what=what, by=by, why="", affects=())
+    return log.appended("#" * _entry_level(log, default=3) + block.lstrip("#"))
 
 
-def append_inbox_decision(log: MarkdownFile, block: str, today: str) -> MarkdownFile:
+def _append_inbox_decision(log: MarkdownFile, block: str, today: str) -> MarkdownFile:
     """Add a decision from the inbox to the log. Its heading gets a date if it has none."""
     hashes, _, rest = block.partition(" ")
     day = "" if DATE.search(rest.partition("\n")[0]) else f"{decision_entry(block).date or today}: "
     return log.appended(f"{hashes} {day}{rest}")
 
 
-def has_inbox_decision(log: MarkdownFile, block: str) -> bool:
+def _has_inbox_decision(log: MarkdownFile, block: str) -> bool:
     """Tell whether the log holds a decision. Its heading over other words is another one."""
     entry = decision_entry(block)
     written = fingerprint("\n".join(f"{part.title}\n{part.body}" for part in log.blocks))
     return fingerprint(entry.title) in written and fingerprint(entry.text) in written
 
 
-def decision_level(log: MarkdownFile) -> int:
-    """Return the heading level at which the log writes its decisions."""
-    return _entry_level(log, default=3)
-
-
 def _entry_level(document: MarkdownFile, default: int) -> int:
-    headed = (b for b in reversed(document.blocks) if b.level in {2, 3} and starts_entry(b))
+    headed = (b for b in reversed(document.blocks) if b.level in {2, 3} and entries.starts_entry(b))
     return next((b.level for b in headed if b.level == 3 or not is_date(b.title)), default)
-
-
-# SEAM: Plans and writes what `squad sync` changes in the project's layer.  Additions are written
-# SEAM: before their sources are removed, and repeats are skipped, so a sync that is killed at any
-# SEAM: point can be run again.
-LEDGER_FILE = "synced.json"
 
 
 @dataclass(frozen=True)
@@ -194,7 +143,7 @@ class SyncLedger(ForeignFormat):
 def plan_sync(knowledge: Knowledge, learnings: list[TeamLearning], host: Host) -> SyncPlan:
     """Work out where new learnings, merged runs and inbox decisions go, without writing."""
     layer, plan = knowledge.team.project, SyncPlan()
-    inbox = read_inbox(layer)
+    inbox = decisions.read_inbox(layer)
     for path, text in ({path: layer.read(path) or "" for path in knowledge.runs} | inbox).items():
         if kind := host.secrets.find(text):
             name = layer.display_path + path
@@ -202,12 +151,13 @@ def plan_sync(knowledge: Knowledge, learnings: list[TeamLearning], host: Host) -
         else:
             plan.sources[path] = text
     today = host.clock.now().date().isoformat()
-    merged = [one for path, run in knowledge.runs.items() if path in plan.sources for one in run]
-    dated = [replace(one, date=one.date or today) for one in merged]
-    learnings = sorted(distinct_learnings([*dated, *learnings]), key=lambda one: one.date)
-    owners = {one: knowledge.owner(one) for one in learnings}
+    runs = [run for path, run in knowledge.runs.items() if path in plan.sources]
+    merged = [replace(learning, date=learning.date or today) for run in runs for learning in run]
+    learnings = sorted(distinct_learnings(merged + learnings), key=lambda learning: learning.date)
+    owners = {learning: knowledge.owner(learning) for learning in learnings}
     for member in knowledge.team.members:
-        _plan_history(plan, knowledge, member, [o for o in learnings if owners[o] == member])
+        if owned := [learning for learning in learnings if owners[learning] == member]:
+            _plan_history(plan, knowledge, member, owned)
     waiting = {path: text for path, text in inbox.items() if path in plan.sources}
     _plan_decisions(plan, layer, list(filter(knowledge.is_decision, learnings)), waiting, today)
     return plan
@@ -243,40 +193,91 @@ def read_ledger(layer: TeamLayer) -> SyncLedger:
     return validate_stored(SyncLedger, parse_json(layer.read(LEDGER_FILE) or "{}", name), name)
 
 
+def fingerprints_in(document: MarkdownFile) -> set[str]:
+    """Fingerprint every heading, line, bullet and paragraph, with and without its label."""
+    texts = []
+    for block in document.blocks:
+        texts += [block.title, *(text for text, _ in block.pieces())]
+        texts += map(entries.strip_bullet, block.lines)
+    return {fingerprint(form) for text in texts for form in (text, _LABEL.sub("", text, count=1))}
+
+
+def append_bullets(document: MarkdownFile, day: str, texts: list[str]) -> MarkdownFile:
+    """Add bullets below a heading for the day.
+
+    That is `## <day>`, or `### <day>` in a file that keeps its entries in `## Learnings`.
+    """
+    has_days = any(block.level == 2 and is_date(block.title) for block in document.blocks)
+    section = None if has_days else document.section("Learnings")
+    is_nested = bool(section) or (not has_days and _entry_level(document, default=2) == 3)
+    bullets = "\n".join(f"- {text}" for text in texts)
+    last = [b for b in document.blocks if not section or b.line in section][-1]
+    is_same_day = last.title == day and all(is_bullet for _, is_bullet in last.pieces())
+    added = bullets if is_same_day else f"{'###' if is_nested else '##'} {day}\n\n{bullets}"
+    if section:
+        return document.replaced(range(section.stop, section.stop), added, joined=is_same_day)
+    return document.appended(added, joined=is_same_day)
+
+
 def _plan_history(
     plan: SyncPlan, knowledge: Knowledge, member: TeamMember, learnings: list[TeamLearning]
 ) -> None:
-    if not learnings:
-        return
     path, title = member.history_path, f"{member.role} — History"
     history, shared = (_open(layer, path, title) for layer in knowledge.team.layers)
     known = fingerprints_in(history) | fingerprints_in(shared)
-    new = [one for one in learnings if fingerprint(one.text) not in known]
-    for day, of_that_day in groupby(new, key=lambda one: one.date):
-        texts = [one.text for one in of_that_day]
+    new = [learning for learning in learnings if fingerprint(learning.text) not in known]
+    for day, of_that_day in groupby(new, key=lambda learning: learning.date):
+        texts = [learning.text for learning in of_that_day]
         plan.files[path] = history = append_bullets(history, day, texts)
         plan.added += [Addition(path, text) for text in texts]
 
 
 def _plan_decisions(
-    plan: SyncPlan,
-    layer: TeamLayer,
-    decisions: list[TeamLearning],
-    inbox: dict[str, str],
-    today: str,
+    plan: SyncPlan, layer: TeamLayer, decided: list[TeamLearning], inbox: dict[str, str], today: str
 ) -> None:
     log = _open(layer, DECISION_LOG, "Decisions")
     for path, text in inbox.items():
-        for block in split_decisions(text, path, decision_level(log)):
-            if not has_inbox_decision(log, block):
-                plan.files[DECISION_LOG] = log = append_inbox_decision(log, block, today)
+        for block in decisions.split_decisions(text, path, _entry_level(log, default=3)):
+            if not _has_inbox_decision(log, block):
+                plan.files[DECISION_LOG] = log = _append_inbox_decision(log, block, today)
                 plan.added.append(Addition(DECISION_LOG, decision_entry(block).content))
     known = fingerprints_in(log)
-    for decision in (one for one in decisions if fingerprint(one.text) not in known):
-        plan.files[DECISION_LOG] = log = append_decision(log, decision)
-        plan.added.append(Addition(DECISION_LOG, decision.text))
+    for learning in decided:
+        if fingerprint(learning.text) not in known:
+            plan.files[DECISION_LOG] = log = _append_decision(log, learning)
+            plan.added.append(Addition(DECISION_LOG, learning.text))
 
 
 def _open(layer: TeamLayer, path: str, title: str) -> MarkdownFile:
     data = layer.files.read(layer.prefix + path, MAX_BYTES) or f"# {title}\n".encode()
     return MarkdownFile(data, layer.display_path + path)
+
+
+def _append_decision(log: MarkdownFile, learning: TeamLearning) -> MarkdownFile:
+    """Add a learning to the log as a titled decision, or as a bullet if all others are."""
+    recorded = entries.read_decision_log(log.text)
+    if recorded and not any(entry.title for entry in recorded):
+        return append_bullets(log, learning.date, [learning.text])
+    title, what = Markdown(shorten(learning.text, 80)), Markdown(learning.text)
+    day, by = Markdown(learning.date), Markdown(learning.role or "Squad")
+    block = render("team", "decision", day=day, title=title, what=what, by=by, why="", affects=())
+    return log.appended("#" * _entry_level(log, default=3) + block.lstrip("#"))
+
+
+def _append_inbox_decision(log: MarkdownFile, block: str, today: str) -> MarkdownFile:
+    """Add a decision from the inbox to the log. Its heading gets a date if it has none."""
+    hashes, _, rest = block.partition(" ")
+    day = "" if DATE.search(rest.partition("\n")[0]) else f"{decision_entry(block).date or today}: "
+    return log.appended(f"{hashes} {day}{rest}")
+
+
+def _has_inbox_decision(log: MarkdownFile, block: str) -> bool:
+    """Tell whether the log holds a decision. Its heading over other words is another one."""
+    entry = decision_entry(block)
+    written = fingerprint("\n".join(f"{part.title}\n{part.body}" for part in log.blocks))
+    return fingerprint(entry.title) in written and fingerprint(entry.text) in written
+
+
+def _entry_level(document: MarkdownFile, default: int) -> int:
+    headed = (b for b in reversed(document.blocks) if b.level in {2, 3} and entries.starts_entry(b))
+    return next((b.level for b in headed if b.level == 3 or not is_date(b.title)), default)

@@ -92,11 +92,9 @@ def extract_lessons(
         cached = host.cache_dir / "distilled-v1" / f"{digest}.json"
         if not cached.exists() and not found.error:
             try:
-                lessons = run_agent(_agent_spec(part, decisions, knowledge, host))
-                lessons.learnings = [
-                    one for one in lessons.learnings if not host.secrets.find(one.text)
-                ]
-                write_file(cached, lessons.model_dump_json())
+                lessons = run_agent(_agent_spec(part, decisions, knowledge, host)).learnings
+                safe = [lesson for lesson in lessons if not host.secrets.find(lesson.text)]
+                write_file(cached, Lessons(learnings=safe).model_dump_json())
             except SquadError as error:
                 found.error = error
         if cached.exists():
@@ -203,12 +201,8 @@ def _continuation(lines: list[str], index: int) -> str:
     while end < len(lines) and not lines[end - 1].rstrip().endswith((".", "!", "?")):
         line = lines[end]
         goes_on = line[:1].islower() or line[:1].isspace() or (is_marker_alone and end == index + 1)
-        is_new = (
-            BULLET.match(line.strip())
-            or _SPEAKER_PREFIX.match(line)
-            or DECISION_MARKER_PATTERN.search(line)
-        )
-        if not line.strip() or is_new or not goes_on:
+        is_new = BULLET.match(line.strip()) or _SPEAKER_PREFIX.match(line)
+        if not line.strip() or is_new or DECISION_MARKER_PATTERN.search(line) or not goes_on:
             break
         end += 1
     return "".join(f" {line.strip()}" for line in lines[index + 1 : end])
