@@ -12,7 +12,7 @@ from squad_fleet.core.parsers import parse_json
 from squad_fleet.core.repos import same_repo
 from squad_fleet.fleet.delegation import chain, sharing, targets
 from squad_fleet.fleet.delegation.delegator import Delegator, SentDelegation, log_delegation
-from squad_fleet.fleet.delegation.request import DelegationRequest, SharedDecision, preview_text
+from squad_fleet.fleet.delegation.request import DelegationRequest, SharedDecision
 from squad_fleet.fleet.delegation.sharing import DecisionNotice, SkillOffer, send_notice
 from squad_fleet.fleet.delegation.targets import PeerCheck, check_peer
 from squad_fleet.fleet.discovery.directory import DiscoveredSquad, SquadDirectory
@@ -45,8 +45,7 @@ def is_headquarters(context: Context) -> bool:
 
 def own_squad(context: Context) -> OwnSquad:
     """Gather what the fleet's features need to know of our own squad."""
-    text = read_text(context.files, MANIFEST.path)
-    manifest = None if text is None else MANIFEST.parse(text)
+    manifest = MANIFEST.read(context.files)
     settings, hq = context.config.fleet, headquarters(context)
     return OwnSquad(
         context.github, gate_for(context), settings, context.repo, manifest, hq, context.files
@@ -78,7 +77,7 @@ def delegate(context: Context, request: DelegationRequest) -> SentDelegation:
 def preview_delegation(context: Context, request: DelegationRequest) -> str:
     """Check a delegation, and return the text that it would send."""
     delegator = delegator_for(context, request.orgs, via_hq=request.via_hq)
-    return preview_text(delegator.own, delegator.check(request))
+    return delegator.check(request).preview()
 
 
 def may_start(context: Context, issue: Issue) -> chain.TrustVerdict:

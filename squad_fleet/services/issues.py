@@ -164,7 +164,7 @@ class FleetAdapter:
         # An interrupted run may have sent it, and it may have ended since.
         earlier = [each.state for each in self._delegations() if each.record.request == plan.key]
         if not earlier or earlier[-1] in {*WAITING, "unknown"}:
-            sent = send_delegation(self._delegator.own, plan)
+            sent = send_delegation(plan)
             self.context.host.progress(f"Delegated to {sent.url} {sent.problem}".strip())
 
     def children(self) -> list[ChildIssue]:

@@ -161,5 +161,6 @@ def _ensure_branch(github: GitHub, repo: str, branch: str, base: str, skill: Ski
     try:
         repositories.advance_branch(github, repo, branch, commit.sha)
     except Rejected:
-        if repositories.branch_tip(github, repo, branch) is None:  # else another copy was quicker
+        if repositories.branch_tip(github, repo, branch) is None:
             raise
+        _log.debug("Another process was quicker to create the skill's branch")

@@ -84,36 +84,6 @@ class MarkdownFile:
         return self.data.splitlines(keepends=True)
 
 
-def _append_decision(log: MarkdownFile, learning: TeamLearning) -> MarkdownFile:
-    """Add a learning to the log as a titled decision, or as a bullet if all others are."""
-    recorded = entries.read_decision_log(log.text)
-    if recorded and not any(entry.title for entry in recorded):
-        return append_bullets(log, learning.date, [learning.text])
-    title, what = Markdown(shorten(learning.text, 80)), Markdown(learning.text)
-    day, by = Markdown(learning.date), Markdown(learning.role or "Squad")
-    block = render("team", "decision", day=day, title=title, what=what, by=by, why="", affects=())
-    return log.appended("#" * _entry_level(log, default=3) + block.lstrip("#"))
-
-
-def _append_inbox_decision(log: MarkdownFile, block: str, today: str) -> MarkdownFile:
-    """Add a decision from the inbox to the log. Its heading gets a date if it has none."""
-    hashes, _, rest = block.partition(" ")
-    day = "" if DATE.search(rest.partition("\n")[0]) else f"{decision_entry(block).date or today}: "
-    return log.appended(f"{hashes} {day}{rest}")
-
-
-def _has_inbox_decision(log: MarkdownFile, block: str) -> bool:
-    """Tell whether the log holds a decision. Its heading over other words is another one."""
-    entry = decision_entry(block)
-    written = fingerprint("\n".join(f"{part.title}\n{part.body}" for part in log.blocks))
-    return fingerprint(entry.title) in written and fingerprint(entry.text) in written
-
-
-def _entry_level(document: MarkdownFile, default: int) -> int:
-    headed = (b for b in reversed(document.blocks) if b.level in {2, 3} and entries.starts_entry(b))
-    return next((b.level for b in headed if b.level == 3 or not is_date(b.title)), default)
-
-
 @dataclass(frozen=True)
 class Addition:
     """One new entry, and the file that gets it."""

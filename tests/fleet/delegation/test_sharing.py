@@ -25,6 +25,23 @@ def test_a_decision_is_recorded_and_each_affected_squad_is_told_once(squads, clo
     assert "Retire v1" in app("delegate", "web", "Move to v2", "--dry-run").stdout
 
 
+def test_a_decision_gets_the_file_and_the_marker_that_0_1_0_gave_it(squads):
+    """Under other names, repeating the command would record and announce it twice."""
+    app, web, _ = squads("app", "web", "data")
+    app("decide", "Retire v1", "--why", "It is slow", "--affects", "WEB")
+    assert [file.name for file in inbox(app)] == ["app-retire-v1-06767f92.md"]
+    assert "313f3ab1a55b4cf11c72069cdaf22dc1" in web.issues[0].body
+
+
+def test_a_notice_whose_label_is_dropped_stands_and_is_logged(squads, fake_github):
+    app, web = squads("app", "web")
+    env = {"GITHUB_TOKEN": fake_github.personal_token("contributor")}
+    result = app("--verbose", "decide", "Retire v1", "--affects", "web", env=env)
+    (notice,) = web.issues
+    assert result.status == 0 and notice.url in result.stdout
+    assert "stands without its label" in result.stderr
+
+
 def test_a_decision_that_affects_nobody_needs_no_github(squad):
     result = squad("decide", "Use", "UTC", "--json")
     assert "Use UTC" in (squad.cwd / result.json["path"]).read_text()
