@@ -32,10 +32,11 @@ from squad_fleet.team.roster import TeamMember, TeamPosition
 RELATED_DECISIONS = 3
 MAX_CONCURRENT = 8
 PROPOSAL = "[proposal]"
+
 _CITATION = re.compile(r"\[history:\s*((?:[^\[\]]|\[[^\[\]]*\]){0,2000})\]", re.IGNORECASE)
 _NEXT_CITATION = re.compile(rf";\s*(?={DATE.pattern}|undated\b)")
 _CITED_DATE = re.compile(rf"\(?(?:({DATE.pattern})\S*|undated\b\S*)?\s*(?:global\))?")
-_CANDIDATES = 5
+_CITATION_CANDIDATES = 5
 
 
 @dataclass(frozen=True)
@@ -281,7 +282,8 @@ def _is_in_history(claim: str, entries: Sequence[MemoryEntry]) -> bool:
     when = _CITED_DATE.match(claim)
     day, summary = (when[1], claim[when.end() :]) if when else (None, claim)
     texts = [entry.content for entry in entries if not day or entry.date == day]
-    cited, *found = stems([summary, *(texts[i] for i in rank(summary, texts, _CANDIDATES))])
+    closest = [texts[position] for position in rank(summary, texts, _CITATION_CANDIDATES)]
+    cited, *found = stems([summary, *closest])
     if not cited:
         return bool(day and texts)
     return any(2 * len(cited & words) > len(cited) for words in found)

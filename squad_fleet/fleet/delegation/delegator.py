@@ -13,7 +13,7 @@ from squad_fleet.core.escape import Markdown
 from squad_fleet.core.files import write_file
 from squad_fleet.core.gate import DELEGATION_CREATE, PolicyAction
 from squad_fleet.core.log import suppressed
-from squad_fleet.core.repos import IssueRef, same_repo
+from squad_fleet.core.repos import same_repo
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import parse_duration, slug
 from squad_fleet.fleet.delegation import chain, records, targets
@@ -34,7 +34,6 @@ from squad_fleet.github.models import Issue, Repository
 MAX_TEXT = 40_000
 MAX_DECISIONS = 10
 MAX_LABELS = 10
-
 LOG_FOLDER = ".squad/orchestration-log"
 _WITHHELD_TITLE = "Work for a private squad"
 
@@ -50,11 +49,6 @@ class SentDelegation:
     """The request is private and our repository public, so our files must not repeat it."""
     problem: str = ""
     """Why the receiver may overlook the issue, although the delegation stands."""
-
-    @property
-    def child(self) -> IssueRef:
-        """The reference of the delegated issue."""
-        return self.issue.ref
 
     @property
     def url(self) -> str:

@@ -30,9 +30,8 @@ from squad_fleet.team.memory.knowledge import Knowledge
 from squad_fleet.team.memory.learnings import TeamLearning, distinct_learnings
 from squad_fleet.team.roster import TeamMember
 
-_LABEL = re.compile(r"\*\*[^*]{1,30}(?::\*\*|\*\*:)")
-
 LEDGER_FILE = "synced.json"
+_LABEL = re.compile(r"\*\*[^*]{1,30}(?::\*\*|\*\*:)")
 
 
 @dataclass(frozen=True)
