@@ -306,9 +306,6 @@ class FiringLog:
             raise FiringDeferred(f"Its cooldown lasts until {until:%Y-%m-%d %H:%M} UTC.{advice}")
 
 
-# SEAM: The rows that `list`, `status` and `sync` show for each automation.
-
-
 def definition_row(automation: SquadAutomation) -> Row:
     """Describe an automation as its squad defines it."""
     definition = automation.definition

@@ -30,7 +30,7 @@ class Scheduler:
 
     def tick(self, kind: str | None = None) -> list[JobOutcome]:
         """Run what has come due, and what earlier runs left unfinished."""
-        automations = [each for each in self._enabled if kind in {None, each.kind}]
+        automations = self._enabled(lambda automation: kind in {None, automation.kind})
         records = self.log.register(automations)
         return self._run(automations, partial(self._fire_if_due, records))
 
@@ -43,17 +43,16 @@ class Scheduler:
 
     def on_event(self, event: TriggerEvent) -> list[JobOutcome]:
         """Run the triggers whose condition names the event."""
-        automations = [each for each in self._enabled if event.meets(each.condition)]
+        automations = self._enabled(lambda automation: event.meets(automation.condition))
         return self._run(automations, partial(self.log.fire_on, event=event)) if automations else []
 
     def resume(self, squad: str | None) -> list[JobOutcome]:
         """Go on with a squad's open firings, and fire nothing new."""
-        automations = [each for each in self._enabled if each.squad.name == squad]
+        automations = self._enabled(lambda automation: automation.squad.name == squad)
         return self._run(automations, lambda _: True)
 
-    @property
-    def _enabled(self) -> list[SquadAutomation]:
-        return [automation for automation in self.automations if automation.enabled]
+    def _enabled(self, wanted: Callable[[SquadAutomation], bool]) -> list[SquadAutomation]:
+        return [automation for automation in filter(wanted, self.automations) if automation.enabled]
 
     def _fire_if_due(self, records: RecordSnapshot, automation: SquadAutomation) -> bool:
         due = is_due(records, automation, self.log.host.clock.now())
@@ -97,5 +96,6 @@ class Scheduler:
 
     def _ended_keys(self) -> set[str]:
         records = self.log.store.read()
-        histories = (FiringHistory.of(records, each) for each in self.automations)
-        return {each.key for history in histories for each in history.firings if not each.is_open}
+        histories = (FiringHistory.of(records, automation) for automation in self.automations)
+        firings = (firing for history in histories for firing in history.firings)
+        return {firing.key for firing in firings if not firing.is_open}

@@ -142,10 +142,6 @@ class CheckpointStore:
                 self.ref(key).delete()
 
 
-# SEAM: What routines, triggers and machine tasks share: their checkpoints and how they are
-# SEAM: published.
-
-
 @dataclass
 class UnattendedJob(Job[PendingChange, PendingChange]):
     """A job that builds up a pending change, and publishes it once the lease is released."""

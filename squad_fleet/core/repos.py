@@ -22,7 +22,7 @@ def parse_repo(text: str) -> str:
 
 def owners(typed: Iterable[str]) -> list[str]:
     """List each organisation once, from its name, `@name` or its URL."""
-    return list({each.strip().strip("/@").rpartition("/")[2].casefold(): None for each in typed})
+    return list({name.strip().strip("/@").rpartition("/")[2].casefold(): None for name in typed})
 
 
 def same_repo(one: str, other: str) -> bool:

@@ -224,9 +224,6 @@ def _read_local_description(host: Host, root: Path, committed: Files) -> list[Ma
     return read_machines(Folder(root), uncommitted) or read_machines(personal, _FILE_NAMES)
 
 
-# SEAM: Chooses the machine for an issue or a task.
-
-
 def _suffixes(prefix: str, labels: list[str]) -> list[str]:
     suffixes = (
         normalise_name(label.removeprefix(prefix)) for label in labels if label.startswith(prefix)

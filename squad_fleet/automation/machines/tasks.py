@@ -232,7 +232,6 @@ def _matches(arguments: Sequence[str], words: list[str]) -> bool:
     return all(map(fnmatchcase, arguments, required))
 
 
-# SEAM: The queue of cross-machine tasks: which wait, for which machine, and how the others ended.
 class MachineTaskRecord(StateRecord):
     """A stored step of one attempt at a task: it was routed to a machine, or it ended."""
 
