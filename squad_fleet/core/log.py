@@ -30,8 +30,8 @@ class suppressed(contextlib.suppress):  # noqa: TID251
             import logging
 
             # The repr of a UnicodeError holds all the text, which may be a response's body.
-            shown = str(error) if isinstance(error, UnicodeError) else repr(error)
-            logging.getLogger(_LOGGER).debug("Ignored %s: %s", shown, self._because, stacklevel=2)
+            shown = str(error) if isinstance(error, UnicodeError) else error
+            logging.getLogger(_LOGGER).debug("Ignored %r: %s", shown, self._because, stacklevel=2)
         return bool(ignored)
 
 

@@ -90,6 +90,14 @@ def test_a_jobs_log_names_no_private_peer(web_and_private_peer, fake_github, eit
     assert [line for line in log if "merger" in line] == []
 
 
+def test_a_jobs_log_gives_an_ignored_error_by_its_kind_alone(web_and_private_peer, fake_github):
+    web, _ = web_and_private_peer
+    fake_github.when("merger/labels", times=None).fail(403, "Cannot serve merger")
+    log = log_of(web("delegate", "merger", "Add it", "--public", env=ON_ACTIONS))
+    assert [line for line in log if "merger" in line] == []
+    assert any(line.startswith("Ignored 'Forbidden': ") for line in log)
+
+
 def test_a_log_on_a_laptop_names_every_repository(web_and_private_peer):
     web, _ = web_and_private_peer
     ran = web("delegate", "merger", "Add it", "--public", "--verbose")
