@@ -41,8 +41,8 @@ def task_rows(context: TrustedContext) -> Iterator[dict[str, str]]:
     """Yield a row of `squad task list` for each task, and for each file that cannot be used."""
     machines = MachinePool(context)
     for task in machines.queue.tasks:
-        if ending := machines.queue.ending(task):
-            state, detail = str(ending.state), f"{ending.detail} {ending.url}".strip()
+        if outcome := machines.queue.outcome_of(task):
+            state, detail = str(outcome.state), f"{outcome.detail} {outcome.url}".strip()
         else:
             state, detail = "pending", str(machines.route_or_error(task))
         yield {"id": task.id, "state": state, "detail": detail}

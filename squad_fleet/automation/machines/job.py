@@ -46,7 +46,7 @@ class MachineJob(UnattendedJob):
 
     def run(self) -> JobOutcome:
         """Run the task and publish its result. One that has ended gives its outcome again."""
-        outcome = self.queue.ending(self.task) or self._attempt()
+        outcome = self.queue.outcome_of(self.task) or self._attempt()
         self.checkpoints.delete_ended(self._ended_keys)
         return outcome
 
@@ -69,7 +69,7 @@ class MachineJob(UnattendedJob):
     def require_open(self) -> None:
         """Check the queue's records again."""
         self.queue.refresh()
-        if self.queue.ending(self.task):
+        if self.queue.outcome_of(self.task):
             raise NothingToDo("Another machine has just finished this.")
 
     def produce(self, work: PendingChange, checkpointer: LeaseCheckpointer[PendingChange]) -> None:
@@ -87,7 +87,7 @@ class MachineJob(UnattendedJob):
         except SquadError as error:
             outcome = JobOutcome.stopped_by(self.task.id, error)
         if outcome.state in FINAL_STATES:
-            self.queue.end(self.task, outcome)
+            self.queue.record_outcome(self.task, outcome)
         return outcome
 
     def _publish_result(self, work: PendingChange) -> JobOutcome:
@@ -100,7 +100,7 @@ class MachineJob(UnattendedJob):
         return JobOutcome(task.id, "failed", summary, url, SquadError(f"{summary} See {url}"))
 
     def _ended_keys(self) -> set[str]:
-        return {task.key for task in self.queue.tasks if self.queue.ending(task)}
+        return {task.key for task in self.queue.tasks if self.queue.outcome_of(task)}
 
 
 @dataclass(frozen=True)

@@ -283,9 +283,9 @@ class TaskQueue:
 
     def pending(self) -> list[Task]:
         """List the tasks that still have to run, the most urgent first."""
-        return [task for task in self.tasks if not self.ending(task)]
+        return [task for task in self.tasks if not self.outcome_of(task)]
 
-    def ending(self, task: Task) -> JobOutcome | None:
+    def outcome_of(self, task: Task) -> JobOutcome | None:
         """Return how the task's present attempt ended, or None if it still has to run."""
         if task.status != "pending":
             return JobOutcome(task.id, "skipped", f"Its status is {task.status}.")
@@ -307,7 +307,7 @@ class TaskQueue:
         """Record the machine that was chosen for the task. The first choice stands."""
         self._append(task, "routed", state="routed", machine=machine)
 
-    def end(self, task: Task, outcome: JobOutcome) -> None:
+    def record_outcome(self, task: Task, outcome: JobOutcome) -> None:
         """Record how the task's present attempt ended, without secrets."""
         detail = self.host.secrets.redact(outcome.detail)
         self._append(task, "ended", state=outcome.state, detail=detail, url=outcome.url)
