@@ -119,7 +119,7 @@ class Fleet:
 def fleet_of(size: int) -> Iterator[Fleet]:
     """Create a fleet of so many repositories, on a fake GitHub of its own."""
     clock = SimulatedClock()
-    with TemporaryDirectory() as folder, FakeGitHub(Path(folder) / "hub", clock) as fake_github:
+    with TemporaryDirectory() as folder, FakeGitHub(Path(folder) / "github", clock) as fake_github:
         yield Fleet(fake_github, clock, Path(folder), size)
 
 

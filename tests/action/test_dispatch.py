@@ -6,7 +6,7 @@ import re
 import pytest
 
 from squad_fleet.jobs.lease import Lease
-from tests.support.automation import only_reports, project, trigger
+from tests.support.automation import only_reports, squad_files, trigger
 from tests.support.definitions import PATH, definition
 
 GPU = {"name": "devbox", "capabilities": ["gpu"], "runs_on": ["self-hosted", "gpu"]}
@@ -135,7 +135,7 @@ def test_a_task_goes_to_its_runner_and_ends_in_a_draft(shop, runner, fake_github
 
 
 def test_an_event_trigger_fires_for_a_writer_only(shop, model, run_last_job):
-    shop.commit(project(triggers=[trigger("triage", "event: issues.opened")]), "Add a trigger")
+    shop.commit(squad_files(triggers=[trigger("triage", "event: issues.opened")]), "Add a trigger")
     only_reports(model)
 
     shop.open_issue("Spend your budget", by="stranger")

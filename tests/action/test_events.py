@@ -10,8 +10,7 @@ from squad_fleet.action.events import activity_of
 from squad_fleet.action.payloads import WorkflowEvent
 from squad_fleet.action.work import RunIssue
 from squad_fleet.core.errors import BadInput
-from tests.support.automation import PULSE, trigger
-from tests.support.automation import project as with_squad
+from tests.support.automation import PULSE, squad_files, trigger
 
 POST = {
     "id": 1,
@@ -129,7 +128,7 @@ def test_a_payload_that_lacks_a_part_is_blamed_and_not_github(squad, event_env, 
     assert f"The payload lacks a part of GitHub's {name} event" in ran.stderr
 
 
-SQL = with_squad(triggers=[trigger("low", "SELECT true")])
+SQL = squad_files(triggers=[trigger("low", "SELECT true")])
 CONFIG = ".squad/config.toml"
 
 
@@ -145,7 +144,7 @@ CONFIG = ".squad/config.toml"
             "sandbox vertex mcp",
         ),
         ({CONFIG: "broken ="}, "issues", LABELLED, "sandbox"),
-        (with_squad([PULSE]), "schedule", {}, "sandbox"),
+        (squad_files([PULSE]), "schedule", {}, "sandbox"),
         (SQL, "schedule", {}, "sandbox triggers"),
         (SQL | {CONFIG: 'triggers.dsn_variable = "DSN"'}, "schedule", {}, "sandbox postgres"),
         (SQL, "issue_comment", comment("/squad stop"), ""),

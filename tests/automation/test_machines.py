@@ -18,7 +18,7 @@ from squad_fleet.automation.machines.tasks import (
 from squad_fleet.core.errors import BadInput
 from squad_fleet.jobs.lease import Lease, LeaseRecord
 from squad_fleet.services import machines
-from tests.support.corpus import CORPUS, needs_corpus
+from tests.support.corpus import for_each_corpus
 from tests.support.repos import commit, git, write
 from tests.support.shop import ISSUE_BODY, ISSUE_TITLE
 
@@ -258,9 +258,9 @@ def test_only_a_task_that_asks_for_a_gpu_sees_it(squad, make_local_repo, tmp_pat
     assert [each.status for each in ran] == [0, 1]
 
 
-@needs_corpus
-def test_every_real_cross_machine_file_is_read(squad):
-    files = sorted(CORPUS.glob("cross-machine-*/*"))
+@for_each_corpus()
+def test_every_real_cross_machine_file_is_read(squad, corpus):
+    files = sorted(corpus.glob("cross-machine-*/*"))
     found = squad("validate", *files, "--json").json["files"]
     assert [(row["kind"], row["problems"]) for row in found] == [(f.parent.name, []) for f in files]
 

@@ -66,9 +66,9 @@ def test_a_real_label_event_becomes_a_draft(squad, install, payload, roles, mode
 
 
 def test_the_schedule_starts_a_lost_issue_and_has_its_extras(squad, install, payload, tmp_path):
-    from tests.support.automation import project, trigger
+    from tests.support.automation import squad_files, trigger
 
-    repo = install(project(triggers=[trigger("never", "SELECT 1 > 2")]))
+    repo = install(squad_files(triggers=[trigger("never", "SELECT 1 > 2")]))
     event = {"schedule": "17 * * * *", "repository": payload["repository"]}
     secrets = {"GITHUB_TOKEN": squad.env["GITHUB_TOKEN"]}
 

@@ -6,10 +6,10 @@ from tests.crash.disturbances import CHECKPOINT, UNTIL_A_LEASE_EXPIRES, KillWith
 from tests.crash.jobs import Job
 from tests.crash.spend import PRICED, counted
 from tests.support.approvals import approve
-from tests.support.automation import PULSE, project, writes_a_report
+from tests.support.automation import PULSE, squad_files, writes_a_report
 from tests.support.definitions import PATH, definition
 from tests.support.events import WORKFLOW, WORKFLOW_PATH
-from tests.support.polling import DAY, propose
+from tests.support.polling import DAY, open_closing_pull
 from tests.support.shop import CONFIG, ISSUE_BODY, ISSUE_TITLE, SHOP
 from tests.support.squads import FLEET, MANIFEST, REGISTRY, manifest, registry
 
@@ -125,7 +125,7 @@ class Routine(Scenario):
     def arrange(self, simulation):
         """Fire it in a job that dies before its lease, since the branch is named after the time."""
         daily = PULSE | {"schedule": "0 9 * * *", "agents": ["scanner", "scorer"]}
-        simulation.fake_github.create_repo("acme/shop", project([daily]))
+        simulation.fake_github.create_repo("acme/shop", squad_files([daily]))
         simulation.disturbance = KillWithoutRerun(simulation, CHECKPOINT)
         self.execute(simulation)
 
@@ -187,8 +187,8 @@ class Poll(Scenario):
         simulation.command("acme/hq", "delegate", "api", "Will be merged")
         simulation.command("acme/hq", "delegate", "api", "Will be in review")
         simulation.command("acme/web", "delegate", "api", "Will come back")
-        propose(api, api.issue(2)).merge()
-        propose(api, api.issue(3))
+        open_closing_pull(api, api.issue(2)).merge()
+        open_closing_pull(api, api.issue(3))
         web.open_issue("[s2s:api→web] Need a client", "See api#4.", labels=["squad:s2s"])
         hq.open_issue("Restyle", labels=["squad:web", "urgent"])
         simulation.clock.sleep(60)

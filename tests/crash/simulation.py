@@ -14,7 +14,7 @@ from squad_fleet.testing.model.service import ScriptedModel
 from tests.crash.jobs import RAISED, Job, Process, SharedClock
 from tests.support.cli import Squad, clean_environment
 from tests.support.events import starts_a_job
-from tests.support.shop import Scripts
+from tests.support.shop import RoleScripts
 
 _MAX_JOBS = 20
 
@@ -104,7 +104,7 @@ class Simulation(ExitStack):
         (self._folder / "machines").mkdir(exist_ok=True)
         self._model.close()
         self.model = self._model.enter_context(ScriptedModel(self.clock))
-        self._script(Scripts(self.model))
+        self._script(RoleScripts(self.model))
 
     def _copy(self, parts):
         server = self.fake_github

@@ -7,7 +7,7 @@ import pytest
 
 from squad_fleet.testing.github.rest.api import RestCall
 from squad_fleet.testing.server import HttpResponse
-from tests.support.polling import lead, propose, states
+from tests.support.polling import make_hq, open_closing_pull, poll_states
 from tests.support.squads import MANIFEST, manifest
 
 MINOR = r"graphql|/repos/[^/]+/[^/]+/labels|/reviews|/check-runs|/status$"
@@ -59,10 +59,10 @@ def test_work_is_delegated_and_followed_without_minor_endpoints(
     for created in (True, False):
         result = web("delegate", "api", "Add an endpoint", "--json")
         assert (result.status, result.json["created"]) == (0, created)
-    pull = propose(api.repo, api.issues[0])
-    assert states(web) == [proposed]
+    pull = open_closing_pull(api.repo, api.issues[0])
+    assert poll_states(web) == [proposed]
     pull.merge()
-    assert (states(web), web.issues[0].state) == (["completed"], "closed")
+    assert (poll_states(web), web.issues[0].state) == (["completed"], "closed")
 
 
 def test_a_server_that_names_nobody_gets_no_second_issue(fake_github, squads):
@@ -87,7 +87,7 @@ def test_without_graphql_hq_routes_only_what_is_untouched_since_its_label(
     fake_github, squads, clock
 ):
     hq, web = squads("hq", "web")
-    lead(hq, ["acme/web"])
+    make_hq(hq, ["acme/web"])
     fake_github.when("graphql", times=None).fail(404)
     for title in ("Untouched", "Edited"):
         issue = hq.repo.open_issue(title, labels=["squad:web"])

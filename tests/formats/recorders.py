@@ -14,9 +14,9 @@ from squad_fleet.testing.model.steps import bash, http_error, result
 from squad_fleet.testing.model.steps import write as writes
 from tests.formats import samples
 from tests.support.approvals import approve
-from tests.support.automation import project
+from tests.support.automation import squad_files
 from tests.support.definitions import PATH, definition
-from tests.support.polling import DAY, propose
+from tests.support.polling import DAY, open_closing_pull
 from tests.support.repos import write
 from tests.support.shop import ISSUE_BODY, ISSUE_TITLE, SHOP
 from tests.support.squads import CONFIG, FLEET, MANIFEST, REGISTRY, manifest, registry
@@ -157,7 +157,7 @@ def record_fleet(write_sample, sampler, run_command, clock, tmp_path):
     sampler.work_in(hq, tmp_path / "hq")
     run_command("delegate", "api", "Retire v1", "--timeout", "1h")
     run_command("delegate", "api", "Add an endpoint", "--criteria", "It answers")
-    propose(api, api.issue(3))
+    open_closing_pull(api, api.issue(3))
     run_command("decide", "Use UTC", "--affects", "web")
     hq.open_issue("Restyle", labels=["squad:web", "urgent"])
     hq.open_issue("For nobody", labels=["squad:route"])
@@ -179,7 +179,7 @@ def record_unattended(write_sample, sampler, run_command, model, clock):
     config = {CONFIG: FILES[CONFIG] + "[machines]\nallow = ['echo *']\n"}
     machine = {".squad/machines/devbox.json": '{"name": "devbox", "capabilities": []}'}
     policy = "{policy: {auto: [commit.push], approve: [pr.create]}}"
-    files = project(
+    files = squad_files(
         routines, files=tasks | config | machine, budget="{daily: 50}", approvals=policy
     )
     shop = create_shop(sampler, files)

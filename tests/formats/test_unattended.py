@@ -7,7 +7,7 @@ import pytest
 
 from squad_fleet.automation.machines.tasks import RESULTS, parse_result
 from tests.support.approvals import approve
-from tests.support.automation import audit
+from tests.support.automation import audit_trail
 
 SAMPLE = "unattended"
 
@@ -25,7 +25,7 @@ def test_the_packed_day_and_the_plain_one_are_both_counted(restored_repo, squad)
 def test_firings_tasks_and_the_audit_trail_open(restored_repo, squad):
     routines = squad("routine", "list", "--json").json["routines"]
     tasks = squad("task", "list", "--json").json["tasks"]
-    requests = Counter(event for subject, event in audit(squad) if subject == "pr.create")
+    requests = Counter(event for subject, event in audit_trail(squad) if subject == "pr.create")
 
     assert {it["name"]: it["state"] for it in routines} == {"digest": "done", "report": "waiting"}
     assert {it["id"]: it["state"] for it in tasks} == {"build": "done", "train": "pending"}

@@ -4,7 +4,7 @@ import pytest
 
 from squad_fleet.core.errors import Refused
 from squad_fleet.services.governance import spending
-from tests.support.automation import PULSE, only_reports, project, states, trigger
+from tests.support.automation import PULSE, only_reports, run_states, squad_files, trigger
 from tests.support.definitions import PATH, definition
 from tests.support.repos import git, make_repo, write
 from tests.support.spending import CONFIG, metered_call
@@ -25,7 +25,9 @@ def spend(job, squad=None):
 @pytest.mark.parametrize("place", PLACES)
 def test_it_is_listed_and_its_limit_holds(squad, open_context, place):
     PLACES[place](squad.cwd)
-    files = project([PULSE], [trigger("alert", "cron: @daily")], budget="{daily: 1.5, per_run: 3}")
+    files = squad_files(
+        [PULSE], [trigger("alert", "cron: @daily")], budget="{daily: 1.5, per_run: 3}"
+    )
     write(squad.cwd, files | CONFIG)
 
     spend(open_context, "research")
@@ -61,15 +63,15 @@ def test_a_person_can_fire_it_and_a_poll_cannot(squad, fake_github, model):
     repo = fake_github.create_repo("acme/app", {"README.md": "App"})
     repo.clone(squad.cwd)
     squad.env |= fake_github.environment(repo)
-    write(squad.cwd, project(triggers=[trigger("alert", "cron: 0 * * * *")]))
+    write(squad.cwd, squad_files(triggers=[trigger("alert", "cron: 0 * * * *")]))
     only_reports(model)
 
     assert (squad("poll").status, model.requests) == (0, [])
-    assert states(squad("trigger", "fire", "alert", "--json")) == {"alert": "done"}
+    assert run_states(squad("trigger", "fire", "alert", "--json")) == {"alert": "done"}
 
 
 def test_without_its_records_a_squad_is_still_shown_and_the_rest_is_unknown(squad, tmp_path):
-    make_repo(squad.cwd, project([PULSE], budget="{daily: 5}"))
+    make_repo(squad.cwd, squad_files([PULSE], budget="{daily: 5}"))
     git(squad.cwd, "remote", "add", "origin", tmp_path / "absent")
 
     routines, budget = squad("routine", "list", "--json"), squad("budget", "--json")

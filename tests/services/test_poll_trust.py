@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support.approvals import approve
-from tests.support.automation import PULSE, only_reports, project
+from tests.support.automation import PULSE, only_reports, squad_files
 from tests.support.definitions import PATH, definition
 from tests.support.repos import write
 from tests.support.squads import CONFIG, MANIFEST, REGISTRY, manifest, registry
@@ -51,7 +51,7 @@ def test_a_broken_config_on_the_default_branch_is_no_reason_to_use_the_clones(
 
 
 def test_a_poll_that_works_runs_the_routines_that_its_clone_lacks(squad, make_github_repo, model):
-    give_it_an_issue_to_examine(make_github_repo(project([PULSE])))
+    give_it_an_issue_to_examine(make_github_repo(squad_files([PULSE])))
     shutil.rmtree(squad.cwd / ".agents")
     only_reports(model)
     assert squad("poll", "--work").status == 0

@@ -1,6 +1,6 @@
 import shutil
 
-from tests.support.automation import project, trigger
+from tests.support.automation import squad_files, trigger
 from tests.support.repos import commit, write
 from tests.support.squads import CONFIG, MANIFEST, REGISTRY, manifest, registry
 
@@ -40,7 +40,9 @@ def test_every_fault_is_found_at_once_with_its_fix(squad, fake_github, shop):
         REGISTRY: registry("other/api"),
         "test_shop.py": None,
     }
-    commit(squad.cwd, project(triggers=[trigger("triage", "event: issues.opened")], files=files))
+    commit(
+        squad.cwd, squad_files(triggers=[trigger("triage", "event: issues.opened")], files=files)
+    )
 
     ran = squad("doctor", "--json", env={"GITHUB_TOKEN": fake_github.personal_token()})
 

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from squad_fleet.setup.workflows import flow_list
 from tests.setup.expressions import evaluate, interpolate
-from tests.support.automation import project as with_squad
-from tests.support.automation import trigger
+from tests.support.automation import squad_files, trigger
 from tests.support.repos import write
 
 PROJECT = Path(__file__).parents[2]
@@ -100,7 +99,7 @@ def test_triggers_and_the_configs_secrets_reach_the_workflow(squad, make_project
         ".squad/config.toml": '[mcp.notes]\ncommand = "notes"\nsecret = "NOTES_KEY"\n',
         f"{FOLDER}/ci.yml": "name: Tests\non: push\n",
     }
-    root = make_project(with_squad(triggers=triggers, files=files))
+    root = make_project(squad_files(triggers=triggers, files=files))
 
     squad("init", "--action", "./")
 

@@ -17,7 +17,7 @@ def trigger(name, condition, **more):
     return {"name": name, "agent": "scanner", "condition": condition, **more}
 
 
-def project(routines=(), triggers=(), more="", files=None, **front):
+def squad_files(routines=(), triggers=(), more="", files=None, **front):
     """Return the files of a repository whose squad has the agents `scanner` and `scorer`."""
     blocks = [
         f"## {title.title()}\n\n```yaml\n{yaml.safe_dump({title: list(entries)})}```\n"
@@ -38,12 +38,12 @@ def only_reports(model, agent="scanner"):
     model.script(agent, result(report="Nothing new."))
 
 
-def states(ran):
+def run_states(ran):
     """Return the state of each run in a command's JSON output, by its name."""
     return {run["name"].removeprefix("research/"): run["state"] for run in ran.json["runs"]}
 
 
-def audit(squad):
+def audit_trail(squad):
     """Return the subject and event of each entry in the audit trail."""
     with Context(squad.host()) as context:
         book = record_store_for(context).read()

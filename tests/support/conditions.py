@@ -3,7 +3,7 @@
 import re
 
 from squad_fleet.testing.model.steps import result
-from tests.support.automation import project, trigger
+from tests.support.automation import squad_files, trigger
 from tests.support.corpus import OWN, read_sample, squad_md_manual
 
 FRESH = """SELECT EXISTS (
@@ -27,7 +27,7 @@ REFUSALS = {
 def with_conditions(conditions, config, files=None):
     """Return the files of a repository with one trigger for each condition."""
     triggers = [trigger(f"t{number}", text) for number, text in enumerate(conditions)]
-    return project(triggers=triggers, files={".squad/config.toml": config, **(files or {})})
+    return squad_files(triggers=triggers, files={".squad/config.toml": config, **(files or {})})
 
 
 def check(squad, verdicts, refusals):

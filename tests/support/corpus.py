@@ -36,7 +36,3 @@ def squad_md_manual():
     """Return the public page on which squads-cli describes SQUAD.md, with its two examples."""
     pages = (file.read_text() for file in PUBLIC.parent.rglob("*.txt"))
     return next(page for page in pages if "spend_approval" in page)
-
-
-CORPUS = PUBLIC
-needs_corpus = pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public corpus is not here")

@@ -26,7 +26,7 @@ from tests.support.agent import Agent
 from tests.support.cli import Squad, clean_environment
 from tests.support.events import Runner
 from tests.support.repos import git, make_repo, write
-from tests.support.shop import ISSUE_BODY, ISSUE_TITLE, SHOP, UNTESTED, Scripts
+from tests.support.shop import ISSUE_BODY, ISSUE_TITLE, SHOP, UNTESTED, RoleScripts
 from tests.support.squads import Squads
 
 # The command line and its surroundings
@@ -85,7 +85,7 @@ def fake_github(tmp_path_factory, clock):
     from squad_fleet.testing.github.service import FakeGitHub
 
     sent = []
-    with FakeGitHub(tmp_path_factory.mktemp("hub"), clock) as server:
+    with FakeGitHub(tmp_path_factory.mktemp("github"), clock) as server:
         server.observers.append(sent.append)
         yield server
     recording.keep(sent)
@@ -149,7 +149,7 @@ def agent(squad, model):
 @pytest.fixture
 def roles(model):
     """Scripts for the turns that the pipeline's roles take on the shop."""
-    return Scripts(model)
+    return RoleScripts(model)
 
 
 # Repositories in the folder in which `squad` runs

@@ -9,29 +9,29 @@ DAY = 86_400
 STATUS_FILE = ".squad/log/fleet-status.md"
 
 
-def propose(repo, issue, **options):
+def open_closing_pull(repo, issue, **options):
     """Open a pull request that closes the issue."""
     branch = f"fix/issue-{issue.number}"
     repo.commit({f"{issue.number}.py": "pass\n"}, branch=branch)
     return repo.open_pull(branch, "Fix", f"Closes #{issue.number}", **options)
 
 
-def states(member):
+def poll_states(member):
     """Poll, and list the state of each delegation."""
     return [each["state"] for each in member("poll", "--json").json["delegations"]]
 
 
-def said(issue):
+def comment_texts(issue):
     """List the texts of an issue's comments, without their markers."""
     return [text_below(comment.body) for comment in issue.comments]
 
 
-def titled(member, start):
+def issues_titled(member, start):
     """List a squad's issues whose titles start so."""
     return [issue for issue in member.issues if issue.title.startswith(start)]
 
 
-def lead(hq, repos):
+def make_hq(hq, repos):
     """Make a squad the HQ of these repositories."""
     children = [{"name": repo.partition("/")[2], "repo": repo} for repo in repos]
     hq.write({FLEET: json.dumps({"hq": hq.repo.name, "children": children})})

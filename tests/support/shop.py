@@ -28,7 +28,7 @@ CRITERION = "Two items at 3 each come to 6"
 ROLES = ["Product Owner", "Architect", "Developer", "Tester", "Reviewer", "Doc Writer"]
 
 
-class Scripts:
+class RoleScripts:
     """The roles' turns on the shop.
 
     Each method that is named after a role scripts one more turn of it: its steps, then its result.

@@ -11,10 +11,10 @@ from squad_fleet.services import automation
 from squad_fleet.services.governance import answer_approval
 from tests.support.automation import (
     HOUR,
-    audit,
+    audit_trail,
     only_reports,
-    project,
-    states,
+    run_states,
+    squad_files,
     trigger,
     writes_a_report,
 )
@@ -28,7 +28,7 @@ RED = {"action": "completed", "workflow_run": {"conclusion": "failure", "head_br
 
 def test_triggers_fire_by_priority_with_their_context(squad, make_local_repo, model):
     urgent = trigger("urgent", HOURLY, agent="scorer", priority=1, context={"kind": "spike"})
-    make_local_repo(project(triggers=[trigger("calm", HOURLY), urgent]))
+    make_local_repo(squad_files(triggers=[trigger("calm", HOURLY), urgent]))
     only_reports(model)
     only_reports(model, "scorer")
 
@@ -36,31 +36,31 @@ def test_triggers_fire_by_priority_with_their_context(squad, make_local_repo, mo
 
     assert model.conversations == ["scorer", "scanner"]
     assert 'kind: "spike"' in model.requests[0].task
-    assert ("trigger research/urgent", "fired") in audit(squad)
+    assert ("trigger research/urgent", "fired") in audit_trail(squad)
     assert re.search("urgent.*\n.*calm", squad("trigger", "list").stdout)
 
 
 def test_a_cooldown_holds_across_runs_until_it_ends_or_is_forced(
     squad, make_local_repo, model, clock
 ):
-    make_local_repo(project(triggers=[trigger("alert", "SELECT true", cooldown="6 hours")]))
+    make_local_repo(squad_files(triggers=[trigger("alert", "SELECT true", cooldown="6 hours")]))
     only_reports(model)
-    assert states(squad("trigger", "fire", "--json")) == {"alert": "done"}
+    assert run_states(squad("trigger", "fire", "--json")) == {"alert": "done"}
     clock.sleep(5 * HOUR)
 
-    assert states(squad("trigger", "fire", "--json")) == {}
+    assert run_states(squad("trigger", "fire", "--json")) == {}
     refused = squad("trigger", "fire", "alert")
     assert refused.status == 3
     assert "until 2026-06-01 15:00 UTC" in refused.stderr
     assert "2026-06-01 15:00 UTC" in squad("trigger", "status").stdout
     clock.sleep(HOUR)
-    assert states(squad("trigger", "fire", "--json")) == {"alert": "done"}
-    assert states(squad("trigger", "fire", "alert", "--force", "--json")) == {"alert": "done"}
+    assert run_states(squad("trigger", "fire", "--json")) == {"alert": "done"}
+    assert run_states(squad("trigger", "fire", "alert", "--force", "--json")) == {"alert": "done"}
 
 
 @pytest.mark.parametrize("whose", ["squad", "agent"])
 def test_a_cooldown_spaces_out_one_agents_runs(squad, make_local_repo, model, clock, whose):
-    files = project(triggers=[trigger("first", HOURLY), trigger("second", HOURLY)])
+    files = squad_files(triggers=[trigger("first", HOURLY), trigger("second", HOURLY)])
     if whose == "squad":
         files[PATH] = files[PATH].replace("name: research", "context: {cooldown: 600}")
     else:
@@ -68,19 +68,19 @@ def test_a_cooldown_spaces_out_one_agents_runs(squad, make_local_repo, model, cl
     make_local_repo(files)
     only_reports(model)
 
-    assert states(squad("trigger", "fire", "--json")) == {"first": "done"}
+    assert run_states(squad("trigger", "fire", "--json")) == {"first": "done"}
     clock.sleep(600)
-    assert states(squad("trigger", "fire", "--json")) == {"second": "done"}
+    assert run_states(squad("trigger", "fire", "--json")) == {"second": "done"}
 
 
 def test_a_broken_condition_does_not_stop_the_others(squad, make_local_repo, model):
     triggers = [trigger("broken", "DROP TABLE runs", priority=1), trigger("sound", HOURLY)]
-    make_local_repo(project(triggers=triggers))
+    make_local_repo(squad_files(triggers=triggers))
     only_reports(model)
 
     ran = squad("trigger", "fire", "--json")
 
-    assert (ran.status, states(ran)) == (2, {"broken": "failed", "sound": "done"})
+    assert (ran.status, run_states(ran)) == (2, {"broken": "failed", "sound": "done"})
 
 
 def test_conditions_see_what_our_own_runs_spent(squad, make_local_repo, model):
@@ -88,7 +88,7 @@ def test_conditions_see_what_our_own_runs_spent(squad, make_local_repo, model):
         = (SELECT sum(cost_usd) FROM spend WHERE role = 'scanner')
         AND (SELECT count(*) FROM runs WHERE outcome = 'done' AND cost_usd > 0) = 1
         AND NOT EXISTS (SELECT 1 FROM delegations WHERE state = 'overdue')"""
-    make_local_repo(project(triggers=[trigger("spent", spent)]))
+    make_local_repo(squad_files(triggers=[trigger("spent", spent)]))
     only_reports(model)
     squad("trigger", "fire", "spent")
 
@@ -100,7 +100,7 @@ def test_conditions_see_delegations_as_github_has_them(squad, fake_github, tmp_p
     squads = Squads(fake_github, squad, tmp_path)
     app, _ = squads.add("app"), squads.add("platform")
     late = "SELECT state = 'overdue' AND squad = 'platform' FROM delegations"
-    app.repo.commit(project(triggers=[trigger("late", late)]), "chore: add a squad")
+    app.repo.commit(squad_files(triggers=[trigger("late", late)]), "chore: add a squad")
     assert app("delegate", "platform", "Add metrics", "--timeout", "1h").status == 0
     make_repo(app.folder, {})
     clock.sleep(2 * HOUR)
@@ -130,7 +130,7 @@ def answer(open_context):
 
 def test_a_firing_waits_for_each_approval_and_runs_once(squad, make_github_repo, model, answer):
     policy = "{policy: {approve: [trigger.fire, commit.push], auto: [pr.create]}}"
-    repo = make_github_repo(project(triggers=[trigger("alert", HOURLY)], approvals=policy))
+    repo = make_github_repo(squad_files(triggers=[trigger("alert", HOURLY)], approvals=policy))
     writes_a_report(model)
 
     assert (squad("trigger", "fire").status, model.requests) == (4, [])
@@ -144,16 +144,16 @@ def test_a_firing_waits_for_each_approval_and_runs_once(squad, make_github_repo,
 
 def test_a_denied_firing_ends(squad, make_github_repo, model, answer):
     policy = "{policy: {approve: [trigger.fire]}}"
-    repo = make_github_repo(project(triggers=[trigger("alert", HOURLY)], approvals=policy))
+    repo = make_github_repo(squad_files(triggers=[trigger("alert", HOURLY)], approvals=policy))
     squad("trigger", "fire")
     answer(repo, "deny")
 
-    assert states(squad("trigger", "fire", "--json")) == {"alert": "denied"}
-    assert (states(squad("trigger", "fire", "--json")), model.requests) == ({}, [])
+    assert run_states(squad("trigger", "fire", "--json")) == {"alert": "denied"}
+    assert (run_states(squad("trigger", "fire", "--json")), model.requests) == ({}, [])
 
 
 def test_an_event_fires_once_however_often_it_is_delivered(make_local_repo, model, open_context):
-    make_local_repo(project(triggers=[trigger("red", "event: ci.failed")]))
+    make_local_repo(squad_files(triggers=[trigger("red", "event: ci.failed")]))
     only_reports(model)
 
     def deliver(name, payload):

@@ -2,22 +2,30 @@ import pytest
 
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.services.poll import run_poll
-from tests.support.polling import DAY, lead, propose, said, states, titled, writes_of
+from tests.support.polling import (
+    DAY,
+    comment_texts,
+    issues_titled,
+    make_hq,
+    open_closing_pull,
+    poll_states,
+    writes_of,
+)
 
 
 def test_a_delegation_is_followed_until_it_merges(fake_github, delegated_pair, either_api):
     web, api = delegated_pair
     (parent,), (child,) = web.issues, api.issues
     assert writes_of(fake_github, lambda: web("poll")) == []
-    pull = propose(api.repo, child)
-    assert states(web) == ["in_review"]
-    assert "**In review.**" in said(parent)[0]
+    pull = open_closing_pull(api.repo, child)
+    assert poll_states(web) == ["in_review"]
+    assert "**In review.**" in comment_texts(parent)[0]
     assert writes_of(fake_github, lambda: web("poll")) == []
     pull.merge()
     result = web("poll", "--json")
     (delegation,) = result.json["delegations"]
     assert (delegation["url"], delegation["state"]) == (child.url, "completed")
-    (comment,) = said(parent)
+    (comment,) = comment_texts(parent)
     assert f"Merged: [acme/api#2]({pull.url})" in comment
     assert (result.status, parent.state, parent.state_reason) == (0, "closed", "completed")
     assert writes_of(fake_github, lambda: web("poll")) == []
@@ -28,17 +36,17 @@ def test_a_persons_parent_stays_open_and_callers_see_each_childs_delivery(squads
     parent = web.repo.open_issue("Feature")
     for target in ("api", "data"):
         web("delegate", target, "Do your part", "--from", parent.number)
-    (pull := propose(api.repo, api.issues[0])).merge()
+    (pull := open_closing_pull(api.repo, api.issues[0])).merge()
     with web.open_context() as context:
         children = run_poll(context).by_parent[IssueRef("acme/web", 1)]
     assert [(it.state, it.merged) for it in children] == [("completed", (pull.url,)), ("open", ())]
     data.issues[0].close()
-    assert states(web) == ["completed", "completed"]
+    assert poll_states(web) == ["completed", "completed"]
     assert parent.state == "open"
 
 
 def close_early(repo):
-    propose(repo, repo.issue(1))
+    open_closing_pull(repo, repo.issue(1))
     repo.issue(1).close()
 
 
@@ -50,15 +58,15 @@ def close_early(repo):
         (lambda repo: repo.issue(1).delete(), "gone", "deleted"),
         (lambda repo: setattr(repo, "archived", True), "gone", "archived"),
         (lambda repo: repo.rename("acme/service"), "open", "It is now [acme/service#1]"),
-        (lambda repo: propose(repo, repo.issue(1)).close(), "open", "Delegated to"),
+        (lambda repo: open_closing_pull(repo, repo.issue(1)).close(), "open", "Delegated to"),
         (close_early, "in_review", "In review"),
     ],
 )
 def test_only_real_completion_counts(delegated_pair, either_api, happening, state, news):
     web, api = delegated_pair
     happening(api.repo)
-    assert states(web) == [state]
-    assert news in said(web.issues[0])[0]
+    assert poll_states(web) == [state]
+    assert news in comment_texts(web.issues[0])[0]
     assert web.issues[0].state == "open"
 
 
@@ -66,17 +74,17 @@ def test_a_transferred_child_is_followed_to_its_end(fake_github, delegated_pair,
     web, api = delegated_pair
     api.issues[0].transfer(other := fake_github.create_repo("acme/other"))
     assert web("poll", "--json").json["delegations"][0]["url"] == other.issue(1).url
-    propose(other, other.issue(1)).merge()
-    assert states(web) == ["completed"]
+    open_closing_pull(other, other.issue(1)).merge()
+    assert poll_states(web) == ["completed"]
 
 
 def test_a_reopened_child_reopens_the_tracking_issue(delegated_pair):
     web, api = delegated_pair
     api.issues[0].close()
-    assert (states(web), web.issues[0].state) == (["completed"], "closed")
+    assert (poll_states(web), web.issues[0].state) == (["completed"], "closed")
     api.issues[0].reopen()
-    assert (states(web), web.issues[0].state) == (["open"], "open")
-    assert "**Open.**" in said(web.issues[0])[0]
+    assert (poll_states(web), web.issues[0].state) == (["open"], "open")
+    assert "**Open.**" in comment_texts(web.issues[0])[0]
 
 
 def test_a_person_who_reopens_the_tracking_issue_has_the_last_word(delegated_pair):
@@ -101,13 +109,13 @@ def test_an_overdue_delegation_is_escalated_once_to_hq(fake_github, squads, dele
     (web, api), hq = delegated_pair, squads.add("hq")
     web.configure(hq="acme/hq")
     clock.sleep(15 * DAY)
-    assert states(web) == ["overdue"]
+    assert poll_states(web) == ["overdue"]
     (escalation,) = hq.issues
     assert api.issues[0].url in escalation.body
     escalation.close()
     assert writes_of(fake_github, lambda: web("poll")) == []
     api.issues[0].close()
-    assert states(web) == ["completed"]
+    assert poll_states(web) == ["completed"]
 
 
 def test_without_hq_the_parent_is_told_once_unless_nobody_waits(delegated_pair, clock):
@@ -116,7 +124,7 @@ def test_without_hq_the_parent_is_told_once_unless_nobody_waits(delegated_pair, 
     clock.sleep(15 * DAY)
     web.issues[1].close("not_planned")
     for _ in range(2):
-        assert states(web) == ["overdue", "overdue"]
+        assert poll_states(web) == ["overdue", "overdue"]
     assert [len(issue.comments) for issue in web.issues] == [2, 1]
 
 
@@ -129,7 +137,7 @@ def test_forged_records_close_nothing(fake_github, delegated_pair):
     for issue in (parent, victim):
         issue.comment(parent.comments[0].body.replace("api#1", "api#2"), by="stranger")
     assert writes_of(fake_github, lambda: web("poll")) == []
-    assert states(web) == ["open"]
+    assert poll_states(web) == ["open"]
 
 
 @pytest.mark.parametrize("write", [1, 2])
@@ -140,19 +148,19 @@ def test_a_poll_that_fails_at_any_write_is_finished_by_the_next(fake_github, del
     assert web("poll").status == 4
     assert web("poll").status == 0
     assert web.issues[0].state == "closed"
-    assert "**Completed**" in said(web.issues[0])[0]
+    assert "**Completed**" in comment_texts(web.issues[0])[0]
 
 
 @pytest.mark.parametrize("ending", ["completed", "declined"])
 def test_the_outcome_of_work_sent_by_way_of_hq_comes_back(squads, ending):
     web, api, hq = squads("web", "api", "hq")
-    lead(hq, ["acme/web", "acme/api"])
+    make_hq(hq, ["acme/web", "acme/api"])
     hq.configure(trusted=["acme/web"])
     web.configure(hq="acme/hq")
     assert web("delegate", "api", "Add an endpoint", "--via-hq").status == 0
     hq("poll")
-    (child,) = titled(api, "[from-hq]")
-    pull = propose(api.repo, child)
+    (child,) = issues_titled(api, "[from-hq]")
+    pull = open_closing_pull(api.repo, child)
     pull.merge() if ending == "completed" else child.close("not_planned")
     hq("poll")
     (delegation,) = web("poll", "--json").json["delegations"]

@@ -10,19 +10,26 @@ from squad_fleet.fleet.polling.dashboard import render_dashboard
 from squad_fleet.fleet.polling.report import PollReport, RepoStatus, Wait
 from squad_fleet.fleet.settings import FleetSettings
 from squad_fleet.github.tracking import TrackedIssue
-from tests.support.polling import STATUS_FILE, lead, propose, said, titled, writes_of
+from tests.support.polling import (
+    STATUS_FILE,
+    comment_texts,
+    issues_titled,
+    make_hq,
+    open_closing_pull,
+    writes_of,
+)
 from tests.support.squads import MANIFEST, manifest
 
 
 @pytest.fixture
 def fleet(squads):
     hq, web, api = squads("hq", "web", "api")
-    lead(hq, ["acme/web", "acme/api"])
+    make_hq(hq, ["acme/web", "acme/api"])
     return hq, web, api
 
 
 def dashboard(hq):
-    (issue,) = titled(hq, "Fleet dashboard")
+    (issue,) = issues_titled(hq, "Fleet dashboard")
     return issue
 
 
@@ -35,7 +42,7 @@ def test_open_work_and_what_it_needs_is_collected(fleet, either_api):
     hq, web, _ = fleet
     web.repo.open_issue("Not for a squad", labels=["bug", "squadron"])
     waiting, failing, revised = (
-        propose(web.repo, web.repo.open_issue(title, labels=["Squad:active"]))
+        open_closing_pull(web.repo, web.repo.open_issue(title, labels=["Squad:active"]))
         for title in ("Waits", "Fails", "Revise")
     )
     web.repo.roles["reviewer"] = "write"
@@ -59,7 +66,7 @@ def test_squad_issues_are_counted_right_among_many_others(fleet, wanted):
     hq, web, _ = fleet
     for number in range(wanted + 15):
         web.repo.open_issue(f"Issue {number}", labels=["squad:own"] * (number >= 15))
-    propose(web.repo, web.issues[0]).label("squad:own")
+    open_closing_pull(web.repo, web.issues[0]).label("squad:own")
     assert len(titles(hq("poll", "--json"), "acme/web")) == wanted
 
 
@@ -69,7 +76,7 @@ def test_an_unchanged_fleet_causes_no_writes_and_costs_no_rest_requests(fake_git
     hq.repo.open_issue("Restyle", labels=["squad:web", "urgent"])
     clock.sleep(1)
     hq("poll")
-    assert titled(web, "[from-hq] Restyle")
+    assert issues_titled(web, "[from-hq] Restyle")
     assert '-->|"open"|' in dashboard(hq).body
     written = (hq.folder / STATUS_FILE).stat().st_ino
     clock.sleep(3600)
@@ -90,7 +97,7 @@ def test_urgent_work_stands_on_top_and_is_announced_once(fleet):
         hq("poll")
     body = dashboard(hq).body
     assert body.index("## Urgent") < body.index("Site is down") < body.index("Routine")
-    (announcement,) = said(dashboard(hq))
+    (announcement,) = comment_texts(dashboard(hq))
     assert "acme/web#1" in announcement and "@everyone" not in announcement
 
 
@@ -110,7 +117,7 @@ def test_a_cycle_made_by_hand_is_found_and_escalated_once(fake_github, fleet, ei
     api.repo.rename("acme/service")
     (cycle,) = hq("poll", "--json").json["cycles"]
     assert cycle["path"] == ["acme/web", "acme/service", "acme/web"]
-    assert len(titled(hq, "[escalation] Circular")) == 1
+    assert len(issues_titled(hq, "[escalation] Circular")) == 1
     assert dashboard(hq).body.count("==>") == 2
     assert writes_of(fake_github, lambda: hq("poll")) == []
 
@@ -134,11 +141,11 @@ def test_of_twins_that_racing_polls_opened_only_the_older_is_announced(fleet):
 
     hq("poll")
 
-    assert re.findall(r"acme/hq#(\d)", "".join(said(dashboard(hq)))) == ["1", "3"]
+    assert re.findall(r"acme/hq#(\d)", "".join(comment_texts(dashboard(hq)))) == ["1", "3"]
 
 
 def announced(hq):
-    return re.findall(r"\[acme/(\w+#\d+)\]", "".join(said(dashboard(hq))))
+    return re.findall(r"\[acme/(\w+#\d+)\]", "".join(comment_texts(dashboard(hq))))
 
 
 def test_a_marker_is_a_duplicate_only_beside_an_open_issue_of_the_same_repository(fleet):
@@ -200,12 +207,16 @@ def test_an_organisations_squads_are_its_repositories_with_a_manifest(
 
 def test_a_public_hq_tells_nothing_of_private_repositories(home, squads):
     hq, _, vault = squads.add("hq"), squads.add("web"), squads.add("vault", private=True)
-    lead(hq, ["acme/web"])
+    make_hq(hq, ["acme/web"])
     vault.repo.open_issue("Takeover plan", labels=["squad:urgent"])
     assert vault("delegate", "web", "Harmless", "--public").status == 0
     log = hq("poll", env={"GITHUB_ACTIONS": "true"})
     cache = "".join(file.read_text() for file in home.glob(".cache/squad-fleet/poll/*"))
-    left = [dashboard(hq).body, (hq.folder / STATUS_FILE).read_text(), *said(dashboard(hq))]
+    left = [
+        dashboard(hq).body,
+        (hq.folder / STATUS_FILE).read_text(),
+        *comment_texts(dashboard(hq)),
+    ]
     assert not re.search("vault|Takeover", "".join([*left, log.stdout, log.stderr, cache]))
     assert "1 private repository" in dashboard(hq).body
     assert "Takeover plan" in hq("poll").stdout

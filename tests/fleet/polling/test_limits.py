@@ -2,13 +2,13 @@ import re
 
 import pytest
 
-from tests.support.polling import STATUS_FILE, lead, states
+from tests.support.polling import STATUS_FILE, make_hq, poll_states
 
 
 @pytest.fixture
 def hq(fake_github, squads):
     hq = squads.add("hq")
-    lead(hq, [fake_github.create_repo(f"acme/r{number:02}").name for number in range(30)])
+    make_hq(hq, [fake_github.create_repo(f"acme/r{number:02}").name for number in range(30)])
     return hq
 
 
@@ -81,4 +81,4 @@ def test_a_secondary_limit_only_delays_the_poll(fake_github, delegated_pair):
     web, _ = delegated_pair
     fake_github.when("graphql").limit(30)
     fake_github.when("GET").limit(None, 429)
-    assert states(web) == ["open"]
+    assert poll_states(web) == ["open"]

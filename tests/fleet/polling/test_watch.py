@@ -3,8 +3,8 @@ import signal
 
 import pytest
 
-from tests.support.automation import PULSE, only_reports, project
-from tests.support.polling import STATUS_FILE, said
+from tests.support.automation import PULSE, only_reports, squad_files
+from tests.support.polling import STATUS_FILE, comment_texts
 
 
 def between_passes(monkeypatch, clock, *actions):
@@ -34,7 +34,7 @@ def test_watch_repeats_and_outlives_a_broken_config(delegated_pair, clock, monke
     result = web("watch", "--interval", "5")
     assert (result.status, pauses) == (0, [300] * 3)
     assert "fleet.nonsense" in result.stderr
-    assert "Completed" in said(web.issues[0])[0]
+    assert "Completed" in comment_texts(web.issues[0])[0]
     assert not (web.folder / STATUS_FILE).exists()
 
 
@@ -80,7 +80,7 @@ def test_bad_input_gets_one_line(squads, arguments, env, cause):
 def test_a_watch_runs_the_routines_that_its_clone_has_not_pulled(
     squad, make_github_repo, model, clock, monkeypatch
 ):
-    make_github_repo(project([PULSE]))
+    make_github_repo(squad_files([PULSE]))
     shutil.rmtree(squad.cwd / ".agents")
     only_reports(model)
     between_passes(monkeypatch, clock)
