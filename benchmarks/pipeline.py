@@ -70,7 +70,7 @@ def job() -> None:
 
 def one_issue(other_files: int) -> Cost:
     """Measure the demo's issue in a repository with so many further files."""
-    # Not at the top: the measured process imports this module, and has no use for a simulator.
+    # Not at the top: the measured process imports this module, and has no use for the fakes.
     from squad_fleet.demo.runner import DemoRunner
     from squad_fleet.demo.sample import SampleProject
 

@@ -142,6 +142,7 @@ def _expecting_answer(url: str) -> Iterator[None]:
     try:
         yield
     except _NETWORK_ERRORS as error:
+        _log.debug("A request got no answer: %s", type(error).__name__)
         raise errors.OutcomeUnknown(
             f"No answer from {urlsplit(url).netloc} ({type(error).__name__}). "
             "Check the network and run the command again."

@@ -117,7 +117,6 @@ def _fit_body(body: str) -> str:
     return head_and_tail(body.replace("\r\n", "\n").rstrip(), MAX_BODY - 100)
 
 
-# SEAM: Reviews of a pull request, their threads, and our replies.
 class PullReview(Post):
     """A submitted review of a pull request."""
 

@@ -126,7 +126,6 @@ def read_from_each(
     return run_batched(github, BatchQuery(str, lambda _: fields, read, by_rest), repos)
 
 
-# SEAM: Commits made through the API, which GitHub signs when a bot makes them.
 @dataclass(frozen=True)
 class FileEdit:
     """A file to write or delete in a commit."""

@@ -230,7 +230,6 @@ def _linked_from_fields(issue: dict[str, Any]) -> list[LinkedPull]:
     ]
 
 
-# SEAM: The open, labelled issues of many repositories, in a few requests.
 @dataclass(frozen=True)
 class RepoIssues:
     """A repository's open issues that have a wanted label."""

@@ -235,11 +235,6 @@ def _quota(headers: httpx.Headers) -> _Quota | None:
     return _Quota(limit, remaining, datetime.fromtimestamp(reset, UTC))
 
 
-# SEAM: Carries one request through: credentials, limits, pacing, redirects, ETags and retries.
-# SEAM: An endpoint method passes its options to the transport as headers, such as
-# SEAM: `headers=REPEATABLE`. Of a request's headers only Accept is sent on. That also drops
-# SEAM: githubkit's API version: a server rejects one that it lacks, and all versions have the
-# SEAM: fields that we read.
 def _refusal_text(call: ApiCall, response: httpx.Response) -> str:
     """Return the words of a response that could be a rate limit. GraphQL's have status 200."""
     if response.status_code in {403, 429}:

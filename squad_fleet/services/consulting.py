@@ -12,7 +12,7 @@ from squad_fleet.automation.profiles import profile_of
 from squad_fleet.core.errors import BadInput, Refused, Unfinished
 from squad_fleet.core.gate import AGENT_READS, Gate, PolicyAction
 from squad_fleet.core.templates import prompt
-from squad_fleet.git.refs import last_pushed, working_tree
+from squad_fleet.git.unpushed import last_pushed, working_tree
 from squad_fleet.governance.definitions.model import Agent, Squad
 from squad_fleet.governance.definitions.reader import read_squads
 from squad_fleet.governance.definitions.values import normalise_name

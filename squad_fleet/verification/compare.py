@@ -262,6 +262,3 @@ def _is_called(case: CaseResult, wanted: str) -> bool:
 def _words(text: str) -> str:
     # Go writes a space in a name as `_`, and a sign tells one parameter from another.
     return " ".join(re.findall(r"(?<![^\W_])-?[^\W_]+|[^\W_]+", text.casefold()))
-
-
-# SEAM: The comparison of the runs with and without a change, which gives the evidence.

@@ -1,4 +1,4 @@
-from squad_fleet.git.refs import working_tree
+from squad_fleet.git.unpushed import working_tree
 from tests.support.repos import commit, git, write
 from tests.support.sandbox import changed
 

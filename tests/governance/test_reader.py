@@ -11,7 +11,7 @@ from squad_fleet.core.gate import PolicyAction
 from squad_fleet.governance.definitions.automations import Condition
 from squad_fleet.governance.definitions.model import Allocation, Goal
 from squad_fleet.governance.definitions.reader import read_squads, scaffold_squad
-from squad_fleet.governance.definitions.values import parse_schedule
+from squad_fleet.governance.definitions.schedules import parse_schedule
 from squad_fleet.governance.rules import Rules
 from squad_fleet.governance.settings import GovernanceSettings
 from tests.support.corpus import OWN, for_each_corpus, read_sample, squad_md_manual

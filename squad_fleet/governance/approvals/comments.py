@@ -203,6 +203,5 @@ def split_for_comments(text: str) -> list[str]:
     return parts
 
 
-# SEAM: Turns a writer's comment into a decision, and says what to resume.
 def _is_full_approval(typed: ApprovalAnswer, request: ApprovalRequest) -> bool:
     return typed.approves and (request.level != "confirm" or typed.typed_action == request.action)

@@ -2,7 +2,7 @@
 
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -10,14 +10,13 @@ from squad_fleet.core import escape
 from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.gate import AwaitingApproval, Denied, PolicyAction, happens_each_time
 from squad_fleet.core.host import Host
-from squad_fleet.core.retry import TransientError, retrying
 from squad_fleet.core.text import shorten
 from squad_fleet.governance.approvals.comments import ApprovalComments, displayed_content
 from squad_fleet.governance.approvals.requests import ApprovalRequest, ApprovalStore, digest_of
-from squad_fleet.governance.definitions.model import Squad
+from squad_fleet.governance.approvals.slack import SlackNotifier
 from squad_fleet.governance.definitions.policy import Policy, strictest
 from squad_fleet.governance.rules import Rules
-from squad_fleet.governance.settings import Level, SlackSettings
+from squad_fleet.governance.settings import Level
 
 AT_A_TERMINAL = "(terminal)"
 _ONE_QUESTION_AT_A_TIME = threading.Lock()
@@ -135,8 +134,6 @@ class PolicyGate:
         if not agreed:
             raise Refused(f"{request.action} was not approved. Run the command again to be asked.")
 
-    # SEAM: Tells a squad's Slack channel, through an incoming webhook. Content is never sent there.
-
     def _notify(self, action: PolicyAction, earlier: ApprovalRequest | None) -> None:
         if earlier and earlier.state == "done" and not happens_each_time(action.name):
             return
@@ -174,77 +171,5 @@ class PolicyGate:
         return [squad.policy for squad in self.rules.governing(self.squad) if squad.policy]
 
     @property
-    def _slack(self) -> "SlackNotifier":
+    def _slack(self) -> SlackNotifier:
         return SlackNotifier(self.host, self.rules.settings.slack, self.rules.governing(self.squad))
-
-
-@dataclass(frozen=True)
-class SlackNotifier:
-    """The Slack channels of some squads, as their policies and the config name them.
-
-    They are told through incoming webhooks, and never see an action's content.
-    """
-
-    host: Host
-    settings: SlackSettings
-    squads: list[Squad]
-
-    def notify(self, news: str, url: str = "", *, ping: bool = False) -> bool:
-        """Post to each channel, and return whether any got it. A failure is only reported."""
-        text = escape.slack(escape.one_line(self.host.secrets.redact(news)))
-        link = f"\n<{escape.slack(url)}>" if url else ""
-        delivered = False
-        for variable, names in self._audiences().items():
-            mentions = map(self._mention, names if ping else [])
-            delivered |= self._post(variable, " ".join([*mentions, text]) + link)
-        return delivered
-
-    def _audiences(self) -> dict[str, list[str]]:
-        """Return the names to ping, by the variable that holds the webhook."""
-        audiences: dict[str, list[str]] = {}
-        for squad in self.squads:
-            channel = (squad.policy and squad.policy.channel) or squad.channel or ""
-            if squad.policy and (variable := _look_up(self.settings.webhooks, channel)):
-                names = [*audiences.get(variable, []), *squad.policy.notify]
-                audiences[variable] = list(dict.fromkeys(names))
-        return audiences
-
-    def _mention(self, name: str) -> str:
-        if not (found := _look_up(self.settings.users, name)):
-            return escape.slack(escape.one_line(name))
-        return f"<!subteam^{found}>" if found.startswith("S") else f"<@{found}>"
-
-    def _post(self, variable: str, text: str) -> bool:
-        webhook = self.host.env.get(variable, "").strip()
-        self.host.secrets.add(f"the value of {variable}", webhook)
-        try:
-            cause = retrying(lambda: _send(webhook, text), self.host.clock, attempts=3)
-        except TransientError as error:
-            cause = str(error)
-        if cause:
-            self.host.progress(f"Slack was not told: the webhook in {variable} {cause}.")
-        return not cause
-
-
-def _send(webhook: str, text: str) -> str | None:
-    """Post the text, and return what went wrong without the address, which is a secret."""
-    import httpx
-
-    if not webhook:
-        return "is not set"
-    try:
-        answer = httpx.post(webhook, json={"text": text, "unfurl_links": False}, timeout=10)
-    except (httpx.InvalidURL, httpx.UnsupportedProtocol):
-        return "is not an address"
-    except httpx.HTTPError as error:
-        raise TransientError("did not answer") from error
-    if answer.status_code == 429 or answer.is_server_error:
-        raise TransientError(f"answered {answer.status_code}")
-    return None if answer.is_success else f"answered {answer.status_code}"
-
-
-def _look_up(table: Mapping[str, str], name: str) -> str | None:
-    def bare(name: str) -> str:
-        return name.strip().lstrip("#@").casefold()
-
-    return next((value for known, value in table.items() if bare(known) == bare(name)), None)

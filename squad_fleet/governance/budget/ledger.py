@@ -150,9 +150,6 @@ def budget_usage(
     return list(found.values())
 
 
-# SEAM: Reserves and settles spend in the state ref, where all jobs see each other's.
-
-
 @dataclass(frozen=True)
 class SpendOutbox:
     """The records that this machine has made and the state ref does not have yet.

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from squad_fleet.core.text import suggestion
 from squad_fleet.governance.definitions import values
 from squad_fleet.governance.definitions.document import DefinitionFile, YamlValue
+from squad_fleet.governance.definitions.schedules import parse_schedule
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def _condition(value: object) -> Condition:
     if not text:
         raise ValueError(f"has nothing after `{kind}:`")
     if kind == "cron":
-        return Condition("cron", values.parse_schedule(text))
+        return Condition("cron", parse_schedule(text))
     return Condition("event", text.lower()) if kind == "event" else Condition("sql", text)
 
 
@@ -65,7 +66,7 @@ class Trigger(Automation):
 class Routine(Automation):
     """An entry that runs agents on a schedule."""
 
-    schedule: Annotated[str, AfterValidator(values.parse_schedule)]
+    schedule: Annotated[str, AfterValidator(parse_schedule)]
     """A five-field cron expression."""
     agents: values.Handles = Field(min_length=1)
 

@@ -1,17 +1,12 @@
-"""Finds the squads of a project and reads each into one value, or writes a first one.
-
-It also finds a limit or a policy that was written where it would not be read.
-"""
+"""Finds the squads of a project and reads each into one value, or writes a first one."""
 
 import re
 from collections.abc import Iterator
 from datetime import timedelta
-from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
 from squad_fleet.core.errors import BadInput, InvalidFile
 from squad_fleet.core.files import Files, Folder, read_text
-from squad_fleet.core.markdown import split_at_fences
 from squad_fleet.core.templates import render
 from squad_fleet.core.text import slug
 from squad_fleet.governance.definitions import sections, values
@@ -19,8 +14,10 @@ from squad_fleet.governance.definitions.automations import Routine, Trigger, rea
 from squad_fleet.governance.definitions.document import (
     DefinitionFile,
     DefinitionProblems,
-    KeyPath,
-    YamlValue,
+)
+from squad_fleet.governance.definitions.misplaced_settings import (
+    report_agent_limits,
+    report_misplaced_settings,
 )
 from squad_fleet.governance.definitions.model import Agent, Goal, Squad
 from squad_fleet.governance.definitions.policy import read_policy
@@ -29,24 +26,6 @@ SQUADS_FOLDER = ".agents/squads"
 DEFINITION_GLOB = f"{SQUADS_FOLDER}/[!_]*/SQUAD.md"
 _DEFINITION = re.compile(rf"{re.escape(SQUADS_FOLDER)}/[^_/][^/]*/(?i:squad\.md)")
 _NEAR_MISSES = ["", ".squad/", ".agents/", f"{SQUADS_FOLDER}/", ".agents/*/", "agents/squads/*/"]
-_KNOWN_KEYS = {
-    (): ["budget", "approvals", "context", "cost", "behavior"],
-    ("context",): ["budget"],
-    ("cost",): ["budget"],
-    ("behavior",): ["approval"],
-}
-_BELONGS_UNDER = {
-    **dict.fromkeys(["daily", "weekly", "monthly"], "context.budget"),
-    **dict.fromkeys(["policy", "thresholds"], "approvals"),
-    "approvals": "the top level",
-}
-_YAML_START = re.compile(r"^[ \t]*(budget|approvals|triggers|routines):[ \t]*(?:\{.*|#.*)?$", re.M)
-_LIKE_A_LIMIT = re.compile(r"budget|(?:max|daily|weekly|monthly)_(?:cost|spend|limit|usd)")
-# Below these, a key is either checked by its own reader or free text.
-_READ_ELSEWHERE = [
-    *[("budget",), ("context", "budget"), ("cost", "budget"), ("cost", "lanes")],
-    *[("approvals",), ("triggers",), ("routines",), ("org",)],
-]
 
 
 def read_squads(files: Files) -> list[Squad]:
@@ -59,7 +38,7 @@ def read_squad(files: Files, path: str) -> Squad:
     problems = DefinitionProblems(path)
     document = _read_file(files, problems, holds_policy=True)
     front = document.front
-    _report_misplaced_settings(document)
+    report_misplaced_settings(document)
     agents = _read_agents(files, document)
     lead = _find_lead(document, agents)
     routines = read_automations(document, "routines", Routine, agents)
@@ -148,7 +127,7 @@ def _read_agents(files: Files, document: DefinitionFile) -> dict[str, Agent]:
         if file.parent == folder and file.suffix.lower() == ".md" and is_agent:
             problems = DefinitionProblems(str(file), document.problems.found)
             agent_file = _read_file(files, problems, holds_policy=False)
-            _report_agent_limits(agent_file)
+            report_agent_limits(agent_file)
             agents[name] = sections.merge_agent_file(agents.get(name, Agent(name, 1)), agent_file)
     return agents
 
@@ -189,49 +168,3 @@ def _routines_for_schedules(
 def _org_goals(document: DefinitionFile) -> list[Goal]:
     goals = document.front["org", "goals"]
     return [Goal(str(text)) for index in goals.keys if (text := goals[index, "goal"].data)]
-
-
-# SEAM: The files of a first squad.
-def _report_misplaced_settings(document: DefinitionFile) -> None:
-    """Report the keys of a SQUAD.md that are mistyped, wrongly nested or outside any YAML."""
-    for key_path, known in _KNOWN_KEYS.items():
-        _check_keys(document.front[key_path], known)
-    for key_path in _like_limits(document):
-        if not any(key_path[: len(prefix)] == prefix for prefix in _READ_ELSEWHERE):
-            cause = "this is not read. Write limits under context.budget, such as `daily: 30`"
-            if document.front[key_path].line not in {p.line for p in document.problems.found}:
-                document.front[key_path].report(cause, stops_runs=True)
-    for section in document.body.walk():
-        for text, language in split_at_fences(section.body):
-            if language not in {"yaml", "yml", ""} and (found := _YAML_START.search(text)):
-                cause = f"`{found[1]}:` is read only between `---` lines or in a ```yaml block"
-                stops_runs = found[1] in {"budget", "approvals"}
-                document.problems.add(document.line_of(found[0]), cause, stops_runs=stops_runs)
-
-
-def _report_agent_limits(document: DefinitionFile) -> None:
-    """Report a limit in an agent's file, where none is read."""
-    for key_path in _like_limits(document)[:1]:
-        cause = "an agent has no limit of its own. Move it to context.budget in SQUAD.md"
-        document.front[key_path].report(cause, stops_runs=True)
-
-
-def _like_limits(document: DefinitionFile) -> list[KeyPath]:
-    return [
-        key_path
-        for key_path in document.front.lines
-        if key_path and _LIKE_A_LIMIT.search(key_path[-1])
-    ]
-
-
-def _check_keys(block: YamlValue, known: list[str]) -> None:
-    if block.key_path and not isinstance(block.data, dict | None):
-        block.report("should hold keys and values", stops_runs=True)
-        return
-    for name in block.keys:
-        if name in known:
-            continue
-        if close := get_close_matches(name, known, n=1, cutoff=0.8):
-            block[name].report(f"unknown key. Did you mean {close[0]}?", stops_runs=True)
-        elif name in _BELONGS_UNDER:
-            block[name].report(f"move this to {_BELONGS_UNDER[name]}", stops_runs=True)

@@ -15,6 +15,7 @@ from squad_fleet.governance.definitions.model import (
     Goal,
     SpendLimits,
 )
+from squad_fleet.governance.definitions.schedules import optional_schedule
 from squad_fleet.governance.definitions.values import Duration, Effort, Handles, Names, Text, Word
 
 _SHOWN_TO_AGENTS = ["Mission", "Output", "Dependencies", "Permissions", "Skills", "MCP Tools"]
@@ -190,7 +191,7 @@ def _schedule(cells: dict[str, str], line: int, problems: DefinitionProblems) ->
         # As Markdown, the stars of a cron expression would be taken for emphasis.
         cell = cells.get(column, "").replace("\\*", "*").strip('`"')
         has_cron_stars = "*" in cell and not cell.startswith("**")
-        return values.optional_schedule(cell if has_cron_stars else plain(cell))
+        return optional_schedule(cell if has_cron_stars else plain(cell))
 
     try:
         if schedule := cron("schedule"):

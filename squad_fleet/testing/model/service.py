@@ -9,14 +9,9 @@ from typing import Any, Self
 from uuid import uuid4
 
 from squad_fleet.core.host import Clock, SystemClock
-from squad_fleet.testing.model.request import (
-    Block,
-    ModelRequest,
-    PromptCache,
-    tokens_in,
-    validation_errors,
-)
+from squad_fleet.testing.model.request import Block, ModelRequest, PromptCache, tokens_in
 from squad_fleet.testing.model.steps import ScriptedFailure, ScriptedTurn, Step, truncated
+from squad_fleet.testing.model.validation import validation_errors
 from squad_fleet.testing.server import Hangup, HttpRequest, HttpResponse, LoopbackServer
 
 KEY = "dummy-key-of-the-scripted-model"

@@ -1,0 +1,75 @@
+"""Reports a limit or a policy that was written where it would not be read."""
+
+import re
+from difflib import get_close_matches
+
+from squad_fleet.core.markdown import split_at_fences
+from squad_fleet.governance.definitions.document import (
+    DefinitionFile,
+    KeyPath,
+    YamlValue,
+)
+
+_KNOWN_KEYS = {
+    (): ["budget", "approvals", "context", "cost", "behavior"],
+    ("context",): ["budget"],
+    ("cost",): ["budget"],
+    ("behavior",): ["approval"],
+}
+_BELONGS_UNDER = {
+    **dict.fromkeys(["daily", "weekly", "monthly"], "context.budget"),
+    **dict.fromkeys(["policy", "thresholds"], "approvals"),
+    "approvals": "the top level",
+}
+_YAML_START = re.compile(r"^[ \t]*(budget|approvals|triggers|routines):[ \t]*(?:\{.*|#.*)?$", re.M)
+_LIKE_A_LIMIT = re.compile(r"budget|(?:max|daily|weekly|monthly)_(?:cost|spend|limit|usd)")
+# Below these, a key is either checked by its own reader or free text.
+_READ_ELSEWHERE = [
+    *[("budget",), ("context", "budget"), ("cost", "budget"), ("cost", "lanes")],
+    *[("approvals",), ("triggers",), ("routines",), ("org",)],
+]
+
+
+def report_misplaced_settings(document: DefinitionFile) -> None:
+    """Report the keys of a SQUAD.md that are mistyped, wrongly nested or outside any YAML."""
+    for key_path, known in _KNOWN_KEYS.items():
+        _check_keys(document.front[key_path], known)
+    for key_path in _like_limits(document):
+        if not any(key_path[: len(prefix)] == prefix for prefix in _READ_ELSEWHERE):
+            cause = "this is not read. Write limits under context.budget, such as `daily: 30`"
+            if document.front[key_path].line not in {p.line for p in document.problems.found}:
+                document.front[key_path].report(cause, stops_runs=True)
+    for section in document.body.walk():
+        for text, language in split_at_fences(section.body):
+            if language not in {"yaml", "yml", ""} and (found := _YAML_START.search(text)):
+                cause = f"`{found[1]}:` is read only between `---` lines or in a ```yaml block"
+                stops_runs = found[1] in {"budget", "approvals"}
+                document.problems.add(document.line_of(found[0]), cause, stops_runs=stops_runs)
+
+
+def report_agent_limits(document: DefinitionFile) -> None:
+    """Report a limit in an agent's file, where none is read."""
+    for key_path in _like_limits(document)[:1]:
+        cause = "an agent has no limit of its own. Move it to context.budget in SQUAD.md"
+        document.front[key_path].report(cause, stops_runs=True)
+
+
+def _like_limits(document: DefinitionFile) -> list[KeyPath]:
+    return [
+        key_path
+        for key_path in document.front.lines
+        if key_path and _LIKE_A_LIMIT.search(key_path[-1])
+    ]
+
+
+def _check_keys(block: YamlValue, known: list[str]) -> None:
+    if block.key_path and not isinstance(block.data, dict | None):
+        block.report("should hold keys and values", stops_runs=True)
+        return
+    for name in block.keys:
+        if name in known:
+            continue
+        if close := get_close_matches(name, known, n=1, cutoff=0.8):
+            block[name].report(f"unknown key. Did you mean {close[0]}?", stops_runs=True)
+        elif name in _BELONGS_UNDER:
+            block[name].report(f"move this to {_BELONGS_UNDER[name]}", stops_runs=True)
