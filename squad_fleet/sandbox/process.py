@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,8 @@ OUTPUT_BYTES = 30_000
 _LONGEST_WORD = 128 * 1024 - 1
 _STARTED = b"."
 """The sandbox prints this first, which tells its own failure from the command's."""
+_MAKING_MOUNT_POINTS = threading.Lock()
+"""Specialists start commands at the same moment, in one copy."""
 _log = logging.getLogger(__name__)
 
 
@@ -123,7 +126,8 @@ def launch_in(
     # The shell stays, to reap orphans; `exec` keeps the command from being one of its built-ins.
     script = " && ".join([*first, *BACKEND.SAFEGUARDS, '(exec "$@")']) + "; exit $?"
     command = ["/bin/sh", "-c", script, "sandbox", *argv]
-    launch: SandboxLaunch = BACKEND.launch(program, plan, command)
+    with _MAKING_MOUNT_POINTS:
+        launch: SandboxLaunch = BACKEND.launch(program, plan, command)
     return launch
 
 

@@ -2,7 +2,9 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from squad_fleet.core.models import validate
 from squad_fleet.sandbox import seatbelt
 from squad_fleet.sandbox.machine import without_credentials
 from squad_fleet.sandbox.plan import Mount, SandboxPlan, SandboxUnavailable
-from squad_fleet.sandbox.process import ProcessLimits
+from squad_fleet.sandbox.process import ProcessLimits, launch_in
 from squad_fleet.sandbox.settings import SandboxSettings
 from tests.support.repos import git, make_repo, write
 from tests.support.sandbox import sh
@@ -156,6 +158,23 @@ def test_the_seatbelt_profile_allows_only_the_plan(tmp_path):
     assert f'(allow file-read* (subpath "{tmp_path}/wo\\"rk"))' in rules
     assert not any("network" in rule or "/Users" in rule for rule in rules)
     assert f"HOME={home}" in launch.argv
+
+
+def test_commands_that_start_at_once_share_their_mount_points(tmp_path):
+    write(tmp_path, {"tmp/a": "", "work/a": ""})
+    deep = Path("/tmp", *"d" * 100)
+    mounts = [Mount(tmp_path / "tmp", Path("/tmp"), writable=True), Mount(tmp_path / "work", deep)]
+    plan = SandboxPlan(mounts, {}, deep, network=False, folder=tmp_path)
+    together = threading.Barrier(8)
+
+    def launch(_):
+        together.wait()
+        return launch_in("sandbox", plan, ["true"])
+
+    with ThreadPoolExecutor(8) as pool:
+        launches = list(pool.map(launch, range(8)))
+    assert launches == launches[:1] * 8
+    assert (tmp_path / deep.relative_to("/")).is_dir()
 
 
 def test_limits_stop_a_greedy_command(copy):
