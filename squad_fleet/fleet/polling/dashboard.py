@@ -61,6 +61,7 @@ def publish(own: OwnSquad, root: Path, report: PollReport) -> None:
     with report.recording_failures(STATUS_FILE):
         _write_status(own, root, report.shareable(own.settings))
     if own.hq and same_repo(own.hq, own.repo):
+        # Reduced afresh, so that the dashboard also shows a failure to write the file.
         with report.recording_failures("The dashboard"):
             _write_dashboard(own, report.shareable(own.settings), report.news)
 
