@@ -92,6 +92,10 @@ class Dependencies:
                 for name in credential_files(work / path):
                     (work / path / name).unlink()
 
+    def forget_setup(self) -> None:
+        """Drop what set-up made."""
+        self._from_setup.clear()
+
     def keep(self, work: Path, path: str) -> None:
         """Take a dependency folder out of the copy in which it was installed."""
         self._from_setup[path] = (work / path).rename(self._new_place())

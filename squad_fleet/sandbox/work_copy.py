@@ -15,6 +15,7 @@ from squad_fleet.git.store import ObjectStore
 from squad_fleet.languages.catalog import ALL
 from squad_fleet.sandbox import disk
 from squad_fleet.sandbox.dependencies import Dependencies, PackageCaches, in_generated_folder
+from squad_fleet.sandbox.environment import ProjectEnvironment
 from squad_fleet.sandbox.machine import MachineView
 from squad_fleet.sandbox.plan import Mount, SandboxPlan
 from squad_fleet.sandbox.process import BACKEND, NO_LIMITS, ProcessLimits, Sandbox, find_program
@@ -40,8 +41,9 @@ class CopyResources:
         settings: SandboxSettings,
         folder: Path,
         devices: Callable[[], Sequence[Path]],
+        environment: Callable[[], ProjectEnvironment],
     ) -> None:
-        self.store = store
+        self.store, self.environment = store, environment
         self.dependencies = Dependencies(folder, checkout, settings.dependency_folders)
         environments = list(self.dependencies.from_checkout.values())
         self.machine = MachineView(host, settings, checkout.root, folder, environments, devices)
@@ -116,13 +118,15 @@ class WorkCopy:
         return self._sandbox(lambda common: self._plan(common, online), writable, limits)
 
     @contextmanager
-    def installing(self) -> Iterator[Sandbox]:
+    def installing(self, fresh: bool = False) -> Iterator[Sandbox]:
         """Open a sandbox with the network, and keep what it installs for every copy.
 
         No file that a role wrote may be in this copy.
         """
         shared = self._shared
         self._prepare(writable=True)
+        if fresh:
+            shared.dependencies.from_checkout.clear()
         shared.dependencies.add_generated(self._tree.path)
         shared.dependencies.move_into(self._tree.path)
         try:
@@ -189,6 +193,10 @@ class WorkCopy:
         prefixes = {name: path for name, path in ALL.prefixes.items() if shared.caches.has(path)}
         folders = [path for path in ALL.on_path if path in shared.dependencies.paths()]
         env = {**ALL.after_setup, **self._program_env(prefixes, folders)}
+        project = shared.environment()
+        env |= project.variables(machine.home)
+        rest = env.get("PATH") or safe_search_path(machine.host.env)
+        env["PATH"] = ":".join([*project.folders(machine.home, machine.root), rest])
         return machine.plan(self._private, mounts, env, machine.root, network)
 
     def _install_plan(self, common: list[Mount]) -> SandboxPlan:

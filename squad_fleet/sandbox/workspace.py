@@ -20,11 +20,13 @@ from squad_fleet.core.log import suppressed
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.refs import LocalRefs
 from squad_fleet.git.store import ObjectStore
+from squad_fleet.sandbox.environment import ProjectEnvironment
 from squad_fleet.sandbox.plan import SandboxLaunch, SandboxUnavailable
 from squad_fleet.sandbox.process import BACKEND, NO_LIMITS, Sandbox, find_program, launch_in
 from squad_fleet.sandbox.settings import SandboxSettings
 
 if TYPE_CHECKING:
+    from squad_fleet.sandbox.installed import Installed
     from squad_fleet.sandbox.work_copy import CopyResources, WorkCopy
 
 GPU_DEVICES = ["/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"]
@@ -44,6 +46,8 @@ class Workspace:
 
     def __init__(self, checkout: Checkout, host: Host, settings: SandboxSettings) -> None:
         self.checkout, self._settings, self.host = checkout, settings, host
+        self.environment = ProjectEnvironment()
+        """What every later sandbox but set-up's gets. Setting it keeps what was installed."""
         self._cleanup = ExitStack()
         self._devices: list[Path] = []
 
@@ -74,6 +78,13 @@ class Workspace:
     def local_refs(self) -> LocalRefs:
         """The refs of the user's checkout."""
         return LocalRefs(self.store, self.checkout)
+
+    @property
+    def installed(self) -> "Installed":
+        """What set-up has installed, to undo it or to keep it for later runs."""
+        from squad_fleet.sandbox.installed import Installed
+
+        return Installed(self._shared)
 
     def probe(self) -> None:
         """Run a command in the sandbox, or raise SandboxUnavailable with the fix."""
@@ -131,7 +142,13 @@ class Workspace:
         from squad_fleet.sandbox.work_copy import CopyResources
 
         return CopyResources(
-            self.store, self.checkout, self.host, self.settings, self._folder, lambda: self._devices
+            self.store,
+            self.checkout,
+            self.host,
+            self.settings,
+            self._folder,
+            lambda: self._devices,
+            lambda: self.environment,
         )
 
 

@@ -1,0 +1,29 @@
+"""What the project's own commands expect to find in a sandbox."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class ProjectEnvironment:
+    """What roles and tests get on top of the machine's environment. Set-up gets none of it."""
+
+    path: Sequence[str] = ()
+    """The first folders on PATH. `~/` is the sandbox's home; a relative one is in the checkout."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables. A leading `~/` in a value is the sandbox's home."""
+    services: Sequence[object] = ()
+    """The servers that the tests need."""
+
+    def folders(self, home: Path, root: Path) -> list[str]:
+        """Return `path` as absolute folders, given the sandbox's home and the checkout."""
+        return [str(root / _expand_home(entry, home)) for entry in self.path]
+
+    def variables(self, home: Path) -> dict[str, str]:
+        """Return `env`, given the sandbox's home."""
+        return {name: _expand_home(value, home) for name, value in self.env.items()}
+
+
+def _expand_home(value: str, home: Path) -> str:
+    return f"{home}{value[1:]}" if value == "~" or value.startswith("~/") else value
