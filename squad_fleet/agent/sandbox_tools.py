@@ -16,6 +16,7 @@ from squad_fleet.core.files import MEGABYTE, decode_lossy
 from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import shorten
 from squad_fleet.sandbox.process import Sandbox
+from squad_fleet.sandbox.services import ServiceUnavailable
 
 MAX_FILE_BYTES = 5 * MEGABYTE
 _MAX_SHOWN = MAX_OUTPUT - 500  # the rest is for our own remarks
@@ -91,7 +92,10 @@ def writing_tools(sandbox: Sandbox, on_write: Callable[[str], None] = lambda _: 
 
 def _bash(sandbox: Sandbox, call: Bash) -> str:
     timeout = min(call.timeout or sandbox.default_timeout, sandbox.default_timeout)
-    done = sandbox.run(["bash", "-c", call.command], timeout=timeout, limit=_MAX_SHOWN)
+    try:
+        done = sandbox.run(["bash", "-c", call.command], timeout, limit=_MAX_SHOWN, services=True)
+    except ServiceUnavailable as error:
+        raise ToolError(f"{error}\n[The command did not run]") from error
     if done.timed_out:
         raise ToolError(f"{done.output}\n[Killed, with its children, after {done.seconds:.0f} s]")
     return done.output if done.ok else f"{done.output}\n[Exit status {done.status}]"

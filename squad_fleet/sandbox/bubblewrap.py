@@ -34,6 +34,7 @@ def location(mount: Mount) -> Path:
 def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunch:
     """Build the `bwrap` command line for a plan, and make its mount points."""
     options = [*_ISOLATION, *["--share-net"] * plan.network]
+    options += ["--uid", str(plan.user_id)] * (plan.user_id is not None)
     for mount, outer in plan.nested():
         if outer:
             _make_mount_point(mount, outer)

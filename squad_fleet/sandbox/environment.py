@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from squad_fleet.sandbox.services import ServiceSpec
+
 
 @dataclass(frozen=True)
 class ProjectEnvironment:
@@ -13,7 +15,7 @@ class ProjectEnvironment:
     """The first folders on PATH. `~/` is the sandbox's home; a relative one is in the checkout."""
     env: Mapping[str, str] = field(default_factory=dict)
     """Variables. A leading `~/` in a value is the sandbox's home."""
-    services: Sequence[object] = ()
+    services: Sequence[ServiceSpec] = ()
     """The servers that the tests need."""
 
     def folders(self, home: Path, root: Path) -> list[str]:

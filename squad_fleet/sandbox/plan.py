@@ -32,6 +32,8 @@ class SandboxPlan:
     """The workspace's folder. A mount from below it is ours to change; any other is the user's."""
     devices: Sequence[Path] = ()
     """Those of this machine that commands may use, such as a GPU's."""
+    user_id: int | None = None
+    """The id by which commands know our own user, if not its real one. It grants nothing."""
 
     def nested(self) -> Iterator[tuple[Mount, Mount | None]]:
         """Yield each mount, outermost first, with the mount of ours that it lies directly in."""

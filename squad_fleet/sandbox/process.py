@@ -87,6 +87,8 @@ class Sandbox:
     """Called before each command, so that it sees what was installed since."""
     limits: ProcessLimits
     default_timeout: float
+    with_services: Callable[..., CommandResult] | None = None
+    """Runs a command among the project's servers: see `servers.CopyServers.run`."""
 
     def run(
         self,
@@ -96,11 +98,17 @@ class Sandbox:
         env: Mapping[str, str] | None = None,
         limit: int = OUTPUT_BYTES,
         merge: bool = True,
+        services: bool = False,
     ) -> CommandResult:
         """Run a command within a time limit, keeping the head and the tail of its output.
 
-        `limit` bounds the output in bytes, and `merge` sends standard error there too.
+        `limit` bounds the output in bytes, and `merge` sends standard error there too. With
+        `services`, the project's servers run for as long as the command does.
         """
+        if services and self.with_services:
+            return self.with_services(
+                self, argv, lambda box, words: box.run(words, timeout, stdin, env, limit, merge)
+            )
         for word in argv:
             if re.search("[\0\ud800-\udc7f\udd00-\udfff]", word):
                 raise BadInput("A command cannot hold a null character or half a Unicode pair.")

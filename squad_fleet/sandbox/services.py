@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -137,9 +137,8 @@ def missing_packages(specs: Iterable[ServiceSpec], host: Host) -> list[str]:
     return [product.debian for product in _missing(specs, host)]
 
 
-def require_servers(specs: Iterable[ServiceSpec], host: Host) -> None:
-    """Raise ServiceUnavailable, with the packages to install, unless every server can run here."""
-    specs = list(specs)
+def require_servers(specs: Sequence[ServiceSpec], host: Host) -> dict[ServiceKind, Path]:
+    """Find each kind's server, or raise ServiceUnavailable with the packages to install."""
     otherwise = "To run the tests without, set `services = []` in the config."
     if specs and sys.platform == "darwin":
         raise ServiceUnavailable(
@@ -154,6 +153,7 @@ def require_servers(specs: Iterable[ServiceSpec], host: Host) -> None:
             f"The tests need {titles}, which this machine lacks. "
             f"Run `sudo apt-get install {debian}` or `brew install {homebrew}`. {otherwise}"
         )
+    return {spec.kind: program for spec in specs if (program := find_server(spec.kind, host))}
 
 
 def _missing(specs: Iterable[ServiceSpec], host: Host) -> list[ServerProduct]:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -19,6 +20,7 @@ from squad_fleet.sandbox.environment import ProjectEnvironment
 from squad_fleet.sandbox.machine import MachineView
 from squad_fleet.sandbox.plan import Mount, SandboxPlan
 from squad_fleet.sandbox.process import BACKEND, NO_LIMITS, ProcessLimits, Sandbox, find_program
+from squad_fleet.sandbox.servers import CopyServers, InitialData
 from squad_fleet.sandbox.settings import SandboxSettings
 from squad_fleet.sandbox.worktree import (
     CACHE_TAG,
@@ -50,6 +52,7 @@ class CopyResources:
         self.git_dir = CopyGitDir(store, self.machine.new_folder(), checkout.object_format)
         self.caches = PackageCaches(self.machine.new_folder("home", "tmp") / "home", host)
         self.submodules = Submodules(store, checkout, self.machine.new_folder())
+        self.initial_data = InitialData(self.machine)
         self.installs = 0
         """How many installs have run, which tells a copy that it is out of date."""
         self.preparing = threading.Lock()
@@ -76,6 +79,9 @@ class WorkCopy:
         self._shared = shared
         self._tree = WorkTree(shared.store, folder)
         self._private = folder / "private"
+        self._servers = CopyServers(
+            lambda: shared.environment().services, shared.initial_data, self._private / "servers"
+        )
         self._installs_seen = -1
         self._has_run = True
         # A large tree is slow to go through, so that waits until a command needs the files.
@@ -115,7 +121,8 @@ class WorkCopy:
     ) -> Sandbox:
         """Make a sandbox on this copy. Unless `network` is given, the settings decide it."""
         online = self._shared.machine.settings.network if network is None else network
-        return self._sandbox(lambda common: self._plan(common, online), writable, limits)
+        sandbox = self._sandbox(lambda common: self._plan(common, online), writable, limits)
+        return replace(sandbox, with_services=self._servers.run)
 
     @contextmanager
     def installing(self, fresh: bool = False) -> Iterator[Sandbox]:
