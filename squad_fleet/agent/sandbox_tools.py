@@ -12,6 +12,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from squad_fleet.agent.tools import MAX_OUTPUT, Tool, ToolError
+from squad_fleet.core.escape import printable
 from squad_fleet.core.files import MEGABYTE, decode_lossy
 from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import shorten
@@ -96,9 +97,10 @@ def _bash(sandbox: Sandbox, call: Bash) -> str:
         done = sandbox.run(["bash", "-c", call.command], timeout, limit=_MAX_SHOWN, services=True)
     except ServiceUnavailable as error:
         raise ToolError(f"{error}\n[The command did not run]") from error
+    output = printable(done.output)  # with CI set, many tools print colours
     if done.timed_out:
-        raise ToolError(f"{done.output}\n[Killed, with its children, after {done.seconds:.0f} s]")
-    return done.output if done.ok else f"{done.output}\n[Exit status {done.status}]"
+        raise ToolError(f"{output}\n[Killed, with its children, after {done.seconds:.0f} s]")
+    return output if done.ok else f"{output}\n[Exit status {done.status}]"
 
 
 def _read(sandbox: Sandbox, call: Read) -> str:

@@ -8,20 +8,27 @@ from pathlib import Path
 
 
 @contextmanager
-def locked(path: Path, when_busy: Callable[[], None] = lambda: None) -> Iterator[int]:
+def locked(
+    path: Path, when_busy: Callable[[], None] = lambda: None, shared: bool = False
+) -> Iterator[int]:
     """Hold the lock on an existing file or folder, and yield its descriptor.
 
     If another process has it, `when_busy` is called: it may raise, or else we wait. A child that
-    inherits the descriptor keeps the lock until it ends.
+    inherits the descriptor keeps the lock until it ends. Many can hold a `shared` lock at once.
     """
-    handle = os.open(path, os.O_RDONLY)
+    handle, kind = os.open(path, os.O_RDONLY), fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     try:
-        if not _try_lock(handle, fcntl.LOCK_EX):
+        if not _try_lock(handle, kind):
             when_busy()
-            fcntl.flock(handle, fcntl.LOCK_EX)
+            fcntl.flock(handle, kind)
         yield handle
     finally:
         os.close(handle)
+
+
+def refuse_to_wait() -> None:
+    """Raise BlockingIOError. It is the `when_busy` for a lock that is not worth waiting for."""
+    raise BlockingIOError
 
 
 def lock_file(path: Path) -> Path:

@@ -81,15 +81,15 @@ class LanguageConventions:
     prefixes: Mapping[str, str] = field(default_factory=dict)
     """By variable, a folder of the home directory for set-up to install programs in."""
     caches: Sequence["HomeFolder"] = ()
-    """Large folders of installed packages. Sandboxes read those of set-up, or else the user's."""
+    """The user's own stores of packages, which sandboxes get unless set-up has made its own."""
     downloads: Sequence[str] = ()
-    """Folders of the home directory that only set-up needs."""
+    """Folders of the home directory that only set-up needs. They are never cached."""
     credentials: Sequence[str] = ()
     """Files to blank out in any folder that is shown."""
 
     # Dependencies that are installed inside a project. Work copies share them.
-    dependency_folders: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Names that only ever hold dependencies, each with the caches that tools write inside."""
+    dependency_folders: Sequence[str] = ()
+    """Names that only ever hold dependencies."""
     likely_dependency_folders: Sequence[str] = ()
     """Globs for folders that hold dependencies if git ignores them."""
     dependency_markers: Sequence[str] = ()

@@ -1,6 +1,8 @@
 """The sandbox on Linux. Uses nothing that bubblewrap 0.6 lacks."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from squad_fleet.sandbox.disk import make_real_folders, remove
@@ -33,11 +35,16 @@ def location(mount: Mount) -> Path:
 
 def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunch:
     """Build the `bwrap` command line for a plan, and make its mount points."""
+    namespace, start = plan.namespace, [program]
+    if namespace:  # we are root there, and commands are to be the user again
+        start = [*namespace.entering(), program, "--uid", str(os.getuid())]
+        start += ["--gid", str(os.getgid())]
     options = [*_ISOLATION, *["--share-net"] * plan.network]
     options += ["--uid", str(plan.user_id)] * (plan.user_id is not None)
     for mount, outer in plan.nested():
         if outer:
-            _make_mount_point(mount, outer)
+            source = namespace.from_outside(outer.source) if namespace else outer.source
+            _make_mount_point(mount, replace(outer, source=source))
         bind = "--bind" if mount.writable else "--ro-bind"
         options += [bind, str(mount.source), str(mount.target)]
     for device in plan.devices:
@@ -47,7 +54,7 @@ def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunc
     for name, value in plan.env.items():
         options += ["--setenv", name, value]
     options += ["--remount-ro", "/", "--chdir", str(plan.cwd)]
-    return SandboxLaunch([program, *options, "--", *argv], {}, Path("/"))
+    return SandboxLaunch([*start, *options, "--", *argv], {}, Path("/"))
 
 
 def _make_mount_point(mount: Mount, outer: Mount) -> None:

@@ -4,7 +4,6 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from squad_fleet.core.errors import SquadError
@@ -61,17 +60,30 @@ def make_real_folders(root: Path, relative: str | Path) -> Path:
     return folder
 
 
-def copy_into(source: Path, target: Path, skip: Callable[[Path], bool] = lambda _: False) -> None:
+def copy_into(source: Path, target: Path) -> None:
     """Copy files, folders, and links as links. What `target` already has there stays."""
     mode = source.lstat().st_mode
-    if skip(source) or target.is_symlink():
+    if target.is_symlink():
         return
     if stat.S_ISDIR(mode) and not target.is_file():
         target.mkdir(exist_ok=True)
         for child in source.iterdir():
-            copy_into(child, target / child.name, skip)
+            copy_into(child, target / child.name)
     elif (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and not target.exists():
         shutil.copy2(source, target, follow_symlinks=False)
+
+
+def duplicate(source: Path, target: Path, link: bool = False) -> None:
+    """Replace `target` with an exact copy of a folder.
+
+    With `link`, files are hard links where they can be, so neither folder may be written again.
+    """
+    for option in ["-al", "-a"] if link else ["-a"]:
+        remove(target)
+        done = subprocess.run(["/bin/cp", option, source, target], capture_output=True, env={})
+        if done.returncode == 0:
+            return
+    raise SquadError(f"{source} cannot be copied. Check that it is readable, and the free space.")
 
 
 def sanitize_folder(root: Path, *, unlock_files: bool = True) -> None:

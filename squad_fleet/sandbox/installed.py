@@ -1,37 +1,53 @@
-"""What set-up has installed in a workspace."""
+"""What is installed in a workspace, with the ways to undo it and to keep it for later runs."""
 
-import shutil
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from hashlib import sha256
 
-from squad_fleet.sandbox import disk
-
-if TYPE_CHECKING:
-    from squad_fleet.sandbox.work_copy import CopyResources
+from squad_fleet.git.store import ObjectStore
+from squad_fleet.sandbox.dependencies import Dependencies
+from squad_fleet.sandbox.fingerprint import machine_fingerprint
+from squad_fleet.sandbox.machine import MachineView
+from squad_fleet.sandbox.setup_cache import SetupCache
 
 
-@dataclass(frozen=True)
 class Installed:
-    """What set-up has installed in a workspace."""
+    """The dependencies that every copy of a workspace gets with its next command."""
 
-    shared: "CopyResources"
+    def __init__(
+        self, users: Dependencies, store: ObjectStore, machine: MachineView, cache: SetupCache
+    ) -> None:
+        self.users = users
+        """What the user's checkout holds."""
+        self.current = users
+        self._store, self._machine, self._cache = store, machine, cache
 
-    def mark(self) -> Path:
-        """Note what is installed now."""
-        mark = self.shared.machine.new_folder() / "home"
-        return shutil.copytree(self.shared.caches.installed, mark, symlinks=True)
+    def mark(self) -> Dependencies:
+        """Return what is installed now, for `roll_back`."""
+        return self.current
 
-    def roll_back(self, mark: Path) -> None:
-        """Undo what was installed since `mark`."""
-        disk.remove(self.shared.caches.installed)
-        shutil.copytree(mark, self.shared.caches.installed, symlinks=True)
-        self.shared.dependencies.forget_setup()
-        self.shared.installs += 1
+    def roll_back(self, mark: Dependencies) -> None:
+        """Undo every install and restore since `mark`. The download caches stay."""
+        self.current = mark
 
     def save(self, key: str, commit: str, notes: str) -> None:
-        """Keep what set-up made from `commit` for later runs."""
+        """Keep what set-up made from `commit` for later runs. `key` stands for its commands.
+
+        Nothing is kept if the user's own folders or another commit took part.
+        """
+        if self.current.origin:
+            self._cache.save(self._full_key(key), self._store.files(commit), self.current, notes)
 
     def restore(self, key: str, commit: str) -> str | None:
-        """Use a saved set-up that fits `commit`, and return its notes."""
-        return None
+        """Use a saved set-up whose inputs are the same in `commit`, and return its notes.
+
+        It takes the place of the user's own folders. Returns None if there is none.
+        """
+        if self.users.without_users(self._machine.settings.dependency_folders).paths():
+            return None  # set-up would have seen them, and no saved one has
+        found = self._cache.find(self._full_key(key), self._store.files(commit))
+        if found is None:
+            return None
+        self.current, notes = found
+        return notes
+
+    def _full_key(self, key: str) -> str:
+        return sha256(ascii([key, machine_fingerprint(self._machine)]).encode()).hexdigest()

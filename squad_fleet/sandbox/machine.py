@@ -4,6 +4,7 @@ Only listed folders and variables are shown, and never the credentials that lie 
 """
 
 import os
+import pwd
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -25,7 +26,8 @@ CERTIFICATE_VARIABLES = [*TLS_VARIABLES, *ALL.certificate_variables]
 _NETWORK_VARIABLES = [*PROXY_VARIABLES, *CERTIFICATE_VARIABLES, *ALL.network_variables]
 _INHERITED = "PATH LANG LC_ALL LC_CTYPE TZ LD_LIBRARY_PATH PKG_CONFIG_PATH ASDF_DATA_DIR".split()
 _INHERITED += [*ALL.root_variables, *ALL.variables]
-_UNATTENDED = {"CI": "true", "TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "TMPDIR": "/tmp"}
+# No TERM or NO_COLOR: GitHub's runner has neither, and a project's colour tests rely on that.
+_UNATTENDED = {"CI": "true", "TMPDIR": "/tmp"}
 
 _SYSTEM = ["usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store"]
 _ETC = """
@@ -80,14 +82,24 @@ class MachineView:
     ) -> SandboxPlan:
         """Plan a sandbox with `mounts` and `env`, on top of what every sandbox gets.
 
-        `private` holds the `home` and `tmp` folders of this sandbox.
+        `private` holds the `home` and `tmp` folders of this sandbox. `mounts` may replace those.
         """
-        home = Mount(private / "home", self.home, writable=True)
-        tmp = Mount(private / "tmp", Path("/tmp"), writable=True)
-        shown = [home, tmp, *self._toolchains, *mounts]
+        (private / "var-tmp").mkdir(exist_ok=True)
+        places = {"home": self.home, "tmp": Path("/tmp"), "var-tmp": Path("/var/tmp")}
+        taken = {mount.target for mount in mounts}
+        own = [Mount(private / name, at, True) for name, at in places.items() if at not in taken]
+        shown = [*own, *self.toolchains, *mounts]
         masks = [*self._toolchain_masks, *self._masks(mounts)]
-        env = self._env | (self._network_env if network else {}) | env | self.settings.sandbox_env
+        env = self.env | (self.network_env if network else {}) | env | self.settings.sandbox_env
         return SandboxPlan([*shown, *masks], env, cwd, network, self.folder, self.devices())
+
+    def shows(self, path: Path) -> bool:
+        """Tell whether every sandbox sees this path as part of a toolchain."""
+        return not self._toolchain_targets.isdisjoint([path, *path.parents])
+
+    @cached_property
+    def _toolchain_targets(self) -> set[Path]:
+        return {mount.target for mount in self.toolchains}
 
     def _masks(self, mounts: Sequence[Mount]) -> list[Mount]:
         """Put a blank file over each credential file in the user's folders."""
@@ -100,16 +112,17 @@ class MachineView:
 
     @cached_property
     def _toolchain_masks(self) -> list[Mount]:
-        return self._masks(self._toolchains)
+        return self._masks(self.toolchains)
 
     @cached_property
-    def _env(self) -> dict[str, str]:
+    def env(self) -> dict[str, str]:
+        """The variables of every sandbox."""
         inherited = pick_variables(self.host.env, _INHERITED).items()
         safe = {name: value for name, value in inherited if not self.host.secrets.find(value)}
-        return {"LANG": "C.UTF-8", **safe, **_UNATTENDED, "HOME": str(self.home)}
+        return {"LANG": "C.UTF-8", **safe, **_UNATTENDED, **_login(), "HOME": str(self.home)}
 
     @cached_property
-    def _network_env(self) -> dict[str, str]:
+    def network_env(self) -> dict[str, str]:
         """What installers need to reach their registries, without credentials."""
         host = self.host
         found = dict(chain(*(language.registry_settings(host) for language in LANGUAGES)))
@@ -118,8 +131,9 @@ class MachineView:
         return {name: value for name, value in cleaned.items() if not host.secrets.find(value)}
 
     @cached_property
-    def _toolchains(self) -> list[Mount]:
-        certificates = map(Path, pick_variables(self._network_env, CERTIFICATE_VARIABLES).values())
+    def toolchains(self) -> list[Mount]:
+        """The folders and files of this machine that every sandbox may read."""
+        certificates = map(Path, pick_variables(self.network_env, CERTIFICATE_VARIABLES).values())
         extra = self._configured_mounts()
         extra += [path for path in certificates if path.is_absolute() and path.exists()]
         finder = _ToolchainFinder(self.host, self.root, self.folder)
@@ -248,6 +262,15 @@ def credential_files(folder: Path) -> list[str]:
     readable = (name for name in _CREDENTIALS if is_readable(f"{folder}/{name}"))
     files = (name for name in readable if (folder / name).is_file())
     return [name for name in files if is_link_free(folder.resolve(), name)]
+
+
+def _login() -> dict[str, str]:
+    """Return the variables that logging in sets."""
+    name = "squad"
+    with suppressed(KeyError, because="a container's user may have no name"):
+        name = pwd.getpwuid(os.getuid()).pw_name
+    shell = "/bin/bash" if is_readable("/bin/bash") else "/bin/sh"
+    return {"USER": name, "LOGNAME": name, "SHELL": shell}
 
 
 def _absolute(entries: Iterable[str]) -> list[Path]:

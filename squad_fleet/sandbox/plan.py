@@ -21,6 +21,22 @@ class Mount:
 
 
 @dataclass(frozen=True)
+class MountNamespace:
+    """The mounts that only one process of ours sees, and those who enter its namespace."""
+
+    pid: int
+    nsenter: str
+
+    def entering(self) -> list[str]:
+        """Return the words that run the program after them there, as that namespace's root."""
+        return [self.nsenter, f"--target={self.pid}", "--user", "--mount", "--preserve-credentials"]
+
+    def from_outside(self, path: Path) -> Path:
+        """Return the path by which we reach what is at `path` there."""
+        return Path(f"/proc/{self.pid}/root{path}")
+
+
+@dataclass(frozen=True)
 class SandboxPlan:
     """Everything that one sandbox can see and use."""
 
@@ -30,6 +46,8 @@ class SandboxPlan:
     network: bool
     folder: Path
     """The workspace's folder. A mount from below it is ours to change; any other is the user's."""
+    namespace: MountNamespace | None = field(default=None, kw_only=True)
+    """Where the sources of the mounts are, if some are overlays."""
     devices: Sequence[Path] = ()
     """Those of this machine that commands may use, such as a GPU's."""
     user_id: int | None = None

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -15,21 +15,19 @@ from squad_fleet.git.command import safe_search_path
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.languages.catalog import ALL
 from squad_fleet.sandbox import disk
-from squad_fleet.sandbox.dependencies import Dependencies, PackageCaches, in_generated_folder
+from squad_fleet.sandbox.copy_dependencies import CopyDependencies
+from squad_fleet.sandbox.dependencies import Dependencies
 from squad_fleet.sandbox.environment import ProjectEnvironment
+from squad_fleet.sandbox.git_dir import CopyGitDir
+from squad_fleet.sandbox.install import Install
+from squad_fleet.sandbox.installed import Installed
 from squad_fleet.sandbox.machine import MachineView
 from squad_fleet.sandbox.plan import Mount, SandboxPlan
 from squad_fleet.sandbox.process import BACKEND, NO_LIMITS, ProcessLimits, Sandbox, find_program
 from squad_fleet.sandbox.servers import CopyServers, InitialData
 from squad_fleet.sandbox.settings import SandboxSettings
-from squad_fleet.sandbox.worktree import (
-    CACHE_TAG,
-    CopyGitDir,
-    Submodules,
-    TreeSnapshot,
-    WorkTree,
-    is_cache,
-)
+from squad_fleet.sandbox.setup_cache import SetupCache
+from squad_fleet.sandbox.worktree import Submodules, TreeSnapshot, WorkTree
 
 
 class CopyResources:
@@ -46,15 +44,17 @@ class CopyResources:
         environment: Callable[[], ProjectEnvironment],
     ) -> None:
         self.store, self.environment = store, environment
-        self.dependencies = Dependencies(folder, checkout, settings.dependency_folders)
-        environments = list(self.dependencies.from_checkout.values())
+        self.cleanup = ExitStack()
+        users = Dependencies.of_user(checkout, settings.dependency_folders)
+        environments = list(users.folders.values())
         self.machine = MachineView(host, settings, checkout.root, folder, environments, devices)
-        self.git_dir = CopyGitDir(store, self.machine.new_folder(), checkout.object_format)
-        self.caches = PackageCaches(self.machine.new_folder("home", "tmp") / "home", host)
+        cache = SetupCache(host, checkout.root, self.cleanup)
+        self.installed = Installed(users, store, self.machine, cache)
+        self.git_dir = CopyGitDir(store, self.machine.new_folder(), checkout)
         self.submodules = Submodules(store, checkout, self.machine.new_folder())
         self.initial_data = InitialData(self.machine)
-        self.installs = 0
-        """How many installs have run, which tells a copy that it is out of date."""
+        self.downloads = self.machine.new_folder()
+        """The download caches, which all installs share and nothing else sees."""
         self.preparing = threading.Lock()
         """Held while a copy is prepared: several specialists can start at the same moment."""
         self._idle: list[WorkCopy] = []
@@ -82,23 +82,25 @@ class WorkCopy:
         self._servers = CopyServers(
             lambda: shared.environment().services, shared.initial_data, self._private / "servers"
         )
-        self._installs_seen = -1
+        self._dependencies = CopyDependencies(shared.installed, shared.machine, self._tree.path)
+        shared.cleanup.callback(self._dependencies.close)
         self._has_run = True
         # A large tree is slow to go through, so that waits until a command needs the files.
         self._pending: str | None = None
         self._last_snapshot: TreeSnapshot | None = None
         self._written: set[str] = set()
-        self._on_disk: tuple[str, str, int] | None = None
+        self._on_disk: tuple[str, str, Dependencies] | None = None
 
     def reset(self, rev: str) -> None:
         """Return to the files of `rev`, so that nothing that a command did remains."""
         self._pending = self._shared.store.tree(rev)
         self._last_snapshot, self._written = TreeSnapshot(self._pending), set()
         if self._has_run:
+            self._dependencies.close()
             disk.recreate_folder(self._private)
-            for name in ("home", "tmp", "caches"):
+            for name in ("home", "tmp"):
                 (self._private / name).mkdir()
-        self._has_run, self._installs_seen = False, -1
+        self._has_run = False
 
     def snapshot(self) -> str:
         """Store the changes that belong in a commit, and return the tree's id."""
@@ -128,30 +130,34 @@ class WorkCopy:
     def installing(self, fresh: bool = False) -> Iterator[Sandbox]:
         """Open a sandbox with the network, and keep what it installs for every copy.
 
-        No file that a role wrote may be in this copy.
+        No file that a role wrote may be in this copy. With `fresh`, the user's own dependencies
+        are left out from now on, but for those that the config names.
         """
-        shared = self._shared
+        installed, machine = self._shared.installed, self._shared.machine
+        before, configured = installed.current, machine.settings.dependency_folders
+        before = before.without_users(configured) if fresh else before
         self._prepare(writable=True)
-        if fresh:
-            shared.dependencies.from_checkout.clear()
-        shared.dependencies.add_generated(self._tree.path)
-        shared.dependencies.move_into(self._tree.path)
+        self._dependencies.remove_generated()
+        install = Install(before, self._tree, self.base, configured, machine.new_folder())
+        watcher, private = install.begin(), machine.new_folder("tmp")
+        home = Mount(install.place / "home", machine.home, writable=True)
         try:
-            yield self._sandbox(self._install_plan, True, NO_LIMITS)
+            yield self._sandbox(
+                lambda common: self._install_plan([*common, home], private), True, NO_LIMITS
+            )
         finally:
-            self._keep_installed()
-            shared.installs += 1
+            installed.current = install.finish(watcher)
 
     def _snapshot(self) -> TreeSnapshot:
         if self._last_snapshot is None:
             self._prepare(writable=False)
-            provided = self._shared.dependencies.provided()
+            provided = self._dependencies.provided()
             self._last_snapshot = self._tree.snapshot(self.base, provided, self._written)
         return self._last_snapshot
 
     def _prepare(self, writable: bool) -> None:
         if self._pending:
-            wanted = (self.base, self._pending, self._shared.installs)
+            wanted = (self.base, self._pending, self._shared.installed.current)
             if self._on_disk != wanted:
                 self._on_disk = None
                 self._check_out(self._pending)
@@ -161,6 +167,7 @@ class WorkCopy:
 
     def _check_out(self, tree: str) -> None:
         git_dir = self._shared.git_dir
+        self._dependencies.forget_generated()
         with ThreadPoolExecutor(1) as background:
             packed = background.submit(git_dir.add, self.base)
             self._tree.reset(tree)
@@ -187,28 +194,26 @@ class WorkCopy:
 
     def _plan(self, common: list[Mount], network: bool) -> SandboxPlan:
         shared, machine, work = self._shared, self._shared.machine, self._tree.path
-        if self._installs_seen != shared.installs:
-            shared.dependencies.add_generated(work)
-            shared.caches.copy_small_files(self._private / "home")
-            self._installs_seen = shared.installs
-        mounts = [
-            *common,
-            *shared.dependencies.mounts(work, machine.root, self._private / "caches"),
-            *shared.submodules.mounts(self.base, work),
-            *shared.caches.mounts(machine.home),
-        ]
-        prefixes = {name: path for name, path in ALL.prefixes.items() if shared.caches.has(path)}
-        folders = [path for path in ALL.on_path if path in shared.dependencies.paths()]
+        views, current = self._dependencies.show(self._private), shared.installed.current
+        mounts = [*common, *views.mounts, *shared.submodules.mounts(self.base, work)]
+        prefixes = {name: path for name, path in ALL.prefixes.items() if current.in_home(path)}
+        folders = [path for path in ALL.on_path if path in current.folders]
         env = {**ALL.after_setup, **self._program_env(prefixes, folders)}
         project = shared.environment()
         env |= project.variables(machine.home)
         rest = env.get("PATH") or safe_search_path(machine.host.env)
         env["PATH"] = ":".join([*project.folders(machine.home, machine.root), rest])
-        return machine.plan(self._private, mounts, env, machine.root, network)
+        plan = machine.plan(self._private, mounts, env, machine.root, network)
+        return replace(plan, namespace=views.namespace)
 
-    def _install_plan(self, common: list[Mount]) -> SandboxPlan:
-        machine, private = self._shared.machine, self._shared.caches.installed.parent
-        mounts = [*common, *self._shared.submodules.mounts(self.base, self._tree.path)]
+    def _install_plan(self, common: list[Mount], private: Path) -> SandboxPlan:
+        shared, machine = self._shared, self._shared.machine
+        mounts = [*common, *shared.submodules.mounts(self.base, self._tree.path)]
+        # As mounts, these take no hard link through which a later install could change our files.
+        for number, path in enumerate(ALL.downloads):
+            if not machine.shows(target := machine.home / path) or target.is_dir():
+                source = disk.make_real_folders(shared.downloads, str(number))
+                mounts.append(Mount(source, target, writable=True))
         env = self._program_env(ALL.prefixes, [])
         return machine.plan(private, mounts, env, machine.root, network=True)
 
@@ -221,18 +226,3 @@ class WorkCopy:
             programs = [f"{folder}/bin" for folder in first]
             env["PATH"] = ":".join([*programs, safe_search_path(machine.host.env)])
         return env
-
-    def _keep_installed(self) -> None:
-        dependencies, work = self._shared.dependencies, self._tree.path
-        disk.sanitize_folder(work)
-        for path in self._tree.untracked("--directory"):
-            if disk.is_link_free(work, path) and dependencies.is_folder(work, path):
-                dependencies.keep(work, path)
-            elif disk.is_readable(work / path / CACHE_TAG):  # not worth copying for every reset
-                disk.remove(work / path)
-        left = self._tree.untracked()
-        source = self._tree.worth_keeping(self.base, left)
-        published = set(source) - set(self._tree.held_back(source, set()))
-        for path in left:
-            if path not in published and (not is_cache(path) or in_generated_folder(path)):
-                dependencies.keep_generated(work, path)

@@ -15,7 +15,7 @@ from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Self
 
 from squad_fleet.core.host import Host
-from squad_fleet.core.locks import locked
+from squad_fleet.core.locks import locked, refuse_to_wait
 from squad_fleet.core.log import suppressed
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.refs import LocalRefs
@@ -82,9 +82,7 @@ class Workspace:
     @property
     def installed(self) -> "Installed":
         """What set-up has installed, to undo it or to keep it for later runs."""
-        from squad_fleet.sandbox.installed import Installed
-
-        return Installed(self._shared)
+        return self._shared.installed
 
     def probe(self) -> None:
         """Run a command in the sandbox, or raise SandboxUnavailable with the fix."""
@@ -141,7 +139,7 @@ class Workspace:
     def _shared(self) -> "CopyResources":
         from squad_fleet.sandbox.work_copy import CopyResources
 
-        return CopyResources(
+        shared = CopyResources(
             self.store,
             self.checkout,
             self.host,
@@ -150,6 +148,8 @@ class Workspace:
             lambda: self._devices,
             lambda: self.environment,
         )
+        self._cleanup.push(shared.cleanup)
+        return shared
 
 
 @contextmanager
@@ -158,7 +158,7 @@ def _temporary_folder(parent: Path) -> Iterator[Path]:
     for abandoned in parent.glob(f"{_PREFIX}*"):
         with suppressed(OSError, because="it is not ours, or its run is alive"):
             if not abandoned.is_symlink() and (abandoned / _CLAIMED).stat().st_uid == os.getuid():
-                with locked(abandoned, when_busy=_refuse_to_wait) as lock:
+                with locked(abandoned, when_busy=refuse_to_wait) as lock:
                     _remove(abandoned, lock)
     folder = Path(mkdtemp(prefix=_PREFIX, dir=parent))
     with locked(folder) as lock:
@@ -167,10 +167,6 @@ def _temporary_folder(parent: Path) -> Iterator[Path]:
             yield folder
         finally:
             _remove(folder, lock)
-
-
-def _refuse_to_wait() -> None:
-    raise BlockingIOError
 
 
 def _remove(folder: Path, lock: int) -> None:

@@ -1,11 +1,10 @@
-"""The files of a work copy: its tree, its throw-away `.git` and its submodules.
+"""The files of a work copy: its tree and its submodules.
 
 What tools leave behind is kept out of the tree, even where nobody ignored it.
 """
 
 import os
 import re
-import shutil
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from pathlib import Path
 from squad_fleet.core.files import MEGABYTE
 from squad_fleet.git.checkout import Checkout
 from squad_fleet.git.command import join_nul
-from squad_fleet.git.store import SQUAD_IDENTITY, VERBATIM_ATTRIBUTES, ObjectStore
+from squad_fleet.git.store import ObjectStore
 from squad_fleet.languages.catalog import ALL
 from squad_fleet.sandbox import disk
 from squad_fleet.sandbox.dependencies import can_mount
@@ -32,20 +31,6 @@ _LIKELY_OUTPUT_FOLDERS = ["build", "coverage", "dist", *ALL.likely_output_folder
 
 LARGEST_FILE = 100 * MEGABYTE
 """GitHub refuses a push with anything larger."""
-_RECENT_COMMITS = 100
-_CONFIG = f"""\
-[core]
-repositoryformatversion = 1
-checkStat = minimal
-[extensions]
-objectformat = {{object_format}}
-[user]
-name = {SQUAD_IDENTITY.name}
-email = {SQUAD_IDENTITY.email}
-[gc]
-auto = 0
-"""
-_ALLOW_MISSING = "--missing=allow-any"  # as in a partial clone
 
 
 @dataclass(frozen=True)
@@ -69,7 +54,8 @@ class WorkTree:
         self.path = disk.recreate_folder(folder / "work")
         self.index = folder / "index"
         self._rules = folder / "rules"
-        self._start = store.files(store.empty_tree)
+        self.files = store.files(store.empty_tree)
+        """The tree that was last checked out."""
         git = store.git.with_env(GIT_WORK_TREE=self.path, GIT_INDEX_FILE=self.index)
         self._git = replace(git, cwd=self.path).with_config({"checkout.workers": "0"})
 
@@ -79,8 +65,8 @@ class WorkTree:
         disk.remove(self.path / ".git")
         self._git.run("clean", "-ffdxq")
         self._git.run("read-tree", "--reset", "-u", tree)
-        self._start = self._store.files(tree)
-        for path in self._start.submodules():  # git leaves their folders alone
+        self.files = self._store.files(tree)
+        for path in self.files.submodules():  # git leaves their folders alone
             disk.recreate_folder(disk.make_real_folders(self.path, path))
 
     def snapshot(self, base: str, provided: Set[str], written: Set[str]) -> TreeSnapshot:
@@ -136,7 +122,7 @@ class WorkTree:
     def _is_output_folder(self, path: str) -> bool:
         folder, markers = self.path / path, [CACHE_TAG, *ALL.output_markers]
         is_marked = folder.name in ALL.output_folders or _holds_any(folder, markers)
-        return is_marked and not self._start.has_folder(path)
+        return is_marked and not self.files.has_folder(path)
 
     def _is_likely_output_folder(self, path: str) -> bool:
         folder = self.path / path
@@ -144,17 +130,17 @@ class WorkTree:
             folder.name in _LIKELY_OUTPUT_FOLDERS
             and _holds_any(folder.parent, ALL.manifests)
             and not _holds_any(folder, ALL.package_markers)
-            and not self._start.has_folder(path)
+            and not self.files.has_folder(path)
         )
 
     def _without_incidental_changes(self, tree: str) -> str:
         incidental = [
             change.path
-            for change in self._store.changes(self._start.tree, tree, renames=False)
+            for change in self._store.changes(self.files.tree, tree, renames=False)
             if HANDOFFS.match(change.path)
             or (change.status == "modified" and is_cache(change.path))
         ]
-        return self._store.restore(tree, self._start.tree, incidental)
+        return self._store.restore(tree, self.files.tree, incidental)
 
     def _ignored_by(self, base: str, paths: list[str]) -> set[str]:
         """Apply the base's ignore rules, whatever has become of them in the folder."""
@@ -165,70 +151,6 @@ class WorkTree:
                 rules.write_bytes(self._store.blob(entry.id))
         git = replace(self._git.with_env(GIT_WORK_TREE=self._rules), cwd=self._rules)
         return git.ignored(paths, "--no-index")
-
-
-class CopyGitDir:
-    """The throw-away `.git` of copies, so that `git diff`, `log` and `status` work in them.
-
-    It gets recent commits in a pack of its own: the user's objects also hold stashes and other
-    branches, which are not the roles' business.
-    """
-
-    def __init__(self, store: ObjectStore, folder: Path, object_format: str) -> None:
-        self._store, self._object_format = store, object_format
-        self.objects = folder
-        (folder / "pack").mkdir(parents=True)
-        self._parents: dict[str, list[str]] = {}
-
-    def add(self, commit: str) -> None:
-        """Pack a commit and its recent history, unless that is done already."""
-        if commit in self._parents:
-            return
-        parents = self._store.parents(commit)
-        if parents and all(parent in self._parents for parent in parents):
-            self._pack([commit, *(f"^{parent}" for parent in parents)], "--revs")
-            self._parents[commit] = parents
-            return
-        git, recent = self._store.git, ("rev-list", f"--max-count={_RECENT_COMMITS}", commit)
-        self._pack(git.text(*recent, "--objects", "--no-object-names", _ALLOW_MISSING).split())
-        for line in git.text(*recent, "--parents").splitlines():
-            self._parents[line.split()[0]] = line.split()[1:]
-
-    def write(self, git_dir: Path, commit: str, index: Path) -> None:
-        """Create `git_dir` with `commit` checked out.
-
-        `index` describes the files beside `git_dir`, which spares git reading them all again.
-        """
-        files = {
-            "HEAD": "ref: refs/heads/work\n",
-            "refs/heads/work": f"{commit}\n",
-            "config": _CONFIG.format(object_format=self._object_format),
-            "info/attributes": VERBATIM_ATTRIBUTES,
-            "info/exclude": "".join(f"{line}\n" for line in ALL.git_excludes),
-            "objects/info/alternates": f"{self.objects}\n",
-        }
-        if shallow := list(filter(self._lacks_parents, self._parents)):
-            files["shallow"] = "".join(f"{commit}\n" for commit in shallow)
-        disk.recreate_folder(git_dir)
-        for name, content in files.items():
-            (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
-            (git_dir / name).write_bytes(os.fsencode(content))
-        shutil.copy2(index, git_dir / "index")
-        git = self._store.git.with_env(
-            GIT_INDEX_FILE=git_dir / "index", GIT_WORK_TREE=git_dir.parent
-        )
-        git.run("read-tree", "--reset", commit)
-
-    def _pack(self, lines: list[str], *options: str) -> None:
-        quickly = ("--quiet", "--window=0", "--compression=0", _ALLOW_MISSING)
-        wanted = "".join(f"{line}\n" for line in lines).encode()
-        target = f"{self.objects}/pack/pack"
-        self._store.git.run("pack-objects", *quickly, *options, target, stdin=wanted)
-
-    def _lacks_parents(self, commit: str) -> bool:
-        # At the edge of a shallow clone, rev-list names no parents although there are some.
-        parents = self._parents[commit] or self._store.parents(commit)
-        return not all(parent in self._parents for parent in parents)
 
 
 @dataclass(frozen=True)
@@ -246,7 +168,7 @@ class Submodules:
             for path, commit in self.store.files(base).submodules().items()
             if (self.checkout.root / path / ".git").exists()
             and (work / path).exists()
-            and can_mount(work, path, self.folder / commit)
+            and can_mount(work, path)
         ]
 
     def _files(self, path: str, commit: str) -> Path:

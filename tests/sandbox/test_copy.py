@@ -258,3 +258,17 @@ def test_what_a_person_committed_to_the_branch_stays(open_workspace, local_repo)
         copy.reset(branch)
         sh(copy.sandbox(), "echo ours | tee dist/b.js kept.pyc")
         assert changed(workspace.store, branch, copy.snapshot()) == {"dist/b.js": "added"}
+
+
+def test_git_describe_names_the_last_tag_and_no_other_branchs(
+    open_workspace, local_repo, monkeypatch
+):
+    monkeypatch.setattr("squad_fleet.sandbox.git_dir._RECENT_COMMITS", 2)
+    git(local_repo, "tag", "v0.9")
+    commit(local_repo, {"a": "released"})
+    git(local_repo, "tag", "--annotate", "--message=Release", "v1.0")
+    *_, head, _ = [commit(local_repo, {"a": str(number)}) for number in range(4)]
+    git(local_repo, "tag", "v2.0-private")
+    with open_workspace(local_repo).copy(head) as copy:
+        seen = sh(copy.sandbox(), "git fsck; git tag; git describe --dirty")
+    assert seen == f"v1.0\nv1.0-3-g{head[:7]}"

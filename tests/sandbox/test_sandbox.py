@@ -293,3 +293,16 @@ def test_processes_are_logged_without_their_scripts_or_output(workspace, caplog)
     assert "git clean -ffdxq: status 0" in caplog.text
     assert "sandbox sh -c …: status 3" in caplog.text
     assert "private" not in caplog.text
+
+
+def test_tests_find_what_an_ordinary_runner_has(copy):
+    program = """
+import getpass, multiprocessing, os, pty, socket, zoneinfo
+multiprocessing.Lock(), pty.openpty(), zoneinfo.ZoneInfo("Europe/Paris")
+open("/var/tmp/a", "w").close()
+with socket.create_server((socket.gethostname(), 0)) as server:
+    socket.create_connection(("localhost", server.getsockname()[1])).close()
+assert getpass.getuser() == os.environ["USER"] and os.access(os.environ["SHELL"], os.X_OK)
+print(os.environ["CI"], os.environ.get("NO_COLOR"), os.environ.get("TERM"))
+"""
+    assert copy.sandbox().run(["python3", "-c", program]).output == "true None None\n"
