@@ -3,7 +3,10 @@
 import posixpath
 import re
 from collections.abc import Mapping
+from itertools import accumulate
 from pathlib import Path
+
+MAX_PATH = 1000
 
 
 class JobCheckouts:
@@ -26,10 +29,11 @@ class JobCheckouts:
     def locate(self, path: str) -> str | None:
         """Make a path relative to the repository's root. None if it lies outside."""
         own, path = self._own or self._root, self._absolute(path)
-        holders = [it for it in (*self._others, own) if f"{path}/".startswith(f"{it}/")]
-        if own in self._others or max(holders, key=len, default=None) != own:
+        if len(path) > MAX_PATH or not f"{path}/".startswith(f"{own}/"):
             return None
-        return path[len(own) + 1 :]
+        inside = path[len(own) + 1 :]
+        on_the_way = accumulate(inside.split("/"), posixpath.join, initial=own)
+        return inside if self._others.isdisjoint(on_the_way) else None
 
     def in_workspace(self, path: str) -> str:
         """Return the absolute path that the runner has for a path of the repository."""

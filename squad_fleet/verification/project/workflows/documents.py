@@ -1,6 +1,5 @@
 """Loads the workflows and local actions of a repository."""
 
-import hashlib
 import re
 from fnmatch import filter as filter_names
 from functools import cached_property
@@ -16,6 +15,8 @@ MAX_BYTES = 500_000
 MAX_CALL_DEPTH = 10
 MAX_GLOBS = 100
 
+_DIGEST = "f" * 64
+
 
 class CiFiles:
     """A repository's files as workflows see them. Each is parsed once."""
@@ -23,7 +24,7 @@ class CiFiles:
     def __init__(self, files: Files) -> None:
         self._files = files
         self._documents: dict[str, dict[str, Any] | BadInput | None] = {}
-        self._matches: dict[str, frozenset[str]] = {}
+        self._hashes: dict[tuple[str, ...], str] = {}
 
     def workflows(self) -> list[str]:
         """List the paths of the workflows. GitHub ignores those in subfolders."""
@@ -43,17 +44,15 @@ class CiFiles:
 
     def hash_files(self, *globs: Any) -> str | Unknown:
         """Stand in for `hashFiles`: any digest if a file matches, and otherwise nothing."""
-        found: frozenset[str] = frozenset()
-        for glob in globs:
-            if not isinstance(glob, str):
-                return UNKNOWN
-            if glob not in self._matches:
-                if len(self._matches) >= MAX_GLOBS or len(glob) > 200:
-                    return UNKNOWN
-                self._matches[glob] = self._match(glob.removeprefix("!").removeprefix("./"))
-            matches = self._matches[glob]
-            found = found - matches if glob.startswith("!") else found | matches
-        return hashlib.sha256(ascii(min(found)).encode()).hexdigest() if found else ""
+        if not all(isinstance(glob, str) and len(glob) < 200 for glob in globs):
+            return UNKNOWN
+        if globs not in self._hashes and sum(map(len, (*self._hashes, globs))) <= MAX_GLOBS:
+            found: set[str] = set()
+            for glob in globs:
+                matches = self._match(glob.removeprefix("!").removeprefix("./"))
+                found = found - matches if glob.startswith("!") else found | matches
+            self._hashes[globs] = _DIGEST if found else ""
+        return self._hashes.get(globs, UNKNOWN)
 
     def _parse(self, path: str) -> dict[str, Any] | None:
         text = read_text(self._files, path, MAX_BYTES)
@@ -64,11 +63,11 @@ class CiFiles:
             raise BadInput(f"{path} does not hold keys and values")
         return document
 
-    def _match(self, glob: str) -> frozenset[str]:
+    def _match(self, glob: str) -> set[str]:
         if "**" in glob:
-            return frozenset(filter_names(self._paths, glob.replace("**/", "*")))
+            return set(filter_names(self._paths, glob.replace("**/", "*")))
         files = (it for it in filter_names(self._paths, glob) if it.count("/") == glob.count("/"))
-        return frozenset([*files, *filter_names(self._paths, f"{glob.rstrip('/')}/*")])
+        return {*files, *filter_names(self._paths, f"{glob.rstrip('/')}/*")}
 
     @cached_property
     def _paths(self) -> list[str]:

@@ -19,6 +19,7 @@ from squad_fleet.verification.project.workflows.values import (
     member,
     to_text,
     truth,
+    weight,
 )
 
 MAX_WORK = 300_000
@@ -56,7 +57,7 @@ class ExpressionScope:
 
     def value(self, written: Any) -> Any:
         """Resolve a YAML value at every depth. An expression that stands alone keeps its type."""
-        self.limit.spend(1)
+        self.limit.spend(weight(written) if isinstance(written, str) else 1)
         if isinstance(written, dict):
             return {key: self.value(entry) for key, entry in written.items()}
         if isinstance(written, list):
@@ -101,12 +102,11 @@ class ExpressionScope:
         if isinstance(value, Unknown):
             return value
         text = to_text(value)
-        self.limit.spend(len(text) // 100)
         return UNKNOWN if isinstance(value, list | dict) or _UNUSABLE.search(text) else text
 
     def _evaluate_source(self, source: str) -> Any:
-        self.limit.spend(len(source) // 100)
         value = self._evaluate(parse_expression(source))
+        self.limit.spend(weight(source) + weight(value))
         if isinstance(value, Unknown) and not value.expression:
             return replace(value, expression=label(source))
         return value
@@ -120,7 +120,7 @@ class ExpressionScope:
         if node.kind == "index" and not isinstance(operands[0], _FilteredArray):
             self.limit.spend(1 + len(mapping(operands[0])) // 20)
             return member(*operands)
-        self.limit.spend(1 + sum(map(_size, operands)))
+        self.limit.spend(1 + sum(map(weight, operands)))
         if node.kind == "call":
             is_hash = node.value == "hashfiles"
             return self.hash_files(*operands) if is_hash else call(node.value, operands)
@@ -129,12 +129,6 @@ class ExpressionScope:
 
 class _FilteredArray(list[Any]):
     """The result of `.*`. What follows applies to each element."""
-
-
-def _size(value: Any) -> int:
-    if isinstance(value, list | dict):
-        return 1 + sum(map(_size, value.values() if isinstance(value, dict) else value))
-    return 1 + len(value) // 100 if isinstance(value, str) else 1
 
 
 def _operate(node: Expression, left: Any, right: Any = None) -> Any:

@@ -65,7 +65,7 @@ class JobRow:
         details = [f"{key} {value}" for key, value in self.row.items() if value]
         details += [f"called by {label(key)}" for key in self.callers[:1]]
         resolved = CiJob(
-            workflow=self.path,
+            workflow=label(self.path, 300),
             title=label(self.workflow.get("name")),
             key=label(self.key),
             name=label(scope.known_text(job.get("name")) or self.key),

@@ -13,6 +13,7 @@ from squad_fleet.verification.project.workflows.values import (
     compare,
     listed,
     member,
+    weight,
 )
 
 MAX_ROWS = 256
@@ -38,7 +39,7 @@ def matrix_rows(written: Any, scope: ExpressionScope) -> list[dict[str, Any]]:
     combinations = math.prod(map(len, axes.values()))
     if combinations > MAX_COMBINATIONS:
         raise too_many
-    scope.limit.spend(combinations * (1 + len(axes)) * (1 + len(include) + len(exclude)) // 10)
+    scope.limit.spend(combinations * (len(axes) + weight(include) + weight(exclude)) // 10)
     product = (dict(zip(axes, it, strict=True)) for it in itertools.product(*axes.values()))
     rows = [row for row in product if row and not any(_matches(row, it) for it in exclude)]
     rows = [*rows, *_include(include, rows, axes)]

@@ -25,6 +25,7 @@ from squad_fleet.verification.project.workflows.values import (
     listed,
     mapping,
     to_text,
+    weight,
 )
 
 SETUP_STEPS = "copilot-setup-steps"
@@ -128,7 +129,7 @@ class _CiReader:
             position = PartlyKnown({"job-index": index, "job-total": len(rows)})
             inner = scope.having(matrix=matrix, strategy=position)
             row = call.row | dict(flattened(matrix))
-            scope.limit.spend(10 + len(row))
+            scope.limit.spend(10 + len(row) + weight(matrix))
             if inner.value(job.get("environment")) and not _is_setup_steps(call.path):
                 raise BadInput("it deploys to an environment")
             if "uses" in job:
@@ -141,7 +142,7 @@ class _CiReader:
     ) -> _WorkflowCall:
         job = caller.workflow["jobs"][key]
         uses = scope.known_text(job["uses"]).partition("@")[0]
-        named = re.fullmatch(rf"(\.|[^/]+/[^/]+)/({re.escape(FOLDER)}/[^/]+)", uses)
+        named = re.fullmatch(rf"(\.|[^/]+/[^/]+)/({re.escape(FOLDER)}/[\w .-]{{1,200}})", uses)
         path, is_local = (named[2], named[1] == ".") if named else ("", False)
         workflow = (path and self.files.document(path)) or {}
         events = contexts.triggers(workflow)
@@ -153,10 +154,12 @@ class _CiReader:
         if not mapping(workflow.get("jobs")):
             raise BadInput(f"it calls {uses}, which is missing or has no jobs")
         self.called.add(path)
+        scope.limit.spend(weight(events))
         given = mapping(scope.value(job.get("with")))
         declared = events.get("workflow_call", {}).get("inputs")
         inputs = contexts.default_inputs(declared, given, scope) | given
-        scope = scope.having(inputs=inputs, matrix={})
+        plain = {name: it for name, it in inputs.items() if not isinstance(it, list | dict)}
+        scope = scope.having(inputs=plain, matrix={})
         return _WorkflowCall(path, workflow, scope, row, (*caller.calling_jobs, key), paths)
 
     def _called_rows(self, call: _WorkflowCall) -> Iterator[JobRow]:

@@ -25,6 +25,7 @@ from squad_fleet.verification.project.workflows.values import (
     mapping,
     member,
     to_text,
+    weight,
 )
 
 _SET_BY_ACTIONS = dict.fromkeys(("pythonLocation", "JAVA_HOME"), UNKNOWN)
@@ -61,7 +62,7 @@ class StepReader:
     def read(self, block: StepList) -> Iterator[CiStep]:
         """Yield the steps that would run. Raises BadInput for a broken or recursive action."""
         for number, written in enumerate(map(mapping, listed(block.steps)), 1):
-            block.scope.limit.spend(5 + (len(self.env) + len(block.env)) // 10)
+            block.scope.limit.spend(5 + (weight(self.env) + weight(block.env)) // 10)
             scope = self.scope_after(block)
             own_env = scope.texts(written.get("env"))
             scope = scope.having(env=scope.contexts["env"] | own_env)
@@ -171,8 +172,10 @@ class StepReader:
             folder = self.checkouts.locate(uses)
         elif named := re.fullmatch(r"[^/]+/[^/]+/(\.github(?:/\w[\w.-]*)+)/?", uses):
             folder = named[1]
-        for name in ("action.yml", "action.yaml") if folder is not None else ():
-            if action := self.files.document(path := posixpath.join(folder or "", name)):
+        if folder is None or not re.fullmatch(r"[\w ./@+-]{0,200}", folder):
+            return "", {}
+        for name in ("action.yml", "action.yaml"):
+            if action := self.files.document(path := posixpath.join(folder, name)):
                 return path, action
         return "", {}
 

@@ -80,7 +80,8 @@ class _ExpressionParser:
         if re.fullmatch(_STRING, self._tokens[-1]):
             return Expression("literal", value=self._tokens.pop()[1:-1].replace("''", "'"))
         if re.fullmatch(NUMBER, self._tokens[-1]):
-            return Expression("literal", value=to_number(self._tokens.pop()))
+            number = to_number(self._tokens.pop())
+            return Expression("literal", value=int(number) if number.is_integer() else number)
         name = self._name().lower()
         if name in _KEYWORDS:
             return Expression("literal", value=_KEYWORDS[name])

@@ -63,6 +63,13 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
+def weight(value: Any) -> int:
+    """Measure a value in its parts, of which a text has one for every hundred characters."""
+    if isinstance(value, list | dict):
+        return 1 + sum(map(weight, value.values() if isinstance(value, dict) else value))
+    return 1 + len(value) // 100 if isinstance(value, str) else 1
+
+
 def member(value: Any, key: Any) -> Any:
     """Look up a property, whatever its case, or an element. A missing one is null."""
     if unknown := first_unknown(value, key):
@@ -106,7 +113,7 @@ def to_text(value: Any) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int | float):
-        return f"{value:.15g}"
+        return f"{value or 0:.15g}"
     return "" if value is None else "Array" if isinstance(value, list) else "Object"
 
 
