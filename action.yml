@@ -38,8 +38,23 @@ runs:
   using: composite
   steps:
     - name: Install
+      id: install
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/script/install-action" "$RUNNER_TEMP/squad-fleet"
+
+    # A pull request's runs can write caches of its own, which must not reach a job with secrets.
+    # Another runner keeps the folder by itself, and may have other repositories' set-ups in it.
+    - name: Restore earlier set-ups
+      id: restore
+      if: >-
+        steps.install.outputs.sandbox && runner.environment == 'github-hosted'
+        && github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
+      continue-on-error: true
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ~/.cache/squad-fleet/setups-v1
+        key: squad-setups-${{ runner.os }}-${{ runner.arch }}-
+        restore-keys: squad-setups-${{ runner.os }}-${{ runner.arch }}-
 
     - name: Act on the event
       id: squad
@@ -56,3 +71,26 @@ runs:
       run: >-
         exec "$RUNNER_TEMP/squad-fleet/env/bin/python" -I -m squad_fleet event
         ${MODEL:+"--model=$MODEL"} ${BUDGET:+"--budget=$BUDGET"}
+
+    # Anyone who can open a pull request can read a cache, and a submodule may be private.
+    - name: Name the set-ups
+      id: setups
+      if: >-
+        !cancelled() && steps.restore.outcome == 'success'
+        && contains(fromJSON('["issues", "push", "schedule", "workflow_dispatch"]'), github.event_name)
+        && (github.event.repository.private || !hashFiles('.gitmodules'))
+      shell: bash
+      run: |
+        if names=$(ls ~/.cache/squad-fleet/setups-v1/*/record.json 2>/dev/null); then
+          echo "key=squad-setups-$RUNNER_OS-$RUNNER_ARCH-$(git hash-object --stdin <<<"$names")" >>"$GITHUB_OUTPUT"
+        fi
+
+    - name: Save new set-ups
+      if: >-
+        !cancelled() && steps.setups.outputs.key
+        && steps.setups.outputs.key != steps.restore.outputs.cache-matched-key
+      continue-on-error: true
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ~/.cache/squad-fleet/setups-v1
+        key: ${{ steps.setups.outputs.key }}

@@ -2,7 +2,6 @@
 
 import os
 import platform
-from importlib.resources import files
 from pathlib import Path
 
 from squad_fleet.core.log import suppressed
@@ -21,14 +20,14 @@ def machine_fingerprint(machine: MachineView) -> list[object]:
     programs = [Path(entry) for entry in env.get("PATH", "").split(":") if entry.startswith("/")]
     shown = [mount.source for mount in machine.toolchains if mount.target.parts[1] != "etc"]
     folders = [folder for folder in programs if machine.shows(folder)]
-    # The sizes of the code that decides what is installed and kept stand for squad's version.
-    ours = [Path(str(files("squad_fleet") / name)) for name in ("languages", "sandbox")]
+    # The Action installs no metadata, so the sizes of its modules stand for squad's version.
+    ours = sorted(file.stat().st_size for file in Path(__file__).parents[1].rglob("*.py"))
     return [
         (machine.root, machine.home, platform.system(), platform.machine()),
         sorted((name, value) for name, value in env.items() if name not in PROXY_VARIABLES),
         machine.settings.model_dump(include={"mounts", "dependency_folders", "sandbox_env"}),
         [(path, _outline(path)) for path in sorted({Path("/etc/os-release"), *shown, *folders})],
-        list(map(_outline, ours)),
+        ours,
     ]
 
 

@@ -133,7 +133,8 @@ def _with_user_and_hosts(
         rest = system.read_bytes() if disk.is_readable(system) else b""
         (folder / name).write_bytes(os.fsencode(line) + rest)
         mounts.append(Mount(folder / name, system))
-    return replace(plan, mounts=mounts, env={"USER": _USER, **plan.env}, user_id=user_id)
+    env = {**plan.env, "USER": _USER, "LOGNAME": _USER}
+    return replace(plan, mounts=mounts, env=env, user_id=user_id)
 
 
 def _addresses(spec: ServiceSpec, plan: SandboxPlan) -> list[str]:

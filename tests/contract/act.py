@@ -70,6 +70,7 @@ def _actions(folder, workflow):
     for name in _SHIPPED:
         (shutil.copytree if (PROJECT / name).is_dir() else shutil.copy)(PROJECT / name, ours / name)
     yield ACTION, ours
-    for name, version in re.findall(r"uses: (actions/\w+)@(\w+)", workflow.read_text()):
-        write(folder / name, {"action.yml": _STAND_INS[name]})
+    steps = workflow.read_text() + (ours / "action.yml").read_text()
+    for name, part, version in re.findall(r"uses: (actions/\w+)(/\w+)?@(\w+)", steps):
+        write(folder / f"{name}{part}", {"action.yml": _STAND_INS[name]})
         yield f"{name}@{version}", folder / name

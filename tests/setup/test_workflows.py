@@ -72,11 +72,12 @@ def test_a_runner_starts_only_for_events_that_can_matter(fake_github):
 
 def test_no_script_has_an_expression_expanded_into_it():
     steps = yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]["steps"]
-    assert [step["name"] for step in steps if "${{" in step["run"]] == []
+    assert [step["name"] for step in steps if "${{" in step.get("run", "")] == []
 
 
 def test_python_replaces_the_shell_and_gets_each_input_as_one_word(tmp_path):
-    script = yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
+    steps = yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]["steps"]
+    [script] = [step["run"] for step in steps if step.get("id") == "squad"]
     python = "squad-fleet/env/bin/python"
     write(tmp_path, {python: '#!/bin/sh\nprintf "%s\\n" $$ "$@"\n'})
     (tmp_path / python).chmod(0o755)
