@@ -225,6 +225,7 @@ class RolePrompts:
             team=_team(),
             writes=role.may_write is not None and not answering,
             network=self.change.workspace.settings.network,
+            services=self.change.workspace.environment.services,
             test_command=self.change.verifier.commands.test,
             conventions=self._guides,
             squads=self.peers.describe() if self.peers and "squads" in role.sees else [],

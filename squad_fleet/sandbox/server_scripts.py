@@ -21,6 +21,13 @@ started() { # process, pattern, file, folder, name
   echo "$5 did not start. The end of its log:"; tail -n 15 "$4/log"; exit 1
 }
 """
+# The official images have the named time zones, without which Django's date lookups fail.
+_MYSQL_TIME_ZONES = r"""zones=/usr/share/zoneinfo
+echo 'USE mysql;'; echo 'SET autocommit = 0;'; echo 'LOCK TABLES time_zone WRITE,
+  time_zone_name WRITE, time_zone_transition WRITE, time_zone_transition_type WRITE;'
+{ mariadb-tzinfo-to-sql $zones || mysql_tzinfo_to_sql $zones; } 2>/dev/null |
+  awk '/^(INSERT|SET @time_zone_id)/ { inside = 1 } inside; /;$/ { inside = 0 }'
+echo 'COMMIT;'; echo 'UNLOCK TABLES;'"""
 
 
 @dataclass(frozen=True)
@@ -115,22 +122,23 @@ def _mysql(spec: ServiceSpec, program: Path, addresses: Sequence[str]) -> Server
         "--character-set-server=utf8mb4",
         "--innodb-flush-log-at-trx-commit=2",
         "--innodb-use-native-aio=0",
-        "--loose-innodb-log-file-size=8M",
+        "--loose-innodb-log-file-size=16M",
+        "--loose-innodb-redo-log-capacity=32M",
     ]
     server = [str(program), *options, "--skip-log-bin"]
-    accounts = f"{_printed(_mysql_accounts(spec))} >accounts.sql"
+    prefix = program.resolve().parent.parent
+    search = quote(f"{prefix}/bin:{prefix}/scripts")
+    statements = f"{{ {_printed(_mysql_accounts(spec))}; {_MYSQL_TIME_ZONES}; }} >initial.sql"
     if program.name == "mariadbd":
-        prefix = program.resolve().parent.parent
-        search = quote(f"{prefix}/bin:{prefix}/scripts")
-        install = f"PATH={search}:$PATH mariadb-install-db {join(options)} --skip-test-db"
+        install = f"mariadb-install-db {join(options)} --skip-test-db"
         install += " --auth-root-authentication-method=normal"
-        create = f"{install} && {join(server)} --bootstrap <accounts.sql"
+        create = f"{install} && {join(server)} --bootstrap <initial.sql"
     else:
         server += ["--loose-mysqlx=OFF", "--secure-file-priv="]
-        create = f"{join(server)} --initialize-insecure --init-file={folder}/accounts.sql"
+        create = f"{join(server)} --initialize-insecure --init-file={folder}/initial.sql"
     listen = [f"--port={spec.port}", f"--socket={folder}/socket"]
     return ServerScript(
-        initialise=f"{accounts} && {create}",
+        initialise=f"PATH={search}:$PATH; {statements} && {create} && rm initial.sql",
         start=[*server, *listen, *[f"--bind-address={','.join(addresses)}"] * bool(addresses)],
         ready=("ready for connections", "log"),
         stop_signal="TERM",
@@ -141,21 +149,24 @@ def _mysql(spec: ServiceSpec, program: Path, addresses: Sequence[str]) -> Server
 
 def _mysql_accounts(spec: ServiceSpec) -> list[str]:
     statements = [
-        "SET sql_mode = 'NO_BACKSLASH_ESCAPES'",
         "FLUSH PRIVILEGES",
         "DROP USER IF EXISTS root@'127.0.0.1', root@'::1'",
     ]
     for user, password in {"root": spec.root_password, spec.user: spec.password}.items():
         for host in ("localhost", "%"):
-            account = "@".join(_quoted(part, "'") for part in (user, host))
+            account = f"{_mysql_string(user)}@'{host}'"
             statements += [
                 f"CREATE USER IF NOT EXISTS {account}",
-                f"ALTER USER {account} IDENTIFIED BY " + _quoted(password, "'"),
+                f"ALTER USER {account} IDENTIFIED BY {_mysql_string(password)}",
                 f"GRANT ALL ON *.* TO {account} WITH GRANT OPTION",
             ]
     if spec.database:
         statements += [f"CREATE DATABASE IF NOT EXISTS {_quoted(spec.database, '`')}"]
     return statements
+
+
+def _mysql_string(text: str) -> str:
+    return _quoted(text.replace("\\", "\\\\"), "'")
 
 
 def _redis(spec: ServiceSpec, program: Path, addresses: Sequence[str]) -> ServerScript:
