@@ -12,6 +12,11 @@ def program(name):
     return _installed(TOOLS / "bin" / name)
 
 
+def server(name):
+    """Return the path of MySQL's or Redis's program. A missing one fails the test."""
+    return _installed(TOOLS / "servers/bin" / name)
+
+
 def package(name):
     """Return the folder of an npm package. A missing one fails the test."""
     return _installed(TOOLS / "node_modules" / name)

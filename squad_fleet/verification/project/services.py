@@ -39,6 +39,7 @@ _SETTINGS = {
 # Where an action's defaults are not the server's own.
 _ACTION_DEFAULTS = {
     "ikalnytskyi/action-setup-postgres": {"password": "postgres"},
+    "ankane/setup-postgres": {"user": "runner"},
     "getong/mariadb-action": {"database": "test"},
 }
 _NOT_A_SERVER = r"client|cli|tools?|dump|backup|restore|migrat\w+|lint\w*|schema|query|deploy"
