@@ -49,7 +49,7 @@ def test_a_roles_shell_has_the_servers_but_its_file_tools_and_set_up_do_not(open
         tools["write"]({"path": "new.txt", "content": ""})
         tools["read"]({"path": "new.txt"})
         assert tools["bash"]({"command": f"wc -l <{DATA}/starts; exit 3"}) == "2\n\n[Exit status 3]"
-        assert "127.0.0.1" in tools["bash"]({"command": "getent ahostsv4 cache"})
+        assert "127.0.0.1" in tools["bash"]({"command": "getent hosts cache"})
         copy.reset(copy.base)
         assert sh(copy.sandbox(), f"wc -l <{DATA}/starts", services=True) == "1"
         with copy.installing() as sandbox:
