@@ -297,12 +297,13 @@ def test_processes_are_logged_without_their_scripts_or_output(workspace, caplog)
 
 def test_tests_find_what_an_ordinary_runner_has(copy):
     program = """
-import getpass, multiprocessing, os, pty, socket, zoneinfo
+import getpass, multiprocessing, os, pty, pwd, socket, zoneinfo
 multiprocessing.Lock(), pty.openpty(), zoneinfo.ZoneInfo("Europe/Paris")
 open("/var/tmp/a", "w").close()
 with socket.create_server((socket.gethostname(), 0)) as server:
     socket.create_connection(("localhost", server.getsockname()[1])).close()
 assert getpass.getuser() == os.environ["USER"] and os.access(os.environ["SHELL"], os.X_OK)
+assert pwd.getpwuid(os.getuid()).pw_dir == os.environ["HOME"]
 print(os.environ["CI"], os.environ.get("NO_COLOR"), os.environ.get("TERM"))
 """
     assert copy.sandbox().run(["python3", "-c", program]).output == "true None None\n"
