@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from squad_fleet.core.log import suppressed
 from squad_fleet.sandbox import disk
 from squad_fleet.sandbox.machine import credential_files
 from squad_fleet.sandbox.plan import Mount, MountNamespace
@@ -87,7 +88,7 @@ def _mount_overlays(
             (folder / f"{number}/{name}").mkdir(parents=True)
         (folder / f"{number}/lower").symlink_to(source)
     unshare, nsenter = (shutil.which(name, path=_SYSTEM_PATH) for name in ("unshare", "nsenter"))
-    if not (sources and unshare and nsenter):
+    if not (sources and unshare and nsenter and _takes_attributes(folder)):
         return None, set()
     script = ["/bin/sh", "-c", _MOUNT_AND_WAIT, "overlays", *map(str, range(len(sources)))]
     with (folder / "errors").open("wb") as errors:
@@ -106,3 +107,11 @@ def _mount_overlays(
     if len(mounted) < len(sources):
         _log.debug("no overlay: %s", (folder / "errors").read_text(errors="replace").strip())
     return MountNamespace(holder.pid, nsenter) if mounted else None, mounted
+
+
+def _takes_attributes(folder: Path) -> bool:
+    """Without extended attributes an overlay mounts, but cannot replace a folder."""
+    with suppressed(OSError, because="duplicates are used instead"):
+        os.setxattr(folder, "user.squad", b"")
+        return True
+    return False
