@@ -5,19 +5,18 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
 
 from pydantic import ValidationError
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import Files, read_text
+from squad_fleet.core.files import Files
 from squad_fleet.core.log import suppressed
-from squad_fleet.core.parsers import parse_yaml
 from squad_fleet.sandbox.services import HOST_NAME, PRODUCTS, ServiceKind, ServiceSpec
+from squad_fleet.verification.project.compose import Container, compose_containers
 
 # The last part of an image's name. Tools such as `postgres-exporter` must not match.
 _IMAGES: dict[ServiceKind, str] = {
-    "postgres": r"postgres(ql)?(-?\d+.*|-alpine)?|postgis|pgvector|timescaledb(-ha)?",
+    "postgres": r"postgres(ql)?(-?\d+.*|-alpine)?|postgis|pgvector|pgrouting|timescaledb.*",
     "mysql": r"(mysql|mariadb|percona)(-server|-\d+.*)?",
     "redis": r"(redis|valkey)(-stack)?(-server|-\d+.*)?|keydb",
 }
@@ -43,6 +42,7 @@ _ACTION_DEFAULTS = {
     "getong/mariadb-action": {"database": "test"},
 }
 _NOT_A_SERVER = r"client|cli|tools?|dump|backup|restore|migrat\w+|lint\w*|schema|query|deploy"
+_SYSTEM_SERVICE = rf"(?:default-)?({_PRODUCT})(?:-server)?(?:-[\d.]+|[@=].*)?(?:\.service)?"
 _DOCKER_SWITCH = r"-[ditP]+|--(detach|rm|init|interactive|tty|privileged|publish-all|read-only)"
 _CLIENT_CALL = r"""(?x)
     (?: (?P<sudo> sudo (?: \s+ (?:-i?u\s*|--user[=\s]) postgres | \s+ -[EHin] )* \s+ )
@@ -51,7 +51,6 @@ _CLIENT_CALL = r"""(?x)
         (?: psql | createdb | createuser | dropdb | pg_restore | mysql | mysqladmin | mariadb
           | mysql_tzinfo_to_sql | redis-cli ) (?: \s | $ ) )
 """
-_COMPOSE_FILES = ["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"]
 
 
 def service_from_container(
@@ -73,11 +72,13 @@ def service_from_container(
 def service_from_action(uses: str, inputs: Mapping[str, object]) -> ServiceSpec | None:
     """Describe the server that a marketplace action starts, going by its name and its inputs."""
     action = uses.partition("@")[0].lower()
-    if action.startswith("docker://"):
-        return None
     words = re.split(r"[-_/.]", action.partition("/")[2])
     kind = next(filter(None, (_kind(_NAMES, word) for word in words)), None)
-    if not kind or action.startswith(".") or any(re.fullmatch(_NOT_A_SERVER, w) for w in words):
+    if (
+        not kind
+        or action.startswith((".", "docker:"))
+        or any(re.fullmatch(_NOT_A_SERVER, w) for w in words)
+    ):
         return None
     if str(inputs.get("auto-start")).lower() == "false":
         return None
@@ -91,9 +92,9 @@ def services_from_call(words: Sequence[str], files: Files, folder: str) -> list[
     match [posixpath.basename(program), *arguments]:
         case ["docker" | "podman", "run", *rest] | ["docker", "container", "run", *rest]:
             found = [_from_docker_run(rest)]
-        case ["docker" | "podman", "compose", *rest] | ["docker-compose", *rest]:
+        case ["docker" | "podman", "compose", *rest] | ["docker-compose", *rest] if "up" in rest:
             with suppressed(BadInput, because="a broken compose file starts nothing"):
-                found = list(_from_compose(rest, files, folder))
+                found = _from_compose(rest, files, folder)
         case ["systemctl", *rest] if {"start", "restart", "--now"} & {*rest} and not (
             {"disable", "mask"} & {*rest}
         ):
@@ -132,14 +133,10 @@ def _without_sudo(words: Sequence[str]) -> list[str]:
 
 def _system_service(name: str) -> ServiceSpec | None:
     """Describe the server of a systemd unit or a Debian package, as GitHub's runner has it."""
-    found = re.fullmatch(rf"(?:default-)?({_PRODUCT})(?:-server)?(?:[-@=]\d.*)?", _unit(name))
-    if not found or re.search(r"\d-(?!main)[a-z]", name) or not (kind := _kind(_NAMES, found[1])):
+    found = re.fullmatch(_SYSTEM_SERVICE, name)
+    if not (found and (kind := _kind(_NAMES, found[1]))):
         return None
     return _spec(kind, {"password": "root"} if found[1].startswith("mysql") else {})
-
-
-def _unit(name: str) -> str:
-    return name.removesuffix(".service")
 
 
 def _from_docker_run(
@@ -152,7 +149,7 @@ def _from_docker_run(
     env, ports, words = dict(env or {}), list(ports), iter(arguments)
     for word in words:
         if not word.startswith("-"):
-            return _from_image(name, word, env, ports, list(words))
+            return _server_in(Container(name, word, env, ports, list(words)))
         if re.fullmatch(_DOCKER_SWITCH, word):
             continue
         option, value = _option(word, words)
@@ -174,15 +171,17 @@ def _option(word: str, following: Iterator[str]) -> tuple[str, str]:
     return option, value if equals else next(following, "")
 
 
-def _from_image(
-    name: str,
-    image: str,
-    env: Mapping[str, object],
-    ports: Sequence[object],
-    command: Sequence[str],
-) -> ServiceSpec | None:
+def _from_compose(arguments: list[str], files: Files, folder: str) -> list[ServiceSpec | None]:
+    before, after = iter(arguments[: arguments.index("up")]), arguments[arguments.index("up") :]
+    options = [_option(word, before) for word in before]
+    named = [value for option, value in options if option in {"-f", "--file"}]
+    return list(map(_server_in, compose_containers(files, folder, named, after)))
+
+
+def _server_in(container: Container) -> ServiceSpec | None:
+    image, env, command = container.image, container.env, container.command
     kind = _kind(_IMAGES, image.partition("@")[0].rpartition("/")[2].partition(":")[0])
-    if not kind:
+    if not kind or client_command(" ".join(command)):
         return None
     # Only the product's own variables count, and none of them moves the port.
     own = {key: value for key, value in env.items() if re.match(_NAMES[kind], key.lower())}
@@ -190,59 +189,20 @@ def _from_image(
     if env.get("POSTGRES_HOST_AUTH_METHOD") == "trust":
         settings["password"] = ""
     if kind == "redis":
-        # The official image ignores REDIS_PASSWORD.
-        settings = settings if "bitnami" in image else {}
+        settings = settings if "bitnami" in image else {}  # the official image reads no variable
         flags = " ".join(str(value) for key, value in own.items() if key.endswith("_ARGS"))
         settings |= _redis_arguments([*flags.split(), *command])
-    inside = settings.get("port") or str(PRODUCTS[kind].port)
+    settings["port"] = _published(settings.get("port") or str(PRODUCTS[kind].port), container.ports)
+    if re.fullmatch(HOST_NAME, container.name):
+        settings["host"] = container.name
+    return _spec(kind, settings)
+
+
+def _published(inside: str, ports: Sequence[object]) -> str:
+    """Return the fixed port at which a container's own is reached, or else that one."""
     mappings = [str(port).removesuffix("/tcp").split(":") for port in ports]
-    published = [parts[-2] for parts in mappings if parts[1:] and parts[-1] == inside]
-    settings["port"] = next((port for port in published if port.isdecimal() and int(port)), inside)
-    return _spec(kind, settings | ({"host": name} if re.fullmatch(HOST_NAME, name) else {}))
-
-
-def _from_compose(
-    arguments: Sequence[str], files: Files, folder: str
-) -> Iterator[ServiceSpec | None]:
-    if "up" not in arguments:
-        return
-    before, after = iter(arguments[: arguments.index("up")]), arguments[arguments.index("up") :]
-    options = [_option(word, before) for word in before]
-    named = [value for option, value in options if option in {"-f", "--file"}]
-    paths = [posixpath.normpath(posixpath.join(folder, name)) for name in named or _COMPOSE_FILES]
-    services: dict[str, dict[str, Any]] = {}
-    for path in paths:
-        document = parse_yaml(_interpolated(read_text(files, path) or ""), path)
-        for name, service in _mapping(_mapping(document).get("services")).items():
-            services[name] = services.get(name, {}) | _mapping(service)
-    wanted = [word for word in after if word in services]
-    wanted = wanted or [name for name, service in services.items() if "profiles" not in service]
-    for name in wanted:  # grows by what each depends on
-        service = services.get(name, {})
-        wanted += [other for other in _mapping(service.get("depends_on")) if other not in wanted]
-        ports = [
-            f"{port.get('published')}:{port.get('target')}" if isinstance(port, dict) else port
-            for port in _list(service.get("ports"))
-        ]
-        command = " ".join(map(str, _list(service.get("command")))).split()
-        env = _mapping(service.get("environment"))
-        yield _from_image(name, str(service.get("image")), env, ports, command)
-
-
-def _interpolated(text: str) -> str:
-    """Give each of a compose file's variables its default."""
-    return re.sub(r"\$\{\w+(?::?-([^}]*))?\}", lambda variable: variable[1] or "", text)
-
-
-def _mapping(value: object) -> dict[str, Any]:
-    """Read a compose mapping, which may also be a list of `name=value`."""
-    if isinstance(value, dict):
-        return {str(key): entry for key, entry in value.items()}
-    return dict(str(entry).partition("=")[::2] for entry in _list(value))
-
-
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
+    outside = [parts[-2] for parts in mappings if parts[1:] and parts[-1] == inside]
+    return next((port for port in outside if re.fullmatch(r"[1-9]\d*", port)), inside)
 
 
 def _redis_arguments(words: Sequence[str]) -> dict[str, str]:

@@ -121,8 +121,8 @@ services:
   web: {build: ., depends_on: {db: {condition: service_healthy}}}
   db:
     image: postgres:${VERSION:-16}
-    environment: [POSTGRES_USER=shop]
-    ports: ["${PORT:-5440}:5432"]
+    env_file: db.env
+    ports: ["${PORT?Set it}:5432"]
   cache:
     image: redis
     command: redis-server --requirepass a
@@ -147,6 +147,8 @@ CACHE = spec("redis", password="a", port=6380, host="cache")
         ("redis-server --version", []),
         ("docker run --rm --name db -dp 5440:5432 --env=POSTGRES_USER=shop postgres -N 9", [DB]),
         ("docker run --network redis alpine", []),
+        ("docker run postgres psql -h db", []),
+        ("docker compose -f /etc/compose.yaml up", []),
         ("docker compose up -d", [DB, CACHE]),
         ("docker-compose -f ../ci/compose.yaml up --wait web", [DB]),
         ("docker compose -f broken.yml up", []),
@@ -157,6 +159,7 @@ CACHE = spec("redis", password="a", port=6380, host="cache")
 )
 def test_a_command_that_starts_servers_is_read(tmp_path, command, expected):
     write(tmp_path, {"ci/compose.yaml": COMPOSE, "ci/broken.yml": "services: ["})
+    write(tmp_path, {"ci/.env": "PORT=5440 # a comment\r\n", "ci/db.env": "POSTGRES_USER='shop'"})
     assert services_from_call(shlex.split(command), Folder(tmp_path), "ci") == expected
 
 
