@@ -8,7 +8,7 @@ from typing import Any
 from squad_fleet.languages.language import Language, LanguageConventions
 
 # Each module defines `LANGUAGE`. A project that uses several has their commands run in this order.
-_MODULES = ("python", "node", "go", "rust", "others")
+_MODULES = ("python", "node", "go", "rust", "others", "make")
 
 LANGUAGES: list[Language] = [import_module(f"{__package__}.{name}").LANGUAGE for name in _MODULES]
 
@@ -16,7 +16,7 @@ LANGUAGES: list[Language] = [import_module(f"{__package__}.{name}").LANGUAGE for
 def _combined(name: str) -> Any:
     values = [getattr(language, name) for language in LANGUAGES]
     if isinstance(values[0], str):
-        return f"(?:{'|'.join(filter(None, values))})"
+        return f"(?:{'|'.join(filter(None, values)) or '(?!)'})"
     if isinstance(values[0], dict):
         return dict(chain.from_iterable(map(dict.items, values)))
     return tuple(chain.from_iterable(values))

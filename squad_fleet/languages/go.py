@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from dataclasses import replace
+from posixpath import dirname
 
 from pydantic import BaseModel, ValidationError
 
-from squad_fleet.core.files import Files
+from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
     PACKAGE_NAME,
     PACKAGE_VERSION,
@@ -15,9 +16,8 @@ from squad_fleet.languages.language import (
     Language,
     LanguageCommands,
     PackageRegistry,
-    Project,
-    with_arguments,
 )
+from squad_fleet.languages.project import Project
 from squad_fleet.languages.reports import CaseOutcome, CaseResult
 
 _ALL_PACKAGES = re.compile(r"(go test(?: -\S+)*) \./\.\.\.")
@@ -27,19 +27,18 @@ _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)(?:\t| (\[(?:build|setup) failed
 _OUTCOMES: dict[str, CaseOutcome] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 
 
-def detect(project: Project) -> LanguageCommands | None:
-    """Find the commands for a module in the project's top folder."""
+def detect(project: Project) -> list[LanguageCommands]:
+    """Find the commands for a module."""
     setup = "go mod download" if project.has("go.sum") else None
-    return LanguageCommands("go test ./...", setup) if project.has("go.mod") else None
+    return [LanguageCommands("go.mod", "go test ./...", setup)] if project.has("go.mod") else []
 
 
-def narrow(command: str, tests: Sequence[str], files: Files) -> str | None:
+def narrow(command: ProjectCommand, tests: Sequence[NamedTests], _: Project) -> ProjectCommand:
     """Replace `./...` with the packages that hold `tests`."""
-    if not (found := _ALL_PACKAGES.fullmatch(command)):
+    if not (found := _ALL_PACKAGES.fullmatch(command.text)):
         return command
-    packages = {PurePosixPath(path).parent for path in files.paths() if path.endswith(".go")}
-    wanted = packages & {PurePosixPath(path).parent for path in tests}
-    return with_arguments(found[1], sorted(f"./{package}" for package in wanted))
+    packages = {f"./{command.relative(dirname(test.file))}" for test in tests}
+    return replace(command, text=found[1]).with_arguments(sorted(packages))
 
 
 def parse_go_test(output: str) -> list[CaseResult] | None:
@@ -101,7 +100,11 @@ def _read_event(line: str) -> tuple[str, str]:
 LANGUAGE = Language(
     suffixes={"go": [".go"]},
     documented_suffixes=[".go"],
+    project_files=r"go\.mod",
     detect=detect,
+    programs="go",
+    installs="go (?:mod download|get|install)",
+    tests="go test",
     test_files=r"[^/]*_test\.go",
     test_suffix="go",
     tests_per_folder=True,

@@ -1,23 +1,21 @@
-"""The description of a language, which each language's module fills in, and helpers for that.
+"""The description of a language, which each language's module fills in.
 
 Every field is optional. Patterns are regular expressions unless they are called globs.
 """
 
 import re
-import shlex
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from enum import IntEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import MAX_FILE_BYTES, Files, decode_lossy
+from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
-from squad_fleet.core.log import suppressed
-from squad_fleet.core.parsers import parse_json, parse_toml
+from squad_fleet.languages.commands import NamedTests, ProjectCommand
+from squad_fleet.languages.project import Project
 from squad_fleet.languages.reports import ReportParser
+from squad_fleet.languages.shell import ShellCall
 
 PLAIN_WORDS = re.compile(r"[\w ./:=@,+-]+")
 """Text in which a shell finds nothing to expand, redirect or chain."""
@@ -34,8 +32,27 @@ class LanguageConventions:
     """The suffixes of source files, by the capability that a squad's manifest names for them."""
     documented_suffixes: Sequence[str] = ()
     """The suffixes of files that some projects describe in a `.md` file of the same name."""
+    project_files: str = ""
+    """The pattern for the name of a file that makes its folder a project."""
     package_markers: Sequence[str] = ()
     """Files that only mark their folder as a package of source code."""
+
+    # Calls in a CI script. Each pattern matches whole words at the start of `ShellCall.line`. They
+    # are tried in this order; a call that none matches is judged by its name, or else is a build.
+    publishes: str = ""
+    """The pattern for a call that publishes or deploys. Its whole step is passed over."""
+    ignored: str = ""
+    """The pattern for a call that the tests do not need, such as a coverage report."""
+    installs: str = ""
+    """The pattern for a call that fetches dependencies, and so gets the network."""
+    checks: str = ""
+    """The pattern for a linter, a formatter or a type checker."""
+    tests: str = ""
+    """The pattern for a test runner."""
+    launchers: str = ""
+    """The pattern for the words, options included, that only start the call after them."""
+    setup_actions: Mapping[str, "SetupAction"] = field(default_factory=dict)
+    """The GitHub Actions that we can stand in for, by lower-case `owner/name`."""
 
     # Tests and their runners.
     test_files: str = ""
@@ -120,12 +137,22 @@ class LanguageConventions:
 class Language(LanguageConventions):
     """All that squad knows about one language: its conventions, and how to drive its tools."""
 
-    detect: Callable[["Project"], "LanguageCommands | None"] = lambda _: None
-    """Finds the commands without running anything. None if the project lacks this language."""
-    narrow: Callable[[str, Sequence[str], Files], str | None] = lambda command, _, __: command
-    """Limits a command to some test files: unchanged if that is unsafe, None if none exists."""
-    script: Callable[[str, Files], str] = lambda _, __: ""
-    """Finds the project's own script that a command starts, such as that of `npm test`."""
+    detect: Callable[[Project], Sequence["LanguageCommands"]] = lambda _: ()
+    """Lists ways to test the project in one folder, best first, without running anything."""
+    programs: str = ""
+    """The pattern for the name of a program that shows that commands need this language."""
+    task: Callable[[ShellCall, Mapping[str, str], Project], "ProjectTask | None"] = lambda *_: None
+    """Finds the project's own task that a call starts, given the call's variables and folder."""
+    with_tools: Callable[[list[ProjectCommand], "ToolNeeds"], list[ProjectCommand]] = (
+        lambda commands, _: commands
+    )
+    """Adds the set-up and the PATH for the pinned tools, and fits commands to a closed network."""
+    availability: Callable[[str, str, Project], "Availability"] = lambda *_: Availability.DEFAULT
+    """Rates a version of a tool from `setup_actions`, by which a row of a matrix is chosen."""
+    narrow: Callable[[ProjectCommand, Sequence[NamedTests], Project], ProjectCommand] = (
+        lambda command, *_: command
+    )
+    """Limits a test command to some existing tests, or leaves it as it is if that is unsafe."""
     hook: str = ""
     """Bash that runs first and has runners name each test, or write to `$SQUAD_REPORTS/`.
 
@@ -143,18 +170,64 @@ class Language(LanguageConventions):
     registry_settings: Callable[[Host], Iterable[tuple[str, str]]] = lambda _: ()
     """Reads the user's registry settings as variables, since their files may also hold tokens."""
 
+    @property
+    def name(self) -> str:
+        """The first capability in `suffixes`, or "" for a tool that serves any language."""
+        return next(iter(self.suffixes), "")
+
     def takes(self, path: str) -> bool:
         """Tell whether the file has the suffix that this language's runner takes."""
         return bool(self.test_suffix and re.search(rf"\.(?:{self.test_suffix})$", path))
 
 
 class LanguageCommands(NamedTuple):
-    """The shell commands that test a project's code in one language, and install what it needs."""
+    """One way to test a project in one language, as shell commands that run in its folder."""
 
+    source: str
+    """The file in that folder from which they follow."""
     test: str | None
-    setup: str | None
+    setup: str | None = None
+    build: str | None = None
     guessed: bool = False
-    """Whether no manifest backs them. They then count only if no other language is found."""
+    """Whether no manifest backs them. They then count only if no other language has tests."""
+
+
+class ProjectTask(NamedTuple):
+    """Something that a project has named and a task runner starts, such as a package script."""
+
+    name: str
+    script: str = ""
+    """The shell commands behind it, as far as they can be read."""
+
+
+class SetupAction(NamedTuple):
+    """A GitHub Action that installs a tool, or that runs what a shell could run."""
+
+    tool: str = ""
+    version_inputs: Sequence[str] = ()
+    """The inputs that choose the tool's version. One that ends in `file` names a file."""
+    script: Callable[[Mapping[str, str]], str] = lambda _: ""
+    """Gives the shell commands for whatever else it does, from its inputs."""
+
+
+class ToolNeeds(NamedTuple):
+    """What decides which tools some commands need."""
+
+    project: Project
+    pins: Mapping[str, str]
+    """By tool, the version that CI installs, or "" for any. Under `<tool>-file`, a file of it."""
+    calls: Sequence[ShellCall]
+    """Every call that the commands make, also behind launchers and inside the project's tasks."""
+
+
+class Availability(IntEnum):
+    """How readily this machine has a version of a tool."""
+
+    DEFAULT = 0
+    INSTALLED = 1
+    MISSING = 2
+    UNUSUAL = 3
+    """A preview, or another implementation."""
 
 
 class PackageRegistry(NamedTuple):
@@ -184,90 +257,3 @@ class HomeFolder(NamedTuple):
         env = host.env
         moved = (Path(env[name], below) for name, below in self.moved_by.items() if env.get(name))
         return next(moved, host.home / self.path)
-
-
-@dataclass(frozen=True)
-class Project:
-    """What detection may look at: committed files, the checkout and the installed programs."""
-
-    files: Files
-    """The files of the base commit."""
-    root: Path
-    """The checkout, where dependencies may be installed already."""
-    search_path: str | None
-    """The value of PATH."""
-
-    @cached_property
-    def paths(self) -> frozenset[str]:
-        """The path of every committed file."""
-        return frozenset(self.files.paths())
-
-    def has(self, *paths: str) -> bool:
-        """Tell whether any of these files is committed."""
-        return not self.paths.isdisjoint(paths)
-
-    def text(self, path: str) -> str:
-        """Read a committed file as `searchable_text` does."""
-        return searchable_text(self.files, path)
-
-    def program(self, name: str) -> Path | None:
-        """Find an installed program on the search path."""
-        found = shutil.which(name, path=self.search_path or "")
-        return Path(found) if found else None
-
-
-def searchable_text(files: Files, path: str, limit: int = MAX_FILE_BYTES) -> str:
-    """Read a file in any encoding. One that is missing or too large reads as empty."""
-    with suppressed(BadInput, because="the file is only searched"):
-        return decode_lossy(files.read(path, limit) or b"")
-    return ""
-
-
-def read_manifest_file(files: Files, path: str) -> dict[str, Any]:
-    """Parse a JSON or TOML file. A missing one is empty, and a broken one raises BadInput."""
-    text = searchable_text(files, path)
-    parse = parse_json if path.endswith(".json") else parse_toml
-    return table(parse(text, path)) if text.strip() else {}
-
-
-def manifest_or_empty(files: Files, path: str) -> dict[str, Any]:
-    """Parse a JSON or TOML file that a change may have broken, in which case it is empty."""
-    with suppressed(BadInput, because="the test run will show a broken manifest"):
-        return read_manifest_file(files, path)
-    return {}
-
-
-def table(data: Any, *keys: str) -> dict[str, Any]:
-    """Return the table under these nested keys, or an empty one if anything else is there."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
-
-
-def parts_matching(pattern: str) -> Callable[[Files, str], list[str]]:
-    """Make a reader for `test_config_parts` that finds every match of `pattern`."""
-    return lambda files, path: [
-        part.strip() for part in re.findall(pattern, searchable_text(files, path), re.MULTILINE)
-    ]
-
-
-def settings_as_variables(
-    prefix: str, pattern: str, files: Iterable[Path]
-) -> Iterator[tuple[str, str]]:
-    """Read the keys and values that `pattern` finds in config files, as `PREFIX_KEY` variables."""
-    for file in files:
-        with suppressed(OSError, because="a package manager's config file is optional"):
-            text = decode_lossy(file.read_bytes())
-            for key, value in re.findall(pattern, text, re.MULTILINE | re.IGNORECASE):
-                yield f"{prefix}_{key.upper().replace('-', '_')}", value
-
-
-def existing(paths: Sequence[str], files: Files) -> list[str]:
-    """Keep the paths that `files` has, spelled so that no command takes one for an option."""
-    present = set(files.paths())
-    return [f"./{path}" if path.startswith("-") else path for path in paths if path in present]
-
-
-def with_arguments(command: str, arguments: Sequence[str]) -> str | None:
-    """Append quoted arguments to a command. With none there is nothing to run, so return None."""
-    return f"{command} {shlex.join(arguments)}" if arguments else None

@@ -1,13 +1,14 @@
 """Node: the `test` script of package.json, installed by npm, pnpm or Yarn."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel, ValidationError
 
 from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
+from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
     PACKAGE_NAME,
     PACKAGE_VERSION,
@@ -15,14 +16,11 @@ from squad_fleet.languages.language import (
     Language,
     LanguageCommands,
     PackageRegistry,
-    Project,
-    existing,
-    manifest_or_empty,
-    read_manifest_file,
-    settings_as_variables,
-    table,
-    with_arguments,
+    ProjectTask,
+    SetupAction,
 )
+from squad_fleet.languages.project import Project, manifest_or_empty, settings_as_variables, table
+from squad_fleet.languages.shell import ShellCall
 from squad_fleet.languages.reports import CaseResult, failure_outcome
 
 _NPM = "npm {} --no-audit --no-fund"
@@ -44,20 +42,19 @@ _TAP_SUBTEST = re.compile(r"( *)# Subtest: (.*)")
 _TAP_DIRECTIVE = re.compile(r"(?<!\\)# *(?:(skip|todo)\b|time=).*", re.IGNORECASE)
 
 
-def detect(project: Project) -> LanguageCommands | None:
+def detect(project: Project) -> list[LanguageCommands]:
     """Choose the package manager by its lock file. Set-up is skipped if `node_modules` exists."""
     if not project.has("package.json"):
-        return None
-    package = read_manifest_file(project.files, "package.json")
+        return []
+    package = project.manifest("package.json")
     manager, setup = _installer(project)
     needs = any(package.get(key) for key in ("dependencies", "devDependencies", "workspaces"))
     needs = needs or project.has("pnpm-workspace.yaml")
     script = str(table(package, "scripts").get("test") or "").strip()
     has_tests = script and "no test specified" not in script
-    return LanguageCommands(
-        f"{manager if project.program(manager) else 'npm'} test" if has_tests else None,
-        setup if needs and not (project.root / "node_modules").is_dir() else None,
-    )
+    test = f"{manager if project.program(manager) else 'npm'} test" if has_tests else None
+    is_installed = not needs or project.in_checkout("node_modules")
+    return [LanguageCommands("package.json", test, None if is_installed else setup)]
 
 
 def _installer(project: Project) -> tuple[str, str]:
@@ -77,19 +74,26 @@ def _installer(project: Project) -> tuple[str, str]:
     return "npm", _NPM.format("ci" if locked else "install --no-package-lock")
 
 
-def package_script(command: str, files: Files) -> str:
-    """Return the script of package.json that `command` starts, or "" if it starts none."""
-    package = manifest_or_empty(files, "package.json") if _PACKAGE_SCRIPT.search(command) else {}
-    return str(table(package, "scripts").get("test", ""))
+def task(call: ShellCall, _: Mapping[str, str], project: Project) -> ProjectTask | None:
+    """Find the script of package.json that a call starts."""
+    found = re.match(r"(?:npm|pnpm|yarn) (?:run )?(\S+)", call.line)
+    script = found and _scripts(project).get(found[1])
+    return ProjectTask(found[1], str(script)) if found and script else None
 
 
-def narrow(command: str, tests: Sequence[str], files: Files) -> str | None:
+def _scripts(project: Project) -> dict[str, object]:
+    return table(manifest_or_empty(project.files, project.path("package.json")), "scripts")
+
+
+def narrow(
+    command: ProjectCommand, tests: Sequence[NamedTests], project: Project
+) -> ProjectCommand:
     """Pass `tests` to the package script, if that is just Jest, Vitest or `node --test`."""
-    manager = _PACKAGE_SCRIPT.fullmatch(command)
-    if not (manager and _TAKES_FILES.fullmatch(package_script(command, files))):
+    manager = _PACKAGE_SCRIPT.fullmatch(command.text)
+    if not (manager and _TAKES_FILES.fullmatch(str(_scripts(project).get("test")))):
         return command
-    start = f"{command} --" if manager[1] == "npm" else command
-    return with_arguments(start, existing(tests, files))
+    files = [command.relative(test.file) for test in tests]
+    return command.with_arguments(["--", *files] if manager[1] == "npm" else files)
 
 
 def parse_node_spec(output: str) -> list[CaseResult] | None:
@@ -242,6 +246,7 @@ def _npm_settings(host: Host) -> Iterator[tuple[str, str]]:
 LANGUAGE = Language(
     suffixes={"javascript": [".js", ".jsx", ".mjs"], "typescript": [".ts", ".tsx"]},
     documented_suffixes=[".js", ".jsx", ".ts", ".tsx", ".vue"],
+    project_files=r"package\.json",
     detect=detect,
     test_files=r"tests?\.[cm]?[jt]s|(?:test-[^/]*|[^/]*[._-](?:test|spec))\.[cm]?[jt]sx?",
     test_suffix="[cm]?[jt]sx?",
@@ -250,7 +255,12 @@ LANGUAGE = Language(
     r"|\.mocharc.*|mocha\.opts|\.taprc|\.npmrc",
     test_config_parts={"package.json": _test_settings},
     narrow=narrow,
-    script=package_script,
+    programs="node|npm|npx|pnpm|yarn",
+    task=task,
+    installs="(?:npm|pnpm|yarn) (?:install|ci|i)",
+    tests="jest|vitest|mocha|ava|node --test",
+    launchers="npx",
+    setup_actions={"actions/setup-node": SetupAction("node", ["node-version", "node-version-file"])},
     interpreters="node",
     hook=_HOOK,
     output_parsers=[parse_tap, parse_node_spec],

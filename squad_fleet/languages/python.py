@@ -3,11 +3,13 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
+from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
     PACKAGE_NAME,
     PACKAGE_VERSION,
@@ -16,14 +18,14 @@ from squad_fleet.languages.language import (
     Language,
     LanguageCommands,
     PackageRegistry,
+    SetupAction,
+)
+from squad_fleet.languages.project import (
     Project,
-    existing,
     manifest_or_empty,
     parts_matching,
-    read_manifest_file,
     settings_as_variables,
     table,
-    with_arguments,
 )
 from squad_fleet.languages.reports import CaseResult, failure_outcome
 
@@ -66,23 +68,24 @@ _FAILED = re.compile(
 _NOT_IMPORTED = "unittest.loader._FailedTest"
 
 
-def detect(project: Project) -> LanguageCommands | None:
+def detect(project: Project) -> list[LanguageCommands]:
     """Choose between pytest and unittest, and how to install into `.venv` if there is none."""
     tests = sorted(filter(_TEST_PATH.search, project.paths))
     requirements = sorted(filter(_REQUIREMENTS.fullmatch, project.paths))
     declared = bool(requirements) or project.has(*_MANIFESTS)
     if not declared and not tests:
-        return None
+        return []
     pytest = bool(tests) and _uses_pytest(project, tests, requirements)
-    if (project.root / _VENV_PYTHON).exists():
+    if project.in_checkout(_VENV_PYTHON):
         setup, python = None, _VENV_PYTHON
-        pytest = pytest or (project.root / ".venv/bin/pytest").exists()
+        pytest = pytest or project.in_checkout(".venv/bin/pytest")
     else:
         setup = _setup_command(project, requirements, pytest)
         python = _VENV_PYTHON if setup else "python3"
     runner = "pytest" if pytest else _unittest_command(project, tests)
     test = f"{python} -m {runner}" if tests else None
-    return LanguageCommands(test, setup, guessed=not declared)
+    source = next(filter(project.has, [*_MANIFESTS, *requirements, *tests]))
+    return [LanguageCommands(source, test, setup, guessed=not declared)]
 
 
 def _uses_pytest(project: Project, tests: list[str], requirements: list[str]) -> bool:
@@ -109,7 +112,7 @@ def _unittest_command(project: Project, tests: list[str]) -> str | None:
 
 
 def _setup_command(project: Project, requirements: list[str], pytest: bool) -> str | None:
-    pyproject = read_manifest_file(project.files, "pyproject.toml")
+    pyproject = project.manifest("pyproject.toml")
     extras = _for_tests(table(pyproject, "project", "optional-dependencies"))
     groups = _for_tests(table(pyproject, "dependency-groups"))
     group_options = [f"--group {group}" for group in groups]
@@ -159,17 +162,17 @@ def _with_tool(project: Project, tool: str, arguments: str) -> str:
     return f'{fetch} && "$tool/bin/{tool}" {arguments}'
 
 
-def narrow(command: str, tests: Sequence[str], files: Files) -> str | None:
+def narrow(command: ProjectCommand, tests: Sequence[NamedTests], _: Project) -> ProjectCommand:
     """Limit a plain pytest command to `tests`, or `unittest discover` to a single file."""
-    if not PLAIN_WORDS.fullmatch(command):
+    if not PLAIN_WORDS.fullmatch(command.text):
         return command
-    present = existing(tests, files)
-    if pytest := _PYTEST.fullmatch(command):
+    files = [command.relative(test.file) for test in tests]
+    if pytest := _PYTEST.fullmatch(command.text):
         folders = pytest[2].split() or ["."]
-        inside = (any(map(PurePosixPath(path).is_relative_to, folders)) for path in tests)
-        return with_arguments(pytest[1], present) if all(inside) else command
-    if _UNITTEST.fullmatch(command) and len(tests) == 1:
-        return with_arguments(f"{command} -p", [PurePosixPath(path).name for path in present])
+        inside = (any(map(PurePosixPath(path).is_relative_to, folders)) for path in files)
+        return replace(command, text=pytest[1]).with_arguments(files) if all(inside) else command
+    if _UNITTEST.fullmatch(command.text) and len(files) == 1:
+        return command.with_arguments(["-p", PurePosixPath(files[0]).name])
     return command
 
 
@@ -211,7 +214,15 @@ LANGUAGE = Language(
     suffixes={"python": [".py"]},
     documented_suffixes=[".py"],
     package_markers=["__init__.py"],
+    project_files=r"pyproject\.toml|setup\.(?:py|cfg)|requirements\.txt|Pipfile",
     detect=detect,
+    programs=r"python[\d.]*|pip3?|pytest",
+    installs="pip3? install|uv sync|poetry install",
+    tests=r"py\.?test|unittest|django-admin test",
+    launchers=r"python[\d.]* -m|(?:uv|poetry) run",
+    setup_actions={
+        "actions/setup-python": SetupAction("python", ["python-version", "python-version-file"])
+    },
     test_files=_TEST_FILE,
     test_suffix="py",
     test_helpers=r"conftest\.py",

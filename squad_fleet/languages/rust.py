@@ -9,9 +9,8 @@ from squad_fleet.languages.language import (
     Language,
     LanguageCommands,
     PackageRegistry,
-    Project,
-    parts_matching,
 )
+from squad_fleet.languages.project import Project, parts_matching
 from squad_fleet.languages.reports import CaseOutcome, CaseResult
 
 _TARGET = re.compile(
@@ -25,10 +24,10 @@ _NOT_COMPILED = re.compile(r"^error: could not compile `", re.MULTILINE)
 _OUTCOMES: dict[str, CaseOutcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
 
-def detect(project: Project) -> LanguageCommands | None:
-    """Find the commands for a crate or workspace in the project's top folder."""
-    commands = LanguageCommands("cargo test --workspace --no-fail-fast", "cargo fetch")
-    return commands if project.has("Cargo.toml") else None
+def detect(project: Project) -> list[LanguageCommands]:
+    """Find the commands for a crate or a workspace."""
+    test = "cargo test --workspace --no-fail-fast"
+    return [LanguageCommands("Cargo.toml", test, "cargo fetch")] if project.has("Cargo.toml") else []
 
 
 def parse_cargo_test(output: str) -> list[CaseResult] | None:
@@ -60,7 +59,11 @@ def _target_cases(target: re.Match[str], output: str) -> Iterator[CaseResult]:
 LANGUAGE = Language(
     suffixes={"rust": [".rs"]},
     documented_suffixes=[".rs"],
+    project_files=r"Cargo\.toml",
     detect=detect,
+    programs="cargo",
+    installs="cargo (?:fetch|install)",
+    tests="cargo test",
     test_files=r"tests?\.rs",
     test_suffix="rs",
     # rustfmt closes the module of unit tests in column 1.

@@ -29,6 +29,7 @@ from squad_fleet.pipeline.roles import PRODUCT_OWNER, REVIEWER, SEQUENCE, Result
 from squad_fleet.pipeline.settings import PipelineSettings
 from squad_fleet.pipeline.working_change import PeerSquads, WorkingChange
 from squad_fleet.sandbox.work_copy import WorkCopy
+from squad_fleet.verification.project.suite import in_turn
 from squad_fleet.verification.runner import CannotTest
 
 MAX_QUESTIONS_A_TURN = 3
@@ -226,7 +227,7 @@ class RolePrompts:
             writes=role.may_write is not None and not answering,
             network=self.change.workspace.settings.network,
             services=self.change.workspace.environment.services,
-            test_command=self.change.verifier.commands.test,
+            test_command=in_turn(self.change.verifier.suites, "build", "test"),
             conventions=self._guides,
             squads=self.peers.describe() if self.peers and "squads" in role.sees else [],
             companion_docs=self._wants_companion_docs,

@@ -90,6 +90,10 @@ class Sandbox:
     with_services: Callable[..., CommandResult] | None = None
     """Runs a command among the project's servers: see `servers.CopyServers.run`."""
 
+    def without_network(self) -> "Sandbox":
+        """Return the same sandbox with its network closed."""
+        return replace(self, plan=lambda: replace(self.plan(), network=False))
+
     def run(
         self,
         argv: Sequence[str],

@@ -61,7 +61,11 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
     ) -> AbstractContextManager[Pipeline]:
         run, peers = checkpoint.run, DelegationCheck(others, checkpoint, config.budget)
         verifier = Verifier(
-            context.workspace, config, run.progress.base, before_command=checkpointer.before_call
+            context.workspace,
+            config,
+            run.progress.base,
+            default_branch=context.head,
+            before_command=checkpointer.before_call,
         )
         return open_pipeline(context, run, verifier, checkpointer, issue=number, peers=peers)
 

@@ -25,7 +25,7 @@ from squad_fleet.pipeline.local.task_list import TaskList, reset, settle_mixed_s
 from squad_fleet.pipeline.pipeline import Pipeline
 from squad_fleet.pipeline.roles import DEVELOPER, PEER_REVIEWER, REVIEWER, TESTER, Role, role_named
 from squad_fleet.pipeline.run import PipelineRun
-from squad_fleet.services.context import Context
+from squad_fleet.services.context import Context, default_commit
 from squad_fleet.services.governance import spending
 from squad_fleet.services.pipeline import open_pipeline
 from squad_fleet.verification.evidence import Evidence
@@ -179,7 +179,10 @@ class _LocalTaskRunner:
         """
         context, tasks = self.context, map(self.task_list.load, self.task_list.names())
         packages = [package for task in tasks for package in task.run.progress.packages]
-        fresh = Verifier(context.workspace, context.config, base, context.checkout.head, packages)
-        if not self._verifier or self._verifier.commands != fresh.commands:
+        head, default = context.checkout.head, default_commit(context.checkout)
+        fresh = Verifier(
+            context.workspace, context.config, base, head, packages, default_branch=default
+        )
+        if not self._verifier or self._verifier.sources.projects != fresh.sources.projects:
             self._verifier = fresh
         return self._verifier

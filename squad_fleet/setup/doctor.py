@@ -22,7 +22,9 @@ from squad_fleet.services.memory import knowledge_of
 from squad_fleet.setup import workflows
 from squad_fleet.setup.workflows import FLEET_PATH, ISSUE_PATH, WorkflowFile
 from squad_fleet.team.roster import TeamPosition
-from squad_fleet.verification.detect import find_commands
+from squad_fleet.languages.project import Project
+from squad_fleet.verification.project.sources import CommandSources
+from squad_fleet.verification.project.suite import in_turn
 
 _OR_RENEW = f"or delete {ISSUE_PATH} and run `squad init`"
 _SETTING = '"Allow GitHub Actions to create and approve pull requests"'
@@ -111,9 +113,11 @@ def _check_sandbox(context: Context) -> Iterator[DoctorFinding]:
 
 def _check_tests(context: Context) -> Iterator[DoctorFinding]:
     files = context.workspace.store.files(context.checkout.require_head())
-    found = find_commands(context.config, files, context.root, context.host.env.get("PATH"))
-    if found.test:
-        yield _ok(f"`{found.test}`" + (f", after `{found.setup}`" if found.setup else ""))
+    sources = CommandSources(context.config, Project(files, context.root, context.host.env))
+    suites = [ways[0] for ways in sources.projects]
+    if test := in_turn(suites, "test"):
+        setup = in_turn(suites, "setup")
+        yield _ok(f"`{test}`" + (f", after `{setup}`" if setup else ""))
     else:
         yield _warning(
             "There is no test command, so every pull request will say that it is unverified. "

@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 
 from squad_fleet.core.files import Files
 from squad_fleet.languages.catalog import ALL, LANGUAGES
-from squad_fleet.languages.language import PLAIN_WORDS, searchable_text
+from squad_fleet.languages.make import MAKEFILES
+from squad_fleet.languages.project import searchable_text
 from squad_fleet.languages.reports import CaseResult, same_file
-from squad_fleet.verification.detect import MAKEFILES
 
-TEST_FILE = re.compile(rf"(?:^|/){ALL.test_files}$")
+_TEST_FILE = re.compile(rf"(?:^|/){ALL.test_files}$")
 _TEST_SUPPORT = re.compile(
     r"(?:^|/)(?:tests?|spec|testdata|__(?:tests|snapshots|mocks|fixtures)__)/|^testing/"
     rf"|(?:^|/){ALL.test_helpers}$",
@@ -22,7 +22,6 @@ _PROSE = re.compile(r"(?:^|/)README[^/]*$|^docs?/.*\.(?:md|rst)$", re.IGNORECASE
 _ASSERTION = re.compile(rf"\bassert|{ALL.assertions}")
 _NOT_CODE = re.compile(r"#|//|(?:import|from|use) ")
 _INTERPRETER = rf"(?:sh|bash|{ALL.interpreters})"
-_PACKAGE_MARKERS = tuple(f"/{name}" for name in ALL.package_markers)
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,8 @@ class ChangeUnderTest:
     paths: list[str]
     before: Files
     after: Files
-    command: str
-    """The test command."""
+    commands: str
+    """Every call that the test commands make, also inside the project's scripts."""
 
     @cached_property
     def test_files(self) -> list[str]:
@@ -43,9 +42,7 @@ class ChangeUnderTest:
     @cached_property
     def test_config(self) -> list[str]:
         """The changed files that decide which tests run, or what counts as passing."""
-        scripts = (language.script(self.command, self.before) for language in LANGUAGES)
-        commands = "; ".join([self.command, *filter(None, scripts)])
-        return [path for path in self.paths if self._configures_tests(path, commands)]
+        return list(filter(self._configures_tests, self.paths))
 
     @cached_property
     def with_inline_tests(self) -> list[str]:
@@ -85,8 +82,8 @@ class ChangeUnderTest:
             if len(lines) > len(after[path]) and not remaining.issuperset(lines)
         ]
 
-    def _configures_tests(self, path: str, commands: str) -> bool:
-        name = PurePosixPath(path).name
+    def _configures_tests(self, path: str) -> bool:
+        name, commands = PurePosixPath(path).name, self.commands
         if read_parts := ALL.test_config_parts.get(name):
             return read_parts(self.before, path) != read_parts(self.after, path)
         if name in MAKEFILES or name.endswith(".mk"):
@@ -97,7 +94,12 @@ class ChangeUnderTest:
 
 def is_test(path: str) -> bool:
     """Tell whether a file holds tests, or their helpers or data."""
-    return bool(TEST_FILE.search(path) or _TEST_SUPPORT.search(path)) and not _PROSE.search(path)
+    return (is_test_file(path) or bool(_TEST_SUPPORT.search(path))) and not _PROSE.search(path)
+
+
+def is_test_file(path: str) -> bool:
+    """Tell whether a file is one that a runner takes tests from."""
+    return bool(_TEST_FILE.search(path))
 
 
 def related_tests(paths: Sequence[str], files: Files) -> list[str]:
@@ -111,24 +113,10 @@ def related_tests(paths: Sequence[str], files: Files) -> list[str]:
     folders = {PurePosixPath(path).parent for path in sources}
     related = (
         path
-        for path in filter(TEST_FILE.search, files.paths())
+        for path in filter(is_test_file, files.paths())
         if _subject(path) in names or PurePosixPath(path).parent in folders
     )
     return sorted({*filter(is_test, paths), *related})
-
-
-def narrow_command(command: str, tests: Sequence[str], files: Files) -> str | None:
-    """Limit a test command to some files, where that is certain to mean the same for them.
-
-    Returns `command` itself if it cannot be narrowed, and None if `files` hold none of `tests`.
-    """
-    tests = [path for path in tests if not path.endswith(_PACKAGE_MARKERS)]
-    # A helper or a data file may matter to any test.
-    if tests and all(TEST_FILE.search(path) and PLAIN_WORDS.fullmatch(path) for path in tests):
-        for language in LANGUAGES:
-            if all(map(language.takes, tests)):
-                return language.narrow(command, tests, files)
-    return command
 
 
 def _inline_tests(path: str) -> re.Pattern[str] | None:

@@ -1,5 +1,5 @@
-# Runs a test command ($1) after the languages' hooks ($3), which have each runner report every test
-# however it is started. Prints the reports after the command's output, each below a marker ($2).
+# Runs a test command ($1) after its surroundings and the languages' hooks ($3), which have each
+# runner report every test however it is started. Prints the reports, each below a marker ($2).
 # Further arguments name the folders of dependencies, which are not searched for reports.
 exec 2>&1
 hooks=$(mktemp -d) || exit
@@ -12,13 +12,13 @@ eval "$3"
 bash -o pipefail -c "$1" 3>&-
 status=$?
 exec 3>&-
-wait
+for job in $(jobs -p); do [[ " $servers " == *" $job "* ]] || wait "$job"; done
 
 unsearched=(-name .git)
 for folder in "${@:4}"; do unsearched+=(-o -name "$folder"); done
 {
   find "$SQUAD_REPORTS" -type f -size +0 | grep . ||
-    find . \( "${unsearched[@]}" \) -prune -o \
+    find "$GITHUB_WORKSPACE" \( "${unsearched[@]}" \) -prune -o \
       -type f -name '*.xml' -newer "$hooks/started" -exec grep -l '<testsuite' {} +
 } 2>/dev/null | while IFS= read -r report; do
   printf '\n%s\n' "$2"

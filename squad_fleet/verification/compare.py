@@ -8,9 +8,9 @@ from functools import cached_property
 from squad_fleet.core.files import Files
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.languages.catalog import ALL
-from squad_fleet.languages.language import searchable_text
+from squad_fleet.languages.project import searchable_text
 from squad_fleet.languages.reports import CaseResult, failure_outcome, same_file
-from squad_fleet.verification.change import TEST_FILE, ChangeUnderTest
+from squad_fleet.verification.change import ChangeUnderTest, is_test_file
 from squad_fleet.verification.evidence import (
     PASSING,
     Claim,
@@ -20,7 +20,7 @@ from squad_fleet.verification.evidence import (
     OutcomeWithout,
     SuiteResult,
 )
-from squad_fleet.verification.runner import SuiteRun
+from squad_fleet.verification.results import SuiteRun, is_command
 
 _FAILURES_SHOWN = 5
 _OUTCOMES: dict[str, OutcomeWithout] = {
@@ -68,6 +68,7 @@ class Comparison:
             failed_before=not self.before.green,
             caused=_ids(self._caused),
             known=_ids([case for case in self.now.broken if self._failed_before(case)]),
+            flaky=list(dict.fromkeys([*self.now.flaky, *self.before.flaky])),
             output=self._output([*self._caused, *failed_claims, *self._broken_as_they_were]),
             without=self._without_the_change(),
             command_without=self._command_without(),
@@ -97,6 +98,13 @@ class Comparison:
         return "passed" if now.green else "known_failures"
 
     @cached_property
+    def mended_unedited(self) -> bool:
+        """Whether something failed before and passes now, though the change leaves it as it is."""
+        if not self.now.listed:
+            return self.now.green and not self.before.green
+        return any(self._failed_before(case) for case in self._passed)
+
+    @cached_property
     def _passed(self) -> list[CaseResult]:
         return [case for case in self.now.cases if case.outcome == "passed"]
 
@@ -113,7 +121,7 @@ class Comparison:
         # A run that broke off says nothing about the tests that it did not reach.
         if self.result in ("failed", "timed_out"):
             return []
-        gone = (case for case in self.before.cases if case.id not in self.now.by_id)
+        gone = (c for c in self.before.cases if c.id not in self.now.by_id and not is_command(c))
         # A file or package that failed as a whole is mended, not gone, once its tests run.
         return [
             case for case in gone if not (case.broken and any(map(case.contains, self.now.cases)))
@@ -155,6 +163,8 @@ class Comparison:
         }
 
     def _without(self, case: CaseResult) -> OutcomeWithout:
+        if case.id in (*self.now.flaky, *self.before.flaky):
+            return "unchecked"
         run, was = self.new_tests_old_code, self.before.by_id.get(case.id)
         # An old test is not proof merely because a new one beside it cannot be loaded.
         if run and (case.id in run.by_id or not was):
@@ -164,7 +174,7 @@ class Comparison:
 
     def _command_without(self) -> OutcomeWithout:
         run = self.new_tests_old_code or self.before
-        if self.now.listed or not self.now.green or run.status is None:
+        if self.now.listed or self.now.flaky or not self.now.green or run.status is None:
             return "unchecked"
         if run.green:
             return "passes"
@@ -209,17 +219,23 @@ def _ids(cases: list[CaseResult]) -> list[str]:
 def claimed_files(claimed: Sequence[str], files: Files) -> list[str]:
     """List the test files that claims name, or that hold a test named without its file."""
     paths = [found[1] for found in map(_PATH.fullmatch, claimed) if found]
-    titles = [
-        re.split(r"::|\.| > ", name.partition("[")[0])[-1].strip("` ")
-        for name in claimed
-        if not _PATH.fullmatch(name)
-    ]
+    unplaced = (split_claim(name) for name in claimed if not _PATH.fullmatch(name))
+    titles = [parts[-1].partition("[")[0] for parts in unplaced if parts]
     return [
         file
-        for file in filter(TEST_FILE.search, files.paths())
+        for file in filter(is_test_file, files.paths())
         if any(same_file(path, file) for path in paths)
         or any(title and title in searchable_text(files, file) for title in titles)
     ]
+
+
+def split_claim(claimed: str) -> tuple[str, ...]:
+    """Split the name in a claim into its parts, outermost first, without its file."""
+    found = _PATH.fullmatch(claimed)
+    title, bracket, parameters = (found[2] if found else claimed).strip("` ").partition("[")
+    parts = re.split(r"::| > " if found or " " in title else r"::|\.", title)
+    parts[-1] += bracket + parameters
+    return tuple(filter(None, (part.strip("`: ") for part in parts)))
 
 
 def cases_named(claimed: str, cases: Iterable[CaseResult]) -> list[CaseResult]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from squad_fleet.core.escape import Markdown, inline, one_line
 from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import counted, shorten
-from squad_fleet.verification.runner import SuiteRun
+from squad_fleet.verification.results import SuiteRun
 
 SuiteResult = Literal["passed", "failed", "known_failures", "none_ran", "timed_out", "unverified"]
 PASSING = ("passed", "known_failures")
@@ -83,6 +83,8 @@ class Evidence(BaseModel):
     """Tests that fail now and did not before."""
     known: list[str] = []
     """Tests that fail now and did before."""
+    flaky: list[str] = []
+    """Tests that both failed and passed on one tree. They prove nothing, and blame nobody."""
     output: str = ""
     """What the failures printed."""
 
@@ -238,6 +240,7 @@ def _doubts(evidence: Evidence) -> Iterator[str]:
         "Tests are newly skipped: {}.": [name for name in evidence.skipped if name not in silenced],
         "Run as they were before, existing tests fail with the change: {}.": evidence.rewritten,
         "Assertions were removed from {}.": evidence.fewer_assertions,
+        "Flaky, since runs of the same code both failed and passed: {}.": evidence.flaky,
     }
     yield from _sentences(doubts)
     if evidence.old_command_fails:

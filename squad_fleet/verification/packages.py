@@ -9,7 +9,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files
 from squad_fleet.core.text import shorten
 from squad_fleet.languages.catalog import ALL, LANGUAGES
-from squad_fleet.languages.language import searchable_text
+from squad_fleet.languages.project import searchable_text
 
 MAX_PACKAGES = 20
 _MAX_LOCK_BYTES = 20_000_000

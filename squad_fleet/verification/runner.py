@@ -1,126 +1,139 @@
-"""Set-up and test commands, run in clean copies, and what the test runners reported."""
+"""The commands of a suite, run in clean, sandboxed copies."""
 
-import re
+import posixpath
 import shlex
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
-from pathlib import Path
-
-from pydantic import BaseModel
 
 from squad_fleet.core.errors import SquadError
-from squad_fleet.core.escape import one_line, printable
-from squad_fleet.core.secrets import Secrets
-from squad_fleet.core.text import head_and_tail, shorten
 from squad_fleet.languages.catalog import ALL, LANGUAGES
-from squad_fleet.languages.reports import CaseResult, parse_junit, without_repeats
+from squad_fleet.languages.commands import ProjectCommand
+from squad_fleet.languages.reports import CaseResult
+from squad_fleet.sandbox.environment import ProjectEnvironment
+from squad_fleet.sandbox.process import Sandbox
 from squad_fleet.sandbox.workspace import Workspace
+from squad_fleet.verification.project.suite import Suite
+from squad_fleet.verification.results import (
+    REPORT_MARKER,
+    CommandRun,
+    SuiteRun,
+    kept_output,
+    read_run,
+)
 from squad_fleet.verification.settings import CheckSettings
 
 _MAX_OUTPUT_BYTES = 30_000_000
-_OUTPUT_KEPT = 6000
-_DETAIL_KEPT = 2000
-_MARKER = "=== squad: test report ==="
-_REPORT_START = re.compile(rf"\n{_MARKER}\n|(?<=</testsuites>)(?=<\?xml)")
-_MAKE_DID_NOTHING = re.compile(r"make: (?:Nothing to be done for \S+|\S+ is up to date\.)\s*")
-_NOT_STARTED = re.compile(
-    rf"^.*(?:: (?:command )?not found|No rule to make target|bad interpreter|{ALL.not_started}).*$",
-    re.MULTILINE,
-)
-_ERROR = re.compile(rf"^(?!{ALL.error_noise}).*(?:error|not found).*$", re.I | re.M)
-
-_REPORT_PARSERS = [parse for language in LANGUAGES for parse in language.report_parsers]
-# Evidence names tests in the order of the parsers, in which Python's come last.
-_PYTHON_LAST = sorted(LANGUAGES, key=lambda language: "python" in language.suffixes)
-_OUTPUT_PARSERS = [parse for language in _PYTHON_LAST for parse in language.output_parsers]
 
 
 class CannotTest(SquadError):
-    """Dependencies cannot be installed, or the tests do not start."""
+    """Dependencies cannot be installed, or no test passes on the base."""
 
-
-class SuiteRun(BaseModel):
-    """One run of a test command."""
-
-    status: int | None = 0
-    """The exit status, or None if it ran out of time."""
-    cases: list[CaseResult] = []
-    listed: bool = True
-    """Whether a runner named its tests. If not, the exit status is all that is known."""
-    output: str = ""
-
-    @cached_property
-    def by_id(self) -> dict[str, CaseResult]:
-        """Each test's result under its id."""
-        return {case.id: case for case in self.cases}
-
-    @cached_property
-    def broken(self) -> list[CaseResult]:
-        """The tests that failed or could not be loaded."""
-        return [case for case in self.cases if case.broken]
-
-    @property
-    def green(self) -> bool:
-        """Whether the command succeeded and no test is broken."""
-        return self.status == 0 and not self.broken
-
-    @property
-    def tests_ran(self) -> bool:
-        """Whether any test was not skipped. A runner that names none is believed."""
-        return not self.listed or any(case.outcome != "skipped" for case in self.cases)
-
-    def why_not_started(self) -> str | None:
-        """Say in one line why no test could start. Returns None if some did, even if they fail."""
-        if self.status is None:
-            return "they took longer than `test_minutes`"
-        if self.cases:
-            if any(case.outcome != "unloaded" for case in self.cases):
-                return None
-            return _cause(self.cases[0].detail or self.output, _ERROR, self.status)
-        if self.status in (126, 127) or (self.status and _NOT_STARTED.search(self.output)):
-            return _cause(self.output, _NOT_STARTED, self.status)
-        return None
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+        """What the command that failed printed."""
 
 
 @dataclass
 class CheckRunner:
-    """The runner of commands in clean, sandboxed copies. It never repeats a test run."""
+    """The runner of commands in clean, sandboxed copies. It repeats a test run only when asked."""
 
     workspace: Workspace
     settings: CheckSettings
     trusted: str
     """The only commit whose files are there while the network is open."""
     before_command: Callable[[], None]
-    runs: dict[tuple[str, str], SuiteRun] = field(default_factory=dict)
-    """The runs so far, by tree and command."""
+    _runs: dict[tuple[str, str, int], list[SuiteRun]] = field(default_factory=dict)
+    """Each command's run, by tree, suite and attempt."""
 
-    def install(self, command: str) -> str | None:
-        """Run an install command with the network. Returns why it failed, or None."""
-        self.before_command()
-        with self.workspace.copy(self.trusted) as copy, copy.installing() as sandbox:
-            done = sandbox.run(["bash", "-c", command], timeout=self.settings.setup_minutes * 60)
-        if done.timed_out:
-            return "it took longer than `setup_minutes`"
-        return None if done.ok else _cause(done.output, _ERROR, done.status)
+    def install(self, commands: Sequence[ProjectCommand], fresh: bool = False) -> list[CommandRun]:
+        """Run set-up, and keep what it makes. Builds among the commands get no network."""
+        done: list[CommandRun] = []
+        with self.workspace.copy(self.trusted) as copy, copy.installing(fresh) as online:
+            for command in commands:
+                sandbox = online if command.kind == "setup" else online.without_network()
+                left = self.settings.setup_minutes * 60 - sum(each.seconds for each in done)
+                done.append(self._run(sandbox, command, left))
+                if done[-1].status is None:
+                    break
+        return done
 
-    def test(self, rev: str, command: str) -> SuiteRun:
-        """Run a test command on a commit or tree, or return the run that was already made."""
-        key = (self.workspace.store.tree(rev), command)
-        if key not in self.runs:
-            self.before_command()
-            with self.workspace.copy(self._as_commit(rev)) as copy:
-                sandbox, timeout = copy.sandbox(), self.settings.test_minutes * 60
-                done = sandbox.run(reporting_argv(command), timeout, limit=_MAX_OUTPUT_BYTES)
-            status, secrets = None if done.timed_out else done.status, self.workspace.host.secrets
-            self.runs[key] = read_run(done.output, status, sandbox.root, secrets)
-        return self.runs[key]
+    def test(self, rev: str, suites: Sequence[Suite], attempt: int = 0) -> SuiteRun:
+        """Build and test a commit or a tree, or return the run that was already made."""
+        runs, tree = [], self.workspace.store.tree(rev)
+        for suite in suites:
+            key = (tree, _key(suite), attempt)
+            if key not in self._runs:
+                self._runs[key] = self._test(rev, suite)
+            runs += self._runs[key]
+        return SuiteRun.combined(runs)
+
+    def check(self, rev: str, suite: Suite) -> list[CommandRun]:
+        """Run a suite's checks, after its builds."""
+        with self._clean_copy(rev, suite) as sandbox:
+            limit = self.settings.test_minutes * 60
+            done = [self._run(sandbox, each, limit, True) for each in suite.run_for("check")]
+        return [each for each in done if each.command.kind == "check"]
 
     def forget_all_but(self, rev: str) -> None:
         """Drop the runs of other trees: one that lacked a package may pass once that is there."""
         kept = self.workspace.store.tree(rev)
-        self.runs = {key: run for key, run in self.runs.items() if key[0] == kept}
+        self._runs = {key: run for key, run in self._runs.items() if key[0] == kept}
+
+    def _test(self, rev: str, suite: Suite) -> list[SuiteRun]:
+        runs: list[SuiteRun] = []
+        paths, left = set(self.workspace.store.files(rev).paths()), self.settings.test_minutes * 60
+        with self._clean_copy(rev, suite) as sandbox:
+            for command in suite.run_for("test"):
+                if command.kind == "build":
+                    step = self._run(sandbox, command, left, services=True)
+                    run = SuiteRun(status=step.status, listed=False, output=step.output, steps=[step])
+                else:
+                    run = self._run_tests(sandbox, command, left)
+                    run.cases = [_placed(case, command, suite, paths) for case in run.cases]
+                    if suite.narrowed and run.status and run.listed and not run.cases:
+                        run.status = 0  # the chosen tests are those of another command
+                runs.append(run)
+                left -= run.steps[0].seconds
+                if run.status is None:
+                    break
+        return runs
+
+    def _run_tests(self, sandbox: Sandbox, command: ProjectCommand, limit: float) -> SuiteRun:
+        self.before_command()
+        argv = reporting_argv(self._below_config(command))
+        done = sandbox.run(argv, limit, limit=_MAX_OUTPUT_BYTES, services=True)
+        status = None if done.timed_out else done.status
+        run = read_run(done.output, status, sandbox.root, self.workspace.host.secrets)
+        run.steps = [CommandRun(command, status, run.output, done.seconds)]
+        return run
+
+    def _run(
+        self, sandbox: Sandbox, command: ProjectCommand, limit: float, services: bool = False
+    ) -> CommandRun:
+        self.before_command()
+        script = f"{self._below_config(command).surroundings}\n{command.text}"
+        done = sandbox.run(["bash", "-c", script], limit, services=services)
+        output = kept_output(done.output, self.workspace.host.secrets)
+        return CommandRun(command, None if done.timed_out else done.status, output, done.seconds)
+
+    def _below_config(self, command: ProjectCommand) -> ProjectCommand:
+        """Drop the variables that the config sets itself."""
+        configured = self.workspace.settings.sandbox_env
+        return replace(command, env={k: v for k, v in command.env.items() if k not in configured})
+
+    @contextmanager
+    def _clean_copy(self, rev: str, suite: Suite) -> Iterator[Sandbox]:
+        """Open a sandbox with this suite's servers, and nothing of the other suites."""
+        for_roles = self.workspace.environment
+        self.workspace.environment = ProjectEnvironment(services=suite.services)
+        try:
+            with self.workspace.copy(self._as_commit(rev)) as copy:
+                yield copy.sandbox()
+        finally:
+            self.workspace.environment = for_roles
 
     def _as_commit(self, rev: str) -> str:
         # Some suites check that `git status` is clean.
@@ -128,44 +141,26 @@ class CheckRunner:
         return rev if store.is_commit(rev) else store.commit(rev, [self.trusted], "Under test", now)
 
 
-def reporting_argv(command: str) -> list[str]:
+def reporting_argv(command: ProjectCommand) -> list[str]:
     """Build the arguments that run `command` with every language's hook, and print its reports."""
-    hooks = []
+    # What CI started in the background runs until the sandbox ends, so nothing waits for it.
+    first = [command.surroundings, "servers=$(echo $(jobs -p))"]
     for file in (files("squad_fleet.languages") / "hooks").iterdir():
         text, name = shlex.quote(file.read_text("utf-8")), file.name.removesuffix(".txt")
-        hooks.append(f'printf %s {text} >"$hooks/{name}"')
-    hooks += [language.hook for language in LANGUAGES]
+        first.append(f'printf %s {text} >"$hooks/{name}"')
+    first += [language.hook for language in LANGUAGES]
     script = (files(__package__) / "collect.sh").read_text("utf-8")
-    dependencies = [*ALL.dependency_folders, *ALL.on_path]
-    return ["bash", "-c", script, "squad", command, _MARKER, "\n".join(hooks), *dependencies]
+    arguments = [command.text, REPORT_MARKER, "\n".join(first)]
+    return ["bash", "-c", script, "squad", *arguments, *ALL.dependency_folders, *ALL.on_path]
 
 
-def read_run(printed: str, status: int | None, root: Path, secrets: Secrets) -> SuiteRun:
-    """Parse what `reporting_argv` printed, without secrets.
-
-    Paths lose `root`, so that a test keeps its name on another machine.
-    """
-    output, *reports = _REPORT_START.split(printed.replace(f"{root}/", ""))
-    output = printable(output)
-    found = [parse(report) for report in reports for parse in (parse_junit, *_REPORT_PARSERS)]
-    found += [parse(output) for parse in _OUTPUT_PARSERS]
-    cases = (_redacted(case, secrets) for cases in found for case in cases or [])
-    return SuiteRun(
-        status=status,
-        cases=without_repeats(cases),
-        listed=any(cases is not None for cases in found)
-        or bool(_MAKE_DID_NOTHING.fullmatch(output)),
-        output=head_and_tail(secrets.redact(output.strip()), _OUTPUT_KEPT),
-    )
+def _key(suite: Suite) -> str:
+    return repr([suite.of("setup"), suite.run_for("test"), suite.services])
 
 
-def _redacted(case: CaseResult, secrets: Secrets) -> CaseResult:
-    detail = secrets.redact(printable(case.detail)).strip() if case.broken else ""
-    name = tuple(map(secrets.redact, case.name)) if secrets.find(case.id) else case.name
-    return case._replace(name=name, detail=head_and_tail(detail, _DETAIL_KEPT))
-
-
-def _cause(output: str, telling: re.Pattern[str], status: int) -> str:
-    lines = telling.findall(output) or output.strip().splitlines() or [f"exit status {status}"]
-    last = dict.fromkeys(map(one_line, lines[-2:]))
-    return shorten(" ".join(last), 400).rstrip(".")
+def _placed(case: CaseResult, command: ProjectCommand, suite: Suite, paths: Set[str]) -> CaseResult:
+    """Name a test from the top of the repository, so that two projects' tests stay apart."""
+    if not case.file:
+        return case._replace(name=(suite.folder, *case.name)) if suite.folder else case
+    places = (posixpath.join(folder, case.file) for folder in (command.folder, suite.folder))
+    return case._replace(file=next(filter(paths.__contains__, places), case.file))

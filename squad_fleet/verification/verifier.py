@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from squad_fleet.core.escape import code
+from squad_fleet.languages.commands import CONFIG_SOURCE, NamedTests, ProjectCommand
+from squad_fleet.languages.project import Project
+from squad_fleet.sandbox.environment import ProjectEnvironment
 from squad_fleet.sandbox.workspace import Workspace
-from squad_fleet.verification.change import ChangeUnderTest, narrow_command, related_tests
+from squad_fleet.verification.change import ChangeUnderTest, related_tests
 from squad_fleet.verification.compare import Comparison, claimed_files
-from squad_fleet.verification.detect import find_commands
 from squad_fleet.verification.evidence import PASSING, Baseline, Claim, Evidence
+from squad_fleet.verification.narrowing import narrowed, read_names
 from squad_fleet.verification.packages import (
     Package,
     install_command,
@@ -16,17 +19,26 @@ from squad_fleet.verification.packages import (
     read_package,
     stale_locks,
 )
-from squad_fleet.verification.runner import CannotTest, CheckRunner, SuiteRun
+from squad_fleet.verification.project.purpose import Statement
+from squad_fleet.verification.project.sources import CommandSources
+from squad_fleet.verification.project.suite import Suite, in_turn
+from squad_fleet.verification.project.workflows.model import PassedOver
+from squad_fleet.verification.results import CommandRun, SuiteRun
+from squad_fleet.verification.runner import CannotTest, CheckRunner
+from squad_fleet.verification.selection import Selection, SuiteSelector, description
 from squad_fleet.verification.settings import CheckSettings
 
-_CONFIG = ".squad/config.toml"
+_MAX_RERUNS = 3
+_RERUN_SECONDS = 30
+"""After the first rerun, there is another only while all of them have taken less than this."""
 
 
 class Verifier:
     """The source of evidence for changes to one base commit: `prepare`, then `verify`.
 
     Where `base` holds the unreviewed work of earlier tasks, set-up has the network on the commit
-    `trusted` instead, and the packages of those tasks are `inherited`.
+    `trusted` instead, and the packages of those tasks are `inherited`. Set-up is cached if its
+    commit is `default_branch`, or behind it.
     """
 
     def __init__(
@@ -36,55 +48,117 @@ class Verifier:
         base: str,
         trusted: str | None = None,
         inherited: Sequence[str] = (),
+        *,
+        default_branch: str | None = None,
+        with_checks: bool = False,
         before_command: Callable[[], None] = lambda: None,
     ) -> None:
-        self._store, self._base, self._inherited = workspace.store, base, inherited
-        self._runner = CheckRunner(workspace, settings, trusted or base, before_command)
+        self._workspace, self._store = workspace, workspace.store
+        self._base, self._inherited, self._default_branch = base, inherited, default_branch
+        trusted = trusted or base
+        self._runner = CheckRunner(workspace, settings, trusted, before_command)
         self._installed: dict[tuple[str, str], Package] = {}
         self._requested: dict[tuple[str, str], Package] = {}
-        self._is_set_up = False
-        root, search_path = workspace.checkout.root, workspace.host.env.get("PATH")
-        self.commands = find_commands(settings, self._store.files(base), root, search_path)
-        if trusted and trusted != base:
-            safe = find_commands(settings, self._store.files(trusted), root, search_path)
-            self.commands = replace(self.commands, setup=safe.setup)
+        self._selection: Selection | None = None
+        self._saved: SuiteRun | None = None
+        unreviewed = self._project(base) if trusted != base else None
+        self.sources = CommandSources(settings, self._project(trusted), with_checks, unreviewed)
+
+    @property
+    def suites(self) -> list[Suite]:
+        """The suites that `prepare` chose or, until then, those that it will try first."""
+        chosen = self._selection
+        return chosen.suites if chosen else [ways[0] for ways in self.sources.projects]
+
+    @property
+    def setup(self) -> list[CommandRun]:
+        """How each command of the set-up went."""
+        return self._selection.setup if self._selection else []
+
+    @property
+    def passed_over(self) -> list[PassedOver]:
+        """What was not run or did not work, and why."""
+        tried = self._selection.passed_over if self._selection else []
+        return list(dict.fromkeys([*tried, *self.sources.passed_over]))
 
     @property
     def packages(self) -> list[str]:
         """The packages requested for the current change, in the form that `prepare` takes."""
         return [package.typed for package in self._requested.values()]
 
-    def prepare(self, saved: Baseline | None = None, packages: Sequence[str] = ()) -> Baseline:
+    def prepare(
+        self, saved: Baseline | None = None, packages: Sequence[str] = (), blind: bool = False
+    ) -> Baseline:
         """Begin a change: install dependencies and test the base, each only once.
 
-        Raises CannotTest if set-up fails or the tests do not start.
+        Unless the caller accepts a `blind` run, raises CannotTest if the tests fail there and
+        none passes.
         """
-        if not self._is_set_up:
-            self._set_up()
-        self._is_set_up, self._requested = True, {}
-        test = self.commands.test
-        if test and saved and (saved.commit, saved.command) == (self._base, test):
-            self._runner.runs[self._store.tree(self._base), test] = saved.run()
-        run = self._runner.test(self._base, test) if test else SuiteRun()
-        if test and (cause := run.why_not_started()):
-            raise CannotTest(
-                f"The tests ({code(test)}) cannot run on the base commit: {cause}. "
-                f"Set working `test` and `setup` commands in {_CONFIG}."
-            )
+
+        def is_saved(suites: Sequence[Suite]) -> bool:
+            now = (self._base, description(suites))
+            return saved is not None and (saved.commit, saved.command) == now
+
+        is_first = self._selection is None
+        if self._selection is None:
+            self._selection = self._select(is_saved)
+        if saved and is_saved(self.suites):
+            self._saved = saved.run()
+        if not blind:
+            self.require_working_tests(self._base)
+        run, self._requested = self.test(self._base), {}
+        if is_first:
+            self.install(self._inherited)
+            self._requested = {}
         self.install(packages)
-        return Baseline.of(self._base, test, run)
+        return Baseline.of(self._base, description(self.suites), run)
+
+    def require_working_tests(self, rev: str) -> None:
+        """Raise CannotTest if the config's set-up failed, or if the tests say nothing on `rev`."""
+        failed = self._selection.failed_setup if self._selection else []
+        own = [each for each in failed if each.command.source == CONFIG_SOURCE]
+        if not own and ((self._saved and rev == self._base) or not self.test(rev).blind):
+            return
+        if failed:
+            step = (own or failed)[0]
+            message = f"Set-up ({code(step.command.shown)}) failed: {step.cause}."
+            raise CannotTest(f"{message} Set a working `setup` in {CONFIG_SOURCE}.", step.output)
+        run = self.test(rev)
+        step = next((step for step in run.steps if step.status != 0), run.steps[-1])
+        detail = next((case.detail for case in run.broken if case.detail), "")
+        cause = replace(step, output=detail).cause if detail else step.cause
+        raise CannotTest(
+            f"No test passes on the base commit: {code(step.command.shown)} failed: {cause}. "
+            f"Set working `test` and `setup` commands in {CONFIG_SOURCE}.",
+            step.output,
+        )
 
     def install(self, packages: Sequence[str]) -> None:
         """Install registry packages that the Developer asked for, for every later command."""
-        read = (read_package(typed, self.commands.registries) for typed in packages)
+        read = (read_package(typed, self.sources.registries) for typed in packages)
         asked = {(package.registry, package.name): package for package in read}
         # All of them each time, since npm removes what no manifest lists.
         if (wanted := self._installed | asked) != self._installed:
-            if cause := self._runner.install(install_command(list(wanted.values()))):
-                raise CannotTest(f"{', '.join(packages)} could not be installed: {cause}.")
+            command = ProjectCommand("setup", install_command(list(wanted.values())))
+            if (done := self._runner.install([command])[0]).status != 0:
+                raise CannotTest(f"{', '.join(packages)} could not be installed: {done.cause}.")
             self._installed = wanted
             self._runner.forget_all_but(self._base)
         self._requested |= asked
+
+    def test(self, rev: str) -> SuiteRun:
+        """Run all tests on a commit or a tree, or return the run that was already made."""
+        return self._run(rev, [])
+
+    def test_named(self, tree: str, names: Sequence[str]) -> SuiteRun:
+        """Run the tests that a role names, or all. Raises BadInput if a name matches nothing."""
+        tests = read_names(names, self._store.files(tree))
+        return self._runner.test(tree, narrowed(self._tested, tests, self._project(tree)))
+
+    def check(self, rev: str) -> list[CommandRun]:
+        """Run the project's linters and type checkers."""
+        checked = (suite for suite in self.suites if suite.of("check"))
+        return [done for suite in checked for done in self._runner.check(rev, suite)]
 
     def verify(
         self, tree: str, claims: Sequence[Claim], scoped: bool = False, since: str | None = None
@@ -94,8 +168,8 @@ class Verifier:
         `scoped` limits the runs to the tests that the change touches or claims, where that is safe.
         """
         tree, since = self._store.tree(tree), since or self._base
-        if self.commands.test:
-            evidence = self._evidence(self.commands.test, since, tree, claims, scoped)
+        if self._tested:
+            evidence = self._evidence(since, tree, claims, scoped)
         else:
             evidence = Evidence.unverified(tree, claims)
         files, added = self._store.files(tree), self._requested.values()
@@ -104,32 +178,55 @@ class Verifier:
         evidence.stale_locks = sorted(stale)
         return evidence
 
-    def _set_up(self) -> None:
-        if (setup := self.commands.setup) and (cause := self._runner.install(setup)):
-            raise CannotTest(
-                f"Set-up ({code(setup)}) failed: {cause}. Set a working `setup` in {_CONFIG}."
-            )
-        self.install(self._inherited)
+    @property
+    def _tested(self) -> list[Suite]:
+        return [suite for suite in self.suites if suite.of("test")]
 
-    def _evidence(
-        self, test: str, since: str, tree: str, claims: Sequence[Claim], scoped: bool
-    ) -> Evidence:
-        before, after = self._store.files(since), self._store.files(tree)
-        paths = [file.path for file in self._store.changes(since, tree, renames=False)]
-        change = ChangeUnderTest(paths, before, after, test)
+    def _project(self, rev: str) -> Project:
+        workspace = self._workspace
+        return Project(self._store.files(rev), workspace.checkout.root, workspace.host.env)
+
+    def _select(self, is_saved: Callable[[Sequence[Suite]], bool]) -> Selection:
+        default, trusted = self._default_branch, self._runner.trusted
+        may_cache = default is not None and self._store.is_ancestor(trusted, default)
+        chosen = SuiteSelector(self._runner, self.sources, self._base, may_cache).select(is_saved)
+        tests = [command for suite in chosen.suites for command in suite.of("test")]
+        self._workspace.environment = ProjectEnvironment(
+            path=list(dict.fromkeys(folder for command in tests for folder in command.path)),
+            env={name: value for each in reversed(tests) for name, value in each.env.items()},
+            services=[service for suite in chosen.suites for service in suite.services],
+        )
+        return chosen
+
+    def _evidence(self, since: str, tree: str, claims: Sequence[Claim], scoped: bool) -> Evidence:
+        change = self._change(since, tree)
         scope = _scope(change, claims) if scoped else []
-        if not (command := narrow_command(test, scope, after)):
-            command, scope = test, []
-        comparison = Comparison(change, self._run(since, test, scope), self._run(tree, test, scope))
+        if not (suites := self._narrowed(tree, scope)):
+            suites, scope = self._tested, []
+        before = self._run(since, scope)
+        now = self._run_again(tree, scope, lambda run: _fails_anew(change, before, run))
+        comparison = Comparison(change, before, now)
         if comparison.result in PASSING:
+            # A test that failed on the base by chance proves nothing.
+            if comparison.mended_unedited:
+                before = self._run_again(since, scope, lambda run: not run.flaky, times=1)
             comparison = replace(
                 comparison,
+                before=before,
                 new_tests_old_code=self._new_tests_old_code(change, since, tree),
-                old_tests_new_code=self._old_tests_new_code(change, since, tree),
+                old_tests_new_code=self._old_tests_new_code(change, since, tree, now),
             )
-        evidence = comparison.evidence(tree, command, claims)
-        evidence.scoped = command != test
+        evidence = comparison.evidence(tree, in_turn(suites, "test"), claims)
+        evidence.scoped = suites != self._tested
         return evidence
+
+    def _change(self, since: str, tree: str) -> ChangeUnderTest:
+        paths = [file.path for file in self._store.changes(since, tree, renames=False)]
+        before = self._project(since)
+        tests = (command for suite in self._tested for command in suite.of("test"))
+        started = (Statement(each.text, each.env, before.at(each.folder)) for each in tests)
+        calls = "; ".join(call.text for statement in started for call in statement.reached())
+        return ChangeUnderTest(paths, before.files, self._store.files(tree), calls)
 
     def _new_tests_old_code(
         self, change: ChangeUnderTest, since: str, tree: str
@@ -139,21 +236,51 @@ class Verifier:
             return None
         mixed = self._store.restore(since, tree, change.test_files)
         inline = change.inline_tests_moved(code=change.before, tests=change.after)
-        return self._run(self._store.with_files(mixed, inline), change.command, tests)
+        return self._run(self._store.with_files(mixed, inline), tests)
 
     def _old_tests_new_code(
-        self, change: ChangeUnderTest, since: str, tree: str
+        self, change: ChangeUnderTest, since: str, tree: str, now: SuiteRun
     ) -> SuiteRun | None:
         if not change.edited_tests and not change.test_config:
             return None
         mixed = self._store.restore(tree, since, sorted({*change.test_files, *change.test_config}))
         inline = change.inline_tests_moved(code=change.after, tests=change.before)
         tests = [] if change.test_config else change.edited_tests
-        return self._run(self._store.with_files(mixed, inline), change.command, tests)
+        rev = self._store.with_files(mixed, inline)
+        return self._run_again(rev, tests, lambda run: _fails_anew(change, now, run), times=1)
 
-    def _run(self, rev: str, test: str, only: Sequence[str]) -> SuiteRun:
-        command = narrow_command(test, only, self._store.files(rev))
-        return self._runner.test(rev, command) if command else SuiteRun()
+    def _narrowed(self, rev: str, only: Sequence[str]) -> list[Suite]:
+        return narrowed(self._tested, [NamedTests(path) for path in only], self._project(rev))
+
+    def _run(self, rev: str, only: Sequence[str]) -> SuiteRun:
+        suites = self._narrowed(rev, only)
+        is_base = self._store.tree(rev) == self._store.tree(self._base)
+        if self._saved and is_base and suites == self._tested:
+            return self._saved
+        return self._runner.test(rev, suites)
+
+    def _run_again(
+        self,
+        rev: str,
+        only: Sequence[str],
+        is_doubtful: Callable[[SuiteRun], bool],
+        times: int = _MAX_RERUNS,
+    ) -> SuiteRun:
+        """Run the tests, and again in a clean copy for as long as their result is doubtful.
+
+        The same tests run each time, since one may fail only after another.
+        """
+        run, seconds = self._run(rev, only), 0.0
+        for attempt in range(1, times + 1):
+            if seconds > _RERUN_SECONDS or not is_doubtful(run):
+                break
+            again = self._runner.test(rev, self._narrowed(rev, only), attempt)
+            run, seconds = run.with_rerun(again), seconds + sum(s.seconds for s in again.steps)
+        return run
+
+
+def _fails_anew(change: ChangeUnderTest, before: SuiteRun, run: SuiteRun) -> bool:
+    return Comparison(change, before, run).result == "failed"
 
 
 def _scope(change: ChangeUnderTest, claims: Sequence[Claim]) -> list[str]:

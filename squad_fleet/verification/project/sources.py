@@ -1,0 +1,198 @@
+"""Every way to set up and test a repository, from all sources, in the order in which to try them.
+
+The order is: the config, `copilot-setup-steps.yml`, CI's jobs, the manifests.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.log import suppressed
+from squad_fleet.languages.catalog import LANGUAGES
+from squad_fleet.languages.commands import CONFIG_SOURCE, CommandKind, ProjectCommand
+from squad_fleet.languages.language import ToolNeeds
+from squad_fleet.languages.project import Project
+from squad_fleet.sandbox.services import ServiceSpec
+from squad_fleet.verification.project import manifests
+from squad_fleet.verification.project.ci import CiSuites, includes_setup, merged
+from squad_fleet.verification.project.purpose import Statement
+from squad_fleet.verification.project.suite import Suite
+from squad_fleet.verification.project.workflows.model import CiJob, PassedOver
+from squad_fleet.verification.settings import CheckSettings
+
+MAX_PROJECTS = 20
+
+
+@dataclass(frozen=True)
+class CommandSources:
+    """What the config and one trusted commit say about setting up, testing and checking."""
+
+    settings: CheckSettings
+    project: Project
+    with_checks: bool = False
+    unreviewed: Project | None = None
+    """Later work that nobody has reviewed. Its manifests may give tests, but never set-up."""
+
+    @cached_property
+    def projects(self) -> list[list[Suite]]:
+        """For each project of the repository, the suites to try, best first."""
+        if self.settings.test is not None:
+            return [self._configured()] if self.settings.test else self._setup_alone()
+        learned = [self._completed(ways) for ways in self._learned[:MAX_PROJECTS]]
+        return learned or self._setup_alone()
+
+    @cached_property
+    def spare_projects(self) -> list[list[Suite]]:
+        """The projects that only the manifests know, for when none of CI's has working tests."""
+        if self.settings.test is not None or not self._ci.tests:
+            return []
+        known = {(ways[0].folder, ways[0].language) for ways in self._ci.tests}
+        others = (w for w in self._from_manifests if (w[0].folder, w[0].language) not in known)
+        return [self._completed(ways) for ways in others][:MAX_PROJECTS]
+
+    @cached_property
+    def check_suites(self) -> list[Suite]:
+        """The checks that need another set-up than any tests do."""
+        own = (suite for suite in self._checks if not self._hosts_of(suite))
+        return [self._with_tools(suite) for suite in own]
+
+    @property
+    def passed_over(self) -> list[PassedOver]:
+        """What the project's files hold, but is never run."""
+        if self.settings.test is not None and self.settings.setup is not None:
+            return []
+        reason = f"only the first {MAX_PROJECTS} projects of a repository are tested"
+        beyond = self._learned[MAX_PROJECTS:] if self.settings.test is None else []
+        return [*self._ci.passed_over, *(PassedOver(ways[0].source, reason) for ways in beyond)]
+
+    @property
+    def registries(self) -> tuple[str, ...]:
+        """The names of the registries that the project's packages come from."""
+        folders = dict.fromkeys(["", *(ways[0].folder for ways in self.projects)])
+        return manifests.registries([(self.unreviewed or self.project).at(f) for f in folders])
+
+    @cached_property
+    def _ci(self) -> CiSuites:
+        return CiSuites(self.project)
+
+    @cached_property
+    def _learned(self) -> list[list[Suite]]:
+        return [self._with_fallbacks(ways) for ways in self._ci.tests] or self._from_manifests
+
+    @cached_property
+    def _from_manifests(self) -> list[list[Suite]]:
+        if self.unreviewed is None:
+            return manifests.manifest_projects(self.project)
+        found = []
+        for ways in manifests.manifest_projects(self.unreviewed):
+            safe = manifests.manifest_setups(self.project.at(ways[0].folder))
+            found.append([ways[0].with_setup_of(setup) for setup in safe])
+        return found
+
+    def _with_fallbacks(self, from_ci: Sequence[Suite]) -> list[Suite]:
+        """Follow CI's suites with those of the manifests, which get CI's servers and variables."""
+        best, project = from_ci[0], self.project.at(from_ci[0].folder)
+        env, ways = best.of("test")[0].env, list(from_ci)
+        with suppressed(BadInput, because="CI's commands will show a broken manifest"):
+            if not best.of("setup"):  # an action that we do not know may be what installs
+                ways.insert(1, best.with_setup_of(manifests.manifest_setups(project)[0]))
+            for suite in manifests.manifest_suites(project, best.language):
+                commands = tuple(command.within(env=env) for command in suite.commands)
+                ways.append(replace(best, source=suite.source, commands=commands, from_ci=False))
+        return ways
+
+    def _completed(self, ways: Sequence[Suite]) -> list[Suite]:
+        """Give a project's suites the set-up that outranks theirs, their checks and their tools."""
+        if self.settings.setup is not None:
+            ways = [suite.with_setup_of(self._from_config("setup")) for suite in ways]
+        elif steps := self._ci.setup_steps:
+            ways = [self._after_setup_steps(ways[0], steps), *ways]
+        checks = [suite for suite in self._checks if self._hosts_of(suite)[:1] == [ways[0].folder]]
+        checked = (
+            reduce(merged, (each for each in checks if includes_setup(suite, each)), suite)
+            for suite in ways
+        )
+        return _distinct([self._with_tools(suite) for suite in checked])
+
+    def _after_setup_steps(self, suite: Suite, steps: Suite) -> Suite:
+        """Use the set-up and builds of `copilot-setup-steps.yml`, or its tools if that is all."""
+        if not steps.of("setup"):
+            steps = steps.with_commands([*suite.run_for("setup"), *steps.commands])
+        builds = steps.with_commands(steps.of("setup", "build"))
+        tests = suite.with_commands(suite.of("build", "test"))
+        return replace(suite.with_setup_of(steps), commands=merged(builds, tests).commands)
+
+    def _configured(self) -> list[Suite]:
+        """Pair the config's test command with each set-up in turn."""
+        test = self._from_config("test")
+        learned = self._ci.tests if self.settings.services is None else []
+        test = replace(test, services=tuple(s for ways in learned for s in ways[0].services))
+        return _distinct([self._with_tools(test.with_setup_of(each)) for each in self._setups()])
+
+    def _setups(self) -> Iterator[Suite]:
+        if self.settings.setup is not None:
+            yield self._from_config("setup")
+            return
+        jobs = [ways[0] for ways in self._ci.tests]
+        from_ci = [self._ci.setup_steps, reduce(merged, jobs) if jobs else None]
+        yield from (suite for suite in from_ci if suite and suite.of("setup"))
+        yield from manifests.manifest_setups(self.project)
+
+    def _setup_alone(self) -> list[list[Suite]]:
+        return [[self._with_tools(self._from_config("setup"))]] if self.settings.setup else []
+
+    def _from_config(self, kind: CommandKind) -> Suite:
+        text = getattr(self.settings, kind)
+        return Suite(CONFIG_SOURCE, (ProjectCommand(kind, text, source=CONFIG_SOURCE),) * bool(text))
+
+    @cached_property
+    def _checks(self) -> list[Suite]:
+        is_configured = self.settings.test is not None or self.settings.setup is not None
+        return self._ci.checks if self.with_checks and not is_configured else []
+
+    def _hosts_of(self, checks: Suite) -> list[str]:
+        """List the folders of the projects whose set-up serves these checks too."""
+        first = (ways[0] for ways in self._ci.tests if not self._ci.setup_steps)
+        return [suite.folder for suite in first if includes_setup(suite, checks)]
+
+    def _with_tools(self, suite: Suite) -> Suite:
+        """Have each language that the commands use provide its pinned tools."""
+        if self.settings.services is not None:
+            suite = replace(suite, services=tuple(self.settings.services))
+        if self.settings.setup == "":
+            return suite
+        reached = [
+            call
+            for each in suite.commands
+            for call in Statement(each.text, each.env, self.project.at(each.folder)).reached()
+        ]
+        needs = ToolNeeds(self.project.at(suite.folder), suite.pins, reached)
+        commands = list(suite.commands)
+        for language in LANGUAGES:
+            is_called = any(re.fullmatch(language.programs, call.program) for call in reached)
+            is_pinned = any(each.tool in suite.pins for each in language.setup_actions.values())
+            if is_called or is_pinned or language.name == suite.language:
+                commands = language.with_tools(commands, needs)
+        return suite.with_commands(commands)
+
+
+def wanted_services(settings: CheckSettings, project: Project) -> list[ServiceSpec]:
+    """List the servers that the tests will need."""
+    suites = (ways[0] for ways in CommandSources(settings, project).projects)
+    return list(dict.fromkeys(service for suite in suites for service in suite.services))
+
+
+def ci_test_jobs(project: Project) -> list[CiJob]:
+    """List the rows of CI's jobs that run tests, best first."""
+    return CiSuites(project).test_jobs
+
+
+def _distinct(suites: Sequence[Suite]) -> list[Suite]:
+    """Keep the first of the suites that run the same commands."""
+    kept: dict[str, Suite] = {}
+    for suite in suites:
+        run = [(each.surroundings, each.text) for each in suite.of("setup", "build", "test")]
+        kept.setdefault(repr([run, suite.services]), suite)
+    return list(kept.values())
