@@ -40,7 +40,9 @@ class ProjectCommand:
         lines = ["set -a", 'GITHUB_WORKSPACE="$PWD"']
         lines += [f"{name}={_in_home(value)}" for name, value in self.env.items()]
         if self.path:
-            folders = (f'{"$PWD/" * (entry[0] not in "~/")}{_in_home(entry)}' for entry in self.path)
+            folders = (
+                f"{'$PWD/' * (entry[0] not in '~/')}{_in_home(entry)}" for entry in self.path
+            )
             lines.append(f"PATH={':'.join(folders)}:$PATH")
         return "\n".join([*lines, *self.prelude, "set +a", f"{change_folder(self.folder)} || exit"])
 

@@ -20,8 +20,8 @@ from squad_fleet.languages.language import (
     SetupAction,
 )
 from squad_fleet.languages.project import Project, manifest_or_empty, settings_as_variables, table
-from squad_fleet.languages.shell import ShellCall
 from squad_fleet.languages.reports import CaseResult, failure_outcome
+from squad_fleet.languages.shell import ShellCall
 
 _NPM = "npm {} --no-audit --no-fund"
 _PACKAGE_SCRIPT = re.compile(r"(npm|pnpm|yarn) (?:run )?test")
@@ -260,7 +260,9 @@ LANGUAGE = Language(
     installs="(?:npm|pnpm|yarn) (?:install|ci|i)",
     tests="jest|vitest|mocha|ava|node --test",
     launchers="npx",
-    setup_actions={"actions/setup-node": SetupAction("node", ["node-version", "node-version-file"])},
+    setup_actions={
+        "actions/setup-node": SetupAction("node", ["node-version", "node-version-file"])
+    },
     interpreters="node",
     hook=_HOOK,
     output_parsers=[parse_tap, parse_node_spec],

@@ -27,7 +27,9 @@ _OUTCOMES: dict[str, CaseOutcome] = {"ok": "passed", "FAILED": "failed", "ignore
 def detect(project: Project) -> list[LanguageCommands]:
     """Find the commands for a crate or a workspace."""
     test = "cargo test --workspace --no-fail-fast"
-    return [LanguageCommands("Cargo.toml", test, "cargo fetch")] if project.has("Cargo.toml") else []
+    return (
+        [LanguageCommands("Cargo.toml", test, "cargo fetch")] if project.has("Cargo.toml") else []
+    )
 
 
 def parse_cargo_test(output: str) -> list[CaseResult] | None:

@@ -310,15 +310,15 @@ class TrustedContext(Context):
 
 
 def default_commit(checkout: Checkout) -> str | None:
-    """Return the default branch's commit as this clone knows it, or else the checked-out one."""
+    """Return the default branch's commit as this clone has it, if it knows that branch."""
     remotes = "refs/remotes/origin/"
     named = checkout.git.optional("symbolic-ref", "--quiet", f"{remotes}HEAD")
     for branch in [named.removeprefix(remotes)] if named else ["main", "master"]:
         if branch == checkout.branch:
-            break
+            return checkout.head
         if commit := checkout.resolve(remotes + branch) or checkout.resolve(f"refs/heads/{branch}"):
             return commit
-    return checkout.head
+    return None
 
 
 def _repo_on_github(origin: str, server: str) -> str | None:

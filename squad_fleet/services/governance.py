@@ -134,7 +134,7 @@ def _committed_files(context: Context) -> Files | None:
     """Return the default branch's files. Outside a repository, the folder is all there is."""
     if not isinstance(context.files, Folder) or not context.in_repository:
         return context.files
-    return _files_with_squads(context, default_commit(context.checkout))
+    return _files_with_squads(context, default_commit(context.checkout) or context.checkout.head)
 
 
 def _drafts(context: Context, in_force: list[Squad]) -> list[Squad]:

@@ -13,6 +13,7 @@ from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.text import suggestion
 from squad_fleet.github import actions, labels, people
 from squad_fleet.governance.definitions.reader import read_squads
+from squad_fleet.languages.project import Project
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.pipeline.roles import ALL_ROLES
 from squad_fleet.services.config import CONFIG_PATH
@@ -22,7 +23,6 @@ from squad_fleet.services.memory import knowledge_of
 from squad_fleet.setup import workflows
 from squad_fleet.setup.workflows import FLEET_PATH, ISSUE_PATH, WorkflowFile
 from squad_fleet.team.roster import TeamPosition
-from squad_fleet.languages.project import Project
 from squad_fleet.verification.project.sources import CommandSources
 from squad_fleet.verification.project.suite import in_turn
 

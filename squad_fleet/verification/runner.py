@@ -89,7 +89,9 @@ class CheckRunner:
             for command in suite.run_for("test"):
                 if command.kind == "build":
                     step = self._run(sandbox, command, left, services=True)
-                    run = SuiteRun(status=step.status, listed=False, output=step.output, steps=[step])
+                    run = SuiteRun(
+                        status=step.status, listed=False, output=step.output, steps=[step]
+                    )
                 else:
                     run = self._run_tests(sandbox, command, left)
                     run.cases = [_placed(case, command, suite, paths) for case in run.cases]

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from squad_fleet.verification.evidence import Claim
-from squad_fleet.verification.runner import CannotTest, CheckRunner
+from squad_fleet.verification.project.suite import in_turn
+from squad_fleet.verification.runner import CannotTest
 from squad_fleet.verification.settings import CheckSettings
 from squad_fleet.verification.verifier import Verifier
 from tests.contract.toolchains import with_toolchains
@@ -42,13 +43,9 @@ def verify(workspace, verifier, files, test):
 def test_every_outcome_is_read_from_a_real_run(open_project, runner):
     sample = SAMPLES[runner]
     opened = open_project(sample.files)
-    settings, base = CheckSettings(test=sample.command), opened.checkout.head
-    bench, setup = (
-        CheckRunner(opened, settings, base, lambda: None),
-        Verifier(opened, settings, base).commands.setup,
-    )
-    assert not setup or bench.install(setup) is None
-    assert_read_rightly(bench.test(base, sample.command), sample)
+    verifier = Verifier(opened, CheckSettings(test=sample.command), opened.checkout.head)
+    verifier.prepare(blind=True)
+    assert_read_rightly(verifier.test(opened.checkout.head), sample)
 
 
 GO = "package m\nfunc Add(a, b int) int { return a %s b }\n"
@@ -151,7 +148,7 @@ def test_detected_set_up_installs_a_project_so_that_the_changed_code_is_tested(
         subprocess.run(["uv", "lock"], cwd=squad.cwd, env=with_toolchains(squad.env), check=True)
     opened = open_project(files)
     verifier = prepared(opened)
-    assert f"{manager} " in verifier.commands.setup
+    assert f"{manager} " in in_turn(verifier.suites, "setup")
     test = "import calc\ndef test_adds(): assert calc.THREE == 3\n"
     fix = {"src/calc.py": "THREE = 3\n", "tests/test_new.py": test}
     assert verify(opened, verifier, fix, "test_adds").problems == []

@@ -25,12 +25,11 @@ def parse(output):
 
 LANGUAGE = Language(
     suffixes={"toy": [".toy"]},
-    detect=lambda project: (
-        LanguageCommands("sh run", "mkdir toy_modules && echo 3 > toy_modules/sum")
-        if project.has("Toyfile")
-        else None
-    ),
-    narrow=lambda command, tests, files: with_arguments(command, existing(tests, files)),
+    detect=lambda project: [
+        LanguageCommands("Toyfile", "sh run", "mkdir toy_modules && echo 3 > toy_modules/sum")
+    ]
+    * project.has("Toyfile"),
+    narrow=lambda command, tests, project: command.with_arguments([test.file for test in tests]),
     hook="export TOY_GOOD=good",
     output_parsers=[parse],
     test_files=r"[^/]+\.check\.toy",
@@ -81,7 +80,7 @@ print(json.dumps({"rows": dict(evidence.rows()), "problems": evidence.problems, 
 def package_with_toy(folder):
     package = shutil.copytree(Path(squad_fleet.__file__).parent, folder / "squad_fleet")
     catalog = package / "languages/catalog.py"
-    catalog.write_text(catalog.read_text().replace('"others"', '"toy", "others"'))
+    catalog.write_text(catalog.read_text().replace('"make"', '"toy", "make"'))
     (package / "languages/toy.py").write_text(TOY)
     return folder
 

@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.secrets import Secrets
+from squad_fleet.languages.commands import ProjectCommand
 from squad_fleet.verification.evidence import Baseline
-from squad_fleet.verification.runner import read_run, reporting_argv
+from squad_fleet.verification.results import read_run
+from squad_fleet.verification.runner import reporting_argv
 from tests.support.cli import clean_environment
 from tests.support.repos import write
 from tests.support.runner_samples import SAMPLES, assert_read_rightly
@@ -28,7 +30,7 @@ def read(printed):
 def run(folder, command, files):
     write(folder, files)
     done = subprocess.run(
-        reporting_argv(command),
+        reporting_argv(ProjectCommand("test", command)),
         cwd=folder,
         env=clean_environment(folder) | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,

@@ -3,7 +3,11 @@ import json
 import pytest
 
 from squad_fleet.core.files import Folder
-from squad_fleet.verification.change import ChangeUnderTest, narrow_command, related_tests
+from squad_fleet.languages.commands import NamedTests, ProjectCommand
+from squad_fleet.languages.project import Project
+from squad_fleet.verification.change import ChangeUnderTest, related_tests
+from squad_fleet.verification.narrowing import narrowed
+from squad_fleet.verification.project.suite import Suite, in_turn
 from tests.support.repos import write
 
 
@@ -83,14 +87,16 @@ PROJECT = dict.fromkeys(["tests/test_a.py", "tests/conftest.py", "a/a_test.go", 
         ("pytest --ignore tests", ["tests/test_a.py"], "pytest --ignore tests"),
         ("pytest && ruff check", ["tests/test_a.py"], "pytest && ruff check"),
         ("pytest", ["tests/test_$(id).py"], "pytest"),
-        ("go test -race ./...", ["a/new_test.go"], "go test -race ./a"),
+        ("go test -race ./...", ["a/a_test.go"], "go test -race ./a"),
         ("npm test", ["a.test.js"], "npm test -- a.test.js"),
         ("make test", ["tests/test_a.py"], "make test"),
     ],
 )
 def test_a_command_is_narrowed_only_where_that_is_safe(files, command, tests, expected):
     project = files(PROJECT | {"package.json": scripts(test="jest")})
-    assert narrow_command(command, tests, project) == expected
+    suite = Suite("", (ProjectCommand("test", command),))
+    suites = narrowed([suite], list(map(NamedTests, tests)), Project(project, project.root, {}))
+    assert (in_turn(suites, "test") or None) == expected
 
 
 def test_a_source_file_brings_the_tests_that_are_named_after_it(files):

@@ -4,7 +4,9 @@ import pytest
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Folder
-from squad_fleet.verification.detect import find_commands
+from squad_fleet.languages.project import Project
+from squad_fleet.verification.project.sources import CommandSources
+from squad_fleet.verification.project.suite import in_turn
 from squad_fleet.verification.settings import CheckSettings
 from tests.support.repos import write
 
@@ -24,8 +26,9 @@ def found(tmp_path):
             write(tmp_path / "bin", {name: ""})
             (tmp_path / "bin" / name).chmod(0o755)
         root = tmp_path / "project"
-        commands = find_commands(CheckSettings(**settings), Folder(root), root, f"{tmp_path}/bin")
-        return commands.test, commands.setup
+        project = Project(Folder(root), root, {"PATH": f"{tmp_path}/bin"})
+        suites = [ways[0] for ways in CommandSources(CheckSettings(**settings), project).projects]
+        return in_turn(suites, "test") or None, in_turn(suites, "setup") or None
 
     return find
 

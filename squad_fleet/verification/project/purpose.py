@@ -39,7 +39,8 @@ _KNOWN_CALLS: dict[Purpose, re.Pattern[str]] = {
     "ignored": _call_pattern(
         r"echo|printf|ls|tree|cat|pwd|env|printenv|which|type|command|date|uname|df|du|free|nproc"
         r"|head|tail|grep|wc|sort|true|false|:|exit|set|sleep|codecov|coveralls|cc-test-reporter"
-        r"|git (?:status|diff|log|fetch|submodule|checkout)|\S+ (?:--version|version|--help|-[vV])$",
+        r"|git (?:status|diff|log|fetch|submodule|checkout)|\S+ (?:--version|version|--help|-V)$"
+        r"|(?:node|npm|yarn|pnpm|ruby|php) -v",
         ALL.ignored,
     ),
     "setup": _call_pattern(ALL.installs),

@@ -145,7 +145,9 @@ class CommandSources:
 
     def _from_config(self, kind: CommandKind) -> Suite:
         text = getattr(self.settings, kind)
-        return Suite(CONFIG_SOURCE, (ProjectCommand(kind, text, source=CONFIG_SOURCE),) * bool(text))
+        return Suite(
+            CONFIG_SOURCE, (ProjectCommand(kind, text, source=CONFIG_SOURCE),) * bool(text)
+        )
 
     @cached_property
     def _checks(self) -> list[Suite]:
