@@ -70,7 +70,7 @@ def test_uv_and_its_python_in_the_runners_temporary_folder(open_project, home, i
         ),
         "src/app.py": "import six\nanswer = 41\n",
     }
-    install = f"uv sync --quiet --native-tls --python {python}/bin/python3"
+    install = f"uv sync --quiet --system-certs --python {python}/bin/python3"
     prepare, setup = (install, "true") if installed_by == "workflow" else ("true", install)
     env = {"UV_PYTHON_INSTALL_DIR": str(pythons), "LD_LIBRARY_PATH": f"{python}/lib"}
     workspace = open_project(files, tools, prepare, **env)
