@@ -11,13 +11,10 @@ from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
-    PACKAGE_NAME,
-    PACKAGE_VERSION,
     PLAIN_WORDS,
     HomeFolder,
     Language,
     LanguageCommands,
-    PackageRegistry,
     SetupAction,
 )
 from squad_fleet.languages.project import (
@@ -27,6 +24,7 @@ from squad_fleet.languages.project import (
     settings_as_variables,
     table,
 )
+from squad_fleet.languages.python.registry import REGISTRY
 from squad_fleet.languages.reports import CaseResult, failure_outcome
 
 _TEST_FILE = r"(?:test_[^/]*|tests?|[^/]*_test)\.py"
@@ -243,19 +241,7 @@ LANGUAGE = Language(
     output_parsers=[parse_unittest],
     not_started="No module named|ImportError while loading conftest"
     "|error: unrecognized arguments|ERROR: file or directory not found",
-    registry=PackageRegistry(
-        name="pypi",
-        requirement=rf"({PACKAGE_NAME})(?:\[{PACKAGE_NAME}(?:,{PACKAGE_NAME})*\])?"
-        rf"(?:[=>~]={PACKAGE_VERSION})?",
-        example="httpx==0.28.1",
-        manifests=r"(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|Pipfile"
-        r"|requirements.*\.(?:txt|in))$",
-        lock_files=["uv.lock", "poetry.lock"],
-        # Wheels only, since building a source distribution runs its code.
-        install="{{ [ -e .venv/bin/python ] || python3 -m venv --system-site-packages .venv; }}"
-        " && .venv/bin/python -I -m ensurepip"
-        " && .venv/bin/python -I -m pip install --only-binary :all: -- {}",
-    ),
+    registry=REGISTRY,
     variables=["CONDA_PREFIX", "UV_PYTHON", "PYENV_ROOT", "PYENV_VERSION"],
     root_variables=["VIRTUAL_ENV"],
     network_variables="""
