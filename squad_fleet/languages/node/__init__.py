@@ -2,27 +2,20 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-
-from pydantic import BaseModel, ValidationError
 
 from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
-    PACKAGE_NAME,
-    PACKAGE_VERSION,
     HomeFolder,
     Language,
     LanguageCommands,
-    PackageRegistry,
     ProjectTask,
     SetupAction,
 )
 from squad_fleet.languages.node.registry import REGISTRY
 from squad_fleet.languages.node.reports import parse_jest, parse_node_spec
 from squad_fleet.languages.project import Project, manifest_or_empty, settings_as_variables, table
-from squad_fleet.languages.reports import CaseResult, failure_outcome
 from squad_fleet.languages.shell import ShellCall
 from squad_fleet.languages.tap import parse_tap
 
