@@ -11,7 +11,7 @@ from pydantic import Field
 from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Meter
 from squad_fleet.agent.model import AgentSpec, Model
-from squad_fleet.agent.sandbox_tools import reading_tools, writing_tools
+from squad_fleet.agent.sandbox_tools import Argument, reading_tools, writing_tools
 from squad_fleet.agent.tools import Tool, ToolError
 from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import MEGABYTE, Files, decode_lossy
@@ -50,6 +50,11 @@ class AskArguments(StrictModel, title="Asking"):  # noqa: D101
 class InstallArguments(StrictModel, title="Installing"):  # noqa: D101
     packages: list[str] = Field(min_length=1)
     """Names in the project's package registry, each with a version if it matters."""
+
+
+class TestArguments(StrictModel, title="Testing"):  # noqa: D101
+    tests: list[Argument] = Field(default=[], max_length=100)
+    """Folders, files or `file::name`, from the root of the repository. Leave it out for all."""
 
 
 @dataclass
@@ -118,6 +123,8 @@ class RoleRunner:
             tools.append(self._ask_tool(role, copy))
         if "install" in role.tools:
             tools.append(self._install_tool())
+        if "test" in role.tools and in_turn(self._change.verifier.suites, "test"):
+            tools.append(self._test_tool(copy))
         return tools
 
     def _ask_tool(self, asker: Role, copy: WorkCopy) -> Tool:
@@ -153,6 +160,20 @@ class RoleRunner:
 
         description = "Installs packages from the registry. The pull request will list them."
         return Tool.of("install", description, InstallArguments, install)
+
+    def _test_tool(self, copy: WorkCopy) -> Tool:
+        def test(arguments: TestArguments) -> str:
+            try:
+                run = self._change.verifier.test_named(copy.snapshot(), arguments.tests)
+            except BadInput as error:
+                raise ToolError(str(error)) from error
+            return prompt("verification", "run", run=run)
+
+        description = (
+            "Builds your work as it stands, and runs the named tests as CI would, in a clean copy. "
+            "Shows only the counts and the failures."
+        )
+        return Tool.of("test", description, TestArguments, test)
 
     def _consult(self, role: Role, question: str, copy: WorkCopy) -> str:
         self._change.host.progress(f"{role.name} is answering a question")

@@ -46,7 +46,7 @@ class Role(Generic[ResultT]):
     sees: tuple[Literal["images", "squads", "evidence", "issues"], ...] = ()
     """What else it is shown: the task's images, the squads that accept work, the evidence from
     our own test run, or the issues with which the work was sent back."""
-    tools: tuple[Literal["ask", "install"], ...] = ("ask",)
+    tools: tuple[Literal["ask", "install", "test"], ...] = ("ask",)
     """Its tools beyond the shell and the file tools."""
     may_write: Callable[[str], bool] | None = None
     """Tells, by path, which of its changes are kept. Without it, the role's copy is read-only."""
@@ -111,7 +111,7 @@ DEVELOPER = Role(
     section="3. Dev Implementation",
     result=results.Implementation,
     sees=("images", "issues"),
-    tools=("ask", "install"),
+    tools=("ask", "install", "test"),
     may_write=any_file,
     clarify_status="dev-clarify",
 )
@@ -122,6 +122,7 @@ TESTER = Role(
     section="4. Test Report",
     result=results.TestReport,
     sees=("issues",),
+    tools=("ask", "test"),
     may_write=any_file,
     clarify_status="test-clarify",
 )

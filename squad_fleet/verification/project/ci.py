@@ -26,6 +26,7 @@ _SPECIAL_JOB = re.compile(
     r"e2e|end.to.end|browser|playwright|cypress|selenium|bench|perf|fuzz|smoke|example|downstream"
     r"|ecosystem|nightly|canary|\bmin(?:imum|imal)?\b|lowest|oldest|msrv|miri|san(?:itizer)?s?\b"
     r"|valgrind|wasm|cross|mutation|\bdocs?\b|release|publish|deploy|wheels|\bcoverage\b"
+    r"|autofix"
 )
 _UNUSUAL_VALUE = re.compile(r"\b(?:main|master|dev|nightly|beta|next|pre|min|lowest|oldest)|\drc")
 _VERSION = re.compile(r"(?<![a-z])\d|\d\d|latest|stable|\blts")
