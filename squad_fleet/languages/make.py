@@ -1,19 +1,57 @@
-"""Make: the test target of a Makefile, whatever language lies behind it."""
+"""Make: the targets of a Makefile, whatever language lies behind them."""
 
+import posixpath
 import re
+import shlex
+from collections.abc import Mapping
 
-from squad_fleet.languages.language import Language, LanguageCommands
+from squad_fleet.languages.language import Language, LanguageCommands, ProjectTask
+from squad_fleet.languages.makefile import MAKEFILES, Makefile
 from squad_fleet.languages.project import Project
+from squad_fleet.languages.shell import ShellCall
 
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_TAKES_A_VALUE = ("-C", "--directory", "-f", "--file", "--makefile", "-I", "-o", "-W")
+_COPIES_FILES = re.compile(r"^(?:install|cp) |/usr\b", re.MULTILINE)
 
 
 def detect(project: Project) -> list[LanguageCommands]:
     """Find a target called `test`, `tests` or `check`."""
-    makefile = next(filter(project.has, MAKEFILES), MAKEFILES[-1])
-    rules = re.findall(r"^([\w -]+):(?!:?=)", project.text(makefile), re.MULTILINE)
-    names = [name for name in ("test", "tests", "check") if name in " ".join(rules).split()]
-    return [LanguageCommands(makefile, f"make {name}", guessed=True) for name in names[:1]]
+    makefile, path = Makefile(project), next(filter(project.has, MAKEFILES), "")
+    makefile.read(path)
+    names = [name for name in ("test", "tests", "check") if name in makefile.prerequisites]
+    return [LanguageCommands(path, f"make {name}", guessed=True) for name in names[:1]]
 
 
-LANGUAGE = Language(detect=detect)
+def task(call: ShellCall, env: Mapping[str, str], project: Project) -> ProjectTask | None:
+    """Find what a call of make runs. A Makefile that is generated later gives only the name."""
+    if call.program not in ("make", "gmake"):
+        return None
+    words = [part for word in call.words[1:] for part in _split_option(word)]
+    pairs = list(zip(["", *words], words, strict=False))
+    operands = [word for before, word in pairs if before not in _TAKES_A_VALUE]
+    targets = [word for word in operands if re.fullmatch(r"(?!\d+$)[\w.][^=$]*", word)]
+    overrides = dict(word.split("=", 1) for word in operands if re.match(r"\w+=", word))
+    folder = posixpath.join("", *(word for before, word in pairs if before in _TAKES_A_VALUE[:2]))
+    there = project.at(project.path(folder))
+    paths = [word for before, word in pairs if before in _TAKES_A_VALUE[2:5]]
+    # The script is read in the caller's folder, so a nested make must be led back here.
+    again = ["make", *["-C", folder] * bool(folder), *(f"-f{path}" for path in paths)]
+    make = shlex.join([*again, *map("=".join, overrides.items())])
+    if len(targets) > 1:
+        return ProjectTask("", "\n".join(f"{make} {shlex.quote(name)}" for name in targets))
+    makefile = Makefile(there, {**overrides, "MAKE": make}, dict(env))
+    for path in paths or list(filter(there.has, MAKEFILES))[:1]:
+        makefile.read(path.removeprefix("./"))
+    name = targets[0] if targets else makefile.default_target
+    script = makefile.commands(name)
+    # By make's conventions, `install` puts the project itself into the system.
+    is_deployment = name.startswith("install") and (not script or _COPIES_FILES.search(script))
+    return ProjectTask("" if is_deployment else name, script)
+
+
+def _split_option(word: str) -> list[str]:
+    joined = re.fullmatch(r"(-[Cf]|--\w+(?==))=?(.+)", word)
+    return list(joined.groups()) if joined and joined[1] in _TAKES_A_VALUE else [word]
+
+
+LANGUAGE = Language(detect=detect, task=task, tests=r"g?make(?: \S+)* (?:dist)?check")
