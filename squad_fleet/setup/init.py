@@ -10,16 +10,20 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from squad_fleet.core.errors import BadInput
-from squad_fleet.core.files import write_file
+from squad_fleet.core.files import Folder, write_file
 from squad_fleet.core.host import Host
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import parse_repo
+from squad_fleet.core.text import bullets
 from squad_fleet.fleet.discovery.starter import starter_manifest
 from squad_fleet.fleet.formats import MANIFEST
+from squad_fleet.git.checkout import Checkout
 from squad_fleet.github.addresses import Addresses
 from squad_fleet.governance.definitions.reader import definition_paths, read_squads, scaffold_squad
+from squad_fleet.languages.project import Project
 from squad_fleet.services.context import Context
 from squad_fleet.setup import workflows
+from squad_fleet.setup.toolchain import ToolchainStep, toolchain_steps
 from squad_fleet.setup.workflows import FLEET_PATH, ISSUE_PATH, HandledEvent
 from squad_fleet.team.layers import GLOBAL_FOLDER, global_layer, project_layer
 from squad_fleet.team.team import starter_files
@@ -47,7 +51,7 @@ class InitResult:
     written: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """What was left out, and how to get it."""
+    """What was copied from CI, and what was left out and how to get it."""
     next_steps: list[str] = field(default_factory=list)
 
     def add(self, root: Path, files: dict[str, str]) -> None:
@@ -110,7 +114,9 @@ def _workflows(
     if action:
         awaited = workflows.trigger_events(read_squads(context.files))
         triggers = workflows.WorkflowTriggers(events, workflows.ci_names(context.files), awaited)
-        return workflows.render_both(action, context.known_repo or "", triggers, context.config)
+        toolchain = [] if present else _toolchain(context, result)
+        project = context.known_repo or ""
+        return workflows.render_both(action, project, triggers, context.config, toolchain)
     paths = [ISSUE_PATH, FLEET_PATH]
     result.kept += [path for path in paths if (context.root / path).exists()]
     if not set(paths) <= set(result.kept):
@@ -119,6 +125,33 @@ def _workflows(
             "the Action's address is unknown. To add them: squad init --action OWNER/REPO@REF"
         )
     return {}
+
+
+def _toolchain(context: Context, result: InitResult) -> list[ToolchainStep]:
+    by_job = {}
+    with suppressed(BadInput, because="`squad verify` names a broken manifest"):
+        files = _UnignoredFiles(context.root, context.checkout)
+        by_job = toolchain_steps(Project(files, context.root, context.host.env))
+    for source, steps in by_job.items():
+        copied = bullets(step.summary for step in steps)
+        result.notes.append(f"Copied into {ISSUE_PATH}, from {source}:\n{copied}")
+    toolchain = [step for steps in by_job.values() for step in steps]
+    if any(step.is_unpinned for step in toolchain):
+        result.notes.append(
+            "These actions run beside a write token and your secrets. Pin each to a full commit id."
+        )
+    return toolchain
+
+
+@dataclass(frozen=True)
+class _UnignoredFiles(Folder):
+    """The working tree, listed by git so that installed dependencies are not walked."""
+
+    checkout: Checkout
+
+    def paths(self, folder: str = "") -> list[str]:
+        listed = self.checkout.git.fields("ls-files", "-z", "-co", "--exclude-standard")
+        return sorted(path for path in listed if not folder or path.startswith(f"{folder}/"))
 
 
 def _manifest(context: Context, result: InitResult) -> dict[str, str]:

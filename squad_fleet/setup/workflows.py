@@ -19,6 +19,7 @@ from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.pipeline.issue.publishing import BRANCH_PREFIXES
 from squad_fleet.services.config import Config
 from squad_fleet.services.dispatch import ISSUE_WORKFLOW
+from squad_fleet.setup.toolchain import ToolchainStep
 
 FOLDER = ".github/workflows"
 ISSUE_PATH, FLEET_PATH = f"{FOLDER}/{ISSUE_WORKFLOW}", f"{FOLDER}/squad-fleet.yml"
@@ -40,6 +41,10 @@ _GITHUB_EVENTS = """
 # The first two have their own place; the last would give a fork's event our secrets.
 _NEVER_ADDED = {"schedule", "workflow_dispatch", "pull_request_target"}
 _NOT_OURS = "!startsWith(github.event.comment.body, '<!-- squad:')"
+_HOSTED = "runner.environment == 'github-hosted'"
+_RUNS_ROLES = (
+    "(github.event.label.name == 'squad-ready' || github.event_name == 'workflow_dispatch')"
+)
 _NO_FORKS = (
     "(!github.event.pull_request\n"
     "|| github.event.pull_request.head.repo.full_name == github.repository)"
@@ -170,9 +175,18 @@ class WorkflowTriggers:
         )
         return [_NOT_OURS, _NO_FORKS, *kept]
 
+    def condition_for(self, step: ToolchainStep) -> str:
+        """Write a step's `if`, which spares the short jobs, and a lasting machine its changes."""
+        parts = [*([] if step.uses else [_HOSTED]), *([] if self.triggers else [_RUNS_ROLES])]
+        return " && ".join(parts)
+
 
 def render_both(
-    action: str, project: str, triggers: WorkflowTriggers, config: Config
+    action: str,
+    project: str,
+    triggers: WorkflowTriggers,
+    config: Config,
+    toolchain: Sequence[ToolchainStep],
 ) -> dict[str, str]:
     """Return the text of both workflows, by path. `action` is what their `uses` names."""
     # Jinja's own braces are those of GitHub's expressions.
@@ -186,12 +200,13 @@ def render_both(
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    jinja.filters["flow"] = flow_list
+    jinja.filters |= {"flow": flow_list, "quoted": _quoted}
     values = {
         "action": action,
         "checkout": _CHECKOUT,
         "events": triggers.events,
         "conditions": triggers.conditions,
+        "toolchain": [(step, triggers.condition_for(step)) for step in toolchain],
         "secrets": _secrets_named_in(config),
         # Each repository of a fleet polls at its own minute, since they may share a token.
         "minute": 7 + crc32(project.casefold().encode()) % 47,
