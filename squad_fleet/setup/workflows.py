@@ -14,14 +14,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files, read_text
 from squad_fleet.core.log import suppressed
-from squad_fleet.core.parsers import parse_yaml
+from squad_fleet.core.parsers import parse_workflow_yaml
 from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.pipeline.issue.publishing import BRANCH_PREFIXES
 from squad_fleet.services.config import Config
 from squad_fleet.services.dispatch import ISSUE_WORKFLOW
 from squad_fleet.setup.toolchain import ToolchainStep
+from squad_fleet.verification.project.workflows import contexts
+from squad_fleet.verification.project.workflows.documents import FOLDER
+from squad_fleet.verification.project.workflows.values import listed, mapping
 
-FOLDER = ".github/workflows"
 ISSUE_PATH, FLEET_PATH = f"{FOLDER}/{ISSUE_WORKFLOW}", f"{FOLDER}/squad-fleet.yml"
 ONLY_THE_LABEL = (
     f"{ISSUE_PATH} takes no input `issue`, so reviews, comments and polls resume nothing. "
@@ -61,7 +63,7 @@ class WorkflowFile:
 
     def listed(self, event: str, key: str) -> list[str]:
         """Return one filter of an event, such as its `types`, as a list that may be empty."""
-        return _strings(self.events.get(event, {}).get(key))
+        return [str(each) for each in listed(self.events.get(event, {}).get(key)) if each]
 
     @property
     def can_resume(self) -> bool:
@@ -73,11 +75,8 @@ def read_workflow(files: Files, path: str) -> WorkflowFile | None:
     """Read the workflow at `path`, or return None if there is no such file."""
     if (text := read_text(files, path)) is None:
         return None
-    data = _mapping(parse_yaml(text, path))
-    on = data.get("on", data.get(True))  # YAML 1.1 reads a bare `on` as true
-    events = on if isinstance(on, dict) else dict.fromkeys(_strings(on))  # a word or a list
-    name = str(data.get("name") or path).strip()
-    return WorkflowFile(name, {str(event): _mapping(filters) for event, filters in events.items()})
+    data = mapping(parse_workflow_yaml(text, path))
+    return WorkflowFile(str(data.get("name") or path).strip(), contexts.triggers(data))
 
 
 def other_workflows(files: Files) -> list[WorkflowFile]:
@@ -110,14 +109,6 @@ def _checks_branches(workflow: WorkflowFile) -> bool:
         folders = [prefix.removesuffix("issue-") for prefix in BRANCH_PREFIXES]
         return any(branch.startswith(("*", *folders)) for branch in branches)
     return "branches-ignore" in push or not {"tags", "tags-ignore"} & set(push)
-
-
-def _mapping(value: object) -> dict[Any, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _strings(value: object) -> list[str]:
-    return [str(each) for each in (value if isinstance(value, list) else [value]) if each]
 
 
 class HandledEvent(Protocol):
