@@ -1,4 +1,4 @@
-"""`squad demo`, `init`, `doctor` and `validate`."""
+"""`squad demo`, `init`, `doctor`, `verify` and `validate`."""
 
 from functools import partial
 from pathlib import Path
@@ -94,6 +94,28 @@ def doctor(context: Context, as_json: JsonFlag = False) -> None:
         print_json(host, {"ok": not failures, "checks": checks})
     if failures:
         raise SquadError(f"{counted(failures, 'check')} failed. Each one names its fix.")
+
+
+@section.command("squad verify", "squad verify --base main", "squad verify --json")
+def verify(
+    context: Context,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="Also test what the commits since this one prove."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run set-up, tests and checks in the sandbox. Needs no keys."""
+    from squad_fleet.core.log import is_verbose
+    from squad_fleet.services.verify import verify_commit
+    from squad_fleet.verification.report.text import as_text
+
+    host, report = context.host, verify_commit(context, base)
+    if as_json:
+        print_json(host, report)
+    else:
+        host.say(as_text(report, in_full=is_verbose()))
+    raise SquadError(report.error) if report.error else typer.Exit(report.exit_status)
 
 
 @section.command("squad validate", "squad validate draft.json --kind manifest")

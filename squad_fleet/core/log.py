@@ -59,6 +59,13 @@ def logging_to_stderr(host: Host) -> Iterator[None]:
         logger.removeHandler(handler)
 
 
+def is_verbose() -> bool:
+    """Tell whether our own log is being shown."""
+    import logging
+
+    return logging.getLogger(_LOGGER).level == logging.DEBUG
+
+
 def _hide_other_repos(record: "LogRecord", host: Host) -> None:
     """Hide whatever could name another repository: it may be private, and a job's log public."""
     # An error may quote GitHub or name a squad, with no slash to give it away.

@@ -105,6 +105,11 @@ class Checkout:
         lines = self.git.fields("worktree", "list", "--porcelain", "-z")
         return {line.removeprefix("branch ") for line in lines if line.startswith("branch ")}
 
+    def uncommitted(self) -> list[str]:
+        """List the paths that differ from the head, and the new ones that git does not ignore."""
+        status = ("--no-optional-locks", "status", "--porcelain", "--no-renames", "-z")
+        return [entry[3:] for entry in self.git.fields(*status, "--untracked-files=all")]
+
     def untracked(self) -> list[str]:
         """List untracked paths, ignored ones too.
 

@@ -82,6 +82,10 @@ class ChangeUnderTest:
             if len(lines) > len(after[path]) and not remaining.issuperset(lines)
         ]
 
+    def adds_assertions(self, path: str) -> bool:
+        """Tell whether a file has an assertion that it did not have before."""
+        return not set(_assertions(self.before, path)).issuperset(_assertions(self.after, path))
+
     def _configures_tests(self, path: str) -> bool:
         name, commands = PurePosixPath(path).name, self.commands
         if read_parts := ALL.test_config_parts.get(name):

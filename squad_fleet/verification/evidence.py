@@ -17,6 +17,7 @@ PASSING = ("passed", "known_failures")
 """The results in which the change broke no test."""
 OutcomeWithout = Literal["fails", "unloaded", "passes", "unchecked"]
 """What a test does without the change. `unloaded`: it fails to import or compile."""
+UNPROVEN = "No test was seen to fail without the change, so the tests do not prove it."
 
 _NAMES_SHOWN = 4
 _CRITERIA_SHOWN = 25
@@ -175,7 +176,7 @@ def _problems(evidence: Evidence) -> Iterator[str]:
     if evidence.result not in PASSING:
         yield _result_text(evidence)
     elif not _fails_without(evidence):
-        yield "No test was seen to fail without the change, so the tests do not prove it."
+        yield UNPROVEN
     if evidence.result not in ("unverified", "timed_out"):
         yield from _doubts(evidence)
         unmet = [criterion.text for criterion in evidence.criteria if not criterion.met]
@@ -209,7 +210,7 @@ def _plain_rows(evidence: Evidence) -> list[tuple[str, str]]:
 def _result_text(evidence: Evidence) -> str:
     scope = " of those that the change touches" if evidence.scoped else ""
     passed = f"{counted(evidence.passed, 'test')}{scope} passed"
-    known = "".join(_sentences({" Already failing before the change: {}.": evidence.known}))
+    known = "".join(sentences({" Already failing before the change: {}.": evidence.known}))
     exits = f"command exits with status {evidence.status}"
     match evidence.result:
         case "unverified":
@@ -242,7 +243,7 @@ def _doubts(evidence: Evidence) -> Iterator[str]:
         "Assertions were removed from {}.": evidence.fewer_assertions,
         "Flaky, since runs of the same code both failed and passed: {}.": evidence.flaky,
     }
-    yield from _sentences(doubts)
+    yield from sentences(doubts)
     if evidence.old_command_fails:
         yield "Run as they were before, the existing tests fail with the change."
 
@@ -268,7 +269,7 @@ def _without_text(evidence: Evidence) -> str:
         "New, but passing without it too: {}.": evidence.tests_that("passes"),
         "New, but with no result without it: {}.": evidence.tests_that("unchecked"),
     }
-    text = " ".join(_sentences(groups)) or "The change adds no test and mends none."
+    text = " ".join(sentences(groups)) or "The change adds no test and mends none."
     return text if _fails_without(evidence) else f"No. {text}"
 
 
@@ -284,10 +285,10 @@ def _criterion_text(criterion: Criterion) -> str:
 def _lost_tests_text(evidence: Evidence) -> str:
     lost = {"Removed: {}.": evidence.removed, "Skipped: {}.": evidence.skipped}
     is_known = evidence.listed and evidence.result not in ("failed", "timed_out")
-    return " ".join(_sentences(lost)) or ("None" if is_known else "Not known")
+    return " ".join(sentences(lost)) or ("None" if is_known else "Not known")
 
 
-def _sentences(names_by_sentence: dict[str, list[str]]) -> list[str]:
+def sentences(names_by_sentence: dict[str, list[str]]) -> list[str]:
     """Fill each sentence with its names, leaving out those that have none."""
     return [text.format(_names(names)) for text, names in names_by_sentence.items() if names]
 

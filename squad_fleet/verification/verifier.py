@@ -150,6 +150,10 @@ class Verifier:
         """Run all tests on a commit or a tree, or return the run that was already made."""
         return self._run(rev, [])
 
+    def test_with_reruns(self, rev: str) -> SuiteRun:
+        """Run all tests, and again if some fail, so that the flaky ones are known."""
+        return self._run_again(rev, [], lambda run: bool(run.count("failed")), times=2)
+
     def test_named(self, tree: str, names: Sequence[str]) -> SuiteRun:
         """Run the tests that a role names, or all. Raises BadInput if a name matches nothing."""
         tests = read_names(names, self._store.files(tree))
@@ -178,6 +182,23 @@ class Verifier:
         evidence.stale_locks = sorted(stale)
         return evidence
 
+    def compare(self, since: str, tree: str, scope: Sequence[str] = ()) -> Comparison:
+        """Make the runs from which evidence is drawn: of all tests, or of the files in `scope`."""
+        change, before = self._change(since, tree), self._run(since, scope)
+        now = self._run_again(tree, scope, lambda run: _fails_anew(change, before, run))
+        comparison = Comparison(change, before, now)
+        if comparison.result not in PASSING:
+            return comparison
+        # A test that failed on the base by chance proves nothing.
+        if comparison.mended_unedited:
+            before = self._run_again(since, scope, lambda run: not run.flaky, times=1)
+        return replace(
+            comparison,
+            before=before,
+            new_tests_old_code=self._new_tests_old_code(change, since, tree),
+            old_tests_new_code=self._old_tests_new_code(change, since, tree, now),
+        )
+
     @property
     def _tested(self) -> list[Suite]:
         return [suite for suite in self.suites if suite.of("test")]
@@ -199,24 +220,10 @@ class Verifier:
         return chosen
 
     def _evidence(self, since: str, tree: str, claims: Sequence[Claim], scoped: bool) -> Evidence:
-        change = self._change(since, tree)
-        scope = _scope(change, claims) if scoped else []
+        scope = _scope(self._change(since, tree), claims) if scoped else []
         if not (suites := self._narrowed(tree, scope)):
             suites, scope = self._tested, []
-        before = self._run(since, scope)
-        now = self._run_again(tree, scope, lambda run: _fails_anew(change, before, run))
-        comparison = Comparison(change, before, now)
-        if comparison.result in PASSING:
-            # A test that failed on the base by chance proves nothing.
-            if comparison.mended_unedited:
-                before = self._run_again(since, scope, lambda run: not run.flaky, times=1)
-            comparison = replace(
-                comparison,
-                before=before,
-                new_tests_old_code=self._new_tests_old_code(change, since, tree),
-                old_tests_new_code=self._old_tests_new_code(change, since, tree, now),
-            )
-        evidence = comparison.evidence(tree, in_turn(suites, "test"), claims)
+        evidence = self.compare(since, tree, scope).evidence(tree, in_turn(suites, "test"), claims)
         evidence.scoped = suites != self._tested
         return evidence
 

@@ -1,0 +1,133 @@
+"""The runs behind `squad verify`: set-up, the tests, the comparison with a base, and the checks."""
+
+from dataclasses import dataclass
+
+from squad_fleet.core.escape import code, one_line
+from squad_fleet.core.text import head_and_tail, shorten
+from squad_fleet.languages.commands import CONFIG_SOURCE
+from squad_fleet.sandbox.plan import SandboxUnavailable
+from squad_fleet.sandbox.services import ServiceUnavailable
+from squad_fleet.verification.evidence import sentences
+from squad_fleet.verification.project.suite import in_turn
+from squad_fleet.verification.report.findings import ChangeFindings
+from squad_fleet.verification.report.model import CaseCounts, ReportedCommand, VerifyReport
+from squad_fleet.verification.results import CommandRun, SuiteRun
+from squad_fleet.verification.runner import CannotTest
+from squad_fleet.verification.verifier import Verifier
+
+_FAILURES_SHOWN = 3
+_OUTPUT_KEPT = 6000
+
+
+def report_on(verifier: Verifier, commit: str, base: str | None = None) -> VerifyReport:
+    """Test and check a commit, and compare it with `base`. What stops the tests is reported."""
+    runs = _ReportRuns(verifier, VerifyReport(commit, base))
+    report = runs.report
+    try:
+        runs.test()
+        runs.check()
+    except (CannotTest, SandboxUnavailable, ServiceUnavailable) as error:
+        report.outcome, report.error = "cannot_run", str(error)
+        report.output = getattr(error, "output", "") or report.output
+    runs.list_the_rest()
+    return report
+
+
+@dataclass(frozen=True)
+class _ReportRuns:
+    verifier: Verifier
+    report: VerifyReport
+
+    def test(self) -> None:
+        verifier, report = self.verifier, self.report
+        verifier.prepare(blind=True)
+        # Set-up's builds run again before the tests, and are listed there.
+        setup = [run for run in verifier.setup if run.command.kind == "setup"]
+        report.commands += map(ReportedCommand.of, setup)
+        if not in_turn(verifier.suites, "test"):
+            raise CannotTest(f"No test command was found. Set `test` in {CONFIG_SOURCE}.")
+        failed = [run for run in setup if run.status != 0]
+        if any(run.command.source == CONFIG_SOURCE for run in failed):
+            verifier.require_working_tests(report.commit)
+        run = (
+            self._compare(report.base) if report.base else verifier.test_with_reruns(report.commit)
+        )
+        self._record(run)
+        is_the_change = report.base and _says_something(verifier.test(report.base))
+        if not (_says_something(run) or is_the_change):
+            report.findings, report.notes = [], []
+            verifier.require_working_tests(report.commit)
+            raise CannotTest(f"No test ran. Set a working `test` in {CONFIG_SOURCE}.", run.output)
+        report.outcome = "findings" if report.findings else "passed"
+        if not run.green:
+            report.outcome = "failed"
+        report.notes += [f"{_named(run)} failed, but the tests run." for run in failed]
+
+    def check(self) -> None:
+        """Run the checks. With a base, one that fails is a finding only if it passes there."""
+        report, runs = self.report, self.verifier.check(self.report.commit)
+        listed = list(map(ReportedCommand.of, runs))
+        report.commands += listed
+        failed = [run for run, each in zip(runs, listed, strict=True) if _is_failure(each)]
+        before = self.verifier.check(report.base) if failed and report.base else []
+        known = [run.command for run in before if run.status != 0]
+        for run in failed:
+            if run.command in known:
+                report.notes.append(f"The check {_named(run)} fails, as it does on the base.")
+            else:
+                report.findings.append(f"The check {_named(run)} fails: {run.cause}.")
+        if report.findings and report.outcome == "passed":
+            report.outcome = "findings"
+
+    def list_the_rest(self) -> None:
+        """Add the servers, what was passed over, and the commands that were never reached."""
+        report, suites = self.report, self.verifier.suites
+        report.services = list(dict.fromkeys(str(each) for s in suites for each in s.services))
+        report.passed_over = self.verifier.passed_over
+        kinds = {each.kind for each in report.commands}
+        report.commands += [
+            ReportedCommand.not_run(command, "the tests cannot run")
+            for suite in suites
+            for command in suite.of("setup", "test", "check")
+            if report.error and command.kind not in kinds
+        ]
+
+    def _compare(self, base: str) -> SuiteRun:
+        report, verifier = self.report, self.verifier
+        runs = verifier.compare(base, report.commit)
+        evidence = runs.evidence(report.commit, in_turn(verifier.suites, "test"), [])
+        judged = ChangeFindings(runs, evidence)
+        report.findings, report.notes = judged.findings, judged.notes
+        report.fails_without_change = judged.proof
+        unloaded = set(evidence.tests_that("unloaded"))
+        report.cannot_load_without_change = [name for name in judged.proof if name in unloaded]
+        report.removed, report.newly_skipped = evidence.removed, evidence.skipped
+        report.already_failing, report.flaky = evidence.known, evidence.flaky
+        report.output = evidence.output if report.findings else ""
+        return runs.now
+
+    def _record(self, run: SuiteRun) -> None:
+        report = self.report
+        report.commands += map(ReportedCommand.of, run.steps)
+        report.tests, report.tests_named = CaseCounts.of(run), run.listed
+        report.failing, report.flaky = [case.id for case in run.broken], report.flaky or run.flaky
+        flaky = "Flaky, since runs of the same code both failed and passed: {}."
+        report.notes += sentences({flaky: report.flaky})
+        if not run.green and not report.output:
+            details = [f"{case.id}\n{case.detail}" for case in run.broken if case.detail]
+            shown = "\n\n".join(details[:_FAILURES_SHOWN]) or run.output
+            report.output = head_and_tail(shown, _OUTPUT_KEPT)
+
+
+def _says_something(run: SuiteRun) -> bool:
+    """Tell whether tests ran to their end, even if all of them failed."""
+    has_failures = run.status is not None and run.count("failed") > 0
+    return has_failures or (run.tests_ran and not run.blind)
+
+
+def _is_failure(command: ReportedCommand) -> bool:
+    return command.status in ("failed", "timed_out")
+
+
+def _named(run: CommandRun) -> str:
+    return code(shorten(one_line(run.command.shown), 100))
