@@ -73,7 +73,7 @@ def test_a_script_is_split_into_what_the_tests_need(learn, script, expected):
         "./run-tests\nsh ship.sh",
         "./run-tests\nxvfb-run -a gh release create v1",
         "./run-tests ${{ secrets.TOKEN }}",
-        "./run-tests ${{ needs.plan.outputs.value }}",
+        "./run-tests ${{ github.event.pull_request.title }}",
         "cd /opt && ./run-tests",
         "cd $SOMEWHERE && ./run-tests",
         "sudo ./run-tests",

@@ -1,0 +1,126 @@
+"""`squad verify` on projects whose commands are learned from their CI, really run."""
+
+import pytest
+
+from tests.support.repos import commit, git
+from tests.verification.project.test_sources import CI, workflow
+
+# A set-up command for every language: the name of the script says what it is.
+INSTALL = {"install.sh": "mkdir -p node_modules && date +%N > node_modules/stamp\n"}
+IGNORED = {".gitignore": "node_modules/\nout\n"}
+
+
+def checking(condition, name="it works"):
+    passed, failed = f"echo ok 1 - {name}", f"echo not ok 1 - {name}; exit 1"
+    return f"echo TAP version 13; echo 1..1; if {condition}; then {passed}; else {failed}; fi"
+
+
+@pytest.fixture
+def verify(squad):
+    def run(*options, status=0):
+        result = squad("verify", "--json", *options)
+        assert result.status == status, result.stdout + result.stderr
+        return result.json
+
+    return run
+
+
+def ran(report):
+    return [(each["kind"], each["command"], each["status"]) for each in report["commands"]]
+
+
+def test_a_step_gets_what_earlier_lines_and_steps_left_for_it(make_local_repo, verify):
+    steps = [
+        'echo "FROM_FILE=$(cat version)" >> "$GITHUB_ENV"\necho "$PWD/tools" >> $GITHUB_PATH',
+        {"run": "export LOCAL=3\nPLAIN=4\ncd sub\nsh test.sh $PLAIN", "env": {"STEP": "a 'b'"}},
+    ]
+    seen = '[ "$FROM_FILE $STEP $LOCAL $1 ${PWD##*/}" = "2 a \'b\' 3 4 sub" ]'
+    files = {"version": "2", "sub/test.sh": checking(f"{seen} && echo $PATH | grep -q /tools:")}
+    make_local_repo(files | {CI: workflow(test={"steps": steps})})
+    report = verify()
+    assert report["tests"] == {"passed": 1, "failed": 0, "skipped": 0}
+    assert [(each["folder"], each["source"]) for each in report["commands"]] == [
+        ("sub", f"{CI}, job test, step 2")
+    ]
+
+
+def test_a_server_that_ci_starts_in_the_background_runs_beside_the_tests(make_local_repo, verify):
+    files = {
+        "serve.sh": "touch /tmp/up; sleep 600",
+        "test.sh": "for _ in $(seq 100); do [ -e /tmp/up ] || sleep 0.1; done; "
+        + checking("[ -e /tmp/up ]"),
+    }
+    make_local_repo(files | {CI: workflow(test="sh serve.sh &\nsh test.sh")})
+    assert verify()["tests"]["passed"] == 1
+
+
+def test_the_build_runs_again_on_the_change(make_local_repo, verify):
+    files = {"source": "1", "tests/test.sh": checking("grep -q 1 out")}
+    ci = workflow(test="cp source out\nsh install.sh\nsh tests/test.sh")
+    repo = make_local_repo(files | INSTALL | IGNORED | {CI: ci})
+    commit(repo, {"source": "2"})
+    assert verify("--base", "HEAD~1", status=4)["tests"]["failed"] == 1
+
+
+def test_a_change_that_breaks_the_build_fails_though_the_tests_pass(make_local_repo, verify):
+    files = {"gen.sh": "true", "test.sh": checking("true")}
+    repo = make_local_repo(files | {CI: workflow(test="sh gen.sh\nsh test.sh")})
+    commit(repo, {"gen.sh": "exit 3"})
+    assert "the build" in " ".join(verify("--base", "HEAD~1", status=4)["findings"])
+
+
+def test_a_step_that_fails_here_and_is_not_needed_is_left_out(make_local_repo, verify):
+    make_local_repo({"test.sh": checking("true"), CI: workflow(test="no-such-tool\nsh test.sh")})
+    report = verify()
+    assert ran(report) == [("test", "sh test.sh", "passed")]
+    assert "no-such-tool: command not found" in report["passed_over"][0]["reason"]
+
+
+def test_the_next_source_is_tried_without_what_the_last_one_installed(make_local_repo, verify):
+    files = {"Makefile": "test:\n\t@sh ok.sh\n", "ok.sh": checking("[ ! -e node_modules/stamp ]")}
+    make_local_repo(files | INSTALL | IGNORED | {CI: workflow(test="sh install.sh\n./run-tests")})
+    report = verify()
+    assert ran(report) == [("test", "make test", "passed")]
+    assert report["passed_over"][0]["source"] == f"{CI}, job test"
+
+
+def test_the_commands_are_the_bases_whatever_the_branch_makes_of_them(make_local_repo, verify):
+    files = {"value": "1", "test.sh": checking("grep -q 1 value")}
+    repo = make_local_repo(files | {CI: workflow(test="sh test.sh")})
+    commit(repo, {"value": "2", CI: workflow(test="sh other-test.sh"), "other-test.sh": "true"})
+    assert ran(verify("--base", "HEAD~1", status=4)) == [("test", "sh test.sh", "failed")]
+
+
+def test_two_projects_with_tests_of_one_name_are_told_apart(make_local_repo, verify):
+    test = "import unittest, app\nclass T(unittest.TestCase):\n  def test_it(self): assert app.OK\n"
+    project = {"pyproject.toml": "", "app.py": "OK = True", "test_app.py": test}
+    files = {f"{at}/{name}": text for at in ("api", "worker") for name, text in project.items()}
+    repo = make_local_repo(files)
+    assert verify()["tests"]["passed"] == 2
+    commit(repo, {"worker/app.py": "OK = False"})
+    (failing,) = verify("--base", "HEAD~1", status=4)["failing"]
+    assert failing.startswith("worker")
+
+
+def test_a_command_that_dies_is_not_hidden_by_known_failures_of_another(make_local_repo, verify):
+    known = f"({checking('true', 'good')}); {checking('false', 'bad')}"
+    files = {"a-test.sh": known, "b-test.sh": ". ./app", "app": ""}
+    repo = make_local_repo(files | {CI: workflow(test="sh a-test.sh\nsh b-test.sh")})
+    commit(repo, {"app": "exit 2"})
+    assert "sh b-test.sh" in " ".join(verify("--base", "HEAD~1", status=4)["findings"])
+
+
+def test_only_the_default_branchs_set_up_is_kept_for_the_next_run(make_local_repo, verify):
+    def was_cached():
+        return verify()["commands"][0]["cached"]
+
+    files = {"test.sh": checking("[ -s node_modules/stamp ]")}
+    repo = make_local_repo(
+        files | INSTALL | IGNORED | {CI: workflow(test="sh install.sh\nsh test.sh")}
+    )
+    assert [was_cached(), was_cached()] == [False, True]
+    git(repo, "switch", "--quiet", "--create", "feature")
+    commit(repo, {"README.md": "More"})
+    assert was_cached()
+    commit(repo, {"install.sh": INSTALL["install.sh"] + "# other\n"})
+    assert [was_cached(), was_cached()] == [False, False]
