@@ -120,7 +120,7 @@ def test_only_the_default_branchs_set_up_is_kept_for_the_next_run(make_local_rep
     )
     assert [was_cached(), was_cached()] == [False, True]
     git(repo, "switch", "--quiet", "--create", "feature")
-    commit(repo, {"README.md": "More"})
+    commit(repo, {"test.sh": files["test.sh"] + "\n"})
     assert was_cached()
     commit(repo, {"install.sh": INSTALL["install.sh"] + "# other\n"})
     assert [was_cached(), was_cached()] == [False, False]
