@@ -83,6 +83,8 @@ class LanguageConventions:
     """More of those, for sandboxes with network. Credentials are stripped from their values."""
     certificate_variables: Sequence[str] = ()
     """More of those for the network, each naming a file of certificates to show."""
+    during_setup: Mapping[str, str] = field(default_factory=dict)
+    """Variables to set for set-up only."""
     after_setup: Mapping[str, str] = field(default_factory=dict)
     """Variables to set for roles and tests, but not for set-up."""
     in_etc: Sequence[str] = ()

@@ -214,7 +214,7 @@ class WorkCopy:
             if not machine.shows(target := machine.home / path) or target.is_dir():
                 source = disk.make_real_folders(shared.downloads, str(number))
                 mounts.append(Mount(source, target, writable=True))
-        env = self._program_env(ALL.prefixes, [])
+        env = {**ALL.during_setup, **self._program_env(ALL.prefixes, [])}
         return machine.plan(private, mounts, env, machine.root, network=True)
 
     def _program_env(self, prefixes: Mapping[str, str], folders: Sequence[str]) -> dict[str, str]:

@@ -250,7 +250,8 @@ LANGUAGE = Language(
     """.split(),
     certificate_variables=["REQUESTS_CA_BUNDLE", "PIP_CERT"],
     registry_settings=_pip_settings,
-    # uv cannot sync read-only dependencies. Bytecode would hide an edit made within a second.
+    during_setup={"UV_COMPILE_BYTECODE": "1"},  # or else every test run compiles what it imports
+    # uv cannot sync without the network. Bytecode would hide an edit made within a second.
     after_setup={"UV_NO_SYNC": "1", "PYTHONDONTWRITEBYTECODE": "1"},
     in_etc=["python3*"],
     versions=[HomeFolder(".local/share/uv/python", {"UV_PYTHON_INSTALL_DIR": ""})],
