@@ -73,9 +73,10 @@ class RunReport:
 
 def summary_rows(run: PipelineRun, commit: str) -> list[tuple[str, str]]:
     """List the commit, the evidence, the verdict and the cost of finished work as labelled rows."""
-    progress = run.progress
+    progress, broken = run.progress, run.progress.broken_base
     return [
         ("Commit", code(commit[:12])),
+        *([("Base", f"Broken before the change. {broken.problem}")] if broken else []),
         *(progress.evidence.rows() if progress.evidence else []),
         ("Verdict", run.verdict or "not reviewed"),
         ("Cost", _cost_by_role(progress.usage)),

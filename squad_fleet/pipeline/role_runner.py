@@ -249,6 +249,7 @@ class RolePrompts:
             network=self.change.workspace.settings.network,
             services=self.change.workspace.environment.services,
             test_command=in_turn(self.change.verifier.suites, "build", "test"),
+            broken_base=self.change.run.progress.broken_base,
             conventions=self._guides,
             squads=self.peers.describe() if self.peers and "squads" in role.sees else [],
             companion_docs=self._wants_companion_docs,

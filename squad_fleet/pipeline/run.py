@@ -22,6 +22,7 @@ from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.text import head_and_tail
 from squad_fleet.git.protected import ProtectedSplit, split_protected
 from squad_fleet.git.store import MergeConflict, ObjectStore, PatchFailed
+from squad_fleet.pipeline.broken_base import BrokenBase
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Implementation, Proposal
 from squad_fleet.pipeline.roles import DEVELOPER, PO_CLARIFY, PRODUCT_OWNER, REVIEWER, Role
@@ -121,6 +122,7 @@ class Progress(BaseModel):
     memory_files: list[str] = []
     """The files that carry the learnings in the commit."""
     baseline: Baseline | None = None
+    broken_base: BrokenBase | None = None
     evidence: Evidence | None = None
 
     @property

@@ -10,12 +10,14 @@ from datetime import datetime
 from functools import cached_property
 from typing import Protocol
 
-from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
+from squad_fleet.git.objects import TreeFiles
+from squad_fleet.pipeline.broken_base import BlindRunStopped, BrokenBase, configuration_digest
 from squad_fleet.pipeline.results import Proposal
 from squad_fleet.pipeline.run import PipelineRun, RoleLesson
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.evidence import Claim, Evidence
+from squad_fleet.verification.runner import BrokenTests
 from squad_fleet.verification.verifier import Verifier
 
 _MAX_LEFT_OUT = 20
@@ -50,12 +52,14 @@ class WorkingChange:
     workspace: Workspace
     verifier: Verifier
     memory: RoleMemory
+    how_to_confirm: str
+    """What a person does to have the work go ahead on a broken base."""
     scoped: bool = False
     """Whether to run only the tests that the change touches."""
     _prepared: bool = field(default=False, init=False)
 
     @cached_property
-    def base_files(self) -> Files:
+    def base_files(self) -> TreeFiles:
         """The files of the base commit, which the roles cannot have changed."""
         return self.workspace.store.files(self.run.progress.base)
 
@@ -67,13 +71,20 @@ class WorkingChange:
     def prepare(self) -> None:
         """Set the project up and test the base, once.
 
-        Raises unless the sandbox works and the tests can start.
+        Raises unless the sandbox works, and the tests do or a person knows that they do not.
         """
         if not self._prepared:
-            progress = self.run.progress
+            progress, prepare = self.run.progress, self.verifier.prepare
             self.workspace.probe()
             self.host.progress("Setting up, and running the tests on the base")
-            progress.baseline = self.verifier.prepare(progress.baseline, progress.packages)
+            try:
+                progress.baseline = prepare(progress.baseline, progress.packages)
+            except BrokenTests as error:
+                self._stop_unless_confirmed(error)
+                progress.baseline = prepare(progress.baseline, progress.packages, blind=True)
+            else:
+                if not progress.baseline.run().blind:
+                    progress.broken_base = None
             self._prepared = True
 
     def install(self, packages: list[str]) -> None:
@@ -108,6 +119,17 @@ class WorkingChange:
             self.host.progress("Running the tests on a clean copy")
             progress.evidence = self.verifier.verify(tree, claims, self.scoped, since=progress.base)
         return progress.evidence
+
+    def _stop_unless_confirmed(self, error: BrokenTests) -> None:
+        progress = self.run.progress
+        digest = configuration_digest(self.verifier.settings, self.base_files)
+        if not ((broken := progress.broken_base) and broken.allows(digest)):
+            progress.broken_base = BrokenBase(problem=error.problem, configuration=digest)
+            stop = BlindRunStopped(error, self.how_to_confirm)
+            self.host.progress(stop.output)
+            raise stop from error
+        broken.problem, broken.state = error.problem, "under_way"
+        self.host.progress(f"Going ahead on a broken base. {error.problem}")
 
     def _publishable_tree(self) -> str:
         """Leave out protected files and, once the run is over, add its learnings."""

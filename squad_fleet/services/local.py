@@ -10,9 +10,12 @@ from squad_fleet.agent.loop import run_agent
 from squad_fleet.agent.meter import Allowance
 from squad_fleet.agent.model import AgentSpec
 from squad_fleet.agent.settings import role_key
+from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import read_text
 from squad_fleet.core.locks import locked
+from squad_fleet.core.log import suppressed
 from squad_fleet.jobs.runner import Checkpointer
+from squad_fleet.pipeline.broken_base import BrokenBase
 from squad_fleet.pipeline.local import requests
 from squad_fleet.pipeline.local.branches import LocalBranches
 from squad_fleet.pipeline.local.external_edits import UncommittedChanges
@@ -74,8 +77,8 @@ def work_locally(context: Context, options: LocalRunOptions) -> LocalReport:
             runner = _LocalTaskRunner(context, task_list)
             if options.conversation is not None:
                 new_tasks += runner.tasks_agreed_in(options.conversation, options.yes)
-            task_list.add(new_tasks, assets, context.checkout)
-            flow = runner.flow(dict.fromkeys(task_list.names(), ()))
+            is_repeated = not task_list.add(new_tasks, assets, context.checkout)
+            flow = runner.flow(dict.fromkeys(task_list.names(), ()), is_repeated)
             return flow.run(extent, preferences.checkpoints, retry=not has_new_tasks)
 
 
@@ -128,9 +131,18 @@ class _LocalTaskRunner:
     scoped: bool = False
     _spent: float = 0.0
     _verifier: Verifier | None = None
+    _broken_base: BrokenBase | None = None
 
-    def flow(self, needs: Mapping[str, Sequence[str]]) -> LocalFlow:
-        """Build the flow that works through the tasks, each after those that it `needs`."""
+    def flow(self, needs: Mapping[str, Sequence[str]], is_repeated: bool = True) -> LocalFlow:
+        """Build the flow that works through the tasks, each after those that it `needs`.
+
+        A command that `is_repeated` after the stop at a broken base has all of them go ahead.
+        """
+        for name in needs if is_repeated else ():
+            with suppressed(BadInput, because="the task's report will say so"):
+                if broken := self.task_list.load(name).run.progress.broken_base:
+                    broken.confirm()
+                    self._broken_base = broken
         workspace = self.context.workspace
         branches = LocalBranches(workspace, self.task_list.folder)
         uncommitted = UncommittedChanges(workspace.checkout, workspace.store)
@@ -141,7 +153,7 @@ class _LocalTaskRunner:
         """Run every test on `tip`, and compare the results with those of `base`."""
         self.context.host.progress("Running the full test suite")
         verifier = self._verifier_for(tip)
-        verifier.prepare()
+        verifier.prepare(blind=self._broken_base is not None)
         return verifier.verify(tip, [], since=base)
 
     def tasks_agreed_in(self, source: str, yes: bool) -> list[str]:
@@ -162,6 +174,7 @@ class _LocalTaskRunner:
     def _open_pipeline(self, run: PipelineRun, checkpointer: Checkpointer) -> Iterator[Pipeline]:
         """Yield the pipeline for one task, within what the command has left to spend."""
         verifier, before = self._verifier_for(run.progress.base), run.progress.usage.dollars
+        run.progress.broken_base = self._broken_base or run.progress.broken_base
         left = max(self.context.config.budget - self._spent, 0)
         limit = Allowance(left, "this command's budget", "Go on with `squad run`.")
         try:

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from squad_fleet.agent.meter import Allowance, Meter
 from squad_fleet.jobs.runner import Checkpointer
+from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.pipeline.pipeline import Pipeline
 from squad_fleet.pipeline.role_runner import RolePrompts, RoleRunner
 from squad_fleet.pipeline.run import PipelineRun
@@ -32,7 +33,8 @@ def open_pipeline(
     The meter opens at the first model call, so a run that needs none reserves nothing.
     """
     memory = memory_for(context)
-    change = WorkingChange(context.host, run, context.workspace, verifier, memory, scoped)
+    again = f"apply `{TRIGGER_LABEL}` again" if issue else "run this command again"
+    change = WorkingChange(context.host, run, context.workspace, verifier, memory, again, scoped)
     purpose = "issue" if issue else "task"
     left = Allowance(
         max(context.config.budget - run.progress.usage.dollars, 0),

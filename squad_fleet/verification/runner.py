@@ -36,6 +36,14 @@ class CannotTest(SquadError):
         """What the command that failed printed."""
 
 
+class BrokenTests(CannotTest):
+    """The project's own set-up or tests fail, so that they say nothing about a change."""
+
+    def __init__(self, problem: str, advice: str, output: str) -> None:
+        super().__init__(f"{problem} {advice}", output)
+        self.problem = problem
+
+
 @dataclass
 class CheckRunner:
     """The runner of commands in clean, sandboxed copies. It repeats a test run only when asked."""

@@ -24,7 +24,7 @@ from squad_fleet.verification.project.sources import CommandSources
 from squad_fleet.verification.project.suite import Suite, in_turn
 from squad_fleet.verification.project.workflows.model import PassedOver
 from squad_fleet.verification.results import CommandRun, SuiteRun
-from squad_fleet.verification.runner import CannotTest, CheckRunner
+from squad_fleet.verification.runner import BrokenTests, CannotTest, CheckRunner
 from squad_fleet.verification.selection import Selection, SuiteSelector, description
 from squad_fleet.verification.settings import CheckSettings
 
@@ -53,7 +53,7 @@ class Verifier:
         with_checks: bool = False,
         before_command: Callable[[], None] = lambda: None,
     ) -> None:
-        self._workspace, self._store = workspace, workspace.store
+        self._workspace, self._store, self.settings = workspace, workspace.store, settings
         self._base, self._inherited, self._default_branch = base, inherited, default_branch
         trusted = trusted or base
         self._runner = CheckRunner(workspace, settings, trusted, before_command)
@@ -91,7 +91,7 @@ class Verifier:
     ) -> Baseline:
         """Begin a change: install dependencies and test the base, each only once.
 
-        Unless the caller accepts a `blind` run, raises CannotTest if the tests fail there and
+        Unless the caller accepts a `blind` run, raises BrokenTests if the tests fail there and
         none passes.
         """
 
@@ -114,7 +114,7 @@ class Verifier:
         return Baseline.of(self._base, description(self.suites), run)
 
     def require_working_tests(self, rev: str) -> None:
-        """Raise CannotTest if the config's set-up failed, or if the tests say nothing on `rev`."""
+        """Raise BrokenTests if the config's set-up failed, or if the tests say nothing on `rev`."""
         failed = self._selection.failed_setup if self._selection else []
         own = [each for each in failed if each.command.source == CONFIG_SOURCE]
         if not own and ((self._saved and rev == self._base) or not self.test(rev).blind):
@@ -122,13 +122,13 @@ class Verifier:
         if failed:
             step = (own or failed)[0]
             message = f"Set-up ({code(step.command.shown)}) failed: {step.cause}."
-            raise CannotTest(f"{message} Set a working `setup` in {CONFIG_SOURCE}.", step.output)
+            raise BrokenTests(message, f"Set a working `setup` in {CONFIG_SOURCE}.", step.output)
         run = self.test(rev)
         step = next((step for step in run.steps if step.status != 0), run.steps[-1])
         detail = next((case.detail for case in run.broken if case.detail), "")
         cause = replace(step, output=detail).cause if detail else step.cause
-        raise CannotTest(
-            f"No test passes on the base commit: {code(step.command.shown)} failed: {cause}. "
+        raise BrokenTests(
+            f"No test passes: {code(step.command.shown)} failed: {cause}.",
             f"Set working `test` and `setup` commands in {CONFIG_SOURCE}.",
             step.output,
         )

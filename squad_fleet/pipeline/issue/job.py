@@ -21,6 +21,7 @@ from squad_fleet.github.errors import RateLimited, Unavailable
 from squad_fleet.github.models import Issue
 from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, NothingToDo
 from squad_fleet.jobs.runner import Checkpointer, Job, LeaseCheckpointer, run_job
+from squad_fleet.pipeline.broken_base import BlindRunStopped
 from squad_fleet.pipeline.issue import intake
 from squad_fleet.pipeline.issue.checkpoint import (
     BranchSync,
@@ -94,6 +95,10 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         self.sync.restore(checkpoint, files)
         if self.cause.by_hand:
             checkpoint.record.resumed_by_hand = self.github.host.clock.now()
+        # A workflow that is run again looks like one that a person has just started.
+        is_typed = self.cause.by_hand and self.cause.authorization
+        if (text or is_typed) and (broken := checkpoint.run.progress.broken_base):
+            broken.confirm()
         if text:
             return instructions.renew(checkpoint, text)
         if instructions.pull_request_is_closed(checkpoint):
@@ -152,6 +157,8 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         record = state.record
         result.branch, result.commit = record.head and record.branch, record.head
         record.outcome = result.outcome
+        if isinstance(result.error, BlindRunStopped) and self._is_labelled_anew(record):
+            record.progress.broken_base = None  # that label is no answer to what we now report
         self._status.show_end(state, result)
         self._status.tell_reviewers(state, result)
         self._take_label_off(record)
@@ -218,6 +225,11 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         report.pull_request_url = pull.url if pull else None
         report.problems = run.problems
         return report
+
+    def _is_labelled_anew(self, record: IssueRecord) -> bool:
+        label = issues.last_label_event(self.github, self.issue, TRIGGER_LABEL)
+        current = issues.get(self.github, self.issue.ref).has_label(TRIGGER_LABEL)
+        return current and label is not None and label.id != record.mandate.label_event
 
     def _take_label_off(self, record: IssueRecord) -> None:
         """Remove our label, last of all, so that the poll finds a run that died.

@@ -1,6 +1,6 @@
 """The one comment that says how an issue stands and what happens next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from squad_fleet.core.errors import SquadError
 from squad_fleet.core.escape import Markdown, joined, link
@@ -11,6 +11,7 @@ from squad_fleet.github import comments
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.markers import Marker
 from squad_fleet.jobs.publishing import PullRequestNotOpened
+from squad_fleet.pipeline.broken_base import BlindRunStopped
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.pipeline.report import RunReport, format_cost
@@ -58,6 +59,9 @@ class StatusComment:
         if isinstance(report.error, PullRequestNotOpened):
             opening = link("open the pull request yourself", report.error.url)
             next_step = joined([opening, f"or change the setting and {_AGAIN}."], ", ")
+        elif isinstance(report.error, BlindRunStopped):
+            stop = report.error
+            report = replace(report, reason=stop.problem, next_step=stop.advice)
         elif report.pull_request_url and outcome in {Outcome.DONE, Outcome.NEEDS_WORK}:
             draft = link("the draft pull request", report.pull_request_url)
             problems = "; its open problems are at the top" * (outcome == Outcome.NEEDS_WORK)
@@ -93,6 +97,7 @@ class StatusComment:
             roles=[f"{'✅' if run.has_finished(role) else '⬜'} {role.name}" for role in SEQUENCE],
             questions=end.questions if end else [],
             reason=end.reason if end else "",
+            output=end.error.output if end and isinstance(end.error, BlindRunStopped) else "",
             notes=checkpoint.record.notes,
             withheld=run.progress.split_protected(self.store) if ended_without_branch else None,
             next_step=step,

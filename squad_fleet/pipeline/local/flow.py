@@ -13,6 +13,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.text import bullets, shorten
 from squad_fleet.jobs.runner import Checkpointer
+from squad_fleet.pipeline.broken_base import BlindRunStopped
 from squad_fleet.pipeline.local import external_edits
 from squad_fleet.pipeline.local.branches import LocalBranches, LocalCheckpointer
 from squad_fleet.pipeline.local.external_edits import UncommittedChanges
@@ -191,7 +192,7 @@ class LocalFlow:
             # A new task has a whole budget, so the cap that it met is the command's.
             out_of_money = isinstance(error, CapReached) and not has_spent
             is_repeated = any(report.reason == str(error) for report in self._worked_on.values())
-            if out_of_money or is_repeated or isinstance(error, CommitFailed):
+            if out_of_money or is_repeated or isinstance(error, CommitFailed | BlindRunStopped):
                 self._stopped_by = error
             return RunReport.stopped_by(error, task.run)
 

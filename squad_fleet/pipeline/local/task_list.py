@@ -75,10 +75,10 @@ class TaskList:
                 'dark mode", or use --issue or --spec.'
             )
 
-    def add(self, requests: Sequence[str], assets: dict[str, bytes], checkout: Checkout) -> None:
+    def add(self, requests: Sequence[str], assets: dict[str, bytes], checkout: Checkout) -> bool:
         """Add the requests to the open batch, or archive what is there and start anew.
 
-        Asking again for a task that is there goes on with it.
+        Asking again for a task that is there goes on with it. Tells whether any was new.
         """
         tasks = self._present_tasks()
         ended = all(task.outcome for task in tasks)
@@ -86,7 +86,7 @@ class TaskList:
         known = {_request_of(task.run.handoff) for task in tasks} if is_rerun else set()
         if not (new := [text for text in requests if one_line(text) not in known]):
             self.attach(assets)
-            return
+            return False
         manifest = self.manifest
         is_open = len(new) < len(requests) or any(not t.is_finished for t in tasks)
         if not (manifest and is_open and not manifest.field("scope")):
@@ -98,6 +98,7 @@ class TaskList:
         else:
             manifest = manifest or BatchManifest.new(self.host.clock.now(), _MANIFEST_DEFAULTS)
             self.append(manifest, handoffs)
+        return True
 
     def attach(self, assets: dict[str, bytes]) -> None:
         """Attach images to every task that is still open."""
