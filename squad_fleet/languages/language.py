@@ -15,7 +15,7 @@ from squad_fleet.core.host import Host
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.reports import ReportParser
-from squad_fleet.languages.shell import ShellCall
+from squad_fleet.languages.shell import ShellCall, calls
 
 PLAIN_WORDS = re.compile(r"[\w ./:=@,+-]+")
 """Text in which a shell finds nothing to expand, redirect or chain."""
@@ -162,6 +162,8 @@ class Language(LanguageConventions):
     """
     output_parsers: Sequence[ReportParser] = ()
     """Readers of what the test command printed."""
+    fallback_parsers: Sequence[ReportParser] = ()
+    """More of those, for when no report names a test."""
     report_parsers: Sequence[ReportParser] = ()
     """Readers of each report file. JUnit XML is built in."""
     inline_tests: str = ""
@@ -210,6 +212,8 @@ class SetupAction(NamedTuple):
     """The inputs that choose the tool's version. One that ends in `file` names a file."""
     script: Callable[[Mapping[str, str]], str] = lambda _: ""
     """Gives the shell commands for whatever else it does, from its inputs."""
+    other_inputs: Mapping[str, str] = {}
+    """By input, another tool whose version it chooses."""
 
 
 class ToolNeeds(NamedTuple):
@@ -220,6 +224,8 @@ class ToolNeeds(NamedTuple):
     """By tool, the version that CI installs, or "" for any. Under `<tool>-file`, a file of it."""
     calls: Sequence[ShellCall]
     """Every call that the commands make, also behind launchers and inside the project's tasks."""
+    reached: Callable[[ProjectCommand], Iterable[ShellCall]] = lambda each: calls(each.text)
+    """Lists those of one command."""
 
 
 class Availability(IntEnum):

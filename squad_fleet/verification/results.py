@@ -34,9 +34,8 @@ _NO_NETWORK = re.compile(
 )
 
 _REPORT_PARSERS = [parse for language in LANGUAGES for parse in language.report_parsers]
-# Evidence names tests in the order of the parsers, in which Python's come last.
-_PYTHON_LAST = sorted(LANGUAGES, key=lambda language: language.name == "python")
-_OUTPUT_PARSERS = [parse for language in _PYTHON_LAST for parse in language.output_parsers]
+_OUTPUT_PARSERS = [parse for language in LANGUAGES for parse in language.output_parsers]
+_FALLBACK_PARSERS = [parse for language in LANGUAGES for parse in language.fallback_parsers]
 
 
 @dataclass(frozen=True)
@@ -177,7 +176,7 @@ def read_run(printed: str, status: int | None, root: Path, secrets: Secrets) -> 
     output, *reports = _REPORT_START.split(printed.replace(f"{root}/", ""))
     output = printable(output)
     found = [parse(report) for report in reports for parse in (parse_junit, *_REPORT_PARSERS)]
-    found += [parse(output) for parse in _OUTPUT_PARSERS]
+    found += [parse(output) for parse in _OUTPUT_PARSERS + _FALLBACK_PARSERS * (not any(found))]
     cases = (_redacted(case, secrets) for cases in found for case in cases or [])
     return SuiteRun(
         status=status,

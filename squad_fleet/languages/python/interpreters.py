@@ -133,7 +133,9 @@ def _installed(project: Project) -> Iterator[Interpreter]:
     if tool_cache := env.get("RUNNER_TOOL_CACHE"):
         stores.append((Path(tool_cache), "Python/3.*/*/bin/python3"))
     for shims in (folder for folder in folders if folder.name == "shims"):
-        stores += [(shims.parent, f"{at}/3.*/bin/python3") for at in ("versions", "installs/python")]
+        stores += [
+            (shims.parent, f"{at}/3.*/bin/python3") for at in ("versions", "installs/python")
+        ]
     programs = [path for root, glob in stores for path in sorted(root.glob(glob), reverse=True)]
     named = (f / f"python3.{minor}" for f in folders if f.name != "shims" for minor in _MINORS)
     found = [default_interpreter(project), *map(_identified, [*programs, *named])]

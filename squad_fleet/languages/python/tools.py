@@ -25,7 +25,9 @@ from squad_fleet.languages.shell import ShellCall, calls, rewrite
 
 _MANAGERS = ("uv", "poetry", "pdm", "pipenv", "hatch", "pipx")
 _OTHER_TOOLS = ("tox", "nox", "ruff", "black")
-_DOWNLOADS_A_MANAGER = re.compile(r"\b(?:curl|wget)\b.*(?:poetry|astral|pdm)|(?:get|install)-poetry")
+_DOWNLOADS_A_MANAGER = re.compile(
+    r"\b(?:curl|wget)\b.*(?:poetry|astral|pdm)|(?:get|install)-poetry"
+)
 _COMPILES = re.compile(r"ext_modules|ext-modules|cythonize|_extensions|cffi_modules|\bExtension\(")
 _COMPILING_BACKEND = re.compile(
     r"build-backend.*(?:maturin|mesonpy|scikit_build)|^requires = [^]]*(?:cython|pybind11)",
@@ -67,16 +69,13 @@ def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[Project
 
 def _with_pin_of_calls(commands: Sequence[ProjectCommand], needs: ToolNeeds) -> Mapping[str, str]:
     """Add the version that CI gives to uv, which outranks that of `setup-python`."""
-    asked = [call.option("--python", "-p") for call in _uv_calls(needs.calls)]
-    asked += [each.env.get("UV_PYTHON") for each in commands]
+    deciding = [each for each in commands if each.kind != "check"] or commands
+    of_uv = (c for each in deciding for c in needs.reached(each) if c.program in ("uv", "uvx"))
+    own_words = ((known.split_launcher(call, known.LAUNCHERS) or [call])[0] for call in of_uv)
+    asked = [call.option("--python", "-p") for call in own_words]
+    asked += [each.env.get("UV_PYTHON") for each in deciding]
     version = next((each for each in asked if each and re.fullmatch(r"3\.[\d.]+", each)), None)
     return {**needs.pins, "python": version} if version else needs.pins
-
-
-def _uv_calls(reached: Sequence[ShellCall]) -> Iterator[ShellCall]:
-    for call in reached:
-        if call.program in ("uv", "uvx"):
-            yield (known.split_launcher(call, known.LAUNCHERS) or [call])[0]
 
 
 def _with_offline_calls(
@@ -99,16 +98,17 @@ def _with_offline_calls(
 
 
 def _nested(command: ProjectCommand, needs: ToolNeeds) -> list[ShellCall]:
-    """List the calls in a command's scripts, without those that a launcher before them starts."""
+    """List the calls in a command's scripts. tox, nox and Hatch provide for their own."""
     if any(re.search(r"\b(?:tox|nox|hatch)\b", call.line) for call in calls(command.text)):
         return []
-    found, own = list(needs.reached(command)), calls(command.text)
-    return [
-        call
-        for call, previous in zip(found, [None, *found], strict=False)
-        if not (previous and previous.text.endswith(f" {call.text}"))
-        and all(call.written[:2] != each.written[:2] for each in own)
-    ]
+    own = {call.written[:2] for call in calls(command.text)}
+    return [call for call in _outermost([*needs.reached(command)]) if call.written[:2] not in own]
+
+
+def _outermost(reached: Sequence[ShellCall]) -> list[ShellCall]:
+    """Leave out each call that the one before it launches."""
+    pairs = zip(reached, ["", *(call.text for call in reached)], strict=False)
+    return [call for call, before in pairs if not before.endswith(f" {call.text}")]
 
 
 def _installs_a_manager(command: ProjectCommand) -> bool:
@@ -131,9 +131,9 @@ def _missing_tools(
     reached: Sequence[ShellCall], installs: Sequence[ShellCall], needs: ToolNeeds
 ) -> Iterator[str]:
     """Yield a requirement for each tool that is called, but that no command installs."""
-    called = {"uv" if call.program == "uvx" else call.program for call in reached}
+    called = {"uv" if call.program == "uvx" else call.program for call in _outermost(reached)}
     packages = " ".join(" ".join(call.words[2:]) for call in installs if "install" in call.words)
-    has_more = any(is_call(r"(?:uv )?pip\S* install .*-[re]|\S+ (?:sync|run)", c) for c in installs)
+    has_more = any(is_call(r"(?:uv )?pip\S* install .*-[re]", c) for c in installs)
     for tool in (*_MANAGERS, *_OTHER_TOOLS):
         pin, program = needs.pins.get(tool), needs.project.program(tool)
         is_expected = tool in _MANAGERS or (tool in ("tox", "nox") and not has_more)
@@ -155,11 +155,17 @@ def _version_range(pin: str) -> str:
 
 def _locked_version(tool: str, project: Project) -> str:
     if tool == "uv":
-        settings = project.text("uv.toml") + project.text("pyproject.toml").partition("[tool.uv]")[2]
-        return _version_range("".join(re.findall(r'^required-version = "(.*)"', settings, re.M)[:1]))
+        settings = (
+            project.text("uv.toml") + project.text("pyproject.toml").partition("[tool.uv]")[2]
+        )
+        return _version_range(
+            "".join(re.findall(r'^required-version = "(.*)"', settings, re.M)[:1])
+        )
     # Poetry 2 dropped options and plugins that a project with an older lock file may rely on.
     is_old = tool == "poetry" and project.has("poetry.lock")
-    return "<2" if is_old and not re.search(r"Poetry [2-9]", project.text("poetry.lock")[:99]) else ""
+    return (
+        "<2" if is_old and not re.search(r"Poetry [2-9]", project.text("poetry.lock")[:99]) else ""
+    )
 
 
 def _uses_what_the_user_has(

@@ -122,7 +122,9 @@ def _from_toml(settings: dict[str, Any]) -> _Sections:
 
     tables = {"tox": settings, "testenv": table(settings, "env_run_base")}
     tables |= {f"testenv:{name}": table(each) for name, each in table(settings, "env").items()}
-    return {name: {k: as_lines(v) for k, v in each.items()} for name, each in tables.items() if each}
+    return {
+        name: {k: as_lines(v) for k, v in each.items()} for name, each in tables.items() if each
+    }
 
 
 def _expanded(names: str) -> list[str]:

@@ -96,6 +96,8 @@ class _JobReader:
                 self.pins.setdefault(action.tool, "")
             for name in filter(step.inputs.get, action.version_inputs):
                 self.pins[action.tool + "-file" * name.endswith("file")] = step.inputs[name]
+            others = action.other_inputs.items()
+            self.pins |= {tool: step.inputs[name] for name, tool in others if step.inputs.get(name)}
             return action.script(step.inputs)
         if _WRAPPER.search(step.uses):
             return next(filter(None, map(step.inputs.get, _WRAPPED)), "")

@@ -152,6 +152,8 @@ def _task_purpose(named: Purpose | None, inside: set[Purpose]) -> Purpose | None
         return "test"
     if "root" in inside:
         return "root"
+    if inside == {"ignored"} and named in ("check", None):
+        return "ignored"
     if named == "test" and inside - {"ignored"} == {"check"}:
         return "check"
     return named or next((each for each in ("check", "setup") if each in inside), None)

@@ -14,6 +14,7 @@ from squad_fleet.languages.catalog import LANGUAGES
 from squad_fleet.languages.commands import CONFIG_SOURCE, CommandKind, ProjectCommand
 from squad_fleet.languages.language import ToolNeeds
 from squad_fleet.languages.project import Project
+from squad_fleet.languages.shell import ShellCall
 from squad_fleet.sandbox.services import ServiceSpec
 from squad_fleet.verification.project import manifests
 from squad_fleet.verification.project.ci import CiSuites, includes_setup, merged
@@ -165,12 +166,8 @@ class CommandSources:
             suite = replace(suite, services=tuple(self.settings.services))
         if self.settings.setup == "":
             return suite
-        reached = [
-            call
-            for each in suite.commands
-            for call in Statement(each.text, each.env, self.project.at(each.folder)).reached()
-        ]
-        needs = ToolNeeds(self.project.at(suite.folder), suite.pins, reached)
+        reached = [call for each in suite.commands for call in self._reached(each)]
+        needs = ToolNeeds(self.project.at(suite.folder), suite.pins, reached, self._reached)
         commands = list(suite.commands)
         for language in LANGUAGES:
             is_called = any(re.fullmatch(language.programs, call.program) for call in reached)
@@ -178,6 +175,9 @@ class CommandSources:
             if is_called or is_pinned or language.name == suite.language:
                 commands = language.with_tools(commands, needs)
         return suite.with_commands(commands)
+
+    def _reached(self, command: ProjectCommand) -> Iterator[ShellCall]:
+        return Statement(command.text, command.env, self.project.at(command.folder)).reached()
 
 
 def wanted_services(settings: CheckSettings, project: Project) -> list[ServiceSpec]:
