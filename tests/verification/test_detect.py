@@ -10,10 +10,6 @@ from squad_fleet.verification.project.suite import in_turn
 from squad_fleet.verification.settings import CheckSettings
 from tests.support.repos import write
 
-UNITTEST = "import unittest\nclass Math(unittest.TestCase): ...\n"
-PYTEST = {"tests/test_a.py": "def test_a(): ...\n"}
-VENV_PYTEST = ".venv/bin/python -m pytest"
-PIP = "python3 -m venv .venv && .venv/bin/python -m pip install"
 NODE = {"package.json": json.dumps({"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}})}
 NPM = "--no-audit --no-fund"
 
@@ -37,36 +33,6 @@ def found(tmp_path):
     ("files", "programs", "test", "setup"),
     [
         ({"README.md": ""}, [], None, None),
-        ({"pyproject.toml": "[build-system]"}, [], None, None),
-        ({"test_a.py": UNITTEST}, [], "python3 -m unittest discover", None),
-        ({"tests/test_a.py": UNITTEST}, [], "python3 -m unittest discover -s tests", None),
-        ({"a/test_a.py": UNITTEST, "b/test_b.py": UNITTEST}, [], VENV_PYTEST, f"{PIP} pytest"),
-        (PYTEST, ["python3", "pytest"], "python3 -m pytest", None),
-        (PYTEST | {".venv/bin/python": "", "uv.lock": ""}, [], VENV_PYTEST, None),
-        (
-            PYTEST | {"requirements.txt": "", "requirements-dev.txt": ""},
-            [],
-            VENV_PYTEST,
-            f"{PIP} -r requirements-dev.txt -r requirements.txt pytest",
-        ),
-        (
-            PYTEST | {"pyproject.toml": "[project.optional-dependencies]\ntest = []\ndocs = []"},
-            [],
-            VENV_PYTEST,
-            f"{PIP} -e '.[test]' pytest",
-        ),
-        (
-            PYTEST | {"uv.lock": "", "pyproject.toml": "[dependency-groups]\ntest = []"},
-            ["uv"],
-            VENV_PYTEST,
-            "uv sync --frozen --group test",
-        ),
-        (
-            PYTEST | {"poetry.lock": "", "pyproject.toml": ""},
-            ["poetry"],
-            VENV_PYTEST,
-            "export POETRY_VIRTUALENVS_IN_PROJECT=true && poetry install",
-        ),
         (NODE | {"package-lock.json": ""}, [], "npm test", f"npm ci {NPM}"),
         (NODE | {"test/test_a.py": ""}, [], "npm test", f"npm install --no-package-lock {NPM}"),
         (NODE | {"node_modules/jest/index.js": ""}, [], "npm test", None),

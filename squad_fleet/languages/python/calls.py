@@ -15,7 +15,7 @@ def _options(valued: str) -> str:
 
 PYTHON = r"(?:python|pypy)[\d.]*"
 PIP = r"pip[\d.]*(?: -\S+)*"
-_INTERPRETER = rf"{PYTHON}(?: -[WX] \S+| -[^m\s]\S*)*+"
+_INTERPRETER = rf"{PYTHON}(?: -[WX] \S+| -(?![A-Z]*m\b)\S+)*+"
 _UV_OPTIONS = _options(
     r"-[pwfiC]|--(?:python|with(?:-editable|-requirements)?|from|(?:no-|only-)?group|(?:no-)?extra"
     r"|package|project|directory|env-file|(?:pre)?(?:resolution|release)|(?:default-)?index"

@@ -32,7 +32,7 @@ def manager_install(project: Project) -> str | None:
     extras = _for_tests([*_extras(pyproject), *table(poetry, "extras")])
     groups = _for_tests(table(pyproject, "dependency-groups"))
     if any(each.has("uv.lock") for each in project.upward()):
-        every = ["--all-packages"] * bool(table(pyproject, "tool", "uv", "workspace"))
+        every = ["--all-packages"] * ("workspace" in table(pyproject, "tool", "uv"))
         options = [*_each("--extra", extras), *_each("--group", groups)]
         return " ".join(["uv sync --frozen", *every, *options])
     if project.has("poetry.lock") or poetry:

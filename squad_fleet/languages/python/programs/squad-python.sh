@@ -17,20 +17,30 @@ installed() {
   done <"$here/interpreters"
 }
 
-# Debian's Python cannot put pip in an environment unless python3-venv is installed.
-make_with_pip() {
-  rm -rf "$2"
-  "$1" -m venv "$2" || "$1" -m virtualenv -q "$2" || uv venv -q --clear --seed -p "$1" "$2"
-} >/dev/null 2>&1
+# Installs into an environment that has no pip. Running the wheel that came with Python saves the
+# time to install that first. Debian keeps it elsewhere, and may have only the system's pip.
+install_into() {
+  local python=$1/bin/python wheel
+  shift
+  wheel=$("$python" -c 'import os; print(os.path.dirname(os.__file__))')/ensurepip/_bundled
+  for wheel in "$wheel"/pip-*.whl /usr/share/python-wheels/pip-*.whl; do
+    if [ -f "$wheel" ]; then
+      "$python" "$wheel/pip" install -q --ignore-installed "$@"
+      return
+    fi
+  done
+  if command -v uv >/dev/null; then
+    uv pip install -q --no-config --python "$python" "$@"
+  else
+    "$(realpath "$python")" -m pip --python "$python" install -q "$@"
+  fi
+}
 
+# Makes the environment from the first of the interpreters on its input that works.
 make_environment() {
   local python
   while read -r python; do
-    if [ -e "$here/seed" ]; then
-      make_with_pip "$python" "$here/venv" && return
-    else
-      "$python" -m venv --without-pip "$here/venv" && return
-    fi
+    "$python" -m venv --clear --without-pip "$here/venv" && return
   done
   return 1
 }
@@ -54,7 +64,7 @@ use() {
     echo "Python $1 cannot be had here, so the nearest version stands in for it."
     installed | make_environment
   } || {
-    echo "error: no Python here can make a virtual environment. Install python3-venv."
+    echo "error: no Python here can make a virtual environment."
     return 1
   }
   local python=$here/venv/bin/python version
@@ -63,7 +73,7 @@ use() {
   [ -e "$here/seed" ] || return 0
   local seeds=(pip)
   ((${version#3.} > 11)) || seeds+=('setuptools<80' wheel)
-  "$python" -m pip install -qU "${seeds[@]}" || echo "The pip that came with Python will do."
+  install_into "$here/venv" "${seeds[@]}" || "$python" -m ensurepip --default-pip
 }
 
 add() {
@@ -75,7 +85,7 @@ add() {
       [ -x "$python" ] || continue
       folder=$shared/tools/$name-$("$python" -V | cat - <(echo "$requirement") | cksum | tr -d ' ')
       [ -x "$folder/bin/$name" ] ||
-        { make_with_pip "$python" "$folder" && "$folder/bin/pip" install -q "$requirement"; } ||
+        { "$python" -m venv --clear --without-pip "$folder" && install_into "$folder" "$requirement"; } ||
         continue
       ln -sf "$folder/bin/$name"* "$here/bin/"
       continue 2
