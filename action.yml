@@ -20,6 +20,9 @@ inputs:
     description: sonnet, opus, haiku or a model id. Overrides the config.
   budget:
     description: The most dollars to spend on one issue. Overrides the config.
+  verify:
+    description: Set to true to only test a pull request, into the job's summary. Needs no secret.
+    default: "false"
 
 outputs:
   outcome:
@@ -40,7 +43,11 @@ runs:
     - name: Install
       id: install
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/script/install-action" "$RUNNER_TEMP/squad-fleet"
+      env:
+        VERIFY: ${{ inputs.verify != 'false' && inputs.verify || '' }}
+      run: >-
+        bash "$GITHUB_ACTION_PATH/script/install-action" "$RUNNER_TEMP/squad-fleet"
+        ${VERIFY:+--verify}
 
     # A pull request's runs can write caches of its own, which must not reach a job with secrets.
     # Another runner keeps the folder by itself, and may have other repositories' set-ups in it.
@@ -48,7 +55,8 @@ runs:
       id: restore
       if: >-
         steps.install.outputs.sandbox && runner.environment == 'github-hosted'
-        && github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
+        && (github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
+        || (inputs.verify == 'true' && github.event_name == 'pull_request'))
       continue-on-error: true
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
@@ -67,10 +75,11 @@ runs:
         SQUAD_APP_PRIVATE_KEY: ${{ inputs.app-private-key || env.SQUAD_APP_PRIVATE_KEY }}
         MODEL: ${{ inputs.model }}
         BUDGET: ${{ inputs.budget }}
+        VERIFY: ${{ inputs.verify != 'false' && inputs.verify || '' }}
       # -I keeps the repository's files off Python's path. exec lets a cancel signal reach us.
       run: >-
         exec "$RUNNER_TEMP/squad-fleet/env/bin/python" -I -m squad_fleet event
-        ${MODEL:+"--model=$MODEL"} ${BUDGET:+"--budget=$BUDGET"}
+        ${MODEL:+"--model=$MODEL"} ${BUDGET:+"--budget=$BUDGET"} ${VERIFY:+--verify}
 
     # Anyone who can open a pull request can read a cache, and a submodule may be private.
     - name: Name the set-ups

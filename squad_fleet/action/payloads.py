@@ -118,6 +118,15 @@ class ReviewCommentPayload(EventPayload):
     comment: Comment
 
 
+class PullRequestPayload(EventPayload):
+    """The payload of `pull_request`."""
+
+    number: int
+    head_commit: AnyText = _optional("pull_request", "head", "sha")
+    base_branch: AnyText = _optional("pull_request", "base", "ref")
+    default_branch: AnyText = _optional("repository", "default_branch")
+
+
 class ReviewPayload(EventPayload):
     """The payload of `pull_request_review`."""
 

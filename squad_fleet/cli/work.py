@@ -110,18 +110,22 @@ def event(
     needs: Annotated[
         bool, typer.Option("--needs", help="Only list what must be installed for this event.")
     ] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Only test the event's pull request. Needs no secret.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Act on the event that started this GitHub Actions job."""
     from squad_fleet.action.activity import write_step_files
     from squad_fleet.action.events import handle_event, required_installs
+    from squad_fleet.action.verify import installs_for_verifying, verify_pull_request
 
     host = context.host
     with context.with_overrides(model=model, budget=budget) as context:
         if needs:
-            host.say(" ".join(required_installs(context)))
+            host.say(" ".join((installs_for_verifying if verify else required_installs)(context)))
             return
-        result = handle_event(context)
+        result = (verify_pull_request if verify else handle_event)(context)
     write_step_files(host, result)
     if as_json:
         outputs = {name.replace("-", "_"): value for name, value in result.outputs.items()}

@@ -65,7 +65,7 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
             config,
             run.progress.base,
             default_branch=context.head,
-            before_command=checkpointer.before_call,
+            before_command=lambda _: checkpointer.before_call(),
         )
         return open_pipeline(context, run, verifier, checkpointer, issue=number, peers=peers)
 

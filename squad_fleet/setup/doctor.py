@@ -10,12 +10,13 @@ from typing import Literal
 from squad_fleet.agent.settings import role_key
 from squad_fleet.core.errors import SquadError, Unfinished
 from squad_fleet.core.files import Files, read_text
-from squad_fleet.core.text import suggestion
+from squad_fleet.core.text import shorten, suggestion
 from squad_fleet.github import actions, labels, people
 from squad_fleet.governance.definitions.reader import read_squads
 from squad_fleet.languages.project import Project
 from squad_fleet.pipeline.issue.intake import TRIGGER_LABEL
 from squad_fleet.pipeline.roles import ALL_ROLES
+from squad_fleet.sandbox.services import ServiceUnavailable, require_servers
 from squad_fleet.services.config import CONFIG_PATH
 from squad_fleet.services.context import Context
 from squad_fleet.services.fleet import check_peers
@@ -115,14 +116,22 @@ def _check_tests(context: Context) -> Iterator[DoctorFinding]:
     files = context.workspace.store.files(context.checkout.require_head())
     sources = CommandSources(context.config, Project(files, context.root, context.host.env))
     suites = [ways[0] for ways in sources.projects]
-    if test := in_turn(suites, "test"):
-        setup = in_turn(suites, "setup")
-        yield _ok(f"`{test}`" + (f", after `{setup}`" if setup else ""))
-    else:
+    if not in_turn(suites, "test"):
         yield _warning(
             "There is no test command, so every pull request will say that it is unverified. "
-            f"Set `test` in {CONFIG_PATH}."
+            f"Set `test` in {CONFIG_PATH}, or run `squad verify --propose`."
         )
+        return
+    for command in (command for suite in suites for command in suite.of("setup", "build", "test")):
+        yield _ok(f"{command.kind}: `{shorten(command.shown, 100)}`, from {command.source}")
+    yield _ok("None of this was run. `squad verify` runs it, and spends nothing.")
+    services = list(dict.fromkeys(service for suite in suites for service in suite.services))
+    try:
+        require_servers(services, context.host)
+    except ServiceUnavailable as error:
+        yield _warning(f"{error} The Action installs servers by itself.")
+    else:
+        yield from (_ok(f"service: {service}") for service in services)
 
 
 def _check_workflows(context: Context) -> Iterator[DoctorFinding]:

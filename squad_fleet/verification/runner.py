@@ -52,7 +52,7 @@ class CheckRunner:
     settings: CheckSettings
     trusted: str
     """The only commit whose files are there while the network is open."""
-    before_command: Callable[[], None]
+    before_command: Callable[[ProjectCommand], None]
     _runs: dict[tuple[str, str, int], list[SuiteRun]] = field(default_factory=dict)
     """Each command's run, by tree, suite and attempt."""
 
@@ -112,7 +112,7 @@ class CheckRunner:
         return runs
 
     def _run_tests(self, sandbox: Sandbox, command: ProjectCommand, limit: float) -> SuiteRun:
-        self.before_command()
+        self.before_command(command)
         argv = reporting_argv(self._below_config(command))
         done = sandbox.run(argv, limit, limit=_MAX_OUTPUT_BYTES, services=True)
         status = None if done.timed_out else done.status
@@ -123,7 +123,7 @@ class CheckRunner:
     def _run(
         self, sandbox: Sandbox, command: ProjectCommand, limit: float, services: bool = False
     ) -> CommandRun:
-        self.before_command()
+        self.before_command(command)
         script = f"{self._below_config(command).surroundings}\n{command.text}"
         done = sandbox.run(["bash", "-c", script], limit, services=services)
         output = kept_output(done.output, self.workspace.host.secrets)

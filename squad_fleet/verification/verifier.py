@@ -51,7 +51,7 @@ class Verifier:
         *,
         default_branch: str | None = None,
         with_checks: bool = False,
-        before_command: Callable[[], None] = lambda: None,
+        before_command: Callable[[ProjectCommand], None] = lambda _: None,
     ) -> None:
         self._workspace, self._store, self.settings = workspace, workspace.store, settings
         self._base, self._inherited, self._default_branch = base, inherited, default_branch

@@ -1,16 +1,18 @@
-"""The report of `squad verify` in words, for a terminal."""
+"""The report of `squad verify` in words, for a terminal and for a job's summary."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from textwrap import indent
 
-from squad_fleet.core.escape import one_line
+from squad_fleet.core.escape import Markdown, code, one_line, table
+from squad_fleet.core.templates import render
 from squad_fleet.core.text import counted, shorten
 from squad_fleet.verification.report.model import ReportedCommand, VerifyReport
 
 _ENTRIES_SHOWN = 8
 _PASSED_OVER_SHOWN = 3
 _OUTPUT_LINES = 25
+_MAX_ROWS = 200
 
 
 def as_text(report: VerifyReport, in_full: bool = False) -> str:
@@ -28,6 +30,23 @@ def as_text(report: VerifyReport, in_full: bool = False) -> str:
         "" if report.error else f"{headline(report)}\nNext: {next_step(report)}",
     ]
     return "\n\n".join(filter(None, blocks)) or "Nothing was run."
+
+
+def as_markdown(report: VerifyReport) -> Markdown:
+    """Write the report out for a job's summary, below the error or the verdict of a failure."""
+    rows = (
+        [each.kind, code(shown(each)), shorten(each.source, 200), _status(each)]
+        for each in report.commands[:_MAX_ROWS]
+    )
+    return render(
+        "verification",
+        "summary",
+        report=report,
+        headline=headline(report) * (report.outcome == "passed"),
+        tests=named_tests(report),
+        commands=table(["Kind", "Command", "From", "Result"], rows),
+        outputs=list(outputs(report))[:_ENTRIES_SHOWN],
+    )
 
 
 def headline(report: VerifyReport) -> str:
@@ -94,6 +113,11 @@ def _commands(commands: Sequence[ReportedCommand], in_full: bool) -> Iterator[st
             yield f"  {each.kind:<6} {status:<9} {time:>7}  {shown(each, 5000 if in_full else 100)}"
             if each.status == "skipped" and each.exit_status:
                 yield f"{'':<28}It could not start: {shorten(each.reason, 160)}"
+
+
+def _status(command: ReportedCommand) -> str:
+    reason = f": {shorten(command.reason, 160)}" * (command.status == "skipped")
+    return command.status.replace("_", " ") + ", cached" * command.cached + reason
 
 
 def _section(title: str, entries: Sequence[str], limit: int | None) -> str:
