@@ -96,26 +96,42 @@ def doctor(context: Context, as_json: JsonFlag = False) -> None:
         raise SquadError(f"{counted(failures, 'check')} failed. Each one names its fix.")
 
 
-@section.command("squad verify", "squad verify --base main", "squad verify --json")
+@section.command("squad verify", "squad verify --base main --json", "squad verify --propose")
 def verify(
     context: Context,
     base: Annotated[
         str | None,
         typer.Option(metavar="REF", help="Also test what the commits since this one prove."),
     ] = None,
+    propose: Annotated[
+        bool,
+        typer.Option("--propose", help="If the tests cannot run, pay a model to find commands."),
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run set-up, tests and checks in the sandbox. Needs no keys."""
     from squad_fleet.core.log import is_verbose
+    from squad_fleet.services.config import CONFIG_PATH
     from squad_fleet.services.verify import verify_commit
     from squad_fleet.verification.report.text import as_text
 
-    host, report = context.host, verify_commit(context, base)
+    host = context.host
+    if propose and base is not None:
+        raise BadInput("--propose tests only the default branch. Leave --base out.")
+    if propose:
+        from squad_fleet.services.propose import propose_commands
+
+        report = propose_commands(context)
+    else:
+        report = verify_commit(context, base)
     if as_json:
         print_json(host, report)
     else:
         host.say(as_text(report, in_full=is_verbose()))
-    raise SquadError(report.error) if report.error else typer.Exit(report.exit_status)
+    if report.error:
+        could_help = CONFIG_PATH in report.error and not propose
+        raise SquadError(report.error + " Or run `squad verify --propose`." * could_help)
+    raise typer.Exit(report.exit_status)
 
 
 @section.command("squad validate", "squad validate draft.json --kind manifest")

@@ -26,6 +26,7 @@ from squad_fleet.setup.workflows import FLEET_PATH, ISSUE_PATH, WorkflowFile
 from squad_fleet.team.roster import TeamPosition
 from squad_fleet.verification.project.sources import CommandSources
 from squad_fleet.verification.project.suite import in_turn
+from squad_fleet.verification.proposal import PROPOSER
 
 _OR_RENEW = f"or delete {ISSUE_PATH} and run `squad init`"
 _SETTING = '"Allow GitHub Actions to create and approve pull requests"'
@@ -86,6 +87,7 @@ def _check_roles(context: Context) -> Iterator[DoctorFinding]:
     stand_ins = [position.stand_in for position in TeamPosition]
     names = [
         *(role.name for role in ALL_ROLES),
+        PROPOSER,
         *(member.name for member in [*team.members, *stand_ins]),
         *(agent for squad in read_squads(context.files) for agent in squad.agents),
     ]

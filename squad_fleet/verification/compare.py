@@ -166,6 +166,10 @@ class Comparison:
         if case.id in (*self.now.flaky, *self.before.flaky):
             return "unchecked"
         run, was = self.new_tests_old_code, self.before.by_id.get(case.id)
+        # Where no test can run without the change, mending that is what the change proves.
+        runs = filter(None, [self.before, run])
+        if all(each.status and each.blind and not each.count("failed") for each in runs):
+            return "unloaded"
         # An old test is not proof merely because a new one beside it cannot be loaded.
         if run and (case.id in run.by_id or not was):
             return _outcome_in(run, case)

@@ -91,6 +91,9 @@ class VerifyReport:
     passed_over: list[PassedOver] = field(default_factory=list)
     output: str = ""
     """The end of what the failing tests or the failing set-up printed."""
+    proposed: dict[str, object] | None = None
+    """The keys that `--propose` has proved, and written to the config."""
+    cost_usd: float = 0
 
     @property
     def exit_status(self) -> int:

@@ -66,6 +66,8 @@ def headline(report: VerifyReport) -> str:
 
 def next_step(report: VerifyReport) -> str:
     """Say what to do about the outcome."""
+    if report.proposed:
+        return "Read the commands, which are now in .squad/config.toml, and commit that file."
     if report.findings:
         return "Mend each finding, or explain it to the reviewer."
     if report.outcome == "failed" and report.base:
