@@ -15,12 +15,16 @@ from pathlib import Path
 
 from tests.support.repos import git
 
-# Enough to find the toolchains and the registries, and no key or token.
 _KEPT = re.compile(
     r"PATH|HOME|LANG|TMPDIR|\w+_(?:ROOT|HOME)|(?:HTTPS?|NO)_PROXY|SSL_CERT_\w+"
     r"|\w+_CA_(?:BUNDLE|CERTS)|PIP_CERT",
     re.IGNORECASE,
 )
+
+
+def toolchain_environment() -> dict[str, str]:
+    """Return enough variables to find the toolchains and the registries, and no key or token."""
+    return {name: value for name, value in os.environ.items() if _KEPT.fullmatch(name)}
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,7 @@ class ScratchClone:
 
     def verify(self, *options: str) -> dict:
         """Run `squad verify --json`, and return what it printed, with its `exit_status`."""
-        env = {name: value for name, value in os.environ.items() if _KEPT.fullmatch(name)}
-        env["XDG_CACHE_HOME"] = str(self.folder.with_name("cache"))
+        env = toolchain_environment() | {"XDG_CACHE_HOME": str(self.folder.with_name("cache"))}
         command = [sys.executable, "-I", "-m", "squad_fleet", "verify", "--json", *options]
         done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True)
         last_line = done.stderr.strip().rpartition("\n")[2]

@@ -17,6 +17,7 @@ from squad_fleet.services.config import load_config
 from squad_fleet.services.context import Context
 from squad_fleet.services.verify import open_plain_workspace, verify_head
 from squad_fleet.verification.project.sources import wanted_services
+from squad_fleet.verification.report.model import VerifyReport
 from squad_fleet.verification.report.text import as_markdown, as_text, headline
 
 
@@ -32,6 +33,11 @@ def verify_pull_request(context: Context) -> EventResult:
     except SquadError as error:
         return EventResult(Outcome.FAILED, error=error)
     context.host.progress(as_text(report))
+    return result_of(report)
+
+
+def result_of(report: VerifyReport) -> EventResult:
+    """Turn a report into a step's outputs and summary."""
     result = EventResult(Outcome.DONE, details=as_markdown(report))
     if report.error:
         result.outcome, result.error = Outcome.FAILED, SquadError(report.error)

@@ -124,6 +124,11 @@ def verify(
         report = propose_commands(context)
     else:
         report = verify_commit(context, base)
+    if "GITHUB_STEP_SUMMARY" in host.env:
+        from squad_fleet.action.activity import write_step_files
+        from squad_fleet.action.verify import result_of
+
+        write_step_files(host, result_of(report))
     if as_json:
         print_json(host, report)
     else:

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.support.pages import readme_workflow
+from tests.support.pages import ACTION, example, readme_workflow
 from tests.support.tools import program
 
 pytestmark = pytest.mark.contract
@@ -16,3 +16,8 @@ def test_actionlint_accepts_the_readmes_workflow_but_not_a_mistyped_one():
     checked = actionlint(readme_workflow())
     assert (checked.returncode, checked.stdout) == (0, "")
     assert "labelled" in actionlint(readme_workflow().replace("labeled", "labelled")).stdout
+
+
+def test_actionlint_accepts_the_workflow_that_verifies_pull_requests():
+    checked = actionlint(example("docs/verify.md", "runs-on").replace("OWNER/REPO@REF", ACTION))
+    assert (checked.returncode, checked.stdout) == (0, "")

@@ -1,5 +1,7 @@
 """`squad verify`, with and without a base. Its runner is a small script that prints TAP."""
 
+import os
+
 import pytest
 
 from tests.support.repos import commit, git, write
@@ -75,10 +77,10 @@ def test_the_commit_is_tested_with_the_working_trees_config(squad, make_local_re
     ],
 )
 def test_the_exit_status_tells_failing_tests_from_none(squad, make_local_repo, files, status, said):
-    make_local_repo(PROJECT | files)
-    ran = squad("verify")
+    summary = make_local_repo(PROJECT | files).with_name("summary.md")
+    ran = squad("verify", env={"GITHUB_STEP_SUMMARY": str(summary)})
     printed = ran.stdout + ran.stderr
-    assert ran.status == status and said in printed
+    assert ran.status == status and said in printed and said in summary.read_text()
     assert "\x1b" not in printed and "\n::error::" not in printed
 
 
@@ -136,6 +138,16 @@ def test_only_a_check_that_passed_on_the_base_is_a_finding(verify_change):
     assert checks == {"make lint": "failed", "make style": "failed"}
     (finding,) = ran.json["findings"]
     assert (ran.status, ran.json["outcome"]) == (4, "findings") and "`make lint`" in finding
+
+
+def test_a_test_that_passes_on_a_rerun_is_flaky(squad, make_local_repo, tmp_path):
+    os.mkfifo(luck := tmp_path / "luck")
+    config = f'{PROJECT[CONFIG]}mounts = ["{luck}"]\n'
+    make_local_repo(PROJECT | {CONFIG: config, TESTS: f"check luck 'read it <{luck}; $it'\n"})
+    with luck.open("r+b", buffering=0) as pipe:
+        pipe.write(b"false\ntrue\ntrue\n")
+        ran = squad("verify", "--json")
+    assert (ran.status, ran.json["flaky"], ran.json["failing"]) == (0, ["luck"], [])
 
 
 def test_a_base_that_is_not_there_is_bad_input(squad, local_repo):
