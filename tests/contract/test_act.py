@@ -5,7 +5,9 @@ import json
 import pytest
 
 from tests.contract.act import ACTION, act
-from tests.support.shop import ROLES, SHOP
+from tests.support.pages import example
+from tests.support.repos import write
+from tests.support.shop import NEW_TEST, ROLES, SHOP, TESTS
 from tests.support.tools import package
 
 pytestmark = pytest.mark.contract
@@ -78,3 +80,17 @@ def test_the_schedule_starts_a_lost_issue_and_has_its_extras(squad, install, pay
 
     assert [dispatch["inputs"]["issue"] for dispatch in repo.dispatches] == ["1"]
     assert "outcome=done" in log
+
+
+def test_the_documented_workflow_verifies_a_pull_request(squad, fake_github, shop, tmp_path):
+    fix = {"shop.py": SHOP["shop.py"].replace("sum(price", "sum(price * count")}
+    head = shop.commit(fix | PLANTED | {"test_shop.py": TESTS + NEW_TEST}, branch="fix")
+    shop.git.set_ref(f"refs/pull/{shop.open_pull('fix').number}/merge", head)
+    event = fake_github.take_deliveries()[-1].payload
+    workflow = example("docs/verify.md", "runs-on").replace("OWNER/REPO@REF", ACTION)
+    write(tmp_path, {"verify.yml": workflow})
+    secrets = {"GITHUB_TOKEN": fake_github.workflow_token(shop, {"contents": "read"})}
+
+    log = act(squad, tmp_path, tmp_path / "verify.yml", "pull_request", event, secrets)
+
+    assert "outcome=done" in log and "**Fails without the change:**" in log
