@@ -35,7 +35,8 @@ class ShellCall:
     def program(self) -> str:
         """The program's name without its folder, also where `which` looks it up."""
         looked_up = _LOOKED_UP.fullmatch(self.written[0])
-        return (looked_up[1] if looked_up else self.words[0]).rpartition("/")[2]
+        name = (looked_up[1] if looked_up else self.words[0]).rpartition("/")[2]
+        return re.sub(r"^\$\{\w+\}(?=\w)", "", name)  # as in `${PREFIX}pytest`
 
     @property
     def line(self) -> str:

@@ -43,16 +43,17 @@ PUBLISHES = (
 )
 IGNORED = (
     rf"coverage3? (?:report|xml|html|json|lcov|combine|erase|debug)|coverage-badge|diff-cover"
-    rf"|(?:uv )?{PIP} (?:list|freeze|show|check|debug|cache|tree)|pipdeptree|pip-audit|safety"
+    rf"|(?:uv )?{PIP} (?:list|freeze|show|check|debug|cache|tree|uninstall)|pipdeptree"
     r"|uv (?:python|cache|tree|lock --(?:check|locked))|(?:poetry|pdm) (?:show|list|info|check)"
     r"|poetry (?:env (?:info|list)|debug|lock --check)|pipenv (?:graph|check|verify)"
     r"|(?:conda|mamba|micromamba) (?:info|list|config)|hatch env show|twine check|pyenv"
     r"|pre[-_]commit|prek|sphinx(?:-build|-apidoc)?|mkdocs|pdoc3?|towncrier|cibuildwheel|zizmor"
     r"|check-(?:manifest|wheel-contents)|pyroma|tox (?:list|config|l|c|-[la]v?|--showconfig)"
     r"|nox (?:-l|--list\S*)|(?:flake8|ruff|pylint) .*--exit-zero"
+    rf"|{PYTHON} -VV|site|sysconfig|platform|pip-audit|safety"
 )
 INSTALLS = (
-    rf"(?:uv )?{PIP} (?:install|uninstall|download|wheel|sync|compile)|pip-(?:sync|compile)"
+    rf"(?:uv )?{PIP} (?:install|download|wheel|sync|compile)|pip-(?:sync|compile)"
     rf"|{_INTERPRETER} -\w*m (?:build|venv)|pyproject-build|virtualenv|ensurepip|easy_install"
     rf"|uv{_UV_OPTIONS} (?:sync|venv|add|remove|lock|export|build|tool install)"
     r"|pipx (?:install|inject)|setup\.py(?: -\S+)*(?: \w+)* (?:install|develop|sdist|bdist\w*)"

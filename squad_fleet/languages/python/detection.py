@@ -26,7 +26,7 @@ _PYTEST = "-m pytest"
 def detect(project: Project) -> list[LanguageCommands]:
     """Pair each runner with each install: the user's `.venv`, the lock file's manager, or pip."""
     tests = sorted(filter(_TEST_PATH.search, project.paths))
-    declaring = [*filter(project.has, [*_MANIFESTS, "manage.py"]), *requirement_files(project)]
+    declaring = declaring_files(project)
     if not declaring and not tests:
         return []
     runner, *other_runners = _runners(project, tests, declaring) if tests else [""]
@@ -45,6 +45,11 @@ def detect(project: Project) -> list[LanguageCommands]:
     ways += [(f"python3 {other}", _pip(project, other, broad=True)) for other in other_runners]
     source = [*declaring, *tests][0]
     return [LanguageCommands(source, *way, guessed=not declaring) for way in dict.fromkeys(ways)]
+
+
+def declaring_files(project: Project) -> list[str]:
+    """List the files that make the folder a Python project."""
+    return [*filter(project.has, [*_MANIFESTS, "manage.py"]), *requirement_files(project)]
 
 
 def _pip(project: Project, runner: str, broad: bool) -> str | None:

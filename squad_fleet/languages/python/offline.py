@@ -110,6 +110,8 @@ class _Splitter:
 
     def _tox(self, call: ShellCall, before: tuple[str, ...]) -> ShellCall:
         config, env = ToxConfig(self.project), self.command.env
+        # A package that another job built is not there, and a new environment would be empty.
+        call = without_options(call, "--installpkg").without("-r", "--recreate")
         expanded = ShellCall(tuple(Template(word).safe_substitute(env) for word in call.written))
         named = config.named(expanded, env)
         names = named or config.listed(expanded, env)

@@ -15,6 +15,7 @@ from squad_fleet.languages.language import ToolNeeds
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.python import calls as known
 from squad_fleet.languages.python.calls import is_call, launched
+from squad_fleet.languages.python.detection import declaring_files
 from squad_fleet.languages.python.interpreters import (
     InterpreterChoice,
     choose_interpreter,
@@ -28,7 +29,9 @@ _OTHER_TOOLS = ("tox", "nox", "ruff", "black")
 _DOWNLOADS_A_MANAGER = re.compile(
     r"\b(?:curl|wget)\b.*(?:poetry|astral|pdm)|(?:get|install)-poetry"
 )
-_COMPILES = re.compile(r"ext_modules|ext-modules|cythonize|_extensions|cffi_modules|\bExtension\(")
+_COMPILES = re.compile(
+    r"ext_modules|ext-modules|cythonize|rust_extensions|cffi_modules|\bExtension\("
+)
 _COMPILING_BACKEND = re.compile(
     r"build-backend.*(?:maturin|mesonpy|scikit_build)|^requires = [^]]*(?:cython|pybind11)",
     re.IGNORECASE | re.MULTILINE,
@@ -48,22 +51,26 @@ def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[Project
     installing = [each for each in commands if each.kind == "setup"]
     installs = [call for each in installing for call in needs.reached(each) if _installs(call)]
     tools = list(_missing_tools(reached, installs, needs))
-    is_users = _uses_what_the_user_has(commands, installs, project)
-    is_own = not is_users and bool(installs or tools or _needs_another(python, reached, project))
-    if not (is_own or tools or installs):
+    # A script that we cannot read may install as well.
+    does_install = bool(installs or (installing and declaring_files(project)))
+    is_needed = does_install or tools or _needs_another(python, reached, project)
+    is_own = bool(is_needed) and not _uses_what_the_user_has(commands, installs, project)
+    has_copies = does_install or _has_copy_in_venv(project)
+    if not (is_own or tools or has_copies):
         return [_with_project_environment(each, project) for each in commands]
 
     steps = [f"use {python.version}"] * is_own + [f"add {shlex.join(tools)}"] * bool(tools)
     source = next((each.source for each in commands if each.source != CONFIG_SOURCE), "")
     first = [ProjectCommand("setup", f"squad-python {step}", "", source) for step in steps]
     commands = [*first, *commands]
-    if installs and any(each.kind == "test" for each in commands):
+    if has_copies and any(each.kind == "test" for each in commands):
         commands = _with_own_code(commands, project, source)
     home = _home_of(installing, python, tools)
     commands = [_in_environment(each, home, commands, project, is_own) for each in commands]
-    index = next(n for n, each in enumerate(commands) if each.text.startswith("squad-python"))
+    ours = [n for n, each in enumerate(commands) if each.text.startswith("squad-python")]
     is_seeded = any(_is_bare_pip(call) for call in reached) or any(map(_is_from_ci, commands))
-    commands[index] = _with_program(commands[index], python, is_seeded and bool(installs))
+    for index in ours[:1]:
+        commands[index] = _with_program(commands[index], python, is_seeded and does_install)
     return commands
 
 
@@ -190,6 +197,15 @@ def _needs_another(python: InterpreterChoice, reached: Sequence[ShellCall], at: 
     return bool(called and python.installed) and (is_better or not all(map(at.program, called)))
 
 
+def _has_copy_in_venv(project: Project) -> bool:
+    """Tell whether the user installed something from the checkout, and not as editable."""
+    origins = (project.checkout / project.folder).glob(".venv/lib/*/*/*.dist-info/direct_url.json")
+    texts = (origin.read_text(errors="replace") for origin in origins)
+    return any(
+        project.checkout.as_uri() in t and not re.search(r'"editable": ?true', t) for t in texts
+    )
+
+
 def _with_own_code(
     commands: Sequence[ProjectCommand], project: Project, source: str
 ) -> list[ProjectCommand]:
@@ -199,7 +215,7 @@ def _with_own_code(
     link = ProjectCommand("setup", "squad-python link" + " --extensions" * compiles)
     own = [link, *[ProjectCommand("build", "squad-python compile")] * compiles]
     own = [replace(each, folder=project.folder, source=source) for each in own]
-    end = max(index for index, each in enumerate(commands) if each.kind == "setup") + 1
+    end = max((n + 1 for n, each in enumerate(commands) if each.kind == "setup"), default=0)
     tests = [each for each in commands[:end] if each.kind == "test"]
     return [*(each for each in commands[:end] if each not in tests), *own, *tests, *commands[end:]]
 

@@ -15,6 +15,7 @@ from squad_fleet.languages.python.calls import option_values, without_options
 from squad_fleet.languages.shell import ShellCall
 
 _MAX_ENVIRONMENTS = 500
+_MAX_VARIANTS = 3
 _INTERPRETER = re.compile(r"(?:py|cpython)?([23])\.?(\d*)t?|pypy.*|jython|graalpy.*")
 _CONDITIONAL = re.compile(r"([\w{}.!, -]+):\s+(.*)")
 _UNUSUAL = re.compile(r"main|master|dev|tip|trunk|latest|nightly|pre\b|min|lowest|oldest")
@@ -81,14 +82,14 @@ class ToxConfig:
 
 
 def for_one_interpreter(environments: list[str], minor: int) -> list[str]:
-    """Keep one of the environments that name an interpreter, or else those that name none."""
-    versioned = [name for name in environments if names_interpreter(name)]
-    fitting = [name for name in versioned if re.search(rf"(?:^|-)(?:py)?3\.?{minor}(?:-|$)", name)]
-    usual = [name for name in fitting if not _UNUSUAL.search(name)] or fitting
-    if versioned:
-        plainest = min(reversed(usual), key=lambda name: name.count("-"), default="py")
-        return [plainest]
-    return ["py"] if "py" in environments else environments
+    """Keep the plainest environments for one Python. Of those for several versions, the last."""
+    if not any(map(names_interpreter, environments)):
+        return ["py"] if "py" in environments else environments
+    own = [name for name in environments if re.search(rf"(?:^|-)(?:py)?3\.?{minor}(?:-|$)", name)]
+    usual = [name for name in own if not _UNUSUAL.search(name)] or own or ["py"]
+    fewest = min(name.count("-") for name in usual)
+    variants = {re.sub(r"[\d.]", "", name): name for name in usual if name.count("-") == fewest}
+    return list(variants.values())[:_MAX_VARIANTS]
 
 
 def names_interpreter(environment: str) -> bool:

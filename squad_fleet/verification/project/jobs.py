@@ -92,6 +92,8 @@ class _JobReader:
     def _stand_in(self, step: CiStep) -> str:
         """Note the tool or the server that an action provides, and return what else it runs."""
         if action := ALL.setup_actions.get(step.uses):
+            if action.tool in self.pins and any(each.kind == "test" for each in self.commands):
+                return ""  # another version, for what follows the tests
             if action.tool:
                 self.pins.setdefault(action.tool, "")
             for name in filter(step.inputs.get, action.version_inputs):
