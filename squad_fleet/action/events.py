@@ -16,9 +16,12 @@ from squad_fleet.core.errors import SquadError
 from squad_fleet.core.log import suppressed
 from squad_fleet.github import people
 from squad_fleet.governance.definitions.reader import read_squads
+from squad_fleet.languages.project import Project
+from squad_fleet.sandbox.services import missing_packages
 from squad_fleet.services import automation
 from squad_fleet.services.context import Context, TrustedContext
 from squad_fleet.services.governance import rules_for
+from squad_fleet.verification.project.sources import wanted_services
 
 _log = logging.getLogger(__name__)
 # How the names of the events start that a stranger can cause.
@@ -135,7 +138,7 @@ def activity_of(event: WorkflowEvent) -> Activity:
 
 
 def required_installs(context: Context) -> list[str]:
-    """List what the job must install for its event: `sandbox`, and the names of extras.
+    """List what the job must install for its event: `sandbox`, extras, and `apt:PACKAGE`.
 
     Most events need nothing, so that a short job stays short.
     """
@@ -157,7 +160,15 @@ def _required_installs(context: Context) -> list[str]:
         "mcp": bool(config.mcp),
         "postgres" if config.triggers.dsn_variable else "triggers": has_sql,
     }
-    return [name for name, is_needed in wanted.items() if is_needed]
+    return [name for name, is_needed in wanted.items() if is_needed] + _missing_servers(context)
+
+
+def _missing_servers(context: Context) -> list[str]:
+    with suppressed(SquadError, because="the run itself will report it"):
+        files = context.workspace.store.files(context.checkout.require_head())
+        services = wanted_services(context.config, Project(files, context.root, context.host.env))
+        return [f"apt:{name}" for name in missing_packages(services, context.host)]
+    return []
 
 
 def _fire_triggers(context: TrustedContext, event: WorkflowEvent) -> EventResult | None:

@@ -36,11 +36,11 @@ def location(mount: Mount) -> Path:
 def launch(program: str, plan: SandboxPlan, argv: Sequence[str]) -> SandboxLaunch:
     """Build the `bwrap` command line for a plan, and make its mount points."""
     namespace, start = plan.namespace, [program]
-    if namespace:  # we are root there, and commands are to be the user again
-        start = [*namespace.entering(), program, "--uid", str(os.getuid())]
-        start += ["--gid", str(os.getgid())]
+    if namespace:
+        start = [*namespace.entering(), program]
     options = [*_ISOLATION, *["--share-net"] * plan.network]
-    options += ["--uid", str(plan.user_id)] * (plan.user_id is not None)
+    # Inside a namespace we are root, and commands are to be the user again.
+    options += ["--uid", str(plan.user_id or os.getuid()), "--gid", str(os.getgid())]
     for mount, outer in plan.nested():
         if outer:
             source = namespace.from_outside(outer.source) if namespace else outer.source

@@ -1,3 +1,5 @@
+import json
+import shutil
 from contextlib import suppress
 
 import pytest
@@ -155,3 +157,19 @@ def test_a_job_installs_only_what_it_needs(
 ):
     make_project(files)
     assert squad("event", "--needs", env=event_env(name, payload)).stdout.strip() == needs
+
+
+@pytest.mark.parametrize(
+    ("programs", "needs"), [([], " apt:redis-server"), (["valkey-server"], "")]
+)
+def test_a_job_installs_the_server_that_ci_starts_unless_it_is_there(
+    squad, make_project, event_env, tmp_path, programs, needs
+):
+    job = {"services": {"cache": {"image": "redis"}}, "steps": [{"run": "pytest"}]}
+    workflow = {"on": "push", "jobs": {"test": {"runs-on": "ubuntu-latest", **job}}}
+    make_project({".github/workflows/ci.yml": json.dumps(workflow)})
+    (folder := tmp_path / "bin").mkdir()
+    for name in ["git", *programs]:
+        (folder / name).symlink_to(shutil.which("git"))
+    env = event_env("issues", LABELLED) | {"PATH": str(folder)}
+    assert squad("event", "--needs", env=env).stdout == f"sandbox{needs}\n"
