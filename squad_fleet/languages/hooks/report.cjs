@@ -1,36 +1,31 @@
-// Loaded into every Node process of a test run. Asks Jest, Vitest and Mocha for a report.
-const fs = require("fs");
+// Loaded into every Node process of a test run, from Node 10 on. Finds out whether the process is
+// a test runner, which then reports each test and runs only those that were chosen.
+"use strict";
+const { ChildProcess } = require("child_process");
+const Module = require("module");
 const path = require("path");
+const report = require("./report-file.cjs");
+const commandLines = require("./report-arguments.cjs");
+const libraries = require("./report-libraries.cjs");
 
-const program = path.basename(process.argv[1] || "").replace(/^_|\.[cm]?js$/g, "");
-const report = path.join(process.env.SQUAD_REPORTS || "", `${process.pid}.json`);
-const options = new Map([
-  ["jest", ["--json", `--outputFile=${report}`]],
-  ["vitest", ["--reporter=default", "--reporter=json", `--outputFile.json=${report}`]],
-  ["mocha", ["--reporter", __filename]],
-]).get(program);
+const script = process.argv[1] || "";
+const program = path.basename(script).replace(/\.[cm]?js$/, "");
 
-// A runner that a test starts is left alone.
-if (options && process.env.SQUAD_REPORTS && !process.env.SQUAD_REPORTING) {
-  process.env.SQUAD_REPORTING = program;
-  const end = process.argv.indexOf("--");
-  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...options);
+// These start a script with a PATH or NODE_OPTIONS of their own making.
+if (/^(yarn|cross-env|env-cmd|dotenv)/.test(program) && /node_modules|yarn|\/bin\//.test(script)) {
+  report.wrap(ChildProcess.prototype, "spawn", function (spawn, options) {
+    const envPairs = options.envPairs.map(report.withHook);
+    return spawn.call(this, Object.assign({}, options, { envPairs }));
+  });
 }
 
-// The reporter for Mocha, which writes what Jest does.
-module.exports = function (runner) {
-  const testResults = [];
-  const record = (status) => (test, error) => {
-    const ancestorTitles = [];
-    for (let suite = test.parent; suite; suite = suite.parent) ancestorTitles.unshift(suite.title);
-    const failureMessages = error ? [String(error.stack || error.message || error)] : [];
-    testResults.push({
-      name: test.file || (test.parent && test.parent.file) || "",
-      assertionResults: [{ ancestorTitles, title: test.title, status, failureMessages }],
-    });
-  };
-  runner.on("pass", record("passed"));
-  runner.on("fail", record("failed"));
-  runner.on("pending", record("pending"));
-  runner.on("end", () => fs.writeFileSync(report, JSON.stringify({ testResults })));
-};
+report.wrap(Module.prototype, "load", function (load, file) {
+  const result = load.call(this, file);
+  for (const [name, observe] of libraries.byFile) if (name.test(file)) observe(this, file);
+  return result;
+});
+
+if (!Module.builtinModules.includes("worker_threads") || require("worker_threads").isMainThread) {
+  if (!script.includes("/node_modules/") && program !== "tap") libraries.nodeTest();
+  else commandLines.adapt(/\/ava\/(entrypoints\/)?cli\./.test(script) ? "ava" : program);
+}

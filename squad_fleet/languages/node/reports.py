@@ -1,16 +1,23 @@
 """Readers of what JavaScript's test runners report."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel, ValidationError
 
+from squad_fleet.core.escape import printable
+from squad_fleet.core.log import suppressed
 from squad_fleet.languages.reports import CaseResult, failure_outcome
 from squad_fleet.languages.tap import named_case
 
 _SUMMARY = re.compile(r"^ℹ tests \d+$", re.MULTILINE)
 _RESULT = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)(?: \([\d.]+ms\)( # .*)?)?")
 _FAILURE = re.compile(r"^test at .*\n✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?: .*)?\n)*)", re.MULTILINE)
+_BUN_SUMMARY = re.compile(r"^Ran \d+ tests? across \d+ files?\.", re.MULTILINE)
+_BUN_FILE = re.compile(r"(?:::group::)?(\S+\.[cm]?[jt]sx?):")
+_BUN_RESULT = re.compile(r"\((pass|fail|skip|todo)\) (.*?)(?: \[[\d.]+m?s\])?")
+_BUN_REPEATS = re.compile(r"^\d+ tests? (?:failed|skipped|todo):\n(?:\(.*\n)*", re.MULTILINE)
 
 
 def parse_node_spec(output: str) -> list[CaseResult] | None:
@@ -41,6 +48,45 @@ def parse_node_spec(output: str) -> list[CaseResult] | None:
     return cases
 
 
+def parse_bun(output: str) -> list[CaseResult] | None:
+    """Read what `bun test` prints where there is no terminal."""
+    if not _BUN_SUMMARY.search(output):
+        return None
+    cases, file, printed = [], "", []
+    for line in _BUN_REPEATS.sub("", output).split("\n"):
+        if heading := _BUN_FILE.fullmatch(line):
+            file, printed = heading[1], []
+        elif found := _BUN_RESULT.fullmatch(line):
+            status = {"pass": "passed", "fail": "failed"}.get(found[1], "skipped")
+            cases.append(_case(file, found[2].split(" > "), status, "\n".join(printed)))
+            printed = []
+        elif line.startswith("-----") and "# Unhandled error between tests" in printed[:-2]:
+            cases.append(_case(file, [], "failed", "\n".join(printed)))
+            printed = []
+        else:
+            printed.append(line)
+    return _numbered(cases)
+
+
+class _HookLine(BaseModel):
+    key: int
+    file: str
+    name: list[str]
+    status: str
+    detail: str
+
+
+def parse_hook_report(report: str) -> list[CaseResult] | None:
+    """Read the lines that our hook writes for every runner but Jest and Vitest."""
+    tests: dict[int, _HookLine] = {}
+    for line in report.split("\n") if report.startswith('{"key":') else []:
+        with suppressed(ValidationError, because="a runner may be killed while it writes"):
+            test = _HookLine.model_validate_json(line)
+            tests[test.key] = test
+    ordered = (tests[key] for key in sorted(tests))
+    return _numbered(_case(t.file, t.name, t.status, t.detail) for t in ordered) or None
+
+
 class _JestTest(BaseModel):
     ancestorTitles: list[str]
     title: str
@@ -60,12 +106,14 @@ class _JestReport(BaseModel):
 
 
 def parse_jest(report: str) -> list[CaseResult] | None:
-    """Read Jest's JSON report, which Vitest and our Mocha reporter also write."""
+    """Read Jest's JSON report, which Vitest also writes."""
     try:
         files = _JestReport.model_validate_json(report).testResults
     except ValidationError:
         return None
-    return [case for file in files for case in _jest_cases(file)]
+    # A file that several projects run is listed once for each, in the order in which they end.
+    files.sort(key=lambda file: (file.name, file.status == "failed"))
+    return _numbered(case for file in files for case in _jest_cases(file))
 
 
 def _jest_cases(file: _JestFile) -> Iterator[CaseResult]:
@@ -73,9 +121,26 @@ def _jest_cases(file: _JestFile) -> Iterator[CaseResult]:
     if file.status == "failed" and all(test.status != "failed" for test in tests):
         yield CaseResult(file.name, (), "failed" if tests else "unloaded", file.message)
     for test in tests:
-        name = tuple(filter(None, [*test.ancestorTitles, test.title]))
-        if test.status == "failed":
-            detail = "\n".join(test.failureMessages or [])
-            yield CaseResult(file.name, name, failure_outcome(detail), detail)
+        name, detail = [*test.ancestorTitles, test.title], "\n".join(test.failureMessages or [])
+        yield _case(file.name, name, test.status, detail)
+
+
+def _case(file: str, titles: Iterable[str], status: str, detail: str) -> CaseResult:
+    name = tuple(filter(None, titles))
+    if status == "failed":
+        detail = printable(detail)
+        return CaseResult(file, name, failure_outcome(detail), detail)
+    return CaseResult(file, name, "passed" if status == "passed" else "skipped")
+
+
+def _numbered(cases: Iterable[CaseResult]) -> list[CaseResult]:
+    """Tell tests of equal names apart, as `adds` and `adds[2]`."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for case in cases:
+        seen[case.id] += 1
+        if case.name and seen[case.id] > 1:
+            numbered.append(case._replace(name=(*case.name[:-1], f"{case.name[-1]}[{seen[case.id]}]")))
         else:
-            yield CaseResult(file.name, name, "passed" if test.status == "passed" else "skipped")
+            numbered.append(case)
+    return numbered
