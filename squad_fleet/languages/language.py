@@ -161,7 +161,7 @@ class Language(LanguageConventions):
     It finds the files of `languages/hooks/` in `$hooks/`, without a final `.txt`.
     """
     output_parsers: Sequence[ReportParser] = ()
-    """Readers of what the test command printed."""
+    """Readers of what the test command printed, unless `report_parsers` found a report."""
     fallback_parsers: Sequence[ReportParser] = ()
     """More of those, for when no report names a test."""
     report_parsers: Sequence[ReportParser] = ()
@@ -262,6 +262,9 @@ class HomeFolder(NamedTuple):
 
     def locate(self, host: Host) -> Path:
         """Return where the user has it."""
-        env = host.env
+        return self.within(host.home, host.env)
+
+    def within(self, home: Path, env: Mapping[str, str]) -> Path:
+        """Return where it is, given a home directory and an environment."""
         moved = (Path(env[name], below) for name, below in self.moved_by.items() if env.get(name))
-        return next(moved, host.home / self.path)
+        return next(moved, home / self.path)

@@ -33,8 +33,6 @@ _NO_NETWORK = re.compile(
     re.IGNORECASE,
 )
 
-_REPORT_PARSERS = [parse for language in LANGUAGES for parse in language.report_parsers]
-_OUTPUT_PARSERS = [parse for language in LANGUAGES for parse in language.output_parsers]
 _FALLBACK_PARSERS = [parse for language in LANGUAGES for parse in language.fallback_parsers]
 
 
@@ -175,8 +173,12 @@ def read_run(printed: str, status: int | None, root: Path, secrets: Secrets) -> 
     """
     output, *reports = _REPORT_START.split(printed.replace(f"{root}/", ""))
     output = printable(output)
-    found = [parse(report) for report in reports for parse in (parse_junit, *_REPORT_PARSERS)]
-    found += [parse(output) for parse in _OUTPUT_PARSERS + _FALLBACK_PARSERS * (not any(found))]
+    found = list(map(parse_junit, reports))
+    for language in LANGUAGES:
+        own = [parse(report) for report in reports for parse in language.report_parsers]
+        is_reported = any(cases is not None for cases in own)
+        found += own if is_reported else [parse(output) for parse in language.output_parsers]
+    found += [parse(output) for parse in _FALLBACK_PARSERS * (not any(found))]
     cases = (_redacted(case, secrets) for cases in found for case in cases or [])
     return SuiteRun(
         status=status,

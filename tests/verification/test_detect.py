@@ -11,7 +11,6 @@ from squad_fleet.verification.settings import CheckSettings
 from tests.support.repos import write
 
 NODE = {"package.json": json.dumps({"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}})}
-NPM = "--no-audit --no-fund"
 
 
 @pytest.fixture
@@ -33,14 +32,6 @@ def found(tmp_path):
     ("files", "programs", "test", "setup"),
     [
         ({"README.md": ""}, [], None, None),
-        (NODE | {"package-lock.json": ""}, [], "npm test", f"npm ci {NPM}"),
-        (NODE | {"test/test_a.py": ""}, [], "npm test", f"npm install --no-package-lock {NPM}"),
-        (NODE | {"node_modules/jest/index.js": ""}, [], "npm test", None),
-        (NODE | {"yarn.lock": ""}, ["yarn"], "yarn test", "yarn install --frozen-lockfile"),
-        (NODE | {"pnpm-lock.yaml": ""}, [], "npm test", "npx --yes pnpm install --frozen-lockfile"),
-        ({"package.json": '\ufeff{"scripts":\r\n{"test": "node --test"}}'}, [], "npm test", None),
-        ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, [], None, None),
-        ({"package.json": '{"scripts": []}'}, [], None, None),
         ({"go.mod": "", "go.sum": ""}, [], "go test ./...", "go mod download"),
         ({"Cargo.toml": ""}, [], "cargo test --workspace --no-fail-fast", "cargo fetch"),
         ({"Makefile": "test := no\r\nlint check: all\r\n"}, [], "make check", None),

@@ -51,10 +51,17 @@ exports.withHook = (pair) => {
   return /^NODE_OPTIONS=(?!.*report\.cjs)/.test(pair) ? `${pair} ${OPTION}` : pair;
 };
 
+// Begins the report, which then stands in for the runner's output even if it names no test.
+exports.begin = () => {
+  if (descriptor) return;
+  descriptor = openSync(exports.path, "a");
+  writeSync(descriptor, "squad: tests\n");
+};
+
 // Writes a line at once, so that a crash loses nothing. A later line with its key replaces it.
 exports.record = (file, name, status, error, key = count++) => {
   const detail = error ? describe(error) : "";
-  descriptor = descriptor || openSync(exports.path, "a");
+  exports.begin();
   const line = { key, file: file || "", name: name.filter(Boolean).map(String), status, detail };
   writeSync(descriptor, `${stringify(line)}\n`);
   return key;

@@ -3,7 +3,7 @@
 const path = require("path");
 const { Readable, Stream } = require("stream");
 const commandLines = require("./report-arguments.cjs");
-const { chosen, claim, isChosen, record, wrap } = require("./report-file.cjs");
+const { begin, chosen, claim, isChosen, record, wrap } = require("./report-file.cjs");
 
 function jest(module, file) {
   const { run } = module.exports;
@@ -32,6 +32,7 @@ function mocha({ exports: Mocha }) {
     const isIndirect = ({ file }) => file in require.cache && !files.some((f) => file.endsWith(f));
     if (this.options.parallel) this.files = files.filter((file) => isChosen(file));
     this._reporter = function (runner, options) {
+      begin();
       runner.on("start", () => chosen && !chosen.some(isIndirect) && prune(runner.suite));
       runner.on("pass", (test) => record(fileOf(test), titles(test), "passed"));
       runner.on("fail", (test, error) => record(fileOf(test), titles(test), "failed", error));
@@ -171,7 +172,10 @@ exports.nodeTest = () => {
   const hasAll = process.execArgv.includes("--test");
   if (hasAll && !/isolation[= ]none/.test(process.execArgv.join(" "))) return;
   const script = process.argv[1];
-  if (isChild && !isChosen(script)) process.exit(0);
+  if (isChild && !isChosen(script)) {
+    begin();
+    process.exit(0);
+  }
   let hasFailed = false;
   const listen = (stream) => {
     const titles = [];

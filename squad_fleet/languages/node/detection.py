@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.log import suppressed
@@ -65,7 +66,7 @@ def _runs(
 
 
 def _script(
-    names: tuple[str, ...] | list[str],
+    names: Sequence[str],
     project: Project,
     manager: PackageManager,
     workspace: list[Project],
@@ -95,8 +96,9 @@ def _without_checks(test: str, project: Project, manager: PackageManager) -> str
         return parts
 
     with suppressed(BadInput, because="a script that is no bash is run as it is"):
-        text = " && ".join(kept(with_pre_and_post(test.rpartition(" ")[2], project), 3))
-        if text and text != with_pre_and_post(test.rpartition(" ")[2], project).replace("\n", " && "):
+        script = with_pre_and_post(test.rpartition(" ")[2], project)
+        if (parts := kept(script, 3)) and parts != statements(script):
+            text = " && ".join(parts)
             return f"yarn exec {shlex.quote(text)}" if manager.is_berry else text
     return None
 

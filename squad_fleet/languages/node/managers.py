@@ -66,7 +66,7 @@ class PackageManager:
         """Name what npm must install. Yarn 1 starts any Yarn that the project has committed."""
         settings = (each.text(".yarnrc.yml") for each in project.upward())
         if not self.is_berry:
-            return f"{self.name}@{self.version or 'latest'}"
+            return f"{self.name}@{self.version or ('1' if self.name == 'yarn' else 'latest')}"
         is_committed = any(re.search("(?m)^yarnPath:", text) for text in settings)
         return "yarn@1" if is_committed else f"@yarnpkg/cli-dist@{self.version}"
 

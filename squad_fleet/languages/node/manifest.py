@@ -62,7 +62,7 @@ def members(project: Project) -> list[Project]:
 def matches(glob: str, name: str, separator: str = "/") -> bool:
     """Match a glob in which only `**` spans the separator."""
     wildcards = {"**": ".*", "*": f"[^{separator}]*"}
-    parts = re.split(r"(\*\*?)", re.sub(r"\*{3,}", "**", glob.removeprefix("./").rstrip("/")), 4)
+    parts = re.split(r"(\*\*?)\**", glob.removeprefix("./").rstrip("/"), maxsplit=4)
     return bool(re.fullmatch("".join(wildcards.get(p) or re.escape(p) for p in parts), name))
 
 

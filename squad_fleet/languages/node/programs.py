@@ -14,14 +14,14 @@ FILTER_OPTIONS = ("--filter", "-F", "--workspace", "--scope")
 _MANAGER = f"(?:{'|'.join(MANAGERS)})"
 _OPTIONS = rf"(?: (?:{'|'.join([*FOLDER_OPTIONS, *FILTER_OPTIONS])}) \S+| -\S+)*"
 _RUNNER = "jest|vitest|_?mocha|ava|tape?|uvu|jasmine|qunit|lab|borp|bnt"
-_STARTED = rf"(?= (?:\S*/)?(?:{_RUNNER}|{_MANAGER}|node|npx|tsx|ts-[\w-]+|cross-env)(?:\.js)?(?: |$))"
+_COMMAND = rf"(?:\S*/)?(?:{_RUNNER}|{_MANAGER}|node|npx|tsx|ts-[\w-]+|cross-env)(?:\.js)?(?: |$)"
 
 PROGRAMS = rf"node|{_MANAGER}|npx|pnpx|bunx|corepack|n[ir]|nci|tsx|turbo|nx|lerna|{_RUNNER}"
 LAUNCHERS = (
     r"(?:npx|pnpx|bunx|bun x|npm exec)(?: (?:-p|--package) \S+| -\S+)*"
     rf"|(?:pnpm|yarn){_OPTIONS} (?:exec|dlx)(?: -\S+)*|corepack(?= {_MANAGER} )|yarn(?= node )"
     r"|cross-env(?: \w+=\S*)*(?: --\S+)*"
-    rf"|(?:c8|nyc|istanbul cover|dotenvx?|env-cmd)(?: \S+)*?{_STARTED}"
+    rf"|(?:c8|nyc|istanbul cover|dotenvx?|env-cmd)(?: \S+)*?(?= {_COMMAND})"
     r"|node(?: -\S+)*(?= \S*node_modules/)"
 )
 PROJECT_INSTALLS = (

@@ -78,13 +78,16 @@ class _HookLine(BaseModel):
 
 def parse_hook_report(report: str) -> list[CaseResult] | None:
     """Read the lines that our hook writes for every runner but Jest and Vitest."""
+    heading, *lines = report.split("\n")
+    if heading != "squad: tests":
+        return None
     tests: dict[int, _HookLine] = {}
-    for line in report.split("\n") if report.startswith('{"key":') else []:
+    for line in filter(None, lines):
         with suppressed(ValidationError, because="a runner may be killed while it writes"):
             test = _HookLine.model_validate_json(line)
             tests[test.key] = test
     ordered = (tests[key] for key in sorted(tests))
-    return _numbered(_case(t.file, t.name, t.status, t.detail) for t in ordered) or None
+    return _numbered(_case(t.file, t.name, t.status, t.detail) for t in ordered)
 
 
 class _JestTest(BaseModel):
@@ -139,8 +142,7 @@ def _numbered(cases: Iterable[CaseResult]) -> list[CaseResult]:
     numbered = []
     for case in cases:
         seen[case.id] += 1
-        if case.name and seen[case.id] > 1:
-            numbered.append(case._replace(name=(*case.name[:-1], f"{case.name[-1]}[{seen[case.id]}]")))
-        else:
-            numbered.append(case)
+        number = f"[{seen[case.id]}]" * (seen[case.id] > 1)
+        name = (*case.name[:-1], *(title + number for title in case.name[-1:]))
+        numbered.append(case._replace(name=name))
     return numbered

@@ -45,18 +45,13 @@ def task(call: ShellCall, _: Mapping[str, str], project: Project) -> ProjectTask
     """Find the scripts that a call starts. A program that a manager starts is a nameless task."""
     if not (started := _started(call, project)):
         return None
-    # What the scripts of another package start cannot be looked up from here.
-    lines = [
-        script
-        if package.folder == nearest_package(project).folder
-        else "\n".join(each.text for each in reached(script, package) if not _started(each, package))
-        for package, script in started.scripts
-    ]
+    here = nearest_package(project).folder
+    lines = (text if each.folder == here else _flat(text, each) for each, text in started.scripts)
     return ProjectTask(started.name, "\n".join(lines))
 
 
 def reached(script: str, project: Project, seen: set[str] | None = None) -> Iterator[ShellCall]:
-    """Yield each call that a script makes, without launchers, also in the scripts that it starts."""
+    """Yield each call that a script makes, without launchers, also in the scripts it starts."""
     seen = set() if seen is None else seen
     for call in map(launched, calls(script)):
         yield call
@@ -77,6 +72,11 @@ def with_pre_and_post(name: str, project: Project) -> str:
     named = scripts(project)
     around = (named.get(prefix + name) for prefix in ("pre", "", "post"))
     return "\n".join(filter(None, around)) if name in named else ""
+
+
+def _flat(script: str, package: Project) -> str:
+    """Write out all that a script runs, so that it means the same in another package's folder."""
+    return "\n".join(call.text for call in reached(script, package) if not _started(call, package))
 
 
 def _started(call: ShellCall, project: Project) -> _Started | None:

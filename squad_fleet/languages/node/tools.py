@@ -47,7 +47,7 @@ install_for_npx() {
 
 def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[ProjectCommand]:
     """Give commands the pinned Node and managers, and repeat the builds that installing runs."""
-    return _Tools(commands, needs).commands()
+    return _Tools(commands, needs).commands() if commands else []
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,11 @@ class _Tools:
         node = self._node
         path = [f"{folder}/bin" for folder in self._fetched]
         env = {name: value for each in self._managers for name, value in each.env.items()}
-        if self._installs_packages or self._fetched or "npx" in {c.program for c in self.needs.calls}:
+        if (
+            self._installs_packages
+            or self._fetched
+            or "npx" in {c.program for c in self.needs.calls}
+        ):
             path.append(f"{_GLOBAL}/bin")
             env |= {"NPM_CONFIG_PREFIX": _GLOBAL}
         if node.installed or node.to_fetch:
@@ -172,7 +176,8 @@ class _Tools:
         if command.kind != "setup":
             return command.within(path, env)
         # With these headers, a native module is built without a download.
-        if not node.to_fetch and (home := node.installed or runtime.home_on_path(self.needs.project)):
+        home = node.installed or runtime.home_on_path(self.needs.project)
+        if home and not node.to_fetch:
             env |= {"npm_config_nodedir": str(home)}
         if any(each.is_berry for each in self._managers):
             command = replace(command, prelude=(_NETWORK, *command.prelude))
