@@ -68,4 +68,5 @@ class Squad:
 def clean_environment(home):
     """Return the few variables that a command needs, and none of the real ones."""
     path = os.pathsep.join([str(Path(sys.executable).parent), "/usr/local/bin:/usr/bin:/bin"])
-    return {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8"}
+    no_downloads = {"NODEJS_ORG_MIRROR": "file:///nonexistent"}
+    return {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8", **no_downloads}

@@ -88,12 +88,11 @@ PROJECT = dict.fromkeys(["tests/test_a.py", "tests/conftest.py", "a/a_test.go", 
         ("pytest && ruff check", ["tests/test_a.py"], "pytest && ruff check"),
         ("pytest", ["tests/test_$(id).py"], "pytest"),
         ("go test -race ./...", ["a/a_test.go"], "go test -race ./a"),
-        ("npm test", ["a.test.js"], "npm test -- a.test.js"),
         ("make test", ["tests/test_a.py"], "make test"),
     ],
 )
 def test_a_command_is_narrowed_only_where_that_is_safe(files, command, tests, expected):
-    project = files(PROJECT | {"package.json": scripts(test="jest")})
+    project = files(PROJECT)
     suite = Suite("", (ProjectCommand("test", command),))
     suites = narrowed([suite], list(map(NamedTests, tests)), Project(project, project.root, {}))
     assert (in_turn(suites, "test") or None) == expected

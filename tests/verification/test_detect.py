@@ -36,7 +36,7 @@ def found(tmp_path):
         ({"Cargo.toml": ""}, [], "cargo test --workspace --no-fail-fast", "cargo fetch"),
         ({"Makefile": "test := no\r\nlint check: all\r\n"}, [], "make check", None),
         ({"Makefile": ".PHONY: test\nall:\n"}, [], None, None),
-        (NODE | {"go.mod": "", "node_modules/a": ""}, [], "npm test && go test ./...", None),
+        (NODE | {"go.mod": "", "node_modules/a": ""}, ["node"], "npm test && go test ./...", None),
     ],
 )
 def test_the_commands_follow_from_the_projects_files(found, files, programs, test, setup):
