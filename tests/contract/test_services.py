@@ -9,6 +9,7 @@ import pytest
 from squad_fleet.sandbox.environment import ProjectEnvironment
 from squad_fleet.sandbox.services import ServiceSpec
 from tests.contract.toolchains import with_toolchains
+from tests.support.repos import git, write
 from tests.support.sandbox import sh
 from tests.support.tools import server
 
@@ -68,3 +69,75 @@ def test_redis_also_runs_with_an_open_network(open_copy):
         assert run(copy, f"{cli} get fruit") == ["apple"]
         assert run(copy, f"{cli} config get bind")[1] in {"127.0.0.1", "127.0.0.1 ::1"}
     socket.create_server(("127.0.0.1", port)).close()  # the server has gone
+
+
+WORKFLOW = """
+on: push
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    services:
+      postgres:
+        image: postgres:17
+        env: {POSTGRES_USER: shop, POSTGRES_PASSWORD: dummy, POSTGRES_DB: orders}
+        ports: ["5433:5432"]
+      redis:
+        image: redis:7
+        ports: [6379/tcp]
+    steps:
+      - uses: actions/checkout@v5
+      - run: pip install django==5.2.* 'psycopg[binary]' redis
+      - run: sudo -u postgres psql -p 5433 orders -c 'create table prepared ()'
+      - run: python manage.py test
+        env:
+          REDIS_PORT: ${{ job.services.redis.ports[6379] }}
+"""
+MANAGE = """
+import sys
+from django.conf import settings
+from django.core.management import execute_from_command_line
+
+account = {"USER": "shop", "PASSWORD": "dummy", "NAME": "orders", "HOST": "localhost", "PORT": 5433}
+settings.configure(
+    DATABASES={"default": {"ENGINE": "django.db.backends.postgresql", **account}},
+    INSTALLED_APPS=["django.contrib.contenttypes", "django.contrib.auth"],
+)
+execute_from_command_line(sys.argv)
+"""
+TESTS = """
+import os, socket, psycopg, redis, shop
+from django.contrib.auth.models import Group
+from django.test import TestCase
+
+class Servers(TestCase):
+    def test_django_makes_its_database(self):
+        Group.objects.create(name="staff")
+        self.assertEqual(Group.objects.distinct("name").count(), 1)
+
+    def test_postgres_is_prepared_and_new(self):
+        with psycopg.connect("postgres://shop:dummy@postgres:5433/orders") as orders:
+            orders.execute("alter table prepared rename to used")
+
+    def test_redis_is_new(self):
+        self.assertEqual(redis.Redis(port=int(os.environ["REDIS_PORT"])).incr("runs"), 1)
+
+    def test_the_machines_loopback_is_out_of_reach(self):
+        self.assertRaises(ConnectionRefusedError, socket.create_connection, ("127.0.0.1", %d))
+"""
+NEW_TEST = """
+    def test_price(self):
+        self.assertEqual(shop.PRICE, 2)
+"""
+
+
+def test_django_passes_with_the_services_of_ci_and_each_run_gets_new_data(squad, make_local_repo):
+    with socket.create_server(("127.0.0.1", 0)) as outside:
+        tests = TESTS % outside.getsockname()[1]
+        files = {"manage.py": MANAGE, "test_shop.py": tests, "shop.py": "PRICE = 1\n"}
+        repo = make_local_repo(files | {".github/workflows/ci.yml": WORKFLOW})
+        write(repo, {"shop.py": "PRICE = 2\n", "test_shop.py": tests + NEW_TEST})
+        git(repo, "commit", "--all", "--message", "Raise the price")
+        ran = squad("verify", "--base", "HEAD~1", "--json")
+    assert (ran.status, ran.json["findings"], ran.json["flaky"]) == (0, [], []), ran.stdout
+    assert ran.json["tests"] == {"passed": 5, "failed": 0, "skipped": 0}
+    assert ["test_price" in name for name in ran.json["fails_without_change"]] == [True]
