@@ -11,6 +11,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.models import validate
 from squad_fleet.sandbox.environment import ProjectEnvironment
 from squad_fleet.sandbox.services import ServiceSpec, ServiceUnavailable, require_servers
+from squad_fleet.testing.model.steps import bash
 from squad_fleet.verification.settings import CheckSettings
 from tests.support.sandbox import sh
 
@@ -26,15 +27,18 @@ while :; do sleep 0.02; done
 
 
 @pytest.fixture
-def open_copy(open_workspace, local_repo, squad, tmp_path):
+def stub_server(squad, tmp_path):
     stub = tmp_path / "stubs/bin/valkey-server"
     stub.parent.mkdir(parents=True)
     stub.write_text(STUB)
     stub.chmod(0o755)
+    squad.env["PATH"] = f"{stub.parent}:{squad.env['PATH']}"
 
+
+@pytest.fixture
+def open_copy(stub_server, open_workspace, local_repo):
     def open_copy(port=6379, **settings):
-        env = {"PATH": f"{stub.parent}:{squad.env['PATH']}"}
-        workspace = open_workspace(local_repo, env, **settings)
+        workspace = open_workspace(local_repo, **settings)
         service = ServiceSpec(kind="redis", port=port, host="cache")
         workspace.environment = ProjectEnvironment(services=[service, service])
         return workspace.copy(workspace.checkout.head)
@@ -54,6 +58,16 @@ def test_a_roles_shell_has_the_servers_but_its_file_tools_and_set_up_do_not(open
         assert sh(copy.sandbox(), f"wc -l <{DATA}/starts", services=True) == "1"
         with copy.installing() as sandbox:
             sh(sandbox, f"test ! -e {DATA}", services=True)
+
+
+@pytest.mark.usefixtures("stub_server")
+def test_the_roles_are_told_of_the_servers_and_have_them(shop, run_issue, roles, model):
+    shop.commit({".squad/config.toml": 'services = ["redis"]'}, "chore: use Redis")
+    roles.product_owner(bash(f"cat {DATA}/starts"), questions=["Which prices?"])
+    run_issue(expect="needs_answers")
+    first, second = model.requests_of("Product Owner")
+    assert "- Redis at localhost:6379" in first.system
+    assert second.last_output == "started\n"
 
 
 def test_commands_at_the_same_moment_take_turns_with_the_data(open_copy):
