@@ -57,10 +57,11 @@ function tape({ exports: Results }) {
     const frames = String(new Error().stack).match(/\/[^():\n]+(?=:\d+:\d+)/g) || [];
     const isProject = (file) => !file.includes("/node_modules/") && !file.startsWith(__dirname);
     const file = frames.filter(isProject).map((name) => path.normalize(name))[0];
+    begin();
     places.set(test, [file, test.name]);
     return isChosen(file) ? push.call(this, test) : undefined;
   });
-  wrap(Results.prototype, "watch", function (watch, test) {
+  wrap(Results.prototype, "_watch", function (watch, test) {
     if (!places.has(test)) return watch.call(this, test);
     const [file, ...name] = places.get(test);
     let key, failure, hasEnded;

@@ -8,7 +8,7 @@ from squad_fleet.languages.language import ToolNeeds
 from squad_fleet.languages.node.manifest import package_json
 from squad_fleet.languages.node.programs import MANAGERS, is_call
 from squad_fleet.languages.node.versions import version_in
-from squad_fleet.languages.project import Project, table
+from squad_fleet.languages.project import Project, searchable_text, table
 from squad_fleet.languages.shell import ShellCall
 
 _LOCK_FILES = {
@@ -27,6 +27,7 @@ _INSTALLS = {
     "berry": ("yarn install --immutable", "yarn install --no-immutable"),
     "bun": ("bun install --frozen-lockfile", "bun install"),
 }
+_MAX_LOCK_BYTES = 30_000_000
 _PNPM_STORE = "~/.local/share/pnpm/store"
 _VERSION = re.compile(r"[\w.^~<>=|* -]{1,60}")
 _GLOBAL_INSTALL = r"npm (?=(?:\S+ )*(?:-f?gf?|--global)\b)(?:-\S+ )*(?:install|i|add)"
@@ -141,12 +142,12 @@ def _declared(project: Project) -> Iterator[tuple[str, str]]:
 def _locked_version(name: str, project: Project) -> str:
     """Name a major version that reads the lock file as it is."""
     if name == "yarn" and project.has("yarn.lock"):
-        found = re.search(r"(?m)^__metadata:\s+version: (\d+)", project.text("yarn.lock")[:500])
+        found = re.search(r"(?m)^__metadata:\s+version: (\d+)", _start_of("yarn.lock", project))
         is_berry = found or project.has(".yarnrc.yml")
         return ("3" if found and int(found[1]) < 7 else "4") if is_berry else ""
     if name != "pnpm" or not project.has("pnpm-lock.yaml"):
         return ""
-    start = project.text("pnpm-lock.yaml")[:5000]
+    start = _start_of("pnpm-lock.yaml", project)
     if start.startswith("---"):
         return "11"
     if older := {(5,): "7", (6,): "8"}.get(version_in(start)[:1]):
@@ -155,3 +156,7 @@ def _locked_version(name: str, project: Project) -> str:
     settings = [project.text("pnpm-workspace.yaml"), project.text("package.json")]
     patches = re.findall(r"(?m)^ +hash: .*", start)
     return "10" if re.search(_SINCE_PNPM_10, "\n".join([*settings, *patches])) else "9"
+
+
+def _start_of(lock_file: str, project: Project) -> str:
+    return searchable_text(project.files, project.path(lock_file), _MAX_LOCK_BYTES)[:5000]

@@ -53,7 +53,7 @@ def parse_bun(output: str) -> list[CaseResult] | None:
     if not _BUN_SUMMARY.search(output):
         return None
     cases, file, printed = [], "", []
-    for line in _BUN_REPEATS.sub("", output).split("\n"):
+    for line in _BUN_REPEATS.sub("", output).replace("\nerror: ", "\nError: ").split("\n"):
         if heading := _BUN_FILE.fullmatch(line):
             file, printed = heading[1], []
         elif found := _BUN_RESULT.fullmatch(line):

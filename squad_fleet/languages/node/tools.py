@@ -30,6 +30,8 @@ _SUPPORTED = 18
 _BIN = "node_modules/.bin/"
 _OF_OTHER_PACKAGES = ("tsc", "biome", "playwright", "changeset", "ng", "run-s", "run-p")
 """Programs that the package of the same name does not provide."""
+_OWN_ARCHIVE = re.compile(r" (?!\S*://)\S*\.tgz\b|\$\(npm pack")
+"""An install of the packed project, which would put the base's code in place of the tree's."""
 _ALIASES = {"pnpx": "pnpm", "bunx": "bun"}
 _QUIET = {f"npm_config_{key}": "false" for key in ("audit", "fund", "update_notifier")}
 # Yarn 2 and later do not read the variables that npm does.
@@ -151,6 +153,8 @@ class _Tools:
             project = self.needs.project.at(command.folder)
             if call.line == "nci":
                 return manager_of(project).install(project)
+            if is_call(INSTALLS, call) and _OWN_ARCHIVE.search(call.line):
+                return "true"
             is_browser = "playwright install" in call.line
             return call.without("--with-deps") if is_browser else call
 
