@@ -86,8 +86,20 @@ NODE_TEST = Sample(
         "a.test.js": javascript('const { describe, it } = require("node:test");'),
         "b.test.js": 'require("./missing");',
     },
-    javascript_outcomes("") | {"b.test.js": "unloaded"},
+    javascript_outcomes("a.test.js::") | {"b.test.js": "unloaded"},
 )
+TAPE = Sample(
+    "npm test",
+    {
+        "package.json": package("tape test.js", tape="5.9.0"),
+        "test.js": """const test = require("tape");
+test("adds", (t) => { t.equal(1, 1); t.end(); });
+test("breaks", (t) => { t.equal(1, 1); t.equal(1, 2, "one is not two"); t.end(); });
+""",
+    },
+    {"test.js::adds": "passed", "test.js::breaks": "failed"},
+)
+WITHOUT_HOOK = 'NODE_OPTIONS= "$(node --print process.execPath)"'
 SAMPLES = {
     "pytest": Sample(
         "make test",
@@ -121,8 +133,12 @@ SAMPLES = {
             "tests::test_b": "unloaded",
         },
     ),
-    "node-spec": NODE_TEST._replace(command="node --test --test-reporter=spec"),
-    "node-tap": NODE_TEST._replace(command="node --test --test-reporter=tap"),
+    "node": NODE_TEST._replace(command="node --test --test-reporter=tap"),
+    "node-tap": Sample(
+        f"{WITHOUT_HOOK} --test --test-reporter=tap",
+        NODE_TEST.files,
+        javascript_outcomes("") | {"b.test.js": "unloaded"},
+    ),
     "jest": Sample(
         "npm test",
         {
@@ -150,16 +166,9 @@ SAMPLES = {
         },
         javascript_outcomes("test/a.js::"),
     ),
-    "tape": Sample(
-        "npm test",
-        {
-            "package.json": package("tape test.js", tape="5.9.0"),
-            "test.js": """const test = require("tape");
-test("adds", (t) => { t.equal(1, 1); t.end(); });
-test("breaks", (t) => { t.equal(1, 1); t.equal(1, 2, "one is not two"); t.end(); });
-""",
-        },
-        {"adds": "passed", "breaks": "failed"},
+    "tape": TAPE,
+    "tape-tap": Sample(
+        f"{WITHOUT_HOOK} test.js", TAPE.files, {"adds": "passed", "breaks": "failed"}
     ),
     "go": GO,
     "go-json": GO._replace(command="go test -json ./..."),

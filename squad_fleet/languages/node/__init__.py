@@ -10,12 +10,7 @@ from squad_fleet.languages.node.detection import detect
 from squad_fleet.languages.node.manifest import runner_settings
 from squad_fleet.languages.node.narrowing import narrow
 from squad_fleet.languages.node.registry import REGISTRY
-from squad_fleet.languages.node.reports import (
-    parse_bun,
-    parse_hook_report,
-    parse_jest,
-    parse_node_spec,
-)
+from squad_fleet.languages.node.reports import parse_bun, parse_hook_report, parse_jest
 from squad_fleet.languages.node.runtime import VERSION_FOLDERS, availability
 from squad_fleet.languages.node.tasks import task
 from squad_fleet.languages.node.tools import with_tools
@@ -57,7 +52,7 @@ LANGUAGE = Language(
     test_config_parts={"package.json": runner_settings},
     interpreters="node",
     hook=(files(__package__) / "hook.sh").read_text("utf-8"),
-    output_parsers=[parse_tap, parse_node_spec, parse_bun],
+    output_parsers=[parse_tap, parse_bun],
     report_parsers=[parse_jest, parse_hook_report],
     not_started="Cannot find (?:module|package)|[Mm]issing script",
     error_noise="npm error (?:code|A complete log)",

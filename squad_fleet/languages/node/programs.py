@@ -25,8 +25,8 @@ LAUNCHERS = (
     r"|node(?: -\S+)*(?= \S*node_modules/)"
 )
 PROJECT_INSTALLS = (
-    rf"{_MANAGER}{_OPTIONS} (?:install|i|ci|clean-install|install-test|it|cit)"
-    rf"|yarn{_OPTIONS}$|yarn workspaces focus|nci|ni|lerna bootstrap"
+    rf"(?:npm|pnpm|bun){_OPTIONS} (?:install|i|ci|clean-install)"
+    rf"|yarn{_OPTIONS}(?: install|$)|yarn workspaces focus|nci|ni|lerna bootstrap"
 )
 INSTALLS = (
     rf"{PROJECT_INSTALLS}|corepack|yarn (?:global add|set version|plugin import|workspace \S+ add)"

@@ -9,43 +9,11 @@ from pydantic import BaseModel, ValidationError
 from squad_fleet.core.escape import printable
 from squad_fleet.core.log import suppressed
 from squad_fleet.languages.reports import CaseResult, failure_outcome
-from squad_fleet.languages.tap import named_case
 
-_SUMMARY = re.compile(r"^ℹ tests \d+$", re.MULTILINE)
-_RESULT = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)(?: \([\d.]+ms\)( # .*)?)?")
-_FAILURE = re.compile(r"^test at .*\n✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?: .*)?\n)*)", re.MULTILINE)
 _BUN_SUMMARY = re.compile(r"^Ran \d+ tests? across \d+ files?\.", re.MULTILINE)
 _BUN_FILE = re.compile(r"(?:::group::)?(\S+\.[cm]?[jt]sx?):")
 _BUN_RESULT = re.compile(r"\((pass|fail|skip|todo)\) (.*?)(?: \[[\d.]+m?s\])?")
 _BUN_REPEATS = re.compile(r"^\d+ tests? (?:failed|skipped|todo):\n(?:\(.*\n)*", re.MULTILINE)
-
-
-def parse_node_spec(output: str) -> list[CaseResult] | None:
-    """Read what node:test prints by default from Node 23 on."""
-    if not _SUMMARY.search(output):
-        return None
-    details = dict(_FAILURE.findall(output + "\n"))
-    cases: list[CaseResult] = []
-    suites: list[tuple[str, str]] = []
-    printed: list[str] = []
-    for line in _FAILURE.sub("", output + "\n").split("\n"):
-        found = _RESULT.fullmatch(line)
-        if not found or line == "✖ failing tests:":
-            printed.append(line)
-            continue
-        indent, mark, title, directive = found.groups()
-        if mark == "▶":
-            suites.append((indent, title))
-            continue
-        is_suite = suites[-1:] == [(indent, title)]
-        if is_suite:
-            suites.pop()
-        if not is_suite or title in details:
-            name = (*(suite for _, suite in suites), title)
-            detail = "\n".join([*printed, details.get(title, "")])
-            cases.append(named_case(name, mark == "✖", mark in "﹣⚠" or bool(directive), detail))
-        printed = []
-    return cases
 
 
 def parse_bun(output: str) -> list[CaseResult] | None:
