@@ -8,6 +8,7 @@ from posixpath import dirname
 
 from pydantic import BaseModel, ValidationError
 
+from squad_fleet.languages.adapting import changed, only_call, with_setup
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
     PACKAGE_NAME,
@@ -16,11 +17,22 @@ from squad_fleet.languages.language import (
     Language,
     LanguageCommands,
     PackageRegistry,
+    SetupAction,
+    ToolNeeds,
 )
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.reports import CaseOutcome, CaseResult
+from squad_fleet.languages.shell import ShellCall
+from squad_fleet.languages.toolchains import (
+    Toolchains,
+    in_tool_cache,
+    installation_of,
+    installed_text,
+    pinned_version,
+    version_in,
+)
 
-_ALL_PACKAGES = re.compile(r"(go test(?: -\S+)*) \./\.\.\.")
+_DOWNLOAD = "go mod download"
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)(?:\t| (\[(?:build|setup) failed\]))")
@@ -29,16 +41,72 @@ _OUTCOMES: dict[str, CaseOutcome] = {"PASS": "passed", "FAIL": "failed", "SKIP":
 
 def detect(project: Project) -> list[LanguageCommands]:
     """Find the commands for a module."""
-    setup = "go mod download" if project.has("go.sum") else None
+    setup = _DOWNLOAD if _has_downloads(project) else None
     return [LanguageCommands("go.mod", "go test ./...", setup)] if project.has("go.mod") else []
 
 
+def _has_downloads(project: Project) -> bool:
+    """Tell whether the module needs other modules, or a newer Go than the one on PATH."""
+    wanted = re.findall(r"^(?:go|toolchain) +(\S+)", project.text("go.mod"), re.MULTILINE)
+    installed = _toolchains(project).default
+    is_newer = bool(installed) and any(version_in(each) > installed for each in wanted)
+    return is_newer or (project.has("go.sum") and not project.has("vendor/modules.txt"))
+
+
+def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[ProjectCommand]:
+    """Download each module's needs at set-up, and choose the pinned Go."""
+    project = needs.project
+    tests = (project.at(each.folder) for each in commands if each.kind != "setup")
+    nearest = ([up for up in here.upward() if up.has("go.mod")][:1] for here in [project, *tests])
+    modules = {each.folder: each for found in nearest for each in found}
+    downloads = [
+        ProjectCommand("setup", _DOWNLOAD, folder, module.path("go.mod"))
+        for folder, module in modules.items()
+        if _has_downloads(module)
+    ]
+    commands = [changed(each, "gotestsum", _as_go_test) for each in commands]
+    commands = [changed(each, "go", lambda call: call.without("-failfast")) for each in commands]
+    if not _has_cgo(project):
+        commands = [changed(each, "go", lambda call: call.without("-race")) for each in commands]
+    home = _toolchains(project).instead(pinned_version(needs, "go", ".go-version"))
+    path, env = ([f"{home}/bin"], {"GOROOT": str(home)}) if home else ([], {})
+    # CI's own GOPATH would put the modules where set-up does not keep them.
+    return [
+        replace(each, env={k: v for k, v in each.env.items() if k != "GOPATH"}).within(path, env)
+        for each in with_setup(commands, downloads, "go")
+    ]
+
+
+def _as_go_test(call: ShellCall) -> ShellCall:
+    if "--raw-command" in call.words:
+        return call
+    passed = call.after(call.words.index("--") + 1).written if "--" in call.words else ()
+    packages = (call.option("--packages") or "").split()
+    return ShellCall(("go", "test", *((*passed, *packages) or ("./...",))))
+
+
+def _has_cgo(project: Project) -> bool:
+    """Tell whether Go can compile C, which its race detector needs."""
+    built = installed_text(installation_of(project, "go"), "src/internal/buildcfg/zbootstrap.go")
+    return 'CGO_ENABLED = "0"' not in built and any(map(project.program, ("gcc", "clang")))
+
+
+def _toolchains(project: Project) -> Toolchains:
+    default = version_in(installed_text(installation_of(project, "go"), "VERSION"))
+    return Toolchains(default, in_tool_cache(project, "go"))
+
+
 def narrow(command: ProjectCommand, tests: Sequence[NamedTests], _: Project) -> ProjectCommand:
-    """Replace `./...` with the packages that hold `tests`."""
-    if not (found := _ALL_PACKAGES.fullmatch(command.text)):
+    """Replace `./...` with the packages that hold `tests`, and name the tests if all have names."""
+    call = only_call(command, "go")
+    if not call or call.words[1:2] != ("test",) or call.words[-1] != "./...":
         return command
-    packages = {f"./{command.relative(dirname(test.file))}" for test in tests}
-    return replace(command, text=found[1]).with_arguments(sorted(packages))
+    packages = sorted({f"./{command.relative(dirname(test.file))}" for test in tests})
+    names = sorted({"".join(test.name[:1]).partition("/")[0] for test in tests})
+    is_named = all(re.fullmatch(r"Test\w+", name) for name in names) and not call.option("-run")
+    chosen = ["-run", f"^({'|'.join(names)})$"] if is_named else []
+    text = command.text.removesuffix(call.written[-1]).rstrip()
+    return replace(command, text=text).with_arguments([*chosen, *packages])
 
 
 def parse_go_test(output: str) -> list[CaseResult] | None:
@@ -102,15 +170,24 @@ LANGUAGE = Language(
     documented_suffixes=[".go"],
     project_files=r"go\.mod",
     detect=detect,
-    programs="go",
-    installs="go (?:mod download|get|install)",
-    tests="go test",
+    programs="go|gotestsum",
+    publishes="goreleaser(?! check)",
+    ignored=r"go (?:env|list|mod (?:tidy|verify)|tool cover)|go test .*-(?:fuzz|bench)\b.*"
+    r"|goveralls|govulncheck",
+    installs=r"go (?:mod download|get|install(?: -\S+)* \w+\.\S+)",
+    checks=r"go (?:vet|fmt)|gofmt|gofumpt|goimports|golangci-lint|golint|staticcheck|revive",
+    builds="go (?:build|generate|install|test -c)",
+    tests=r"go test|(?:go (?:run|tool) \S*)?(?:gotestsum|ginkgo)\S*|richgo test",
+    setup_actions={"actions/setup-go": SetupAction("go", ["go-version", "go-version-file"])},
+    with_tools=with_tools,
+    availability=lambda _, pin, project: _toolchains(project).rate(pin),
     test_files=r"[^/]*_test\.go",
     test_suffix="go",
     tests_per_folder=True,
     assertions=r"\brequire\.[A-Z]|\bt\.(?:Error|Fatal)",
     narrow=narrow,
-    hook='export GOFLAGS="-v ${GOFLAGS-}"',
+    hook='export GOFLAGS="-v ${GOFLAGS-}" GOTESTSUM_JSONFILE=$SQUAD_REPORTS/go.json',
+    report_parsers=[lambda report: parse_go_test(report) if report[:8] == '{"Time":' else None],
     output_parsers=[parse_go_test],
     registry=PackageRegistry(
         name="go",
@@ -127,7 +204,9 @@ LANGUAGE = Language(
     root_variables=["GOROOT"],
     network_variables=["GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE", "GONOPROXY"],
     beside_bin={"gofmt": ["api", "go.env", "misc", "pkg", "src", "VERSION"]},
+    prefixes={"GOPATH": "go"},
     caches=[HomeFolder("go/pkg/mod", {"GOMODCACHE": "", "GOPATH": "pkg/mod"})],
     downloads=[".cache/go-build"],
     output_files=r"cover\.out",
+    manifests=["go.mod"],
 )

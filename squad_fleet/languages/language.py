@@ -47,6 +47,8 @@ class LanguageConventions:
     """The pattern for a call that fetches dependencies, and so gets the network."""
     checks: str = ""
     """The pattern for a linter, a formatter or a type checker."""
+    builds: str = ""
+    """The pattern for a call that runs no test, though `tests` or its words may suggest so."""
     tests: str = ""
     """The pattern for a test runner."""
     launchers: str = ""
@@ -129,6 +131,8 @@ class LanguageConventions:
     """Names that hold output if they are beside a manifest, but are also used for source."""
     manifests: Sequence[str] = ()
     """The files that count as a manifest there."""
+    build_folders: Mapping[str, str] = field(default_factory=dict)
+    """By a manifest's glob, the folder beside it that set-up must not hand on to a build."""
     output_markers: Sequence[str] = ()
     """Files that mark a folder as output, whatever its name."""
     git_excludes: Sequence[str] = ()
@@ -158,7 +162,8 @@ class Language(LanguageConventions):
     hook: str = ""
     """Bash that runs first and has runners name each test, or write to `$SQUAD_REPORTS/`.
 
-    It finds the files of `languages/hooks/` in `$hooks/`, without a final `.txt`.
+    It finds the files of `languages/hooks/` in `$hooks/`, without a final `.txt`. It may add to
+    the array `report_files` the globs of reports that runners write into the project.
     """
     output_parsers: Sequence[ReportParser] = ()
     """Readers of what the test command printed, unless `report_parsers` found a report."""
@@ -209,7 +214,10 @@ class SetupAction(NamedTuple):
 
     tool: str = ""
     version_inputs: Sequence[str] = ()
-    """The inputs that choose the tool's version. One that ends in `file` names a file."""
+    """The inputs that choose the tool's version. One that ends in `file` names a file.
+
+    `@` stands for the action's own reference.
+    """
     script: Callable[[Mapping[str, str]], str] = lambda _: ""
     """Gives the shell commands for whatever else it does, from its inputs."""
     other_inputs: Mapping[str, str] = {}

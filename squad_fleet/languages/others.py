@@ -1,38 +1,17 @@
-"""Languages that squad only recognises: it knows some of their files, but detects no commands.
+"""Languages that squad only recognises. CI's commands run, and are judged by their exit status.
 
 When one of them gets a module of its own, its entries move there.
 """
 
-from squad_fleet.languages.language import HomeFolder, Language
+from squad_fleet.languages.language import Language, SetupAction
 
 LANGUAGE = Language(
-    suffixes={
-        "c": [".c"],
-        "cpp": [".cc", ".cpp"],
-        "csharp": [".cs"],
-        "dart": [".dart"],
-        "elixir": [".ex"],
-        "java": [".java"],
-        "kotlin": [".kt"],
-        "php": [".php"],
-        "ruby": [".rb"],
-        "scala": [".scala"],
-        "shell": [".sh"],
-        "sql": [".sql"],
-        "swift": [".swift"],
-        "terraform": [".tf"],
+    suffixes={"dart": [".dart"], "sql": [".sql"], "swift": [".swift"], "terraform": [".tf"]},
+    installs="(?:dart|flutter) pub get|swift package resolve",
+    checks="(?:dart|flutter) (?:analyze|format)|swiftlint",
+    setup_actions={
+        "dart-lang/setup-dart": SetupAction("dart", ["sdk"]),
+        "swift-actions/setup-swift": SetupAction("swift", ["swift-version"]),
     },
-    documented_suffixes=[".java", ".rb", ".cs"],
-    test_files=r"(?:test_[^/]*|tests?|[^/]*_test)\.sh",
-    variables=["RBENV_ROOT"],
-    root_variables=["JAVA_HOME"],
-    in_etc="java java-* maven/logging maven/m2.conf mono perl php R".split(),
-    caches=[
-        HomeFolder(".m2/repository"),
-        HomeFolder(".nuget/packages", {"NUGET_PACKAGES": ""}),
-    ],
-    likely_dependency_folders=["vendor", "deps"],
-    output_files=r"[^/]+\.(?:o|gcda|gcno)",
-    output_folders=[".gradle"],
-    manifests=["pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt"],
+    in_etc=["R"],
 )

@@ -12,7 +12,11 @@ _LOAD_ERROR = re.compile(
     r"(?:ImportError|ModuleNotFoundError|Cannot find (?:module|package)"
     r"|SyntaxError: (?:The requested module|Named export)"
     r"|AttributeError: module '[\w.]+' has no attribute)"
-    r"|\berror.{0,12} TS\d+:",
+    r"|\berror.{0,12} TS\d+:"
+    r"|cannot load such file -- |uninitialized constant \S+ \(NameError\)$"
+    r"|^NameError: uninitialized constant"
+    r"|Error: (?:Class|Interface|Trait) \S+ not found|^Can't locate \S+ in @INC"
+    r"|: undefined reference to |^\S+\.[ch]\w{0,2}:\d+:\d+: (?:fatal )?error: ",
     re.MULTILINE,
 )
 
@@ -53,6 +57,18 @@ def failure_outcome(detail: str) -> CaseOutcome:
     return "unloaded" if _LOAD_ERROR.search(detail) else "failed"
 
 
+def build_failure(verdict: str, errors: str = "") -> ReportParser:
+    """Make a reader for a test command that also compiles, from patterns for whole lines."""
+
+    def parse(output: str) -> list[CaseResult] | None:
+        if not re.search(verdict, output, re.MULTILINE):
+            return None
+        lines = re.findall(errors or verdict, output, re.MULTILINE)
+        return [CaseResult("", (), "unloaded", "\n".join(dict.fromkeys(lines)))]
+
+    return parse
+
+
 def same_file(one: str, other: str) -> bool:
     """Tell whether two paths name one file, though a runner may leave out leading folders."""
     return f"/{one}".endswith(f"/{other}") or f"/{other}".endswith(f"/{one}")
@@ -68,20 +84,28 @@ def without_repeats(cases: Iterable[CaseResult]) -> list[CaseResult]:
     return list(kept.values())
 
 
-def parse_junit(report: str) -> list[CaseResult] | None:
-    """Read JUnit XML, from pytest or from any runner that writes it."""
+def parse_xml(report: str) -> ElementTree.Element | None:
+    """Parse a report, unless it is no XML or defines entities."""
     if "<!ENTITY" in report:
         return None
     try:
-        root = ElementTree.fromstring(report.strip().removeprefix("\ufeff"))
+        return ElementTree.fromstring(report.strip().removeprefix("\ufeff"))
     except (ElementTree.ParseError, ValueError):
         return None
-    is_junit = root.tag.startswith("testsuite")
-    return [_junit_case(test) for test in root.iter("testcase")] if is_junit else None
+
+
+def parse_junit(report: str) -> list[CaseResult] | None:
+    """Read JUnit XML, from pytest or from any runner that writes it."""
+    root = parse_xml(report)
+    if root is None or not root.tag.startswith("testsuite"):
+        return None
+    return [_junit_case(test) for test in root.iter("testcase")]
 
 
 def _junit_case(test: ElementTree.Element) -> CaseResult:
     file, group, title = (test.get(key, "") for key in ("file", "classname", "name"))
+    file = file.partition("::")[0]  # Pest adds the test's name
+    group = "" if group == title else group  # as CTest writes it
     module = file.removesuffix(".py").replace("/", ".")
     if file and f"{group}.".startswith(f"{module}."):
         name = (*group.removeprefix(module).split("."), title)
@@ -92,7 +116,7 @@ def _junit_case(test: ElementTree.Element) -> CaseResult:
 
 def _junit_outcome(test: ElementTree.Element) -> tuple[CaseOutcome, str]:
     for problem in [*test.findall("failure"), *test.findall("error")]:
-        message = problem.get("message", "")
+        message = problem.get("message", problem.text or "")
         outcome = "unloaded" if message == "collection failure" else failure_outcome(message)
         return outcome, problem.text or message
     return "passed" if test.find("skipped") is None else "skipped", ""

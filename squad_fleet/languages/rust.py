@@ -1,61 +1,155 @@
 """Rust: crates and workspaces, tested by `cargo test`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from posixpath import dirname
 
+from squad_fleet.languages.adapting import calls_of, changed, with_flag, with_setup, without_words
+from squad_fleet.languages.commands import CONFIG_SOURCE, NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
     PACKAGE_VERSION,
+    Availability,
     HomeFolder,
     Language,
     LanguageCommands,
     PackageRegistry,
+    SetupAction,
+    ToolNeeds,
 )
 from squad_fleet.languages.project import Project, parts_matching
-from squad_fleet.languages.reports import CaseOutcome, CaseResult
+from squad_fleet.languages.rust_reports import parse_cargo_test, parse_nextest
+from squad_fleet.languages.shell import ShellCall, calls
+from squad_fleet.languages.toolchains import installed_text
 
-_TARGET = re.compile(
-    r"^ +(?:Running (?:unittests \S+|(\S+)) \((?:\S*/)?(\w+)-[0-9a-f]+\)|Doc-tests (\S+))$",
-    re.MULTILINE,
+_MAX_MANIFESTS = 50
+_CARGO = r"cargo(?: \+\S+)?(?: -\S+)*"
+_DEPENDENCY = re.compile(r"^\[.*dependencies(?:\.|\]\s*+(?:#.*\s*+)*+[^\[])", re.MULTILINE)
+_CHANNEL = re.compile(r"(?:stable|beta|nightly|\d+\.\d+)[\w.-]*")
+# Plugins that only run `cargo test` their own way, and the options that they share with it.
+_TEST_PLUGINS = ("nextest", "llvm-cov", "tarpaulin")
+_SHARED_OPTION = re.compile(
+    r" (?:--(?:workspace|all|all-features|no-default-features|all-targets|lib|tests|release|locked)"
+    r"|(?:-p|--package|-F|--features|--exclude|--manifest-path)"
+    r"[ =](?:\"[^\"]*\"|'[^']*'|\S+))(?!\S)"
 )
-_RESULT = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
-_DETAIL = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:).*\n)*)", re.MULTILINE)
-_DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
-_NOT_COMPILED = re.compile(r"^error: could not compile `", re.MULTILINE)
-_OUTCOMES: dict[str, CaseOutcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+_DENIES_WARNINGS = re.compile(r"(?:-D ?|--deny[ =])warnings")
+_TOOLCHAIN_ACTION = SetupAction("rust", ["toolchain"])
 
 
 def detect(project: Project) -> list[LanguageCommands]:
     """Find the commands for a crate or a workspace."""
-    test = "cargo test --workspace --no-fail-fast"
-    return (
-        [LanguageCommands("Cargo.toml", test, "cargo fetch")] if project.has("Cargo.toml") else []
-    )
+    if not project.has("Cargo.toml"):
+        return []
+    setup = "cargo fetch" if _has_dependencies(project) else None
+    return [LanguageCommands("Cargo.toml", "cargo test --workspace --no-fail-fast", setup)]
 
 
-def parse_cargo_test(output: str) -> list[CaseResult] | None:
-    """Read what `cargo test` prints."""
-    targets = list(_TARGET.finditer(output))
-    if not targets:
-        errors = output[max(output.find("error"), 0) :]
-        return [CaseResult("", (), "unloaded", errors)] if _NOT_COMPILED.search(output) else None
-    ends = [target.start() for target in targets[1:]] + [len(output)]
-    return [
-        case
-        for target, end in zip(targets, ends, strict=True)
-        for case in _target_cases(target, output[target.end() : end])
+def _has_dependencies(project: Project) -> bool:
+    manifests = sorted(path for path in project.paths if f"/{path}".endswith("/Cargo.toml"))
+    texts = map(project.text, manifests)
+    return len(manifests) > _MAX_MANIFESTS or any(map(_DEPENDENCY.search, texts))
+
+
+def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[ProjectCommand]:
+    """Fetch the crates at set-up, and use an installed toolchain: set-up can add none."""
+    top = needs.project
+    places = [(top.folder, "Cargo.toml")] + [
+        (each.folder, call.option("--manifest-path") or "Cargo.toml")
+        for each in commands
+        for call in calls_of(each, "cargo")
     ]
+    fetches = []
+    for folder, manifest in dict.fromkeys(places):
+        source = top.at(folder).path(manifest)
+        if top.at("").has(source) and _has_dependencies(crate := top.at(dirname(source))):
+            fetches.append(ProjectCommand("setup", "cargo fetch", crate.folder, source))
+    needed = (each for each in commands if not _installs_a_test_plugin(each, commands))
+    fitted = [changed(each, "cargo", lambda call: _fitted(call, top)) for each in needed]
+    toolchain = _pinned_toolchain(needs)
+    env = {"RUSTUP_TOOLCHAIN": toolchain} if toolchain else {}
+    return [_lenient(each).within(env=env) for each in with_setup(fitted, fetches, "cargo")]
 
 
-def _target_cases(target: re.Match[str], output: str) -> Iterator[CaseResult]:
-    details = dict(_DETAIL.findall(output))
-    for title, verdict in _RESULT.findall(output):
-        if doctest := _DOCTEST.fullmatch(title):
-            # Without its line number, which moves whenever the code above it changes.
-            file, name = doctest[1], [doctest[2] or "documentation"]
-        else:
-            file, name = target[1] or "", title.split("::")
-        crate = [] if file else [target[2] or target[3]]
-        yield CaseResult(file, (*crate, *name), _OUTCOMES[verdict], details.get(title, ""))
+def _installs_a_test_plugin(command: ProjectCommand, commands: Sequence[ProjectCommand]) -> bool:
+    """Tell whether it would take minutes to compile a plugin that `_fitted` does without."""
+    called = {word for each in commands for call in calls_of(each, "cargo") for word in call.words}
+    unused = {f"cargo-{name}" for name in _TEST_PLUGINS if name in called}
+    is_install = command.text.startswith("cargo install ") and command.source != CONFIG_SOURCE
+    return is_install and not unused.isdisjoint(command.text.split())
+
+
+def _fitted(call: ShellCall, project: Project) -> ShellCall:
+    chosen = [word for word in call.words[1:2] if word.startswith("+")]
+    if chosen and not _installed(chosen[0][1:], project):
+        call, chosen = call.without(*chosen), []
+    action = "".join(call.after(1 + len(chosen)).words[:1])
+    if action in _TEST_PLUGINS and not (action == "nextest" and project.program("cargo-nextest")):
+        options = "".join(_SHARED_OPTION.findall(call.text.partition(" -- ")[0]))
+        call, action = calls(" ".join(["cargo", *chosen, "test"]) + options)[0], "test"
+    if action not in ("test", "nextest") or "--no-run" in call.words:
+        return call
+    # Cargo names a test's file only when it is neither quiet nor verbose.
+    return with_flag(without_words(call, "-v+|--verbose|-q|--quiet|--fail-fast"), "--no-fail-fast")
+
+
+def _lenient(command: ProjectCommand) -> ProjectCommand:
+    """Let the manifest's command, which is tried after CI's, survive a new compiler's warnings."""
+    if not (command.source.endswith("Cargo.toml") and "RUSTFLAGS" in command.env):
+        return command
+    flags = _DENIES_WARNINGS.sub("", command.env["RUSTFLAGS"])
+    return replace(command, env={**command.env, "RUSTFLAGS": flags})
+
+
+def _pinned_toolchain(needs: ToolNeeds) -> str | None:
+    """Name the installed toolchain that is closest to the pinned one, if any is pinned."""
+    project, names = needs.project, ("rust-toolchain.toml", "rust-toolchain")
+    files = "\n".join(up.text(name) for up in project.upward() for name in names)
+    in_files = re.findall(r"^(?:channel *= *[\"'])?([\w.-]+)[\"']? *(?:#.*)?$", files, re.MULTILINE)
+    pin = next(filter(_CHANNEL.fullmatch, [*in_files, needs.pins.get("rust", "")]), "")
+    if not pin or (pin == "stable" and not in_files):
+        return None
+    settings = installed_text(_rustup_home(project), "settings.toml")
+    default = "".join(re.findall(r'default_toolchain = "(.*)"', settings))
+    return _installed(pin, project) or _installed(pin.partition("-")[0], project) or default
+
+
+def _installed(pin: str, project: Project) -> str | None:
+    names = sorted(folder.name for folder in _rustup_home(project).glob("toolchains/*"))
+    return next((name for name in names if re.match(rf"{re.escape(pin)}[.-]", name)), None)
+
+
+def _rustup_home(project: Project) -> Path:
+    return Path(project.env.get("RUSTUP_HOME") or f"{project.env.get('HOME')}/.rustup")
+
+
+def availability(_: str, pin: str, project: Project) -> Availability:
+    """Rate a toolchain. The stable one is taken to be the default."""
+    if re.match("nightly|beta|miri", pin):
+        return Availability.UNUSUAL
+    if not re.match(r"\d+\.\d", pin):
+        return Availability.DEFAULT
+    return Availability.INSTALLED if _installed(pin, project) else Availability.MISSING
+
+
+def narrow(
+    command: ProjectCommand, tests: Sequence[NamedTests], project: Project
+) -> ProjectCommand:
+    """Name the integration tests of the crate in the command's folder."""
+    found = [re.fullmatch(r"tests/([\w-]+)\.rs", command.relative(test.file)) for test in tests]
+    is_plain = re.fullmatch(
+        r"cargo test(?: --(?:workspace|all|locked|no-fail-fast|\S+-features))*", command.text
+    )
+    if not (is_plain and all(found)) or re.search(
+        r"autotests|\[\[test\]\]", project.text("Cargo.toml")
+    ):
+        return command
+    return command.with_arguments(sorted({f"--test={each[1]}" for each in found if each}))
+
+
+def _cargo_action(inputs: Mapping[str, str]) -> str:
+    return " ".join(f"cargo {inputs.get('command', 'build')} {inputs.get('args', '')}".split())
 
 
 LANGUAGE = Language(
@@ -64,16 +158,32 @@ LANGUAGE = Language(
     project_files=r"Cargo\.toml",
     detect=detect,
     programs="cargo",
-    installs="cargo (?:fetch|install)",
-    tests="cargo test",
-    test_files=r"tests?\.rs",
+    publishes=f"{_CARGO} (?:publish(?!.* --dry-run)|login|release)",
+    ignored=rf"rustup|rustc -[vV]+|{_CARGO} (?:doc|bench|audit|deny|outdated|tree|package|publish"
+    r"|miri|fuzz|semver-checks|llvm-cov (?:report|clean)|-[vV]+$)",
+    installs=f"{_CARGO} (?:fetch|install(?!.* --path)|update|generate-lockfile)",
+    checks=f"{_CARGO} (?:fmt|clippy|check)|rustfmt",
+    builds=f"{_CARGO} (?:build|(?:test|nextest) .*--no-run)",
+    tests=f"{_CARGO} (?:test|nextest run|llvm-cov|tarpaulin|hack(?: \\S+)* test)",
+    setup_actions={
+        "dtolnay/rust-toolchain": SetupAction("rust", ["@", "toolchain"]),
+        "actions-rs/toolchain": _TOOLCHAIN_ACTION,
+        "actions-rust-lang/setup-rust-toolchain": _TOOLCHAIN_ACTION,
+        "hecrj/setup-rust-action": SetupAction("rust", ["rust-version"]),
+        "actions-rs/cargo": SetupAction(script=_cargo_action),
+        "clechasseur/rs-cargo": SetupAction(script=_cargo_action),
+    },
+    with_tools=with_tools,
+    availability=availability,
+    narrow=narrow,
+    test_files=r"tests?\.rs|tests/[^/]+\.rs",
     test_suffix="rs",
     # rustfmt closes the module of unit tests in column 1.
     inline_tests=r"^#\[cfg\(test\)\]\s*mod \w+ \{\n.*?^\}$",
     test_config_parts={
         "Cargo.toml": parts_matching(r"^ *(?:test|doctest|harness|autotests|default-members) *=.*")
     },
-    output_parsers=[parse_cargo_test],
+    output_parsers=[parse_cargo_test, parse_nextest],
     registry=PackageRegistry(
         name="cargo",
         requirement=rf"([A-Za-z][A-Za-z0-9_-]{{0,63}})(?:@{PACKAGE_VERSION})?",
@@ -84,6 +194,8 @@ LANGUAGE = Language(
     ),
     variables=["RUSTUP_TOOLCHAIN", "RUSTFLAGS"],
     certificate_variables=["CARGO_HTTP_CAINFO"],
+    after_setup={"CARGO_NET_OFFLINE": "true"},
+    prefixes={"CARGO_INSTALL_ROOT": ".local/share/cargo"},
     installations=[HomeFolder(".rustup", {"RUSTUP_HOME": ""})],
     caches=[
         HomeFolder(".cargo/registry", {"CARGO_HOME": "registry"}),

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from squad_fleet.languages.reports import CaseResult, failure_outcome
 
 _NODE_SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
+HARNESS_SUMMARY = re.compile(r"^Files=\d+, Tests=\d+, ", re.MULTILINE)
+"""The end of a run of Perl's harness, which prints a stream for each file."""
 _TAP_START = re.compile(r"^(?:TAP version \d+|1\.\.\d+(?=\n(?:not )?ok ))$", re.MULTILINE)
 _TAP_POINT = re.compile(r"( *)(not )?ok(?: \d+| (?=- )|$)(?: ?- | )?(.*)")
 _TAP_SUBTEST = re.compile(r"( *)# Subtest: (.*)")
@@ -23,7 +25,7 @@ class _TapPoint:
 def parse_tap(output: str) -> list[CaseResult] | None:
     """Read the Test Anything Protocol: node:test up to Node 22, tape, node-tap and bats."""
     start = _TAP_START.search(output)
-    if not start:
+    if not start or HARNESS_SUMMARY.search(output):
         return None
     cases = []
     for point in _tap_points(output[start.end() :]):
@@ -55,7 +57,8 @@ def _tap_points(output: str) -> list[_TapPoint]:
             title = comments[-1] if comments and is_tape else found[3]
             directive = _TAP_DIRECTIVE.search(found[3])
             skipped = bool(directive and directive[1])
-            points.append(_TapPoint((*above, _tap_title(title)), bool(found[2]), skipped))
+            title = _tap_title(title) or f"test {len(points) + 1}"
+            points.append(_TapPoint((*above, title), bool(found[2]), skipped))
             if not is_tape:
                 points[-1].lines, comments = comments, []
     return points

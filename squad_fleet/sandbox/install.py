@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from squad_fleet.languages.catalog import ALL
 from squad_fleet.sandbox import disk
 from squad_fleet.sandbox.dependencies import (
     Dependencies,
@@ -61,7 +62,7 @@ class Install:
                 continue
             if is_folder(work, path, self.configured) or holds_environments(work / path):
                 folders[path] = self._keep("folders", path)
-            elif disk.is_readable(work / path / CACHE_TAG):  # not worth copying for every reset
+            elif _is_made_again(work / path):
                 disk.remove(work / path)
         generated = {path: self._keep("generated", path) for path in self._generated()}
         return Dependencies(folders, generated, self.place, origin)
@@ -89,3 +90,10 @@ class Install:
     def _keep(self, kind: str, path: str) -> Path:
         folder = disk.make_real_folders(self.place, Path(kind, path).parent)
         return (self.tree.path / path).rename(folder / Path(path).name)
+
+
+def _is_made_again(folder: Path) -> bool:
+    """Tell whether a folder is a cache, or output that a build might take for up to date."""
+    manifests = (glob for glob, name in ALL.build_folders.items() if name == folder.name)
+    is_output = any(any(folder.parent.glob(glob)) for glob in manifests)
+    return is_output or disk.is_readable(folder / CACHE_TAG)

@@ -16,10 +16,15 @@ for job in $(jobs -p); do [[ " $servers " == *" $job "* ]] || wait "$job"; done
 
 unsearched=(-name .git)
 for folder in "${@:4}"; do unsearched+=(-o -name "$folder"); done
+written() {
+  find "$GITHUB_WORKSPACE" \( "${unsearched[@]}" \) -prune -o -type f -newer "$hooks/started" "$@"
+}
+known=(-name '')
+for glob in "${report_files[@]}"; do known+=(-o -path "$glob"); done
+# Any other report is read only for want of these, since it may name the same tests otherwise.
 {
-  find "$SQUAD_REPORTS" -type f -size +0 | grep . ||
-    find "$GITHUB_WORKSPACE" \( "${unsearched[@]}" \) -prune -o \
-      -type f -name '*.xml' -newer "$hooks/started" -exec grep -l '<testsuite' {} +
+  { find "$SQUAD_REPORTS" -type f -size +0; written \( "${known[@]}" \) -print; } | sort | grep . ||
+    written -name '*.xml' -exec grep -l '<testsuite' {} +
 } 2>/dev/null | while IFS= read -r report; do
   printf '\n%s\n' "$2"
   cat "$report"

@@ -96,8 +96,9 @@ class _JobReader:
                 return ""  # another version, for what follows the tests
             if action.tool:
                 self.pins.setdefault(action.tool, "")
-            for name in filter(step.inputs.get, action.version_inputs):
-                self.pins[action.tool + "-file" * name.endswith("file")] = step.inputs[name]
+            given = {"@": step.reference, **step.inputs}
+            for name in filter(given.get, action.version_inputs):
+                self.pins[action.tool + "-file" * name.endswith("file")] = given[name]
             others = action.other_inputs.items()
             self.pins |= {tool: step.inputs[name] for name, tool in others if step.inputs.get(name)}
             return action.script(step.inputs)

@@ -45,6 +45,7 @@ _KNOWN_CALLS: dict[Purpose, re.Pattern[str]] = {
     ),
     "setup": _call_pattern(ALL.installs),
     "check": _call_pattern("shellcheck|actionlint|codespell|typos|yamllint", ALL.checks),
+    "build": _call_pattern(ALL.builds),
 }
 _TEST_RUNNER = _call_pattern(ALL.tests)
 # Their arguments are data, so `cp test.env .env` is no test.
