@@ -40,19 +40,26 @@ def detect(project: Project) -> list[LanguageCommands]:
 
 
 def _ways(project: Project) -> Iterator[LanguageCommands]:
-    cmake = _build_files(project, _CMAKE_FILE) if project.has("CMakeLists.txt") else ""
+    cmake = _build_files(project, _CMAKE_FILE) if _is_top(project, "CMakeLists.txt") else ""
     if re.search(r"(?i)\b(?:add_test|\w+_discover_tests|gtest_add_tests) *\(", cmake):
         options = dict.fromkeys(_TEST_OPTION.findall(project.text("CMakeLists.txt")))
         on = "".join(f" -D{name}=ON" for name in options if not _OPTIONAL_TESTS.search(name))
         build = f"cmake -B build{on} && cmake --build build -j 4"
         yield LanguageCommands("CMakeLists.txt", "ctest --test-dir build", build=build)
-    meson = _build_files(project, r"(?:.*/)?meson\.build") if project.has("meson.build") else ""
+    meson = (
+        _build_files(project, r"(?:.*/)?meson\.build") if _is_top(project, "meson.build") else ""
+    )
     if re.search(r"\btest *\(", meson):
         yield LanguageCommands("meson.build", "meson test -C build", build="meson setup build")
     automake = _build_files(project, r"(?:.*/)?Makefile\.am") if project.has("configure.ac") else ""
     if re.search(r"\bTESTS\b", automake):
         build = "autoreconf -i && ./configure && make -j 4"
         yield LanguageCommands("configure.ac", "make -k check", build=build)
+
+
+def _is_top(project: Project, name: str) -> bool:
+    """Tell the build file of a project from that of one of its folders."""
+    return bool(re.search(r"(?im)^\s*project *\(", project.text(name)))
 
 
 def _build_files(project: Project, pattern: str) -> str:

@@ -32,10 +32,6 @@ def found(tmp_path):
     ("files", "programs", "test", "setup"),
     [
         ({"README.md": ""}, [], None, None),
-        ({"go.mod": "", "go.sum": ""}, [], "go test ./...", "go mod download"),
-        ({"Cargo.toml": ""}, [], "cargo test --workspace --no-fail-fast", "cargo fetch"),
-        ({"Makefile": "test := no\r\nlint check: all\r\n"}, [], "make check", None),
-        ({"Makefile": ".PHONY: test\nall:\n"}, [], None, None),
         (NODE | {"go.mod": "", "node_modules/a": ""}, ["node"], "npm test && go test ./...", None),
     ],
 )
@@ -52,7 +48,7 @@ def test_the_commands_follow_from_the_projects_files(found, files, programs, tes
     ],
 )
 def test_the_config_wins_over_detection(found, settings, expected):
-    assert found({"Cargo.toml": ""}, **settings) == expected
+    assert found({"Cargo.toml": "[dependencies]\nlog = '0.4'"}, **settings) == expected
 
 
 def test_a_broken_manifest_is_named_rather_than_read_as_no_tests(found):

@@ -28,7 +28,10 @@ _SPECIAL_JOB = re.compile(
     r"|valgrind|wasm|cross|mutation|\bdocs?\b|release|publish|deploy|wheels|\bcoverage\b"
     r"|autofix"
 )
-_UNUSUAL_VALUE = re.compile(r"\b(?:main|master|dev|nightly|beta|next|pre|min|lowest|oldest)|\drc")
+_UNUSUAL_VALUE = re.compile(
+    r"\b(?:main|master|dev|nightly|beta|next|pre|min|lowest|oldest|[amt]san\b|ubsan)|\drc"
+    r"|valgrind|sanitiz"
+)
 _VERSION = re.compile(r"(?<![a-z])\d|\d\d|latest|stable|\blts")
 _SHARD = re.compile(r"shard|chunk|group|partition|split")
 
