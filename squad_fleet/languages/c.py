@@ -146,7 +146,7 @@ LANGUAGE = Language(
         "bsfishy/meson-build": SetupAction(script=lambda inputs: _meson_action(dict(inputs))),
     },
     with_tools=with_tools,
-    test_files=rf"(?:test[_-][^/]*|[^/]*(?:[_.-](?:unit)?tests?|Tests?)|\w*tests?)\.{_SUFFIX}",
+    test_files=rf"(?:test[_-][^/]*|[^/]*(?:[_.-](?:unit)?tests?|Tests?)|(?!\w*(?:la|con|pro|at|fas|shor|grea)test)\w*tests?)\.{_SUFFIX}",
     test_suffix=_SUFFIX,
     test_config_parts={
         "CMakeLists.txt": parts_matching(r"\b(?:WILL_FAIL|DISABLED|SKIP_RE\w+)\b.*")

@@ -105,7 +105,7 @@ def parse_junit(report: str) -> list[CaseResult] | None:
 def _junit_case(test: ElementTree.Element) -> CaseResult:
     file, group, title = (test.get(key, "") for key in ("file", "classname", "name"))
     file = file.partition("::")[0]  # Pest adds the test's name
-    group = "" if group == title else group  # as CTest writes it
+    group = "" if group == title and not file else group  # as CTest writes it
     module = file.removesuffix(".py").replace("/", ".")
     if file and f"{group}.".startswith(f"{module}."):
         name = (*group.removeprefix(module).split("."), title)

@@ -32,6 +32,7 @@ while read -r; do export "$REPLY"; done <"$GITHUB_ENV"
 while read -r; do PATH=$REPLY:$PATH; done <"$GITHUB_PATH"
 unset GITHUB_ENV GITHUB_PATH"""
 _FOR_THE_RUNNER = re.compile(r"\"?\$\{?GITHUB_(?:OUTPUT|STEP_SUMMARY)\b\}?\"?")
+_MAY_FAIL = re.compile(r"\|\| *(?:true|:)$")
 _COMPOUND = re.compile(r"(?:for|while|if|case|\{)\s")
 # Actions that only wrap a command, which they take in one of these inputs.
 _WRAPPER = re.compile(r"retry|xvfb|headless|codeclimate")
@@ -92,7 +93,7 @@ class _JobReader:
     def _stand_in(self, step: CiStep) -> str:
         """Note the tool or the server that an action provides, and return what else it runs."""
         if action := ALL.setup_actions.get(step.uses):
-            if action.tool in self.pins and any(each.kind == "test" for each in self.commands):
+            if action.tool in self.pins and self._has_tests():
                 return ""  # another version, for what follows the tests
             if action.tool:
                 self.pins.setdefault(action.tool, "")
@@ -133,11 +134,16 @@ class _JobReader:
             self.passed_over.append(PassedOver(step.source, f"`{line}` needs root"))
         elif text.endswith("&"):
             self._background += (f"{change_folder(shell.folder)}\n{text}",)
+        elif purpose == "test" and _MAY_FAIL.search(text) and self._has_tests():
+            self.passed_over.append(PassedOver(step.source, "CI lets these further tests fail"))
         elif purpose != "ignored" and not (purpose == "check" and step.optional):
             text = client or (f"set -e; {text}" if _COMPOUND.match(text) else text)
             prelude = (*self._exported, *shell.prelude, *self._background * (purpose == "test"))
             command = ProjectCommand(purpose, text, shell.folder, step.source, _variables(step))
             self.commands.append(replace(command, prelude=prelude))
+
+    def _has_tests(self) -> bool:
+        return any(each.kind == "test" for each in self.commands)
 
     def _statement(self, text: str, shell: _Shell) -> Statement:
         return Statement(text, shell.step.env, self.project.at(shell.folder))
