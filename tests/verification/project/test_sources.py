@@ -169,7 +169,7 @@ def test_the_sources_are_tried_in_their_order(learn, files, settings, expected):
     def file_of(command):
         return command.source.partition(",")[0].rpartition("/")[2]
 
-    ci = workflow(test="go install example.com/tool@v1\ngo test -race ./...")
+    ci = workflow(test="go install example.com/tool@v1\ngo test -cover ./...")
     (ways,) = learn(GO | files | {CI: ci}, **settings).projects
     found = [(file_of(suite.of("setup")[0]), file_of(suite.of("test")[0])) for suite in ways]
     assert found == expected
