@@ -127,7 +127,9 @@ class SuiteSelector:
     def _choose(self, ways: Sequence[Suite]) -> _Attempt:
         installed, waiting = self.runner.workspace.installed, list(ways)
         start, attempts = installed.mark(), list[_Attempt]()
-        while waiting and not (attempts and attempts[-1].is_convincing):
+        while (
+            waiting and not (attempts and attempts[-1].is_convincing) and not _is_settled(attempts)
+        ):
             if attempts:
                 installed.roll_back(start)
                 self.runner.workspace.host.progress(f"Trying the commands of {waiting[0].source}")
@@ -192,6 +194,15 @@ class SuiteSelector:
 def description(suites: Sequence[Suite]) -> str | None:
     """Write out the builds and the tests, by which a stored run of the base is recognised."""
     return in_turn(suites, "build", "test") or None
+
+
+def _is_settled(attempts: Sequence[_Attempt]) -> bool:
+    """Tell whether another source has confirmed CI's result, so that the fault is the project's."""
+    outcomes = [{(case.id, case.outcome) for case in each.run.cases} for each in attempts]
+    if not attempts or attempts[0].failed_setup or not attempts[0].run.count("passed"):
+        return False
+    is_other_source = attempts[0].suite.from_ci and not attempts[-1].suite.from_ci
+    return is_other_source and outcomes[0] == outcomes[-1]
 
 
 def _with_downloads(attempt: _Attempt) -> Suite | None:

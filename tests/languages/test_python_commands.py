@@ -207,7 +207,7 @@ def test_a_project_without_tests_has_no_commands(project):
         ),
         (
             "uv run --isolated --extra fast --with a,b -m pytest",
-            ["squad-python add uv", "uv run --extra fast true", "uv pip install a b"],
+            ["squad-python add uv", "uv run --extra fast uv pip install a b"],
             "uv run --extra fast --with a,b -m pytest",
         ),
         (

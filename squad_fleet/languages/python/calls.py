@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from squad_fleet.languages.language import SetupAction
 from squad_fleet.languages.shell import ShellCall
@@ -92,6 +92,12 @@ def launched(call: ShellCall) -> ShellCall:
     return launched(parts[1]) if parts else call
 
 
+def outermost(reached: Sequence[ShellCall]) -> list[ShellCall]:
+    """Leave out each call that the one before it launches."""
+    pairs = zip(reached, ["", *(call.text for call in reached)], strict=False)
+    return [call for call, before in pairs if not before.endswith(f" {call.text}")]
+
+
 def is_call(pattern: str, call: ShellCall) -> bool:
     """Tell whether a call begins with the words that `pattern` matches."""
     return bool(re.match(rf"(?:{pattern})(?= |$)", call.line, re.DOTALL))
@@ -108,7 +114,7 @@ def option_values(call: ShellCall, *names: str) -> list[str]:
 
 def without_options(call: ShellCall, valued: str, many: str = "(?!)") -> ShellCall:
     """Drop the options that match `valued` with their value, and `many` with all their values."""
-    kept, to_drop = [], 0
+    kept, to_drop = list[str](), 0
     for index, (written, word) in enumerate(zip(call.written, call.words, strict=True)):
         name, is_joined, _ = word.partition("=")
         if word == "--":

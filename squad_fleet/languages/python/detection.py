@@ -43,6 +43,8 @@ def detect(project: Project) -> list[LanguageCommands]:
         ways.append(("tox", None))
     ways.append((test, _pip(project, runner, broad=True)))
     ways += [(f"python3 {other}", _pip(project, other, broad=True)) for other in other_runners]
+    if runner == _PYTEST and project.has(".travis.yml"):  # written for the pytest of its day
+        ways.append((test, pip_install(project, ["'pytest<5'"], broad=True)))
     source = [*declaring, *tests][0]
     return [LanguageCommands(source, *way, guessed=not declaring) for way in dict.fromkeys(ways)]
 

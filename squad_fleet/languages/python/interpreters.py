@@ -29,6 +29,11 @@ class Interpreter(NamedTuple):
     minor: int
     path: Path
 
+    @property
+    def is_externally_managed(self) -> bool:
+        """Whether pip refuses to install for it."""
+        return (self.path.parent.parent / f"lib/python3.{self.minor}/EXTERNALLY-MANAGED").exists()
+
 
 class InterpreterChoice(NamedTuple):
     """The version to test with, and what to use for it."""

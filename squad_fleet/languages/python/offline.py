@@ -20,6 +20,8 @@ from squad_fleet.languages.python.tasks import (
 from squad_fleet.languages.python.tox import ToxConfig, for_one_interpreter, with_environments
 from squad_fleet.languages.shell import ShellCall, calls, rewrite
 
+OWN_SOURCE = "squad"
+"""The source of what we add to the commands of the config."""
 _WITH = {"--with": "", "-w": "", "--with-editable": "-e ", "--with-requirements": "-r "}
 _OFFLINE = {"uv": {"UV_OFFLINE": "1"}, "tox": {"TOX_SKIP_PKG_INSTALL": "1"}}
 _OFFLINE["tox"] |= {"TOX_SKIP_ENV_INSTALL": "1", "TOX_SKIP_UV_SYNC": "1"}
@@ -42,7 +44,8 @@ def split_offline(
     env = {**command.env, **splitter.env}
     # What CI started in the background is for the tests alone.
     prelude = tuple(line for line in command.prelude if not line.endswith("&"))
-    setup = replace(command, kind="setup", env=env, prelude=prelude)
+    source = OWN_SOURCE if is_fixed else command.source
+    setup = replace(command, kind="setup", source=source, env=env, prelude=prelude)
     offline = replace(command, text=text, env=env | splitter.offline_env)
     return [replace(setup, text=each) for each in dict.fromkeys(splitter.setup)], offline
 
@@ -84,8 +87,6 @@ class _Splitter:
         """Put everything in the project's environment: uv's own are in its cache, which is gone."""
         plain = launcher.without("--isolated", "--exact")
         syncing = without_options(plain, "|".join(_WITH)).without("-m", "--module", "--script")
-        if "--no-sync" not in plain.words:
-            self._note(*before, syncing.text, "true")
         added = [
             flag + shlex.quote(each)
             for option, flag in _WITH.items()
@@ -93,7 +94,9 @@ class _Splitter:
             for each in re.split(r",(?=[A-Za-z][^]]*(?:\[|$))", value)
         ]
         if added:
-            self._note(*before, "uv pip install", *added)
+            self._note(*before, syncing.text, "uv pip install", *added)
+        elif "--no-sync" not in plain.words:
+            self._note(*before, syncing.text, "true")
         self.offline_env |= _OFFLINE["uv"]
         return plain.written
 
