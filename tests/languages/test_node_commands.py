@@ -162,6 +162,13 @@ def test_later_ways_add_the_build_then_drop_the_linters_then_the_install_scripts
     ]
 
 
+def test_a_way_on_an_older_node_follows_unless_the_project_rules_it_out(project):
+    files = package() | {".nvmrc": "24"}
+    assert ways(project(files))[:2] == [["install_node 24", NPM, "npm test"], [NPM, "npm test"]]
+    files |= package(engines={"node": ">=24"})
+    assert all(way[0] == "install_node 24" for way in ways(project(files)))
+
+
 PNPM_9 = {"pnpm-lock.yaml": "lockfileVersion: '9.0'\n"}
 BERRY = {"yarn.lock": "__metadata:\n  version: 8\n"}
 
@@ -257,6 +264,12 @@ def test_the_commands_of_the_config_keep_their_text(project):
 )
 def test_what_installing_builds_is_built_again_on_every_tree(project, scripts, builds):
     assert ways(project(package({"test": "jest", **scripts})))[0] == [NPM, *builds, "npm test"]
+
+
+def test_a_build_inside_a_set_up_script_is_run_again(project):
+    files = package({"bootstrap": "npm ci && cd web && npm run make", "test": "jest"})
+    found = ways(project(files | workflow("npm run bootstrap", "npm test")))[0]
+    assert found == ["npm run bootstrap", "cd web && npm run make", "npm test"]
 
 
 def test_members_are_built_after_those_that_they_need(project):

@@ -7,7 +7,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.log import suppressed
 from squad_fleet.languages.commands import ProjectCommand
 from squad_fleet.languages.node.managers import PackageManager
-from squad_fleet.languages.node.manifest import members, scripts
+from squad_fleet.languages.node.manifest import members
 from squad_fleet.languages.node.programs import (
     CHECKS,
     IGNORED,
@@ -17,7 +17,6 @@ from squad_fleet.languages.node.programs import (
     PUBLISHES,
     TESTS,
     is_call,
-    launched,
 )
 from squad_fleet.languages.node.tasks import folder_of, reached, with_pre_and_post
 from squad_fleet.languages.project import Project
@@ -38,15 +37,23 @@ def install_builds(
     """Yield the builds that a set-up command runs, except those that `later` commands repeat."""
     here = top.at(install.folder)
     repeated = {call.line for each in later for call in reached(each.text, top.at(each.folder))}
-    for call in [launched(each) for each in calls(install.text) if _installs_project(each)][:1]:
+    for package, name, manager in _scripts_run_by(install.text, here):
+        if text := _build_in(name, package, manager, repeated):
+            programs = [each.path("node_modules/.bin") for each in package.upward()]
+            build = replace(install, kind="build", text=text, folder=package.folder)
+            yield replace(build, source=package.path("package.json")).within(programs)
+
+
+def _scripts_run_by(text: str, here: Project) -> Iterator[tuple[Project, str, PackageManager]]:
+    """List the lifecycle scripts of a command's installs, and the scripts that it names."""
+    for call in filter(_installs_project, reached(text, here)):
         root = folder_of(call, here)
         manager = PackageManager(call.program if call.program in MANAGERS else "npm")
         for package in [*members(root), root]:
-            for name in filter(scripts(package).get, _LIFECYCLE):
-                if text := _build_in(name, package, manager, repeated):
-                    command = replace(install, kind="build", text=text, folder=package.folder)
-                    programs = [each.path("node_modules/.bin") for each in (package, root)]
-                    yield replace(command, source=package.path("package.json")).within(programs)
+            yield from ((package, name, manager) for name in _LIFECYCLE)
+    for call in calls(text):
+        if call.program in MANAGERS and not is_call(INSTALLS, call):
+            yield folder_of(call, here), call.words[-1], PackageManager(call.program)
 
 
 def _installs_project(call: ShellCall) -> bool:
@@ -57,14 +64,20 @@ def _installs_project(call: ShellCall) -> bool:
 def _build_in(name: str, package: Project, manager: PackageManager, repeated: set[str]) -> str:
     """Build the command that runs a script, or just those of its statements that build."""
 
+    script = with_pre_and_post(name, package)
+    # After a `cd`, what a manager starts cannot be looked up, and may be a build.
+    idle = () if any(call.program == "cd" for call in calls(script)) else MANAGERS
+
     def work(statement: str) -> set[str]:
-        made = [call for call in reached(statement, package) if call.program not in MANAGERS]
-        lines = {call.line for call in made if not is_call(_NO_BUILD, call)}
-        is_online = any(is_call(INSTALLS, call) for call in reached(statement, package))
-        return set() if is_online else lines
+        made = list(reached(statement, package))
+        if any(is_call(INSTALLS, call) for call in made):
+            return set()
+        return {
+            each.line for each in made if not (each.program in idle or is_call(_NO_BUILD, each))
+        }
 
     with suppressed(BadInput, because="a script that is no bash cannot have built anything"):
-        parts = statements(with_pre_and_post(name, package))
+        parts = statements(script)
         needed = [part for part in parts if work(part)]
         is_top = not package.folder
         if not needed or (is_top and repeated.issuperset(set().union(*map(work, needed)))):

@@ -10,6 +10,7 @@ from squad_fleet.languages.language import LanguageCommands
 from squad_fleet.languages.node.managers import PackageManager, manager_of
 from squad_fleet.languages.node.manifest import dependencies, members, package_json, scripts
 from squad_fleet.languages.node.programs import CHECKS, IGNORED, INSTALLS, TESTS, is_call
+from squad_fleet.languages.node.runtime import WITH_OLDER_NODE
 from squad_fleet.languages.node.tasks import reached, with_pre_and_post
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.shell import statements
@@ -42,6 +43,7 @@ def detect(project: Project) -> list[LanguageCommands]:
     if needs_packages:
         runs = _runs(project, manager, workspace)
         ways += [(manager.install(project), *run) for run in runs]
+        ways.append((WITH_OLDER_NODE + manager.install(project), *runs[-1]))
         ways.append((manager.install_without_scripts(), *runs[-1]))
     return [LanguageCommands("package.json", test, setup, build) for setup, build, test in ways]
 

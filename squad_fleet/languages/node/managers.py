@@ -23,7 +23,7 @@ _LOCK_FILES = {
 _INSTALLS = {
     "npm": ("npm ci", "npm install --legacy-peer-deps"),
     "pnpm": ("pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"),
-    "yarn": ("yarn install --frozen-lockfile", "yarn install"),
+    "yarn": ("yarn install --frozen-lockfile", "yarn install --ignore-engines"),
     "berry": ("yarn install --immutable", "yarn install --no-immutable"),
     "bun": ("bun install --frozen-lockfile", "bun install"),
 }
@@ -82,8 +82,7 @@ class PackageManager:
         """Build the command for a project whose dependencies cannot all be built."""
         if self.is_berry:
             return f"YARN_ENABLE_SCRIPTS=false {_INSTALLS['berry'][1]}"
-        lenient = _INSTALLS[self.name][1]
-        return f"{lenient} --ignore-scripts{' --ignore-engines' * (self.name == 'yarn')}"
+        return f"{_INSTALLS[self.name][1]} --ignore-scripts"
 
     def run(self, script: str) -> str:
         """Build the command that runs a package script."""

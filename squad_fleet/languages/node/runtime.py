@@ -19,6 +19,10 @@ VERSION_FOLDERS = [
 ]
 OLDEST = 10
 """The oldest major version that can load our hook."""
+CONSERVATIVE = 20
+"""The last major version on which most old tools run: later ones load modules differently."""
+WITH_OLDER_NODE = f"install_node {CONSERVATIVE} && "
+"""The start of a set-up command that asks for that version."""
 _USUAL = 22
 _PREVIEW = re.compile(r"nightly|canary|rc|iojs|bun|deno")
 

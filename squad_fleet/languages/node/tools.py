@@ -37,9 +37,9 @@ _QUIET = {f"npm_config_{key}": "false" for key in ("audit", "fund", "update_noti
 # Yarn 2 and later do not read the variables that npm does.
 _NETWORK = """\
 [ -z "${HTTPS_PROXY-}" ] || : "${YARN_HTTPS_PROXY:=$HTTPS_PROXY}"
-registry=${npm_config_registry:-${NPM_CONFIG_REGISTRY-}}
-[ -z "$registry" ] || : "${YARN_NPM_REGISTRY_SERVER:=$registry}"
-"""
+for registry in ${npm_config_registry-} ${NPM_CONFIG_REGISTRY-}; do
+  : "${YARN_NPM_REGISTRY_SERVER:=$registry}"
+done"""
 _FOR_NPX = """\
 install_for_npx() {
   compgen -G "node_modules/.bin/$1" || compgen -G "*/node_modules/.bin/$1" ||
@@ -93,8 +93,11 @@ class _Tools:
     @cached_property
     def _node(self) -> runtime.NodeChoice:
         project = self.needs.project
-        ranges = [self._pin(), runtime.supported_node(project)]
+        ranges = [runtime.supported_node(project)]
         ranges += [manager.node_range for manager in self._fetched.values()]
+        if any(each.text.startswith(runtime.WITH_OLDER_NODE) for each in self.given):
+            return runtime.choose_node([*ranges, f"<={runtime.CONSERVATIVE}"], project)
+        ranges.insert(0, self._pin())
         if self._installs_packages or not project.program("node"):
             return runtime.choose_node(ranges, project)
         # The user's dependencies were built for the Node on PATH.
@@ -162,17 +165,15 @@ class _Tools:
             return command
         made = calls(command.text)
         is_done = made and all(managers_installed_by(call) is not None for call in made)
-        return replace(command, text="" if is_done else rewrite(command.text, adapted))
+        text = command.text.removeprefix(runtime.WITH_OLDER_NODE)
+        return replace(command, text="" if is_done else rewrite(text, adapted))
 
     def _surrounded(self, command: ProjectCommand) -> ProjectCommand:
         node = self._node
         path = [f"{folder}/bin" for folder in self._fetched]
         env = {name: value for each in self._managers for name, value in each.env.items()}
-        if (
-            self._installs_packages
-            or self._fetched
-            or "npx" in {c.program for c in self.needs.calls}
-        ):
+        has_npx = any(call.program == "npx" for call in self.needs.calls)
+        if self._installs_packages or self._fetched or has_npx:
             path.append(f"{_GLOBAL}/bin")
             env |= {"NPM_CONFIG_PREFIX": _GLOBAL}
         if node.installed or node.to_fetch:

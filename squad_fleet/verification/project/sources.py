@@ -99,8 +99,12 @@ class CommandSources:
         with suppressed(BadInput, because="CI's commands will show a broken manifest"):
             if not best.of("setup"):  # an action that we do not know may be what installs
                 ways.insert(1, best.with_setup_of(manifests.manifest_setups(project)[0]))
-            for suite in manifests.manifest_suites(project, best.language):
-                commands = tuple(command.within(env=env) for command in suite.commands)
+            found = manifests.manifest_suites(project, best.language)
+            pairs = [(suite, env) for suite in found]
+            if found and not best.services:  # CI's variables may be the trouble
+                pairs.insert(1, (found[0], {}))
+            for suite, variables in pairs:
+                commands = tuple(command.within(env=variables) for command in suite.commands)
                 ways.append(replace(best, source=suite.source, commands=commands, from_ci=False))
         return ways
 
