@@ -61,7 +61,7 @@ def run(tmp_path):
 
 
 def test_a_script_of_tests_names_them_all_though_it_is_quiet_and_fails_fast(run):
-    assert run("python3 -W error cases.py", {"cases.py": CASES}) == {
+    assert run("python3 -W error -X warn_default_encoding cases.py", {"cases.py": CASES}) == {
         "cases::Sums::test_each": "failed",
         "cases::Sums::test_one": "passed",
         "cases::Unready::setUpClass": "failed",

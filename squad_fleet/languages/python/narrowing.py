@@ -9,6 +9,8 @@ from pathlib import PurePosixPath
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import PLAIN_WORDS
 from squad_fleet.languages.project import Project
+from squad_fleet.languages.python.calls import launched
+from squad_fleet.languages.shell import calls
 
 _PYTEST = re.compile(r"((?:\S+ )*?(?:\S*/)?pytest(?: -[qvxs]+| --\S+=\S+)*)((?: [^-\s]\S*)*)")
 _UNITTEST = re.compile(r"\S+ -m unittest discover(?: -v| -[st] \S+)*")
@@ -25,7 +27,8 @@ def _with_files(command: ProjectCommand, files: Sequence[str]) -> ProjectCommand
     """Also name the files in a plain command, where people can see them."""
     if not PLAIN_WORDS.fullmatch(command.text):
         return command
-    if pytest := _PYTEST.fullmatch(command.text):
+    is_pytest = any(launched(call).program == "pytest" for call in calls(command.text))
+    if is_pytest and (pytest := _PYTEST.fullmatch(command.text)):
         folders = pytest[2].split() or ["."]
         inside = (any(map(PurePosixPath(path).is_relative_to, folders)) for path in files)
         return replace(command, text=pytest[1]).with_arguments(files) if all(inside) else command
