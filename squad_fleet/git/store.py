@@ -213,6 +213,14 @@ class ObjectStore:
             raise MergeConflict(split_nul(result.stdout)[1:])
         return split_nul(checked_output(result))[0]
 
+    def union(self, base: str, ours: str, theirs: str) -> str:
+        """Merge two edits of a text. Where they conflict, the lines of both are kept."""
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+            for file, text in zip(files, (ours, base, theirs), strict=True):
+                file.write_text(text, "utf-8")
+            return self.git.run("merge-file", "--stdout", "--union", *map(str, files)).decode()
+
     def _peel(self, rev: str, kind: str) -> str:
         if found := self._objects.find(f"{rev}^{{{kind}}}"):
             return found[0]

@@ -10,13 +10,11 @@ from pydantic import BaseModel, ValidationError
 
 from squad_fleet.languages.adapting import changed, only_call, with_setup
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
+from squad_fleet.languages.go_registry import REGISTRY
 from squad_fleet.languages.language import (
-    PACKAGE_NAME,
-    PACKAGE_VERSION,
     HomeFolder,
     Language,
     LanguageCommands,
-    PackageRegistry,
     SetupAction,
     ToolNeeds,
 )
@@ -189,17 +187,7 @@ LANGUAGE = Language(
     hook='export GOFLAGS="-v ${GOFLAGS-}" GOTESTSUM_JSONFILE=$SQUAD_REPORTS/go.json',
     report_parsers=[lambda report: parse_go_test(report) if report[:8] == '{"Time":' else None],
     output_parsers=[parse_go_test],
-    registry=PackageRegistry(
-        name="go",
-        requirement=rf"([a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]+(?:/{PACKAGE_NAME})+)"
-        rf"(?:@v{PACKAGE_VERSION})?",
-        example="golang.org/x/text@v0.21.0",
-        manifests=r"go\.mod$",
-        lock_files=["go.sum"],
-        # The proxy only: without it, Go would call the host that the name begins with.
-        install='proxy=$(go env GOPROXY) && GOPROXY="${{proxy%%[,|]*}}" go get {}'
-        " && go mod download",
-    ),
+    registry=REGISTRY,
     variables=["GOFLAGS", "GOTOOLCHAIN"],
     root_variables=["GOROOT"],
     network_variables=["GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE", "GONOPROXY"],

@@ -14,14 +14,12 @@ from squad_fleet.core.files import Files
 from squad_fleet.core.host import Host
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.project import Project
+from squad_fleet.languages.registry import PackageRegistry
 from squad_fleet.languages.reports import ReportParser
 from squad_fleet.languages.shell import ShellCall, calls
 
 PLAIN_WORDS = re.compile(r"[\w ./:=@,+-]+")
 """Text in which a shell finds nothing to expand, redirect or chain."""
-# Building blocks for `PackageRegistry.requirement`.
-PACKAGE_NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,98}[A-Za-z0-9])?"
-PACKAGE_VERSION = r"[0-9][A-Za-z0-9.+-]{0,40}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,7 +173,7 @@ class Language(LanguageConventions):
     """The pattern for tests inside a source file. `.` spans lines and `^` starts one."""
     tests_per_folder: bool = False
     """Whether a source file is tested by all the tests in its folder."""
-    registry: "PackageRegistry | None" = None
+    registry: PackageRegistry | None = None
     registry_settings: Callable[[Host], Iterable[tuple[str, str]]] = lambda _: ()
     """Reads the user's registry settings as variables, since their files may also hold tokens."""
 
@@ -244,21 +242,6 @@ class Availability(IntEnum):
     MISSING = 2
     UNUSUAL = 3
     """A preview, or another implementation."""
-
-
-class PackageRegistry(NamedTuple):
-    """How to validate and install a package that the Developer asks for."""
-
-    name: str
-    """The prefix that picks it where a project has several, as in `npm:ms`."""
-    requirement: str
-    """The pattern for a name, as its first group, with an optional version."""
-    example: str
-    manifests: str
-    """The pattern for the path of a file that declares packages."""
-    lock_files: Sequence[str]
-    install: str
-    """The shell command, as a format string for the quoted requirements. It runs none of them."""
 
 
 class HomeFolder(NamedTuple):

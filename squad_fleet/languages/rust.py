@@ -9,16 +9,15 @@ from posixpath import dirname
 from squad_fleet.languages.adapting import calls_of, changed, with_flag, with_setup, without_words
 from squad_fleet.languages.commands import CONFIG_SOURCE, NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
-    PACKAGE_VERSION,
     Availability,
     HomeFolder,
     Language,
     LanguageCommands,
-    PackageRegistry,
     SetupAction,
     ToolNeeds,
 )
 from squad_fleet.languages.project import Project, parts_matching
+from squad_fleet.languages.rust_registry import REGISTRY
 from squad_fleet.languages.rust_reports import parse_cargo_test, parse_nextest
 from squad_fleet.languages.shell import ShellCall, calls
 from squad_fleet.languages.toolchains import installed_text
@@ -184,14 +183,7 @@ LANGUAGE = Language(
         "Cargo.toml": parts_matching(r"^ *(?:test|doctest|harness|autotests|default-members) *=.*")
     },
     output_parsers=[parse_cargo_test, parse_nextest],
-    registry=PackageRegistry(
-        name="cargo",
-        requirement=rf"([A-Za-z][A-Za-z0-9_-]{{0,63}})(?:@{PACKAGE_VERSION})?",
-        example="serde@1.0",
-        manifests=r"Cargo\.toml$",
-        lock_files=["Cargo.lock"],
-        install="cargo add -- {} && cargo fetch",
-    ),
+    registry=REGISTRY,
     variables=["RUSTUP_TOOLCHAIN", "RUSTFLAGS"],
     certificate_variables=["CARGO_HTTP_CAINFO"],
     after_setup={"CARGO_NET_OFFLINE": "true"},

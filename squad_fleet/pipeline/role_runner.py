@@ -34,6 +34,7 @@ from squad_fleet.verification.runner import CannotTest
 
 MAX_QUESTIONS_A_TURN = 3
 _MAX_DIFF_CHARACTERS = 80_000
+_MAX_INSTALL_OUTPUT = 2000
 _GUIDES = ("agents.md", "claude.md", ".claude/claude.md")
 _STANDARDS = ".contextkit/standards/"
 _MAX_STANDARDS = 100
@@ -50,6 +51,10 @@ class AskArguments(StrictModel, title="Asking"):  # noqa: D101
 class InstallArguments(StrictModel, title="Installing"):  # noqa: D101
     packages: list[str] = Field(min_length=1)
     """Names in the project's package registry, each with a version if it matters."""
+    dev: bool = False
+    """Whether only tests and tools need them."""
+    folder: str | None = None
+    """The project or workspace member that needs them, if not the one at the top."""
 
 
 class TestArguments(StrictModel, title="Testing"):  # noqa: D101
@@ -78,6 +83,7 @@ class RoleRunner:
 
         If the turn is cut short, its unfinished work is kept for the next attempt.
         """
+        self._change.prepare()  # it may bring a lock file up to date
         progress, task = self._run.progress, self.prompts.task(role)
         with self._copy() as copy:
             spec = AgentSpec(
@@ -122,7 +128,7 @@ class RoleRunner:
         if "ask" in role.tools and role.roles_to_ask:
             tools.append(self._ask_tool(role, copy))
         if "install" in role.tools:
-            tools.append(self._install_tool())
+            tools.append(self._install_tool(copy))
         if "test" in role.tools and in_turn(self._change.verifier.suites, "test"):
             tools.append(self._test_tool(copy))
         return tools
@@ -150,15 +156,26 @@ class RoleRunner:
         )
         return Tool.of("ask", description, AskArguments, ask)
 
-    def _install_tool(self) -> Tool:
+    def _install_tool(self, copy: WorkCopy) -> Tool:
         def install(arguments: InstallArguments) -> str:
             try:
-                self._change.install(arguments.packages)
-            except (BadInput, CannotTest) as error:
+                paths = self._change.install(
+                    copy, arguments.packages, arguments.dev, arguments.folder
+                )
+            except BadInput as error:
                 raise ToolError(str(error)) from error
-            return "Installed. Declare them in the project's manifest too."
+            except CannotTest as error:
+                output = head_and_tail(error.output, _MAX_INSTALL_OUTPUT) or error
+                raise ToolError(f"Nothing was installed or changed.\n{output}") from error
+            reply = f"Installed. Updated {', '.join(paths)}." if paths else "Installed."
+            if undeclared := self._change.verifier.packages.undeclared(copy.snapshot()):
+                reply += f" Now declare {', '.join(undeclared)} in the project's manifest."
+            return reply
 
-        description = "Installs packages from the registry. The pull request will list them."
+        description = (
+            "Installs packages from the registry. Where the project has a package manager, that "
+            "adds them to the manifest and the lock file. The pull request will list them."
+        )
         return Tool.of("install", description, InstallArguments, install)
 
     def _test_tool(self, copy: WorkCopy) -> Tool:

@@ -27,6 +27,7 @@ from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Implementation, Proposal
 from squad_fleet.pipeline.roles import DEVELOPER, PO_CLARIFY, PRODUCT_OWNER, REVIEWER, Role
 from squad_fleet.verification.evidence import Baseline, Evidence
+from squad_fleet.verification.packages.notes import PackageNotes
 
 _log = logging.getLogger(__name__)
 
@@ -108,6 +109,8 @@ class Progress(BaseModel):
     """The Product Owner's section as it left it with questions. Any change is a reply."""
     usage: Usage = Usage()
     packages: list[str] = []
+    """What was installed for the change."""
+    package_notes: PackageNotes | None = None
     left_out: list[str] = []
     """New files and folders of the roles that are not in the tree, and that may be missed."""
     proposals: list[Proposal] = []
@@ -124,6 +127,12 @@ class Progress(BaseModel):
     baseline: Baseline | None = None
     broken_base: BrokenBase | None = None
     evidence: Evidence | None = None
+
+    def notes_on_packages(self) -> PackageNotes:
+        """Return `package_notes`. Earlier releases stored only the requests, in `packages`."""
+        if self.package_notes is None:
+            self.package_notes = PackageNotes(requests=[(typed, None) for typed in self.packages])
+        return self.package_notes
 
     @property
     def pushed_or_base(self) -> str:

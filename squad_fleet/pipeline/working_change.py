@@ -10,11 +10,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Protocol
 
+from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
 from squad_fleet.git.objects import TreeFiles
 from squad_fleet.pipeline.broken_base import BlindRunStopped, BrokenBase, configuration_digest
 from squad_fleet.pipeline.results import Proposal
 from squad_fleet.pipeline.run import PipelineRun, RoleLesson
+from squad_fleet.sandbox.work_copy import WorkCopy
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.evidence import Claim, Evidence
 from squad_fleet.verification.runner import BrokenTests
@@ -69,7 +71,7 @@ class WorkingChange:
         return self.run.progress.tree == self.workspace.store.tree(self.run.progress.base)
 
     def prepare(self) -> None:
-        """Set the project up and test the base, once.
+        """Set the project up and test the base, once, and follow the work's manifests.
 
         Raises unless the sandbox works, and the tests do or a person knows that they do not.
         """
@@ -78,19 +80,34 @@ class WorkingChange:
             self.workspace.probe()
             self.host.progress("Setting up, and running the tests on the base")
             try:
-                progress.baseline = prepare(progress.baseline, progress.packages)
+                progress.baseline = prepare(progress.baseline)
             except BrokenTests as error:
                 self._stop_unless_confirmed(error)
-                progress.baseline = prepare(progress.baseline, progress.packages, blind=True)
+                progress.baseline = prepare(progress.baseline, blind=True)
             else:
                 if not progress.baseline.run().blind:
                     progress.broken_base = None
+            self.verifier.packages.begin(progress.notes_on_packages())
             self._prepared = True
+        self.run.progress.tree = self.verifier.packages.follow(self.run.progress.tree)
+        self._list_packages(self.run.progress.tree)
 
-    def install(self, packages: list[str]) -> None:
-        """Install packages from the registry, and note them for later runs and the summary."""
-        self.verifier.install(packages)
-        self.run.progress.packages = list(self.verifier.packages)
+    def install(self, copy: WorkCopy, typed: list[str], dev: bool, folder: str | None) -> list[str]:
+        """Install packages, declare and lock them in a role's copy, and list the changed files."""
+        store, before = self.workspace.store, copy.snapshot()
+        after = self.verifier.packages.add(before, typed, dev, folder)
+        changes = store.changes(before, after, renames=False)
+        for change in changes:
+            script = 'cat >"$1"' if change.new else 'rm -f "$1"'
+            data = store.blob(change.new.id) if change.new else b""
+            if not (
+                done := copy.sandbox().run(
+                    ["sh", "-c", script, "sh", f"./{change.path}"], stdin=data
+                )
+            ).ok:
+                raise BadInput(f"{change.path} cannot be written: {done.output}")
+        self._list_packages(after)
+        return [change.path for change in changes]
 
     def note_left_out(self, paths: Iterable[str]) -> None:
         """Add to what earlier turns left out, and forget what has reached the tree since."""
@@ -116,9 +133,14 @@ class WorkingChange:
                 Claim(criterion=text, tests=tests.get(text, [])) for text in self.run.criteria
             ]
             self.prepare()
+            tree = self._publishable_tree()
             self.host.progress("Running the tests on a clean copy")
             progress.evidence = self.verifier.verify(tree, claims, self.scoped, since=progress.base)
         return progress.evidence
+
+    def _list_packages(self, tree: str) -> None:
+        progress = self.run.progress
+        progress.packages = self.verifier.packages.listed(tree, progress.base)
 
     def _stop_unless_confirmed(self, error: BrokenTests) -> None:
         progress = self.run.progress

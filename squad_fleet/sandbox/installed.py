@@ -1,5 +1,6 @@
 """What is installed in a workspace, with the ways to undo it and to keep it for later runs."""
 
+from dataclasses import replace
 from hashlib import sha256
 
 from squad_fleet.git.store import ObjectStore
@@ -27,6 +28,10 @@ class Installed:
     def roll_back(self, mark: Dependencies) -> None:
         """Undo every install and restore since `mark`. The download caches stay."""
         self.current = mark
+
+    def keep_from_cache(self) -> None:
+        """Note that more than set-up went into what is installed, so that it is never saved."""
+        self.current = replace(self.current, origin=None)
 
     def save(self, key: str, commit: str, notes: str) -> None:
         """Keep what set-up made from `commit` for later runs. `key` stands for its commands.

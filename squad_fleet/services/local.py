@@ -191,7 +191,7 @@ class _LocalTaskRunner:
         An earlier task may have added packages, or given the project its first tests.
         """
         context, tasks = self.context, map(self.task_list.load, self.task_list.names())
-        packages = [package for task in tasks for package in task.run.progress.packages]
+        packages = [task.run.progress.notes_on_packages() for task in tasks]
         head, default = context.checkout.head, default_commit(context.checkout)
         fresh = Verifier(
             context.workspace, context.config, base, head, packages, default_branch=default

@@ -113,7 +113,9 @@ class Evidence(BaseModel):
     undeclared: list[str] = []
     """Packages installed at the Developer's request that the project does not ask for."""
     stale_locks: list[str] = []
-    """Lock files that lack such a package. The Developer has no network to update them."""
+    """Lock files that could not be brought in line with the change's manifests."""
+    not_installed: dict[str, str] = {}
+    """Packages that the change declares and the tests did not have, each with the reason."""
 
     @classmethod
     def unverified(cls, tree: str, claims: Sequence[Claim]) -> Self:
@@ -136,6 +138,17 @@ class Evidence(BaseModel):
     def problems(self) -> list[str]:
         """One sentence for each finding that a reviewer must hear of."""
         return list(_problems(self))
+
+    @property
+    def missing_packages(self) -> list[str]:
+        """One sentence for each reason why declared packages were not installed."""
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in self.not_installed.items():
+            by_reason.setdefault(reason, []).append(name)
+        return [
+            f"Declared, but not installed for the tests: {_names(names)}: {_quoted(reason, 400)}."
+            for reason, names in by_reason.items()
+        ]
 
     def rows(self) -> list[tuple[Markdown, Markdown]]:
         """Build the rows of the evidence table, as label and value."""
@@ -187,7 +200,8 @@ def _problems(evidence: Evidence) -> Iterator[str]:
     if undeclared := _names(evidence.undeclared):
         yield f"Installed for the tests, but declared in no manifest: {undeclared}."
     if stale := _names(evidence.stale_locks):
-        yield f"Update {stale} before merging: a new package is missing there."
+        yield f"Update {stale} before merging: the change's manifests ask for other packages."
+    yield from evidence.missing_packages
 
 
 def _plain_rows(evidence: Evidence) -> list[tuple[str, str]]:

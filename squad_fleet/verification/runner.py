@@ -68,6 +68,24 @@ class CheckRunner:
                     break
         return done
 
+    def install_on(
+        self, tree: str, commands: Sequence[ProjectCommand]
+    ) -> tuple[list[CommandRun], str]:
+        """Run set-up up to its first failure, and return the tree that it leaves too.
+
+        `tree` may differ from the trusted commit only in validated data.
+        """
+        done: list[CommandRun] = []
+        with self.workspace.copy(self.trusted) as copy:
+            copy.reset(tree)
+            with copy.installing() as online:
+                for command in commands:
+                    left = self.settings.setup_minutes * 60 - sum(each.seconds for each in done)
+                    done.append(self._run(online, command, left))
+                    if done[-1].status != 0:
+                        break
+            return done, copy.snapshot()
+
     def test(self, rev: str, suites: Sequence[Suite], attempt: int = 0) -> SuiteRun:
         """Build and test a commit or a tree, or return the run that was already made."""
         runs, tree = [], self.workspace.store.tree(rev)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from squad_fleet.core.escape import code
 from squad_fleet.languages.commands import CONFIG_SOURCE, NamedTests, ProjectCommand
@@ -12,19 +13,15 @@ from squad_fleet.verification.change import ChangeUnderTest, related_tests
 from squad_fleet.verification.compare import Comparison, claimed_files
 from squad_fleet.verification.evidence import PASSING, Baseline, Claim, Evidence
 from squad_fleet.verification.narrowing import narrowed, read_names
-from squad_fleet.verification.packages import (
-    Package,
-    install_command,
-    is_declared,
-    read_package,
-    stale_locks,
-)
+from squad_fleet.verification.packages.installer import PackageInstaller
+from squad_fleet.verification.packages.notes import PackageNotes
+from squad_fleet.verification.packages.runs import ManagerRuns
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.sources import CommandSources
 from squad_fleet.verification.project.suite import Suite, in_turn
 from squad_fleet.verification.project.workflows.model import PassedOver
 from squad_fleet.verification.results import CommandRun, SuiteRun
-from squad_fleet.verification.runner import BrokenTests, CannotTest, CheckRunner
+from squad_fleet.verification.runner import BrokenTests, CheckRunner
 from squad_fleet.verification.selection import Selection, SuiteSelector, description
 from squad_fleet.verification.settings import CheckSettings
 
@@ -47,7 +44,7 @@ class Verifier:
         settings: CheckSettings,
         base: str,
         trusted: str | None = None,
-        inherited: Sequence[str] = (),
+        inherited: Sequence[PackageNotes] = (),
         *,
         default_branch: str | None = None,
         with_checks: bool = False,
@@ -57,8 +54,6 @@ class Verifier:
         self._base, self._inherited, self._default_branch = base, inherited, default_branch
         trusted = trusted or base
         self._runner = CheckRunner(workspace, settings, trusted, before_command)
-        self._installed: dict[tuple[str, str], Package] = {}
-        self._requested: dict[tuple[str, str], Package] = {}
         self._selection: Selection | None = None
         self._saved: SuiteRun | None = None
         unreviewed = self._project(base) if trusted != base else None
@@ -81,14 +76,14 @@ class Verifier:
         tried = self._selection.passed_over if self._selection else []
         return list(dict.fromkeys([*tried, *self.sources.passed_over]))
 
-    @property
-    def packages(self) -> list[str]:
-        """The packages requested for the current change, in the form that `prepare` takes."""
-        return [package.typed for package in self._requested.values()]
+    @cached_property
+    def packages(self) -> PackageInstaller:
+        """What changes add to the set-up. It is there once `prepare` has chosen one."""
+        runner, set_up = self._runner, self._workspace.installed.mark()
+        runs = ManagerRuns(runner, self.suites, self._project(runner.trusted), set_up)
+        return PackageInstaller(runs, self.sources.registries, self._base, self._inherited)
 
-    def prepare(
-        self, saved: Baseline | None = None, packages: Sequence[str] = (), blind: bool = False
-    ) -> Baseline:
+    def prepare(self, saved: Baseline | None = None, blind: bool = False) -> Baseline:
         """Begin a change: install dependencies and test the base, each only once.
 
         Unless the caller accepts a `blind` run, raises BrokenTests if the tests fail there and
@@ -99,19 +94,15 @@ class Verifier:
             now = (self._base, description(suites))
             return saved is not None and (saved.commit, saved.command) == now
 
-        is_first = self._selection is None
         if self._selection is None:
             self._selection = self._select(is_saved)
+            if self.packages.install_declared(self._base):  # what earlier tasks have added
+                self._runner.forget_all_but(self._store.empty_tree)
         if saved and is_saved(self.suites):
             self._saved = saved.run()
         if not blind:
             self.require_working_tests(self._base)
-        run, self._requested = self.test(self._base), {}
-        if is_first:
-            self.install(self._inherited)
-            self._requested = {}
-        self.install(packages)
-        return Baseline.of(self._base, description(self.suites), run)
+        return Baseline.of(self._base, description(self.suites), self.test(self._base))
 
     def require_working_tests(self, rev: str) -> None:
         """Raise BrokenTests if the config's set-up failed, or if the tests say nothing on `rev`."""
@@ -133,18 +124,9 @@ class Verifier:
             step.output,
         )
 
-    def install(self, packages: Sequence[str]) -> None:
-        """Install registry packages that the Developer asked for, for every later command."""
-        read = (read_package(typed, self.sources.registries) for typed in packages)
-        asked = {(package.registry, package.name): package for package in read}
-        # All of them each time, since npm removes what no manifest lists.
-        if (wanted := self._installed | asked) != self._installed:
-            command = ProjectCommand("setup", install_command(list(wanted.values())))
-            if (done := self._runner.install([command])[0]).status != 0:
-                raise CannotTest(f"{', '.join(packages)} could not be installed: {done.cause}.")
-            self._installed = wanted
-            self._runner.forget_all_but(self._base)
-        self._requested |= asked
+    def install_declared(self, rev: str) -> None:
+        """Install the registry packages that `rev` newly declares. Its evidence names any other."""
+        self.packages.install_declared(rev)
 
     def test(self, rev: str) -> SuiteRun:
         """Run all tests on a commit or a tree, or return the run that was already made."""
@@ -176,10 +158,7 @@ class Verifier:
             evidence = self._evidence(since, tree, claims, scoped)
         else:
             evidence = Evidence.unverified(tree, claims)
-        files, added = self._store.files(tree), self._requested.values()
-        evidence.undeclared = [package.name for package in added if not is_declared(package, files)]
-        stale = {path for package in added for path in stale_locks(package, files)}
-        evidence.stale_locks = sorted(stale)
+        self.packages.report(evidence, since)
         return evidence
 
     def compare(self, since: str, tree: str, scope: Sequence[str] = ()) -> Comparison:

@@ -1,17 +1,15 @@
 """Real test runners and package managers, in the sandbox."""
 
-import json
 import subprocess
 
 import pytest
 
 from squad_fleet.verification.evidence import Claim
 from squad_fleet.verification.project.suite import in_turn
-from squad_fleet.verification.runner import CannotTest
 from squad_fleet.verification.settings import CheckSettings
 from squad_fleet.verification.verifier import Verifier
 from tests.contract.toolchains import with_toolchains
-from tests.support.repos import git, make_repo, write
+from tests.support.repos import make_repo, write
 from tests.support.runner_samples import SAMPLES, assert_read_rightly, package
 
 pytestmark = pytest.mark.contract
@@ -28,9 +26,9 @@ def open_project(squad, open_workspace):
     return with_files
 
 
-def prepared(workspace, packages=()):
+def prepared(workspace):
     verifier = Verifier(workspace, CheckSettings(), workspace.checkout.head)
-    verifier.prepare(packages=packages)
+    verifier.prepare()
     return verifier
 
 
@@ -89,49 +87,6 @@ def test_a_real_failure_without_the_change_is_told_from_one_to_compile(open_proj
         evidence = verify(opened, verifier, files, test)
         assert evidence.problems == []
         assert evidence.criteria[0].tests[0].without == without
-
-
-PYTHON_BASE = {
-    "test_a.py": "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): ...\n"
-}
-NEEDS = {
-    "six==1.16.0": (
-        PYTHON_BASE | {"requirements.txt": ""},
-        {"test_adds.py": PYTHON_BASE["test_a.py"].replace("...", "import six")},
-        {"requirements.txt": "six==1.16.0\n"},
-    ),
-    "is-number@7.0.0": (
-        {"package.json": json.dumps({"scripts": {"test": "node --test", "prepare": "exit 1"}})},
-        {"a.test.js": 'require("node:test")("test_a", () => require("is-number"));'},
-        {"package.json": package("node --test", **{"is-number": "7.0.0"})},
-    ),
-}
-
-
-@pytest.mark.parametrize("requirement", NEEDS)
-def test_a_requested_package_reaches_the_tests_and_must_be_declared(open_project, requirement):
-    base, change, declaration = NEEDS[requirement]
-    opened = open_project(base)
-    verifier = prepared(opened)
-    assert verify(opened, verifier, change, "test_a").result == "failed"
-    verifier.install([requirement])
-    undeclared = verify(opened, verifier, change, "test_a")
-    assert (undeclared.result, undeclared.failing) == ("passed", True)
-    declared = verify(opened, verifier, change | declaration, "test_a")
-    assert (declared.failing, verifier.packages) == (False, [requirement])
-    verifier.prepare()
-    assert verify(opened, verifier, {"notes.md": "the next task"}, "test_a").undeclared == []
-    assert git(opened.checkout.root, "status", "--short", "--ignored") == ""
-
-
-def test_packages_are_installed_again_on_a_new_runner_and_a_failure_keeps_them(open_project):
-    base, change, _ = NEEDS["is-number@7.0.0"]
-    opened = open_project(base)
-    verifier = prepared(opened, ["is-number@7.0.0"])
-    with pytest.raises(CannotTest, match="No matching version found for ms@"):
-        verifier.install(["ms@0.0.99"])
-    assert verifier.packages == ["is-number@7.0.0"]
-    assert verify(opened, verifier, change, "test_a").result == "passed"
 
 
 @pytest.mark.parametrize("manager", ["pip", "uv"])

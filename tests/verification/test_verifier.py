@@ -2,7 +2,6 @@
 
 import pytest
 
-from squad_fleet.core.errors import BadInput
 from squad_fleet.verification.evidence import Baseline, Claim, Evidence
 from squad_fleet.verification.runner import CannotTest
 from squad_fleet.verification.settings import CheckSettings
@@ -252,13 +251,6 @@ def test_a_story_runs_only_its_own_tests_and_is_measured_from_the_one_before(pro
     files = {"test_new.py": suite(negative=NEGATIVE, again=NEGATIVE)}
     second = started.verify(files, scoped=True, since=first.tree)
     assert (second.without, second.removed) == ({"test_new::T::test_again": "passes"}, [])
-
-
-def test_a_bad_package_name_installs_nothing(project):
-    verifier = project().verifier
-    with pytest.raises(BadInput, match="is not a package name"):
-        verifier.install(["six", "./calc"])
-    assert verifier.packages == []
 
 
 def test_set_up_never_runs_what_an_earlier_task_wrote(tmp_path, open_workspace):

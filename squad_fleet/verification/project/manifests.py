@@ -82,7 +82,10 @@ def project_of(command: ProjectCommand, top: Project) -> tuple[str, str]:
 
 def registries(projects: Sequence[Project]) -> tuple[str, ...]:
     """Name the registries from which the packages of these projects come."""
-    detected = [each for project in projects for each in _detect(project)]
+    detected = []
+    for project in projects:
+        with suppressed(BadInput, because="no package can be added to a broken manifest"):
+            detected += _detect(project)
     languages = [language for language, way in detected if not way.guessed]
     languages = languages or [language for language, _ in detected]
     return tuple(dict.fromkeys(each.registry.name for each in languages if each.registry))

@@ -49,6 +49,7 @@ class ChangeFindings:
             "fewer_assertions": self._weakened_files,
             "harness": [],
             "flaky": [],
+            "not_installed": {},
         }
         problems = evidence.model_copy(update=faults).problems
         return [each for each in problems if each != UNPROVEN or self._changes_code]
@@ -75,7 +76,8 @@ class ChangeFindings:
                 UNPROVEN in evidence.problems and not self._changes_code
             ),
         }
-        return [*(fact for fact, holds in facts.items() if holds), *sentences(notes)]
+        held = (fact for fact, holds in facts.items() if holds)
+        return [*held, *sentences(notes), *evidence.missing_packages]
 
     @cached_property
     def proof(self) -> list[str]:

@@ -49,6 +49,7 @@ class _ReportRuns:
         failed = [run for run in setup if run.status != 0]
         if any(run.command.source == CONFIG_SOURCE for run in failed):
             verifier.require_working_tests(report.commit)
+        verifier.install_declared(report.commit)
         run = (
             self._compare(report.base) if report.base else verifier.test_with_reruns(report.commit)
         )
@@ -96,6 +97,7 @@ class _ReportRuns:
         report, verifier = self.report, self.verifier
         runs = verifier.compare(base, report.commit)
         evidence = runs.evidence(report.commit, in_turn(verifier.suites, "test"), [])
+        verifier.packages.report(evidence, base)
         judged = ChangeFindings(runs, evidence)
         report.findings, report.notes = judged.findings, judged.notes
         report.fails_without_change = judged.proof
