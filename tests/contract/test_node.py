@@ -41,7 +41,7 @@ BERRY_LOCK = "__metadata:\n  version: 8\n  cacheKey: 10c0\n" + "".join(
 @pytest.mark.parametrize(
     ("manager", "runner", "dependency"),
     [
-        ("npm@10.9.2", "node --test", "*"),
+        ("npm", "node --test", "*"),
         ("pnpm@9.15.9", "node --test", "workspace:*"),
         ("yarn@1.22.22", "NODE_OPTIONS=--no-warnings node --test", "*"),
         ("yarn@4.9.2", "node --test", "workspace:*"),

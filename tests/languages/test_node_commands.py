@@ -246,6 +246,12 @@ def test_the_set_up_of_ci_is_fitted_to_the_sandbox(project, steps, commands):
     assert [command.text for command in suite.of("setup")] == commands
 
 
+def test_checks_of_the_packed_project_are_left_out(project):
+    files = package() | workflow("npm install ./packed.tgz", "npx tsc --noEmit")
+    sources = CommandSources(CheckSettings(), project(files), with_checks=True)
+    assert [suite.commands for suite in sources.check_suites] == [()]
+
+
 def test_the_commands_of_the_config_keep_their_text(project):
     setup = "corepack enable && npm install ./packed.tgz"
     found = ways(project(package()), setup=setup, test="npm test")

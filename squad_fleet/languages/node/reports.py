@@ -10,7 +10,7 @@ from squad_fleet.core.escape import printable
 from squad_fleet.core.log import suppressed
 from squad_fleet.languages.reports import CaseResult, failure_outcome
 
-_BUN_SUMMARY = re.compile(r"^Ran \d+ tests? across \d+ files?\.", re.MULTILINE)
+_BUN_SUMMARY = re.compile(r"^(.{0,200}?)Ran \d+ tests? across \d+ files?\.", re.MULTILINE)
 _BUN_FILE = re.compile(r"(?:::group::)?(\S+\.[cm]?[jt]sx?):")
 _BUN_RESULT = re.compile(r"\((pass|fail|skip|todo)\) (.*?)(?: \[[\d.]+m?s\])?")
 _BUN_REPEATS = re.compile(r"^\d+ tests? (?:failed|skipped|todo):\n(?:\(.*\n)*", re.MULTILINE)
@@ -18,9 +18,16 @@ _BUN_REPEATS = re.compile(r"^\d+ tests? (?:failed|skipped|todo):\n(?:\(.*\n)*", 
 
 def parse_bun(output: str) -> list[CaseResult] | None:
     """Read what `bun test` prints where there is no terminal."""
-    if not _BUN_SUMMARY.search(output):
-        return None
-    cases, file, printed = [], "", []
+    # In a workspace, each line begins with the name of its package.
+    prefixes, lines = sorted(set(_BUN_SUMMARY.findall(output))), output.split("\n")
+    parts = ([line[len(each) :] for line in lines if line.startswith(each)] for each in prefixes)
+    cases = (case for part in parts for case in _bun_cases("\n".join(part)))
+    return _numbered(cases) if prefixes else None
+
+
+def _bun_cases(output: str) -> list[CaseResult]:
+    cases: list[CaseResult] = []
+    file, printed = "", list[str]()
     for line in _BUN_REPEATS.sub("", output).replace("\nerror: ", "\nError: ").split("\n"):
         if heading := _BUN_FILE.fullmatch(line):
             file, printed = heading[1], []
@@ -33,7 +40,7 @@ def parse_bun(output: str) -> list[CaseResult] | None:
             printed = []
         else:
             printed.append(line)
-    return _numbered(cases)
+    return cases
 
 
 class _HookLine(BaseModel):

@@ -31,7 +31,6 @@ _BIN = "node_modules/.bin/"
 _OF_OTHER_PACKAGES = ("tsc", "biome", "playwright", "changeset", "ng", "run-s", "run-p")
 """Programs that the package of the same name does not provide."""
 _OWN_ARCHIVE = re.compile(r" (?!\S*://)\S*\.tgz\b|\$\(npm pack")
-"""An install of the packed project, which would put the base's code in place of the tree's."""
 _ALIASES = {"pnpx": "pnpm", "bunx": "bun"}
 _QUIET = {f"npm_config_{key}": "false" for key in ("audit", "fund", "update_notifier")}
 # Yarn 2 and later do not read the variables that npm does.
@@ -59,6 +58,10 @@ class _Tools:
 
     def commands(self) -> list[ProjectCommand]:
         own = [each for each in map(self._adapted, self.given) if each.text]
+        if any(map(_installs_own_archive, self.needs.calls)):  # they would check what is not there
+            own = [each for each in own if each.kind != "check"]
+            if not any(each.kind == "test" or each.source == CONFIG_SOURCE for each in own):
+                return []
         end = max((i + 1 for i, each in enumerate(own) if each.kind == "setup"), default=0)
         later = [each for each in own[end:] if each.kind != "check"]
         top = self.needs.project.at("")
@@ -156,7 +159,7 @@ class _Tools:
             project = self.needs.project.at(command.folder)
             if call.line == "nci":
                 return manager_of(project).install(project)
-            if is_call(INSTALLS, call) and _OWN_ARCHIVE.search(call.line):
+            if _installs_own_archive(call):
                 return "true"
             is_browser = "playwright install" in call.line
             return call.without("--with-deps") if is_browser else call
@@ -187,3 +190,8 @@ class _Tools:
         if any(each.is_berry for each in self._managers):
             command = replace(command, prelude=(_NETWORK, *command.prelude))
         return command.within(path, env | _QUIET)
+
+
+def _installs_own_archive(call: ShellCall) -> bool:
+    """Tell whether a call installs the packed project, which would hide the tree's own code."""
+    return is_call(INSTALLS, call) and bool(_OWN_ARCHIVE.search(call.line))
