@@ -11,6 +11,11 @@ from squad_fleet.languages.shell import ShellCall, calls, rewrite
 _WRAPPER = re.compile(r"time|timeout|env|nice|xvfb-run|bundle|php")
 
 
+def is_users(command: ProjectCommand) -> bool:
+    """Tell whether the command comes from the config."""
+    return command.source == CONFIG_SOURCE
+
+
 def calls_of(command: ProjectCommand, programs: str) -> list[ShellCall]:
     """List the calls of these programs in the command's own text."""
     found = ((call, _position(call, programs)) for call in calls(command.text))
@@ -27,8 +32,8 @@ def changed(
             return call
         return ShellCall(call.written[:position] + change(call.after(position)).written)
 
-    is_users = command.source == CONFIG_SOURCE
-    return command if is_users else replace(command, text=rewrite(command.text, behind_wrapper))
+    text = command.text if is_users(command) else rewrite(command.text, behind_wrapper)
+    return replace(command, text=text)
 
 
 def with_flag(call: ShellCall, *spellings: str) -> ShellCall:
@@ -45,7 +50,7 @@ def with_setup(
     commands: Sequence[ProjectCommand], setup: Iterable[ProjectCommand], programs: str
 ) -> list[ProjectCommand]:
     """Put new set-up before the first call of these programs. The user's set-up is left alone."""
-    if any(each.kind == "setup" and each.source == CONFIG_SOURCE for each in commands):
+    if any(each.kind == "setup" and is_users(each) for each in commands):
         return list(commands)
     known = {(each.folder, each.text) for each in commands if each.kind == "setup"}
     new = {(each.folder, each.text): each for each in setup}
@@ -59,25 +64,20 @@ def with_setup(
     return [*commands[:first], *added, *commands[first:]]
 
 
-def setup_from(manifest: str, text: str, needs: ToolNeeds) -> ProjectCommand:
-    """Make a set-up command that follows from a manifest of the project."""
-    return ProjectCommand("setup", text, needs.project.folder, needs.project.path(manifest))
-
-
 def as_commands(
     commands: Sequence[ProjectCommand], programs: str, needs: ToolNeeds
 ) -> list[ProjectCommand]:
     """Make a command of each call of these programs. One in a script runs where its project is."""
-    source = needs.project.path(".") or "the project's scripts"
-    own = [
-        replace(
-            each, text=call.text, source=source if each.source == CONFIG_SOURCE else each.source
-        )
-        for each in commands
-        for call in calls_of(each, programs)
+    own = [replace(each, text=call.text) for each in commands for call in calls_of(each, programs)]
+    inside = (
+        replace(commands[-1], text=call.text, folder=needs.project.folder)
+        for call in needs.calls
+        if re.fullmatch(programs, call.program)
+    )
+    return [
+        replace(each, source=f"the tests in {CONFIG_SOURCE}") if is_users(each) else each
+        for each in own or inside
     ]
-    inside = (call for call in needs.calls if re.fullmatch(programs, call.program))
-    return own or [ProjectCommand("build", c.text, needs.project.folder, source) for c in inside]
 
 
 def only_call(command: ProjectCommand, programs: str) -> ShellCall | None:

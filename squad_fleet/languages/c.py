@@ -1,10 +1,10 @@
 """C and C++, built by CMake, Meson or autotools."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from squad_fleet.languages.adapting import as_commands, calls_of, changed, with_flag, with_setup
+from squad_fleet.languages.adapting import as_commands, changed, is_users, with_flag, with_setup
 from squad_fleet.languages.commands import ProjectCommand
 from squad_fleet.languages.language import Language, LanguageCommands, SetupAction, ToolNeeds
 from squad_fleet.languages.project import Project, parts_matching
@@ -17,6 +17,7 @@ _CMAKE_FILE = r"(?:.*/)?CMakeLists\.txt|.*\.cmake"
 _TEST_OPTION = re.compile(r"^\s*(?:option|OPTION)\s*\(\s*((?:\w+_)?(?i:tests?|testing))\b", re.M)
 _OPTIONAL_TESTS = re.compile(r"FUZZ|CUDA|INSTALL|SYSTEM|EXTERNAL|DISABLE|SKIP|NO_|PERF|BENCH", re.I)
 _DOWNLOADS = r"FetchContent_(?:MakeAvailable|Populate)|CPMAddPackage"
+_BOOTSTRAP = re.compile(r"(?:sh )?(?:\./)?bootstrap\b")
 _CONFIGURES = re.compile(r"cmake(?! (?:--build|--install|--workflow|-E|-P)\b)")
 _CTEST_RESULT = re.compile(r"^ *\d+/\d+ Test +#\d+: (.+?) \.*(?:\*\*\*| {3})(\w.*) sec$", re.M)
 _CTEST_NEXT = re.compile(r"^(?: +Start +\d+: |\d+% tests passed)", re.MULTILINE)
@@ -74,7 +75,9 @@ def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[Project
         commands = [changed(each, "cmake", _with_default_generator) for each in commands]
     if project.has("configure.ac"):  # a `bootstrap` script only runs autoreconf
         commands = [
-            replace(each, kind="build") if calls_of(each, r"bootstrap(?:\.sh)?") else each
+            replace(each, kind="build")
+            if _BOOTSTRAP.match(each.text) and not is_users(each)
+            else each
             for each in commands
         ]
     if any(re.fullmatch(r"subprojects/[^/]+\.wrap", path) for path in project.paths):
@@ -123,7 +126,7 @@ def parse_automake(output: str) -> list[CaseResult] | None:
     ]
 
 
-def _meson_action(inputs: dict[str, str]) -> str:
+def _meson_action(inputs: Mapping[str, str]) -> str:
     folder = inputs.get("directory", "build")
     action = {"test": "test", "build": "compile"}.get(inputs.get("action", "build"))
     setup = f"meson setup {folder} {inputs.get('setup-options', '')}".strip()
@@ -143,7 +146,7 @@ LANGUAGE = Language(
     setup_actions={
         "jwlawson/actions-setup-cmake": SetupAction("cmake", ["cmake-version"]),
         "lukka/get-cmake": SetupAction("cmake"),
-        "bsfishy/meson-build": SetupAction(script=lambda inputs: _meson_action(dict(inputs))),
+        "bsfishy/meson-build": SetupAction(script=_meson_action),
     },
     with_tools=with_tools,
     test_files=rf"(?:test[_-][^/]*|[^/]*(?:[_.-](?:unit)?tests?|Tests?)|(?!\w*(?:la|con|pro|at|fas|shor|grea)test)\w*tests?)\.{_SUFFIX}",

@@ -2,14 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from squad_fleet.languages.adapting import (
-    changed,
-    setup_from,
-    with_flag,
-    with_setup,
-    with_test_files,
-)
+from squad_fleet.languages.adapting import changed, is_users, with_flag, with_test_files
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import Language, LanguageCommands, SetupAction, ToolNeeds
 from squad_fleet.languages.project import Project
@@ -29,12 +24,13 @@ def detect(project: Project) -> list[LanguageCommands]:
     return [LanguageCommands("mix.exs", "mix test", setup)] * project.has("mix.exs")
 
 
-def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[ProjectCommand]:
+def with_tools(commands: list[ProjectCommand], _: ToolNeeds) -> list[ProjectCommand]:
     """Install Hex and Rebar before the dependencies, and have ExUnit name each test."""
     commands = [changed(each, "mix", _traced) for each in commands]
-    if not any("deps.get" in call.words for call in needs.calls):
-        return commands
-    return with_setup([], [setup_from("mix.exs", _MANAGERS, needs)], "mix") + commands
+    fetches = [
+        each for each in commands if each.text.startswith("mix deps.get") and not is_users(each)
+    ]
+    return [*(replace(each, text=_MANAGERS) for each in fetches[:1]), *commands]
 
 
 def _traced(call: ShellCall) -> ShellCall:

@@ -1,7 +1,7 @@
 """Gradle, which downloads itself, its plugins and each task's libraries as a build goes."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from squad_fleet.languages.adapting import as_commands, changed, only_call, with_flag, with_setup
@@ -23,10 +23,12 @@ BUILDS = rf"{_CALL}(?:(?={_SKIPS_TESTS})|(?!{_TESTING_TASK})).*"
 _BUILD_FILES = ("build.gradle.kts", "build.gradle", "settings.gradle.kts", "settings.gradle")
 _NEEDS_NETWORK = ("--scan", "--refresh-dependencies", "--offline")
 _INIT_SCRIPT = "/tmp/no-tests.gradle"
-# Asking for a task's inputs downloads them. The task itself is then skipped.
+# Asking for a task's inputs downloads them. The task itself is then skipped: it tests,
+# reads what tests leave, or would reach the user's own database.
 _FETCH_ONLY = """
+def others = /Jacoco|Kover|Flyway|Liquibase/
 gradle.taskGraph.whenReady { graph ->
-  graph.allTasks.findAll { it instanceof AbstractTestTask || it.class.name =~ /Jacoco|Kover/ }
+  graph.allTasks.findAll { it instanceof AbstractTestTask || it.class.name =~ others }
     .each { task -> task.setOnlyIf { it.inputs.files.files; false } }
 }
 """
@@ -56,6 +58,13 @@ def narrow(command: ProjectCommand, classes: Sequence[str], project: Project) ->
     if tasks != ["test"] or any("include" in project.text(name) for name in _BUILD_FILES[2:]):
         return command
     return command.with_arguments([f"--tests={name}" for name in classes])
+
+
+def action_script(inputs: Mapping[str, str]) -> str:
+    """Write what Gradle's action runs when it is given `arguments`."""
+    program = "gradle" if "gradle-version" in inputs else "./gradlew"
+    folder, arguments = inputs.get("build-root-directory", "."), inputs.get("arguments", "").split()
+    return f"cd {shlex.quote(folder)}\n{program} {' '.join(arguments)}" if arguments else ""
 
 
 def _fetch(command: ProjectCommand) -> ProjectCommand:

@@ -26,17 +26,7 @@ from squad_fleet.languages.toolchains import (
 
 _SUFFIX = "(?:java|kt|scala|groovy)"
 _GRADLE_TESTS = parts_matching(r"^.*\b(?:useJUnit\w*|(?:in|ex)cludeT\w+|ignoreFailures)\b.*")
-_GRADLE_ACTION = SetupAction(
-    "gradle",
-    ["gradle-version"],
-    lambda inputs: (
-        f"cd {inputs.get('build-root-directory', '.')}\n"
-        f"{'gradle' if 'gradle-version' in inputs else './gradlew'} "
-        + " ".join(inputs["arguments"].split())
-        if inputs.get("arguments")
-        else ""
-    ),
-)
+_GRADLE_ACTION = SetupAction("gradle", ["gradle-version"], gradle.action_script)
 
 
 def detect(project: Project) -> list[LanguageCommands]:

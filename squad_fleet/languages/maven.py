@@ -33,6 +33,8 @@ _NO_TEST_IS_FINE = "-DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=fals
 _FETCH_OPTIONS = (
     f"{_NO_TEST_IS_FINE} -Dit.test={_NO_TEST} -Dit.failIfNoSpecifiedTests=false"
     " -Dfailsafe.failIfNoSpecifiedTests=false -Djacoco.haltOnFailure=false"
+    # With the network open, these plugins would reach the user's own database.
+    " -Dflyway.skip=true -Dliquibase.skip=true"
 )
 
 
@@ -62,11 +64,9 @@ def narrow(command: ProjectCommand, classes: Sequence[str]) -> ProjectCommand:
 
 def _fetch(command: ProjectCommand) -> ProjectCommand:
     call = without_words(calls(command.text)[0], r"-o|--offline|-D(?:it\.)?test=.*")
-    if command.kind == "check" or not _runs_tests(call):
-        return replace(command, text=call.text)
+    filtered = call.with_options(f"-Dtest={_NO_TEST}") if _runs_tests(call) else call
     options = f"{command.env.get('MAVEN_OPTS', '')} {_FETCH_OPTIONS}".strip()
-    text = call.with_options(f"-Dtest={_NO_TEST}").text
-    return replace(command, text=text, env={**command.env, "MAVEN_OPTS": options})
+    return replace(command, text=filtered.text, env={**command.env, "MAVEN_OPTS": options})
 
 
 def _runs_tests(call: ShellCall) -> bool:

@@ -10,10 +10,11 @@ from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import Language, LanguageCommands, SetupAction, ToolNeeds
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.reports import CaseOutcome, CaseResult, failure_outcome
+from squad_fleet.languages.shell import ShellCall
 from squad_fleet.languages.tap import HARNESS_SUMMARY
 
 _MANIFESTS = ("cpanfile", "Makefile.PL", "Build.PL", "dist.ini")
-_FILE = re.compile(r"^(?:\[[\d:]+\] )?(\S+\.t) \.{2,} ?", re.MULTILINE)
+_FILE = re.compile(r"^(?:\[[\d:]+\] )?(\S+\.t) \.+ ?", re.MULTILINE)
 _POINT = re.compile(r"^(not )?ok \d+(?: -)? ?(.*?)(?: ?# *((?i:skip|todo)).*)?$", re.MULTILINE)
 _FILE_PASSED = re.compile(r"^ok(?: +\d+ ms.*)?$", re.MULTILINE)
 
@@ -32,15 +33,20 @@ def detect(project: Project) -> list[LanguageCommands]:
 
 def with_tools(commands: list[ProjectCommand], _: ToolNeeds) -> list[ProjectCommand]:
     """Keep modules in the home directory, and have `prove` name each test."""
-    verbose = (changed(c, "prove", lambda call: with_flag(call, "-v")) for c in commands)
+    verbose = (changed(c, "prove", _verbose) for c in commands)
     env = {"PERL5LIB": "~/perl5/lib/perl5"}
     local = ('PERL_CPANM_OPT="-l $HOME/perl5 ${PERL_CPANM_OPT-}"',)
     return [replace(c, prelude=c.prelude + local).within(["~/perl5/bin"], env) for c in verbose]
 
 
+def _verbose(call: ShellCall) -> ShellCall:
+    # Unless the streams are merged, a file's errors come before its name.
+    return with_flag(with_flag(call, "-v"), "--merge")
+
+
 def narrow(command: ProjectCommand, tests: Sequence[NamedTests], _: Project) -> ProjectCommand:
     """Name the files to `prove`."""
-    return with_test_files(command, tests, r"prove(?: -[lbrv]+)*")
+    return with_test_files(command, tests, r"prove(?: -[lbrv]+| --merge)*")
 
 
 def parse_prove(output: str) -> list[CaseResult] | None:

@@ -22,6 +22,7 @@ _RUNNERS = r"(?:simple-)?phpunit(?:\.phar)?|pest|paratest"
 _CONFIGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
 _INSTALLS = ("install", "update", "require")
 _AUTOLOAD = "composer dump-autoload"
+_UNATTENDED = {"COMPOSER_NO_INTERACTION": "1", "COMPOSER_ALLOW_SUPERUSER": "1"}
 _HOOK = """mkdir "$hooks/php" && echo "auto_prepend_file=$hooks/report.php" >"$hooks/php/report.ini"
 export PHP_INI_SCAN_DIR="${PHP_INI_SCAN_DIR-}:$hooks/php\""""
 
@@ -130,7 +131,8 @@ LANGUAGE = Language(
     interpreters="php",
     narrow=narrow,
     hook=_HOOK,
-    during_setup={"COMPOSER_NO_INTERACTION": "1"},
+    during_setup=_UNATTENDED,
+    after_setup=_UNATTENDED,
     in_etc=["php"],
     downloads=[".cache/composer"],
     likely_dependency_folders=["vendor"],

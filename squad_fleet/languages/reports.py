@@ -118,5 +118,5 @@ def _junit_outcome(test: ElementTree.Element) -> tuple[CaseOutcome, str]:
     for problem in [*test.findall("failure"), *test.findall("error")]:
         message = problem.get("message", problem.text or "")
         outcome = "unloaded" if message == "collection failure" else failure_outcome(message)
-        return outcome, problem.text or message
+        return outcome, problem.text or message or test.findtext("system-out", "")
     return "passed" if test.find("skipped") is None else "skipped", ""

@@ -6,8 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from posixpath import dirname
 
-from squad_fleet.languages.adapting import calls_of, changed, with_flag, with_setup, without_words
-from squad_fleet.languages.commands import CONFIG_SOURCE, NamedTests, ProjectCommand
+from squad_fleet.languages.adapting import (
+    calls_of,
+    changed,
+    is_users,
+    with_flag,
+    with_setup,
+    without_words,
+)
+from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
     Availability,
     HomeFolder,
@@ -75,7 +82,7 @@ def _installs_a_test_plugin(command: ProjectCommand, commands: Sequence[ProjectC
     """Tell whether it would take minutes to compile a plugin that `_fitted` does without."""
     called = {word for each in commands for call in calls_of(each, "cargo") for word in call.words}
     unused = {f"cargo-{name}" for name in _TEST_PLUGINS if name in called}
-    is_install = command.text.startswith("cargo install ") and command.source != CONFIG_SOURCE
+    is_install = command.text.startswith("cargo install ") and not is_users(command)
     return is_install and not unused.isdisjoint(command.text.split())
 
 
@@ -120,7 +127,7 @@ def _installed(pin: str, project: Project) -> str | None:
 
 
 def _rustup_home(project: Project) -> Path:
-    return Path(project.env.get("RUSTUP_HOME") or f"{project.env.get('HOME')}/.rustup")
+    return Path(project.env.get("RUSTUP_HOME") or f"{project.env.get('HOME', '')}/.rustup")
 
 
 def availability(_: str, pin: str, project: Project) -> Availability:

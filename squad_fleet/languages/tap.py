@@ -40,6 +40,7 @@ def parse_tap(output: str) -> list[CaseResult] | None:
 def _tap_points(output: str) -> list[_TapPoint]:
     # In tape, a comment names the test and each point is one of its assertions.
     is_tape = "# Subtest: " not in output and "\n# tests " in output
+    is_plain = "# Subtest: " not in output and not is_tape  # comments follow their failure
     points: list[_TapPoint] = []
     parents: dict[int, str] = {}
     comments: list[str] = []
@@ -50,6 +51,8 @@ def _tap_points(output: str) -> list[_TapPoint]:
             points[-1].lines.append(line)
         elif subtest := _TAP_SUBTEST.fullmatch(line):
             parents[len(subtest[1])] = _tap_title(subtest[2])
+        elif line.startswith("# ") and is_plain and points and points[-1].failed:
+            points[-1].lines.append(line[2:])
         elif line.startswith("# "):
             comments.append(line[2:])
         elif found := _TAP_POINT.fullmatch(line):

@@ -144,4 +144,4 @@ def _assertions(files: Files, path: str) -> list[str]:
 
 
 def _subject(path: str) -> str:
-    return re.sub(r"^test[_-]|[._-](?:test|spec)$", "", PurePosixPath(path).stem)
+    return re.sub(r"^test[_-]|[._-](?:test|spec)$|(?<=\w)Tests?$", "", PurePosixPath(path).stem)

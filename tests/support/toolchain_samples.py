@@ -133,7 +133,7 @@ class MathTest extends \\PHPUnit\\Framework\\TestCase {
         | {"tests/MathTest.php::Shop::MathTest::test_gone": "unloaded"},
     ),
     "prove": Sample(
-        "prove -v",
+        "prove -v --merge",
         {
             "t/a.t": 'use Test::More tests => 5; ok 1, "adds"; ok 0, "breaks" or diag "one is not'
             ' two"; ok 1; ok 1, "adds"; TODO: { local $TODO = "soon"; ok 0, "later" }',
