@@ -28,9 +28,7 @@ runs:
   steps:
     - shell: bash
       env: {REF: "${{ inputs.ref }}"}
-      run: |
-        git clone -q --depth 1 ${REF:+--branch "$REF"} "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" .
-        [ "$REF" ] || { git fetch --quiet --depth 1 origin "$GITHUB_REF"; git checkout FETCH_HEAD; }
+      run: git clone --quiet --depth 1 --branch "$REF" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" .
 """,
     "actions/cache": """
 name: cache

@@ -6,7 +6,7 @@ import pytest
 
 from tests.contract.act import ACTION, act
 from tests.support.pages import example
-from tests.support.repos import write
+from tests.support.repos import git, write
 from tests.support.shop import NEW_TEST, ROLES, SHOP, TESTS
 from tests.support.tools import package
 
@@ -84,8 +84,11 @@ def test_the_schedule_starts_a_lost_issue_and_has_its_extras(squad, install, pay
 
 def test_the_documented_workflow_verifies_a_pull_request(squad, fake_github, shop, tmp_path):
     fix = {"shop.py": SHOP["shop.py"].replace("sum(price", "sum(price * count")}
-    head = shop.commit(fix | PLANTED | {"test_shop.py": TESTS + NEW_TEST}, branch="fix")
-    shop.git.set_ref(f"refs/pull/{shop.open_pull('fix').number}/merge", head)
+    shop.commit(fix | PLANTED | {"test_shop.py": TESTS + NEW_TEST}, branch="fix")
+    shop.open_pull("fix")
+    # For a checkout without `ref`, act copies this folder.
+    git(squad.cwd, "fetch", "--quiet", "--depth=1", shop.git.path.as_uri(), "fix")
+    git(squad.cwd, "checkout", "--quiet", "FETCH_HEAD")
     event = fake_github.take_deliveries()[-1].payload
     workflow = example("docs/verify.md", "runs-on").replace("OWNER/REPO@REF", ACTION)
     write(tmp_path, {"verify.yml": workflow})

@@ -1,6 +1,6 @@
 """The result of `squad verify`. Its fields are the keys of `--json`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from squad_fleet.languages.commands import ProjectCommand
@@ -42,10 +42,14 @@ class ReportedCommand:
             status = "passed" if run.status == 0 else "timed_out"
         elif run.command.kind == "check" and run.not_started:
             status = "skipped"
-        reason, output = ("", "") if status == "passed" else (run.cause, run.output)
-        facts = {"status": status, "cached": run.cached, "exit_status": run.status}
-        facts |= {"seconds": 0 if run.cached else round(run.seconds, 2), "output": output}
-        return cls(**vars(cls.not_run(run.command, reason)) | facts)
+        return replace(
+            cls.not_run(run.command, "" if status == "passed" else run.cause),
+            status=status,
+            cached=run.cached,
+            exit_status=run.status,
+            seconds=0 if run.cached else round(run.seconds, 2),
+            output="" if status == "passed" else run.output,
+        )
 
 
 @dataclass(frozen=True)
