@@ -18,10 +18,12 @@ def take_the_fix_out(copy: ScratchClone) -> None:
     git(copy.folder, "commit", "--quiet", "--amend", "--no-edit", "--allow-empty")
 
 
-def shortfall(fix: dict, without: dict) -> str:
+def shortfall(entry: dict, fix: dict, without: dict) -> str:
     """Say what is wrong with the reports on a fix and on its tests alone, if anything."""
-    if fix["error"] or fix["findings"]:
-        return fix["error"] or " ".join(fix["findings"])
+    if fix["error"]:
+        return fix["error"]
+    if bool(fix["findings"]) != ("true_finding" in entry):
+        return " ".join(fix["findings"]) or f"Not found: {entry['true_finding']}."
     if not fix["fails_without_change"]:
         return "No test is named that fails without the fix."
     is_rejected = without["exit_status"] == 4 and without["findings"]
@@ -35,9 +37,10 @@ def main() -> int:
         with scratch_clone(clone, entry["commit"]) as copy:
             fix = copy.verify(*BASE)
             take_the_fix_out(copy)
-            wrong = shortfall(fix, copy.verify(*BASE))
+            wrong = shortfall(entry, fix, copy.verify(*BASE))
         proof = len(fix.get("fails_without_change", []))
         rows.append([entry["repository"], entry["commit"], proof, wrong or "yes"])
+        print(f"  {rows[-1][-1]}", file=sys.stderr)
     right = sum(row[-1] == "yes" for row in rows)
     print(table(["Repository", "Commit", "Tests that fail without it", "Judged rightly"], rows))
     print(f"\n{right} of {len(rows)} are judged rightly.")

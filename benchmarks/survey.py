@@ -27,6 +27,7 @@ def main() -> int:
             report = copy.verify()
         passed = report.get("tests", {}).get("passed", 0)
         rows.append([entry["repository"], entry["kind"], passed, shortfall(entry, report) or "yes"])
+        print(f"  {rows[-1][-1]}", file=sys.stderr)
         if "first_sight" in entry:
             at_first_sight[entry["batch"]].append(entry["first_sight"])
     true = sum(row[-1] == "yes" for row in rows)

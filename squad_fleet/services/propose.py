@@ -80,7 +80,7 @@ class _CommandSearch:
             workspace.probe()
             verifier = self._verifier(workspace, self.config, default_branch=self.commit)
             verifier.prepare(blind=True)
-            return report_on(verifier, self.commit)
+            return report_on(workspace, verifier, self.commit)
 
     def ask_the_model(self, failure: VerifyReport) -> VerifyReport:
         """Write proven commands to the config, and return the run that proved them."""
@@ -136,7 +136,7 @@ class _CommandSearch:
         config = self.config.model_copy(update=keys)
         with self._workspace(config) as workspace:
             verifier = self._verifier(workspace, config)
-            self._last_run = report_on(verifier, self.commit)
+            self._last_run = report_on(workspace, verifier, self.commit)
             return lack_of_proof(proposed, self._last_run, verifier, workspace.store)
 
     def _save(self, keys: dict[str, object]) -> None:

@@ -46,7 +46,7 @@ def verify_head(
         with_checks=True,
         before_command=partial(announce, workspace.host),
     )
-    return report_on(verifier, head, base)
+    return report_on(workspace, verifier, head, base)
 
 
 def announce(host: Host, command: ProjectCommand) -> None:

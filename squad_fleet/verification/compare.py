@@ -133,7 +133,7 @@ class Comparison:
         return [c for c in self.now.cases if c.outcome == "skipped" and c.id not in before]
 
     def _silenced(self) -> list[CaseResult]:
-        running = {_without_parameters(c) for c in self.now.cases if c.outcome != "skipped"}
+        running = {without_parameters(c) for c in self.now.cases if c.outcome != "skipped"}
         failing = set(_ids(self._broken_as_they_were))
         stopped = [case for case in self._removed if case.outcome != "skipped"]
         stopped += [case for case in self._skipped if case.id in self.before.by_id]
@@ -141,7 +141,7 @@ class Comparison:
             case
             for case in stopped
             if (case.outcome == "skipped" and case.id in failing)
-            or not (self.change.touches(case) or _without_parameters(case) in running)
+            or not (self.change.touches(case) or without_parameters(case) in running)
         ]
 
     @cached_property
@@ -261,7 +261,7 @@ def cases_named(claimed: str, cases: Iterable[CaseResult]) -> list[CaseResult]:
     ]
 
 
-def _without_parameters(case: CaseResult) -> tuple[str, ...]:
+def without_parameters(case: CaseResult) -> tuple[str, ...]:
     """Return a test's file and name without the `[...]` of a parametrised run."""
     return (case.file, *(part.partition("[")[0] for part in case.name))
 
@@ -270,7 +270,7 @@ def _is_called(case: CaseResult, wanted: str) -> bool:
     if not wanted or wanted.rpartition(" ")[2] not in case.id.casefold():
         return False
     folders = case.file.rpartition(".")[0].split("/")
-    for name in (case.name, _without_parameters(case)[1:]):
+    for name in (case.name, without_parameters(case)[1:]):
         parts = [_words(part) for part in (*folders, *name)]
         # A file's name alone is no test: `test_slug` must not stand for all of test_slug.py.
         for end in range(len(folders) + 1, len(parts) + 1):

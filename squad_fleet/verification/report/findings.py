@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import takewhile
+from typing import Self
 
 from squad_fleet.core.files import Files
 from squad_fleet.languages.catalog import ALL
 from squad_fleet.languages.project import searchable_text
 from squad_fleet.languages.reports import CaseResult, same_file
 from squad_fleet.verification.change import is_test
-from squad_fleet.verification.compare import Comparison
+from squad_fleet.verification.compare import Comparison, without_parameters
 from squad_fleet.verification.evidence import PASSING, UNPROVEN, Evidence, sentences
 
 _NOT_CODE = re.compile(
@@ -106,10 +107,14 @@ class ChangeFindings:
     def _updated(self) -> list[str]:
         """The old tests that the change breaks, and whose successors fail without it."""
         proof = [self.runs.now.by_id[name] for name in self.proof]
+        # A new row in a table of parameters shifts the ids of the others.
+        functions = set(map(without_parameters, proof))
         return [
             case.id
             for case in self._rewritten
-            if any(map(case.contains, proof)) or self._replaced.get(case.id) in self.proof
+            if without_parameters(case) in functions
+            or any(map(case.contains, proof))
+            or self._replaced.get(case.id) in self.proof
         ]
 
     @cached_property
@@ -134,19 +139,52 @@ class ChangeFindings:
         new = [c for c in now.cases if c.id not in before.by_id and c.outcome == "passed"]
         new.sort(key=lambda case: case.id not in self.proof)
         gone = [before.by_id[name] for name in self.evidence.removed]
-        by_title = {_title(case): case for case in reversed(new)}
-        found = {old.id: by_title[_title(old)].id for old in gone if _title(old) in by_title}
-        rest = [case for case in gone if case.id not in found]
-        if len(rest) * len(by_title) > _MAX_PAIRS:
-            return found
         paths = change.test_files + change.with_inline_tests
-        sources = {case.id: _source(case, change.after, paths) for case in by_title.values()}
-        for old in rest:
-            was = _source(old, change.before, paths)
-            scores = {name: _similarity(was, words) for name, words in sources.items()}
-            if scores and scores[best := max(scores, key=scores.__getitem__)] >= _SIMILAR:
-                found[old.id] = best
+        names: dict[tuple[str, ...], CaseResult] = {}
+        for case in new:
+            names.setdefault(without_parameters(case), case)
+        code = {case: _TestCode.of(case, change.after, paths) for case in names.values() if gone}
+        found, is_slow = {}, len(gone) * len(code) > _MAX_PAIRS
+        for old in gone:
+            if successor := names.get(without_parameters(old)):
+                found[old.id] = successor.id
+                continue
+            was = _TestCode.of(old, change.before, paths)
+            others = (c for c in code if not is_slow or _title(c) == _title(old))
+            if successor := next((c for c in others if was.lives_on_in(code[c])), None):
+                found[old.id] = successor.id
         return found
+
+
+@dataclass(frozen=True)
+class _TestCode:
+    """The words of one test, without those that every test has."""
+
+    title: list[str]
+    body: list[str]
+    """What is indented below the line that names it. Empty if there is no such line."""
+
+    @classmethod
+    def of(cls, case: CaseResult, files: Files, paths: list[str]) -> Self:
+        title = _title(case)
+        named = re.compile(rf"(?<!\w){re.escape(title)}(?!\w)")
+        for path in (path for path in paths if not case.file or same_file(case.file, path)):
+            if found := named.search(text := searchable_text(files, path)):
+                line = text[: found.end()].rpartition("\n")[2]
+                inside = re.compile(
+                    rf"{line[: len(line) - len(line.lstrip())]}(?:[ \t]|\).*:)|\s*$"
+                )
+                rest, *below = text[found.end() :].split("\n")
+                return cls(_words(title), _words(" ".join([rest, *takewhile(inside.match, below)])))
+        return cls(_words(title), [])
+
+    def lives_on_in(self, other: Self) -> bool:
+        """Tell whether the other test has the same body, or most of this one and not much more."""
+        old, new = self.title + self.body, other.title + other.body
+        blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+        kept = sum(block.size for block in blocks)
+        is_similar = kept > 0 and kept >= max(len(old) * _SIMILAR, len(new) / 3)
+        return is_similar or bool(self.body and self.body == other.body)
 
 
 def _title(case: CaseResult) -> str:
@@ -154,25 +192,7 @@ def _title(case: CaseResult) -> str:
     return case.name[-1].partition("[")[0] if case.name else case.file.rpartition("/")[2]
 
 
-def _source(case: CaseResult, files: Files, paths: list[str]) -> list[str]:
-    """List the words of a test's code: the line that names it, and what is indented below."""
-    title = _title(case)
-    named = re.compile(rf"^([ \t]*).*(?<!\w){re.escape(title)}(?!\w).*", re.MULTILINE)
-    for path in (path for path in paths if not case.file or same_file(case.file, path)):
-        if found := named.search(text := searchable_text(files, path)):
-            inside = re.compile(rf"{found[1]}[ \t]|\s*$")
-            body = takewhile(inside.match, text[found.end() :].split("\n"))
-            return _words(" ".join([title, *body]))
-    return _words(title)
-
-
 def _words(code: str) -> list[str]:
     """Split code into words, leaving out those that every test has."""
     code = re.sub(rf"\bassert\w*|{ALL.assertions}|\b(?:self|test)(?![a-z])", " ", code)
     return re.findall(r"[^\W_]+", code.casefold())[:_MAX_WORDS]
-
-
-def _similarity(old: list[str], new: list[str]) -> float:
-    """Measure how much of the old test is still there, in the same order."""
-    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
-    return sum(block.size for block in blocks) / max(len(old), 1)

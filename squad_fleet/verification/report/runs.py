@@ -7,6 +7,7 @@ from squad_fleet.core.text import head_and_tail, shorten
 from squad_fleet.languages.commands import CONFIG_SOURCE
 from squad_fleet.sandbox.plan import SandboxUnavailable
 from squad_fleet.sandbox.services import ServiceUnavailable
+from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.evidence import sentences
 from squad_fleet.verification.project.suite import in_turn
 from squad_fleet.verification.report.findings import ChangeFindings
@@ -19,11 +20,14 @@ _FAILURES_SHOWN = 3
 _OUTPUT_KEPT = 6000
 
 
-def report_on(verifier: Verifier, commit: str, base: str | None = None) -> VerifyReport:
+def report_on(
+    workspace: Workspace, verifier: Verifier, commit: str, base: str | None = None
+) -> VerifyReport:
     """Test and check a commit, and compare it with `base`. What stops the tests is reported."""
     runs = _ReportRuns(verifier, VerifyReport(commit, base))
     report = runs.report
     try:
+        workspace.probe()
         runs.test()
         runs.check()
     except (CannotTest, SandboxUnavailable, ServiceUnavailable) as error:

@@ -90,7 +90,7 @@ def test_the_exit_status_tells_failing_tests_from_none(squad, make_local_repo, f
         (DISCOUNT | {TESTS: FREE + ONE + TWO, CONFIG: "not TOML"}, ["a pair is cheaper"]),
         (DEARER | {TESTS: FREE + ONE.replace("3", "4")}, ["one item"]),
         (DEARER | {TESTS: FREE + ONE.replace("3", "4").replace("item", "item costs")}, None),
-        ({"README.md": "# Prices\n", TESTS: FREE.replace("nothing", "no item") + ONE}, []),
+        ({"README.md": "# Prices\n", TESTS: FREE.replace("nothing is free", "none") + ONE}, []),
     ],
     ids=["new test", "new expectation", "renamed too", "no code"],
 )
