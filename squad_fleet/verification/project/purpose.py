@@ -47,6 +47,7 @@ _KNOWN_CALLS: dict[Purpose, re.Pattern[str]] = {
     "check": _call_pattern("shellcheck|actionlint|codespell|typos|yamllint", ALL.checks),
     "build": _call_pattern(ALL.builds),
 }
+_IGNORED_TOOL = _call_pattern(ALL.ignored)
 _TEST_RUNNER = _call_pattern(ALL.tests)
 # Their arguments are data, so `cp test.env .env` is no test.
 _UTILITY = re.compile(
@@ -101,6 +102,9 @@ class Statement:
                 return purpose
         if task := self._task(call):
             inside, named = self._inside(task, seen)._purposes(seen), _by_name(task.name)
+            # A check may be made of nothing but `grep` or `git diff`.
+            if named == "check" and inside == {"ignored"} and not self._runs_ignored_tool(task):
+                return "check"
             if judged := _task_purpose(named, inside):
                 return judged
         if _TEST_RUNNER.match(call.line):
@@ -108,6 +112,9 @@ class Statement:
         if task or _UTILITY.fullmatch(call.words[0]):
             return "build"
         return "test" if "test" in map(_by_name, _names_in(call)) else "build"
+
+    def _runs_ignored_tool(self, task: ProjectTask) -> bool:
+        return any(_IGNORED_TOOL.match(call.line) for call in self._inside(task, set()).reached())
 
     def _task(self, call: ShellCall) -> ProjectTask | None:
         tasks = (language.task(call, self.env, self.project) for language in LANGUAGES)
