@@ -82,30 +82,30 @@ def test_a_workspace_is_tested_with_its_manager_and_with_the_build_of_each_tree(
 
 
 RUNNERS = {
-    "jest@29.7.0": ("NODE_OPTIONS=--no-warnings jest test/", "const check = test;", ""),
-    "vitest@3.2.4": ("vitest run test/", 'import { test as check } from "vitest";', ""),
-    "mocha@5.2.0": ("mocha --reporter tap", "const check = it;", ""),
-    "jasmine@5.8.0": ("jasmine 'test/*.js'", "const check = it;", ""),
+    "jest@29.7.0": ("NODE_OPTIONS=--no-warnings jest test/", "", ""),
+    "vitest@3.2.4": ("vitest run test/", 'import { it } from "vitest";', ""),
+    "mocha@5.2.0": ("mocha --reporter tap", "", ""),
+    "jasmine@5.8.0": ("jasmine 'test/*.js'", "", ""),
     "ava@6.4.1": (
         "ava test",
         # AVA refuses equal names.
         'const ava = require("ava"); let n = 0;'
-        "const check = (name, run) => ava(++n == 2 ? `${name}[2]` : name, (t) => t.pass(run()));",
+        "const it = (name, run) => ava(++n == 2 ? `${name}[2]` : name, (t) => t.pass(run()));",
         "",
     ),
-    "uvu@0.5.6": ("uvu test", 'const { test: check } = require("uvu");', "check.run();"),
+    "uvu@0.5.6": ("uvu test", 'const { test: it } = require("uvu");', "it.run();"),
 }
 CHECKS = """
-check("adds", () => {});
-check("adds", () => { if (/report/.test(process.env.NODE_OPTIONS)) throw new Error("hooked"); });
-check("breaks", () => { throw new Error("one is not two"); });
+it("adds", () => {});
+it("adds", () => { if (/report/.test(process.env.NODE_OPTIONS)) throw new Error("hooked"); });
+it("breaks", () => { throw new Error("one is not two"); });
 """
 
 
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_a_runner_names_each_test_and_runs_only_those_asked_for(squad, open_workspace, runner):
     (script, before, after), (name, version) = RUNNERS[runner], runner.split("@")
-    other = f'{before} check("other", () => {{}}); {after}'
+    other = f'{before} it("other", () => {{}}); {after}'
     files = {"package.json": package(script, **{name: version}), "elsewhere/c.test.js": other}
     files |= {"test/a.test.js": before + CHECKS + after, "test/b.test.js": other}
     workspace = open_workspace(make_repo(squad.cwd, files), env=with_toolchains(squad.env))
