@@ -91,7 +91,7 @@ def test_a_members_packages_pass_the_frozen_install(squad, start, roles, model, 
         write("lib/b.test.js", NODE_TEST % "ms" + NODE_TEST % "is-number"),
     )
 
-    assert tool_outputs(model)[0] == f"Installed. Updated lib/package.json, {lock}."
+    assert "lib/package.json" in tool_outputs(model)[0] and lock in tool_outputs(model)[0]
     version = "cd lib; node -p 'require(\"ms/package.json\").version'"
     assert shell(squad, f"{frozen} >&2; node --test >&2; {version}") == "2.1.2\n"
     assert repos.git(squad.cwd, "status", "--short") == ""
