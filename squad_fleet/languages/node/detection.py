@@ -34,7 +34,7 @@ def detect(project: Project) -> list[LanguageCommands]:
     manager, workspace = manager_of(project), members(project)
     needs_packages = bool(dependencies(project) or workspace)
     is_installed = project.in_checkout("node_modules") or project.in_checkout(".pnp.cjs")
-    ways = []
+    ways: list[tuple[str | None, str | None, str | None]] = []
     if is_installed or not needs_packages:
         # npm can run the scripts in any manager's node_modules.
         is_usable = project.program(manager.name) or project.in_checkout(".pnp.cjs")

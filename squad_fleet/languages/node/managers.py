@@ -149,7 +149,7 @@ def _locked_version(name: str, project: Project) -> str:
     start = _start_of("pnpm-lock.yaml", project)
     if start.startswith("---"):
         return "11"
-    if older := {(5,): "7", (6,): "8"}.get(version_in(start)[:1]):
+    if older := {5: "7", 6: "8"}.get((*version_in(start), 0)[0]):
         return older
     # pnpm 10 builds only the dependencies that a project lists, so it needs such a list.
     settings = [project.text("pnpm-workspace.yaml"), project.text("package.json")]
