@@ -129,6 +129,7 @@ LANGUAGE = Language(
     test_config=r"phpunit(?:\.dist)?\.xml(?:\.dist)?",
     assertions=r"\bexpect(?:Exception\w*)?\(",
     interpreters="php",
+    not_started=r"could not be downloaded|curl error \d+|requirements could not be resolved",
     narrow=narrow,
     hook=_HOOK,
     during_setup=_UNATTENDED,

@@ -138,6 +138,7 @@ LANGUAGE = Language(
     assertions=r"\bexpect ?[({]|\bis_expected\b|\brefute|\.(?:must|wont)_|\.should\b",
     interpreters="ruby",
     not_started=r"Could not find (?:gem )?'?\S+.* in (?:locally|any of|ruby)|Your Ruby version is",
+    error_noise="First, try this link|If there aren't any reports|Unfortunately, an unexpected",
     narrow=narrow,
     hook='export RUBYOPT="-r$hooks/report.rb ${RUBYOPT-}"',
     report_parsers=[parse_ruby_report],
