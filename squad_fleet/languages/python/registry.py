@@ -123,7 +123,8 @@ REGISTRY = PackageRegistry(
             prelude=_without_sources("pdm"),
             add='pdm add --no-sync "$@"',
             for_development="--dev",
-            lock="pdm lock --update-reuse",
+            # Without `:all`, a new group would stay out of the lock file.
+            lock="pdm lock --update-reuse --group=:all",
         ),
         # `pipenv lock` would update every package, so only `add` changes the lock file.
         ManagerCommands(

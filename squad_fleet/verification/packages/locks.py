@@ -86,10 +86,10 @@ class LockFiles:
                 continue
             names = [package.name for edit in group for package in edit.added.values()]
             made_for, doubtful = self._made_for(tree, path), self._beside(path, group[0], tree)
-            if made_for != _digest(group):
+            if path in changed:
                 doubtful.append(path)
-                if made_for is not None or path not in changed:
-                    stale.add(path)
+            if made_for != _digest(group) and (made_for is not None or path not in changed):
+                stale.add(path)
             texts = {each: lock_text(files, each) for each in doubtful}
             stale |= {p for p, text in texts.items() if not all(mentions(text, n) for n in names)}
         return sorted(stale)
