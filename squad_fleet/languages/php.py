@@ -40,7 +40,7 @@ def detect(project: Project) -> list[LanguageCommands]:
         return [LanguageCommands("composer.json", "composer test", "composer install")] * has_script
     return [
         LanguageCommands("composer.json", f"vendor/bin/{runner}{where}", "composer install"),
-        LanguageCommands("composer.json", f"phpunit{where}", build=_AUTOLOAD),
+        LanguageCommands("composer.json", f"phpunit{where}", build=f"{_AUTOLOAD} --dev"),
     ]
 
 
