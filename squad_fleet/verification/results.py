@@ -14,7 +14,13 @@ from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.text import head_and_tail, shorten
 from squad_fleet.languages.catalog import ALL, LANGUAGES
 from squad_fleet.languages.commands import ProjectCommand
-from squad_fleet.languages.reports import CaseOutcome, CaseResult, parse_junit, without_repeats
+from squad_fleet.languages.reports import (
+    CaseOutcome,
+    CaseResult,
+    ReportParser,
+    parse_junit,
+    without_repeats,
+)
 
 REPORT_MARKER = "=== squad: test report ==="
 _COMMAND_PREFIX = "$ "
@@ -173,12 +179,12 @@ def read_run(printed: str, status: int | None, root: Path, secrets: Secrets) -> 
     """
     output, *reports = _REPORT_START.split(printed.replace(f"{root}/", ""))
     output = printable(output)
-    found = list(map(parse_junit, reports))
+    found, output_parsers = list(map(parse_junit, reports)), list[ReportParser]()
     for language in LANGUAGES:
         own = [parse(report) for report in reports for parse in language.report_parsers]
-        is_reported = any(cases is not None for cases in own)
-        found += own if is_reported else [parse(output) for parse in language.output_parsers]
-    found += [parse(output) for parse in _FALLBACK_PARSERS * (not any(found))]
+        output_parsers += language.output_parsers if all(each is None for each in own) else []
+        found += own
+    found += [parse(output) for parse in output_parsers + _FALLBACK_PARSERS * (not any(found))]
     cases = (_redacted(case, secrets) for cases in found for case in cases or [])
     return SuiteRun(
         status=status,
