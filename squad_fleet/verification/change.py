@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from squad_fleet.core.files import Files
 from squad_fleet.languages.catalog import ALL, LANGUAGES
-from squad_fleet.languages.make import MAKEFILES
+from squad_fleet.languages.makefile import MAKEFILES
 from squad_fleet.languages.project import searchable_text
 from squad_fleet.languages.reports import CaseResult, same_file
 
