@@ -107,7 +107,7 @@ LANGUAGE = Language(
     project_files=r"composer\.json",
     detect=detect,
     programs=f"php|composer|{_RUNNERS}",
-    launchers=r"php(?: -d ?\S+)*(?= [^-])|composer exec(?: -\S+)*",
+    launchers=r"php[\d.]*(?: -d ?\S+)*(?= [^-])|composer exec(?: -\S+)*",
     ignored=r"php -[im]|composer (?:show|audit|outdated|diagnose|self-?update|config cache-\S+)"
     r"|php-coveralls|ocular\S*|infection|phpbench|cs2pr",
     installs=r"composer(?:\.phar)?(?: -\S+)* (?:global|install|i|update|require|remove|config)"

@@ -5,14 +5,33 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from functools import wraps
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar, TypeVarTuple
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import MAX_FILE_BYTES, Files, decode_lossy
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.parsers import parse_json, parse_toml
+
+_Arguments = TypeVarTuple("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def once_per_project(
+    read: Callable[["Project", *_Arguments], _Result],
+) -> Callable[["Project", *_Arguments], _Result]:
+    """Remember what a function finds in a project's files. Callers must not change the result."""
+
+    @wraps(read)
+    def remembered(project: "Project", *arguments: *_Arguments) -> _Result:
+        key = (read, project.folder, *arguments)
+        if key not in project._known:
+            project._known[key] = read(project, *arguments)
+        result: _Result = project._known[key]
+        return result
+
+    return remembered
 
 
 @dataclass(frozen=True)
@@ -29,30 +48,35 @@ class Project:
     env: Mapping[str, str] = field(repr=False)
     """The user's environment, for finding installed tools. None of it belongs in a command."""
     folder: str = ""
-    _folders: dict[str, "Project"] = field(default_factory=dict, repr=False, compare=False)
+    _known: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def at(self, folder: str) -> "Project":
         """Return the project in another folder, which is named from the top of the repository."""
-        return self._folders.setdefault(folder, replace(self, folder=folder))
+        return self if folder == self.folder else replace(self, folder=folder)
 
     def upward(self) -> list["Project"]:
         """List this project and that of each folder above it, nearest first."""
-        return [self, *(self.at(posixpath.dirname(self.folder)).upward() if self.folder else [])]
+        above = PurePosixPath(self.folder).parents
+        return [self, *(self.at(str(folder) if folder.name else "") for folder in above)]
 
     def path(self, relative: str) -> str:
         """Spell a path from the top of the repository, which is itself ""."""
         joined = posixpath.normpath(posixpath.join(self.folder, relative))
         return "" if joined == "." else joined
 
-    @cached_property
+    @property
+    @once_per_project
     def paths(self) -> frozenset[str]:
-        """Every committed file below the folder."""
+        """Every committed file below the folder. One outside the repository has none."""
+        if self.folder.partition("/")[0] == ".." or self.folder.startswith("/"):
+            return frozenset()
         return frozenset(p.removeprefix(f"{self.folder}/") for p in self.files.paths(self.folder))
 
     def has(self, *paths: str) -> bool:
         """Tell whether any of these files is committed."""
         return not self.paths.isdisjoint(paths)
 
+    @once_per_project
     def text(self, path: str) -> str:
         """Read a committed file as `searchable_text` does."""
         return searchable_text(self.files, self.path(path))

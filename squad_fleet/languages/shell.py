@@ -2,9 +2,11 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
 from typing import Self
 
 import tree_sitter_bash
@@ -14,9 +16,11 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.log import suppressed
 
 MAX_SCRIPT_CHARACTERS = 50_000
+_MAX_NESTED_SUBSHELLS = 10
 _BASH = Language(tree_sitter_bash.language())
 _LOOKED_UP = re.compile(r"[\"']?(?:`|\$\()(?:which|command -v) (\S+?)[`)][\"']?")
 _CONDITION = re.compile(r"\[|!|(?:test|which|type|hash|grep|command -v) ")
+_NAME = re.compile(r"[\w.:-]+")
 
 
 @dataclass(frozen=True)
@@ -26,19 +30,19 @@ class ShellCall:
     written: tuple[str, ...]
     """Each word as the script has it."""
 
-    @property
+    @cached_property
     def words(self) -> tuple[str, ...]:
         """Each word without its quotes. Variables and globs stay as they are."""
         return tuple(map(_unquoted, self.written))
 
-    @property
+    @cached_property
     def program(self) -> str:
         """The program's name without its folder, also where `which` looks it up."""
         looked_up = _LOOKED_UP.fullmatch(self.written[0])
         name = (looked_up[1] if looked_up else self.words[0]).rpartition("/")[2]
         return re.sub(r"^\$\{\w+\}(?=\w)", "", name)  # as in `${PREFIX}pytest`
 
-    @property
+    @cached_property
     def line(self) -> str:
         """The program's name and its unquoted arguments, for patterns to match."""
         return " ".join([self.program, *self.words[1:]])
@@ -77,7 +81,7 @@ def statements(script: str) -> list[str]:
     if len(script) > MAX_SCRIPT_CHARACTERS:
         raise BadInput(f"it is longer than {MAX_SCRIPT_CHARACTERS} characters")
     source, root = script.encode(errors="replace"), _parsed(script)
-    if root.has_error:
+    if root.has_error or "\0" in script:
         raise BadInput("its shell syntax cannot be read")
     found = []
     for node in root.named_children:
@@ -85,12 +89,39 @@ def statements(script: str) -> list[str]:
             found.append(source[node.start_byte : node.next_sibling.end_byte])
         elif node.type != "comment":
             found += [source[start:end] for start, end in _chained(node, source)]
-    return [statement.decode().strip() for statement in found]
+    return [_decoded(statement).strip() for statement in found]
+
+
+def in_subshell(statement: str) -> str | None:
+    """Return what a statement runs if it is only one pair of parentheses, and not too deep."""
+    if not statement.startswith("(") or statement.count("(") > _MAX_NESTED_SUBSHELLS:
+        return None
+    is_subshell = [node.type for node in _parsed(statement).children] == ["subshell"]
+    return statement[1:-1] if is_subshell else None
 
 
 def calls(script: str) -> list[ShellCall]:
     """List every call in a script, except those inside `$(...)`, as far as it can be read."""
     return [call for call, _, _ in _located_calls(script)]
+
+
+@lru_cache(maxsize=4096)
+def possible_calls(script: str, substituted: bool = False) -> tuple[ShellCall, ...]:
+    """List the calls that a script can come to, or else only those inside `$(...)`.
+
+    It cannot come to a function that it never names, or to a `case` that a plain word misses.
+    """
+    names, found = Counter(_NAME.findall(script)), []
+    waiting = [(_parsed(script[:MAX_SCRIPT_CHARACTERS]), False)]
+    while waiting:
+        node, is_inside = waiting.pop()
+        if node.type == "command" and is_inside == substituted and (words := _words(node)):
+            found.append(ShellCall(tuple(map(_text, words))))
+        if node.type != "function_definition" or names[_text(node.named_children[0])] > 1:
+            is_inside = is_inside or node.type.endswith("_substitution")
+            parts = _open_cases(node) if node.type == "case_statement" else node.named_children
+            waiting += [(part, is_inside) for part in reversed(parts)]
+    return tuple(found)
 
 
 def rewrite(script: str, change: Callable[[ShellCall], ShellCall | str]) -> str:
@@ -99,10 +130,11 @@ def rewrite(script: str, change: Callable[[ShellCall], ShellCall | str]) -> str:
     for call, start, end in reversed(_located_calls(script)):
         if (new := change(call)) != call:
             text = new if isinstance(new, str) else new.text
-            source = source[:start] + text.encode() + source[end:]
-    return source.decode()
+            source = source[:start] + text.encode(errors="replace") + source[end:]
+    return _decoded(source)
 
 
+@lru_cache(maxsize=256)
 def _parsed(script: str) -> Node:
     return Parser(_BASH).parse(script.encode(errors="replace")).root_node
 
@@ -118,20 +150,42 @@ def _chained(node: Node, source: bytes) -> list[tuple[int, int]]:
         end = chain.end_byte
     parts = [(node.start_byte, end), *reversed(parts)]
     for index, (start, end) in enumerate(parts):
-        if _CONDITION.match(source[start:end].decode()):
+        if _CONDITION.match(_decoded(source[start:end])):
             return [*parts[:index], (start, node.end_byte)]
     return parts
 
 
-@cache
+def _open_cases(case: Node) -> list[Node]:
+    """List the parts of a `case`, or only the branch that it is sure to take."""
+    word = _unquoted(_text(case.child_by_field_name("value") or case))
+    branches = (part for part in case.named_children if part.type == "case_item")
+    for branch in branches if _NAME.fullmatch(word) else ():
+        patterns = (_unquoted(_text(each)) for each in branch.children_by_field_name("value"))
+        if any(fnmatchcase(word, pattern) for pattern in patterns):
+            is_last = branch.child_by_field_name("fallthrough") is None
+            return [branch] if is_last else case.named_children
+    return case.named_children
+
+
+@lru_cache(maxsize=4096)
 def _located_calls(script: str) -> list[tuple[ShellCall, int, int]]:
-    source, found = script.encode(errors="replace"), []
-    for command in _commands(_parsed(script[:MAX_SCRIPT_CHARACTERS])):
-        words = [*command.children_by_field_name("name")]
-        words += command.children_by_field_name("argument")
-        if written := tuple(source[w.start_byte : w.end_byte].decode() for w in words):
-            found.append((ShellCall(written), words[0].start_byte, words[-1].end_byte))
-    return found
+    return [
+        (ShellCall(tuple(map(_text, words))), words[0].start_byte, words[-1].end_byte)
+        for command in _commands(_parsed(script[:MAX_SCRIPT_CHARACTERS]))
+        if (words := _words(command))
+    ]
+
+
+def _words(command: Node) -> list[Node]:
+    return [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
+
+
+def _text(node: Node) -> str:
+    return _decoded(node.text or b"")
+
+
+def _decoded(source: bytes) -> str:
+    return source.decode(errors="replace")
 
 
 def _commands(root: Node) -> Iterator[Node]:
@@ -144,7 +198,7 @@ def _commands(root: Node) -> Iterator[Node]:
             waiting += reversed(node.named_children)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _unquoted(word: str) -> str:
     with suppressed(ValueError, because="a word with an odd quote stays as it is"):
         return " ".join(shlex.split(word))

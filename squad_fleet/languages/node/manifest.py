@@ -9,16 +9,18 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.files import Files
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.parsers import parse_yaml
-from squad_fleet.languages.project import Project, manifest_or_empty, table
+from squad_fleet.languages.project import Project, manifest_or_empty, once_per_project, table
 
 _MAX_MEMBERS = 200
 
 
+@once_per_project
 def package_json(project: Project) -> dict[str, Any]:
     """Read the folder's package.json. A broken one is empty."""
     return manifest_or_empty(project.files, project.path("package.json"))
 
 
+@once_per_project
 def scripts(project: Project) -> dict[str, str]:
     """Read the package's scripts, without the placeholder that `npm init` writes."""
     named = table(package_json(project), "scripts").items()
@@ -38,6 +40,7 @@ def nearest_package(project: Project) -> Project:
     return next((each for each in project.upward() if each.has("package.json")), project)
 
 
+@once_per_project
 def members(project: Project) -> list[Project]:
     """List the packages of the workspace whose top this is, each after those that it needs."""
     globs = _member_globs(project)

@@ -61,6 +61,7 @@ INSTALLS = (
     r" (?:install|sync|add|remove|update|lock|export|build|config|self|env use|use|venv|plugin)"
     r"|hatch (?:build|env create)|maturin (?:develop|build)|tox .*--notest|nox .*--install-only"
     r"|(?:conda|mamba|micromamba) (?:install|create|update|env)|playwright install"
+    r"|nltk\.downloader|spacy download"
 )
 CHECKS = (
     r"ruff|flake8|pyflakes|pycodestyle|pep8|pydocstyle|pylint|black|isort|yapf|mypy|pytype"

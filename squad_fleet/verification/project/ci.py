@@ -1,44 +1,32 @@
-"""The choice among CI's jobs and the rows of their matrices: which of them test which project."""
+"""The suites that CI's jobs give: which of them test which project, and which only check."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from string import Template
-from typing import NamedTuple
 
-from squad_fleet.languages.catalog import LANGUAGES
 from squad_fleet.languages.commands import CommandKind, ProjectCommand
-from squad_fleet.languages.language import Availability
 from squad_fleet.languages.project import Project
-from squad_fleet.verification.project.jobs import read_job
-from squad_fleet.verification.project.manifests import project_of
+from squad_fleet.verification.project.jobs import LearnedJob, read_job
+from squad_fleet.verification.project.manifests import is_sample_folder, project_of
+from squad_fleet.verification.project.purpose import Statement
+from squad_fleet.verification.project.ranking import (
+    is_another_task,
+    is_repeating,
+    is_special,
+    oddness,
+    ranked,
+)
 from squad_fleet.verification.project.suite import Suite
 from squad_fleet.verification.project.workflows.model import Ci, CiJob, PassedOver
 from squad_fleet.verification.project.workflows.reader import read_ci
 
 _JOBS_TRIED = 2
 _CHECK_JOBS = 6
-# Jobs that repeat the tests in unusual surroundings, or that need more than a sandbox has.
-_SPECIAL_JOB = re.compile(
-    r"e2e|end.to.end|browser|playwright|cypress|selenium|bench|perf|fuzz|smoke|example|downstream"
-    r"|ecosystem|nightly|canary|\bmin(?:imum|imal)?\b|lowest|oldest|msrv|miri|san(?:itizer)?s?\b"
-    r"|valgrind|wasm|cross|mutation|\bdocs?\b|release|publish|deploy|wheels|\bcoverage\b"
-    r"|autofix"
-)
-_UNUSUAL_VALUE = re.compile(
-    r"\b(?:main|master|dev|nightly|beta|next|pre|min|lowest|oldest|[amt]san\b|ubsan)|\drc"
-    r"|valgrind|sanitiz"
-)
-_VERSION = re.compile(r"(?<![a-z])\d|\d\d|latest|stable|\blts")
-_SHARD = re.compile(r"shard|chunk|group|partition|split")
-
-
-class _Row(NamedTuple):
-    job: CiJob
-    suite: Suite
+_CHOOSES_TESTS = re.compile(r"SHARD|CHUNK|GROUP|PARTITION|SPLIT|SUITE|TASK")
 
 
 @dataclass(frozen=True)
@@ -50,104 +38,120 @@ class CiSuites:
     @cached_property
     def setup_steps(self) -> Suite | None:
         """The job of `copilot-setup-steps.yml`."""
-        return read_job(job, self.project)[0] if (job := self._ci.setup_steps) else None
+        return self._setup_job.suite if self._setup_job else None
 
     @cached_property
     def tests(self) -> list[list[Suite]]:
         """For each project that CI tests, the ways to do so, best first."""
-        by_project: dict[tuple[str, str], list[_Row]] = defaultdict(list)
-        for row in self._test_rows:
+        by_project: dict[tuple[str, str], list[LearnedJob]] = defaultdict(list)
+        for rows in self._test_jobs:
+            row = _with_other_tasks(rows, "test")
             for suite in _per_project(row.suite, self.project):
-                by_project[suite.folder, suite.language].append(_Row(row.job, suite))
-        return [_with_other_jobs(_per_job(rows, "test")) for rows in by_project.values()]
+                by_project[suite.folder, suite.language].append(row._replace(suite=suite))
+        own = [jobs for (folder, _), jobs in by_project.items() if not is_sample_folder(folder)]
+        return [self._with_other_jobs(jobs) for jobs in own or by_project.values()]
 
     @cached_property
     def checks(self) -> list[Suite]:
         """The linters and type checkers of each job, with the set-up that it gives them."""
-        rows = [
-            _Row(job, _up_to(suite, suite.of("check")))
-            for job, suite in self._rows
-            if suite.of("check") and not job.optional and not _is_special(job)
-        ]
-        return _per_job(rows, "check")[:_CHECK_JOBS]
+        usable = (row for row in self._rows if not (row.has_gap or row.job.optional))
+        found: list[Suite] = []
+        for rows in self._jobs_with("check", usable):
+            if is_special(rows[0].job) or is_repeating(rows[0].job):
+                continue
+            known = {each for suite in found for each in _identities(suite, "check")}
+            suite = _with_other_tasks(rows, "check").suite
+            if new := [each for each in suite.of("check") if _identity(each) not in known]:
+                found.append(_up_to(suite, new))
+        return found[:_CHECK_JOBS]
 
     @property
     def test_jobs(self) -> list[CiJob]:
         """The rows of the jobs that run tests, best first."""
-        return [row.job for row in self._test_rows]
+        return [row.job for rows in self._test_jobs for row in rows]
 
     @property
     def passed_over(self) -> list[PassedOver]:
         """The workflows, jobs and steps that are never run, each with its reason."""
-        first = {_job_id(job): left for job, _, left in reversed(self._read)}
-        setup = read_job(job, self.project)[1] if (job := self._ci.setup_steps) else []
-        steps = (each for left in [setup, *first.values()] for each in left)
-        return list(dict.fromkeys([*self._ci.passed_over, *steps]))
+        best = [rows[0] for rows in self._jobs_with("test", self._rows)]
+        used = {each.source for ways in self.tests for suite in ways for each in suite.commands}
+        unused = (
+            PassedOver(row.job.source, "another job runs the usual tests")
+            for row in best
+            if used.isdisjoint(each.source for each in row.suite.of("test"))
+        )
+        rows = [*filter(None, [self._setup_job]), *reversed(self._rows), *best]
+        one_each = {(row.job.workflow, row.job.key): row for row in rows}
+        steps = (each for row in one_each.values() for each in row.passed_over)
+        return list(dict.fromkeys([*self._ci.passed_over, *unused, *steps]))
 
     @cached_property
     def _ci(self) -> Ci:
         return read_ci(self.project.files, self.project.checkout)
 
     @cached_property
-    def _read(self) -> list[tuple[CiJob, Suite, list[PassedOver]]]:
-        read = [(job, *read_job(job, self.project)) for job in self._ci.jobs]
-        return sorted(read, key=lambda each: _rank(each[0], each[1], self.project))
-
-    @property
-    def _rows(self) -> list[_Row]:
-        return [_Row(job, suite) for job, suite, _ in self._read]
+    def _setup_job(self) -> LearnedJob | None:
+        return read_job(job, self.project) if (job := self._ci.setup_steps) else None
 
     @cached_property
-    def _test_rows(self) -> list[_Row]:
-        rows = [row for row in self._rows if row.suite.of("test")]
-        return [row for row in rows if not _is_special(row.job)] or rows
+    def _rows(self) -> list[LearnedJob]:
+        return [read_job(job, self.project) for job in self._ci.jobs]
+
+    @cached_property
+    def _test_jobs(self) -> list[list[LearnedJob]]:
+        jobs = self._jobs_with("test", self._rows)
+        return [rows for rows in jobs if not is_special(rows[0].job)] or jobs
+
+    def _jobs_with(self, kind: CommandKind, rows: Iterable[LearnedJob]) -> list[list[LearnedJob]]:
+        return ranked((row for row in rows if row.suite.of(kind)), self.project)
+
+    def _with_other_jobs(self, jobs: Sequence[LearnedJob]) -> list[Suite]:
+        """Add to the best job those that run other tests on the same set-up.
+
+        Of the rest, one that is as plainly named may be a spare.
+        """
+        jobs = [row for row in jobs if not is_repeating(row.job)] or jobs
+        best, spares = jobs[0].suite, []
+        for row in jobs[1:]:
+            other = row.suite
+            same_tools = all(best.pins.get(tool, pin) == pin for tool, pin in other.pins.items())
+            adds_to_setup = best.of("setup") and includes_setup(other, best)
+            same_setup = includes_setup(best, other) or adds_to_setup
+            if row.is_whole and same_tools and same_setup and not row.job.optional:
+                joined = _once_each(merged(best, other), self.project)
+                best = joined if _adds(best, joined, "test") else best
+            elif oddness(row.job) <= oddness(jobs[0].job) or not jobs[0].is_whole:
+                spares += [other] * (_adds(best, other, "test") or _adds(best, other, "setup"))
+        return [best, *spares][:_JOBS_TRIED]
 
 
 def includes_setup(suite: Suite, other: Suite) -> bool:
     """Tell whether `suite` installs everything that `other` does."""
-    return _identities(suite, "setup") >= _identities(other, "setup")
+    return not _adds(suite, other, "setup")
 
 
 def merged(suite: Suite, other: Suite) -> Suite:
     """Add the commands and the servers that only `other` has."""
     known = set(map(_identity, suite.commands))
     added = (command for command in other.commands if _identity(command) not in known)
-    services = tuple(dict.fromkeys([*suite.services, *other.services]))
-    return replace(suite, commands=(*suite.commands, *added), services=services)
+    # One server of a kind on a port is enough, and a second could not start.
+    servers = {(each.kind, each.port): each for each in [*other.services, *suite.services]}
+    services = (each for each in [*suite.services, *other.services] if each in servers.values())
+    return replace(suite, commands=(*suite.commands, *added), services=(*dict.fromkeys(services),))
 
 
-def _rank(job: CiJob, suite: Suite, project: Project) -> tuple[object, ...]:
-    """Order the rows: the ordinary ones first, on the tools at hand, with the newest libraries."""
-    ratings = [
-        language.availability(tool, version, project)
-        for tool, version in suite.pins.items()
-        for language in LANGUAGES
-        if version and any(action.tool == tool for action in language.setup_actions.values())
-    ]
-    availability = max(ratings, default=Availability.DEFAULT)
-    values = [value.lower() for name, value in job.row.items() if not _SHARD.search(name)]
-    versions = [[-int(n) for n in re.findall(r"\d{1,9}", v)] for v in values if _VERSION.search(v)]
-    return (
-        job.optional or availability == Availability.UNUSUAL,
-        "pull_request" not in job.events,
-        not re.search("test|unit|spec", f"{job.key} {job.name}".lower()),
-        any(map(_UNUSUAL_VALUE.search, values)),
-        availability,
-        versions,
-    )
-
-
-def _is_special(job: CiJob) -> bool:
-    names = f"{PurePosixPath(job.workflow).stem} {job.key}".lower().replace("_", " ")
-    return bool(_SPECIAL_JOB.search(names))
-
-
-def _job_id(job: CiJob) -> tuple[str, str]:
-    return job.workflow, job.key
+def _with_other_tasks(rows: Sequence[LearnedJob], kind: CommandKind) -> LearnedJob:
+    """Take the best row of a job, together with the rows that are other tasks."""
+    suite = rows[0].suite
+    for row in rows[1:]:
+        if is_another_task(rows[0], row) and _adds(suite, row.suite, kind):
+            suite = merged(suite, _up_to(row.suite, row.suite.of(kind)))
+    return rows[0]._replace(suite=suite)
 
 
 def _per_project(suite: Suite, project: Project) -> Iterator[Suite]:
     """Split a job by the project that each test command belongs to."""
+    suite = _once_each(suite, project)
     tests: dict[tuple[str, str], list[ProjectCommand]] = defaultdict(list)
     for command in suite.of("test"):
         tests[project_of(command, project)].append(command)
@@ -161,9 +165,21 @@ def _per_project(suite: Suite, project: Project) -> Iterator[Suite]:
         yield replace(suite, commands=tuple(commands), folder=folder, language=language)
 
 
+def _once_each(suite: Suite, project: Project) -> Suite:
+    """Drop the tests that an earlier command runs too, as when coverage is measured apart."""
+    first: dict[object, object] = {}
+
+    def is_first(test: ProjectCommand) -> bool:
+        run = Statement(test.text, test.env, project.at(test.folder)).tests_run()
+        identity = _identity(test)
+        return first.setdefault((test.folder, run, _choices(test)), identity) == identity
+
+    return suite.with_commands(c for c in suite.commands if c.kind != "test" or is_first(c))
+
+
 def _up_to(suite: Suite, wanted: Sequence[ProjectCommand]) -> Suite:
     """Keep some tests or checks, once each, with the set-up and builds before the last of them."""
-    end = max(index for index, command in enumerate(suite.commands) if command in wanted) + 1
+    end = max(index for index, command in enumerate(suite.commands) if command is wanted[-1]) + 1
     last = {_identity(command): command for command in wanted}
     return suite.with_commands(
         command
@@ -172,43 +188,20 @@ def _up_to(suite: Suite, wanted: Sequence[ProjectCommand]) -> Suite:
     )
 
 
-def _per_job(rows: Sequence[_Row], kind: CommandKind) -> list[Suite]:
-    """Take the best row of each job, together with the rows that are other tasks."""
-    best: dict[tuple[str, str], _Row] = {}
-    for row in rows:
-        job, suite = best.setdefault(_job_id(row.job), row)
-        if _is_another_task(job, row.job) and _adds(suite, row.suite, kind):
-            best[_job_id(job)] = _Row(job, merged(suite, row.suite))
-    return [row.suite for row in best.values()]
-
-
-def _is_another_task(job: CiJob, other: CiJob) -> bool:
-    """Tell a row with other work from one with the same work on other versions."""
-    differing = {*job.row.items()} ^ {*other.row.items()}
-    values = " ".join(value.lower() for name, value in differing if not _SHARD.search(name))
-    return not (other.optional or _VERSION.search(values) or _UNUSUAL_VALUE.search(values))
-
-
-def _with_other_jobs(suites: Sequence[Suite]) -> list[Suite]:
-    """Add to the best job those that run other tests on the same set-up. The rest are spares."""
-    best, spares = suites[0], []
-    for other in suites[1:]:
-        same_tools = all(best.pins.get(tool, pin) == pin for tool, pin in other.pins.items())
-        same_setup = includes_setup(best, other) or includes_setup(other, best)
-        if same_tools and same_setup and _adds(best, other, "test"):
-            best = merged(best, other)
-        elif _adds(best, other, "test") or _adds(best, other, "setup"):
-            spares.append(other)
-    return [best, *spares][:_JOBS_TRIED]
-
-
 def _adds(suite: Suite, other: Suite, kind: CommandKind) -> bool:
     return not _identities(suite, kind) >= _identities(other, kind)
 
 
-def _identities(suite: Suite, kind: CommandKind) -> set[tuple[str, str, str]]:
+def _identities(suite: Suite, kind: CommandKind) -> set[tuple[str, ...]]:
     return set(map(_identity, suite.of(kind)))
 
 
-def _identity(command: ProjectCommand) -> tuple[str, str, str]:
-    return command.kind, command.folder, Template(command.text).safe_substitute(command.env)
+def _identity(command: ProjectCommand) -> tuple[str, ...]:
+    text = Template(command.text).safe_substitute(command.env)
+    return command.kind, command.folder, text, *_choices(command)
+
+
+def _choices(command: ProjectCommand) -> tuple[str, ...]:
+    """List the values of the variables that tell a test command which part to run."""
+    variables = command.env.items() if command.kind == "test" else ()
+    return tuple(value for name, value in variables if _CHOOSES_TESTS.search(name))

@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from string import Template
+from typing import Literal, NamedTuple
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.text import shorten
 from squad_fleet.languages.catalog import ALL
-from squad_fleet.languages.commands import ProjectCommand, change_folder
+from squad_fleet.languages.commands import CommandKind, ProjectCommand, change_folder
 from squad_fleet.languages.project import Project
-from squad_fleet.languages.shell import calls, statements
+from squad_fleet.languages.shell import calls, in_subshell, statements
 from squad_fleet.sandbox.services import ServiceSpec
+from squad_fleet.verification.project.programs import Purpose
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.services import (
     client_command,
@@ -23,9 +26,13 @@ from squad_fleet.verification.project.workflows.model import CiJob, CiStep, Pass
 
 _SANDBOX_VARIABLES = ("PATH", "HOME", "TMPDIR", "GITHUB_WORKSPACE")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_SETS_SHELL_STATE = re.compile(r"(?:export|source|\.|unset|eval|shopt|function) |\w+ *\(\)")
+_MAX_COMMANDS = 500
+_SETS_SHELL_STATE = re.compile(r"(?:export|declare|source|\.|unset|eval|shopt|ulimit|umask) ")
+_DEFINES_A_FUNCTION = re.compile(r"function |[\w-]+ *\(\)")
+_TOP = r"\$\{?GITHUB_WORKSPACE\}?|\$\(git rev-parse --show-toplevel\)"
+_CHANGES_FOLDER = re.compile(r"(?:cd|pushd|popd)(?:\s|$)")
 _ASSIGNS = re.compile(r"(?:^|[\s;])\w+=")
-_WRITES_FOR_LATER_STEPS = re.compile(r">> *\"?\$\{?GITHUB_(?:ENV|PATH)\b")
+_WRITES_FOR_LATER_STEPS = re.compile(r"(?:>>|tee -a) *\"?\$\{?GITHUB_(?:ENV|PATH)\b")
 _FOR_LATER_STEPS = """GITHUB_ENV=$(mktemp) GITHUB_PATH=$(mktemp)
 {}
 while read -r; do export "$REPLY"; done <"$GITHUB_ENV"
@@ -36,24 +43,53 @@ _MAY_FAIL = re.compile(r"\|\| *(?:true|:)$")
 _COMPOUND = re.compile(r"(?:for|while|if|case|\{)\s")
 # Actions that only wrap a command, which they take in one of these inputs.
 _WRAPPER = re.compile(r"retry|xvfb|headless|codeclimate")
-_WRAPPED = ("run", "command", "coverageCommand")
+_WRAPPED = ("run", "command", "coveragecommand")
+_POLLS = re.compile(r"(?:while|until)\b.*\bsleep\b|.*\bwait-(?:on|for)", re.DOTALL)
+# What is left out here is something that the steps after it may count on.
+_PROVIDING_ACTION = re.compile(r"/(?:setup-(?!qemu|buildx)|download-artifact)|[-/]setup$")
+_PROVIDING_STEP = re.compile(r"install|build|download|set.?up|compile", re.IGNORECASE)
+_PROVIDING_LINE = re.compile(
+    r"docker.* (?:run|up)\b|sudo .*\b(?:npm|yarn|pip3?|gem|make) .*install"
+)
 
 
 class _StepPassedOver(Exception):
     """A step must not run. The message says why."""
 
 
-def read_job(job: CiJob, project: Project) -> tuple[Suite, list[PassedOver]]:
+class LearnedJob(NamedTuple):
+    """One row of a job, and what we may run of it."""
+
+    job: CiJob
+    suite: Suite
+    passed_over: list[PassedOver]
+    has_gap: bool
+    """Whether its commands may count on a tool, an artifact or a step that is left out."""
+    missing_servers: list[str]
+    """The names of its service containers that we cannot start."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether we can give its tests all that CI gives them."""
+        return not (self.has_gap or self.missing_servers)
+
+
+def read_job(job: CiJob, project: Project) -> LearnedJob:
     """Sort a job's steps into commands, and say which steps are left out."""
-    reader = _JobReader(project.at(""))
+    reader, missing = _JobReader(project.at("")), []
     for each in job.services:
         ports = () if job.container else each.ports
-        reader.add(service_from_container(each.name, each.image, each.env, ports, each.options))
+        service = service_from_container(each.name, each.image, each.env, ports, each.options)
+        reader.add(service)
+        if not service:
+            missing.append(each.name)
+            reason = f"its service `{each.name}` is no server that squad starts"
+            reader.passed_over.append(PassedOver(job.source.partition(" (")[0], reason))
     for step in job.steps:
         reader.read(step)
     services = tuple(dict.fromkeys(reader.services))
     suite = Suite(job.source, tuple(reader.commands), "", "", services, reader.pins, from_ci=True)
-    return suite, reader.passed_over
+    return LearnedJob(job, suite, reader.passed_over, reader.has_gap, missing)
 
 
 @dataclass
@@ -61,9 +97,26 @@ class _Shell:
     """The state of one step's shell."""
 
     step: CiStep
-    folder: str
-    previous: str = ""
+    place: str | None
+    """Its folder, or None if that is no known folder of the repository."""
+    previous: str | None = None
+    pushed: tuple[str | None, ...] = ()
     prelude: tuple[str, ...] = ()
+    functions: str = ""
+
+    def command(self, kind: CommandKind, text: str, before: tuple[str, ...] = ()) -> ProjectCommand:
+        names = (name for name in self.step.env if _VARIABLE_NAME.fullmatch(name))
+        env = {name: self.step.env[name] for name in names if name not in _SANDBOX_VARIABLES}
+        prelude = (*before, *self.prelude)
+        return ProjectCommand(kind, text, self.folder, self.step.source, env, prelude=prelude)
+
+    def for_another_step(self, text: str) -> str:
+        """Wrap a line in a subshell that has this step's variables and folder."""
+        return f"({change_folder('')}\n{self.command('build', text).surroundings}\n{text}\n)"
+
+    @property
+    def folder(self) -> str:
+        return self.place or ""
 
 
 @dataclass
@@ -73,6 +126,7 @@ class _JobReader:
     services: list[ServiceSpec] = field(default_factory=list)
     pins: dict[str, str] = field(default_factory=dict)
     passed_over: list[PassedOver] = field(default_factory=list)
+    has_gap: bool = False
     _exported: tuple[str, ...] = ()
     _background: tuple[str, ...] = ()
 
@@ -80,7 +134,7 @@ class _JobReader:
         self.services += filter(None, services)
 
     def read(self, step: CiStep) -> None:
-        kept = len(self.commands)
+        kept, state = len(self.commands), (self._exported, self._background)
         try:
             if step.skipped:
                 raise _StepPassedOver(step.skipped)
@@ -88,6 +142,8 @@ class _JobReader:
             self._read_script(script, _Shell(step, step.folder))
         except (_StepPassedOver, BadInput) as reason:
             del self.commands[kept:]
+            self._exported, self._background = state
+            self._note_gap(_PROVIDING_STEP.search(step.name))
             self.passed_over.append(PassedOver(step.source, str(reason)))
 
     def _stand_in(self, step: CiStep) -> str:
@@ -105,54 +161,66 @@ class _JobReader:
             return action.script(step.inputs)
         if _WRAPPER.search(step.uses):
             return next(filter(None, map(step.inputs.get, _WRAPPED)), "")
-        self.add(service_from_action(step.uses, step.inputs))
+        self.add(service := service_from_action(step.uses, step.inputs))
+        self._note_gap(not service and _PROVIDING_ACTION.search(step.uses))
         return ""
 
     def _read_script(self, script: str, shell: _Shell) -> None:
-        for text in statements(script):
-            here = f"{change_folder(shell.folder)}\n"
-            if re.fullmatch(r"\((?!\().*\)", text, re.DOTALL):
-                self._read_script(text[1:-1], replace(shell))
-            elif re.match(r"(?:cd|pushd|popd)\b", text):
-                shell.folder, shell.previous = self._destination(text, shell), shell.folder
-            elif self._starts_a_service(text, shell.folder):
-                continue
-            elif _WRITES_FOR_LATER_STEPS.search(text) and self._is_idle(text, shell):
-                self._exported += (*shell.prelude, here + _FOR_LATER_STEPS.format(text))
-            elif _SETS_SHELL_STATE.match(text) or self._only_assigns(text, shell):
-                shell.prelude += (here + text,)
-            else:
-                self._read_command(text, shell)
+        lines = statements(script)
+        if sum(map(len, [self.commands, self._exported, self._background, lines])) > _MAX_COMMANDS:
+            raise _StepPassedOver(f"its job has more than {_MAX_COMMANDS} commands")
+        for text in lines:
+            if (inner := in_subshell(text)) is not None:
+                self._read_script(inner, replace(shell))
+            elif _DEFINES_A_FUNCTION.match(text):
+                shell.functions += f"{text}\n"
+                shell.prelude += (text,)
+            elif _CHANGES_FOLDER.match(text):
+                self._change_folder(text, shell)
+            elif not self._starts_a_service(text, shell.folder):
+                self._read_line(text, shell)
 
-    def _read_command(self, text: str, shell: _Shell) -> None:
+    def _read_line(self, text: str, shell: _Shell) -> None:
         client, step = client_command(text), shell.step
-        purpose = "build" if client else self._statement(text, shell).purpose()
+        here = self.project.at(shell.folder)
+        purpose = Statement(shell.functions + (client or text), step.env, here).purpose()
         if purpose == "publish":
             raise _StepPassedOver("it publishes or deploys")
         if purpose == "root":
-            line = shorten(one_line(text), 60)
-            self.passed_over.append(PassedOver(step.source, f"`{line}` needs root"))
+            self._note_gap(_PROVIDING_LINE.match(text))
+            needs = "Docker" if text.startswith("docker") else "root"
+            self._pass_over(step, f"`{shorten(one_line(text), 60)}` needs {needs}")
+        elif shell.place is not None:
+            self._keep_line(client or text, "build" if client else purpose, shell)
+
+    def _keep_line(
+        self, text: str, purpose: CommandKind | Literal["ignored"], shell: _Shell
+    ) -> None:
+        step = shell.step
+        if _WRITES_FOR_LATER_STEPS.search(text) and purpose in ("ignored", "build"):
+            self._exported += (_FOR_LATER_STEPS.format(shell.for_another_step(text)),)
+        elif _sets_shell_state(text, purpose):
+            shell.prelude += (f"{change_folder(shell.folder)}\n{text}",)
         elif text.endswith("&"):
-            self._background += (f"{change_folder(shell.folder)}\n{text}",)
-        elif purpose == "test" and _MAY_FAIL.search(text) and self._has_tests():
-            self.passed_over.append(PassedOver(step.source, "CI lets these further tests fail"))
+            self._background += (f"{shell.for_another_step(text[:-1])} &",)
+        elif text.startswith("sleep ") or (purpose == "build" and _POLLS.match(text)):
+            # Only a server from `&` needs waiting for, and it starts with each test command.
+            self._background += (shell.for_another_step(text),) * bool(self._background)
+        elif purpose == "test" and (step.optional or _MAY_FAIL.search(text)) and self._has_tests():
+            self._pass_over(step, "CI lets these further tests fail")
         elif purpose != "ignored" and not (purpose == "check" and step.optional):
-            text = client or (f"set -e; {text}" if _COMPOUND.match(text) else text)
-            prelude = (*self._exported, *shell.prelude, *self._background * (purpose == "test"))
-            command = ProjectCommand(purpose, text, shell.folder, step.source, _variables(step))
-            self.commands.append(replace(command, prelude=prelude))
+            text = f"set -e; {text}" if _COMPOUND.match(text) else text
+            before = (*self._exported, *self._background * (purpose == "test"))
+            self.commands.append(shell.command(purpose, text, before))
+
+    def _pass_over(self, step: CiStep, reason: str) -> None:
+        self.passed_over.append(PassedOver(step.source, reason))
+
+    def _note_gap(self, is_gap: object) -> None:
+        self.has_gap |= bool(is_gap) and not self._has_tests()
 
     def _has_tests(self) -> bool:
         return any(each.kind == "test" for each in self.commands)
-
-    def _statement(self, text: str, shell: _Shell) -> Statement:
-        return Statement(text, shell.step.env, self.project.at(shell.folder))
-
-    def _is_idle(self, text: str, shell: _Shell) -> bool:
-        return self._statement(text, shell).purpose() in ("ignored", "build")
-
-    def _only_assigns(self, text: str, shell: _Shell) -> bool:
-        return bool(_ASSIGNS.search(text)) and self._statement(text, shell).purpose() == "ignored"
 
     def _starts_a_service(self, text: str, folder: str) -> bool:
         files = self.project.files
@@ -160,18 +228,35 @@ class _JobReader:
         self.add(*started)
         return bool(started)
 
-    def _destination(self, text: str, shell: _Shell) -> str:
-        target = (*calls(text)[0].words, "-")[1]
-        if target == "-":
-            return shell.previous
-        top = rf"^(?:\$\{{?GITHUB_WORKSPACE\}}?|{re.escape(str(self.project.checkout))})(?:/|$)"
-        below, is_absolute = re.subn(top, "", target)
-        folder = self.project.at("" if is_absolute else shell.folder).path(below)
-        if re.search(r"^[/~]|^\.\.(?:/|$)|[$`*]", folder):
-            raise _StepPassedOver(f"`{shorten(target, 60)}` is no known folder of the repository")
-        return folder
+    def _change_folder(self, text: str, shell: _Shell) -> None:
+        """Follow `cd`. What runs outside the repository is left out, until the script returns."""
+        words = (word for call in calls(text)[:1] for word in call.words[1:])
+        target = next((word for word in words if word not in ("--", "-P", "-L")), "~")
+        shell.pushed += (shell.place,) * text.startswith("pushd")
+        if text.startswith("popd"):
+            place, shell.pushed = (shell.place, *shell.pushed)[-1], shell.pushed[:-1]
+        elif target == "-":
+            place = shell.previous
+        elif (place := self._folder_named(target, shell)) is None:
+            reason = f"`{shorten(target, 60)}` is no known folder of the repository"
+            self._pass_over(shell.step, reason)
+        shell.place, shell.previous = place, shell.place
+
+    def _folder_named(self, target: str, shell: _Shell) -> str | None:
+        top = rf"^(?:{_TOP}|{re.escape(str(self.project.checkout))})(?:/|$)"
+        below, is_absolute = re.subn(top, "", Template(target).safe_substitute(shell.step.env))
+        start = "" if is_absolute else shell.place
+        if start is None or re.search(r"^[/~]|[$`*]", below):
+            return None
+        folder = self.project.at(start).path(below)
+        return None if folder.partition("/")[0] == ".." else folder
 
 
-def _variables(step: CiStep) -> dict[str, str]:
-    names = (name for name in step.env if _VARIABLE_NAME.fullmatch(name))
-    return {name: step.env[name] for name in names if name not in _SANDBOX_VARIABLES}
+def _sets_shell_state(text: str, purpose: Purpose) -> bool:
+    programs = {call.program for call in calls(text)}
+    if "exit" in programs:  # it would end every later command before it began
+        return False
+    if _SETS_SHELL_STATE.match(text):
+        return purpose not in ("setup", "test")
+    only_loads = purpose == "build" and programs - {"test"} in ({"source"}, {"."})
+    return only_loads or (purpose == "ignored" and bool(_ASSIGNS.search(text)))

@@ -10,7 +10,7 @@ from squad_fleet.core.log import suppressed
 from squad_fleet.languages.catalog import ALL, LANGUAGES
 from squad_fleet.languages.commands import CommandKind, ProjectCommand
 from squad_fleet.languages.language import Language, LanguageCommands
-from squad_fleet.languages.project import Project
+from squad_fleet.languages.project import Project, once_per_project
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.suite import Suite
 
@@ -80,6 +80,11 @@ def project_of(command: ProjectCommand, top: Project) -> tuple[str, str]:
     return "", used[0].name if used else ""
 
 
+def is_sample_folder(folder: str) -> bool:
+    """Tell whether a folder holds examples, docs, fixtures or other people's code."""
+    return bool(_NOT_A_PROJECT.search(folder))
+
+
 def registries(projects: Sequence[Project]) -> tuple[str, ...]:
     """Name the registries from which the packages of these projects come."""
     detected = []
@@ -101,9 +106,10 @@ def _project_folders(top: Project) -> list[str]:
     manifests = (PurePosixPath(path) for path in top.paths if path.count("/") <= _DEEPEST)
     is_manifest = re.compile(ALL.project_files).fullmatch
     folders = {str(path.parent) for path in manifests if is_manifest(path.name)} - {"."}
-    return sorted(folder for folder in folders if not _NOT_A_PROJECT.search(folder))
+    return sorted(folder for folder in folders if not is_sample_folder(folder))
 
 
+@once_per_project
 def _detect(project: Project) -> list[tuple[Language, LanguageCommands]]:
     return [(language, way) for language in LANGUAGES for way in language.detect(project)]
 

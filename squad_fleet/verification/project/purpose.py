@@ -3,66 +3,42 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePosixPath
 from string import Template
 from typing import Literal
 
-from squad_fleet.languages.catalog import ALL, LANGUAGES
-from squad_fleet.languages.commands import CommandKind
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.log import suppressed
+from squad_fleet.languages.catalog import LANGUAGES
 from squad_fleet.languages.language import ProjectTask
-from squad_fleet.languages.project import Project
-from squad_fleet.languages.shell import ShellCall, calls
+from squad_fleet.languages.project import Project, once_per_project
+from squad_fleet.languages.shell import ShellCall, possible_calls, rewrite, statements
+from squad_fleet.verification.project.programs import (
+    Purpose,
+    guessed_purpose,
+    is_ignored_tool,
+    is_sudo,
+    is_test_runner,
+    known_purpose,
+    named_purpose,
+    with_launched,
+    wrapped,
+)
 
-Purpose = CommandKind | Literal["publish", "root", "ignored"]
+_Found = Purpose | Literal["sudo"]
+"""`sudo` is `root` that is sure to be asked for, so that tests beside it cannot run either."""
 
 _MAX_TASKS = 60
-_STRONGEST_FIRST: tuple[Purpose, ...] = ("publish", "test", "root", "setup", "check", "build")
-
-
-def _call_pattern(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:{'|'.join(patterns)})(?= |$)", re.DOTALL)
-
-
-_LAUNCHER = _call_pattern(
-    r"(?:time|exec|nice|nohup|env|xvfb-run|timeout)(?: -\S+| \w+=\S*| \d+[smh]?)*", ALL.launchers
+_MAX_ALIASES = 4
+_STRONGEST_FIRST: tuple[_Found, ...] = ("publish", "sudo", "test", "root", "setup", "check")
+_WRITES_A_FILE = re.compile(
+    r"(?:(?<![0-9&=>-])>>?|\btee(?: -a)? ) *(?![&> -]|/dev/|\"?\$\{?GITHUB_)"
 )
-_KNOWN_CALLS: dict[Purpose, re.Pattern[str]] = {
-    "publish": _call_pattern(
-        r"git push|gh (?:release|pr|issue|api|workflow)|docker (?:push|login)|ssh|scp|aws|gcloud|az"
-        r"|gsutil|kubectl|helm|terraform apply|fly(?:ctl)?|heroku|netlify|vercel|firebase deploy",
-        ALL.publishes,
-    ),
-    "root": _call_pattern(
-        r"sudo|su|apt(?:-get)?|add-apt-repository|dpkg|dnf|yum|apk|pacman|snap|brew|systemctl"
-        r"|service|sysctl|docker(?:-compose)?|podman"
-    ),
-    "ignored": _call_pattern(
-        r"echo|printf|ls|tree|cat|pwd|env|printenv|which|type|command|date|uname|df|du|free|nproc"
-        r"|head|tail|grep|wc|sort|true|false|:|exit|set|sleep|codecov|coveralls|cc-test-reporter"
-        r"|git (?:status|diff|log|fetch|submodule|checkout)|\S+ (?:--version|version|--help|-V)$"
-        r"|(?:node|npm|yarn|pnpm|ruby|php) -v",
-        ALL.ignored,
-    ),
-    "setup": _call_pattern(ALL.installs),
-    "check": _call_pattern("shellcheck|actionlint|codespell|typos|yamllint", ALL.checks),
-    "build": _call_pattern(ALL.builds),
-}
-_IGNORED_TOOL = _call_pattern(ALL.ignored)
-_TEST_RUNNER = _call_pattern(ALL.tests)
-# Their arguments are data, so `cp test.env .env` is no test.
-_UTILITY = re.compile(
-    r"cd|cp|mv|rm|ln|mkdir|touch|chmod|tar|unzip|sed|awk|find|tee|test|curl|wget|git|create\w+"
-    r"|cc|gcc|clang|[gc]\+\+|clang\+\+"
-)
-_NAMES: dict[Purpose, str] = {
-    "publish": r"^release|\b(?:publish|deploy)\b",
-    "build": r"^(?:build|compile|gen|generate|prepare|make|create)\b(?!.*\bdocs?\b)",
-    "check": r"\b(?:\w*lint\w*|format\w*|fmt|style|types?|typ(?:ing|echeck)|mypy|pep8|flakes?8?)\b",
-    "setup": r"^(?:install|deps|dependencies|setup|bootstrap|init)\b",
-    "test": r"^(?:run ?)?(?:unit ?)?(?:tests?|specs?)\b|(?:tests?|\bspecs?|\bunit)$",
-    "ignored": r"\b(?:docs?|bench\w*|upload|report|codecov|coveralls|storybook|size|audit)\b",
-}
-_WRITES_A_FILE = re.compile(r"(?<![0-9&])>>? *(?!&|>| |/dev/|\"?\$\{?GITHUB_)")
+_FIRST_ARGUMENT = re.compile(r"\$(?:1|\{1(?::?[-?][^{}]*)?\})")
+_ALIAS = re.compile(r"(?:npm|pnpm|yarn|bun)(?: run)? [\w:.-]+")
+_MEASURES_COVERAGE = re.compile(r"nyc|c8|coverage|python[\d.]*")
+_ONLY_REPORTS = re.compile(r"-v+|-q|--(?:verbose|ci|colou?r|cov\w*|junit|reporter)(?:[-=.].*)?")
 
 
 @dataclass(frozen=True)
@@ -75,62 +51,73 @@ class Statement:
 
     def purpose(self) -> Purpose:
         """Tell what it is for. Whatever we do not know is a build, which has no network."""
-        found = self._purposes(set())
-        otherwise: Purpose = "build" if _WRITES_A_FILE.search(self.text) else "ignored"
-        if any(call.program == "sudo" for call in self._calls()) and "publish" not in found:
-            return "root"
-        return next((purpose for purpose in _STRONGEST_FIRST if purpose in found), otherwise)
+        return _purpose(self.project, self.text, tuple(self.env.items()))
 
     def reached(self, seen: set[str] | None = None) -> Iterator[ShellCall]:
         """Yield every call that it makes, also behind launchers and in the project's tasks."""
         seen = set() if seen is None else seen
-        for call in self._calls():
-            yield from (started := _with_launched(call))
+        for call in possible_calls(self._script):
+            yield from (started := with_launched(call))
             if task := self._task(started[-1]):
                 yield from self._inside(task, seen).reached(seen)
 
-    def _calls(self) -> list[ShellCall]:
-        return calls(Template(self.text).safe_substitute(self.env))
+    def tests_run(self, depth: int = _MAX_ALIASES) -> str:
+        """Spell it so that commands come out equal if they differ only in how they report."""
+        depth *= len(possible_calls(self._script)) <= _MAX_ALIASES
 
-    def _purposes(self, seen: set[str]) -> set[Purpose]:
-        return {self._purpose_of(_with_launched(call)[-1], seen) for call in self._calls()}
+        def plain(call: ShellCall) -> str:
+            if _MEASURES_COVERAGE.fullmatch(call.program):
+                call = with_launched(call)[-1]
+            if depth and _ALIAS.fullmatch(call.line) and (task := self._task(call)) and task.script:
+                return replace(self, text=task.script).tests_run(depth - 1)
+            return " ".join(word for word in call.words if not _ONLY_REPORTS.fullmatch(word))
 
-    def _purpose_of(self, call: ShellCall, seen: set[str]) -> Purpose:
-        is_script = self.project.has(self._path(call.words[0]))
-        for purpose, pattern in _KNOWN_CALLS.items():
-            if pattern.match(call.line) and not (is_script and purpose == "ignored"):
-                return purpose
+        return rewrite(self._script, plain)
+
+    @cached_property
+    def _script(self) -> str:
+        return Template(self.text).safe_substitute(self.env)
+
+    def _purposes(self, seen: set[str], is_task: bool = True) -> set[_Found]:
+        found: set[_Found] = set()
+        for call in possible_calls(self._script):
+            purpose = self._purpose_of(with_launched(call)[-1], seen)
+            may_be_skipped = is_task and purpose == "sudo" and not self._always_runs(call)
+            found.add("root" if may_be_skipped else purpose)
+        for call in possible_calls(self._script, substituted=True):
+            purpose = self._purpose_of(with_launched(call)[-1], seen)
+            if purpose == "publish" or (purpose == "sudo" and not is_task):
+                found.add(purpose)
+        return found
+
+    def _always_runs(self, call: ShellCall) -> bool:
+        with suppressed(BadInput, because="nothing is sure of a script that cannot be read"):
+            lines = statements(self._script)
+            return any(line.startswith(call.written[0]) and "||" not in line for line in lines)
+        return False
+
+    def _purpose_of(self, call: ShellCall, seen: set[str]) -> _Found:
+        if is_sudo(call):
+            return "publish" if guessed_purpose(call) == "publish" else "sudo"
+        known = known_purpose(call)
+        if known and not (known == "ignored" and self.project.has(_path(call.words[0]))):
+            return known
         if task := self._task(call):
-            inside, named = self._inside(task, seen)._purposes(seen), _by_name(task.name)
+            inside = self._inside(task, seen)._purposes(seen)
             # A check may be made of nothing but `grep` or `git diff`.
-            if named == "check" and inside == {"ignored"} and not self._runs_ignored_tool(task):
-                return "check"
-            if judged := _task_purpose(named, inside):
+            if inside == {"ignored"} and named_purpose(task.name) == "check":
+                reached = self._inside(task, set()).reached()
+                return "ignored" if any(map(is_ignored_tool, reached)) else "check"
+            if judged := _task_purpose(task, inside):
                 return judged
-        if _TEST_RUNNER.match(call.line):
+        if is_test_runner(call):
             return "test"
-        if task or _UTILITY.fullmatch(call.words[0]):
-            return "build"
-        return "test" if "test" in map(_by_name, _names_in(call)) else "build"
-
-    def _runs_ignored_tool(self, task: ProjectTask) -> bool:
-        return any(_IGNORED_TOOL.match(call.line) for call in self._inside(task, set()).reached())
+        if any(each.line.startswith("sudo ") for each in wrapped(call)):
+            return "sudo"
+        return "build" if task else guessed_purpose(call)
 
     def _task(self, call: ShellCall) -> ProjectTask | None:
-        tasks = (language.task(call, self.env, self.project) for language in LANGUAGES)
-        return next(filter(None, tasks), None) or self._shell_script(call)
-
-    def _shell_script(self, call: ShellCall) -> ProjectTask | None:
-        is_shell = call.program in ("sh", "bash")
-        if is_shell and (inline := call.option("-c")):
-            return ProjectTask("", inline)
-        operands = (word for word in call.words[is_shell:] if not word.startswith("-"))
-        path = self._path(next(operands, ""))
-        if not self.project.has(path):
-            return None
-        text = self.project.text(path)
-        is_readable = is_shell or path.endswith(".sh") or re.match(r"#!.*\b(?:ba)?sh\b", text)
-        return ProjectTask(PurePosixPath(path).stem, text) if is_readable else None
+        return _task(self.project, call, tuple(self.env.items()))
 
     def _inside(self, task: ProjectTask, seen: set[str]) -> "Statement":
         """Go into a task, unless it calls itself or too many were read."""
@@ -138,43 +125,62 @@ class Statement:
         seen.add(task.script)
         return replace(self, text=task.script if is_new else "")
 
-    @staticmethod
-    def _path(word: str) -> str:
-        return word.removeprefix("./")
+
+@once_per_project
+def _purpose(project: Project, text: str, env: tuple[tuple[str, str], ...]) -> Purpose:
+    found = Statement(text, dict(env), project)._purposes(set(), is_task=False)
+    otherwise: Purpose = "build" if "build" in found or _WRITES_A_FILE.search(text) else "ignored"
+    strongest = next((purpose for purpose in _STRONGEST_FIRST if purpose in found), otherwise)
+    return "root" if strongest == "sudo" else strongest
 
 
-def _with_launched(call: ShellCall) -> list[ShellCall]:
-    """List a call and those that it only launches, as `uv run` does."""
-    found = _LAUNCHER.match(call.line)
-    words = call.words
-    lengths = (len(" ".join([call.program, *words[1:count]])) for count in range(1, len(words)))
-    skipped = next((n for n, size in enumerate(lengths, 1) if found and size >= found.end()), 0)
-    return [call, *_with_launched(call.after(skipped))] if skipped else [call]
+@once_per_project
+def _task(
+    project: Project, call: ShellCall, env: tuple[tuple[str, str], ...]
+) -> ProjectTask | None:
+    tasks = (language.task(call, dict(env), project) for language in LANGUAGES)
+    return next(filter(None, tasks), None) or _shell_script(call, project)
 
 
-def _task_purpose(named: Purpose | None, inside: set[Purpose]) -> Purpose | None:
+def _shell_script(call: ShellCall, project: Project) -> ProjectTask | None:
+    """Find the shell text that a call runs, with its first argument in place."""
+    if call.program == "eval":
+        return ProjectTask("", " ".join(call.words[1:]))
+    is_shell = call.program in ("sh", "bash", "source", ".")
+    if is_shell and (inline := call.option("-c", "-ec", "-xc", "-lc", "-exc", "-euc", "-euxc")):
+        return ProjectTask("", inline)
+    words = (word for word in call.words[is_shell:] if word[:1] != "-" and word != "pipefail")
+    path, argument = _path(next(words, "")), next(words, "")
+    text = project.text(path) if project.has(path) else ""
+    if not (text and (is_shell or path.endswith(".sh") or re.match(r"#!.*\b(?:ba)?sh\b", text))):
+        return None
+    name = PurePosixPath(path).stem
+    if re.fullmatch(r"[\w.:-]+", argument):
+        text = _FIRST_ARGUMENT.sub(argument, text)
+        name = name if named_purpose(name) else argument
+    return ProjectTask(name, text)
+
+
+def _path(word: str) -> str:
+    return re.sub(r"^(?:\./)+", "", word)
+
+
+def _task_purpose(task: ProjectTask, inside: set[_Found]) -> _Found | None:
     """Weigh a task's name against what it runs."""
+    named = None if "migrate deploy" in task.script else named_purpose(task.name)
     if "publish" in (named, *inside):
         return "publish"
-    if "test" in inside and named not in ("build", "ignored"):
+    if "sudo" in inside:
+        return "sudo"
+    only_installs = named == "setup" and not re.search("tests?$", task.name)
+    if "test" in inside and named not in ("build", "ignored") and not only_installs:
         return "test"
     if "root" in inside:
         return "root"
-    if inside == {"ignored"} and named in ("check", None):
+    if inside == {"ignored"} and not named:
+        return "ignored"
+    if named == "check" and re.search(r"\bfix\b", task.name):
         return "ignored"
     if named == "test" and inside - {"ignored"} == {"check"}:
         return "check"
     return named or next((each for each in ("check", "setup") if each in inside), None)
-
-
-def _by_name(name: str) -> Purpose | None:
-    words = " ".join(re.findall(r"[a-z0-9]+", name.lower()))
-    return next((purpose for purpose, found in _NAMES.items() if re.search(found, words)), None)
-
-
-def _names_in(call: ShellCall) -> Iterator[str]:
-    """Yield what may name the work of an unknown program: itself, and its first operands."""
-    for word in call.words[:3]:
-        if word.startswith("-"):
-            return
-        yield PurePosixPath(word).stem

@@ -162,7 +162,8 @@ class CommandSources:
     def _hosts_of(self, checks: Suite) -> list[str]:
         """List the folders of the projects whose set-up serves these checks too."""
         first = (ways[0] for ways in self._ci.tests if not self._ci.setup_steps)
-        return [suite.folder for suite in first if includes_setup(suite, checks)]
+        hosts = (suite for suite in first if checks.pins.keys() <= suite.pins.keys())
+        return [suite.folder for suite in hosts if includes_setup(suite, checks)]
 
     def _with_tools(self, suite: Suite) -> Suite:
         """Have each language that the commands use provide its pinned tools."""

@@ -1,12 +1,15 @@
 """Which commands are learned from a project's workflows. Nothing is run here."""
 
 import json
+import os
+import subprocess
 from textwrap import dedent, indent
 
 import pytest
 
 from squad_fleet.core.files import Folder
 from squad_fleet.languages.project import Project
+from squad_fleet.verification.project.ci import CiSuites
 from squad_fleet.verification.project.sources import CommandSources
 from squad_fleet.verification.settings import CheckSettings
 from tests.support.repos import write
@@ -197,3 +200,163 @@ def test_the_manifests_get_the_servers_and_variables_of_ci(learn):
     fallback = learn(GO | {CI: workflow(test=job)}).projects[0][-1]
     assert (fallback.source, fallback.services[0].kind) == ("go.mod", "redis")
     assert fallback.of("test")[0].env["A"] == "1"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "command npm publish",
+        "env -u CI timeout 5m npm publish",
+        "retry 3 twine upload dist/*",
+        "npx -y semantic-release@20",
+        "ls dist | xargs -I % twine upload %",
+        "export OUT=$(npm publish)",
+        'eval "npm publish"',
+        "source ship.sh",
+        "bash -ec 'git -C site push'",
+        "ship() { npm publish; }\nship",
+        "node scripts/publish.js",
+        "make release",
+        "curl -X POST https://example.com/hook",
+        "sudo npm publish",
+        "echo A=1 >> $GITHUB_PATH\n./serve &\nnpm publish",
+    ],
+)
+def test_nothing_of_a_step_that_publishes_runs_however_it_is_wrapped(learn, line):
+    ci = workflow(test={"steps": [line, "./run-tests"]})
+    sources = learn({CI: ci, "ship.sh": "npm publish\n"})
+    assert [(c.text, c.prelude) for c in sources.projects[0][0].commands] == [("./run-tests", ())]
+    assert [each.reason for each in sources.passed_over] == ["it publishes or deploys"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "timeout 60 sudo ./run-tests all",
+        "retry sudo ./gen",
+        "export OWNER=$(sudo whoami)",
+        "echo $(sudo id) >> $GITHUB_ENV",
+        "sh ci/outer.sh",
+    ],
+)
+def test_a_line_that_needs_root_never_runs_and_costs_no_tests(learn, line):
+    files = {"ci/outer.sh": "sh ci/inner.sh\n./run-tests all\n", "ci/inner.sh": "sudo ./gen\n"}
+    sources = learn(files | {CI: workflow(test=f"{line}\n./run-tests")})
+    assert [(c.text, c.prelude) for c in sources.projects[0][0].commands] == [("./run-tests", ())]
+    assert [each.reason.endswith("needs root") for each in sources.passed_over] == [True]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("aws --version", []),
+        ("helm template chart", ["build: helm template chart"]),
+        ("npx prisma migrate deploy", ["build: npx prisma migrate deploy"]),
+        ("npm run db:deploy", ["build: npm run db:deploy"]),
+        ("./start db-latest", ["build: ./start db-latest"]),
+        ("./manage deps", ["setup: ./manage deps"]),
+        ("npm run lint:fix\nblack .\nruff check --fix .\nnpm run format", []),
+        ("cd /tmp\n./fetch\ncd -", []),
+        ("pushd a\ncd b\npopd\n./gen", ["build: ./gen"]),
+        ("(./gen) | (./pack)", ["build: (./gen) | (./pack)"]),
+        ("until curl localhost:9200; do sleep 1; done", []),
+        ("echo 'a => b' | tee -a $GITHUB_OUTPUT", []),
+    ],
+)
+def test_a_harmless_line_gets_its_kind(learn, line, expected):
+    scripts = {"db:deploy": "prisma migrate deploy", "lint:fix": "eslint --fix ."}
+    files = {
+        "package.json": json.dumps({"scripts": scripts | {"format": "prettier --write ."}}),
+        "manage": "#!/bin/sh\nship() { git push; }\n"
+        'case "$1" in deps) go mod download;; test) go test;; up) npm publish;; esac\n',
+        CI: workflow(test=f"{line}\n./run-tests"),
+    }
+    (suite,) = CiSuites(learn(files).project).tests[0]
+    assert lines(suite) == [*expected, "test: ./run-tests"]
+
+
+def test_the_state_of_a_shell_carries_over_as_in_ci(learn, tmp_path):
+    steps = [
+        {
+            "run": 'export LOCAL=1\necho "LATER=$(echo $OWN)" | tee -a $GITHUB_ENV',
+            "env": {"OWN": "a"},
+        },
+        {"run": "sh -c 'echo $PORT >port' &", "env": {"PORT": "80"}},
+        "until test -s port; do sleep 0.01; done",
+        {
+            "run": 'cd "$PART"\nif true; then X=1; exit 0; fi\nY=$(pwd)\n../run-tests',
+            "env": {"PART": "api"},
+        },
+    ]
+    files = {"api/go.mod": "", CI: workflow(test={"steps": steps})}
+    (test,) = CiSuites(learn(files).project).tests[0][0].of("test")
+    script = f'{test.surroundings}\necho "$LATER,$LOCAL,$OWN,${{Y##*/}},$(cat ../port)"'
+    env = {"PATH": os.defpath, "TMPDIR": str(tmp_path)}
+    shown = subprocess.check_output(["bash", "-c", script], cwd=tmp_path / "project", env=env)
+    assert shown.splitlines()[-1] == b"a,,,api,80"
+
+
+OTHER_SERVER = {"services": {"mongo": {"image": "mongo"}}}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"autobahn": "go test ./conformance"},
+        {"tests": {**OTHER_SERVER, "steps": ["go test ./store"]}},
+        {"tests": {"steps": [{"uses": "actions/download-artifact@v4"}, "go test ./packed"]}},
+        {"tests": "./run-tests of-the-installer"},
+    ],
+)
+def test_the_plainest_job_that_lacks_nothing_comes_first(learn, other):
+    sources = learn({CI: workflow(**other, build="go mod download\ngo test ./...")})
+    assert sources.projects[0][0].source == f"{CI}, job build"
+
+
+def test_a_job_that_is_not_used_has_its_reason(learn):
+    jobs = {"store": {**OTHER_SERVER, "steps": ["./run-tests store"]}, "test": "./run-tests"}
+    sources = learn({CI: workflow(**jobs)})
+    assert [lines(suite) for suite in sources.projects[0]] == [["test: ./run-tests"]]
+    assert [each.reason for each in sources.passed_over] == [
+        "another job runs the usual tests",
+        "its service `mongo` is no server that squad starts",
+    ]
+
+
+def test_a_row_for_a_server_that_we_lack_is_left_out(learn):
+    matrix = {"strategy": {"matrix": {"db": ["mongo", "files"]}}}
+    job = {**OTHER_SERVER, **matrix, "steps": ["./run-tests ${{ matrix.db }}"]}
+    assert first(learn({CI: workflow(test=job)})) == ["test: ./run-tests files"]
+
+
+def test_shards_that_a_variable_chooses_are_all_taken(learn):
+    matrix = {"strategy": {"matrix": {"shard": [1, 2]}}}
+    job = {**matrix, "env": {"TEST_SHARD": "${{ matrix.shard }}"}, "steps": ["./run-tests"]}
+    tests = learn({CI: workflow(test=job)}).projects[0][0].of("test")
+    assert [each.env["TEST_SHARD"] for each in tests] == ["1", "2"]
+
+
+def test_tests_that_ci_repeats_for_coverage_run_once(learn):
+    scripts = {"test": "jest", "cover": "jest --coverage", "c8": "c8 npm test", "api": "jest api"}
+    ci = workflow(test="npm test\nnpm run cover\nnpm run api", more="npm run c8")
+    project = learn({"package.json": json.dumps({"scripts": scripts}), CI: ci}).project
+    assert lines(CiSuites(project).tests[0][0]) == ["test: npm test", "test: npm run api"]
+
+
+def test_a_job_that_deploys_counts_only_for_a_project_that_no_other_tests(learn):
+    jobs = {
+        "test": "cd api && go test .\ncd ../tests/data && go test .",
+        "deploy": "cd api && go test ./...\ncd ../web && go test .",
+    }
+    files = {f"{folder}/go.mod": "" for folder in ("api", "web", "tests/data")}
+    tests = CiSuites(learn(files | {CI: workflow(**jobs)}).project).tests
+    assert [lines(ways[0]) for ways in tests] == [
+        ["test: cd api && go test ."],
+        ["test: cd web && go test ."],
+    ]
+
+
+def test_a_check_whose_tool_needs_root_to_install_is_left_out(learn):
+    jobs = {"test": "./run-tests", "lint": "sudo npm install -g jshint\njshint ."}
+    sources = learn({CI: workflow(**jobs)})
+    assert (first(sources), sources.check_suites) == (["test: ./run-tests"], [])

@@ -71,6 +71,7 @@ class JobRow:
             name=label(scope.known_text(job.get("name")) or self.key),
             source=f"{source} ({shorten(', '.join(details), 100)})" if details else source,
             row=self.row,
+            callers=tuple(map(label, self.callers)),
             events=events,
             container=container.image,
             optional=optional,

@@ -54,6 +54,8 @@ class CiJob:
     """Where people find it: `.github/workflows/test.yml, job build (python 3.11)`."""
     row: Mapping[str, str] = field(default_factory=dict)
     """The matrix row, with that of any calling job. Nested values have keys such as `a.b`."""
+    callers: tuple[str, ...] = ()
+    """The keys of the jobs through which its workflow is called."""
     events: frozenset[str] = frozenset()
     """What triggers the workflow, or the one that calls it."""
     container: str = ""
