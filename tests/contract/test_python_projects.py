@@ -65,6 +65,7 @@ KINDS = {
     "tox": (PURE | {"tox.ini": TOX}, "uvx --with tox-uv tox"),
     "nox": (PURE | {"noxfile.py": NOX}, "uvx nox -db uv"),
     "uv": (PURE, "uv run --no-editable --with pytest pytest"),
+    "PDM": (PURE, f"pdm install --no-editable\npdm run {UNITTEST}"),
     "Poetry": (PURE, f"uv tool install poetry\npoetry install\npoetry run {UNITTEST}"),
     "Django": (
         DJANGO,

@@ -170,6 +170,10 @@ def test_a_project_with_nothing_to_install_has_no_set_up(project, files, program
             {"poetry.lock": "# by Poetry 1.8.3", "pyproject.toml": ""},
             ["squad-python add 'poetry<2'", "poetry install"],
         ),
+        (
+            {"pdm.lock": "", "pyproject.toml": ""},
+            ["squad-python add 'pdm[locked]'", "pdm install --frozen-lockfile"],
+        ),
         ({"Pipfile": "", "Pipfile.lock": ""}, ["squad-python add pipenv", "pipenv sync --dev"]),
     ],
 )

@@ -11,6 +11,7 @@ from squad_fleet.languages.shell import ShellCall
 _MANAGERS = ("uv", "poetry", "pdm", "pipenv", "hatch", "pipx")
 _RUNNERS = ("tox", "nox")
 _OF_ACTIONS = ("ruff", "black")
+_EXTRAS = {"pdm": "[locked]"}  # the dependencies that it was released with; later ones break it
 
 
 def missing_tools(
@@ -28,7 +29,7 @@ def missing_tools(
         # The others are Python programs, which may be tied to an interpreter that we do not use.
         program = needs.project.program(tool) if tool == "uv" else None
         if version or not program or program.parent.name == "shims":
-            yield tool + version
+            yield tool + _EXTRAS.get(tool, "") + version
 
 
 def _version_range(pin: str) -> str:
