@@ -205,6 +205,11 @@ def test_a_project_without_tests_has_no_commands(project):
             "tox -e py --skip-pkg-install",
         ),
         (
+            "python -m tox -e py3.11-django52",
+            ["python -m tox -e py311-django52 --notest"],
+            "python -m tox -e py311-django52 --skip-pkg-install",
+        ),
+        (
             "nox",
             ["squad-python add nox", "nox -s suite --force-python 3.11 --install-only"],
             "nox -s suite --force-python 3.11 -R",

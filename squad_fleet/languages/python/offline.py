@@ -119,6 +119,9 @@ class _Splitter:
         named = config.named(expanded, env)
         names = named or config.listed(expanded, env)
         names = self._of_this_kind({name: config.script(name) for name in names})
+        # tox no longer takes `py3.12` for the `py312` of its list.
+        listed = {name.replace(".", ""): name for name in config.listed(ShellCall(("tox",)), {})}
+        names = [listed.get(name.replace(".", ""), name) for name in names]
         if not named and self.command.kind == "test":
             names = for_one_interpreter(names, self.minor)
         if names != named and self.can_rewrite:
