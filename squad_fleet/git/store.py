@@ -8,7 +8,7 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Literal
@@ -190,6 +190,11 @@ class ObjectStore:
         """Read a commit's message, without the white space around it."""
         body = self._objects.contents(self.commit_id(commit)).partition(b"\n\n")[2]
         return body.decode(errors="replace").strip()
+
+    def committed_at(self, commit: str) -> datetime:
+        """Return a commit's date, in UTC."""
+        seconds = self.git.text("rev-list", "--timestamp", "--max-count=1", commit).split()[0]
+        return datetime.fromtimestamp(int(seconds), UTC)
 
     def parents(self, commit: str) -> list[str]:
         """List a commit's parents, even those that a shallow clone lacks."""

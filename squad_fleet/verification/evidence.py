@@ -169,16 +169,18 @@ class Baseline(BaseModel):
     version: Literal[1] = 1
     commit: str
     command: str | None
+    setup: str | None = None
+    """The digest of the set-up commands."""
     packed: str
     """The run without its output, compressed and in base 32."""
 
     @classmethod
-    def of(cls, commit: str, command: str | None, run: SuiteRun) -> Self:
+    def of(cls, commit: str, command: str | None, setup: str, run: SuiteRun) -> Self:
         """Pack a run of `command` on `commit`, keeping only the outcomes."""
         outcomes = [case._replace(detail="") for case in run.cases]
         text = run.model_copy(update={"cases": outcomes, "output": ""}).model_dump_json()
         packed = base64.b32encode(zlib.compress(text.encode(), 9)).decode().lower()
-        return cls(commit=commit, command=command, packed=packed)
+        return cls(commit=commit, command=command, setup=setup, packed=packed)
 
     def run(self) -> SuiteRun:
         """Unpack the run."""

@@ -120,6 +120,11 @@ class SuiteRun(BaseModel):
         return sum(case.outcome in outcomes and not is_command(case) for case in self.cases)
 
     @property
+    def seconds(self) -> float:
+        """How long its commands took."""
+        return sum(step.seconds for step in self.steps)
+
+    @property
     def green(self) -> bool:
         """Whether the commands succeeded and no test is broken."""
         return self.status == 0 and not self.broken

@@ -3,14 +3,13 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from datetime import timedelta
 
 from pydantic import TypeAdapter
 
-from squad_fleet.core.escape import one_line
-from squad_fleet.core.text import shorten
 from squad_fleet.languages.commands import CONFIG_SOURCE, ProjectCommand
 from squad_fleet.sandbox.services import ServiceUnavailable, require_servers
+from squad_fleet.verification.attempt import SuiteAttempt, failed_installs, failure
 from squad_fleet.verification.project.sources import CommandSources
 from squad_fleet.verification.project.suite import Suite, in_turn
 from squad_fleet.verification.project.workflows.model import PassedOver
@@ -30,52 +29,10 @@ class Selection:
     @property
     def failed_setup(self) -> list[CommandRun]:
         """The set-up commands that failed."""
-        return [each for each in self.setup if each.command.kind == "setup" and each.status != 0]
+        return failed_installs(self.setup)
 
 
 _STORED = TypeAdapter(Selection)
-
-
-@dataclass(frozen=True)
-class _Attempt:
-    """One suite, set up and run on the base."""
-
-    suite: Suite
-    setup: list[CommandRun]
-    run: SuiteRun
-
-    @cached_property
-    def failed_setup(self) -> list[CommandRun]:
-        return Selection(setup=self.setup).failed_setup
-
-    @cached_property
-    def failed_builds(self) -> list[CommandRun]:
-        return [step for step in self.run.steps if step.command.kind == "build" and step.status]
-
-    @property
-    def score(self) -> float:
-        """More for more tests that work. An exit status is worth less than one named test."""
-        if self.run.blind:
-            return -1
-        passed, broken = self.run.count("passed"), self.run.count("failed", "unloaded")
-        return passed * passed / (passed + broken) + 1 if passed else 0.5 * self.run.tests_ran
-
-    @property
-    def is_convincing(self) -> bool:
-        """Whether another source could hardly do better."""
-        run, is_own = self.run, self.suite.source == CONFIG_SOURCE
-        if run.green:
-            return bool(run.count("passed")) or (is_own and not self.failed_setup)
-        is_whole = not (run.blind or self.failed_setup or run.count("unloaded"))
-        return is_whole and run.count("passed") > run.count("failed")
-
-    @property
-    def reason(self) -> str:
-        """Why it is no good, as a phrase."""
-        failed = [*self.failed_setup, *(step for step in self.run.steps if step.status != 0)]
-        if not failed:
-            return "it names no test that passes"
-        return f"`{_short(failed[0].command)}` failed: {failed[0].cause}"
 
 
 @dataclass
@@ -124,20 +81,24 @@ class SuiteSelector:
         is_complete = all(each.run.green or not each.failed_setup for each in attempts)
         return is_complete and not all(attempt.run.blind for attempt in attempts)
 
-    def _choose(self, ways: Sequence[Suite]) -> _Attempt:
+    def _choose(self, ways: Sequence[Suite]) -> SuiteAttempt:
         installed, waiting = self.runner.workspace.installed, list(ways)
-        start, attempts = installed.mark(), list[_Attempt]()
-        while (
-            waiting and not (attempts and attempts[-1].is_convincing) and not _is_settled(attempts)
-        ):
+        start, attempts = installed.mark(), list[SuiteAttempt]()
+        while waiting and not _is_settled(attempts):
             if attempts:
                 installed.roll_back(start)
                 self.runner.workspace.host.progress(f"Trying the commands of {waiting[0].source}")
-            attempts.append(self._attempt(waiting.pop(0)))
-            if online := _with_downloads(attempts[-1]):
-                waiting.insert(0, online)
+            attempts.append(attempt := self._attempt(waiting.pop(0)))
+            if any(each.is_convincing for each in attempts):
+                waiting.clear()
+            if mended := attempt.with_downloads() or self._dated(attempts):
+                waiting[:0] = [mended] * (not attempt.run.green)
         best = max(attempts, key=lambda attempt: attempt.score)
-        if attempts[-1].is_convincing and attempts[-1].score * 2 > best.score:
+        if (
+            attempts[-1].is_convincing
+            and not best.is_convincing
+            and attempts[-1].score * 2 > best.score
+        ):
             best = attempts[-1]
         if best is not attempts[-1]:
             installed.roll_back(start)
@@ -147,23 +108,30 @@ class SuiteSelector:
         self._keep(best.suite, best.setup)
         return best
 
-    def _attempt(self, suite: Suite) -> _Attempt:
+    def _dated(self, attempts: Sequence[SuiteAttempt]) -> Suite | None:
+        """Offer the first suite once more, with the packages that its commit was written for."""
+        workspace = self.runner.workspace
+        committed = workspace.store.committed_at(self.runner.trusted)
+        if len(attempts) > 1 or workspace.host.clock.now() - committed < timedelta(days=2):
+            return None
+        return attempts[0].with_packages_of(committed.date(), self.sources.project)
+
+    def _attempt(self, suite: Suite) -> SuiteAttempt:
         """Set a suite up and run it. Builds that fail, though the tests work, are left out."""
         setup = self._set_up(suite)
         is_stopped = any(each.status != 0 and _is_essential(each) for each in setup)
         run = SuiteRun(status=1) if is_stopped else self.runner.test(self.base, [suite])
-        attempt = _Attempt(suite, setup, run)
+        attempt = SuiteAttempt(suite, setup, run)
         if not attempt.failed_builds or not (run.count("passed") or run.steps[-1].status == 0):
             return attempt
         if any(step.wanted_network for step in attempt.failed_builds) and len(run.broken) > 1:
             return attempt
         failed = [step.command for step in attempt.failed_builds]
         self._chosen.passed_over += [
-            PassedOver(step.command.source, f"`{_short(step.command)}` failed: {step.cause}")
-            for step in attempt.failed_builds
+            PassedOver(step.command.source, failure(step)) for step in attempt.failed_builds
         ]
         rest = suite.with_commands(each for each in suite.commands if each not in failed)
-        return _Attempt(rest, setup, self.runner.test(self.base, [rest]))
+        return SuiteAttempt(rest, setup, self.runner.test(self.base, [rest]))
 
     def _set_up(self, suite: Suite) -> list[CommandRun]:
         """Run the suite's set-up, unless that of the suites before it was the same."""
@@ -196,28 +164,19 @@ def description(suites: Sequence[Suite]) -> str | None:
     return in_turn(suites, "build", "test") or None
 
 
-def _is_settled(attempts: Sequence[_Attempt]) -> bool:
+def setup_digest(suites: Sequence[Suite]) -> str:
+    """Digest the tests' set-up, since a stored run says nothing about another one."""
+    setup = [(each.shown, each.source) for s in suites if s.of("test") for each in s.of("setup")]
+    return hashlib.sha256(repr(setup).encode()).hexdigest()[:16]
+
+
+def _is_settled(attempts: Sequence[SuiteAttempt]) -> bool:
     """Tell whether another source has confirmed CI's result, so that the fault is the project's."""
     outcomes = [{(case.id, case.outcome) for case in each.run.cases} for each in attempts]
     if not attempts or attempts[0].failed_setup or not attempts[0].run.count("passed"):
         return False
     is_other_source = attempts[0].suite.from_ci and not attempts[-1].suite.from_ci
     return is_other_source and outcomes[0] == outcomes[-1]
-
-
-def _with_downloads(attempt: _Attempt) -> Suite | None:
-    """Make a suite whose set-up also runs the builds that turned out to download something."""
-    suite, setup = attempt.suite, {each.text for each in attempt.suite.of("setup")}
-    wanted = [step.command for step in attempt.failed_builds if step.wanted_network]
-    wanted = [command for command in wanted if command.text not in setup]
-    # With the network open, a build that fills a database would reach the user's own.
-    if not wanted or suite.services:
-        return None
-    return suite.with_commands(
-        each
-        for command in suite.commands
-        for each in [*[replace(command, kind="setup")] * (command in wanted), command]
-    )
 
 
 def _is_essential(run: CommandRun) -> bool:
@@ -227,7 +186,3 @@ def _is_essential(run: CommandRun) -> bool:
 
 def _script(command: ProjectCommand) -> str:
     return f"{command.surroundings}\n{command.text}"
-
-
-def _short(command: ProjectCommand) -> str:
-    return shorten(one_line(command.shown), 80)

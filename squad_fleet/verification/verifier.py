@@ -22,7 +22,7 @@ from squad_fleet.verification.project.suite import Suite, in_turn
 from squad_fleet.verification.project.workflows.model import PassedOver
 from squad_fleet.verification.results import CommandRun, SuiteRun
 from squad_fleet.verification.runner import BrokenTests, CheckRunner
-from squad_fleet.verification.selection import Selection, SuiteSelector, description
+from squad_fleet.verification.selection import Selection, SuiteSelector, description, setup_digest
 from squad_fleet.verification.settings import CheckSettings
 
 _MAX_RERUNS = 3
@@ -91,8 +91,9 @@ class Verifier:
         """
 
         def is_saved(suites: Sequence[Suite]) -> bool:
-            now = (self._base, description(suites))
-            return saved is not None and (saved.commit, saved.command) == now
+            if saved is None or saved.setup not in (None, setup_digest(suites)):
+                return False
+            return (saved.commit, saved.command) == (self._base, description(suites))
 
         if self._selection is None:
             self._selection = self._select(is_saved)
@@ -102,7 +103,9 @@ class Verifier:
             self._saved = saved.run()
         if not blind:
             self.require_working_tests(self._base)
-        return Baseline.of(self._base, description(self.suites), self.test(self._base))
+        return Baseline.of(
+            self._base, description(self.suites), setup_digest(self.suites), self.test(self._base)
+        )
 
     def require_working_tests(self, rev: str) -> None:
         """Raise BrokenTests if the config's set-up failed, or if the tests say nothing on `rev`."""
@@ -133,8 +136,12 @@ class Verifier:
         return self._run(rev, [])
 
     def test_with_reruns(self, rev: str) -> SuiteRun:
-        """Run all tests, and again if some fail, so that the flaky ones are known."""
-        return self._run_again(rev, [], lambda run: bool(run.count("failed")), times=2)
+        """Run all tests, and again if some fail and that is quick, to tell the flaky ones."""
+
+        def is_worth_repeating(run: SuiteRun) -> bool:
+            return bool(run.count("failed")) and run.seconds < _RERUN_SECONDS
+
+        return self._run_again(rev, [], is_worth_repeating, times=2)
 
     def test_named(self, tree: str, names: Sequence[str]) -> SuiteRun:
         """Run the tests that a role names, or all. Raises BadInput if a name matches nothing."""
@@ -261,7 +268,7 @@ class Verifier:
             if seconds > _RERUN_SECONDS or not is_doubtful(run):
                 break
             again = self._runner.test(rev, self._narrowed(rev, only), attempt)
-            run, seconds = run.with_rerun(again), seconds + sum(s.seconds for s in again.steps)
+            run, seconds = run.with_rerun(again), seconds + again.seconds
         return run
 
 

@@ -81,7 +81,7 @@ def test_a_secret_in_a_tests_name_or_output_is_not_kept():
 
 def test_the_baseline_of_a_large_suite_fits_in_a_checkpoint():
     found = read(junit(*(f"test_case_{number}_of_a_large_suite" for number in range(5000))))
-    stored = Baseline.of("abc", "pytest", found).model_dump_json()
+    stored = Baseline.of("abc", "pytest", "", found).model_dump_json()
     assert len(stored) < 50_000
     assert Baseline.model_validate_json(stored).run().cases == found.cases
 

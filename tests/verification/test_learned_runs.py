@@ -1,5 +1,7 @@
 """`squad verify` on projects whose commands are learned from their CI, really run."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.support.repos import commit, git
@@ -124,3 +126,16 @@ def test_only_the_default_branchs_set_up_is_kept_for_the_next_run(make_local_rep
     assert was_cached()
     commit(repo, {"install.sh": INSTALL["install.sh"] + "# other\n"})
     assert [was_cached(), was_cached()] == [False, False]
+
+
+def test_unpinned_packages_that_break_the_tests_are_taken_from_the_commits_day(
+    make_local_repo, verify, clock
+):
+    install = "mkdir -p node_modules && echo ${npm_config_before:-newest} > node_modules/release"
+    files = {"install.sh": install, "test.sh": checking("! grep newest node_modules/release")}
+    ci = workflow(test="sh install.sh\nsh test.sh")
+    repo = make_local_repo(files | IGNORED | {"package.json": "{}", CI: ci})
+    committed = datetime.fromtimestamp(int(git(repo, "log", "-1", "--format=%ct")), UTC)
+    clock.sleep((committed + timedelta(days=30) - clock.now()).total_seconds())
+    setup = verify()["commands"][0]
+    assert setup["source"].endswith(f"with the packages of {committed.date()}")

@@ -51,6 +51,7 @@ LANGUAGE = Language(
     task=task,
     with_tools=with_tools,
     availability=availability,
+    date_variables=["PIP_UPLOADED_PRIOR_TO", "UV_EXCLUDE_NEWER"],
     test_files=TEST_FILE,
     test_suffix="py",
     test_helpers=r"conftest\.py",
