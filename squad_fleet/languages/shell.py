@@ -16,7 +16,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.log import suppressed
 
 MAX_SCRIPT_CHARACTERS = 50_000
-_MAX_NESTED_SUBSHELLS = 10
+_MAX_NESTING = 20
 _BASH = Language(tree_sitter_bash.language())
 _LOOKED_UP = re.compile(r"[\"']?(?:`|\$\()(?:which|command -v) (\S+?)[`)][\"']?")
 _CONDITION = re.compile(r"\[|!|(?:test|which|type|hash|grep|command -v) ")
@@ -94,7 +94,7 @@ def statements(script: str) -> list[str]:
 
 def in_subshell(statement: str) -> str | None:
     """Return what a statement runs if it is only one pair of parentheses, and not too deep."""
-    if not statement.startswith("(") or statement.count("(") > _MAX_NESTED_SUBSHELLS:
+    if not statement.startswith("(") or statement.count("(") > _MAX_NESTING:
         return None
     is_subshell = [node.type for node in _parsed(statement).children] == ["subshell"]
     return statement[1:-1] if is_subshell else None
@@ -112,15 +112,17 @@ def possible_calls(script: str, substituted: bool = False) -> tuple[ShellCall, .
     It cannot come to a function that it never names, or to a `case` that a plain word misses.
     """
     names, found = Counter(_NAME.findall(script)), []
-    waiting = [(_parsed(script[:MAX_SCRIPT_CHARACTERS]), False)]
+    waiting = [(_parsed(script[:MAX_SCRIPT_CHARACTERS]), 0)]
     while waiting:
-        node, is_inside = waiting.pop()
-        if node.type == "command" and is_inside == substituted and (words := _words(node)):
+        node, depth = waiting.pop()
+        if depth > _MAX_NESTING:
+            continue
+        if node.type == "command" and bool(depth) == substituted and (words := _words(node)):
             found.append(ShellCall(tuple(map(_text, words))))
         if node.type != "function_definition" or names[_text(node.named_children[0])] > 1:
-            is_inside = is_inside or node.type.endswith("_substitution")
+            depth += node.type.endswith("_substitution")
             parts = _open_cases(node) if node.type == "case_statement" else node.named_children
-            waiting += [(part, is_inside) for part in reversed(parts)]
+            waiting += [(part, depth) for part in reversed(parts)]
     return tuple(found)
 
 
@@ -200,6 +202,8 @@ def _commands(root: Node) -> Iterator[Node]:
 
 @lru_cache(maxsize=4096)
 def _unquoted(word: str) -> str:
+    if not re.search(r"[\"'\\]", word):
+        return word
     with suppressed(ValueError, because="a word with an odd quote stays as it is"):
         return " ".join(shlex.split(word))
     return word

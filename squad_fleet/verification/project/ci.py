@@ -73,7 +73,7 @@ class CiSuites:
     @property
     def passed_over(self) -> list[PassedOver]:
         """The workflows, jobs and steps that are never run, each with its reason."""
-        best = [rows[0] for rows in self._jobs_with("test", self._rows)]
+        best = [rows[0] for rows in self._all_test_jobs]
         used = {each.source for ways in self.tests for suite in ways for each in suite.commands}
         unused = (
             PassedOver(row.job.source, "another job runs the usual tests")
@@ -98,8 +98,12 @@ class CiSuites:
         return [read_job(job, self.project) for job in self._ci.jobs]
 
     @cached_property
+    def _all_test_jobs(self) -> list[list[LearnedJob]]:
+        return self._jobs_with("test", self._rows)
+
+    @cached_property
     def _test_jobs(self) -> list[list[LearnedJob]]:
-        jobs = self._jobs_with("test", self._rows)
+        jobs = self._all_test_jobs
         return [rows for rows in jobs if not is_special(rows[0].job)] or jobs
 
     def _jobs_with(self, kind: CommandKind, rows: Iterable[LearnedJob]) -> list[list[LearnedJob]]:
