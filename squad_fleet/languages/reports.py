@@ -19,6 +19,7 @@ _LOAD_ERROR = re.compile(
     r"|: undefined reference to |^\S+\.[ch]\w{0,2}:\d+:\d+: (?:fatal )?error: ",
     re.MULTILINE,
 )
+_ESCAPED_COLOUR = re.compile(r"#x1B\[[\d;]*m")  # as pytest writes one in XML
 
 
 class CaseResult(NamedTuple):
@@ -118,5 +119,6 @@ def _junit_outcome(test: ElementTree.Element) -> tuple[CaseOutcome, str]:
     for problem in [*test.findall("failure"), *test.findall("error")]:
         message = problem.get("message", problem.text or "")
         outcome = "unloaded" if message == "collection failure" else failure_outcome(message)
-        return outcome, problem.text or message or test.findtext("system-out", "")
+        detail = problem.text or message or test.findtext("system-out", "")
+        return outcome, _ESCAPED_COLOUR.sub("", detail)
     return "passed" if test.find("skipped") is None else "skipped", ""

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field, replace
 from importlib.resources import files
 
 from squad_fleet.core.errors import SquadError
+from squad_fleet.core.files import Files
 from squad_fleet.languages.catalog import ALL, LANGUAGES
 from squad_fleet.languages.commands import ProjectCommand
+from squad_fleet.languages.project import searchable_text
 from squad_fleet.languages.reports import CaseResult
 from squad_fleet.sandbox.environment import ProjectEnvironment
 from squad_fleet.sandbox.process import Sandbox
@@ -25,6 +27,12 @@ from squad_fleet.verification.results import (
 from squad_fleet.verification.settings import CheckSettings
 
 _MAX_OUTPUT_BYTES = 30_000_000
+# A copy holds each file as it is stored, but tests expect the line endings of an ordinary checkout.
+_CONVERT_TO_CRLF = """
+rm .git/info/attributes
+listed() { git ls-files -z ':(attr:eol=crlf)'; }
+listed | xargs -0 rm -f -- && listed | git checkout-index -uz --stdin
+"""
 
 
 class CannotTest(SquadError):
@@ -159,7 +167,10 @@ class CheckRunner:
         self.workspace.environment = ProjectEnvironment(services=suite.services)
         try:
             with self.workspace.copy(self._as_commit(rev)) as copy:
-                yield copy.sandbox()
+                sandbox = copy.sandbox()
+                if _asks_for_crlf(self.workspace.store.files(rev)):
+                    sandbox.run(["bash", "-c", _CONVERT_TO_CRLF])
+                yield sandbox
         finally:
             self.workspace.environment = for_roles
 
@@ -180,6 +191,11 @@ def reporting_argv(command: ProjectCommand) -> list[str]:
     script = (files(__package__) / "collect.sh").read_text("utf-8")
     arguments = [command.text, REPORT_MARKER, "\n".join(first)]
     return ["bash", "-c", script, "squad", *arguments, *ALL.dependency_folders, *ALL.on_path]
+
+
+def _asks_for_crlf(tree: Files) -> bool:
+    attributes = (path for path in tree.paths() if posixpath.basename(path) == ".gitattributes")
+    return any("eol=crlf" in searchable_text(tree, path) for path in attributes)
 
 
 def _key(suite: Suite) -> str:

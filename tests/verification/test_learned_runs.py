@@ -139,3 +139,11 @@ def test_unpinned_packages_that_break_the_tests_are_taken_from_the_commits_day(
     clock.sleep((committed + timedelta(days=30) - clock.now()).total_seconds())
     setup = verify()["commands"][0]
     assert setup["source"].endswith(f"with the packages of {committed.date()}")
+
+
+def test_tests_see_the_line_endings_of_an_ordinary_checkout(make_local_repo, verify):
+    clean = '[ -z "$(git status --short)" ]'
+    test = checking(f"[ $(wc -c < dos.txt) = 3 ] && [ $(wc -c < unix.txt) = 2 ] && {clean}")
+    files = {".gitattributes": "* text=auto\ndos.* eol=crlf\n", "dos.txt": "a\n", "unix.txt": "a\n"}
+    make_local_repo(files | {"test.sh": test, CI: workflow(test="sh test.sh")})
+    assert verify()["tests"]["passed"] == 1

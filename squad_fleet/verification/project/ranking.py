@@ -112,7 +112,9 @@ def _names_missing_server(row: LearnedJob) -> bool:
 
 
 def _availability(row: LearnedJob, project: Project) -> Availability:
-    ratings = (_rating(project, *pin) for pin in row.suite.pins.items())
+    # A row may choose its version without a set-up action, through a variable or an option.
+    in_row = {re.sub(r"[-_.]?versions?$", "", key): value for key, value in row.job.row.items()}
+    ratings = (_rating(project, *pin) for pin in {**in_row, **row.suite.pins}.items())
     return max(ratings, default=Availability.DEFAULT)
 
 

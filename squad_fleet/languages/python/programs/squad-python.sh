@@ -70,6 +70,8 @@ use() {
   local python=$here/venv/bin/python version
   version=$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
   echo "UV_PYTHON=$version" >"$here/variables"
+  # uv makes no environment from another one, so it must find the interpreter itself on PATH.
+  ln -sf "$(realpath "$python")" "$here/bin/python$version"
   [ -e "$here/seed" ] || return 0
   local seeds=(pip)
   ((${version#3.} > 11)) || seeds+=('setuptools<80' wheel)
