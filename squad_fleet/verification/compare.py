@@ -150,6 +150,10 @@ class Comparison:
         still = set(_ids(self.now.broken))
         return [case for case in broken if case.id not in still]
 
+    @cached_property
+    def _had_to_change(self) -> set[str]:
+        return {case.id for case in self._broken_as_they_were if case.outcome == "failed"}
+
     def _old_command_fails(self) -> bool:
         run = self.old_tests_new_code
         return run is not None and not run.green and not run.listed and self.now.green
@@ -170,8 +174,9 @@ class Comparison:
         runs = filter(None, [self.before, run])
         if all(each.status and each.blind and not each.count("failed") for each in runs):
             return "unloaded"
-        # An old test is not proof merely because a new one beside it cannot be loaded.
-        if run and (case.id in run.by_id or not was):
+        # An old test is not proof merely because its file cannot be loaded: it must have had to
+        # change, too.
+        if run and (case.id in run.by_id or not was or case.id in self._had_to_change):
             return _outcome_in(run, case)
         is_edited = run is not None and bool(case.file) and self.change.touches(case)
         return "unchecked" if is_edited else _outcome_in(self.before, case)

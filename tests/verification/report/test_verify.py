@@ -116,6 +116,26 @@ def test_a_shortcut_is_a_finding(verify_change, files, finding):
     assert ran.status == 4 and finding in " ".join(ran.json["findings"])
 
 
+def test_an_updated_test_is_proof_though_its_file_cannot_load_without_the_fix(verify_change):
+    tests = """import unittest
+from price import {0}
+class Prices(unittest.TestCase):
+    def test_one(self):
+        assert price(1) == {1}
+    def test_none(self):
+        assert price(0) == 0
+"""
+    config = 'test = "python3 -m unittest"\n'
+    base = {"price.py": "price = lambda n: n * 3\n", "test_price.py": tests.format("price", 3)}
+    fix = {"price.py": "RATE = 4\nprice = lambda n: n * RATE\n"}
+    fix["test_price.py"] = tests.format("RATE, price", "RATE")
+
+    ran = verify_change(fix, base | {CONFIG: config})
+
+    assert (ran.status, ran.json["findings"]) == (0, [])
+    assert ran.json["cannot_load_without_change"] == ["test_price::Prices::test_one"]
+
+
 def test_a_test_that_already_failed_is_no_finding_but_still_fails(verify_change):
     ran = verify_change({"README.md": ""}, base={TESTS: ONE + TWO})
     assert (ran.status, ran.json["outcome"], ran.json["findings"]) == (4, "failed", [])
