@@ -201,6 +201,7 @@ def test_the_pinned_manager_is_installed_first(project, files, installed):
         (package() | {".nvmrc": "lts/hydrogen"}, None),
         (package() | {".nvmrc": "# ours\n22\n"}, "22"),
         (package() | {".node-version": "20.19"}, "20"),
+        ({"package.json": '{"scripts": {"test": "node --test"}}', ".nvmrc": "22"}, "22"),
         (package() | {".tool-versions": "python 3.12\nnodejs 24.1.0\n"}, "24"),
         (package(volta={"node": "22.3.0"}), "22"),
         (package(engines={"node": "^18.17 || >= 20.5"}), None),

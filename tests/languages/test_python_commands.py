@@ -277,6 +277,16 @@ def test_the_interpreter_is_the_nearest_that_the_project_allows(project, files, 
     assert choose_interpreter(project(files), {"python": pin}).version == version
 
 
+def test_a_pinned_python_is_fetched_though_there_is_nothing_to_install(project):
+    suite = first_suite(project({".python-version": "3.14", "test_a.py": ""}))
+    assert texts(suite)[0] == "squad-python use 3.14"
+
+
+def test_a_uv_workspace_needs_no_lock_file(project):
+    suite = first_suite(project({"pyproject.toml": "[tool.uv.workspace]", "test_a.py": ""}))
+    assert "uv sync --all-packages" in texts(suite)
+
+
 def test_the_versions_of_a_matrix_are_rated_by_what_is_installed(project):
     found, versions = project({}), ["3.11", "3.9", "3.12", "pypy3.11"]
     assert [availability("python", each, found) for each in versions] == list(Availability)

@@ -108,7 +108,8 @@ class _Tools:
             return runtime.NodeChoice()
         choice = runtime.choose_node(ranges, project)
         is_too_old = () < runtime.version_on_path(project) < version_in(choice.to_fetch)
-        return choice if is_too_old and "node" in self.needs.pins else choice._replace(to_fetch="")
+        is_in_a_file = self._pin() and not self.needs.pins.get("node")
+        return choice if is_too_old or is_in_a_file else choice._replace(to_fetch="")
 
     def _pin(self) -> str:
         """Read the pinned range of Node, unless the one on PATH is likelier to work.

@@ -26,15 +26,15 @@ def requirement_files(project: Project) -> list[str]:
 
 
 def manager_install(project: Project) -> str | None:
-    """Build the install of the manager that has locked the project, if one has."""
+    """Build the install of the manager that the project depends on, if there is one."""
     pyproject = project.manifest("pyproject.toml")
     poetry = table(pyproject, "tool", "poetry")
     extras = _for_tests([*_extras(pyproject), *table(poetry, "extras")])
     groups = _for_tests(table(pyproject, "dependency-groups"))
-    if any(each.has("uv.lock") for each in project.upward()):
-        every = ["--all-packages"] * ("workspace" in table(pyproject, "tool", "uv"))
-        options = [*_each("--extra", extras), *_each("--group", groups)]
-        return " ".join(["uv sync --frozen", *every, *options])
+    uv, is_locked = table(pyproject, "tool", "uv"), any(p.has("uv.lock") for p in project.upward())
+    if is_locked or "workspace" in uv or "sources" in uv:  # pip knows neither of these
+        flags = ["--frozen"] * is_locked + ["--all-packages"] * ("workspace" in uv)
+        return " ".join(["uv sync", *flags, *_each("--extra", extras), *_each("--group", groups)])
     if project.has("poetry.lock") or poetry:
         optional = [name for name, each in table(poetry, "group").items() if "optional" in each]
         options = [*_each("--extras", extras), *_each("--with", _for_tests(optional))]

@@ -140,8 +140,8 @@ def _has_copy_in_venv(project: Project) -> bool:
 def _needs_another(python: InterpreterChoice, reached: Sequence[ShellCall], at: Project) -> bool:
     """Tell whether commands that install nothing need an environment all the same."""
     called = {call.words[0] for call in reached} & {"python", "python3"}
-    is_better = python.is_installed and not python.is_default
-    return bool(called and python.installed) and (is_better or not all(map(at.program, called)))
+    is_there = python.is_default and all(map(at.program, called))
+    return bool(called and python.installed) and not is_there
 
 
 def _with_own_code(
