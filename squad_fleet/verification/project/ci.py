@@ -10,7 +10,7 @@ from string import Template
 
 from squad_fleet.languages.commands import CommandKind, ProjectCommand
 from squad_fleet.languages.project import Project
-from squad_fleet.verification.project.jobs import LearnedJob, read_job
+from squad_fleet.verification.project.jobs import LearnedJob, read_job, usable_variables
 from squad_fleet.verification.project.manifests import is_sample_folder, project_of
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.ranking import (
@@ -39,6 +39,14 @@ class CiSuites:
     def setup_steps(self) -> Suite | None:
         """The job of `copilot-setup-steps.yml`."""
         return self._setup_job.suite if self._setup_job else None
+
+    def after_setup_steps(self, command: ProjectCommand) -> ProjectCommand:
+        """Give a command the variables that a last step of `copilot-setup-steps.yml` would have."""
+        if not (row := self._setup_job) or not row.job.steps:
+            return command
+        first, *others = (step.env.items() for step in row.job.steps)
+        shared = usable_variables(dict(each for each in first if all(each in o for o in others)))
+        return replace(command, prelude=(*row.exported, *command.prelude)).within(env=shared)
 
     @cached_property
     def tests(self) -> list[list[Suite]]:
@@ -95,7 +103,10 @@ class CiSuites:
 
     @cached_property
     def _rows(self) -> list[LearnedJob]:
-        return [read_job(job, self.project) for job in self._ci.jobs]
+        rows = [read_job(job, self.project) for job in self._ci.jobs]
+        if any(row.suite.of("test") for row in rows):
+            return rows
+        return [read_job(job, self.project, tests_by_name=True) for job in self._ci.jobs]
 
     @cached_property
     def _all_test_jobs(self) -> list[list[LearnedJob]]:

@@ -1,6 +1,7 @@
 """One CI job, read into the commands that we may run in its place."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from string import Template
 from typing import Literal, NamedTuple
@@ -13,7 +14,7 @@ from squad_fleet.languages.commands import CommandKind, ProjectCommand, change_f
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.shell import calls, in_subshell, statements
 from squad_fleet.sandbox.services import ServiceSpec
-from squad_fleet.verification.project.programs import Purpose
+from squad_fleet.verification.project.programs import Purpose, is_unknown, step_purpose
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.services import (
     client_command,
@@ -27,6 +28,7 @@ from squad_fleet.verification.project.workflows.model import CiJob, CiStep, Pass
 _SANDBOX_VARIABLES = ("PATH", "HOME", "TMPDIR", "GITHUB_WORKSPACE")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _MAX_COMMANDS = 500
+_PUBLISHES = "it publishes or deploys"
 _SETS_SHELL_STATE = re.compile(r"(?:export|declare|source|\.|unset|eval|shopt|ulimit|umask) ")
 _DEFINES_A_FUNCTION = re.compile(r"function |[\w-]+ *\(\)")
 _TOP = r"\$\{?GITHUB_WORKSPACE\}?|\$\(git rev-parse --show-toplevel\)"
@@ -67,6 +69,8 @@ class LearnedJob(NamedTuple):
     """Whether its commands may count on a tool, an artifact or a step that is left out."""
     missing_servers: list[str]
     """The names of its service containers that we cannot start."""
+    exported: tuple[str, ...]
+    """The lines that write to `$GITHUB_ENV` and `$GITHUB_PATH`, as a prelude."""
 
     @property
     def is_whole(self) -> bool:
@@ -74,9 +78,12 @@ class LearnedJob(NamedTuple):
         return not (self.has_gap or self.missing_servers)
 
 
-def read_job(job: CiJob, project: Project) -> LearnedJob:
-    """Sort a job's steps into commands, and say which steps are left out."""
-    reader, missing = _JobReader(project.at("")), []
+def read_job(job: CiJob, project: Project, tests_by_name: bool = False) -> LearnedJob:
+    """Sort a job's steps into commands, and say which steps are left out.
+
+    With `tests_by_name`, an unknown program runs tests if the name of its step says so.
+    """
+    reader, missing = _JobReader(project.at(""), tests_by_name), []
     for each in job.services:
         ports = () if job.container else each.ports
         service = service_from_container(each.name, each.image, each.env, ports, each.options)
@@ -89,7 +96,13 @@ def read_job(job: CiJob, project: Project) -> LearnedJob:
         reader.read(step)
     services = tuple(dict.fromkeys(reader.services))
     suite = Suite(job.source, tuple(reader.commands), "", "", services, reader.pins, from_ci=True)
-    return LearnedJob(job, suite, reader.passed_over, reader.has_gap, missing)
+    return LearnedJob(job, suite, reader.passed_over, reader.has_gap, missing, reader.exported)
+
+
+def usable_variables(env: Mapping[str, str]) -> dict[str, str]:
+    """Keep the variables that a shell can set, and that are not the sandbox's own."""
+    names = filter(_VARIABLE_NAME.fullmatch, env)
+    return {name: env[name] for name in names if name not in _SANDBOX_VARIABLES}
 
 
 @dataclass
@@ -105,9 +118,7 @@ class _Shell:
     functions: str = ""
 
     def command(self, kind: CommandKind, text: str, before: tuple[str, ...] = ()) -> ProjectCommand:
-        names = (name for name in self.step.env if _VARIABLE_NAME.fullmatch(name))
-        env = {name: self.step.env[name] for name in names if name not in _SANDBOX_VARIABLES}
-        prelude = (*before, *self.prelude)
+        env, prelude = usable_variables(self.step.env), (*before, *self.prelude)
         return ProjectCommand(kind, text, self.folder, self.step.source, env, prelude=prelude)
 
     def for_another_step(self, text: str) -> str:
@@ -122,29 +133,47 @@ class _Shell:
 @dataclass
 class _JobReader:
     project: Project
+    tests_by_name: bool
     commands: list[ProjectCommand] = field(default_factory=list)
     services: list[ServiceSpec] = field(default_factory=list)
     pins: dict[str, str] = field(default_factory=dict)
     passed_over: list[PassedOver] = field(default_factory=list)
     has_gap: bool = False
-    _exported: tuple[str, ...] = ()
+    exported: tuple[str, ...] = ()
     _background: tuple[str, ...] = ()
 
     def add(self, *services: ServiceSpec | None) -> None:
         self.services += filter(None, services)
 
     def read(self, step: CiStep) -> None:
-        kept, state = len(self.commands), (self._exported, self._background)
+        kept, state = len(self.commands), (self.exported, self._background)
         try:
             if step.skipped:
                 raise _StepPassedOver(step.skipped)
+            if step.run and step_purpose(step.name) == "publish":
+                raise _StepPassedOver(_PUBLISHES)
             script = _FOR_THE_RUNNER.sub("/dev/null", step.run or self._stand_in(step))
             self._read_script(script, _Shell(step, step.folder))
+            self._go_by_name(step, self.commands[kept:])
         except (_StepPassedOver, BadInput) as reason:
             del self.commands[kept:]
-            self._exported, self._background = state
+            self.exported, self._background = state
             self._note_gap(_PROVIDING_STEP.search(step.name))
             self.passed_over.append(PassedOver(step.source, str(reason)))
+
+    def _go_by_name(self, step: CiStep, found: list[ProjectCommand]) -> None:
+        """Take the unknown program that ends a step such as "Lint" for what the name says."""
+        if not found or any(each.kind in ("test", "check") for each in found):
+            return
+        last, named = found[-1], step_purpose(step.name)
+        if last.kind != "build" or not any(map(is_unknown, calls(last.text))):
+            return
+        if named == "check":
+            self.commands[-1:] = [] if step.optional else [replace(last, kind="check")]
+        elif named == "test" and self.tests_by_name:
+            before = (*self.exported, *self._background)
+            prelude = (*before, *(line for line in last.prelude if line not in before))
+            self.commands[-1] = replace(last, kind="test", prelude=prelude)
 
     def _stand_in(self, step: CiStep) -> str:
         """Note the tool or the server that an action provides, and return what else it runs."""
@@ -167,7 +196,7 @@ class _JobReader:
 
     def _read_script(self, script: str, shell: _Shell) -> None:
         lines = statements(script)
-        if sum(map(len, [self.commands, self._exported, self._background, lines])) > _MAX_COMMANDS:
+        if sum(map(len, [self.commands, self.exported, self._background, lines])) > _MAX_COMMANDS:
             raise _StepPassedOver(f"its job has more than {_MAX_COMMANDS} commands")
         for text in lines:
             if (inner := in_subshell(text)) is not None:
@@ -185,7 +214,7 @@ class _JobReader:
         here = self.project.at(shell.folder)
         purpose = Statement(shell.functions + (client or text), step.env, here).purpose()
         if purpose == "publish":
-            raise _StepPassedOver("it publishes or deploys")
+            raise _StepPassedOver(_PUBLISHES)
         if purpose == "root":
             self._note_gap(_PROVIDING_LINE.match(text))
             needs = "Docker" if text.startswith("docker") else "root"
@@ -198,7 +227,7 @@ class _JobReader:
     ) -> None:
         step = shell.step
         if _WRITES_FOR_LATER_STEPS.search(text) and purpose in ("ignored", "build"):
-            self._exported += (_FOR_LATER_STEPS.format(shell.for_another_step(text)),)
+            self.exported += (_FOR_LATER_STEPS.format(shell.for_another_step(text)),)
         elif _sets_shell_state(text, purpose):
             shell.prelude += (f"{change_folder(shell.folder)}\n{text}",)
         elif text.endswith("&"):
@@ -210,7 +239,7 @@ class _JobReader:
             self._pass_over(step, "CI lets these further tests fail")
         elif purpose != "ignored" and not (purpose == "check" and step.optional):
             text = f"set -e; {text}" if _COMPOUND.match(text) else text
-            before = (*self._exported, *self._background * (purpose == "test"))
+            before = (*self.exported, *self._background * (purpose == "test"))
             self.commands.append(shell.command(purpose, text, before))
 
     def _pass_over(self, step: CiStep, reason: str) -> None:

@@ -74,6 +74,14 @@ _NAMES: dict[Purpose, str] = {
     "test": r"^(?:run ?)?(?:unit ?)?(?:tests?|specs?)\b|(?:(?<!la)tests?|\bspecs?|\bunit)$",
     "ignored": r"\b(?:docs?|bench\w*|upload|report|codecov|coveralls|storybook|size|audit)\b",
 }
+# A step's name is free prose, so only the plainest ones count.
+_STEP_NAMES: dict[Purpose, str] = {
+    "publish": r"(?!.*\b(?:migrat\w+|prisma|db|database|local\w*)\b)(?:deploy|publish)\b.*"
+    r"|release(?: to .*)?",
+    "check": r"(?:run )?(?:lint(?:ers?|ing)?|type ?check(?:s|ing)?|(?:style|format) checks?"
+    r"|check (?:code )?(?:format(?:ting)?|style|types))",
+    "test": r"(?:run )?(?:the |all )?(?:unit )?(?:tests?|test suite|specs)",
+}
 
 
 @lru_cache(maxsize=4096)
@@ -140,8 +148,24 @@ def wrapped(call: ShellCall) -> list[ShellCall]:
 @lru_cache(maxsize=4096)
 def named_purpose(name: str) -> Purpose | None:
     """Tell what the name of a task or a script suggests."""
-    words = " ".join(re.findall(r"[a-z0-9]+", name[:200].lower()))
+    words = _words(name)
     return next((purpose for purpose, found in _NAMES.items() if re.search(found, words)), None)
+
+
+def step_purpose(name: str) -> Purpose | None:
+    """Tell what the name of a workflow's step says outright."""
+    words = _words(name)
+    return next((each for each, found in _STEP_NAMES.items() if re.fullmatch(found, words)), None)
+
+
+def is_unknown(call: ShellCall) -> bool:
+    """Tell whether neither the tables nor the words of a call say that it builds."""
+    is_named = "build" in map(named_purpose, _names_in(call))
+    return not (is_named or known_purpose(call) or _UTILITY.fullmatch(call.words[0]))
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[a-z0-9]+", name[:200].lower()))
 
 
 def _names_in(call: ShellCall) -> Iterator[str]:

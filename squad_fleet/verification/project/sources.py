@@ -126,24 +126,24 @@ class CommandSources:
         if not steps.of("setup"):
             steps = steps.with_commands([*suite.run_for("setup"), *steps.commands])
         builds = steps.with_commands(steps.of("setup", "build"))
-        tests = suite.with_commands(suite.of("build", "test"))
+        tests = suite.with_commands(map(self._ci.after_setup_steps, suite.of("build", "test")))
         return replace(suite.with_setup_of(steps), commands=merged(builds, tests).commands)
 
     def _configured(self) -> list[Suite]:
-        """Pair the config's test command with each set-up in turn."""
+        """Pair the config's test command with each set-up in turn, and then with CI's builds."""
         test = self._from_config("test")
         learned = self._ci.tests if self.settings.services is None else []
         test = replace(test, services=tuple(s for ways in learned for s in ways[0].services))
-        return _distinct([self._with_tools(test.with_setup_of(each)) for each in self._setups()])
-
-    def _setups(self) -> Iterator[Suite]:
         if self.settings.setup is not None:
-            yield self._from_config("setup")
-            return
-        jobs = [ways[0] for ways in self._ci.tests]
-        from_ci = [self._ci.setup_steps, reduce(merged, jobs) if jobs else None]
-        yield from (suite for suite in from_ci if suite and suite.of("setup"))
-        yield from manifests.manifest_setups(self.project)
+            return [self._with_tools(test.with_setup_of(self._from_config("setup")))]
+        ways = [test.with_setup_of(each) for each in manifests.manifest_setups(self.project)]
+        if jobs := [each[0] for each in self._ci.tests]:
+            job = reduce(merged, jobs)
+            ways[:0] = [test.with_setup_of(job)] * bool(job.of("setup"))
+            ways.insert(1, _in_place_of_tests(ways[0], job))
+        if steps := self._ci.setup_steps:
+            ways.insert(0, self._after_setup_steps(ways[0], steps))
+        return _distinct([self._with_tools(suite) for suite in ways])
 
     def _setup_alone(self) -> list[list[Suite]]:
         return [[self._with_tools(self._from_config("setup"))]] if self.settings.setup else []
@@ -194,6 +194,13 @@ def wanted_services(settings: CheckSettings, project: Project) -> list[ServiceSp
 def ci_test_jobs(project: Project) -> list[CiJob]:
     """List the rows of CI's jobs that run tests, best first."""
     return CiSuites(project).test_jobs
+
+
+def _in_place_of_tests(suite: Suite, job: Suite) -> Suite:
+    """Give a suite's tests the builds and the variables that the job's own tests have."""
+    tests = (each.within(env=job.of("test")[0].env) for each in suite.of("test"))
+    before = merged(suite.with_commands(suite.run_for("setup")), job.with_commands(job.of("build")))
+    return suite.with_commands([*before.commands, *tests])
 
 
 def _distinct(suites: Sequence[Suite]) -> list[Suite]:

@@ -178,6 +178,45 @@ def test_the_sources_are_tried_in_their_order(learn, files, settings, expected):
     assert found == expected
 
 
+@pytest.mark.parametrize("settings", [{}, {"test": "./all"}])
+def test_the_tests_get_the_files_and_variables_of_the_set_up_steps(learn, settings):
+    job = {"env": {"A": "1"}, "steps": ["touch ready", "echo B=2 >> $GITHUB_ENV"]}
+    files = dict.fromkeys(SETUP_STEPS, workflow(**{"copilot-setup-steps": job}))
+    suite = learn(GO | files, **settings).projects[0][0]
+    (test,) = suite.of("test")
+    assert "build: touch ready" in lines(suite)
+    assert test.env["A"] == "1" and "echo B=2" in test.surroundings
+
+
+def test_the_configs_tests_are_next_tried_with_the_builds_and_variables_of_ci(learn):
+    job = {"env": {"A": "1"}, "steps": ["./install\n./gen\n./run-tests"]}
+    files = {CI: workflow(test=job), "install": "#!/bin/sh\n./fetch\n"}
+    plain, built, *_ = learn(files, test="./all").projects[0]
+    assert lines(plain) == ["setup: ./install", "test: ./all"]
+    assert lines(built) == ["setup: ./install", "build: ./gen", "test: ./all"]
+    assert built.of("test")[0].env == {"A": "1"}
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "expected"),
+    [
+        ("Deploy to production", "./go-live", []),
+        ("Deploy migrations", "./migrate", ["build: ./migrate"]),
+        ("Lint", "./headers", ["check: ./headers"]),
+        ("Type check", "./tool build", ["build: ./tool build"]),
+        ("Run tests", "./probe", ["build: ./probe"]),
+    ],
+)
+def test_a_steps_name_tells_what_an_unknown_program_does(learn, name, line, expected):
+    ci = workflow(test={"steps": [{"name": name, "run": line}, "./run-tests"]})
+    assert sorted(first(learn({CI: ci}))) == [*expected, "test: ./run-tests"]
+
+
+def test_a_steps_name_finds_the_tests_if_nothing_else_does(learn):
+    ci = workflow(test={"steps": [{"name": "Run the tests", "run": "./gen\n./probe"}]})
+    assert first(learn({CI: ci})) == ["build: ./gen", "test: ./probe"]
+
+
 def test_one_job_that_tests_two_folders_gives_two_projects(learn):
     steps = [
         {"run": "./gen\ngo test ./...", "working-directory": "api"},
