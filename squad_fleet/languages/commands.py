@@ -28,6 +28,8 @@ class ProjectCommand:
     """What comes first on PATH: absolute, below `~/`, or below the top of the repository."""
     prelude: tuple[str, ...] = ()
     """Earlier lines whose effect it needs in its own shell, such as an `export`."""
+    repeats_setup: bool = False
+    """Whether it is a build that an install runs too, by itself."""
 
     @property
     def shown(self) -> str:

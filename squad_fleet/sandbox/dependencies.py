@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.languages.catalog import ALL
+from squad_fleet.languages.catalog import ALL, LANGUAGES
 from squad_fleet.sandbox import disk
 
 _FOLDERS = [*ALL.dependency_folders, *ALL.likely_dependency_folders]
@@ -80,6 +80,28 @@ class Dependencies:
             }
 
         return replace(self, folders=kept(self.folders), generated=kept(self.generated))
+
+    def with_missing_from(self, other: "Dependencies") -> Self:
+        """Add the folders and files that only `other` has."""
+        if other.paths() <= self.paths():
+            return self
+        folders, generated = (
+            {**other.folders, **self.folders},
+            {**other.generated, **self.generated},
+        )
+        return replace(self, folders=folders, generated=generated, origin=None)
+
+    def without_code_in(self, folders: Sequence[str], configured: Sequence[str]) -> Self:
+        """Leave out the source code that was generated below `folders`, such as compiled files."""
+        kept = {
+            path: source
+            for path, source in self.generated.items()
+            if not any(map(Path(path).is_relative_to, folders))
+            or not any(language.takes(path) for language in LANGUAGES)
+            or _matches(path, [*ALL.generated, *configured])
+            or Path(path).stem.strip("_") == "version"
+        }
+        return self if kept == self.generated else replace(self, generated=kept)
 
     def is_from_setup(self, source: Path) -> bool:
         """Tell whether set-up made this folder or file, rather than the user."""

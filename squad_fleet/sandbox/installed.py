@@ -1,5 +1,6 @@
 """What is installed in a workspace, with the ways to undo it and to keep it for later runs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 
@@ -28,6 +29,21 @@ class Installed:
     def roll_back(self, mark: Dependencies) -> None:
         """Undo every install and restore since `mark`. The download caches stay."""
         self.current = mark
+
+    def add_users(self) -> None:
+        """Bring back those of the user's folders that a fresh install has left out."""
+        self.current = self.current.with_missing_from(self.users)
+
+    def forget_users(self) -> None:
+        """Start as on a new machine, with only the user's folders that the config names."""
+        configured = self._machine.settings.dependency_folders
+        self.current = self.users = self.users.without_users(configured)
+
+    def discard_code(self, folders: Sequence[str]) -> bool:
+        """Drop the code that set-up generated below `folders`, and tell whether there was any."""
+        before = self.current
+        self.current = before.without_code_in(folders, self._machine.settings.dependency_folders)
+        return self.current is not before
 
     def keep_from_cache(self) -> None:
         """Note that more than set-up went into what is installed, so that it is never saved."""

@@ -150,8 +150,7 @@ class _CommandSearch:
     def _workspace(self, config: Config) -> Iterator[Workspace]:
         """Open a workspace as on a new machine, with nothing from the working tree."""
         with Workspace(self.context.checkout, self.context.host, config) as workspace:
-            installed = workspace.installed
-            installed.roll_back(installed.users.without_users(config.dependency_folders))
+            workspace.installed.forget_users()
             yield workspace
 
     def _verifier(

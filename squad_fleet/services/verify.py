@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from squad_fleet.core.errors import BadInput
+from squad_fleet.core.errors import BadInput, Refused
 from squad_fleet.core.escape import one_line
 from squad_fleet.core.host import Host
 from squad_fleet.core.text import counted, shorten
@@ -37,6 +37,8 @@ def verify_head(
 ) -> VerifyReport:
     """Test the checkout's head with this config, against `base` if there is one."""
     head, workspace.settings = workspace.checkout.require_head(), config
+    if base:
+        _refuse_redirected_mounts(workspace, base, head)
     workspace.host.progress(f"Testing {head[:8]}{f' against {base[:8]}' if base else ''}")
     verifier = Verifier(
         workspace,
@@ -52,6 +54,16 @@ def verify_head(
 def announce(host: Host, command: ProjectCommand) -> None:
     """Show the command that is about to run."""
     host.progress(f"  $ {shorten(one_line(command.shown), 90)}")
+
+
+def _refuse_redirected_mounts(workspace: Workspace, base: str, head: str) -> None:
+    """Keep a branch from turning a path of `mounts` into a link to any folder of this machine."""
+    root = workspace.checkout.root
+    for entry in workspace.settings.mounts:
+        for change in workspace.store.changes(base, head, renames=False):
+            place = root / change.path
+            if (root / entry).is_relative_to(place) and place.is_symlink():
+                raise Refused(f"The branch makes a link of {entry}, which `mounts` would follow.")
 
 
 def _merge_base(checkout: Checkout, ref: str) -> str:

@@ -42,6 +42,13 @@ class SuiteAttempt:
         return [step for step in self.run.steps if step.command.kind == "build" and step.status]
 
     @property
+    def outdated(self) -> tuple[str, ...]:
+        """The folders where set-up built something that cannot be built again for another tree."""
+        ran = {each.command.shown for each in self.setup if not each.not_started}
+        failed = (step.command for step in self.failed_builds)
+        return tuple(each.folder for each in failed if each.repeats_setup or each.shown in ran)
+
+    @property
     def score(self) -> float:
         """More for more tests that work. An exit status is worth less than one named test."""
         if self.run.blind:

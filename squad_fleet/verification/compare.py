@@ -114,7 +114,7 @@ class Comparison:
 
     def _failed_before(self, case: CaseResult) -> bool:
         was = self.before.by_id.get(case.id)
-        return was is not None and was.broken
+        return was is not None and (was.broken or case.id in self.before.flaky)
 
     @cached_property
     def _removed(self) -> list[CaseResult]:

@@ -144,17 +144,15 @@ class SuiteRun(BaseModel):
     def with_rerun(self, again: Self) -> Self:
         """Take every test that passed in either run of the same tree as passed, and as flaky."""
         passed = {case.id for case in again.cases if case.outcome == "passed"}
-        mended = {
-            case.id
-            for case in self.broken
-            if again.green or case.id in passed or self._failed_as_a_whole(case, again)
-        }
-        if not mended and not again.green:
+        mended = {c.id for c in self.broken if c.id in passed or self._is_gone(c, again)}
+        if not mended and (self.broken or not (again.green and again.tests_ran)):
             return self
         # A runner that stops at the first failure gets further in the better run.
         cases = [case for case in self.cases if case.id not in mended]
         known = {case.id for case in cases}
         cases += [case for case in again.cases if case.id not in known]
+        wavered = {case.id for case in again.broken}
+        wavered &= {case.id for case in cases if case.outcome == "passed"}
         is_explained = again.broken and not any(case.broken for case in cases)
         return type(self)(
             status=0 if is_explained else again.status,
@@ -162,14 +160,15 @@ class SuiteRun(BaseModel):
             listed=self.listed or again.listed,
             output=again.output,
             steps=again.steps,
-            flaky=[*self.flaky, *sorted(mended or ["the test command"])],
+            flaky=sorted({*self.flaky, *wavered, *(mended or ["the test command"])}),
         )
 
     @staticmethod
-    def _failed_as_a_whole(case: CaseResult, again: "SuiteRun") -> bool:
-        """Tell whether a file or a command failed only once, and its tests ran the next time."""
+    def _is_gone(case: CaseResult, again: "SuiteRun") -> bool:
+        """Tell whether a failure, as of a file or a command, gave way to tests that ran."""
         is_whole = is_command(case) or any(map(case.contains, again.cases))
-        return is_whole and case.id not in again.by_id and again.status is not None
+        is_replaced = is_whole or (again.green and again.count("passed") > 0)
+        return is_replaced and case.id not in again.by_id and again.status is not None
 
 
 def is_command(case: CaseResult) -> bool:

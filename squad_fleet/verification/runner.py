@@ -199,7 +199,7 @@ def _asks_for_crlf(tree: Files) -> bool:
 
 
 def _key(suite: Suite) -> str:
-    return repr([suite.of("setup"), suite.run_for("test"), suite.services])
+    return repr([suite.of("setup"), suite.run_for("test"), suite.services, suite.outdated])
 
 
 def _placed(case: CaseResult, command: ProjectCommand, suite: Suite, paths: Set[str]) -> CaseResult:

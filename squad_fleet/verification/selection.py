@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from squad_fleet.languages.commands import CONFIG_SOURCE, ProjectCommand
 from squad_fleet.sandbox.services import ServiceUnavailable, require_servers
+from squad_fleet.sandbox.settings import SandboxSettings
 from squad_fleet.verification.attempt import SuiteAttempt, failed_installs, failure
 from squad_fleet.verification.project.sources import CommandSources
 from squad_fleet.verification.project.suite import Suite, in_turn
@@ -53,12 +54,13 @@ class SuiteSelector:
         everything = [*self.sources.check_suites, *(suite for ways in projects for suite in ways)]
         key = hashlib.sha256(repr(everything).encode()).hexdigest()
         is_worth_caching = any(suite.of("setup") for suite in everything)
-        start = installed.mark()
+        # Set-up has the network, so it must not find the packages of an earlier change.
+        installed.roll_back(installed.users)
         if is_worth_caching and (notes := installed.restore(key, trusted)):
             cached = _STORED.validate_json(notes)
             if is_known(cached.suites) or not self.runner.test(self.base, cached.suites).blind:
                 return replace(cached, setup=[replace(run, cached=True) for run in cached.setup])
-            installed.roll_back(start)
+            installed.roll_back(installed.users)
             self.runner.forget_all_but(self.runner.workspace.store.empty_tree)
         works = self._search(projects, is_known([ways[0] for ways in projects]))
         if works and is_worth_caching and self.may_cache:
@@ -122,25 +124,37 @@ class SuiteSelector:
         is_stopped = any(each.status != 0 and _is_essential(each) for each in setup)
         run = SuiteRun(status=1) if is_stopped else self.runner.test(self.base, [suite])
         attempt = SuiteAttempt(suite, setup, run)
+        # What set-up built is the base's code, which would be tested in the place of a change's.
+        if self.runner.workspace.installed.discard_code(attempt.outdated):
+            suite = replace(suite, outdated=(*suite.outdated, *attempt.outdated))
+            run = self.runner.test(self.base, [suite])
+            attempt = SuiteAttempt(suite, setup, run)
         if not attempt.failed_builds or not (run.count("passed") or run.steps[-1].status == 0):
             return attempt
         if any(step.wanted_network for step in attempt.failed_builds) and len(run.broken) > 1:
             return attempt
         failed = [step.command for step in attempt.failed_builds]
+        rest = suite.with_commands(each for each in suite.commands if each not in failed)
+        without = self.runner.test(self.base, [rest])
+        if without.count("passed") < run.count("passed"):  # a compiler may fail, and yet write
+            return attempt
         self._chosen.passed_over += [
             PassedOver(step.command.source, failure(step)) for step in attempt.failed_builds
         ]
-        rest = suite.with_commands(each for each in suite.commands if each not in failed)
-        return SuiteAttempt(rest, setup, self.runner.test(self.base, [rest]))
+        return SuiteAttempt(rest, setup, without)
 
     def _set_up(self, suite: Suite) -> list[CommandRun]:
         """Run the suite's set-up, unless that of the suites before it was the same."""
         done = {_script(each.command) for each in self._chosen.setup}
-        commands = suite.run_for("setup")
-        if all(_script(each) in done for each in commands):
-            return []
-        fresh = all(each.from_ci for each in [*self._chosen.suites, suite])
-        return self.runner.install(commands, fresh)
+        commands, installed = suite.run_for("setup"), self.runner.workspace.installed
+        if not suite.from_ci:
+            installed.add_users()
+        runs = []
+        if not all(_script(each) in done for each in commands):
+            fresh = all(each.from_ci for each in [*self._chosen.suites, suite])
+            runs = self.runner.install(commands, fresh)
+        installed.discard_code(suite.outdated)
+        return runs
 
     def _keep(self, suite: Suite, setup: list[CommandRun]) -> None:
         self._chosen.suites.append(suite)
@@ -149,10 +163,13 @@ class SuiteSelector:
     def _with_servers(self, suite: Suite) -> Suite:
         """Insist on the servers, unless only CI wants them and the config has its own tests."""
         host, settings = self.runner.workspace.host, self.runner.settings
+        is_optional = settings.test and settings.services is None
+        if is_optional and self.runner.workspace.settings.network:
+            return replace(suite, services=())  # those tests reach the user's own servers
         try:
             require_servers(suite.services, host)
         except ServiceUnavailable as error:
-            if not settings.test or settings.services is not None:
+            if not is_optional:
                 raise
             host.progress(f"Testing without CI's services. {error}")
             return replace(suite, services=())
@@ -164,10 +181,15 @@ def description(suites: Sequence[Suite]) -> str | None:
     return in_turn(suites, "build", "test") or None
 
 
-def setup_digest(suites: Sequence[Suite]) -> str:
-    """Digest the tests' set-up, since a stored run says nothing about another one."""
-    setup = [(each.shown, each.source) for s in suites if s.of("test") for each in s.of("setup")]
-    return hashlib.sha256(repr(setup).encode()).hexdigest()[:16]
+def setup_digest(suites: Sequence[Suite], sandbox: SandboxSettings) -> str:
+    """Digest the tests' set-up and surroundings, since a stored run says nothing about others."""
+    setup = [
+        ([(each.shown, each.source) for each in suite.of("setup")], suite.services, suite.outdated)
+        for suite in suites
+        if suite.of("test")
+    ]
+    shown = (sandbox.network, sandbox.mounts, sandbox.dependency_folders, sandbox.sandbox_env)
+    return hashlib.sha256(repr([setup, shown]).encode()).hexdigest()[:16]
 
 
 def _is_settled(attempts: Sequence[SuiteAttempt]) -> bool:

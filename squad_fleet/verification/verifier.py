@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from squad_fleet.core.escape import code
 from squad_fleet.languages.commands import CONFIG_SOURCE, NamedTests, ProjectCommand
@@ -89,9 +89,11 @@ class Verifier:
         Unless the caller accepts a `blind` run, raises BrokenTests if the tests fail there and
         none passes.
         """
+        digest = partial(setup_digest, sandbox=self._workspace.settings)
 
         def is_saved(suites: Sequence[Suite]) -> bool:
-            if saved is None or saved.setup not in (None, setup_digest(suites)):
+            # A run that 0.1.0 stored has no digest, and names some runners' tests in another way.
+            if saved is None or saved.setup != digest(suites):
                 return False
             return (saved.commit, saved.command) == (self._base, description(suites))
 
@@ -104,7 +106,7 @@ class Verifier:
         if not blind:
             self.require_working_tests(self._base)
         return Baseline.of(
-            self._base, description(self.suites), setup_digest(self.suites), self.test(self._base)
+            self._base, description(self.suites), digest(self.suites), self.test(self._base)
         )
 
     def require_working_tests(self, rev: str) -> None:

@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from squad_fleet.languages.reports import CaseResult
+from squad_fleet.verification.compare import Comparison
+from squad_fleet.verification.results import SuiteRun
 from squad_fleet.verification.settings import CheckSettings
 from squad_fleet.verification.verifier import Verifier
 from tests.support.repos import make_repo
@@ -59,3 +62,24 @@ def test_a_test_that_failed_on_the_base_by_chance_proves_nothing(evidence_after)
 def test_a_runner_that_names_no_tests_can_be_flaky_too(evidence_after):
     evidence = evidence_after("+-+", test="python3 -S -m unittest 2>/dev/null")
     assert (evidence.result, evidence.flaky) == ("passed", ["the test command"])
+
+
+def run_of(status=1, **outcomes):
+    cases = [CaseResult("test_it.py", (name,), outcome) for name, outcome in outcomes.items()]
+    return SuiteRun(status=status, cases=cases)
+
+
+@pytest.mark.parametrize("again", [run_of(0), run_of(0, a="skipped", b="passed")])
+def test_a_rerun_in_which_the_test_does_not_run_clears_nothing(again):
+    run = run_of(a="failed", b="passed").with_rerun(again)
+    assert (run.green, run.flaky) == (False, [])
+
+
+def test_a_test_that_fails_only_in_the_rerun_is_named_too():
+    run = run_of(a="failed", b="passed").with_rerun(run_of(a="passed", b="failed"))
+    assert run.flaky == ["test_it.py::a", "test_it.py::b"]
+
+
+def test_a_test_that_wavers_on_the_base_is_not_blamed_on_the_change():
+    before = run_of(a="failed", b="failed").with_rerun(run_of(a="passed", b="failed"))
+    assert Comparison(None, before, run_of(a="failed", b="passed")).result == "known_failures"

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.repos import commit, git
+from tests.support.repos import commit, git, write
 from tests.verification.project.test_sources import CI, workflow
 
 # A set-up command for every language: the name of the script says what it is.
@@ -147,3 +147,50 @@ def test_tests_see_the_line_endings_of_an_ordinary_checkout(make_local_repo, ver
     files = {".gitattributes": "* text=auto\ndos.* eol=crlf\n", "dos.txt": "a\n", "unix.txt": "a\n"}
     make_local_repo(files | {"test.sh": test, CI: workflow(test="sh test.sh")})
     assert verify()["tests"]["passed"] == 1
+
+
+BUILT = {".gitignore": "node_modules/\nlib.js\n", "source": "1", **INSTALL}
+
+
+def test_what_set_up_built_is_never_tested_for_want_of_a_build(make_local_repo, verify):
+    only_once = "[ ! -e node_modules ] && cp source lib.js"
+    files = {"gen.sh": only_once, "test.sh": checking("grep -q 1 lib.js")}
+    ci = workflow(test="sh gen.sh\nsh install.sh\nsh test.sh")
+    repo = make_local_repo(BUILT | files | {CI: ci})
+    commit(repo, {"source": "2"})
+    assert verify("--base", "HEAD~1", status=4)["tests"]["passed"] == 0
+
+
+def test_a_build_that_fails_but_writes_what_the_tests_need_stays(make_local_repo, verify):
+    files = {"gen.sh": "cp source lib.js; exit 2", "test.sh": checking("grep -q 1 lib.js")}
+    make_local_repo(BUILT | files | {CI: workflow(test="sh gen.sh\nsh test.sh")})
+    assert verify(status=4)["tests"]["passed"] == 1
+
+
+def test_the_set_up_of_a_check_leaves_the_tests_the_users_own_packages(make_local_repo, verify):
+    files = {
+        "Makefile": "test:\n\t@sh ok.sh\n",
+        "ok.sh": checking("[ -e node_modules/private ]"),
+        "install.sh": "true",
+        "lint.sh": "true",
+        CI: workflow(lint="sh install.sh\nsh lint.sh"),
+    }
+    write(make_local_repo(files | IGNORED), {"node_modules/private": ""})
+    report = verify()
+    assert (report["tests"]["passed"], ran(report)[-1][0]) == (1, "check")
+
+
+def test_the_configs_tests_with_the_network_keep_the_users_own_servers(make_local_repo, verify):
+    ci = workflow(test={"services": {"db": {"image": "redis"}}, "steps": ["sh test.sh"]})
+    config = 'test = "sh test.sh"\nnetwork = true\n'
+    make_local_repo({CI: ci, "test.sh": checking("true"), ".squad/config.toml": config})
+    assert verify()["services"] == []
+
+
+def test_a_branch_cannot_aim_a_mount_at_another_folder(make_local_repo, squad, tmp_path):
+    repo = make_local_repo({".squad/config.toml": 'test = "cat data/key"\nmounts = ["data"]\n'})
+    write(tmp_path / "private", {"key": "dummy-content"})
+    (repo / "data").symlink_to(tmp_path / "private")
+    commit(repo, {})
+    result = squad("verify", "--base", "HEAD~1")
+    assert (result.status, "makes a link of data" in result.stderr) == (3, True)

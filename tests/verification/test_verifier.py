@@ -241,6 +241,8 @@ def test_no_tree_is_run_twice_even_after_a_resume(project):
     saved = Baseline.model_validate_json(started.baseline.model_dump_json())
     assert project(saved=saved, test=command).baseline == saved
     assert project(saved=saved, test=f"{command} # other").baseline.packed != saved.packed
+    of_first_release = saved.model_copy(update={"setup": None})
+    assert project(saved=of_first_release, test=command).baseline.packed != saved.packed
 
 
 def test_a_story_runs_only_its_own_tests_and_is_measured_from_the_one_before(project):
@@ -260,3 +262,12 @@ def test_set_up_never_runs_what_an_earlier_task_wrote(tmp_path, open_workspace):
     assert Verifier(workspace, settings, unreviewed, trusted).prepare().commit == unreviewed
     with pytest.raises(CannotTest, match="exit status 1"):
         Verifier(workspace, settings, unreviewed).prepare()
+
+
+def test_set_up_never_finds_what_an_earlier_task_installed(tmp_path, open_workspace):
+    workspace = open_workspace(make_repo(tmp_path / "repo", {".gitignore": "node_modules"}))
+    settings = CheckSettings(setup="mkdir node_modules && touch node_modules/a")
+    for _ in range(2):
+        verifier = Verifier(workspace, settings, workspace.checkout.head)
+        verifier.prepare()
+        assert [run.status for run in verifier.setup] == [0]

@@ -41,7 +41,8 @@ def install_builds(
         if text := _build_in(name, package, manager, repeated):
             programs = [each.path("node_modules/.bin") for each in package.upward()]
             build = replace(install, kind="build", text=text, folder=package.folder)
-            yield replace(build, source=package.path("package.json")).within(programs)
+            build = replace(build, source=package.path("package.json"), repeats_setup=True)
+            yield build.within(programs)
 
 
 def _scripts_run_by(text: str, here: Project) -> Iterator[tuple[Project, str, PackageManager]]:

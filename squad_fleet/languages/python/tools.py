@@ -132,7 +132,8 @@ def _uses_what_the_user_has(
 def _has_copy_in_venv(project: Project) -> bool:
     """Tell whether the user installed something from the checkout, and not as editable."""
     origins = (project.checkout / project.folder).glob(".venv/lib/*/*/*.dist-info/direct_url.json")
-    texts = (origin.read_text(errors="replace").replace(" ", "") for origin in origins)
+    plain = (origin for origin in origins if not origin.is_symlink() and origin.is_file())
+    texts = (origin.read_text(errors="replace").replace(" ", "") for origin in plain)
     own = (text for text in texts if project.checkout.as_uri() in text)
     return any('"editable":true' not in text for text in own)
 

@@ -37,6 +37,14 @@ def manifest_projects(top: Project) -> list[list[Suite]]:
     return found or _in_folder(top, guess=True)
 
 
+def command_lines(top: Project) -> set[str]:
+    """Return the text of every build and test command that the manifests give."""
+    with suppressed(BadInput, because="a broken manifest gives no commands"):
+        suites = (suite for ways in manifest_projects(top) for suite in ways)
+        return {each.text for suite in suites for each in suite.of("build", "test")}
+    return set()
+
+
 def manifest_suites(project: Project, language: str) -> list[Suite]:
     """List the ways to test the project of one language in a folder, best first."""
     detected = _detect(project)

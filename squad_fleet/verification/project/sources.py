@@ -165,7 +165,30 @@ class CommandSources:
         hosts = (suite for suite in first if checks.pins.keys() <= suite.pins.keys())
         return [suite.folder for suite in hosts if includes_setup(suite, checks)]
 
+    @cached_property
+    def _unreviewed_lines(self) -> set[str]:
+        """The commands that only the unreviewed manifests give."""
+        if self.unreviewed is None or self.settings.test is not None:
+            return set()
+        return manifests.command_lines(self.unreviewed) - manifests.command_lines(self.project)
+
     def _with_tools(self, suite: Suite) -> Suite:
+        """Provide a suite's tools, but nothing that the arguments of an unreviewed command name."""
+        provided = self._provided(suite)
+        if self._unreviewed_lines.isdisjoint(each.text for each in suite.commands):
+            return provided
+        bare = suite.with_commands(
+            replace(each, text=re.split(r"[^\w./-]", each.text)[0])
+            if each.text in self._unreviewed_lines
+            else each
+            for each in suite.commands
+        )
+        allowed = {each.text for each in self._provided(bare).of("setup")}
+        return provided.with_commands(
+            each for each in provided.commands if each.kind != "setup" or each.text in allowed
+        )
+
+    def _provided(self, suite: Suite) -> Suite:
         """Have each language that the commands use provide its pinned tools."""
         if self.settings.services is not None:
             suite = replace(suite, services=tuple(self.settings.services))

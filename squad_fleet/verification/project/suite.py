@@ -23,6 +23,8 @@ class Suite:
     """Whether its set-up expects a fresh checkout, without the user's own dependencies."""
     narrowed: bool = False
     """Whether it runs only some of its tests."""
+    outdated: tuple[str, ...] = ()
+    """The folders in which the code that set-up generated must not be used, for want of a build."""
 
     def of(self, *kinds: CommandKind) -> list[ProjectCommand]:
         """List the commands of these kinds."""

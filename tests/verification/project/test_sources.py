@@ -399,3 +399,14 @@ def test_a_check_whose_tool_needs_root_to_install_is_left_out(learn):
     jobs = {"test": "./run-tests", "lint": "sudo npm install -g jshint\njshint ."}
     sources = learn({CI: workflow(**jobs)})
     assert (first(sources), sources.check_suites) == (["test: ./run-tests"], [])
+
+
+def test_nothing_that_an_unreviewed_test_script_names_is_installed(tmp_path):
+    def project(name, script):
+        write(tmp_path / name, {"package.json": json.dumps({"scripts": {"test": script}})})
+        return Project(Folder(tmp_path / name), tmp_path / name, {})
+
+    later = project("later", "npm audit && npx chosen-by-a-model")
+    sources = CommandSources(CheckSettings(), project("trusted", "node --test"), unreviewed=later)
+    named = [line for line in first(sources) if "chosen-by-a-model" in line]
+    assert named == ["test: npx chosen-by-a-model"]
