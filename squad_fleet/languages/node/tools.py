@@ -65,8 +65,10 @@ class _Tools:
         end = max((i + 1 for i, each in enumerate(own) if each.kind == "setup"), default=0)
         later = [each for each in own[end:] if each.kind != "check"]
         top = self.needs.project.at("")
-        installs = (each for each in own if each.kind == "setup")
+        installs = [each for each in own if each.kind == "setup"]
         builds = {b.shown: b for each in installs for b in install_builds(each, later, top)}
+        if any(b.shown not in builds for each in installs for b in install_builds(each, [], top)):
+            own[end:] = [replace(each, repeats_setup=each.kind == "build") for each in own[end:]]
         commands = [*self._installs(), *own[:end], *self._for_npx(), *builds.values(), *own[end:]]
         return [self._surrounded(each) for each in commands]
 

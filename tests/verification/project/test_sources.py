@@ -410,3 +410,11 @@ def test_nothing_that_an_unreviewed_test_script_names_is_installed(tmp_path):
     sources = CommandSources(CheckSettings(), project("trusted", "node --test"), unreviewed=later)
     named = [line for line in first(sources) if "chosen-by-a-model" in line]
     assert named == ["test: npx chosen-by-a-model"]
+
+
+@pytest.mark.parametrize("step", ["", "npm run build"])
+def test_the_build_that_stands_for_an_installs_own_is_marked(learn, step):
+    scripts = {"prepare": "npm run build", "build": "tsc", "test": "node --test"}
+    files = {"package.json": json.dumps({"scripts": scripts})}
+    sources = learn(files | {CI: workflow(test=f"npm install\n{step}\nnpm test")})
+    assert [each.repeats_setup for each in sources.projects[0][0].of("build")] == [True]
