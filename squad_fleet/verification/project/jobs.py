@@ -14,7 +14,12 @@ from squad_fleet.languages.commands import CommandKind, ProjectCommand, change_f
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.shell import calls, in_subshell, statements
 from squad_fleet.sandbox.services import ServiceSpec
-from squad_fleet.verification.project.programs import Purpose, is_unknown, step_purpose
+from squad_fleet.verification.project.programs import (
+    Purpose,
+    is_plain_build,
+    is_unknown,
+    step_purpose,
+)
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.services import (
     client_command,
@@ -141,6 +146,7 @@ class _JobReader:
     has_gap: bool = False
     exported: tuple[str, ...] = ()
     _background: tuple[str, ...] = ()
+    _needing_root: set[str] = field(default_factory=set)
 
     def add(self, *services: ServiceSpec | None) -> None:
         self.services += filter(None, services)
@@ -155,6 +161,7 @@ class _JobReader:
             script = _FOR_THE_RUNNER.sub("/dev/null", step.run or self._stand_in(step))
             self._read_script(script, _Shell(step, step.folder))
             self._go_by_name(step, self.commands[kept:])
+            self._drop_if_unclear(step, kept)
         except (_StepPassedOver, BadInput) as reason:
             del self.commands[kept:]
             self.exported, self._background = state
@@ -174,6 +181,16 @@ class _JobReader:
             before = (*self.exported, *self._background)
             prelude = (*before, *(line for line in last.prelude if line not in before))
             self.commands[-1] = replace(last, kind="test", prelude=prelude)
+
+    def _drop_if_unclear(self, step: CiStep, first: int) -> None:
+        """Run a step without root or its secret only if it plainly serves the tests."""
+        found = self.commands[first:]
+        if not found or any(map(_plainly_serves, found)):
+            return
+        if step.lacks_secret:
+            raise _StepPassedOver("it needs a secret")
+        if step.source in self._needing_root:
+            del self.commands[first:]
 
     def _stand_in(self, step: CiStep) -> str:
         """Note the tool or the server that an action provides, and return what else it runs."""
@@ -217,6 +234,7 @@ class _JobReader:
             raise _StepPassedOver(_PUBLISHES)
         if purpose == "root":
             self._note_gap(_PROVIDING_LINE.match(text))
+            self._needing_root.add(step.source)
             needs = "Docker" if text.startswith("docker") else "root"
             self._pass_over(step, f"`{shorten(one_line(text), 60)}` needs {needs}")
         elif shell.place is not None:
@@ -279,6 +297,11 @@ class _JobReader:
             return None
         folder = self.project.at(start).path(below)
         return None if folder.partition("/")[0] == ".." else folder
+
+
+def _plainly_serves(command: ProjectCommand) -> bool:
+    is_build = any(map(is_plain_build, calls(command.text))) or client_command(command.text)
+    return command.kind != "build" or bool(is_build)
 
 
 def _sets_shell_state(text: str, purpose: Purpose) -> bool:

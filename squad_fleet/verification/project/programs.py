@@ -158,10 +158,15 @@ def step_purpose(name: str) -> Purpose | None:
     return next((each for each, found in _STEP_NAMES.items() if re.fullmatch(found, words)), None)
 
 
+def is_plain_build(call: ShellCall) -> bool:
+    """Tell whether the tables or the words of a call say that it builds."""
+    call = with_launched(call)[-1]
+    return known_purpose(call) == "build" or "build" in map(named_purpose, _names_in(call))
+
+
 def is_unknown(call: ShellCall) -> bool:
-    """Tell whether neither the tables nor the words of a call say that it builds."""
-    is_named = "build" in map(named_purpose, _names_in(call))
-    return not (is_named or known_purpose(call) or _UTILITY.fullmatch(call.words[0]))
+    """Tell whether a call counts as a build only because nothing is known of it."""
+    return not (is_plain_build(call) or known_purpose(call) or _UTILITY.fullmatch(call.words[0]))
 
 
 def _words(name: str) -> str:

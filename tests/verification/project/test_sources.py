@@ -212,6 +212,20 @@ def test_a_steps_name_tells_what_an_unknown_program_does(learn, name, line, expe
     assert sorted(first(learn({CI: ci}))) == [*expected, "test: ./run-tests"]
 
 
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("touch marker\n./notify", []),
+        ("./configure\nmake", ["build: ./configure", "build: make"]),
+        ("createdb shop", ["build: createdb shop"]),
+    ],
+)
+def test_a_step_runs_without_root_or_its_secret_only_if_it_plainly_serves(learn, line, expected):
+    for step in (f"sudo ./prepare\n{line}", {"run": line, "env": {"KEY": "${{ secrets.KEY }}"}}):
+        ci = workflow(test={"steps": [step, "./run-tests"]})
+        assert first(learn({CI: ci})) == [*expected, "test: ./run-tests"]
+
+
 def test_a_steps_name_finds_the_tests_if_nothing_else_does(learn):
     ci = workflow(test={"steps": [{"name": "Run the tests", "run": "./gen\n./probe"}]})
     assert first(learn({CI: ci})) == ["build: ./gen", "test: ./probe"]

@@ -25,6 +25,8 @@ class CiStep:
     """The working directory, relative to the repository's root, for which it is empty."""
     optional: bool = False
     """Whether the step or its job has `continue-on-error`."""
+    lacks_secret: bool = False
+    """Whether its own `env` holds a secret, which is left out as on a fork's pull request."""
     skipped: str = ""
     """Why it must not run, as a phrase: `it needs a secret`."""
 

@@ -106,8 +106,9 @@ class StepReader:
         folder = self.checkouts.locate(directory) if isinstance(directory, str) else ""
         program = posixpath.basename(to_text(shell).removeprefix("/usr/bin/env ").split(" ")[0])
         needed = [script, directory, shell, *_named_unknowns(to_text(script), env)]
+        secrets = [it for it in own_env.values() if isinstance(it, Unknown) and it.secret]
         if not self.runs_on_forks:
-            needed += [it for it in own_env.values() if isinstance(it, Unknown) and it.secret]
+            needed += secrets
         if unknown := first_unknown(*needed):
             skipped = unknown.reason
         elif program not in {"", "bash", "sh"}:
@@ -121,6 +122,7 @@ class StepReader:
         self.env |= variables
         run = "" if skipped else self.checkouts.moved_to_root(text)
         step = replace(step, run=run, env=self._known(env), folder=folder or "", skipped=skipped)
+        step = replace(step, lacks_secret=bool(secrets))
         return [step] if run.strip() or skipped else [], PartlyKnown(outputs)
 
     def _action(
