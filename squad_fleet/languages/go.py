@@ -31,6 +31,8 @@ from squad_fleet.languages.toolchains import (
 )
 
 _DOWNLOAD = "go mod download"
+_COMPILE = "go test{} -exec=true ./... || true"
+"""Fills Go's build cache and runs no test. Every run would otherwise compile Go's own library."""
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)(?:\t| (\[(?:build|setup) failed\]))")
@@ -52,15 +54,16 @@ def _has_downloads(project: Project) -> bool:
 
 
 def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[ProjectCommand]:
-    """Download each module's needs at set-up, and choose the pinned Go."""
+    """Download and compile each module's needs at set-up, and choose the pinned Go."""
     project = needs.project
     tests = (project.at(each.folder) for each in commands if each.kind != "setup")
     nearest = ([up for up in here.upward() if up.has("go.mod")][:1] for here in [project, *tests])
     modules = {each.folder: each for found in nearest for each in found}
-    downloads = [
-        ProjectCommand("setup", _DOWNLOAD, folder, module.path("go.mod"))
+    race = " -race" * (_has_cgo(project) and any("-race" in call.words for call in needs.calls))
+    setup = [
+        ProjectCommand("setup", text, folder, module.path("go.mod"))
         for folder, module in modules.items()
-        if _has_downloads(module)
+        for text in [*[_DOWNLOAD] * _has_downloads(module), _COMPILE.format(race)]
     ]
     commands = [changed(each, "gotestsum", _as_go_test) for each in commands]
     commands = [changed(each, "go", lambda call: call.without("-failfast")) for each in commands]
@@ -71,7 +74,7 @@ def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[Project
     # CI's own GOPATH would put the modules where set-up does not keep them.
     return [
         replace(each, env={k: v for k, v in each.env.items() if k != "GOPATH"}).within(path, env)
-        for each in with_setup(commands, downloads, "go")
+        for each in with_setup(commands, setup, "go")
     ]
 
 
@@ -194,7 +197,6 @@ LANGUAGE = Language(
     beside_bin={"gofmt": ["api", "go.env", "misc", "pkg", "src", "VERSION"]},
     prefixes={"GOPATH": "go"},
     caches=[HomeFolder("go/pkg/mod", {"GOMODCACHE": "", "GOPATH": "pkg/mod"})],
-    downloads=[".cache/go-build"],
     output_files=r"cover\.out",
     manifests=["go.mod"],
 )

@@ -59,14 +59,14 @@ BUGS = {
         right="(/^0x[0-9a-f]+$/i)",
         buggy="(/^0x[0-9a-f]+$/)",
         wrong="(/^0x[0-9A-F]+$/)",
-        broken_by_wrong="`nums`",
+        broken_by_wrong="`test/num.js::nums`",
         test_file="test/hex.js",
         test="""require('tape')('hex in capitals', function (t) {
     t.equal(require('../')(['--n', '%s']).n, 255);
     t.end();
 });
 """,
-        claim="hex in capitals",
+        claim="test/hex.js::hex in capitals",
         failing_input="0xFF",
         passing_input="0xff",
     ),

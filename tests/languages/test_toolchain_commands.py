@@ -17,6 +17,7 @@ from tests.support.repos import write
 GO = {"go.mod": "go 1.21\n", "go.sum": ""}
 CRATE = {"Cargo.toml": "[dependencies]\n# none yet\n\n[features]\n"}
 NEEDY_CRATE = {"Cargo.toml": '[dev-dependencies]\n# for tests\nlog = "0.4"\n'}
+GO_CACHE = "setup go test -exec=true ./... || true"
 CARGO_TEST = "test cargo test --workspace --no-fail-fast"
 JAVA_TEST = "src/test/java/MathTest.java"
 MAVEN = {"pom.xml": "", JAVA_TEST: "class MathTest {}"}
@@ -154,15 +155,19 @@ def test_each_call_is_known_for_what_it_does(project, purpose, texts):
         ({"Makefile": ".PHONY: test\nall:\n"}, []),
         ({"Gemfile": "", "pom.xml": "", "composer.json": "{}", "CMakeLists.txt": "project(a)"}, []),
         ({"tests/meson.build": "test('a', a)"}, []),
-        (GO, ["setup go mod download", "test go test ./..."]),
-        (GO | {"vendor/modules.txt": ""}, ["test go test ./..."]),
+        (GO, ["setup go mod download", GO_CACHE, "test go test ./..."]),
+        (GO | {"vendor/modules.txt": ""}, [GO_CACHE, "test go test ./..."]),
         (
             {"go.mod": "go 1.21\ntoolchain go1.23.0"},
-            ["setup go mod download", "test go test ./..."],
+            ["setup go mod download", GO_CACHE, "test go test ./..."],
         ),
         (
             GO | ci("gotestsum --format dots -- -race -failfast ./a"),
-            ["setup go mod download", "test go test -race ./a"],
+            [
+                "setup go mod download",
+                "setup go test -race -exec=true ./... || true",
+                "test go test -race ./a",
+            ],
         ),
         (CRATE, [CARGO_TEST]),
         (NEEDY_CRATE, ["setup cargo fetch", CARGO_TEST]),
