@@ -8,6 +8,7 @@ from datetime import timedelta
 from pydantic import TypeAdapter
 
 from squad_fleet.languages.commands import CONFIG_SOURCE, ProjectCommand
+from squad_fleet.sandbox.dependencies import Dependencies
 from squad_fleet.sandbox.services import ServiceUnavailable, require_servers
 from squad_fleet.sandbox.settings import SandboxSettings
 from squad_fleet.verification.attempt import SuiteAttempt, failed_installs, failure
@@ -86,13 +87,27 @@ class SuiteSelector:
     def _choose(self, ways: Sequence[Suite]) -> SuiteAttempt:
         installed, waiting = self.runner.workspace.installed, list(ways)
         start, attempts = installed.mark(), list[SuiteAttempt]()
-        while waiting and not _is_settled(attempts):
-            if attempts:
+        made: dict[str, tuple[list[CommandRun], Dependencies]] = {}
+
+        def set_up(suite: Suite) -> list[CommandRun]:
+            """Install from the start, or go back to what the same commands installed before."""
+            key = repr([suite.run_for("setup"), suite.from_ci, suite.outdated])
+            if key not in made:
                 installed.roll_back(start)
-                self.runner.workspace.host.progress(f"Trying the commands of {waiting[0].source}")
-            attempts.append(attempt := self._attempt(waiting.pop(0)))
+                made[key] = self._set_up(suite), installed.mark()
+            installed.roll_back(made[key][1])
+            return made[key][0]
+
+        while waiting and not _is_settled(attempts):
+            suite = waiting.pop(0)
+            if attempts:
+                self.runner.workspace.host.progress(f"Trying the commands of {suite.source}")
+            attempts.append(attempt := self._attempt(suite, set_up(suite)))
             if any(each.is_convincing for each in attempts):
                 waiting.clear()
+            if attempt.run.green and not attempt.failed_setup:
+                # Another set-up would not make the same commands name their tests.
+                waiting = [each for each in waiting if _tests(each) != _tests(suite)]
             if mended := attempt.with_downloads() or self._dated(attempts):
                 waiting[:0] = [mended] * (not attempt.run.green)
         best = max(attempts, key=lambda attempt: attempt.score)
@@ -103,8 +118,7 @@ class SuiteSelector:
         ):
             best = attempts[-1]
         if best is not attempts[-1]:
-            installed.roll_back(start)
-            best = replace(best, setup=self._set_up(best.suite))
+            best = replace(best, setup=set_up(best.suite))
         earlier = attempts[: [each.suite for each in attempts].index(best.suite)]
         self._chosen.passed_over += [PassedOver(each.suite.source, each.reason) for each in earlier]
         self._keep(best.suite, best.setup)
@@ -118,9 +132,8 @@ class SuiteSelector:
             return None
         return attempts[0].with_packages_of(committed.date(), self.sources.project)
 
-    def _attempt(self, suite: Suite) -> SuiteAttempt:
-        """Set a suite up and run it. Builds that fail, though the tests work, are left out."""
-        setup = self._set_up(suite)
+    def _attempt(self, suite: Suite, setup: list[CommandRun]) -> SuiteAttempt:
+        """Run a suite that is set up. Builds that fail, though the tests work, are left out."""
         is_stopped = any(each.status != 0 and _is_essential(each) for each in setup)
         run = SuiteRun(status=1) if is_stopped else self.runner.test(self.base, [suite])
         attempt = SuiteAttempt(suite, setup, run)
@@ -204,6 +217,10 @@ def _is_settled(attempts: Sequence[SuiteAttempt]) -> bool:
 def _is_essential(run: CommandRun) -> bool:
     """Tell whether there is no point in testing after this set-up command has failed."""
     return run.status is None or run.command.source == CONFIG_SOURCE
+
+
+def _tests(suite: Suite) -> list[str]:
+    return [each.shown for each in suite.of("test")]
 
 
 def _script(command: ProjectCommand) -> str:

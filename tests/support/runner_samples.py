@@ -166,6 +166,15 @@ SAMPLES = {
         },
         javascript_outcomes("test/a.js::"),
     ),
+    "mocha-esm": Sample(
+        "npm test",
+        {
+            "package.json": package("mocha -r esm", mocha="8.4.0", esm="3.2.25"),
+            ".nvmrc": "20",
+            "test/a.js": javascript('import "assert";'),
+        },
+        javascript_outcomes("test/a.js::"),
+    ),
     "tape": TAPE,
     "tape-tap": Sample(
         f"{WITHOUT_HOOK} test.js", TAPE.files, {"adds": "passed", "breaks": "failed"}

@@ -1,5 +1,6 @@
 """`squad verify` on projects whose commands are learned from their CI, really run."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -84,6 +85,23 @@ def test_the_next_source_is_tried_without_what_the_last_one_installed(make_local
     report = verify()
     assert ran(report) == [("test", "make test", "passed")]
     assert report["passed_over"][0]["source"] == f"{CI}, job test"
+
+
+def test_set_up_runs_once_for_all_the_suites_that_share_it(make_local_repo, squad):
+    scripts = {"test": "sh test.sh", "build": "touch out", "postinstall": "true"}
+    package = {"scripts": scripts, "dependencies": {"local": "file:local"}}
+    files = {"package.json": json.dumps(package), "local/package.json": "{}"}
+    make_local_repo(files | IGNORED | {"test.sh": checking("[ -e out ]")})
+    result = squad("verify")
+    assert result.status == 0, result.stdout + result.stderr
+    assert [result.stderr.count(f"$ npm {word}") for word in ("install", "test")] == [1, 2]
+
+
+def test_tests_that_pass_without_names_are_not_tried_with_other_set_ups(make_local_repo, squad):
+    files = {"Makefile": "test:\n\ttrue\n", CI: workflow(test="sh install.sh\nmake test")}
+    make_local_repo(files | INSTALL | IGNORED)
+    result = squad("verify")
+    assert (result.status, result.stderr.count("$ make test")) == (0, 1)
 
 
 def test_the_commands_are_the_bases_whatever_the_branch_makes_of_them(make_local_repo, verify):

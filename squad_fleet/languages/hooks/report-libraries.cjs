@@ -1,5 +1,6 @@
 // The runners that are observed from inside, however they were started.
 "use strict";
+const { existsSync } = require("fs");
 const path = require("path");
 const { Readable, Stream } = require("stream");
 const commandLines = require("./report-arguments.cjs");
@@ -157,7 +158,16 @@ function uvu({ exports: library }) {
   });
 }
 
+// The `esm` package loads files where we cannot see it, but takes those that are loaded already.
+function esm(module) {
+  for (const file of ["mocha/lib/mocha.js", "tape/lib/results.js"]) {
+    const found = module.paths.map((folder) => path.join(folder, file)).find(existsSync);
+    if (found) require(found);
+  }
+}
+
 exports.byFile = [
+  [/\/node_modules\/esm\/esm\.js$/, esm],
   [/\/jest-cli\/build\/(cli\/)?index\.js$/, jest],
   [/\/mocha\/lib\/mocha\.c?js$/, mocha],
   [/\/node_modules\/tape\/lib\/results\.js$/, tape],
