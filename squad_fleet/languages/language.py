@@ -151,8 +151,8 @@ class Language(LanguageConventions):
         lambda commands, _: commands
     )
     """Adds the set-up and the PATH for the pinned tools, and fits commands to a closed network."""
-    date_variables: Sequence[str] = ()
-    """The variables that have its managers ignore what was released after a given time."""
+    date_variables: Mapping[str, str] = field(default_factory=dict)
+    """The variables that have its managers ignore what was released after the time `{}`."""
     availability: Callable[[str, str, Project], "Availability"] = lambda *_: Availability.DEFAULT
     """Rates a version of a tool from `setup_actions`, by which a row of a matrix is chosen."""
     narrow: Callable[[ProjectCommand, Sequence[NamedTests], Project], ProjectCommand] = (

@@ -90,16 +90,18 @@ class SuiteAttempt:
     def with_packages_of(self, day: date, top: Project) -> Suite | None:
         """Make a suite that installs no package newer than `day`, if newer ones may be at fault."""
         suite, run = self.suite, self.run
-        names = [
-            n for each in LANGUAGES if each.name == suite.language for n in each.date_variables
-        ]
+        limit = {
+            name: value.format(f"{day + timedelta(days=1)}T00:00:00Z")
+            for language in LANGUAGES
+            if language.name == suite.language
+            for name, value in language.date_variables.items()
+        }
         is_pinned = any(each.has(*_LOCK_FILES) for each in top.at(suite.folder).upward())
         is_own = any(each.source == CONFIG_SOURCE for each in suite.of("setup"))
         is_failing = run.blind or run.count("unloaded")
         is_failing = is_failing or run.count("failed") > run.count("passed") * _FAILING_BY_DRIFT
-        if is_pinned or is_own or not (names and suite.of("setup") and is_failing):
+        if is_pinned or is_own or not (limit and suite.of("setup") and is_failing):
             return None
-        limit = dict.fromkeys(names, f"{day + timedelta(days=1)}T00:00:00Z")
 
         def dated(command: ProjectCommand) -> ProjectCommand:
             source = f"{command.source}, with the packages of {day}"

@@ -37,10 +37,10 @@ def javascript_outcomes(prefix):
     }
 
 
-PYTEST = """import subprocess, sys, pytest
+PYTEST = """import subprocess, sys, pytest, common
 @pytest.mark.parametrize("n", [1, -1])
 def test_adds(n): pass
-class TestMath:
+class TestMath(common.Mixin):
     def test_breaks(self): assert 1 == 2, "one is not two"
 @pytest.mark.xfail
 def test_later(): assert False
@@ -106,6 +106,7 @@ SAMPLES = {
         {
             "Makefile": "test:\n\t-python3 -m pytest a\n\tpython3 -m pytest b\n",
             "pytest.ini": "[pytest]\naddopts = -x\n",
+            "a/common.py": "class Mixin:\n    def test_inherited(self): pass",
             "a/test_a.py": PYTEST,
             "b/test_b.py": "import missing",
         },
@@ -113,6 +114,7 @@ SAMPLES = {
             "a/test_a.py::test_adds[1]": "passed",
             "a/test_a.py::test_adds[-1]": "passed",
             "a/test_a.py::TestMath::test_breaks": "failed",
+            "a/test_a.py::TestMath::test_inherited": "passed",
             "a/test_a.py::test_later": "skipped",
             "a/test_a.py::test_nested": "passed",
             "b/test_b.py": "unloaded",

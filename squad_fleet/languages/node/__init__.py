@@ -41,7 +41,7 @@ LANGUAGE = Language(
     task=task,
     with_tools=with_tools,
     availability=availability,
-    date_variables=["npm_config_before"],
+    date_variables={"npm_config_before": "{}"},
     narrow=narrow,
     test_files=r"(?:tests?|test-[^/]*|[^/]*(?:[._-](?:test|spec|test-d)|[a-z]Spec))\.[cm]?[jt]sx?"
     r"|(?:tests?|spec|__tests__)/(?:(?!(?:_|fixture|helper|support|util|mock|setup|common))[^/]+/)*"

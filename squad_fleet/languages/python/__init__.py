@@ -51,7 +51,12 @@ LANGUAGE = Language(
     task=task,
     with_tools=with_tools,
     availability=availability,
-    date_variables=["PIP_UPLOADED_PRIOR_TO", "UV_EXCLUDE_NEWER"],
+    # The tox of that time would seed its environments with a pip that knows no such limit.
+    date_variables={
+        "PIP_UPLOADED_PRIOR_TO": "{}",
+        "UV_EXCLUDE_NEWER": "{}",
+        "VIRTUALENV_PIP": "26.0",
+    },
     test_files=TEST_FILE,
     test_suffix="py",
     test_helpers=r"conftest\.py",
