@@ -82,12 +82,12 @@ def test_a_workspace_is_tested_with_its_manager_and_with_the_build_of_each_tree(
 
 
 RUNNERS = {
-    "jest@29.7.0": ("NODE_OPTIONS=--no-warnings jest test/", "", ""),
-    "vitest@3.2.4": ("vitest run test/", 'import { it } from "vitest";', ""),
-    "mocha@5.2.0": ("mocha --reporter tap", "", ""),
+    "jest@29.7.0": ("NODE_OPTIONS=--no-warnings jest --bail test/", "", ""),
+    "vitest@3.2.4": ("vitest run --bail 1 test/", 'import { it } from "vitest";', ""),
+    "mocha@5.2.0": ("mocha -b --reporter tap", "", ""),
     "jasmine@5.8.0": ("jasmine 'test/*.js'", "", ""),
     "ava@6.4.1": (
-        "ava test",
+        "ava --fail-fast test",
         # AVA refuses equal names.
         'const ava = require("ava"); let n = 0;'
         "const it = (name, run) => ava(++n == 2 ? `${name}[2]` : name, (t) => t.pass(run()));",

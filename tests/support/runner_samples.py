@@ -164,6 +164,7 @@ SAMPLES = {
         {
             "Makefile": ".PHONY: test\ntest:\n\tnpm test\n",
             "package.json": package("mocha --reporter dot", mocha="10.8.2"),
+            ".mocharc.yml": "bail: true",
             "test/a.js": javascript(""),
         },
         javascript_outcomes("test/a.js::"),

@@ -47,6 +47,12 @@ def test_a_step_gets_what_earlier_lines_and_steps_left_for_it(make_local_repo, v
     ]
 
 
+def test_an_earlier_steps_complaint_is_not_the_reason_for_a_failure(make_local_repo, verify):
+    steps = ['echo "$(no-such-tool)" >> $GITHUB_PATH', "sh test.sh"]
+    make_local_repo({"test.sh": "echo it broke; exit 3", CI: workflow(test={"steps": steps})})
+    assert verify(status=1)["commands"][0]["reason"] == "it broke"
+
+
 def test_a_server_that_ci_starts_in_the_background_runs_beside_the_tests(make_local_repo, verify):
     files = {
         "serve.sh": "touch /tmp/up; sleep 600",

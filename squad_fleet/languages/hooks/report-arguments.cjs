@@ -7,6 +7,7 @@ const report = require("./report-file.cjs");
 
 const { chosen } = report;
 const WATCH = /^--watch(All)?(=true)?$/;
+const BAIL = /^(--bail|--fail-fast)(=|$)/;
 const TAKES_A_VALUE = /^(-[crt]|--(config|project|environment|root|dir|reporter|mode|pool|timeout))$/;
 const TAKES_NONE = /^--(run|coverage|typecheck|globals|serial|verbose|no-.*)$|=/;
 
@@ -21,6 +22,12 @@ function drop(words, option) {
   const isValue = (index) => option.test(words[index - 1]) && !/^-/.test(words[index]);
   const isJoined = (index) => String(words[index - 1]).includes("=");
   return words.filter((word, i) => !option.test(word) && (!isValue(i) || isJoined(i)));
+}
+
+// Has a run end by itself, and not at its first failure: one of the base's would hide all the rest.
+function toTheEnd(words) {
+  const isCount = (word, index) => words[index - 1] === "--bail" && /^\d+$/.test(word);
+  return words.filter((word, index) => !WATCH.test(word) && !BAIL.test(word) && !isCount(word, index));
 }
 
 function withNamePattern(words) {
@@ -47,7 +54,8 @@ function withFiles(words, files) {
 }
 
 exports.jest = (words, major) => {
-  words = drop(words.filter((word) => !WATCH.test(word)), /^--outputFile\b/);
+  words = drop(toTheEnd(words), /^--outputFile\b/);
+  if (major > 23) words = add(words.filter((word) => word !== "-b"), "--bail=0");
   words = add(words.filter((word) => word !== "--json"), "--json", `--outputFile=${report.path}`);
   if (!chosen || major < 23 || words.some((word) => /^--filter\b/.test(word))) return words;
   words = words.filter((word) => !/^--(coverage|collectCoverage|passWithNoTests)(=|$)/.test(word));
@@ -57,7 +65,7 @@ exports.jest = (words, major) => {
 
 function vitest(words) {
   if (/^(bench|list|init)$/.test(words[0]) || !report.claim()) return words;
-  words = words.filter((word) => !WATCH.test(word));
+  words = toTheEnd(words);
   if (/^(watch|dev)$/.test(words[0])) words[0] = "run";
   words = drop(words, /^--outputFile(\.json)?(=|$)/);
   const limited = chosen && withFiles(words, chosen.map((test) => test.file));
@@ -74,7 +82,7 @@ function ava(words) {
   const file = path.join(home, "lib", "run-status.js");
   if (require(path.join(home, "package.json")).type !== "module") observeAva(require(file));
   else import(pathToFileURL(file).href).then((loaded) => observeAva(loaded.default));
-  words = words.filter((word) => !WATCH.test(word));
+  words = add(toTheEnd(words), "--no-fail-fast");
   // TypeScript may run from where it was compiled to.
   const files = chosen && chosen.map((test) => test.file);
   return (files && files.every((name) => /js$/.test(name)) && withFiles(words, files)) || words;
@@ -107,11 +115,10 @@ function coverage(words) {
 
 function tap(words) {
   report.claim();
-  return add(drop(words, /^(-R|--reporter)(=|$)/), "--reporter=tap");
+  return add(drop(toTheEnd(words), /^(-R|--reporter)(=|$)/), "--reporter=tap");
 }
 
-const withoutWatch = (words) => words.filter((word) => !WATCH.test(word));
-const PROGRAMS = { vitest, ava, tap, c8: coverage, nyc: coverage, mocha: withoutWatch };
+const PROGRAMS = { vitest, ava, tap, c8: coverage, nyc: coverage, mocha: toTheEnd };
 
 exports.adapt = (program) => {
   if (!Object.keys(PROGRAMS).includes(program)) return;

@@ -25,6 +25,7 @@ function mocha({ exports: Mocha }) {
     suite.tests = suite.tests.filter((test) => isChosen(fileOf(test), titles(test)));
     suite.suites.forEach(prune);
   };
+  const goOn = (suite) => suite.bail(false).suites.forEach(goOn);
   wrap(Mocha.prototype, "run", function (run, ...rest) {
     isOwn = isOwn || claim();
     if (!isOwn || isRunning) return run.apply(this, rest);
@@ -35,6 +36,7 @@ function mocha({ exports: Mocha }) {
     this._reporter = function (runner, options) {
       begin();
       runner.on("start", () => chosen && !chosen.some(isIndirect) && prune(runner.suite));
+      runner.on("start", () => runner.suite.bail() && goOn(runner.suite));
       runner.on("pass", (test) => record(fileOf(test), titles(test), "passed"));
       runner.on("fail", (test, error) => record(fileOf(test), titles(test), "failed", error));
       runner.on("pending", (test) => record(fileOf(test), titles(test), "skipped"));

@@ -40,8 +40,10 @@ _TOP = r"\$\{?GITHUB_WORKSPACE\}?|\$\(git rev-parse --show-toplevel\)"
 _CHANGES_FOLDER = re.compile(r"(?:cd|pushd|popd)(?:\s|$)")
 _ASSIGNS = re.compile(r"(?:^|[\s;])\w+=")
 _WRITES_FOR_LATER_STEPS = re.compile(r"(?:>>|tee -a) *\"?\$\{?GITHUB_(?:ENV|PATH)\b")
+# Silent, since its complaints would be taken for the reason why a later command fails.
 _FOR_LATER_STEPS = """GITHUB_ENV=$(mktemp) GITHUB_PATH=$(mktemp)
-{}
+{{ {}
+}} 2>/dev/null
 while read -r; do export "$REPLY"; done <"$GITHUB_ENV"
 while read -r; do PATH=$REPLY:$PATH; done <"$GITHUB_PATH"
 unset GITHUB_ENV GITHUB_PATH"""
