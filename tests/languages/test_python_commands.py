@@ -156,6 +156,13 @@ def test_a_project_with_nothing_to_install_has_no_set_up(project, files, program
             [f"{PIP} -e '.[test]' pytest"],
         ),
         (
+            {
+                "pyproject.toml": "[project.optional-dependencies]\nx = ['Fast-Log>=2', 'big']",
+                "tests/test_b.py": "pytest.importorskip('fast_log.json'); importorskip('other')",
+            },
+            [f"{PIP} -e . 'Fast-Log>=2' pytest"],
+        ),
+        (
             {"setup.py": "setup(tests_require=['mock>=2'])", "tox.ini": "[testenv]\ndeps = six"},
             [f"{PIP} -e . 'mock>=2' six pytest"],
         ),
@@ -179,6 +186,15 @@ def test_a_project_with_nothing_to_install_has_no_set_up(project, files, program
 )
 def test_the_install_follows_from_the_manifests(project, files, setup):
     assert texts(first_suite(project(PYTEST | files))) == [USE, *setup, LINK, "python3 -m pytest"]
+
+
+def test_a_tox_environment_with_optional_packages_runs_beside_the_plain_one(project):
+    tox = (
+        "[tox]\nenvlist = py3{10,11}{,-pytz,-fast}\n[testenv]\ndeps = pytz: pytz\ncommands = pytest"
+    )
+    workflow = "on: push\njobs: {test: {runs-on: ubuntu-latest, steps: [{run: tox}]}}"
+    suite = first_suite(project(PYTEST | {"tox.ini": tox, ".github/workflows/ci.yml": workflow}))
+    assert texts(suite)[-1] == "tox -e py311,py311-pytz --skip-pkg-install"
 
 
 def test_a_project_without_tests_has_no_commands(project):

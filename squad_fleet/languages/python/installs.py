@@ -15,6 +15,7 @@ _REQUIREMENTS = re.compile(
     rf"|(?:requirements|reqs)/(?:base|common|default|main|{_PURPOSE})\.(?:txt|pip)"
     rf"|tests?/(?:test[-_])?requirements(?:[-_.]{_PURPOSE})?\.txt"
 )
+_MAX_FILES_SEARCHED = 200
 _FOR_TESTS = ("test", "tests", "testing")
 _FOR_DEVELOPERS = ("dev", "develop", "development")
 _PLAIN_REQUIREMENT = re.compile(r"[A-Za-z][\w.\[\],<>=!~* -]*(?:;[\w <>=!.'\"]+)?")
@@ -65,6 +66,8 @@ def pip_install(project: Project, runner: list[str], broad: bool) -> str | None:
         wanted.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
     if broad or not (extras or groups or any(re.search(_PURPOSE, file) for file in files)):
         wanted += dict.fromkeys(_declared_elsewhere(project, pyproject))
+    if not broad:  # the broad install is the way out if one of these cannot be installed
+        wanted += _optional_for_tests(project, pyproject)
     return venv_with(*wanted, *runner) if wanted else None
 
 
@@ -93,6 +96,21 @@ def _declared_elsewhere(project: Project, pyproject: dict[str, Any]) -> Iterator
             yield f"-r {shlex.quote(file)}"
         elif _PLAIN_REQUIREMENT.fullmatch(line):
             yield shlex.quote(line)
+
+
+def _optional_for_tests(project: Project, pyproject: dict[str, Any]) -> list[str]:
+    """List the requirements of any extra or group without which tests skip themselves."""
+    tests = sorted(path for path in project.paths if re.search(r"test.*\.py$", path))
+    texts = " ".join(map(project.text, tests[:_MAX_FILES_SEARCHED]))
+    modules = {name.lower() for name in re.findall(r"importorskip\(\s*['\"](\w+)", texts)}
+    lists = [*_extras(pyproject).values(), *table(pyproject, "dependency-groups").values()]
+    declared = (str(each) for items in lists if isinstance(items, list) for each in items)
+    by_module = {
+        re.split(r"[^\w.-]", each)[0].lower().replace("-", "_"): shlex.quote(each)
+        for each in declared
+        if _PLAIN_REQUIREMENT.fullmatch(each)
+    }
+    return [by_module[name] for name in sorted(modules & by_module.keys())]
 
 
 def _extras(pyproject: dict[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from squad_fleet.languages.python.tasks import (
     hatch_environments,
     kind_of,
 )
-from squad_fleet.languages.python.tox import ToxConfig, for_one_interpreter, with_environments
+from squad_fleet.languages.python.tox import ToxConfig, with_environments
 from squad_fleet.languages.shell import ShellCall, calls, rewrite
 
 OWN_SOURCE = "squad"
@@ -123,7 +123,7 @@ class _Splitter:
         listed = {name.replace(".", ""): name for name in config.listed(ShellCall(("tox",)), {})}
         names = [listed.get(name.replace(".", ""), name) for name in names]
         if not named and self.command.kind == "test":
-            names = for_one_interpreter(names, self.minor)
+            names = config.for_one_interpreter(names, self.minor)
         if names != named and self.can_rewrite:
             call = with_environments(call, names)
         elif names != named:

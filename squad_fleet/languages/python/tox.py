@@ -80,16 +80,27 @@ class ToxConfig:
             listed = [name for name in listed if _applies(factor, name)] or listed
         return listed
 
+    def for_one_interpreter(self, environments: list[str], minor: int) -> list[str]:
+        """Keep one Python's plainest environments, then those that add optional packages.
 
-def for_one_interpreter(environments: list[str], minor: int) -> list[str]:
-    """Keep the plainest environments for one Python. Of those for several versions, the last."""
-    if not any(map(names_interpreter, environments)):
-        return ["py"] if "py" in environments else environments
-    own = [name for name in environments if re.search(rf"(?:^|-)(?:py)?3\.?{minor}(?:-|$)", name)]
-    usual = [name for name in own if not _UNUSUAL.search(name)] or own or ["py"]
-    fewest = min(name.count("-") for name in usual)
-    variants = {re.sub(r"[\d.]", "", name): name for name in usual if name.count("-") == fewest}
-    return list(variants.values())[:_MAX_VARIANTS]
+        Of those that differ only in a version, the last is kept.
+        """
+        if not any(map(names_interpreter, environments)):
+            return ["py"] if "py" in environments else environments
+        own = list(filter(re.compile(rf"(?:^|-)(?:py)?3\.?{minor}(?:-|$)").search, environments))
+        usual = [name for name in own if not _UNUSUAL.search(name)] or own or ["py"]
+        fewest = min(name.count("-") for name in usual)
+        plain = [name for name in usual if name.count("-") == fewest]
+        richer = [name for name in usual if self._adds_packages(name, plain[-1])]
+        variants = {re.sub(r"[\d.]", "", name): name for name in [*plain, *richer]}
+        return list(variants.values())[:_MAX_VARIANTS]
+
+    def _adds_packages(self, environment: str, plain: str) -> bool:
+        more, fewer = (
+            {*self.lines(name, "deps"), *self.lines(name, "extras")}
+            for name in (environment, plain)
+        )
+        return more > fewer and self.script(environment) == self.script(plain)
 
 
 def names_interpreter(environment: str) -> bool:
