@@ -2,9 +2,10 @@
 # runner report every test however it is started. Prints the reports, each below a marker ($2).
 # Further arguments name the folders of dependencies, which are not searched for reports.
 exec 2>&1
-hooks=$(mktemp -d) || exit
+# Under this name, Node's coverage does not count our hooks as the project's code.
+hooks=$(mktemp -d)/node_modules || exit
 export SQUAD_REPORTS=$hooks/reports
-mkdir "$SQUAD_REPORTS"
+mkdir -p "$SQUAD_REPORTS"
 : >"$hooks/started"
 eval "$3"
 

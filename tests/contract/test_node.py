@@ -122,6 +122,14 @@ def test_a_runner_names_each_test_and_runs_only_those_asked_for(squad, open_work
     assert (list(some.by_id), some.status) == (["test/b.test.js::other"], 0)
 
 
+def test_our_hook_does_not_lower_the_projects_coverage(squad):
+    script = "node --test --experimental-test-coverage --test-coverage-lines=100"
+    files = {"a.test.js": 'require("node:test")("adds", () => require("./a").add());'}
+    make_repo(squad.cwd, files | {"a.js": ADD % "+", "package.json": package(script)})
+    report = squad("verify", "--json", env=with_toolchains(squad.env)).json
+    assert (report["outcome"], report["tests"]["passed"]) == ("passed", 1), report
+
+
 @pytest.fixture
 def mirror(tmp_path):
     """The folder and the address of a server of Node's releases."""

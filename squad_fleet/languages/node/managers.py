@@ -28,6 +28,7 @@ _INSTALLS = {
     "bun": ("bun install --frozen-lockfile", "bun install"),
 }
 _MAX_LOCK_BYTES = 30_000_000
+GLOBAL_PREFIX = "~/.node/global"
 _PNPM_STORE = "~/.local/share/pnpm/store"
 _VERSION = re.compile(r"[\w.^~<>=|* -]{1,60}")
 _GLOBAL_INSTALL = r"npm (?=(?:\S+ )*(?:-f?gf?|--global)\b)(?:-\S+ )*(?:install|i|add)"
@@ -56,6 +57,7 @@ class PackageManager:
         """Variables that keep it from fetching another version of itself, or packages in a run."""
         if self.name == "pnpm":
             settings = {"store_dir": _PNPM_STORE, "verify_deps_before_run": "false"}
+            settings |= {"global_bin_dir": f"{GLOBAL_PREFIX}/bin"}
             if (0,) < version_in(self.version) < (11,):
                 settings |= {"manage_package_manager_versions": "false"}
                 return {f"npm_config_{key}": value for key, value in settings.items()}

@@ -13,6 +13,7 @@ from squad_fleet.languages.language import ToolNeeds
 from squad_fleet.languages.node import runtime
 from squad_fleet.languages.node.builds import install_builds
 from squad_fleet.languages.node.managers import (
+    GLOBAL_PREFIX,
     PackageManager,
     has_lock_file,
     manager_of,
@@ -24,7 +25,6 @@ from squad_fleet.languages.node.programs import INSTALLS, MANAGERS, is_call, lau
 from squad_fleet.languages.node.versions import satisfies, version_in
 from squad_fleet.languages.shell import ShellCall, calls, rewrite
 
-_GLOBAL = "~/.node/global"
 _SUPPORTED = 18
 """Below this major version, much of what the registry offers today does not run."""
 _BIN = "node_modules/.bin/"
@@ -180,8 +180,8 @@ class _Tools:
         env = {name: value for each in self._managers for name, value in each.env.items()}
         has_npx = any(call.program == "npx" for call in self.needs.calls)
         if self._installs_packages or self._fetched or has_npx:
-            path.append(f"{_GLOBAL}/bin")
-            env |= {"NPM_CONFIG_PREFIX": _GLOBAL}
+            path.append(f"{GLOBAL_PREFIX}/bin")
+            env |= {"NPM_CONFIG_PREFIX": GLOBAL_PREFIX}
         if node.installed or node.to_fetch:
             path.append(f"{node.installed or f'~/.node/{node.to_fetch}'}/bin")
         if command.kind != "setup":
