@@ -20,14 +20,15 @@ def shortfall(entry: dict, report: dict) -> str:
 
 
 def main() -> int:
-    """Print a row for each repository, and the shares. Return 1 unless all are true."""
-    rows, at_first_sight = [], defaultdict(list)
+    """Print a row for each repository, and the shares. Return 1 on an unexplained shortfall."""
+    rows, at_first_sight, unexplained = [], defaultdict(list), 0
     for entry, clone in chosen_entries("survey", __doc__):
         with scratch_clone(clone, entry["commit"]) as copy:
             report = copy.verify()
         passed = report.get("tests", {}).get("passed", 0)
         rows.append([entry["repository"], entry["kind"], passed, shortfall(entry, report) or "yes"])
         print(f"  {rows[-1][-1]}", file=sys.stderr)
+        unexplained += rows[-1][-1] != "yes" and "limit" not in entry
         if "first_sight" in entry:
             at_first_sight[entry["batch"]].append(entry["first_sight"])
     true = sum(row[-1] == "yes" for row in rows)
@@ -35,7 +36,7 @@ def main() -> int:
     print(f"\n{true} of {len(rows)} give a true baseline.")
     for batch, worked in at_first_sight.items():
         print(f"Batch {batch}, as recorded at first sight: {sum(worked)} of {len(worked)}.")
-    return int(not rows or true < len(rows))
+    return int(not rows or unexplained > 0)
 
 
 if __name__ == "__main__":
