@@ -1,5 +1,6 @@
 """`squad-python link`, on environments with copies that are laid out as installers leave them."""
 
+import os
 import subprocess
 import venv
 import zipfile
@@ -59,7 +60,9 @@ def changed_after_linking(tmp_path):
         script = f"{each.surroundings}\n{each.text}"
         subprocess.run(["bash", "-c", script], cwd=root, env=env, check=True)
     changed = {path: text.replace("old", "new") for path, text in TREE.items()}
+    before = (root / "src/zipped.py").stat()
     write(root, changed | {"src/added.py": "WORD = 'new'\n"})
+    os.utime(root / "src/zipped.py", (before.st_atime, before.st_mtime))
     return programs
 
 

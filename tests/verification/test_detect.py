@@ -32,7 +32,12 @@ def found(tmp_path):
     ("files", "programs", "test", "setup"),
     [
         ({"README.md": ""}, [], None, None),
-        (NODE | {"go.mod": "", "node_modules/a": ""}, ["node"], "npm test && go test ./...", None),
+        (
+            NODE | {"go.mod": "", "node_modules/a": ""},
+            ["node"],
+            "npm test && go test ./...",
+            "go test -exec=true ./... || true",
+        ),
     ],
 )
 def test_the_commands_follow_from_the_projects_files(found, files, programs, test, setup):
