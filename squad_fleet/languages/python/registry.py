@@ -33,7 +33,7 @@ shopt -s nullglob
 found=()
 take() {
   for each; do
-    [[ -w $each && -x $each/bin/python && (-f $each/pyvenv.cfg || -d $each/conda-meta) ]] &&
+    [[ -w $each/bin && -x $each/bin/python && (-f $each/pyvenv.cfg || -d $each/conda-meta) ]] &&
       found+=("$(cd "$each" && pwd -P)")
   done
 }
