@@ -149,12 +149,29 @@ class Reply(StrictModel):
     """What you changed, or why you did not, for the person who asked."""
 
 
+# The tests for one acceptance criterion.
+class Coverage(LenientModel):
+    criterion: int = Field(ge=1)
+    """The criterion's place in the spec's list, from 1."""
+    tests: list[str]
+    """The tests that check it, named as the test runner prints them."""
+
+
+# The Developer's text for one section of the repository's pull request template.
+class TemplateSection(LenientModel):
+    heading: str
+    text: str
+    """Only what is true of this change. No check boxes, and no claims about test runs."""
+
+
 CommitType = Literal["feat", "fix", "docs", "refactor", "perf", "test", "build", "ci", "chore"]
 
 
 # The Developer's result.
 class Implementation(RoleResult):
     commit_type: CommitType
+    commit_scope: str = Field(default="", max_length=40)
+    """The part of the project, only if the history's subjects name one."""
     commit_subject: str = Field(min_length=1, max_length=64)
     """Imperative, in lower case, without the type or a full stop."""
     summary: str = Field(min_length=1)
@@ -163,6 +180,12 @@ class Implementation(RoleResult):
     """Each changed file, as `path: what changed`."""
     deviations: list[str] = []
     """Where you left the plan, and why."""
+    look_at: list[str] = []
+    """Up to three doubts or risks for a maintainer to check, as `path:line: why`. Often none."""
+    template_sections: list[TemplateSection] = []
+    """Only if you were shown a pull request template."""
+    coverage: list[Coverage] = []
+    """The tests for each acceptance criterion, if the tests are yours to write."""
     nothing_to_change: bool = False
     """True if the repository already does what is asked. Give the reason as the summary."""
     replies: list[Reply] = []
@@ -179,14 +202,6 @@ class Implementation(RoleResult):
             "Changes Made": bullets(self.changes),
             "Decisions & Deviations": bullets(self.deviations),
         }
-
-
-# The tests for one acceptance criterion.
-class Coverage(LenientModel):
-    criterion: int = Field(ge=1)
-    """The criterion's place in the spec's list, from 1."""
-    tests: list[str]
-    """The tests that check it, named as the test runner prints them."""
 
 
 # The Tester's result.

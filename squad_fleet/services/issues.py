@@ -86,7 +86,7 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
         run_probe(context),
         sync,
         reader,
-        IssuePublisher(github_publisher(context), sync, gate_for(context), workflows),
+        IssuePublisher(github_publisher(context), sync, gate_for(context), workflows, config),
         pipeline,
         feedback_sources=(reviewers, DelegationTracker(github, issue.ref, others)),
         budget=config.budget,

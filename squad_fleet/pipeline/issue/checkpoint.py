@@ -142,6 +142,8 @@ class IssueRecord(BaseModel):
     pull_request: int | None = None
     description: str = ""
     """Our part of its description as we last worded it, which tells a person's edits from ours."""
+    asked_for_review: bool = False
+    """Whether the labeller was asked to review it, which happens once."""
     base_branch: str | None = None
     """The pull request's base, if a person has moved it off the default branch."""
     too_little_budget: float | None = None

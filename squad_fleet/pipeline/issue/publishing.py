@@ -16,6 +16,7 @@ from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord
 from squad_fleet.pipeline.issue.workflows import InstalledWorkflows
 from squad_fleet.pipeline.report import branch_name, commit_message, summary_text
+from squad_fleet.pipeline.settings import PipelineSettings
 
 BRANCH_PREFIXES = ("feat/issue-", "fix/issue-", "feat-issue-", "fix-issue-")
 """How an issue's branch starts. Its number, a hyphen and words from its title follow."""
@@ -31,6 +32,7 @@ class IssuePublisher:
     sync: BranchSync
     gate: Gate
     workflows: InstalledWorkflows
+    settings: PipelineSettings
 
     def find_branch(self, issue: int) -> str | None:
         """Find a branch that an earlier run pushed for the issue and could not record.

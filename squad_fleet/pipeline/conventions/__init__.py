@@ -1,0 +1,1 @@
+"""What a repository asks of a change: its instructions, its changelog, commits and template."""
