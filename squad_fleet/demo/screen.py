@@ -23,7 +23,7 @@ _THEME = Theme({"markdown.code": "cyan", "markdown.table.border": "dim"})
 _MARKER = re.compile(r"^<!-- .* -->$", re.MULTILINE)
 # Captions for the roles. A role needs none.
 _DUTIES = {
-    "Product Owner": "turns the issue into acceptance criteria",
+    "Product Owner": "turns the issue into acceptance criteria, and sizes it",
     "Architect": "looks for the cause and plans the change",
     "Developer": "makes the change",
     "Tester": "writes a test for each criterion",

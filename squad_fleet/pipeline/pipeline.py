@@ -1,6 +1,7 @@
 """Moves a task through the roles, and decides when work goes back.
 
-The handoff's status says whose turn it is, and code alone changes it. The order is in `roles.py`.
+The handoff's status says whose turn it is, and code alone changes it. The order and the paths are
+in `roles.py`.
 """
 
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import bullets
 from squad_fleet.jobs.runner import Checkpointer
 from squad_fleet.pipeline import results
+from squad_fleet.pipeline.idle_roles import is_idle
 from squad_fleet.pipeline.recorded_evidence import record_evidence
 from squad_fleet.pipeline.role_runner import RoleRunner
 from squad_fleet.pipeline.roles import (
@@ -17,6 +19,7 @@ from squad_fleet.pipeline.roles import (
     DEVELOPER,
     DOC_WRITER,
     OWES_ANSWER,
+    PATHS,
     PEER_REVIEWER,
     PO_CLARIFY,
     PRODUCT_OWNER,
@@ -35,9 +38,10 @@ from squad_fleet.pipeline.run import (
     RoleLesson,
     status_after,
 )
+from squad_fleet.pipeline.settings import PipelineMode, PipelineSettings
 from squad_fleet.pipeline.working_change import PeerSquads, WorkingChange
 
-_DESCRIBES_THE_CHANGE = {"summary", "changes", "deviations"}
+_OF_THE_ROUND = ("nothing_to_change", "replies", "lessons")
 
 Step = Callable[[], Role | None]
 """Works between two checkpoints, and returns the role whose turn it finished, if any."""
@@ -52,8 +56,9 @@ class Pipeline:
         runner: RoleRunner,
         checkpointer: Checkpointer,
         peers: PeerSquads | None,
+        settings: PipelineSettings,
     ) -> None:
-        self._change, self._runner = change, runner
+        self._change, self._runner, self._mode = change, runner, settings.pipeline
         self._checkpointer, self._peers = checkpointer, peers
         self._host, self._run = change.host, change.run
         self._handoff, self._progress = change.run.handoff, change.run.progress
@@ -61,10 +66,16 @@ class Pipeline:
     def advance(self, until: Role | None = None, alone: bool = False) -> Outcome:
         """Take steps until the task ends or must wait, or until the role `until` has had its turn.
 
-        Saves after every step. With `alone`, it also stops as soon as the turn is another role's.
+        Saves after every step. With `until`, no role is passed over, and with `alone` it also stops
+        as soon as the turn is another role's.
         """
+        mode = "full" if until else self._mode
         while not (outcome := self._outcome()):
-            finished = self._next_step()()
+            self._pass_over_roles(mode)
+            if mode == "full" and self._handoff.status == DEVELOPER.key:
+                self._progress.path = "full"
+            finished = None if self._run.is_over else self._next_step()()
+            self._pass_over_roles(mode)
             if not self._run.is_over:
                 self._change.forget_old_evidence()
             self._checkpointer.save()
@@ -91,6 +102,19 @@ class Pipeline:
             return None
         return Outcome.NEEDS_WORK if evidence.failing else Outcome.DONE
 
+    def _pass_over_roles(self, mode: PipelineMode) -> None:
+        """Move the turn past the roles that are not on the run's path, or have nothing to do."""
+        if mode == "full":
+            return
+        if mode == "solo" and not self._run.has_finished(DEVELOPER):
+            self._progress.path = "solo"
+        for role in SEQUENCE:
+            is_on_the_path = role in PATHS[self._progress.path]
+            if self._handoff.status == role.key and (
+                not is_on_the_path or is_idle(role, self._change)
+            ):
+                self._handoff.status = status_after(role)
+
     def _next_step(self) -> Step:
         steps: dict[str, Step] = {role.key: partial(self._plain_turn, role) for role in SEQUENCE}
         steps |= {
@@ -116,6 +140,7 @@ class Pipeline:
     def _specify(self) -> Role:
         spec = self._runner.take_turn(PRODUCT_OWNER)
         self._record(PRODUCT_OWNER, spec)
+        self._progress.path = "short" if spec.size == "small" and self._mode != "full" else "full"
         if spec.questions:
             self._handoff.status = PO_CLARIFY
             self._handoff.set_field("status", PO_CLARIFY, PRODUCT_OWNER)
@@ -125,33 +150,43 @@ class Pipeline:
     def _plan(self) -> Role:
         plan = self._runner.take_turn(ARCHITECT, self._check_plan)
         self._progress.proposals = plan.delegations
+        if plan.delegations:  # the Architect plans again with what is delivered
+            self._progress.path = "full"
         return self._record(ARCHITECT, plan)
 
     def _implement(self) -> Role:
-        work = self._runner.take_turn(DEVELOPER, self._check_replies)
+        work = self._runner.take_turn(DEVELOPER, self._check_work)
+        # No Tester comes who could still have something to add.
+        is_last_word = work.nothing_to_change or TESTER not in PATHS[self._progress.path]
         if reopened := self._progress.standing:
-            if work.nothing_to_change and self._progress.tree == reopened.tree:
+            if is_last_word and self._progress.tree == reopened.tree:
                 return self._only_reply(work, reopened)
             self._run.return_to(DEVELOPER)
         self._progress.implementation = work
-        is_over = work.nothing_to_change and self._change.is_unchanged
+        self._claim(work.coverage, self._progress.tests_by_criterion)
+        is_over = is_last_word and self._change.is_unchanged
         return self._record(DEVELOPER, work, status=DONE if is_over else None)
 
     def _only_reply(self, work: results.Implementation, reopened: ReopenedWork) -> Role:
         """Keep the description, the tests and the review, since the change is as it was."""
         if earlier := self._progress.implementation:
-            work = work.model_copy(update=earlier.model_dump(include=_DESCRIBES_THE_CHANGE))
+            work = earlier.model_copy(update={name: getattr(work, name) for name in _OF_THE_ROUND})
         self._progress.implementation, self._progress.standing = work, None
         return self._record(DEVELOPER, work, status=reopened.status)
 
     def _test(self) -> Role:
         report = self._runner.take_turn(TESTER, self._check_coverage)
+        self._claim(report.coverage, {})
+        return self._record(TESTER, report, status=DONE if self._change.is_unchanged else None)
+
+    def _claim(self, coverage: list[results.Coverage], earlier: dict[str, list[str]]) -> None:
+        """Note the tests for each criterion. One for which none is named keeps the `earlier`."""
         self._progress.tests_by_criterion = {
-            text: [test for each in report.coverage if each.criterion == n for test in each.tests]
-            for n, text in enumerate(self._run.criteria, 1)
+            text: [test for each in coverage if each.criterion == number for test in each.tests]
+            or earlier.get(text, [])
+            for number, text in enumerate(self._run.criteria, 1)
         }
         self._progress.evidence = None
-        return self._record(TESTER, report, status=DONE if self._change.is_unchanged else None)
 
     def _review(self) -> Role | None:
         evidence = self._change.verify()
@@ -199,12 +234,22 @@ class Pipeline:
         return role
 
     def _retry(self, issues: list[str]) -> bool:
-        """Send the work back to the Developer. Returns False if no retry is left."""
+        """Send the work back: to the Developer or, from the short path, to the whole team.
+
+        Returns False if no retry is left.
+        """
         if not self._run.has_a_retry_left:
             return False
-        self._progress.retries += 1
-        self._host.progress(f"Back to the Developer ({self._progress.retries} of {MAX_RETRIES})")
         self._run.send_back(bullets(issues))
+        if self._progress.path == "short":
+            self._host.progress("The whole team takes over")
+            self._progress.path = "full"
+            if not self._run.has_finished(ARCHITECT):
+                self._run.return_to(ARCHITECT)
+        else:
+            self._progress.retries += 1
+            tries = f"{self._progress.retries} of {MAX_RETRIES}"
+            self._host.progress(f"Back to the Developer ({tries})")
         return True
 
     def _check_plan(self, plan: results.Plan) -> str | None:
@@ -214,14 +259,14 @@ class Pipeline:
             return "No other squad can be asked. Plan it all here." if plan.delegations else None
         return next(filter(None, map(self._peers.objection, plan.delegations)), None)
 
-    def _check_replies(self, work: results.Implementation) -> str | None:
+    def _check_work(self, work: results.Implementation) -> str | None:
         """Insist on every reply if nothing changes, since it is then all that the person gets."""
         asked = set(range(1, len(self._progress.requests) + 1))
         if work.nothing_to_change and (left := asked - {each.request for each in work.replies}):
             return f"Give a reply to request {min(left)}."
-        return None
+        return self._check_coverage(work)
 
-    def _check_coverage(self, report: results.TestReport) -> str | None:
+    def _check_coverage(self, report: results.TestReport | results.Implementation) -> str | None:
         last = len(self._run.criteria)
         if last and any(each.criterion > last for each in report.coverage):
             return f"The acceptance criteria are numbered 1 to {last}. List only those."

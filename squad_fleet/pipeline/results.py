@@ -71,6 +71,8 @@ class RoleResult(LenientModel):
 
 # The Product Owner's result.
 class Spec(RoleResult):
+    size: Literal["small", "large"]
+    """`small` if one Developer can do it all without a plan."""
     user_story: str = ""
     """Who wants what, and why, in a sentence or two."""
     criteria: list[str] = Field(default=[], max_length=20)
@@ -79,6 +81,11 @@ class Spec(RoleResult):
     out_of_scope: list[str] = []
     questions: list[str] = Field(default=[], max_length=MAX_QUESTIONS)
     """Only if the work cannot start without a person's answers. No code is written then."""
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _normalize_size(cls, given: object) -> object:
+        return given.strip().lower() if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _require_criteria_or_questions(self) -> Self:

@@ -101,7 +101,7 @@ ARCHITECT = Role(
     short="Architect",
     section="2. Architect Plan",
     result=results.Plan,
-    sees=("images", "squads"),
+    sees=("images", "squads", "issues"),
     clarify_status="arch-clarify",
 )
 DEVELOPER = Role(
@@ -169,7 +169,14 @@ ALL_ROLES: tuple[Role, ...] = (
 )
 """In the order of their turns, and of their sections in the handoff."""
 SEQUENCE = tuple(role for role in ALL_ROLES if not role.optional)
-"""The roles that every task goes through."""
+"""The whole team, in the order of their turns."""
+PathName = Literal["full", "short", "solo"]
+PATHS: dict[PathName, tuple[Role, ...]] = {
+    "full": SEQUENCE,
+    "short": (PRODUCT_OWNER, DEVELOPER, REVIEWER),
+    "solo": (DEVELOPER,),
+}
+"""Who works on a task. Without a Tester and a Doc Writer, the Developer writes tests and docs."""
 OWES_ANSWER = {role.clarify_status: role for role in ALL_ROLES if role.clarify_status}
 """The roles that can be asked, by the handoff's status while they owe an answer."""
 

@@ -25,7 +25,16 @@ from squad_fleet.pipeline.broken_base import BrokenBase
 from squad_fleet.pipeline.diffs import fitted_diff
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Implementation, Proposal
-from squad_fleet.pipeline.roles import DEVELOPER, PO_CLARIFY, PRODUCT_OWNER, REVIEWER, Role
+from squad_fleet.pipeline.roles import (
+    DEVELOPER,
+    PATHS,
+    PO_CLARIFY,
+    PRODUCT_OWNER,
+    REVIEWER,
+    SEQUENCE,
+    PathName,
+    Role,
+)
 from squad_fleet.verification.evidence import Baseline, Evidence, sentences
 from squad_fleet.verification.packages.notes import PackageNotes
 
@@ -108,6 +117,7 @@ class Progress(BaseModel):
     pushed: str | None = None
     """The tree that is already on the branch, with whatever people added to it."""
     started_at: datetime
+    path: PathName = "full"
     retries: int = 0
     interrupted: bool = False
     """Whether the tree holds a role's unfinished work."""
@@ -177,6 +187,23 @@ class PipelineRun:
         return self.handoff.read(REVIEWER, "Verdict") if self.has_finished(REVIEWER) else ""
 
     @property
+    def roles(self) -> list[Role]:
+        """The roles that have had their turn, and those of its path that are still to come."""
+        return [role for role in SEQUENCE if self.has_finished(role) or role in self._to_come]
+
+    @property
+    def next_role(self) -> Role | None:
+        """The role whose turn comes next, if one does."""
+        return next(iter(self._to_come), None)
+
+    @property
+    def _to_come(self) -> list[Role]:
+        turn = SEQUENCE[0] if self.handoff.status == PO_CLARIFY else None
+        turn = next((role for role in SEQUENCE if role.key == self.handoff.status), turn)
+        rest = (turn, *turn.later_roles) if turn else ()
+        return [role for role in rest if role in PATHS[self.progress.path]]
+
+    @property
     def is_over(self) -> bool:
         """Whether the roles have ended their work, with or without success."""
         return self.handoff.status in {DONE, NEEDS_WORK}
@@ -224,8 +251,12 @@ class PipelineRun:
             self.handoff.set_field("status", "pending", later)
 
     def reopen(self) -> None:
-        """Give the Developer another turn. The later roles' work holds unless it changes a file."""
+        """Give the Developer another turn, on the short path.
+
+        The later roles' work holds unless it changes a file.
+        """
         self.progress.standing = ReopenedWork(tree=self.progress.tree, status=self.handoff.status)
+        self.progress.path = "short"
         self.handoff.write(REVIEWER, "Prior Issues", "")
         self.handoff.set_field("status", "pending", DEVELOPER)
         self.handoff.status = DEVELOPER.key

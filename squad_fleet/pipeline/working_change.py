@@ -74,6 +74,13 @@ class WorkingChange:
         """Whether the work so far is the same as the base."""
         return self.run.progress.tree == self.workspace.store.tree(self.run.progress.base)
 
+    @property
+    def paths(self) -> list[str]:
+        """The files that the work so far adds, changes or removes."""
+        progress = self.run.progress
+        changes = self.workspace.store.changes(progress.base, progress.tree, renames=False)
+        return [each.path for each in changes]
+
     def prepare(self) -> None:
         """Set the project up and test the base, once, and follow the work's manifests.
 
@@ -118,12 +125,11 @@ class WorkingChange:
     def note_left_out(self, paths: Iterable[str]) -> None:
         """Add to what earlier turns left out, and forget what has reached the tree since."""
         progress = self.run.progress
-        changed = self.workspace.store.changes(progress.base, progress.tree, renames=False)
         legible = (os.fsencode(path).decode(errors="replace") for path in paths)
         new = [self.host.secrets.redact(path) for path in legible]
         if new:
             self.host.progress(f"Left out of the change: {', '.join(new[:_MAX_LEFT_OUT])}")
-        reached = [PurePosixPath(each.path) for each in changed]
+        reached = list(map(PurePosixPath, self.paths))
         earlier = (p for p in progress.left_out if not any(c.is_relative_to(p) for c in reached))
         files_first = sorted({*earlier, *new}, key=lambda path: (path.endswith("/"), path))
         progress.left_out = files_first[:_MAX_LEFT_OUT]

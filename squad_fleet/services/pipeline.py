@@ -50,4 +50,4 @@ def open_pipeline(
 
         prompts = RolePrompts(change, context.config, peers)
         runner = RoleRunner(prompts, context.model, open_meter, checkpointer)
-        yield Pipeline(change, runner, checkpointer, peers)
+        yield Pipeline(change, runner, checkpointer, peers, context.config)

@@ -57,7 +57,7 @@ def test_one_issue_then_three_squads_with_nothing_of_the_users(squad, outside, h
 
 
 def test_live_asks_the_users_model_and_says_how_the_run_ended(squad, model):
-    model.script("Product Owner", result(questions=["Which [bold]currency?"]))
+    model.script("Product Owner", result(size="large", questions=["Which [bold]currency?"]))
 
     asked = squad("demo", "--live")
 

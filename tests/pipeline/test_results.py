@@ -18,6 +18,7 @@ from squad_fleet.verification.evidence import Evidence
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 TOKEN = "ghp_" + "x1" * 18
 KEY = "-----BEGIN RSA PRIVATE KEY-----" + " is how the file begins" * 3
+SPEC = {"size": "small", "criteria": ["a"]}
 WORK = {"commit_type": "fix", "commit_subject": "count", "summary": "Counted."}
 
 
@@ -28,8 +29,8 @@ def progress(**fields):
 @pytest.mark.parametrize(
     ("result", "slip", "meant"),
     [
-        (results.Spec, {"criteria": '["a", "b"]'}, {"criteria": ["a", "b"]}),
-        (results.Spec, {"criteria": "[ ] a", "questions": ""}, {"criteria": ["[ ] a"]}),
+        (results.Spec, SPEC | {"criteria": '["a"]', "size": "Small "}, SPEC),
+        (results.Spec, SPEC | {"criteria": "[a", "questions": ""}, SPEC | {"criteria": ["[a"]}),
         (results.Documentation, {"files": None, "notes": None}, {}),
         (results.Documentation, {"lessons": "Be brief."}, {"lessons": [{"text": "Be brief."}]}),
         (results.Implementation, WORK | {"commit_type": "Fix"}, WORK),

@@ -17,7 +17,7 @@ NEW_TEST = """
 """
 # Without site-packages the interpreter starts several times faster.
 CONFIG = 'test = "python3 -S -m unittest -v"\nsetup = ""\n'
-UNTESTED = 'test = ""\nsetup = ""\n'
+UNTESTED = 'test = ""\nsetup = ""\npipeline = "full"\n'
 SHOP = {
     "README.md": "# Shop\n\n`total` adds prices.\n",
     "shop.py": "def total(lines):\n    return sum(price for price, count in lines)\n",
@@ -42,6 +42,7 @@ class RoleScripts:
 
     def product_owner(self, *steps, **result):
         usual = {"user_story": "A buyer pays for every item.", "criteria": [CRITERION]}
+        usual["size"] = "large"
         return self._turn("Product Owner", steps, usual | result)
 
     def architect(self, *steps, **result):

@@ -14,6 +14,7 @@ from squad_fleet.git.command import join_nul
 from squad_fleet.git.store import ObjectStore
 from squad_fleet.pipeline.local.task import LocalTask
 from squad_fleet.pipeline.roles import (
+    ARCHITECT,
     DEVELOPER,
     DOC_WRITER,
     PO_CLARIFY,
@@ -105,6 +106,8 @@ def take_edits(task: LocalTask) -> None:
         run.progress.evidence = None
     if last_seen.status in {DONE, NEEDS_WORK} and not run.is_over:
         run.reset_retries()
+    if handoff.status != last_seen.status and task.turn in {ARCHITECT, TESTER, DOC_WRITER}:
+        run.progress.path = "full"  # somebody has given that role the turn
     if _failed_a_review_elsewhere(task):
         run.send_back(handoff.read(REVIEWER, "Issues Found") or handoff.read(REVIEWER, "Verdict"))
     elif handoff.status == PO_CLARIFY:

@@ -30,7 +30,7 @@ def needs_everywhere(member):
     ("step", "needs"),
     [
         (http_error(401), "its run failed: a maintainer there must"),
-        (result(questions=["Why?"]), "has questions: a maintainer there must answer"),
+        (result(size="large", questions=["Why?"]), "has questions: a maintainer there must answer"),
     ],
 )
 def test_a_run_that_ends_short_says_who_must_act(

@@ -195,7 +195,7 @@ def test_a_repository_without_a_fleet_asks_nothing_about_one(fake_github, run_is
 def test_nothing_is_delegated_once_half_the_budget_is_spent(peer, join, run_issue, roles, model):
     lines = peer("lines")
     join("budget = 0.8")
-    spec = costing(result(criteria=["It counts"]), output_tokens=15_000)
+    spec = costing(result(size="large", criteria=["It counts"]), output_tokens=15_000)
     model.script("Product Owner", *[costing(bash("true"), output_tokens=15_000)] * 2, spec)
     roles.architect(result(**asking("lines"))).developer(bash("true"), nothing_to_change=True)
 

@@ -124,7 +124,7 @@ def test_of_two_runs_on_one_issue_one_works_and_pays(squad, run_issue, issue, mo
 
     def start_another(request):
         second.append(squad("run", "--issue", issue.number, "--json"))
-        return result(questions=["Why?"])
+        return result(size="large", questions=["Why?"])
 
     model.script("Product Owner", start_another)
 

@@ -42,7 +42,7 @@ def test_a_review_adds_a_commit_refreshes_the_evidence_and_answers_each_thread(
 
     assert run_pending_jobs() == ["dispatched", "done"]
 
-    assert model.finished == [*ROLES, *ROLES[2:]]
+    assert model.finished == [*ROLES, "Developer", "Reviewer"]
     task = model.requests_of("Developer")[-1].task
     assert "Keep it one line." in task and "shop.py:2" in task and "Count first." in task
     assert not any(word in task.lower() for word in ("leak it", "never mind", "backdoor"))

@@ -17,7 +17,7 @@ def test_beyond_the_daily_budget_issues_wait_say_so_and_go_on_in_turn(
     runner.install(shop)
     config = f"{UNTESTED}budget = 1\ndaily_budget = 0.641\n{PRICED}"
     shop.commit({".squad/config.toml": config, ".github/workflows/squad-fleet.yml": "on: schedule"})
-    model.script("Product Owner", costing(result(questions=["Why?"]), 64_000))
+    model.script("Product Owner", costing(result(size="large", questions=["Why?"]), 64_000))
     issues = [shop.open_issue(f"Task {number}") for number in range(3)]
     clock.sleep(60)
     for issue in issues:

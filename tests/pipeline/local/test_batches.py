@@ -56,7 +56,7 @@ def test_each_task_has_its_commit_and_one_in_trouble_holds_up_no_other(
 
 
 def test_the_budget_covers_the_whole_command(run_locally, model):
-    spec = steps.result(criteria=["It works"])
+    spec = steps.result(size="large", criteria=["It works"])
     model.script("Product Owner", steps.costing(spec, output_tokens=8_000))
     tasks = [f"add part {number}" for number in range(5)]
 

@@ -60,7 +60,7 @@ def test_twelve_stories_killed_in_the_middle_resume_without_redoing_one(
 
     assert stories_on(local_shop) == order
     assert git(local_shop, "rev-parse", f"{BRANCH}~6") == before
-    for role in ("Architect", "Tester", "Reviewer", "Doc Writer"):
+    for role in ("Architect", "Reviewer", "Doc Writer"):
         assert list(map(story_in, model.requests_of(role))) == order
     assert model.finished.count("Developer") == 12
 

@@ -49,7 +49,7 @@ def test_a_task_ends_in_a_local_branch_and_leaves_the_checkout_alone(
 def test_an_interrupt_loses_no_work_and_never_makes_a_second_commit(
     local_shop, run_locally, roles, model, monkeypatch
 ):
-    write(local_shop, {".squad/config.toml": 'test = ""\nsetup = ""\n'})
+    write(local_shop, {".squad/config.toml": UNTESTED})
     roles.rest()
     push, cuts = LocalRefs.push, ["after", "before"]
 
