@@ -60,7 +60,7 @@ def test_a_review_adds_a_commit_refreshes_the_evidence_and_answers_each_thread(
     fake_github.log.clear()
     runner.run(event)
     assert run_pending_jobs() == ["done"]
-    assert model.finished == [*ROLES, *ROLES[2:]]
+    assert model.finished == [*ROLES, "Developer", "Reviewer"]
     writes = [write for write in map(str, fake_github.writes) if "refs/squad/" not in write]
     assert writes == ["POST /repos/acme/shop/actions/workflows/squad.yml/dispatches"]
 
