@@ -8,11 +8,10 @@ from squad_fleet.core.errors import BadInput, SquadError
 from squad_fleet.core.files import MAX_FILE_BYTES, Folder
 from squad_fleet.core.host import Host
 from squad_fleet.git.checkout import Checkout
+from squad_fleet.git.history import recent_commits
 from squad_fleet.git.refs import Remote
 from squad_fleet.git.store import ObjectStore
 
-RECENT_COMMITS = 100
-"""How far back the roles can look with `git log` and `git blame`."""
 RemoteOpener = Callable[[ObjectStore], Remote | None]
 """Opens our repository on GitHub, if there is one and we have a token for it."""
 
@@ -42,9 +41,8 @@ class MissingParts:
         if self._history_failed or not (self.store.is_partial or self.store.shallow_commits()):
             return
         try:
-            if ends := self.store.shallow_commits().intersection(self._recent(commit)):
-                self._remote.deepen(sorted(ends), RECENT_COMMITS)
-            self.store.complete(self._recent(commit))
+            self._remote.fetch_recent(commit)
+            self.store.complete(recent_commits(self.store, commit))
         except SquadError as error:
             self._history_failed = True
             self.host.progress(f"The roles see only the history that this clone has. {error}")
@@ -75,9 +73,6 @@ class MissingParts:
 
     def _fetch_named(self, name: str) -> str | None:
         return self._remote.fetch_history(name) or self._remote.fetch_history(f"refs/tags/{name}")
-
-    def _recent(self, commit: str) -> list[str]:
-        return self.store.git.text("rev-list", f"--max-count={RECENT_COMMITS}", commit).split()
 
     @cached_property
     def _remote(self) -> Remote:

@@ -25,6 +25,7 @@ from squad_fleet.git.command import (
     error_text,
     pick_variables,
 )
+from squad_fleet.git.history import RECENT_COMMITS, recent_commits
 from squad_fleet.git.store import ObjectStore
 
 T = TypeVar("T")
@@ -213,6 +214,12 @@ class Remote:
     def deepen(self, commits: Sequence[str], depth: int = _ALL_COMMITS) -> None:
         """Fetch the history behind the commits at which a shallow clone ends. It is tried once."""
         self._fetch_ids(commits, f"--depth={depth}", "--", self.url)
+
+    def fetch_recent(self, commit: str) -> None:
+        """Fetch what a shallow clone lacks of the last commits up to this one."""
+        ends = self._store.shallow_commits()
+        if ends and (near := ends.intersection(recent_commits(self._store, commit))):
+            self.deepen(sorted(near), RECENT_COMMITS + 1)  # so that the new end is not among them
 
     def fetch_objects(self, ids: Sequence[str]) -> None:
         """Fetch trees and files that a partial clone lacks. A tree comes without its files."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from squad_fleet.git.checkout import Checkout
-from squad_fleet.git.missing import RECENT_COMMITS
+from squad_fleet.git.history import RECENT_COMMITS
 from squad_fleet.git.store import OVERRULED_ATTRIBUTES, SQUAD_IDENTITY, ObjectStore
 from squad_fleet.languages.catalog import ALL
 from squad_fleet.sandbox import disk

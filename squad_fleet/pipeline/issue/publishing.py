@@ -2,16 +2,21 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 
-from squad_fleet.core.errors import Refused
+from squad_fleet.core.errors import BadInput, Refused
+from squad_fleet.core.files import Files
 from squad_fleet.core.gate import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE, Gate, PolicyAction
+from squad_fleet.core.log import suppressed
 from squad_fleet.core.templates import render
 from squad_fleet.git.refs import branch_names, free_branch_names
-from squad_fleet.github import ensure, people, pulls
+from squad_fleet.github import ensure, people, pulls, repositories
+from squad_fleet.github.errors import Forbidden, NotFound, Rejected
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import PullRequest
 from squad_fleet.github.run_status import TRIGGER_LABEL
 from squad_fleet.jobs.publishing import GitHubPublisher, Publication, permitted
+from squad_fleet.pipeline.conventions.template import PullTemplate, pull_template
 from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord
 from squad_fleet.pipeline.issue.workflows import InstalledWorkflows
@@ -33,6 +38,15 @@ class IssuePublisher:
     gate: Gate
     workflows: InstalledWorkflows
     settings: PipelineSettings
+
+    def template(self, commit_type: str = "") -> PullTemplate | None:
+        """Read the default branch's pull request template, or else the owner's."""
+        own = pull_template(self.target.store.files(self.target.default_commit), commit_type)
+        if own or not self._owners_files:
+            return own
+        with suppressed(Forbidden, NotFound, Rejected, because="that repository may be empty"):
+            return pull_template(self._owners_files, commit_type)
+        return None
 
     def find_branch(self, issue: int) -> str | None:
         """Find a branch that an earlier run pushed for the issue and could not record.
@@ -72,6 +86,15 @@ class IssuePublisher:
         # They are files on the branch now, which a reviewer may edit or delete for good.
         progress.learnings, progress.memory_files = [], []
         return pull
+
+    @cached_property
+    def _owners_files(self) -> Files | None:
+        """The owner's `.github` repository, whose files count only if it is public."""
+        github, name = self.target.github, f"{self.target.repo.partition('/')[0]}/.github"
+        with suppressed(BadInput, Forbidden, because="most owners have no such repository"):
+            if not repositories.get(github, name).private:
+                return repositories.RepoFiles(github, name)
+        return None
 
     def _is_ours(self, branch: str, issue: int) -> bool:
         github, repo = self.target.github, self.target.repo
