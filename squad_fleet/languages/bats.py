@@ -7,7 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
-from squad_fleet.languages.language import Language, LanguageCommands, SetupAction, ToolNeeds
+from squad_fleet.languages.language import (
+    Formatter,
+    Language,
+    LanguageCommands,
+    SetupAction,
+    ToolNeeds,
+)
 from squad_fleet.languages.project import Project
 
 _INSTALL = "npm install --global bats"
@@ -42,6 +48,7 @@ LANGUAGE = Language(
     suffixes={"shell": [".sh"]},
     detect=detect,
     programs="bats",
+    formatters=[Formatter("shfmt", "-[dlw]|--(?:diff|list|write)", "-w")],
     checks="shfmt",
     tests="bats|shellspec|shunit2",
     setup_actions={

@@ -6,7 +6,13 @@ from dataclasses import replace
 
 from squad_fleet.languages.adapting import as_commands, changed, is_users, with_flag, with_setup
 from squad_fleet.languages.commands import ProjectCommand
-from squad_fleet.languages.language import Language, LanguageCommands, SetupAction, ToolNeeds
+from squad_fleet.languages.language import (
+    Formatter,
+    Language,
+    LanguageCommands,
+    SetupAction,
+    ToolNeeds,
+)
 from squad_fleet.languages.project import Project, parts_matching
 from squad_fleet.languages.reports import CaseOutcome, CaseResult
 from squad_fleet.languages.shell import ShellCall
@@ -140,6 +146,9 @@ LANGUAGE = Language(
     programs="cmake|ctest|meson|autoreconf|configure",
     ignored=r"cpack|lcov|genhtml|gcovr?|doxygen|ccache -\S+|meson dist",
     installs="conan (?:install|profile)|vcpkg install|meson subprojects download",
+    formatters=[
+        Formatter(r"clang-format(?:-\d+)?", "-[ni]|--?(?:dry-run|Werror|output-re.*)", "-i")
+    ],
     checks=r"clang-(?:format|tidy)\S*|cppcheck|cpplint",
     builds=r"(?:cmake|meson|ninja)(?!.* (?:--workflow|(?:test|check)$)| test\b).*",
     tests=r"ctest|cmake|meson|ninja",

@@ -10,7 +10,7 @@ from squad_fleet.languages.language import Language, LanguageConventions
 # Each module defines `LANGUAGE`. A project that uses several has their commands run in this order.
 _MODULES = (
     *("python", "node", "go", "rust", "jvm", "dotnet", "ruby", "php", "elixir", "perl", "c"),
-    *("bats", "others", "tasks", "make"),
+    *("bats", "others", "tasks", "make", "pre_commit"),
 )
 
 LANGUAGES: list[Language] = [import_module(f"{__package__}.{name}").LANGUAGE for name in _MODULES]

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from squad_fleet.languages.adapting import as_commands, changed, with_setup
 from squad_fleet.languages.commands import ProjectCommand
 from squad_fleet.languages.language import (
+    Formatter,
     HomeFolder,
     Language,
     LanguageCommands,
@@ -97,6 +98,10 @@ LANGUAGE = Language(
     publishes="(?:dotnet )?nuget push",
     ignored=r"dotnet (?:--info|--list-\S+|pack|publish|nuget locals|sonarscanner)|reportgenerator",
     installs="dotnet (?:restore|tool (?:restore|install|update))|nuget restore",
+    formatters=[
+        Formatter("dotnet csharpier(?! check)", "--check"),
+        Formatter("dotnet csharpier check", "check", "format"),
+    ],
     checks="dotnet (?:format|csharpier)",
     builds="dotnet (?:build|clean|msbuild)",
     tests="dotnet (?:test|vstest)",

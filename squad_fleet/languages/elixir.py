@@ -6,7 +6,13 @@ from dataclasses import replace
 
 from squad_fleet.languages.adapting import changed, is_users, with_flag, with_test_files
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
-from squad_fleet.languages.language import Language, LanguageCommands, SetupAction, ToolNeeds
+from squad_fleet.languages.language import (
+    Formatter,
+    Language,
+    LanguageCommands,
+    SetupAction,
+    ToolNeeds,
+)
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.reports import CaseOutcome, CaseResult, build_failure
 from squad_fleet.languages.shell import ShellCall
@@ -68,6 +74,7 @@ LANGUAGE = Language(
     publishes=r"mix hex\.publish",
     ignored=r"mix (?:docs|dialyzer|hex\.\w+|deps\.audit)",
     installs=r"mix (?:do )?(?:deps\.get|local\.\w+|archive\.install),?",
+    formatters=[Formatter("mix format", "--check-formatted|--dry-run")],
     checks=r"mix (?:format|credo|deps\.unlock)",
     tests=r"mix (?:test|coveralls\S*)",
     setup_actions={"erlef/setup-beam": SetupAction("elixir", ["elixir-version", "version-file"])},

@@ -12,8 +12,10 @@ from squad_fleet.languages.adapting import changed, only_call, with_setup
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.go_registry import REGISTRY
 from squad_fleet.languages.language import (
+    Formatter,
     HomeFolder,
     Language,
+    LanguageChecks,
     LanguageCommands,
     SetupAction,
     ToolNeeds,
@@ -43,6 +45,12 @@ def detect(project: Project) -> list[LanguageCommands]:
     """Find the commands for a module."""
     setup = _DOWNLOAD if _has_downloads(project) else None
     return [LanguageCommands("go.mod", "go test ./...", setup)] if project.has("go.mod") else []
+
+
+def detect_checks(project: Project) -> list[LanguageChecks]:
+    """Offer the checks that come with Go."""
+    checks = ["gofmt -l . | (! grep -v ^vendor/)", "go vet ./..."]
+    return [LanguageChecks("go.mod", checks)] if project.has("go.mod") else []
 
 
 def _has_downloads(project: Project) -> bool:
@@ -177,6 +185,8 @@ LANGUAGE = Language(
     ignored=r"go (?:env|list|mod (?:tidy|verify)|tool cover)|go test .*-(?:fuzz|bench)\b.*"
     r"|goveralls|govulncheck",
     installs=r"go (?:mod download|get|install(?: -\S+)* \w+\.\S+)",
+    detect_checks=detect_checks,
+    formatters=[Formatter("gofmt|gofumpt", "-[dlw]", "-w"), Formatter("go fmt")],
     checks=r"go (?:vet|fmt)|gofmt|gofumpt|goimports|golangci-lint|golint|staticcheck|revive",
     builds="go (?:build|generate|install|test -c)",
     tests=r"go test|(?:go (?:run|tool) \S*)?(?:gotestsum|ginkgo)\S*|richgo test",

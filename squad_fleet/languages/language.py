@@ -54,6 +54,14 @@ class LanguageConventions:
     setup_actions: Mapping[str, "SetupAction"] = field(default_factory=dict)
     """The GitHub Actions that we can stand in for, by lower-case `owner/name`."""
 
+    # Checks.
+    formatters: Sequence["Formatter"] = ()
+    """The checks that can mend the layout of code, and leave its meaning alone."""
+    missing_check: str = ""
+    """The pattern for a message that means that a check's own tool is not there."""
+    missing_import: str = ""
+    """The pattern for a finding that only says that a package is not installed."""
+
     # Tests and their runners.
     test_files: str = ""
     """The pattern for the name of a file of tests."""
@@ -143,6 +151,8 @@ class Language(LanguageConventions):
 
     detect: Callable[[Project], Sequence["LanguageCommands"]] = lambda _: ()
     """Lists ways to test the project in one folder, best first, without running anything."""
+    detect_checks: Callable[[Project], Sequence["LanguageChecks"]] = lambda _: ()
+    """Lists the checks that the manifests in one folder offer, for when CI shows none."""
     programs: str = ""
     """The pattern for the name of a program that shows that commands need this language."""
     task: Callable[[ShellCall, Mapping[str, str], Project], "ProjectTask | None"] = lambda *_: None
@@ -201,6 +211,26 @@ class LanguageCommands(NamedTuple):
     """Whether no manifest backs them. They then count only if no other language has tests."""
 
 
+class LanguageChecks(NamedTuple):
+    """Checks that a manifest offers, as shell commands that run in its folder."""
+
+    source: str
+    checks: Sequence[str]
+    setup: str | None = None
+    """What installs their tools, unless the tests' set-up does."""
+
+
+class Formatter(NamedTuple):
+    """How a call that checks the layout of code becomes one that mends it."""
+
+    calls: str
+    """The pattern for its first words."""
+    checking: str = "(?!)"
+    """The pattern for the words to drop."""
+    writing: str = ""
+    """The words to put after the first."""
+
+
 class ProjectTask(NamedTuple):
     """Something that a project has named and a task runner starts, such as a package script."""
 
@@ -213,6 +243,8 @@ class ProjectTask(NamedTuple):
     """What those get as `$0`, `$1` and so on, as a shell takes them."""
     keep_going: str = ""
     """For want of `parts`, a way to make the call `{}` go on after a failure, and yet fail."""
+    shell: str = "bash -c"
+    """The words that run a quoted script with the task's own tools."""
 
 
 class TaskPart(NamedTuple):

@@ -5,13 +5,22 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from squad_fleet.languages.language import Language, LanguageCommands, ProjectTask, TaskPart
+from squad_fleet.languages.language import (
+    Language,
+    LanguageChecks,
+    LanguageCommands,
+    ProjectTask,
+    TaskPart,
+)
 from squad_fleet.languages.makefile import MAKEFILES, Makefile
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.shell import ShellCall
 
 _TAKES_A_VALUE = ("-C", "--directory", "-f", "--file", "--makefile", "-I", "-o", "-W")
 _COPIES_FILES = re.compile(r"^(?:install|cp) |/usr\b", re.MULTILINE)
+_CHECK_TARGET = re.compile(
+    r"lint|mypy|type-?check|(?:format|fmt|style)[-_]?check|check[-_]?(?:format|fmt|style|types)"
+)
 _KEEP_GOING = (
     r"MAKEFLAGS=i {} 2>&1 | awk '/Error [0-9]+ \(ignored\)$/ {{ s = 2 }} 1; END {{ exit s }}'"
 )
@@ -23,6 +32,14 @@ def detect(project: Project) -> list[LanguageCommands]:
     makefile.read(path)
     names = [name for name in ("test", "tests", "check") if name in makefile.prerequisites]
     return [LanguageCommands(path, f"make {name}", guessed=True) for name in names[:1]]
+
+
+def detect_checks(project: Project) -> list[LanguageChecks]:
+    """Find the targets with a usual name for a check."""
+    makefile, path = Makefile(project), next(filter(project.has, MAKEFILES), "")
+    makefile.read(path)
+    names = filter(_CHECK_TARGET.fullmatch, makefile.prerequisites)
+    return [LanguageChecks(path, [f"make {name}" for name in names])]
 
 
 def task(call: ShellCall, env: Mapping[str, str], project: Project) -> ProjectTask | None:
@@ -53,9 +70,9 @@ def task(call: ShellCall, env: Mapping[str, str], project: Project) -> ProjectTa
     is_deployment = name.startswith("install") and (not script or _COPIES_FILES.search(script))
     name = "" if is_deployment else name
     if folder or overrides or not makefile.is_plain:
-        return ProjectTask(
-            name, script, keep_going=_KEEP_GOING * (len(lines) > 1 or "&&" in script)
-        )
+        keep_going = _KEEP_GOING * (len(lines) > 1 or "&&" in script)
+        shell = shlex.join(["bash", "-c", f'cd {shlex.quote(folder or ".")} && eval "$0"'])
+        return ProjectTask(name, script, keep_going=keep_going, shell=shell)
     return ProjectTask(name, script, [TaskPart(project, line) for line in lines if line])
 
 
@@ -64,4 +81,6 @@ def _split_option(word: str) -> list[str]:
     return list(joined.groups()) if joined and joined[1] in _TAKES_A_VALUE else [word]
 
 
-LANGUAGE = Language(detect=detect, task=task, tests=r"g?make(?: \S+)* (?:dist)?check")
+LANGUAGE = Language(
+    detect=detect, detect_checks=detect_checks, task=task, tests=r"g?make(?: \S+)* (?:dist)?check"
+)

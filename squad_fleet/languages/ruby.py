@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from squad_fleet.languages.adapting import changed, with_test_files, without_words
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
+    Formatter,
     Language,
     LanguageCommands,
     ProjectTask,
@@ -122,6 +123,7 @@ LANGUAGE = Language(
     r"|bundler?-audit|rake (?:build|install|rdoc|yard)",
     installs=r"gem install|bundle(?: (?:install|update|config|lock|check|-\S+)|$)"
     r"|appraisal install",
+    formatters=[Formatter("rubocop", "-[aAP]|--parallel|--auto-?correct.*", "--fix-layout")],
     checks=r"(?:rake )?(?:rubocop|standard(?:rb)?)|brakeman|steep check|srb tc|erb_?lint|reek",
     builds=r"(?:rake|rails)(?: (?:db|assets):\S+| \w+=\S*| --\S+)+$",
     tests=r"rspec|cucumber|parallel_(?:rspec|test)|ruby(?: -\S+)* \S*(?:test|spec)\S*",

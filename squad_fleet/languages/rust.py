@@ -17,8 +17,10 @@ from squad_fleet.languages.adapting import (
 from squad_fleet.languages.commands import NamedTests, ProjectCommand
 from squad_fleet.languages.language import (
     Availability,
+    Formatter,
     HomeFolder,
     Language,
+    LanguageChecks,
     LanguageCommands,
     SetupAction,
     ToolNeeds,
@@ -50,6 +52,14 @@ def detect(project: Project) -> list[LanguageCommands]:
         return []
     setup = "cargo fetch" if _has_dependencies(project) else None
     return [LanguageCommands("Cargo.toml", "cargo test --workspace --no-fail-fast", setup)]
+
+
+def detect_checks(project: Project) -> list[LanguageChecks]:
+    """Offer rustfmt and, since it compiles everything again, Clippy only if it is configured."""
+    has_clippy = project.has("clippy.toml", ".clippy.toml")
+    has_clippy = has_clippy or "lints.clippy" in project.text("Cargo.toml")
+    checks = ["cargo fmt --all --check", *["cargo clippy --workspace"] * has_clippy]
+    return [LanguageChecks("Cargo.toml", checks)] if project.has("Cargo.toml") else []
 
 
 def _has_dependencies(project: Project) -> bool:
@@ -168,6 +178,9 @@ LANGUAGE = Language(
     ignored=rf"rustup|rustc -[vV]+|{_CARGO} (?:doc|bench|audit|deny|outdated|tree|package|publish"
     r"|miri|fuzz|semver-checks|llvm-cov (?:report|clean)|-[vV]+$)",
     installs=f"{_CARGO} (?:fetch|install(?!.* --path)|update|generate-lockfile)",
+    detect_checks=detect_checks,
+    formatters=[Formatter(f"{_CARGO} fmt|rustfmt", "--check")],
+    missing_check="no such (?:sub)?command|is not installed for the toolchain",
     checks=f"{_CARGO} (?:fmt|clippy|check)|rustfmt",
     builds=f"{_CARGO} (?:build|(?:test|nextest) .*--no-run)",
     tests=f"{_CARGO} (?:test|nextest run|llvm-cov|tarpaulin|hack(?: \\S+)* test)",

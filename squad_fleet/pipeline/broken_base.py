@@ -55,5 +55,7 @@ def configuration_digest(settings: CheckSettings, files: TreeFiles) -> str:
         for path, entry in sorted(files.entries.items())
         if basename(path) in ALL.manifests or path.startswith(".github/workflows/")
     ]
-    configured = [getattr(settings, name) for name in CheckSettings.model_fields]
+    # The checks have no part in whether the tests work.
+    names = (name for name in CheckSettings.model_fields if name != "checks")
+    configured = [getattr(settings, name) for name in names]
     return sha256(ascii([configured, sources]).encode()).hexdigest()

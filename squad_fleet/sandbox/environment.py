@@ -17,10 +17,16 @@ class ProjectEnvironment:
     """Variables. A leading `~/` in a value is the sandbox's home."""
     services: Sequence[ServiceSpec] = ()
     """The servers that the tests need."""
+    last_path: Sequence[str] = ()
+    """The last folders on PATH, which hold the tools that only the checks have."""
 
-    def folders(self, home: Path, root: Path) -> list[str]:
-        """Return `path` as absolute folders, given the sandbox's home and the checkout."""
-        return [str(root / _expand_home(entry, home)) for entry in self.path]
+    def search_path(self, machines: str, home: Path, root: Path) -> str:
+        """Build PATH around that of the machine, given the sandbox's home and the checkout."""
+        first, last = (
+            [str(root / _expand_home(entry, home)) for entry in entries]
+            for entries in (self.path, self.last_path)
+        )
+        return ":".join([*first, machines, *last])
 
     def variables(self, home: Path) -> dict[str, str]:
         """Return `env`, given the sandbox's home."""

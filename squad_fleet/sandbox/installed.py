@@ -34,6 +34,12 @@ class Installed:
         """Bring back those of the user's folders that a fresh install has left out."""
         self.current = self.current.with_missing_from(self.users)
 
+    def prefer_users(self) -> None:
+        """Put the user's folders back, also in the place of those that an install has made."""
+        if self.users.paths():
+            folders = {**self.current.folders, **self.users.folders}
+            self.current = replace(self.current, folders=folders, origin=None)
+
     def forget_users(self) -> None:
         """Start as on a new machine, with only the user's folders that the config names."""
         configured = self._machine.settings.dependency_folders

@@ -243,7 +243,7 @@ class WorkCopy:
         project = shared.environment()
         env |= project.variables(machine.home)
         rest = env.get("PATH") or safe_search_path(machine.host.env)
-        env["PATH"] = ":".join([*project.folders(machine.home, machine.root), rest])
+        env["PATH"] = project.search_path(rest, machine.home, machine.root)
         plan = machine.plan(self._private, mounts, env, machine.root, network)
         return replace(plan, namespace=views.namespace)
 

@@ -160,6 +160,7 @@ class _CommandSearch:
         self, workspace: Workspace, config: Config, default_branch: str | None = None
     ) -> Verifier:
         show = partial(announce, workspace.host)
+        config = config.model_copy(update={"checks": []})  # only the tests are to be proved
         return Verifier(
             workspace, config, self.commit, default_branch=default_branch, before_command=show
         )

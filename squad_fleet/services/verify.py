@@ -46,7 +46,6 @@ def verify_head(
         config,
         base or head,
         default_branch=default_branch,
-        with_checks=True,
         before_command=partial(announce, workspace.host),
     )
     return report_on(workspace, verifier, head, base)

@@ -10,6 +10,12 @@ from pydantic import BaseModel
 from squad_fleet.core.escape import Markdown, inline, one_line
 from squad_fleet.core.templates import prompt
 from squad_fleet.core.text import counted, shorten
+from squad_fleet.verification.checks.result import (
+    CheckResult,
+    check_problems,
+    checks_summary,
+    new_findings,
+)
 from squad_fleet.verification.results import SuiteRun
 
 SuiteResult = Literal["passed", "failed", "known_failures", "none_ran", "timed_out", "unverified"]
@@ -130,6 +136,9 @@ class Evidence(BaseModel):
     not_installed: dict[str, str] = {}
     """Packages that the change declares and the tests did not have, each with the reason."""
 
+    checks: list[CheckResult] = []
+    """What the project's linters, formatters and type checkers showed."""
+
     @classmethod
     def unverified(cls, tree: str, claims: Sequence[Claim]) -> Self:
         """Build the evidence for a project that has no test command."""
@@ -151,6 +160,7 @@ class Evidence(BaseModel):
             or bool(self.silenced or self.undeclared)
             or (self.old_command_fails and bool(self.harness))
             or any(test.status == "failed" for test in claimed)
+            or any(check.is_new for check in self.checks)
         )
 
     @property
@@ -194,7 +204,10 @@ class Evidence(BaseModel):
             if names[_NAMES_SHOWN:]
         }
         facts = _plain_rows(self)
-        return prompt("verification", "evidence", evidence=self, facts=facts, long_lists=long)
+        found = new_findings(self.checks)
+        return prompt(
+            "verification", "evidence", evidence=self, facts=facts, long_lists=long, findings=found
+        )
 
     def tests_that(self, without: OutcomeWithout) -> list[str]:
         """List the tests that have this outcome without the change."""
@@ -245,6 +258,7 @@ def _problems(evidence: Evidence) -> Iterator[str]:
             texts = "; ".join(shorten(one_line(text), 100).rstrip(".") for text in unmet[:5])
             count = counted(len(unmet), "acceptance criterion", "acceptance criteria")
             yield f"No test ran and passed for {count}: {texts}."
+    yield from check_problems(evidence.checks)
     if undeclared := _names(evidence.undeclared):
         yield f"Installed for the tests, but declared in no manifest: {undeclared}."
     if stale := _names(evidence.stale_locks):
@@ -266,6 +280,8 @@ def _plain_rows(evidence: Evidence) -> list[tuple[str, str]]:
         lines.append((f"{len(rest)} more criteria", f"{met} with a test that passed"))
     if evidence.command:
         lines.append(("Tests removed or skipped", _lost_tests_text(evidence)))
+    if evidence.checks:
+        lines.append(("Checks", checks_summary(evidence.checks)))
     if evidence.not_run:
         lines.append(("Not run by any test command", _names(evidence.not_run)))
     return lines

@@ -118,6 +118,10 @@ class Failure:
         lines = [line for line in self.lines if _is_diagnostic(line) or _COVERAGE_GATE.search(line)]
         return replace(self, lines=lines, is_partial=False)
 
+    def only_faults(self) -> Self:
+        """Drop the lines that are not worded as a fault, for a tool whose findings were read."""
+        return replace(self, lines=list(filter(_is_fault, self.lines)))
+
     @property
     def is_unexplained(self) -> bool:
         """Whether it is that of a command in which no test failed."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -60,7 +60,9 @@ class CommandRun:
     exceeded: str = ""
     """The cap on memory or disk at which it was stopped, in words."""
     failure: Failure | None = None
-    """What a build or a check reported if it failed, from all of its output."""
+    """What a build reported if it failed, from all of its output."""
+    whole: str = field(default="", repr=False)
+    """All that a check printed, without secrets."""
 
     @property
     def id(self) -> str:

@@ -64,6 +64,8 @@ class CheckRunner:
     """Whether a test command that fails is run again, so that no step of it stops the next."""
     _runs: dict[tuple[str, str, int], list[SuiteRun]] = field(default_factory=dict)
     """Each command's run, by tree, suite and attempt."""
+    _checks: dict[tuple[str, str, int], list[CommandRun]] = field(default_factory=dict)
+    """The same for checks, and for the steps of one."""
 
     def install(self, commands: Sequence[ProjectCommand], fresh: bool = False) -> list[CommandRun]:
         """Run set-up, and keep what it makes. Builds among the commands get no network."""
@@ -105,17 +107,50 @@ class CheckRunner:
             runs += self._runs[key]
         return SuiteRun.combined(runs)
 
-    def check(self, rev: str, suite: Suite) -> list[CommandRun]:
-        """Run a suite's checks, after its builds."""
-        with self._clean_copy(rev, suite) as sandbox:
-            limit = self.settings.test_minutes * 60
-            done = [self._run(sandbox, each, limit, True) for each in suite.run_for("check")]
-        return [each for each in done if each.command.kind == "check"]
+    def check(self, rev: str, suite: Suite, attempt: int = 0) -> list[CommandRun]:
+        """Run a suite's checks after its builds, or return the runs that were already made."""
+        key = (self.workspace.store.tree(rev), repr(suite), attempt)
+        if key not in self._checks:
+            with self._clean_copy(rev, suite) as sandbox:
+                limit = self.settings.test_minutes * 60
+                done = [self._run(sandbox, each, limit, True) for each in suite.run_for("check")]
+            self._checks[key] = [each for each in done if each.command.kind == "check"]
+        return self._checks[key]
+
+    def check_steps(
+        self, rev: str, suite: Suite, check: ProjectCommand, attempt: int = 0
+    ) -> list[CommandRun]:
+        """Run one check so that no step stops the next, and list the steps that count."""
+        key = (self.workspace.store.tree(rev), repr([suite, check]), attempt)
+        if key not in self._checks:
+            script = stepped(check, self.project(rev)) or SteppedScript(check.text)
+            argv = reporting_argv(self._below_config(replace(check, text=script.text)))
+            with self._clean_copy(rev, suite) as sandbox:
+                limit, earlier = self.settings.test_minutes * 60, suite.commands.index(check)
+                for build in suite.with_commands(suite.commands[:earlier]).of("build"):
+                    self._run(sandbox, build, limit, services=True)
+                self.before_command(check)
+                done = sandbox.run(argv, limit, limit=_MAX_OUTPUT_BYTES, services=True)
+            self._checks[key] = [
+                self._checked(script.steps[n], status, out.partition(REPORT_MARKER)[0], sandbox)
+                for n, status, out in split_steps(done.output)
+                if n < len(script.steps) and n not in script.ignored and _status(done) is not None
+            ]
+        return self._checks[key]
+
+    def rewrite(self, rev: str, formatter: ProjectCommand) -> tuple[CommandRun, str]:
+        """Run a formatter, and return the tree that it leaves too."""
+        # Some fail to say that they have changed a file, and pass the second time.
+        twice = replace(formatter, text=f"(\n{formatter.text}\n) || (\n{formatter.text}\n)")
+        with self.workspace.copy(self._as_commit(rev)) as copy:
+            run = self._run(copy.sandbox(), twice, self.settings.test_minutes * 60, shown=formatter)
+            return run, copy.snapshot()
 
     def forget_all_but(self, rev: str) -> None:
         """Drop the runs of other trees: one that lacked a package may pass once that is there."""
         kept = self.workspace.store.tree(rev)
         self._runs = {key: run for key, run in self._runs.items() if key[0] == kept}
+        self._checks = {key: run for key, run in self._checks.items() if key[0] == kept}
 
     def project(self, rev: str) -> Project:
         """Return the top folder of a commit or a tree."""
@@ -187,20 +222,40 @@ class CheckRunner:
         return runs
 
     def _run(
-        self, sandbox: Sandbox, command: ProjectCommand, limit: float, services: bool = False
+        self,
+        sandbox: Sandbox,
+        command: ProjectCommand,
+        limit: float,
+        services: bool = False,
+        shown: ProjectCommand | None = None,
     ) -> CommandRun:
-        self.before_command(command)
+        self.before_command(shown or command)
         script = f"{self._below_config(command).surroundings}\n{command.text}"
         done = sandbox.run(
             ["bash", "-c", script], limit, limit=_MAX_OUTPUT_BYTES, services=services
         )
         status, secrets = _status(done), self.workspace.host.secrets
-        run = CommandRun(command, status, kept_output(done.output, secrets), done.seconds)
-        run = replace(run, exceeded=done.exceeded)
-        if not status or command.kind == "setup":
-            return run
-        output = secrets.redact(printable(done.output.replace(f"{sandbox.root}/", "")))
-        return replace(run, failure=Failure.of_command(output, status))
+        if command.kind == "check":
+            run = self._checked(command, status, done.output, sandbox)
+        else:
+            run = CommandRun(command, status, kept_output(done.output, secrets))
+        if status and command.kind == "build":
+            output = self._readable(done.output, sandbox)
+            run = replace(run, failure=Failure.of_command(output, status))
+        return replace(run, seconds=done.seconds, exceeded=done.exceeded)
+
+    def _checked(
+        self, check: ProjectCommand, status: int | None, output: str, sandbox: Sandbox
+    ) -> CommandRun:
+        whole = self._readable(output, sandbox).strip("\n")
+        return CommandRun(
+            check, status, kept_output(whole, self.workspace.host.secrets), whole=whole
+        )
+
+    def _readable(self, output: str, sandbox: Sandbox) -> str:
+        """Drop secrets, escapes and the checkout's own path."""
+        output = printable(output).replace(f"{sandbox.root}/", "")
+        return self.workspace.host.secrets.redact(output)
 
     def _below_config(self, command: ProjectCommand) -> ProjectCommand:
         """Drop the variables that the config sets itself."""

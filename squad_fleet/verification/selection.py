@@ -12,6 +12,7 @@ from squad_fleet.sandbox.dependencies import Dependencies
 from squad_fleet.sandbox.services import ServiceUnavailable, require_servers
 from squad_fleet.sandbox.settings import SandboxSettings
 from squad_fleet.verification.attempt import SuiteAttempt, failed_installs, failure
+from squad_fleet.verification.checks.result import CheckResult
 from squad_fleet.verification.project.sources import CommandSources
 from squad_fleet.verification.project.suite import Suite, in_turn
 from squad_fleet.verification.project.workflows.model import PassedOver
@@ -27,6 +28,11 @@ class Selection:
     setup: list[CommandRun] = field(default_factory=list)
     passed_over: list[PassedOver] = field(default_factory=list)
     """The suites and the builds that were tried and did not work."""
+    checks: list[Suite] = field(default_factory=list)
+    check_setup: list[CommandRun] = field(default_factory=list)
+    """The set-up that only the checks need. Its failures never count against the tests."""
+    unavailable: list[CheckResult] = field(default_factory=list)
+    """The checks whose set-up failed."""
 
     @property
     def failed_setup(self) -> list[CommandRun]:
@@ -54,26 +60,33 @@ class SuiteSelector:
         projects = [[self._with_servers(each) for each in ways] for ways in self.sources.projects]
         candidates = [*projects, *self.sources.guessed_projects]
         everything = [*self.sources.check_suites, *(suite for ways in candidates for suite in ways)]
-        key = hashlib.sha256(repr(everything).encode()).hexdigest()
+        key = hashlib.sha256(repr([everything, self.sources.checks]).encode()).hexdigest()
         is_worth_caching = any(suite.of("setup") for suite in everything)
         # Set-up has the network, so it must not find the packages of an earlier change.
         installed.roll_back(installed.users)
         if is_worth_caching and (notes := installed.restore(key, trusted)):
             cached = _STORED.validate_json(notes)
             if is_known(cached.suites) or not self.runner.test(self.base, cached.suites).blind:
-                return replace(cached, setup=[replace(run, cached=True) for run in cached.setup])
+                cached.setup = [replace(run, cached=True) for run in cached.setup]
+                cached.check_setup = [replace(run, cached=True) for run in cached.check_setup]
+                return cached
             installed.roll_back(installed.users)
             self.runner.forget_all_but(self.runner.workspace.store.empty_tree)
+        # These come first, so that the tests get the last word on a package's version.
+        for suite in self.sources.check_suites:
+            self._set_up_checks(suite)
+        if not all(ways[0].from_ci for ways in projects) and self._chosen.check_setup:
+            installed.prefer_users()
         works = self._search(projects, is_known([ways[0] for ways in projects]))
+        for suite in self.sources.checks_beside(self._chosen.suites):
+            self._set_up_checks(suite)
+        works = works and not any(run.wanted_network for run in self._chosen.check_setup)
         if works and is_worth_caching and self.may_cache:
             installed.save(key, trusted, _STORED.dump_json(self._chosen).decode())
         return self._chosen
 
     def _search(self, projects: Sequence[Sequence[Suite]], take_first: bool) -> bool:
         """Choose a suite for each project, and tell whether the set-up is worth keeping."""
-        # The checks come first, so that the tests get the last word on a package's version.
-        for suite in self.sources.check_suites:
-            self._keep(suite, self._set_up(suite))
         if take_first:
             for ways in projects:
                 self._keep(ways[0], self._set_up(ways[0]))
@@ -84,7 +97,23 @@ class SuiteSelector:
         attempts += filter(None, map(self._keep_if_working, self.sources.guessed_projects))
         # A download that failed today may work tomorrow.
         is_complete = all(each.run.green or not each.failed_setup for each in attempts)
-        return is_complete and not all(attempt.run.blind for attempt in attempts)
+        return is_complete and not (attempts and all(each.run.blind for each in attempts))
+
+    def _set_up_checks(self, suite: Suite) -> None:
+        """Run the set-up of some checks. If it fails it is undone, and they are not run."""
+        installed, chosen = self.runner.workspace.installed, self._chosen
+        start, commands = installed.mark(), suite.run_for("setup")
+        runs = self.runner.install(commands, suite.from_ci) if commands else []
+        chosen.check_setup += runs
+        # Each hook is installed apart, and says itself if it was not.
+        if (failed := failed_installs(runs)) and suite.of("check"):
+            installed.roll_back(start)
+            chosen.unavailable += [
+                CheckResult(command=each.shown, status="not_run", output=failure(failed[0]))
+                for each in suite.of("check")
+            ]
+        elif suite.of("check"):
+            chosen.checks.append(suite)
 
     def _keep_if_working(self, ways: Sequence[Suite]) -> SuiteAttempt | None:
         """Choose among suites that may not be meant to run, and undo it all if none works."""

@@ -10,6 +10,10 @@ from squad_fleet.languages.shell import ShellCall
 from squad_fleet.sandbox.environment import ProjectEnvironment
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.change import ChangeUnderTest, related_tests
+from squad_fleet.verification.checks.comparison import CheckComparison
+from squad_fleet.verification.checks.formatters import formatters_in
+from squad_fleet.verification.checks.formatting import ChangeFormatter
+from squad_fleet.verification.checks.result import CheckResult
 from squad_fleet.verification.compare import Comparison, claimed_files
 from squad_fleet.verification.evidence import PASSING, Baseline, Claim, Evidence
 from squad_fleet.verification.narrowing import narrowed, read_names
@@ -17,6 +21,7 @@ from squad_fleet.verification.not_run import not_run
 from squad_fleet.verification.packages.installer import PackageInstaller
 from squad_fleet.verification.packages.notes import PackageNotes
 from squad_fleet.verification.packages.runs import ManagerRuns
+from squad_fleet.verification.project.hooks import HOOKS_FOLDER
 from squad_fleet.verification.project.sources import CommandSources
 from squad_fleet.verification.project.suite import Suite, in_turn
 from squad_fleet.verification.project.workflows.model import PassedOver
@@ -48,7 +53,6 @@ class Verifier:
         inherited: Sequence[PackageNotes] = (),
         *,
         default_branch: str | None = None,
-        with_checks: bool = False,
         before_command: Callable[[ProjectCommand], None] = lambda _: None,
     ) -> None:
         self._workspace, self._store, self.settings = workspace, workspace.store, settings
@@ -59,7 +63,7 @@ class Verifier:
         self._selection: Selection | None = None
         self._saved: SuiteRun | None = None
         unreviewed = self._project(base) if trusted != base else None
-        self.sources = CommandSources(settings, self._project(trusted), with_checks, unreviewed)
+        self.sources = CommandSources(settings, self._project(trusted), unreviewed)
 
     @property
     def suites(self) -> list[Suite]:
@@ -71,6 +75,16 @@ class Verifier:
     def setup(self) -> list[CommandRun]:
         """How each command of the set-up went."""
         return self._selection.setup if self._selection else []
+
+    @property
+    def check_setup(self) -> list[CommandRun]:
+        """How each command of the set-up that only the checks need went."""
+        return self._selection.check_setup if self._selection else []
+
+    @property
+    def check_commands(self) -> list[str]:
+        """The checks that `prepare` has set up, as a person would type them."""
+        return list(dict.fromkeys(each.shown for each in self._checks))
 
     @property
     def passed_over(self) -> list[PassedOver]:
@@ -153,15 +167,34 @@ class Verifier:
         tests = read_names(names, self._store.files(tree))
         return self._runner.test(tree, narrowed(self._tested, tests, self._project(tree)))
 
-    def check(self, rev: str) -> list[CommandRun]:
-        """Run the project's linters and type checkers."""
-        checked = (suite for suite in self.suites if suite.of("check"))
-        return [done for suite in checked for done in self._runner.check(rev, suite)]
+    def formatted(self, tree: str, since: str) -> str:
+        """Apply the project's formatters to the files that differ from `since`.
+
+        A file that was not formatted there is left alone, and so is everything if they fail.
+        """
+        if not self._formatter.formatters:
+            return tree
+        return self._formatter.formatted(self._store.tree(tree), self._store.tree(since))
+
+    def check_change(self, tree: str, since: str) -> list[CheckResult]:
+        """Run the project's checks on `tree`, and tell which findings `since` does not have."""
+        return [result for _, result in self.check(tree, since)]
+
+    def check(self, rev: str, since: str | None) -> list[tuple[CommandRun | None, CheckResult]]:
+        """Give each check's run and result. Without `since`, every finding is new."""
+        if not (chosen := self._selection):
+            return []
+        lacking = bool(since and chosen.checks and self.packages.listed(rev, since))
+        compared = (CheckComparison(self._runner, s, rev, since, lacking) for s in chosen.checks)
+        return [
+            *(pair for comparison in compared for pair in comparison.results()),
+            *((None, result) for result in chosen.unavailable),
+        ]
 
     def verify(
         self, tree: str, claims: Sequence[Claim], scoped: bool = False, since: str | None = None
     ) -> Evidence:
-        """Test `tree`, and compare it with the base or with `since`.
+        """Test and check `tree`, and compare it with the base or with `since`.
 
         `scoped` limits the runs to the tests that the change touches or claims, where that is safe.
         """
@@ -172,6 +205,7 @@ class Verifier:
             evidence = Evidence.unverified(tree, claims)
             evidence.not_run = self.not_run(tree)
         self.packages.report(evidence, since)
+        evidence.checks = self.check_change(tree, since)
         return evidence
 
     def not_run(self, rev: str, *runs: SuiteRun) -> list[str]:
@@ -220,13 +254,28 @@ class Verifier:
     def _tests(self) -> list[ProjectCommand]:
         return [command for suite in self.suites for command in suite.of("test")]
 
+    @property
+    def _checks(self) -> list[ProjectCommand]:
+        suites = self._selection.checks if self._selection else []
+        return [command for suite in suites for command in suite.of("check")]
+
+    @cached_property
+    def _formatter(self) -> ChangeFormatter:
+        # A test script may check the format too, unless the config says what the checks are.
+        commands = [*self._checks, *self._tests * (self.settings.checks is None)]
+        top = self._project(self._runner.trusted)
+        return ChangeFormatter(self._runner, formatters_in(commands, top))
+
     def _select(self, is_saved: Callable[[Sequence[Suite]], bool]) -> Selection:
         default, trusted = self._default_branch, self._runner.trusted
         may_cache = default is not None and self._store.is_ancestor(trusted, default)
         chosen = SuiteSelector(self._runner, self.sources, self._base, may_cache).select(is_saved)
         tests = [command for suite in chosen.suites for command in suite.of("test")]
+        of_checks = [folder for s in chosen.checks for c in s.of("check") for folder in c.path]
+        first = [HOOKS_FOLDER] * (HOOKS_FOLDER in of_checks)
         self._workspace.environment = ProjectEnvironment(
-            path=list(dict.fromkeys(folder for command in tests for folder in command.path)),
+            path=list(dict.fromkeys([*first, *(f for command in tests for f in command.path)])),
+            last_path=list(dict.fromkeys(of_checks)),
             env={name: value for each in reversed(tests) for name, value in each.env.items()},
             services=[service for suite in chosen.suites for service in suite.services],
         )

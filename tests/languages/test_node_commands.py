@@ -249,7 +249,7 @@ def test_the_set_up_of_ci_is_fitted_to_the_sandbox(project, steps, commands):
 
 def test_checks_of_the_packed_project_are_left_out(project):
     files = package() | workflow("npm install ./packed.tgz", "npx tsc --noEmit")
-    sources = CommandSources(CheckSettings(), project(files), with_checks=True)
+    sources = CommandSources(CheckSettings(), project(files))
     assert [suite.commands for suite in sources.check_suites] == [()]
 
 

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from squad_fleet.core.host import Host
 from squad_fleet.languages.language import HomeFolder, Language
-from squad_fleet.languages.node import programs
+from squad_fleet.languages.node import checks, programs
 from squad_fleet.languages.node.detection import detect
 from squad_fleet.languages.node.manifest import runner_settings
 from squad_fleet.languages.node.narrowing import narrow
@@ -36,6 +36,9 @@ LANGUAGE = Language(
     ignored=programs.IGNORED,
     installs=programs.INSTALLS,
     checks=programs.CHECKS,
+    detect_checks=checks.detect_checks,
+    formatters=checks.FORMATTERS,
+    missing_check=r"Command \S+ not found|could not determine executable|ENOTCACHED",
     tests=programs.TESTS,
     setup_actions=programs.SETUP_ACTIONS,
     task=task,

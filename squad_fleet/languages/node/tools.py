@@ -121,7 +121,8 @@ class _Tools:
         """
         pin = runtime.pinned_node(self.needs)
         is_old = not any(satisfies((major, 999, 999), pin) for major in range(_SUPPORTED, 60))
-        is_second = any(each.source.endswith("package.json") for each in self.given[-1:])
+        deciding = [each for each in self.given if each.kind == "test"] or self.given
+        is_second = deciding[-1].source.endswith("package.json")
         is_second = is_second and "node" in self.needs.pins
         return "" if is_old and has_lock_file(self.needs.project) == is_second else pin
 

@@ -12,7 +12,7 @@ from squad_fleet.languages.project import (
     settings_as_variables,
     table,
 )
-from squad_fleet.languages.python import calls
+from squad_fleet.languages.python import calls, checks
 from squad_fleet.languages.python.detection import detect
 from squad_fleet.languages.python.interpreters import availability
 from squad_fleet.languages.python.narrowing import narrow
@@ -45,6 +45,10 @@ LANGUAGE = Language(
     ignored=calls.IGNORED,
     installs=calls.INSTALLS,
     checks=calls.CHECKS,
+    detect_checks=checks.detect_checks,
+    formatters=checks.FORMATTERS,
+    missing_check="Failed to spawn: ",
+    missing_import=checks.MISSING_IMPORT,
     tests=calls.TESTS,
     launchers=calls.LAUNCHERS,
     setup_actions=calls.SETUP_ACTIONS,

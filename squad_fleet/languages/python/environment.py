@@ -37,6 +37,8 @@ class PythonEnvironment:
         # One for each distinct set-up, so that a job's installs never disturb another's.
         setup = [(each.surroundings, each.text) for each in commands if each.kind == "setup"]
         home = f"~/.squad/python/{sha256(repr(setup).encode()).hexdigest()[:8]}"
+        # Checks that join a set-up which is already there keep its folder.
+        home = next(filter(None, (each.env.get("SQUAD_PYTHON") for each in commands)), home)
         env, folders = {"SQUAD_PYTHON": home}, ["bin"]
         commands = [self._with_program(each) if each is first else each for each in commands]
         if self.is_own:

@@ -10,7 +10,7 @@ from squad_fleet.languages.shell import ShellCall
 
 _MANAGERS = ("uv", "poetry", "pdm", "pipenv", "hatch", "pipx")
 _RUNNERS = ("tox", "nox")
-_OF_ACTIONS = ("ruff", "black")
+_OF_ACTIONS = ("ruff", "black", "pre-commit")
 _EXTRAS = {"pdm": "[locked]"}  # the dependencies that it was released with; later ones break it
 
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from squad_fleet.languages.language import ProjectTask
@@ -34,17 +34,23 @@ def task(call: ShellCall, env: Mapping[str, str], project: Project) -> ProjectTa
         config = ToxConfig(project)
         names = config.named(call, env) or config.listed(call, env)
         found = _combined({name: config.script(name) for name in names})
-        return found._replace(keep_going=_TOX_KEEPS_GOING * (len(calls(found.script)) > 1))
+        keep_going = _TOX_KEEPS_GOING * (len(calls(found.script)) > 1)
+        return found._replace(keep_going=keep_going, shell=_among("${TOX_WORK_DIR:-.tox}", names))
     if call.program == "nox":
-        return _combined(chosen_sessions(call, env, project))
+        sessions = chosen_sessions(call, env, project)
+        version = (call.option("--force-python") or "").replace(".", "-")
+        folders = [folder for name in sessions for folder in (name, f"{name}-{version}")]
+        return _combined(sessions)._replace(shell=_among(".nox", folders))
     if parts := call.split(HATCH_RUN):
         environment, started = hatch_environment(*parts, env)
         scripts = table(hatch_environments(project), "default", "scripts")
         scripts = scripts | table(hatch_environments(project), environment, "scripts")
-        return _script_or_program(started, scripts)
+        shell = f"{parts[0].text} {shlex.quote(f'{environment}:bash')} -c"
+        return _script_or_program(started, scripts)._replace(shell=shell)
     for launcher, place in _SCRIPT_TABLES.items():
         if parts := call.split(launcher):
-            return _script_or_program(parts[1], _table_in(project, *place))
+            found = _script_or_program(parts[1], _table_in(project, *place))
+            return found._replace(shell=f"{parts[0].text} bash -c")
     if call.program in _TASK_TABLES and len(call.words) > 1:
         scripts = _table_in(project, *_TASK_TABLES[call.program])
         return _script_or_program(call.after(1), scripts) if call.words[1] in scripts else None
@@ -77,6 +83,12 @@ def hatch_environment(
     environment, _, program = started.words[0].rpartition(":")
     environment = environment or launcher.option("-e", "--env") or env.get("HATCH_ENV", "default")
     return environment, ShellCall((shlex.quote(program), *started.written[1:]))
+
+
+def _among(folder: str, environments: Sequence[str]) -> str:
+    """Build the words that run a script with the programs of some environments in `folder`."""
+    path = "".join(f'"{folder}"/{shlex.quote(name)}/bin:' for name in environments)
+    return f'env PATH={path}"$PATH" bash -c'
 
 
 def _combined(scripts: Mapping[str, str]) -> ProjectTask:

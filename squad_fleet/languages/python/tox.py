@@ -56,6 +56,7 @@ class ToxConfig:
         script = "\n".join(line.lstrip("-! ") for line in self.lines(environment, "commands"))
         script = re.sub(r"\{(?:env_?python|base_?python)\}", "python", script)
         script = re.sub(r"\{posargs:([^{}]*)\}", r"\1", script)
+        script = re.sub(r"\{tox_?(?:inidir|root)\}(?!/)", ".", script)
         return re.sub(r"\{[^{}]*\}/?", "", script)
 
     def named(self, call: ShellCall, env: Mapping[str, str]) -> list[str]:

@@ -99,6 +99,22 @@ def with_launched(call: ShellCall) -> tuple[ShellCall, ...]:
     return tuple(found)
 
 
+def as_writing(call: ShellCall) -> ShellCall | None:
+    """Turn the call of a formatter into one that mends what it checks. Any other gives None."""
+    started = with_launched(call)[-1]
+    for formatter in ALL.formatters:
+        if found := re.match(rf"(?:{formatter.calls})(?= |$)", started.line):
+            start = len(call.written) - len(started.written) + 1
+            end = start + found[0].count(" ")
+            first, rest = (
+                [word for word in words if not re.fullmatch(formatter.checking, word.strip("'\""))]
+                for words in (call.written[start:end], call.written[end:])
+            )
+            words = (*call.written[:start], *first, *formatter.writing.split(), *rest)
+            return None if _ONLY_ASKS.match(started.line) else ShellCall(words)
+    return None
+
+
 def is_sudo(call: ShellCall) -> bool:
     """Tell whether a call asks to become root."""
     return bool(_AS_ROOT.match(call.line))

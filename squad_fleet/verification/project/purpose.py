@@ -16,6 +16,7 @@ from squad_fleet.languages.project import Project, once_per_project
 from squad_fleet.languages.shell import ShellCall, possible_calls, rewrite, statements
 from squad_fleet.verification.project.programs import (
     Purpose,
+    as_writing,
     guessed_purpose,
     is_ignored_tool,
     is_sudo,
@@ -90,7 +91,11 @@ class Statement:
             found.add("root" if may_be_skipped else purpose)
         for call in possible_calls(self._script, substituted=True):
             purpose = self._purpose_of(with_launched(call)[-1], seen)
-            if purpose == "publish" or (purpose == "sudo" and not is_task):
+            if (
+                purpose == "publish"
+                or (purpose == "sudo" and not is_task)
+                or (purpose == "check" and as_writing(call))
+            ):
                 found.add(purpose)
         return found
 

@@ -17,7 +17,9 @@ from squad_fleet.languages.project import Project
 from squad_fleet.languages.shell import ShellCall
 from squad_fleet.sandbox.services import ServiceSpec
 from squad_fleet.verification.project import manifests
+from squad_fleet.verification.project.checks import configured_checks, learned_checks
 from squad_fleet.verification.project.ci import CiSuites, includes_setup, merged
+from squad_fleet.verification.project.hooks import HOOKS_FILE
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.suite import Suite
 from squad_fleet.verification.project.workflows.model import CiJob, PassedOver
@@ -32,7 +34,6 @@ class CommandSources:
 
     settings: CheckSettings
     project: Project
-    with_checks: bool = False
     unreviewed: Project | None = None
     """Later work that nobody has reviewed. Its manifests may give tests, but never set-up."""
 
@@ -63,10 +64,22 @@ class CommandSources:
         return [self._completed(ways) for ways in found if known.isdisjoint(["", ways[0].language])]
 
     @cached_property
+    def checks(self) -> list[Suite]:
+        """The checks as their sources give them, without their tools."""
+        if self.settings.checks is not None:
+            return configured_checks(self.settings.checks, self.project)
+        folders = dict.fromkeys(["", *(ways[0].folder for ways in self.projects)])
+        return learned_checks(self._ci.checks, list(folders), self.project)
+
+    @cached_property
     def check_suites(self) -> list[Suite]:
         """The checks that need another set-up than any tests do."""
-        own = (suite for suite in self._checks if not self._hosts_of(suite))
-        return [self._with_tools(suite) for suite in own]
+        return [self._with_tools(suite) for suite in self.checks if self._is_apart(suite)]
+
+    def checks_beside(self, chosen: Sequence[Suite]) -> list[Suite]:
+        """Fit the other checks to the suites that are set up. Their set-up is what those lack."""
+        shared = (suite for suite in self.checks if suite.of("check") and not self._is_apart(suite))
+        return [self._beside(suite, chosen) for suite in shared]
 
     @property
     def passed_over(self) -> list[PassedOver]:
@@ -118,17 +131,12 @@ class CommandSources:
         return ways
 
     def _completed(self, ways: Sequence[Suite]) -> list[Suite]:
-        """Give a project's suites the set-up that outranks theirs, their checks and their tools."""
+        """Give a project's suites the set-up that outranks theirs, and their tools."""
         if self.settings.setup is not None:
             ways = [suite.with_setup_of(self._from_config("setup")) for suite in ways]
         elif steps := self._ci.setup_steps:
             ways = [self._after_setup_steps(ways[0], steps), *ways]
-        checks = [suite for suite in self._checks if self._hosts_of(suite)[:1] == [ways[0].folder]]
-        checked = (
-            reduce(merged, (each for each in checks if includes_setup(suite, each)), suite)
-            for suite in ways
-        )
-        return _distinct([self._with_tools(suite) for suite in checked])
+        return _distinct([self._with_tools(suite) for suite in ways])
 
     def _after_setup_steps(self, suite: Suite, steps: Suite) -> Suite:
         """Use the set-up and builds of `copilot-setup-steps.yml`, or its tools if that is all."""
@@ -163,10 +171,43 @@ class CommandSources:
             CONFIG_SOURCE, (ProjectCommand(kind, text, source=CONFIG_SOURCE),) * bool(text)
         )
 
-    @cached_property
-    def _checks(self) -> list[Suite]:
-        is_configured = self.settings.test is not None or self.settings.setup is not None
-        return self._ci.checks if self.with_checks and not is_configured else []
+    def _is_apart(self, checks: Suite) -> bool:
+        """Tell whether checks get a set-up of their own."""
+        if self.settings.setup == "":
+            return False
+        if checks.from_ci:
+            return not (self._hosts_of(checks) and self.projects)
+        return bool(checks.of("setup"))
+
+    def _beside(self, checks: Suite, chosen: Sequence[Suite]) -> Suite:
+        """Give checks the surroundings of the nearest tests, or else the manifests' set-up."""
+        folder = next(iter(self._hosts_of(checks) if checks.from_ci else ()), checks.folder)
+        own = checks.of("build", "check")
+        if not chosen:
+            found: Sequence[ProjectCommand] = ()
+            if self.settings.setup is None:
+                with suppressed(BadInput, because="the checks will show a broken manifest"):
+                    found = manifests.manifest_setups(self.project.at(folder))[0].commands
+            return self._with_tools(checks.with_commands([*found, *own]))
+        host = max(chosen, key=lambda s: (s.folder == folder, s.language == checks.language))
+        last = host.commands[-1] if host.commands else own[0]
+        # CI says which builds its checks need, and a hook needs none.
+        builds = [
+            each
+            for each in host.of("build")
+            if checks.source != HOOKS_FILE and (each.repeats_setup or not checks.from_ci)
+        ]
+        own = [each.within(last.path, last.env) for each in own]
+        alone, joined = (
+            self._with_tools(host.with_commands([*host.commands, *more])) for more in ([], own)
+        )
+        known = {(each.folder, each.text) for each in alone.of("setup")}
+        setup = [each for each in joined.of("setup") if (each.folder, each.text) not in known]
+        setup += [each for each in host.of("setup") if each.essential and setup]
+        fitted = [each for each in joined.commands[-len(own) :] if each.kind in ("build", "check")]
+        is_whole = [each.kind for each in fitted] == [each.kind for each in own]
+        commands = (*setup, *builds, *fitted) if is_whole else ()
+        return replace(host, source=checks.source, commands=commands, from_ci=False)
 
     def _hosts_of(self, checks: Suite) -> list[str]:
         """List the folders of the projects whose set-up serves these checks too."""

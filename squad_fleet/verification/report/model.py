@@ -36,12 +36,10 @@ class ReportedCommand:
 
     @classmethod
     def of(cls, run: CommandRun) -> Self:
-        """Describe a run. A check that could not start says nothing of the code, so is skipped."""
+        """Describe a run."""
         status: CommandStatus = "failed"
         if run.status in (0, None):
             status = "passed" if run.status == 0 else "timed_out"
-        elif run.command.kind == "check" and run.not_started:
-            status = "skipped"
         return replace(
             cls.not_run(run.command, "" if status == "passed" else run.cause),
             status=status,

@@ -1,16 +1,15 @@
 """The runs behind `squad verify`: set-up, the tests, the comparison with a base, and the checks."""
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 
 from squad_fleet.core.escape import code, one_line
 from squad_fleet.core.text import shorten
-from squad_fleet.languages.commands import CONFIG_SOURCE
+from squad_fleet.languages.commands import CONFIG_SOURCE, ProjectCommand
 from squad_fleet.sandbox.plan import SandboxUnavailable
 from squad_fleet.sandbox.services import ServiceUnavailable
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.evidence import sentences
-from squad_fleet.verification.failures import Failure
+from squad_fleet.verification.project.hooks import HOOKS_FILE
 from squad_fleet.verification.project.suite import in_turn
 from squad_fleet.verification.report.findings import ChangeFindings
 from squad_fleet.verification.report.model import CaseCounts, ReportedCommand, VerifyReport
@@ -73,23 +72,30 @@ class _ReportRuns:
 
     def check(self) -> None:
         """Run the checks. With a base, one that fails there in the same way is no finding."""
-        report, runs = self.report, self.verifier.check(self.report.commit)
-        listed = list(map(ReportedCommand.of, runs))
-        report.commands += listed
-        failed = [run for run, each in zip(runs, listed, strict=True) if _is_failure(each)]
-        known = self._failed_checks_on_base() if failed else {}
-        again = cache(self._failed_checks_on_base)  # a second run shows which numbers waver
-        for run in failed:
-            now, was, fails = run.failure, known.get(run.id), f"The check {_named(run)} fails"
-            if not (now and was):
-                report.findings.append(f"{fails}: {run.cause}.")
-            elif now.news_since(was) and (news := now.news_since(was, again().get(run.id))):
-                more = code(shorten(" ".join(news), 400))
-                report.findings.append(f"{fails}, and reports more than on the base: {more}.")
-            elif now.is_vague:
-                report.findings.append(f"{fails} on the base too; the two cannot be told apart.")
-            else:
-                report.notes.append(f"{fails}, as it does on the base.")
+        report, verifier = self.report, self.verifier
+        setup = [run for run in verifier.check_setup if run.command.kind == "setup"]
+        report.commands += map(ReportedCommand.of, setup)
+        for run, result in verifier.check(report.commit, report.base):
+            name = f"The check {code(shorten(one_line(result.command), 100))}"
+            if run is None:
+                report.notes.append(f"{name} was not run: {result.output}.")
+                continue
+            listed = ReportedCommand.of(run)
+            is_skipped = result.status == "not_run" and run.status is not None
+            report.commands.append(replace(listed, status="skipped") if is_skipped else listed)
+            if run.status is None:
+                report.findings.append(f"{name} fails: {run.cause}.")
+            elif result.is_new:
+                # Nobody has said that what a manifest merely offers must pass.
+                is_required = report.base or _is_required(run.command)
+                found = code(shorten(one_line(result.output) or run.cause, 400))
+                (report.findings if is_required else report.notes).append(f"{name} fails: {found}.")
+            elif result.status == "unclear":
+                report.findings.append(
+                    f"{name} fails on the base too; the two cannot be told apart."
+                )
+            elif result.status == "known":
+                report.notes.append(f"{name} fails, as it does on the base.")
         if report.findings and report.outcome == "passed":
             report.outcome = "findings"
 
@@ -101,14 +107,10 @@ class _ReportRuns:
         kinds = {each.kind for each in report.commands}
         report.commands += [
             ReportedCommand.not_run(command, "the tests cannot run")
-            for suite in suites
+            for suite in [*suites, *self.verifier.sources.checks * bool(report.error)]
             for command in suite.of("setup", "test", "check")
             if report.error and command.kind not in kinds
         ]
-
-    def _failed_checks_on_base(self) -> dict[str, Failure]:
-        runs = self.verifier.check(self.report.base) if self.report.base else []
-        return {run.id: run.failure for run in runs if run.failure}
 
     def _compare(self, base: str) -> SuiteRun:
         report, verifier = self.report, self.verifier
@@ -142,8 +144,8 @@ def _says_something(run: SuiteRun) -> bool:
     return has_failures or (run.tests_ran and not run.blind)
 
 
-def _is_failure(command: ReportedCommand) -> bool:
-    return command.status in ("failed", "timed_out")
+def _is_required(check: ProjectCommand) -> bool:
+    return check.source in (CONFIG_SOURCE, HOOKS_FILE) or check.source.startswith(".github/")
 
 
 def _named(run: CommandRun) -> str:

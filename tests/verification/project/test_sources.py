@@ -34,7 +34,7 @@ def learn(tmp_path):
     def sources(files, **settings):
         write(tmp_path / "project", files)
         project = Project(Folder(tmp_path / "project"), tmp_path / "project", {})
-        return CommandSources(CheckSettings(**settings), project, with_checks=True)
+        return CommandSources(CheckSettings(**settings), project)
 
     return sources
 
@@ -44,7 +44,8 @@ def lines(suite):
 
 
 def first(sources):
-    return [line for ways in sources.projects for line in lines(ways[0])]
+    suites = [ways[0] for ways in sources.projects]
+    return [line for suite in [*suites, *sources.checks_beside(suites)] for line in lines(suite)]
 
 
 @pytest.mark.parametrize(

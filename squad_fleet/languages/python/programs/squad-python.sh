@@ -81,7 +81,7 @@ use() {
 add() {
   local requirement name python folder
   for requirement; do
-    name=${requirement%%[^a-z]*}
+    name=${requirement%%[^a-z-]*}
     # tox, nox and Hatch test with the Python that runs them. A manager may need a newer one.
     while read -r python; do
       [ -x "$python" ] || continue

@@ -1,0 +1,33 @@
+"""The checks that a package's scripts offer, and the formatters among Node's tools."""
+
+import re
+
+from squad_fleet.languages.language import Formatter, LanguageChecks
+from squad_fleet.languages.node.managers import PackageManager, manager_of
+from squad_fleet.languages.node.manifest import scripts
+from squad_fleet.languages.project import Project
+
+FORMATTERS = [
+    Formatter("prettier", "-[clw]|--(?:check|list-different|write)", "--write"),
+    Formatter("oxfmt", "--check|--list-different"),
+    Formatter("dprint check", "check|--list-different|--fail-fast", "fmt"),
+    Formatter(
+        "biome (?:check|ci|format)",
+        r"check|ci|format|--(?:write|fix|unsafe|apply\S*|error-on-warnings|[\w-]+-enabled\S*)",
+        "format --write",
+    ),
+]
+_CHECK_SCRIPT = re.compile(
+    r"lint|type-?check|types|(?:format|fmt|prettier|types?)[:-]check"
+    r"|(?:check|test)[:-](?:format|fmt|prettier|types|lint)"
+)
+
+
+def detect_checks(project: Project) -> list[LanguageChecks]:
+    """Find the scripts with a usual name for a check."""
+    if not (names := list(filter(_CHECK_SCRIPT.fullmatch, scripts(project)))):
+        return []
+    # npm can run the scripts in any manager's node_modules, but not without that folder.
+    manager = manager_of(project)
+    manager = manager if manager.is_berry else PackageManager("npm")
+    return [LanguageChecks("package.json", list(map(manager.run, names)))]

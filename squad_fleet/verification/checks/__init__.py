@@ -1,0 +1,1 @@
+"""The project's linters, formatters and type checkers, run on a change and on its base."""

@@ -1,0 +1,60 @@
+"""The checks of a repository: those of the config, or else of CI, pre-commit and the manifests."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from squad_fleet.core.errors import BadInput
+from squad_fleet.core.log import suppressed
+from squad_fleet.languages.catalog import LANGUAGES
+from squad_fleet.languages.commands import CONFIG_SOURCE, ProjectCommand
+from squad_fleet.languages.project import Project
+from squad_fleet.languages.shell import ShellCall, calls
+from squad_fleet.verification.project.hooks import hook_calls, hook_suites, hooks_named
+from squad_fleet.verification.project.programs import known_purpose
+from squad_fleet.verification.project.purpose import Statement
+from squad_fleet.verification.project.suite import Suite
+
+
+def configured_checks(texts: Sequence[str], top: Project) -> list[Suite]:
+    """Make the suites for `checks`. A call of pre-commit gives a check for each of its hooks."""
+    commands, hooks = [], []
+    for text in texts:
+        reached = Statement(text, {}, top).reached()
+        named = [name for call in reached for name in hooks_named(call, top) or []]
+        hooks += named
+        if not (named and len(calls(text)) == 1 and "pre-commit run" in text):
+            commands.append(ProjectCommand("check", text, source=CONFIG_SOURCE))
+    own = [Suite(CONFIG_SOURCE, tuple(commands))] * bool(commands)
+    return [*(hook_suites(top, hooks) if hooks else []), *own]
+
+
+def learned_checks(from_ci: Sequence[Suite], folders: Sequence[str], top: Project) -> list[Suite]:
+    """List the hooks and CI's checks or, if CI has none, those of the manifests in `folders`."""
+    found = from_ci or [s for folder in folders for s in _from_manifests(top.at(folder))]
+    return [*hook_suites(top), *found]
+
+
+def _from_manifests(project: Project) -> Iterator[Suite]:
+    """Yield what the manifests offer, but no tool twice, and nothing that does more than check."""
+    seen = set(map(_tool, hook_calls(project.at(""))))
+    # A Makefile comes first, since it may give a language's tool its options.
+    for language in sorted(LANGUAGES, key=lambda each: bool(each.name)):
+        with suppressed(BadInput, because="the tests will show a broken manifest"):
+            for way in language.detect_checks(project):
+                source, commands = project.path(way.source), []
+                for text in way.checks:
+                    statement = Statement(text, {}, project)
+                    tools = {_tool(c) for c in statement.reached() if known_purpose(c) == "check"}
+                    if statement.purpose() == "check" and not (tools and tools <= seen):
+                        commands.append(ProjectCommand("check", text, project.folder, source))
+                        seen |= tools
+                if commands:
+                    setup = (
+                        [replace(commands[0], kind="setup", text=way.setup)] if way.setup else []
+                    )
+                    yield Suite(source, (*setup, *commands), project.folder, language.name)
+
+
+def _tool(call: ShellCall) -> tuple[str, ...]:
+    """Name the tool of a call, where one program may hold several."""
+    return call.program, *call.words[1:2] * (call.program in ("ruff", "cargo", "go", "biome"))
