@@ -24,6 +24,16 @@ def slug(text: str, limit: int = 50) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[:limit].rstrip("-")
 
 
+def whole_words(text: str, limit: int = 50) -> str:
+    """Do as `slug` does, but end on a whole word, unless the first is too long already."""
+    from unicodedata import combining, normalize
+
+    # An accent or an apostrophe does not end a word.
+    letters = (it for it in normalize("NFKD", text) if not (combining(it) or it in "'\u2019"))
+    joined = slug("".join(letters), limit=len(text) * 4)
+    return joined if len(joined) <= limit else joined[: limit + 1].rsplit("-", 1)[0][:limit]
+
+
 def shorten(text: str, limit: int) -> str:
     """Cut `text` to `limit` characters, ending in an ellipsis if it was longer."""
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"

@@ -214,10 +214,18 @@ class ObjectStore:
         message: str,
         when: datetime,
         by: Identity = SQUAD_IDENTITY,
+        author: Identity | None = None,
     ) -> str:
-        """Commit the tree of `rev` and return the id, which only the arguments decide."""
-        person = {"NAME": by.name, "EMAIL": by.email, "DATE": f"@{int(when.timestamp())} +0000"}
-        env = {f"GIT_{who}_{key}": person[key] for who in ("AUTHOR", "COMMITTER") for key in person}
+        """Commit the tree of `rev` and return the id, which only the arguments decide.
+
+        `by` is the committer and, unless there is another, the author.
+        """
+        date = f"@{int(when.timestamp())} +0000"
+        env = {
+            f"GIT_{role}_{key}": value
+            for role, who in {"AUTHOR": author or by, "COMMITTER": by}.items()
+            for key, value in {"NAME": who.name, "EMAIL": who.email, "DATE": date}.items()
+        }
         options = [part for parent in parents for part in ("-p", self.commit_id(parent))]
         text = (message.replace("\0", "").strip() + "\n").encode(errors="replace")
         return self.git.with_env(**env).text("commit-tree", self.tree(rev), *options, stdin=text)

@@ -12,8 +12,8 @@ from squad_fleet.core.log import suppressed
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.core.text import head_and_tail, shorten
 from squad_fleet.github import ensure
-from squad_fleet.github.client import GitHub, issue_args, repo_args
-from squad_fleet.github.errors import NotFound, OutcomeUnknown, Rejected
+from squad_fleet.github.client import REPEATABLE, GitHub, issue_args, repo_args
+from squad_fleet.github.errors import Forbidden, NotFound, OutcomeUnknown, Rejected
 from squad_fleet.github.issues import StateFilter, safe_title
 from squad_fleet.github.markers import MAX_BODY, Marker
 from squad_fleet.github.models import Comment, Post, PullRequest, Text
@@ -154,6 +154,28 @@ def list_reviews(github: GitHub, pull: IssueRef) -> list[PullReview]:
     """Fetch the submitted reviews, oldest first."""
     found = github.paginate(github.rest.pulls.list_reviews, *issue_args(pull))
     return [PullReview.model_validate(review) for review in found if review["state"] != "PENDING"]
+
+
+def ensure_review_request(github: GitHub, pull: IssueRef, login: str) -> None:
+    """Ask a person for a review, unless they have given one or were ever asked."""
+    events = github.paginate(github.rest.issues.list_events, *issue_args(pull))
+    asked = [(event.get("requested_reviewer") or {}).get("login", "") for event in events]
+    reviewers = [review.author for review in list_reviews(github, pull)]
+    if login.casefold() not in map(str.casefold, asked + reviewers):
+        request = github.rest.pulls.request_reviewers
+        request(*issue_args(pull), reviewers=[login], headers=REPEATABLE)
+
+
+def required_checks(github: GitHub, repo: str, base: str) -> list[str]:
+    """Name the checks that rulesets demand before a merge into `base`, if GitHub tells."""
+    with suppressed(Forbidden, NotFound, because="the pull request will show them"):
+        endpoint = github.rest.repos.get_branch_rules
+        rules = github.paginate(endpoint, *repo_args(repo), quote(base, safe=""))
+        demands = (rule.get("parameters") or {} for rule in rules)
+        return [
+            check["context"] for it in demands for check in it.get("required_status_checks", [])
+        ]
+    return []
 
 
 def list_threads(github: GitHub, pull: IssueRef) -> list[ReviewThread]:

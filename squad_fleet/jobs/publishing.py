@@ -24,6 +24,7 @@ from squad_fleet.git.refs import (
     branch_names,
     possible_branch_name,
 )
+from squad_fleet.git.sign_off import signed_off
 from squad_fleet.git.store import SQUAD_IDENTITY, FileChange, ObjectStore
 from squad_fleet.github import people, pulls, repositories
 from squad_fleet.github.client import GitHub
@@ -101,6 +102,8 @@ class LocalPublisher:
     """Commits to branches of the user's clone. Nothing leaves it, so no policy is asked."""
 
     refs: LocalRefs
+    signer: Identity | None = None
+    """Who signs off each commit, and is therefore its author."""
 
     def publish(self, change: Publication, draft: Draft, gate: Gate) -> str:
         """Create the branch, with the draft's text in the commit message, and return its name."""
@@ -115,7 +118,7 @@ class LocalPublisher:
         """Commit the change and move its branch. `before` gets the commit's id in between."""
         store = self.refs.store
         store.refuse_secrets(change.since, change.tree)
-        commit = _commit(store, change)
+        commit = _commit(store, change, self.signer)
         before(commit)
         self.refs.push(commit, change.branch)
         _log.debug("Committed %s to the local branch %s", commit, change.branch)
@@ -131,6 +134,8 @@ class GitHubPublisher:
     default_commit: str
     store: ObjectStore
     remote: Remote
+    signer: Identity | None = None
+    """Who signs off each commit. DCO checks want the same author, whom a signed one cannot have."""
 
     def publish(self, change: Publication, draft: Draft, gate: Gate) -> str:
         """Push the branch and open its draft, and return the draft's address.
@@ -195,12 +200,13 @@ class GitHubPublisher:
         names = self.store.git.text("log", "-1", "--format=%an%n%cn", commit)
         author, _, committer = names.partition("\n")
         is_bot = people.is_bot(author) and people.is_trusted_author(self.github, self.repo, author)
-        return (is_bot or author == SQUAD_IDENTITY.name) and committer in {author, "GitHub"}
+        is_as_made = (is_bot or author == SQUAD_IDENTITY.name) and committer in {author, "GitHub"}
+        return is_as_made or committer == SQUAD_IDENTITY.name  # its author has signed it off
 
     def blocks_merging(self, base: str, head: str, base_branch: str) -> bool:
         """Tell whether a commit that we pushed is unsigned, and the base branch takes none such."""
-        authors = self.store.git.text("log", "--format=%an", f"{base}..{head}").splitlines()
-        return SQUAD_IDENTITY.name in authors and self._demands_signatures(base_branch)
+        names = self.store.git.text("log", "--format=%an%n%cn", f"{base}..{head}").splitlines()
+        return SQUAD_IDENTITY.name in names and self._demands_signatures(base_branch)
 
     def _demands_signatures(self, branch: str) -> bool:
         return bool(repositories.rules_on(self.github, self.repo, branch, {_SIGNATURES}))
@@ -217,14 +223,14 @@ class GitHubPublisher:
     def _send(self, change: Publication) -> str:
         """Put the change on its branch, signed if it can be: a rule on the base may demand that."""
         onto, files = self._smallest_edit(change)
-        is_small = len(files) <= _MAX_FILES_TO_SIGN
-        if self._can_sign and (is_small or self._demands_signatures(self.default_branch)):
+        suits_the_api = len(files) <= _MAX_FILES_TO_SIGN and not self.signer
+        if self._can_sign and (suits_the_api or self._demands_signatures(self.default_branch)):
             with suppressed(
                 Forbidden, Rejected, Refused, because="a push may work, or say why not"
             ):
                 return self._send_signed(change, onto, files)
         author = Identity(SQUAD_IDENTITY.name, people.our_address(self.github, self.repo))
-        commit = _commit(self.store, replace(change, author=author))
+        commit = _commit(self.store, replace(change, author=author), self.signer)
         try:
             self.remote.push(commit, change.branch)
         except SignatureRequired:
@@ -252,8 +258,9 @@ class GitHubPublisher:
             else repositories.FileEdit(file.path, None)
             for file in changes
         ]
+        message = signed_off(change.message, self.signer)
         signed = repositories.create_commit(
-            self.github, self.repo, change.parents, files, change.message, onto
+            self.github, self.repo, change.parents, files, message, onto
         )
         if not signed.verified:
             raise Refused(f"This repository demands signed commits. {_NOT_FOR_A_PERSON}")
@@ -283,5 +290,6 @@ def permitted(gate: Gate, actions: Iterable[PolicyAction]) -> Iterator[None]:
         yield
 
 
-def _commit(store: ObjectStore, change: Publication) -> str:
-    return store.commit(change.tree, change.parents, change.message, change.date, change.author)
+def _commit(store: ObjectStore, change: Publication, signer: Identity | None) -> str:
+    message = signed_off(change.message, signer)
+    return store.commit(change.tree, change.parents, message, change.date, change.author, signer)

@@ -3,21 +3,18 @@
 import re
 import textwrap
 from dataclasses import dataclass, field
-from typing import Self, get_args
+from typing import Self
 
 from squad_fleet.agent.meter import Usage
 from squad_fleet.core.errors import LimitReached, SquadError, Unfinished
-from squad_fleet.core.escape import Markdown, code, inert, joined, one_line, table
+from squad_fleet.core.escape import Markdown, code, inert, joined, one_line
 from squad_fleet.core.gate import AwaitingApproval
-from squad_fleet.core.templates import render
-from squad_fleet.core.text import dollars, shorten, slug
-from squad_fleet.git.store import ObjectStore
-from squad_fleet.pipeline.results import CommitType
+from squad_fleet.core.text import dollars, shorten, whole_words
+from squad_fleet.pipeline.conventions.commits import CommitStyle
 from squad_fleet.pipeline.run import Outcome, PipelineRun
 
 _CONVENTIONAL_TITLE = re.compile(r"(feat|fix)(?:ure)?(?:\(.*?\))?!?: *", re.IGNORECASE)
-_TYPES = "|".join([*get_args(CommitType), "feature"])
-_TYPE_IN_FRONT = re.compile(rf"^(?:{_TYPES})(?:\(.*?\))?!?: *", re.IGNORECASE)
+_MAX_SUBJECT = 100
 _SKIPS_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
 
 
@@ -83,22 +80,6 @@ def summary_rows(run: PipelineRun, commit: str) -> list[tuple[str, str]]:
     ]
 
 
-def summary_text(run: PipelineRun, commit: str, store: ObjectStore) -> Markdown:
-    """Render the summary for a pull request, with the changes to protected files as a patch."""
-    progress = run.progress
-    return render(
-        "pipeline",
-        "summary",
-        problems=run.problems,
-        evidence=table(["Evidence", "From our own run"], summary_rows(run, commit)),
-        description=progress.implementation.summary if progress.implementation else "",
-        packages=progress.packages,
-        left_out=progress.left_out,
-        red_base=progress.baseline.failures if progress.baseline else "",
-        withheld=progress.split_protected(store),
-    )
-
-
 def format_cost(usage: Usage) -> str:
     """Write the dollars, and any tokens whose price is unknown."""
     unpriced = f" and {usage.unpriced_tokens:,} tokens of unknown price"
@@ -110,23 +91,37 @@ def _cost_by_role(usage: Usage) -> Markdown:
     return joined([format_cost(usage), *([f"({shares})"] if shares else [])])
 
 
-def commit_message(run: PipelineRun, footer: str, scope: str = "", prefix: str = "") -> str:
-    """Write the Conventional Commit from the Developer's result, or else from the title.
+def commit_subject(run: PipelineRun, style: CommitStyle) -> str:
+    """Word the subject in this style, from the Developer's result or else from the title."""
+    if work := run.progress.implementation:
+        subject = style.subject(work.commit_type, work.commit_scope, work.commit_subject)
+    else:
+        subject = style.subject(_branch_type(run), "", run.title)
+    return shorten(_inert_line(subject), _MAX_SUBJECT)
 
-    The footer is always last, so that nothing in the model's text reads as a trailer.
-    """
+
+def commit_message(run: PipelineRun, style: CommitStyle, footer: str = "") -> str:
+    """Write the message. The footer is last, so that none of the model's text is a trailer."""
+    return "\n\n".join(filter(None, [commit_subject(run, style), _commit_body(run), footer]))
+
+
+def story_message(run: PipelineRun, scope: str) -> str:
+    """Write the message for a spec's story, in the one form by which it is found again."""
+    kind, _, subject = commit_subject(run, CommitStyle()).partition(": ")
+    story = f"{run.title.split()[0]} — " if run.title else ""
+    heading = shorten(f"{kind}({scope}): {story}{subject}", _MAX_SUBJECT)
+    return f"{heading}\n\n{_commit_body(run)}".strip()
+
+
+def _commit_body(run: PipelineRun) -> str:
     work = run.progress.implementation
-    subject = _TYPE_IN_FRONT.sub("", work.commit_subject if work else run.title)
-    kind = (work.commit_type if work else _branch_type(run)) + (f"({scope})" if scope else "")
-    heading = shorten(f"{kind}: {prefix}{_inert_line(subject)}", 100)
-    body = textwrap.fill(_inert_line(work.summary), 72, break_long_words=False) if work else ""
-    return "\n\n".join(filter(None, [heading, body, footer]))
+    return textwrap.fill(_inert_line(work.summary), 72, break_long_words=False) if work else ""
 
 
 def branch_name(run: PipelineRun, prefix: str = "") -> str:
     """Name the branch after the task: `fix/issue-7-wrong-total` for the prefix `issue-7-`."""
     work = run.progress.implementation
-    described = slug(run.title) or slug(work.commit_subject if work else "") or "task"
+    described = whole_words(run.title) or whole_words(work.commit_subject if work else "") or "task"
     return f"{_branch_type(run)}/{prefix}{described}"
 
 

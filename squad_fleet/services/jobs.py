@@ -8,6 +8,7 @@ from squad_fleet.agent.tools import Tool
 from squad_fleet.automation.unattended import CheckpointStore
 from squad_fleet.core.gate import Gate
 from squad_fleet.fleet.polling.report import PollReport
+from squad_fleet.git.sign_off import signer
 from squad_fleet.github import actions
 from squad_fleet.governance.definitions.model import Squad
 from squad_fleet.jobs.lease import RunProbe
@@ -40,7 +41,7 @@ def run_probe(context: Context) -> RunProbe | None:
 def publisher_for(context: TrustedContext) -> Publisher:
     """Build the publisher of draft pull requests, or of local branches without GitHub."""
     if not context.known_repo:
-        return LocalPublisher(context.workspace.local_refs)
+        return LocalPublisher(context.workspace.local_refs, signer(context.config.sign_off))
     return github_publisher(context)
 
 
@@ -48,7 +49,13 @@ def github_publisher(context: TrustedContext) -> GitHubPublisher:
     """Build the publisher for the context's own repository."""
     repo, store = context.repository, context.workspace.store
     return GitHubPublisher(
-        context.github, repo.name, repo.default_branch, context.head, store, context.remote
+        context.github,
+        repo.name,
+        repo.default_branch,
+        context.head,
+        store,
+        context.remote,
+        signer(context.config.sign_off),
     )
 
 

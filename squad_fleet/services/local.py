@@ -144,7 +144,7 @@ class _LocalTaskRunner:
                     broken.confirm()
                     self._broken_base = broken
         workspace = self.context.workspace
-        branches = LocalBranches(workspace, self.task_list.folder)
+        branches = LocalBranches(workspace, self.task_list.folder, self.context.config.sign_off)
         uncommitted = UncommittedChanges(workspace.checkout, workspace.store)
         worker = LocalTaskWorker(self.context.host, branches, uncommitted, self._open_pipeline)
         return LocalFlow(self.task_list, worker, needs)

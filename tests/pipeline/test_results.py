@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from squad_fleet.core.parsers import MAX_VALUES
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.pipeline import results, run
+from squad_fleet.pipeline.conventions.commits import CommitStyle
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.report import commit_message
 from squad_fleet.pipeline.run import PipelineRun, Progress
@@ -67,7 +68,7 @@ def test_a_commit_has_its_type_once(subject, heading):
     work = results.Implementation(**WORK | {"commit_type": "docs", "commit_subject": subject})
     run = PipelineRun("task", Handoff.new("Task", NOW), progress(implementation=work))
 
-    assert commit_message(run, "").splitlines()[0] == heading
+    assert commit_message(run, CommitStyle()).splitlines()[0] == heading
 
 
 @given(st.lists(st.text() | st.sampled_from([f"\n{TOKEN} ", f'{KEY}"'])).map("".join))

@@ -62,7 +62,7 @@ _EMPTY_FENCE = re.compile(r"^```([\w-]+)\n\s*(?:NONE\s*)?```$", re.MULTILINE)
 class PullTemplate:
     """The sections of a template, in their order."""
 
-    sections: tuple[FormSection, ...]
+    sections: tuple[FormSection, ...] = ()
 
     @property
     def instruction(self) -> str:
@@ -74,6 +74,11 @@ class PullTemplate:
     def topics(self) -> set[Topic]:
         """The parts of our description for which it has a heading."""
         return {topic for topics in self._topics.values() for topic in topics}
+
+    @property
+    def parts_why_from_what(self) -> bool:
+        """Whether it has a heading for the reason alone."""
+        return ["why"] in self._topics.values()
 
     def filled(
         self, parts: Mapping[Topic, Markdown], answers: Mapping[str, str], facts: Collection[Fact]

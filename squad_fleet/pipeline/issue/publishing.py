@@ -4,23 +4,27 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
-from squad_fleet.core.errors import BadInput, Refused
+from squad_fleet.core.errors import BadInput, Refused, SquadError
 from squad_fleet.core.files import Files
 from squad_fleet.core.gate import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE, Gate, PolicyAction
 from squad_fleet.core.log import suppressed
-from squad_fleet.core.templates import render
 from squad_fleet.git.refs import branch_names, free_branch_names
+from squad_fleet.git.sign_off import has_sign_off, signed_off, without_sign_off
 from squad_fleet.github import ensure, people, pulls, repositories
-from squad_fleet.github.errors import Forbidden, NotFound, Rejected
+from squad_fleet.github.errors import Forbidden, Malformed, NotFound, Rejected, Unavailable
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.models import PullRequest
-from squad_fleet.github.run_status import TRIGGER_LABEL
+from squad_fleet.github.models import GHOST, PullRequest
 from squad_fleet.jobs.publishing import GitHubPublisher, Publication, permitted
+from squad_fleet.pipeline.conventions.commits import CommitStyle, commit_style
+from squad_fleet.pipeline.conventions.commits_dco import DCO_CHECK, asks_for_sign_off
 from squad_fleet.pipeline.conventions.template import PullTemplate, pull_template
+from squad_fleet.pipeline.description.body import Description, MergeNotices, closing_line
+from squad_fleet.pipeline.description.edits import with_edits
 from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord
 from squad_fleet.pipeline.issue.workflows import InstalledWorkflows
-from squad_fleet.pipeline.report import branch_name, commit_message, summary_text
+from squad_fleet.pipeline.report import branch_name, commit_message, commit_subject
+from squad_fleet.pipeline.run import DONE
 from squad_fleet.pipeline.settings import PipelineSettings
 
 BRANCH_PREFIXES = ("feat/issue-", "fix/issue-", "feat-issue-", "fix-issue-")
@@ -77,14 +81,20 @@ class IssuePublisher:
         Returns None if every change was to a protected file.
         """
         record, progress, store = checkpoint.record, checkpoint.run.progress, self.target.store
+        evidence = progress.evidence
         if record.head is None and tree == store.tree(progress.base):
             return None
         branch = record.branch = record.branch or self.new_branch(checkpoint)
-        self._ensure_commit(checkpoint, branch, tree)
-        pull = self._ensure_pull_request(checkpoint, branch, tree)
+        with suppressed(SquadError, because="the commits that the clone has must do"):
+            self.target.remote.fetch_recent(progress.base)
+        style = commit_style(store, progress.base)
+        self._ensure_commit(checkpoint, branch, tree, style)
+        pull = self._ensure_pull_request(checkpoint, branch, tree, style)
         record.pull_request, record.published_round = pull.number, record.round
         # They are files on the branch now, which a reviewer may edit or delete for good.
         progress.learnings, progress.memory_files = [], []
+        if checkpoint.run.handoff.status == DONE and not (evidence and evidence.failing):
+            self._ask_for_review(record, pull)
         return pull
 
     @cached_property
@@ -102,18 +112,19 @@ class IssuePublisher:
             still_open = (pull for pull in found if pull.is_open)
             return bool(ensure.our_posts(github, repo, still_open, Marker(PULL_MARKER, str(issue))))
         tip, store = self.target.remote.fetch(branch), self.target.store
-        if not (tip and store.message(tip).endswith(f"\n{_footer(issue)}")):
+        if not (tip and without_sign_off(store.message(tip)).endswith(f"\n{_footer(issue)}")):
             return False
         # Where a pull request has offered that commit, this branch is a person's copy of it.
         is_offered = tip in self.target.remote.list("refs/pull/").values()
         return self.target.is_our_commit(tip) and not is_offered
 
-    def _ensure_commit(self, checkpoint: IssueCheckpoint, branch: str, tree: str) -> None:
+    def _ensure_commit(
+        self, checkpoint: IssueCheckpoint, branch: str, tree: str, style: CommitStyle
+    ) -> None:
         record, progress, store = checkpoint.record, checkpoint.run.progress, self.target.store
         parents = self.sync.next_parents(checkpoint)
-        message = self.target.github.host.secrets.redact(
-            commit_message(checkpoint.run, footer=_footer(record.issue))
-        )
+        redact, footer = self.target.github.host.secrets.redact, _footer(record.issue)
+        message = redact(commit_message(checkpoint.run, style, footer))
 
         def record_head(commit: str) -> None:
             record.head = commit
@@ -131,14 +142,15 @@ class IssuePublisher:
             self.target.push(change, self.gate, after=record_head)
             progress.tree = store.restore(progress.tree, tree, progress.memory_files)
             progress.pushed = tree
-        elif store.message(record.head) == message and not record.is_published:
+        elif not record.is_published and _is_worded_as(store.message(record.head), message):
             with permitted(self.gate, self._push_actions(checkpoint, tree)):
                 pass  # a run died after this push: the gate has yet to record it, or give notice
 
     def _ensure_pull_request(
-        self, checkpoint: IssueCheckpoint, branch: str, tree: str
+        self, checkpoint: IssueCheckpoint, branch: str, tree: str, style: CommitStyle
     ) -> PullRequest:
         github, record, body = self.target.github, checkpoint.record, self._description(checkpoint)
+        title = commit_subject(checkpoint.run, style) if style.in_titles else checkpoint.run.title
         summary = f"Open a draft pull request from {branch}"
         opening = self.gate.permit(self._action(checkpoint, PR_CREATE, summary, tree))
         # The first from our branch is the issue's. Any later one is a person's own.
@@ -146,40 +158,50 @@ class IssuePublisher:
             # A run that died just after opening it has left the gate's record unfinished.
             is_unrecorded = not record.published_round and _END in existing.body
             with opening if is_unrecorded else nullcontext():
-                pull = pulls.rewrite(github, existing, self._updated(existing.body, body, record))
+                pull = pulls.rewrite(github, existing, _updated(existing.body, body, record))
         else:
             with opening:
-                pull = self.target.open_draft(branch, checkpoint.run.title, body)
+                pull = self.target.open_draft(branch, github.host.secrets.redact(title), body)
         record.description = body
         return pull
 
-    def _updated(self, body: str, ours: str, record: IssueRecord) -> str:
-        """Renew our part of a description, and keep what people wrote in it and around it."""
-        start, end = body.find(f"<!-- squad:{PULL_MARKER} "), body.rfind(_END) + len(_END)
-        if start < 0 or _END not in body[start:]:  # they chose what it closes, too
-            return ours.replace(f"\nCloses #{record.issue}\n{_END}", f"\n{_END}") + f"\n\n{body}"
-        if record.description not in {"", edited := body[start:end]}:
-            versions = (f"{text}\n" for text in (record.description, ours, edited))
-            ours = self.target.store.union(*versions).rstrip()
-        return body[:start] + ours + body[end:]
+    def _ask_for_review(self, record: IssueRecord, pull: PullRequest) -> None:
+        login = record.mandate.login
+        is_a_person = not people.is_bot(login) and login not in {GHOST, people.UNKNOWN_LOGIN}
+        if record.asked_for_review or not is_a_person or login.casefold() == pull.author.casefold():
+            return
+        with suppressed(Unavailable, Malformed, because="the next round may ask"):
+            with suppressed(Forbidden, NotFound, Rejected, because="they cannot be asked"):
+                pulls.ensure_review_request(self.target.github, pull.ref, login)
+            record.asked_for_review = True
 
     def _description(self, checkpoint: IssueCheckpoint) -> str:
-        github, record, base = self.target.github, checkpoint.record, self.sync.base_branch
-        head = record.head or ""
-        is_actions = people.our_login(github, self.target.repo) == people.ACTIONS_BOT
-        text = render(
-            "pipeline",
-            "pull_request",
-            summary=summary_text(checkpoint.run, head, self.target.store),
-            held_ci=self.workflows.ci_event(base) if is_actions else None,
-            needs_signing=self.target.blocks_merging(record.progress.base, head, base),
-            base=base,
-            hears_comments=self.workflows.hear_comments,
-            label=TRIGGER_LABEL,
-            issue=record.issue,
-        )
+        record, work = checkpoint.record, checkpoint.run.progress.implementation
+        head, store = record.head or "", self.target.store
+        template = self.template(work.commit_type if work else "") or PullTemplate()
+        notices = self._notices(record.progress.base, head)
+        text = Description(checkpoint.run, record.issue, head, store, template, notices).text()
         marker = Marker(PULL_MARKER, str(record.issue))
-        return github.host.secrets.redact(f"{marker}\n{text}\n{_END}")
+        return self.target.github.host.secrets.redact(f"{marker}\n{text}\n{_END}")
+
+    def _notices(self, base: str, head: str) -> MergeNotices:
+        target, branch = self.target, self.sync.base_branch
+        is_actions = people.our_login(target.github, target.repo) == people.ACTIONS_BOT
+        return MergeNotices(
+            branch,
+            held_ci=self.workflows.ci_event(branch) if is_actions else None,
+            needs_signing=target.blocks_merging(base, head, branch),
+            needs_sign_off=not self.settings.sign_off and self._lacks_sign_off(base, head),
+            hears_comments=self.workflows.hear_comments,
+        )
+
+    def _lacks_sign_off(self, base: str, head: str) -> bool:
+        target, store, branch = self.target, self.target.store, self.sync.base_branch
+        if all(has_sign_off(store.message(commit)) for commit in target.commits(base, head)):
+            return False
+        return asks_for_sign_off(store, base) or any(
+            map(DCO_CHECK.search, pulls.required_checks(target.github, target.repo, branch))
+        )
 
     def _push_actions(self, checkpoint: IssueCheckpoint, tree: str) -> list[PolicyAction]:
         progress = checkpoint.run.progress
@@ -201,6 +223,22 @@ class IssuePublisher:
             files_changed=len(store.changes(progress.base, tree)),
             cost_usd=progress.usage.dollars,
         )
+
+
+def _updated(body: str, ours: str, record: IssueRecord) -> str:
+    """Renew our part of a description, and keep what people wrote in it and around it."""
+    start, end = body.find(f"<!-- squad:{PULL_MARKER} "), body.rfind(_END) + len(_END)
+    if start < 0 or _END not in body[start:]:  # they chose what it closes, too
+        return ours.replace(f"\n{closing_line(record.issue)}\n", "\n") + f"\n\n{body}"
+    if record.description not in {"", edited := body[start:end]}:
+        ours = with_edits(record.description, edited, ours)
+    return body[:start] + ours + body[end:]
+
+
+def _is_worded_as(pushed: str, message: str) -> bool:
+    """Compare two messages below their subjects, whose style may be learned anew between runs."""
+    bodies = (without_sign_off(pushed), signed_off(message, by=None))
+    return len({body.partition("\n")[2] for body in bodies}) == 1
 
 
 def _footer(issue: int) -> str:

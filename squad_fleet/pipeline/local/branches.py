@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import slug
 from squad_fleet.git.refs import branch_names, free_branch_names
+from squad_fleet.git.sign_off import signer
 from squad_fleet.git.store import SQUAD_IDENTITY, ObjectStore
 from squad_fleet.jobs.publishing import LocalPublisher, Publication
+from squad_fleet.pipeline.conventions.commits import commit_style
 from squad_fleet.pipeline.local.external_edits import UncommittedChanges
 from squad_fleet.pipeline.local.folder import BatchManifest, SquadFolder, repo_path
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, WORK_PATCH, LocalCommit, LocalTask
-from squad_fleet.pipeline.report import branch_name, commit_message
+from squad_fleet.pipeline.report import branch_name, commit_message, story_message
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.sandbox.workspace import Workspace
 
@@ -25,6 +27,7 @@ class LocalBranches:
 
     workspace: Workspace
     folder: SquadFolder
+    sign_off: str | None
 
     def batch_tip(self) -> tuple[str, str] | None:
         """Return the batch's branch and its commit, once there is one."""
@@ -107,7 +110,9 @@ class LocalBranches:
             since=parents[0],
             author=self.workspace.checkout.user or SQUAD_IDENTITY,
         )
-        LocalPublisher(self.workspace.local_refs).push(change, before=record_intent)
+        LocalPublisher(self.workspace.local_refs, signer(self.sign_off)).push(
+            change, before=record_intent
+        )
         self._confirm_commit(task)
 
     def _confirm_commit(self, task: LocalTask) -> None:
@@ -156,8 +161,12 @@ class LocalBranches:
 
     def _message(self, task: LocalTask, manifest: BatchManifest | None) -> str:
         scope = slug(manifest.field("scope")) if manifest else ""
-        prefix = f"{task.run.title.split()[0]} — " if scope and task.run.title else ""
-        return self.workspace.host.secrets.redact(commit_message(task.run, "", scope, prefix))
+        if scope:
+            message = story_message(task.run, scope)
+        else:
+            self.workspace.missing.fetch_recent_history(base := task.run.progress.base)
+            message = commit_message(task.run, commit_style(self.workspace.store, base))
+        return self.workspace.host.secrets.redact(message)
 
 
 @dataclass(frozen=True)

@@ -133,6 +133,8 @@ class FakePull(FakeIssue):
     merge_commit_sha: str | None = None
     reviews: list[FakeReview] = field(default_factory=list, repr=False)
     threads: list[FakeReviewThread] = field(default_factory=list, repr=False)
+    requested_reviewers: list[str] = field(default_factory=list)
+    """Who has been asked for a review, and has not given it yet."""
     _earlier_heads: list[tuple[str, datetime]] = field(default_factory=list, repr=False)
     """Each with the time of the push that replaced it."""
     _tested: tuple[str, str] | None = field(default=None, repr=False)
@@ -190,6 +192,17 @@ class FakePull(FakeIssue):
         self.head_sha = self.repo.git.refs()[ref]
         self.touch()
 
+    def request_review(self, login: str, by: str = MAINTAINER) -> None:
+        """Ask somebody for a review, unless that request is still open."""
+        if login not in self.requested_reviewers:
+            self.requested_reviewers.append(login)
+            self.record("review_requested", by, requested_reviewer={"login": login})
+
+    def remove_review_request(self, login: str, by: str = MAINTAINER) -> None:
+        """Take back a request for a review."""
+        self.requested_reviewers.remove(login)
+        self.record("review_request_removed", by, requested_reviewer={"login": login})
+
     def review(
         self,
         state: str,
@@ -203,6 +216,7 @@ class FakePull(FakeIssue):
         """
         review = self.repo.registry.add(FakeReview(self, by, state, body, self.head_sha))
         self.reviews.append(review)
+        self.requested_reviewers = [login for login in self.requested_reviewers if login != by]
         self.touch()
         self.send_pull_webhook("pull_request_review", "submitted", by, review=review)
         for path, line, text in comments:

@@ -1,0 +1,1 @@
+"""A pull request's description: our words, and the edits that people have made to them."""
