@@ -69,6 +69,8 @@ def _expanded(globs: list[str]) -> list[str]:
 
 
 def _parts(glob: str) -> list[str]:
+    if "/" not in glob:  # as typed on Windows
+        glob = re.sub(r"\\(?![][()])", "/", glob)
     parts = [part for part in glob.split("/") if part not in {"", "."}]
     if parts and re.fullmatch(r"\*\*[^*]+", parts[-1]):  # `**.py`, as workflows write it
         parts[-1:] = ["**", parts[-1][1:]]

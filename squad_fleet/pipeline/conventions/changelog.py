@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from posixpath import basename, normpath, splitext
+from posixpath import basename, normpath
 
 from squad_fleet.core.files import Files
 from squad_fleet.core.templates import prompt
@@ -19,22 +19,27 @@ from squad_fleet.pipeline.conventions.reading import (
 _ROOM_FOR_EXAMPLE = 700
 _MAX_CANDIDATES = 10
 _MAX_LINES = 50_000
-_NAMES = ["changelog", "changes", "history", "news", "releasenotes", "releases"]
+_NAMES = ["changelog", "changes", "history", "news", "releasenotes"]
 _CHANGELOG = re.compile(
     r"(?i)(?:(?P<docs>docs?/(?:en/|source/)?|\.github/)"
     r"|(?P<package>(?:packages|crates|libs|apps|plugins|modules|gems)/(?:@[^/]+/)?[^/]+/))?"
-    r"(?P<name>change[_-]?log|changes|history|news|release[_-]?notes|releases)"
+    r"(?P<name>change[_-]?log|changes|history|news|release[_-]?notes)"
     r"(?:\.(?:md|markdown|rst|txt|adoc))?"
 )
 _VERSION = re.compile(r"(?<![\d.])\d{1,9}(?:[.-]\d{1,9}){1,2}")
 _UNRELEASED = re.compile(
-    r"(?i)\b(?:unreleased|not (?:yet )?released|upcoming|in development|tb[ad]|v?next release)\b"
-    r"|^\W*(?:v?next|next version|main|master|head|dev|development|pending|latest changes)\W*$"
+    r"(?i)\b(?:unreleased|not (?:yet )?released|in development|tb[ad])\b"
+    r"|^[\W\dv]*(?:next|upcoming|main|master|head|dev|development|pending)"
+    r"(?: release| version| changes)?\W*$"
     r"|\d[.-]?(?:dev\d*|snapshot)\b|-(?:xx|\?\?)"
 )
 _BARE_HEADING = re.compile(
     r"(?i)(?:[=*]+ )?(?:(?:version|release|(?:noteworthy )?changes in \w+) )?"
-    r"(?:v?\d+[.-]\d|unreleased\b)"
+    r"(?:v?\d+[.-]\d|\?\.\?|unreleased\b)"
+)
+_NOT_KEPT = re.compile(
+    r"(?i)\A#!|\b(?:no longer|not being) (?:updated|maintained|kept|used)|\b(?:has|have) moved\b"
+    r"|\b(?:file|changelog) is (?:deprecated|frozen|archived)|\A\W*(?:upgrade|migration) guide"
 )
 
 
@@ -65,11 +70,8 @@ class Changelog:
 
     def instruction(self, issue: int | None) -> str:
         """Tell a role where a change's entry goes and what it looks like, or to write none."""
-        folder, suffix = self.fragments, splitext(self.example_path)[1]
-        if folder and self.example_path and suffix not in {".md", ".rst", ".txt", ".yaml"}:
-            suffix = ""
-        elif folder:
-            suffix = suffix or folder.suffix
+        folder = self.fragments
+        suffix = folder.suffix_like(self.example_path) if folder else ""
         return prompt("pipeline", "changelog", log=self, folder=folder, suffix=suffix, issue=issue)
 
     def holds(self, path: str) -> bool:
@@ -133,11 +135,12 @@ def _newest(text: str) -> _NewestSection | None:
     ] or [index for index, line in enumerate(lines) if _BARE_HEADING.match(line)]
     if not releases:
         return None
+    if _NOT_KEPT.search(preface := "\n".join(lines[: releases[0]])):
+        return None
     start = releases[-1 if _is_oldest_first([lines[index] for index in releases]) else 0]
     below = next((it for it in lines[start + 1 : start + 5] if re.search(r"\w", it)), "")
     says_so_below = re.match(r"(?i)[*_(]*(?:unreleased|not (?:yet )?released)", below)
     is_unreleased = bool(_UNRELEASED.search(lines[start]) or says_so_below)
-    preface = "\n".join(lines[: releases[0]])
     return _NewestSection(start + 1, is_unreleased, "\n".join(lines[start:]), preface)
 
 

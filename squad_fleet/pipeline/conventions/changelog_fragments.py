@@ -2,7 +2,7 @@
 
 import configparser
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from posixpath import join, normpath, splitext
 from typing import Any
@@ -14,6 +14,10 @@ from squad_fleet.core.parsers import parse_yaml
 from squad_fleet.languages.project import read_manifest_file, searchable_text, table
 
 _MAX_KINDS = 30
+_MAX_PACKAGES = 15
+_PACKAGE_MANIFEST = re.compile(
+    r"(?:(?!node_modules/|_*fixtures?_*/|examples?/|_*tests?_*/)[^/]+/){0,3}package\.json"
+)
 _PROSE = r"\.(?:md|rst|txt)"
 _NO_FRAGMENT = re.compile(
     r"(?i)[._].*|(?:readme|agents|claude|index|header|config|cmakelists)\.\w+|readme"
@@ -41,8 +45,15 @@ class FragmentFolder:
     """The types, categories or sections among which a fragment chooses."""
     keys: list[str] = field(default_factory=list)
     """What else it must state."""
+    packages: list[str] = field(default_factory=list)
+    """The packages among which it chooses, if they are few."""
     output: str = ""
     """The changelog that the tool writes, if its settings name one."""
+
+    def suffix_like(self, example: str) -> str:
+        """Tell what a new fragment ends in. Where the example ends in its kind, nothing follows."""
+        suffix = splitext(example)[1] if example else self.suffix
+        return suffix if re.fullmatch(rf"{_PROSE}|\.yaml", suffix) else ""
 
     def holds(self, path: str) -> bool:
         """Tell whether a path is, or would be, a fragment."""
@@ -53,14 +64,14 @@ class FragmentFolder:
 
 def fragment_folder(files: Files, paths: list[str]) -> FragmentFolder | None:
     """Ask each tool in turn. One whose settings are broken is passed over."""
-    for find in _TOOLS:
+    for find in (_towncrier, _changesets, _scriv, _reno, _changie, _plain):
         with suppressed(BadInput, configparser.Error, because="the changelog only guides a role"):
             if (folder := find(files, paths)) and folder.path.partition("/")[0] not in {"", ".."}:
                 return folder
     return None
 
 
-def _towncrier(files: Files, _: list[str]) -> FragmentFolder | None:
+def _towncrier(files: Files, paths: list[str]) -> FragmentFolder | None:
     found = (_tool_table(files, name, "towncrier") for name in ("towncrier.toml", "pyproject.toml"))
     if (settings := next((it for it in found if it is not None), None)) is None:
         return None
@@ -80,13 +91,20 @@ def _towncrier(files: Files, _: list[str]) -> FragmentFolder | None:
     )
 
 
-def _changesets(files: Files, _: list[str]) -> FragmentFolder | None:
+def _changesets(files: Files, paths: list[str]) -> FragmentFolder | None:
     if not searchable_text(files, ".changeset/config.json"):
         return None
-    return FragmentFolder("changesets", ".changeset", r"[^/]+\.md", ".md")
+    manifests = list(filter(_PACKAGE_MANIFEST.fullmatch, paths))
+    packages: list[str] = []
+    with suppressed(BadInput, because="a role can look the names up"):
+        read = (
+            read_manifest_file(files, it) for it in manifests if len(manifests) <= _MAX_PACKAGES
+        )
+        packages = _listed(_text(it, "name") for it in read if not it.get("private"))
+    return FragmentFolder("changesets", ".changeset", r"[^/]+\.md", ".md", packages=packages)
 
 
-def _scriv(files: Files, _: list[str]) -> FragmentFolder | None:
+def _scriv(files: Files, paths: list[str]) -> FragmentFolder | None:
     settings = _tool_table(files, "pyproject.toml", "scriv")
     for name in ("setup.cfg", "tox.ini", "changelog.d/scriv.ini"):
         if "scriv]" in (text := searchable_text(files, name)):
@@ -96,7 +114,7 @@ def _scriv(files: Files, _: list[str]) -> FragmentFolder | None:
                 settings = (settings or {}) | dict(ini[section])
     if settings is None:
         return None
-    suffix = ".md" if _text(settings, "format") == "md" else ".rst"
+    suffix = ".md" if "md" in _text(settings, "format").lower() else ".rst"
     kinds = settings.get("categories", _SCRIV_KINDS)
     return FragmentFolder(
         "scriv",
@@ -120,7 +138,7 @@ def _reno(files: Files, paths: list[str]) -> FragmentFolder | None:
     return FragmentFolder("reno", folder, r".+\.yaml", ".yaml", kinds or _RENO_KINDS)
 
 
-def _changie(files: Files, _: list[str]) -> FragmentFolder | None:
+def _changie(files: Files, paths: list[str]) -> FragmentFolder | None:
     if (settings := _yaml_table(files, ".changie.yaml", ".changie.yml")) is None:
         return None
     top, below = _text(settings, "changesDir"), _text(settings, "unreleasedDir")
@@ -137,16 +155,11 @@ def _changie(files: Files, _: list[str]) -> FragmentFolder | None:
     )
 
 
-def _plain(_: Files, paths: list[str]) -> FragmentFolder | None:
+def _plain(files: Files, paths: list[str]) -> FragmentFolder | None:
     folder = next(filter(None, map(_PLAIN_FOLDER.match, paths)), None)
     kinds = "|".join([*_TOWNCRIER_KINDS, *map(str.lower, _SCRIV_KINDS)])
     names = rf".+(?:{_PROSE}|\.(?:{kinds}))|(?:issue|pull|pr)-\d+"
     return FragmentFolder("", folder[1], names, ".md") if folder else None
-
-
-_TOOLS: list[Callable[[Files, list[str]], FragmentFolder | None]] = [
-    *(_towncrier, _changesets, _scriv, _reno, _changie, _plain)
-]
 
 
 def _tool_table(files: Files, path: str, tool: str) -> dict[str, Any] | None:
@@ -174,4 +187,4 @@ def _text(settings: dict[str, Any], key: str) -> str:
 
 
 def _listed(values: Iterable[object]) -> list[str]:
-    return [name for value in values if (name := str(value).strip()[:50])][:_MAX_KINDS]
+    return [name for value in values if (name := str(value).strip()[:100])][:_MAX_KINDS]

@@ -8,7 +8,10 @@ from squad_fleet.core.markdown import words
 from squad_fleet.core.parsers import parse_yaml
 
 _MAX_VALUE = 5000
-_BLOCK = re.compile(r"\s*+---+[^\S\n]*+\n(.*?)^(?:---+|\.\.\.)[^\S\n]*+$", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(
+    r"(?>\s*<!--.*?-->)*+\s*+---+[^\S\n]*+\n(.*?)^[^\S\n]?(?:---+|\.\.\.)[^\S\n]*+$",
+    re.DOTALL | re.MULTILINE,
+)
 _KEY = re.compile(r"""["']?([A-Za-z][\w-]*+)["']? *+:(.*)""")
 _ITEM = re.compile(r"(?:\{(?:[^{}]|\{[^{}]*+\})*+\}|[^,\n])+")
 

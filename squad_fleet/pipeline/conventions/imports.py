@@ -7,7 +7,7 @@ from squad_fleet.core.markdown_lines import scan_lines
 
 _MAX_SEARCHED = 200_000
 _CODE_SPAN = re.compile(r"``.*?``|`[^`]*`", re.DOTALL)
-_IMPORT = re.compile(r"(?<![^\s(\[*])@((?:\\ |[^\s#)\]*])+)")
+_IMPORT = re.compile(r"(?<![^\s(\[*])@((?:\\ |[^\s#)\]*<\"])+)")
 
 
 def imported_paths(importer: str, text: str) -> list[str]:

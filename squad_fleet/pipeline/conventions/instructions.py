@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from posixpath import normpath
 
 from squad_fleet.core.files import Files
@@ -60,18 +60,19 @@ class RepositoryInstructions:
 
     def __init__(self, files: Files) -> None:
         self._files = files
+        self._read = cache(partial(read_guide, files))
         self._of_folder = cache(self._read_folder)
 
     @cached_property
     def always(self) -> dict[str, str]:
         """The instructions for every role in every task."""
         texts = {it.path: it.text for it in self._general}
-        for_people = contributing_guide(self._files, self._paths, shown=texts.values())
+        for_people = contributing_guide(self._files, self._paths, texts.values(), _ROOM_ALWAYS)
         return _fitted(texts | for_people, _ROOM_ALWAYS)
 
     def for_paths(self, paths: Iterable[str], *, reviewing: bool) -> dict[str, str]:
         """Return the further instructions for these files or folders, with the nearest last."""
-        below: dict[str, list[tuple[str, bool]]] = defaultdict(list)
+        below: dict[str, list[tuple[str, bool]]] = defaultdict(list, {"": []})
         for typed in set(paths):
             path = normpath(typed)
             if path.partition("/")[0] in {"", ".", ".."}:
@@ -108,10 +109,19 @@ class RepositoryInstructions:
     def _index(self) -> dict[str, list[tuple[str, str]]]:
         """The kind and path of each instruction file, by the folder that it is for."""
         index = defaultdict(list)
-        for path in self._paths:
+        for path in [*self._paths, *self._behind_links()]:
             if path[-3:].lower() == ".md" and (found := _INSTRUCTION_FILE.fullmatch(path)):
                 index[found["folder"] or ""].append((str(found.lastgroup), path))
         return dict(index)
+
+    def _behind_links(self) -> Iterator[str]:
+        """Guess the files of a folder that is a link, from those in folders of the same name."""
+        if ".claude" in self._path_set:
+            yield ".claude/CLAUDE.md"
+        for folder in filter(self._may_exist, (".claude/rules", ".github/instructions")):
+            name = folder[folder.index("/") :] + "/"
+            below = (f"/{path}".partition(name)[2] for path in self._paths)
+            yield from (f"{folder}/{path}" for path in dict.fromkeys(below) if path)
 
     @cached_property
     def _general(self) -> list[_Instruction]:
@@ -122,26 +132,29 @@ class RepositoryInstructions:
         listed = sorted(self._index.get(folder, []), key=lambda it: list(_KINDS).index(it[0]))
         found: list[_Instruction] = []
         for kind, path in listed[:_MAX_FILES_A_FOLDER]:
-            instruction = _parsed(kind, path, read_guide(self._files, path))
+            instruction = _parsed(kind, path, self._read(path))
             if instruction and kind in {"agents", "claude", "hidden_claude", "rule"}:
                 found += self._with_imports(instruction)
             elif instruction:
                 found.append(instruction)
         return found
 
+    def _may_exist(self, path: str) -> bool:
+        """Tell whether a path is a file, or leads through what may be a link to a folder."""
+        return path.isprintable() and not self._path_set.isdisjoint(_from_the_top(path))
+
     def _with_imports(self, first: _Instruction) -> Iterator[_Instruction]:
         """Yield a file and what it imports, the fewest hops first."""
         seen, pending = {first.path}, [(first, 0)]
         for instruction, hops in pending:
             named = imported_paths(instruction.path, instruction.text) if hops < _MAX_HOPS else []
-            imported = [path for path in named if path in self._path_set]
+            imported = list(filter(self._may_exist, named))
             if not (imported and len(instruction.text.split()) == 1):  # or it only points there
                 yield instruction
             for path in imported:
                 if path not in seen and len(seen) <= _MAX_IMPORTS:
                     seen.add(path)
-                    text = read_guide(self._files, path)
-                    pending.append((replace(first, path=path, text=text), hops + 1))
+                    pending.append((replace(first, path=path, text=self._read(path)), hops + 1))
 
 
 def _parsed(kind: str, path: str, text: str) -> _Instruction | None:

@@ -21,7 +21,8 @@ def read_guide(files: Files, path: str) -> str:
         text = decode_lossy(files.read(path, _MAX_BYTES) or b"")
     except BadInput as error:
         return f"{NOT_SHOWN} {error}]"
-    return "" if "\0" in text else "\n".join(text.splitlines()).rstrip("\n")
+    is_binary = "\0" in text and "\ufffd" in text
+    return "" if is_binary else "\n".join(text.replace("\0", "").splitlines()).rstrip()
 
 
 def plain_paths(files: Files) -> list[str]:
