@@ -15,6 +15,9 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [completed]
     workflows: ["CI"]
     branches: ["feat/issue-*", "fix/issue-*", "feat-issue-*", "fix-issue-*"]
+  check_run:
+    types: [completed]
+  status:
   workflow_dispatch:
     inputs:
       issue:
@@ -43,18 +46,26 @@ jobs:
       && (github.event_name != 'pull_request_review_comment'
       || contains(github.event.comment.body, '/squad'))
       && github.event.workflow_run.conclusion != 'success'
+      && (!github.event.check_run.conclusion
+      || (contains('failure timed_out', github.event.check_run.conclusion)
+      && contains(github.event.check_run.check_suite.head_branch, 'issue-')))
+      && (github.event_name != 'status' || (contains('failure error', github.event.state)
+      && contains(join(github.event.branches.*.name), 'issue-')))
     runs-on: ${{ fromJSON(inputs.runs-on || '"ubuntu-24.04"') }}
     timeout-minutes: 120
     # Only an issue's own runs share a queue, so no other event displaces one or waits for it.
     concurrency: >-
       squad-${{ inputs.issue || (inputs.task && format('task-{0}', inputs.task))
-      || (github.event.action == 'labeled' && github.event.label.name == 'squad-ready'
+      || (github.event.action == 'labeled'
+      && (github.event.label.name == 'squad-ready' || github.event.label.name == 'squad-plan')
       && github.event.issue.number) || format('event-{0}', github.run_id) }}
     permissions:
       actions: write # start an issue's job; read the log of failed CI
+      checks: read # see why another CI service failed
       contents: write # push the branch and the checkpoints
       issues: write # the status comment and labels
       pull-requests: write # the draft
+      statuses: read # see why another CI service failed
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -90,6 +90,23 @@ EVENTS = (
         feedback.on_workflow_run,
         only_if="github.event.workflow_run.conclusion != 'success'",
     ),
+    EventRow(
+        "check_run",
+        "completed",
+        payloads.CheckRunPayload,
+        feedback.on_check_run,
+        only_if="(!github.event.check_run.conclusion\n"
+        "|| (contains('failure timed_out', github.event.check_run.conclusion)\n"
+        "&& contains(github.event.check_run.check_suite.head_branch, 'issue-')))",
+    ),
+    EventRow(
+        "status",
+        "",
+        payloads.StatusPayload,
+        feedback.on_status,
+        only_if="(github.event_name != 'status' || (contains('failure error', github.event.state)\n"
+        "&& contains(join(github.event.branches.*.name), 'issue-')))",
+    ),
     EventRow("workflow_dispatch", "", payloads.DispatchPayload, work.on_dispatch),
     EventRow("schedule", "", payloads.EventPayload, lambda _: work.ScheduledPoll()),
 )

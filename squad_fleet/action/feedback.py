@@ -12,10 +12,12 @@ from squad_fleet.action.activity import Activity, EventResult, IgnoredEvent, Ski
 from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import labels, people, pulls
 from squad_fleet.github.actions import CI_EVENTS, FAILED_CONCLUSIONS
+from squad_fleet.github.checks import ServiceCheck
 from squad_fleet.github.models import Comment
-from squad_fleet.github.run_status import TRIGGER_LABEL
-from squad_fleet.github.slash_commands import Verb, approval_answer_in, command_in
+from squad_fleet.github.run_status import WORK_LABELS
+from squad_fleet.github.slash_commands import Verb, approval_answer_in, command_in, plan_guidance_in
 from squad_fleet.jobs.lease import request_stop
+from squad_fleet.pipeline.issue.check_triage import is_actionable
 from squad_fleet.pipeline.issue.publishing import BRANCH_PREFIXES
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.services import automation, fleet, machines
@@ -38,6 +40,8 @@ def on_comment(payload: payloads.CommentPayload) -> Activity:
         return ApprovalComment(*where)
     if not issue.is_open:
         return IgnoredEvent(f"{issue.ref} is closed.")
+    if plan_guidance_in(comment.body) is not None and not issue.is_pull_request:
+        return PlanComment(*where)
     match command_in(comment.body):
         case Verb.STOP:
             return StopComment(*where)
@@ -74,6 +78,20 @@ def on_workflow_run(payload: payloads.WorkflowRunPayload) -> Activity | None:
     return ChecksFailed(payload.branch) if has_failed else None
 
 
+def on_check_run(payload: payloads.CheckRunPayload) -> Activity | None:
+    """Pick out another service's failed check run that gives the Developer something to go on."""
+    check = ServiceCheck.of_run(payload.check_run)
+    return ChecksFailed(payload.branch) if check and is_actionable(check) else None
+
+
+def on_status(payload: payloads.StatusPayload) -> Activity | None:
+    """Pick out a failed commit status that gives the Developer something to go on."""
+    at_the_tip = (branch.name for branch in payload.branches if branch.tip == payload.sha)
+    ours = list(filter(_ISSUE_BRANCH.match, at_the_tip))
+    is_wanted = ours and is_actionable(ServiceCheck.of_status(payload.model_dump()))
+    return ChecksFailed(ours[0]) if is_wanted else None
+
+
 @dataclass(frozen=True)
 class CommentCreated(Activity):
     """The base of the activities that a comment on an issue or a pull request asks for."""
@@ -99,11 +117,12 @@ class StopComment(CommentCreated):
     is_urgent = True
 
     def run(self, context: TrustedContext) -> EventResult:
-        """Take off the trigger label, and ask any run on the issue to stop."""
+        """Take off the labels that start work, and ask any run on the issue to stop."""
         number = self.authorized_issue(context)
         issue = fetch_issue(context, number)
         # Without the label, neither a job that is still starting nor the poll takes the issue up.
-        labels.remove(context.github, issue, TRIGGER_LABEL)
+        for label in WORK_LABELS:
+            labels.remove(context.github, issue, label)
         reason = f"{self.comment.author} stopped the run."
         if request_stop(checkpoint_ref(context, number), context.host, reason):
             return EventResult.done(f"The run on #{number} stops before its next model call.")
@@ -116,6 +135,14 @@ class InstructionComment(CommentCreated):
     def run(self, context: TrustedContext) -> EventResult:
         """Resume the issue, however its last run ended."""
         return _resume(context, self.authorized_issue(context), after=_ANY_OUTCOME)
+
+
+class PlanComment(CommentCreated):
+    """`/squad plan` on an issue."""
+
+    def run(self, context: TrustedContext) -> EventResult:
+        """Start the issue's job, whether or not any work has begun."""
+        return EventResult.dispatched(dispatch_issue(context, self.authorized_issue(context)))
 
 
 class AnswerComment(CommentCreated):
@@ -159,7 +186,7 @@ class ChangesRequested(Activity):
 
 @dataclass(frozen=True)
 class ChecksFailed(Activity):
-    """A CI run that failed on `branch`."""
+    """A CI run or a check that failed on `branch`."""
 
     branch: str
 

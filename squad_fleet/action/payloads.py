@@ -144,6 +144,29 @@ class WorkflowRunPayload(EventPayload):
     conclusion: AnyText = _optional("workflow_run", "conclusion")
 
 
+class CheckRunPayload(EventPayload):
+    """The payload of `check_run`."""
+
+    check_run: dict[str, Any]
+    branch: AnyText = _optional("check_run", "check_suite", "head_branch")
+
+
+class _Branch(BaseModel):
+    name: str
+    tip: AnyText = _optional("commit", "sha")
+
+
+class StatusPayload(EventPayload):
+    """The payload of `status`."""
+
+    sha: AnyText
+    context: AnyText
+    state: AnyText
+    description: AnyText = ""
+    branches: list[_Branch] = []
+    """Up to ten that hold the commit, which need not be their tip."""
+
+
 class DispatchPayload(EventPayload):
     """The payload of `workflow_dispatch`."""
 

@@ -8,8 +8,8 @@ from squad_fleet.action.payloads import DispatchPayload, IssuePayload
 from squad_fleet.core.errors import BadInput, SquadError, Unfinished
 from squad_fleet.fleet.labels import ACKNOWLEDGED
 from squad_fleet.fleet.polling.dashboard import render_dashboard
-from squad_fleet.github.run_status import TRIGGER_LABEL
-from squad_fleet.pipeline.issue.intake import LabelledIssue, RunCause
+from squad_fleet.github.run_status import TRIGGER_LABEL, WORK_LABELS
+from squad_fleet.pipeline.issue.authorization import LabelledIssue, RunCause
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.services import dispatch, fleet, machines, poll
 from squad_fleet.services.context import TrustedContext
@@ -19,9 +19,9 @@ _MOST_DASHBOARD_ROWS = 200
 
 
 def on_label(payload: IssuePayload) -> Activity:
-    """Choose by the label: `squad-ready` starts work, and `squad:*` is the fleet's."""
+    """Choose by the label: two start work, and `squad:*` is the fleet's."""
     label = payload.label.casefold()
-    if label == TRIGGER_LABEL:
+    if label in WORK_LABELS:
         return RunIssue(payload.issue.number, LabelledIssue(payload.issue, payload.sender))
     if label.startswith("squad:"):
         return SquadLabelAdded(payload.issue.number, label)
@@ -72,12 +72,13 @@ class RunIssue(Activity):
         issue = fetch_issue(context, self.issue)
         if not issue.is_open:
             raise SkipEvent(f"{issue.ref} has been closed.")
-        if issue.has_label(TRIGGER_LABEL):
+        if any(map(issue.has_label, WORK_LABELS)):
             return
         if dispatch.latest_checkpoint(context, self.issue) == self.checkpoint:
             return
         record = issue_record(context, self.issue)
-        if record and record.outcome in {Outcome.PAUSED, Outcome.FAILED}:
+        # A plan that was posted meanwhile is a pause too, but one that stops nothing.
+        if record and not record.plan_url and record.outcome in {Outcome.PAUSED, Outcome.FAILED}:
             raise SkipEvent(f"The work on {issue.ref} was stopped while this job waited.")
 
 

@@ -24,6 +24,7 @@ section = CommandGroup("Issues and tasks")
 
 @section.command(
     "squad run --issue 12",
+    "squad run --issue 12 --plan",
     'squad run "add a dark mode" --image mockup.png',
     'squad run "add a dark mode" "fix the login" --until architect',
     "squad run",
@@ -41,6 +42,9 @@ def run(
     issue: Annotated[
         int | None, typer.Option(min=1, help="Work on this issue, up to a draft pull request.")
     ] = None,
+    plan: Annotated[
+        bool, typer.Option("--plan", help="With --issue: post the plan there, and build nothing.")
+    ] = False,
     spec: Annotated[
         str | None, typer.Option(metavar="SCOPE", help="Build the stories of this scope's SPEC.md.")
     ] = None,
@@ -71,11 +75,13 @@ def run(
     _refuse_together("--issue", issue, given | steps | {"--spec": spec, "--image": image})
     _refuse_together("--spec", spec, given)
     _refuse_together("--until", until, {"--role": role})
+    if plan and not issue:
+        raise BadInput("--plan needs --issue. To plan a task, use `--until architect`.")
     with context.with_overrides(model=model, budget=budget) as context:
         if issue:
             from squad_fleet.services.issues import work_on_issue_by_command
 
-            report = work_on_issue_by_command(context.trusted(), issue)
+            report = work_on_issue_by_command(context.trusted(), issue, plan=plan)
             _show_issue_run(context.host, report, as_json)
         else:
             from squad_fleet.services.local import LocalRunOptions, work_locally
@@ -146,10 +152,15 @@ def _refuse_together(option: str, value: object, others: Mapping[str, object]) -
 
 def _show_issue_run(host: Host, report: "RunReport", as_json: bool) -> None:
     """Print the report, and end the command with its exit status."""
+    from squad_fleet.pipeline.issue.duplicates import DuplicateReport
+    from squad_fleet.pipeline.issue.planning import PlanReport
+
     if as_json:
         print_json(host, report.as_json())
     elif not report.error:
         _show_outcome(host, report)
+        if isinstance(report, DuplicateReport | PlanReport):
+            host.say(f"Next: {report.next_step}")
     raise report.error or typer.Exit(report.exit_status)
 
 

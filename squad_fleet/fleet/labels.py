@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from squad_fleet.core.text import slug
+from squad_fleet.github.run_status import WORK_LABELS
 
 CROSS_SQUAD = "squad:cross-squad"  # the issue came from another squad
 DELEGATED = "squad:delegated"  # the issue waits for another squad
@@ -20,7 +21,7 @@ FROM_HQ_PREFIX = "[from-hq]"
 
 _MAX_LABEL_LENGTH = 50
 _RESERVED = {
-    *map(slug, ["squad-ready", CROSS_SQUAD, DELEGATED, ACKNOWLEDGED, ROUTE]),
+    *map(slug, [*WORK_LABELS, CROSS_SQUAD, DELEGATED, ACKNOWLEDGED, ROUTE]),
     *map(slug, [ESCALATION, DECISION, DASHBOARD]),
 }
 

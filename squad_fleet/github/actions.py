@@ -17,15 +17,24 @@ _LOG_TAIL = 2 * MEGABYTE
 
 
 @dataclass(frozen=True)
-class FailedJob:
-    """A job of a workflow run that failed, with what it printed."""
+class WorkflowRun:
+    """A workflow's run for a push or a pull request."""
 
+    id: int
+    workflow: int
+    has_failed: bool
+    is_pending: bool
+
+
+@dataclass(frozen=True)
+class FailedJob:
+    """A job of a workflow run that failed."""
+
+    id: int
     name: str
     url: str
     steps: list[str]
     """The names of the steps that failed."""
-    log: str | None
-    """The end of the raw log; None if it has expired or cannot be read."""
 
 
 def dispatch_workflow(
@@ -37,30 +46,59 @@ def dispatch_workflow(
     )
 
 
-def failed_runs(github: GitHub, repo: str, commit: str) -> list[int]:
-    """Return the id of each workflow's latest run for each event on `commit`, if it failed."""
+def latest_runs(github: GitHub, repo: str, commit: str) -> list[WorkflowRun]:
+    """Return each workflow's latest run for each event on `commit`."""
     endpoint = github.rest.actions.list_workflow_runs_for_repo
     runs = github.paginate_field("workflow_runs", endpoint, *repo_args(repo), head_sha=commit)
     checks = (run for run in runs if _checks_our_code(run, repo))
     latest = {
         (run["workflow_id"], run["event"]): run for run in sorted(checks, key=lambda run: run["id"])
     }
-    return [run["id"] for run in latest.values() if run["conclusion"] in FAILED_CONCLUSIONS]
+    return [
+        WorkflowRun(
+            run["id"],
+            run["workflow_id"],
+            has_failed=run["conclusion"] in FAILED_CONCLUSIONS,
+            is_pending=run["status"] in {"queued", "in_progress"},
+        )
+        for run in latest.values()
+    ]
+
+
+def failed_runs(github: GitHub, repo: str, commit: str) -> list[int]:
+    """Return the ids of those of the latest runs on `commit` that failed."""
+    return [run.id for run in latest_runs(github, repo, commit) if run.has_failed]
 
 
 def failed_jobs(github: GitHub, repo: str, run: int) -> list[FailedJob]:
-    """Fetch the failed jobs of a workflow run, each with the end of its log."""
+    """Fetch the failed jobs of a workflow run."""
     endpoint = github.rest.actions.list_jobs_for_workflow_run
     return [
         FailedJob(
+            job["id"],
             job["name"],
             job.get("html_url") or "",
             [s["name"] for s in job.get("steps") or [] if s["conclusion"] in FAILED_CONCLUSIONS],
-            _log_tail(github, repo, job["id"]),
         )
         for job in github.paginate_field("jobs", endpoint, *repo_args(repo), run)
         if job["conclusion"] in FAILED_CONCLUSIONS
     ]
+
+
+def log_tail(github: GitHub, repo: str, job: int) -> str | None:
+    """Fetch the end of a job's raw log, or None if it has expired or cannot be read."""
+    endpoint = github.rest.actions.download_job_logs_for_workflow_run
+    with suppressed(Forbidden, NotFound, OutcomeUnknown, because="the job goes without its log"):
+        response = endpoint(*repo_args(repo), job, headers=UNCACHED).raw_response
+        tail = response.content[-_LOG_TAIL:]
+        if response.has_redirect_location:
+            with github.sender.download(response.headers["location"]) as download:
+                if not download.is_success:
+                    return None
+                for chunk in download.iter_bytes(_LOG_TAIL):
+                    tail = (tail + chunk)[-_LOG_TAIL:]
+        return tail.decode("utf-8-sig", errors="replace")
+    return None
 
 
 def has_ended(github: GitHub, repo: str, run: str, attempt: int) -> bool:
@@ -116,18 +154,3 @@ def _checks_our_code(run: Mapping[str, Any], repo: str) -> bool:
     # Reviews, people and GitHub start other runs on the commit, and a fork can push it too.
     source = (run.get("head_repository") or {}).get("full_name", "")
     return same_repo(source, repo) and run["event"] in CI_EVENTS
-
-
-def _log_tail(github: GitHub, repo: str, job: int) -> str | None:
-    endpoint = github.rest.actions.download_job_logs_for_workflow_run
-    with suppressed(Forbidden, NotFound, OutcomeUnknown, because="the job goes without its log"):
-        response = endpoint(*repo_args(repo), job, headers=UNCACHED).raw_response
-        tail = response.content[-_LOG_TAIL:]
-        if response.has_redirect_location:
-            with github.sender.download(response.headers["location"]) as download:
-                if not download.is_success:
-                    return None
-                for chunk in download.iter_bytes(_LOG_TAIL):
-                    tail = (tail + chunk)[-_LOG_TAIL:]
-        return tail.decode("utf-8-sig", errors="replace")
-    return None

@@ -5,6 +5,9 @@ from enum import StrEnum
 from squad_fleet.github.markers import Marker
 
 TRIGGER_LABEL = "squad-ready"
+PLAN_LABEL = "squad-plan"
+WORK_LABELS = (TRIGGER_LABEL, PLAN_LABEL)
+"""The labels by which a writer starts the roles."""
 KIND = "status"
 
 
@@ -17,6 +20,8 @@ class Stage(StrEnum):
     NEEDS_APPROVAL = "needs_approval"
     NEEDS_BUDGET = "needs_budget"
     DELEGATED = "delegated"
+    DUPLICATE = "duplicate"
+    PLANNED = "planned"
     PAUSED = "paused"
     FAILED = "failed"
     NO_CHANGE = "no_change"

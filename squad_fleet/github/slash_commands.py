@@ -16,6 +16,7 @@ _MISTYPED_REQUEST = re.compile(r"\W+[0-9a-f]{8,12}(?![\w-])\S*(?: \S+)?")
 _COURTESY_WORDS = "good|it|lgtm|looks|now|ok|please|run|thanks?|the|this|work|working|you"
 # A colon at the end leads on to more.
 _COURTESY = re.compile(rf"(?:[\W_]|\b(?:{_COURTESY_WORDS})\b)*(?<!:)")
+_ONLY_ASKS = re.compile(rf"(?:[\W_]|\b(?:{_COURTESY_WORDS}|again|first)\b)*")
 
 
 class Verb(Enum):
@@ -24,6 +25,8 @@ class Verb(Enum):
     STOP = auto()
     APPROVE = auto()
     DENY = auto()
+    PLAN = auto()
+    """On an issue only, so `command_in` never gives it: see `plan_guidance_in`."""
     INSTRUCTION = auto()
     """Any other words."""
 
@@ -44,6 +47,15 @@ class ApprovalAnswer:
 def command_in(body: str) -> Verb | None:
     """Return the verb of the command that starts `body`, or None if it starts with none."""
     return _parse(body)[0]
+
+
+def plan_guidance_in(body: str) -> str | None:
+    """Return the words after `/squad plan`, which may be none, or None for any other comment."""
+    found = _FIRST_WORD.match(body)
+    if not found or found[1].lower() != "plan":
+        return None
+    rest = body[found.end() :].strip()
+    return "" if _ONLY_ASKS.fullmatch(rest.lower()) else rest
 
 
 def first_word_in(body: str) -> Verb | None:

@@ -17,6 +17,7 @@ from squad_fleet.core.repos import IssueRef
 from squad_fleet.github import issues, people, pulls, repositories
 from squad_fleet.github.actions import FAILED_CONCLUSIONS, failed_runs
 from squad_fleet.github.batch import BatchQuery, run_batched
+from squad_fleet.github.checks import FAILED_STATES
 from squad_fleet.github.client import GitHub, repo_args
 from squad_fleet.github.errors import Forbidden, Gone, Malformed, NotFound
 from squad_fleet.github.models import Issue, PullRequest, Repository, graphql_login
@@ -30,12 +31,16 @@ labels(first: 100) {{ nodes {{ name }} }} {_LINKED_PULL_FIELDS}"""
 # The counts tell apart what happens within one second of `updatedAt`.
 _ISSUE_ACTIVITY = "state updatedAt comments(first: 1) { totalCount }"
 _PULL_ACTIVITY = f"""{_ISSUE_ACTIVITY} headRefOid reviews(first: 1) {{ totalCount }}
-statusCheckRollup {{ contexts(last: 100) {{ nodes {{ ... on CheckRun {{ conclusion }} }} }} }}"""
+statusCheckRollup {{ contexts(last: 100) {{ nodes {{
+  ... on CheckRun {{ conclusion }} ... on StatusContext {{ state }}
+}} }} }}"""
 _CLOSES = re.compile(
     r"\b(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?):?\s+"
     r"((?:[\w-]+/[\w.-]+)?#\d{1,10}|https?://\S{1,300}/issues/\d{1,10})\b",
     re.IGNORECASE | re.ASCII,
 )
+# GitHub reads no keyword in code, nor in the comments of a template.
+_NOT_READ = re.compile(r"<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 # A query costs points for each issue that it could return, so the first asks for few.
 _FIRST_QUERY_ISSUES = 10
 _SECOND_QUERY_ISSUES = 40
@@ -180,7 +185,7 @@ def linked_pulls(github: GitHub, issues: Sequence[Issue]) -> dict[int, list[Link
 def issues_closed_by(body: str, repo: str) -> set[IssueRef]:
     """Return the issues that the closing keywords in a pull request of `repo` name."""
     closed = set()
-    for named in _CLOSES.findall(body):
+    for named in _CLOSES.findall(_NOT_READ.sub("…", body)):
         with suppressed(ValueError, because="it names no issue"):
             closed.add(IssueRef.parse(named, repo))
     return closed
@@ -198,7 +203,7 @@ def _checks_fail(github: GitHub, pull: PullRequest) -> bool | None:
     commit = (*repo_args(pull.ref.repo), pull.head_sha)
     with suppressed(Forbidden, NotFound, Malformed, because="the checks are shown as unknown"):
         status = github.rest.repos.get_combined_status_for_ref(*commit).json()
-        if status.get("state") in {"failure", "error"}:
+        if status.get("state") in FAILED_STATES:
             return True
         with suppressed(Forbidden, because="a fine-grained token cannot read checks"):
             runs = github.paginate_field("check_runs", github.rest.checks.list_for_ref, *commit)

@@ -10,8 +10,8 @@ from squad_fleet.github import actions, comments, run_status
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Issue
-from squad_fleet.github.run_status import TRIGGER_LABEL
-from squad_fleet.pipeline.issue.intake import RunCause
+from squad_fleet.github.run_status import TRIGGER_LABEL, WORK_LABELS
+from squad_fleet.pipeline.issue.authorization import RunCause
 from squad_fleet.pipeline.issue.status import show_refusal
 from squad_fleet.pipeline.issue.workflows import ISSUE_WORKFLOW
 from squad_fleet.services import fleet
@@ -50,7 +50,7 @@ def start_delegation(context: TrustedContext, issue: Issue) -> str | None:
     if verdict.act:
         return dispatch_issue(context, issue.number)
     has_run = comments.list_marked(context.github, issue.ref, run_status.KIND)
-    if verdict.reason and not (has_run or issue.has_label(TRIGGER_LABEL)):
+    if verdict.reason and not (has_run or any(map(issue.has_label, WORK_LABELS))):
         advice = f"A maintainer can start it by applying `{TRIGGER_LABEL}`."
         show_refusal(context.github, issue.ref, f"{verdict.reason} {advice}")
     return None

@@ -22,6 +22,7 @@ from squad_fleet.github.errors import Forbidden, NotFound, RateLimited, Unavaila
 from squad_fleet.github.models import Issue
 from squad_fleet.github.run_status import TRIGGER_LABEL
 from squad_fleet.jobs.runner import Checkpointer
+from squad_fleet.pipeline.issue.authorization import RunCause
 from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import (
     Authorization,
@@ -32,7 +33,6 @@ from squad_fleet.pipeline.issue.checkpoint import (
 )
 from squad_fleet.pipeline.issue.delegation import DelegationCheck, DelegationTracker
 from squad_fleet.pipeline.issue.feedback import ReviewTracker
-from squad_fleet.pipeline.issue.intake import RunCause
 from squad_fleet.pipeline.issue.job import IssueJob
 from squad_fleet.pipeline.issue.publishing import IssuePublisher
 from squad_fleet.pipeline.issue.reading import PostReader
@@ -74,7 +74,10 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
             default_branch=context.head,
             before_command=lambda _: checkpointer.before_call(),
         )
-        return open_pipeline(context, run, verifier, checkpointer, issue=number, peers=peers)
+        label = checkpoint.record.mandate.label
+        return open_pipeline(
+            context, run, verifier, checkpointer, issue=number, label=label, peers=peers
+        )
 
     # The reviewers come first: a stop that they find must keep the others from acting.
     reviewers = ReviewTracker(github, context.workflow_github, issue.ref, sync, reader)
@@ -96,7 +99,7 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
         return job.run()
 
 
-def work_on_issue_by_command(context: TrustedContext, number: int) -> RunReport:
+def work_on_issue_by_command(context: TrustedContext, number: int, *, plan: bool) -> RunReport:
     """Work on an issue for `squad run --issue`.
 
     Whoever types the command vouches for the issue. Taking the lease proves their access.
@@ -104,7 +107,9 @@ def work_on_issue_by_command(context: TrustedContext, number: int) -> RunReport:
     context.require_model()
     login = people.our_login(context.github, context.repo)
     issue, now = IssueRef(context.repo, number), context.host.clock.now()
-    authorization = Authorization(login=login, how="command", issue=str(issue), at=now)
+    authorization = Authorization(
+        login=login, how="command", issue=str(issue), at=now, plan_only=plan
+    )
     return work_on_issue(context, number, RunCause(authorization=authorization, by_hand=True))
 
 

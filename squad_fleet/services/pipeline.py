@@ -24,6 +24,7 @@ def open_pipeline(
     checkpointer: Checkpointer,
     *,
     issue: int | None = None,
+    label: str = TRIGGER_LABEL,
     peers: PeerSquads | None = None,
     limit: Allowance | None = None,
     scoped: bool = False,
@@ -33,7 +34,7 @@ def open_pipeline(
     The meter opens at the first model call, so a run that needs none reserves nothing.
     """
     memory = memory_for(context)
-    again = f"apply `{TRIGGER_LABEL}` again" if issue else "run this command again"
+    again = f"apply `{label}` again" if issue else "run this command again"
     change = WorkingChange(context.host, run, context.workspace, verifier, memory, again, scoped)
     purpose = "issue" if issue else "task"
     left = Allowance(

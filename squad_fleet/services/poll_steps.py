@@ -20,13 +20,13 @@ from squad_fleet.git.state import ISSUE_REFS
 from squad_fleet.github import issues, labels, tracking
 from squad_fleet.github.errors import Gone
 from squad_fleet.github.models import Issue
-from squad_fleet.github.run_status import TRIGGER_LABEL
+from squad_fleet.github.run_status import PLAN_LABEL, TRIGGER_LABEL, WORK_LABELS
 from squad_fleet.github.tracking import TrackedIssue
 from squad_fleet.governance.definitions.reader import definition_paths
 from squad_fleet.jobs.lease import LEASE_FILE, live_holder, request_stop
+from squad_fleet.pipeline.issue.authorization import RunCause
 from squad_fleet.pipeline.issue.checkpoint import read_record
 from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
-from squad_fleet.pipeline.issue.intake import RunCause
 from squad_fleet.pipeline.issue.polling import PollSnapshot, PollSnapshotFile, needs_a_run
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.services import fleet
@@ -49,7 +49,9 @@ def recover_issues(context: Context, report: PollReport) -> Iterator[str]:
     branches = {number: each.branch for number, each in begun.items()}
     activity = dict(tracking.activity_fingerprints(context.github, context.repo, branches))
     quiet = {number for number, each in begun.items() if each.is_quiet(activity.get(number))}
-    numbers = (begun.keys() | _issues_labelled(context, TRIGGER_LABEL)) - quiet
+    surveyed = report.issues_of(context.repository.name) or []
+    to_plan = {issue.ref.number for issue in surveyed if issue.has_label(PLAN_LABEL)}
+    numbers = (begun.keys() | _issues_labelled(context, TRIGGER_LABEL) | to_plan) - quiet
     if context.config.fleet.trusted:
         numbers |= _issues_labelled(context, ACKNOWLEDGED) - begun.keys()
     affordable, runs_left = _within_budget(context, begun)
@@ -251,7 +253,7 @@ class _WorkClaimer:
 
     def take_issue(self, issue: TrackedIssue) -> Iterator[str]:
         """Assign a labelled issue if it wants a GPU, and work on it if it needs what we have."""
-        if not issue.has_label(TRIGGER_LABEL):
+        if not any(map(issue.has_label, WORK_LABELS)):
             return
         context = self.machines.context
         needs = self.machines.needs_of(issue.labels, *self._uncommitted)

@@ -11,7 +11,7 @@ from squad_fleet.core.files import read_text
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.text import shorten, suggestion
 from squad_fleet.github import actions, labels, people
-from squad_fleet.github.run_status import TRIGGER_LABEL
+from squad_fleet.github.run_status import PLAN_LABEL, TRIGGER_LABEL, WORK_LABELS
 from squad_fleet.governance.definitions.reader import read_squads
 from squad_fleet.languages.project import Project
 from squad_fleet.pipeline.issue.workflows import ISSUE_PATH
@@ -162,12 +162,15 @@ def _check_key_secret(context: Context) -> Iterator[DoctorFinding]:
 
 
 def _check_trigger_label(context: Context) -> Iterator[DoctorFinding]:
-    """Look for `squad-ready` alone. The other labels are made when they are first needed."""
-    if labels.missing(context.github, context.repo, [TRIGGER_LABEL]):
-        fix = f"gh label create {TRIGGER_LABEL} --repo {context.repo}"
+    """Look for the labels that people apply. The others are made when they are first needed."""
+    missing = labels.missing(context.github, context.repo, WORK_LABELS)
+    fix = " && ".join(f"gh label create {name} --repo {context.repo}" for name in missing)
+    if TRIGGER_LABEL in missing:
         yield warning(f"There is no label `{TRIGGER_LABEL}` to apply. Run `{fix}`.")
+    elif missing:
+        yield ok(f"`{TRIGGER_LABEL}` exists. To ask for plans by label too, run `{fix}`.")
     else:
-        yield ok(f"`{TRIGGER_LABEL}` exists.")
+        yield ok(f"`{TRIGGER_LABEL}` and `{PLAN_LABEL}` exist.")
 
 
 def _check_pull_request_setting(context: Context) -> Iterator[DoctorFinding]:

@@ -39,7 +39,7 @@ _STEPS_ON_GITHUB = [
     "Give the workflows a model key: gh secret set ANTHROPIC_API_KEY",
     'In Settings > Actions > General, tick "Allow GitHub Actions to create and approve pull '
     'requests".',
-    "Create the label: gh label create squad-ready",
+    "Create the labels: gh label create squad-ready && gh label create squad-plan",
     "Commit these files, and push them to the default branch.",
     "Check it all with `squad doctor`. Then label an issue `squad-ready`.",
 ]

@@ -25,6 +25,8 @@ from squad_fleet.setup.workflows import HandledEvent
 
 _OR_RENEW = f"or delete {ISSUE_PATH} and run `squad init`"
 _WRITES = ("contents", "issues", "pull-requests")
+_READS = ("checks", "statuses")
+_CHECKED_APART = {"workflow_run", "workflow_dispatch", "schedule"}
 
 
 def check_workflows(handled: Sequence[HandledEvent], context: Context) -> Iterator[DoctorFinding]:
@@ -59,12 +61,7 @@ def _problems(context: Context, handled: Sequence[HandledEvent]) -> Iterator[Doc
     if not ours.hears("issues", "labeled"):
         yield failed(f"{ISSUE_PATH} does not hear labels. Rename it, and run `squad init`.")
         return
-    needed = [
-        *(_WRITES if context.config.publish_with == "token" else ()),
-        *(["actions"] if ours.can_resume else []),
-    ]
-    if lacking := [scope for scope in needed if not ours.may_write(scope)]:
-        yield warning(f"Its job cannot write {', '.join(lacking)}. Add that to `permissions`.")
+    yield from _lacking_permissions(context, ours)
     yield from _out_of_reach(context, ours.action or "")
     for name in (PurePosixPath(path).name for path in (ISSUE_PATH, FLEET_PATH)):
         if actions.is_disabled(context.github, context.repo, name):
@@ -85,6 +82,19 @@ def _problems(context: Context, handled: Sequence[HandledEvent]) -> Iterator[Doc
         )
     yield from _stale_names(files, ours)
     yield from _unheard_events(files, ours, handled)
+
+
+def _lacking_permissions(context: Context, ours: WorkflowFile) -> Iterator[DoctorFinding]:
+    needed = [
+        *(_WRITES if context.config.publish_with == "token" else ()),
+        *(["actions"] if ours.can_resume else []),
+    ]
+    if lacking := [scope for scope in needed if not ours.may_write(scope)]:
+        yield warning(f"Its job cannot write {', '.join(lacking)}. Add that to `permissions`.")
+    unread = [scope for scope in _READS if not ours.may_read(scope)]
+    if unread and ours.can_resume and context.repository.private:
+        added = ", ".join(f"`{scope}: read`" for scope in unread)
+        yield warning(f"Its job cannot see other CI services fail. Add {added} to `permissions`.")
 
 
 def _out_of_reach(context: Context, action: str) -> Iterator[DoctorFinding]:
@@ -112,8 +122,9 @@ def _unheard_events(
     files: Files, ours: WorkflowFile, handled: Sequence[HandledEvent]
 ) -> Iterator[DoctorFinding]:
     for row in handled:
-        if row.action and row.name != "workflow_run" and not ours.hears(row.name, row.action):
-            yield warning(f"It does not hear {row.name}.{row.action}. Add it to `on`, {_OR_RENEW}.")
+        if row.name not in _CHECKED_APART and not ours.hears(row.name, row.action):
+            event = f"{row.name}.{row.action}".rstrip(".")
+            yield warning(f"It does not hear {event}. Add it to `on`, {_OR_RENEW}.")
     for name in workflows.trigger_events(read_squads(files)):
         event, kind = workflows.as_event(name)
         if event != "schedule" and not ours.hears(event, kind):

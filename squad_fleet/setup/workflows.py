@@ -42,7 +42,8 @@ _NEVER_ADDED = {"schedule", "workflow_dispatch", "pull_request_target"}
 _NOT_OURS = "!startsWith(github.event.comment.body, '<!-- squad:')"
 _HOSTED = "runner.environment == 'github-hosted'"
 _RUNS_ROLES = (
-    "(github.event.label.name == 'squad-ready' || github.event_name == 'workflow_dispatch')"
+    "(github.event.label.name == 'squad-ready' || github.event.label.name == 'squad-plan'"
+    " || github.event_name == 'workflow_dispatch')"
 )
 _NO_FORKS = (
     "(!github.event.pull_request\n"

@@ -24,7 +24,9 @@ def busy_repository(fake_github):
     pull.comment("Mended")
     repo.commit({"fix.py": "x = 2\n"}, branch="fix")
     repo.run_workflow("fix", "failure", log="1 failed")
-    repo.set_status("fix", "build", "success")
+    repo.set_status("fix", "build", "success", description="Built", target_url="https://ci.test/1")
+    found = [("fix.py", 1, "failure", "Unused")]
+    repo.run_check("fix", "lint", "failure", title="1 finding", summary="x", annotations=found)
     repo.commit({"other.py": ""}, branch="other")
     repo.open_pull("other").merge()
     headers = {"Authorization": f"Bearer {fake_github.workflow_token(repo)}"}

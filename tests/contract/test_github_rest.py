@@ -78,6 +78,7 @@ def test_the_simulator_invents_no_field(fake_github):
         "issue_number": 1,
         "pull_number": 2,
         "run_id": run.id,
+        "check_run_id": repo.check_runs[0].id,
         "path": "README.md",
         "ref": "heads/fix",
         "commit_sha": pull.head_sha,

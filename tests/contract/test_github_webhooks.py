@@ -66,6 +66,7 @@ def described(event):
 
 def test_the_payloads_agree_with_real_ones(deliveries, examples):
     assert {each.name for each in deliveries} == {
+        "check_run",
         "issue_comment",
         "issues",
         "pull_request",
@@ -73,6 +74,7 @@ def test_the_payloads_agree_with_real_ones(deliveries, examples):
         "pull_request_review_comment",
         "push",
         "repository_dispatch",
+        "status",
         "workflow_dispatch",
         "workflow_run",
     }

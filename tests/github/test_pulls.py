@@ -98,7 +98,7 @@ def test_only_the_latest_run_of_a_workflow_counts_as_failing(client, repo):
     repo.run_workflow(BRANCH, "failure", log="AssertionError: 1 != 2", name="CI")
     (run,) = actions.failed_runs(client, "acme/app", repo.git.resolve(BRANCH))
     (job,) = actions.failed_jobs(client, "acme/app", run)
-    assert "AssertionError: 1 != 2" in job.log
+    assert "AssertionError: 1 != 2" in actions.log_tail(client, "acme/app", job.id)
 
 
 def test_a_forks_run_on_the_same_commit_is_not_our_failure(client, repo):

@@ -1,6 +1,7 @@
 """The workflows that `squad init` writes, and the Action that they use."""
 
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -36,14 +37,14 @@ def test_this_repository_uses_what_init_writes(squad, make_project):
 def test_no_other_label_or_comment_shares_the_queue_of_a_run(fake_github):
     issue = fake_github.create_repo("acme/shop").open_issue("Total")
     fake_github.take_deliveries()
-    issue.label("bug", "squad-ready", "squad:urgent")
+    issue.label("bug", "squad-ready", "squad:urgent", "squad-plan")
     issue.comment("/squad stop")
     events = [contexts(each, run) for run, each in enumerate(fake_github.take_deliveries())]
 
     queues = [interpolate(JOB["concurrency"], each) for each in events]
 
-    assert queues == ["squad-event-0", "squad-1", "squad-event-2", "squad-event-3"]
-    assert [bool(evaluate(JOB["if"], each)) for each in events] == [False, True, True, True]
+    assert queues == ["squad-event-0", "squad-1", "squad-event-2", "squad-1", "squad-event-4"]
+    assert [bool(evaluate(JOB["if"], each)) for each in events] == [False, True, True, True, True]
     assert interpolate(JOB["concurrency"], {"inputs": {"issue": "1"}}) == "squad-1"
 
 
@@ -63,6 +64,11 @@ def test_a_runner_starts_only_for_events_that_can_matter(fake_github):
     assert starts(pull.review("CHANGES_REQUESTED", "No."))
     assert starts(repo.run_workflow("work", "failure"))
     assert starts(issue.close())
+    repo.commit({"a": "c"}, "Change", branch="fix/issue-1-total")
+    for branch, state in product(["fix/issue-1-total", "work"], ["failure", "success", None]):
+        matters = (branch, state) == ("fix/issue-1-total", "failure")
+        assert starts(repo.set_status(branch, "build", state or "pending")) == matters
+        assert starts(repo.run_check(branch, "lint", state or "cancelled")) == matters
     assert not starts(issue.comment("<!-- squad:status v1 {} -->\nComment `/squad stop`."))
     assert not starts(pull.comment("Nice."))
     assert not starts(pull.review("APPROVED", "Yes."))

@@ -77,6 +77,8 @@ def starts_a_job(delivery):
         ("pull_request_review", "submitted"),
         ("pull_request_review_comment", "created"),
         ("workflow_run", "completed"),
+        ("check_run", "completed"),
+        ("status", None),
         ("workflow_dispatch", None),
     }
 

@@ -13,7 +13,7 @@ from squad_fleet.fleet.polling.report import PollReport
 from squad_fleet.github import comments, run_status
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.run_status import TRIGGER_LABEL, Stage
+from squad_fleet.github.run_status import TRIGGER_LABEL, WORK_LABELS, Stage
 from squad_fleet.github.tracking import TrackedIssue
 
 _AGAIN = f"a maintainer there must read its status and apply {TRIGGER_LABEL} again"
@@ -23,6 +23,8 @@ _NEEDS = {
     Stage.NEEDS_APPROVAL: "waits for an approval: a maintainer there must approve or deny",
     Stage.NEEDS_BUDGET: "waits for budget: it goes on when that renews, or a maintainer raises it",
     Stage.DELEGATED: "waits for another squad: its status says for which",
+    Stage.DUPLICATE: f"another pull request is open for it: unless that merges, {_AGAIN}",
+    Stage.PLANNED: f"has a plan: a maintainer there must read it and apply {TRIGGER_LABEL}",
     Stage.PAUSED: f"paused: {_AGAIN}",
     Stage.FAILED: f"its run failed: {_AGAIN}",
     Stage.NEEDS_WORK: "its draft has problems: a maintainer there must ask for changes",
@@ -49,7 +51,8 @@ def need_of(issues: Iterable[IssueRef], report: PollReport) -> str | None:
 
 def _need(issue: TrackedIssue, statuses: list[Marker]) -> str:
     stage = run_status.stage_in(statuses[0]) if statuses else None
-    if issue.has_label(TRIGGER_LABEL) and stage not in {Stage.WORKING, Stage.NEEDS_BUDGET}:
+    is_labelled = any(map(issue.has_label, WORK_LABELS))
+    if is_labelled and stage not in {Stage.WORKING, Stage.NEEDS_BUDGET}:
         return "labelled, but no run has begun: if that lasts, see the Actions runs there"
     if stage == Stage.WORKING or (issue.pulls and stage in {Stage.DONE, None}):
         return ""

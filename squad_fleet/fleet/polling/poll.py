@@ -26,10 +26,10 @@ from squad_fleet.fleet.polling.report import Delegation, PollProblem, PollReport
 from squad_fleet.github import issues, markers, people, repositories
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited
-from squad_fleet.github.run_status import TRIGGER_LABEL
+from squad_fleet.github.run_status import WORK_LABELS
 from squad_fleet.github.tracking import IssueSurvey, RepoIssues, TrackedIssue
 
-_SQUAD_LABEL = re.compile(r"squad(?::.+|-ready)?", re.IGNORECASE)
+_SQUAD_LABEL = re.compile(r"squad(?::.+|-ready|-plan)?", re.IGNORECASE)
 
 # The survey stops a little early, to leave us the requests with which to publish it.
 _RESERVE_MARGIN = 0.02
@@ -156,7 +156,7 @@ def _close_twins(own: OwnSquad, repo: str, report: PollReport) -> None:
     """
 
     def is_in_use(issue: TrackedIssue) -> bool:
-        return bool(issue.pulls) or issue.has_label(ACKNOWLEDGED) or issue.has_label(TRIGGER_LABEL)
+        return bool(issue.pulls) or any(map(issue.has_label, (ACKNOWLEDGED, *WORK_LABELS)))
 
     copies, listed = defaultdict(list), report.issues_of(repo) or []
     for issue in sorted(listed, key=lambda issue: (not is_in_use(issue), issue.ref.number)):

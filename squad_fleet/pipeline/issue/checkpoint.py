@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from math import inf
 from typing import Literal
 
 from pydantic import BaseModel
@@ -11,8 +12,10 @@ from squad_fleet.core.files import MEGABYTE, Files, read_text
 from squad_fleet.core.images import Image
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.git.store import Edits, ObjectStore
+from squad_fleet.github.run_status import PLAN_LABEL, TRIGGER_LABEL
 from squad_fleet.pipeline.handoff import Handoff
 from squad_fleet.pipeline.results import Proposal
+from squad_fleet.pipeline.roles import ARCHITECT
 from squad_fleet.pipeline.run import (
     Outcome,
     PipelineRun,
@@ -46,6 +49,20 @@ class Authorization(BaseModel):
     """Where they acted: another issue than ours, if this one was delegated."""
     at: datetime
     label_event: int | None = None
+    comment: int | None = None
+    """The id of the comment that held the command, unless it was typed in a terminal."""
+    plan_only: bool = False
+    """Whether it asks for a plan, and allows nothing to be built, pushed or delegated."""
+
+    @property
+    def label(self) -> str:
+        """The label that asks for the same."""
+        return PLAN_LABEL if self.plan_only else TRIGGER_LABEL
+
+    @property
+    def moment(self) -> tuple[datetime, float]:
+        """When it was given, as a key that sorts it among posts."""
+        return self.at, self.label_event or self.comment or inf
 
 
 class ChildIssue(BaseModel):
@@ -122,6 +139,12 @@ class IssueRecord(BaseModel):
     """The hash of the title and body that the roles were given."""
     holds_label: bool = False
     """Whether the label is ours to take off, so that a person who does that stops the work."""
+    overruled_labels: list[int] = []
+    """The events of labels that gave way to `mandate`, and are ours to take off too."""
+    plan_url: str | None = None
+    """The comment with the plan that `mandate` asks for, once it is posted."""
+    ignores_duplicates: bool = False
+    """Whether a writer has said to go ahead, although another pull request is open."""
     reads_edits_since: datetime | None = None
     """Earlier posts were read by 0.1.0: once, and a command by its first word. None: all were."""
     resumed_by_hand: datetime | None = None
@@ -168,6 +191,10 @@ class IssueRecord(BaseModel):
         """Whether the last run did all that the roles can, and awaits nothing."""
         return self.outcome is not None and self.outcome.is_final
 
+    def has_taken(self, label_event: int) -> bool:
+        """Tell whether a run has taken up the label that this event applied."""
+        return label_event == self.mandate.label_event or label_event in self.overruled_labels
+
 
 @dataclass
 class IssueCheckpoint:
@@ -175,6 +202,16 @@ class IssueCheckpoint:
 
     record: IssueRecord
     run: PipelineRun
+
+    @property
+    def is_planned(self) -> bool:
+        """Whether only a plan is allowed, and the Architect has made it."""
+        return self.record.mandate.plan_only and self.run.has_finished(ARCHITECT)
+
+    @property
+    def has_a_turn_next(self) -> bool:
+        """Whether a role can go on at once, and is allowed to."""
+        return self.run.has_a_turn_next and not self.is_planned
 
     def start_round(self, now: datetime) -> None:
         """Take finished work up again, for one more commit. An unpublished round goes on."""

@@ -11,8 +11,7 @@ from squad_fleet.github import comments, issues, markers, people, pulls
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.models import Comment, Post, PullRequest
 from squad_fleet.github.pulls import PullReview, ReviewComment, ReviewThread
-from squad_fleet.github.run_status import TRIGGER_LABEL
-from squad_fleet.github.slash_commands import Verb, command_in, first_word_in
+from squad_fleet.github.slash_commands import Verb, command_in, first_word_in, plan_guidance_in
 from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 
 CHANGES_REQUESTED = "CHANGES_REQUESTED"
@@ -87,6 +86,8 @@ class IssueConversation:
 
     def verb_of(self, post: Remark) -> Verb | None:
         """Return the verb of the post's `/squad` command, as it was understood at the time."""
+        if plan_guidance_in(post.body) is not None and post in self.on_issue:
+            return Verb.PLAN
         is_old = self._was_read_once(moment_of(post)[0])
         return first_word_in(post.body) if is_old else command_in(post.body)
 
@@ -143,14 +144,15 @@ def stop_in_force(conversation: IssueConversation, record: IssueRecord) -> str |
         if conversation.is_command(post, Verb.STOP)
     }
     if record.holds_label:
-        label = issues.last_label_event(conversation.github, conversation.issue, TRIGGER_LABEL)
+        name = record.mandate.label
+        label = issues.last_label_event(conversation.github, conversation.issue, name)
         if label and (off := label.removal) and not people.is_bot(off.actor):
-            stops[off.at, off.id] = f"`{TRIGGER_LABEL}` was taken off, so the run stopped."
+            stops[off.at, off.id] = f"`{name}` was taken off, so the run stopped."
     if not stops:
         return None
     resumptions = [
         *(moment_of(post) for post in conversation.posts() if _ends_a_stop(conversation, post)),
-        (record.mandate.at, record.mandate.label_event or inf),
+        record.mandate.moment,
         *([(record.resumed_by_hand, inf)] if record.resumed_by_hand else []),
     ]
     return stops[max(stops)] if max(stops) > max(resumptions) else None

@@ -14,7 +14,12 @@ from squad_fleet.github.markers import Marker
 from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord
 from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
-from squad_fleet.pipeline.issue.failed_ci import MAX_CI_ROUNDS, ci_request, new_ci_failures
+from squad_fleet.pipeline.issue.failed_ci import (
+    MAX_CI_ROUNDS,
+    ci_request,
+    new_ci_failures,
+    settled_ci_failures,
+)
 from squad_fleet.pipeline.issue.reading import PostReader
 from squad_fleet.pipeline.issue.requests import REPLY, RequestWriter, new_feedback
 from squad_fleet.pipeline.report import RunReport
@@ -56,7 +61,7 @@ class ReviewTracker:
             if sum(len(request.text) for request in requests) < _CHARACTERS_IN_A_ROUND:
                 requests.append(writer.request_for(each))
                 keys += [key for it in (each.post, *each.along) for key in conversation.keys_of(it)]
-        if requests := requests + self._ci_requests(conversation, record):
+        if requests := requests + self._ci_requests(conversation, record, may_wait=not requests):
             record.heard += keys
             self._take_up(checkpoint, requests)
 
@@ -75,20 +80,21 @@ class ReviewTracker:
         progress.requests = []
 
     def _ci_requests(
-        self, conversation: IssueConversation, record: IssueRecord
+        self, conversation: IssueConversation, record: IssueRecord, *, may_wait: bool
     ) -> list[ChangeRequest]:
-        failures = new_ci_failures(conversation, record)
-        if not (conversation.pull and failures):
-            return []
-        request = None
-        if record.ci_rounds >= MAX_CI_ROUNDS:
-            text = render("pipeline", "ci_given_up", rounds=record.ci_rounds)
-            pull = IssueRef(self.issue.repo, conversation.pull.number)
-            comments.upsert(self.github, pull, Marker("ci"), text, edit=False)
-        elif request := ci_request(self.ci, conversation.pull, failures):
+        has_a_round_left = record.ci_rounds < MAX_CI_ROUNDS
+        read = settled_ci_failures if may_wait and has_a_round_left else new_ci_failures
+        news, pull, requests = read(conversation, record), conversation.pull, []
+        for name in dict.fromkeys(each.source.name for each in news.also_on_base):
+            self.github.host.progress(f"{name} fails on the base too, so it starts no round.")
+        if pull and news.mendable and has_a_round_left:
+            requests.append(ci_request(self.ci, pull, news.mendable))
             record.ci_rounds += 1
-        record.heard += failures
-        return [request] if request else []
+        elif pull and news.mendable:
+            text = render("pipeline", "ci_given_up", rounds=record.ci_rounds)
+            comments.upsert(self.github, pull.ref, Marker("ci"), text, edit=False)
+        record.heard += dict.fromkeys(each.key for each in [*news.mendable, *news.also_on_base])
+        return requests
 
     def _take_up(self, checkpoint: IssueCheckpoint, requests: list[ChangeRequest]) -> None:
         """Give the Developer these requests, beside those that no round has answered yet."""

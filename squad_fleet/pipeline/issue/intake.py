@@ -3,62 +3,25 @@
 from dataclasses import dataclass
 from hashlib import sha256
 
-from squad_fleet.core.errors import BadInput, Refused, Unfinished
-from squad_fleet.core.repos import IssueRef
+from squad_fleet.core.errors import BadInput
 from squad_fleet.core.text import bullets, counted
 from squad_fleet.github import issues, markers, people
 from squad_fleet.github.client import GitHub
-from squad_fleet.github.issues import LabelEvent
 from squad_fleet.github.models import Comment, Issue
-from squad_fleet.github.run_status import TRIGGER_LABEL
-from squad_fleet.github.slash_commands import Verb
+from squad_fleet.github.slash_commands import Verb, plan_guidance_in
 from squad_fleet.github.visible_text import visible_line, visible_text
 from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.issue import planning
+from squad_fleet.pipeline.issue.authorization import AuthorizedText
 from squad_fleet.pipeline.issue.branch_sync import BranchSync
-from squad_fleet.pipeline.issue.checkpoint import (
-    Authorization,
-    IssueCheckpoint,
-    IssueRecord,
-)
-from squad_fleet.pipeline.issue.conversation import IssueConversation
+from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord
+from squad_fleet.pipeline.issue.conversation import IssueConversation, moment_of
 from squad_fleet.pipeline.issue.reading import PostReader
-from squad_fleet.pipeline.roles import PRODUCT_OWNER, REVIEWER
+from squad_fleet.pipeline.issue.requests import new_feedback
+from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER, REVIEWER
 from squad_fleet.pipeline.run import EARLIER_REQUESTS, Outcome, PipelineRun, Progress
 
 _CHARACTERS_OF_COMMENTS = 100_000
-_PAUSES_FOR_THE_EVENT = [0, 2, 4, 8]
-
-
-class EditedSinceLabelled(Refused):
-    """Nobody has vouched for the issue's present text."""
-
-
-@dataclass(frozen=True)
-class LabelledIssue:
-    """The issue as a `labeled` event showed it, which is what its sender vouched for."""
-
-    issue: Issue
-    by: str
-
-
-@dataclass(frozen=True)
-class RunCause:
-    """What set a run going. With no field set, it can only take up a label or resume."""
-
-    labelled: LabelledIssue | None = None
-    authorization: Authorization | None = None
-    """For an issue without the label: a person's command, or a trusted delegation."""
-    by_hand: bool = False
-    """A person typed the command, which also ends a stop."""
-
-
-@dataclass(frozen=True)
-class AuthorizedText:
-    """A text that a writer has vouched for."""
-
-    authorization: Authorization
-    issue: Issue
-    """The issue as the writer saw it."""
 
 
 def require_workable(issue: Issue, repo: str) -> None:
@@ -69,52 +32,6 @@ def require_workable(issue: Issue, repo: str) -> None:
         raise BadInput(f"{issue.ref} is closed. Reopen it if you want it worked on.")
     if issue.ref.repo.casefold() != repo.casefold():
         raise BadInput(f"The issue has moved to {issue.ref}. Run the squad there.")
-
-
-def newly_authorized_text(
-    github: GitHub, issue: Issue, cause: RunCause, record: IssueRecord | None
-) -> AuthorizedText | None:
-    """Return the text that a writer has vouched for since `record` was saved, if one has.
-
-    Raises Refused if the labeller has no write access, or the issue was edited after the label.
-    """
-    if not issue.has_label(TRIGGER_LABEL):
-        if record or not cause.authorization:
-            return None
-        return AuthorizedText(cause.authorization, issue)
-    label = _label_event(github, issue)
-    if record and record.mandate.label_event == label.id:
-        return None
-    if not people.has_authority(github, issue.ref.repo, label.actor):
-        raise Refused(
-            f"{label.actor} labelled {issue.ref} without write access. "
-            f"A maintainer must remove `{TRIGGER_LABEL}` and apply it again."
-        )
-    authorization = Authorization(
-        login=label.actor, how="label", issue=str(issue.ref), at=label.at, label_event=label.id
-    )
-    if not issues.edited_since(github, issue, label):
-        return AuthorizedText(authorization, issue)
-    # A job that waited in the queue may hold the event of someone else's earlier label.
-    if cause.labelled is None or cause.labelled.by != label.actor:
-        raise EditedSinceLabelled(
-            f"{issue.ref} was edited after it was labelled. Read it, and apply the label again."
-        )
-    return AuthorizedText(authorization, cause.labelled.issue)
-
-
-def _label_event(github: GitHub, issue: Issue) -> LabelEvent:
-    """Find the event of the label that the issue has, which GitHub may list a little late."""
-    for pause in _PAUSES_FOR_THE_EVENT:
-        github.host.clock.sleep(pause)
-        label = issues.last_label_event(github, issue.ref, TRIGGER_LABEL)
-        if label and not (label.removal and _is_labelled(github, issue.ref)):
-            return label
-    raise Unfinished(f"GitHub does not say yet who labelled {issue.ref}. Run it again in a minute.")
-
-
-def _is_labelled(github: GitHub, issue: IssueRef) -> bool:
-    return issues.get(github, issue).has_label(TRIGGER_LABEL)
 
 
 def unread_comments(
@@ -129,7 +46,11 @@ def unread_comments(
     verbs = {None, Verb.INSTRUCTION} if clarifies else {None}
     counting, others = list[Comment](), list[Comment]()
     for comment in conversation.on_issue:
-        is_remark = not markers.read(comment.body) and conversation.verb_of(comment) in verbs
+        verb = conversation.verb_of(comment)
+        # A later request for a plan is another run's.
+        if verb == Verb.PLAN and moment_of(comment) <= record.mandate.moment:
+            verb = Verb.INSTRUCTION if plan_guidance_in(comment.body) else verb
+        is_remark = not markers.read(comment.body) and verb in verbs
         if is_remark and conversation.is_unread(comment):
             vouched_for = comment.author == issue.author and comment.updated_at < record.mandate.at
             counts = vouched_for or conversation.is_by_a_writer(comment)
@@ -165,6 +86,7 @@ class IssueInstructions:
         record = IssueRecord(
             issue=self.issue.number,
             mandate=text.authorization,
+            overruled_labels=list(text.overruled),
             text_digest="",
             progress=progress,
             reads_edits_since=self.issue.created_at,
@@ -175,7 +97,7 @@ class IssueInstructions:
         return checkpoint
 
     def renew(self, checkpoint: IssueCheckpoint, text: AuthorizedText) -> IssueCheckpoint:
-        """Follow a new label: resume the work, or start on whatever is new."""
+        """Follow a new request: resume the work, or start on whatever is new."""
         record, run = checkpoint.record, checkpoint.run
         if self.pull_request_is_closed(checkpoint):
             fresh = self.begin(text)
@@ -183,12 +105,19 @@ class IssueInstructions:
             fresh.run.name = fresh.record.run_name
             return fresh
         is_new_text = has_other_text(self.github, text.issue, record)
-        record.mandate, was_over = text.authorization, run.is_over
+        was_over, was_planned = run.is_over, checkpoint.is_planned
+        self._take_authorization(record, text)
         if is_new_text:
             self._take_text(checkpoint, text)
+        has_news = self.take_comments(checkpoint)
+        if record.mandate.plan_only:
+            if has_news:
+                planning.plan_again(run, PRODUCT_OWNER)
         # Until the review, a role is still to come that can act on a comment.
-        if self.take_comments(checkpoint) and (was_over or run.has_finished(REVIEWER)):
+        elif has_news and (was_over or run.has_finished(REVIEWER)):
             run.return_to(PRODUCT_OWNER)
+        elif has_news and was_planned and run.progress.proposals:
+            planning.plan_again(run, ARCHITECT)  # or they would be sent whatever the comments say
         elif run.is_over and record.outcome == Outcome.NEEDS_WORK:
             run.send_back(bullets(run.problems))
         if was_over and not run.is_over:
@@ -196,6 +125,22 @@ class IssueInstructions:
         elif was_over and record.is_published:
             run.reset_retries()  # the label asks us to mend what has broken since
         return checkpoint
+
+    def resume(self, checkpoint: IssueCheckpoint, *, by_hand: bool) -> None:
+        """Go on with no new request, and take up the comments on which a role can still act."""
+        record, run = checkpoint.record, checkpoint.run
+        if checkpoint.is_planned:
+            # A plain comment waits for the next request, and an instruction is about the plan.
+            if new_feedback(self.conversation(record)) and self.take_comments(checkpoint):
+                planning.plan_again(run, PRODUCT_OWNER)
+                record.plan_url = None
+        elif not (run.is_over or run.has_finished(REVIEWER)):
+            self.take_comments(checkpoint)
+        elif run.is_over and record.is_published and by_hand:
+            run.reset_retries()
+        elif run.is_over and record.is_published:
+            # If a person's commit breaks the tests, we say so, and mend it only when asked.
+            run.suspend_retries()
 
     def take_comments(self, checkpoint: IssueCheckpoint) -> bool:
         """Add new comments to the handoff as clarifications, and tell whether there were any.
@@ -235,6 +180,17 @@ class IssueInstructions:
     def conversation(self, record: IssueRecord) -> IssueConversation:
         """Open the posts as they are now."""
         return IssueConversation(self.github, self.github, self.issue.ref, record)
+
+    def _take_authorization(self, record: IssueRecord, text: AuthorizedText) -> None:
+        earlier, record.mandate, record.plan_url = record.mandate, text.authorization, None
+        # Of two events of one label, only the later can still be on the issue.
+        is_replaced = earlier.label == record.mandate.label and record.mandate.label_event
+        if earlier.label_event and not is_replaced:
+            record.overruled_labels.append(earlier.label_event)
+        record.overruled_labels += text.overruled
+        if earlier.plan_only != record.mandate.plan_only:
+            record.holds_label = False
+            record.progress.started_at = self.github.host.clock.now()
 
     def _take_text(self, checkpoint: IssueCheckpoint, text: AuthorizedText) -> None:
         record, run = checkpoint.record, checkpoint.run

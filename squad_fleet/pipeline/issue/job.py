@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import cached_property, partial
 from typing import Protocol
 
-from squad_fleet.core.errors import BadInput, LimitReached, Refused, SquadError
+from squad_fleet.core.errors import BadInput, LimitReached, SquadError
 from squad_fleet.core.files import Files
 from squad_fleet.core.log import suppressed
 from squad_fleet.core.retry import TransientError
@@ -19,11 +19,12 @@ from squad_fleet.github import issues, labels
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.errors import RateLimited, Unavailable
 from squad_fleet.github.models import Issue
-from squad_fleet.github.run_status import TRIGGER_LABEL
+from squad_fleet.github.run_status import TRIGGER_LABEL, WORK_LABELS
 from squad_fleet.jobs.lease import DEFAULT_LEASE_TIME, NothingToDo, RunProbe
 from squad_fleet.jobs.runner import Checkpointer, Job, LeaseCheckpointer, run_job
 from squad_fleet.pipeline.broken_base import BlindRunStopped
-from squad_fleet.pipeline.issue import intake
+from squad_fleet.pipeline.issue import duplicates, intake, planning
+from squad_fleet.pipeline.issue.authorization import AuthorizedText, Authorizer, RunCause
 from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import (
     IssueCheckpoint,
@@ -32,20 +33,20 @@ from squad_fleet.pipeline.issue.checkpoint import (
     read_record,
 )
 from squad_fleet.pipeline.issue.conversation import IssueConversation
-from squad_fleet.pipeline.issue.intake import IssueInstructions, RunCause
+from squad_fleet.pipeline.issue.intake import IssueInstructions
 from squad_fleet.pipeline.issue.publishing import IssuePublisher
 from squad_fleet.pipeline.issue.reading import PostReader
-from squad_fleet.pipeline.issue.status import StatusComment, show_refusal
+from squad_fleet.pipeline.issue.saving import IssueCheckpointer
+from squad_fleet.pipeline.issue.status import StatusComment
 from squad_fleet.pipeline.issue.withdrawal import IssueIsGone, require_still_wanted
 from squad_fleet.pipeline.pipeline import Pipeline
 from squad_fleet.pipeline.report import RunReport
-from squad_fleet.pipeline.roles import DEVELOPER, REVIEWER
+from squad_fleet.pipeline.roles import ARCHITECT, DEVELOPER
 from squad_fleet.pipeline.run import Outcome
 
 _log = logging.getLogger(__name__)
 
 _PUSH_ATTEMPTS = 3
-_SHARE_OF_BUDGET_UNSAVED = 0.1
 _OUTAGES = (Unavailable, RateLimited, TransientError)
 
 
@@ -94,42 +95,28 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         """Begin or restore the checkpoint, and apply what writers have asked for since."""
         self.issue = issues.get(self.github, self.issue.ref)  # the last run may have changed it
         intake.require_workable(self.issue, self.publisher.target.repo)
-        instructions = self._instructions
-        ended = NothingToDo(f"The work on {self.issue.ref} has ended.")
         checkpoint = read_checkpoint(files)
         text = self._newly_authorized(checkpoint.record if checkpoint else None)
-        if checkpoint is None:
-            if text is None:
-                raise ended
-            return instructions.begin(text)
-        self.sync.restore(checkpoint, files)
-        if self.cause.by_hand:
-            checkpoint.record.resumed_by_hand = self.github.host.clock.now()
-        # A workflow that is run again looks like one that a person has just started.
-        is_typed = self.cause.by_hand and self.cause.authorization
-        if (text or is_typed) and (broken := checkpoint.run.progress.broken_base):
-            broken.confirm()
-        if text:
-            return instructions.renew(checkpoint, text)
-        if instructions.pull_request_is_closed(checkpoint):
-            raise ended
-        run, is_published = checkpoint.run, checkpoint.record.is_published
-        if not (run.is_over or run.has_finished(REVIEWER)):
-            instructions.take_comments(checkpoint)
-        elif run.is_over and is_published and self.cause.by_hand:
-            run.reset_retries()
-        elif run.is_over and is_published:
-            # If a person's commit breaks the tests, we say so, and mend it only when asked.
-            run.suspend_retries()
+        if checkpoint:
+            self.sync.restore(checkpoint, files)
+            checkpoint = self._resumed(checkpoint, text)
+        elif text:
+            checkpoint = self._instructions.begin(text)
+        else:
+            raise NothingToDo(f"The work on {self.issue.ref} has ended.")
+        record = checkpoint.record
+        record.ignores_duplicates |= self._is_told_to_go_ahead(record, text)
         return checkpoint
 
     def prepare(self, state: IssueCheckpoint) -> None:
         """Take up new commits and feedback, and make sure that the work can be pushed."""
-        state.record.holds_label |= self.issue.has_label(TRIGGER_LABEL)
+        state.record.holds_label |= self.issue.has_label(state.record.mandate.label)
         if state.record.reads_edits_since is None:
             self._migrate(state)
         self._catch_up(state)
-        if state.run.has_a_turn_next and state.record.branch is None:
+        if state.record.mandate.plan_only:
+            planning.begin_planning(state.run)
+        elif state.run.has_a_turn_next and state.record.branch is None:
             self.publisher.new_branch(state)
 
     def work(
@@ -139,8 +126,15 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         look = partial(self._look_between_roles, state)
         saver = IssueCheckpointer(checkpointer, state, self._status, self.budget, look)
         state.record.outcome = state.record.too_little_budget = None
-        if state.run.has_a_turn_next:
+        if duplicates.is_about_to_begin(state):
+            if state.record.ignores_duplicates:  # saved before the status that shows why is gone
+                checkpointer.save("Go ahead beside another pull request", mid_step=True)
+            elif duplicate := duplicates.find_duplicate(self.github, self.issue, state):
+                return duplicate
+        if state.has_a_turn_next:
             self._status.show_progress(state)
+        if state.record.mandate.plan_only:
+            return self._plan(saver)
         while True:
             report = self._advance_and_publish(saver)
             for source in self.feedback_sources:
@@ -171,7 +165,7 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         record, is_gone = state.record, isinstance(result.error, IssueIsGone)
         # Where a poll resumes the issue, taking the label off is how a person prevents that.
         waits_for_poll = record.too_little_budget is not None and self.publisher.workflows.poll
-        takes_label_off = not (is_gone or waits_for_poll) and self._has_our_label(record)
+        takes_label_off = not (is_gone or waits_for_poll) and self._our_labels(record)
         if takes_label_off:
             # Saved first: with a person's token, our removal looks like that person's stop.
             record.holds_label = False
@@ -186,8 +180,8 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
             self._status.tell_reviewers(state, result)
         # Last of all, so that the poll finds a run that died. A label applied since the first look
         # is another run's.
-        if takes_label_off and self._has_our_label(record):
-            labels.remove(self.github, self.issue, TRIGGER_LABEL)
+        for label in self._our_labels(record) if takes_label_off else ():
+            labels.remove(self.github, self.issue, label)
         checkpointer.save(f"End: {result.outcome}", release=True)
 
     def dump(self, state: IssueCheckpoint, files: Files) -> Edits:
@@ -228,19 +222,32 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
             advice = f"To start afresh, run `git push origin --delete {self.ref.name}`."
             raise BadInput(f"{error} {advice}") from error
 
-    def _newly_authorized(self, record: IssueRecord | None) -> intake.AuthorizedText | None:
-        try:
-            return intake.newly_authorized_text(self.github, self.issue, self.cause, record)
-        except intake.EditedSinceLabelled as refusal:
-            show_refusal(self.github, self.issue.ref, str(refusal))
-            labels.remove(self.github, self.issue, TRIGGER_LABEL)
-            raise
-        except Refused:
-            # A label from someone without authority must not block the reviews of finished work.
-            if record and record.is_finished and not self.cause.labelled:
-                _log.debug("Ignoring a label from someone without write access")
-                return None
-            raise
+    def _newly_authorized(self, record: IssueRecord | None) -> AuthorizedText | None:
+        conversation = IssueConversation(self.github, self.github, self.issue.ref, record)
+        return Authorizer(conversation, self.issue, self.cause).new_text()
+
+    def _resumed(self, checkpoint: IssueCheckpoint, text: AuthorizedText | None) -> IssueCheckpoint:
+        if self.cause.by_hand:
+            checkpoint.record.resumed_by_hand = self.github.host.clock.now()
+        if (text or self.cause.typed) and (broken := checkpoint.run.progress.broken_base):
+            broken.confirm()
+        if text:
+            return self._instructions.renew(checkpoint, text)
+        if self._instructions.pull_request_is_closed(checkpoint):
+            raise NothingToDo(f"The work on {self.issue.ref} has ended.")
+        self._instructions.resume(checkpoint, by_hand=self.cause.by_hand)
+        return checkpoint
+
+    def _is_told_to_go_ahead(self, record: IssueRecord, text: AuthorizedText | None) -> bool:
+        """Tell whether a writer has asked again, after learning of another pull request."""
+        # A command that is repeated because its run died has not seen that run's answer.
+        is_typed = self.cause.typed is not None and record.outcome == Outcome.WAITING
+        asked = text.authorization if text else None
+        on_github = asked if asked is not self.cause.authorization else None
+        if not (is_typed or on_github):
+            return False
+        told_at = duplicates.reported_at(self._conversation(record))
+        return bool(told_at and (is_typed or (on_github and told_at <= on_github.at)))
 
     def _catch_up(self, checkpoint: IssueCheckpoint) -> None:
         self._follow_branches(checkpoint)
@@ -260,7 +267,7 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         if not run.is_over:
             with suppressed(*_OUTAGES, because="there is another look before publishing"):
                 require_still_wanted(self._conversation(record), self.issue, record)
-                if run.has_a_turn_next and not run.has_finished(DEVELOPER):
+                if checkpoint.has_a_turn_next and not run.has_finished(DEVELOPER):
                     self._instructions.take_comments(checkpoint)
 
     def _too_late(self, record: IssueRecord) -> list[str]:
@@ -271,12 +278,11 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
             late += [f"{author}'s comment" for author in dict.fromkeys(it.author for it in unread)]
         if intake.has_other_text(self.github, issue, record):
             late.append("An edit of this issue")
-        return [
-            f"{it} came too late. To have it read, apply `{TRIGGER_LABEL}` again." for it in late
-        ]
+        label = record.mandate.label
+        return [f"{it} came too late. To have it read, apply `{label}` again." for it in late]
 
     def _advance_and_publish(
-        self, saver: "IssueCheckpointer", attempts: int = _PUSH_ATTEMPTS
+        self, saver: IssueCheckpointer, attempts: int = _PUSH_ATTEMPTS
     ) -> RunReport:
         """Run the roles and publish. If a branch has moved meanwhile, verify again on top of it."""
         checkpoint, run = saver.checkpoint, saver.checkpoint.run
@@ -302,52 +308,26 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
         report.problems = run.problems
         return report
 
-    def _label_event(self) -> int | None:
-        """Return the id of the event that applied the label, if the issue has it now."""
-        if not issues.get(self.github, self.issue.ref).has_label(TRIGGER_LABEL):
-            return None
-        label = issues.last_label_event(self.github, self.issue.ref, TRIGGER_LABEL)
-        return label.id if label else None
+    def _plan(self, saver: IssueCheckpointer) -> RunReport:
+        """Give the Product Owner and the Architect their turns, and post the plan."""
+        checkpoint = saver.checkpoint
+        if not checkpoint.is_planned:
+            with self.open_pipeline(checkpoint, saver) as pipeline:
+                outcome = pipeline.advance(until=ARCHITECT)
+            if not checkpoint.is_planned:
+                return RunReport.of(checkpoint.run, outcome)
+        return planning.post_plan(self.github, self.issue.ref, checkpoint)
+
+    def _labels_now(self) -> dict[str, int]:
+        """Return the id of the event that applied each work label that the issue has now."""
+        issue = issues.get(self.github, self.issue.ref)
+        present = filter(issue.has_label, WORK_LABELS)
+        events = {name: issues.last_label_event(self.github, issue.ref, name) for name in present}
+        return {name: event.id for name, event in events.items() if event}
 
     def _is_labelled_anew(self, record: IssueRecord) -> bool:
-        return self._label_event() not in {None, record.mandate.label_event}
+        return not all(map(record.has_taken, self._labels_now().values()))
 
-    def _has_our_label(self, record: IssueRecord) -> bool:
-        """Tell whether the issue has the label that allowed this work, and not a newer one."""
-        event = self._label_event()
-        return event is not None and event == record.mandate.label_event
-
-
-@dataclass
-class IssueCheckpointer:
-    """The pipeline's checkpointer for an issue. It also shows progress and saves the spend."""
-
-    leased: LeaseCheckpointer[IssueCheckpoint]
-    checkpoint: IssueCheckpoint
-    status: StatusComment
-    budget: float
-    look: Callable[[], None]
-    """Reads what people have done meanwhile, and raises if that ends the run."""
-
-    def __post_init__(self) -> None:
-        self._dollars_saved = self._dollars
-
-    def save(self) -> None:
-        """Push a checkpoint, look at the issue and update its status comment."""
-        self.leased.save()
-        self._dollars_saved = self._dollars
-        self.look()
-        self.status.show_progress(self.checkpoint)
-        self.leased.skip_next_fetch()  # a push also brings news of a stop
-
-    def before_call(self) -> None:
-        """Save the spend if much of it is new, then renew the lease and obey a stop."""
-        # What a killed run has not saved is missing from the issue's total for good.
-        if self._dollars - self._dollars_saved > self.budget * _SHARE_OF_BUDGET_UNSAVED:
-            self.leased.save("Record the spend", mid_step=True)
-            self._dollars_saved = self._dollars
-        self.leased.before_call()
-
-    @property
-    def _dollars(self) -> float:
-        return self.checkpoint.run.progress.usage.dollars
+    def _our_labels(self, record: IssueRecord) -> list[str]:
+        """List the labels on the issue that a run has taken up, and no newer ones."""
+        return [name for name, event in self._labels_now().items() if record.has_taken(event)]

@@ -9,8 +9,9 @@ from squad_fleet.core.files import write_file
 from squad_fleet.core.log import suppressed
 from squad_fleet.github import issues, people
 from squad_fleet.github.models import Issue
-from squad_fleet.github.run_status import TRIGGER_LABEL
+from squad_fleet.github.run_status import TRIGGER_LABEL, WORK_LABELS
 from squad_fleet.pipeline.issue import intake
+from squad_fleet.pipeline.issue.authorization import new_plan_command
 from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
 from squad_fleet.pipeline.issue.failed_ci import new_ci_failures
@@ -27,13 +28,17 @@ def needs_a_run(
     """
     record = conversation.record
     waits_for_budget = record is not None and record.too_little_budget is not None
-    if issue.has_label(TRIGGER_LABEL):
-        label = issues.last_label_event(conversation.github, issue.ref, TRIGGER_LABEL)
+    is_refused = False
+    for name in filter(issue.has_label, WORK_LABELS):
+        label = issues.last_label_event(conversation.github, issue.ref, name)
         if not (label and people.has_authority(conversation.github, issue.ref.repo, label.actor)):
-            if not (record and record.is_finished):  # a run would refuse
-                return False
-        elif not (record and waits_for_budget and label.id == record.mandate.label_event):
+            is_refused |= name == TRIGGER_LABEL and not (record and record.is_finished)
+        elif not (record and waits_for_budget and record.has_taken(label.id)):
             return True
+    if (record or was_left_held) and new_plan_command(conversation):
+        return True
+    if is_refused:
+        return False
     if record is None or (record.pull_request and not conversation.pull):
         return False
     # A run that was about to wait may have died before it told the issue.
@@ -51,7 +56,7 @@ def _has_news(conversation: IssueConversation, issue: Issue, record: IssueRecord
     if record.outcome == Outcome.NEEDS_ANSWERS:
         return bool(intake.unread_comments(conversation, issue, record)[0])
     # Only a person takes up work that was capped or has failed.
-    return record.is_finished and bool(new_ci_failures(conversation, record))
+    return record.is_finished and bool(new_ci_failures(conversation, record).mendable)
 
 
 class PollSnapshot(BaseModel):

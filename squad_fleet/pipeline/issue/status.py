@@ -12,17 +12,19 @@ from squad_fleet.git.store import ObjectStore
 from squad_fleet.github import comments
 from squad_fleet.github.client import GitHub
 from squad_fleet.github.markers import Marker
-from squad_fleet.github.run_status import TRIGGER_LABEL, Stage
+from squad_fleet.github.run_status import Stage
 from squad_fleet.jobs.publishing import PullRequestNotOpened
 from squad_fleet.pipeline.broken_base import BlindRunStopped
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint
+from squad_fleet.pipeline.issue.duplicates import DuplicateReport
+from squad_fleet.pipeline.issue.planning import PlanReport
 from squad_fleet.pipeline.issue.withdrawal import IssueWasClosed
 from squad_fleet.pipeline.issue.workflows import InstalledWorkflows
 from squad_fleet.pipeline.report import RunReport, format_cost
-from squad_fleet.pipeline.roles import SEQUENCE
+from squad_fleet.pipeline.roles import ARCHITECT, PRODUCT_OWNER
 from squad_fleet.pipeline.run import Outcome
 
-_AGAIN = f"apply `{TRIGGER_LABEL}` again"
+_AGAIN = "apply `{label}` again"
 _MAX_NOTES = 20
 _ENDINGS = {
     Stage.DONE: ("ready for review", "apply the patch above if you want it."),
@@ -32,6 +34,8 @@ _ENDINGS = {
     Stage.NEEDS_APPROVAL: ("waiting", f"when that has happened, {_AGAIN}."),
     Stage.NEEDS_BUDGET: ("waiting for budget", f"when there is budget, {_AGAIN}."),
     Stage.DELEGATED: ("waiting", f"when that has happened, {_AGAIN}."),
+    Stage.DUPLICATE: ("another pull request is open", ""),
+    Stage.PLANNED: ("the plan is ready", ""),
     Stage.PAUSED: ("paused", f"the work so far is kept. To resume, {_AGAIN}."),
     Stage.FAILED: ("could not go on", f"the work so far is kept. Put that right and {_AGAIN}."),
 }
@@ -45,7 +49,7 @@ _AFTER_A_COMMENT = {
 _AFTER_A_POLL = {
     Stage.NEEDS_BUDGET: (
         "the scheduled poll resumes it when there is budget, unless you take "
-        f"`{TRIGGER_LABEL}` off or comment `/squad stop`."
+        "`{label}` off or comment `/squad stop`."
     )
 }
 
@@ -61,9 +65,10 @@ class StatusComment:
 
     def show_progress(self, checkpoint: IssueCheckpoint) -> None:
         """Show whose turn it is. A failure to do so does not stop the run."""
-        run = checkpoint.run
-        role = next((role for role in SEQUENCE if role.key == run.handoff.status), None)
+        role = checkpoint.run.next_role
         step = f"the {role.name} is at work" if role else "we test the final commit and publish it"
+        if checkpoint.is_planned:
+            step = "we post the plan"
         try:
             self._show(checkpoint, Stage.WORKING, f"{step}. Comment `/squad stop` to stop.")
         except SquadError as error:  # not worth the work that is paid for
@@ -74,15 +79,16 @@ class StatusComment:
         outcome, stage, run = report.outcome, _stage_after(report), checkpoint.run
         automatic = _AFTER_A_COMMENT if self.workflows.hear_comments else {}
         automatic = automatic | (_AFTER_A_POLL if self.workflows.poll else {})
-        next_step = automatic.get(stage, _ENDINGS[stage][1])
+        label = checkpoint.record.mandate.label
+        again = _AGAIN.format(label=label)
+        next_step = automatic.get(stage, _ENDINGS[stage][1]).format(label=label)
         if isinstance(report.error, PullRequestNotOpened):
             opening = link("open the pull request yourself", report.error.url)
-            next_step = joined([opening, f"or change the setting and {_AGAIN}."], ", ")
+            next_step = joined([opening, f"or change the setting and {again}."], ", ")
         elif isinstance(report.error, IssueWasClosed):
-            next_step = f"nothing. To have it done after all, reopen this and {_AGAIN}."
+            next_step = f"nothing. To have it done after all, reopen this and {again}."
         elif isinstance(report.error, BlindRunStopped):
-            stop = report.error
-            report = replace(report, reason=stop.problem, next_step=stop.advice)
+            report = replace(report, reason=report.error.problem, next_step=report.error.advice)
         elif outcome == Outcome.FAILED and run.is_over and not report.branch:
             fetch = f"git fetch origin {ISSUE_REFS}{self.issue.number}"
             next_step += (
@@ -113,11 +119,12 @@ class StatusComment:
         run, record = checkpoint.run, checkpoint.record
         ended_without_branch = end and run.is_over and not end.branch
         notes = list(dict.fromkeys([*(end.notes if end else []), *record.notes]))
+        roles = [PRODUCT_OWNER, ARCHITECT] if record.mandate.plan_only else run.roles
         text = render(
             "pipeline",
             "status",
             headline=_ENDINGS[stage][0] if end else "working",
-            roles=[f"{'✅' if run.has_finished(role) else '⬜'} {role.name}" for role in SEQUENCE],
+            roles=[f"{'✅' if run.has_finished(role) else '⬜'} {role.name}" for role in roles],
             questions=end.questions if end else [],
             reason=end.reason if end else "",
             output=end.error.output if end and isinstance(end.error, BlindRunStopped) else "",
@@ -137,6 +144,10 @@ def show_refusal(github: GitHub, issue: IssueRef, reason: str) -> None:
 
 
 def _stage_after(report: RunReport) -> Stage:
+    if isinstance(report, PlanReport):
+        return Stage.PLANNED
+    if isinstance(report, DuplicateReport):
+        return Stage.DUPLICATE
     if report.outcome != Outcome.WAITING:
         return Stage(report.outcome)
     if isinstance(report.error, LimitReached):

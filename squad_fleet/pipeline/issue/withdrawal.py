@@ -4,7 +4,6 @@ from squad_fleet.core.errors import Unfinished
 from squad_fleet.github import issues
 from squad_fleet.github.errors import NotFound
 from squad_fleet.github.models import Issue
-from squad_fleet.github.run_status import TRIGGER_LABEL
 from squad_fleet.pipeline.issue.checkpoint import IssueRecord
 from squad_fleet.pipeline.issue.conversation import IssueConversation, stop_in_force
 
@@ -36,5 +35,5 @@ def require_still_wanted(
         raise Unfinished(
             f"Pull request #{record.pull_request} was closed meanwhile, so nothing was pushed."
         )
-    if began.has_label(TRIGGER_LABEL) and not issue.has_label(TRIGGER_LABEL):
-        raise Unfinished(f"`{TRIGGER_LABEL}` was taken off, so the run stopped.")
+    if began.has_label(label := record.mandate.label) and not issue.has_label(label):
+        raise Unfinished(f"`{label}` was taken off, so the run stopped.")

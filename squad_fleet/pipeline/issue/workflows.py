@@ -45,6 +45,13 @@ class WorkflowFile:
         is_unlimited = self.permissions is None or self.permissions == "write-all"
         return is_unlimited or mapping(self.permissions).get(scope) == "write"
 
+    def may_read(self, scope: str) -> bool:
+        """Tell whether the squad's token may read a scope, as far as the file says."""
+        is_granted = (
+            self.permissions == "read-all" or mapping(self.permissions).get(scope) == "read"
+        )
+        return is_granted or self.may_write(scope)
+
     @property
     def can_resume(self) -> bool:
         """Whether other jobs can start it for an issue. The README's short workflow cannot."""

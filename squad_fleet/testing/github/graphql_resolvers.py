@@ -272,7 +272,7 @@ def _checks(context: ResolverContext, repo: FakeRepo, sha: str) -> object:
     """Combine a commit's check runs and statuses, giving null when nothing has reported."""
     context.require(repo, "checks", "statuses")
     jobs, statuses = repo.checks(sha), repo.statuses.get(sha, {})
-    states = {_CHECK_STATES.get(job.run.conclusion, "failure") for job in jobs}
+    states = {_CHECK_STATES.get(job.conclusion, "failure") for job in jobs}
     states |= {status.state for status in statuses.values()}
     worst = next((s for s in ("failure", "error", "pending", "success") if s in states), None)
     return worst and {"state": worst.upper(), "contexts": [*jobs, *statuses.values()]}
@@ -340,7 +340,7 @@ _RESOLVERS: dict[str, Callable[..., Any]] = {
     "Commit.statusCheckRollup": lambda commit, context: _checks(
         context, commit["repo"], commit["oid"]
     ),
-    "CheckRun.status": lambda job, _: job.run.status.upper(),
-    "CheckRun.conclusion": lambda job, _: job.run.conclusion and job.run.conclusion.upper(),
+    "CheckRun.status": lambda job, _: job.status.upper(),
+    "CheckRun.conclusion": lambda job, _: job.conclusion and job.conclusion.upper(),
     "StatusContext.state": lambda status, _: status.state.upper(),
 }

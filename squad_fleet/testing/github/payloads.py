@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 from zlib import crc32
 
+from squad_fleet.testing.github.state.checks import CI_APP, FakeCheckRun
 from squad_fleet.testing.github.state.issues import FakeComment, FakeIssue, FakeLabel, RepoBase
 from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, MAINTAINER, FakeNode, NodeRegistry
 from squad_fleet.testing.github.state.pulls import FakePull, FakeReview, FakeReviewComment
@@ -188,6 +189,20 @@ def workflow_run(run: FakeWorkflowRun) -> Json:
     }
 
 
+def check_run(check: FakeCheckRun) -> Json:
+    """Describe an App's check run. Its annotations have an endpoint of their own."""
+    output = {"title": check.title, "summary": check.summary, "text": check.text}
+    return identified(check) | {
+        "name": check.name,
+        "status": check.status,
+        "conclusion": check.conclusion,
+        "head_sha": check.sha,
+        "html_url": check.url,
+        "app": {"slug": CI_APP},
+        "output": output | {"annotations_count": len(check.annotations)},
+    }
+
+
 @dataclass(frozen=True)
 class WebhookDelivery:
     """An event with its JSON payload, as a workflow's job receives it."""
@@ -233,6 +248,9 @@ def _subject(event: str, key: str, subject: object) -> object:
             return review_comment(subject)
         case FakeWorkflowRun():
             return workflow_run(subject)
+        case FakeCheckRun():
+            suite = {"head_branch": subject.branch, "head_sha": subject.sha}
+            return check_run(subject) | {"check_suite": suite}
     return subject
 
 

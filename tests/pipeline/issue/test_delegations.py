@@ -227,3 +227,20 @@ def test_what_another_squad_delivers_stays_in_its_part_of_the_handoff(text):
     handoff.write(ARCHITECT, "Delegations", prompt("pipeline", "delegations", children=[child]))
     assert {handoff.field("status", role) for role in ALL_ROLES} == {"pending"}
     assert handoff.excerpt(ALL_ROLES) == handoff.excerpt([ARCHITECT]) != ""
+
+
+def test_a_plan_shows_its_delegations_and_only_the_build_sends_them(
+    peer, join, poll, run_issue, relabel, issue, roles, model
+):
+    lines = peer("lines")
+    join()
+    roles.product_owner().architect(**asking("lines"))
+
+    run_issue("--plan", expect="paused")
+
+    assert "Add a count to each line" in issue.comments[1].body
+    assert poll() == [] and lines.issues == [] and issue.labels == []
+
+    relabel()
+    run_issue(expect="waiting")
+    assert len(lines.issues) == 1 and model.finished == ["Product Owner", "Architect"]

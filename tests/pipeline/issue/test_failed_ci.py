@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from squad_fleet.core.secrets import Secrets
-from squad_fleet.pipeline.issue.failed_ci import failing_part
+from squad_fleet.pipeline.issue.ci_logs import failing_part
 from tests.support.follow_up import (
     commit_subjects,
     during_turn,
@@ -35,7 +35,7 @@ def test_failed_ci_is_worked_on_twice_and_then_the_maintainer_is_told(
     fake_github, shop, pull, roles, model, run_pending_jobs, poll_dispatches
 ):
     shop.run_workflow(pull.head, "success", name="Docs")
-    shop.run_workflow("main", "failure", log="not ours")
+    shop.run_workflow("main", "failure", log="not ours", name="Release")
     shop.run_workflow(pull.head, "failure", log=LOG)
     roles.developer(
         roles.fix("count * price"), commit_subject="round it", replies=replies("Rounded.")

@@ -6,6 +6,7 @@ from squad_fleet.testing.github import payloads
 from squad_fleet.testing.github.downloads import signed_url
 from squad_fleet.testing.github.exchanges import HttpRejection, found, not_accessible
 from squad_fleet.testing.github.rest.routing import EndpointCall, RestRoutes
+from squad_fleet.testing.github.state.checks import FakeCheckRun
 from squad_fleet.testing.github.state.repository import FakeJob, FakeWorkflowRun, parse_workflow
 from squad_fleet.testing.server import HttpResponse
 
@@ -117,19 +118,31 @@ def _list_check_runs(call: EndpointCall) -> object:
     return {"total_count": len(jobs), "check_runs": call.page(jobs, _check_run)}
 
 
+@routes.add("GET ~/check-runs/{check_run_id}/annotations", "checks")
+def _list_annotations(call: EndpointCall) -> object:
+    def described(annotation: tuple[str, int, str, str]) -> payloads.Json:
+        path, line, level, message = annotation
+        place = {"path": path, "start_line": line, "end_line": line}
+        return place | {"annotation_level": level, "title": None, "message": message}
+
+    return call.page(list(call.node(FakeCheckRun, "check_run_id").annotations), described)
+
+
 @routes.add("GET ~/commits/{ref}/status", "statuses")
 def _get_combined_status(call: EndpointCall) -> object:
     """Combine the statuses. With none at all it is pending, whatever the check runs say."""
     sha = _commit(call)
     statuses = [
-        payloads.dated(status) | {"context": status.context, "state": status.state}
+        payloads.dated(status)
+        | {key: getattr(status, key) for key in ("context", "state", "description", "target_url")}
         for status in call.repo.statuses.get(sha, {}).values()
     ]
     states = {status["state"] for status in statuses}
     state = "success" if states == {"success"} else "pending"
     if states & {"failure", "error"}:
         state = "failure"
-    return {"state": state, "sha": sha, "total_count": len(statuses), "statuses": statuses}
+    page = call.page(statuses, dict)
+    return {"state": state, "sha": sha, "total_count": len(statuses), "statuses": page}
 
 
 def _require_administrator(call: EndpointCall) -> None:
@@ -175,6 +188,8 @@ def _job(job: FakeJob) -> payloads.Json:
     }
 
 
-def _check_run(job: FakeJob) -> payloads.Json:
+def _check_run(job: FakeJob | FakeCheckRun) -> payloads.Json:
+    if isinstance(job, FakeCheckRun):
+        return payloads.check_run(job)
     output = {"title": None, "summary": None, "text": None}
     return _job_or_check_run(job) | {"app": {"slug": "github-actions"}, "output": output}

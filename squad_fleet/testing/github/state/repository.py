@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 from squad_fleet.testing.github.state import storage
+from squad_fleet.testing.github.state.checks import CI_APP, FakeCheckRun, FakeCommitStatus
 from squad_fleet.testing.github.state.credentials import FakeApp, FakeCredential
 from squad_fleet.testing.github.state.issues import FakeIssue, RepoBase
 from squad_fleet.testing.github.state.nodes import ACTIONS_BOT, MAINTAINER, FakeNode, NodeRegistry
@@ -76,6 +77,7 @@ class FakeRepo(RepoBase):
     attachments: dict[str, tuple[bytes, str]] = field(default_factory=dict)
     """The content and media type of each upload, by its id."""
     runs: list[FakeWorkflowRun] = field(default_factory=list)
+    check_runs: list[FakeCheckRun] = field(default_factory=list)
     statuses: dict[str, dict[str, FakeCommitStatus]] = field(default_factory=dict)
     """By commit, then by context."""
     secrets: list[str] = field(default_factory=list)
@@ -243,15 +245,36 @@ class FakeRepo(RepoBase):
         target.runs.append(self.registry.add(run))
         return run
 
-    def checks(self, sha: str) -> list[FakeJob]:
-        """Return the jobs of each workflow's latest run on a commit."""
+    def checks(self, sha: str) -> list[FakeJob | FakeCheckRun]:
+        """Return the jobs of each workflow's latest run on a commit, and Apps' latest checks."""
         latest = {run.name: run for run in self.runs if run.sha == sha}
-        return [job for run in latest.values() for job in run.jobs]
+        of_apps = {check.name: check for check in self.check_runs if check.sha == sha}
+        return [*(job for run in latest.values() for job in run.jobs), *of_apps.values()]
 
-    def set_status(self, rev: str, context: str, state: str) -> None:
+    def run_check(
+        self, branch: str, name: str, conclusion: str | None, **output: Any
+    ) -> FakeCheckRun:
+        """Report an App's check run on the tip of a branch. `output` is as in `FakeCheckRun`."""
+        sha = self.git.branch(branch) or NO_COMMIT
+        check = self.registry.add(FakeCheckRun(self, branch, sha, name, conclusion, **output))
+        self.check_runs.append(check)
+        action = "completed" if conclusion else "created"
+        self.send_webhook("check_run", action, f"{CI_APP}[bot]", check_run=check)
+        return check
+
+    def set_status(self, rev: str, context: str, state: str, **more: str) -> None:
         """Report a commit status, replacing any of the same context."""
-        status = self.registry.add(FakeCommitStatus(self, context, state))
-        self.statuses.setdefault(self.git.resolve(rev) or rev, {})[context] = status
+        sha = self.git.resolve(rev) or rev
+        status = self.registry.add(FakeCommitStatus(self, context, state, **more))
+        self.statuses.setdefault(sha, {})[context] = status
+        listing = "--format=%(refname:short) %(objectname)"
+        holders = self.git.run("branch", listing, "--contains", sha).splitlines()[:10]
+        branches = [{"name": name, "commit": {"sha": tip}} for name, tip in map(str.split, holders)]
+        said = {
+            key: getattr(status, key)
+            for key in ("id", "context", "state", "description", "target_url")
+        }
+        self.send_webhook("status", None, f"{CI_APP}[bot]", sha=sha, branches=branches, **said)
 
     def issues_in(self, name: str) -> list[FakeIssue]:
         """Look the repository up by its present or a former name."""
@@ -322,19 +345,19 @@ class FakeJob(FakeNode):
         return self.run.repo
 
     @property
+    def status(self) -> str:
+        """That of its run."""
+        return self.run.status
+
+    @property
+    def conclusion(self) -> str | None:
+        """That of its run."""
+        return self.run.conclusion
+
+    @property
     def url(self) -> str:
         """Its address on the website."""
         return f"{self.run.url}/job/{self.id}"
-
-
-@dataclass(eq=False)
-class FakeCommitStatus(FakeNode):
-    """A commit status, from CI outside Actions."""
-
-    prefix, graphql_type = "SC", "StatusContext"
-    repo: FakeRepo = field(repr=False)
-    context: str
-    state: str
 
 
 @dataclass(frozen=True)
