@@ -47,9 +47,11 @@ jobs:
       || contains(github.event.comment.body, '/squad'))
       && github.event.workflow_run.conclusion != 'success'
       && (!github.event.check_run.conclusion
-      || (contains('failure timed_out', github.event.check_run.conclusion)
+      || ((github.event.check_run.conclusion == 'failure'
+      || github.event.check_run.conclusion == 'timed_out')
       && contains(github.event.check_run.check_suite.head_branch, 'issue-')))
-      && (github.event_name != 'status' || (contains('failure error', github.event.state)
+      && (github.event_name != 'status'
+      || ((github.event.state == 'failure' || github.event.state == 'error')
       && contains(join(github.event.branches.*.name), 'issue-')))
     runs-on: ${{ fromJSON(inputs.runs-on || '"ubuntu-24.04"') }}
     timeout-minutes: 120

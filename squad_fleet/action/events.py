@@ -96,7 +96,8 @@ EVENTS = (
         payloads.CheckRunPayload,
         feedback.on_check_run,
         only_if="(!github.event.check_run.conclusion\n"
-        "|| (contains('failure timed_out', github.event.check_run.conclusion)\n"
+        "|| ((github.event.check_run.conclusion == 'failure'\n"
+        "|| github.event.check_run.conclusion == 'timed_out')\n"
         "&& contains(github.event.check_run.check_suite.head_branch, 'issue-')))",
     ),
     EventRow(
@@ -104,7 +105,8 @@ EVENTS = (
         "",
         payloads.StatusPayload,
         feedback.on_status,
-        only_if="(github.event_name != 'status' || (contains('failure error', github.event.state)\n"
+        only_if="(github.event_name != 'status'\n"
+        "|| ((github.event.state == 'failure' || github.event.state == 'error')\n"
         "&& contains(join(github.event.branches.*.name), 'issue-')))",
     ),
     EventRow("workflow_dispatch", "", payloads.DispatchPayload, work.on_dispatch),
