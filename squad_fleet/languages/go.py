@@ -49,7 +49,7 @@ def detect(project: Project) -> list[LanguageCommands]:
 
 def detect_checks(project: Project) -> list[LanguageChecks]:
     """Offer the checks that come with Go."""
-    checks = ["gofmt -l . | (! grep -v ^vendor/)", "go vet ./..."]
+    checks = ["! gofmt -l . 2>&1 | grep -v ^vendor/", "go vet ./..."]
     return [LanguageChecks("go.mod", checks)] if project.has("go.mod") else []
 
 

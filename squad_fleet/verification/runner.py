@@ -15,6 +15,8 @@ from squad_fleet.languages.project import Project
 from squad_fleet.languages.reports import CaseResult
 from squad_fleet.sandbox.environment import ProjectEnvironment
 from squad_fleet.sandbox.process import CommandResult, Sandbox
+from squad_fleet.sandbox.services import ServiceSpec
+from squad_fleet.sandbox.work_copy import WorkCopy
 from squad_fleet.sandbox.workspace import Workspace
 from squad_fleet.verification.failures import Failure
 from squad_fleet.verification.project.suite import Suite
@@ -131,10 +133,12 @@ class CheckRunner:
                     self._run(sandbox, build, limit, services=True)
                 self.before_command(check)
                 done = sandbox.run(argv, limit, limit=_MAX_OUTPUT_BYTES, services=True)
+            # Every line of the config's counts, though a shell would pass over it.
+            ignored = set() if check.source == CONFIG_SOURCE else script.ignored
             self._checks[key] = [
                 self._checked(script.steps[n], status, out.partition(REPORT_MARKER)[0], sandbox)
                 for n, status, out in split_steps(done.output)
-                if n < len(script.steps) and n not in script.ignored and _status(done) is not None
+                if n < len(script.steps) and n not in ignored and _status(done) is not None
             ]
         return self._checks[key]
 
@@ -142,8 +146,8 @@ class CheckRunner:
         """Run a formatter, and return the tree that it leaves too."""
         # Some fail to say that they have changed a file, and pass the second time.
         twice = replace(formatter, text=f"(\n{formatter.text}\n) || (\n{formatter.text}\n)")
-        with self.workspace.copy(self._as_commit(rev)) as copy:
-            run = self._run(copy.sandbox(), twice, self.settings.test_minutes * 60, shown=formatter)
+        with self._bare_copy(rev, ()) as copy:
+            run = self._run(copy.sandbox(), twice, self.settings.test_minutes * 60)
             return run, copy.snapshot()
 
     def forget_all_but(self, rev: str) -> None:
@@ -222,15 +226,13 @@ class CheckRunner:
         return runs
 
     def _run(
-        self,
-        sandbox: Sandbox,
-        command: ProjectCommand,
-        limit: float,
-        services: bool = False,
-        shown: ProjectCommand | None = None,
+        self, sandbox: Sandbox, command: ProjectCommand, limit: float, services: bool = False
     ) -> CommandRun:
-        self.before_command(shown or command)
-        script = f"{self._below_config(command).surroundings}\n{command.text}"
+        self.before_command(command)
+        started = command
+        if command.kind == "check" and command.source == CONFIG_SOURCE:
+            started = failing_with_any_line(command, self.project(self.trusted))
+        script = f"{self._below_config(command).surroundings}\n{started.text}"
         done = sandbox.run(
             ["bash", "-c", script], limit, limit=_MAX_OUTPUT_BYTES, services=services
         )
@@ -265,12 +267,18 @@ class CheckRunner:
     @contextmanager
     def _clean_copy(self, rev: str, suite: Suite) -> Iterator[Sandbox]:
         """Open a sandbox with this suite's servers, and nothing of the other suites."""
+        with self._bare_copy(rev, suite.services) as copy:
+            copy.convert_as_in_a_clone()
+            yield copy.sandbox()
+
+    @contextmanager
+    def _bare_copy(self, rev: str, services: Sequence[ServiceSpec]) -> Iterator[WorkCopy]:
+        """Open a copy without the tools and variables that the roles get."""
         for_roles = self.workspace.environment
-        self.workspace.environment = ProjectEnvironment(services=suite.services)
+        self.workspace.environment = ProjectEnvironment(services=services)
         try:
             with self.workspace.copy(self._as_commit(rev)) as copy:
-                copy.convert_as_in_a_clone()
-                yield copy.sandbox()
+                yield copy
         finally:
             self.workspace.environment = for_roles
 

@@ -4,9 +4,11 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import partial
 
 from pydantic import TypeAdapter
 
+from squad_fleet.core.errors import BadInput
 from squad_fleet.languages.commands import ProjectCommand
 from squad_fleet.sandbox.dependencies import Dependencies
 from squad_fleet.sandbox.services import ServiceUnavailable, require_servers
@@ -72,14 +74,10 @@ class SuiteSelector:
                 return cached
             installed.roll_back(installed.users)
             self.runner.forget_all_but(self.runner.workspace.store.empty_tree)
-        # These come first, so that the tests get the last word on a package's version.
-        for suite in self.sources.check_suites:
-            self._set_up_checks(suite)
-        if not all(ways[0].from_ci for ways in projects) and self._chosen.check_setup:
-            installed.prefer_users()
+        self._set_up_apart(projects)
         works = self._search(projects, is_known([ways[0] for ways in projects]))
         for suite in self.sources.checks_beside(self._chosen.suites):
-            self._set_up_checks(suite)
+            self._set_up_checks(suite, fresh=False)
         works = works and not any(run.wanted_network for run in self._chosen.check_setup)
         if works and is_worth_caching and self.may_cache:
             installed.save(key, trusted, _STORED.dump_json(self._chosen).decode())
@@ -99,21 +97,38 @@ class SuiteSelector:
         is_complete = all(each.run.green or not each.failed_setup for each in attempts)
         return is_complete and not (attempts and all(each.run.blind for each in attempts))
 
-    def _set_up_checks(self, suite: Suite) -> None:
+    def _set_up_apart(self, projects: Sequence[Sequence[Suite]]) -> None:
+        """Set up the checks that need their own, before the tests, which get the last word."""
+        installed = self.runner.workspace.installed
+        for suite in self.sources.check_suites:
+            self._set_up_checks(suite, fresh=True)
+        if self._chosen.check_setup and not projects:
+            installed.add_users()
+        elif self._chosen.check_setup and not all(ways[0].from_ci for ways in projects):
+            installed.prefer_users()
+
+    def _set_up_checks(self, suite: Suite, fresh: bool) -> None:
         """Run the set-up of some checks. If it fails it is undone, and they are not run."""
-        installed, chosen = self.runner.workspace.installed, self._chosen
-        start, commands = installed.mark(), suite.run_for("setup")
-        runs = self.runner.install(commands, suite.from_ci) if commands else []
+        workspace, chosen = self.runner.workspace, self._chosen
+        start, commands = workspace.installed.mark(), suite.run_for("setup")
+        try:
+            runs = self.runner.install(commands, fresh) if commands else []
+            reason = next(map(failure, failed_installs(runs)), "")
+        except BadInput as error:
+            runs, reason = [], str(error)
         chosen.check_setup += runs
-        # Each hook is installed apart, and says itself if it was not.
-        if (failed := failed_installs(runs)) and suite.of("check"):
-            installed.roll_back(start)
-            chosen.unavailable += [
-                CheckResult(command=each.shown, status="not_run", output=failure(failed[0]))
-                for each in suite.of("check")
-            ]
-        elif suite.of("check"):
-            chosen.checks.append(suite)
+        if not suite.of("check"):  # each hook is installed apart, and says itself if it was not
+            return
+        if reason:
+            workspace.installed.roll_back(start)
+            unrun = partial(CheckResult, status="not_run", output=reason)
+            chosen.unavailable += [unrun(command=each.shown) for each in suite.of("check")]
+            return
+        try:
+            require_servers(suite.services, workspace.host)
+        except ServiceUnavailable:  # few checks use their job's servers
+            suite = replace(suite, services=())
+        chosen.checks.append(suite)
 
     def _keep_if_working(self, ways: Sequence[Suite]) -> SuiteAttempt | None:
         """Choose among suites that may not be meant to run, and undo it all if none works."""

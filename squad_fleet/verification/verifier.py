@@ -184,8 +184,8 @@ class Verifier:
         """Give each check's run and result. Without `since`, every finding is new."""
         if not (chosen := self._selection):
             return []
-        lacking = bool(since and chosen.checks and self.packages.listed(rev, since))
-        compared = (CheckComparison(self._runner, s, rev, since, lacking) for s in chosen.checks)
+        adds = bool(since and chosen.checks and self.packages.listed(rev, since))
+        compared = (CheckComparison(self._runner, s, rev, since, adds) for s in chosen.checks)
         return [
             *(pair for comparison in compared for pair in comparison.results()),
             *((None, result) for result in chosen.unavailable),

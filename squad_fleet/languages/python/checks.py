@@ -22,6 +22,7 @@ FORMATTERS = [
     ),
     Formatter("black", "--check|--diff"),
     Formatter("isort", "-c|--(?:check|check-only|diff|df)"),
+    Formatter("pyproject-fmt|tox-ini-fmt", "--check"),
     Formatter("yapf", "-[diq]|--(?:diff|in-place|quiet)", "--in-place"),
 ]
 MISSING_IMPORT = (
@@ -52,7 +53,12 @@ def detect_checks(project: Project) -> list[LanguageChecks]:
     sessions = chosen_sessions(ShellCall(("nox", "-s", *names)), {}, project).items()
     of_nox = [f"nox -s {name}" for name, script in sessions if kind_of(name, script) == "check"]
     source = next(filter(project.has, ["tox.ini", "tox.toml"]), "pyproject.toml")
-    return [LanguageChecks(source, own), LanguageChecks("noxfile.py", of_nox), *_declared(project)]
+    plugin = " tox-uv" * ("uv-venv" in str(tox.sections))
+    return [
+        LanguageChecks(source, own, f"pip install tox{plugin}"),
+        LanguageChecks("noxfile.py", of_nox, "pip install nox"),
+        *_declared(project),
+    ]
 
 
 def _declared(project: Project) -> Iterator[LanguageChecks]:

@@ -21,11 +21,19 @@ _IN_A_DIFF = re.compile(r"[-+ @\\]|$|(?:diff|index|old mode|new mode) ")
 _EXPLAINS = re.compile(r"\s|$|\d* *[|\u2502]|(?:help|note|info)\b|\.\.\.$|>")
 _ENDS_WITH_A_CODE = re.compile(r"  \[[a-z-]+\]$")
 _MAX_WRAPPED = 8
+_PATH_FIRST = re.compile(r"\s*(\S.*?\.\w+)(?=[:(]|$)")
+# What a runner or a tool prints as it goes through the files.
 _NO_FAULT = re.compile(
-    r"[>$+] |\S+: (?:commands\S*>|exit \d)|nox >|(?:\[.*?\] *)?(?:check|lint|scann|process"
-    r"|analy[sz]|compil|load|pars|read|runn|us|validat|skipp)(?:ing|ed)\b"
-    r"|.*\b(?:ok|passed|unchanged)\)?$|(?:npm (?:error|ERR!)|g?make\S*:) ",
+    r"[>$+] |\S+: (?:commands\S*>|exit \d)|nox >|npm (?:error|ERR!) |g?make\S*: "
+    r"|(?:\[.*?\] *)?(?:check|lint|scann|process|analy[sz]|compil|load|pars|read|runn|us|validat"
+    r"|skipp)(?:ing|ed) |.*(?:\b(?:ok|passed|unchanged)\)?|\d ?m?s|\d%[ |]*)$",
     re.IGNORECASE,
+)
+_ADVICE = (
+    "pre-commit hook(s) made",
+    "If you are seeing this",
+    "To run `pre-commit`",
+    "All changes",
 )
 _VARYING = re.compile(r"/tmp/\S*|\b0x\w+|\b\d+(?:\.\d+)?(?: ?m?s)?\b|[^\w\s]")
 
@@ -99,8 +107,9 @@ class CheckOutput:
             return self._add(
                 LocatedFinding(*named[:2], line, [line, following]), lines, start + 2, files
             )
-        if _NO_FAULT.match(line.strip()) or not (named := files.first_in(line)):
-            self.rest.append(line)
+        named = files.first_in(line)
+        if not named or (_NO_FAULT.match(line.strip()) and not named[1]):
+            self.rest += [line] * (not line.startswith(_ADVICE))
             return start + 1
         file, number, message = named
         if not message.strip() and _BELOW_A_FILE.match(following):
@@ -148,16 +157,17 @@ class _FileNames:
 
     def first_in(self, line: str) -> tuple[str, int, str] | None:
         """Return the first file that a line names, the line number after it, and the other text."""
-        for word in _WORD.finditer(line):
-            if file := self._file(word[0]):
+        # A name at the start may hold spaces and brackets.
+        for word in filter(None, [_PATH_FIRST.match(line), *_WORD.finditer(line)]):
+            if file := self._file(name := word[0].strip()):
                 number = _LINE_NUMBER.match(line, word.end())
-                return file, int(number[1]) if number else 0, line.replace(word[0], "")
+                return file, int(number[1]) if number else 0, line.replace(name, "")
         return None
 
     def begins(self, line: str) -> bool:
         """Tell whether a line is a file's name, or begins with a place in one."""
-        word = _WORD.search(line)
-        if not word or line[: word.start()].strip() or not self._file(word[0]):
+        word = _PATH_FIRST.match(line)
+        if not (word and self._file(word[1])):
             return False
         return word.end() == len(line) or bool(_LINE_NUMBER.match(line, word.end()))
 

@@ -1,6 +1,6 @@
 """What one check showed about a change, and how that is put into words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
@@ -13,6 +13,7 @@ CheckStatus = Literal["passed", "new", "known", "unclear", "not_run"]
 
 _ROOM = 8000
 _NAMES_SHOWN = 6
+_HOOKS_SHOWN = 3
 _HEADINGS: dict[CheckStatus, str] = {
     "new": "New findings",
     "unclear": "Failing on the base too, and the two cannot be told apart",
@@ -29,6 +30,8 @@ class CheckResult(BaseModel):
     status: CheckStatus
     output: str = ""
     """The new findings, or why the check did not run."""
+    altered: bool = False
+    """Whether the change edits the scripts behind the command, so that it runs something else."""
 
     @property
     def is_new(self) -> bool:
@@ -43,26 +46,28 @@ def new_findings(results: Sequence[CheckResult]) -> str:
 
 def checks_summary(results: Sequence[CheckResult]) -> str:
     """Say in a few sentences how the checks went."""
-    named = ((heading, _commands(results, status)) for status, heading in _HEADINGS.items())
-    return " ".join(f"{heading}: {commands}." for heading, commands in named if commands)
+    groups = ((text, [r for r in results if r.status == kind]) for kind, text in _HEADINGS.items())
+    return " ".join(f"{heading}: {_named(group)}." for heading, group in groups if group)
 
 
-def check_problems(results: Sequence[CheckResult]) -> Iterator[str]:
-    """Yield one sentence for each kind of result that a reviewer must hear of."""
-    if commands := _commands(results, "new"):
-        yield f"The project's checks have new findings: {commands}."
-    if commands := _commands(results, "unclear"):
-        yield f"Checks fail on the base too, and may hide new findings: {commands}."
+def check_problems(results: Sequence[CheckResult]) -> list[str]:
+    """Give one sentence for each kind of result that a reviewer must hear of."""
+    doubts = {
+        "The project's checks have new findings: {}.": [r for r in results if r.is_new],
+        "Checks fail on the base too, and may hide new findings: {}.": [
+            r for r in results if r.status == "unclear"
+        ],
+        "The change alters what these checks run: {}.": [r for r in results if r.altered],
+    }
+    return [text.format(_named(group)) for text, group in doubts.items() if group]
 
 
-def _commands(results: Sequence[CheckResult], status: CheckStatus) -> str:
-    """Name the checks with this status. The hooks of pre-commit are named together."""
-    commands = [
-        one_line(each.command).replace("`", "'") for each in results if each.status == status
-    ]
+def _named(results: Sequence[CheckResult]) -> str:
+    """Name some checks. Hooks go by their id, or only by their number if many have passed."""
+    commands = [one_line(each.command).replace("`", "'") for each in results]
     hooks = {each: each.split()[2] for each in commands if _is_hook(each)}
     names = [f"`{shorten(each, 100)}`" for each in commands if each not in hooks]
-    if len(hooks) > _NAMES_SHOWN // 2 and status == "passed":
+    if len(hooks) > _HOOKS_SHOWN and all(each.status == "passed" for each in results):
         names.append(f"{len(hooks)} pre-commit hooks")
     else:
         names += [f"the hook `{shorten(name, 60)}`" for name in hooks.values()]

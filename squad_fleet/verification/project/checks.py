@@ -1,6 +1,6 @@
 """The checks of a repository: those of the config, or else of CI, pre-commit and the manifests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from squad_fleet.core.errors import BadInput
@@ -9,8 +9,8 @@ from squad_fleet.languages.catalog import LANGUAGES
 from squad_fleet.languages.commands import CONFIG_SOURCE, ProjectCommand
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.shell import ShellCall, calls
-from squad_fleet.verification.project.hooks import hook_calls, hook_suites, hooks_named
-from squad_fleet.verification.project.programs import known_purpose
+from squad_fleet.verification.project.hooks import HOOKS_FILE, hook_calls, hook_suites, hooks_named
+from squad_fleet.verification.project.programs import as_writing, known_purpose
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.suite import Suite
 
@@ -23,7 +23,9 @@ def configured_checks(texts: Sequence[str], top: Project) -> list[Suite]:
         named = [name for call in reached for name in hooks_named(call, top) or []]
         hooks += named
         if not (named and len(calls(text)) == 1 and "pre-commit run" in text):
-            commands.append(ProjectCommand("check", text, source=CONFIG_SOURCE))
+            commands.append(
+                ProjectCommand("check", text, "", CONFIG_SOURCE, prelude=("set -o pipefail",))
+            )
     own = [Suite(CONFIG_SOURCE, tuple(commands))] * bool(commands)
     return [*(hook_suites(top, hooks) if hooks else []), *own]
 
@@ -32,6 +34,27 @@ def learned_checks(from_ci: Sequence[Suite], folders: Sequence[str], top: Projec
     """List the hooks and CI's checks or, if CI has none, those of the manifests in `folders`."""
     found = from_ci or [s for folder in folders for s in _from_manifests(top.at(folder))]
     return [*hook_suites(top), *found]
+
+
+def on_setup_of(host: Suite, checks: Suite, with_tools: Callable[[Suite], Suite]) -> Suite:
+    """Fit checks to a suite that is set up. The set-up of the result is what that one lacks."""
+    test = next(iter(host.of("test")), ProjectCommand("test", ""))
+    own = [each.within(test.path) for each in checks.of("build", "check")]
+    alone, joined = (with_tools(host.with_commands([*host.commands, *more])) for more in ([], own))
+    known = {(each.folder, each.text) for each in alone.of("setup")}
+    setup = [each for each in joined.of("setup") if (each.folder, each.text) not in known]
+    setup += [each for each in host.of("setup") if each.essential and setup]
+    # A language drops the checks that it cannot serve.
+    fitted = joined.of("build", "check")[-len(own) :] if joined.of("check") else []
+    if not checks.from_ci:
+        prelude = [line for line in test.prelude if not line.endswith("&")]
+        fitted = [replace(c.within(env=test.env), prelude=(*prelude, *c.prelude)) for c in fitted]
+    # CI says which builds and servers its checks need. A hook or a formatter needs none.
+    only_formats = all(any(map(as_writing, calls(each.text))) for each in own)
+    builds = [] if checks.source == HOOKS_FILE or only_formats else host.of("build")
+    builds = [each for each in builds if each.repeats_setup or not checks.from_ci]
+    services = host.services if checks.services or checks.source == CONFIG_SOURCE else ()
+    return Suite(checks.source, (*setup, *builds, *fitted), host.folder, host.language, services)
 
 
 def _from_manifests(project: Project) -> Iterator[Suite]:

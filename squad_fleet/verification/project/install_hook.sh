@@ -23,7 +23,7 @@ END
   local printed why="its repository on $hook_host cannot be cloned"
   if [ ! -f "$here/unreachable/$hook_host" ]; then
     printf '%s\nrepos:\n%s\n' "$hook_settings" "$hook_repos" >"$here/one.yaml"
-    if printed=$(GIT_TERMINAL_PROMPT=0 "$here/bin/pre-commit" install-hooks -c "$here/one.yaml" 2>&1); then
+    if printed=$("$here/bin/pre-commit" install-hooks -c "$here/one.yaml" 2>&1); then
       printf '%s\n' "$hook_repos" >>"$here/config.yaml"
       return
     elif [ "$hook_host" ] && grep -qE "fatal: unable to (access|connect)" <<<"$printed"; then

@@ -17,9 +17,8 @@ from squad_fleet.languages.project import Project
 from squad_fleet.languages.shell import ShellCall
 from squad_fleet.sandbox.services import ServiceSpec
 from squad_fleet.verification.project import manifests
-from squad_fleet.verification.project.checks import configured_checks, learned_checks
+from squad_fleet.verification.project.checks import configured_checks, learned_checks, on_setup_of
 from squad_fleet.verification.project.ci import CiSuites, includes_setup, merged
-from squad_fleet.verification.project.hooks import HOOKS_FILE
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.suite import Suite
 from squad_fleet.verification.project.workflows.model import CiJob, PassedOver
@@ -175,39 +174,23 @@ class CommandSources:
         """Tell whether checks get a set-up of their own."""
         if self.settings.setup == "":
             return False
-        if checks.from_ci:
-            return not (self._hosts_of(checks) and self.projects)
-        return bool(checks.of("setup"))
+        if not checks.from_ci:
+            return bool(checks.of("setup"))
+        # What they would add to the tests' set-up could change a version in it.
+        hosts = [ways[0] for ways in self.projects] if self._hosts_of(checks) else []
+        return not hosts or bool(self._beside(checks, hosts).of("setup"))
 
     def _beside(self, checks: Suite, chosen: Sequence[Suite]) -> Suite:
         """Give checks the surroundings of the nearest tests, or else the manifests' set-up."""
         folder = next(iter(self._hosts_of(checks) if checks.from_ci else ()), checks.folder)
-        own = checks.of("build", "check")
-        if not chosen:
-            found: Sequence[ProjectCommand] = ()
-            if self.settings.setup is None:
-                with suppressed(BadInput, because="the checks will show a broken manifest"):
-                    found = manifests.manifest_setups(self.project.at(folder))[0].commands
-            return self._with_tools(checks.with_commands([*found, *own]))
-        host = max(chosen, key=lambda s: (s.folder == folder, s.language == checks.language))
-        last = host.commands[-1] if host.commands else own[0]
-        # CI says which builds its checks need, and a hook needs none.
-        builds = [
-            each
-            for each in host.of("build")
-            if checks.source != HOOKS_FILE and (each.repeats_setup or not checks.from_ci)
-        ]
-        own = [each.within(last.path, last.env) for each in own]
-        alone, joined = (
-            self._with_tools(host.with_commands([*host.commands, *more])) for more in ([], own)
-        )
-        known = {(each.folder, each.text) for each in alone.of("setup")}
-        setup = [each for each in joined.of("setup") if (each.folder, each.text) not in known]
-        setup += [each for each in host.of("setup") if each.essential and setup]
-        fitted = [each for each in joined.commands[-len(own) :] if each.kind in ("build", "check")]
-        is_whole = [each.kind for each in fitted] == [each.kind for each in own]
-        commands = (*setup, *builds, *fitted) if is_whole else ()
-        return replace(host, source=checks.source, commands=commands, from_ci=False)
+        if chosen:
+            host = max(chosen, key=lambda s: (s.folder == folder, s.language == checks.language))
+            return on_setup_of(host, checks, self._with_tools)
+        setup: Sequence[ProjectCommand] = ()
+        if self.settings.setup is None:
+            with suppressed(BadInput, because="the checks will show a broken manifest"):
+                setup = manifests.manifest_setups(self.project.at(folder))[0].commands
+        return self._with_tools(checks.with_commands([*setup, *checks.of("build", "check")]))
 
     def _hosts_of(self, checks: Suite) -> list[str]:
         """List the folders of the projects whose set-up serves these checks too."""

@@ -80,9 +80,12 @@ class _ReportRuns:
             if run is None:
                 report.notes.append(f"{name} was not run: {result.output}.")
                 continue
+            report.notes += [f"{name} runs something else than on the base."] * result.altered
             listed = ReportedCommand.of(run)
             is_skipped = result.status == "not_run" and run.status is not None
-            report.commands.append(replace(listed, status="skipped") if is_skipped else listed)
+            report.commands.append(
+                replace(listed, status="skipped", reason=result.output) if is_skipped else listed
+            )
             if run.status is None:
                 report.findings.append(f"{name} fails: {run.cause}.")
             elif result.is_new:
