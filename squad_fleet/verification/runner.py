@@ -135,11 +135,15 @@ class CheckRunner:
                 done = sandbox.run(argv, limit, limit=_MAX_OUTPUT_BYTES, services=True)
             # Every line of the config's counts, though a shell would pass over it.
             ignored = set() if check.source == CONFIG_SOURCE else script.ignored
-            self._checks[key] = [
-                self._checked(script.steps[n], status, out.partition(REPORT_MARKER)[0], sandbox)
-                for n, status, out in split_steps(done.output)
-                if n < len(script.steps) and n not in ignored and _status(done) is not None
-            ]
+            ended = split_steps(done.output) if _status(done) is not None else []
+            steps, last = [], ""
+            for number, status, output in ended:
+                # One that fails without a word passes its verdict on what the last one printed.
+                last = output.partition(REPORT_MARKER)[0].strip("\n") or last
+                if number < len(script.steps) and number not in ignored:
+                    steps.append(self._checked(script.steps[number], status, last, sandbox))
+                last = "" if status else last
+            self._checks[key] = steps
         return self._checks[key]
 
     def rewrite(self, rev: str, formatter: ProjectCommand) -> tuple[CommandRun, str]:

@@ -65,12 +65,19 @@ class CheckComparison:
         if now.status == 0:
             return "passed", ""
         on_base = partial(self._check_on_base, now.command)
-        if not ((before := on_base(0)) and before.status):
+        before = on_base(0)
+        script = before and stepped(now.command, self.runner.project(self.tree))
+        if not (before and script and before.status is not None):
             return self._compared(now, on_base)
-        script = stepped(now.command, self.runner.project(self.tree))
-        status, output = (script and self._by_steps(now.command)) or self._compared(now, on_base)
-        may_hide = status == "known" and script and not script.is_complete
-        return "unclear" if may_hide else status, output
+        if before.status == 0:  # the steps only add what lies behind the first that fails
+            whole = self._compared(now, on_base)
+            steps = self._by_steps(now.command, lambda _, attempt: on_base(attempt))
+            return steps if steps and steps[0] == whole[0] else whole
+        steps = None
+        if self.runner.check_steps(self._base, self.suite, now.command):
+            steps = self._by_steps(now.command, partial(self._step_on_base, now.command))
+        status, output = steps or self._compared(now, on_base)
+        return "unclear" if status == "known" and not script.is_complete else status, output
 
     def _check_on_base(self, check: ProjectCommand, attempt: int) -> CommandRun | None:
         # A step of CI may need those before it, but a hook stands alone.
@@ -78,15 +85,16 @@ class CheckComparison:
         runs = self.runner.check(self.since, suite, attempt) if self.since else []
         return next((run for run in runs if run.command == check), None)
 
-    def _by_steps(self, check: ProjectCommand) -> _Verdict | None:
-        """Compare each step on its own, since one that fails on the base would hide the next."""
+    def _step_on_base(
+        self, check: ProjectCommand, step: CommandRun, attempt: int
+    ) -> CommandRun | None:
+        steps = self.runner.check_steps(self._base, self.suite, check, attempt)
+        return next((each for each in steps if each.id == step.id), None)
 
-        def on_base(step: CommandRun, attempt: int) -> CommandRun | None:
-            steps = self.runner.check_steps(self._base, self.suite, check, attempt)
-            return next((each for each in steps if each.id == step.id), None)
-
-        if not self.runner.check_steps(self._base, self.suite, check):
-            return None
+    def _by_steps(
+        self, check: ProjectCommand, on_base: Callable[[CommandRun, int], CommandRun | None]
+    ) -> _Verdict | None:
+        """Judge each step on its own, since one that fails would hide the next."""
         failed = [s for s in self.runner.check_steps(self.tree, self.suite, check) if s.status]
         verdicts = [self._compared(step, partial(on_base, step)) for step in failed]
         for worst in _WORST_FIRST:
