@@ -12,7 +12,7 @@ from squad_fleet.core.secrets import Secrets
 from squad_fleet.pipeline import results, run
 from squad_fleet.pipeline.conventions.commits import CommitStyle
 from squad_fleet.pipeline.handoff import Handoff
-from squad_fleet.pipeline.report import commit_message
+from squad_fleet.pipeline.report import branch_name, commit_message
 from squad_fleet.pipeline.run import PipelineRun, Progress
 from squad_fleet.verification.evidence import Evidence
 
@@ -84,3 +84,21 @@ def test_evidence_that_names_every_test_of_a_huge_suite_loads():
     record = progress(evidence=Evidence(tree="tree", caused=["test"] * (MAX_VALUES + 1)))
 
     assert run.load_record(Progress, record.model_dump_json(), "record") == record
+
+
+@pytest.mark.parametrize(
+    ("title", "words"),
+    [
+        (
+            "The total of a basket ignores all of the quantities",
+            "the-total-of-a-basket-ignores-all-of-the",
+        ),
+        (f"{'a' * 45} four more", f"{'a' * 45}-four"),
+        ("a" * 60, "a" * 50),
+        ("Café's naïve total", "cafes-naive-total"),
+    ],
+)
+def test_a_branchs_name_ends_on_a_whole_word(title, words):
+    run = PipelineRun("task", Handoff.new(title, NOW), progress())
+
+    assert branch_name(run) == f"feat/{words}"

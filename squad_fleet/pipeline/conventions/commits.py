@@ -67,7 +67,7 @@ class CommitStyle:
 
     def subject(self, kind: str, scope: str, text: str) -> str:
         """Word the subject for a type of commit, the part of the project, and what it does."""
-        scope = one_line(re.sub(r"[^\w./, -]", "", scope)) if self.names_scope else ""
+        scope = one_line(re.sub(r"[^\w./,-]", " ", scope)) if self.names_scope else ""
         text = _TYPE_IN_FRONT.sub("", one_line(text)) or kind
         if scope:
             text = re.sub(rf"(?i)^(?:{re.escape(scope)}:|\[{re.escape(scope)}\]) +", "", text)

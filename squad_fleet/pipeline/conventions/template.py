@@ -25,7 +25,7 @@ _FOLDERS = (".github/", "", "docs/")
 _PATH = re.compile(
     r"(\.github/|docs/|)pull_request_template(?:/([^/]+?))?(?:\.md|\.markdown|\.txt)?", re.I
 )
-_GENERAL_NAME = re.compile("default|general|standard|pull.?request|^pr\\b")
+_GENERAL_NAME = r"default|general|standard|pull.?request|^pr\b"
 _NAMES = {"fix": "bug|fix", "feat": "feat|enhance", "docs": "doc"}
 
 # Titles are matched as lower-case words. The first match decides.
@@ -46,11 +46,12 @@ _HEADINGS: list[tuple[str, tuple[Topic, ...] | None]] = [
     (r"^(?:issues?|fixes|closes|resolves|references?)(?: s| number| link| if .*)?$", ("issue",)),
     (r"\bwhy\b|motivation|rationale|purpose|background|^context|problem", ("why",)),
     (r"reviewer|review (?:notes|focus)|look at", ("look",)),
+    (r"^(?:(?:additional|other|further) (?:context|notes?|info\w*|comments)|notes)$", ("look",)),
     (r"summary|descri|overview|solution|new behavio|^what$|^what (?:does|this|i did)", ("what",)),
     (r"^(?:what|proposed|list of|key|main) .*change|^changes?(?: made| proposed.*)?$", ("files",)),
 ]
 _INSTRUCTION = re.compile(
-    r"[\s>*_(-]*(?:please|provide|describe|explain|briefly|include|list|write|summari[sz]e|give"
+    r"[\s>*_(-]*(?:please|provide|describe|explain|briefly|include|list|write|summari[sz]e|give|any"
     r"|add|link|replace|tell|insert|enter|a (?:clear|brief|short|few)|e\.g\.|todo|tbd)\b.*"
     r"|[\s>*_-]*(?:\.{3}|…|\[[^\]]*\]|<[^<>/]* [^<>/=]*>|\{.*\}|[^\n]*\?)?[\s*_]*",
     re.IGNORECASE | re.DOTALL,

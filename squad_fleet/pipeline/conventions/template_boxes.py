@@ -30,9 +30,9 @@ _VERBS = {
     "changed": "add adds added include includes included updated written",
 }
 _FILLER = set(
-    "a all an and any are been bug change changes code contains entry existing feature features "
-    "file fix fixes for has have in is it its local locally md new or pr regression relevant rst "
-    "still suite that the these this to unit was were with".split()
+    "a all an and any are been bug change changed changes code contains entry existing feature "
+    "features file fix fixes for has have in is it its local locally md new or pr regression "
+    "relevant rst still suite that the these this to unit was were with".split()
 )
 # Turns of phrase that say no more than the word that takes their place.
 _PHRASES = {
@@ -44,7 +44,8 @@ _PHRASES = {
     r"\bnews (?:fragment|entry)\b": "changelog",
     r"\btype ?check(?:s|ing|er)?\b": "typecheck",
     r"(?<=lint) checks?\b|(?<=ting) checks?\b": "",
-    r"^update\b|(?<=add or )update\b": "updated",  # at the end, it names a type of change
+    # Anywhere else, "update" names a type of change.
+    r"(?:^|(?<=add or )|(?<=add ))update\b": "updated",
 }
 _ITEM = re.compile(r"^(( *)(?:[-*+]|\d+[.)]) +)\[ \]( .*(?:\n\2 +\S.*|\n[^\W\d].*)*)", re.MULTILINE)
 _PLEDGE = re.compile(

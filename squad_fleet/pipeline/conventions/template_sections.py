@@ -23,9 +23,14 @@ _EMPHASIZED_LINE = re.compile(
     r"(?:(?:\d+\. )?(\*\*|__)(?P<bold>[^*\n]{2,120})\1(?: *[*_]?\(.*\)[*_]?)?:?"
     r"|([*_])(?P<italic>[^*_\n]{2,80}):\3) *"
 )
-_ISSUE_PLACEHOLDER = re.compile(
-    r"^[ >*_+-]*(?:\[ \] *)?(?:[^:\n]{1,60}: *)?[*_`]*(?:(?:clos|fix|resolv)(?:e[sd]?)?[/, ]*)+"
-    r"(?:issue)?[:*_ ]*(?:[(\[<{]? ?(?:[\w.-]+/[\w.-]+)?#|[<\[({]|https?://|GH-|$).*\n?",
+_CLOSES = (
+    r"(?:[^:\n]{1,60}: *)?[*_`]*(?:(?:clos|fix|resolv)(?:e[sd]?)?[/, ]*){1,3}(?:issue)?[:*_ ]*"
+)
+_EMPTY_ITEM = r" *(?:[-*+]|\d+\.) *(?:\.{3}|…)? *$"
+# A line on which to name the issue, or an empty item of a list.
+_PLACEHOLDER = re.compile(
+    rf"^(?:[ >*_+-]*+(?:\[ \] *)?{_CLOSES}[(\[<{{]? ?[\w./-]*#"
+    rf"|[ >*_+-]*+{_CLOSES}(?:[<\[({{]|https?://|GH-|$)|{_EMPTY_ITEM}).*\n?",
     re.IGNORECASE | re.MULTILINE,
 )
 _LABEL_LEVEL = 7
@@ -40,7 +45,7 @@ class FormSection:
     title: str
     level: int
     body: str
-    """Without comments, placeholders for an issue, ticks, mentions or closing keywords."""
+    """Without comments, placeholders, ticks, mentions or closing keywords."""
     asks: str
     """Its comments and its text, on one line."""
 
@@ -48,6 +53,7 @@ class FormSection:
 def split_sections(text: str) -> list[FormSection]:
     """Split a template at its headings."""
     visible, comments = _without_comments(printable(text))
+    visible += "\n\n</details>" * (visible.count("<details") - visible.count("</details"))
     lines = visible.split("\n")
     headings = [(0, 0, "", 0), *_headings(lines)]
     ends = [start for start, *_ in headings[1:]] + [len(lines)]
@@ -85,12 +91,16 @@ def _headings(lines: list[str]) -> Iterator[tuple[int, int, str, int]]:
             title = plain(label["bold"] or label["italic"]).strip(": ")
             if not (title.endswith((".", "!")) or BOX.search(lines[start])):
                 yield start, start + 1, title, _LABEL_LEVEL
+        elif token.type == "paragraph_open" and lines[start].rstrip().endswith(":"):
+            following = next(filter(None, lines[start + 1 : start + 3]), "")
+            if re.match(_EMPTY_ITEM, following) and not BOX.search(lines[start]):
+                yield start, start + 1, plain(lines[start]).strip(": "), _LABEL_LEVEL
 
 
 def _harmless(body: str) -> str:
-    """Untick the boxes, drop the placeholders for an issue, and close what is left open."""
+    """Untick the boxes, drop the placeholders, and close what is left open."""
     blocks = (
-        _ISSUE_PLACEHOLDER.sub("", BOX.sub("[ ]", block)).strip("\n")
+        _PLACEHOLDER.sub("", BOX.sub("[ ]", block)).strip("\n")
         if language is None
         else fenced(block, language)
         for block, language in split_at_fences(body)

@@ -122,7 +122,6 @@ class Description:
             *(work.changes if work else []),
             *handoff.items(TESTER, "Tests Written"),
             *handoff.items(DOC_WRITER, "Files Documented"),
-            *(f"{path}: what the team has learned" for path in self.run.progress.memory_files),
         ]
         listed, count = file_list(self._changes, entries, most), len(self._changes)
         if count <= _FILES_IN_SIGHT:

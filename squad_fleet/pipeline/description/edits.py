@@ -14,15 +14,16 @@ def with_edits(worded: str, edited: str, renewed: str) -> str:
         [line.rstrip() for line in text.split("\n")] for text in (worded, edited, renewed)
     )
     untouched, places = _pairs(theirs, before), _pairs(theirs, ours)
-    taken_out = _pairs(before, ours).items()
-    removed = {new for old, new in taken_out if old not in untouched.values()} - {*places.values()}
+    kept, still_ours = {*untouched.values()}, _pairs(before, ours)
+    removed = {new for old, new in still_ours.items() if old not in kept} - {*places.values()}
     added: dict[int, list[str]] = {}
     for is_ours, run in groupby(range(len(theirs)), lambda n: n in untouched or n in places):
         if not is_ours and (written := [n for n in run if theirs[n]]):
             first, last = written[0], written[-1]
-            # The empty lines around it, too.
             lines = theirs[first - (not theirs[first - 1]) : last + 1 + (not theirs[last + 1])]
-            added.setdefault(_place(theirs, first, ours, places), []).extend(lines)
+            place = _place(theirs, first, ours, places)
+            # With the empty lines around it. One that comes first is ours, if we have one there.
+            added.setdefault(place + (not lines[0] and not ours[place]), []).extend(lines)
     merged: list[str] = []
     for number, line in enumerate(renewed.split("\n")):
         for each in added.get(number, []):

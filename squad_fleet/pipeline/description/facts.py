@@ -15,6 +15,11 @@ _CHANGELOG = re.compile(
     re.IGNORECASE,
 )
 _MANUAL = re.compile(r"(?:^|/)(?:(?:docs?|documentation|guides?|manual|man)/|readme[^/]*$)", re.I)
+_CHECKERS: dict[Fact, str] = {
+    ("lint", "pass"): r"lint|ruff(?! format|-format)|flake8|clippy|\bvet\b|rubocop",
+    ("format", "pass"): r"format|fmt|prettier|\bblack\b",
+    ("types", "pass"): r"mypy|pyright|\btsc\b|type-?check",
+}
 
 
 def verified_facts(evidence: Evidence | None, changes: Sequence[FileChange]) -> set[Fact]:
@@ -33,4 +38,8 @@ def verified_facts(evidence: Evidence | None, changes: Sequence[FileChange]) -> 
         # A test that the change only mends also fails without it.
         is_proven = {*evidence.without.values(), evidence.command_without} & {"fails", "unloaded"}
         facts["tests", "changed"] = is_proven and any(map(is_test, written))
+        if evidence.checks and all(check.status == "passed" for check in evidence.checks):
+            commands = " ".join(check.command for check in evidence.checks)
+            facts |= {fact: re.search(pattern, commands) for fact, pattern in _CHECKERS.items()}
+            facts["checks", "pass"] = facts["tests", "pass"]  # to many, tests are checks too
     return {fact for fact, holds in facts.items() if holds}
