@@ -18,6 +18,7 @@ from squad_fleet.pipeline.conventions.template_sections import BOX, FormSection,
 Topic = Literal["why", "what", "files", "evidence", "look", "issue", "authorship"]
 """A part of a description that code writes."""
 
+_THE_CHANGE: tuple[Topic, ...] = ("why", "what", "files")
 _MAX_BYTES = 50_000
 _MAX_SHOWN = 20_000
 _MAX_QUESTIONS = 10
@@ -51,9 +52,9 @@ _HEADINGS: list[tuple[str, tuple[Topic, ...] | None]] = [
     (r"^(?:what|proposed|list of|key|main) .*change|^changes?(?: made| proposed.*)?$", ("files",)),
 ]
 _INSTRUCTION = re.compile(
-    r"[\s>*_(-]*(?:please|provide|describe|explain|briefly|include|list|write|summari[sz]e|give|any"
+    r"[\s>*_(-]*+(?:please|provide|describe|explain|briefly|include|list|write|summari[sz]e|give|any"
     r"|add|link|replace|tell|insert|enter|a (?:clear|brief|short|few)|e\.g\.|todo|tbd)\b.*"
-    r"|[\s>*_-]*(?:\.{3}|…|\[[^\]]*\]|<[^<>/]* [^<>/=]*>|\{.*\}|[^\n]*\?)?[\s*_]*",
+    r"|[\s>*_-]*+(?:\.{3}|…|\[[^\]]*\]|<[^<>/]* [^<>/=]*>|\{.*\}|[^\n]*\?)?[\s*_]*",
     re.IGNORECASE | re.DOTALL,
 )
 _EMPTY_FENCE = re.compile(r"^```([\w-]+)\n\s*(?:NONE\s*)?```$", re.MULTILINE)
@@ -91,11 +92,10 @@ class PullTemplate:
         """
         by_title = {words(title): text for title, text in answers.items()}
         homeless: list[Topic] = [it for it in ("evidence", "look") if it not in self.topics]
-        blocks = [parts[it] for it in ("why", "what", "files") if it not in self.topics]
+        shown: list[str] = [parts[it] for it in _THE_CHANGE if it not in self.topics]
         described = max((n for n, its in self._topics.items() if "files" in its), default=-1)
         if described < 0:
-            blocks += [parts[it] for it in homeless]
-        shown: list[str] = [*blocks]
+            shown += [parts[it] for it in homeless]
         for index, section in enumerate(self.sections):
             texts: list[str] = [parts[topic] for topic in self._topics.get(index, ())]
             if index in self._questions:
@@ -114,7 +114,7 @@ class PullTemplate:
             for topic in _asked_by(section) or ():
                 places.setdefault(topic, index)
         if (changes := places.get("what", places.get("files"))) is not None:
-            places = {"why": changes, "what": changes, "files": changes} | places
+            places = dict.fromkeys(_THE_CHANGE, changes) | places
         found: dict[int, list[Topic]] = {}
         for topic, index in places.items():
             found.setdefault(index, []).append(topic)

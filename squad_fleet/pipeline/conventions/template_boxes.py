@@ -57,12 +57,13 @@ def ticked(body: str, title: str, facts: Collection[Fact]) -> str:
     """Tick the boxes in a section whose every claim is among the `facts`."""
 
     def tick(item: re.Match[str]) -> str:
-        lead_ins = (line for line in body[: item.start()].split("\n") if "[ ]" not in line)
-        parents = re.findall(r".*\[ \].*", body[: item.start()]) if item[2] else []
-        is_pledge = any(_PLEDGE.search(words(it)) for it in (title, *lead_ins, *parents))
         claims = _claims(item[3])
-        is_true = claims and not is_pledge and all(claim in facts for claim in claims)
-        return f"{item[1]}[x]{item[3]}" if is_true else item[0]
+        if not (claims and all(claim in facts for claim in claims)):
+            return item[0]
+        # Another box leads up to this one only if this one is nested.
+        lead_ins = (it for it in body[: item.start()].split("\n") if item[2] or "[ ]" not in it)
+        is_pledge = any(_PLEDGE.search(words(it)) for it in (title, *lead_ins))
+        return item[0] if is_pledge else f"{item[1]}[x]{item[3]}"
 
     return _ITEM.sub(tick, body)
 

@@ -4,16 +4,16 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
-from squad_fleet.core.errors import BadInput, Refused, SquadError
-from squad_fleet.core.files import Files
+from squad_fleet.core.errors import Refused, SquadError
 from squad_fleet.core.gate import COMMIT_PUSH, MEMORY_UPDATE, PR_CREATE, Gate, PolicyAction
 from squad_fleet.core.log import suppressed
 from squad_fleet.git.refs import branch_names, free_branch_names
 from squad_fleet.git.sign_off import has_sign_off, signed_off, without_sign_off
-from squad_fleet.github import ensure, people, pulls, repositories
+from squad_fleet.github import ensure, people, pulls
 from squad_fleet.github.errors import Forbidden, Malformed, NotFound, Rejected, Unavailable
 from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import GHOST, PullRequest
+from squad_fleet.github.owner_defaults import OwnerDefaults
 from squad_fleet.jobs.publishing import GitHubPublisher, Publication, permitted
 from squad_fleet.pipeline.conventions.commits import CommitStyle, commit_style
 from squad_fleet.pipeline.conventions.commits_dco import DCO_CHECK, asks_for_sign_off
@@ -46,11 +46,7 @@ class IssuePublisher:
     def template(self, commit_type: str = "") -> PullTemplate | None:
         """Read the default branch's pull request template, or else the owner's."""
         own = pull_template(self.target.store.files(self.target.default_commit), commit_type)
-        if own or not self._owners_files:
-            return own
-        with suppressed(Forbidden, NotFound, Rejected, because="that repository may be empty"):
-            return pull_template(self._owners_files, commit_type)
-        return None
+        return own or pull_template(self._owner_defaults, commit_type)
 
     def find_branch(self, issue: int) -> str | None:
         """Find a branch that an earlier run pushed for the issue and could not record.
@@ -98,13 +94,8 @@ class IssuePublisher:
         return pull
 
     @cached_property
-    def _owners_files(self) -> Files | None:
-        """The owner's `.github` repository, whose files count only if it is public."""
-        github, name = self.target.github, f"{self.target.repo.partition('/')[0]}/.github"
-        with suppressed(BadInput, Forbidden, because="most owners have no such repository"):
-            if not repositories.get(github, name).private:
-                return repositories.RepoFiles(github, name)
-        return None
+    def _owner_defaults(self) -> OwnerDefaults:
+        return OwnerDefaults(self.target.github, self.target.repo)
 
     def _is_ours(self, branch: str, issue: int) -> bool:
         github, repo = self.target.github, self.target.repo

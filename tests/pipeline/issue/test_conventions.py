@@ -42,7 +42,7 @@ def test_a_shallow_clone_follows_the_history_and_the_owners_template(
     sections = [{"heading": "Rollout", "text": "At once."}]
     roles.developer(commit_scope="total", template_sections=sections)
 
-    run_issue()
+    run_issue(env={"SQUAD_FLEET_TOKEN": "not-for-this"})
 
     (pull,) = shop.pulls
     subject = "total: count every item in the total"
