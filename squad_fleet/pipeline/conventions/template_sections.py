@@ -52,7 +52,7 @@ class FormSection:
 
 def split_sections(text: str) -> list[FormSection]:
     """Split a template at its headings."""
-    visible, comments = _without_comments(printable(text))
+    visible, comments = _without_comments(printable(text).replace("\xa0", " "))
     visible += "\n\n</details>" * (visible.count("<details") - visible.count("</details"))
     lines = visible.split("\n")
     headings = [(0, 0, "", 0), *_headings(lines)]

@@ -54,7 +54,12 @@ def filled(template, answers=None, facts=ALL_FACTS):
 
 
 @pytest.mark.parametrize(
-    "saved", [FORM, FORM.replace("\n", "\r\n").encode("utf-8-sig"), FORM.encode("utf-16")]
+    "saved",
+    [
+        FORM,
+        FORM.replace("\n", "\r\n").encode("utf-8-sig"),
+        FORM.replace(" ", "\xa0").encode("utf-16"),
+    ],
 )
 def test_each_part_goes_under_the_heading_that_asks_for_it(read, saved):
     template = read(saved)
