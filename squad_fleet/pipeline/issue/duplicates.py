@@ -53,8 +53,8 @@ def find_duplicate(
         return None
     if not found:
         return None
-    again = f"apply `{record.mandate.label}` again"
-    if record.mandate.how == "command" and not record.mandate.comment:
+    mandate, again = record.mandate, f"apply `{record.mandate.label}` again"
+    if mandate.how == "command" and mandate.issue == str(issue.ref):  # not a delegation's sender's
         again += ", or repeat the command"
     return DuplicateReport(
         Outcome.WAITING,

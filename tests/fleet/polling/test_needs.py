@@ -5,7 +5,7 @@ import pytest
 from squad_fleet.testing.model.steps import http_error, result
 from tests.support.approvals import approve
 from tests.support.definitions import PATH, definition
-from tests.support.polling import STATUS_FILE, comment_texts, make_hq, writes_of
+from tests.support.polling import STATUS_FILE, comment_texts, make_hq, open_closing_pull, writes_of
 from tests.support.shop import UNTESTED
 from tests.support.squads import CONFIG, REGISTRY, registry
 
@@ -48,6 +48,20 @@ def test_a_run_that_ends_short_says_who_must_act(
 
     api.issues[0].label("squad-ready")
     assert "no run has begun" in needs_everywhere(web)
+
+
+def test_a_delegation_that_somebody_has_begun_waits_and_its_sender_is_told(squads, runner, model):
+    web, api = squads("web", "api")
+    runner.install(api.repo)
+    api.repo.commit({CONFIG: TRUSTING})
+    web("delegate", "api", "Add an endpoint")
+    open_closing_pull(api.repo, api.issues[0], by="contributor")
+    runner.drain()
+
+    assert runner.tick(api.repo).status == 0 and runner.drain() == []
+    (delegation,) = web("poll", "--json").json["delegations"]
+    assert delegation["state"] == "in_review" and "another pull request" in delegation["needs"]
+    assert "repeat the command" not in api.issues[0].comments[0].body and model.requests == []
 
 
 def test_a_wait_for_an_approval_and_a_closed_draft_are_told(squads, runner, roles, clock):
