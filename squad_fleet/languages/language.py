@@ -229,6 +229,11 @@ class Formatter(NamedTuple):
     """The pattern for the words to drop."""
     writing: str = ""
     """The words to put after the first."""
+    with_plugin: str = ""
+    """For a linter, the pattern in its project's manifest without which it has no layout rules.
+
+    Its status 1 only says that other findings remain.
+    """
 
 
 class ProjectTask(NamedTuple):

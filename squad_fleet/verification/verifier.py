@@ -172,7 +172,7 @@ class Verifier:
 
         A file that was not formatted there is left alone, and so is everything if they fail.
         """
-        if not self._formatter.formatters:
+        if not (self._selection and self._formatter.formatters):
             return tree
         return self._formatter.formatted(self._store.tree(tree), self._store.tree(since))
 

@@ -9,6 +9,12 @@ from squad_fleet.languages.project import Project
 
 FORMATTERS = [
     Formatter("prettier", "-[clw]|--(?:check|list-different|write)", "--write"),
+    Formatter(
+        "eslint",
+        "--fix|--fix-dry-run",
+        "--fix --fix-type layout",
+        with_plugin=r'"(?:eslint-plugin-prettier|@stylistic/|@antfu/eslint|eslint-config-airbnb)',
+    ),
     Formatter("oxfmt", "--check|--list-different"),
     Formatter("dprint check", "check|--list-different|--fail-fast", "fmt"),
     Formatter(

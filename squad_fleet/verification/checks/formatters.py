@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.log import suppressed
+from squad_fleet.languages.catalog import ALL
 from squad_fleet.languages.commands import ProjectCommand
 from squad_fleet.languages.language import TaskPart
-from squad_fleet.languages.project import Project
+from squad_fleet.languages.project import Project, once_per_project
 from squad_fleet.languages.shell import (
     ShellCall,
     calls,
@@ -19,12 +20,18 @@ from squad_fleet.languages.shell import (
     statements,
 )
 from squad_fleet.verification.project.hooks import HOOKS_FILE, formatting_call
-from squad_fleet.verification.project.programs import as_writing, with_launched
+from squad_fleet.verification.project.programs import (
+    as_writing,
+    formatter_of,
+    is_ignored_tool,
+    with_launched,
+)
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.step_kinds import statement_of
 
 _MAX_DEPTH = 6
 _MAX_FORMATTERS = 12
+_FORMATTER = "|".join(each.calls for each in ALL.formatters)
 _PREPARES = re.compile(r"(?:cd|export|source|\.) |\w+=(?:\S*|\"[^\"]*\"|\$\(.*\))$")
 
 
@@ -45,7 +52,7 @@ def formatters_in(commands: Sequence[ProjectCommand], top: Project) -> list[Proj
 
 def _writing(script: Statement, depth: int) -> Iterator[str]:
     """Yield a script for each formatter in this one, which runs nothing else of it."""
-    if not (depth and any(map(as_writing, _all_calls(script)))):
+    if not (depth and any(each.begins_with(_FORMATTER) for each in _all_calls(script))):
         return
     opening: list[str] = []
     for line in _lines(script.text):
@@ -61,20 +68,34 @@ def _in_line(line: Statement, depth: int) -> Iterator[str]:
     if (inner := in_subshell(line.text)) is not None:
         yield from _writing(replace(line, text=inner), depth - 1)
         return
-    # The whole line, since a pipe may be what names the files.
-    if any(map(as_writing, calls(line.text))):
-        yield rewrite(line.text, lambda call: as_writing(call) or call)
+    manifests = _manifests(line.project)
+
+    def alone(call: ShellCall) -> ShellCall | str:
+        is_tool = replace(line, text=call.text).purpose() in ("test", "check")
+        is_tool = is_tool or is_ignored_tool(with_launched(call)[-1])
+        return as_writing(call, manifests) or ("true" if is_tool else call)
+
+    # The whole line, since a pipe or a loop may be what names the files.
+    if found := [each for call in calls(line.text) if (each := formatter_of(call, manifests))]:
+        yield rewrite(line.text, alone) + "\n(($? < 2))" * any(each.with_plugin for each in found)
     substituted = map(as_writing, possible_calls(line.text, substituted=True))
     yield from (call.text for call in substituted if call)
     for call in calls(line.text):
         started = with_launched(call)[-1]
-        if as_writing(call) or not (task := line.task(started)):
+        if formatter_of(call, manifests) or not (task := line.task(started)):
             continue
         launcher = call.written[: -len(started.written)]
         for part in task.parts or [TaskPart(line.project, task.script)]:
             for text in _writing(Statement(part.text, line.env, part.project), depth - 1):
                 script = shlex.quote(f"{part.opening}\n{text}".strip())
                 yield " ".join([*launcher, task.shell, script, *task.arguments])
+
+
+@once_per_project
+def _manifests(project: Project) -> str:
+    return "\n".join(
+        each.text(name) for each in project.upward() for name in filter(each.has, ALL.manifests)
+    )
 
 
 def _all_calls(script: Statement) -> Iterator[ShellCall]:

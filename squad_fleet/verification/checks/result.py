@@ -47,7 +47,12 @@ def new_findings(results: Sequence[CheckResult]) -> str:
 def checks_summary(results: Sequence[CheckResult]) -> str:
     """Say in a few sentences how the checks went."""
     groups = ((text, [r for r in results if r.status == kind]) for kind, text in _HEADINGS.items())
-    return " ".join(f"{heading}: {_named(group)}." for heading, group in groups if group)
+    summary = " ".join(f"{heading}: {_named(group)}." for heading, group in groups if group)
+    reasons = (
+        one_line(each.output).replace("`", "'") for each in results if each.status == "not_run"
+    )
+    reason = next(filter(None, reasons), "")
+    return f"{summary[:-1]} (`{shorten(reason, 160)}`)." if reason else summary
 
 
 def check_problems(results: Sequence[CheckResult]) -> list[str]:

@@ -10,7 +10,7 @@ from squad_fleet.languages.commands import CONFIG_SOURCE, ProjectCommand
 from squad_fleet.languages.project import Project
 from squad_fleet.languages.shell import ShellCall, calls
 from squad_fleet.verification.project.hooks import HOOKS_FILE, hook_calls, hook_suites, hooks_named
-from squad_fleet.verification.project.programs import as_writing, known_purpose
+from squad_fleet.verification.project.programs import formatter_of, known_purpose
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.suite import Suite
 
@@ -50,7 +50,7 @@ def on_setup_of(host: Suite, checks: Suite, with_tools: Callable[[Suite], Suite]
         prelude = [line for line in test.prelude if not line.endswith("&")]
         fitted = [replace(c.within(env=test.env), prelude=(*prelude, *c.prelude)) for c in fitted]
     # CI says which builds and servers its checks need. A hook or a formatter needs none.
-    only_formats = all(any(map(as_writing, calls(each.text))) for each in own)
+    only_formats = all(any(map(formatter_of, calls(each.text))) for each in own)
     builds = [] if checks.source == HOOKS_FILE or only_formats else host.of("build")
     builds = [each for each in builds if each.repeats_setup or not checks.from_ci]
     services = host.services if checks.services or checks.source == CONFIG_SOURCE else ()

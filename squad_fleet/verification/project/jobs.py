@@ -16,6 +16,7 @@ from squad_fleet.languages.shell import calls, in_subshell, statements
 from squad_fleet.sandbox.services import ServiceSpec
 from squad_fleet.verification.project.programs import (
     Purpose,
+    formatter_of,
     is_plain_build,
     is_unknown,
     step_purpose,
@@ -49,6 +50,9 @@ while read -r; do PATH=$REPLY:$PATH; done <"$GITHUB_PATH"
 unset GITHUB_ENV GITHUB_PATH"""
 _FOR_THE_RUNNER = re.compile(r"\"?\$\{?GITHUB_(?:OUTPUT|STEP_SUMMARY)\b\}?\"?")
 _MAY_FAIL = re.compile(r"\|\| *(?:true|:)$")
+_FAILS_IF_EDITED = re.compile(
+    r"git (?:--no-pager )?diff\b.* --(?:exit-code|quiet)|git status --porcelain"
+)
 _COMPOUND = re.compile(r"(?:for|while|if|case|\{)\s")
 # Actions that only wrap a command, which they take in one of these inputs.
 _WRAPPER = re.compile(r"retry|xvfb|headless|codeclimate")
@@ -149,6 +153,8 @@ class _JobReader:
     exported: tuple[str, ...] = ()
     _background: tuple[str, ...] = ()
     _needing_root: set[str] = field(default_factory=set)
+    _fixers: list[ProjectCommand] = field(default_factory=list)
+    """The lines that format files. They become checks if a later one fails for any edit."""
 
     def add(self, *services: ServiceSpec | None) -> None:
         self.services += filter(None, services)
@@ -246,6 +252,8 @@ class _JobReader:
         self, text: str, purpose: CommandKind | Literal["ignored"], shell: _Shell
     ) -> None:
         step = shell.step
+        if purpose == "ignored" and not step.optional:
+            self._follow_fixers(shell.command("check", text, self.exported))
         if _WRITES_FOR_LATER_STEPS.search(text) and purpose in ("ignored", "build"):
             self.exported += (_FOR_LATER_STEPS.format(shell.for_another_step(text)),)
         elif _sets_shell_state(text, purpose):
@@ -261,6 +269,15 @@ class _JobReader:
             text = f"set -e; {text}" if _COMPOUND.match(text) else text
             before = (*self.exported, *self._background * (purpose == "test"))
             self.commands.append(shell.command(purpose, text, before))
+
+    def _follow_fixers(self, line: ProjectCommand) -> None:
+        reached = Statement(line.text, line.env, self.project.at(line.folder)).reached()
+        self._fixers += [line] * any(map(formatter_of, reached))
+        if _FAILS_IF_EDITED.search(line.text):
+            self.commands += [
+                replace(each, text=f"{each.text} && git diff --exit-code") for each in self._fixers
+            ]
+            self._fixers = []
 
     def _pass_over(self, step: CiStep, reason: str) -> None:
         self.passed_over.append(PassedOver(step.source, reason))

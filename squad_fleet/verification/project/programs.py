@@ -9,6 +9,7 @@ from typing import Literal
 
 from squad_fleet.languages.catalog import ALL
 from squad_fleet.languages.commands import CommandKind
+from squad_fleet.languages.language import Formatter
 from squad_fleet.languages.shell import ShellCall
 
 Purpose = CommandKind | Literal["publish", "root", "ignored"]
@@ -99,20 +100,27 @@ def with_launched(call: ShellCall) -> tuple[ShellCall, ...]:
     return tuple(found)
 
 
-def as_writing(call: ShellCall) -> ShellCall | None:
-    """Turn the call of a formatter into one that mends what it checks. Any other gives None."""
+def formatter_of(call: ShellCall, manifests: str = "") -> Formatter | None:
+    """Find the formatter that a call starts. A linter is one only if `manifests` make it so."""
     started = with_launched(call)[-1]
-    for formatter in ALL.formatters:
-        if found := re.match(rf"(?:{formatter.calls})(?= |$)", started.line):
-            start = len(call.written) - len(started.written) + 1
-            end = start + found[0].count(" ")
-            first, rest = (
-                [word for word in words if not re.fullmatch(formatter.checking, word.strip("'\""))]
-                for words in (call.written[start:end], call.written[end:])
-            )
-            words = (*call.written[:start], *first, *formatter.writing.split(), *rest)
-            return None if _ONLY_ASKS.match(started.line) else ShellCall(words)
-    return None
+    found = (each for each in ALL.formatters if started.begins_with(each.calls))
+    usable = (each for each in found if re.search(each.with_plugin, manifests))
+    return None if _ONLY_ASKS.match(started.line) else next(usable, None)
+
+
+def as_writing(call: ShellCall, manifests: str = "") -> ShellCall | None:
+    """Turn the call of a formatter into one that mends what it checks. Any other gives None."""
+    if not (formatter := formatter_of(call, manifests)):
+        return None
+    started = with_launched(call)[-1]
+    named = (started.split(formatter.calls) or [started])[0]
+    start = len(call.written) - len(started.written) + 1
+    end = start + len(named.written) - 1
+    first, rest = (
+        [word for word in words if not re.fullmatch(formatter.checking, word.strip("'\""))]
+        for words in (call.written[start:end], call.written[end:])
+    )
+    return ShellCall((*call.written[:start], *first, *formatter.writing.split(), *rest))
 
 
 def is_sudo(call: ShellCall) -> bool:

@@ -16,7 +16,7 @@ from squad_fleet.languages.project import Project, once_per_project
 from squad_fleet.languages.shell import ShellCall, possible_calls, rewrite, statements
 from squad_fleet.verification.project.programs import (
     Purpose,
-    as_writing,
+    formatter_of,
     guessed_purpose,
     is_ignored_tool,
     is_sudo,
@@ -94,7 +94,7 @@ class Statement:
             if (
                 purpose == "publish"
                 or (purpose == "sudo" and not is_task)
-                or (purpose == "check" and as_writing(call))
+                or (purpose == "check" and formatter_of(call))
             ):
                 found.add(purpose)
         return found

@@ -167,6 +167,10 @@ def test_a_configured_call_of_pre_commit_runs_the_hooks_that_it_names(learn):
         ("ls *.c | xargs clang-format-18 --dry-run -Werror", ["ls *.c | xargs clang-format-18 -i"]),
         ("cd web && dprint check", ["cd web\ndprint fmt"]),
         ("ruff check --fix src", ["ruff check --fix-only --fixable=I001 src"]),
+        (
+            "for d in a b; do black --check $d; eslint --fix $d; mypy $d; done",
+            ["for d in a b; do black $d; true; true; done"],
+        ),
         ("eslint --fix . && black --version", []),
     ],
 )
@@ -178,3 +182,16 @@ def test_a_check_of_the_format_becomes_a_formatter(learn, check, expected):
 def test_a_formatter_in_a_substitution_makes_a_line_of_ci_a_check(learn):
     line = 'test -z "$(gofmt -l .)"'
     assert shown(learn({CI: workflow(lint=line)})) == [line]
+
+
+def test_a_fixer_is_a_check_if_ci_then_fails_for_any_edit(learn):
+    sources = learn({CI: workflow(style={"steps": ["black .", "git diff --exit-code", "isort ."]})})
+    assert shown(sources) == ["black . && git diff --exit-code"]
+    assert [each.text for each in formatters_in(commands(sources), sources.project)] == ["black ."]
+
+
+def test_eslint_formats_only_with_a_plugin_for_that(learn):
+    files = {"package.json": json.dumps({"devDependencies": {"eslint-plugin-prettier": "5"}})}
+    sources = learn(files, checks=["eslint src"], setup="")
+    (formatter,) = formatters_in(commands(sources), sources.project)
+    assert formatter.text.startswith("eslint --fix --fix-type layout src\n")

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from squad_fleet.verification.checks.result import checks_summary
 from squad_fleet.verification.evidence import Evidence
 from squad_fleet.verification.settings import CheckSettings
 from squad_fleet.verification.verifier import Verifier
@@ -161,6 +162,7 @@ def test_each_way_in_which_a_check_can_end(project):
     }
     results = project(BASE, checks=list(checks)).check({"src/b.py": "unused\n"})
     assert {each.command: each.status for each in results} == checks
+    assert "no-such-linter: command not found`)." in checks_summary(results)
     assert all(each.output for each in results if each.status in ("new", "not_run"))
 
 
