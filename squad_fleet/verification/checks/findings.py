@@ -18,7 +18,7 @@ _ARROW = re.compile(r"\s*(?:-->|[\u256d\u250c,][\u2500-]\[?) ?")
 _BELOW_A_FILE = re.compile(r"\s+(\d{1,9}):\d+\s+\S")
 _DIFF_START = re.compile(r"diff |--- \S|\+\+\+ \S")
 _IN_A_DIFF = re.compile(r"[-+ @\\]|$|(?:diff|index|old mode|new mode) ")
-_EXPLAINS = re.compile(r"\s|$|\d* *[|\u2502]|(?:help|note|info)\b|\.\.\.$|>")
+_EXPLAINS = re.compile(r"\s|$|\d* *[|\u2502]|\d+ +[-+~]|(?:help|note|info)\b|\.\.\.$|>")
 _ENDS_WITH_A_CODE = re.compile(r"  \[[a-z-]+\]$")
 _MAX_WRAPPED = 8
 _PATH_FIRST = re.compile(r"\s*(\S.*?\.\w+)(?=[:(]|$)")
