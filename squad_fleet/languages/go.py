@@ -35,6 +35,8 @@ from squad_fleet.languages.toolchains import (
 _DOWNLOAD = "go mod download"
 _COMPILE = "go test{} -exec=true ./... || true"
 """Fills Go's build cache and runs no test. Every run would otherwise compile Go's own library."""
+_VET = "go vet ./... || true"
+"""The same for what vet learns of the library and the dependencies."""
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)(?:\t| (\[(?:build|setup) failed\]))")
@@ -69,10 +71,12 @@ def with_tools(commands: list[ProjectCommand], needs: ToolNeeds) -> list[Project
     modules = {each.folder: each for found in nearest for each in found}
     has_cgo = _has_cgo(project)
     race = " -race" * (has_cgo and any("-race" in call.words for call in needs.calls))
+    checks = (call for each in commands if each.kind == "check" for call in needs.reached(each))
+    vets = any(call.begins_with("go vet") for call in checks)
     setup = [
         ProjectCommand("setup", text, folder, module.path("go.mod"))
         for folder, module in modules.items()
-        for text in [*[_DOWNLOAD] * _has_downloads(module), _COMPILE.format(race)]
+        for text in [*[_DOWNLOAD] * _has_downloads(module), _COMPILE.format(race), *[_VET] * vets]
     ]
     commands = [changed(each, "gotestsum", _as_go_test) for each in commands]
     commands = [changed(each, "go", lambda call: call.without("-failfast")) for each in commands]

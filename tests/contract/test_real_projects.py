@@ -53,8 +53,8 @@ BUGS = {
     "minimist": Bug(
         fetch="npm pack minimist@1.2.8",
         install="npm install --ignore-scripts --no-package-lock --no-audit --no-fund",
-        # Its `npm test` ends with an audit, which needs the network.
-        config='test = "npm run tests-only"\n',
+        # Its `npm test` ends with an audit, which needs the network. Its lint is slow.
+        config='test = "npm run tests-only"\nchecks = []\n',
         source="index.js",
         right="(/^0x[0-9a-f]+$/i)",
         buggy="(/^0x[0-9a-f]+$/)",

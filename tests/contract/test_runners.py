@@ -27,7 +27,7 @@ def open_project(squad, open_workspace):
 
 
 def prepared(workspace):
-    verifier = Verifier(workspace, CheckSettings(), workspace.checkout.head)
+    verifier = Verifier(workspace, CheckSettings(checks=[]), workspace.checkout.head)
     verifier.prepare()
     return verifier
 
