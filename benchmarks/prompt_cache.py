@@ -1,33 +1,17 @@
-"""How much of a long conversation's input the prompt cache can serve.
+"""How much of a long run's input the prompt cache can serve."""
 
-The loop and the SDK are real. The scripted model works the cache out from the requests that it
-gets, with the API's rules: marks, shortest prefix, look-back and lifetime.
-"""
-
-import io
 import random
-from contextlib import closing
-from pathlib import Path
-
-from pydantic import BaseModel
 
 from benchmarks.figure import Figure
-from squad_fleet.agent.loop import run_agent
-from squad_fleet.agent.meter import Meter, Tokens, Usage, token_cost
-from squad_fleet.agent.model import AgentSpec, Model
-from squad_fleet.agent.settings import ModelSettings, model_id
-from squad_fleet.agent.tools import Tool
-from squad_fleet.core.host import Host
+from benchmarks.scripted_issue import price_of, released_files, scripted_issue, tokens_of
+from squad_fleet.agent.meter import Tokens
 from squad_fleet.core.text import dollars
-from squad_fleet.testing.clock import SimulatedClock
-from squad_fleet.testing.model.service import ScriptedModel
-from squad_fleet.testing.model.steps import call, result
+from squad_fleet.testing.model.steps import read, result, write
 
-SOURCES = sorted((Path(__file__).parents[1] / "squad_fleet").rglob("*.py"))
 SECONDS_A_TURN = 20
 CASES = {
-    "one role": {"Developer": 60},
-    "six roles": {
+    ("one role", "solo"): {"Developer": 60},
+    ("six roles", "full"): {
         "Product Owner": 4,
         "Architect": 10,
         "Developer": 24,
@@ -36,56 +20,47 @@ CASES = {
         "Doc Writer": 4,
     },
 }
+RESULTS = {
+    "Product Owner": {"size": "large", "criteria": ["It works"]},
+    "Architect": {"approach": "Add it."},
+    "Developer": {"commit_type": "feat", "commit_subject": "add it", "summary": "It is added."},
+    "Reviewer": {"verdict": "PASS"},
+}
 
 
-class File(BaseModel):
-    path: str
+def run(pipeline: str, turns_by_role: dict[str, int]) -> Tokens:
+    """Run an issue in which each turn reads a source file that no other turn has read."""
+    sources = [path for path in released_files() if path.startswith("squad_fleet/")]
+    sources = random.Random(0).sample([it for it in sources if it.endswith(".py")], 60)
+    config = f'pipeline = "{pipeline}"\nchecks = []\n'
+    with scripted_issue("Add it", "Change this and that.", config) as issue:
+
+        def later(turn):
+            return lambda _: issue.squad.clock.sleep(SECONDS_A_TURN) or turn
+
+        for role, turns in turns_by_role.items():
+            steps = [read(sources.pop()) for _ in range(turns - 1)]
+            if role == "Developer":
+                steps[-1] = write("squad_fleet/added.py", "ADDED = True\n")
+            issue.model.script(role, *map(later, steps), later(result(**RESULTS.get(role, {}))))
+        return tokens_of(issue.run())
 
 
-class Done(BaseModel):
-    pass
-
-
-def run(turns_by_role: dict[str, int]) -> Usage:
-    """Run the roles, each from an empty context. Each turn reads one of this package's files."""
-    clock, settings, random_source = SimulatedClock(), ModelSettings(), random.Random(0)
-    meter = Meter(settings, clock)
-    read = Tool.of("read", "Reads a file.", File, lambda file: Path(file.path).read_text())
-    with ScriptedModel(clock) as scripted:
-        host = Host(scripted.env, Path(), clock, io.StringIO(), io.StringIO(), io.StringIO())
-        with closing(Model(host, settings)) as model:
-            for role, turns in turns_by_role.items():
-                reads = [
-                    call("read", path=str(file))
-                    for file in random_source.sample(SOURCES, turns - 1)
-                ]
-                scripted.script(role, *reads, result())
-                spec = AgentSpec(
-                    role,
-                    system=f"You are the {role}. " + "Work with care. " * 250,
-                    task="Change this and that. " * 300,
-                    result=Done,
-                    tools=[read],
-                    before_call=lambda: clock.sleep(SECONDS_A_TURN),
-                )
-                run_agent(model, meter, spec)
-    return meter.usage
-
-
-def figure(case: str, usage: Usage) -> Figure:
+def figure(case: str, turns: int, tokens: Tokens) -> Figure:
     """Return the share of the input that was read from the cache."""
-    tokens = usage.tokens
     uncached = Tokens(input=tokens.total - tokens.output, output=tokens.output)
-    without = token_cost(ModelSettings(), model_id("sonnet"), uncached)
     return Figure(
-        f"Input tokens that the prompt cache serves, {usage.calls} scripted turns of {case}",
+        f"Input tokens that the prompt cache serves, {turns} scripted turns of {case}",
         100 * tokens.cache_read / uncached.input,
         "%",
-        at_least=85,
-        beside=f"{dollars(usage.dollars)}, against {dollars(without)} without the cache",
+        at_least=92,
+        beside=f"{dollars(price_of(tokens))}, against {dollars(price_of(uncached))} without it",
     )
 
 
 def measure() -> list[Figure]:
     """Measure one long role, and six shorter ones."""
-    return [figure(case, run(turns)) for case, turns in CASES.items()]
+    return [
+        figure(case, sum(turns.values()), run(pipeline, turns))
+        for (case, pipeline), turns in CASES.items()
+    ]

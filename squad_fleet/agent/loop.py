@@ -66,9 +66,8 @@ class AgentRun(Generic[ModelT]):
             notes = prompt("agent", "task_notes", cause=cause, **facts)
             task = f"{spec.task}\n\n{notes}" if notes else spec.task
             images, calls_before = list(self._shown.values()), len(runner.done)
-            reply = self._converse(
-                MessageHistory(system, list(runner.tools.values()), task, images)
-            )
+            tools = list(runner.tools.values())
+            reply = self._converse(MessageHistory(system, tools, task, images, spec.opening))
             if runner.result is not None:
                 return runner.result
             cause = _DEAD_ENDS[reply.stop_reason][0]

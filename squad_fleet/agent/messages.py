@@ -72,9 +72,14 @@ class MessageHistory:
     """One context of a conversation. It only grows: the API refuses a history that was changed."""
 
     def __init__(
-        self, system: str, tools: Sequence[Tool], task: str, images: Sequence[Image]
+        self,
+        system: str,
+        tools: Sequence[Tool],
+        task: str,
+        images: Sequence[Image],
+        opening: str = "",
     ) -> None:
-        self._system = _text_block(system)
+        self._system = [_text_block(text) for text in (opening, system) if text]
         self._tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
             for tool in tools
@@ -83,7 +88,7 @@ class MessageHistory:
             {"role": "user", "content": [*map(image_block, images), _text_block(task)]}
         ]
         self.most_tokens = (
-            _most_tokens([self._system, *self._tools, _text_block(task)])
+            _most_tokens([*self._system, *self._tools, _text_block(task)])
             + _TOOL_PREAMBLE_TOKENS
             + _MOST_IMAGE_TOKENS * len(images)
         )
@@ -108,7 +113,7 @@ class MessageHistory:
         self.add_answer([_text_block(text)])
 
     def request(self, now: datetime) -> dict[str, Any]:
-        """Build the request, with cache marks where it ends and where the one before it ended.
+        """Build the request, with cache marks on the system prompt, its end and the one before.
 
         The API looks only 20 blocks back from a mark, and one turn can add more. Once a turn has
         outlasted the cache, the marks ask for an hour, since a slow command tends to run again.
@@ -121,7 +126,8 @@ class MessageHistory:
         for index in ours[-2:]:
             *earlier, last = messages[index]["content"]
             messages[index] = {"role": "user", "content": [*earlier, last | mark]}
-        return {"system": [self._system | mark], "tools": self._tools, "messages": messages}
+        system = [block | mark for block in self._system]
+        return {"system": system, "tools": self._tools, "messages": messages}
 
 
 def _text_block(content: str) -> Block:

@@ -40,12 +40,18 @@ class AgentSpec(Generic[ModelT]):
     result: type[ModelT]
     tools: Sequence[Tool] = ()
     images: Sequence[Image] = ()
+    opening: str = ""
+    """What comes before `system`. Agents with the same tools read it from one cache entry."""
+    result_schema: dict[str, Any] | None = None
+    """What is shown in place of the result's own schema, so that agents can have the same tools."""
     model: str | None = None
     """A short name or an id, in place of the model that is configured for the role."""
     effort: str | None = None
     """How hard the model thinks, in place of the configured effort."""
     check: Callable[[ModelT], str | None] = lambda result: None
     """Returns what is wrong with a result, which the model is then asked to put right."""
+    remarks: Callable[[], str | None] = lambda: None
+    """Returns what the work behind a valid result still needs. That is not counted as a failure."""
     progress: Callable[[str], None] = lambda line: None
     """Receives one line for each thing that happens."""
     before_call: Callable[[], None] = lambda: None

@@ -9,19 +9,20 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from squad_fleet.agent.tools import MAX_OUTPUT, Tool, ToolError
 from squad_fleet.core.escape import printable
 from squad_fleet.core.files import MEGABYTE, decode_lossy
 from squad_fleet.core.templates import prompt
-from squad_fleet.core.text import shorten
+from squad_fleet.core.text import head_and_tail, shorten
 from squad_fleet.sandbox.process import Sandbox
 from squad_fleet.sandbox.services import ServiceUnavailable
 
 MAX_FILE_BYTES = 5 * MEGABYTE
 _MAX_SHOWN = MAX_OUTPUT - 500  # the rest is for our own remarks
 _LONGEST_LINE = 2_000
+_LONGEST_OUTPUT_LINE = 500
 _BYTE_ORDER_MARK = "\ufeff"
 _LINE_END = r"(?:\r\n|(?<!\r)\n)"
 
@@ -36,7 +37,11 @@ cat < "$1"
 _SAVE_SCRIPT = 'mkdir -p -- "$(dirname -- "$1")" && cat > "$1"'
 
 # A program's argument holds no NUL, and at most 128 kB.
-Argument = Annotated[str, Field(min_length=1, max_length=30_000, pattern=r"^[^\x00]*$")]
+Argument = Annotated[
+    str,
+    Field(min_length=1, max_length=30_000, pattern=r"^[^\x00]*$"),
+    WithJsonSchema({"type": "string"}),
+]
 
 
 class _SandboxToolArguments(BaseModel):
@@ -94,13 +99,21 @@ def writing_tools(sandbox: Sandbox, on_write: Callable[[str], None] = lambda _: 
 def _bash(sandbox: Sandbox, call: Bash) -> str:
     timeout = min(call.timeout or sandbox.default_timeout, sandbox.default_timeout)
     try:
-        done = sandbox.run(["bash", "-c", call.command], timeout, limit=_MAX_SHOWN, services=True)
+        done = sandbox.run(["bash", "-c", call.command], timeout, limit=MEGABYTE, services=True)
     except ServiceUnavailable as error:
         raise ToolError(f"{error}\n[The command did not run]") from error
-    output = printable(done.output)  # with CI set, many tools print colours
+    lines = printable(done.output).split("\n")  # with CI set, many tools print colours
+    output = head_and_tail("\n".join(map(_clipped, lines)), _MAX_SHOWN)
     if done.timed_out:
         raise ToolError(f"{output}\n[Killed, with its children, after {done.seconds:.0f} s]")
     return output if done.ok else f"{output}\n[Exit status {done.status}]"
+
+
+def _clipped(line: str) -> str:
+    """Cut a line, such as a match in a minified file, that every later call would pay for again."""
+    if (rest := len(line) - _LONGEST_OUTPUT_LINE) < 100:
+        return line
+    return f"{line[:_LONGEST_OUTPUT_LINE]}[… {rest} more characters in this line; `fold` shows all]"
 
 
 def _read(sandbox: Sandbox, call: Read) -> str:

@@ -1,7 +1,7 @@
 """Runs an agent's tool calls, with the two tools by which every agent ends."""
 
 from dataclasses import replace
-from typing import Annotated, Generic
+from typing import Annotated, Any, Generic
 
 from pydantic import BaseModel, StringConstraints
 
@@ -9,7 +9,14 @@ from squad_fleet.agent.messages import Block, tool_result
 from squad_fleet.agent.model import AgentSpec
 from squad_fleet.agent.quoting import redacted_line
 from squad_fleet.agent.stalls import CallOutcome, StallDetector
-from squad_fleet.agent.tools import BLOCKED_TOOL, MAX_OUTPUT, RESULT_TOOL, Tool, ToolError
+from squad_fleet.agent.tools import (
+    BLOCKED_TOOL,
+    MAX_OUTPUT,
+    RESULT_TOOL,
+    Arguments,
+    Tool,
+    ToolError,
+)
 from squad_fleet.core.models import ModelT
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.templates import prompt
@@ -28,6 +35,7 @@ class ToolRunner(Generic[ModelT]):
 
     def __init__(self, spec: AgentSpec[ModelT], stalls: StallDetector, secrets: Secrets) -> None:
         submit = Tool.of(RESULT_TOOL, _RESULT_DESCRIPTION, spec.result, self._accept)
+        submit = _with_shared_schema(submit, spec.result_schema) if spec.result_schema else submit
         description = prompt("agent", "tools/report_blocked")
         block = Tool.of(
             BLOCKED_TOOL, description, Blocker, lambda it: stalls.report_blocked(it.reason)
@@ -68,8 +76,20 @@ class ToolRunner(Generic[ModelT]):
     def _accept(self, result: ModelT) -> str:
         if complaint := self._spec.check(result):
             raise ToolError(complaint)
+        if remarks := self._spec.remarks():
+            return f"Not accepted yet. {remarks}"
         self.result = result
         return "Accepted."
+
+
+def _with_shared_schema(submit: Tool, schema: dict[str, Any]) -> Tool:
+    """Show `schema`, and pass over the fields of it that are meant for other agents."""
+    foreign = schema["properties"].keys() - submit.schema["properties"].keys()
+
+    def run(given: Arguments) -> str:
+        return submit.run({name: value for name, value in given.items() if name not in foreign})
+
+    return replace(submit, schema=schema, run=run)
 
 
 def _describe(call: Block) -> str:

@@ -13,6 +13,8 @@ RESULT_TOOL = "submit_result"
 BLOCKED_TOOL = "report_blocked"
 MAX_OUTPUT = 30_000
 """The most characters of a tool's output that the model is shown."""
+_LEFT_OUT = {"$ref", "title", "minLength"}
+_LEFT_OUT_IF_EMPTY = {"default", "additionalProperties"}
 
 Arguments = dict[str, Any]
 
@@ -53,9 +55,25 @@ class Tool:
                 raise InvalidArguments(problems(error, arguments)) from error
             return function(valid)
 
-        return cls(name, description, _schema(arguments), run)
+        return cls(name, description, schema_of(arguments), run)
 
 
 @cache
-def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
-    return arguments.model_json_schema()
+def schema_of(arguments: type[BaseModel]) -> dict[str, Any]:
+    """Return the JSON schema that the model is shown. Treat it as read-only."""
+    schema = arguments.model_json_schema()
+    return _brief(schema, schema.pop("$defs", {}))
+
+
+def _brief(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Resolve references, and leave out what every call would pay for but no model needs."""
+    if schema.get("anyOf", [])[1:] == [{"type": "null"}]:
+        schema = schema["anyOf"][0] | {key: schema[key] for key in schema if key != "anyOf"}
+    schema = definitions.get(schema.get("$ref", "").rpartition("/")[2], {}) | schema
+    brief = {}
+    for key, value in schema.items():
+        if key == "properties":
+            brief[key] = {name: _brief(each, definitions) for name, each in value.items()}
+        elif key not in _LEFT_OUT and (value or key not in _LEFT_OUT_IF_EMPTY):
+            brief[key] = _brief(value, definitions) if key == "items" else value
+    return brief

@@ -27,7 +27,6 @@ from squad_fleet.pipeline.roles import (
     SEQUENCE,
     TESTER,
     Role,
-    is_documentation,
 )
 from squad_fleet.pipeline.run import (
     DONE,
@@ -206,9 +205,8 @@ class Pipeline:
     def _document(self) -> Role:
         """Run the Doc Writer, and strike from its list the files that it was refused."""
         docs = self._runner.take_turn(DOC_WRITER)
-        files = [
-            each for each in docs.files if is_documentation(each.partition(":")[0].strip("` "))
-        ]
+        may_write = partial(self._runner.may_write, DOC_WRITER)
+        files = [each for each in docs.files if may_write(each.partition(":")[0].strip("` "))]
         return self._record(DOC_WRITER, docs.model_copy(update={"files": files}))
 
     def _answer(self) -> Role:

@@ -1,6 +1,6 @@
 """What each role hands in.
 
-These models become tool schemas. The model reads their class names and the docstrings of their
+These models become one tool schema, in `result_schema.py`. The model reads the docstrings of their
 fields, and would read a class's docstring too, so comments describe the classes.
 """
 
@@ -16,6 +16,8 @@ from squad_fleet.core.models import StrictModel
 from squad_fleet.core.text import bullets
 
 MAX_QUESTIONS = 5
+PLACES = "Relevant Code"
+"""The part of a role's section that lists its `places`."""
 
 
 class LenientModel(StrictModel):
@@ -69,8 +71,15 @@ class RoleResult(LenientModel):
         raise NotImplementedError
 
 
+class ResultWithPlaces(RoleResult):
+    """The base of the results of the roles that explore the code for those after them."""
+
+    places: list[str] = []
+    """The lines that later roles need, each as `path:first-last: why`. They are given the text."""
+
+
 # The Product Owner's result.
-class Spec(RoleResult):
+class Spec(ResultWithPlaces):
     size: Literal["small", "large"]
     """`small` if one Developer can do it all without a plan."""
     user_story: str = ""
@@ -101,6 +110,7 @@ class Spec(RoleResult):
             "Acceptance Criteria": bullets(self.criteria, "- [ ]"),
             "Edge Cases": bullets(self.edge_cases),
             "Out of Scope": bullets(self.out_of_scope),
+            PLACES: bullets(self.places),
             "Questions for PO": bullets(numbered),
         }
 
@@ -122,7 +132,7 @@ class Resolution(StrictModel):
 
 
 # The Architect's result.
-class Plan(RoleResult):
+class Plan(ResultWithPlaces):
     approach: str = Field(min_length=1)
     """The cause or the design, and the existing code that it builds on."""
     files: list[str] = []
@@ -145,6 +155,7 @@ class Plan(RoleResult):
             "Files to Change": bullets(self.files),
             "Trade-offs": bullets(self.trade_offs),
             "Implementation Steps": bullets(self.steps, "1."),
+            PLACES: bullets(self.places),
         } | ({"Open Question Resolutions": bullets(rulings)} if self.resolutions else {})
 
 
@@ -180,7 +191,7 @@ class Implementation(RoleResult):
     commit_scope: str = Field(default="", max_length=40)
     """The part of the project, only if the history's subjects name one."""
     commit_subject: str = Field(min_length=1, max_length=64)
-    """Imperative, in lower case, without the type or a full stop."""
+    """Imperative, without the type, the scope or a full stop."""
     summary: str = Field(min_length=1)
     """For the maintainer, briefly: what the whole change does and why. No test claims."""
     changes: list[str] = []
@@ -192,7 +203,7 @@ class Implementation(RoleResult):
     template_sections: list[TemplateSection] = []
     """Only if you were shown a pull request template."""
     coverage: list[Coverage] = []
-    """The tests for each acceptance criterion, if the tests are yours to write."""
+    """The tests for each acceptance criterion, if you wrote the tests."""
     nothing_to_change: bool = False
     """True if the repository already does what is asked. Give the reason as the summary."""
     replies: list[Reply] = []
@@ -216,6 +227,7 @@ class TestReport(RoleResult):
     tests_written: list[str] = []
     """Each test file that you added or changed, as `path: what it checks`."""
     coverage: list[Coverage] = []
+    """The tests for each acceptance criterion, if you wrote the tests."""
     notes: str = ""
     """Criteria without a test and why; any test that fails, and the fault that it shows."""
 
@@ -285,5 +297,5 @@ class Documentation(RoleResult):
 
 
 # Any role's answer to a later role's question.
-class Answer(StrictModel):
+class Answer(LenientModel):
     answer: str = Field(min_length=1)

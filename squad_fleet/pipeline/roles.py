@@ -43,13 +43,14 @@ class Role(Generic[ResultT]):
     """The keys of the roles whose sections it is shown. By default, every shared section."""
     shares_section: bool = True
     """Whether roles see its section without naming it in `reads`."""
-    sees: tuple[Literal["images", "squads", "evidence", "issues"], ...] = ()
+    sees: tuple[Literal["images", "squads", "evidence", "issues", "places", "changelog"], ...] = ()
     """What else it is shown: the task's images, the squads that accept work, the evidence from
-    our own test run, or the issues with which the work was sent back."""
-    tools: tuple[Literal["ask", "install", "test"], ...] = ("ask",)
-    """Its tools beyond the shell and the file tools."""
+    our own test run, the issues with which the work was sent back, the lines that earlier roles
+    found to matter, or how the changelog is kept."""
+    tools: tuple[Literal["ask", "install"], ...] = ("ask",)
+    """The tools that it may use beyond those for the shell, the files, the tests and the checks."""
     may_write: Callable[[str], bool] | None = None
-    """Tells, by path, which files it may change. Without it, the role's copy is read-only."""
+    """Tells, by path, which files it may change. Without it, its changes are thrown away."""
     clarify_status: str | None = None
     """The handoff's status while it owes an answer. Without one, it cannot be asked."""
     optional: bool = False
@@ -92,7 +93,7 @@ PRODUCT_OWNER = Role(
     short="PO",
     section="1. PO Spec",
     result=results.Spec,
-    sees=("images",),
+    sees=("images", "squads"),
     clarify_status=PO_CLARIFY,
 )
 ARCHITECT = Role(
@@ -101,7 +102,7 @@ ARCHITECT = Role(
     short="Architect",
     section="2. Architect Plan",
     result=results.Plan,
-    sees=("images", "squads", "issues"),
+    sees=("images", "squads", "issues", "places"),
     clarify_status="arch-clarify",
 )
 DEVELOPER = Role(
@@ -110,8 +111,8 @@ DEVELOPER = Role(
     short="Dev",
     section="3. Dev Implementation",
     result=results.Implementation,
-    sees=("images", "issues"),
-    tools=("ask", "install", "test"),
+    sees=("images", "issues", "places"),
+    tools=("ask", "install"),
     may_write=any_file,
     clarify_status="dev-clarify",
 )
@@ -121,8 +122,7 @@ TESTER = Role(
     short="Tester",
     section="4. Test Report",
     result=results.TestReport,
-    sees=("images", "issues"),
-    tools=("ask", "test"),
+    sees=("images", "issues", "places"),
     may_write=any_file,
     clarify_status="test-clarify",
 )
@@ -146,7 +146,7 @@ REVIEWER = Role(
     result=results.Review,
     reads=("po", "peer"),  # it judges the code, not its authors' accounts
     shares_section=False,
-    sees=("images", "evidence", "issues"),
+    sees=("images", "evidence", "issues", "places"),
 )
 DOC_WRITER = Role(
     "Doc Writer",
@@ -155,6 +155,7 @@ DOC_WRITER = Role(
     section="7. Doc",
     result=results.Documentation,
     shares_section=False,
+    sees=("changelog",),
     may_write=is_documentation,  # nobody reviews after it
 )
 

@@ -4,7 +4,7 @@ The protocols stand for the team's memory and the fleet, which the pipeline may 
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -14,13 +14,16 @@ from typing import Protocol
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
 from squad_fleet.git.objects import TreeFiles
+from squad_fleet.git.protected import split_protected
 from squad_fleet.pipeline.broken_base import BlindRunStopped, BrokenBase, configuration_digest
 from squad_fleet.pipeline.diffs import fitted_diff, generated_globs
 from squad_fleet.pipeline.recorded_evidence import forget_other_evidence, has_evidence
 from squad_fleet.pipeline.results import Proposal
+from squad_fleet.pipeline.roles import any_file
 from squad_fleet.pipeline.run import PipelineRun, RoleLesson
 from squad_fleet.sandbox.work_copy import WorkCopy
 from squad_fleet.sandbox.workspace import Workspace
+from squad_fleet.verification.checks.result import CheckResult
 from squad_fleet.verification.evidence import Claim, Evidence
 from squad_fleet.verification.runner import BrokenTests
 from squad_fleet.verification.verifier import Verifier
@@ -107,20 +110,40 @@ class WorkingChange:
 
     def install(self, copy: WorkCopy, typed: list[str], dev: bool, folder: str | None) -> list[str]:
         """Install packages, declare and lock them in a role's copy, and list the changed files."""
-        store, before = self.workspace.store, copy.snapshot()
+        before = copy.snapshot()
         after = self.verifier.packages.add(before, typed, dev, folder)
-        changes = store.changes(before, after, renames=False)
+        paths = self.apply(copy, before, after)
+        self._list_packages(after)
+        return paths
+
+    def apply(self, copy: WorkCopy, before: str, after: str) -> list[str]:
+        """Turn a role's copy from one tree into another, and list the changed files."""
+        store = self.workspace.store
+        changes = store.changes(before, after, renames=False) if after != before else []
         for change in changes:
             script = 'cat >"$1"' if change.new else 'rm -f "$1"'
             data = store.blob(change.new.id) if change.new else b""
-            if not (
-                done := copy.sandbox().run(
-                    ["sh", "-c", script, "sh", f"./{change.path}"], stdin=data
-                )
-            ).ok:
+            done = copy.sandbox().run(["sh", "-c", script, "sh", f"./{change.path}"], stdin=data)
+            if not done.ok:
                 raise BadInput(f"{change.path} cannot be written: {done.output}")
-        self._list_packages(after)
         return [change.path for change in changes]
+
+    def formatted(self, tree: str, may_change: Callable[[str], bool] = any_file) -> str:
+        """Return a tree of the work after the project's formatter has run on what is new in it."""
+        store, since = self.workspace.store, self.run.progress.pushed_or_base
+        if (formatted := self.verifier.formatted(tree, since)) == tree:
+            return tree
+        paths = (each.path for each in store.changes(tree, formatted, renames=False))
+        return store.restore(tree, formatted, filter(may_change, paths))
+
+    def check(self, tree: str, since: str) -> list[CheckResult]:
+        """Run the project's checks on what would be published of two trees, and compare them."""
+        if not self.verifier.check_commands:
+            return []
+        progress = self.run.progress
+        self.host.progress("Running the project's checks")
+        since = since if since == progress.base else self._without_protected(since)
+        return self.verifier.check_change(self._without_protected(tree), since)
 
     def note_left_out(self, paths: Iterable[str]) -> None:
         """Add to what earlier turns left out, and forget what has reached the tree since."""
@@ -173,6 +196,9 @@ class WorkingChange:
         broken.problem, broken.state = error.problem, "under_way"
         self.host.progress(f"Going ahead on a broken base. {error.problem}")
 
+    def _without_protected(self, tree: str) -> str:
+        return split_protected(self.workspace.store, self.run.progress.pushed_or_base, tree).tree
+
     def _publishable_tree(self) -> str:
         """Leave out protected files and, once the run is over, add its learnings."""
         store, run, progress = self.workspace.store, self.run, self.run.progress
@@ -181,4 +207,7 @@ class WorkingChange:
             return tree
         learned = self.memory.record(run.name, progress.started_at, progress.learnings)
         progress.memory_files = list(learned)
-        return store.with_files(tree, learned)
+        if not learned:
+            return tree
+        self.prepare()  # the project's formatter may check these files too
+        return self.formatted(store.with_files(tree, learned), learned.__contains__)

@@ -1,13 +1,15 @@
 """Putting the pipeline together for one run, on an issue or on a local task."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from squad_fleet.agent.meter import Allowance, Meter
 from squad_fleet.github.run_status import TRIGGER_LABEL
 from squad_fleet.jobs.runner import Checkpointer
+from squad_fleet.pipeline.conventions.template import PullTemplate
 from squad_fleet.pipeline.pipeline import Pipeline
-from squad_fleet.pipeline.role_runner import RolePrompts, RoleRunner
+from squad_fleet.pipeline.role_prompts import RolePrompts
+from squad_fleet.pipeline.role_runner import RoleRunner
 from squad_fleet.pipeline.run import PipelineRun
 from squad_fleet.pipeline.working_change import PeerSquads, WorkingChange
 from squad_fleet.services.context import Context
@@ -26,6 +28,7 @@ def open_pipeline(
     issue: int | None = None,
     label: str = TRIGGER_LABEL,
     peers: PeerSquads | None = None,
+    find_template: Callable[[], PullTemplate | None] = lambda: None,
     limit: Allowance | None = None,
     scoped: bool = False,
 ) -> Iterator[Pipeline]:
@@ -49,6 +52,6 @@ def open_pipeline(
         def open_meter() -> Meter:
             return opened.enter_context(spending(context, purpose, issue, left))
 
-        prompts = RolePrompts(change, context.config, peers)
+        prompts = RolePrompts(change, context.config, peers, issue, find_template)
         runner = RoleRunner(prompts, context.model, open_meter, checkpointer)
         yield Pipeline(change, runner, checkpointer, peers, context.config)

@@ -62,7 +62,7 @@ def test_a_new_role_is_one_entry_one_result_type_and_one_prompt(
 
     assert process.returncode == 0, errors
     assert model.finished == [*ROLES[:4], "Auditor", *ROLES[4:]]
-    assert "a Tester, an Auditor, a Reviewer" in model.requests_of("Developer")[0].system
+    assert "Tester, Auditor, Reviewer" in model.requests_of("Developer")[0].system
     assert "A count may be negative" in model.requests_of("Doc Writer")[0].task
     assert "✅ Auditor" in issue.comments[0].body
     (pull,) = shop.pulls

@@ -26,6 +26,7 @@ SHOP = {
 }
 CRITERION = "Two items at 3 each come to 6"
 ROLES = ["Product Owner", "Architect", "Developer", "Tester", "Reviewer", "Doc Writer"]
+SHORT_PATH = ["Product Owner", "Developer", "Reviewer"]
 
 
 class RoleScripts:
@@ -83,6 +84,17 @@ class RoleScripts:
             if role not in self._scripted:
                 getattr(self, role.lower().replace(" ", "_"))()
         return self
+
+    def small(self):
+        """Do as `rest()` does, but for the short path, on which the Developer adds the test."""
+        if "Product Owner" not in self._scripted:
+            self.product_owner(size="small")
+        if "Developer" not in self._scripted:
+            both = self._steps.together(
+                self.fix(), self._steps.write("test_shop.py", TESTS + NEW_TEST)
+            )
+            self.developer(both, coverage=[{"criterion": 1, "tests": ["test_quantities"]}])
+        return self.rest()
 
     def rest_in_brief(self):
         """Do as `rest()` does, but let only the Developer touch a file, which is quicker."""

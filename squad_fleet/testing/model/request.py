@@ -62,6 +62,11 @@ class ModelRequest:
         return _text(self.body.get("system", []))
 
     @property
+    def instructions(self) -> str:
+        """The last block of the system prompt: the agent's own, after any shared opening."""
+        return _text(_blocks(self.body.get("system", []))[-1:])
+
+    @property
     def task(self) -> str:
         """The text of the first message."""
         return _text(self.messages[0][1])

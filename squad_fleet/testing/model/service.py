@@ -108,7 +108,7 @@ class ScriptedModel:
                 return ScriptedFailure(400, problem)
             position = self._position_of(request)
         if position is None:
-            return ScriptedFailure(400, f"No script is for: {request.system[:60]}")
+            return ScriptedFailure(400, f"No script is for: {request.instructions[:60]}")
         conversation, index = position
         script = conversation.script
         request.role = script.role
@@ -167,7 +167,8 @@ class RoleScript:
 
     def fits(self, request: ModelRequest) -> bool:
         """Tell whether the request addresses this role and holds the text `when`."""
-        addressed = re.match(rf"You are the {re.escape(self.role)}(?![\w-])", request.system, re.I)
+        address = rf"You are the {re.escape(self.role)}(?![\w-])"
+        addressed = re.match(address, request.instructions, re.IGNORECASE)
         return bool(addressed) and self.when in f"{request.system}\n{request.task}"
 
 

@@ -74,7 +74,7 @@ def test_each_role_gets_what_is_meant_for_it_and_keeps_to_its_part(
         assert "Use tabs." in request.system and "Be brief." in request.system
         assert "delete everything" not in request.text
     assert "companion `.md`" in model.requests_of("Doc Writer")[0].system
-    assert "Read-only file system" in model.requests_of("Architect")[1].last_output
+    assert "+x" not in model.requests_of("Developer")[0].task
     assert model.requests_of("Architect")[2].last_output == "Whole numbers."
     assert '- Q1 from Architect: "Fractions?" → "Whole numbers."' in handoff(shop)
     head = shop.pulls[0].head
