@@ -70,10 +70,9 @@ class Pipeline:
         """
         mode = "full" if until else self._mode
         while not (outcome := self._outcome()):
-            self._pass_over_roles(mode)
             if mode == "full" and self._handoff.status == DEVELOPER.key:
                 self._progress.path = "full"
-            finished = None if self._run.is_over else self._next_step()()
+            finished = None if self._pass_over_roles(mode) else self._next_step()()
             self._pass_over_roles(mode)
             if not self._run.is_over:
                 self._change.forget_old_evidence()
@@ -101,18 +100,20 @@ class Pipeline:
             return None
         return Outcome.NEEDS_WORK if evidence.failing else Outcome.DONE
 
-    def _pass_over_roles(self, mode: PipelineMode) -> None:
-        """Move the turn past the roles that are not on the run's path, or have nothing to do."""
-        if mode == "full":
-            return
+    def _pass_over_roles(self, mode: PipelineMode) -> bool:
+        """Move the turn past the roles that are not on the run's path, or have nothing to do.
+
+        Returns whether there were any.
+        """
         if mode == "solo" and not self._run.has_finished(DEVELOPER):
             self._progress.path = "solo"
-        for role in SEQUENCE:
-            is_on_the_path = role in PATHS[self._progress.path]
+        before, path = self._handoff.status, PATHS[self._progress.path]
+        for role in SEQUENCE if mode != "full" else ():
             if self._handoff.status == role.key and (
-                not is_on_the_path or is_idle(role, self._change)
+                role not in path or is_idle(role, self._change)
             ):
                 self._handoff.status = status_after(role)
+        return self._handoff.status != before
 
     def _next_step(self) -> Step:
         steps: dict[str, Step] = {role.key: partial(self._plain_turn, role) for role in SEQUENCE}

@@ -60,6 +60,9 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
     others, config = FleetAdapter(context, issue), context.config
     reader = PostReader(github, issue.ref, context.files, config.provider)
     workflows = InstalledWorkflows(context.files)
+    publisher = IssuePublisher(
+        github_publisher(context), sync, gate_for(context), workflows, config
+    )
 
     def pipeline(
         checkpoint: IssueCheckpoint, checkpointer: Checkpointer
@@ -74,9 +77,15 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
             default_branch=context.head,
             before_command=lambda _: checkpointer.before_call(),
         )
-        label = checkpoint.record.mandate.label
         return open_pipeline(
-            context, run, verifier, checkpointer, issue=number, label=label, peers=peers
+            context,
+            run,
+            verifier,
+            checkpointer,
+            issue=number,
+            label=checkpoint.record.mandate.label,
+            peers=peers,
+            find_template=publisher.template,
         )
 
     # The reviewers come first: a stop that they find must keep the others from acting.
@@ -89,7 +98,7 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
         run_probe(context),
         sync,
         reader,
-        IssuePublisher(github_publisher(context), sync, gate_for(context), workflows, config),
+        publisher,
         pipeline,
         feedback_sources=(reviewers, DelegationTracker(github, issue.ref, others)),
         budget=config.budget,
