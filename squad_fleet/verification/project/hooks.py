@@ -21,6 +21,7 @@ from squad_fleet.languages.project import Project, once_per_project, table
 from squad_fleet.languages.shell import ShellCall, calls
 from squad_fleet.verification.project.programs import as_writing, with_launched
 from squad_fleet.verification.project.suite import Suite
+from squad_fleet.verification.project.workflows.model import PassedOver
 
 HOOKS_FILE = ".pre-commit-config.yaml"
 HOOKS_FOLDER = "~/.squad/hooks/bin"
@@ -85,6 +86,15 @@ def hook_suites(top: Project, only: Sequence[str] = ()) -> list[Suite]:
     return [installing, Suite(HOOKS_FILE, tuple(checks))] if hooks else []
 
 
+def unreadable_hooks(top: Project) -> list[PassedOver]:
+    """Say why the config of the hooks cannot be read, if that is so."""
+    try:
+        parse_yaml(top.text(HOOKS_FILE) if top.has(HOOKS_FILE) else "", HOOKS_FILE)
+    except BadInput as error:
+        return [PassedOver(HOOKS_FILE, str(error).rstrip("."))]
+    return []
+
+
 def hook_calls(top: Project) -> list[ShellCall]:
     """List what the hooks run, as far as that is known."""
     known = (each.call for same_id in _hooks(top).values() for each in same_id if each.call)
@@ -107,7 +117,7 @@ def hooks_named(call: ShellCall, top: Project) -> list[str] | None:
 
 @once_per_project
 def _config(top: Project) -> dict[str, Any]:
-    with suppressed(BadInput, because="pre-commit itself cannot run with a broken config"):
+    with suppressed(BadInput, because="`unreadable_hooks` reports it"):
         return table(parse_yaml(top.text(HOOKS_FILE), HOOKS_FILE)) if top.has(HOOKS_FILE) else {}
     return {}
 

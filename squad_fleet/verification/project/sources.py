@@ -19,6 +19,7 @@ from squad_fleet.sandbox.services import ServiceSpec
 from squad_fleet.verification.project import manifests
 from squad_fleet.verification.project.checks import configured_checks, learned_checks, on_setup_of
 from squad_fleet.verification.project.ci import CiSuites, includes_setup, merged
+from squad_fleet.verification.project.hooks import unreadable_hooks
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.suite import Suite
 from squad_fleet.verification.project.workflows.model import CiJob, PassedOver
@@ -87,7 +88,8 @@ class CommandSources:
             return []
         reason = f"only the first {MAX_PROJECTS} projects of a repository are tested"
         beyond = self._learned[MAX_PROJECTS:] if self.settings.test is None else []
-        return [*self._ci.passed_over, *(PassedOver(ways[0].source, reason) for ways in beyond)]
+        untested = (PassedOver(ways[0].source, reason) for ways in beyond)
+        return [*self._ci.passed_over, *untested, *unreadable_hooks(self.project)]
 
     @property
     def registries(self) -> tuple[str, ...]:

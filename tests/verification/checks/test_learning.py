@@ -146,7 +146,9 @@ def test_a_known_hook_comes_from_its_package_and_any_other_from_its_repository(l
 
 @pytest.mark.parametrize("text", ["", "[", "repos: 3", "repos: [1, {hooks: [{id: a}]}, {repo: x}]"])
 def test_a_broken_list_of_hooks_gives_none(learn, text):
-    assert shown(learn({HOOKS_FILE: text})) == []
+    sources = learn({HOOKS_FILE: text})
+    assert shown(sources) == []
+    assert [each.source for each in sources.passed_over] == [HOOKS_FILE] * (text == "[")
 
 
 def test_a_configured_call_of_pre_commit_runs_the_hooks_that_it_names(learn):
