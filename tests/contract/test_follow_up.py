@@ -9,7 +9,7 @@ import pytest
 
 from squad_fleet.testing.github.payloads import WebhookDelivery
 from tests.support.follow_up import commit_subjects, only_answers, our_comments, replies
-from tests.support.shop import ROLES
+from tests.support.shop import SHORT_PATH
 from tests.support.tools import package
 
 pytestmark = pytest.mark.contract
@@ -44,7 +44,7 @@ def test_real_payloads_drive_review_ci_and_command_rounds(
     runner, shop, issue, roles, model, deliver
 ):
     runner.install(shop)
-    roles.rest()
+    roles.small()
     runner.drain()
     (pull,) = shop.pulls
     here, maintainer = {"full_name": shop.name}, {"login": "maintainer"}
@@ -73,7 +73,7 @@ def test_real_payloads_drive_review_ci_and_command_rounds(
     by_a_writer = by_a_stranger | {"user": maintainer}
     assert deliver(*event, comment=by_a_writer, pull_request=our_pull) == ["dispatched", "done"]
 
-    assert model.finished == [*ROLES, *ROLES[2:], *ROLES[2:], "Developer"]
+    assert model.finished == [*SHORT_PATH, *SHORT_PATH[1:] * 2, "Developer"]
     assert len(commit_subjects(shop, pull)) == 3 and pull.head_sha[:12] in pull.body
     (first, second), (on_ci,) = our_comments(pull.threads[0]), our_comments(pull)
     assert "Swapped." in first and "You asked." in second and "Converted." in on_ci

@@ -29,7 +29,7 @@ class Scenario:
 
     def script(self, roles):
         """Script the model, before each run."""
-        roles.rest()
+        roles.small()
 
     def after_a_race(self, simulation):
         """Do what it takes to settle things after two copies ran at once."""
@@ -67,7 +67,7 @@ class FollowUp(Issue):
     def script(self, roles):
         replies = [{"request": 1, "text": "It is."}, {"request": 2, "text": "Swapped."}]
         swap = roles.fix("count * price")
-        roles.rest().developer(swap, commit_subject="swap", replies=replies, when="Count first.")
+        roles.small().developer(swap, commit_subject="swap", replies=replies, when="Count first.")
 
     def arrange(self, simulation):
         super().arrange(simulation)

@@ -27,6 +27,11 @@ def arranged(tmp_path):
         yield arranged
 
 
+class LargeIssue(Issue):
+    def script(self, roles):
+        roles.rest()
+
+
 def hours_later(simulation, repo):
     """Lose all pending events, let every lease expire, and run the schedule."""
     simulation.fake_github.take_deliveries()
@@ -54,7 +59,7 @@ def test_a_step_that_kills_every_run_is_paid_for_three_times_and_no_more(arrange
 
 
 def test_runs_that_die_but_get_further_are_not_given_up(arranged):
-    simulation = arranged(Issue())
+    simulation = arranged(LargeIssue())
     simulation.disturbance = KillWithoutRerun(simulation, CHECKPOINT, skip=2)
 
     for _ in range(4):

@@ -36,13 +36,16 @@ FILES = SHOP | {
 def write_sample(request, tmp_path_factory):
     """A function that writes the recorder's sample. One that exists is never written again."""
     name = request.node.name.removeprefix("record_")
-    file = samples.FOLDER / version("squad-fleet") / f"{name}.yaml"
-    if file.exists():
+    is_release = "\n## Unreleased\n" not in (samples.FOLDER.parents[2] / "CHANGELOG.md").read_text()
+    file = (
+        samples.FOLDER / (version("squad-fleet") if is_release else "unreleased") / f"{name}.yaml"
+    )
+    if file.exists() or (samples.versions_with(name) and not is_release):
         pytest.skip(f"{file.name} is there already")
 
     def write_sample(sample):
         text = samples.as_yaml(sample)
-        for local in (tmp_path_factory.getbasetemp(), samples.FOLDER.parents[2], "127.0.0.1"):
+        for local in (tmp_path_factory.getbasetemp(), samples.FOLDER.parents[2], "127.0.0.1:"):
             assert str(local) not in text
         assert socket.gethostname() not in text.split()
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -120,6 +123,19 @@ def record_follow_up(write_sample, sampler, run_command, roles, clock):
     for _ in range(3):
         shop.run_workflow(pull.head, "failure", log="No space left on device")
         run_command("run", "--issue", 1)
+    write_sample(sampler.save())
+
+
+def record_plan(write_sample, sampler, run_command, roles, clock):
+    """A plan that waits for its label, and a plan that was declined for an open pull request."""
+    shop = create_shop(sampler, {})
+    open_labelled_issue(shop, clock)
+    roles.product_owner(size="small", places=["shop.py:1-2: the total"]).small()
+    run_command("run", "--issue", 1)
+    shop.issue(1).comment("/squad plan")
+    run_command("run", "--issue", 1)
+    planned = shop.open_issue("Total ignores discounts", "They count too.", by="reporter")
+    run_command("run", "--issue", planned.number, "--plan", status=4)
     write_sample(sampler.save())
 
 

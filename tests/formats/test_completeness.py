@@ -13,6 +13,7 @@ from tests.formats import github_state, samples
 
 SOURCE = Path(squad_fleet.__file__).parent
 FOLDER = samples.FOLDER / version("squad-fleet")
+FILES = [*FOLDER.glob("*.yaml"), *samples.FOLDER.glob("unreleased/*.yaml")]
 SIGNS_OF_SAMPLES = {
     "agent.meter": ['"usage":{"version"'],
     "automation.machines.tasks": ["results/build.yaml"],
@@ -41,7 +42,7 @@ def in_the_source(pattern):
 @pytest.fixture(scope="module")
 def text():
     assert FOLDER.exists(), "run script/formats"
-    return "".join(file.read_text("utf-8") for file in FOLDER.iterdir())
+    return "".join(file.read_text("utf-8") for file in FILES)
 
 
 def test_every_versioned_format_has_a_sample(text):
@@ -60,7 +61,7 @@ def test_every_kind_of_marker_has_a_sample_that_is_read():
     written = {kind for _, kind in in_the_source(r'\bMarker\(\s*"([a-z-]+)"')}
     for module, constant in in_the_source(r"\bMarker\(\s*([A-Z_]+)\b"):
         written.add(getattr(import_module(f"squad_fleet.{module}"), constant))
-    saved = (samples.read(FOLDER.name, file.stem)["github"] for file in FOLDER.iterdir())
+    saved = (samples.read(file.parent.name, file.stem)["github"] for file in FILES)
     found = (markers.read(body) for each in saved for body in github_state.posts(each))
 
     assert len(written) > 15 and written <= {marker.kind for marker in found if marker}

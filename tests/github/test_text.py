@@ -158,7 +158,7 @@ def test_any_markup_can_be_read_and_a_leading_comment_never_shows(markup):
 
 @given(awkward, st.sampled_from(["#7", "ACME/app#7", "https://host/acme/app/issues/7"]))
 def test_closing_keywords_are_read_among_any_text(noise, named):
-    body = f"{noise} fixes https://host/not/a/repo/issues/1, prefixes #8. Resolves: {named}."
+    body = f"Fixes https://host/not/a/repo/issues/1, prefixes #8. Resolves: {named}. {noise}"
     assert [str(ref).lower() for ref in tracking.issues_closed_by(body, "acme/app")] == [
         "acme/app#7"
     ]

@@ -62,9 +62,9 @@ class CheckComparison:
         # A check such as `test -z "$(gofmt -l .)"` passes when its tool is not there.
         if now.status is None or (now.status == 0 and _NO_PROGRAM.search(now.output)):
             return "not_run", now.cause
-        if now.status == 0:
-            return "passed", ""
         on_base = partial(self._check_on_base, now.command)
+        if now.status == 0:
+            return "passed", self._new_warnings(now, on_base)
         before = on_base(0)
         script = before and stepped(now.command, self.runner.project(self.tree))
         if not (before and script and before.status is not None):
@@ -78,6 +78,15 @@ class CheckComparison:
             steps = self._by_steps(now.command, partial(self._step_on_base, now.command))
         status, output = steps or self._compared(now, on_base)
         return "unclear" if status == "known" and not script.is_complete else status, output
+
+    def _new_warnings(self, now: CommandRun, on_base: _OnBase) -> str:
+        """List what a passing check says of lines of the change, and did not say of the base."""
+        found = self._read(now, self.tree)
+        found.findings = [it for it in found.findings if it.line and it.file in self._renamed]
+        if not (found.findings and (before := on_base(0))):
+            return ""
+        new = found.new_since(self._read(before, self._base), self._renamed)
+        return _listed(new, []) if new else ""
 
     def _check_on_base(self, check: ProjectCommand, attempt: int) -> CommandRun | None:
         # A step of CI may need those before it, but a hook stands alone.

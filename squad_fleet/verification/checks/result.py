@@ -29,7 +29,7 @@ class CheckResult(BaseModel):
     command: str
     status: CheckStatus
     output: str = ""
-    """The new findings, or why the check did not run."""
+    """The new findings, which are only warnings if it passed, or why the check did not run."""
     altered: bool = False
     """Whether the change edits the scripts behind the command, so that it runs something else."""
 
@@ -40,8 +40,9 @@ class CheckResult(BaseModel):
 
 
 def new_findings(results: Sequence[CheckResult]) -> str:
-    """Write out each check that has new findings, with them. Empty if none has."""
-    return joined_within([f"$ {r.command}\n{r.output}" for r in results if r.is_new], _ROOM)
+    """Write out each check that has new findings or warnings, with them. Empty if none has."""
+    found = (r for r in results if r.is_new or (r.status == "passed" and r.output))
+    return joined_within([f"$ {r.command}\n{r.output}" for r in found], _ROOM)
 
 
 def checks_summary(results: Sequence[CheckResult]) -> str:

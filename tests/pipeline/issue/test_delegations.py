@@ -188,6 +188,7 @@ def test_a_repository_without_a_fleet_asks_nothing_about_one(fake_github, run_is
     paths = {each.path for each in fake_github.log if each.route}
     assert {path for path in paths if not path.startswith("/repos/acme/shop")} <= {
         "/graphql",
+        "/repos/acme/.github",  # for the owner's pull request template
         "/user",
     }
 

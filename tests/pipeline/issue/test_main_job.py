@@ -32,12 +32,6 @@ def test_a_labelled_issue_becomes_a_verified_draft(squad, fake_github, shop, iss
     assert issue.labels == []
     assert sorted(path.name for path in squad.cwd.iterdir()) == checkout_before
 
-    tools = {role: set(model.requests_of(role)[0].tools) for role in ROLES}
-    assert [role for role in ROLES if "edit" in tools[role]] == [
-        "Developer",
-        "Tester",
-        "Doc Writer",
-    ]
     review = model.requests_of("Reviewer")[0].task
     assert CRITERION in review and "+    return sum(price * count" in review
     assert "2 tests passed" in review

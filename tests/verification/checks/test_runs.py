@@ -192,3 +192,11 @@ def test_a_stored_run_of_the_base_is_valid_whatever_the_checks_are(project):
         "run-tests.sh": "",
     }
     assert project(files).baseline == project(files, checks=[]).baseline
+
+
+def test_a_new_warning_is_told_and_blames_nobody(project):
+    checked = project({"src/a.py": "unused = 1\n"}, checks=["bin/flake8 || true"])
+
+    (result,) = checked.check({"src/a.py": "\nunused = 1\nunused_too = 2\n"})
+
+    assert (result.status, result.output) == ("passed", "src/a.py:3:1: F401 unused_too = 2")
