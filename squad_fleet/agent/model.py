@@ -42,8 +42,8 @@ class AgentSpec(Generic[ModelT]):
     images: Sequence[Image] = ()
     opening: str = ""
     """What comes before `system`. Agents with the same tools read it from one cache entry."""
-    result_schema: dict[str, Any] | None = None
-    """What is shown in place of the result's own schema, so that agents can have the same tools."""
+    adapt_result_tool: Callable[[Tool], Tool] = lambda tool: tool
+    """Changes the tool that takes the result, so that several agents can have the same tools."""
     model: str | None = None
     """A short name or an id, in place of the model that is configured for the role."""
     effort: str | None = None

@@ -1,7 +1,7 @@
 """Runs an agent's tool calls, with the two tools by which every agent ends."""
 
 from dataclasses import replace
-from typing import Annotated, Any, Generic
+from typing import Annotated, Generic
 
 from pydantic import BaseModel, StringConstraints
 
@@ -13,7 +13,6 @@ from squad_fleet.agent.tools import (
     BLOCKED_TOOL,
     MAX_OUTPUT,
     RESULT_TOOL,
-    Arguments,
     Tool,
     ToolError,
 )
@@ -35,7 +34,7 @@ class ToolRunner(Generic[ModelT]):
 
     def __init__(self, spec: AgentSpec[ModelT], stalls: StallDetector, secrets: Secrets) -> None:
         submit = Tool.of(RESULT_TOOL, _RESULT_DESCRIPTION, spec.result, self._accept)
-        submit = _with_shared_schema(submit, spec.result_schema) if spec.result_schema else submit
+        submit = spec.adapt_result_tool(submit)
         description = prompt("agent", "tools/report_blocked")
         block = Tool.of(
             BLOCKED_TOOL, description, Blocker, lambda it: stalls.report_blocked(it.reason)
@@ -80,16 +79,6 @@ class ToolRunner(Generic[ModelT]):
             return f"Not accepted yet. {remarks}"
         self.result = result
         return "Accepted."
-
-
-def _with_shared_schema(submit: Tool, schema: dict[str, Any]) -> Tool:
-    """Show `schema`, and pass over the fields of it that are meant for other agents."""
-    foreign = schema["properties"].keys() - submit.schema["properties"].keys()
-
-    def run(given: Arguments) -> str:
-        return submit.run({name: value for name, value in given.items() if name not in foreign})
-
-    return replace(submit, schema=schema, run=run)
 
 
 def _describe(call: Block) -> str:

@@ -218,6 +218,8 @@ class LanguageChecks(NamedTuple):
     checks: Sequence[str]
     setup: str | None = None
     """What installs their tools, unless the tests' set-up does."""
+    beside_ci: bool = False
+    """Whether they run even where CI has checks, if none of those calls the same tool."""
 
 
 class Formatter(NamedTuple):

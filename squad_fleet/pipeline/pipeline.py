@@ -140,7 +140,9 @@ class Pipeline:
     def _specify(self) -> Role:
         spec = self._runner.take_turn(PRODUCT_OWNER)
         self._record(PRODUCT_OWNER, spec)
-        self._progress.path = "short" if spec.size == "small" and self._mode != "full" else "full"
+        needs_rulings = self._handoff.read(PRODUCT_OWNER, "Open Questions")
+        is_short = spec.size == "small" and self._mode != "full" and not needs_rulings
+        self._progress.path = "short" if is_short else "full"
         if spec.questions:
             self._handoff.status = PO_CLARIFY
             self._handoff.set_field("status", PO_CLARIFY, PRODUCT_OWNER)
@@ -156,16 +158,19 @@ class Pipeline:
 
     def _implement(self) -> Role:
         work = self._runner.take_turn(DEVELOPER, self._check_work)
-        # No Tester comes who could still have something to add.
-        is_last_word = work.nothing_to_change or TESTER not in PATHS[self._progress.path]
         if reopened := self._progress.standing:
-            if is_last_word and self._progress.tree == reopened.tree:
+            if work.nothing_to_change and self._progress.tree == reopened.tree:
                 return self._only_reply(work, reopened)
             self._run.return_to(DEVELOPER)
         self._progress.implementation = work
-        self._claim(work.coverage, self._progress.tests_by_criterion)
+        self._claim(work.coverage)
+        # Where a Tester comes, it may still have something to add.
+        is_last_word = work.nothing_to_change or TESTER not in PATHS[self._progress.path]
         is_over = is_last_word and self._change.is_unchanged
-        return self._record(DEVELOPER, work, status=DONE if is_over else None)
+        self._record(DEVELOPER, work, status=DONE if is_over else None)
+        if is_over and not work.nothing_to_change:
+            self._retry([f"The Developer changed nothing, and said: {work.summary}"])
+        return DEVELOPER
 
     def _only_reply(self, work: results.Implementation, reopened: ReopenedWork) -> Role:
         """Keep the description, the tests and the review, since the change is as it was."""
@@ -176,11 +181,12 @@ class Pipeline:
 
     def _test(self) -> Role:
         report = self._runner.take_turn(TESTER, self._check_coverage)
-        self._claim(report.coverage, {})
+        self._claim(report.coverage)
         return self._record(TESTER, report, status=DONE if self._change.is_unchanged else None)
 
-    def _claim(self, coverage: list[results.Coverage], earlier: dict[str, list[str]]) -> None:
-        """Note the tests for each criterion. One for which none is named keeps the `earlier`."""
+    def _claim(self, coverage: list[results.Coverage]) -> None:
+        """Note the tests for each criterion. One for which none is named keeps those it had."""
+        earlier = self._progress.tests_by_criterion
         self._progress.tests_by_criterion = {
             text: [test for each in coverage if each.criterion == number for test in each.tests]
             or earlier.get(text, [])

@@ -203,7 +203,7 @@ class Implementation(RoleResult):
     template_sections: list[TemplateSection] = []
     """Only if you were shown a pull request template."""
     coverage: list[Coverage] = []
-    """The tests for each acceptance criterion, if you wrote the tests."""
+    """The tests for each acceptance criterion."""
     nothing_to_change: bool = False
     """True if the repository already does what is asked. Give the reason as the summary."""
     replies: list[Reply] = []
@@ -227,7 +227,7 @@ class TestReport(RoleResult):
     tests_written: list[str] = []
     """Each test file that you added or changed, as `path: what it checks`."""
     coverage: list[Coverage] = []
-    """The tests for each acceptance criterion, if you wrote the tests."""
+    """The tests for each acceptance criterion."""
     notes: str = ""
     """Criteria without a test and why; any test that fails, and the fault that it shows."""
 

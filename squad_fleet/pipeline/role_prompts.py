@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from squad_fleet.core.files import Files
 from squad_fleet.core.templates import prompt
@@ -15,11 +14,12 @@ from squad_fleet.pipeline.conventions.overview import repository_map
 from squad_fleet.pipeline.conventions.skills import read_skills
 from squad_fleet.pipeline.conventions.template import PullTemplate
 from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.idle_roles import is_idle
 from squad_fleet.pipeline.places import excerpts, listed_paths
 from squad_fleet.pipeline.recorded_evidence import forget_other_evidence, has_evidence
-from squad_fleet.pipeline.result_schema import shared_result_schema
 from squad_fleet.pipeline.roles import (
     DEVELOPER,
+    DOC_WRITER,
     PATHS,
     PRODUCT_OWNER,
     REVIEWER,
@@ -83,9 +83,16 @@ class RolePrompts:
         return changelog_of(self.change.base_files)
 
     @cached_property
-    def result_schema(self) -> dict[str, Any]:
-        """The schema of `submit_result`, which must not differ between the roles either."""
-        return shared_result_schema(self._unused_fields)
+    def unused_fields(self) -> frozenset[str]:
+        """The fields of results for which this run has no use, and which so cost nothing."""
+        run = self.change.run
+        uses = {
+            "delegations": self._squads,
+            "resolutions": run.handoff.read(PRODUCT_OWNER, "Open Questions"),
+            "replies": run.progress.requests,
+            "template_sections": self._template_rule,
+        }
+        return frozenset(name for name, use in uses.items() if not use)
 
     def guides_for(self, role: Role) -> TurnGuides:
         """Begin a context's record of the instructions that it was shown."""
@@ -94,7 +101,7 @@ class RolePrompts:
     def system(self, role: Role, *, answering: bool = False) -> str:
         """Render the role's instructions for its turn, or for answering a question."""
         run, changelog = self.change.run, self.changelog
-        fields = [name for name in role.result.model_fields if name not in self._unused_fields]
+        fields = [name for name in role.result.model_fields if name not in self.unused_fields]
         return prompt(
             "pipeline",
             "answer" if answering else role.key,
@@ -103,6 +110,8 @@ class RolePrompts:
             fields=["answer"] if answering else fields,
             finished=[each.key for each in SEQUENCE if run.has_finished(each)],
             on_path=[each.key for each in PATHS[run.progress.path]],
+            docs_follow=role == REVIEWER and self._has_docs_to_come(),
+            has_tests=bool(in_turn(self.change.verifier.suites, "test")),
             is_back=bool(run.progress.requests or run.handoff.read(REVIEWER, "Prior Issues")),
             squads=self._squads if "squads" in role.sees else [],
             companion_docs=self._wants_companion_docs,
@@ -126,8 +135,11 @@ class RolePrompts:
         is_due = "evidence" in role.sees or (issues and not (question or has_evidence(handoff)))
         explorers = role.roles_to_read if "places" in role.sees and not question else []
         shown = excerpts(handoff, explorers, self.change.workspace.store.files(tree))
-        if "evidence" in role.sees:  # the diff has all of the tests and docs that a review needs
-            shown = [it for it in shown if not (is_test(it.path) or is_documentation(it.path))]
+        if "evidence" in role.sees:  # of changed tests and docs, a review needs only the diff
+            in_diff = {
+                path for path in self.change.paths if is_test(path) or is_documentation(path)
+            }
+            shown = [each for each in shown if each.path not in in_diff]
         return prompt(
             "pipeline",
             "task",
@@ -164,17 +176,9 @@ class RolePrompts:
     def _template_rule(self) -> str:
         return template.instruction if (template := self.find_template()) else ""
 
-    @cached_property
-    def _unused_fields(self) -> frozenset[str]:
-        """The fields of results for which this run has no use, and which so cost nothing."""
-        run = self.change.run
-        uses = {
-            "delegations": self._squads,
-            "resolutions": run.handoff.read(PRODUCT_OWNER, "Open Questions"),
-            "replies": run.progress.requests,
-            "template_sections": self._template_rule,
-        }
-        return frozenset(name for name, use in uses.items() if not use)
+    def _has_docs_to_come(self) -> bool:
+        is_started = self.settings.pipeline == "full" or not is_idle(DOC_WRITER, self.change)
+        return is_started and DOC_WRITER in PATHS[self.change.run.progress.path]
 
     def _publishing_rules(self) -> list[str]:
         """Say how the project words its commits, and what its pull request template asks for."""

@@ -16,7 +16,7 @@ from squad_fleet.core.secrets import SecretFound
 from squad_fleet.jobs.runner import Checkpointer
 from squad_fleet.pipeline.edits import EditWatcher
 from squad_fleet.pipeline.handoff import RoleQuestion
-from squad_fleet.pipeline.places import renumber_places
+from squad_fleet.pipeline.result_schema import shared_result_tool
 from squad_fleet.pipeline.results import Answer, ResultWithPlaces
 from squad_fleet.pipeline.role_prompts import RolePrompts
 from squad_fleet.pipeline.role_tools import RoleTools
@@ -74,9 +74,11 @@ class RoleRunner:
                 result = self._run_agent(spec)
             except BaseException:
                 with suppressed(SquadError, because="no checkpoint may hold such work"):
-                    progress.interrupted |= self._keep(self._tree_after(role, copy))
+                    unfinished = self._tree_after(role, copy)
+                    progress.interrupted |= unfinished != progress.tree
+                    self._run.move_to(self._store, unfinished)
                 raise
-            self._keep(self._tree_after(role, copy))
+            self._run.move_to(self._store, self._tree_after(role, copy))
             progress.interrupted = False
             if role.may_write:
                 self._change.note_left_out(copy.left_out())
@@ -114,7 +116,7 @@ class RoleRunner:
             images=self._run.images if "images" in role.sees else (),
             tools=tools.offered(),
             result=result,
-            result_schema=self.prompts.result_schema,
+            adapt_result_tool=partial(shared_result_tool, unused=self.prompts.unused_fields),
             progress=self._report,
             before_call=self._before_call,
         )
@@ -144,13 +146,6 @@ class RoleRunner:
             tree = store.restore(before, tree, allowed)
         store.refuse_secrets(before, tree)
         return tree
-
-    def _keep(self, tree: str) -> bool:
-        """Make this tree the run's work, and tell whether that is a change."""
-        before, self._run.progress.tree = self._run.progress.tree, tree
-        if tree != before:
-            renumber_places(self._run.handoff, self._store.files(before), self._store.files(tree))
-        return tree != before
 
     def _check_for_secrets(self, role: Role, copy: WorkCopy) -> str | None:
         try:

@@ -121,7 +121,8 @@ class RoleTools:
         self._questions += 1
         if asked is None or self._questions > MAX_QUESTIONS_A_TURN:
             raise ToolError("No more questions. Decide, and say in your result what you assumed.")
-        reply = self.consult(asked, arguments.question, self.copy.snapshot())
+        work = self.copy.snapshot() if self.role.may_write else run.progress.tree
+        reply = self.consult(asked, arguments.question, work)
         run.handoff.answer(run.handoff.ask(self.role, asked, arguments.question), reply)
         return reply
 

@@ -24,9 +24,11 @@ from squad_fleet.git.store import MergeConflict, ObjectStore, PatchFailed
 from squad_fleet.pipeline.broken_base import BrokenBase
 from squad_fleet.pipeline.diffs import fitted_diff
 from squad_fleet.pipeline.handoff import Handoff
+from squad_fleet.pipeline.places import renumber_places
 from squad_fleet.pipeline.results import Implementation, Proposal
 from squad_fleet.pipeline.roles import (
     DEVELOPER,
+    OWES_ANSWER,
     PATHS,
     PO_CLARIFY,
     PRODUCT_OWNER,
@@ -198,8 +200,8 @@ class PipelineRun:
 
     @property
     def _to_come(self) -> list[Role]:
-        turn = SEQUENCE[0] if self.handoff.status == PO_CLARIFY else None
-        turn = next((role for role in SEQUENCE if role.key == self.handoff.status), turn)
+        status = self.handoff.status
+        turn = next((role for role in SEQUENCE if role.key == status), OWES_ANSWER.get(status))
         rest = (turn, *turn.later_roles) if turn else ()
         return [role for role in rest if role in PATHS[self.progress.path]]
 
@@ -266,16 +268,22 @@ class PipelineRun:
         self.handoff.write(REVIEWER, "Prior Issues", issues)
         self.return_to(DEVELOPER)
 
+    def move_to(self, store: ObjectStore, tree: str) -> None:
+        """Make this tree the work, and keep the line numbers in the handoff true."""
+        before, self.progress.tree = self.progress.tree, tree
+        if tree != before:
+            renumber_places(self.handoff, store.files(before), store.files(tree))
+
     def rebase_or_redo(self, store: ObjectStore, old: str, new: str) -> None:
         """Move the work from `old` onto `new`. Files that conflict go back to the Developer."""
         progress = self.progress
         try:
-            progress.tree = rebase_tree(store, progress.tree, old, new)
+            self.move_to(store, rebase_tree(store, progress.tree, old, new))
         except MergeConflict as conflict:
             _log.debug("Dropping the changes that conflict with %s", new)
             rest = store.restore(progress.tree, old, conflict.paths)
             self._redo(store.diff(rest, progress.tree))
-            progress.tree = rebase_tree(store, rest, old, new)
+            self.move_to(store, rebase_tree(store, rest, old, new))
 
     def restore_or_redo(self, store: ObjectStore, patch: bytes) -> None:
         """Make the tree from its base and its saved patch.
@@ -291,16 +299,21 @@ class PipelineRun:
             self._redo(patch.decode(errors="replace"))
 
     def _redo(self, diff: str) -> None:
-        is_at_work = self.handoff.status == DEVELOPER.key
-        if not (is_at_work or self.has_finished(DEVELOPER)):
+        has_finished = self.has_finished(DEVELOPER)
+        if not (has_finished or diff):
             return
-        still_open = self.handoff.read(REVIEWER, "Prior Issues") if is_at_work else ""
-        self.send_back(
+        still_open = "" if has_finished else self.handoff.read(REVIEWER, "Prior Issues")
+        issues = (
             f"{still_open}\n\n"
             "Someone else changed the same lines, and their version is now in the copy. "
             "Keep their intent, and make this part of your change again where it is still needed:"
             f"\n\n{fenced(fitted_diff(diff, 30_000), 'diff')}"
         )
+        self.handoff.write(REVIEWER, "Prior Issues", issues)
+        if (
+            has_finished or self.handoff.status == DEVELOPER.key
+        ):  # or else its turn is still to come
+            self.return_to(DEVELOPER)
 
 
 def status_after(role: Role) -> str:

@@ -176,6 +176,7 @@ class WorkingChange:
                 Claim(criterion=text, tests=tests.get(text, [])) for text in self.run.criteria
             ]
             self.prepare()
+            self.run.move_to(self.workspace.store, self.formatted(progress.tree))
             tree = self._publishable_tree()
             self.host.progress("Running the tests on a clean copy")
             progress.evidence = self.verifier.verify(tree, claims, self.scoped, since=progress.base)
@@ -200,14 +201,19 @@ class WorkingChange:
         return split_protected(self.workspace.store, self.run.progress.pushed_or_base, tree).tree
 
     def _publishable_tree(self) -> str:
-        """Leave out protected files and, once the run is over, add its learnings."""
+        """Leave out protected files and, at the end, add the learnings if they pass the checks."""
         store, run, progress = self.workspace.store, self.run, self.run.progress
         tree = progress.split_protected(store).tree
         if not run.is_over or tree == store.tree(progress.base):
             return tree
         learned = self.memory.record(run.name, progress.started_at, progress.learnings)
         progress.memory_files = list(learned)
-        if not learned:
+        with_files = store.with_files(tree, learned)
+        if not learned or (progress.evidence and progress.evidence.tree == with_files):
+            return with_files
+        self.prepare()  # the project's checks may read these files too, and no role can mend them
+        with_files = self.formatted(with_files, learned.__contains__)
+        if any(each.is_new for each in self.verifier.check_change(with_files, tree)):
+            progress.memory_files = []
             return tree
-        self.prepare()  # the project's formatter may check these files too
-        return self.formatted(store.with_files(tree, learned), learned.__contains__)
+        return with_files

@@ -29,6 +29,8 @@ STEP_MARKER = "=== squad: end of step ==="
 _STEP_END = re.compile(rf"\n{STEP_MARKER} (\d{{1,4}}) (\d{{1,3}})\n")
 _OUTPUT_KEPT = 6000
 _DETAIL_KEPT = 2000
+# The end of a stack trace that lies in Node or in the test runner, and is most of its length.
+_FOREIGN_FRAMES = re.compile(r"(?:\n +at (?=.*(?:node_modules/|node:|<anonymous>\))).*+){1,50}+\Z")
 _DETAILS_SHOWN = 8
 _REPORT_START = re.compile(rf"\n{REPORT_MARKER}\n|(?<=</testsuites>)(?=<\?xml)")
 _MAKE_DID_NOTHING = re.compile(r"make: (?:Nothing to be done for \S+|\S+ is up to date\.)\s*")
@@ -278,7 +280,8 @@ def split_steps(printed: str) -> list[tuple[int, int, str]]:
 
 def described_failures(details: Sequence[str], room: int) -> str:
     """Share the room among the first failures, and name the others. Each begins with its name."""
-    first, rest = details[:_DETAILS_SHOWN], details[_DETAILS_SHOWN:]
+    first = [_FOREIGN_FRAMES.sub("", detail) for detail in details[:_DETAILS_SHOWN]]
+    rest = details[_DETAILS_SHOWN:]
     names = "\n".join(detail.partition("\n")[0] for detail in rest)
     return joined_within([*first, *[f"And {len(rest)} more:\n{names}"] * bool(rest)], room)
 

@@ -150,3 +150,13 @@ def test_work_stopped_by_a_cap_is_kept_and_can_be_resumed(copy_of, agent, model)
     run_role(agent, tools=tools, task="Go on.")
 
     assert files().read("app.py") == b"one = 11\ntwo = 22\n"
+
+
+def test_one_long_line_does_not_fill_the_context(copy_of, outputs):
+    tools = reading_tools(copy_of()[0].sandbox(writable=False))
+
+    (shown,) = outputs(tools, bash("echo first; seq -s, 20000; echo last"))
+
+    first, long, last = shown.split("\n")[:3]
+    assert (first, last) == ("first", "last")
+    assert long.startswith("1,2,3,") and "more characters" in long and len(long) < 600

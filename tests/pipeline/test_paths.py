@@ -44,15 +44,18 @@ def test_a_wrong_small_fix_goes_to_the_whole_team_with_the_work_so_far(
     local_shop, run_locally, roles, model
 ):
     wrong = together(roles.fix("price + count"), write("test_shop.py", TESTS + NEW_TEST))
-    roles.product_owner(size="small").developer(wrong).developer().tester(bash("true")).rest()
+    coverage = [{"criterion": 1, "tests": ["test_quantities"]}]
+    roles.product_owner(size="small").developer(wrong, coverage=coverage).developer()
+    roles.rest_in_brief()
 
-    branch = run_locally(TASK).json["branch"]
+    done = run_locally(TASK).json
 
     assert model.conversations == ["Product Owner", "Developer", *ROLES[1:]]
     task = model.requests_of("Architect")[0].task
     assert "price + count" in task and "5 != 6" in task
     assert "You work alone" not in model.requests_of("Developer")[-1].instructions
-    assert "test_quantities" in git(local_shop, "show", f"{branch}:test_shop.py")
+    assert "test_quantities" in git(local_shop, "show", f"{done['branch']}:test_shop.py")
+    assert done["problems"] == []
 
 
 def test_an_escalation_outlives_its_run_and_leaves_the_team_both_retries(
@@ -139,10 +142,14 @@ def test_a_role_with_nothing_to_do_is_not_started(
     assert model.conversations == [role for role in ROLES if role not in idle]
 
 
-def test_nobody_reviews_a_change_that_is_empty(local_shop, run_locally, roles, model):
+def test_a_developer_who_only_gives_up_is_not_taken_to_have_nothing_to_change(
+    local_shop, run_locally, roles, model
+):
     commit(local_shop, {CONFIG_FILE: NO_TESTS})
-    roles.product_owner(size="small").developer(bash("true"))
+    roles.product_owner(size="small").developer(bash("true"), summary="I found no cause.")
+    roles.developer(bash("true"), nothing_to_change=True).rest()
 
     run_locally(TASK, expect="no_change")
 
-    assert model.conversations == SHORT_PATH[:2]
+    assert model.conversations == ["Product Owner", "Developer", "Architect", "Developer"]
+    assert "I found no cause." in model.requests_of("Architect")[0].task

@@ -142,13 +142,18 @@ def test_the_doc_writer_may_add_a_fragment_to_the_changelog(local_shop, run_loca
     assert git(local_shop, "show", f"{branch}:news/+count.bugfix") == "Counts count."
 
 
-def test_a_field_of_another_roles_result_costs_no_call(local_shop, run_locally, roles, model):
+def test_a_field_of_another_roles_result_costs_no_call_unless_it_objects(
+    local_shop, run_locally, roles, model
+):
     commit(local_shop, NO_TESTS)
-    roles.product_owner(size="small", approach="Multiply.").developer(notes="None.").reviewer()
+    work = {"commit_type": "fix", "commit_subject": "count", "summary": "Counted."}
+    roles.product_owner(size="small", approach="Multiply.", issues=[])
+    roles.developer(roles.fix(), result(**work, questions=["Why?"]), notes="None.").reviewer()
 
     run_locally(TASK)
 
-    assert len(model.requests) == 4
+    assert len(model.requests) == 5
+    assert "questions" in model.requests_of("Developer")[-1].last_output
 
 
 def test_the_shared_schema_gives_each_field_the_type_that_its_role_needs():

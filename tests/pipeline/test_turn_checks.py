@@ -2,9 +2,13 @@
 
 import pytest
 
+from squad_fleet.core.files import Folder
+from squad_fleet.team.layers import project_layer
+from squad_fleet.team.team import starter_files
 from squad_fleet.testing.model.steps import bash, call, result, together, write
 from tests.support.repos import commit, git
 from tests.support.shop import ROLES, SHORT_PATH
+from tests.verification.checks.test_runs import BLACK
 
 TASK = "count every item"
 WORK = {"commit_type": "fix", "commit_subject": "count", "summary": "Counted."}
@@ -55,3 +59,30 @@ def test_a_finding_that_is_handed_in_again_is_never_called_done(linted, run_loca
     assert model.finished == ["Developer"] * 3
     assert "new.py:1" in model.requests_of("Developer")[-1].task
     assert "checks have new findings" in " ".join(done.json["problems"])
+
+
+def test_learnings_that_fail_a_check_are_left_out_and_blame_nobody(
+    squad, linted, run_locally, roles, model
+):
+    check = "! git grep -n Totals -- .squad"
+    config = {".squad/config.toml": f'test = ""\nchecks = ["{check} \':!*.toml\'"]\n'}
+    commit(linted, starter_files(project_layer(Folder(squad.cwd))) | config)
+    roles.product_owner(size="small").developer(lessons=["Totals are cents."]).rest()
+
+    branch = run_locally(TASK).json["branch"]
+
+    assert model.conversations == SHORT_PATH
+    assert git(linted, "diff", "--name-only", "main", branch) == "shop.py"
+
+
+def test_a_formatting_slip_costs_no_call(linted, run_locally, roles, model):
+    commit(linted, {"bin/black": BLACK, "src/a.py": "a = 1\n"})
+    commit(linted, {".squad/config.toml": 'test = ""\nchecks = ["bin/black --check src"]\n'})
+    (linted / "bin/black").chmod(0o755)
+    git(linted, "commit", "--all", "--message", "Make it run")
+    roles.product_owner(size="small").developer(write("src/a.py", "a  =  2\n")).rest()
+
+    branch = run_locally(TASK).json["branch"]
+
+    assert len(model.requests) == 4
+    assert git(linted, "show", f"{branch}:src/a.py") == "a = 2"

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from squad_fleet.core import markdown
 from squad_fleet.core.escape import table
 from squad_fleet.verification.evidence import ClaimedTest, Criterion, Evidence
+from squad_fleet.verification.results import described_failures
 
 HOSTILE = st.lists(st.sampled_from([*"`|\n\\ a[]()", "<img>", " @maintainer", "fixes #1"])).map(
     "".join
@@ -40,3 +41,9 @@ def test_the_table_and_the_account_stay_short_however_much_went_wrong():
     assert len(table(["Check", "Outcome"], evidence.rows())) < 20_000
     assert len(evidence.for_prompt()) < 32_000
     assert "and 496 more" in evidence.for_prompt()
+
+
+def test_a_stack_trace_ends_where_it_leaves_the_project():
+    own = "adds\nError: no\n    at parse (node_modules/a/a.js:1:1)\n    at test/a.js:3:1"
+    runner = "\n    at node_modules/vitest/run.js:9:9\n    at new Promise (<anonymous>)"
+    assert described_failures([own + runner], 1000) == own

@@ -30,10 +30,13 @@ _CHECK_SCRIPT = re.compile(
 
 
 def detect_checks(project: Project) -> list[LanguageChecks]:
-    """Find the scripts with a usual name for a check."""
-    if not (names := list(filter(_CHECK_SCRIPT.fullmatch, scripts(project)))):
-        return []
-    # npm can run the scripts in any manager's node_modules, but not without that folder.
-    manager = manager_of(project)
-    manager = manager if manager.is_berry else PackageManager("npm")
-    return [LanguageChecks("package.json", list(map(manager.run, names)))]
+    """Find the scripts with a usual name for a check, and the type check that Vitest would run."""
+    known, found = scripts(project), []
+    if names := list(filter(_CHECK_SCRIPT.fullmatch, known)):
+        # npm can run the scripts in any manager's node_modules, but not without that folder.
+        manager = manager_of(project)
+        manager = manager if manager.is_berry else PackageManager("npm")
+        found.append(LanguageChecks("package.json", list(map(manager.run, names))))
+    if project.text("tsconfig.json") and any("--typecheck" in each for each in known.values()):
+        found.append(LanguageChecks("package.json", ["tsc --noEmit"], beside_ci=True))
+    return found

@@ -50,7 +50,7 @@ class BranchSync:
             # Finished work stays as it was reviewed, and perhaps approved.
             if not checkpoint.run.is_over:
                 with suppressed(MergeConflict, because="the pull request will show the conflict"):
-                    progress.tree = self._on_base(progress.tree, progress.base)
+                    checkpoint.run.move_to(self.store, self._on_base(progress.tree, progress.base))
                     progress.base = self._base_commit
         elif record.branch and (has_new_base or tip != record.head):
             fork = self._fork_point(record.branch, tip)

@@ -207,7 +207,7 @@ class LocalFlow:
             titles = ", ".join(blocker.run.title for blocker in blockers)
             report.outcome, report.reason = Outcome.WAITING, f"It depends on {titles}."
         elif report.outcome == Outcome.PAUSED and task.turn and not report.error:
-            report.reason = f"The {task.turn.name} is next."
+            report.reason = f"The {(task.run.next_role or task.turn).name} is next."
         return TaskReport.of(task, report)
 
 

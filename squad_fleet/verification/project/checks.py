@@ -13,6 +13,7 @@ from squad_fleet.verification.project.hooks import HOOKS_FILE, hook_calls, hook_
 from squad_fleet.verification.project.programs import formatter_of, known_purpose
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.suite import Suite
+from squad_fleet.verification.step_kinds import statement_of
 
 
 def configured_checks(texts: Sequence[str], top: Project) -> list[Suite]:
@@ -31,9 +32,9 @@ def configured_checks(texts: Sequence[str], top: Project) -> list[Suite]:
 
 
 def learned_checks(from_ci: Sequence[Suite], folders: Sequence[str], top: Project) -> list[Suite]:
-    """List the hooks and CI's checks or, if CI has none, those of the manifests in `folders`."""
-    found = from_ci or [s for folder in folders for s in _from_manifests(top.at(folder))]
-    return [*hook_suites(top), *found]
+    """List the hooks and CI's checks, with those of the manifests in `folders` if CI has none."""
+    offered = [suite for folder in folders for suite in _from_manifests(top.at(folder), from_ci)]
+    return [*hook_suites(top), *from_ci, *offered]
 
 
 def on_setup_of(host: Suite, checks: Suite, with_tools: Callable[[Suite], Suite]) -> Suite:
@@ -57,13 +58,17 @@ def on_setup_of(host: Suite, checks: Suite, with_tools: Callable[[Suite], Suite]
     return Suite(checks.source, (*setup, *builds, *fitted), host.folder, host.language, services)
 
 
-def _from_manifests(project: Project) -> Iterator[Suite]:
+def _from_manifests(project: Project, from_ci: Sequence[Suite]) -> Iterator[Suite]:
     """Yield what the manifests offer, but no tool twice, and nothing that does more than check."""
-    seen = set(map(_tool, hook_calls(project.at(""))))
+    top = project.at("")
+    in_ci = (statement_of(each, top) for suite in from_ci for each in suite.of("check"))
+    seen = set(map(_tool, [*hook_calls(top), *(call for it in in_ci for call in it.reached())]))
     # A Makefile comes first, since it may give a language's tool its options.
     for language in sorted(LANGUAGES, key=lambda each: bool(each.name)):
         with suppressed(BadInput, because="the tests will show a broken manifest"):
-            for way in language.detect_checks(project):
+            for way in (
+                it for it in language.detect_checks(project) if it.beside_ci or not from_ci
+            ):
                 source, commands = project.path(way.source), []
                 for text in way.checks:
                     statement = Statement(text, {}, project)
