@@ -118,9 +118,13 @@ def _check_tests(context: Context) -> Iterator[DoctorFinding]:
             "There is no test command, so every pull request will say that it is unverified. "
             f"Set `test` in {CONFIG_PATH}, or run `squad verify --propose`."
         )
-        return
-    for command in (command for suite in suites for command in suite.of("setup", "build", "test")):
+        suites = []
+    commands = [command for suite in suites for command in suite.of("setup", "build", "test")]
+    commands += [command for suite in sources.checks for command in suite.of("check")]
+    for command in commands:
         yield ok(f"{command.kind}: `{shorten(command.shown, 100)}`, from {command.source}")
+    if not commands:
+        return
     yield ok("None of this was run. `squad verify` runs it, and spends nothing.")
     services = list(dict.fromkeys(service for suite in suites for service in suite.services))
     try:

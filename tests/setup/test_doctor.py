@@ -149,8 +149,12 @@ def test_a_private_copy_of_the_action_must_be_shared(
 def test_without_github_it_says_what_works(squad, local_shop, model, origin):
     if origin:
         git(local_shop, "remote", "add", "origin", origin)
+    write(local_shop, {"Makefile": "lint:\n\truff check .\n"})
+    git(local_shop, "add", "Makefile")
+    git(local_shop, "commit", "--quiet", "--message", "Add a linter")
 
     ran = squad("doctor", "--json")
 
     assert (ran.status, not_ok(ran)) == (0, {})
+    assert "check: `make lint`, from Makefile" in ran.stdout
     assert "`squad run`, `verify` and `ask` work here" in ran.stdout
