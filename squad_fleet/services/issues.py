@@ -85,7 +85,7 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
             issue=number,
             label=checkpoint.record.mandate.label,
             peers=peers,
-            find_template=publisher.template,
+            find_template=lambda: publisher.template(checkpoint.record),
         )
 
     # The reviewers come first: a stop that they find must keep the others from acting.

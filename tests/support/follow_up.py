@@ -2,6 +2,9 @@
 
 from squad_fleet.testing.model.steps import bash
 
+SOLO = 'test = ""\nsetup = ""\npipeline = "solo"\n'
+"""The config for the quickest run to a draft: the Developer alone, and no tests."""
+
 
 def replies(*texts):
     """Return the Developer's replies, one for each request in turn."""

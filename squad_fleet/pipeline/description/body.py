@@ -67,8 +67,7 @@ class Description:
         progress, work = self.run.progress, self.run.progress.implementation
         summary, rest = _split(head_and_tail(work.summary, room(4000)) if work else "")
         rows = summary_rows(self.run, self.commit)
-        # A criterion may have the words of a label, but never comes before it.
-        in_sight = [next((it for it in rows if it[0] == label), None) for label in _ROWS_IN_SIGHT]
+        in_sight = [it for it in rows if it[0] in _ROWS_IN_SIGHT]
         details = [it for it in rows if it not in in_sight and len(it[1]) <= room(20_000)]
         answers = {
             section.heading: _as_text(head_and_tail(section.text, room(2000)))
@@ -78,7 +77,7 @@ class Description:
             "why": self._labelled("Why", _as_text(head_and_tail(self._why, room(1000)))),
             "what": self._labelled("What", _as_text(summary)),
             "files": self._files(most=room(500)),
-            "evidence": table(["Evidence", "From our own run"], filter(None, in_sight)),
+            "evidence": table(["Evidence", "From our own run"], in_sight),
             "look": render(
                 "pipeline",
                 "look_at",

@@ -163,6 +163,8 @@ class IssueRecord(BaseModel):
     head: str | None = None
     """The branch's commit that the work builds on."""
     pull_request: int | None = None
+    change_type: str = ""
+    """The type of its first commit, which chooses among templates for as long as it is open."""
     description: str = ""
     """Our part of its description as we last worded it, which tells a person's edits from ours."""
     asked_for_review: bool = False
@@ -190,6 +192,11 @@ class IssueRecord(BaseModel):
     def is_finished(self) -> bool:
         """Whether the last run did all that the roles can, and awaits nothing."""
         return self.outcome is not None and self.outcome.is_final
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the last run was stopped, capped or failed. A posted plan is no such pause."""
+        return self.outcome in {Outcome.PAUSED, Outcome.FAILED} and not self.plan_url
 
     def has_taken(self, label_event: int) -> bool:
         """Tell whether a run has taken up the label that this event applied."""

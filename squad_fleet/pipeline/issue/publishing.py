@@ -18,8 +18,8 @@ from squad_fleet.jobs.publishing import GitHubPublisher, Publication, permitted
 from squad_fleet.pipeline.conventions.commits import CommitStyle, commit_style
 from squad_fleet.pipeline.conventions.commits_dco import DCO_CHECK, asks_for_sign_off
 from squad_fleet.pipeline.conventions.template import PullTemplate, pull_template
-from squad_fleet.pipeline.description.body import Description, MergeNotices, closing_line
-from squad_fleet.pipeline.description.edits import with_edits
+from squad_fleet.pipeline.description.body import Description, MergeNotices
+from squad_fleet.pipeline.description.our_part import END, PULL_MARKER, between_markers, renewed
 from squad_fleet.pipeline.issue.branch_sync import BranchSync
 from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord
 from squad_fleet.pipeline.issue.workflows import InstalledWorkflows
@@ -29,8 +29,6 @@ from squad_fleet.pipeline.settings import PipelineSettings
 
 BRANCH_PREFIXES = ("feat/issue-", "fix/issue-", "feat-issue-", "fix-issue-")
 """How an issue's branch starts. Its number, a hyphen and words from its title follow."""
-PULL_MARKER = "pull"
-_END = "<!-- squad:end -->"
 
 
 @dataclass(frozen=True)
@@ -43,10 +41,10 @@ class IssuePublisher:
     workflows: InstalledWorkflows
     settings: PipelineSettings
 
-    def template(self, commit_type: str = "") -> PullTemplate | None:
+    def template(self, record: IssueRecord) -> PullTemplate | None:
         """Read the default branch's pull request template, or else the owner's."""
-        own = pull_template(self.target.store.files(self.target.default_commit), commit_type)
-        return own or pull_template(self._owner_defaults, commit_type)
+        own = pull_template(self.target.store.files(self.target.default_commit), record.change_type)
+        return own or pull_template(self._owner_defaults, record.change_type)
 
     def find_branch(self, issue: int) -> str | None:
         """Find a branch that an earlier run pushed for the issue and could not record.
@@ -81,6 +79,8 @@ class IssuePublisher:
         if record.head is None and tree == store.tree(progress.base):
             return None
         branch = record.branch = record.branch or self.new_branch(checkpoint)
+        if progress.implementation and not record.change_type:
+            record.change_type = progress.implementation.commit_type
         with suppressed(SquadError, because="the commits that the clone has must do"):
             self.target.remote.fetch_recent(progress.base)
         style = commit_style(store, progress.base)
@@ -147,9 +147,10 @@ class IssuePublisher:
         # The first from our branch is the issue's. Any later one is a person's own.
         if existing := next(reversed(pulls.for_branch(github, self.target.repo, branch)), None):
             # A run that died just after opening it has left the gate's record unfinished.
-            is_unrecorded = not record.published_round and _END in existing.body
+            is_unrecorded = not record.published_round and END in existing.body
             with opening if is_unrecorded else nullcontext():
-                pull = pulls.rewrite(github, existing, _updated(existing.body, body, record))
+                whole = renewed(existing.body, record.description, body, record.issue)
+                pull = pulls.rewrite(github, existing, whole)
         else:
             with opening:
                 pull = self.target.open_draft(branch, github.host.secrets.redact(title), body)
@@ -167,13 +168,11 @@ class IssuePublisher:
             record.asked_for_review = True
 
     def _description(self, checkpoint: IssueCheckpoint) -> str:
-        record, work = checkpoint.record, checkpoint.run.progress.implementation
-        head, store = record.head or "", self.target.store
-        template = self.template(work.commit_type if work else "") or PullTemplate()
+        record, store = checkpoint.record, self.target.store
+        head, template = record.head or "", self.template(record) or PullTemplate()
         notices = self._notices(record.progress.base, head)
         text = Description(checkpoint.run, record.issue, head, store, template, notices).text()
-        marker = Marker(PULL_MARKER, str(record.issue))
-        return self.target.github.host.secrets.redact(f"{marker}\n{text}\n{_END}")
+        return between_markers(self.target.github.host.secrets.redact(text), record.issue)
 
     def _notices(self, base: str, head: str) -> MergeNotices:
         target, branch = self.target, self.sync.base_branch
@@ -214,16 +213,6 @@ class IssuePublisher:
             files_changed=len(store.changes(progress.base, tree)),
             cost_usd=progress.usage.dollars,
         )
-
-
-def _updated(body: str, ours: str, record: IssueRecord) -> str:
-    """Renew our part of a description, and keep what people wrote in it and around it."""
-    start, end = body.find(f"<!-- squad:{PULL_MARKER} "), body.rfind(_END) + len(_END)
-    if start < 0 or _END not in body[start:]:  # they chose what it closes, too
-        return ours.replace(f"\n{closing_line(record.issue)}\n", "\n") + f"\n\n{body}"
-    if record.description not in {"", edited := body[start:end]}:
-        ours = with_edits(record.description, edited, ours)
-    return body[:start] + ours + body[end:]
 
 
 def _is_worded_as(pushed: str, message: str) -> bool:

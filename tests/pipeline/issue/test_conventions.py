@@ -4,6 +4,7 @@ import pytest
 
 from squad_fleet.testing.github.rest import api
 from squad_fleet.testing.github.rest.routing import RestRoutes
+from tests.support.follow_up import SOLO
 from tests.support.repos import git
 from tests.support.shop import ISSUE_TITLE
 
@@ -11,7 +12,6 @@ pytestmark = pytest.mark.usefixtures("untested")
 
 BRANCH = "fix/issue-1-total-ignores-quantities"
 SIGNER = "maintainer <maintainer@example.com>"
-SOLO = 'test = ""\nsetup = ""\npipeline = "solo"\n'
 ASKING = "POST .*/requested_reviewers"
 
 
@@ -141,6 +141,35 @@ def test_the_review_is_asked_for_only_once_the_work_is_done(run_issue, shop, rol
     run_issue()
 
     assert requests_of(pull) == [{"requested_reviewer": {"login": "maintainer"}}]
+
+
+def test_a_description_keeps_its_template_and_loses_a_wording_that_was_never_recorded(
+    run_issue, fake_github, shop, roles, configure, clock
+):
+    def next_round(expression, **work):
+        clock.sleep(86_400)
+        pull.comment(f"/squad write {expression}")
+        roles.developer(roles.fix(expression), **work)
+        run_issue()
+
+    forms = {f".github/PULL_REQUEST_TEMPLATE/{it}.md": f"## {it}" for it in ("bugfix", "feature")}
+    configure(files=forms)
+    roles.developer()
+    run_issue()
+    (pull,), ref, held = shop.pulls, "refs/squad/issues/1", []
+    fake_github.when("PATCH .*/pulls/").before(lambda: held.append(shop.git.refs()[ref]))
+    next_round("count * price", summary="Swapped.")
+    shop.git.set_ref(ref, held[0])  # as if that run had died after renewing the description
+
+    next_round("1 * count * price", commit_type="feat", summary="Once more.")
+
+    assert "## bugfix" in pull.body and "## feature" not in pull.body
+    assert pull.body.count("| Commit |") == 1 and "Swapped." not in pull.body
+
+    edited = pull.body.replace("Once more.", "Once more.\n\n\nMine.  ").replace("\n", "\r\n")
+    pull.edit(body=edited)
+    run_issue()
+    assert pull.body == edited
 
 
 def test_a_local_commit_follows_the_history_and_is_signed_off(run_locally, local_shop, roles):
