@@ -77,8 +77,7 @@ class RunIssue(Activity):
         if dispatch.latest_checkpoint(context, self.issue) == self.checkpoint:
             return
         record = issue_record(context, self.issue)
-        # A plan that was posted meanwhile is a pause too, but one that stops nothing.
-        if record and not record.plan_url and record.outcome in {Outcome.PAUSED, Outcome.FAILED}:
+        if record and record.is_cut_short:
             raise SkipEvent(f"The work on {issue.ref} was stopped while this job waited.")
 
 

@@ -12,6 +12,7 @@ from squad_fleet.github.markers import Marker
 from squad_fleet.github.models import Issue
 from squad_fleet.github.run_status import PLAN_LABEL, WORK_LABELS
 from squad_fleet.github.slash_commands import Verb
+from squad_fleet.jobs.lease import NothingToDo
 from squad_fleet.pipeline.issue.checkpoint import Authorization
 from squad_fleet.pipeline.issue.conversation import IssueConversation, moment_of
 from squad_fleet.pipeline.issue.status import show_refusal
@@ -74,7 +75,8 @@ class Authorizer:
         """Return the text that a writer has vouched for since the record was saved, if one has.
 
         The latest request counts; of two at once, that for a plan. Raises Refused if the labeller
-        has no write access, or the issue was edited after the request.
+        has no write access, or the issue was edited after the request. Raises NothingToDo if all
+        that was asked for is a plan that cannot be made, so that it resumes no other work.
         """
         github, repo = self.conversation.github, self.issue.ref.repo
         events = self._new_label_events()
@@ -82,7 +84,8 @@ class Authorizer:
         asked = [it for it in by_label.values() if people.has_authority(github, repo, it.login)]
         unauthorized = [it for it in by_label.values() if it not in asked]
         asked += filter(None, [new_plan_command(self.conversation)])
-        asked = [it for it in asked if not (it.plan_only and self._declines_to_plan(it))]
+        declined = [it for it in asked if it.plan_only and self._declines_to_plan(it)]
+        asked = [it for it in asked if it not in declined]
         typed = self.cause.typed
         if typed and typed.plan_only:
             if obstacle := self._obstacle_to_planning():
@@ -93,6 +96,9 @@ class Authorizer:
             vouched_for = self._as_it_was(chosen, events)
         else:
             self._refuse(unauthorized)
+            record = self.conversation.record
+            if declined and record and record.is_cut_short and not self.cause.by_hand:
+                raise NothingToDo(f"No plan is made, and the work on {self.issue.ref} stays as is.")
             return self._text_without_a_request()
         others = (it.label_event for it in asked if it.label_event and it is not chosen)
         return AuthorizedText(chosen, vouched_for, tuple(others))

@@ -80,13 +80,13 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
     def run(self) -> RunReport:
         """Take the issue as far as it can go, unless nobody asked or another run has it."""
         intake.require_workable(self.issue, self.publisher.target.repo)
-        # Asked before the lease too, so that a refused run writes nothing at all.
         record = self._saved_record()
-        if not (self._newly_authorized(record) or record):
-            return RunReport(Outcome.SKIPPED, f"{self.issue.ref} is not labelled {TRIGGER_LABEL}.")
         # It is renewed when half is left, and that half must outlast a run of the tests.
         lease_time = max(DEFAULT_LEASE_TIME, 3 * self.longest_command)
         try:
+            # Asked before the lease too, so that a refused run writes nothing at all.
+            if not (self._newly_authorized(record) or record):
+                raise NothingToDo(f"{self.issue.ref} is not labelled {TRIGGER_LABEL}.")
             return run_job(self, self.ref, self.github.host, lease_time, self.run_has_ended)
         except NothingToDo as error:
             return RunReport(Outcome.SKIPPED, str(error))
@@ -241,13 +241,12 @@ class IssueJob(Job[IssueCheckpoint, RunReport]):
     def _is_told_to_go_ahead(self, record: IssueRecord, text: AuthorizedText | None) -> bool:
         """Tell whether a writer has asked again, after learning of another pull request."""
         # A command that is repeated because its run died has not seen that run's answer.
-        is_typed = self.cause.typed is not None and record.outcome == Outcome.WAITING
-        asked = text.authorization if text else None
-        on_github = asked if asked is not self.cause.authorization else None
-        if not (is_typed or on_github):
-            return False
+        if self.cause.typed and record.outcome == Outcome.WAITING:
+            return duplicates.reported_at(self._conversation(record)) is not None
+        if text is None or text.authorization is self.cause.authorization:
+            return False  # nobody has asked on GitHub
         told_at = duplicates.reported_at(self._conversation(record))
-        return bool(told_at and (is_typed or (on_github and told_at <= on_github.at)))
+        return told_at is not None and told_at <= text.authorization.at
 
     def _catch_up(self, checkpoint: IssueCheckpoint) -> None:
         self._follow_branches(checkpoint)

@@ -4,10 +4,16 @@ import pytest
 
 from squad_fleet.github.checks import ServiceCheck
 from squad_fleet.pipeline.issue.check_triage import is_actionable
-from tests.support.follow_up import only_answers, our_comments
+from tests.support.follow_up import SOLO, only_answers, our_comments
 
 pytestmark = pytest.mark.usefixtures("untested")
 TOKEN = "ghp_" + "x1" * 18
+
+
+@pytest.fixture
+def pull(shop, publish):
+    shop.commit({".squad/config.toml": SOLO})
+    return publish()
 
 
 def test_the_failures_of_one_commit_make_one_round_with_what_they_say(

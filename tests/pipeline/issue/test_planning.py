@@ -5,7 +5,7 @@ import pytest
 from squad_fleet.fleet.labels import harmless_labels
 from squad_fleet.github.slash_commands import plan_guidance_in
 from squad_fleet.testing.model.steps import bash
-from tests.support.follow_up import during_turn, our_comments
+from tests.support.follow_up import SOLO, during_turn, our_comments
 from tests.support.shop import CRITERION, ISSUE_BODY, ISSUE_TITLE
 
 pytestmark = pytest.mark.usefixtures("untested")
@@ -171,20 +171,28 @@ def test_neither_a_triager_nor_a_delegations_sender_can_ask_for_a_plan(
     assert harmless_labels(["Squad-Plan", "squad plan", "bug"]) == ["bug"]
 
 
-def test_with_a_pull_request_open_a_plan_is_declined_but_the_word_is_an_instruction_there(
-    issue, relabel, publish, roles, model, run_pending_jobs, poll_dispatches
+def test_solo_builds_a_plan_and_beside_the_pull_request_a_plan_is_declined_and_resumes_nothing(
+    shop, issue, relabel, roles, model, run_pending_jobs, poll_dispatches
 ):
-    relabel()
-    pull, paid_for = publish(), len(model.requests)
-    issue.comment("/squad plan a rewrite")
+    shop.commit({".squad/config.toml": SOLO})
+    roles.product_owner().architect().developer()
     issue.label("squad-plan")
-    run_pending_jobs()
+    assert run_pending_jobs() == ["paused"]
+    relabel()
+    assert run_pending_jobs() == ["done"]
+    assert "Multiply by" in model.requests_of("Developer")[0].task
 
-    assert ["No plan is made" in body for body in our_comments(issue)] == [False, True, True]
-    assert len(model.requests) == paid_for and issue.labels == [] and not poll_dispatches()
+    shop.pulls[0].comment("/squad plan for empty carts too")  # there it is an instruction
+    shop.commit({".squad/config.toml": f"{SOLO}budget = 0.01\n"})
+    assert run_pending_jobs() == ["dispatched", "paused"]
+    shop.commit({".squad/config.toml": SOLO})
+    for ask in (lambda: issue.label("squad-plan"), lambda: issue.comment("/squad plan a rewrite")):
+        ask()
+        assert "done" not in run_pending_jobs()
 
-    pull.comment("/squad plan for empty carts too")
-    assert poll_dispatches()
+    assert sum("No plan is made" in body for body in our_comments(issue)) == 2
+    assert model.finished == [*PLANNERS, "Developer"]
+    assert issue.labels == [] and not poll_dispatches()
 
 
 @pytest.mark.parametrize(
