@@ -162,6 +162,8 @@ class Pipeline:
             if work.nothing_to_change and self._progress.tree == reopened.tree:
                 return self._only_reply(work, reopened)
             self._run.return_to(DEVELOPER)
+        if (earlier := self._progress.implementation) and not work.template_sections:
+            work = work.model_copy(update={"template_sections": earlier.template_sections})
         self._progress.implementation = work
         self._claim(work.coverage)
         # Where a Tester comes, it may still have something to add.

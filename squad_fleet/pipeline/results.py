@@ -50,7 +50,7 @@ class Lesson(StrictModel):
     text: str = Field(min_length=1, max_length=300)
     """One sentence that makes sense without this task."""
     is_decision: bool = False
-    """True for a choice that later work should follow; false for a fact about the project."""
+    """True for a choice that later work should follow, not a mere fact."""
 
 
 class RoleResult(LenientModel):
@@ -75,13 +75,12 @@ class ResultWithPlaces(RoleResult):
     """The base of the results of the roles that explore the code for those after them."""
 
     places: list[str] = []
-    """The lines that later roles need, each as `path:first-last: why`. They are given the text."""
+    """The lines that later roles need, each as `path:first-last: why`."""
 
 
 # The Product Owner's result.
 class Spec(ResultWithPlaces):
     size: Literal["small", "large"]
-    """`small` if one Developer can do it all without a plan."""
     user_story: str = ""
     """Who wants what, and why, in a sentence or two."""
     criteria: list[str] = Field(default=[], max_length=20)
@@ -189,7 +188,7 @@ CommitType = Literal["feat", "fix", "docs", "refactor", "perf", "test", "build",
 class Implementation(RoleResult):
     commit_type: CommitType
     commit_scope: str = Field(default="", max_length=40)
-    """The part of the project, only if the history's subjects name one."""
+    """Only if you were told that subjects name a scope."""
     commit_subject: str = Field(min_length=1, max_length=64)
     """Imperative, without the type, the scope or a full stop."""
     summary: str = Field(min_length=1)
@@ -201,7 +200,6 @@ class Implementation(RoleResult):
     look_at: list[str] = []
     """Up to three doubts or risks for a maintainer to check, as `path:line: why`. Often none."""
     template_sections: list[TemplateSection] = []
-    """Only if you were shown a pull request template."""
     coverage: list[Coverage] = []
     """The tests for each acceptance criterion."""
     nothing_to_change: bool = False

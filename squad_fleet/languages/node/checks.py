@@ -38,5 +38,5 @@ def detect_checks(project: Project) -> list[LanguageChecks]:
         manager = manager if manager.is_berry else PackageManager("npm")
         found.append(LanguageChecks("package.json", list(map(manager.run, names))))
     if project.text("tsconfig.json") and any("--typecheck" in each for each in known.values()):
-        found.append(LanguageChecks("package.json", ["tsc --noEmit"], beside_ci=True))
+        found.append(LanguageChecks("package.json", ["npx tsc --noEmit"], beside_ci=True))
     return found

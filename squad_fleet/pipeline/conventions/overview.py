@@ -13,7 +13,7 @@ from squad_fleet.core.files import Files
 from squad_fleet.core.text import counted, shorten
 from squad_fleet.languages.catalog import ALL
 
-_ROOM = 4000
+_ROOM = 3500
 _ROOM_FOR_OUTLINE = 1600
 _ROOM_FOR_A_LIST = 1000
 """For the names of one folder's subfolders, or of the files at the top."""

@@ -13,7 +13,6 @@ from squad_fleet.verification.project.hooks import HOOKS_FILE, hook_calls, hook_
 from squad_fleet.verification.project.programs import formatter_of, known_purpose
 from squad_fleet.verification.project.purpose import Statement
 from squad_fleet.verification.project.suite import Suite
-from squad_fleet.verification.step_kinds import statement_of
 
 
 def configured_checks(texts: Sequence[str], top: Project) -> list[Suite]:
@@ -61,7 +60,8 @@ def on_setup_of(host: Suite, checks: Suite, with_tools: Callable[[Suite], Suite]
 def _from_manifests(project: Project, from_ci: Sequence[Suite]) -> Iterator[Suite]:
     """Yield what the manifests offer, but no tool twice, and nothing that does more than check."""
     top = project.at("")
-    in_ci = (statement_of(each, top) for suite in from_ci for each in suite.of("check"))
+    checks = (each for suite in from_ci for each in suite.of("check"))
+    in_ci = (Statement(each.text, each.env, top.at(each.folder)) for each in checks)
     seen = set(map(_tool, [*hook_calls(top), *(call for it in in_ci for call in it.reached())]))
     # A Makefile comes first, since it may give a language's tool its options.
     for language in sorted(LANGUAGES, key=lambda each: bool(each.name)):

@@ -201,7 +201,7 @@ def test_eslint_formats_only_with_a_plugin_for_that(learn):
 
 @pytest.mark.parametrize(
     ("in_ci", "expected"),
-    [("eslint .", ["eslint .", "tsc --noEmit"]), ("tsc -p . --noEmit", ["tsc -p . --noEmit"])],
+    [("eslint .", ["eslint .", "npx tsc --noEmit"]), ("tsc -p . --noEmit", ["tsc -p . --noEmit"])],
 )
 def test_types_that_only_the_test_script_checks_are_checked_beside_ci(learn, in_ci, expected):
     files = {CI: workflow(test=f"{in_ci}\n./run-tests"), "tsconfig.json": "{}"}
