@@ -37,7 +37,7 @@ def test_a_large_repository_shows_all_its_parts_before_the_files_of_any():
     paths = [p for n in range(40) for p in many(f"packages/p{n}/src/module_{{}}.ts", 100)]
     shown = mapped("package.json", *paths)
     assert all(f"p{number}/src/" in shown for number in range(40))
-    assert len(shown) <= 4000
+    assert len(shown) <= 3500
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_large_repository_shows_all_its_parts_before_the_files_of_any():
 )
 def test_no_shape_of_tree_outgrows_the_room(paths, summary):
     shown = mapped(*paths)
-    assert summary in shown and len(shown) <= 4000
+    assert summary in shown and len(shown) <= 3500
 
 
 def test_odd_names_are_quoted():
