@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from squad_fleet.core.errors import BadInput
+from squad_fleet.services.config import parse_config
 from squad_fleet.testing.model.steps import bash, call, http_error, result, together, write
 from tests.support.repos import commit, git
 from tests.support.shop import CONFIG, CRITERION, NEW_TEST, ROLES, SHORT_PATH, TESTS
@@ -153,3 +155,9 @@ def test_a_developer_who_only_gives_up_is_not_taken_to_have_nothing_to_change(
 
     assert model.conversations == ["Product Owner", "Developer", "Architect", "Developer"]
     assert "I found no cause." in model.requests_of("Architect")[0].task
+
+
+def test_the_settings_are_read_as_people_type_them():
+    assert parse_config('pipeline = "Solo"').pipeline == "solo"
+    with pytest.raises(BadInput, match='sign_off: name who gives it, as "Name <'):
+        parse_config("sign_off = 'The maintainer'")
