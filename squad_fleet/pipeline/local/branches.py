@@ -10,12 +10,18 @@ from squad_fleet.git.sign_off import signer
 from squad_fleet.git.store import SQUAD_IDENTITY, ObjectStore
 from squad_fleet.jobs.publishing import LocalPublisher, Publication
 from squad_fleet.pipeline.conventions.commits import commit_style
+from squad_fleet.pipeline.conventions.commits_dco import asks_for_sign_off
 from squad_fleet.pipeline.local.external_edits import UncommittedChanges
 from squad_fleet.pipeline.local.folder import BatchManifest, SquadFolder, repo_path
 from squad_fleet.pipeline.local.task import PROTECTED_PATCH, WORK_PATCH, LocalCommit, LocalTask
 from squad_fleet.pipeline.report import branch_name, commit_message, story_message
 from squad_fleet.pipeline.run import Outcome
 from squad_fleet.sandbox.workspace import Workspace
+
+_NO_SIGN_OFF = (
+    "This project asks for a sign-off, and the commit has none. Add yours with "
+    "`git commit --amend --signoff`, or set `sign_off` in .squad/config.toml."
+)
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,9 @@ class LocalBranches:
             branch = self._batch_branch(batch, task)
         else:
             branch = self._usable_branch(earlier.branch if earlier else "", task)
+
+        if not self.sign_off and asks_for_sign_off(store, progress.base):
+            self.workspace.host.progress(_NO_SIGN_OFF)
 
         def record_intent(commit: str) -> None:
             """Save what is about to happen, so that a rerun can tell whether it did."""

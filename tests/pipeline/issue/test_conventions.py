@@ -5,7 +5,7 @@ import pytest
 from squad_fleet.testing.github.rest import api
 from squad_fleet.testing.github.rest.routing import RestRoutes
 from tests.support.follow_up import SOLO
-from tests.support.repos import git
+from tests.support.repos import commit, git
 from tests.support.shop import ISSUE_TITLE
 
 pytestmark = pytest.mark.usefixtures("untested")
@@ -182,3 +182,13 @@ def test_a_local_commit_follows_the_history_and_is_signed_off(run_locally, local
 
     message = git(local_shop, "log", "-1", "--format=%B", branch)
     assert message.startswith("Count every item in the total\n") and message.endswith(SIGNER)
+
+
+def test_a_local_run_says_that_a_sign_off_is_missing(run_locally, local_shop, roles):
+    commit(local_shop, {".squad/config.toml": SOLO, ".github/dco.yml": "require: {members: true}"})
+    roles.developer()
+
+    done = run_locally("Count every item")
+
+    assert "asks for a sign-off" in done.stderr
+    assert "Signed-off-by" not in git(local_shop, "log", "-1", "--format=%B", done.json["branch"])
