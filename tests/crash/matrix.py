@@ -38,14 +38,17 @@ class Matrix:
         """Choose the writes at which to inject a fault.
 
         A job meets a passing fault in the same way at each role's checkpoint and status update, so
-        of the writes to one place only the first two and the last two get it.
+        of the writes to one place only the first and the last get it. Where another scenario has
+        all the kills, the first two and the last two get those.
         """
-        if self._scenario.has_new_turns and not issubclass(kind, WithoutKill):
+        is_passing = issubclass(kind, WithoutKill)
+        if self._scenario.has_new_turns and not is_passing:
             return self.points
         numbers = defaultdict(list)
         for number, write in self.points.items():
             numbers[write].append(number)
-        chosen = {number for same in numbers.values() for number in same[:2] + same[-2:]}
+        ends = 1 if is_passing else 2
+        chosen = {number for same in numbers.values() for number in same[:ends] + same[-ends:]}
         return {number: write for number, write in self.points.items() if number in chosen}
 
     def problems(self, kind, *number):
