@@ -1,10 +1,10 @@
 """Which models work, where they run, and how much a run may use."""
 
-from typing import Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from squad_fleet.core.models import StrictModel
+from squad_fleet.core.models import ANY_CASE, StrictModel
 
 CURRENT_MODELS = {
     "haiku": "claude-haiku-5-5",
@@ -34,9 +34,9 @@ class ModelSettings(StrictModel):  # noqa: D101
     """The model for small jobs, such as routing and summaries."""
     fallback_model: str | None = None
     """The model that takes over a role when its own model declines the task."""
-    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
+    effort: Annotated[Literal["low", "medium", "high", "xhigh", "max"] | None, ANY_CASE] = None
     """How hard the model thinks. The model's own default if left out."""
-    provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
+    provider: Annotated[Literal["anthropic", "bedrock", "vertex"], ANY_CASE] = "anthropic"
     """Where the model runs."""
     budget: float = Field(default=5.0, gt=0)
     """The most dollars that one run may spend."""
@@ -48,11 +48,6 @@ class ModelSettings(StrictModel):  # noqa: D101
     """Prices by model id, for a model that has no published price or a negotiated one."""
     max_unpriced_tokens: int = Field(default=2_000_000, gt=0)
     """The most tokens that one run may use on models without a price, cached ones included."""
-
-    @field_validator("effort", "provider", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> Any:
-        return value.strip().lower() if isinstance(value, str) else value
 
     def model_for(self, role: str) -> str:
         """Return the model that is configured for the role, or else the general one."""

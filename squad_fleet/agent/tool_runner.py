@@ -9,13 +9,7 @@ from squad_fleet.agent.messages import Block, tool_result
 from squad_fleet.agent.model import AgentSpec
 from squad_fleet.agent.quoting import redacted_line
 from squad_fleet.agent.stalls import CallOutcome, StallDetector
-from squad_fleet.agent.tools import (
-    BLOCKED_TOOL,
-    MAX_OUTPUT,
-    RESULT_TOOL,
-    Tool,
-    ToolError,
-)
+from squad_fleet.agent.tools import BLOCKED_TOOL, MAX_OUTPUT, RESULT_TOOL, Tool, ToolError
 from squad_fleet.core.models import ModelT
 from squad_fleet.core.secrets import Secrets
 from squad_fleet.core.templates import prompt

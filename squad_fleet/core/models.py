@@ -2,12 +2,14 @@
 
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from squad_fleet.core.errors import BadInput, InvalidFile
 from squad_fleet.core.parsers import field_problems
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
+ANY_CASE = BeforeValidator(lambda given: given.strip().lower() if isinstance(given, str) else given)
+"""Annotates a choice among lower-case words, which may then be typed in any case."""
 
 
 class StrictModel(BaseModel):

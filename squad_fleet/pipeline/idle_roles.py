@@ -4,7 +4,6 @@ from squad_fleet.git.protected import is_protected
 from squad_fleet.pipeline.roles import DOC_WRITER, TESTER, Role, is_documentation
 from squad_fleet.pipeline.working_change import WorkingChange
 from squad_fleet.verification.change import is_test
-from squad_fleet.verification.project.suite import in_turn
 
 
 def is_idle(role: Role, change: WorkingChange) -> bool:
@@ -21,7 +20,7 @@ def _has_nothing_to_test(change: WorkingChange) -> bool:
     if all(map(is_documentation, paths)):
         return True
     change.prepare()
-    return not in_turn(change.verifier.suites, "test") and not any(map(is_test, paths))
+    return not change.verifier.has_tests and not any(map(is_test, paths))
 
 
 def _has_nothing_to_document(change: WorkingChange) -> bool:

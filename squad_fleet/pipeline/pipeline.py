@@ -105,13 +105,14 @@ class Pipeline:
 
         Returns whether there were any.
         """
+        if mode == "full":
+            return False
         if mode == "solo" and not self._run.has_finished(DEVELOPER):
             self._progress.path = "solo"
         before, path = self._handoff.status, PATHS[self._progress.path]
-        for role in SEQUENCE if mode != "full" else ():
-            if self._handoff.status == role.key and (
-                role not in path or is_idle(role, self._change)
-            ):
+        for role in SEQUENCE:
+            has_the_turn = self._handoff.status == role.key
+            if has_the_turn and (role not in path or is_idle(role, self._change)):
                 self._handoff.status = status_after(role)
         return self._handoff.status != before
 

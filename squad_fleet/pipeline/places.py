@@ -4,9 +4,10 @@ They are listed in the role's section of the handoff, as `path:first-last: why`.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cache
 
 from squad_fleet.core.files import Files
 from squad_fleet.core.text import bullets, shorten
@@ -22,6 +23,9 @@ _ROOM = 16_000
 _MOST_LINES = 200
 _LINES_AROUND_ONE = 10
 _LONGEST_LINE = 300
+
+_Edit = tuple[str, int, int, int, int]
+"""An opcode of difflib: its kind, a range of the old lines and a range of the new."""
 
 
 @dataclass(frozen=True)
@@ -56,14 +60,17 @@ def excerpts(handoff: Handoff, roles: Iterable[Role], files: Files) -> list[Exce
 def renumber_places(handoff: Handoff, before: Files, after: Files) -> None:
     """Keep the listed line numbers true after an edit."""
 
+    @cache
+    def edits(path: str) -> Sequence[_Edit]:
+        old, new = _lines(before, path), _lines(after, path)
+        return SequenceMatcher(None, old, new).get_opcodes() if old and new and old != new else []
+
     def renumbered(entry: str) -> str:
-        if not ((place := _PLACE.match(entry)) and place["span"]):
-            return entry
-        old, new = (_lines(files, place["path"]) for files in (before, after))
-        if old == new or not (old and new):
+        place = _PLACE.match(entry)
+        if not (place and place["span"] and (found := edits(place["path"]))):
             return entry
         first, last = _span(place)
-        first, last = _moved(first, old, new)[0], _moved(last, old, new)[1]
+        first, last = _moved(first, found)[0], _moved(last, found)[1]
         span = f"{first}-{last}" if last > first else str(first)
         return entry[: place.start("span")] + span + entry[place.end("span") :]
 
@@ -104,11 +111,12 @@ def _numbered(lines: list[str], numbers: set[int]) -> str:
     return "\n".join(shown + ["…"] * (len(lines) not in numbers))
 
 
-def _moved(number: int, old: list[str], new: list[str]) -> tuple[int, int]:
+def _moved(number: int, edits: Sequence[_Edit]) -> tuple[int, int]:
     """Return the first and the last of the lines that have taken the place of a line."""
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+    for kind, start, end, new_start, new_end in edits:
         if start < number <= end and kind == "equal":
             return (number - start + new_start,) * 2
         if start < number <= end:
             return new_start + 1, new_end
-    return len(new), len(new)
+    *_, last_line = edits[-1]
+    return last_line, last_line

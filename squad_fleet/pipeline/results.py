@@ -7,12 +7,12 @@ fields, and would read a class's docstring too, so comments describe the classes
 # ruff: noqa: D101
 
 import json
-from typing import Literal, Self, get_origin
+from typing import Annotated, Literal, Self, get_origin
 
 from pydantic import Field, field_validator, model_validator
 
 from squad_fleet.core.log import suppressed
-from squad_fleet.core.models import StrictModel
+from squad_fleet.core.models import ANY_CASE, StrictModel
 from squad_fleet.core.text import bullets
 
 MAX_QUESTIONS = 5
@@ -80,7 +80,7 @@ class ResultWithPlaces(RoleResult):
 
 # The Product Owner's result.
 class Spec(ResultWithPlaces):
-    size: Literal["small", "large"]
+    size: Annotated[Literal["small", "large"], ANY_CASE]
     user_story: str = ""
     """Who wants what, and why, in a sentence or two."""
     criteria: list[str] = Field(default=[], max_length=20)
@@ -89,11 +89,6 @@ class Spec(ResultWithPlaces):
     out_of_scope: list[str] = []
     questions: list[str] = Field(default=[], max_length=MAX_QUESTIONS)
     """Only if the work cannot start without a person's answers. No code is written then."""
-
-    @field_validator("size", mode="before")
-    @classmethod
-    def _normalize_size(cls, given: object) -> object:
-        return given.strip().lower() if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _require_criteria_or_questions(self) -> Self:
@@ -186,7 +181,7 @@ CommitType = Literal["feat", "fix", "docs", "refactor", "perf", "test", "build",
 
 # The Developer's result.
 class Implementation(RoleResult):
-    commit_type: CommitType
+    commit_type: Annotated[CommitType, ANY_CASE]
     commit_scope: str = Field(default="", max_length=40)
     """Only if you were told that subjects name a scope."""
     commit_subject: str = Field(min_length=1, max_length=64)
@@ -206,11 +201,6 @@ class Implementation(RoleResult):
     """True if the repository already does what is asked. Give the reason as the summary."""
     replies: list[Reply] = []
     """One for each numbered follow-up request, if there are any."""
-
-    @field_validator("commit_type", mode="before")
-    @classmethod
-    def _normalize_type(cls, given: object) -> object:
-        return given.strip().lower() if isinstance(given, str) else given
 
     def parts(self) -> dict[str, str]:
         """List the changes and deviations. The summary is for the commit instead."""

@@ -111,7 +111,7 @@ class RolePrompts:
             finished=[each.key for each in SEQUENCE if run.has_finished(each)],
             on_path=[each.key for each in PATHS[run.progress.path]],
             docs_follow=role == REVIEWER and self._has_docs_to_come(),
-            has_tests=bool(in_turn(self.change.verifier.suites, "test")),
+            has_tests=self.change.verifier.has_tests,
             is_back=bool(run.progress.requests or run.handoff.read(REVIEWER, "Prior Issues")),
             squads=self._squads if "squads" in role.sees else [],
             companion_docs=self._wants_companion_docs,

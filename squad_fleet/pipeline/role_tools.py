@@ -23,7 +23,6 @@ from squad_fleet.pipeline.roles import Role
 from squad_fleet.pipeline.working_change import WorkingChange
 from squad_fleet.sandbox.work_copy import WorkCopy
 from squad_fleet.verification.checks.result import checks_summary, new_findings
-from squad_fleet.verification.project.suite import in_turn
 from squad_fleet.verification.runner import CannotTest
 
 MAX_QUESTIONS_A_TURN = 3
@@ -87,7 +86,7 @@ class RoleTools:
             _tool("ask", AskArguments, self._ask),
             _tool("install", InstallArguments, self._install),
         ]
-        if in_turn(verifier.suites, "test"):
+        if verifier.has_tests:
             tools.append(_tool("test", TestArguments, self._test))
         if verifier.check_commands:
             tools.append(_tool("check", CheckArguments, self._check))

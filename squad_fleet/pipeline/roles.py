@@ -180,6 +180,8 @@ PATHS: dict[PathName, tuple[Role, ...]] = {
 """Who works on a task. Without a Tester and a Doc Writer, the Developer writes tests and docs."""
 OWES_ANSWER = {role.clarify_status: role for role in ALL_ROLES if role.clarify_status}
 """The roles that can be asked, by the handoff's status while they owe an answer."""
+TURNS = {role.key: role for role in SEQUENCE} | OWES_ANSWER
+"""Whose turn it is, by the handoff's status."""
 
 
 def role_named(typed: str) -> Role:

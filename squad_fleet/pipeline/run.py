@@ -28,12 +28,12 @@ from squad_fleet.pipeline.places import renumber_places
 from squad_fleet.pipeline.results import Implementation, Proposal
 from squad_fleet.pipeline.roles import (
     DEVELOPER,
-    OWES_ANSWER,
     PATHS,
     PO_CLARIFY,
     PRODUCT_OWNER,
     REVIEWER,
     SEQUENCE,
+    TURNS,
     PathName,
     Role,
 )
@@ -157,9 +157,9 @@ class Progress(BaseModel):
         """What the unpublished work starts from: the tree on the branch, or else the base."""
         return self.pushed or self.base
 
-    def split_protected(self, store: ObjectStore) -> ProtectedSplit:
-        """Split the work into the tree that may be published and a patch of protected files."""
-        return split_protected(store, self.pushed_or_base, self.tree)
+    def split_protected(self, store: ObjectStore, tree: str | None = None) -> ProtectedSplit:
+        """Split the work, or a `tree` of it, into what may be published and a patch of the rest."""
+        return split_protected(store, self.pushed_or_base, tree or self.tree)
 
 
 @dataclass
@@ -200,8 +200,7 @@ class PipelineRun:
 
     @property
     def _to_come(self) -> list[Role]:
-        status = self.handoff.status
-        turn = next((role for role in SEQUENCE if role.key == status), OWES_ANSWER.get(status))
+        turn = TURNS.get(self.handoff.status)
         rest = (turn, *turn.later_roles) if turn else ()
         return [role for role in rest if role in PATHS[self.progress.path]]
 
@@ -310,9 +309,8 @@ class PipelineRun:
             f"\n\n{fenced(fitted_diff(diff, 30_000), 'diff')}"
         )
         self.handoff.write(REVIEWER, "Prior Issues", issues)
-        if (
-            has_finished or self.handoff.status == DEVELOPER.key
-        ):  # or else its turn is still to come
+        # Otherwise its turn is still to come.
+        if has_finished or self.handoff.status == DEVELOPER.key:
             self.return_to(DEVELOPER)
 
 

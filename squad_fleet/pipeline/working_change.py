@@ -14,7 +14,6 @@ from typing import Protocol
 from squad_fleet.core.errors import BadInput
 from squad_fleet.core.host import Host
 from squad_fleet.git.objects import TreeFiles
-from squad_fleet.git.protected import split_protected
 from squad_fleet.pipeline.broken_base import BlindRunStopped, BrokenBase, configuration_digest
 from squad_fleet.pipeline.diffs import fitted_diff, generated_globs
 from squad_fleet.pipeline.recorded_evidence import forget_other_evidence, has_evidence
@@ -140,10 +139,10 @@ class WorkingChange:
         """Run the project's checks on what would be published of two trees, and compare them."""
         if not self.verifier.check_commands:
             return []
-        progress = self.run.progress
+        store, progress = self.workspace.store, self.run.progress
         self.host.progress("Running the project's checks")
-        since = since if since == progress.base else self._without_protected(since)
-        return self.verifier.check_change(self._without_protected(tree), since)
+        since = since if since == progress.base else progress.split_protected(store, since).tree
+        return self.verifier.check_change(progress.split_protected(store, tree).tree, since)
 
     def note_left_out(self, paths: Iterable[str]) -> None:
         """Add to what earlier turns left out, and forget what has reached the tree since."""
@@ -196,9 +195,6 @@ class WorkingChange:
             raise stop from error
         broken.problem, broken.state = error.problem, "under_way"
         self.host.progress(f"Going ahead on a broken base. {error.problem}")
-
-    def _without_protected(self, tree: str) -> str:
-        return split_protected(self.workspace.store, self.run.progress.pushed_or_base, tree).tree
 
     def _publishable_tree(self) -> str:
         """Leave out protected files and, at the end, add the learnings if they pass the checks."""

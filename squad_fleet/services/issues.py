@@ -60,9 +60,7 @@ def work_on_issue(context: TrustedContext, number: int, cause: RunCause) -> RunR
     others, config = FleetAdapter(context, issue), context.config
     reader = PostReader(github, issue.ref, context.files, config.provider)
     workflows = InstalledWorkflows(context.files)
-    publisher = IssuePublisher(
-        github_publisher(context), sync, gate_for(context), workflows, config
-    )
+    publisher = IssuePublisher(github_publisher(context), sync, gate_for(context), workflows)
 
     def pipeline(
         checkpoint: IssueCheckpoint, checkpointer: Checkpointer

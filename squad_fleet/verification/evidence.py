@@ -164,6 +164,12 @@ class Evidence(BaseModel):
         )
 
     @property
+    def is_proven(self) -> bool:
+        """Whether a test, or the whole command, fails without the change."""
+        outcomes = {*self.without.values(), self.command_without}
+        return "fails" in outcomes or "unloaded" in outcomes
+
+    @property
     def problems(self) -> list[str]:
         """One sentence for each finding that a reviewer must hear of."""
         return list(_problems(self))
@@ -249,7 +255,7 @@ class Baseline(BaseModel):
 def _problems(evidence: Evidence) -> Iterator[str]:
     if evidence.result not in PASSING:
         yield _result_text(evidence)
-    elif not _fails_without(evidence):
+    elif not evidence.is_proven:
         yield UNPROVEN
     if evidence.result not in ("unverified", "timed_out"):
         yield from _doubts(evidence)
@@ -337,11 +343,6 @@ def _doubts(evidence: Evidence) -> Iterator[str]:
         yield "Run as they were before, the existing tests fail with the change."
 
 
-def _fails_without(evidence: Evidence) -> bool:
-    outcomes = {*evidence.without.values(), evidence.command_without}
-    return "fails" in outcomes or "unloaded" in outcomes
-
-
 def _without_text(evidence: Evidence) -> str:
     if evidence.result not in PASSING:
         return "Not checked, since the tests do not pass with it."
@@ -359,7 +360,7 @@ def _without_text(evidence: Evidence) -> str:
         "New, but with no result without it: {}.": evidence.tests_that("unchecked"),
     }
     text = " ".join(sentences(groups)) or "The change adds no test and mends none."
-    return text if _fails_without(evidence) else f"No. {text}"
+    return text if evidence.is_proven else f"No. {text}"
 
 
 def _criterion_text(criterion: Criterion) -> str:

@@ -72,6 +72,11 @@ class Verifier:
         return chosen.suites if chosen else [ways[0] for ways in self.sources.projects]
 
     @property
+    def has_tests(self) -> bool:
+        """Whether one of the suites has a test command."""
+        return bool(self._tested)
+
+    @property
     def setup(self) -> list[CommandRun]:
         """How each command of the set-up went."""
         return self._selection.setup if self._selection else []

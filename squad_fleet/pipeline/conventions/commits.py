@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from squad_fleet.core.errors import BadInput
 from squad_fleet.core.escape import one_line
-from squad_fleet.core.files import Files, decode_lossy
-from squad_fleet.core.log import suppressed
+from squad_fleet.core.files import Files
 from squad_fleet.core.templates import prompt
 from squad_fleet.git.history import LoggedCommit, recent_commits_by_people
 from squad_fleet.git.store import ObjectStore
+from squad_fleet.languages.project import searchable_text
 from squad_fleet.pipeline.results import CommitType
 
 SubjectForm = Literal["conventional", "area", "bracket", "emoji", "plain"]
@@ -147,11 +146,7 @@ def _lints_titles(files: Files) -> bool:
 
 def any_file_matches(files: Files, paths: Iterable[str], pattern: re.Pattern[str]) -> bool:
     """Tell whether the pattern is found in one of these files."""
-    for path in paths:
-        with suppressed(BadInput, because="a file that cannot be read shows no convention"):
-            if pattern.search(decode_lossy(files.read(path) or b"")):
-                return True
-    return False
+    return any(pattern.search(searchable_text(files, path)) for path in paths)
 
 
 def _share(facts: Iterable[bool]) -> float:

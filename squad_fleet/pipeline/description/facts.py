@@ -36,8 +36,7 @@ def verified_facts(evidence: Evidence | None, changes: Sequence[FileChange]) -> 
         is_whole = not (evidence.scoped or evidence.flaky or evidence.changed_not_run)
         facts["tests", "pass"] = evidence.result == "passed" and is_whole
         # A test that the change only mends also fails without it.
-        is_proven = {*evidence.without.values(), evidence.command_without} & {"fails", "unloaded"}
-        facts["tests", "changed"] = is_proven and any(map(is_test, written))
+        facts["tests", "changed"] = evidence.is_proven and any(map(is_test, written))
         if evidence.checks and all(check.status == "passed" for check in evidence.checks):
             commands = " ".join(check.command for check in evidence.checks)
             facts |= {fact: re.search(pattern, commands) for fact, pattern in _CHECKERS.items()}

@@ -25,7 +25,6 @@ from squad_fleet.pipeline.issue.checkpoint import IssueCheckpoint, IssueRecord
 from squad_fleet.pipeline.issue.workflows import InstalledWorkflows
 from squad_fleet.pipeline.report import branch_name, commit_message, commit_subject
 from squad_fleet.pipeline.run import DONE
-from squad_fleet.pipeline.settings import PipelineSettings
 
 BRANCH_PREFIXES = ("feat/issue-", "fix/issue-", "feat-issue-", "fix-issue-")
 """How an issue's branch starts. Its number, a hyphen and words from its title follow."""
@@ -39,7 +38,6 @@ class IssuePublisher:
     sync: BranchSync
     gate: Gate
     workflows: InstalledWorkflows
-    settings: PipelineSettings
 
     def template(self, record: IssueRecord) -> PullTemplate | None:
         """Read the default branch's pull request template, or else the owner's."""
@@ -181,7 +179,7 @@ class IssuePublisher:
             branch,
             held_ci=self.workflows.ci_event(branch) if is_actions else None,
             needs_signing=target.blocks_merging(base, head, branch),
-            needs_sign_off=not self.settings.sign_off and self._lacks_sign_off(base, head),
+            needs_sign_off=not target.signer and self._lacks_sign_off(base, head),
             hears_comments=self.workflows.hear_comments,
         )
 

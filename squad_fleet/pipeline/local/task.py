@@ -21,9 +21,9 @@ from squad_fleet.pipeline.local.folder import SINGLE, BatchManifest, SquadFolder
 from squad_fleet.pipeline.roles import (
     ALL_ROLES,
     ARCHITECT,
-    OWES_ANSWER,
     PRODUCT_OWNER,
     SEQUENCE,
+    TURNS,
     Role,
 )
 from squad_fleet.pipeline.run import (
@@ -40,7 +40,6 @@ RECORD, WORK_PATCH, PROTECTED_PATCH = "progress.json", "patch", "protected.patch
 """The suffixes of the files beside a handoff."""
 CODE = "code"
 """The field of a handoff that says where its code is."""
-_TURNS = {role.key: role for role in SEQUENCE} | OWES_ANSWER
 _IMAGES_PART = "Visual Assets"
 _IMAGE_PATH = re.compile(r"[\w./-]+\.(?:png|jpe?g|gif|webp)\b", re.IGNORECASE)
 
@@ -139,8 +138,8 @@ class LocalTask:
     def turn(self) -> Role | None:
         """The role whose turn it is, or that owes an answer."""
         if self.run.handoff.status == "pending":  # a story that ContextKit has not begun
-            return _TURNS[status_after(PRODUCT_OWNER)] if self.run.criteria else PRODUCT_OWNER
-        return _TURNS.get(self.run.handoff.status)
+            return TURNS[status_after(PRODUCT_OWNER)] if self.run.criteria else PRODUCT_OWNER
+        return TURNS.get(self.run.handoff.status)
 
     @property
     def finished_roles(self) -> list[Role]:

@@ -66,9 +66,9 @@ def _from_manifests(project: Project, from_ci: Sequence[Suite]) -> Iterator[Suit
     # A Makefile comes first, since it may give a language's tool its options.
     for language in sorted(LANGUAGES, key=lambda each: bool(each.name)):
         with suppressed(BadInput, because="the tests will show a broken manifest"):
-            for way in (
-                it for it in language.detect_checks(project) if it.beside_ci or not from_ci
-            ):
+            for way in language.detect_checks(project):
+                if from_ci and not way.beside_ci:
+                    continue
                 source, commands = project.path(way.source), []
                 for text in way.checks:
                     statement = Statement(text, {}, project)
